@@ -11,7 +11,7 @@ CFLAGS	:= $(shell scripts/perf-cflags) -g -O1 -fno-omit-frame-pointer -fno-stric
 	   -funsigned-char -Wall $(SAN) -fsanitize=fuzzer-no-link
 
 CORE	:= $(wildcard util/*.c util/code/*.c util/explain/*.c util/recording/*.c ui/*.c) \
-	   $(addprefix util/capture/,filter.c spec.c types.c) tests/unit/sample_btf.c
+	   $(addprefix util/capture/,filter.c spec.c speclist.c types.c) tests/unit/sample_btf.c
 UNIT	:= $(wildcard tests/unit/*.c)
 FUZZERS	:= $(patsubst tests/fuzz/%.c,$(OUT)/fuzz-%,$(wildcard tests/fuzz/*.c))
 

@@ -43,6 +43,14 @@ refused 255 'finish_task_switch\.isra\.0.* trace a caller: schedule_tail' \
 refused 255 'it is inlined.* holds it: [a-z_]+' list --entry -k "$vmlinux" get_current
 refused 255 'Did you mean map_create\?' list map_craete
 refused 255 'put -- before it' list uname
+printf 'name,count\r\nmap_create,20\r\n' >table
+listing list @table
+has listing '^int map_create\(' '^1 of 1 can be attached'
+printf '\nFailures\nmap_create\n' >titled
+refused 255 "^titled:2: No kernel function is named 'Failures'" list @titled
+has err 'put # before it'
+printf 'map_create\ndo_exit\n' >unfit
+refused 255 '^unfit:2: Cannot trace do_exit' record --dry-run @unfit
 refused 255 'array_map_free: it returns void' \
 	record --engine exit --errno EINVAL array_map_free -- true
 refused 255 'That is [0-9]+ functions.*--force' record --engine exit 'syscall:*' -- true

@@ -38,6 +38,7 @@ refused 255 'To run a program, put -- before it' why ./app
 refused 255 "Cannot read the list of targets 'missing'" record @missing
 printf 'map_create\nmap_[cr\n' >list
 refused 255 '^list:2: ' record @list
+has err 'put # before it'
 refused 255 "Cannot run 'no-such-program': No such file" record map_create -- no-such-program
 refused 255 'Cannot write missing/perf.data: No such file' record -o missing/perf.data map_create
 [ ! -e perf.data ] || fail "a refused run left a file"

@@ -338,8 +338,9 @@ int lbr_points__parse(struct lbr_points *points, struct lbr_problem *problem)
 	lbr_hash__init(&points->by_addr);
 	lbr_array__for_each(&points->excluded.all, spec) {
 		if (!err && spec->kind == LBR_SPEC_FILE)
-			err = lbr_problem__set(problem, -EINVAL,
-					       "--exclude takes names and patterns, not file:. Narrow the file: target instead.");
+			err = lbr_spec__blame(spec->origin, lbr_problem__set(problem, -EINVAL,
+				"--exclude takes names and patterns, not file:. Narrow the file: target instead."),
+				problem);
 	}
 	return err;
 }
@@ -349,8 +350,14 @@ int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem)
 {
 	int err = points->specs.all.nr ? 0 : add_all_syscalls(points);
 
-	for (size_t i = 0; !err && i < points->specs.all.nr; i++)
-		err = add_spec(points, &points->specs.all.at[i], problem);
+	for (size_t i = 0; !err && i < points->specs.all.nr; i++) {
+		const struct lbr_spec *spec = &points->specs.all.at[i];
+		size_t first = points->all.nr;
+
+		err = lbr_spec__blame(spec->origin, add_spec(points, spec, problem), problem);
+		while (first < points->all.nr)
+			points->all.at[first++]->origin = spec->origin;
+	}
 	hashmap__free(points->copies);
 	points->copies = NULL;
 	if (!err && !points->all.nr)

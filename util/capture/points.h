@@ -10,6 +10,7 @@
 struct lbr_point {
 	struct lbr_target	target;
 	char			*module;
+	const char		*origin;	/* as in struct lbr_spec */
 	const char		*unfit;		/* why it cannot be attached, or NULL */
 	bool			exact;		/* it was named, and did not just match */
 	bool			try_callers;	/* as the nearest thing that works */

@@ -155,7 +155,7 @@ static int refuse(struct lbr_recorder *r, const struct lbr_point *point)
 	lbr_problem__set(r->problem, 0, "Cannot trace %s: %s.", point->target.name, point->unfit);
 	if (point->try_callers)
 		lbr_points__advise_callers(&r->points, point->target.name, r->problem);
-	return -EINVAL;
+	return lbr_spec__blame(point->origin, -EINVAL, r->problem);
 }
 
 static int check_points(struct lbr_recorder *r)
