@@ -128,7 +128,7 @@ static bool advise_other_kind(const struct lbr_ksyms *ksyms, const char *name,
 	bool program = lbr_host__can_run(name), syscall;
 	char handler[600];
 
-	scnprintf(handler, sizeof(handler), "__x64_sys_%s", call);
+	scnprintf(handler, sizeof(handler), LBR_SYSCALL_PREFIX "%s", call);
 	syscall = lbr_ksyms__by_name(ksyms, handler);
 	if (program)
 		lbr_problem__add(problem, 0, " To run that program, put -- before it: perf lbrsnap why -- %s", name);
@@ -194,7 +194,8 @@ void lbr_points__advise_missing(struct lbr_points *points, const struct lbr_spec
 	    (advise_other_kind(ksyms, name, problem) || advise_renamed(points, name, problem) ||
 	     advise_inlined(points, name, &searched, problem)))
 		return;
-	if (!spec->exact || !advise_spelling(ksyms, name, syscall ? "__x64_sys_" : "", problem))
+	if (!spec->exact ||
+	    !advise_spelling(ksyms, name, syscall ? LBR_SYSCALL_PREFIX : "", problem))
 		lbr_problem__add(problem, 0, " \"perf lbrsnap list '%s'\" searches for one.",
 				 syscall ? "syscall:*" : "*WORD*");
 	if (!searched)

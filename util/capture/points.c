@@ -9,7 +9,6 @@
 #include "points.h"
 #include "util/syscalltbl.h"
 
-#define HANDLER		"__x64_sys_"
 #define DISPATCHER	"x64_sys_call"
 #define MAX_SYSCALLS	1024
 #define HOOK_LEN	5
@@ -32,7 +31,9 @@ static const char *translate(const char *name, int from)
 
 static const char *syscall_of(const char *func)
 {
-	return strstarts(func, HANDLER) ? translate(func + strlen(HANDLER), 1) : NULL;
+	if (!strstarts(func, LBR_SYSCALL_PREFIX))
+		return NULL;
+	return translate(func + strlen(LBR_SYSCALL_PREFIX), 1);
 }
 
 static void free_point(struct lbr_point *point)
@@ -200,7 +201,7 @@ int lbr_points__add_func(struct lbr_points *points, const struct lbr_ksym *sym, 
 	if (btf && !point->anchor.btf_id && point->target.syscall) {
 		char inner[128];
 
-		scnprintf(inner, sizeof(inner), "__do_sys_%s", name + strlen(HANDLER));
+		scnprintf(inner, sizeof(inner), "__do_sys_%s", name + strlen(LBR_SYSCALL_PREFIX));
 		point->anchor.btf_id = lbr_btf__find_func(btf, inner);
 	}
 	point->anchor.btf_fd = btf ? btf->fd : 0;
@@ -262,7 +263,7 @@ static int add_all_syscalls(struct lbr_points *points)
 
 	if (err || !point || point->unfit)
 		return err ?: min(add_funcs(points, &all), 0);
-	lbr_signature__of_syscall(&point->sig, HANDLER);
+	lbr_signature__of_syscall(&point->sig, NULL);
 	point->constants.from_regs = true;
 	point->constants.any_syscall = true;
 	point->constants.nr_pointees = 0;
@@ -282,7 +283,7 @@ struct lbr_point *lbr_points__of_syscall(struct lbr_points *points, const struct
 
 	if (!name)
 		return NULL;
-	scnprintf(handler, sizeof(handler), HANDLER "%s", translate(name, 0));
+	scnprintf(handler, sizeof(handler), LBR_SYSCALL_PREFIX "%s", translate(name, 0));
 	sym = lbr_ksyms__by_name(points->ksyms, handler);
 	point = sym ? lbr_points__new(points, handler, 0, false) : NULL;
 	if (!point)

@@ -3,6 +3,7 @@
 #ifndef __LBRSNAP_POINTS_H
 #define __LBRSNAP_POINTS_H
 
+#include "btfs.h"
 #include "ksyms.h"
 #include "spec.h"
 #include "wanted.h"

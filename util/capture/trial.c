@@ -2,13 +2,14 @@
 #include <errno.h>
 #include <unistd.h>
 #include <linux/kernel.h>
+#include "btfs.h"
 #include "host.h"
 #include "pmu.h"
 #include "trial.h"
 #include "trim.h"
 #include "types.h"
 
-#define SUBJECT	"__x64_sys_getpgid"
+#define SUBJECT	LBR_SYSCALL_PREFIX "getpgid"
 #define TRIES	8
 
 struct bench {

@@ -7,17 +7,7 @@
 #include "bpf.h"
 #include "util/strbuf.h"
 
-struct lbr_btf {
-	struct btf	*btf;
-	char		*module;	/* NULL for vmlinux, which comes first */
-	int		fd;		/* of a module's, or a negative errno */
-	struct hashmap	*funcs;		/* by name, once many have been asked for */
-	int		lookups;
-};
-
-struct lbr_btfs {
-	LBR_ARRAY(struct lbr_btf) all;
-};
+#define LBR_SYSCALL_PREFIX "__x64_sys_"	/* of a system call's handler */
 
 struct lbr_param {
 	char	name[48];
@@ -27,18 +17,14 @@ struct lbr_param {
 };
 
 struct lbr_signature {
-	const struct btf *btf;
-	u32		proto;
-	struct lbr_param params[LBRSNAP_WORDS];
-	u8		nr_params, nr_words;
-	bool		from_regs;	/* a system call's: the one real argument holds them */
-	enum lbr_returns returns;
-	u8		return_size;
+	const struct btf	*btf;
+	u32			proto;
+	struct lbr_param	params[LBRSNAP_WORDS];
+	u8			nr_params, nr_words;
+	bool			from_regs;	/* a system call's: they are in a struct pt_regs */
+	enum lbr_returns	returns;
+	u8			return_size;
 };
-
-struct lbr_btf *lbr_btfs__get(struct lbr_btfs *btfs, const char *module);
-void lbr_btfs__exit(struct lbr_btfs *btfs);
-u32 lbr_btf__find_func(struct lbr_btf *btf, const char *name);
 
 const struct btf_type *lbr_btf__resolve(const struct btf *btf, u32 *id);
 bool lbr_btf__is_signed(const struct btf_type *type);
