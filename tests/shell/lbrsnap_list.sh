@@ -56,3 +56,4 @@ refused 255 'array_map_free: it returns void' \
 refused 255 'That is [0-9]+ functions.*--force' record --engine exit 'syscall:*' -- true
 refused 255 '^ +\^$' list map_create --filter 'attr->map_typo == 2'
 has err 'attr->map_typo == 2'
+refused 255 'nothing is returned at an entry' list --entry map_create --filter 'retval < 0'

@@ -67,6 +67,7 @@ static void test_meanings(const struct lbr_signature *sig)
 	expect(passes(sig, "attr != NULL && retval == -EINVAL"));
 	expect(passes(sig, "attr->type == KIND_ARRAY") && !passes(sig, "attr->type == KIND_HASH"));
 	expect(passes(sig, "attr->flags == -1") && !passes(sig, "attr->flags < 0"));
+	expect(passes(sig, "flags < 0x8000000000000000 && flags != 0xffffffff00000012"));
 	expect(passes(sig, "attr->next->inner.high == 8 && !attr->next->next"));
 	expect(passes(sig, "attr->as_long == WIDE_BIG"));
 	expect(passes(sig, "attr->mode == 5 && attr->delta == -2"));
@@ -105,6 +106,18 @@ static void test_mistakes(const struct lbr_signature *sig)
 	}
 }
 
+static void test_other_signatures(struct lbr_signature sig)
+{
+	struct lbr_problem problem = {};
+	struct lbrsnap_filter filter;
+
+	strcpy(sig.params[1].name, "arg1");
+	expect(passes(&sig, "arg1 == 0x12"));
+	sig.returns = LBR_RETURNS_VOID;
+	expect(lbr_filter__compile(&filter, "retval < 0", &sig, &problem) == -EINVAL);
+	expect_part(problem.text, "nothing is returned");
+}
+
 void lbr_unit__filter(void)
 {
 	struct lbr_signature sig;
@@ -114,5 +127,6 @@ void lbr_unit__filter(void)
 		return;
 	test_meanings(&sig);
 	test_mistakes(&sig);
+	test_other_signatures(sig);
 	btf__free(btf);
 }

@@ -19,27 +19,28 @@
 
 #define MAX_NESTING	32
 #define MAX_NAME	128
-#define TRUTH_WORDS	ARRAY_SIZE(((struct lbrsnap_filter *)0)->truth)
+#define TRUTH_ROWS	(1 << LBRSNAP_TESTS)
 
 struct truth {
-	u64 rows[(1 << LBRSNAP_TESTS) / 64];
+	u64 rows[TRUTH_ROWS / 64];
 };
 
 struct parser {
-	const char *text, *at;
-	const struct lbr_signature *sig;
-	struct lbrsnap_filter *filter;
-	struct lbr_problem *problem;
-	int nesting;
-	int err;
+	const char			*text, *at;
+	const struct lbr_signature	*sig;
+	struct lbrsnap_filter		*filter;
+	struct lbr_problem		*problem;
+	int				nesting;
+	int				err;
 };
 
 /* What a path has led to so far. */
 struct place {
-	struct lbrsnap_test *test;
-	u32 type;
-	bool points;
-	u32 bit_offset, bits;	/* within the argument, or from the last pointer */
+	struct lbrsnap_test	*test;
+	u32			type;
+	bool			points;		/* to @type, rather than being one */
+	u32			bit_offset;	/* within the argument, or from the last pointer */
+	u32			bits;		/* of a bit field */
 };
 
 static struct truth parse_or(struct parser *p);
@@ -66,7 +67,8 @@ static const char *parse_name(struct parser *p, char *name)
 {
 	const char *start = skip_spaces(p->at);
 
-	for (p->at = start; isalnum(*p->at) || *p->at == '_';)
+	p->at = start;
+	while (isalnum(*p->at) || *p->at == '_')
 		p->at++;
 	scnprintf(name, MAX_NAME, "%.*s", (int)(p->at - start), start);
 	return start;
@@ -120,6 +122,7 @@ static u64 parse_constant(struct parser *p)
 	return negative ? -value : value;
 }
 
+/* It may be inside a member that has no name. */
 static bool find_member(const struct btf *btf, u32 id, const char *name, struct place *at)
 {
 	const struct btf_type *type = lbr_btf__resolve(btf, &id);
@@ -128,11 +131,11 @@ static bool find_member(const struct btf *btf, u32 id, const char *name, struct 
 		const struct btf_member *member = &btf_members(type)[i];
 		const char *found = btf__name_by_offset(btf, member->name_off);
 
-		if (*found ? strcmp(found, name) : !find_member(btf, member->type, name, at))
-			continue;
-		if (*found) {
+		if (*found && !strcmp(found, name)) {
 			at->type = member->type;
 			at->bits = btf_member_bitfield_size(type, i);
+		} else if (*found || !find_member(btf, member->type, name, at)) {
+			continue;
 		}
 		at->bit_offset += btf_member_bit_offset(type, i);
 		return true;
@@ -173,35 +176,53 @@ static void parse_member(struct parser *p, struct place *at, bool arrow)
 		fail(p, start, "there is no such member:");
 }
 
-static void parse_argument(struct parser *p, struct place *at)
+/* A name comes before a position: sysfs() calls its second argument arg1. */
+static const struct lbr_param *find_param(const struct lbr_signature *sig, const char *name)
 {
-	const struct lbr_signature *sig = p->sig;
-	char name[MAX_NAME];
-	const char *start = parse_name(p, name);
+	const struct lbr_param *by_position = NULL;
 
 	for (int i = 0; i < sig->nr_params; i++) {
-		char numbered[16];
+		char position[16];
 
-		scnprintf(numbered, sizeof(numbered), "arg%d", i + 1);
-		if (!strcmp(name, sig->params[i].name) || !strcmp(name, numbered)) {
-			at->test->word = sig->params[i].word;
-			at->type = sig->params[i].type;
-			at->points = sig->params[i].points;
-			return;
-		}
+		if (!strcmp(name, sig->params[i].name))
+			return &sig->params[i];
+		scnprintf(position, sizeof(position), "arg%d", i + 1);
+		if (!strcmp(name, position))
+			by_position = &sig->params[i];
 	}
-	if (!strcmp(name, "retval")) {
+	return by_position;
+}
+
+static void list_names(const struct lbr_signature *sig, struct lbr_problem *problem)
+{
+	int nr = sig->nr_params + (sig->returns != LBR_RETURNS_VOID);
+
+	for (int i = 0; i < nr; i++)
+		lbr_problem__add(problem, 0, "%s%s%s", i ? ", " : "\n  The names are ",
+				 i < sig->nr_params ? sig->params[i].name : "retval",
+				 i + 1 < nr ? "" : ".");
+}
+
+static void parse_argument(struct parser *p, struct place *at)
+{
+	char name[MAX_NAME];
+	const char *start = parse_name(p, name);
+	const struct lbr_param *param = find_param(p->sig, name);
+
+	if (param) {
+		at->test->word = param->word;
+		at->type = param->type;
+		at->points = param->points;
+	} else if (!strcmp(name, "retval")) {
+		if (p->sig->returns == LBR_RETURNS_VOID)
+			fail(p, start, "nothing is returned at an entry, at a tracepoint or from a void function:");
 		at->test->word = LBRSNAP_WORDS;
 		at->test->is_signed = true;
-		return;
+	} else if (!p->err) {
+		fail(p, start, *name ? "there is no such argument:" :
+				       "an argument's name must come here:");
+		list_names(p->sig, p->problem);
 	}
-	if (p->err)
-		return;
-	fail(p, start, *name ? "there is no such argument:" : "an argument's name must come here:");
-	lbr_problem__add(p->problem, 0, "\n  The names are");
-	for (int i = 0; i < sig->nr_params; i++)
-		lbr_problem__add(p->problem, 0, " %s,", sig->params[i].name);
-	lbr_problem__add(p->problem, 0, " retval.");
 }
 
 static void parse_path(struct parser *p, struct lbrsnap_test *test)
@@ -235,10 +256,18 @@ static void parse_path(struct parser *p, struct lbrsnap_test *test)
 /* Is this "(path & constant)" followed by a comparison, rather than a group? */
 static bool at_masked_operand(const struct parser *p)
 {
-	const char *end = p->at + strcspn(p->at + 1, "()") + 1;
+	const char *end = strpbrk(p->at + 1, "()");
 
-	return *p->at == '(' && *end == ')' && *skip_spaces(end + 1) &&
-	       strchr("=!<>", *skip_spaces(end + 1));
+	return end && *end == ')' && strspn(skip_spaces(end + 1), "=!<>");
+}
+
+/* As in C, -1 equals an unsigned number with all its bits set. */
+static void wrap_negative(struct lbrsnap_test *test)
+{
+	s64 least = INT64_MIN >> test->right;
+
+	if (!test->is_signed && (s64)test->value < 0 && (s64)test->value >= least)
+		test->value &= ~0ULL >> test->right;
 }
 
 static struct truth parse_comparison(struct parser *p)
@@ -269,12 +298,12 @@ static struct truth parse_comparison(struct parser *p)
 			break;
 		}
 	}
-	/* As in C, -1 equals an unsigned number with all its bits set. */
-	if (!p->err && !test.is_signed && (s64)test.value < 0)
-		test.value &= ~0ULL >> test.right;
+	if (p->err)
+		return truth;
+	wrap_negative(&test);
 
 	p->filter->tests[p->filter->nr_tests++] = test;
-	for (u32 row = 0; row < 1 << LBRSNAP_TESTS; row++)
+	for (u32 row = 0; row < TRUTH_ROWS; row++)
 		truth.rows[row / 64] |= (u64)(row >> number & 1) << row % 64;
 	return truth;
 }
@@ -287,7 +316,7 @@ static struct truth parse_unary(struct parser *p)
 		fail(p, p->at, "this is nested too deeply:");
 	} else if (accept(p, "!")) {
 		truth = parse_unary(p);
-		for (size_t i = 0; i < TRUTH_WORDS; i++)
+		for (size_t i = 0; i < ARRAY_SIZE(truth.rows); i++)
 			truth.rows[i] = ~truth.rows[i];
 	} else if (*p->at == '(' && !at_masked_operand(p) && accept(p, "(")) {
 		truth = parse_or(p);
@@ -300,22 +329,29 @@ static struct truth parse_unary(struct parser *p)
 	return truth;
 }
 
+static struct truth parse_and(struct parser *p)
+{
+	struct truth all = parse_unary(p);
+
+	while (accept(p, "&&")) {
+		struct truth next = parse_unary(p);
+
+		for (size_t i = 0; i < ARRAY_SIZE(all.rows); i++)
+			all.rows[i] &= next.rows[i];
+	}
+	return all;
+}
+
 static struct truth parse_or(struct parser *p)
 {
-	struct truth any = {};
+	struct truth any = parse_and(p);
 
-	do {
-		struct truth all = parse_unary(p);
+	while (accept(p, "||")) {
+		struct truth next = parse_and(p);
 
-		while (accept(p, "&&")) {
-			struct truth next = parse_unary(p);
-
-			for (size_t i = 0; i < TRUTH_WORDS; i++)
-				all.rows[i] &= next.rows[i];
-		}
-		for (size_t i = 0; i < TRUTH_WORDS; i++)
-			any.rows[i] |= all.rows[i];
-	} while (accept(p, "||"));
+		for (size_t i = 0; i < ARRAY_SIZE(any.rows); i++)
+			any.rows[i] |= next.rows[i];
+	}
 	return any;
 }
 

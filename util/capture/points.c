@@ -99,6 +99,9 @@ void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const s
 
 	point->anchor.hook = point->target.hook;
 	point->target.returns = point->sig.returns;
+	/* So --filter knows that there is no retval. */
+	if (point->target.hook != LBR_HOOK_EXIT)
+		point->sig.returns = LBR_RETURNS_VOID;
 	constants->active = true;
 	constants->nr_words = point->sig.nr_words;
 	if (point->target.syscall && (opts->args || opts->filter))
