@@ -88,6 +88,7 @@ static void test_tables(void)
 	LIST("# note\n,\nName,Count\na,20\n,\nb,\"1,000\"\n", "a b ");
 	LIST("\"name\";\"note\";\"function\"\r\n1;\"a; \"\"#2\"\"\";\"f [m]\"\r\n", "f@m ");
 	LIST("\tsymbol\n1\ta # why\n#2\tb\n3\t\n", "a ");
+	LIST("sep=;\ncount;name\n#N/A;a\n", "a ");
 	LIST("a\nname\n", "a name ");
 	LIST("count,name\n1,a\nb\n", "list:3: This row has no column 2");
 	LIST("Errors (March)\nname\na\n", "list:1: A target cannot have");

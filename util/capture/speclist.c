@@ -143,12 +143,27 @@ static int add_words(struct list *list, char *words)
 	return err;
 }
 
+/* A table's row may begin with a spreadsheet's error, and still name a target. */
+static bool is_comment(const struct list *list, const char *start)
+{
+	static const char *const errors[] = {
+		"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!",
+	};
+
+	for (size_t i = 0; list->separator && i < ARRAY_SIZE(errors); i++) {
+		if (strstarts(start, errors[i]))
+			return false;
+	}
+	return *start == '#';
+}
+
 static int add_line(struct list *list, char *line)
 {
-	char first = line[strspn(line, SEPARATORS "\"")];
+	const char *start = line + strspn(line, SEPARATORS "\"");
 	char *cell = line;
 
-	if (!first || first == '#')
+	/* "sep=;" tells Excel the separator. */
+	if (!*start || is_comment(list, start) || (!list->begun && strstarts(start, "sep=")))
 		return 0;
 	if (!list->begun) {
 		list->begun = true;
