@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The screen of one cause: its verdict, its paths, and the chosen path with its snapshots. */
 #include <linux/kernel.h>
-#include <linux/time64.h>
 #include "browsers.h"
 #include "rows.h"
 #include "screen.h"
@@ -60,18 +59,6 @@ static void write_paths(struct lbr_page *page, const struct lbr_cause *cause, si
 	}
 }
 
-/* Where "  [taken, 3 cycles]" begins, or 0. */
-static u32 note_of(const char *row, const struct lbr_step *step)
-{
-	const char *note = row;
-
-	if (lbr_step__insn(step)->flow != LBR_FLOW_JCC && !step->opaque && step->branch < 0)
-		return 0;
-	for (const char *at = row; (at = strstr(at, "  [")); at++)
-		note = at + 1;
-	return note - row;
-}
-
 static int write_rows(struct lbr_page *page, const struct lbr_cause *cause, size_t chosen)
 {
 	const struct lbr_route *route = cause->shares.at[chosen].route;
@@ -81,19 +68,19 @@ static int write_rows(struct lbr_page *page, const struct lbr_cause *cause, size
 	if (rows.all.nr) {
 		begin_section(page);
 		lbr_out__line(&page->out, "Path %zu, oldest first", chosen + 1);
-		lbr_out__line(&page->out, LBR_ROWS_LEGEND);
+		lbr_out__line(&page->out, LBR_LEGEND);
 	}
 	for (size_t i = 0; !err && i < rows.all.nr; i++) {
 		s32 step = rows.all.at[i].last;
+		size_t note = lbr_rows__print(&rows, i, &page->out);
 		struct lbr_line *line;
 
-		lbr_rows__print(&rows, i, &page->out);
 		err = page->err;
 		if (err)
 			break;
 		line = &page->lines.at[page->lines.nr - 1];
 		line->item = cause->shares.nr + step;
-		line->tail = note_of(line->text, &route->verdict.path.steps.at[step]);
+		line->tail = note;
 		line->style = step == route->verdict.step ? LBR_STYLE_DECIDED : LBR_STYLE_PLAIN;
 	}
 	lbr_rows__exit(&rows);
@@ -103,7 +90,6 @@ static int write_rows(struct lbr_page *page, const struct lbr_cause *cause, size
 /* Snapshots with different call chains never share a path. */
 static void write_chain(struct lbr_page *page, const struct lbr_route *route)
 {
-	const struct lbr_text *text = &route->input->recording.text;
 	const struct lbr_snapshot *snap = &route->example;
 	struct lbr_out *out = &page->out;
 
@@ -112,7 +98,7 @@ static void write_chain(struct lbr_page *page, const struct lbr_route *route)
 	lbr_out__line(out, "  %s", snap->target->name);
 	for (u32 i = 0; i < snap->nr_chain; i++) {
 		u64 addr = snap->chain[i];
-		const struct lbr_func *func = lbr_text__find(text, addr - 1);
+		const struct lbr_func *func = lbr_input__caller(route->input, addr);
 		const struct lbr_chain *lines = lbr_lines__at(&route->input->lines, func, addr - 1);
 
 		lbr_out__add(out, "  ");
@@ -134,12 +120,10 @@ static void write_snapshots(struct lbr_page *page, const struct lbr_share *share
 			     (unsigned long long)share->count);
 	lbr_out__end(out);
 	lbr_array__for_each(&share->samples, snap) {
-		lbr_out__add(out, "%llu.%06llu  %s %d/%d [%03u]",
-			     (unsigned long long)(snap->time / NSEC_PER_SEC),
-			     (unsigned long long)(snap->time % NSEC_PER_SEC / NSEC_PER_USEC),
-			     snap->comm, snap->pid, snap->tid, snap->cpu);
-		if (snap->duration)
-			lbr_out__add(out, " after %.3f us", snap->duration / 1000.0);
+		lbr_say__time(out, snap);
+		lbr_out__add(out, "  ");
+		lbr_say__thread(out, snap);
+		lbr_say__duration(out, snap);
 		lbr_out__end(out);
 		lbr_print__extras(out, snap);
 	}
@@ -201,8 +185,9 @@ int lbr_browse__cause(const struct lbr_cause *cause, struct lbr_listing_options 
 	int err, key;
 
 	lbr_say__event(&out, cause->route);
-	lbr_out__add(&out, ": %s, %llu time%s in ", lbr_kind__name(cause->route->placed.kind),
-		     (unsigned long long)cause->count, cause->count == 1 ? "" : "s");
+	lbr_out__add(&out, ": %s, ", lbr_kind__name(cause->route->placed.kind));
+	lbr_say__count(&out, cause->count, "time");
+	lbr_out__add(&out, " in ");
 	lbr_say__processes(&out, cause);
 	title = lbr_out__take(&out);
 

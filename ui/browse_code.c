@@ -27,14 +27,14 @@ static const char help[] =
 	"What ran before the path's first step has no count.";
 
 struct code_browser {
-	struct lbr_screen	screen;
-	const struct lbr_cause	*cause;
-	const struct lbr_share	*share;
-	struct lbr_listing_options *opts;
-	const struct lbr_cfg	*cfg;		/* that is shown */
-	const struct lbr_step	*steps;
-	s32			nr_steps, step;
-	struct lbr_out		scratch;
+	struct lbr_screen		screen;
+	const struct lbr_cause		*cause;
+	const struct lbr_share		*share;
+	struct lbr_listing_options	*opts;
+	const struct lbr_cfg		*cfg;		/* that is shown */
+	const struct lbr_step		*steps;
+	s32				nr_steps, step;
+	struct lbr_out			notice;		/* holds the screen's */
 };
 
 static int browse(struct code_browser *cb, const struct lbr_cfg *cfg, s32 step);
@@ -116,8 +116,9 @@ static int go_to_verdict(struct code_browser *cb)
 	cb->step = route->verdict.step >= 0 ? route->verdict.step : cb->nr_steps - 1;
 	if (site->cfg)
 		return go_to(cb, site->cfg, site->idx);
-	return cb->nr_steps ? go_to_step(cb, cb->step) :
-			      go_to(cb, lbr_route__main_function(route), 0);
+	if (cb->nr_steps)
+		return go_to_step(cb, cb->step);
+	return go_to(cb, lbr_route__main_function(route), 0);
 }
 
 /* The instruction under the cursor, or the first one below it. */
@@ -151,15 +152,15 @@ enum stride { BY_INSTRUCTION, BY_BRANCH, BY_FUNCTION };
 
 static int walk(struct code_browser *cb, int direction, enum stride stride)
 {
-	s32 from = current_step(cb), last = direction > 0 ? cb->nr_steps - 1 : 0;
+	s32 from = current_step(cb);
 
 	from = from < 0 ? cb->step : from;
 	if (!cb->nr_steps) {
 		cb->screen.notice = "No path could be rebuilt.";
 		return 0;
 	}
-	for (s32 i = from; i != last;) {
-		const struct lbr_step *step = &cb->steps[i += direction];
+	for (s32 i = from + direction; i >= 0 && i < cb->nr_steps; i += direction) {
+		const struct lbr_step *step = &cb->steps[i];
 
 		if (stride == BY_INSTRUCTION ||
 		    (stride == BY_BRANCH && lbr_step__insn(step)->flow != LBR_FLOW_NEXT) ||
@@ -167,20 +168,32 @@ static int walk(struct code_browser *cb, int direction, enum stride stride)
 			return go_to_step(cb, i);
 	}
 	if (direction > 0)
-		lbr_out__add(&cb->scratch, "The path ends here, at the snapshot.");
+		lbr_out__add(&cb->notice, "The path ends here, at the snapshot.");
 	else
-		lbr_out__add(&cb->scratch, "The path goes back no further than %s.",
+		lbr_out__add(&cb->notice, "The path goes back no further than %s.",
 			     lbr_cut__name(cb->share->route->verdict.cut));
-	cb->screen.notice = lbr_out__take(&cb->scratch);
-	return go_to_step(cb, last);
+	cb->screen.notice = lbr_out__take(&cb->notice);
+	return go_to_step(cb, direction > 0 ? cb->nr_steps - 1 : 0);
+}
+
+/* After a change of options. */
+static int relist_in_place(struct code_browser *cb)
+{
+	u32 idx = current_insn(cb);
+
+	return relist(cb, cb->cfg) ?: go_to(cb, cb->cfg, idx);
 }
 
 /* As in perf annotate, a callee is a screen of its own, and leaving it comes back here. */
 static int enter(struct code_browser *cb, const struct lbr_cfg *cfg, s32 step)
 {
+	struct lbr_listing_options before = *cb->opts;
 	struct code_browser inner = *cb;
+	int err = browse(&inner, cfg, step);
 
-	return browse(&inner, cfg, step);
+	if (err || !memcmp(&before, cb->opts, sizeof(before)))
+		return err;
+	return relist_in_place(cb);
 }
 
 static int follow(struct code_browser *cb)
@@ -206,7 +219,7 @@ static int follow(struct code_browser *cb)
 		return 0;
 	}
 	callee = insn->target ? lbr_text__callee(text, insn->target) : NULL;
-	if (callee && callee->bytes && lbr_cfg__get(text, callee))
+	if (lbr_cfg__get(text, callee))
 		return enter(cb, callee->cfg, cb->step);
 	cb->screen.notice = "The callee's code is not in the recording.";
 	return 0;
@@ -214,10 +227,8 @@ static int follow(struct code_browser *cb)
 
 static int toggle(struct code_browser *cb, bool *option)
 {
-	u32 idx = current_insn(cb);
-
 	*option = !*option;
-	return relist(cb, cb->cfg) ?: go_to(cb, cb->cfg, idx);
+	return relist_in_place(cb);
 }
 
 static void show_location(struct code_browser *cb)
@@ -226,16 +237,12 @@ static void show_location(struct code_browser *cb)
 	const struct lbr_chain *chain = lbr_lines__at(&cb->share->route->input->lines,
 						      lbr_cfg__part(cb->cfg, addr), addr);
 
-	lbr_say__inlines(&cb->scratch, chain);
-	cb->screen.notice = chain->nr ? lbr_out__take(&cb->scratch) : "No source file location.";
+	lbr_say__inlines(&cb->notice, chain);
+	cb->screen.notice = chain->nr ? lbr_out__take(&cb->notice) : "No source file location.";
 }
 
 static int handle_key(struct code_browser *cb, int key)
 {
-	struct lbr_listing_options before = *cb->opts;
-	u32 idx = current_insn(cb);
-	int err;
-
 	switch (key) {
 	case K_TAB:
 	case K_UNTAB:
@@ -249,10 +256,7 @@ static int handle_key(struct code_browser *cb, int key)
 	case 'H':
 		return go_to_verdict(cb);
 	case K_ENTER:
-		err = follow(cb);
-		if (err || !memcmp(&before, cb->opts, sizeof(before)))
-			return err;
-		return relist(cb, cb->cfg) ?: go_to(cb, cb->cfg, idx);
+		return follow(cb);
 	case 's':
 		return toggle(cb, &cb->opts->source);
 	case 'k':
@@ -291,7 +295,7 @@ static int browse(struct code_browser *cb, const struct lbr_cfg *cfg, s32 step)
 
 	lbr_screen__init(&cb->screen);
 	cb->screen.decorate = decorate;
-	cb->scratch = (struct lbr_out){};
+	cb->notice = (struct lbr_out){};
 	cb->cfg = NULL;
 	if (cfg)
 		err = go_to(cb, cfg, 0);
@@ -307,7 +311,7 @@ static int browse(struct code_browser *cb, const struct lbr_cfg *cfg, s32 step)
 		err = handle_key(cb, key);
 	}
 	lbr_out__exit(&title);
-	lbr_out__exit(&cb->scratch);
+	lbr_out__exit(&cb->notice);
 	lbr_screen__exit(&cb->screen);
 	return err;
 }

@@ -30,31 +30,19 @@ static const char help[] =
 #define QUIT 1
 
 struct list_browser {
-	struct lbr_table	table;
-	struct lbr_listing_options *opts;
-	const struct lbr_process *zoomed;
-	char			filter[LBR_INPUT_LEN];
-	const char		*notice;	/* stands in for the hint, until the next key */
+	struct lbr_table		table;
+	struct lbr_listing_options	*opts;
+	const struct lbr_process	*zoomed;
+	char				filter[LBR_INPUT_LEN];
+	const char			*notice;	/* shown in place of the hint, once */
 };
 
 static int browse(const struct lbr_report *report, struct lbr_listing_options *opts,
 		  const struct lbr_process *zoomed);
 
-static bool is_partial(const struct lbr_report *report)
-{
-	struct lbr_page page;
-	bool partial;
-
-	lbr_page__init(&page);
-	lbr_print__damage(&page.out, report);
-	partial = page.lines.nr;
-	lbr_page__exit(&page);
-	return partial;
-}
-
 static const char *shortfall(const struct lbr_report *report)
 {
-	if (is_partial(report))
+	if (lbr_report__is_partial(report))
 		return "partial result";
 	lbr_array__for_each(&report->inputs, input) {
 		const struct lbr_image *kernel = (*input)->lines.kernel;
@@ -142,27 +130,24 @@ static int ask_process(const struct lbr_cause *cause)
 	return choice;
 }
 
-/* A report does not count paths by process, so this reads the files again, as --pid would. */
-static int zoom(struct list_browser *lb, const struct lbr_cause *cause)
+/* Make @report what @all would be with --pid. Call lbr_report__exit() in any case. */
+static int read_again(struct lbr_report *report, const struct lbr_report *all, const char *pid,
+		      struct lbr_problem *problem)
 {
-	const struct lbr_report *all = lb->table.report;
 	const struct lbr_selection *sel = &all->selection;
-	char pid[16];
-	struct lbr_report report = {
+	LBR_ARRAY(const char *) names = {};
+	struct stat st;
+	int err = 0;
+
+	*report = (struct lbr_report){
 		.library.vmlinux = all->library.vmlinux,
 		.library.source_dir = all->library.source_dir,
-		.selection = { sel->comms, pid, sel->times, sel->errnos, sel->order },
+		.selection = {
+			.comms = sel->comms, .pids = pid, .times = sel->times,
+			.errnos = sel->errnos, .order = sel->order,
+		},
 		.force = all->force,
 	};
-	LBR_ARRAY(const char *) names = {};
-	int choice = ask_process(cause), err = 0;
-	struct lbr_problem problem;
-	struct stat st;
-
-	if (choice < 0)
-		return 0;
-	ui_helpline__push("Reading the recording again...");
-	scnprintf(pid, sizeof(pid), "%u", cause->processes.at[choice].pid);
 	lbr_array__for_each(&all->inputs, input) {
 		const char *name = (*input)->recording.name;
 
@@ -170,17 +155,31 @@ static int zoom(struct list_browser *lb, const struct lbr_cause *cause)
 			err = -ESPIPE;
 		err = err ?: lbr_array__push(&names, name);
 	}
-	err = err ?: lbr_report__init(&report, &problem);
-	err = err ?: lbr_report__read(&report, names.at, names.nr);
-	if (err) {
-		lb->notice = "The recording cannot be read again. Start with --pid instead.";
-		err = 0;
-	} else {
-		lbr_report__sort(&report);
-		err = browse(&report, lb->opts, &cause->processes.at[choice]);
-	}
-	lbr_report__exit(&report);
+	err = err ?: lbr_report__init(report, problem);
+	err = err ?: lbr_report__read(report, names.at, names.nr);
+	if (!err)
+		lbr_report__sort(report);
 	lbr_array__free(&names);
+	return err;
+}
+
+/* A report does not count paths by process, so this reads the files again. */
+static int zoom(struct list_browser *lb, const struct lbr_cause *cause)
+{
+	int choice = ask_process(cause), err = 0;
+	struct lbr_problem problem = {};
+	struct lbr_report report;
+	char pid[16];
+
+	if (choice < 0)
+		return 0;
+	ui_helpline__push("Reading the recording again...");
+	scnprintf(pid, sizeof(pid), "%u", cause->processes.at[choice].pid);
+	if (read_again(&report, lb->table.report, pid, &problem))
+		lb->notice = "The recording cannot be read again. Start with --pid instead.";
+	else
+		err = browse(&report, lb->opts, &cause->processes.at[choice]);
+	lbr_report__exit(&report);
 	return err;
 }
 

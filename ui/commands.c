@@ -9,24 +9,21 @@
 #include "diff.h"
 #include "dot.h"
 #include "json.h"
-#include "screen.h"
+#include "terminal.h"
 #include "text.h"
+#include "util/debug.h"
 
 /* It may quote a recording, so it goes out as any other text does. */
 void lbr_problem__print(const struct lbr_problem *problem, int err)
 {
 	struct lbr_out out = { .file = stderr };
-	const char *line = problem->text;
+	int len;
 
 	errno = -err;
-	if (!*line)
+	if (!*problem->text)
 		lbr_out__line(&out, "perf lbrsnap failed: %m. -v may say more.");
-	while (*line) {
-		int len = strcspn(line, "\n");
-
+	lbr_for_each_line(problem->text, line, len)
 		lbr_out__line(&out, "%.*s", len, line);
-		line += len + !!line[len];
-	}
 	lbr_out__exit(&out);
 }
 
@@ -35,47 +32,61 @@ int lbr_view__hint(struct lbr_input *input)
 {
 	struct lbr_out out = { .file = stderr };
 
-	lbr_print__hints(&out, input);
+	if (!quiet)
+		lbr_print__hints(&out, input);
 	lbr_out__exit(&out);
 	return 0;
 }
 
+/* It must not land within a line where both streams go to one place, such as the pager. */
 static void print_damage(const struct lbr_report *report)
 {
 	struct lbr_out out = { .file = stderr };
 
+	fflush(stdout);
 	lbr_print__damage(&out, report);
 	lbr_out__exit(&out);
 }
 
-static int read_quietly(struct lbr_view *view, struct lbr_problem *problem)
+/* Unlike perf report, prefer the file: a script's standard input is often an idle pipe. */
+static const char *default_input(void)
+{
+	struct stat st;
+
+	if (access("perf.data", F_OK) && !fstat(STDIN_FILENO, &st) && S_ISFIFO(st.st_mode))
+		return "-";
+	return "perf.data";
+}
+
+static int read_inputs(struct lbr_view *view, struct lbr_problem *problem)
 {
 	struct lbr_selection *sel = &view->report.selection;
-	struct stat st;
-	bool piped = !fstat(STDIN_FILENO, &st) && S_ISFIFO(st.st_mode) && access("perf.data", F_OK);
-	const char *usual = piped ? "-" : "perf.data";
-	int err = view->inputs.all.nr ? 0 : lbr_array__push(&view->inputs.all, usual);
 	struct intlist *errnos;
+	int err;
 
+	if (!view->inputs.all.nr && lbr_array__push(&view->inputs.all, default_input()))
+		return -ENOMEM;
 	view->report.arg = view;
-	err = err ?: lbr_report__init(&view->report, problem);
+	err = lbr_report__init(&view->report, problem);
+	if (err)
+		return err;
 	/* --errno would drop the succeeding calls, which --diff compares with. */
 	errnos = sel->retval_list;
 	if (view->diff)
 		sel->retval_list = NULL;
-	err = err ?: lbr_report__read(&view->report, view->inputs.all.at, view->inputs.all.nr);
+	err = lbr_report__read(&view->report, view->inputs.all.at, view->inputs.all.nr);
 	sel->retval_list = errnos;
 	if (!err)
 		lbr_report__sort(&view->report);
 	return err;
 }
 
-static int read_inputs(struct lbr_view *view, struct lbr_problem *problem)
+static int read_with_notices(struct lbr_view *view, struct lbr_problem *problem)
 {
 	int err;
 
 	view->report.on_input = lbr_view__hint;
-	err = read_quietly(view, problem);
+	err = read_inputs(view, problem);
 	if (!err)
 		print_damage(&view->report);
 	return err;
@@ -88,17 +99,18 @@ static int finish_output(struct lbr_problem *problem)
 	return lbr_problem__set(problem, -EIO, "Cannot write the output: %m.");
 }
 
-/* The first cause that has code to show; a failure if there is one. */
+/* The first failure that has code to show, or else the first of any cause that has. */
 static int find_annotated(const struct lbr_report *report, const struct lbr_cause **found)
 {
 	*found = NULL;
 	lbr_array__for_each(&report->causes, cause) {
 		if (!lbr_route__main_function((*cause)->route))
 			continue;
-		if (!*found || lbr_route__failed((*cause)->route))
+		if (lbr_route__failed((*cause)->route)) {
 			*found = *cause;
-		if (lbr_route__failed((*found)->route))
 			break;
+		}
+		*found = *found ?: *cause;
 	}
 	if (*found)
 		return 0;
@@ -119,7 +131,7 @@ static int browse(struct lbr_view *view, struct lbr_problem *problem,
 		  int (*screen)(const struct lbr_report *report, struct lbr_listing_options *opts))
 {
 	struct lbr_listing_options opts;
-	int err = read_quietly(view, problem);
+	int err = read_inputs(view, problem);
 
 	if (!err) {
 		lbr_listing_options__init(&opts);
@@ -143,7 +155,7 @@ int lbr_view__report(struct lbr_view *view, struct lbr_problem *problem)
 	if (!view->stdio && !view->json && !view->diff && !view->dot &&
 	    lbr_terminal__open("report", view->tui))
 		return browse(view, problem, lbr_browse__list);
-	err = read_inputs(view, problem);
+	err = read_with_notices(view, problem);
 	if (err)
 		return err;
 	if (view->json) {
@@ -169,7 +181,7 @@ int lbr_view__annotate(struct lbr_view *view, struct lbr_problem *problem)
 
 	if (!view->stdio && lbr_terminal__open("annotate", view->tui))
 		return browse(view, problem, browse_annotation);
-	err = read_inputs(view, problem) ?: find_annotated(&view->report, &cause);
+	err = read_with_notices(view, problem) ?: find_annotated(&view->report, &cause);
 	if (err)
 		return err;
 	setup_pager();
@@ -189,7 +201,9 @@ static int print_snapshot(const struct lbr_route *route, const struct lbr_snapsh
 	else
 		err = lbr_print__snapshot(&out, route, snap, view->path);
 	lbr_out__exit(&out);
-	return err ?: ferror(stdout) ? finish_output(route->input->report->problem) : 0;
+	if (!err && ferror(stdout))
+		err = finish_output(route->input->report->problem);
+	return err;
 }
 
 int lbr_view__script(struct lbr_view *view, struct lbr_problem *problem)
@@ -199,13 +213,16 @@ int lbr_view__script(struct lbr_view *view, struct lbr_problem *problem)
 	if (!view->json)
 		setup_pager();
 	view->report.on_snapshot = print_snapshot;
-	err = read_inputs(view, problem);
-	if (!err && (view->report.nr_counted || lbr_report__lost(&view->report)))
+	err = read_with_notices(view, problem);
+	if (err)
+		return err;
+	err = finish_output(problem);
+	if (view->report.nr_counted || lbr_report__lost(&view->report))
 		fprintf(stderr,
 			"Besides these, %llu snapshots were only counted, and %llu were lost.\n",
 			(unsigned long long)view->report.nr_counted,
 			(unsigned long long)lbr_report__lost(&view->report));
-	return err ?: finish_output(problem);
+	return err;
 }
 
 void lbr_view__exit(struct lbr_view *view)

@@ -6,9 +6,7 @@
  */
 #include <errno.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include "diff.h"
-#include "rows.h"
 #include "text.h"
 #include "util/intlist.h"
 
@@ -42,16 +40,16 @@ static u64 site_key(const struct lbr_route *route, const struct lbr_cfg *cfg, u3
 			     (u64)part->size << 32 | (addr - part->start));
 }
 
-static struct tally *find(const struct hashmap *tallies, u64 key)
+static struct tally *find_tally(const struct hashmap *tallies, u64 key)
 {
 	struct tally *tally;
 
 	return hashmap__find(tallies, key, &tally) ? tally : NULL;
 }
 
-static int count(struct hashmap *tallies, u64 key, bool taken, const struct lbr_share *share)
+static int count_way(struct hashmap *tallies, u64 key, bool taken, const struct lbr_share *share)
 {
-	struct tally *tally = find(tallies, key);
+	struct tally *tally = find_tally(tallies, key);
 
 	if (!tally) {
 		tally = zalloc(sizeof(*tally));
@@ -79,11 +77,11 @@ static int count_cause(struct hashmap *tallies, const struct lbr_cause *cause)
 	lbr_array__for_each(&cause->shares, share) {
 		const struct lbr_route *route = share->route;
 
-		err = err ?: count(tallies, target_key(route), false, share);
+		err = err ?: count_way(tallies, target_key(route), false, share);
 		lbr_array__for_each(&route->verdict.path.steps, step) {
 			if (!err && is_evidence(step))
-				err = count(tallies, site_key(route, step->cfg, step->idx),
-					    step->taken, share);
+				err = count_way(tallies, site_key(route, step->cfg, step->idx),
+						step->taken, share);
 		}
 	}
 	return err;
@@ -113,34 +111,33 @@ static void print_ways(struct lbr_out *out, const char *who, const struct tally 
 static void print_parting(struct lbr_out *out, const struct lbr_route *route, s32 number)
 {
 	const struct lbr_step *step = &route->verdict.path.steps.at[number];
-	const struct lbr_place *headline = &route->placed.headline;
-	s32 verdict = route->verdict.step;
 	u64 addr = lbr_step__insn(step)->addr;
+	s32 verdict = route->verdict.step;
 	const char *text;
-	const struct lbr_inline *at = lbr_route__line_of(route, number, &text);
+	bool has_line = lbr_route__line_of(route, step, &text);
 
 	lbr_out__add(out, "  part at ");
-	if (number == verdict)
-		lbr_say__place(out, headline);
-	else if (at)
-		lbr_out__add(out, "%s:%d", at->file, at->line);
-	else
-		lbr_say__address(out, lbr_cfg__part(step->cfg, addr), addr);
-	if (verdict >= 0)
-		lbr_out__add(out, ", %sthe verdict's check",
-			     number < verdict ? "before " : number > verdict ? "after " : "");
+	if (number == verdict) {
+		lbr_say__place(out, &route->placed.headline);
+		lbr_out__add(out, ", the verdict's check");
+	} else {
+		lbr_say__step(out, route, step);
+		if (verdict >= 0)
+			lbr_out__add(out, ", %s the verdict's check",
+				     number < verdict ? "before" : "after");
+	}
 	lbr_out__end(out);
 	if (text && number != verdict) {
 		lbr_out__add(out, "      ");
-		lbr_out__source(out, skip_spaces(text), 0);
+		lbr_out__code(out, text);
 		lbr_out__end(out);
 	}
 	lbr_out__add(out, "      ");
-	if (at) {
+	if (has_line) {
 		lbr_say__address(out, lbr_cfg__part(step->cfg, addr), addr);
 		lbr_out__add(out, ": ");
 	}
-	lbr_say__instruction(out, &route->input->recording.text, step->cfg, step->idx);
+	lbr_say__instruction(out, route->input, step->cfg, step->idx);
 	lbr_out__end(out);
 }
 
@@ -155,10 +152,15 @@ static size_t print_partings(struct lbr_out *out, const struct lbr_cause *cause,
 
 		lbr_array__for_each(&route->verdict.path.steps, step) {
 			s32 number = step - route->verdict.path.steps.at;
-			u64 key = site_key(route, step->cfg, step->idx);
-			struct tally *bad = find(failing, key), *good = find(succeeding, key);
+			struct tally *bad, *good;
+			u64 key;
 
-			if (!is_evidence(step) || !good || good->calls[step->taken] || bad->shown)
+			if (!is_evidence(step))
+				continue;
+			key = site_key(route, step->cfg, step->idx);
+			bad = find_tally(failing, key);
+			good = find_tally(succeeding, key);
+			if (!good || good->calls[step->taken] || bad->shown)
 				continue;
 			bad->shown = true;
 			if (shown >= MAX_PARTINGS && number != route->verdict.step) {
@@ -181,7 +183,7 @@ static void print_out_of_sight(struct lbr_out *out, const struct lbr_route *rout
 {
 	const struct lbr_func *func = route->placed.headline.site.cfg->func;
 	const struct lbr_target *target = route->example.target;
-	bool inner = func->start != target->addr && !strchr(func->name, '.');
+	bool inner = func->start != target->addr && lbr_func__can_be_target(func);
 
 	lbr_out__line(out, "  No succeeding call has the verdict's check in its record.");
 	if (!inner && (route->input->recording.meta.engine == LBR_ENGINE_PROBE ||
@@ -198,7 +200,7 @@ static int print_cause(struct lbr_out *out, const struct lbr_cause *cause,
 {
 	const struct lbr_route *route = cause->route;
 	const struct lbr_site *site = &route->placed.headline.site;
-	const struct tally *all = find(succeeding, target_key(route));
+	const struct tally *all = find_tally(succeeding, target_key(route));
 	struct hashmap failing;
 	size_t nr;
 	int err;
@@ -217,7 +219,7 @@ static int print_cause(struct lbr_out *out, const struct lbr_cause *cause,
 	err = count_cause(&failing, cause);
 	nr = err ? 0 : print_partings(out, cause, &failing, succeeding);
 	if (site->cfg && site->taken >= 0 &&
-	    !find(succeeding, site_key(route, site->cfg, site->idx)))
+	    !find_tally(succeeding, site_key(route, site->cfg, site->idx)))
 		print_out_of_sight(out, route);
 	else if (!err && !nr)
 		lbr_out__line(out, "  No recorded branch tells the failing calls from the succeeding ones.");

@@ -2,9 +2,8 @@
 /* A cluster of basic blocks for each function that is traced or that a verdict names. */
 #include <errno.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include "dot.h"
-#include "listing.h"
+#include "words.h"
 
 #define MAX_LABEL	56
 #define MAX_PEN_WIDTH	6.0
@@ -36,13 +35,12 @@ struct edge {
 };
 
 struct graph {
-	FILE			*file;
-	struct lbr_out		label;
-
-	LBR_ARRAY(struct function) functions;
-	LBR_ARRAY(struct block)	blocks;
-	LBR_ARRAY(struct edge)	edges;
-	struct hashmap		function_keys, edge_keys;
+	FILE				*file;
+	struct lbr_out			label;
+	LBR_ARRAY(struct function)	functions;
+	LBR_ARRAY(struct block)		blocks;
+	LBR_ARRAY(struct edge)		edges;
+	struct hashmap			function_keys, edge_keys;
 };
 
 /* Recordings of one kernel share a cluster, unless they patched the function differently. */
@@ -67,7 +65,7 @@ static const struct function *find_function(const struct graph *g, const struct 
 	return found->cfg->nr == cfg->nr ? found : NULL;
 }
 
-static struct edge *find_edge(struct graph *g, u32 from, u32 to, bool call)
+static struct edge *findnew_edge(struct graph *g, u32 from, u32 to, bool call)
 {
 	const struct edge edge = { .from = from, .to = to, .call = call };
 	u64 key = (u64)from << 33 | (u64)to << 1 | call;
@@ -87,9 +85,9 @@ static int add_edges(struct graph *g, const struct function *function)
 		bool jumps = insn->flow == LBR_FLOW_JCC || insn->flow == LBR_FLOW_JMP;
 
 		if (jumps && insn->jump != LBR_NO_INSN &&
-		    !find_edge(g, i, function->block_of[insn->jump], false))
+		    !findnew_edge(g, i, function->block_of[insn->jump], false))
 			return -ENOMEM;
-		if (next != LBR_NO_INSN && !find_edge(g, i, function->block_of[next], false))
+		if (next != LBR_NO_INSN && !findnew_edge(g, i, function->block_of[next], false))
 			return -ENOMEM;
 	}
 	return 0;
@@ -108,7 +106,8 @@ static int add_function(struct graph *g, struct lbr_input *input, const struct l
 	function = lbr_array__add(&g->functions);
 	if (!function)
 		return -ENOMEM;
-	*function = (struct function){ input, cfg, calloc(cfg->nr, sizeof(u32)), g->blocks.nr, 0 };
+	*function = (struct function){ .input = input, .cfg = cfg, .first = g->blocks.nr };
+	function->block_of = calloc(cfg->nr, sizeof(*function->block_of));
 	if (!function->block_of)
 		return -ENOMEM;
 	for (u32 idx = 0; idx < cfg->nr; idx++) {
@@ -125,11 +124,7 @@ static int add_function(struct graph *g, struct lbr_input *input, const struct l
 
 static int add_functions(struct graph *g, const struct lbr_route *route)
 {
-	const struct lbr_text *text = &route->input->recording.text;
-	struct lbr_func *traced = lbr_text__find(text, route->example.target->addr);
-
-	return add_function(g, route->input,
-			    traced && traced->bytes ? lbr_cfg__get(text, traced) : NULL) ?:
+	return add_function(g, route->input, lbr_route__traced_function(route)) ?:
 	       add_function(g, route->input, lbr_route__main_function(route));
 }
 
@@ -160,7 +155,7 @@ static int weigh_step(struct graph *g, const struct lbr_share *share, const stru
 	g->blocks.at[to].weight.passes[outcome] += share->count;
 	if (from == LBR_NO_INSN || step->gap || (entered && step->idx))
 		return 0;
-	edge = find_edge(g, from, to, entered);
+	edge = findnew_edge(g, from, to, entered);
 	if (!edge)
 		return -ENOMEM;
 	edge->weight.passes[outcome] += share->count;
@@ -207,7 +202,7 @@ static void put_line(struct graph *g, const char *end)
 	const char *text = lbr_out__take(&g->label);
 
 	for (size_t i = 0; text[i]; i++) {
-		if (i >= MAX_LABEL && (text[i] & 0xc0) != 0x80) {
+		if (i >= MAX_LABEL && !lbr_utf8__continues(text[i])) {
 			fputs("..", g->file);
 			break;
 		}
@@ -253,33 +248,34 @@ static void put_block(struct graph *g, const struct function *function, u32 numb
 	u64 addr = cfg->insns[block->first].addr;
 	const struct lbr_func *part = lbr_cfg__part(cfg, addr);
 	const char *text, *color = color_of(&block->weight);
-	const struct lbr_inline *at = lbr_input__line_at(function->input, cfg, block->last, &text);
+	bool ran = total(&block->weight);
+	const struct lbr_inline *at;
 
-	if (!total(&block->weight) && lbr_cfg__is_padding(cfg, block->first))
+	if (!ran && lbr_cfg__is_padding(cfg, block->first))
 		return;
+	at = lbr_input__line_at(function->input, cfg, block->last, &text);
 	fprintf(g->file, "\t\tb%u [label=\"", number);
 	lbr_out__add(&g->label, "%s+0x%llx", part == cfg->func ? "" : ".cold",
 		     (unsigned long long)(addr - part->start));
 	if (at)
 		lbr_out__add(&g->label, "  %s:%d", at->file, at->line);
 	put_line(g, "\\l");
-	if (total(&block->weight) || block->decided) {
+	if (ran || block->decided) {
 		if (text)
-			lbr_out__source(&g->label, skip_spaces(text), 0);
+			lbr_out__code(&g->label, text);
 		else
-			lbr_say__instruction(&g->label, &function->input->recording.text, cfg,
-					     block->last);
+			lbr_say__instruction(&g->label, function->input, cfg, block->last);
 		put_line(g, "\\l");
 	}
-	if (total(&block->weight)) {
+	if (ran) {
 		say_weight(&g->label, &block->weight);
 		put_line(g, "\\l");
 	}
 	if (block->decided)
-		fprintf(g->file, "the verdict on %llu\\l\", style=filled, fillcolor=\"mistyrose",
-			(unsigned long long)block->decided);
-	fprintf(g->file, "\", color=%s, fontcolor=%s];\n", color,
-		total(&block->weight) || block->decided ? "black" : color);
+		fprintf(g->file, "the verdict on %llu\\l", (unsigned long long)block->decided);
+	fprintf(g->file, "\"%s, color=%s, fontcolor=%s];\n",
+		block->decided ? ", style=filled, fillcolor=\"mistyrose\"" : "", color,
+		ran || block->decided ? "black" : color);
 }
 
 static void put_graph(struct graph *g)

@@ -3,7 +3,8 @@
 #ifndef __LBRSNAP_DOT_H
 #define __LBRSNAP_DOT_H
 
-#include "words.h"
+#include <stdio.h>
+#include "../util/explain/causes.h"
 
 int lbr_dot__report(FILE *file, const struct lbr_report *report);
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
 #include "json.h"
-#include "rows.h"
+#include "reason.h"
 
 struct json {
-	FILE *file;
-	bool comma;
-	struct lbr_out words;
+	FILE		*file;
+	bool		comma;	/* the next value needs one */
+	struct lbr_out	words;
 };
 
 /* Bytes that are not UTF-8 become U+FFFD, so that the result is always valid. */
@@ -60,22 +60,43 @@ static void close_with(struct json *j, char bracket)
 
 static void put_string(struct json *j, const char *key, const char *text)
 {
-	put_word(j, key, text ? "" : "null");
+	begin_value(j, key);
 	if (text)
 		put_text(j, text, strlen(text));
+	else
+		fputs_unlocked("null", j->file);
 }
 
-static void put_number(struct json *j, const char *key, s64 number, bool known)
+static void put_number(struct json *j, const char *key, s64 number)
 {
-	put_word(j, key, known ? "" : "null");
+	begin_value(j, key);
+	fprintf(j->file, "%lld", (long long)number);
+}
+
+static void put_number_if(struct json *j, bool known, const char *key, s64 number)
+{
 	if (known)
-		fprintf(j->file, "%lld", (long long)number);
+		put_number(j, key, number);
+	else
+		put_word(j, key, "null");
 }
 
-/* Less than 0 is unknown. */
-static void put_truth(struct json *j, const char *key, int truth)
+static void put_bool(struct json *j, const char *key, bool value)
 {
-	put_word(j, key, truth < 0 ? "null" : truth ? "true" : "false");
+	put_word(j, key, value ? "true" : "false");
+}
+
+static void put_bool_if(struct json *j, bool known, const char *key, bool value)
+{
+	if (known)
+		put_bool(j, key, value);
+	else
+		put_word(j, key, "null");
+}
+
+static void put_task_id(struct json *j, const char *key, u32 id)
+{
+	put_number_if(j, id != (u32)-1, key, id);
 }
 
 static void put_address(struct json *j, const char *key, u64 addr)
@@ -97,22 +118,21 @@ static void put_symbol(struct json *j, const char *key, const struct lbr_func *f
 static void put_line(struct json *j, const struct lbr_inline *at)
 {
 	put_string(j, "file", at ? at->file : NULL);
-	put_number(j, "line", at ? at->line : 0, at && at->file);
+	put_number_if(j, at && at->file, "line", at ? at->line : 0);
 }
 
 static void put_place(struct json *j, const struct lbr_route *route, const struct lbr_place *place)
 {
-	const struct lbr_func *symbol = place->symbol, *callee;
+	const struct lbr_func *callee = lbr_route__callee(route, place->site.callee);
+	const struct lbr_func *symbol = place->symbol;
+	const char *function = symbol ? place->site.cfg->func->name : NULL;
 
 	put_line(j, &place->at);
-	put_string(j, "function",
-		   place->at.function ?: symbol ? place->site.cfg->func->name : NULL);
+	put_string(j, "function", place->at.function ?: function);
 	put_string(j, "symbol", symbol ? symbol->name : NULL);
-	put_number(j, "offset", symbol ? place->addr - symbol->start : 0, symbol);
-	put_truth(j, "taken", symbol ? place->site.taken : -1);
+	put_number_if(j, symbol, "offset", symbol ? place->addr - symbol->start : 0);
+	put_bool_if(j, symbol && place->site.taken >= 0, "taken", place->site.taken);
 	put_string(j, "module", symbol ? symbol->module : NULL);
-	callee = place->site.callee ?
-		lbr_text__callee(&route->input->recording.text, place->site.callee) : NULL;
 	put_string(j, "callee", callee ? callee->name : NULL);
 }
 
@@ -128,7 +148,7 @@ static void put_verdict(struct json *j, const struct lbr_route *route)
 		close_with(j, '}');
 	}
 	close_with(j, ']');
-	put_truth(j, "from_code", route->verdict.from_code);
+	put_bool(j, "from_code", route->verdict.from_code);
 	put_string(j, "reason",
 		   lbr_say__reason(&j->words, route) ? lbr_out__take(&j->words) : NULL);
 	put_string(j, "next",
@@ -142,25 +162,25 @@ static void put_call(struct json *j, const struct lbr_route *route, const struct
 	char buf[LBR_ERROR_NAME_LEN];
 	const char *error = lbr_route__error(route, buf);
 
+	/* A value that only --retval made a failure has no name. */
+	if (error == buf && !lbr_is_errno(snap->retval))
+		error = NULL;
 	put_string(j, "function", target->name);
 	put_string(j, "syscall", target->syscall);
-	put_string(j, "errno",
-		   lbr_is_errno(snap->retval) || (error && error != buf) ? error : NULL);
-	put_number(j, "retval", snap->retval,
-		   target->hook == LBR_HOOK_EXIT && target->returns != LBR_RETURNS_VOID);
+	put_string(j, "errno", error);
+	put_number_if(j, lbr_target__has_retval(target), "retval", snap->retval);
 	put_string(j, "engine", lbr_engine__name(route->input->recording.meta.engine));
 }
 
 static void put_extras(struct json *j, const struct lbr_snapshot *snap)
 {
+	size_t len;
+
 	put_string(j, "args", snap->args);
 	open_with(j, "user_stack", "[");
-	for (const char *frame = snap->user_stack; frame && *frame;) {
-		size_t len = strcspn(frame, "\n");
-
+	lbr_for_each_line(snap->user_stack, frame, len) {
 		begin_value(j, NULL);
 		put_text(j, frame, len);
-		frame += len + !!frame[len];
 	}
 	close_with(j, ']');
 }
@@ -170,8 +190,8 @@ static void put_machine(struct json *j, const struct lbr_meta *meta)
 	put_string(j, "host", meta->host);
 	put_string(j, "kernel", meta->release);
 	put_string(j, "build_id", meta->build_id[0] ? meta->build_id : NULL);
-	put_truth(j, "early", !!meta->early);
-	put_truth(j, "emulated", !!meta->emulated);
+	put_bool(j, "early", meta->early);
+	put_bool(j, "emulated", meta->emulated);
 }
 
 static void put_cause(struct json *j, const struct lbr_report *report,
@@ -182,9 +202,9 @@ static void put_cause(struct json *j, const struct lbr_report *report,
 
 	open_with(j, NULL, "\n  {");
 	put_call(j, cause->route, &cause->route->example);
-	put_number(j, "count", cause->count, true);
+	put_number(j, "count", cause->count);
 	put_verdict(j, cause->route);
-	put_number(j, "paths", cause->shares.nr, true);
+	put_number(j, "paths", cause->shares.nr);
 	open_with(j, "via", "[");
 	for (int i = 0; i < nr; i++)
 		put_string(j, NULL, via[i]);
@@ -193,18 +213,20 @@ static void put_cause(struct json *j, const struct lbr_report *report,
 	lbr_array__for_each(&cause->processes, process) {
 		open_with(j, NULL, "{");
 		put_string(j, "comm", process->comm);
-		put_number(j, "pid", process->pid, process->pid != (u32)-1);
-		put_number(j, "count", process->count, true);
+		put_task_id(j, "pid", process->pid);
+		put_number(j, "count", process->count);
 		close_with(j, '}');
 	}
 	close_with(j, ']');
 	open_with(j, "hosts", "[");
 	for (size_t i = 0; i < report->inputs.nr; i++) {
-		if (!lbr_cause__count_on_host(cause, i))
+		u64 count = lbr_cause__count_on_host(cause, i);
+
+		if (!count)
 			continue;
 		open_with(j, NULL, "{");
 		put_string(j, "host", report->inputs.at[i]->recording.meta.host);
-		put_number(j, "count", lbr_cause__count_on_host(cause, i), true);
+		put_number(j, "count", count);
 		close_with(j, '}');
 	}
 	close_with(j, ']');
@@ -218,9 +240,9 @@ static void put_recording(struct json *j, const struct lbr_recording *rec)
 	put_string(j, "name", rec->name);
 	put_machine(j, &rec->meta);
 	put_string(j, "engine", lbr_engine__name(rec->meta.engine));
-	put_number(j, "depth", rec->meta.depth, true);
-	put_number(j, "format", rec->meta.version, true);
-	put_truth(j, "finished", rec->finished);
+	put_number(j, "depth", rec->meta.depth);
+	put_number(j, "format", rec->meta.version);
+	put_bool(j, "finished", rec->finished);
 	put_string(j, "damage", rec->damage);
 	close_with(j, '}');
 }
@@ -228,20 +250,17 @@ static void put_recording(struct json *j, const struct lbr_recording *rec)
 void lbr_json__report(FILE *file, const struct lbr_report *report)
 {
 	struct json j = { .file = file };
-	bool partial = report->limited;
 
 	open_with(&j, NULL, "{");
 	open_with(&j, "totals", "{");
-	put_number(&j, "snapshots", report->nr_snapshots, true);
-	put_number(&j, "lost", lbr_report__lost(report), true);
-	put_number(&j, "only_counted", report->nr_counted, true);
+	put_number(&j, "snapshots", report->nr_snapshots);
+	put_number(&j, "lost", lbr_report__lost(report));
+	put_number(&j, "only_counted", report->nr_counted);
 	open_with(&j, "lost_by", "{");
 	for (int i = 0; i < LBR_LOST__NR; i++)
-		put_number(&j, lbr_loss__name(i), lbr_report__lost_by(report, i), true);
+		put_number(&j, lbr_loss__name(i), lbr_report__lost_by(report, i));
 	close_with(&j, '}');
-	lbr_array__for_each(&report->inputs, input)
-		partial |= !(*input)->recording.finished || (*input)->recording.damage;
-	put_truth(&j, "partial", partial);
+	put_bool(&j, "partial", lbr_report__is_partial(report));
 	close_with(&j, '}');
 	open_with(&j, "recordings", "[");
 	lbr_array__for_each(&report->inputs, input)
@@ -264,8 +283,9 @@ static void put_branch(struct json *j, struct lbr_input *input, const struct bra
 	put_address(j, "to", entry->to);
 	put_symbol(j, "from_symbol", from, entry->from);
 	put_symbol(j, "to_symbol", lbr_text__find(&input->recording.text, entry->to), entry->to);
-	put_number(j, "cycles", entry->flags.cycles, entry->flags.cycles);
-	put_truth(j, "mispredicted", entry->flags.mispred ? 1 : entry->flags.predicted ? 0 : -1);
+	put_number_if(j, entry->flags.cycles, "cycles", entry->flags.cycles);
+	put_bool_if(j, entry->flags.mispred || entry->flags.predicted, "mispredicted",
+		    entry->flags.mispred);
 	open_with(j, "lines", "[");
 	for (int i = chain->nr - 1; i >= 0; i--) {
 		open_with(j, NULL, "{");
@@ -280,8 +300,7 @@ static void put_branch(struct json *j, struct lbr_input *input, const struct bra
 static void put_path(struct json *j, const struct lbr_route *route)
 {
 	open_with(j, "path", "[");
-	for (u32 i = 0; i < route->verdict.path.steps.nr; i++) {
-		const struct lbr_step *step = &route->verdict.path.steps.at[i];
+	lbr_array__for_each(&route->verdict.path.steps, step) {
 		const struct lbr_insn *insn = lbr_step__insn(step);
 
 		if (!insn->len)
@@ -289,12 +308,12 @@ static void put_path(struct json *j, const struct lbr_route *route)
 		open_with(j, NULL, "{");
 		put_address(j, "address", insn->addr);
 		put_symbol(j, "symbol", lbr_cfg__part(step->cfg, insn->addr), insn->addr);
-		put_line(j, lbr_route__line_of(route, i, NULL));
-		put_number(j, "depth", step->depth, true);
-		put_truth(j, "taken", insn->flow == LBR_FLOW_JCC ? step->taken : -1);
-		put_truth(j, "recorded", step->branch >= 0);
-		put_truth(j, "certain", step->certain);
-		put_truth(j, "after_gap", step->gap);
+		put_line(j, lbr_route__line_of(route, step, NULL));
+		put_number(j, "depth", step->depth);
+		put_bool_if(j, insn->flow == LBR_FLOW_JCC, "taken", step->taken);
+		put_bool(j, "recorded", step->branch >= 0);
+		put_bool(j, "certain", step->certain);
+		put_bool(j, "after_gap", step->gap);
 		close_with(j, '}');
 	}
 	close_with(j, ']');
@@ -304,32 +323,31 @@ static void put_path(struct json *j, const struct lbr_route *route)
 void lbr_json__snapshot(FILE *file, const struct lbr_route *route, const struct lbr_snapshot *snap,
 			bool path)
 {
-	u32 own = snap->flags & LBR_SNAP_RAW ? snap->wasted : 0;
+	u32 nr_tracer = snap->flags & LBR_SNAP_RAW ? snap->wasted : 0;
 	struct lbr_input *input = route->input;
 	struct json j = { .file = file };
 
 	open_with(&j, NULL, "{");
-	put_number(&j, "time", snap->time, true);
-	put_number(&j, "cpu", snap->cpu, true);
-	put_number(&j, "pid", snap->pid, snap->pid != (u32)-1);
-	put_number(&j, "tid", snap->tid, snap->tid != (u32)-1);
+	put_number(&j, "time", snap->time);
+	put_number(&j, "cpu", snap->cpu);
+	put_task_id(&j, "pid", snap->pid);
+	put_task_id(&j, "tid", snap->tid);
 	put_string(&j, "comm", snap->comm);
 	put_call(&j, route, snap);
-	put_number(&j, "duration", snap->duration, snap->duration);
-	put_number(&j, "wasted", snap->wasted, true);
+	put_number_if(&j, snap->duration, "duration", snap->duration);
+	put_number(&j, "wasted", snap->wasted);
 	open_with(&j, "branches", "[");
-	for (u32 i = own; i < snap->nr_branches; i++)
+	for (u32 i = nr_tracer; i < snap->nr_branches; i++)
 		put_branch(&j, input, &snap->branches[i]);
 	close_with(&j, ']');
 	open_with(&j, "tracer_branches", "[");
-	for (u32 i = 0; i < own; i++)
+	for (u32 i = 0; i < nr_tracer; i++)
 		put_branch(&j, input, &snap->branches[i]);
 	close_with(&j, ']');
 	put_verdict(&j, route);
 	open_with(&j, "callchain", "[");
 	for (u32 i = 0; i < snap->nr_chain; i++)
-		put_symbol(&j, NULL, lbr_text__find(&input->recording.text, snap->chain[i] - 1),
-			   snap->chain[i]);
+		put_symbol(&j, NULL, lbr_input__caller(input, snap->chain[i]), snap->chain[i]);
 	close_with(&j, ']');
 	put_extras(&j, snap);
 	put_machine(&j, &input->recording.meta);

@@ -3,7 +3,8 @@
 #ifndef __LBRSNAP_JSON_H
 #define __LBRSNAP_JSON_H
 
-#include "words.h"
+#include <stdio.h>
+#include "../util/explain/causes.h"
 
 void lbr_json__report(FILE *file, const struct lbr_report *report);
 void lbr_json__snapshot(FILE *file, const struct lbr_route *route, const struct lbr_snapshot *snap,

@@ -5,11 +5,9 @@
  */
 #include <errno.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include "../util/code/op.h"
 #include "listing.h"
 #include "ondisk.h"
-#include "rows.h"
 #include "text.h"
 #include "util/annotate.h"
 
@@ -17,7 +15,6 @@
 #define ADDRESS_WIDTH	16
 #define BYTES_WIDTH	24
 #define CODE_WIDTH	24
-#define INT3		0xcc
 
 /* What one pass along the path did at an instruction. */
 struct visits {
@@ -27,12 +24,13 @@ struct visits {
 };
 
 struct lister {
-	struct lbr_page		*page;
-	const struct lbr_share	*share;
-	const struct lbr_cfg	*cfg;
-	const struct lbr_listing_options *opts;
-	struct lbr_ondisk	disk;
-	const struct lbr_inline	*line;		/* that was last shown */
+	struct lbr_page				*page;
+	const struct lbr_share			*share;
+	const struct lbr_cfg			*cfg;
+	const struct lbr_listing_options	*opts;
+	const struct lbr_func			*part;	/* the function, or its .cold part */
+	struct lbr_ondisk			disk;	/* of @part */
+	const struct lbr_inline			*line;	/* that was last shown */
 };
 
 /* From the annotate.* settings of perf config. */
@@ -56,30 +54,6 @@ int lbr_listing__code_column(const struct lbr_listing_options *opts)
 	       LBR_LISTING_ARROW;
 }
 
-/* Where the verdict points, or else the traced function. NULL if no code was recorded. */
-const struct lbr_cfg *lbr_route__main_function(const struct lbr_route *route)
-{
-	const struct lbr_text *text = &route->input->recording.text;
-	const struct lbr_path *path = &route->verdict.path;
-	struct lbr_func *func = lbr_text__find(text, route->example.target->addr);
-
-	if (route->placed.headline.site.cfg)
-		return route->placed.headline.site.cfg;
-	if (path->steps.nr)
-		return path->steps.at[path->steps.nr - 1].cfg;
-	return func && func->bytes ? lbr_cfg__get(text, func) : NULL;
-}
-
-/* As lbr_route__line_of(), for an instruction that need not be on a path. */
-const struct lbr_inline *lbr_input__line_at(struct lbr_input *input, const struct lbr_cfg *cfg,
-					    u32 idx, const char **text)
-{
-	struct lbr_step step = { .cfg = (struct lbr_cfg *)cfg, .idx = idx };
-	const struct lbr_route route = { .input = input, .verdict.path.steps = { &step, 1, 1 } };
-
-	return lbr_route__line_of(&route, 0, text);
-}
-
 static void count_visits(const struct lbr_route *route, const struct lbr_cfg *cfg,
 			 struct visits *all)
 {
@@ -101,7 +75,7 @@ static void count_visits(const struct lbr_route *route, const struct lbr_cfg *cf
 	}
 	lbr_array__for_each(&route->placed.candidates, place) {
 		if (place->site.cfg == cfg)
-			all[place->site.idx].candidate = true;
+			all[lbr_cfg__listed(cfg, place->site.idx)].candidate = true;
 	}
 }
 
@@ -129,29 +103,37 @@ static void write_source(struct lister *l, u32 idx)
 	else if (l->opts->line_numbers)
 		lbr_out__add(out, "%s:%d  ", slash ? slash + 1 : at->file, at->line);
 	if (text)
-		lbr_out__source(out, skip_spaces(text), 0);
+		lbr_out__code(out, text);
 	l->page->next.style = LBR_STYLE_SOURCE;
 	lbr_out__end(out);
 }
 
-static void say_code(struct lister *l, u32 idx)
+static void say_bytes(struct lister *l, u32 idx)
 {
-	const struct lbr_insn *insn = &l->cfg->insns[idx];
-	const struct lbr_func *part = l->disk.live;
 	struct lbr_out *out = &l->page->out;
 	size_t start = out->line.len;
-	char text[160];
+
+	for (int i = 0; i < l->cfg->insns[idx].len; i++)
+		lbr_out__add(out, "%02x ", lbr_cfg__bytes(l->cfg, idx)[i]);
+	lbr_out__pad(out, start + BYTES_WIDTH);
+}
+
+/* An address within the listing, as its lines are labelled. */
+static unsigned long long label_of(const struct lister *l, u64 addr)
+{
+	return l->opts->addresses ? addr : addr - l->part->start;
+}
+
+static void say_code(struct lister *l, u32 idx)
+{
+	struct lbr_out *out = &l->page->out;
+	char text[LBR_INSN_TEXT_LEN];
 	u64 target = lbr_cfg__disassemble(l->cfg, idx, text, sizeof(text));
 
-	for (int i = 0; l->opts->bytes && i < insn->len; i++)
-		lbr_out__add(out, "%02x ", lbr_cfg__bytes(l->cfg, idx)[i]);
-	if (l->opts->bytes)
-		lbr_out__pad(out, start + BYTES_WIDTH);
-	if (insn->flow != LBR_FLOW_CALL && target && lbr_func__has(part, target))
-		lbr_out__add(out, "%-7s %llx", text,
-			     (unsigned long long)(target - (l->opts->addresses ? 0 : part->start)));
+	if (l->cfg->insns[idx].flow != LBR_FLOW_CALL && target && lbr_func__has(l->part, target))
+		lbr_out__add(out, "%-*s %llx", LBR_MNEMONIC_WIDTH, text, label_of(l, target));
 	else
-		lbr_say__instruction(out, &l->share->route->input->recording.text, l->cfg, idx);
+		lbr_say__instruction(out, l->share->route->input, l->cfg, idx);
 }
 
 static __printf(2, 3) void add_note(struct lister *l, const char *fmt, ...)
@@ -180,8 +162,10 @@ static void say_notes(struct lister *l, u32 idx, const struct visits *visits, bo
 		add_note(l, "decided");
 	else if (headline && placed->kind == LBR_CALLEE)
 		add_note(l, "gave the error");
-	else if (headline || visits->candidate)
-		add_note(l, headline ? "likeliest" : "candidate");
+	else if (headline)
+		add_note(l, "likeliest");
+	else if (visits->candidate)
+		add_note(l, "candidate");
 
 	if (l->cfg->insns[idx].flow == LBR_FLOW_JCC && visits->runs) {
 		if (visits->taken && visits->taken < visits->runs)
@@ -211,18 +195,18 @@ static void write_instruction(struct lister *l, u32 idx, const struct visits *vi
 	lbr_out__add(out, headline ? ">" : " ");
 	if (visits->runs)
 		lbr_out__add(out, "%7llu %c", (unsigned long long)l->share->count * visits->runs,
-			     visits->uncertain ? '?' : visits->recorded ? '*' : '-');
+			     lbr_step_mark(!visits->uncertain, visits->recorded));
 	begin_line(l, 0);
-	if (l->opts->addresses)
-		lbr_out__add(out, "%*llx:", ADDRESS_WIDTH, (unsigned long long)insn->addr);
-	else
-		lbr_out__add(out, "%*x:", OFFSET_WIDTH, (u32)(insn->addr - l->disk.live->start));
+	lbr_out__add(out, "%*llx:", l->opts->addresses ? ADDRESS_WIDTH : OFFSET_WIDTH,
+		     label_of(l, insn->addr));
 	lbr_out__add(out, "%-*s", 1 + LBR_LISTING_ARROW, patched ? "!" : "");
+	if (l->opts->bytes)
+		say_bytes(l, idx);
 	say_code(l, idx);
 	say_notes(l, idx, visits, headline);
 	l->page->next.item = idx;
-	l->page->next.style = headline ? LBR_STYLE_DECIDED :
-			      visits->runs ? LBR_STYLE_RAN : LBR_STYLE_PLAIN;
+	if (visits->runs || headline)
+		l->page->next.style = headline ? LBR_STYLE_DECIDED : LBR_STYLE_RAN;
 	lbr_out__end(out);
 	if (!patched)
 		return;
@@ -232,13 +216,21 @@ static void write_instruction(struct lister *l, u32 idx, const struct visits *vi
 	lbr_out__line(out, ")");
 }
 
-/* What fills the room that a patched return or jump has left. */
-bool lbr_cfg__is_padding(const struct lbr_cfg *cfg, u32 idx)
+static void begin_part(struct lister *l, const struct lbr_func *part)
 {
-	const struct lbr_insn *insn = &cfg->insns[idx];
+	struct lbr_out *out = &l->page->out;
 
-	return idx && insn->len == 1 && !insn->follows && insn->first_jumper == LBR_NO_INSN &&
-	       *lbr_cfg__bytes(cfg, idx) == INT3;
+	lbr_out__add(out, "%8s", l->part ? "" : "Count");
+	begin_line(l, 0);
+	lbr_out__add(out, " %s()", part->name);
+	if (part->module)
+		lbr_out__add(out, " [%s]", part->module);
+	l->page->next.style = LBR_STYLE_HEADING;
+	lbr_out__end(out);
+
+	l->part = part;
+	lbr_ondisk__exit(&l->disk);
+	lbr_ondisk__init(&l->disk, l->share->route->input, part);
 }
 
 /* The item of an instruction's line is its index. */
@@ -254,17 +246,8 @@ int lbr_listing__write(struct lbr_page *page, const struct lbr_share *share,
 	for (u32 idx = 0; idx < cfg->nr_real; idx++) {
 		const struct lbr_func *part = lbr_cfg__part(cfg, cfg->insns[idx].addr);
 
-		if (part != l.disk.live) {
-			lbr_ondisk__exit(&l.disk);
-			lbr_ondisk__init(&l.disk, share->route->input, part);
-			lbr_out__add(&page->out, "%8s", idx ? "" : "Count");
-			begin_line(&l, 0);
-			lbr_out__add(&page->out, " %s()", part->name);
-			if (part->module)
-				lbr_out__add(&page->out, " [%s]", part->module);
-			page->next.style = LBR_STYLE_HEADING;
-			lbr_out__end(&page->out);
-		}
+		if (part != l.part)
+			begin_part(&l, part);
 		if (!visits[idx].runs && lbr_cfg__is_padding(cfg, idx))
 			continue;
 		if (opts->source)
@@ -312,7 +295,7 @@ int lbr_print__annotation(struct lbr_out *out, const struct lbr_cause *cause)
 			      lbr_cut__name(route->verdict.cut));
 	else
 		lbr_out__line(out, "# No path could be rebuilt.");
-	lbr_out__line(out, "# " LBR_ROWS_LEGEND);
+	lbr_out__line(out, "# " LBR_LEGEND);
 	lbr_hash__init(&printed);
 	err = print_function(out, share, lbr_route__main_function(route), &opts, &printed);
 	lbr_array__for_each(&route->verdict.path.steps, step)

@@ -21,11 +21,6 @@ int lbr_listing__write(struct lbr_page *page, const struct lbr_share *share,
 		       const struct lbr_cfg *cfg, const struct lbr_listing_options *opts);
 int lbr_print__annotation(struct lbr_out *out, const struct lbr_cause *cause);
 
-bool lbr_cfg__is_padding(const struct lbr_cfg *cfg, u32 idx);
-const struct lbr_cfg *lbr_route__main_function(const struct lbr_route *route);
-const struct lbr_inline *lbr_input__line_at(struct lbr_input *input, const struct lbr_cfg *cfg,
-					    u32 idx, const char **text);
-
 /* A conditional return or tail call is two instructions in a cfg, and one in a listing. */
 static inline u32 lbr_cfg__listed(const struct lbr_cfg *cfg, u32 idx)
 {

@@ -26,10 +26,12 @@ void lbr_ondisk__init(struct lbr_ondisk *disk, const struct lbr_input *input,
 		return;
 	disk->slide = input->recording.meta.text - di->text;
 	bytes = file_bytes(di, live->start - disk->slide, live->size);
-	disk->func = bytes ? lbr_func__new(live->start, live->size, live->name, NULL) : NULL;
-	if (disk->func && lbr_func__set_bytes(disk->func, bytes))
+	if (!bytes)
+		return;
+	disk->func = lbr_func__new(live->start, live->size, live->name, NULL);
+	if (!disk->func || lbr_func__set_bytes(disk->func, bytes))
 		lbr_ondisk__exit(disk);
-	if (disk->func)
+	else
 		lbr_cfg__get(&nothing, disk->func);
 }
 
@@ -67,14 +69,28 @@ bool lbr_ondisk__differs(const struct lbr_ondisk *disk, const struct lbr_insn *i
 	return false;
 }
 
+static void say_target(const struct lbr_ondisk *disk, u64 target, struct lbr_out *out)
+{
+	const char *name;
+
+	if (lbr_func__has(disk->func, target)) {
+		lbr_out__add(out, "%llx", (unsigned long long)(target - disk->func->start));
+		return;
+	}
+	name = dwfl_module_addrname(disk->vmlinux->module, target - disk->slide);
+	if (name)
+		lbr_out__add(out, "%s", name);
+	else
+		lbr_out__add(out, "%#llx", (unsigned long long)(target - disk->slide));
+}
+
 /* The instruction that vmlinux has where @insn is, or the bytes if none starts there. */
 void lbr_ondisk__say(const struct lbr_ondisk *disk, const struct lbr_insn *insn,
 		     struct lbr_out *out)
 {
 	const struct lbr_func *func = disk->func;
 	u32 idx = func->cfg ? lbr_cfg__index(func->cfg, insn->addr) : LBR_NO_INSN;
-	const char *name;
-	char text[160];
+	char text[LBR_INSN_TEXT_LEN];
 	u64 target;
 
 	if (idx == LBR_NO_INSN) {
@@ -84,13 +100,10 @@ void lbr_ondisk__say(const struct lbr_ondisk *disk, const struct lbr_insn *insn,
 		return;
 	}
 	target = lbr_cfg__disassemble(func->cfg, idx, text, sizeof(text));
-	name = target ? dwfl_module_addrname(disk->vmlinux->module, target - disk->slide) : NULL;
-	if (!target)
+	if (!target) {
 		lbr_out__add(out, "%s", text);
-	else if (lbr_func__has(func, target))
-		lbr_out__add(out, "%-7s %llx", text, (unsigned long long)(target - func->start));
-	else if (name)
-		lbr_out__add(out, "%-7s %s", text, name);
-	else
-		lbr_out__add(out, "%-7s %#llx", text, (unsigned long long)(target - disk->slide));
+		return;
+	}
+	lbr_out__add(out, "%-*s ", LBR_MNEMONIC_WIDTH, text);
+	say_target(disk, target, out);
 }

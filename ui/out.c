@@ -2,33 +2,42 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/string.h>
 #include "out.h"
 
-#define TAB 8
+/* By the first byte of a character; 0 if none begins so. */
+static int utf8_length(u8 byte)
+{
+	if (byte < 0x80)
+		return 1;
+	if (byte < 0xc0 || byte >= 0xf8)
+		return 0;
+	return 2 + (byte >= 0xe0) + (byte >= 0xf0);
+}
 
 /* The length of the character at @text, or 0 if it is not valid UTF-8. */
 int lbr_utf8__decode(const char *text, u32 *code)
 {
 	static const u32 least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const u8 *bytes = (const u8 *)text;
-	int len = bytes[0] < 0x80 ? 1 : bytes[0] < 0xc0 ? 0 : bytes[0] < 0xe0 ? 2 :
-		  bytes[0] < 0xf0 ? 3 : bytes[0] < 0xf8 ? 4 : 0;
+	int len = utf8_length(*text);
+	bool surrogate;
 
-	*code = len == 1 ? bytes[0] : bytes[0] & 0x7f >> len;
+	*code = len == 1 ? (u8)*text : (u8)*text & (0x7f >> len);
 	for (int i = 1; i < len; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
+		if (!lbr_utf8__continues(text[i]))
 			return 0;
-		*code = *code << 6 | (bytes[i] & 0x3f);
+		*code = *code << 6 | (text[i] & 0x3f);
 	}
-	return *code < least[len] || *code > 0x10ffff || (*code >= 0xd800 && *code < 0xe000) ?
-	       0 : len;
+	surrogate = *code >= 0xd800 && *code < 0xe000;
+	return *code < least[len] || *code > 0x10ffff || surrogate ? 0 : len;
 }
 
 /* What a terminal would obey, or what would reorder the text around it. */
 bool lbr_utf8__is_control(u32 code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-	       (code >= 0x2066 && code <= 0x2069) || code == 0x200e || code == 0x200f;
+	       (code >= 0x2066 && code <= 0x2069) || code == 0x200e || code == 0x200f ||
+	       code == 0x061c;
 }
 
 void lbr_out__pad(struct lbr_out *out, size_t column)
@@ -37,23 +46,31 @@ void lbr_out__pad(struct lbr_out *out, size_t column)
 		;
 }
 
+/* How many bytes at the start of @text can be shown as they are. */
+static size_t plain_span(const char *text)
+{
+	size_t span = 0;
+	u32 code;
+	int len;
+
+	while ((len = lbr_utf8__decode(text + span, &code)) && !lbr_utf8__is_control(code))
+		span += len;
+	return span;
+}
+
 static __printf(2, 0) void add(struct lbr_out *out, const char *fmt, va_list args)
 {
 	char *text;
-	int len;
 
 	if (vasprintf(&text, fmt, args) < 0)
 		return;
-	for (const char *at = text; *at; at += len ?: 1) {
-		u32 code;
+	for (const char *at = text; *at;) {
+		size_t span = plain_span(at);
 
-		len = lbr_utf8__decode(at, &code);
-		if (len && !lbr_utf8__is_control(code)) {
-			strbuf_add(&out->line, at, len);
-		} else {
-			strbuf_addf(&out->line, "\\x%02x", (u8)*at);
-			len = 1;
-		}
+		strbuf_add(&out->line, at, span);
+		at += span;
+		if (*at)
+			strbuf_addf(&out->line, "\\x%02x", (u8)*at++);
 	}
 	free(text);
 }
@@ -95,25 +112,32 @@ void lbr_out__source(struct lbr_out *out, const char *text, size_t skip)
 		do {
 			if (column++ >= skip)
 				strbuf_addch(&out->line, ' ');
-		} while (*text == '\t' && column % TAB);
+		} while (*text == '\t' && column % LBR_TAB_WIDTH);
 		text++;
 	}
+}
+
+/* The same, without any indentation. */
+void lbr_out__code(struct lbr_out *out, const char *text)
+{
+	lbr_out__source(out, skip_spaces(text), 0);
 }
 
 /* One word of a command that the user may paste into a shell. */
 void lbr_out__word(struct lbr_out *out, const char *word)
 {
 	const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:@/-";
+	/* A backslash keeps it from being an option or a list, even once the quotes are gone. */
+	bool backslash = *word == '-' || *word == '@';
 
-	if (*word && *word != '-' && *word != '@' && !word[strspn(word, plain)]) {
+	if (*word && !backslash && !word[strspn(word, plain)]) {
 		lbr_out__add(out, "%s", word);
 		return;
 	}
-	/* The backslash keeps it from being an option or a list, even once the quotes are gone. */
-	lbr_out__add(out, *word == '-' || *word == '@' ? "'\\" : "'");
-	for (; *word; word++)
-		lbr_out__add(out, *word == '\'' ? "'\\'%c" : "%c", *word);
-	lbr_out__add(out, "'");
+	lbr_out__add(out, "'%s", backslash ? "\\" : "");
+	for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1)
+		lbr_out__add(out, "%.*s'\\''", (int)(quote - word), word);
+	lbr_out__add(out, "%s'", word);
 }
 
 /* The line so far, which is then forgotten. It lasts until more is added. */

@@ -5,9 +5,17 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <linux/compiler.h>
 #include <linux/types.h>
 #include "util/strbuf.h"
+
+#define LBR_TAB_WIDTH 8
+
+/* Each line of @text, which may be NULL, as its start and its length without the newline. */
+#define lbr_for_each_line(text, line, len)						\
+	for (const char *line = (text);							\
+	     line && *line && ((len) = strcspn(line, "\n"), true); line += (len) + !!line[len])
 
 struct lbr_out {
 	FILE		*file;
@@ -20,6 +28,7 @@ __printf(2, 3) void lbr_out__add(struct lbr_out *out, const char *fmt, ...);
 __printf(2, 3) void lbr_out__line(struct lbr_out *out, const char *fmt, ...);
 void lbr_out__pad(struct lbr_out *out, size_t column);
 void lbr_out__source(struct lbr_out *out, const char *text, size_t skip);
+void lbr_out__code(struct lbr_out *out, const char *text);
 void lbr_out__word(struct lbr_out *out, const char *word);
 void lbr_out__end(struct lbr_out *out);
 const char *lbr_out__take(struct lbr_out *out);
@@ -27,5 +36,11 @@ void lbr_out__exit(struct lbr_out *out);
 
 int lbr_utf8__decode(const char *text, u32 *code);
 bool lbr_utf8__is_control(u32 code);
+
+/* Is this byte within a character, and not its first? */
+static inline bool lbr_utf8__continues(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
 
 #endif /* __LBRSNAP_OUT_H */

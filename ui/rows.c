@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include "rows.h"
 
 #define MAX_PERIOD	48
@@ -11,27 +10,6 @@
 static const struct lbr_step *step_of(const struct lbr_route *route, u32 i)
 {
 	return &route->verdict.path.steps.at[i];
-}
-
-/* The innermost line that is not in a header, or NULL. @text gets its source, or NULL. */
-const struct lbr_inline *lbr_route__line_of(const struct lbr_route *route, u32 step,
-					    const char **text)
-{
-	const struct lbr_step *at = step_of(route, step);
-	u64 addr = lbr_step__insn(at)->addr;
-	const struct lbr_chain *chain =
-		lbr_lines__at(&route->input->lines, lbr_cfg__part(at->cfg, addr), addr);
-	const struct lbr_source_file *file;
-	int level = 0;
-
-	while (level + 1 < chain->nr && !chain->at[level + 1].in_header)
-		level++;
-	if (text) {
-		file = chain->nr && !chain->text ?
-			lbr_lines__source(&route->input->lines, &chain->at[level]) : NULL;
-		*text = file ? lbr_source_file__line(file, chain->at[level].line) : chain->text;
-	}
-	return chain->nr && chain->at[level].file ? &chain->at[level] : NULL;
 }
 
 /* Does step @i begin a new row? */
@@ -45,8 +23,8 @@ static bool breaks(const struct lbr_route *route, u32 i)
 	    step->guessed || step->certain != before->certain || before->branch >= 0 ||
 	    before->opaque || (s32)i - 1 == route->verdict.step)
 		return true;
-	a = lbr_route__line_of(route, i - 1, NULL);
-	b = lbr_route__line_of(route, i, NULL);
+	a = lbr_route__line_of(route, before, NULL);
+	b = lbr_route__line_of(route, step, NULL);
 	return a && b ? a->line != b->line || a->file != b->file : flow == LBR_FLOW_JCC;
 }
 
@@ -108,7 +86,7 @@ void lbr_rows__exit(struct lbr_rows *rows)
 	lbr_array__free(&rows->all);
 }
 
-static void print_note(struct lbr_out *out, const struct lbr_step *step)
+static void indent(struct lbr_out *out, const struct lbr_step *step)
 {
 	lbr_out__pad(out, 3 + 2 * min_t(int, step->depth, MAX_INDENT));
 }
@@ -121,68 +99,72 @@ static void print_preface(const struct lbr_rows *rows, const struct lbr_row *row
 
 	if (!row->first || step->guessed || step->depth > step[-1].depth ||
 	    (step->depth == step[-1].depth && step->cfg != step[-1].cfg)) {
-		print_note(out, step);
+		indent(out, step);
 		lbr_out__line(out, "%s():%s", step->cfg->func->name,
 			      step->guessed ? " (reached through code that is not seen)" : "");
 	}
 	if (step->gap) {
-		print_note(out, step);
+		indent(out, step);
 		lbr_out__line(out, "  ... unknown: before this is %s",
 			      lbr_cut__name(rows->route->verdict.cut));
 	}
 	if (row->times > 1) {
-		print_note(out, step);
+		indent(out, step);
 		lbr_out__line(out, "  loop: %u times the next %u row%s", row->times, row->period,
 			      row->period > 1 ? "s" : "");
 	}
 }
 
-static void print_branch(const struct lbr_route *route, const struct lbr_step *step,
-			 struct lbr_out *out)
+/* Returns where in the line the note begins, or 0 if the step needs none. */
+static size_t say_note(const struct lbr_route *route, const struct lbr_step *step,
+		       struct lbr_out *out)
 {
-	const struct branch_flags *flags =
-		step->branch < 0 ? NULL : &route->example.branches[step->branch].flags;
+	size_t start = out->line.len + 1;
 
 	if (lbr_step__insn(step)->flow == LBR_FLOW_JCC)
 		lbr_out__add(out, "  [%s", step->taken ? "taken" : "not taken");
 	else if (step->opaque)
 		lbr_out__add(out, "  [not seen into");
-	else if (flags)
+	else if (step->branch >= 0)
 		lbr_out__add(out, "  [branch");
 	else
-		return;
-	if (flags && flags->cycles)
-		lbr_out__add(out, ", %u cycles", (unsigned int)flags->cycles);
-	lbr_out__add(out, "%s]", flags && flags->mispred ? ", mispredicted" : "");
+		return 0;
+	if (step->branch >= 0) {
+		const struct branch_flags *flags = &route->example.branches[step->branch].flags;
+
+		if (flags->cycles)
+			lbr_out__add(out, ", %u cycles", (unsigned int)flags->cycles);
+		if (flags->mispred)
+			lbr_out__add(out, ", mispredicted");
+	}
+	lbr_out__add(out, "]");
+	return start;
 }
 
-/* One or more lines, of which the row itself is the last. */
-void lbr_rows__print(const struct lbr_rows *rows, size_t number, struct lbr_out *out)
+/* One or more lines, of which the row itself is the last. Returns where its note begins, or 0. */
+size_t lbr_rows__print(const struct lbr_rows *rows, size_t number, struct lbr_out *out)
 {
 	const struct lbr_route *route = rows->route;
 	const struct lbr_row *row = &rows->all.at[number];
 	const struct lbr_step *step = step_of(route, row->last);
-	u64 addr = lbr_step__insn(step)->addr;
+	size_t start, note;
 	const char *text;
-	const struct lbr_inline *at = lbr_route__line_of(route, row->last, &text);
-	size_t start;
 
 	print_preface(rows, row, out);
 	lbr_out__add(out, "%c%c", (s32)row->last == route->verdict.step ? '>' : ' ',
-		     !step->certain ? '?' : step->branch >= 0 ? '*' : '-');
-	print_note(out, step);
+		     lbr_step_mark(step->certain, step->branch >= 0));
+	indent(out, step);
 	start = out->line.len;
 	lbr_out__add(out, "  ");
-	if (at)
-		lbr_out__add(out, "%s:%d", at->file, at->line);
-	else
-		lbr_say__address(out, lbr_cfg__part(step->cfg, addr), addr);
+	lbr_say__step(out, route, step);
 	lbr_out__pad(out, start + PLACE_WIDTH);
 	lbr_out__add(out, " ");
+	lbr_route__line_of(route, step, &text);
 	if (text)
-		lbr_out__source(out, skip_spaces(text), 0);
+		lbr_out__code(out, text);
 	else
-		lbr_say__instruction(out, &route->input->recording.text, step->cfg, step->idx);
-	print_branch(route, step, out);
+		lbr_say__instruction(out, route->input, step->cfg, step->idx);
+	note = say_note(route, step, out);
 	lbr_out__end(out);
+	return note;
 }

@@ -5,8 +5,6 @@
 
 #include "words.h"
 
-#define LBR_ROWS_LEGEND "* recorded, - inferred from the code, ? one of several ways that fit, > decided"
-
 struct lbr_row {
 	u32	first, last;	/* steps */
 	u32	times;		/* if over 1: this and the next @period - 1 rows ran that often */
@@ -14,14 +12,12 @@ struct lbr_row {
 };
 
 struct lbr_rows {
-	const struct lbr_route *route;
-	LBR_ARRAY(struct lbr_row) all;
+	const struct lbr_route		*route;
+	LBR_ARRAY(struct lbr_row)	all;
 };
 
 int lbr_rows__init(struct lbr_rows *rows, const struct lbr_route *route);
 void lbr_rows__exit(struct lbr_rows *rows);
-void lbr_rows__print(const struct lbr_rows *rows, size_t row, struct lbr_out *out);
-const struct lbr_inline *lbr_route__line_of(const struct lbr_route *route, u32 step,
-					    const char **text);
+size_t lbr_rows__print(const struct lbr_rows *rows, size_t number, struct lbr_out *out);
 
 #endif /* __LBRSNAP_ROWS_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The terminal, and a page on it in perf's ui_browser. */
+/* A page in perf's ui_browser. */
 #ifndef __LBRSNAP_SCREEN_H
 #define __LBRSNAP_SCREEN_H
 
@@ -14,7 +14,7 @@ struct lbr_screen {
 	struct ui_browser	b;
 	struct lbr_page		page;
 	size_t			fixed;		/* columns that do not scroll sideways */
-	size_t			shift;		/* columns that have */
+	size_t			shift;		/* how far the others have scrolled */
 	/* Draws over the rows, if set. */
 	void			(*decorate)(struct lbr_screen *screen);
 	const char		*notice;	/* stands in for the hint, until the next key */
@@ -22,9 +22,6 @@ struct lbr_screen {
 	bool			backwards;
 };
 
-bool lbr_terminal__open(const char *command, bool forced);
-void lbr_terminal__take_interrupt(void);
-void lbr_terminal__close(void);
 bool lbr_key__leaves(int key);
 void lbr_browser__fit(struct ui_browser *browser);
 

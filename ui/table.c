@@ -45,26 +45,49 @@ static const char *cell(struct lbr_table *table, const struct lbr_cause *cause, 
 	struct lbr_out *out = &table->cell;
 	char buf[LBR_ERROR_NAME_LEN];
 
-	if (column == LBR_COLUMN_SHARE)
+	switch (column) {
+	case LBR_COLUMN_SHARE:
 		lbr_out__add(out, "%.2f%%", share_of(table, cause));
-	else if (column == LBR_COLUMN_COUNT)
+		break;
+	case LBR_COLUMN_COUNT:
 		lbr_out__add(out, "%llu", (unsigned long long)cause->count);
-	else if (column == LBR_COLUMN_HOST)
+		break;
+	case LBR_COLUMN_HOST:
 		lbr_out__add(out, "%s", route->input->recording.meta.host);
-	else if (column == LBR_COLUMN_PROCESS &&
-		 lbr_selection__sorts_by(cause->selection, LBR_SORT_PID))
-		lbr_out__add(out, "%d:%s", cause->processes.at->pid, cause->processes.at->comm);
-	else if (column == LBR_COLUMN_PROCESS)
+		break;
+	case LBR_COLUMN_PROCESS:
+		if (lbr_selection__sorts_by(cause->selection, LBR_SORT_PID))
+			lbr_out__add(out, "%d:", cause->processes.at->pid);
 		lbr_out__add(out, "%s", cause->processes.at->comm);
-	else if (column == LBR_COLUMN_FUNCTION)
+		break;
+	case LBR_COLUMN_FUNCTION:
 		lbr_out__add(out, "%s", target->syscall ?: target->name);
-	else if (column == LBR_COLUMN_ERRNO)
+		break;
+	case LBR_COLUMN_ERRNO:
 		lbr_out__add(out, "%s", lbr_route__error(route, buf) ?: "-");
-	else if (column == LBR_COLUMN_KIND)
+		break;
+	case LBR_COLUMN_KIND:
 		lbr_out__add(out, "%s", lbr_kind__name(route->placed.kind));
-	else
+		break;
+	default:
 		lbr_say__place(out, &route->placed.headline);
+	}
 	return lbr_out__take(out);
+}
+
+static bool is_elastic(int column)
+{
+	return column == LBR_COLUMN_FUNCTION || column == LBR_COLUMN_PLACE;
+}
+
+/* False if the table lacks the column, or has scrolled past it. */
+static bool is_in_sight(const struct lbr_table *table, int column)
+{
+	int before = 0;
+
+	for (int i = 0; i < column; i++)
+		before += table->columns[i].len > 0;
+	return table->columns[column].len && before >= table->browser.b.horiz_scroll;
 }
 
 /* On a narrow screen the function gives way first, and the place has what is left. */
@@ -72,22 +95,20 @@ static int column_width(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp __maybe_u
 			struct hists *hists)
 {
 	const struct lbr_table *table = table_of(hists);
-	int function = table->columns[LBR_COLUMN_FUNCTION].len;
 	int place = min(table->columns[LBR_COLUMN_PLACE].len, USEFUL_PLACE_WIDTH);
-	int room = SLtt_Screen_Cols - 1, position = 0, most;
+	int room = SLtt_Screen_Cols - 1, function = 0;
 
-	if (fmt->idx != LBR_COLUMN_FUNCTION && fmt->idx != LBR_COLUMN_PLACE)
+	if (!is_elastic(fmt->idx))
 		return fmt->len;
 	for (int i = 0; i < LBR_COLUMN__NR; i++) {
-		int len = table->columns[i].len;
-
-		if (len && position++ >= table->browser.b.horiz_scroll)
-			room -= GAP + (i == LBR_COLUMN_FUNCTION || i == LBR_COLUMN_PLACE ? 0 : len);
-		else if (i == LBR_COLUMN_FUNCTION)
-			function = 0;
+		if (is_in_sight(table, i))
+			room -= GAP + (is_elastic(i) ? 0 : table->columns[i].len);
 	}
-	most = max(room - place, MIN_WIDTH);
-	function = min(function, most);
+	if (is_in_sight(table, LBR_COLUMN_FUNCTION)) {
+		int most = max(room - place, MIN_WIDTH);
+
+		function = min(table->columns[LBR_COLUMN_FUNCTION].len, most);
+	}
 	return fmt->idx == LBR_COLUMN_FUNCTION ? function : max(room - function, MIN_WIDTH);
 }
 
@@ -97,11 +118,11 @@ static int align(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp, struct hists *h
 {
 	int width = column_width(fmt, hpp, hists), len = strlen(text);
 
-	if (len <= width)
+	if (len <= width || width < (int)strlen(".."))
 		return scnprintf(hpp->buf, hpp->size, "%*s",
 				 fmt->idx <= LBR_COLUMN_COUNT ? width : -width, text);
 	text += len - width + strlen("..");
-	while ((*text & 0xc0) == 0x80)
+	while (lbr_utf8__continues(*text))
 		text++;
 	return scnprintf(hpp->buf, hpp->size, "..%s", text);
 }

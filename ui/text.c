@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
-#include <linux/string.h>
-#include <linux/time64.h>
+#include "reason.h"
 #include "rows.h"
 #include "text.h"
 
@@ -68,7 +67,9 @@ void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report)
 			lbr_out__add(out, " (%s: %llu)", lbr_loss__name(i),
 				     (unsigned long long)lbr_report__lost_by(report, i));
 	}
-	lbr_out__line(out, ", %zu cause%s", report->causes.nr, report->causes.nr == 1 ? "" : "s");
+	lbr_out__add(out, ", ");
+	lbr_say__count(out, report->causes.nr, "cause");
+	lbr_out__end(out);
 }
 
 static size_t indent_of(const char *line)
@@ -76,24 +77,26 @@ static size_t indent_of(const char *line)
 	size_t column = 0;
 
 	for (; *line == ' ' || *line == '\t'; line++)
-		column = *line == ' ' ? column + 1 : column / 8 * 8 + 8;
+		column += *line == ' ' ? 1 : LBR_TAB_WIDTH - column % LBR_TAB_WIDTH;
 	return column;
 }
 
 static void print_statement(struct lbr_out *out, const struct lbr_source_file *file, int line)
 {
 	int first, last;
+	size_t indent;
 
 	lbr_source_file__statement(file, line, &first, &last);
 	last = lbr_source_file__body_end(file, last);
+	indent = indent_of(lbr_source_file__line(file, first));
 	for (int at = first; at <= last; at++) {
 		lbr_out__add(out, "%6d %c  ", at, at == line ? '>' : ' ');
-		lbr_out__source(out, lbr_source_file__line(file, at),
-				indent_of(lbr_source_file__line(file, first)));
+		lbr_out__source(out, lbr_source_file__line(file, at), indent);
 		lbr_out__end(out);
 	}
 }
 
+/* With its line of source, or with the @whole statement below. */
 static void print_place(struct lbr_out *out, const struct lbr_route *route,
 			const struct lbr_place *place, bool whole)
 {
@@ -106,20 +109,19 @@ static void print_place(struct lbr_out *out, const struct lbr_route *route,
 		lbr_out__add(out, " in %s()", place->at.function);
 	if (!place->at.file) {
 		lbr_out__add(out, ": ");
-		lbr_say__instruction(out, &route->input->recording.text, place->site.cfg,
-				     place->site.idx);
+		lbr_say__instruction(out, route->input, place->site.cfg, place->site.idx);
 		if (place->site.taken >= 0)
 			lbr_out__add(out, place->site.taken ? ", taken" : ", not taken");
 	} else if (text && !whole) {
 		lbr_out__add(out, ": ");
-		lbr_out__source(out, skip_spaces(text), 0);
+		lbr_out__code(out, text);
 	}
 	lbr_out__end(out);
 	if (whole && file) {
 		print_statement(out, file, place->at.line);
 	} else if (whole && text) {
 		lbr_out__add(out, "%6d >  ", place->at.line);
-		lbr_out__source(out, skip_spaces(text), 0);
+		lbr_out__code(out, text);
 		lbr_out__end(out);
 	}
 }
@@ -146,6 +148,17 @@ static void print_candidates(struct lbr_out *out, const struct lbr_route *route)
 		lbr_out__line(out, "  or %zu more, which --json lists", left);
 }
 
+/* A line that begins with @label, unless there is nothing to say. */
+static void print_if_any(struct lbr_out *out, const struct lbr_route *route, const char *label,
+			 bool (*say)(struct lbr_out *out, const struct lbr_route *route))
+{
+	lbr_out__add(out, "  %s", label);
+	if (say(out, route))
+		lbr_out__end(out);
+	else
+		lbr_out__take(out);
+}
+
 void lbr_print__verdict(struct lbr_out *out, const struct lbr_route *route)
 {
 	const char *via[LBR_MAX_VIA];
@@ -155,32 +168,24 @@ void lbr_print__verdict(struct lbr_out *out, const struct lbr_route *route)
 		lbr_out__add(out, "  ");
 		print_place(out, route, &route->placed.headline, true);
 	}
-	lbr_out__add(out, "  ");
-	if (lbr_say__reason(out, route))
-		lbr_out__end(out);
-	lbr_out__take(out);
+	print_if_any(out, route, "", lbr_say__reason);
 	print_candidates(out, route);
 	for (int i = 0; i < nr; i++)
 		lbr_out__add(out, "%s%s", i ? " > " : "  via ", via[i]);
 	if (nr)
 		lbr_out__end(out);
-	lbr_out__add(out, "  next: ");
-	if (lbr_say__next_step(out, route))
-		lbr_out__end(out);
-	lbr_out__take(out);
+	print_if_any(out, route, "next: ", lbr_say__next_step);
 }
 
 void lbr_print__extras(struct lbr_out *out, const struct lbr_snapshot *snap)
 {
+	int len;
+
 	if (snap->args)
 		lbr_out__line(out, "  args: %s", snap->args);
-	for (const char *frame = snap->user_stack; frame && *frame;) {
-		int len = strcspn(frame, "\n");
-
-		lbr_out__line(out, "  %s %.*s", frame == snap->user_stack ? "user:" : "     ", len,
+	lbr_for_each_line(snap->user_stack, frame, len)
+		lbr_out__line(out, "  %-5s %.*s", frame == snap->user_stack ? "user:" : "", len,
 			      frame);
-		frame += len + !!frame[len];
-	}
 }
 
 static void print_hosts(struct lbr_out *out, const struct lbr_cause *cause)
@@ -217,8 +222,10 @@ void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 to
 	const struct lbr_route *route = cause->route;
 
 	lbr_say__event(out, route);
-	if (total)
-		lbr_out__add(out, ", %llu time%s", (unsigned long long)cause->count, cause->count == 1 ? "" : "s");
+	if (total) {
+		lbr_out__add(out, ", ");
+		lbr_say__count(out, cause->count, "time");
+	}
 	if (total && cause->count != total)
 		lbr_out__add(out, " (%.1f%%)", 100.0 * cause->count / total);
 	lbr_out__add(out, " in ");
@@ -270,9 +277,10 @@ void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
 	for (u32 i = 0; i < snap->nr_branches; i++) {
 		const struct branch_entry *entry = &snap->branches[i];
 		const struct lbr_func *from = lbr_text__find(text, entry->from);
+		const struct lbr_chain *lines = lbr_lines__at(&input->lines, from, entry->from);
+		bool wasted = (snap->flags & LBR_SNAP_RAW) && i < snap->wasted;
 
-		lbr_out__add(out, "  %3u%c ", i,
-			     (snap->flags & LBR_SNAP_RAW) && i < snap->wasted ? 'w' : ' ');
+		lbr_out__add(out, "  %3u%c ", i, wasted ? 'w' : ' ');
 		lbr_say__address(out, from, entry->from);
 		lbr_out__add(out, " -> ");
 		lbr_say__address(out, lbr_text__find(text, entry->to), entry->to);
@@ -280,9 +288,9 @@ void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
 			lbr_out__add(out, " (%u cycles)", (unsigned int)entry->flags.cycles);
 		if (entry->flags.mispred)
 			lbr_out__add(out, " (mispredicted)");
-		if (lbr_lines__at(&input->lines, from, entry->from)->nr) {
+		if (lines->nr) {
 			lbr_out__add(out, "  ");
-			lbr_say__inlines(out, lbr_lines__at(&input->lines, from, entry->from));
+			lbr_say__inlines(out, lines);
 		}
 		lbr_out__end(out);
 	}
@@ -294,7 +302,7 @@ int lbr_print__path(struct lbr_out *out, const struct lbr_route *route)
 	int err = lbr_rows__init(&rows, route);
 
 	if (rows.all.nr)
-		lbr_out__line(out, "  path, oldest first (" LBR_ROWS_LEGEND "):");
+		lbr_out__line(out, "  path, oldest first (" LBR_LEGEND "):");
 	else
 		lbr_out__line(out, "  No path could be rebuilt.");
 	for (size_t i = 0; !err && i < rows.all.nr; i++)
@@ -303,22 +311,29 @@ int lbr_print__path(struct lbr_out *out, const struct lbr_route *route)
 	return err;
 }
 
+static void say_retval(struct lbr_out *out, const struct lbr_snapshot *snap)
+{
+	if (!lbr_target__has_retval(snap->target))
+		return;
+	if (snap->target->returns == LBR_RETURNS_POINTER && !lbr_is_errno(snap->retval))
+		lbr_out__add(out, " = %#llx", (unsigned long long)snap->retval);
+	else
+		lbr_out__add(out, " = %lld", (long long)snap->retval);
+}
+
 int lbr_print__snapshot(struct lbr_out *out, const struct lbr_route *route,
 			const struct lbr_snapshot *snap, bool path)
 {
 	const struct lbr_meta *meta = &route->input->recording.meta;
 	int err = 0;
 
-	lbr_out__add(out, "%s %d/%d [%03u] %llu.%06llu: ", snap->comm, snap->pid, snap->tid,
-		     snap->cpu, (unsigned long long)(snap->time / NSEC_PER_SEC),
-		     (unsigned long long)(snap->time % NSEC_PER_SEC / NSEC_PER_USEC));
+	lbr_say__thread(out, snap);
+	lbr_out__add(out, " ");
+	lbr_say__time(out, snap);
+	lbr_out__add(out, ": ");
 	lbr_say__event(out, route);
-	if (snap->target->hook == LBR_HOOK_EXIT && snap->target->returns != LBR_RETURNS_VOID)
-		lbr_out__add(out, snap->target->returns == LBR_RETURNS_POINTER &&
-			     !lbr_is_errno(snap->retval) ? " = %#llx" : " = %lld",
-			     (long long)snap->retval);
-	if (snap->duration)
-		lbr_out__add(out, " after %.3f us", snap->duration / 1000.0);
+	say_retval(out, snap);
+	lbr_say__duration(out, snap);
 	lbr_out__line(out, ": %s", lbr_kind__name(route->placed.kind));
 	lbr_print__verdict(out, route);
 	lbr_print__extras(out, snap);

@@ -6,10 +6,10 @@
 #include "text.h"
 
 struct why {
-	struct lbr_view *view;
-	struct lbr_input *input;
-	struct lbr_out out;
-	size_t next_cause;
+	struct lbr_view		*view;
+	struct lbr_input	*input;
+	struct lbr_out		out;
+	size_t			next_cause;	/* to be asked for a descent */
 };
 
 static int on_record(const struct perf_event_header *record, void *arg)
@@ -28,7 +28,9 @@ static int on_cause(const struct lbr_cause *cause)
 	if (why->view->path)
 		err = lbr_print__path(&why->out, cause->route);
 	lbr_out__end(&why->out);
-	return err ?: fflush(why->out.file) ? -errno : 0;
+	if (!err && fflush(why->out.file))
+		err = -errno;
+	return err;
 }
 
 /* A failure that came out of a callee more than once will most likely do so again. */
@@ -41,8 +43,7 @@ static u64 next_descent(void *arg)
 		const struct lbr_cause *cause =
 			report->causes.at[why->next_cause++ % report->causes.nr];
 		const struct lbr_route *route = cause->route;
-		const struct lbr_func *callee =
-			lbr_text__callee(&why->input->recording.text, route->verdict.unseen);
+		const struct lbr_func *callee = lbr_route__callee(route, route->verdict.unseen);
 
 		if (route->placed.kind != LBR_EXACT && callee && !callee->probed &&
 		    cause->count > 1)
@@ -57,7 +58,9 @@ int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct 
 	/* The command owns standard output, as under strace. */
 	bool taken = opts->command || (opts->output && !strcmp(opts->output, "-"));
 	struct why why = { .view = view, .out.file = taken ? stderr : stdout };
-	struct lbr_audience audience = { on_record, next_descent, &why };
+	struct lbr_audience audience = {
+		.record = on_record, .next_descent = next_descent, .arg = &why,
+	};
 	struct lbr_report *report = &view->report;
 	int err;
 
@@ -69,8 +72,11 @@ int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct 
 	if (err)
 		return err;
 	why.input = lbr_report__add_input(report, "this run");
-	err = why.input ? lbr_capture__record(opts, &audience, ending, problem) : -ENOMEM;
-	if (why.input && why.input->recording.meta.version && (!err || report->causes.nr)) {
+	if (!why.input)
+		return -ENOMEM;
+	err = lbr_capture__record(opts, &audience, ending, problem);
+	/* What was found before an error is still worth a summary. */
+	if (why.input->recording.meta.version && (!err || report->causes.nr)) {
 		lbr_report__sort(report);
 		if (view->json)
 			lbr_json__report(why.out.file, report);

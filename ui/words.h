@@ -3,21 +3,34 @@
 #ifndef __LBRSNAP_WORDS_H
 #define __LBRSNAP_WORDS_H
 
-#include "../util/explain/causes.h"
+#include "lookup.h"
 #include "out.h"
 
-#define LBR_MAX_VIA (LBR_MAX_CHAIN + LBR_MAX_PATH_DEPTH)
+/* For lbr_cfg__disassemble(), and the column in which it puts the operands. */
+#define LBR_INSN_TEXT_LEN	160
+#define LBR_MNEMONIC_WIDTH	7
 
 void lbr_say__address(struct lbr_out *out, const struct lbr_func *func, u64 addr);
-void lbr_say__instruction(struct lbr_out *out, const struct lbr_text *text,
+void lbr_say__instruction(struct lbr_out *out, const struct lbr_input *input,
 			  const struct lbr_cfg *cfg, u32 idx);
 void lbr_say__place(struct lbr_out *out, const struct lbr_place *place);
+void lbr_say__step(struct lbr_out *out, const struct lbr_route *route, const struct lbr_step *step);
 void lbr_say__inlines(struct lbr_out *out, const struct lbr_chain *chain);
 void lbr_say__event(struct lbr_out *out, const struct lbr_route *route);
+void lbr_say__count(struct lbr_out *out, u64 count, const char *noun);
 void lbr_say__processes(struct lbr_out *out, const struct lbr_cause *cause);
-bool lbr_say__reason(struct lbr_out *out, const struct lbr_route *route);
-bool lbr_say__next_step(struct lbr_out *out, const struct lbr_route *route);
+void lbr_say__thread(struct lbr_out *out, const struct lbr_snapshot *snap);
+void lbr_say__time(struct lbr_out *out, const struct lbr_snapshot *snap);
+void lbr_say__duration(struct lbr_out *out, const struct lbr_snapshot *snap);
 const char *lbr_cut__name(enum lbr_cut cut);
-int lbr_route__via(const struct lbr_route *route, const char **names);
+
+#define LBR_LEGEND "* recorded, - inferred from the code, ? one of several ways that fit, > decided"
+
+static inline char lbr_step_mark(bool certain, bool recorded)
+{
+	if (!certain)
+		return '?';
+	return recorded ? '*' : '-';
+}
 
 #endif /* __LBRSNAP_WORDS_H */

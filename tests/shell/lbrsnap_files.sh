@@ -159,6 +159,19 @@ assert not select.select([server], [], [], 0)[0]
 EOF
 }
 
+test_notices() {
+	spoil $(($(offset good build_id=) + 9)) 00000000
+	lbrsnap report -i bad
+	has err '^No vmlinux was found'
+	lbrsnap report -q -i bad
+	equal "notices under -q" "$(<err)" ''
+
+	# A pager gets both streams.
+	head -c $((end - 1)) good >bad
+	perf lbrsnap script -q -i bad 2>&1 | tail -n 1 >last
+	has last '^Partial result: bad '
+}
+
 test_wrong_kernel() {
 	refused 255 'Cannot read text: .* -k takes the uncompressed vmlinux' report -i good -k text
 	refused 255 'has no debug information' report -i good -k "$BASH"
@@ -192,4 +205,5 @@ test_cuts
 test_sizes
 test_names
 test_no_network
+test_notices
 test_wrong_kernel
