@@ -65,6 +65,17 @@ static inline void lbr_hash__init(struct hashmap *map)
 	hashmap__init(map, lbr_hash__number, lbr_hash__same_number, NULL);
 }
 
+/* Empty a map whose values came from malloc(). */
+static inline void lbr_hash__free_values(struct hashmap *map)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	hashmap__for_each_entry(map, entry, bucket)
+		free(entry->pvalue);
+	hashmap__clear(map);
+}
+
 static inline size_t lbr_hash__string(long key, void *ctx __maybe_unused)
 {
 	return str_hash((const char *)key);

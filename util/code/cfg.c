@@ -220,6 +220,45 @@ static int mark_reachable(struct lbr_cfg *cfg)
 	return 0;
 }
 
+/* Mark @idx and what falls through to it, and push the jumps that lead there unwatched. */
+static void mark_last_from(struct lbr_cfg *cfg, u32 idx, u32 *stack, u32 *depth)
+{
+	for (struct lbr_insn *insn = &cfg->insns[idx]; !insn->last; insn--) {
+		insn->last = true;
+		for (u32 i = insn->first_jumper; i != LBR_NO_INSN; i = cfg->insns[i].next_jumper) {
+			if (cfg->insns[i].flow != LBR_FLOW_JCC || cfg->insns[i].blind)
+				stack[(*depth)++] = i;
+		}
+		if (!insn->follows)
+			break;
+	}
+}
+
+static int mark_last(struct lbr_cfg *cfg)
+{
+	u32 *stack = calloc(cfg->nr, sizeof(*stack)), depth = 0;
+
+	if (!stack)
+		return -ENOMEM;
+	for (u32 i = 0; i < cfg->nr; i++) {
+		u8 flow = cfg->insns[i].flow;
+
+		if (flow == LBR_FLOW_RET || flow == LBR_FLOW_TAIL || flow == LBR_FLOW_TABLE)
+			mark_last_from(cfg, i, stack, &depth);
+		while (depth)
+			mark_last_from(cfg, stack[--depth], stack, &depth);
+	}
+	for (u32 i = 0; i < cfg->nr; i++) {
+		const struct lbr_insn *insn = &cfg->insns[i];
+
+		if (insn->last && !insn->hook &&
+		    (insn->flow == LBR_FLOW_CALL || insn->flow == LBR_FLOW_TAIL))
+			stack[cfg->nr_last_calls++] = i;
+	}
+	cfg->last_calls = reallocarray(stack, cfg->nr_last_calls + 1, sizeof(*stack)) ?: stack;
+	return 0;
+}
+
 static int decode(struct decoder *d)
 {
 	struct lbr_cfg *cfg = d->cfg;
@@ -244,7 +283,7 @@ static int decode(struct decoder *d)
 			     lbr_text__role(d->text, insn->target) == LBR_ROLE_BPF;
 	}
 	mark_insns(cfg);
-	return mark_reachable(cfg);
+	return mark_reachable(cfg) ?: mark_last(cfg);
 }
 
 /* The decoded form of @func, which keeps it; NULL if there are no bytes. */
@@ -275,6 +314,7 @@ void lbr_cfg__free(struct lbr_cfg *cfg)
 	if (!cfg)
 		return;
 	free(cfg->insns);
+	free(cfg->last_calls);
 	free(cfg->ops);
 	free(cfg);
 }

@@ -33,6 +33,7 @@ struct lbr_insn {
 	u8	flow;
 	bool	follows:1;	/* the instruction before may fall through to it */
 	bool	reachable:1;	/* from the entry, in the text as it is now patched */
+	bool	last:1;		/* the function can end after it, with no watched jump between */
 	bool	hook:1;		/* the ftrace site */
 	bool	blind:1;	/* a conditional that no probe watches */
 };
@@ -45,6 +46,8 @@ struct lbr_cfg {
 	struct lbr_insn	*insns;
 	u32		nr;
 	u32		nr_hot, nr_real;
+	u32		*last_calls;	/* the calls and tail jumps among the last instructions */
+	u32		nr_last_calls;
 	bool		has_table;
 	struct lbr_op	*ops;		/* see op.h */
 };

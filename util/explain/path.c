@@ -14,6 +14,14 @@ struct finder {
 	struct lbr_cfg *root;		/* NULL unless the snapshot is at an exit */
 	struct lbr_caller callers[MAX_CALLERS];
 	int nr_callers;
+	DECLARE_BITMAP(asked, LBR_MAX_BRANCHES);	/* of leads_to_call(), by edge ... */
+	DECLARE_BITMAP(leading, LBR_MAX_BRANCHES);	/* ... and its answers */
+};
+
+/* What a search that found no path says about the next to try. */
+struct lesson {
+	u32 most;			/* edges that any attempt explained */
+	u32 before_guess;		/* edges newer than a guess that had too many places */
 };
 
 static bool jumps_to(const struct lbr_cfg *cfg, u64 target)
@@ -81,7 +89,6 @@ static bool leads_to_call(const struct finder *f, u32 next)
 	const struct lbr_snapshot *snap = f->query->snap;
 	const struct lbr_edge *edge = &f->trail.edges.at[next];
 	const struct lbr_func *func = lbr_text__owner(f->query->text, edge->from);
-	const struct lbr_frame *frame = NULL;
 	struct lbr_search search;
 	bool leads = false;
 
@@ -96,21 +103,22 @@ static bool leads_to_call(const struct finder *f, u32 next)
 
 	lbr_search__init(&search, f->query, &f->trail, next, 1);
 	search.open = true;
-	if (f->nr_callers)
-		frame = lbr_search__from_call(&search, f->callers, f->nr_callers);
-	for (size_t i = 0; frame && i < frame->starts.nr; i++) {
-		const struct lbr_node *node = &search.nodes.at[frame->starts.at[i]];
-
-		leads |= node->used == 1 && !node->cost;
+	if (f->nr_callers && !lbr_search__from_call(&search, f->callers, f->nr_callers)) {
+		lbr_array__for_each(&search.frames.at->starts, id)
+			leads |= search.nodes.at[*id].used == 1 && !search.nodes.at[*id].cost;
 	}
 	lbr_search__exit(&search);
 	return leads;
 }
 
-static bool is_acceptable(const struct finder *f, const struct lbr_search *search,
+static bool is_acceptable(struct finder *f, const struct lbr_search *search,
 			  const struct lbr_node *start)
 {
-	return start->used == search->nr_edges || !f->root || leads_to_call(f, start->used);
+	if (start->used == search->nr_edges || !f->root)
+		return true;
+	if (!__test_and_set_bit(start->used, f->asked) && leads_to_call(f, start->used))
+		__set_bit(start->used, f->leading);
+	return test_bit(start->used, f->leading);
 }
 
 static void drop_paths(struct lbr_paths *paths)
@@ -121,30 +129,31 @@ static void drop_paths(struct lbr_paths *paths)
 }
 
 /* Unpack the cheapest acceptable starts. -ENOENT if there is none. */
-static int unpack_best(const struct finder *f, struct lbr_search *search,
-		       const struct lbr_frame *frame, struct lbr_paths *paths)
+static int unpack_best(struct finder *f, struct lbr_search *search, struct lbr_paths *paths,
+		       struct lesson *lesson)
 {
+	const struct lbr_frame *frame = search->frames.at;
 	bool whole = true;
 	u32 best = UINT_MAX;
 	int err = 0;
 
 	lbr_array__for_each(&frame->starts, id) {
-		struct lbr_node *start = &search->nodes.at[*id];
+		const struct lbr_node *start = &search->nodes.at[*id];
 
-		start->cost = lbr_search__cost(search, start);
-		if (start->cost > best || !is_acceptable(f, search, start))
-			start->cost = UINT_MAX;
-		best = min(best, start->cost);
+		if (lbr_search__cost(search, start) < best && is_acceptable(f, search, start))
+			best = lbr_search__cost(search, start);
 	}
 	if (best == UINT_MAX)
 		return -ENOENT;
-	for (size_t i = 0; !err && i < frame->starts.nr; i++) {
-		const struct lbr_node *start = &search->nodes.at[frame->starts.at[i]];
+	lbr_array__for_each(&frame->starts, id) {
+		const struct lbr_node *start = &search->nodes.at[*id];
 
-		if (start->cost == best) {
-			whole &= !lbr_search__ran_out(search, start);
-			err = lbr_search__unpack(search, frame->starts.at[i], paths);
-		}
+		if (lbr_search__cost(search, start) != best || !is_acceptable(f, search, start))
+			continue;
+		whole &= !lbr_search__ran_out(search, start);
+		lesson->before_guess = min(lesson->before_guess,
+					   lbr_search__before_guess(search, *id));
+		err = err ?: lbr_search__unpack(search, *id, paths);
 	}
 	if (!err && whole)
 		paths->cut = LBR_CUT_NONE;
@@ -166,51 +175,54 @@ static enum lbr_cut name_break(const struct finder *f, u32 fits)
 	return LBR_CUT_BROKEN;
 }
 
-/* *@most gets the most edges that any attempt explained. */
-static int try_guessing(const struct finder *f, u32 nr, enum lbr_guessing guessing, u32 *most,
-			struct lbr_paths *paths)
+static int try_guessing(struct finder *f, u32 nr, enum lbr_guessing guessing,
+			struct lbr_paths *paths, struct lesson *lesson)
 {
-	const struct lbr_frame *frame;
 	struct lbr_search search;
 	int err;
 
+	*lesson = (struct lesson){ .before_guess = nr };
 	lbr_search__init(&search, f->query, &f->trail, 0, nr);
 	search.open |= paths->cut != LBR_CUT_NONE;
 	search.guessing = guessing;
-	frame = f->root ? lbr_search__from_return(&search, f->root, covers_call(f, nr)) :
-			  lbr_search__from_call(&search, f->callers, f->nr_callers);
-	err = frame ? unpack_best(f, &search, frame, paths) : search.err;
+	err = f->root ? lbr_search__from_return(&search, f->root, covers_call(f, nr)) :
+			lbr_search__from_call(&search, f->callers, f->nr_callers);
+	while (!err) {
+		err = unpack_best(f, &search, paths, lesson);
+		if (err != -ENOENT)
+			break;
+		err = lbr_search__guess_more(&search);
+	}
 	if (err)
 		drop_paths(paths);
-	*most = search.most_used;
+	lesson->most = search.most_used;
 	pr_debug2("%s: %u edges, guessing %d: %zu frames, %zu nodes, %u edges fit, %zu paths, error %d\n",
 		  f->query->snap->target->name, nr, guessing, search.frames.nr, search.nodes.nr,
-		  *most, paths->all.nr, err);
+		  lesson->most, paths->all.nr, err);
 	lbr_search__exit(&search);
 	return err;
 }
 
 /* Try with the newest *@nr edges. -EAGAIN asks for another try with what *@nr is then. */
-static int try_edges(const struct finder *f, u32 *nr, struct lbr_paths *paths)
+static int try_edges(struct finder *f, u32 *nr, struct lbr_paths *paths)
 {
 	bool open = paths->cut != LBR_CUT_NONE, all = *nr == f->trail.edges.nr;
-	u32 most, ignored;
-	int err = f->root ? try_guessing(f, *nr, LBR_GUESS_NOTHING, &most, paths) : -ENOENT;
+	struct lesson lesson, ignored;
+	int err = try_guessing(f, *nr, f->root ? LBR_GUESS_ON_DEMAND : LBR_GUESS_ONE, paths,
+			       &lesson);
 
-	if (err == -ENOENT)
-		err = try_guessing(f, *nr, LBR_GUESS_ONE, &most, paths);
 	/* With every call in the trail, there is nothing unseen that could make a second one. */
 	if (err == -ENOENT && all && !f->trail.all_kinds &&
-	    !try_guessing(f, *nr, LBR_GUESS_MANY, &ignored, paths))
+	    !try_guessing(f, *nr, LBR_GUESS_MANY, paths, &ignored))
 		return 0;
 
 	if (err == -ENOENT && (*nr || !open)) {
-		*nr = min(most, *nr - open);
+		*nr = min(lesson.most, *nr - open);
 		paths->cut = name_break(f, *nr);
 		return -EAGAIN;
 	}
 	if (err == -E2BIG && *nr) {
-		*nr -= *nr / 4 + 1;
+		*nr = lesson.before_guess < *nr ? lesson.before_guess : *nr - (*nr / 4 + 1);
 		paths->cut = max_t(int, paths->cut, LBR_CUT_DEPTH);
 		return -EAGAIN;
 	}

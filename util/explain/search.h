@@ -3,9 +3,11 @@
 #ifndef __LBRSNAP_SEARCH_H
 #define __LBRSNAP_SEARCH_H
 
+#include <linux/bitmap.h>
 #include "bounds.h"
 
-#define LBR_NO_NODE ((u32)-1)
+#define LBR_NO_NODE	((u32)-1)
+#define LBR_BUCKETS	8192
 
 /* A caller that the call chain names. */
 struct lbr_caller {
@@ -20,6 +22,7 @@ struct lbr_link {
 	u32	sub;		/* what runs first, in another frame; or LBR_NO_NODE */
 	u32	to;		/* LBR_NO_NODE where the frame ends */
 	bool	recorded;	/* the instruction left the trail's edge @used - 1 */
+	bool	straight;	/* every instruction up to that of @to ran, and none jumped */
 };
 
 /* An instruction that ran, with @used edges left by it and by all that came later. */
@@ -29,6 +32,7 @@ struct lbr_node {
 	u32	used;
 	u32	cost;
 	u32	links;
+	u32	in_bucket;	/* 1 more than the next node there, or 0 */
 	u32	mark;		/* for whoever walks the graph */
 	bool	queued, visited, is_start;
 };
@@ -37,6 +41,7 @@ struct lbr_node {
 struct lbr_waiter {
 	u32	frame;
 	u32	idx;
+	u32	used;
 	u32	to;		/* the node after the call, or LBR_NO_NODE for a tail jump */
 };
 
@@ -48,14 +53,13 @@ struct lbr_frame {
 	/* How many calls down, past functions that the trail does not name, it may still begin. */
 	int		slack;
 	const struct lbr_bounds *bounds;
-	u32		**nodes;	/* by edges used since the end, then by instruction */
 	LBR_ARRAY(u32)	starts;		/* nodes at the entry, or where the trail runs out */
 	LBR_ARRAY(struct lbr_waiter) waiters;
 };
 
 /* What unseen code may be taken to have called. Each costs far more time than the one before. */
 enum lbr_guessing {
-	LBR_GUESS_NOTHING,
+	LBR_GUESS_ON_DEMAND,	/* nothing, but for lbr_search__guess_more() */
 	LBR_GUESS_ONE,		/* one function that the trail names */
 	LBR_GUESS_MANY,		/* several in a row, where the caller is itself named */
 };
@@ -74,7 +78,13 @@ struct lbr_search {
 	LBR_ARRAY(struct lbr_node) nodes;
 	LBR_ARRAY(struct lbr_link) links;
 	LBR_ARRAY(u32)		queue;
-	struct hashmap		frame_ids, bounds;
+	size_t			nr_seeded;	/* of the frames */
+	DECLARE_BITMAP(guess_at, LBR_MAX_BRANCHES + 1);	/* by edges used */
+	LBR_ARRAY(struct lbr_waiter) put_off;	/* calls that wait for such a bit */
+	bool			reopening;	/* those are being taken up */
+	u32			buckets[LBR_BUCKETS];	/* of nodes, as their in_bucket */
+	struct hashmap		frame_ids;
+	struct lbr_atlas	atlas;
 	u32			most_used;
 	u32			marks;		/* the last one given to a node */
 	size_t			work;
@@ -84,14 +94,10 @@ struct lbr_search {
 void lbr_search__init(struct lbr_search *s, const struct lbr_query *query,
 		      const struct lbr_trail *trail, u32 first, u32 nr);
 void lbr_search__exit(struct lbr_search *s);
-const struct lbr_frame *lbr_search__from_return(struct lbr_search *s, struct lbr_cfg *cfg,
-						bool whole);
-const struct lbr_frame *lbr_search__from_call(struct lbr_search *s,
-					      const struct lbr_caller *callers, int nr);
+int lbr_search__from_return(struct lbr_search *s, struct lbr_cfg *cfg, bool whole);
+int lbr_search__from_call(struct lbr_search *s, const struct lbr_caller *callers, int nr);
+int lbr_search__guess_more(struct lbr_search *s);
 u32 lbr_search__cost(const struct lbr_search *s, const struct lbr_node *start);
-u64 lbr_search__target(const struct lbr_search *s, const struct lbr_insn *call);
-bool lbr_query__is_caller(const struct lbr_query *query, const struct lbr_func *func);
-struct lbr_cfg *lbr_query__visible(const struct lbr_query *query, struct lbr_func *func);
 
 static inline bool lbr_search__ran_out(const struct lbr_search *s, const struct lbr_node *node)
 {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <linux/kernel.h>
-#include "../code/cfg.h"
 #include "trail.h"
 
 #define CALL_MAX_LEN 7
@@ -126,4 +125,39 @@ void lbr_trail__exit(struct lbr_trail *trail)
 {
 	lbr_array__free(&trail->edges);
 	lbr_array__free(&trail->calls);
+}
+
+/* The code of @func, if the record would show its branches. */
+struct lbr_cfg *lbr_query__visible(const struct lbr_query *query, struct lbr_func *func)
+{
+	if (!func || (query->engine == LBR_ENGINE_PROBE && !func->probed))
+		return NULL;
+	return lbr_cfg__get(query->text, func);
+}
+
+bool lbr_query__is_caller(const struct lbr_query *query, const struct lbr_func *func)
+{
+	for (u32 i = 0; func && i < query->snap->nr_chain; i++) {
+		u64 call = query->snap->chain[i] - 1;
+
+		if (func->cfg ? !!lbr_cfg__part(func->cfg, call) : lbr_func__has(func, call))
+			return true;
+	}
+	return false;
+}
+
+/* Where a call went, or 0. */
+u64 lbr_trail__target(const struct lbr_trail *trail, const struct lbr_insn *call)
+{
+	u64 seen = 0;
+
+	if (call->target)
+		return call->target;
+	lbr_array__for_each(&trail->calls, edge) {
+		if (edge->from == call->addr && seen && seen != edge->to)
+			return 0;
+		if (edge->from == call->addr)
+			seen = edge->to;
+	}
+	return seen;
 }

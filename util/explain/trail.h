@@ -4,7 +4,7 @@
 #define __LBRSNAP_TRAIL_H
 
 #include "../array.h"
-#include "../code/text.h"
+#include "../code/cfg.h"
 #include "../snapshot.h"
 
 /* All that a path and a verdict depend on. */
@@ -44,5 +44,8 @@ struct lbr_trail {
 bool lbr_filter__gives_paths(u64 filter);
 int lbr_trail__init(struct lbr_trail *trail, const struct lbr_query *query);
 void lbr_trail__exit(struct lbr_trail *trail);
+u64 lbr_trail__target(const struct lbr_trail *trail, const struct lbr_insn *call);
+bool lbr_query__is_caller(const struct lbr_query *query, const struct lbr_func *func);
+struct lbr_cfg *lbr_query__visible(const struct lbr_query *query, struct lbr_func *func);
 
 #endif /* __LBRSNAP_TRAIL_H */

@@ -35,7 +35,7 @@ static struct lbr_step *add_step(struct walk *w, struct lbr_cfg *cfg, u32 idx, i
 		.cfg = cfg, .idx = idx, .branch = -1, .depth = depth, .guessed = w->guessed,
 	};
 	if (insn->flow == LBR_FLOW_CALL || insn->flow == LBR_FLOW_TAIL) {
-		step->callee = lbr_search__target(w->s, insn);
+		step->callee = lbr_trail__target(w->s->trail, insn);
 		step->opaque = !insn->hook;
 	}
 	w->guessed = false;
@@ -110,12 +110,21 @@ static void describe(const struct lbr_search *s, const struct lbr_node *node,
 	if (link->recorded)
 		step->branch = s->edges[node->used - 1].branch;
 	if (insn->flow == LBR_FLOW_JCC)
-		step->taken = link->recorded || (s->nodes.at[link->to].idx == insn->jump &&
-						 insn->jump != node->idx + 1);
+		step->taken = link->recorded || (!link->straight && insn->jump != node->idx + 1);
 	if (link->sub != LBR_NO_NODE && s->frames.at[s->nodes.at[link->sub].frame].cfg)
 		step->opaque = false;
 	else if (link->to == LBR_NO_NODE && s->frames.at[node->frame].level >= 0)
 		step->opaque = false;
+}
+
+/* The instructions between a node and the next have no nodes of their own. */
+static int add_run(struct walk *w, struct lbr_cfg *cfg, u32 first, u32 end, int depth)
+{
+	for (u32 idx = first; idx < end; idx++) {
+		if (!add_step(w, cfg, idx, depth))
+			return -E2BIG;
+	}
+	return 0;
 }
 
 /* Add the steps of one frame. -ELOOP if this choice of links goes round in a circle. */
@@ -161,6 +170,8 @@ static int walk_frame(struct walk *w, u32 id, int depth)
 			gap = false;
 			sub_depth += step->opaque || lbr_step__insn(step)->flow == LBR_FLOW_CALL;
 		}
+		if (link->straight)
+			err = add_run(w, cfg, node->idx + 1, s->nodes.at[link->to].idx, depth);
 		if (link->sub != LBR_NO_NODE) {
 			w->nesting++;
 			err = walk_frame(w, link->sub, sub_depth);
@@ -219,4 +230,19 @@ int lbr_search__unpack(struct lbr_search *search, u32 start, struct lbr_paths *p
 	lbr_array__free(&w.path.steps);
 	lbr_array__free(&w.forks);
 	return err;
+}
+
+/* If a path from @start begins in unseen code, the edges that are newer than its call; else all. */
+u32 lbr_search__before_guess(const struct lbr_search *search, u32 start)
+{
+	for (int depth = 0; start != LBR_NO_NODE && depth < LBR_MAX_PATH_DEPTH; depth++) {
+		const struct lbr_node *node = &search->nodes.at[start];
+
+		if (!lbr_search__ran_out(search, node))
+			break;
+		if (!search->frames.at[node->frame].cfg)
+			return search->frames.at[node->frame].used;
+		start = search->links.at[node->links].sub;
+	}
+	return search->nr_edges;
 }
