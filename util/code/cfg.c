@@ -352,12 +352,6 @@ u32 lbr_cfg__call_before(const struct lbr_cfg *cfg, u64 return_addr)
 	return idx - 1;
 }
 
-/* The instruction that @idx falls through to, or LBR_NO_INSN. */
-u32 lbr_cfg__next(const struct lbr_cfg *cfg, u32 idx)
-{
-	return idx + 1 < cfg->nr && cfg->insns[idx + 1].follows ? idx + 1 : LBR_NO_INSN;
-}
-
 bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];

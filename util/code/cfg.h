@@ -56,12 +56,17 @@ struct lbr_cfg *lbr_cfg__get(const struct lbr_text *text, struct lbr_func *func)
 void lbr_cfg__free(struct lbr_cfg *cfg);
 u32 lbr_cfg__index(const struct lbr_cfg *cfg, u64 addr);
 u32 lbr_cfg__call_before(const struct lbr_cfg *cfg, u64 return_addr);
-u32 lbr_cfg__next(const struct lbr_cfg *cfg, u32 idx);
 bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx);
 const struct lbr_func *lbr_cfg__part(const struct lbr_cfg *cfg, u64 addr);
 const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx);
 
 int lbr_func__visit_targets(const struct lbr_func *func, int (*fn)(u64 target, void *arg),
 			    void *arg);
+
+/* The instruction that @idx falls through to, or LBR_NO_INSN. */
+static inline u32 lbr_cfg__next(const struct lbr_cfg *cfg, u32 idx)
+{
+	return idx + 1 < cfg->nr && cfg->insns[idx + 1].follows ? idx + 1 : LBR_NO_INSN;
+}
 
 #endif /* __LBRSNAP_CFG_H */

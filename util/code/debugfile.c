@@ -77,14 +77,9 @@ struct lbr_debuginfo *lbr_debuginfo__open(const char *path)
 
 void lbr_debuginfo__close(struct lbr_debuginfo *di)
 {
-	struct hashmap_entry *entry;
-	size_t bucket;
-
 	if (!di)
 		return;
-	hashmap__for_each_entry((&di->files), entry, bucket)
-		free(entry->pvalue);
-	hashmap__clear(&di->files);
+	lbr_hash__free_values(&di->files);
 	dwfl_end(di->dwfl);
 	free(di->root);
 	free(di->path);

@@ -4,12 +4,14 @@
 #include <string.h>
 #include <linux/string.h>
 #include <linux/zalloc.h>
+#include "../array.h"
 #include "cfg.h"
 #include "text.h"
 
 /* A direct call may enter through the padding before a function, or past its endbr64. */
 #define CALL_PADDING	16
 #define ENDBR_LEN	4
+#define HINT_BITS	13
 
 struct lbr_func *lbr_func__new(u64 start, u32 size, const char *name, const char *module)
 {
@@ -77,13 +79,18 @@ bool lbr_func__is_cold(const struct lbr_func *func)
 static struct lbr_func *first_past(const struct lbr_text *text, u64 addr)
 {
 	struct rb_node *node = text->funcs.rb_node;
-	struct lbr_func *best = NULL;
+	struct lbr_func *best = NULL, *none = NULL;
+	struct lbr_func **hint = text->hints ? &text->hints[hash_bits(addr, HINT_BITS)] : &none;
 
+	if (*hint && !(*hint)->retired && lbr_func__has(*hint, addr))
+		return *hint;
 	while (node) {
 		struct lbr_func *func = rb_entry(node, struct lbr_func, node);
 
-		if (lbr_func__has(func, addr))
+		if (lbr_func__has(func, addr)) {
+			*hint = func;
 			return func;
+		}
 		if (addr < func->start)
 			best = func;
 		node = addr < func->start ? node->rb_left : node->rb_right;
@@ -98,6 +105,7 @@ void lbr_text__remove(struct lbr_text *text, u64 start, u64 size)
 	while ((func = first_past(text, start)) &&
 	       (func->start <= start || func->start - start < size)) {
 		rb_erase(&func->node, &text->funcs);
+		func->retired = true;
 		func->next_retired = text->retired;
 		text->retired = func;
 		text->generation++;
@@ -109,6 +117,7 @@ void lbr_text__add(struct lbr_text *text, struct lbr_func *func)
 {
 	struct rb_node **link = &text->funcs.rb_node, *above = NULL;
 
+	text->hints = text->hints ?: calloc(1 << HINT_BITS, sizeof(struct lbr_func *));
 	lbr_text__remove(text, func->start, func->size);
 	while (*link) {
 		above = *link;
@@ -133,6 +142,7 @@ void lbr_text__exit(struct lbr_text *text)
 		next = func->next_retired;
 		lbr_func__free(func);
 	}
+	free(text->hints);
 	memset(text, 0, sizeof(*text));
 }
 
@@ -146,7 +156,7 @@ struct lbr_func *lbr_text__find(const struct lbr_text *text, u64 addr)
 /* The function that a call or a tail jump to @target enters from the top, if it is known. */
 struct lbr_func *lbr_text__callee(const struct lbr_text *text, u64 target)
 {
-	struct lbr_func *func = first_past(text, target);
+	struct lbr_func *func = target ? first_past(text, target) : NULL;
 
 	if (func && target + CALL_PADDING - func->start <= CALL_PADDING + ENDBR_LEN)
 		return func;

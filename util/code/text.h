@@ -31,6 +31,7 @@ struct lbr_func {
 
 	struct lbr_cfg	*cfg;		/* decoded on first use */
 	struct lbr_func	*parent;	/* of a .cold part, once that is decoded */
+	bool		retired;
 	struct lbr_func	*next_retired;
 };
 
@@ -42,6 +43,8 @@ struct lbr_text {
 	struct lbr_func	*retired;
 	/* Changes whenever what was known about an address stops being true. */
 	u32		generation;
+	/* By a hash of an address: the function that it was found in, which may since be gone. */
+	struct lbr_func	**hints;
 };
 
 struct lbr_func *lbr_func__new(u64 start, u32 size, const char *name, const char *module);

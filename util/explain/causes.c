@@ -126,8 +126,10 @@ static int count(struct lbr_report *report, const struct repeated *what, u64 nr)
 
 	lbr_array__for_each(&cause->processes, known) {
 		if (known->pid == what->process.pid && known->input == what->process.input &&
-		    !strcmp(known->comm, what->process.comm))
+		    !strcmp(known->comm, what->process.comm)) {
 			process = known;
+			break;
+		}
 	}
 	if (!process && cause->processes.nr < LBR_MAX_PROCESSES) {
 		if (lbr_array__push(&cause->processes, what->process))
@@ -318,12 +320,7 @@ static void free_cause(struct lbr_cause *cause)
 
 static void free_input(struct lbr_input *input)
 {
-	struct hashmap_entry *entry;
-	size_t bucket;
-
-	hashmap__for_each_entry((&input->repeats), entry, bucket)
-		free(entry->pvalue);
-	hashmap__clear(&input->repeats);
+	lbr_hash__free_values(&input->repeats);
 	hashmap__clear(&input->routes);
 	lbr_lines__exit(&input->lines);
 	lbr_recording__exit(&input->recording);

@@ -16,6 +16,7 @@
 #include "util/header.h"
 
 #define MAX_RECORD	65536
+#define BUFFER_SIZE	(128 << 10)
 #define PROGRESS_FROM	(8 << 20)
 
 struct reader {
@@ -189,9 +190,12 @@ int lbr_recording__read(struct lbr_recording *rec, bool force, struct lbr_proble
 {
 	bool piped = !strcmp(rec->name, "-");
 	FILE *file = piped ? stdin : fopen(rec->name, "re");
+	char *buffer = file && !piped ? malloc(BUFFER_SIZE) : NULL;
 	struct stat st;
 	int err;
 
+	if (buffer)
+		setvbuf(file, buffer, _IOFBF, BUFFER_SIZE);
 	if (!file || fstat(fileno(file), &st))
 		err = lbr_problem__set(problem, -errno, "Cannot open %s: %m. %s", rec->name,
 				       errno == EACCES ? "Only its owner can read a recording; try sudo." :
@@ -207,5 +211,6 @@ int lbr_recording__read(struct lbr_recording *rec, bool force, struct lbr_proble
 						 problem);
 	if (file && !piped)
 		fclose(file);
+	free(buffer);
 	return err;
 }
