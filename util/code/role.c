@@ -48,16 +48,26 @@ static const struct {
 		"perf_pmu_sched_task", "*_pmu_lbr_sched_task", "*_pmu_lbr_reset*") },
 };
 
+/* Every function of a recording is asked about, so most patterns are ruled out by a glance. */
+static bool matches(const char *name, size_t len, const char *pattern)
+{
+	if (*pattern == '*' ? !memmem(name, len, pattern + 1, strcspn(pattern + 1, "*")) :
+			      *pattern != *name)
+		return false;
+	return strglobmatch(name, pattern);
+}
+
 enum lbr_role lbr_role__of(const char *name)
 {
 	char base[128];
-
 	/* The compiler's suffixes, such as .isra.0, change no role. */
-	scnprintf(base, sizeof(base), "%.*s", (int)strcspn(name, "."), name);
+	size_t len = min(strcspn(name, "."), sizeof(base) - 1);
+
+	memcpy(base, name, len);
+	base[len] = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
 		for (const char *const *pattern = roles[i].patterns; *pattern; pattern++) {
-			if ((**pattern == '*' || **pattern == base[0]) &&
-			    strglobmatch(base, *pattern))
+			if (matches(base, len, *pattern))
 				return roles[i].role;
 		}
 	}
