@@ -28,5 +28,13 @@ else
 		has out '^early snapshots yes' '^  any +[0-9]+, and [01] with early snapshots'
 	elif [ -n "${LBRSNAP_GUEST:-}" ]; then
 		has out '^early snapshots no' '^  any_ret +[1-7]$'
+		mv out measured
+		for filter in any any_call; do
+			lbrsnap record -o same.data -j $filter syscall:getpgid -- \
+				"${poke[@]}" -n 20 getpgid 0x7fffffff
+			snapshots same
+			wasted=$(awk -v filter=$filter '$1 == filter { print $2 }' measured)
+			lines 10-20 same "\"wasted\": $wasted,"
+		done
 	fi
 fi

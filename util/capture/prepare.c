@@ -8,11 +8,9 @@
 #include <internal/lib.h>
 #include <internal/threadmap.h>
 #include <linux/kernel.h>
-#include "../errnos.h"
 #include "host.h"
 #include "recorder.h"
 #include "trial.h"
-#include "trim.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 
@@ -265,11 +263,7 @@ static int attach_point(struct lbr_recorder *r, struct lbr_point *point)
 	int err;
 
 	point->target.id = point->constants.id = r->targets.nr;
-	point->constants.snapshot_flags = early ? LBRSNAP_EARLY : 0;
-	point->constants.late_filters = !early && lbr_filter__records_calls(r->meta.filter);
-	if (point->constants.errors_only && !r->bpf.setup.nested && !r->bpf.setup.use_probes &&
-	    point->constants.retval_shift <= 32)
-		point->constants.least_error = (u64)-LBR_MAX_ERRNO << point->constants.retval_shift;
+	lbr_wanted__tune(&point->constants, &r->bpf.setup, r->meta.filter, early);
 	err = lbr_bpf__attach(&r->bpf, &point->anchor, &point->constants);
 	if (!err)
 		return lbr_array__push(&r->targets, point) ?: lbr_recorder__queue_side_band(r);

@@ -7,18 +7,20 @@
 #include "pmu.h"
 #include "trial.h"
 #include "trim.h"
-#include "types.h"
+#include "wanted.h"
 
-#define SUBJECT	LBR_SYSCALL_PREFIX "getpgid"
-#define TRIES	8
+#define SUBJECT		LBR_SYSCALL_PREFIX "getpgid"
+#define TRIES		8
+#define MOST_WASTED	24	/* by all branches, under the costliest return thunk */
 
 struct bench {
-	struct lbr_trial *trial;
-	struct lbr_ksyms *ksyms;
-	struct lbr_target target;
-	struct lbr_bpf bpf;
-	struct lbr_pmu pmu;
-	int seen;
+	struct lbr_trial	*trial;
+	struct lbr_ksyms	*ksyms;
+	struct lbr_target	target;
+	struct lbr_wanted	wanted;
+	struct lbr_bpf		bpf;
+	struct lbr_pmu		pmu;
+	int			seen;
 };
 
 /* Does the helper work here? This also tells the BPF program which filter is ours. */
@@ -41,8 +43,14 @@ static int measure(void *arg, void *data, size_t size __maybe_unused)
 	lbr_trim__branches(b->ksyms, record, 0, false, room, &snap);
 	if (b->trial->filter && !snap.wasted && !snap.nr_branches)
 		return 0;
+	/* The recorder is told of its trampoline. Here that is newer than the symbols. */
+	while (snap.nr_branches && !lbr_ksyms__find(b->ksyms, snap.branches->from)) {
+		snap.branches++;
+		snap.nr_branches--;
+		snap.wasted++;
+	}
 	/* An interrupt on the way makes the tracer's share look small. */
-	for (u32 i = 0; i < snap.nr_branches && i + snap.wasted < 24; i++) {
+	for (u32 i = 0; i < snap.nr_branches && i + snap.wasted < MOST_WASTED; i++) {
 		if (lbr_ksyms__role(b->ksyms, snap.branches[i].from) == LBR_ROLE_INTERRUPT)
 			return 0;
 	}
@@ -53,14 +61,12 @@ static int measure(void *arg, void *data, size_t size __maybe_unused)
 	return 0;
 }
 
+/* The very program that record would attach: other constants leave other jumps in it. */
 static int attach(struct bench *b, struct lbr_problem *problem)
 {
+	const struct lbr_signature sig = { .returns = LBR_RETURNS_LONG, .return_size = 8 };
 	const struct lbr_ksym *sym = lbr_ksyms__by_name(b->ksyms, SUBJECT);
-	struct lbrsnap_point point = {
-		.active = true, .successes = true, .at_exit = true,
-		.snapshot_flags = b->trial->early ? LBRSNAP_EARLY : 0,
-		.late_filters = lbr_filter__records_calls(b->trial->filter),
-	};
+	struct lbrsnap_point point = { .active = true };
 	struct lbr_anchor anchor = { .hook = LBR_HOOK_EXIT };
 	struct lbr_btfs btfs = {};
 	struct lbr_btf *btf = lbr_btfs__get(&btfs, NULL);
@@ -69,6 +75,8 @@ static int attach(struct bench *b, struct lbr_problem *problem)
 	anchor.btf_id = btf ? lbr_btf__find_func(btf, SUBJECT) : 0;
 	lbr_btfs__exit(&btfs);
 	b->target.addr = sym ? sym->addr : 0;
+	lbr_wanted__apply(&b->wanted, &sig, &point);
+	lbr_wanted__tune(&point, &b->bpf.setup, b->trial->filter, b->trial->early);
 	err = lbr_bpf__name_task(&b->bpf, getpid()) ?: lbr_bpf__follow_tasks(&b->bpf, 0) ?:
 	      lbr_bpf__attach(&b->bpf, &anchor, &point);
 	return err ? lbr_host__why_no_fentry(err, problem) : 0;
@@ -76,14 +84,14 @@ static int attach(struct bench *b, struct lbr_problem *problem)
 
 int lbr_trial__run(struct lbr_trial *trial, struct lbr_ksyms *ksyms, struct lbr_problem *problem)
 {
-	struct bench b = {
-		.trial = trial,
-		.ksyms = ksyms,
-		.bpf.setup = { .use_lbr = !!trial->filter,
-			       .record_size = sizeof(struct lbrsnap_record) },
-	};
-	int err = lbr_bpf__load(&b.bpf, 1 << 16, measure, &b, problem);
+	const struct lbr_options defaults = {};
+	struct bench b = { .trial = trial, .ksyms = ksyms };
+	int err;
 
+	b.bpf.setup.use_lbr = !!trial->filter;
+	b.bpf.setup.record_size = sizeof(struct lbrsnap_record);
+	err = lbr_wanted__init(&b.wanted, &defaults, &b.bpf.setup, problem) ?:
+	      lbr_bpf__load(&b.bpf, 1 << 16, measure, &b, problem);
 	if (!err && trial->filter)
 		err = lbr_pmu__open(&b.pmu, NULL, trial->filter, NULL, problem) ?:
 		      lbr_trial__helper(&b.bpf, lbr_pmu__any_cpu(&b.pmu), problem);

@@ -3,9 +3,11 @@
 #include <pwd.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <linux/stringify.h>
 #include <perf/cpumap.h>
 #include "../errnos.h"
 #include "../items.h"
+#include "trim.h"
 #include "wanted.h"
 
 static int parse_errnos(struct lbr_wanted *wanted, struct lbr_items *list, bool want)
@@ -16,9 +18,9 @@ static int parse_errnos(struct lbr_wanted *wanted, struct lbr_items *list, bool 
 		if (err == LBR_ITEM_INVALID)
 			return -EINVAL;
 		if (err == LBR_ITEM_NULL)
-			wanted->null = want;
+			wanted->null_fails = want;
 		else if (err == LBR_ITEM_FALSE)
-			wanted->untrue = want;
+			wanted->false_fails = want;
 		else if (want)
 			wanted->errnos[err / 64] |= 1ULL << err % 64;
 		else
@@ -35,7 +37,8 @@ static int parse_retvals(struct lbr_wanted *wanted, struct lbr_items *list)
 		if (!value && !lbr_items__number(list, &value))
 			return lbr_items__refuse(list, "this is neither a number nor an error's name:");
 		if (wanted->nr_retvals == LBRSNAP_RETVALS)
-			return lbr_items__refuse(list, "at most 4 values can be given:");
+			return lbr_items__refuse(list,
+				"at most " __stringify(LBRSNAP_RETVALS) " values can be given:");
 		wanted->retvals[wanted->nr_retvals++] = value;
 	}
 	return 0;
@@ -48,7 +51,8 @@ static int parse_comms(struct lbrsnap_setup *setup, struct lbr_items *list)
 		if (!list->item[0])
 			return lbr_items__refuse(list, "a command's name must come here:");
 		if (setup->nr_comms == LBRSNAP_COMMS)
-			return lbr_items__refuse(list, "at most 4 names can be given:");
+			return lbr_items__refuse(list,
+				"at most " __stringify(LBRSNAP_COMMS) " names can be given:");
 		/* The BPF program compares all the slots. */
 		for (int i = setup->nr_comms++; i < LBRSNAP_COMMS; i++) {
 			memset(setup->comms[i], 0, sizeof(setup->comms[i]));
@@ -78,15 +82,14 @@ static int parse_uid(struct lbrsnap_setup *setup, const char *text, struct lbr_p
 
 static int parse_cpus(struct lbrsnap_setup *setup, const char *text, struct lbr_problem *problem)
 {
-	struct perf_cpu_map *cpus = perf_cpu_map__new(text),
-			    *online = perf_cpu_map__new_online_cpus();
+	struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
+	struct perf_cpu_map *cpus = perf_cpu_map__new(text);
 	bool good = cpus && !perf_cpu_map__has_any_cpu_or_is_empty(cpus);
-	struct perf_cpu cpu;
-	int idx;
 
 	setup->by_cpu = true;
-	for (idx = 0; good && idx < perf_cpu_map__nr(cpus); idx++) {
-		cpu = perf_cpu_map__cpu(cpus, idx);
+	for (int i = 0; good && i < perf_cpu_map__nr(cpus); i++) {
+		struct perf_cpu cpu = perf_cpu_map__cpu(cpus, i);
+
 		good = cpu.cpu < LBRSNAP_CPUS && perf_cpu_map__has(online, cpu);
 		if (good)
 			setup->cpus[cpu.cpu / 64] |= 1ULL << cpu.cpu % 64;
@@ -97,11 +100,23 @@ static int parse_cpus(struct lbrsnap_setup *setup, const char *text, struct lbr_
 		"-C: '%s' is not a list of online CPUs, such as 0,2-3. See /sys/devices/system/cpu/online.", text);
 }
 
+/* The name of one that was given, or NULL. */
+static const char *option_for_exits(const struct lbr_options *opts)
+{
+	if (opts->errnos)
+		return "--errno";
+	if (opts->excluded_errnos)
+		return "--exclude-errno";
+	if (opts->retvals)
+		return "--retval";
+	if (opts->min_latency)
+		return "--min-latency";
+	return opts->all_returns ? "--all-returns" : NULL;
+}
+
 static int check_combination(const struct lbr_options *opts, struct lbr_problem *problem)
 {
-	const char *needs_exit = opts->errnos ? "--errno" : opts->excluded_errnos ? "--exclude-errno" :
-				 opts->retvals ? "--retval" : opts->min_latency ? "--min-latency" :
-				 opts->all_returns ? "--all-returns" : NULL;
+	const char *needs_exit = option_for_exits(opts);
 
 	if (opts->entry && needs_exit)
 		return lbr_problem__set(problem, -EINVAL,
@@ -137,37 +152,59 @@ int lbr_wanted__init(struct lbr_wanted *wanted, const struct lbr_options *opts,
 	       (opts->tasks.cpu_list ? parse_cpus(setup, opts->tasks.cpu_list, problem) : 0);
 }
 
+static bool zero_fails(const struct lbr_wanted *wanted, enum lbr_returns returns)
+{
+	return (returns == LBR_RETURNS_POINTER && wanted->null_fails) ||
+	       (returns == LBR_RETURNS_BOOL && wanted->false_fails);
+}
+
+static const char *why_never_wanted(const struct lbr_wanted *wanted, enum lbr_returns returns)
+{
+	const struct lbr_options *opts = wanted->opts;
+
+	if (returns == LBR_RETURNS_VOID) {
+		if (opts->all_returns && !opts->errnos && !opts->excluded_errnos)
+			return NULL;
+		return "it returns void, so it has no error to test; use --all-returns or --entry, without --errno";
+	}
+	if (zero_fails(wanted, returns) || opts->all_returns || wanted->nr_retvals)
+		return NULL;
+	if (returns == LBR_RETURNS_BOOL)
+		return "it returns bool, which is never an errno; use --errno false, or --all-returns";
+	if (!memchr_inv(wanted->errnos, 0, sizeof(wanted->errnos)))
+		return "it cannot return what --errno asks for: NULL is for pointers, and false for bool";
+	return NULL;
+}
+
 /* Set the tests of an exit's return value. The result is NULL, or why no call could pass them. */
 const char *lbr_wanted__apply(const struct lbr_wanted *wanted, const struct lbr_signature *sig,
 			      struct lbrsnap_point *point)
 {
-	const struct lbr_options *opts = wanted->opts;
-	bool zero = (sig->returns == LBR_RETURNS_POINTER && wanted->null) ||
-		    (sig->returns == LBR_RETURNS_BOOL && wanted->untrue), any = zero;
+	bool zero = zero_fails(wanted, sig->returns);
 
 	point->at_exit = true;
 	point->has_retval = sig->returns != LBR_RETURNS_VOID;
 	point->retval_shift = 64 - 8 * sig->return_size;
 	point->retval_signed = sig->returns != LBR_RETURNS_BOOL;
-	point->successes = opts->all_returns;
+	point->successes = wanted->opts->all_returns;
 	point->nr_retvals = wanted->nr_retvals;
-	point->errors_only = !zero && !opts->all_returns && !wanted->nr_retvals;
+	point->errors_only = !zero && !point->successes && !point->nr_retvals;
 	memcpy(point->errnos, wanted->errnos, sizeof(point->errnos));
 	point->errnos[0] |= zero;
 	for (int i = 0; i < wanted->nr_retvals; i++)
 		point->retvals[i] = sig->returns == LBR_RETURNS_INT ? (s32)wanted->retvals[i] :
 								      wanted->retvals[i];
-	for (size_t i = 0; sig->returns != LBR_RETURNS_BOOL && i < ARRAY_SIZE(wanted->errnos); i++)
-		any |= wanted->errnos[i] != 0;
+	return why_never_wanted(wanted, sig->returns);
+}
 
-	if (sig->returns == LBR_RETURNS_VOID)
-		return opts->all_returns && !opts->errnos && !opts->excluded_errnos ? NULL :
-		       "it returns void, so it has no error to test; use --all-returns or --entry, without --errno";
-	if (any || opts->all_returns || wanted->nr_retvals)
-		return NULL;
-	return sig->returns == LBR_RETURNS_BOOL ?
-	       "it returns bool, which is never an errno; use --errno false, or --all-returns" :
-	       "it cannot return what --errno asks for: NULL is for pointers, and false for bool";
+/* Order the tests so that they waste the fewest entries, and cost a success the least. */
+void lbr_wanted__tune(struct lbrsnap_point *point, const struct lbrsnap_setup *setup,
+		      u64 branch_filter, bool early)
+{
+	point->snapshot_flags = early ? LBRSNAP_EARLY : 0;
+	point->late_filters = !early && lbr_filter__records_calls(branch_filter);
+	if (point->errors_only && !setup->nested && !setup->use_probes && point->retval_shift <= 32)
+		point->least_error = (u64)-LBR_MAX_ERRNO << point->retval_shift;
 }
 
 /* A value that was asked for by --retval wants explaining as much as an error does. */

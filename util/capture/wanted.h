@@ -8,16 +8,18 @@
 
 struct lbr_wanted {
 	const struct lbr_options *opts;
-	u64	errnos[4096 / 64];
-	bool	null, untrue;		/* NULL and false count as errors */
-	s64	retvals[LBRSNAP_RETVALS];
-	u8	nr_retvals;
+	u64			errnos[4096 / 64];
+	bool			null_fails, false_fails;
+	s64			retvals[LBRSNAP_RETVALS];
+	u8			nr_retvals;
 };
 
 int lbr_wanted__init(struct lbr_wanted *wanted, const struct lbr_options *opts,
 		     struct lbrsnap_setup *setup, struct lbr_problem *problem);
 const char *lbr_wanted__apply(const struct lbr_wanted *wanted, const struct lbr_signature *sig,
 			      struct lbrsnap_point *point);
+void lbr_wanted__tune(struct lbrsnap_point *point, const struct lbrsnap_setup *setup,
+		      u64 branch_filter, bool early);
 bool lbr_wanted__is_failure(const struct lbrsnap_point *point, s64 retval);
 
 #endif /* __LBRSNAP_WANTED_H */
