@@ -28,9 +28,11 @@ static int offer(const char *name, void *arg)
 	const struct lbr_ksym *sym = lbr_ksyms__by_name(points->ksyms, name);
 	struct lbr_point *point;
 
-	if (!sym || names->nr == MAX_NAMES || lbr_points__add_func(points, sym, false) ||
+	if (names->nr == MAX_NAMES)
+		return 1;
+	if (!sym || lbr_points__add_func(points, sym, false) ||
 	    !hashmap__find(&points->by_addr, sym->addr, &point) || point->unfit)
-		return names->nr == MAX_NAMES;
+		return 0;
 	for (int i = 0; i < names->nr; i++) {
 		if (names->found[i] == point->target.name)
 			return 0;
@@ -125,11 +127,9 @@ static bool advise_other_kind(const struct lbr_ksyms *ksyms, const char *name,
 			      struct lbr_problem *problem)
 {
 	const char *call = strstarts(name, "sys_") ? name + 4 : name;
-	bool program = lbr_host__can_run(name), syscall;
-	char handler[600];
+	bool syscall = lbr_syscall__handler(ksyms, call);
+	bool program = lbr_host__can_run(name);
 
-	scnprintf(handler, sizeof(handler), LBR_SYSCALL_PREFIX "%s", call);
-	syscall = lbr_ksyms__by_name(ksyms, handler);
 	if (program)
 		lbr_problem__add(problem, 0, " To run that program, put -- before it: perf lbrsnap why -- %s", name);
 	if (syscall)

@@ -1,31 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Functions that must never be traced. */
 #include <linux/kernel.h>
-#include "points.h"
+#include "../code/role.h"
+#include "deny.h"
 #include "util/string2.h"
 
 static const char *const denied[] = {
 	/* What a trampoline itself runs, or runs under. */
 	"rcu_*", "__rcu_*", "preempt_count_*", "preempt_schedule*", "__preempt_*", "migrate_*able",
-	"_raw_*lock*", "do_raw_*lock*", "*queued_spin_lock*", "queued_*_lock_slowpath", "lock_acquire",
-	"lock_release", "lock_is_held*", "trace_hardirqs_*", "bpf_prog_inc_misses_counter",
-	"bpf_spin_*lock", "*sched_clock*", "check_preemption_disabled", "debug_smp_processor_id",
+	"_raw_*lock*", "do_raw_*lock*", "*queued_spin_lock*", "queued_*_lock_slowpath",
+	"lock_acquire", "lock_release", "lock_is_held*", "trace_hardirqs_*",
+	"bpf_prog_inc_misses_counter", "bpf_spin_*lock", "*sched_clock*",
+	"check_preemption_disabled", "debug_smp_processor_id",
 	/* Code patching, and the tracers' own machinery. */
-	"ftrace_*", "__ftrace_*", "arch_ftrace_*", "text_poke*", "poke_int3_handler", "kprobe_*_handler",
+	"ftrace_*", "__ftrace_*", "arch_ftrace_*", "text_poke*", "poke_int3_handler",
+	"kprobe_*_handler",
 	/* The PMU driver, which a snapshot stops and starts. */
-	"intel_pmu_*", "__intel_pmu_*", "amd_pmu_*", "x86_pmu_*", "x86_perf_event_*", "perf_pmu_*able",
-	"perf_ctx_*able", "*ctx_sched_*", "merge_sched_in", "__perf_event_task_sched_*", "*branch_type*",
-	"insn_*", "inat_*", "native_*", "*_msr",
+	"intel_pmu_*", "__intel_pmu_*", "amd_pmu_*", "x86_pmu_*", "x86_perf_event_*",
+	"perf_pmu_*able", "perf_ctx_*able", "*ctx_sched_*", "merge_sched_in",
+	"__perf_event_task_sched_*", "*branch_type*", "insn_*", "inat_*", "native_*", "*_msr",
 	/* What our program calls. */
 	"bpf_ringbuf_*", "__bpf_ringbuf_*", "bpf_get_*", "__bpf_get_stack*", "bpf_probe_read*",
 	"bpf_ktime_*", "bpf_current_task_under_cgroup", "bpf_this_cpu_ptr", "*_nofault*",
-	"ktime_get_*fast*", "read_tsc", "*irq_work*", "*callchain*", "unwind_*", "__unwind_*", "*orc_find",
-	"get_stack_info*", "*stack_access_ok", "in_task_stack", "*text_address", "core_kernel_text",
-	"__module_address", "bpf_ksym_find", "*htab_*lookup_elem", "lookup_*elem_raw",
+	"ktime_get_*fast*", "read_tsc", "*irq_work*", "*callchain*", "unwind_*", "__unwind_*",
+	"*orc_find", "get_stack_info*", "*stack_access_ok", "in_task_stack", "*text_address",
+	"core_kernel_text", "__module_address", "bpf_ksym_find", "*htab_*lookup_elem",
+	"lookup_*elem_raw",
 	/* Where RCU is not watching, or nothing may fault. */
 	"*_idle", "cpuidle_*", "arch_cpu_idle*", "intel_idle*", "acpi_idle_*", "default_idle_call",
-	"*safe_halt", "ct_idle_*", "ct_irq_*", "ct_kernel_*", "ct_nmi_*", "*_nmi", "nmi_*", "*_nmi_*",
-	"do_machine_check",
+	"*safe_halt", "ct_idle_*", "ct_irq_*", "ct_kernel_*", "ct_nmi_*", "*_nmi", "nmi_*",
+	"*_nmi_*", "do_machine_check",
 };
 
 /* These only check a new event's attributes, and are where perf_event_open() fails. */
@@ -48,4 +51,25 @@ bool lbr_is_denied(const char *name)
 		return true;
 	return matches_any(name, denied, ARRAY_SIZE(denied)) &&
 	       !matches_any(name, allowed, ARRAY_SIZE(allowed));
+}
+
+/* @name is SYSTEM:EVENT. */
+bool lbr_is_denied_tracepoint(const char *name)
+{
+	static const char *const systems[] = {
+		"preemptirq:*", "msr:*", "rcu:*", "lock:*", "nmi:*",
+	};
+
+	return matches_any(name, systems, ARRAY_SIZE(systems));
+}
+
+/* The allocators run all the time, for everyone, and give NULL rather than errors. */
+bool lbr_is_too_hot_to_probe(const char *name)
+{
+	static const char *const allocators[] = {
+		"kmem_cache_*", "*kmalloc*", "*kvmalloc*", "*vmalloc*", "*slab_alloc*",
+		"*alloc_pages*", "*free_page*", "pcpu_alloc*",
+	};
+
+	return matches_any(name, allocators, ARRAY_SIZE(allocators)) || lbr_is_denied(name);
 }

@@ -57,4 +57,10 @@ static inline const struct lbr_module *lbr_ksyms__module(const struct lbr_ksyms 
 	return sym->module ? &ksyms->modules.at[sym->module - 1] : NULL;
 }
 
+static inline const char *lbr_ksyms__module_name(const struct lbr_ksyms *ksyms,
+						 const struct lbr_ksym *sym)
+{
+	return sym->module ? lbr_ksyms__module(ksyms, sym)->name : NULL;
+}
+
 #endif /* __LBRSNAP_KSYMS_H */

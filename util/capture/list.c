@@ -3,20 +3,28 @@
 #include <errno.h>
 #include "recorder.h"
 
+static void print_prototype(const struct lbr_point *point, FILE *out)
+{
+	const struct lbr_signature *sig = &point->sig;
+	struct strbuf prototype = STRBUF_INIT;
+
+	if (sig->btf && point->target.hook != LBR_HOOK_TRACEPOINT &&
+	    !lbr_signature__print(sig, point->target.name, &prototype)) {
+		fputs(prototype.buf, out);
+	} else {
+		fputs(point->target.name, out);
+		for (int i = 0; i < sig->nr_params; i++)
+			fprintf(out, "%s%s%s", i ? ", " : "(", sig->params[i].name,
+				i + 1 < sig->nr_params ? "" : ")");
+	}
+	strbuf_release(&prototype);
+}
+
 static void print_point(struct lbr_recorder *r, const struct lbr_point *point, FILE *out)
 {
-	struct strbuf prototype = STRBUF_INIT;
 	struct lbr_problem advice = {};
-	bool plain = point->target.hook == LBR_HOOK_TRACEPOINT || !point->sig.btf;
 
-	if (plain || lbr_signature__print(&point->sig, point->target.name, &prototype))
-		fputs(point->target.name, out);
-	else
-		fputs(prototype.buf, out);
-	strbuf_release(&prototype);
-	for (int i = 0; plain && i < point->sig.nr_params; i++)
-		fprintf(out, "%s%s%s", i ? ", " : "(", point->sig.params[i].name,
-			i + 1 < point->sig.nr_params ? "" : ")");
+	print_prototype(point, out);
 	if (point->module)
 		fprintf(out, " @%s", point->module);
 	if (point->constants.any_syscall)
@@ -31,12 +39,10 @@ static void print_point(struct lbr_recorder *r, const struct lbr_point *point, F
 void lbr_recorder__print_points(struct lbr_recorder *r, FILE *out)
 {
 	/* Advice adds points of its own. */
-	size_t nr = r->points.all.nr, fit = 0;
+	size_t nr = r->points.all.nr, fit = lbr_points__nr_fit(&r->points);
 
-	for (size_t i = 0; i < nr; i++) {
+	for (size_t i = 0; i < nr; i++)
 		print_point(r, r->points.all.at[i], out);
-		fit += !r->points.all.at[i]->unfit;
-	}
 	fprintf(out, "%zu of %zu can be attached%s.\n", fit, nr,
 		fit > LBR_FORCE_ABOVE ? ", with --force" : "");
 }

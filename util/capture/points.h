@@ -4,6 +4,7 @@
 #define __LBRSNAP_POINTS_H
 
 #include "btfs.h"
+#include "deny.h"
 #include "ksyms.h"
 #include "spec.h"
 #include "wanted.h"
@@ -37,12 +38,15 @@ struct lbr_points {
 	struct lbr_specs	specs, excluded, also;
 	struct syscalltbl	*syscalls;
 	struct hashmap		by_addr;
-	struct hashmap		*copies;	/* how many functions have each name */
+	struct hashmap		*modules_by_name;	/* an entry for each function */
 	LBR_ARRAY(struct lbr_point *) all;
 };
 
 int lbr_points__parse(struct lbr_points *points, struct lbr_problem *problem);
 int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem);
+size_t lbr_points__nr_fit(const struct lbr_points *points);
+int lbr_points__require(struct lbr_points *points, const struct lbr_point *point,
+			struct lbr_problem *problem);
 void lbr_points__exit(struct lbr_points *points);
 struct lbr_point *lbr_points__of_syscall(struct lbr_points *points, const struct lbr_point *any,
 					 int nr);
@@ -55,6 +59,9 @@ void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const s
 		     u32 proto, int skip);
 bool lbr_points__is_excluded(const struct lbr_points *points, enum lbr_spec_kind kind,
 			     const char *name, const char *module);
+int lbr_points__add_funcs(struct lbr_points *points, const struct lbr_spec *spec,
+			  struct lbr_problem *problem);
+int lbr_points__add_all_syscalls(struct lbr_points *points, struct lbr_problem *problem);
 int lbr_points__add_programs(struct lbr_points *points, const struct lbr_spec *spec,
 			     struct lbr_problem *problem);
 int lbr_points__add_tracepoints(struct lbr_points *points, const struct lbr_spec *spec,
@@ -63,7 +70,9 @@ int lbr_points__add_files(struct lbr_points *points, const struct lbr_spec *spec
 			  struct lbr_problem *problem);
 struct lbr_debuginfo *lbr_points__open_vmlinux(const struct lbr_points *points);
 u64 lbr_points__find_hook(struct lbr_points *points, u64 addr);
-bool lbr_is_denied(const char *name);
+
+const char *lbr_syscall__of(const char *func);
+const struct lbr_ksym *lbr_syscall__handler(const struct lbr_ksyms *ksyms, const char *syscall);
 
 /* In advice.c. Each adds to @problem the nearest thing that works. */
 void lbr_points__advise_missing(struct lbr_points *points, const struct lbr_spec *spec,

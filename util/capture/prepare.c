@@ -1,22 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From options to attached programs, and back. Whatever can be refused is, before any attaching. */
+/* From options to an engine and its points. Whatever can be refused is, before any attaching. */
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/utsname.h>
-#include <unistd.h>
-#include <api/fs/fs.h>
 #include <internal/lib.h>
-#include <internal/threadmap.h>
 #include <linux/kernel.h>
 #include "host.h"
 #include "recorder.h"
 #include "trial.h"
-#include "util/debug.h"
-#include "util/evlist.h"
 
 #define PRIVILEGES (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV)
-#define MAX_PROBED_TARGETS	16
-#define PROGRESS_FROM		20
+#define MAX_PROBED_TARGETS 16
 
 static void describe_host(struct lbr_meta *meta, const struct lbr_ksyms *ksyms)
 {
@@ -37,23 +30,31 @@ static bool has_tasks(const struct lbr_options *opts)
 	return opts->tasks.pid || opts->tasks.tid || (opts->command && !opts->tasks.system_wide);
 }
 
+/* Could one target call another? System calls never do. */
 static bool may_nest(const struct lbr_points *points)
 {
-	const struct lbr_spec *first = points->specs.all.at;
-
-	for (size_t i = 0; i < points->specs.all.nr; i++) {
-		if (first[i].kind != LBR_SPEC_SYSCALL &&
-		    (points->specs.all.nr > 1 || !first[i].exact))
+	lbr_array__for_each(&points->specs.all, spec) {
+		if (spec->kind != LBR_SPEC_SYSCALL && (points->specs.all.nr > 1 || !spec->exact))
 			return !points->opts->entry;
 	}
 	return false;
+}
+
+/* Make room at the end of the BPF program's record. The result is the offset, or 0. */
+static u32 extend_record(struct lbrsnap_setup *setup, bool wanted, size_t size)
+{
+	u32 offset = setup->record_size;
+
+	if (!wanted)
+		return 0;
+	setup->record_size += size;
+	return offset;
 }
 
 static int load(struct lbr_recorder *r, enum lbr_engine engine)
 {
 	const struct lbr_options *opts = r->opts;
 	struct lbrsnap_setup setup = r->bpf.setup;
-	u32 size = sizeof(struct lbrsnap_record);
 
 	lbr_bpf__exit(&r->bpf);
 	r->meta.engine = engine;
@@ -65,12 +66,10 @@ static int load(struct lbr_recorder *r, enum lbr_engine engine)
 	setup.summary = opts->summary;
 	setup.rate_limited = !!opts->max_rate;
 	setup.count_limited = !!opts->max_events;
-	setup.user_at = opts->user_stack ? size : 0;
-	size += opts->user_stack ? LBRSNAP_FRAMES * sizeof(u64) : 0;
-	setup.args_at = opts->args ? size : 0;
-	size += opts->args ? sizeof(struct lbrsnap_args) : 0;
-	setup.hits_at = setup.use_probes ? size : 0;
-	setup.record_size = size + (setup.use_probes ? sizeof(struct lbrsnap_hits) : 0);
+	setup.record_size = sizeof(struct lbrsnap_record);
+	setup.user_at = extend_record(&setup, opts->user_stack, LBRSNAP_FRAMES * sizeof(u64));
+	setup.args_at = extend_record(&setup, opts->args, sizeof(struct lbrsnap_args));
+	setup.hits_at = extend_record(&setup, setup.use_probes, sizeof(struct lbrsnap_hits));
 	r->bpf.setup = setup;
 	return lbr_bpf__load(&r->bpf, max_t(size_t, opts->pages, 4) * page_size,
 			     lbr_recorder__queue_snapshot, r, r->problem);
@@ -89,9 +88,10 @@ static int start_lbr(struct lbr_recorder *r)
 	if (!r->meta.depth)
 		return lbr_host__why_no_event(-ENOENT, r->problem);
 	err = load(r, LBR_ENGINE_LBR);
-	r->meta.early = !err && !opts->no_early && lbr_trial__has_early(&r->bpf, &r->ksyms);
-	return err ?:
-	       lbr_pmu__open(&r->pmu, opts->event, r->meta.filter, opts->tasks.cpu_list,
+	if (err)
+		return err;
+	r->meta.early = !opts->no_early && lbr_trial__has_early(&r->bpf, &r->ksyms);
+	return lbr_pmu__open(&r->pmu, opts->event, r->meta.filter, opts->tasks.cpu_list,
 			     r->problem) ?:
 	       lbr_trial__helper(&r->bpf, lbr_pmu__any_cpu(&r->pmu), r->problem);
 }
@@ -106,64 +106,57 @@ static bool suits_probes(const struct lbr_recorder *r)
 	return r->points.specs.all.nr && !r->opts->entry;
 }
 
-static int start_engine(struct lbr_recorder *r)
+static int start_without_lbr(struct lbr_recorder *r, enum lbr_engine engine)
 {
-	const struct lbr_options *opts = r->opts;
-	enum lbr_engine engine = opts->engine;
-	struct lbr_problem ignored;
-	int err;
-
-	if (opts->branch_filter || opts->event) {
-		if (engine != LBR_ENGINE_AUTO && engine != LBR_ENGINE_LBR)
-			return lbr_problem__set(r->problem, -EINVAL,
-						"-j and -e set up the LBR, which '--engine %s' does not use. Drop them.",
-						lbr_engine__name(engine));
-		engine = LBR_ENGINE_LBR;
-	}
-	if (engine == LBR_ENGINE_AUTO || engine == LBR_ENGINE_LBR) {
-		err = start_lbr(r);
-		if (err != -ENODEV || engine == LBR_ENGINE_LBR)
-			return err;
-		lbr_pmu__close(&r->pmu);
-		engine = suits_probes(r) && !lbr_host__check_kprobes(&ignored) ? LBR_ENGINE_PROBE :
-										 LBR_ENGINE_EXIT;
-	}
-	if (engine == LBR_ENGINE_PROBE && !suits_probes(r))
-		return lbr_problem__set(r->problem, -EINVAL,
-			"The probe engine works on the exits of kernel functions. Name one, such as syscall:openat, without --entry; or use '--engine exit'.");
-
 	r->meta.early = false;
 	r->meta.filter = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_COND;
 	r->meta.depth = engine == LBR_ENGINE_PROBE ? LBR_PROBE_BRANCHES : 0;
-	return (engine == LBR_ENGINE_PROBE ? lbr_host__check_kprobes(r->problem) : 0) ?:
-	       load(r, engine);
+	return load(r, engine);
 }
 
-static size_t count_fit(const struct lbr_points *points)
+static int start_best_engine(struct lbr_recorder *r)
 {
-	size_t nr = 0;
+	struct lbr_problem ignored;
+	int err = start_lbr(r);
 
-	lbr_array__for_each(&points->all, point)
-		nr += !(*point)->unfit;
-	return nr;
+	if (err != -ENODEV)
+		return err;
+	lbr_pmu__close(&r->pmu);
+	if (suits_probes(r) && !lbr_host__check_kprobes(&ignored))
+		return start_without_lbr(r, LBR_ENGINE_PROBE);
+	return start_without_lbr(r, LBR_ENGINE_EXIT);
 }
 
-static int refuse(struct lbr_recorder *r, const struct lbr_point *point)
+static int start_engine(struct lbr_recorder *r)
 {
-	lbr_problem__set(r->problem, 0, "Cannot trace %s: %s.", point->target.name, point->unfit);
-	if (point->try_callers)
-		lbr_points__advise_callers(&r->points, point->target.name, r->problem);
-	return lbr_spec__blame(point->origin, -EINVAL, r->problem);
+	enum lbr_engine engine = r->opts->engine;
+	bool sets_up_lbr = r->opts->branch_filter || r->opts->event;
+
+	if (engine == LBR_ENGINE_AUTO && !sets_up_lbr)
+		return start_best_engine(r);
+	if (engine == LBR_ENGINE_AUTO || engine == LBR_ENGINE_LBR)
+		return start_lbr(r);
+	if (sets_up_lbr)
+		return lbr_problem__set(r->problem, -EINVAL,
+			"-j and -e set up the LBR, which '--engine %s' does not use. Drop them.",
+			lbr_engine__name(engine));
+	if (engine == LBR_ENGINE_EXIT)
+		return start_without_lbr(r, engine);
+	if (!suits_probes(r))
+		return lbr_problem__set(r->problem, -EINVAL,
+			"The probe engine works on the exits of kernel functions. Name one, such as syscall:openat, without --entry; or use '--engine exit'.");
+	return lbr_host__check_kprobes(r->problem) ?: start_without_lbr(r, engine);
 }
 
 static int check_points(struct lbr_recorder *r)
 {
-	size_t fit = count_fit(&r->points);
+	size_t fit = lbr_points__nr_fit(&r->points);
 
 	for (size_t i = 0; i < r->points.all.nr; i++) {
-		if (r->points.all.at[i]->unfit &&
-		    (r->points.all.at[i]->exact || r->points.all.nr == 1))
-			return refuse(r, r->points.all.at[i]);
+		int err = lbr_points__require(&r->points, r->points.all.at[i], r->problem);
+
+		if (err)
+			return err;
 	}
 	if (!fit)
 		return lbr_problem__set(r->problem, -EINVAL,
@@ -179,8 +172,7 @@ static int check_points(struct lbr_recorder *r)
 		return lbr_problem__set(r->problem, -EINVAL,
 			"That is %zu functions, and probing more than %d takes minutes. Narrow the targets, or add --force.",
 			fit, MAX_PROBED_TARGETS);
-	r->meta.depth = 0;
-	return load(r, LBR_ENGINE_EXIT);
+	return start_without_lbr(r, LBR_ENGINE_EXIT);
 }
 
 /* All that changes nothing outside this process. For @listing, an unfit target is no error. */
@@ -209,109 +201,9 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 	if (err)
 		return err;
 	describe_host(&r->meta, &r->ksyms);
-	return (listing ? load(r, LBR_ENGINE_EXIT) : start_engine(r)) ?:
-	       lbr_points__resolve(&r->points, r->problem) ?: listing ? 0 : check_points(r);
-}
-
-static int set_cgroup(struct lbr_recorder *r, const char *name)
-{
-	static const char *const mounts[] = { "/sys/fs/cgroup/unified", "/sys/fs/cgroup", "" };
-	int err = -ENOENT;
-
-	for (size_t i = 0; err && i < ARRAY_SIZE(mounts); i++) {
-		char path[PATH_MAX];
-		int fd;
-
-		scnprintf(path, sizeof(path), "%s/%s", mounts[i], name);
-		fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		if (fd >= 0) {
-			err = lbr_bpf__set_cgroup(&r->bpf, fd);
-			close(fd);
-		}
-	}
-	return !err ? 0 : lbr_problem__set(r->problem, err,
-		"-G: '%s' is not a cgroup. Give one cgroup v2 folder, relative to /sys/fs/cgroup.", name);
-}
-
-static int follow_tasks(struct lbr_recorder *r)
-{
-	const struct target *tasks = &r->opts->tasks;
-	const char *ids = tasks->tid ?: tasks->pid;
-	int err = 0;
-
-	for (char *end; !err && ids && *ids; ids = end + !!*end)
-		err = lbr_bpf__name_task(&r->bpf, strtoul(ids, &end, 10) |
-							  (tasks->tid ? 0 : LBRSNAP_WHOLE_PROCESS));
-	if (!err && has_tasks(r->opts))
-		err = lbr_bpf__follow_tasks(&r->bpf, ids ? 0 : r->sideband.command);
-	return err ? lbr_host__why_no_bpf(err, r->problem) : 0;
-}
-
-static void show_progress(const char *doing, size_t done, size_t total)
-{
-	if (total < PROGRESS_FROM || quiet)
-		return;
-	if (isatty(STDERR_FILENO))
-		fprintf(stderr, done < total ? "\r%s: %zu of %zu" : "\r\033[K", doing, done, total);
-	else if (done % (total / 4 + 1) == 0 && done < total)
-		fprintf(stderr, "%s: %zu of %zu\n", doing, done, total);
-}
-
-static int attach_point(struct lbr_recorder *r, struct lbr_point *point)
-{
-	bool early = r->meta.early && point->target.hook != LBR_HOOK_TRACEPOINT;
-	int err;
-
-	point->target.id = point->constants.id = r->targets.nr;
-	lbr_wanted__tune(&point->constants, &r->bpf.setup, r->meta.filter, early);
-	err = lbr_bpf__attach(&r->bpf, &point->anchor, &point->constants);
-	if (!err)
-		return lbr_array__push(&r->targets, point) ?: lbr_recorder__queue_side_band(r);
-
-	if (err == -EPERM)
-		return lbr_host__why_no_fentry(err, r->problem);
-	point->try_callers = err != -E2BIG;
-	point->unfit = err == -EBUSY ? "it has no ftrace site, or another tracer has taken it over" :
-		       err == -E2BIG ? "it has all the BPF programs that it can take" :
-		       "the kernel refused the program; -v shows the verifier's log";
-	return point->exact || r->points.all.nr == 1 ? refuse(r, point) : 0;
-}
-
-int lbr_recorder__attach(struct lbr_recorder *r)
-{
-	size_t total = count_fit(&r->points), done = 0;
-	int err = lbr_sideband__open(&r->sideband, r->opts, &r->writer, r->problem) ?:
-		  (r->opts->cgroup ? set_cgroup(r, r->opts->cgroup) : 0) ?: follow_tasks(r);
-
-	for (size_t i = 0; !err && !lbr_stop && i < r->points.all.nr; i++) {
-		if (!r->points.all.at[i]->unfit) {
-			show_progress("Attaching", done++, total);
-			err = attach_point(r, r->points.all.at[i]);
-		}
-	}
-	show_progress("Attaching", total, total);
-	if (err || lbr_stop)
-		return err;
-	if (!r->targets.nr)
-		return lbr_problem__set(r->problem, -EINVAL,
-					"The kernel refused every function that matches. See 'perf lbrsnap check'.");
-	if (r->targets.nr < r->points.all.nr)
-		pr_warning("Skipped %zu of the %zu functions that match; 'perf lbrsnap list' says why.\n",
-			   r->points.all.nr - r->targets.nr, r->points.all.nr);
-	return 0;
-}
-
-void lbr_recorder__detach(struct lbr_recorder *r)
-{
-	size_t total = r->bpf.attached.nr;
-
-	lbr_pmu__close(&r->pmu);
-	if (r->probes.kprobes.nr >= PROGRESS_FROM)
-		pr_warning("Removing %u probes.\n", r->probes.kprobes.nr);
-	lbr_probes__close(&r->probes);
-	do {
-		show_progress("Detaching", total - r->bpf.attached.nr, total);
-	} while (lbr_bpf__detach_one(&r->bpf));
+	if (listing)
+		return load(r, LBR_ENGINE_EXIT) ?: lbr_points__resolve(&r->points, r->problem);
+	return start_engine(r) ?: lbr_points__resolve(&r->points, r->problem) ?: check_points(r);
 }
 
 void lbr_recorder__exit(struct lbr_recorder *r)

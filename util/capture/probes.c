@@ -10,10 +10,9 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "../code/survey.h"
+#include "deny.h"
 #include "host.h"
-#include "points.h"
 #include "probes.h"
-#include "util/string2.h"
 
 /* A function that was asked for by name is probed whatever the budget, up to this. */
 #define MAX_PER_FUNC 1000
@@ -128,21 +127,6 @@ static int place_conditionals(struct lbr_probes *p, struct lbr_covered *func,
 	return err;
 }
 
-/* The allocators run all the time, for everyone, and give NULL rather than errors. */
-static bool is_too_hot(const char *name)
-{
-	static const char *const patterns[] = {
-		"kmem_cache_*", "*kmalloc*", "*kvmalloc*", "*vmalloc*", "*slab_alloc*", "*alloc_pages*",
-		"*free_page*", "pcpu_alloc*",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
-		if (strglobmatch(name, patterns[i]))
-			return true;
-	}
-	return lbr_is_denied(name);
-}
-
 static int follow_call(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 idx, int depth)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];
@@ -151,8 +135,8 @@ static int follow_call(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 idx,
 
 	if (word >= 0 && !lbr_bpf__watch_call(p->saver->bpf, insn->addr, word))
 		place_at(p, insn->addr);
-	if (!callee || callee->role != LBR_ROLE_PLAIN || is_too_hot(callee->name) ||
-	    depth > p->max_depth)
+	if (!callee || callee->role != LBR_ROLE_PLAIN || depth > p->max_depth ||
+	    lbr_is_too_hot_to_probe(callee->name))
 		return 0;
 	return min(lbr_probes__want(p, callee->start, depth), 0);
 }

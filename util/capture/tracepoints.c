@@ -22,7 +22,7 @@ static int add_tracepoint(struct lbr_points *points, const char *full, bool exac
 	scnprintf(name, sizeof(name), "__traceiter_%s", event);
 	sym = lbr_ksyms__by_name(points->ksyms, name);
 	if (sym && sym->module)
-		btf = lbr_btfs__get(&points->btfs, lbr_ksyms__module(points->ksyms, sym)->name);
+		btf = lbr_btfs__get(&points->btfs, lbr_ksyms__module_name(points->ksyms, sym));
 	id = btf ? lbr_btf__find_func(btf, name) : 0;
 
 	scnprintf(name, sizeof(name), "tp:%s", full);
@@ -35,9 +35,8 @@ static int add_tracepoint(struct lbr_points *points, const char *full, bool exac
 		point->unfit = "it is not a raw tracepoint; use syscall:NAME, with --entry for sys_enter";
 	else if (!id)
 		point->unfit = "it is not a raw tracepoint that the kernel's BTF describes";
-	else if (strstarts(full, "preemptirq:") || strstarts(full, "msr:") || strstarts(full, "rcu:") ||
-		 strstarts(full, "lock:") || strstarts(full, "nmi:"))
-		point->unfit = "it lies on the snapshot's own path, or tracing it can hang the machine";
+	else if (lbr_is_denied_tracepoint(full))
+		point->unfit = LBR_WHY_DENIED;
 	else
 		lbr_points__fit(points, point, btf->btf, btf__type_by_id(btf->btf, id)->type, 1);
 	point->target.returns = LBR_RETURNS_VOID;

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What must never be traced. */
+#ifndef __LBRSNAP_DENY_H
+#define __LBRSNAP_DENY_H
+
+#include <stdbool.h>
+
+#define LBR_WHY_DENIED "it lies on the snapshot's own path, or tracing it can hang the machine"
+
+bool lbr_is_denied(const char *name);
+bool lbr_is_denied_tracepoint(const char *name);
+bool lbr_is_too_hot_to_probe(const char *name);
+
+#endif /* __LBRSNAP_DENY_H */
