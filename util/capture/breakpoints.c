@@ -1,19 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* No interface gives the byte under a kprobe, so this reads the kernel's own table of them. */
-#include <symbol/kallsyms.h>
 #include "breakpoints.h"
 #include "kprobes.h"
+#include "util/event.h"
 
 #define BUCKETS		64
 #define MAX_CHAIN	4096
-
-static int find_table(void *addr, const char *name, char type __maybe_unused, u64 start)
-{
-	if (strcmp(name, "kprobe_table"))
-		return 0;
-	*(u64 *)addr = start;
-	return 1;
-}
 
 /* In bytes, or -1. */
 static int kprobe_member(const struct btf *btf, const char *name)
@@ -31,15 +23,16 @@ static int kprobe_member(const struct btf *btf, const char *name)
 /* Add to @bytes, by address. Finding the table is slow, so only if tracefs lists a probe. */
 void lbr_breakpoints__read(struct hashmap *bytes, struct lbr_bpf *bpf, const struct btf *btf)
 {
-	u64 table = 0, heads[BUCKETS];
+	u64 table, heads[BUCKETS];
 	int addr_at, byte_at;
 
 	if (!lbr_kprobes__exist() || kprobe_member(btf, "hlist") != 0)
 		return;
 	addr_at = kprobe_member(btf, "addr");
 	byte_at = kprobe_member(btf, "opcode");
-	kallsyms__parse("/proc/kallsyms", &table, find_table);
-	if (addr_at < 0 || byte_at < 0 || lbr_bpf__read_text(bpf, table, heads, sizeof(heads)))
+	if (addr_at < 0 || byte_at < 0 ||
+	    kallsyms__get_symbol_start("/proc/kallsyms", "kprobe_table", &table) ||
+	    lbr_bpf__read_text(bpf, table, heads, sizeof(heads)))
 		return;
 
 	for (int bucket = 0; bucket < BUCKETS; bucket++) {

@@ -9,8 +9,8 @@
 #define MAX_WALK	4096
 
 struct site {
-	const struct lbr_cfg *cfg;
-	u32 idx;
+	const struct lbr_cfg	*cfg;
+	u32			idx;
 };
 
 static void publish_part(struct lbr_probes *p, const struct lbr_covered *covered, u64 addr)
@@ -75,6 +75,19 @@ static bool find_site(const struct lbr_probes *p, u64 addr, u32 epoch, struct si
 	return site->idx != LBR_NO_INSN;
 }
 
+/* False if a hit is missing between this one and @newer. If it was not taken, there is no "to". */
+static bool read_conditional(const struct site *site, const struct site *newer, u32 rflags,
+			     struct branch_entry *entry)
+{
+	const struct lbr_insn *insn = &site->cfg->insns[site->idx];
+	bool taken = lbr_flags__test(rflags, lbr_cfg__condition(site->cfg, site->idx));
+	u32 next = taken ? insn->jump : lbr_cfg__next(site->cfg, site->idx);
+
+	entry->to = taken ? insn->target : 0;
+	entry->flags.type = PERF_BR_COND;
+	return newer->cfg != site->cfg || !skips_a_probe(site->cfg, next, newer->idx);
+}
+
 /* Set the snapshot's branches, in @room. @frame tells this call's entry from any other's. */
 void lbr_probes__branches(struct lbr_probes *p, const struct lbrsnap_hits *hits, u32 frame,
 			  struct branch_entry *room, struct lbr_snapshot *snap)
@@ -92,7 +105,7 @@ void lbr_probes__branches(struct lbr_probes *p, const struct lbrsnap_hits *hits,
 	for (u32 age = 1; age <= min_t(u32, hits->nr, LBRSNAP_HITS); age++) {
 		const struct lbrsnap_hit *hit = &hits->ring[(hits->nr - age) % LBRSNAP_HITS];
 		struct branch_entry entry = { .from = KERNEL_HALF | hit->ip };
-		const struct lbr_insn *insn;
+		enum lbr_flow flow;
 
 		if (!hit->ip && hit->value == frame) {
 			snap->flags |= LBR_SNAP_WHOLE;
@@ -100,30 +113,20 @@ void lbr_probes__branches(struct lbr_probes *p, const struct lbrsnap_hits *hits,
 		}
 		if (!hit->ip || !find_site(p, entry.from, hits->epoch, &site))
 			continue;
-		insn = &site.cfg->insns[site.idx];
-		if (insn->flow != LBR_FLOW_JCC) {
+		flow = site.cfg->insns[site.idx].flow;
+		if (flow != LBR_FLOW_JCC) {
 			entry.to = KERNEL_HALF | hit->value;
+			entry.flags.type = flow == LBR_FLOW_CALL ? PERF_BR_IND_CALL : PERF_BR_IND;
 			lbr_saver__func(p->saver, entry.to);
-			entry.flags.type = insn->flow == LBR_FLOW_CALL ?
-				PERF_BR_IND_CALL : PERF_BR_IND;
-		} else {
-			bool taken =
-				lbr_flags__test(hit->value, lbr_cfg__condition(site.cfg, site.idx));
-
-			if (newer.cfg == site.cfg &&
-			    skips_a_probe(site.cfg,
-					  taken ? insn->jump : lbr_cfg__next(site.cfg, site.idx),
-					  newer.idx)) {
-				snap->flags |= LBR_SNAP_GAP;
-				return;
-			}
-			entry.to = taken ? insn->target : 0;
-			entry.flags.type = PERF_BR_COND;
+		} else if (!read_conditional(&site, &newer, hit->value, &entry)) {
+			snap->flags |= LBR_SNAP_GAP;
+			return;
 		}
 		newer = site;
-		if (entry.to && snap->nr_branches == LBR_PROBE_BRANCHES)
+		if (!entry.to)
+			continue;
+		if (snap->nr_branches == LBR_PROBE_BRANCHES)
 			return;
-		if (entry.to)
-			room[snap->nr_branches++] = entry;
+		room[snap->nr_branches++] = entry;
 	}
 }

@@ -15,7 +15,8 @@
 #include "probes.h"
 
 /* A function that was asked for by name is probed whatever the budget, up to this. */
-#define MAX_PER_FUNC 1000
+#define MAX_PER_FUNC	1000
+#define CALL_LEN	5
 
 int lbr_probes__open(struct lbr_probes *p, struct lbr_problem *problem)
 {
@@ -39,54 +40,74 @@ int lbr_probes__want(struct lbr_probes *p, u64 addr, int depth)
 
 	for (size_t i = 0; i < p->funcs.nr; i++) {
 		const struct lbr_covered *known = &p->funcs.at[i];
+		bool over_budget = i < p->nr_done && !known->epoch && !known->refused;
 
-		if (known->addr == addr &&
-		    (known->epoch || known->refused || depth || i >= p->nr_done))
+		/* What the budget left out gets a second chance as a root, which has no budget. */
+		if (known->addr == addr && (depth || !over_budget))
 			return 0;
 	}
 	return lbr_array__push(&p->funcs, wanted) ?: 1;
 }
 
+/* By the number that an instruction has for it. */
+static const struct {
+	const char	*name;
+	int		word;	/* of struct pt_regs */
+} registers[] = {
+	{ "rax", 10 }, { "rcx", 11 }, { "rdx", 12 }, { "rbx", 5 },
+	{ "rsp", -1 }, { "rbp", 4 }, { "rsi", 13 }, { "rdi", 14 },
+	{ "r8", 9 }, { "r9", 8 }, { "r10", 7 }, { "r11", 6 },
+	{ "r12", 3 }, { "r13", 2 }, { "r14", 1 }, { "r15", 0 },
+};
+
+/* Of "call *%reg" or "jmp *%reg", which has at most 3 bytes. */
+static int word_in_code(const u8 *code)
+{
+	bool extended = code[0] == 0x41;	/* REX.B */
+
+	code += extended;
+	if (code[0] != 0xff || code[1] < 0xc0)
+		return -1;
+	return registers[8 * extended + (code[1] & 7)].word;
+}
+
+/* The kernel's thunks are named after their register. Those that it makes as it runs are not. */
+static int word_in_thunk(struct lbr_probes *p, u64 addr)
+{
+	const struct lbr_ksym *thunk = lbr_ksyms__find(p->saver->ksyms, addr);
+	const char *suffix = thunk ? strrchr(lbr_ksyms__name(p->saver->ksyms, thunk), '_') : NULL;
+	u8 code[3];
+
+	for (size_t i = 0; suffix && i < ARRAY_SIZE(registers); i++) {
+		if (!strcmp(suffix + 1, registers[i].name))
+			return registers[i].word;
+	}
+	if (lbr_bpf__read_text(p->saver->bpf, addr, code, sizeof(code)))
+		return -1;
+	return word_in_code(code);
+}
+
 /* The word of struct pt_regs that an indirect call goes through, or -1. */
 static int call_register(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 idx)
 {
-	static const char *const words[] = {
-		"r15", "r14", "r13", "r12", "rbp", "rbx", "r11", "r10", "r9", "r8", "rax", "rcx", "rdx",
-		"rsi", "rdi",
-	};
-	static const s8 word_of[LBR_NR_REGS] = { 10, 11, 12, 5, -1, 4, 13, 14,
-						 9,  8,	 7,  6, 3,  2, 1,  0 };
 	const struct lbr_insn *insn = &cfg->insns[idx];
-	const struct lbr_ksym *thunk;
-	u8 code[8] = {};
+	u8 code[CALL_LEN + 1] = {};	/* with a prefix */
 	s32 distance;
 
-	if (!insn->len || insn->len > 6)
+	if (!insn->len || insn->len > sizeof(code))
 		return -1;
 	/*
 	 * A probed call is emulated, and returns 5 bytes on whatever its length was.
 	 * Linux 6.8 mended that for calls through a register, but not for a prefix.
 	 */
-	if (insn->flow == LBR_FLOW_CALL && insn->len != 5 &&
+	if (insn->flow == LBR_FLOW_CALL && insn->len != CALL_LEN &&
 	    (insn->len > 3 || lbr_host__is_older_than(6, 8)))
 		return -1;
 	memcpy(code, lbr_cfg__bytes(cfg, idx), insn->len);
-	if (insn->len >= 5 && (code[insn->len - 5] & 0xfe) == 0xe8) {
-		memcpy(&distance, code + insn->len - 4, sizeof(distance));
-		thunk = lbr_ksyms__find(p->saver->ksyms, insn->addr + insn->len + distance);
-		for (size_t i = 0; thunk && i < ARRAY_SIZE(words); i++) {
-			const char *suffix = strrchr(lbr_ksyms__name(p->saver->ksyms, thunk), '_');
-
-			if (suffix && !strcmp(suffix + 1, words[i]))
-				return i;
-		}
-		if (lbr_bpf__read_text(p->saver->bpf, insn->addr + insn->len + distance, code, 3))
-			return -1;
-	}
-	if (code[0] == 0xff && code[1] >= 0xc0)
-		return word_of[code[1] & 7];
-	return code[0] == 0x41 && code[1] == 0xff && code[2] >= 0xc0 ?
-	       word_of[8 + (code[2] & 7)] : -1;
+	if (insn->len < CALL_LEN || (code[insn->len - CALL_LEN] & 0xfe) != 0xe8)
+		return word_in_code(code);
+	memcpy(&distance, code + insn->len - sizeof(distance), sizeof(distance));
+	return word_in_thunk(p, insn->addr + insn->len + distance);
 }
 
 static bool place_at(struct lbr_probes *p, u64 addr)
@@ -156,11 +177,11 @@ static int cover(struct lbr_probes *p, size_t number, size_t most)
 		return 0;
 	}
 	err = place_conditionals(p, func, cfg);
-	/* A mere wrapper is no level of its own. */
-	depth = max(func->depth + !!needed, 1);
 	if (err)
 		return err;
 
+	/* A mere wrapper is no level of its own. */
+	depth = max(func->depth + !!needed, 1);
 	err = lbr_survey__init(&survey, cfg) ?:
 	      lbr_survey__find(&survey, -EINVAL, 4, 1 << LBR_SOURCE_CALL);
 	for (size_t i = 0; !err && i < survey.sources.nr; i++)

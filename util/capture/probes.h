@@ -10,7 +10,7 @@
 struct lbr_covered {
 	u64	addr;
 	int	depth;
-	u32 epoch; /* from which its probes count; 0 while it only waits for a budget */
+	u32	epoch;		/* from which its probes count; 0 while it has none */
 	bool	refused;
 	LBR_ARRAY(u64) blind;
 };
