@@ -30,27 +30,34 @@ void lbr_args__plan(const struct lbr_signature *sig, struct lbrsnap_point *point
 	}
 }
 
+/* libbpf puts a cast before every value, and a comma after. Those only add noise. */
+static int drop_noise(struct strbuf *out, size_t start)
+{
+	size_t kept = start;
+	int depth = 0;
+
+	for (size_t i = start; i < out->len; i++) {
+		char c = out->buf[i], next = out->buf[i + 1];
+		bool quoted = i > start && out->buf[i - 1] == '\'' && next == '\'';
+		bool last_comma = c == ',' && (next == '}' || next == ']');
+
+		depth += c == '(' && !quoted;
+		if (!depth && !last_comma)
+			out->buf[kept++] = c;
+		depth -= c == ')' && !quoted;
+	}
+	return strbuf_setlen(out, kept);
+}
+
 /* libbpf's dumper stops with -E2BIG where the data does. */
 static int print_data(struct btf_dump *dump, u32 type, const void *data, size_t size,
 		      struct strbuf *out)
 {
 	LIBBPF_OPTS(btf_dump_type_data_opts, opts, .compact = true);
 	size_t start = out->len;
-	int err = btf_dump__dump_type_data(dump, type, data, size, &opts), depth = 0;
-	size_t kept = start;
+	bool cut_short = btf_dump__dump_type_data(dump, type, data, size, &opts) < 0;
 
-	/* It puts a cast before every value, and a comma after. Those only add noise. */
-	for (size_t i = start; i < out->len; i++) {
-		char c = out->buf[i];
-		bool quoted = i > start && out->buf[i - 1] == '\'' && out->buf[i + 1] == '\'';
-
-		depth += c == '(' && !quoted;
-		if (!depth &&
-		    !(c == ',' && !quoted && (out->buf[i + 1] == '}' || out->buf[i + 1] == ']')))
-			out->buf[kept++] = c;
-		depth -= c == ')' && !quoted;
-	}
-	return strbuf_setlen(out, kept) ?: err < 0 ? strbuf_addstr(out, "...") : 0;
+	return drop_noise(out, start) ?: strbuf_addstr(out, cut_short ? "..." : "");
 }
 
 static int print_pointee(const struct lbr_signature *sig, const struct lbr_param *param,

@@ -2,6 +2,8 @@
 /* file: targets, which only DWARF can resolve. */
 #include <errno.h>
 #include <sys/utsname.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
 #include "../code/debuginfo.h"
 #include "points.h"
 #include "util/debug.h"
@@ -53,7 +55,7 @@ int lbr_points__add_files(struct lbr_points *points, const struct lbr_spec *spec
 			  struct lbr_problem *problem)
 {
 	struct lbr_debuginfo *kernel = lbr_points__open_vmlinux(points);
-	const char *glob = spec->pattern + (strncmp(spec->pattern, "./", 2) ? 0 : 2);
+	const char *glob = spec->pattern + (strstarts(spec->pattern, "./") ? 2 : 0);
 	size_t unread = 0;
 	struct utsname name;
 	int found;
@@ -79,7 +81,9 @@ int lbr_points__add_files(struct lbr_points *points, const struct lbr_spec *spec
 	if (unread)
 		pr_warning("%s: %zu loaded modules have no debug information, and were not searched.\n",
 			   spec->text, unread);
-	return found ? (found < 0 ? found : 0) : lbr_problem__set(problem, -ENOENT,
+	if (found)
+		return min(found, 0);
+	return lbr_problem__set(problem, -ENOENT,
 		"No function of the kernel or a loaded module comes from '%s'. Give a .c file's path within the kernel tree.",
 		glob);
 }

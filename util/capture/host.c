@@ -37,7 +37,9 @@ bool lbr_host__is_older_than(int major, int minor)
 	return found < major || (found == major && *rest && strtol(rest + 1, NULL, 10) < minor);
 }
 
-static bool cpuid_bit(unsigned int leaf, int reg, int bit)
+enum cpuid_reg { EAX, EBX, ECX, EDX };
+
+static bool cpuid_bit(unsigned int leaf, enum cpuid_reg reg, int bit)
 {
 	unsigned int regs[4];
 
@@ -54,7 +56,7 @@ static bool is_amd(void)
 
 static bool is_virtual(void)
 {
-	return cpuid_bit(1, 2, 31);
+	return cpuid_bit(1, ECX, 31);
 }
 
 bool lbr_host__is_emulated(void)
@@ -188,7 +190,9 @@ int lbr_host__why_no_perf(int err, struct lbr_problem *problem)
 
 static bool is_zen3(void)
 {
-	return is_amd() && cpuid_bit(0x80000008, 1, 31) && !cpuid_bit(0x80000022, 0, 1);
+	bool brs = cpuid_bit(0x80000008, EBX, 31), lbr_v2 = cpuid_bit(0x80000022, EAX, 1);
+
+	return is_amd() && brs && !lbr_v2;
 }
 
 int lbr_host__why_no_snapshot(struct lbr_problem *problem)

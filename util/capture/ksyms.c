@@ -17,8 +17,9 @@
 #define BOUNDARY	'-'	/* as a type: it only ends the function before */
 
 struct loader {
-	struct lbr_ksyms *ksyms;
-	bool past_text;
+	struct lbr_ksyms	*ksyms;
+	u16			module;		/* of the symbol before */
+	bool			past_text;
 };
 
 static int add_module(void *arg, const char *name, u64 start, u64 size)
@@ -45,12 +46,20 @@ int lbr_ksyms__read_modules(struct lbr_ksyms *ksyms)
 	return modules__parse("/proc/modules", ksyms, add_module) == -ENOMEM ? -ENOMEM : 0;
 }
 
-static u16 module_number(const struct lbr_ksyms *ksyms, const char *tag)
+static bool has_tag(const struct lbr_module *module, const char *tag)
 {
-	for (size_t i = 0; tag && i < ksyms->modules.nr; i++) {
-		size_t len = strlen(ksyms->modules.at[i].name);
+	const char *name = tag + strlen("\t[");
 
-		if (!strncmp(tag + 2, ksyms->modules.at[i].name, len) && tag[2 + len] == ']')
+	return strstarts(name, module->name) && name[strlen(module->name)] == ']';
+}
+
+/* A module's symbols come together, so @guess nearly always saves the search. */
+static u16 module_number(const struct lbr_ksyms *ksyms, const char *tag, u16 guess)
+{
+	if (guess && has_tag(&ksyms->modules.at[guess - 1], tag))
+		return guess;
+	for (size_t i = 0; i < ksyms->modules.nr; i++) {
+		if (has_tag(&ksyms->modules.at[i], tag))
 			return i + 1;
 	}
 	return 0;
@@ -80,7 +89,8 @@ static int add_symbol(void *arg, const char *name, char type, u64 addr)
 		l->past_text = true;
 		sym.type = BOUNDARY;
 	}
-	sym.module = module_number(l->ksyms, tag);
+	sym.module = tag ? module_number(l->ksyms, tag, l->module) : 0;
+	l->module = sym.module;
 	if (strstarts(name, "__pfx_") || strstarts(name, "__cfi_"))
 		sym.type = BOUNDARY;
 	else if (add_name(l->ksyms, &sym, name, tag ? (size_t)(tag - name) : strlen(name)))
@@ -202,19 +212,25 @@ int lbr_ksyms__insert(struct lbr_ksyms *ksyms, u64 addr, u32 size, const char *n
 	return 0;
 }
 
+static bool holds(const struct lbr_ksym *sym, u64 addr)
+{
+	return addr - sym->addr < sym->size;
+}
+
 struct lbr_ksym *lbr_ksyms__find(const struct lbr_ksyms *ksyms, u64 addr)
 {
 	u32 *hint = (u32 *)&ksyms->hints[lbr_hash__mix(0, addr) % LBR_KSYM_HINTS];
-	size_t nr = *hint;
+	size_t nr;
 
-	if (nr < ksyms->all.nr && addr - ksyms->all.at[nr].addr < ksyms->all.at[nr].size)
-		return &ksyms->all.at[nr];
+	if (*hint < ksyms->all.nr && holds(&ksyms->all.at[*hint], addr))
+		return &ksyms->all.at[*hint];
 	nr = count_up_to(ksyms, addr);
 	while (nr && !ksyms->all.at[nr - 1].size)
 		nr--;
+	if (!nr || !holds(&ksyms->all.at[nr - 1], addr))
+		return NULL;
 	*hint = nr - 1;
-	return nr && addr - ksyms->all.at[nr - 1].addr < ksyms->all.at[nr - 1].size ?
-	       &ksyms->all.at[nr - 1] : NULL;
+	return &ksyms->all.at[*hint];
 }
 
 struct lbr_ksym *lbr_ksyms__by_name(const struct lbr_ksyms *ksyms, const char *name)

@@ -10,10 +10,9 @@
 #include "points.h"
 #include "util/bpf-utils.h"
 
-#define ARRAYS                                                             \
-	(1UL << PERF_BPIL_JITED_KSYMS | 1UL << PERF_BPIL_JITED_FUNC_LENS | \
-	 1UL << PERF_BPIL_FUNC_INFO | 1UL << PERF_BPIL_LINE_INFO |         \
-	 1UL << PERF_BPIL_JITED_LINE_INFO)
+#define ARRAYS	(1UL << PERF_BPIL_JITED_KSYMS | 1UL << PERF_BPIL_JITED_FUNC_LENS | \
+		 1UL << PERF_BPIL_FUNC_INFO | 1UL << PERF_BPIL_LINE_INFO | \
+		 1UL << PERF_BPIL_JITED_LINE_INFO)
 
 static const void *pointer(u64 number)
 {
@@ -60,8 +59,10 @@ static int describe(struct lbr_points *points, struct lbr_point *point,
 
 	memcpy(&tag, info->tag, sizeof(tag));
 	if (asprintf(&point->symbol, "bpf_prog_%016llx_%s", (unsigned long long)be64toh(tag),
-		     name) < 0)
+		     name) < 0) {
+		point->symbol = NULL;
 		return -ENOMEM;
+	}
 	point->size = *(const u32 *)pointer(info->jited_func_lens);
 	point->lines = list_lines(info, point);
 	point->anchor.btf_id = func->type_id;
@@ -71,35 +72,58 @@ static int describe(struct lbr_points *points, struct lbr_point *point,
 	return 0;
 }
 
-/* 1 if it matches, and then @fd and @btf have been taken over. */
-static int consider(struct lbr_points *points, const struct lbr_spec *spec, int fd,
-		    const struct bpf_prog_info *info, struct btf *btf)
+/* The kernel's own name for a program is cut short, and BTF's is not. */
+static const char *full_name(const struct bpf_prog_info *info, const struct btf *btf)
 {
-	const struct bpf_func_info *func = btf && info->nr_func_info ?
-		pointer(info->func_info) : NULL;
-	const char *name =
-		func ? btf__name_by_offset(btf, btf__type_by_id(btf, func->type_id)->name_off) :
-		       info->name;
+	const struct bpf_func_info *func = pointer(info->func_info);
+
+	if (!btf || !info->nr_func_info)
+		return info->name;
+	return btf__name_by_offset(btf, btf__type_by_id(btf, func->type_id)->name_off);
+}
+
+static bool is_wanted(const struct lbr_points *points, const struct lbr_spec *spec,
+		      const struct bpf_prog_info *info, const char *name)
+{
+	char id[16];
+
+	scnprintf(id, sizeof(id), "%u", info->id);
+	if (strcmp(id, spec->pattern) && !lbr_spec__matches(spec, name, NULL) &&
+	    !lbr_spec__matches(spec, info->name, NULL))
+		return false;
+	lbr_array__for_each(&points->excluded.all, excluded) {
+		if (excluded->kind == LBR_SPEC_BPF && !strcmp(id, excluded->pattern))
+			return false;
+	}
+	return !lbr_points__is_excluded(points, LBR_SPEC_BPF, name, NULL) &&
+	       !lbr_bpf__owns(points->bpf, info->btf_id);
+}
+
+/* 1 if it is wanted, 0 if not, or a negative errno. This takes @fd over. */
+static int add_program(struct lbr_points *points, const struct lbr_spec *spec, int fd,
+		       const struct bpf_prog_info *info)
+{
+	struct btf *btf = info->btf_id ? btf__load_from_kernel_by_id(info->btf_id) : NULL;
+	u64 addr = info->nr_jited_ksyms ? *(const u64 *)pointer(info->jited_ksyms) : 0;
+	const char *name = full_name(info, btf);
 	struct lbr_point *point;
 	char label[256];
+	int result = 0;
 
-	scnprintf(label, sizeof(label), "%u", info->id);
-	if ((strcmp(label, spec->pattern) && !lbr_spec__matches(spec, name, NULL) &&
-	     !lbr_spec__matches(spec, info->name, NULL)) ||
-	    lbr_bpf__owns(points->bpf, info->btf_id) ||
-	    lbr_points__is_excluded(points, LBR_SPEC_BPF, name, NULL))
-		return 0;
+	if (!is_wanted(points, spec, info, name))
+		goto out;
 	scnprintf(label, sizeof(label), "bpf:%s", name);
-	point = lbr_points__new(points, label,
-				info->nr_jited_ksyms ? *(const u64 *)pointer(info->jited_ksyms) : 0,
-				spec->exact);
-	if (!point)
-		return errno == EEXIST ? -EEXIST : -ENOMEM;
-	point->anchor.program_fd = fd;
-	point->btf = btf;
-	if (describe(points, point, info, name))
-		point->unfit = "there was no memory to describe it";
-	return 1;
+	point = lbr_points__new(points, label, addr, spec->exact);
+	if (point) {
+		point->anchor.program_fd = fd;
+		point->btf = btf;
+		return describe(points, point, info, name) ?: 1;
+	}
+	result = errno == EEXIST ? 1 : -ENOMEM;
+out:
+	btf__free(btf);
+	close(fd);
+	return result;
 }
 
 int lbr_points__add_programs(struct lbr_points *points, const struct lbr_spec *spec,
@@ -109,23 +133,21 @@ int lbr_points__add_programs(struct lbr_points *points, const struct lbr_spec *s
 	u32 id = 0;
 
 	while (!bpf_prog_get_next_id(id, &id)) {
-		int fd = bpf_prog_get_fd_by_id(id), taken = 0;
-		struct perf_bpil *info = fd < 0 ? NULL : get_bpf_prog_info_linear(fd, ARRAYS);
-		struct btf *btf = NULL;
+		int fd = bpf_prog_get_fd_by_id(id), result;
+		struct perf_bpil *info;
 
-		if (!IS_ERR_OR_NULL(info)) {
-			btf = info->info.btf_id ?
-				btf__load_from_kernel_by_id(info->info.btf_id) : NULL;
-			taken = consider(points, spec, fd, &info->info, btf);
-			free(info);
-		}
-		if (taken <= 0 && fd >= 0) {
-			btf__free(btf);
+		if (fd < 0)
+			continue;
+		info = get_bpf_prog_info_linear(fd, ARRAYS);
+		if (IS_ERR_OR_NULL(info)) {
 			close(fd);
+			continue;
 		}
-		if (taken == -ENOMEM)
-			return taken;
-		found |= taken != 0;
+		result = add_program(points, spec, fd, &info->info);
+		free(info);
+		if (result < 0)
+			return result;
+		found |= result;
 	}
 	if (errno == EPERM)
 		return lbr_problem__set(problem, -EPERM,

@@ -68,8 +68,10 @@ static int add_events(struct lbr_sideband *sb)
 
 static int why_no_tasks(const struct target *tasks, struct lbr_problem *problem)
 {
-	return lbr_problem__set(problem, -ESRCH, "%s '%s' names no running %s. Give ids, with commas between.",
-				tasks->tid ? "-t" : "-p", tasks->tid ?: tasks->pid, tasks->tid ? "thread" : "process");
+	return lbr_problem__set(problem, -ESRCH,
+				"%s '%s' names no running %s. Give ids, with commas between.",
+				tasks->tid ? "-t" : "-p", tasks->tid ?: tasks->pid,
+				tasks->tid ? "thread" : "process");
 }
 
 /* The command is forked, and waits for evlist__start_workload(). Close @sb in any case. */
@@ -104,7 +106,9 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 			return lbr_problem__set(problem, -errno, "Cannot fork the command: %m.");
 		sb->command = sb->evlist->workload.pid;
 	}
-	err = evlist__open(sb->evlist) ?: evlist__mmap(sb->evlist, RING_PAGES) ? -errno : 0;
+	err = evlist__open(sb->evlist);
+	if (!err && evlist__mmap(sb->evlist, RING_PAGES))
+		err = -errno;
 	if (err == -ESRCH && target__has_task(&sb->tasks))
 		return why_no_tasks(&sb->tasks, problem);
 	if (err)
@@ -155,12 +159,10 @@ static void describe_text(struct lbr_sideband *sb, const char *name, u64 start, 
 	} event = { .mmap = { .pid = -1, .start = start, .len = size, .pgoff = offset } };
 	size_t len = scnprintf(event.mmap.filename, sizeof(event.mmap.filename), "%s", name) + 1;
 
-	event.mmap.header = (struct perf_event_header){
-		PERF_RECORD_MMAP,
-		PERF_RECORD_MISC_KERNEL,
-		offsetof(struct perf_record_mmap, filename) + PERF_ALIGN(len, 8) +
-			sizeof(event.room),
-	};
+	event.mmap.header.type = PERF_RECORD_MMAP;
+	event.mmap.header.misc = PERF_RECORD_MISC_KERNEL;
+	event.mmap.header.size = offsetof(struct perf_record_mmap, filename) + PERF_ALIGN(len, 8) +
+				 sizeof(event.room);
 	lbr_writer__record(sb->writer, &event.mmap.header);
 }
 
