@@ -43,7 +43,8 @@ static __noreturn void refuse(const struct option *opt, const char *arg, const c
 {
 	struct lbr_problem problem;
 
-	lbr_problem__set(&problem, 0, "--%s takes %s, not '%s'.", opt->long_name, wanted, arg ?: "nothing");
+	lbr_problem__set(&problem, 0, "--%s takes %s, not '%s'.", opt->long_name, wanted,
+			 arg ?: "nothing");
 	lbr_problem__print(&problem, -EINVAL);
 	exit(STATUS_USAGE);
 }
@@ -212,7 +213,8 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 		OPT_PARENT(list)
 	};
 	const struct option why[] = {
-		OPT_STRING(0, "source-dir", &view->report.library.source_dir, "dir", "the kernel's source tree"),
+		OPT_STRING(0, "source-dir", &view->report.library.source_dir, "dir",
+			   "the kernel's source tree"),
 		OPT_STRING('s', "sort", &sel->order, "keys", "order of the summary"),
 		OPT_STRING(0, "comms", &sel->comms, "names", "show only these commands"),
 		OPT_BOOLEAN(0, "stdio", &view->stdio, "print text (the default)"),
@@ -221,12 +223,16 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 		OPT_PARENT(record)
 	};
 	const struct option reading[] = {
-		OPT_CALLBACK('i', "input", &view->inputs, "file", "read this; give it again to merge", add_string),
-		OPT_STRING('k', "vmlinux", &opts->vmlinux, "file", "the kernel's image, with debug information"),
-		OPT_STRING(0, "source-dir", &view->report.library.source_dir, "dir", "the kernel's source tree"),
+		OPT_CALLBACK('i', "input", &view->inputs, "file",
+			     "read this; give it again to merge", add_string),
+		OPT_STRING('k', "vmlinux", &opts->vmlinux, "file",
+			   "the kernel's image, with debug information"),
+		OPT_STRING(0, "source-dir", &view->report.library.source_dir, "dir",
+			   "the kernel's source tree"),
 		OPT_STRING('c', "comms", &sel->comms, "names", "only these commands"),
 		OPT_STRING(0, "pid", &sel->pids, "pids", "only these processes"),
-		OPT_STRING(0, "time", &sel->times, "start,stop", "only this span of time, in seconds"),
+		OPT_STRING(0, "time", &sel->times, "start,stop",
+			   "only this span of time, in seconds"),
 		OPT_STRING(0, "errno", &sel->errnos, "list", "only these errors"),
 		OPT_BOOLEAN('f', "force", &view->report.force, "read a file whoever owns it"),
 		OPT_PARENT(common)
@@ -234,12 +240,14 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 	const struct option annotate[] = {
 		OPT_BOOLEAN(0, "stdio", &view->stdio, "print text"),
 		OPT_BOOLEAN(0, "tui", &view->tui, "use the TUI"),
-		OPT_STRING('s', "sort", &sel->order, "keys", "count, function, errno, kind, place, comm, pid, host"),
+		OPT_STRING('s', "sort", &sel->order, "keys",
+			   "count, function, errno, kind, place, comm, pid, host"),
 		OPT_PARENT(reading)
 	};
 	const struct option report[] = {
 		OPT_BOOLEAN(0, "json", &view->json, "print JSON"),
-		OPT_BOOLEAN(0, "diff", &view->diff, "show where failing calls part from succeeding ones"),
+		OPT_BOOLEAN(0, "diff", &view->diff,
+			    "show where failing calls part from succeeding ones"),
 		OPT_BOOLEAN(0, "dot", &view->dot, "print the flow graph, for Graphviz"),
 		OPT_PARENT(annotate)
 	};
@@ -264,12 +272,16 @@ static int take_operands(struct lbr_options *opts, enum command command, int arg
 
 	for (int i = 0; i < argc; i++) {
 		if (runs && !strcmp(argv[i], "--")) {
+			if (!argv[i + 1])
+				return lbr_problem__set(problem, -EINVAL,
+							"A command must follow '--'.");
 			opts->command = argv + i + 1;
-			return argv[i + 1] ? 0 : lbr_problem__set(problem, -EINVAL, "A command must follow '--'.");
+			return 0;
 		}
 		if (!runs && command != LIST)
-			return lbr_problem__set(problem, -EINVAL, "'perf lbrsnap %s' takes no '%s'.%s", commands[command],
-						argv[i], command == CHECK ? "" : " To read that file, put -i before it.");
+			return lbr_problem__set(problem, -EINVAL,
+				"'perf lbrsnap %s' takes no '%s'.%s", commands[command], argv[i],
+				command == CHECK ? "" : " To read that file, put -i before it.");
 		if (lbr_array__push(&opts->targets.all, argv[i]))
 			return -ENOMEM;
 	}
@@ -314,7 +326,8 @@ static int run(struct invocation *in, enum command command,
 #endif
 }
 
-static int find_command(int argc, const char **argv)
+/* Leaves the command and what follows it in @argv. */
+static int find_command(int *argc, const char **argv)
 {
 	static const char *const usage[] = {
 		"perf lbrsnap {record|report|script|annotate|why|list|check} [<options>]", NULL,
@@ -322,9 +335,9 @@ static int find_command(int argc, const char **argv)
 	const struct option none[] = { OPT_END() };
 	struct lbr_problem problem;
 
-	argc = parse_options_subcommand(argc, argv, none, commands, (const char **)usage,
-					PARSE_OPT_STOP_AT_NON_OPTION);
-	if (!argc)
+	*argc = parse_options_subcommand(*argc, argv, none, commands, (const char **)usage,
+					 PARSE_OPT_STOP_AT_NON_OPTION);
+	if (!*argc)
 		usage_with_options(usage, none);
 	for (int i = 0; commands[i]; i++) {
 		if (strlen(argv[0]) > 2 && strstarts(commands[i], argv[0]))
@@ -356,14 +369,12 @@ int cmd_lbrsnap(int argc, const char **argv)
 			.pages = LBR_DEFAULT_PAGES,
 		},
 	};
-	int command = find_command(argc, argv), err;
+	int command = find_command(&argc, argv), err;
 	struct lbr_ending ending = {};
 	struct lbr_problem problem = {};
 
 	if (command < 0)
 		return STATUS_USAGE;
-	for (argc = 0; argv[argc];)
-		argc++;
 	argc = parse(&in, command, argc, argv);
 	if (quiet)
 		perf_quiet_option();
@@ -371,8 +382,9 @@ int cmd_lbrsnap(int argc, const char **argv)
 
 	err = take_operands(&in.opts, command, argc, argv, &problem) ?:
 	      check_combination(&in, &problem);
-	ending.status = err ? STATUS_USAGE : 0;
-	if (!err) {
+	if (err) {
+		ending.status = STATUS_USAGE;
+	} else {
 		err = run(&in, command, &ending, &problem);
 		if (err)
 			ending = (struct lbr_ending){ .status = STATUS_ERROR };
