@@ -53,6 +53,7 @@ printf 'map_create\ndo_exit\n' >unfit
 refused 255 '^unfit:2: Cannot trace do_exit' record --dry-run @unfit
 refused 255 'array_map_free: it returns void' \
 	record --engine exit --errno EINVAL array_map_free -- true
+refused 255 'rt_sigreturn: it returns void' record --dry-run syscall:rt_sigreturn
 refused 255 'That is [0-9]+ functions.*--force' record --engine exit 'syscall:*' -- true
 refused 255 '^ +\^$' list map_create --filter 'attr->map_typo == 2'
 has err 'attr->map_typo == 2'

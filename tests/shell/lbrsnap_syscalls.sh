@@ -19,3 +19,9 @@ has err '^EINVAL from perf_event_open\(\) in app +exact' \
 [ -z "${LBRSNAP_GUEST:-}" ] || has err '^ +[0-9]+ > +if \(attr->read_format & '
 lacks err ESRCH
 [ ! -e perf.data ] || fail "'why' left a file"
+
+# The signal's handler returns into sigsuspend(), whose EINTR rt_sigreturn puts back.
+lbrsnap record -o signal.data -- timeout 600 sleep 1
+snapshots signal
+has signal '"syscall": "rt_sigsuspend", "errno": "ERESTARTNOHAND"'
+lacks signal '"syscall": "rt_sigreturn", "errno": "'

@@ -74,6 +74,8 @@ void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const s
 	struct lbrsnap_point *constants = &point->constants;
 	const char *unfit = lbr_signature__init(&point->sig, btf, proto, skip);
 
+	if (point->target.syscall && !lbr_syscall__has_result(point->target.syscall))
+		point->sig.returns = LBR_RETURNS_VOID;
 	point->anchor.hook = point->target.hook;
 	point->target.returns = point->sig.returns;
 	/* So --filter knows that there is no retval. */

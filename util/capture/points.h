@@ -72,6 +72,7 @@ struct lbr_debuginfo *lbr_points__open_vmlinux(const struct lbr_points *points);
 u64 lbr_points__find_hook(struct lbr_points *points, u64 addr);
 
 const char *lbr_syscall__of(const char *func);
+bool lbr_syscall__has_result(const char *syscall);
 const struct lbr_ksym *lbr_syscall__handler(const struct lbr_ksyms *ksyms, const char *syscall);
 
 /* In advice.c. Each adds to @problem the nearest thing that works. */

@@ -29,6 +29,12 @@ const char *lbr_syscall__of(const char *func)
 	return func;
 }
 
+/* What rt_sigreturn leaves in the register is the interrupted code's, such as another's EINTR. */
+bool lbr_syscall__has_result(const char *syscall)
+{
+	return strcmp(syscall, "rt_sigreturn");
+}
+
 /* NULL if the kernel has no such system call. */
 const struct lbr_ksym *lbr_syscall__handler(const struct lbr_ksyms *ksyms, const char *syscall)
 {
@@ -88,6 +94,10 @@ struct lbr_point *lbr_points__of_syscall(struct lbr_points *points, const struct
 	point->target.returns = any->target.returns;
 	point->constants = any->constants;
 	point->sig = any->sig;
+	if (!lbr_syscall__has_result(name)) {
+		point->target.returns = LBR_RETURNS_VOID;
+		point->constants.has_retval = false;
+	}
 	if (points->opts->args)
 		lbr_signature__of_syscall(&point->sig, point->target.name);
 	return point;
