@@ -38,6 +38,14 @@ has listing '^int array_map_alloc_check\(.*\)$' 'array_map_free.* skipped: it re
 lacks listing ' prog_array_' ' map_create\('
 [ ! -e perf.data ] || fail "a dry run left a file"
 
+undo() {
+	[ ! -e /sys/module/dm_mod ] || rmmod dm-mod
+}
+modprobe dm-mod || skip "it needs the module dm-mod"
+listing list -k "$vmlinux" file:drivers/md/dm-ioctl.c
+has listing '^int ctl_ioctl\(.*\) @dm_mod$'
+lacks listing ' dm_table_create\('
+
 refused 255 'finish_task_switch\.isra\.0.* trace a caller: schedule_tail' \
 	list --all-returns finish_task_switch
 refused 255 'it is inlined.* holds it: [a-z_]+' list --entry -k "$vmlinux" get_current

@@ -27,6 +27,8 @@ checker=(bpf 10 'b:0/4=checker,40/4=8,48/8=b:0/8=2' 80)
 	9</dev/mapper/control >/dev/null &
 pid=$!
 : >loaded
+id=$(sed -n 's/^prog_id:\s*//p' /proc/"$pid"/fdinfo/*)
+refused 255 'No loaded BPF program matches' list bpf:lbrsnap_checker --exclude "bpf:$id"
 start all -p "$pid" --args --user-stack @list --exclude syscall:mlockall 'array_map_alloc_c*' \
 	map_create syscall:bpf dm_ctl_ioctl@dm-mod bpf:lbrsnap_checker tp:task:task_newtask
 : >go
