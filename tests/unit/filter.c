@@ -111,7 +111,7 @@ static void test_other_signatures(struct lbr_signature sig)
 	struct lbr_problem problem = {};
 	struct lbrsnap_filter filter;
 
-	strcpy(sig.params[1].name, "arg1");
+	scnprintf(sig.params[1].name, sizeof(sig.params[1].name), "arg1");
 	expect(passes(&sig, "arg1 == 0x12"));
 	sig.returns = LBR_RETURNS_VOID;
 	expect(lbr_filter__compile(&filter, "retval < 0", &sig, &problem) == -EINVAL);

@@ -216,10 +216,12 @@ static int add_file(struct lbr_specs *specs, const char *path, struct lbr_proble
 				       "Cannot read the list of targets '%s': %m.", path);
 	else if (size == MAX_LIST)
 		err = lbr_problem__set(problem, -EINVAL,
-				       "%s is too large for a list of targets. Use patterns.", path);
+				       "%s is too large for a list of targets. Use patterns.",
+				       path);
 	else if (has_mark((const u8 *)data, size, "PK\3\4"))
 		err = lbr_problem__set(problem, -EINVAL,
-				       "%s is a workbook or an archive. Save it as CSV or text.", path);
+				       "%s is a workbook or an archive. Save it as CSV or text.",
+				       path);
 	else
 		err = lbr_specs__add_list(specs, path, data, size, problem);
 	free(data);
