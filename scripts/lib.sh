@@ -36,9 +36,14 @@ need_packages() {
 	done
 	[ ${#missing[@]} -gt 0 ] || return 0
 	say "Installing Debian packages: ${missing[*]}"
-	as_root apt-get update -qq >&2
-	as_root env DEBIAN_FRONTEND=noninteractive \
-		apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+	mkdir -p "$cache"
+	# Tests run side by side, and apt gives up if another apt is at work.
+	{
+		flock 7
+		as_root apt-get update -qq
+		as_root env DEBIAN_FRONTEND=noninteractive \
+			apt-get install -qq -y --no-install-recommends "${missing[@]}"
+	} >&2 7>"$cache/apt.lock"
 }
 
 # package_field PACKAGE FIELD: from the version that apt would install.
