@@ -58,7 +58,7 @@ static void mark_edges(const struct lbr_atlas *atlas, struct lbr_bounds *bounds)
 }
 
 /* NULL if there is no memory. */
-struct lbr_bounds *lbr_atlas__bounds(struct lbr_atlas *atlas, const struct lbr_cfg *cfg)
+struct lbr_bounds *lbr_atlas__bounds(struct lbr_atlas *atlas, struct lbr_cfg *cfg)
 {
 	struct lbr_bounds *bounds;
 
@@ -109,7 +109,8 @@ static struct lbr_endings endings_of(struct lbr_atlas *atlas, struct lbr_bounds 
 
 		if (!slack && !bounds->reachable[*call])
 			continue;
-		callee = lbr_text__callee(atlas->query->text, lbr_trail__target(atlas->trail, insn));
+		callee = lbr_text__callee(atlas->query->text,
+					  lbr_trail__target(atlas->trail, insn));
 		if (callee && lbr_role__is_tracing(callee->role))
 			continue;
 		if (!lbr_query__visible(atlas->query, callee)) {
@@ -118,9 +119,10 @@ static struct lbr_endings endings_of(struct lbr_atlas *atlas, struct lbr_bounds 
 		}
 		below = lbr_atlas__bounds(atlas, callee->cfg);
 		/* A named function always gets some slack from a caller that has any. */
+		if (below && below->oldest && slack)
+			left = max(left, 1);
 		if (below)
-			theirs = endings_of(atlas, below, slack && below->oldest ? max(left, 1) : left,
-					    nesting + 1);
+			theirs = endings_of(atlas, below, left, nesting + 1);
 		found.edges |= theirs.edges;
 		found.unseen |= theirs.unseen;
 	}
@@ -128,12 +130,12 @@ static struct lbr_endings endings_of(struct lbr_atlas *atlas, struct lbr_bounds 
 	return found;
 }
 
-/* Can that edge of a trail of conditionals be the newest that a call of @cfg leaves? */
-enum lbr_end lbr_atlas__ends_with(struct lbr_atlas *atlas, const struct lbr_cfg *cfg, int slack,
+/* Can that edge of a trail of conditionals be the newest that a call of the function leaves? */
+enum lbr_end lbr_atlas__ends_with(struct lbr_atlas *atlas, struct lbr_bounds *bounds, int slack,
 				  u32 edge)
 {
-	struct lbr_bounds *bounds = lbr_atlas__bounds(atlas, cfg);
-	struct lbr_endings endings = bounds ? endings_of(atlas, bounds, slack, 0) : any_ending;
+	struct lbr_endings endings = endings_of(atlas, bounds, slack, 0);
+	struct lbr_cfg *cfg;
 
 	if (endings.edges >> edge % 64 & 1)
 		return LBR_ENDS_SO;

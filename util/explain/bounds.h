@@ -15,8 +15,9 @@ struct lbr_endings {
 };
 
 struct lbr_bounds {
-	const struct lbr_cfg *cfg;
+	struct lbr_cfg *cfg;
 	u32	oldest;		/* 1 more than the index of its oldest edge, or 0 */
+	u32	silent;		/* for the search: its silent frame, or 0 */
 	u64	last_edges;	/* of its own, those after which it can end */
 	struct lbr_endings endings[LBR_MAX_SLACK + 1];
 	/* By instruction: from the entry or an edge's target, with no taken conditional between. */
@@ -42,8 +43,8 @@ struct lbr_atlas {
 void lbr_atlas__init(struct lbr_atlas *atlas, const struct lbr_query *query,
 		     const struct lbr_trail *trail, const struct lbr_edge *edges, u32 nr);
 void lbr_atlas__exit(struct lbr_atlas *atlas);
-struct lbr_bounds *lbr_atlas__bounds(struct lbr_atlas *atlas, const struct lbr_cfg *cfg);
-enum lbr_end lbr_atlas__ends_with(struct lbr_atlas *atlas, const struct lbr_cfg *cfg, int slack,
+struct lbr_bounds *lbr_atlas__bounds(struct lbr_atlas *atlas, struct lbr_cfg *cfg);
+enum lbr_end lbr_atlas__ends_with(struct lbr_atlas *atlas, struct lbr_bounds *bounds, int slack,
 				  u32 edge);
 bool lbr_bounds__allow_guess(const struct lbr_bounds *bounds, u32 call, int slack);
 

@@ -10,13 +10,18 @@
  * the calls that wait on it go on from each of its starts as that is found.
  * This keeps the search polynomial without pruning, which would lose true paths.
  *
- * Most calls are known to lie wholly within the trail, because their caller has
- * an older edge. Their frames have no slack, and visit only instructions that
- * can be reached from the entry, which is what makes the search fast.
+ * Most calls leave no edge at all. One silent frame for each function stands for
+ * those, and bounds.c says which calls can have left the next edge instead.
+ *
+ * Most of these lie wholly within the trail, because their caller has an older
+ * edge. Their frames have no slack, and visit only instructions that can be
+ * reached from the entry.
  *
  * Code that cannot be seen (behind an indirect call, without saved text, or
  * without probes) is a frame too. It may do nothing, or call functions that the
- * trail names. Such a guess has a cost, and everything else is free.
+ * trail names. Such a guess has a cost, and everything else is free. A guess can
+ * swallow any stretch of the trail, so none is made until the search is stuck,
+ * and then first near that place.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -26,121 +31,7 @@
 #define COST_GUESSED_EDGE	16
 #define COST_UNEXPLAINED_EDGE	4096
 
-/* Levels of frames that are not callers. */
-#define PLAIN		(-1)
-#define MANY_GUESSES	(-2)
-#define NO_GUESSES	(-3)
-#define SILENT		(-4)
-
 #define MAX_GUESSES	16
-/* In words of memory or steps of about as much time: some 50 MB, and half a second. */
-#define MAX_WORK	12000000
-#define NODE_WORK	16
-#define FRAME_WORK	64
-
-void lbr_search__init(struct lbr_search *s, const struct lbr_query *query,
-		      const struct lbr_trail *trail, u32 first, u32 nr)
-{
-	*s = (struct lbr_search){
-		.query = query, .trail = trail, .nr_edges = nr,
-		.edges = nr ? trail->edges.at + first : NULL,
-		.open = trail->cut != LBR_CUT_NONE || first + nr < trail->edges.nr,
-	};
-	lbr_hash__init(&s->frame_ids);
-	lbr_atlas__init(&s->atlas, query, trail, s->edges, nr);
-}
-
-void lbr_search__exit(struct lbr_search *s)
-{
-	lbr_array__for_each(&s->frames, frame) {
-		lbr_array__free(&frame->starts);
-		lbr_array__free(&frame->waiters);
-	}
-	lbr_array__free(&s->frames);
-	lbr_array__free(&s->nodes);
-	lbr_array__free(&s->links);
-	lbr_array__free(&s->queue);
-	lbr_array__free(&s->put_off);
-	hashmap__clear(&s->frame_ids);
-	lbr_atlas__exit(&s->atlas);
-}
-
-static bool spend(struct lbr_search *s, size_t work)
-{
-	s->work += work;
-	if (s->work + s->atlas.work > MAX_WORK && !s->err)
-		s->err = -E2BIG;
-	return !s->err;
-}
-
-static u32 find_node(struct lbr_search *s, u32 id, u32 idx, u32 used)
-{
-	u32 *bucket = &s->buckets[lbr_hash__mix(id, (u64)used << 32 | idx << 16) % LBR_BUCKETS];
-	struct lbr_frame *frame = &s->frames.at[id];
-	bool top = frame->level < 0 || frame->level + 1 == s->nr_callers;
-	struct lbr_node *node;
-
-	for (u32 at = *bucket; at; at = node->in_bucket, s->work++) {
-		node = &s->nodes.at[at - 1];
-		if (node->frame == id && node->idx == idx && node->used == used)
-			return at - 1;
-	}
-	node = lbr_array__add(&s->nodes);
-	if (node) {
-		*node = (struct lbr_node){
-			.frame = id, .idx = idx, .used = used, .cost = UINT_MAX,
-			.links = LBR_NO_NODE, .in_bucket = *bucket,
-		};
-		node->is_start = lbr_search__ran_out(s, node) || idx == (top ? 0 : frame->cfg->nr);
-	}
-	if (!node || (node->is_start && lbr_array__push(&frame->starts, s->nodes.nr - 1))) {
-		s->err = -ENOMEM;
-		return LBR_NO_NODE;
-	}
-	s->most_used = max(s->most_used, used);
-	*bucket = s->nodes.nr;
-	return s->nodes.nr - 1;
-}
-
-/* Note that instruction @idx may have run, followed by @link. */
-static void reach(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 cost,
-		  struct lbr_link link)
-{
-	const struct lbr_frame *in = &s->frames.at[frame];
-	struct lbr_node *node;
-	u32 id, *end;
-
-	if (!in->slack &&
-	    ((s->open && used == s->nr_edges) || (in->cfg && !in->bounds->reachable[idx])))
-		return;
-	id = spend(s, NODE_WORK) ? find_node(s, frame, idx, used) : LBR_NO_NODE;
-	if (id == LBR_NO_NODE || cost > s->nodes.at[id].cost)
-		return;
-	node = &s->nodes.at[id];
-	if (cost < node->cost) {
-		node->cost = cost;
-		node->links = LBR_NO_NODE;
-		if (!node->queued && lbr_array__push(&s->queue, id))
-			s->err = -ENOMEM;
-		node->queued = true;
-	}
-
-	link.next = LBR_NO_NODE;
-	if (lbr_array__push(&s->links, link)) {
-		s->err = -ENOMEM;
-		return;
-	}
-	for (end = &node->links; *end != LBR_NO_NODE; end = &s->links.at[*end].next) {
-		if (s->links.at[*end].to == link.to && s->links.at[*end].sub == link.sub &&
-		    s->links.at[*end].recorded == link.recorded &&
-		    s->links.at[*end].straight == link.straight) {
-			s->links.nr--;
-			return;
-		}
-		s->work++;
-	}
-	*end = s->links.nr - 1;
-}
 
 static bool next_edge_is_from(const struct lbr_search *s, u32 used, const struct lbr_insn *insn)
 {
@@ -157,8 +48,8 @@ static void take(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 cost,
 	link.recorded = (jcc ? !insn->blind : s->trail->all_kinds && insn->len) &&
 			!(s->open && used == s->nr_edges);
 	if (!link.recorded ||
-	    (s->frames.at[frame].level != SILENT && next_edge_is_from(s, used, insn)))
-		reach(s, frame, idx, used + link.recorded, cost, link);
+	    (s->frames.at[frame].level != LBR_SILENT && next_edge_is_from(s, used, insn)))
+		lbr_search__reach(s, frame, idx, used + link.recorded, cost, link);
 }
 
 /* Nothing is known above the last caller, so what is left there stays unexplained. */
@@ -189,54 +80,33 @@ static void resume(struct lbr_search *s, struct lbr_waiter waiter, u32 sub)
 
 	if (!cfg) {
 		if (edges)
-			reach(s, waiter.frame, 0, used,
-			      cost + COST_GUESS + COST_GUESSED_EDGE * edges, link);
+			lbr_search__reach(s, waiter.frame, 0, used,
+					  cost + COST_GUESS + COST_GUESSED_EDGE * edges, link);
 	} else if (waiter.idx == cfg->nr) {
-		reach(s, waiter.frame, waiter.idx, used, cost, link);
-	} else if (edges || (shares_silence(s) ? !callee->cfg || callee->level == SILENT :
+		lbr_search__reach(s, waiter.frame, waiter.idx, used, cost, link);
+	} else if (edges || (shares_silence(s) ? !callee->cfg || callee->level == LBR_SILENT :
 						 !s->nr_edges)) {
 		take(s, waiter.frame, waiter.idx, used, cost, link);
 	}
 }
 
-static const struct lbr_bounds *bounds_of(struct lbr_search *s, struct lbr_cfg *cfg)
+/* The slack of a call to @callee, made by the frame @above, that returned with @used edges used. */
+static int slack_below(const struct lbr_search *s, const struct lbr_frame *above,
+		       const struct lbr_bounds *callee, u32 used, bool tail)
 {
-	const struct lbr_bounds *bounds = cfg ? lbr_atlas__bounds(&s->atlas, cfg) : NULL;
-
-	if (cfg && !bounds)
-		s->err = -ENOMEM;
-	return bounds;
-}
-
-/* The slack of a call to @cfg, made by the frame @caller, that returned with @used edges used. */
-static int slack_below(struct lbr_search *s, u32 caller, struct lbr_cfg *cfg, u32 used,
-		       bool tail)
-{
-	const struct lbr_bounds *above = s->frames.at[caller].bounds, *own = bounds_of(s, cfg);
-	int slack = s->frames.at[caller].slack;
-
-	if (!slack || (above && above->oldest > used))
+	if (!above->slack || (above->bounds && above->bounds->oldest > used))
 		return 0;
 	/* With no edges at all, only the way in by tail jumps is followed. */
-	return !cfg || (own && own->oldest > used) || !s->nr_edges ? LBR_MAX_SLACK : slack - !tail;
+	return !callee || callee->oldest > used || !s->nr_edges ? LBR_MAX_SLACK :
+								   above->slack - !tail;
 }
 
-/* A new frame is seeded when the queue gets to it. */
-static u32 find_frame(struct lbr_search *s, struct lbr_cfg *cfg, u32 used, int level, int slack)
+static u32 find_silent_frame(struct lbr_search *s, struct lbr_bounds *bounds)
 {
-	struct lbr_frame frame = { .cfg = cfg, .used = used, .level = level, .slack = slack };
-	long key = ((level >= 0 ? 0 : (uintptr_t)cfg) - level) << 15 | slack << 12 | used, id;
-
-	if (s->err || hashmap__find(&s->frame_ids, key, &id))
-		return s->err ? 0 : id;
-	id = s->frames.nr;
-	frame.bounds = bounds_of(s, cfg);
-	if (hashmap__add(&s->frame_ids, key, id) || lbr_array__push(&s->frames, frame)) {
-		s->err = -ENOMEM;
-		return 0;
-	}
-	spend(s, FRAME_WORK);
-	return id;
+	if (!bounds)
+		return lbr_search__frame(s, NULL, 0, LBR_SILENT, 0);
+	bounds->silent = bounds->silent ?: lbr_search__frame(s, bounds, 0, LBR_SILENT, 0);
+	return bounds->silent;
 }
 
 /* Has the call been stepped over before, at a higher cost? */
@@ -265,7 +135,7 @@ static bool may_guess(struct lbr_search *s, struct lbr_waiter waiter)
 }
 
 /* Can the call's newest branch be the trail's next edge? */
-static bool may_leave_edge(struct lbr_search *s, struct lbr_cfg *cfg, int slack,
+static bool may_leave_edge(struct lbr_search *s, struct lbr_bounds *callee, int slack,
 			   struct lbr_waiter waiter)
 {
 	enum lbr_end ending;
@@ -274,28 +144,28 @@ static bool may_leave_edge(struct lbr_search *s, struct lbr_cfg *cfg, int slack,
 		return true;
 	if (waiter.used == s->nr_edges)
 		return false;
-	ending = lbr_atlas__ends_with(&s->atlas, cfg, slack, waiter.used);
+	ending = lbr_atlas__ends_with(&s->atlas, callee, slack, waiter.used);
 	return ending == LBR_ENDS_SO || (ending == LBR_ENDS_SO_BY_GUESS && may_guess(s, waiter));
 }
 
-/* Wait on the frames that stand for a call of @cfg, which is NULL for unseen code. */
-static void enter(struct lbr_search *s, struct lbr_cfg *cfg, struct lbr_waiter waiter)
+/* Wait on the frames that stand for a call of @callee, which is NULL for unseen code. */
+static void enter(struct lbr_search *s, struct lbr_bounds *callee, struct lbr_waiter waiter)
 {
 	const struct lbr_frame above = s->frames.at[waiter.frame];
-	int slack, level = PLAIN;
+	int slack = slack_below(s, &above, callee, waiter.used, waiter.to == LBR_NO_NODE);
+	int level = LBR_PLAIN;
 
-	if (above.level == SILENT || (cfg && shares_silence(s) && !s->reopening))
-		wait_on(s, find_frame(s, cfg, 0, SILENT, 0), waiter);
-	if (above.level == SILENT)
+	if (above.level == LBR_SILENT || (callee && shares_silence(s) && !s->reopening))
+		wait_on(s, find_silent_frame(s, callee), waiter);
+	if (above.level == LBR_SILENT || (callee && !may_leave_edge(s, callee, slack, waiter)))
 		return;
-	slack = slack_below(s, waiter.frame, cfg, waiter.used, waiter.to == LBR_NO_NODE);
-	if (cfg && !may_leave_edge(s, cfg, slack, waiter))
-		return;
-	if (!cfg && waiter.frame && !lbr_bounds__allow_guess(above.bounds, waiter.idx, above.slack))
-		level = NO_GUESSES;
-	else if (!cfg && s->guessing == LBR_GUESS_MANY && (!waiter.frame || above.bounds->oldest))
-		level = MANY_GUESSES;
-	wait_on(s, find_frame(s, cfg, waiter.used, level, slack), waiter);
+	if (!callee && waiter.frame &&
+	    !lbr_bounds__allow_guess(above.bounds, waiter.idx, above.slack))
+		level = LBR_NO_GUESSES;
+	else if (!callee && s->guessing == LBR_GUESS_MANY &&
+		 (!waiter.frame || above.bounds->oldest))
+		level = LBR_MANY_GUESSES;
+	wait_on(s, lbr_search__frame(s, callee, waiter.used, level, slack), waiter);
 }
 
 /* Step back over a call, or over a tail jump if @to is LBR_NO_NODE. */
@@ -310,45 +180,57 @@ static void step_over(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 co
 	callee = lbr_text__callee(s->query->text, lbr_trail__target(s->trail, insn));
 	/* The trail has nothing of these but the return that ends a tail call. */
 	if (insn->hook || (callee && lbr_role__is_tracing(callee->role))) {
-		(to == LBR_NO_NODE ? take : reach)(s, frame, idx, used, cost, link);
+		if (to == LBR_NO_NODE)
+			take(s, frame, idx, used, cost, link);
+		else
+			lbr_search__reach(s, frame, idx, used, cost, link);
 		return;
 	}
 	if (s->trail->all_kinds && to != LBR_NO_NODE &&
 	    (used == s->nr_edges || s->edges[used].to != insn->addr + insn->len))
 		return;
-	enter(s, lbr_query__visible(s->query, callee), (struct lbr_waiter){ frame, idx, used, to });
+	enter(s, lbr_search__bounds(s, lbr_query__visible(s->query, callee)),
+	      (struct lbr_waiter){ frame, idx, used, to });
 }
 
 static void guess_calls(struct lbr_search *s, u32 id)
 {
 	const struct lbr_node at = s->nodes.at[id];
-	const struct lbr_frame *frame = &s->frames.at[at.frame];
+	const struct lbr_frame frame = s->frames.at[at.frame];
 	struct lbr_waiter waiter = { at.frame, 0, at.used, id };
-	struct lbr_cfg *tried[MAX_GUESSES];
+	const struct lbr_bounds *tried[MAX_GUESSES];
 	int nr_tried = 0;
 
-	if (frame->level <= NO_GUESSES || (at.used > frame->used && frame->level != MANY_GUESSES) ||
-	    !may_guess(s, waiter))
+	if (frame.level == LBR_NO_GUESSES || frame.level == LBR_SILENT ||
+	    (at.used > frame.used && frame.level != LBR_MANY_GUESSES) || !may_guess(s, waiter))
 		return;
-	for (u32 i = at.used; i < s->nr_edges && nr_tried < MAX_GUESSES && spend(s, NODE_WORK);
+	for (u32 i = at.used;
+	     i < s->nr_edges && nr_tried < MAX_GUESSES && lbr_search__spend(s, LBR_NODE_WORK);
 	     i++) {
 		struct lbr_func *func = lbr_text__owner(s->query->text, s->edges[i].from);
 		struct lbr_cfg *cfg = lbr_query__visible(s->query, func);
+		struct lbr_bounds *callee = lbr_search__bounds(s, cfg);
 		int seen = 0, slack;
 
-		while (seen < nr_tried && tried[seen] != cfg)
+		while (seen < nr_tried && tried[seen] != callee)
 			seen++;
-		if (!cfg || seen < nr_tried)
+		if (!callee || seen < nr_tried)
 			continue;
 		/* What is older than a branch of the traced function or a caller ran before. */
 		if (lbr_query__is_caller(s->query, func) ||
 		    (!s->callers && lbr_func__has(func, s->query->snap->target->addr)))
 			break;
-		tried[nr_tried++] = cfg;
-		slack = slack_below(s, at.frame, cfg, at.used, false);
-		if (may_leave_edge(s, cfg, slack, waiter))
-			wait_on(s, find_frame(s, cfg, at.used, PLAIN, slack), waiter);
+		tried[nr_tried++] = callee;
+		slack = slack_below(s, &frame, callee, at.used, false);
+		if (may_leave_edge(s, callee, slack, waiter))
+			wait_on(s, lbr_search__frame(s, callee, at.used, LBR_PLAIN, slack), waiter);
 	}
+}
+
+static u32 find_caller_frame(struct lbr_search *s, int level, u32 used)
+{
+	return lbr_search__frame(s, lbr_search__bounds(s, s->callers[level].cfg), used, level,
+				 LBR_MAX_SLACK);
 }
 
 /* Where the run of instructions begins that has no call, and no way in but from the top. */
@@ -369,6 +251,7 @@ static void step_back(struct lbr_search *s, u32 id)
 	const struct lbr_node at = s->nodes.at[id];
 	const struct lbr_cfg *cfg = s->frames.at[at.frame].cfg;
 	struct lbr_link link = { .sub = LBR_NO_NODE, .to = id };
+	struct lbr_link straight = { .sub = LBR_NO_NODE, .to = id, .straight = true };
 	int level = s->frames.at[at.frame].level;
 	const struct lbr_insn *insn;
 
@@ -380,18 +263,18 @@ static void step_back(struct lbr_search *s, u32 id)
 	}
 	insn = &cfg->insns[at.idx];
 	if (!at.idx && level >= 0 && level + 1 < s->nr_callers)
-		wait_on(s, find_frame(s, s->callers[level + 1].cfg, at.used, level + 1,
-				      LBR_MAX_SLACK),
+		wait_on(s, find_caller_frame(s, level + 1, at.used),
 			(struct lbr_waiter){ at.frame, cfg->nr, at.used, id });
 	if (insn->follows && insn[-1].flow == LBR_FLOW_CALL)
 		step_over(s, at.frame, at.idx - 1, at.used, at.cost, id);
 	else if (insn->follows)
-		reach(s, at.frame, top_of_run(cfg, at.idx - 1), at.used, at.cost,
-		      (struct lbr_link){ .sub = LBR_NO_NODE, .to = id, .straight = true });
-	for (u32 i = insn->first_jumper; i != LBR_NO_INSN && spend(s, 1);
+		lbr_search__reach(s, at.frame, top_of_run(cfg, at.idx - 1), at.used, at.cost,
+				  straight);
+	for (u32 i = insn->first_jumper; i != LBR_NO_INSN && lbr_search__spend(s, 1);
 	     i = cfg->insns[i].next_jumper)
 		take(s, at.frame, i, at.used, at.cost, link);
-	if (!cfg->has_table || !lbr_cfg__starts_block(cfg, at.idx) || !spend(s, cfg->nr))
+	if (!cfg->has_table || !lbr_cfg__starts_block(cfg, at.idx) ||
+	    !lbr_search__spend(s, cfg->nr))
 		return;
 	for (u32 i = 0; i < cfg->nr; i++) {
 		if (cfg->insns[i].flow == LBR_FLOW_TABLE)
@@ -407,10 +290,10 @@ static void seed(struct lbr_search *s, u32 id)
 	struct lbr_link end = { .sub = LBR_NO_NODE, .to = LBR_NO_NODE };
 
 	if (!frame.cfg) {
-		reach(s, id, 0, frame.used, 0, end);
+		lbr_search__reach(s, id, 0, frame.used, 0, end);
 		return;
 	}
-	spend(s, frame.cfg->nr / 4);
+	lbr_search__spend(s, frame.cfg->nr / 4);
 	for (u32 idx = 0; idx < frame.cfg->nr && !s->err; idx++) {
 		const struct lbr_insn *insn = &frame.cfg->insns[idx];
 
@@ -455,7 +338,8 @@ static int run(struct lbr_search *s)
 /* The first frame then holds the result. @whole says that the trail begins before the call. */
 int lbr_search__from_return(struct lbr_search *s, struct lbr_cfg *cfg, bool whole)
 {
-	find_frame(s, cfg, 0, PLAIN, whole || !s->open ? 0 : LBR_MAX_SLACK);
+	lbr_search__frame(s, lbr_search__bounds(s, cfg), 0, LBR_PLAIN,
+			  whole || !s->open ? 0 : LBR_MAX_SLACK);
 	return run(s);
 }
 
@@ -464,7 +348,7 @@ int lbr_search__from_call(struct lbr_search *s, const struct lbr_caller *callers
 {
 	s->callers = callers;
 	s->nr_callers = nr;
-	find_frame(s, callers[0].cfg, 0, 0, LBR_MAX_SLACK);
+	find_caller_frame(s, 0, 0);
 	return run(s);
 }
 
@@ -482,7 +366,7 @@ int lbr_search__guess_more(struct lbr_search *s)
 		return -ENOENT;
 	__set_bit(--used, s->guess_at);
 	s->reopening = true;
-	for (size_t i = 0; spend(s, 1) && i < s->put_off.nr; i++) {
+	for (size_t i = 0; lbr_search__spend(s, 1) && i < s->put_off.nr; i++) {
 		struct lbr_waiter call = s->put_off.at[i];
 
 		if (call.used == used && s->frames.at[call.frame].cfg)

@@ -3,11 +3,23 @@
 #ifndef __LBRSNAP_SEARCH_H
 #define __LBRSNAP_SEARCH_H
 
+#include <errno.h>
 #include <linux/bitmap.h>
 #include "bounds.h"
 
 #define LBR_NO_NODE	((u32)-1)
 #define LBR_BUCKETS	8192
+/* In words of memory or steps of about as much time: some 20 MB, and a tenth of a second. */
+#define LBR_MAX_WORK	4000000
+#define LBR_NODE_WORK	16
+
+/* Levels of frames that are not callers. */
+enum {
+	LBR_PLAIN = -1,
+	LBR_MANY_GUESSES = -2,
+	LBR_NO_GUESSES = -3,
+	LBR_SILENT = -4,	/* it leaves no edge, and counts none as used */
+};
 
 /* A caller that the call chain names. */
 struct lbr_caller {
@@ -91,13 +103,30 @@ struct lbr_search {
 	int			err;		/* -E2BIG when over its budget */
 };
 
+/* In graph.c */
 void lbr_search__init(struct lbr_search *s, const struct lbr_query *query,
 		      const struct lbr_trail *trail, u32 first, u32 nr);
 void lbr_search__exit(struct lbr_search *s);
+struct lbr_bounds *lbr_search__bounds(struct lbr_search *s, struct lbr_cfg *cfg);
+u32 lbr_search__frame(struct lbr_search *s, const struct lbr_bounds *bounds, u32 used, int level,
+		      int slack);
+void lbr_search__reach(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 cost,
+		       struct lbr_link link);
+
+/* In search.c */
 int lbr_search__from_return(struct lbr_search *s, struct lbr_cfg *cfg, bool whole);
 int lbr_search__from_call(struct lbr_search *s, const struct lbr_caller *callers, int nr);
 int lbr_search__guess_more(struct lbr_search *s);
 u32 lbr_search__cost(const struct lbr_search *s, const struct lbr_node *start);
+
+/* False once the search has failed. */
+static inline bool lbr_search__spend(struct lbr_search *s, size_t work)
+{
+	s->work += work;
+	if (s->work + s->atlas.work > LBR_MAX_WORK && !s->err)
+		s->err = -E2BIG;
+	return !s->err;
+}
 
 static inline bool lbr_search__ran_out(const struct lbr_search *s, const struct lbr_node *node)
 {
