@@ -17,6 +17,7 @@
 #define ENOENT		2
 #define NR_SCRATCH	256
 #define NR_FAILURES	512
+#define WAKEUP_WINDOW	8
 
 const volatile struct lbrsnap_setup setup;
 const volatile struct lbrsnap_point point SEC(".rodata.point");
@@ -285,29 +286,29 @@ static __always_inline __u16 frames_in(long size)
 
 static __always_inline void describe_task(struct lbrsnap_record *r)
 {
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task_btf();
 	__u64 ids = bpf_get_current_pid_tgid();
 
 	r->tid = ids;
 	r->pid = ids >> 32;
 	if (pid_level) {
-		struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
-
 		r->tid = visible_id(task);
 		r->pid = visible_id(BPF_CORE_READ(task, group_leader));
 	}
 	r->cpu = bpf_get_smp_processor_id();
-	bpf_get_current_comm(r->comm, sizeof(r->comm));
+	((__u64 *)r->comm)[0] = ((__u64 *)task->comm)[0];
+	((__u64 *)r->comm)[1] = ((__u64 *)task->comm)[1];
 }
 
 static __always_inline bool store(void *ctx, struct scratch *s, struct lbrsnap_hits *hits,
 				  __s64 retval, __s32 syscall, __u64 frame)
 {
+	__u64 time = bpf_ktime_get_ns(), waiting;
 	struct lbrsnap_record *r = bpf_ringbuf_reserve(&records, setup.record_size, 0);
 
 	if (!r)
 		return false;
-	r->header = (struct perf_event_header){ LBRSNAP_RECORD_TYPE, 0, setup.record_size };
-	r->time = bpf_ktime_get_ns();
+	r->time = time;
 	r->retval = retval;
 	r->duration = s->duration;
 	r->key = s->key;
@@ -330,8 +331,14 @@ static __always_inline bool store(void *ctx, struct scratch *s, struct lbrsnap_h
 	if (setup.hits_at)
 		bpf_probe_read_kernel((void *)r + setup.hits_at, sizeof(*hits), hits);
 
-	/* A wake-up costs an interrupt. The recorder looks by itself several times a second. */
-	bpf_ringbuf_submit(r, bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) > setup.wakeup_size ?
+	/*
+	 * A wake-up costs an interrupt, and the recorder looks by itself several times
+	 * a second. So wake it only as the ring fills past each mark. The window is
+	 * several records wide, since other CPUs may be adding theirs.
+	 */
+	waiting = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA);
+	bpf_ringbuf_submit(r, waiting >= setup.wakeup_size &&
+			      waiting % setup.wakeup_size < WAKEUP_WINDOW * setup.record_size ?
 			      BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 	return true;
 }

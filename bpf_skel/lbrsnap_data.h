@@ -3,8 +3,6 @@
 #ifndef __LBRSNAP_DATA_H
 #define __LBRSNAP_DATA_H
 
-#define LBRSNAP_RECORD_TYPE	0x4c42	/* of the header, which never reaches a file */
-
 /* The flag of bpf_get_branch_snapshot() that the series in kernel/ adds. */
 #define LBRSNAP_EARLY		1
 
@@ -53,7 +51,7 @@ struct lbrsnap_point {
 	__u64	errnos[4096 / 64];	/* wanted, as bits; bit 0 is for NULL or false */
 	__s64	retvals[LBRSNAP_RETVALS];
 	__u64	snapshot_flags;
-	__u64 least_error; /* if not 0, a call whose shifted result is less needs nothing */
+	__u64	least_error;		/* if not 0, a shifted result below it needs nothing */
 	__u64	hook_return;		/* the address after the function's ftrace site */
 	struct lbrsnap_filter filter;
 	struct lbrsnap_pointee pointees[LBRSNAP_POINTEES];
@@ -93,7 +91,6 @@ struct lbrsnap_branch {
 };
 
 struct lbrsnap_record {
-	struct perf_event_header header;
 	__u64	time;
 	__s64	retval;
 	__u64	duration;

@@ -233,6 +233,13 @@ int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result)
 	return err;
 }
 
+/* Records in the ring, with those that are still being filled in. */
+size_t lbr_bpf__nr_waiting(const struct lbr_bpf *bpf)
+{
+	return ring__avail_data_size(ring_buffer__ring(bpf->ring, 0)) /
+	       (bpf->setup.record_size + BPF_RINGBUF_HDR_SZ);
+}
+
 int lbr_bpf__read_text(struct lbr_bpf *bpf, u64 addr, void *buf, size_t size)
 {
 	for (size_t done = 0; done < size; done += LBRSNAP_TEXT_CHUNK) {

@@ -40,6 +40,7 @@ int lbr_bpf__attach(struct lbr_bpf *bpf, const struct lbr_anchor *anchor,
 		    const struct lbrsnap_point *point);
 bool lbr_bpf__detach_one(struct lbr_bpf *bpf);
 int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result);
+size_t lbr_bpf__nr_waiting(const struct lbr_bpf *bpf);
 int lbr_bpf__read_text(struct lbr_bpf *bpf, u64 addr, void *buf, size_t size);
 
 int lbr_bpf__name_task(struct lbr_bpf *bpf, u32 id);

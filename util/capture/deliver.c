@@ -47,6 +47,7 @@ static int reread_symbols(struct lbr_recorder *r)
 	lbr_ksyms__exit(&r->ksyms);
 	r->ksyms = now;
 	hashmap__clear(&r->nameless);
+	lbr_recent__forget(&r->recent);
 	return 0;
 }
 
@@ -63,7 +64,7 @@ int lbr_recorder__follow_modules(struct lbr_recorder *r)
 	return err ?: changed ? reread_symbols(r) : 0;
 }
 
-static __always_inline int learn_address(struct lbr_recorder *r, u64 addr)
+static int learn_address(struct lbr_recorder *r, u64 addr)
 {
 	long page = addr >> 12;
 
@@ -118,14 +119,37 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 	return err;
 }
 
+/* Work out what to keep of a record that is unlike any recent one. */
+static int trim(struct lbr_recorder *r, const struct lbr_point *point,
+		const struct lbrsnap_record *record, struct lbr_trimmed *trimmed)
+{
+	struct lbr_snapshot snap = { .target = &point->target };
+	struct branch_entry room[LBRSNAP_BRANCHES];
+	int err = 0;
+
+	for (u32 i = 0; !err && i < record->nr_branches; i++)
+		err = learn_address(r, record->branches[i].from);
+	for (u32 i = 0; !err && i < record->nr_frames; i++)
+		err = learn_address(r, record->frames[i] - 1);
+	trimmed->branches = r->meta.engine != LBR_ENGINE_LBR ? 0 :
+		lbr_trim__branches(&r->ksyms, record, r->meta.depth, r->opts->raw, room, &snap);
+	trimmed->frames = lbr_trim__chain(&r->ksyms, record, point->constants.hook_return);
+	trimmed->wasted = snap.wasted;
+	trimmed->flags = snap.flags;
+	return err;
+}
+
 static int deliver_snapshot(struct lbr_recorder *r, const struct lbrsnap_record *record)
 {
+	u64 key = lbr_recent__key(&r->recent, record);
+	struct lbr_trimmed *trimmed = lbr_recent__slot(&r->recent, key);
+	bool known = trimmed->key == key, probed = r->meta.engine == LBR_ENGINE_PROBE;
 	struct lbr_point *point = point_of(r, record);
 	struct branch_entry branches[LBR_PROBE_BRANCHES];
 	u64 chain[LBRSNAP_FRAMES];
 	struct lbr_snapshot snap = {
 		.target = &point->target,
-		.time = record->time,
+		.time = r->newest,
 		.retval = record->retval,
 		.duration = record->duration,
 		.key = record->key,
@@ -135,19 +159,14 @@ static int deliver_snapshot(struct lbr_recorder *r, const struct lbrsnap_record 
 		.flags = lbr_wanted__is_failure(&point->constants, record->retval) ?
 			LBR_SNAP_FAILED : 0,
 	};
-	int err = 0;
+	int err = known ? 0 : trim(r, point, record, trimmed);
 
+	trimmed->key = key;
 	memcpy(snap.comm, record->comm, sizeof(snap.comm));
-	for (u32 i = 0; !err && i < record->nr_branches; i++)
-		err = learn_address(r, record->branches[i].from);
-	for (u32 i = 0; !err && i < record->nr_frames; i++)
-		err = learn_address(r, record->frames[i] - 1);
-	if (r->meta.engine == LBR_ENGINE_LBR)
-		lbr_trim__branches(&r->ksyms, record, r->meta.depth, r->opts->raw, branches, &snap);
-	else if (r->meta.engine == LBR_ENGINE_PROBE)
+	lbr_trimmed__apply(trimmed, record, branches, chain, &snap);
+	if (probed)
 		lbr_probes__branches(&r->probes, (const void *)record + r->bpf.setup.hits_at,
 				     record->frame, branches, &snap);
-	lbr_trim__chain(&r->ksyms, record, point->constants.hook_return, chain, &snap);
 	err = err ?: add_extras(r, point, record, &snap);
 
 	/* Take the record back, but not from someone who is still using it. */
@@ -158,7 +177,8 @@ static int deliver_snapshot(struct lbr_recorder *r, const struct lbrsnap_record 
 	}
 	if (snap.key)
 		hashmap__add(&r->repeats, snap.key, 0);
-	lbr_saver__snapshot(&r->saver, &snap);
+	if (!known || probed)
+		lbr_saver__snapshot(&r->saver, &snap);
 	lbr_writer__snapshot(&r->writer, &snap);
 	return err ?: r->saver.err;
 }
@@ -170,18 +190,17 @@ static int deliver_symbol(struct lbr_recorder *r, union perf_event *event)
 	lbr_sideband__write(&r->sideband, event);
 	if ((sym->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) || !sym->len)
 		return 0;
+	lbr_recent__forget(&r->recent);
 	lbr_saver__forget(&r->saver, sym->addr, sym->len);
 	return lbr_ksyms__insert(&r->ksyms, sym->addr, sym->len, sym->name);
 }
 
-static int deliver(struct ordered_events *queue, struct ordered_event *queued)
+static int deliver_side_band(struct ordered_events *queue, struct ordered_event *queued)
 {
 	struct lbr_recorder *r = queue->data;
 	union perf_event *event = queued->event;
 
 	switch (event->header.type) {
-	case LBRSNAP_RECORD_TYPE:
-		return deliver_snapshot(r, (const void *)event);
 	case PERF_RECORD_KSYMBOL:
 		return deliver_symbol(r, event);
 	case PERF_RECORD_TEXT_POKE:
@@ -201,20 +220,29 @@ static int deliver(struct ordered_events *queue, struct ordered_event *queued)
 
 void lbr_recorder__init_queue(struct lbr_recorder *r)
 {
-	ordered_events__init(&r->queue, deliver, r);
+	ordered_events__init(&r->queue, deliver_side_band, r);
 	ordered_events__set_copy_on_queue(&r->queue, true);
 	lbr_hash__init(&r->syscalls);
 	lbr_hash__init(&r->repeats);
 	lbr_hash__init(&r->nameless);
 }
 
-int lbr_recorder__queue_snapshot(void *recorder, void *data, size_t size __maybe_unused)
+/*
+ * Snapshots go straight from the ring, after the side band that is older. A
+ * program reads the clock before it takes its place there. So if one from
+ * another CPU has a later time and an earlier place, that time too is a moment
+ * at which this program was running.
+ */
+int lbr_recorder__take_snapshot(void *recorder, void *data, size_t size __maybe_unused)
 {
 	const struct lbrsnap_record *record = data;
 	struct lbr_recorder *r = recorder;
+	int err = 0;
 
-	r->newest = record->time;
-	return ordered_events__queue(&r->queue, data, record->time, 0, NULL);
+	r->newest = max_t(u64, r->newest, record->time);
+	if (r->queue.nr_events && ordered_events__first_time(&r->queue) <= r->newest)
+		err = ordered_events__flush_time(&r->queue, r->newest);
+	return err ?: deliver_snapshot(r, record);
 }
 
 static int queue_side_band(union perf_event *event, u64 time, void *recorder)

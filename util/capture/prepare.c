@@ -72,7 +72,7 @@ static int load(struct lbr_recorder *r, enum lbr_engine engine)
 	setup.hits_at = extend_record(&setup, setup.use_probes, sizeof(struct lbrsnap_hits));
 	r->bpf.setup = setup;
 	return lbr_bpf__load(&r->bpf, max_t(size_t, opts->pages, 4) * page_size,
-			     lbr_recorder__queue_snapshot, r, r->problem);
+			     lbr_recorder__take_snapshot, r, r->problem);
 }
 
 static int start_lbr(struct lbr_recorder *r)

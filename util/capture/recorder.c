@@ -14,7 +14,7 @@
 
 #define ROUND_MS	100
 #define BATCH		1024
-/* Time for a record that is on its way to catch up with newer ones. */
+/* Time for a snapshot that is on its way to catch up with newer side band. */
 #define HOLD_BACK	(10 * NSEC_PER_MSEC)
 /* Time for a BPF program that has already passed its last test to finish. */
 #define SETTLE_US	20000
@@ -162,13 +162,18 @@ static int open_recording(struct lbr_recorder *r)
 static int drain(struct lbr_recorder *r)
 {
 	u64 now = time_now();
-	int nr = ring_buffer__consume_n(r->bpf.ring, BATCH);
-	int err = nr < 0 ? nr : lbr_recorder__queue_side_band(r);
+	/* Counted first, so that whatever side band they depend on is in the queue. */
+	int nr = min_t(size_t, lbr_bpf__nr_waiting(&r->bpf), BATCH);
+	int err = lbr_recorder__queue_side_band(r);
 
-	if (ring__avail_data_size(ring_buffer__ring(r->bpf.ring, 0)))
+	if (!err && nr)
+		nr = ring_buffer__consume_n(r->bpf.ring, nr);
+	if (err || nr < 0)
+		return err ?: nr;
+	if (lbr_bpf__nr_waiting(&r->bpf))
 		now = min(now, r->newest);
 	now = max_t(u64, now, HOLD_BACK + 1) - HOLD_BACK;
-	return err ?: ordered_events__flush_time(&r->queue, now) ?: nr;
+	return ordered_events__flush_time(&r->queue, now) ?: nr;
 }
 
 static int write_counts(struct lbr_recorder *r)

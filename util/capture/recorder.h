@@ -7,6 +7,7 @@
 #include "pmu.h"
 #include "points.h"
 #include "probes.h"
+#include "recent.h"
 #include "sideband.h"
 #include "util/ordered-events.h"
 
@@ -28,8 +29,9 @@ struct lbr_recorder {
 
 	LBR_ARRAY(struct lbr_point *) targets;	/* by id */
 	struct hashmap		syscalls;	/* their points, by number */
-	struct ordered_events	queue;
-	u64			newest;		/* time of a queued snapshot */
+	struct ordered_events	queue;		/* of the side band */
+	u64			newest;		/* time of a snapshot */
+	struct lbr_recent	recent;
 	struct strbuf		args, user_stack;
 
 	struct hashmap		repeats;	/* by key: how many have been written */
@@ -49,7 +51,7 @@ void lbr_recorder__exit(struct lbr_recorder *r);
 void lbr_recorder__print_points(struct lbr_recorder *r, FILE *out);
 
 void lbr_recorder__init_queue(struct lbr_recorder *r);
-int lbr_recorder__queue_snapshot(void *recorder, void *data, size_t size);
+int lbr_recorder__take_snapshot(void *recorder, void *data, size_t size);
 int lbr_recorder__queue_side_band(struct lbr_recorder *r);
 void lbr_recorder__write_repeats(struct lbr_recorder *r);
 int lbr_recorder__follow_modules(struct lbr_recorder *r);

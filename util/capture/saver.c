@@ -242,17 +242,8 @@ static void save_caller(struct lbr_saver *s, u64 return_addr)
 
 void lbr_saver__snapshot(struct lbr_saver *s, const struct lbr_snapshot *snap)
 {
-	u64 key = snap->target->addr;
 	bool disrupted = false;
 	long depth;
-
-	for (u32 i = 0; i < snap->nr_branches; i++)
-		key = lbr_hash__mix(key, snap->branches[i].from ^ snap->branches[i].to << 32);
-	for (u32 i = 0; i < snap->nr_chain; i++)
-		key = lbr_hash__mix(key, snap->chain[i]);
-	if (s->known_paths[key % LBR_SAVER_CACHE] == key)
-		return;
-	s->known_paths[key % LBR_SAVER_CACHE] = key;
 
 	if (snap->target->hook == LBR_HOOK_EXIT &&
 	    !(hashmap__find(&s->expanded, snap->target->addr, &depth) && depth == TARGET_DEPTH)) {
@@ -286,7 +277,6 @@ void lbr_saver__forget(struct lbr_saver *s, u64 start, u64 size)
 		return;
 	lbr_writer__forget(s->writer, start, size);
 	hashmap__clear(&s->expanded);
-	memset(s->known_paths, 0, sizeof(s->known_paths));
 }
 
 #define for_each_saved(s, func)								\

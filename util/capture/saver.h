@@ -8,8 +8,6 @@
 #include "ksyms.h"
 #include "util/event.h"
 
-#define LBR_SAVER_CACHE 4096
-
 struct lbr_poke {
 	u64	addr;
 	u8	len;
@@ -28,7 +26,6 @@ struct lbr_saver {
 	/* Pokes that have happened, but that are later than the snapshots now being written. */
 	LBR_ARRAY(struct lbr_poke) early;
 	size_t			nr_early_done;
-	u64			known_paths[LBR_SAVER_CACHE];
 	int			err;
 };
 

@@ -109,23 +109,28 @@ static u32 count_wasted(const struct trimmer *t)
 	return own;
 }
 
-/* Set the snapshot's branches, in @room, and the flags that describe them. */
-void lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
-			u32 depth, bool raw, struct branch_entry *room, struct lbr_snapshot *snap)
+/*
+ * Set the snapshot's branches, in @room, and the flags that describe them.
+ * Returns which of the record's they are, as bits.
+ */
+u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
+		       u32 depth, bool raw, struct branch_entry *room, struct lbr_snapshot *snap)
 {
 	const struct branch_entry *entries = (const void *)record->branches;
 	struct trimmer t = { ksyms, snap->target, room, 0 };
-	u32 valid = 0;
+	u32 valid = 0, kept = 0;
 
 	if (record->flags & (LBRSNAP_NO_RECORD | LBRSNAP_FOREIGN)) {
 		snap->flags |= record->flags & LBRSNAP_NO_RECORD ? LBR_SNAP_NO_RECORD :
 								   LBR_SNAP_FOREIGN;
-		return;
+		return 0;
 	}
 	for (; valid < min_t(u32, record->nr_branches, LBRSNAP_BRANCHES) && entries[valid].from;
 	     valid++) {
-		if (entries[valid].flags.spec != PERF_BR_SPEC_WRONG_PATH)
-			room[t.nr++] = entries[valid];
+		if (entries[valid].flags.spec == PERF_BR_SPEC_WRONG_PATH)
+			continue;
+		room[t.nr++] = entries[valid];
+		kept |= 1U << valid;
 	}
 	/* The driver's software filter drops a few of an interrupt's entries, but never most. */
 	if (valid + 4 < depth)
@@ -134,25 +139,27 @@ void lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_reco
 	snap->wasted = count_wasted(&t);
 	snap->branches = room + (raw ? 0 : snap->wasted);
 	snap->nr_branches = t.nr - (raw ? 0 : snap->wasted);
+	for (u32 i = snap->nr_branches; i < t.nr; i++)
+		kept &= kept - 1;
+	return kept;
 }
 
-/* Set the snapshot's call chain, in @room: without tracers, and without the target itself. */
-void lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
-		     u64 hook_return, u64 *room, struct lbr_snapshot *snap)
+/* The frames of the call chain to keep, as bits: not those of tracers, nor the target's own. */
+u32 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
+		    u64 hook_return)
 {
-	u32 nr = min_t(u32, record->nr_frames, LBRSNAP_FRAMES), first = 0;
+	u32 nr = min_t(u32, record->nr_frames, LBRSNAP_FRAMES), first = 0, kept = 0;
 
 	while (first < nr && record->frames[first] != hook_return)
 		first++;
 	first = first < nr ? first + 1 : 0;
 
-	snap->chain = room;
 	for (u32 i = first; i < nr; i++) {
 		u64 addr = record->frames[i];
 		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr - 1);
 		enum lbr_role role = lbr_ksyms__role(ksyms, addr - 1);
 
-		if (role == LBR_ROLE_BPF && !first && !snap->nr_chain)
+		if (role == LBR_ROLE_BPF && !first && !kept)
 			continue;
 		/* A traced caller shows as its trampoline, and then as its own ftrace site. */
 		if (role == LBR_ROLE_TRACER ||
@@ -161,6 +168,7 @@ void lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_record 
 			continue;
 		if (role == LBR_ROLE_BPF && !strncmp(lbr_ksyms__name(ksyms, sym), "bpf_trampoline", 14))
 			continue;
-		room[snap->nr_chain++] = addr;
+		kept |= 1U << i;
 	}
+	return kept;
 }

@@ -13,9 +13,9 @@ static inline bool lbr_filter__records_calls(u64 filter)
 			 PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN);
 }
 
-void lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
-			u32 depth, bool raw, struct branch_entry *room, struct lbr_snapshot *snap);
-void lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
-		     u64 hook_return, u64 *room, struct lbr_snapshot *snap);
+u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
+		       u32 depth, bool raw, struct branch_entry *room, struct lbr_snapshot *snap);
+u32 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
+		    u64 hook_return);
 
 #endif /* __LBRSNAP_TRIM_H */
