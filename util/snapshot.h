@@ -58,7 +58,7 @@ struct lbr_snapshot {
 	u64			time;
 	s64			retval;
 	u64			duration;	/* 0 when not measured */
-	u64 key; /* names the path for repeats counted in the kernel */
+	u64			key;		/* under which the kernel counts repeats */
 	u32			cpu, pid, tid;
 	u16			flags;
 	u16			wasted;
@@ -82,6 +82,9 @@ enum lbr_loss {
 	LBR_LOST_WRITE,
 	LBR_LOST__NR,
 };
+
+int lbr_snapshot__copy(struct lbr_snapshot *to, const struct lbr_snapshot *from);
+void lbr_snapshot__exit(struct lbr_snapshot *copy);
 
 static inline const char *lbr_engine__name(enum lbr_engine engine)
 {

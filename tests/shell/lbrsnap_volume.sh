@@ -15,6 +15,14 @@ has summary '"totals": \{"snapshots": 10100, "lost": 0,' \
 	'"errno": "EINVAL", .*"count": (9[0-9]{3}|10000), .*'"$bad_map_verdict" \
 	'"errno": "E2BIG", .*"count": ([89][0-9]|100),'
 
+# Two processes at once, through a ring that fills many times over.
+lbrsnap record -o both.data -m 512K array_map_alloc_check -- \
+	sh -c '"$@" & "$@"; wait' - "${poke[@]}" -c app -n 1000 "${bad_map[@]}"
+totals err
+equal "stored and lost" $((stored + lost)) 2000
+snapshots both
+grep -o '"time": [0-9]*' both | sort -c -n -k 2 || fail "snapshots are out of order"
+
 began=$SECONDS
 lbrsnap record -o rate.data --max-rate 10 array_map_alloc_check -- \
 	"${poke[@]}" -c app -n 500 "${bad_map[@]}" + nanosleep b:0/8=2 0 + -n 500 "${bad_map[@]}"

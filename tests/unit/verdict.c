@@ -43,6 +43,12 @@ FUNCTION(looping,
 	"top:		dec %ecx\n"
 	"again:		jne top\n"
 	"		ret");
+/* The first call passes, and the second may not. */
+FUNCTION(twice, "call shared; call shared; ret");
+FUNCTION(pointers, "call *%rbx; call *%rbp; ret");
+/* It takes no conditional, so no record names it. */
+FUNCTION(wrapper, "call *%rbx; ret");
+FUNCTION(outer, "call guarded; call wrapper; ret");
 FUNCTION(smashed, "ud2");
 FUNCTION(handler, "jne handler; iretq");
 LABEL(first);
@@ -74,6 +80,7 @@ struct trial {
 	const u8 *headline;		/* not compared if NULL */
 	s8 taken;
 	size_t nr_candidates;
+	u32 nr_paths;			/* not compared if 0 */
 };
 
 static const struct trial trials[] = {
@@ -89,6 +96,16 @@ static const struct trial trials[] = {
 	  .kind = LBR_EXACT, .headline = second, .taken = 1 },
 	{ "a check before a short loop", looping, { { again, top }, { early, top } }, WHOLE,
 	  .kind = LBR_EXACT, .headline = early, .taken = 1 },
+	{ "either of two calls, of which one left no entry", twice, { { second, out } }, WHOLE,
+	  .kind = LBR_EXACT, .headline = second, .taken = 1, .nr_paths = 2 },
+	{ "a check behind the second of two pointers", pointers,
+	  { { first, out }, { canary, intact } }, WHOLE,
+	  .kind = LBR_EXACT, .headline = first, .taken = 1, .nr_paths = 1 },
+	{ "a check behind a pointer in a function with no entry", outer,
+	  { { second, out }, { canary, intact } }, WHOLE,
+	  .kind = LBR_EXACT, .headline = second, .taken = 1, .nr_paths = 1 },
+	{ "a record that begins there", outer, { { second, out } }, LBR_SNAP_FAILED,
+	  .kind = LBR_EXACT, .headline = second, .taken = 1, .nr_paths = 1 },
 	{ "two checks, from the code alone", shared, {}, LBR_SNAP_FAILED, LBR_ENGINE_EXIT,
 	  .kind = LBR_AMBIGUOUS, .nr_candidates = 2 },
 	{ "a callee without text", caller, { { hands_on, done } }, WHOLE, .opaque = true,
@@ -118,6 +135,7 @@ static void compare(const struct trial *t, const struct lbr_verdict *v)
 	right &= expect(v->excuse == t->excuse);
 	right &= expect(v->kind == LBR_INTERRUPTED ? v->cut == LBR_CUT_INTERRUPT :
 						     v->candidates.nr == t->nr_candidates);
+	right &= expect(!t->nr_paths || v->nr_paths == t->nr_paths);
 	if (t->headline)
 		right &= expect(site->cfg && site->cfg->insns[site->idx].addr == AT(t->headline) &&
 				site->taken == t->taken);
@@ -141,6 +159,10 @@ static void try(const struct trial *t)
 	add_code(&text, branchless, "branchless");
 	add_code(&text, caller, "caller");
 	add_code(&text, looping, "looping");
+	add_code(&text, twice, "twice");
+	add_code(&text, pointers, "pointers");
+	add_code(&text, wrapper, "wrapper");
+	add_code(&text, outer, "outer");
 	add_name(&text, smashed, "__stack_chk_fail");
 	add_name(&text, handler, "asm_sysvec_apic_timer_interrupt");
 	for (size_t i = 0; i < ARRAY_SIZE(t->record) && t->record[i][0]; i++)

@@ -3,77 +3,9 @@
 #include <errno.h>
 #include <bpf/bpf.h>
 #include <linux/kernel.h>
-#include <linux/time64.h>
 #include "args.h"
 #include "recorder.h"
 #include "trim.h"
-
-#define MAX_NAMELESS 4096
-
-static bool has_module(const struct lbr_ksyms *ksyms, const struct lbr_module *module)
-{
-	lbr_array__for_each(&ksyms->modules, known) {
-		if (known->start == module->start && !strcmp(known->name, module->name) &&
-		    !strcmp(known->build_id, module->build_id))
-			return true;
-	}
-	return false;
-}
-
-static int reread_symbols(struct lbr_recorder *r)
-{
-	struct lbr_problem ignored;
-	struct lbr_ksyms now;
-	int err = lbr_ksyms__load(&now, &ignored);
-
-	/* Whatever the kernel announced itself has an exact size, and kallsyms may not list it. */
-	lbr_array__for_each(&r->ksyms.all, sym) {
-		if (!err && sym->type == LBR_KSYM_GENERATED)
-			err = lbr_ksyms__insert(&now, sym->addr, sym->size,
-						lbr_ksyms__name(&r->ksyms, sym));
-	}
-	if (err) {
-		lbr_ksyms__exit(&now);
-		return err == -ENOMEM ? err : 0;
-	}
-	lbr_array__for_each(&r->ksyms.modules, module) {
-		if (!has_module(&now, module))
-			lbr_saver__forget_module(&r->saver, module->name);
-	}
-	lbr_array__for_each(&now.modules, module) {
-		if (!has_module(&r->ksyms, module))
-			lbr_sideband__describe_module(&r->sideband, module);
-	}
-	lbr_ksyms__exit(&r->ksyms);
-	r->ksyms = now;
-	hashmap__clear(&r->nameless);
-	lbr_recent__forget(&r->recent);
-	return 0;
-}
-
-/* A module that has come may lie where another was. One that has only gone can wait. */
-int lbr_recorder__follow_modules(struct lbr_recorder *r)
-{
-	struct lbr_ksyms now = {};
-	bool changed = false;
-	int err = lbr_ksyms__read_modules(&now);
-
-	lbr_array__for_each(&now.modules, module)
-		changed |= !has_module(&r->ksyms, module);
-	lbr_ksyms__exit(&now);
-	return err ?: changed ? reread_symbols(r) : 0;
-}
-
-static int learn_address(struct lbr_recorder *r, u64 addr)
-{
-	long page = addr >> 12;
-
-	if (addr - r->ksyms.text < r->ksyms.text_end - r->ksyms.text || (s64)addr >= 0 ||
-	    lbr_ksyms__find(&r->ksyms, addr) || hashmap__size(&r->nameless) >= MAX_NAMELESS ||
-	    hashmap__find(&r->nameless, page, NULL))
-		return 0;
-	return lbr_recorder__follow_modules(r) ?: hashmap__set(&r->nameless, page, 0, NULL, NULL);
-}
 
 /* Under the dispatcher, each system call becomes a target of its own when it first fails. */
 static struct lbr_point *point_of(struct lbr_recorder *r, const struct lbrsnap_record *record)
@@ -128,9 +60,9 @@ static int trim(struct lbr_recorder *r, const struct lbr_point *point,
 	int err = 0;
 
 	for (u32 i = 0; !err && i < record->nr_branches; i++)
-		err = learn_address(r, record->branches[i].from);
+		err = lbr_recorder__learn_address(r, record->branches[i].from);
 	for (u32 i = 0; !err && i < record->nr_frames; i++)
-		err = learn_address(r, record->frames[i] - 1);
+		err = lbr_recorder__learn_address(r, record->frames[i] - 1);
 	trimmed->branches = r->meta.engine != LBR_ENGINE_LBR ? 0 :
 		lbr_trim__branches(&r->ksyms, record, r->meta.depth, r->opts->raw, room, &snap);
 	trimmed->frames = lbr_trim__chain(&r->ksyms, record, point->constants.hook_return);

@@ -86,28 +86,6 @@ static int place_probes(struct lbr_recorder *r)
 	return err ?: lbr_probes__place(probes, r->opts->max_probes, r->problem);
 }
 
-static void announce(const struct lbr_recorder *r)
-{
-	const char *reason = r->opts->engine == LBR_ENGINE_AUTO ? " (there is no usable LBR here)" : "";
-	const struct lbr_probes *probes = &r->probes;
-
-	if (r->meta.engine == LBR_ENGINE_LBR && !r->bpf.asks_driver)
-		pr_warning("Without CONFIG_KALLSYMS_ALL, a record that has gone stale cannot be told from a fresh one.\n");
-	if (r->meta.engine == LBR_ENGINE_LBR)
-		pr_warning("[ perf lbrsnap: engine lbr, %llu entries%s%s ]\n",
-			   (unsigned long long)r->meta.depth,
-			   r->meta.early ? ", early snapshots" : "",
-			   r->meta.emulated ? ", on an emulated CPU" : "");
-	else if (r->meta.engine == LBR_ENGINE_EXIT)
-		pr_warning("[ perf lbrsnap: engine exit%s: no branches, so verdicts come from the code alone ]\n",
-			   reason);
-	else
-		pr_warning("[ perf lbrsnap: engine probe%s: %u probes in %u function%s, which slows every caller; %u refused by the kernel, %u over the budget ]\n",
-			   reason, probes->kprobes.nr, probes->nr_funcs,
-			   probes->nr_funcs == 1 ? "" : "s", probes->nr_refused,
-			   probes->nr_over_budget);
-}
-
 static int name_events(struct lbr_recorder *r)
 {
 	bool shared = r->targets.nr > LBR_MAX_EVENTS;
@@ -227,7 +205,7 @@ static int run(struct lbr_recorder *r, struct loop *loop)
 	lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
 	lbr_bpf__allow_count(&r->bpf, r->opts->max_events);
 	lbr_bpf__set_running(&r->bpf, true);
-	announce(r);
+	lbr_recorder__announce(r);
 	err = evlist__add_wakeup_eventfd(r->sideband.evlist, ring_buffer__epoll_fd(r->bpf.ring));
 	err = min(err, 0) ?: lbr_writer__flush(&r->writer);
 	loop->second_at = time_now();
@@ -262,45 +240,6 @@ static int finish(struct lbr_recorder *r)
 	return lbr_writer__finish(&r->writer) ?: nr;
 }
 
-static void print_totals(struct lbr_recorder *r)
-{
-	static const char *const causes[LBR_LOST__NR] = {
-		"the buffer was full; raise -m, or use --summary",
-		"no scratch buffer was free",
-		"our program was already running on that CPU; these calls may have succeeded",
-		"over --max-rate",
-		"they could not be written",
-	};
-	const struct lbr_writer *w = &r->writer;
-	unsigned long long lost = 0;
-	char more[PATH_MAX + 128] = "";
-	int len = 0;
-
-	r->losses[LBR_LOST_WRITE] = w->nr_dropped;
-	for (int i = 0; i < LBR_LOST__NR; i++)
-		lost += r->losses[i];
-	if (r->opts->summary)
-		len = scnprintf(more, sizeof(more), ", %llu more counted",
-				(unsigned long long)r->nr_repeats);
-	if (r->opts->output)
-		scnprintf(more + len, sizeof(more) - len, "; wrote %.3f MB to %s",
-			  w->size / 1048576.0, r->opts->output);
-	if (r->opts->output || lost)
-		pr_warning("[ perf lbrsnap: %llu snapshots, %llu lost%s ]\n",
-			   (unsigned long long)w->nr_stored, lost, more);
-	for (int i = 0; i < LBR_LOST__NR; i++) {
-		if (r->losses[i])
-			pr_warning("  %llu lost: %s\n", (unsigned long long)r->losses[i],
-				   causes[i]);
-	}
-	if (r->nr_without_record)
-		pr_warning("  %llu have no branches: the LBR was stopped, or taken by another user\n",
-			   (unsigned long long)r->nr_without_record);
-	if (r->side_band_lost)
-		pr_warning("  %llu records of processes and kernel text were lost as well\n",
-			   (unsigned long long)r->side_band_lost);
-}
-
 /* As perf record does: stop the command if it still runs, and end as it did. */
 static void end_command(struct lbr_recorder *r, struct loop *loop, struct lbr_ending *ending)
 {
@@ -332,7 +271,7 @@ static int record(struct lbr_recorder *r, struct loop *loop)
 		err = run(r, loop);
 	end = finish(r);
 	if (!err || r->writer.err)
-		print_totals(r);
+		lbr_recorder__print_totals(r);
 	errno = -r->writer.err;
 	if (r->writer.err == -EPIPE)
 		return lbr_problem__set(r->problem, -EPIPE, "Recording stopped: the reader closed the pipe.");

@@ -50,10 +50,18 @@ void lbr_recorder__detach(struct lbr_recorder *r);
 void lbr_recorder__exit(struct lbr_recorder *r);
 void lbr_recorder__print_points(struct lbr_recorder *r, FILE *out);
 
+/* In deliver.c */
 void lbr_recorder__init_queue(struct lbr_recorder *r);
 int lbr_recorder__take_snapshot(void *recorder, void *data, size_t size);
 int lbr_recorder__queue_side_band(struct lbr_recorder *r);
 void lbr_recorder__write_repeats(struct lbr_recorder *r);
+
+/* In modules.c */
 int lbr_recorder__follow_modules(struct lbr_recorder *r);
+int lbr_recorder__learn_address(struct lbr_recorder *r, u64 addr);
+
+/* In messages.c */
+void lbr_recorder__announce(const struct lbr_recorder *r);
+void lbr_recorder__print_totals(struct lbr_recorder *r);
 
 #endif /* __LBRSNAP_RECORDER_H */

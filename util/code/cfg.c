@@ -4,7 +4,8 @@
 #include "cfg.h"
 #include "util/intel-pt-decoder/intel-pt-insn-decoder.h"
 
-#define HOOK_LEN 5
+#define HOOK_LEN	5
+#define ENDBR_LEN	4
 
 struct decoder {
 	const struct lbr_text *text;
@@ -167,9 +168,23 @@ static int link_jumps(struct decoder *d)
 	return 0;
 }
 
-static void mark_insns(struct lbr_cfg *cfg)
+/* It is first, or second after endbr64. A tracer that is attached has made it a call. */
+static void mark_hook(const struct lbr_text *text, struct lbr_cfg *cfg)
 {
 	static const u8 nop5[HOOK_LEN] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
+	u32 idx = cfg->nr_hot > 1 && cfg->insns->len == ENDBR_LEN &&
+		  cfg->insns->flow == LBR_FLOW_NEXT;
+	struct lbr_insn *insn = &cfg->insns[idx];
+
+	if (insn->flow == LBR_FLOW_CALL)
+		insn->hook = lbr_text__role(text, insn->target) == LBR_ROLE_BPF;
+	else
+		insn->hook = insn->len == HOOK_LEN &&
+			     !memcmp(lbr_cfg__bytes(cfg, idx), nop5, HOOK_LEN);
+}
+
+static void mark_insns(struct lbr_cfg *cfg)
+{
 	const struct lbr_func *parts[] = { cfg->func, cfg->cold };
 
 	for (u32 i = 1; i < cfg->nr; i++) {
@@ -177,16 +192,6 @@ static void mark_insns(struct lbr_cfg *cfg)
 
 		if (flow != LBR_FLOW_NEXT && flow != LBR_FLOW_JCC && flow != LBR_FLOW_CALL)
 			cfg->insns[i].follows = false;
-	}
-
-	/* The hook is first, or second after endbr64, where no real call can be: no frame yet. */
-	for (u32 i = 0; i < 2 && i < cfg->nr_hot; i++) {
-		struct lbr_insn *insn = &cfg->insns[i];
-
-		if (insn->len == HOOK_LEN && !memcmp(lbr_cfg__bytes(cfg, i), nop5, HOOK_LEN))
-			insn->hook = true;
-		if (insn->len != 4 || insn->flow != LBR_FLOW_NEXT)
-			break;
 	}
 
 	for (int part = 0; part < 2 && parts[part]; part++) {
@@ -275,13 +280,7 @@ static int decode(struct decoder *d)
 	if (err)
 		return err;
 
-	for (u32 i = 0; i < 2 && i < cfg->nr_hot; i++) {
-		struct lbr_insn *insn = &cfg->insns[i];
-
-		/* A tracer that is attached has made the hook a call. */
-		insn->hook = insn->flow == LBR_FLOW_CALL &&
-			     lbr_text__role(d->text, insn->target) == LBR_ROLE_BPF;
-	}
+	mark_hook(d->text, cfg);
 	mark_insns(cfg);
 	return mark_reachable(cfg) ?: mark_last(cfg);
 }

@@ -59,12 +59,13 @@ void lbr_machine__run(struct lbr_machine *m, const struct lbr_op *op, s32 stamp,
 		      enum lbr_outcome force, struct lbr_inputs *in);
 void lbr_machine__call(struct lbr_machine *m, s32 stamp);
 enum lbr_outcome lbr_machine__test(const struct lbr_machine *m, u8 cc);
+bool lbr_flags__test(u64 rflags, u8 cc);
+
+/* In state.c */
 bool lbr_machine__holds(const struct lbr_machine *m, s32 origin);
 bool lbr_machine__merge(struct lbr_machine *m, const struct lbr_machine *other, s32 stamp);
 void lbr_machine__keep_only(struct lbr_machine *m, u32 num);
 u64 lbr_machine__hash(const struct lbr_machine *m, s32 origin);
-
-bool lbr_flags__test(u64 rflags, u8 cc);
 
 static inline struct lbr_value lbr_value__constant(u64 num, s32 origin)
 {

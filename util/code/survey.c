@@ -195,3 +195,25 @@ int lbr_survey__find(struct lbr_survey *survey, u64 value, u8 size, u32 kinds)
 	}
 	return 0;
 }
+
+/* NULL if the function is beyond a survey. The result lasts until the next call. */
+const struct lbr_survey *lbr_surveys__get(struct lbr_surveys *surveys, struct lbr_cfg *cfg)
+{
+	struct lbr_survey *made;
+
+	lbr_array__for_each(&surveys->all, survey) {
+		if (survey->cfg == cfg)
+			return survey->states ? survey : NULL;
+	}
+	made = lbr_array__add(&surveys->all);
+	if (made && lbr_survey__init(made, cfg))
+		lbr_survey__exit(made);
+	return made && made->states ? made : NULL;
+}
+
+void lbr_surveys__exit(struct lbr_surveys *surveys)
+{
+	lbr_array__for_each(&surveys->all, survey)
+		lbr_survey__exit(survey);
+	lbr_array__free(&surveys->all);
+}

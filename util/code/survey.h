@@ -26,9 +26,17 @@ struct lbr_survey {
 	struct lbr_machine **states;	/* what always holds at the start of each block */
 };
 
+/* Surveys of several functions, made once each. */
+struct lbr_surveys {
+	LBR_ARRAY(struct lbr_survey) all;
+};
+
 int lbr_survey__init(struct lbr_survey *survey, struct lbr_cfg *cfg);
 int lbr_survey__find(struct lbr_survey *survey, u64 value, u8 size, u32 kinds);
 bool lbr_survey__state(const struct lbr_survey *survey, u32 idx, struct lbr_machine *state);
 void lbr_survey__exit(struct lbr_survey *survey);
+
+const struct lbr_survey *lbr_surveys__get(struct lbr_surveys *surveys, struct lbr_cfg *cfg);
+void lbr_surveys__exit(struct lbr_surveys *surveys);
 
 #endif /* __LBRSNAP_SURVEY_H */

@@ -49,7 +49,7 @@ struct lbr_cause {
 	const struct lbr_route	*route;		/* after sorting, the commonest */
 	u64			count;
 	u32			number;		/* in order of appearance */
-	bool narrowed; /* a later cause lies within the callee that this names */
+	bool			narrowed;	/* a later cause lies in the callee it names */
 	LBR_ARRAY(struct lbr_share) shares;
 	LBR_ARRAY(struct lbr_process) processes;
 	u64			nr_elsewhere;	/* snapshots of processes that are not listed */
@@ -65,7 +65,8 @@ struct lbr_report {
 	bool			live;		/* it is being recorded, so no time limit holds */
 	int			(*on_input)(struct lbr_input *input);
 	/* With this, snapshots only stream past, and no causes are made. */
-	int (*on_snapshot)(const struct lbr_route *route, const struct lbr_snapshot *snap);
+	int			(*on_snapshot)(const struct lbr_route *route,
+					       const struct lbr_snapshot *snap);
 	int			(*on_cause)(const struct lbr_cause *cause);
 	void			*arg;
 	struct lbr_problem	*problem;
@@ -94,8 +95,6 @@ void lbr_report__exit(struct lbr_report *report);
 /* In routes.c */
 struct lbr_route *lbr_input__route(struct lbr_input *input, const struct lbr_snapshot *snap);
 void lbr_route__free(struct lbr_route *route);
-int lbr_snapshot__copy(struct lbr_snapshot *to, const struct lbr_snapshot *from);
-void lbr_snapshot__exit(struct lbr_snapshot *copy);
 
 static inline bool lbr_route__failed(const struct lbr_route *route)
 {

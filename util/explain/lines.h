@@ -3,22 +3,8 @@
 #ifndef __LBRSNAP_LINES_H
 #define __LBRSNAP_LINES_H
 
-#include "../code/debuginfo.h"
 #include "../recording/recording.h"
-#include "source.h"
-
-/* What recordings of the same kernel or module share. */
-struct lbr_image {
-	char			*build_id;
-	struct lbr_debuginfo	*debuginfo;	/* NULL if none was found */
-	struct lbr_source_tree	source;
-};
-
-struct lbr_library {
-	const char		*vmlinux, *source_dir;	/* as the user gave them, or NULL */
-	bool			vmlinux_used;
-	LBR_ARRAY(struct lbr_image *) images;
-};
+#include "library.h"
 
 /* An address's inline chain, outermost first. Empty if nothing is known. */
 struct lbr_chain {
@@ -34,11 +20,7 @@ struct lbr_lines {
 	const struct lbr_recording *recording;
 	struct lbr_image	*kernel;
 	struct hashmap		chains;
-	size_t			nr_modules;
 };
-
-int lbr_library__open(struct lbr_library *library, struct lbr_problem *problem);
-void lbr_library__exit(struct lbr_library *library);
 
 int lbr_lines__init(struct lbr_lines *lines, struct lbr_library *library,
 		    const struct lbr_recording *rec);

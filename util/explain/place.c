@@ -94,7 +94,7 @@ struct spot {
 	const struct lbr_chain *chain;
 	const struct lbr_source_file *file;
 	int level;
-	const struct lbr_inline *helper; /* that the place calls, and the instruction is in */
+	const struct lbr_inline *helper;	/* that the place calls, and the code is in */
 };
 
 /* @addr is @site's own, or that of an instruction that feeds it. */

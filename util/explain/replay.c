@@ -10,7 +10,7 @@
 struct frame {
 	struct lbr_value saved[LBR_NR_REGS];
 	s32 first, call;
-	struct lbr_value error; /* what a function behind this frame's opaque call returned */
+	struct lbr_value error;		/* that a function behind its opaque call returned */
 };
 
 struct player {
@@ -19,28 +19,6 @@ struct player {
 	struct frame frames[LBR_MAX_PATH_DEPTH + 1];
 	int depth;
 };
-
-/* NULL if the function is beyond a survey. The result lasts until the next call. */
-const struct lbr_survey *lbr_surveys__get(struct lbr_surveys *surveys, struct lbr_cfg *cfg)
-{
-	struct lbr_survey *made;
-
-	lbr_array__for_each(&surveys->all, survey) {
-		if (survey->cfg == cfg)
-			return survey->states ? survey : NULL;
-	}
-	made = lbr_array__add(&surveys->all);
-	if (made && lbr_survey__init(made, cfg))
-		lbr_survey__exit(made);
-	return made && made->states ? made : NULL;
-}
-
-void lbr_surveys__exit(struct lbr_surveys *surveys)
-{
-	lbr_array__for_each(&surveys->all, survey)
-		lbr_survey__exit(survey);
-	lbr_array__free(&surveys->all);
-}
 
 /* The step that made a value; for one from before a gap, the step after that gap. */
 s32 lbr_replay__step_of(s32 origin)

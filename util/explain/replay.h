@@ -19,11 +19,6 @@ struct lbr_logged {
 	struct lbr_value result;	/* %rax as it returned */
 };
 
-/* Surveys of the functions on a path, made once each. */
-struct lbr_surveys {
-	LBR_ARRAY(struct lbr_survey) all;
-};
-
 struct lbr_replay {
 	const struct lbr_path	*path;
 	struct lbr_surveys	*surveys;
@@ -40,9 +35,6 @@ struct lbr_replay {
 	u32			contradictions;
 	bool			loose;		/* unseen code ran on after the result was made */
 };
-
-const struct lbr_survey *lbr_surveys__get(struct lbr_surveys *surveys, struct lbr_cfg *cfg);
-void lbr_surveys__exit(struct lbr_surveys *surveys);
 
 void lbr_replay__run(struct lbr_replay *replay);
 void lbr_replay__state(struct lbr_replay *replay, s32 step, struct lbr_machine *state);

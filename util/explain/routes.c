@@ -3,42 +3,18 @@
 #include <errno.h>
 #include <time.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include <linux/time64.h>
 #include "causes.h"
 #include "util/debug.h"
 
 /* Limits for a whole report. Past one, new paths get no verdict. */
-#define MAX_ROUTES	200000
-#define MAX_STEPS	20000000
-#define MAX_KEYS	2000000
-#define BASE_TIME	(20 * NSEC_PER_SEC)
-#define TIME_PER_SNAPSHOT (20 * NSEC_PER_MSEC)
-
-/* Call lbr_snapshot__exit() in any case. */
-int lbr_snapshot__copy(struct lbr_snapshot *to, const struct lbr_snapshot *from)
-{
-	*to = *from;
-	to->branches = from->nr_branches ?
-		memdup(from->branches, from->nr_branches * sizeof(*from->branches)) : NULL;
-	to->chain = from->nr_chain ? memdup(from->chain, from->nr_chain * sizeof(u64)) : NULL;
-	to->args = from->args ? strdup(from->args) : NULL;
-	to->user_stack = from->user_stack ? strdup(from->user_stack) : NULL;
-	to->user_chain = NULL;
-	to->nr_user = 0;
-	if (!to->branches == !from->nr_branches && !to->chain == !from->nr_chain)
-		return 0;
-	to->nr_branches = to->nr_chain = 0;
-	return -ENOMEM;
-}
-
-void lbr_snapshot__exit(struct lbr_snapshot *copy)
-{
-	free((void *)copy->branches);
-	free((void *)copy->chain);
-	free((void *)copy->args);
-	free((void *)copy->user_stack);
-}
+#define MAX_ROUTES		200000
+#define MAX_STEPS		20000000
+#define MAX_KEYS		2000000
+#define BASE_TIME		(20 * NSEC_PER_SEC)
+#define TIME_PER_ROUTE		NSEC_PER_MSEC
+#define TIME_PER_SNAPSHOT	(20 * NSEC_PER_MSEC)
+#define TIMED_SNAPSHOTS		10000
 
 void lbr_route__free(struct lbr_route *route)
 {
@@ -105,16 +81,18 @@ static u64 cpu_time(void)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
+static u64 time_allowed(const struct lbr_report *report)
+{
+	u64 stored = report->nr_snapshots - report->nr_counted;
+
+	return BASE_TIME + min_t(u64, stored, TIMED_SNAPSHOTS) * TIME_PER_SNAPSHOT +
+	       report->routes.nr * TIME_PER_ROUTE;
+}
+
 static bool is_over_limit(struct lbr_report *report)
 {
-	report->limited |=
-		report->routes.nr >= MAX_ROUTES || report->nr_steps >= MAX_STEPS ||
-		(!report->live &&
-		 report->spent_ns >
-			 BASE_TIME +
-				 min_t(u64, report->nr_snapshots - report->nr_counted, 10000) *
-					 TIME_PER_SNAPSHOT +
-				 report->routes.nr * NSEC_PER_MSEC);
+	report->limited |= report->routes.nr >= MAX_ROUTES || report->nr_steps >= MAX_STEPS ||
+			   (!report->live && report->spent_ns > time_allowed(report));
 	return report->limited;
 }
 
@@ -163,7 +141,7 @@ struct lbr_route *lbr_input__route(struct lbr_input *input, const struct lbr_sna
 	const struct lbr_recording *rec = &input->recording;
 	struct lbr_query query = { &rec->text, snap, rec->meta.engine, rec->meta.filter };
 	u64 call = hash_call(snap, 0), now = lbr_hash__mix(call, rec->text.generation);
-	u64 by_record = hash_record(snap, now), by_trail;
+	u64 by_record = hash_record(snap, now), by_trail, start;
 	struct lbr_snapshot bare;
 	struct lbr_route *route;
 
@@ -178,7 +156,10 @@ struct lbr_route *lbr_input__route(struct lbr_input *input, const struct lbr_sna
 		return input->report->routes.nr < 2 * MAX_ROUTES ?
 		       new_route(input, &query, hash_call(&bare, 1)) : NULL;
 	}
+	/* This decodes functions, of which a recording may have any number. */
+	start = cpu_time();
 	by_trail = hash_trail(&query, now);
+	input->report->spent_ns += cpu_time() - start;
 	if (!hashmap__find(&input->routes, by_trail, &route))
 		route = new_route(input, &query, call);
 	if (route && hashmap__size(&input->routes) < MAX_KEYS) {

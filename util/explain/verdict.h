@@ -49,7 +49,7 @@ struct lbr_verdict {
 	enum lbr_kind	kind;
 	enum lbr_excuse	excuse;
 	enum lbr_cut	cut;
-	bool from_code; /* the candidates come from reading the code, not the record */
+	bool		from_code;	/* the candidates come from the code, not the record */
 	bool		exhaustive;	/* the check is surely one of the candidates */
 	u64		unseen;		/* the callee that the error came out of, or 0 */
 	struct lbr_site	headline;	/* no cfg if there is none */

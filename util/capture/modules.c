@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps the recorder's symbols in step with modules, of which the kernel announces nothing. */
+#include <errno.h>
+#include "recorder.h"
+
+#define MAX_NAMELESS 4096
+
+static bool has_module(const struct lbr_ksyms *ksyms, const struct lbr_module *module)
+{
+	lbr_array__for_each(&ksyms->modules, known) {
+		if (known->start == module->start && !strcmp(known->name, module->name) &&
+		    !strcmp(known->build_id, module->build_id))
+			return true;
+	}
+	return false;
+}
+
+static int reread_symbols(struct lbr_recorder *r)
+{
+	struct lbr_problem ignored;
+	struct lbr_ksyms now;
+	int err = lbr_ksyms__load(&now, &ignored);
+
+	/* Whatever the kernel announced itself has an exact size, and kallsyms may not list it. */
+	lbr_array__for_each(&r->ksyms.all, sym) {
+		if (!err && sym->type == LBR_KSYM_GENERATED)
+			err = lbr_ksyms__insert(&now, sym->addr, sym->size,
+						lbr_ksyms__name(&r->ksyms, sym));
+	}
+	if (err) {
+		lbr_ksyms__exit(&now);
+		return err == -ENOMEM ? err : 0;
+	}
+	lbr_array__for_each(&r->ksyms.modules, module) {
+		if (!has_module(&now, module))
+			lbr_saver__forget_module(&r->saver, module->name);
+	}
+	lbr_array__for_each(&now.modules, module) {
+		if (!has_module(&r->ksyms, module))
+			lbr_sideband__describe_module(&r->sideband, module);
+	}
+	lbr_ksyms__exit(&r->ksyms);
+	r->ksyms = now;
+	hashmap__clear(&r->nameless);
+	lbr_recent__forget(&r->recent);
+	return 0;
+}
+
+/* A module that has come may lie where another was. One that has only gone can wait. */
+int lbr_recorder__follow_modules(struct lbr_recorder *r)
+{
+	struct lbr_ksyms now = {};
+	bool changed = false;
+	int err = lbr_ksyms__read_modules(&now);
+
+	lbr_array__for_each(&now.modules, module)
+		changed |= !has_module(&r->ksyms, module);
+	lbr_ksyms__exit(&now);
+	return err ?: changed ? reread_symbols(r) : 0;
+}
+
+/* An address that no symbol holds may be in a module that has just come. */
+int lbr_recorder__learn_address(struct lbr_recorder *r, u64 addr)
+{
+	long page = addr >> 12;
+
+	if (addr - r->ksyms.text < r->ksyms.text_end - r->ksyms.text || (s64)addr >= 0 ||
+	    lbr_ksyms__find(&r->ksyms, addr) || hashmap__size(&r->nameless) >= MAX_NAMELESS ||
+	    hashmap__find(&r->nameless, page, NULL))
+		return 0;
+	return lbr_recorder__follow_modules(r) ?: hashmap__set(&r->nameless, page, 0, NULL, NULL);
+}
