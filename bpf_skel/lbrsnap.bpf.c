@@ -15,6 +15,7 @@
 #include "lbrsnap_data.h"
 
 #define ENOENT		2
+#define NR_RT_SIGRETURN	15
 #define NR_SCRATCH	256
 #define NR_FAILURES	512
 #define WAKEUP_WINDOW	8
@@ -353,6 +354,11 @@ static __always_inline void finish(void *ctx, struct scratch *s, __s64 retval)
 
 	if (filters_late() && !task_wanted())
 		return;
+	if (point.any_syscall)
+		syscall = ((__u64 *)ctx)[1];
+	/* Its result is the interrupted code's register, and no failure of its own. */
+	if (syscall == NR_RT_SIGRETURN && !point.successes)
+		return;
 	if (setup.nested || setup.min_latency || setup.use_probes)
 		frame = as_number(ctx);
 	s->key = 0;
@@ -371,8 +377,6 @@ static __always_inline void finish(void *ctx, struct scratch *s, __s64 retval)
 	if (setup.count_limited && __sync_fetch_and_add(&count_budget, -1) <= 0)
 		return;
 
-	if (point.any_syscall)
-		syscall = ((__u64 *)ctx)[1];
 	if (setup.use_probes)
 		hits = ring_of(frame);
 	if (setup.summary) {

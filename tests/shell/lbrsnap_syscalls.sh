@@ -24,4 +24,4 @@ lacks err ESRCH
 lbrsnap record -o signal.data -- timeout 600 sleep 1
 snapshots signal
 has signal '"syscall": "rt_sigsuspend", "errno": "ERESTARTNOHAND"'
-lacks signal '"syscall": "rt_sigreturn", "errno": "'
+lacks signal '"syscall": "rt_sigreturn"'
