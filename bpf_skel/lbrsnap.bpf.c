@@ -282,7 +282,10 @@ static __always_inline struct lbrsnap_repeats *repeats_of(__u64 key)
 
 static __always_inline __u16 frames_in(long size)
 {
-	return size > 0 ? (__u64)size / sizeof(__u64) : 0;
+	long failed = size >> 63;
+
+	barrier_var(failed);
+	return (__u64)(size & ~failed) / sizeof(__u64);
 }
 
 static __always_inline void describe_task(struct lbrsnap_record *r)
@@ -301,10 +304,28 @@ static __always_inline void describe_task(struct lbrsnap_record *r)
 	((__u64 *)r->comm)[1] = ((__u64 *)task->comm)[1];
 }
 
+/*
+ * A wake-up costs an interrupt, and the recorder looks by itself several times a
+ * second. So wake it only as the ring fills past each mark. The window is several
+ * records wide, since other CPUs may be adding theirs.
+ */
+static __always_inline __u64 wakeup_flag(void)
+{
+	__u64 waiting = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) + setup.record_size;
+
+	return waiting >= setup.wakeup_size &&
+	       waiting % setup.wakeup_size < WAKEUP_WINDOW * setup.record_size ?
+	       BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+}
+
+/*
+ * The call chain is taken last. The next snapshot may still hold what ran here,
+ * and the driver takes twice as long over a branch in BPF code as over another.
+ */
 static __always_inline bool store(void *ctx, struct scratch *s, struct lbrsnap_hits *hits,
 				  __s64 retval, __s32 syscall, __u64 frame)
 {
-	__u64 time = bpf_ktime_get_ns(), waiting;
+	__u64 time = bpf_ktime_get_ns(), wakeup = wakeup_flag();
 	struct lbrsnap_record *r = bpf_ringbuf_reserve(&records, setup.record_size, 0);
 
 	if (!r)
@@ -319,7 +340,6 @@ static __always_inline bool store(void *ctx, struct scratch *s, struct lbrsnap_h
 	r->flags = s->flags;
 	r->nr_branches = s->nr;
 	describe_task(r);
-	r->nr_frames = frames_in(bpf_get_stack(ctx, r->frames, sizeof(r->frames), 0));
 	if (setup.use_lbr)
 		__builtin_memcpy(r->branches, s->branches, sizeof(r->branches));
 
@@ -332,15 +352,8 @@ static __always_inline bool store(void *ctx, struct scratch *s, struct lbrsnap_h
 	if (setup.hits_at)
 		bpf_probe_read_kernel((void *)r + setup.hits_at, sizeof(*hits), hits);
 
-	/*
-	 * A wake-up costs an interrupt, and the recorder looks by itself several times
-	 * a second. So wake it only as the ring fills past each mark. The window is
-	 * several records wide, since other CPUs may be adding theirs.
-	 */
-	waiting = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA);
-	bpf_ringbuf_submit(r, waiting >= setup.wakeup_size &&
-			      waiting % setup.wakeup_size < WAKEUP_WINDOW * setup.record_size ?
-			      BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+	r->nr_frames = frames_in(bpf_get_stack(ctx, r->frames, sizeof(r->frames), 0));
+	bpf_ringbuf_submit(r, wakeup);
 	return true;
 }
 

@@ -66,6 +66,16 @@ static int open_and_load(struct lbr_bpf *bpf, size_t ring_size, bool ask_driver)
 	return lbrsnap_bpf__load(bpf->skel);
 }
 
+/* Each program makes every call chain dearer. Of a template only the instructions are needed. */
+static void unload_spare_programs(struct lbrsnap_bpf *skel)
+{
+	bpf_program__unload(skel->progs.take_snapshot);
+	bpf_program__unload(skel->progs.take_plain_snapshot);
+	bpf_program__unload(skel->progs.on_entry);
+	bpf_program__unload(skel->progs.try_snapshot);
+	bpf_program__unload(skel->progs.learn_namespace);
+}
+
 /* @fn gets each struct lbrsnap_record. Call lbr_bpf__exit() in any case. */
 int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn fn, void *arg,
 		  struct lbr_problem *problem)
@@ -81,6 +91,7 @@ int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn f
 		return lbr_problem__set(problem, err, "There is no memory for the buffer. Lower -m.");
 	if (err)
 		return lbr_host__why_no_bpf(err, problem);
+	unload_spare_programs(bpf->skel);
 	bpf->ring = ring_buffer__new(bpf_map__fd(bpf->skel->maps.records), fn, arg, NULL);
 	return bpf->ring ? 0 : lbr_host__why_no_bpf(-errno, problem);
 }

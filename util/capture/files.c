@@ -26,29 +26,59 @@ struct lbr_debuginfo *lbr_points__open_vmlinux(const struct lbr_points *points)
 	return NULL;
 }
 
-static int note_name(const char *name, void *names)
+struct finder {
+	struct lbr_points *points;
+	struct lbr_debuginfo *di;
+	u16 module;			/* as in struct lbr_ksym */
+	int found;
+};
+
+/* A module is not loaded as its file is laid out, so only the symbol's name carries over. */
+static const struct lbr_ksym *in_module(const struct finder *f, u64 entry)
 {
-	return hashmap__set((struct hashmap *)names, name, 0, NULL, NULL);
+	const char *name = dwfl_module_addrname(f->di->module, entry);
+	const struct lbr_ksyms *ksyms = f->points->ksyms;
+
+	lbr_array__for_each(&ksyms->all, sym) {
+		if (name && sym->module == f->module && !strcmp(lbr_ksyms__name(ksyms, sym), name))
+			return sym;
+	}
+	return NULL;
 }
 
-/* The number of functions, or a negative errno. @module is as in struct lbr_ksym. */
+/* By address: another file may have a function of that name, and a copy has a suffix. */
+static const struct lbr_ksym *in_kernel(const struct finder *f, const char *name, u64 entry)
+{
+	const struct lbr_ksyms *ksyms = f->points->ksyms;
+	u64 addr = entry - f->di->text + ksyms->text;
+	const struct lbr_ksym *first = lbr_ksyms__find(ksyms, addr);
+
+	if (!first || first->addr != addr)
+		return NULL;
+	for (const struct lbr_ksym *alias = first;
+	     alias < ksyms->all.at + ksyms->all.nr && alias->addr == addr; alias++) {
+		if (!strcmp(lbr_ksyms__name(ksyms, alias), name))
+			return alias;
+	}
+	return first;
+}
+
+static int add_function(const char *name, u64 entry, void *finder)
+{
+	struct finder *f = finder;
+	const struct lbr_ksym *sym = f->module ? in_module(f, entry) : in_kernel(f, name, entry);
+
+	f->found += !!sym;
+	return sym ? lbr_points__add_func(f->points, sym, false) : 0;
+}
+
+/* The number of functions, or a negative errno. */
 static int add_from(struct lbr_points *points, struct lbr_debuginfo *di, u16 module,
 		    const char *glob)
 {
-	struct hashmap *names = lbr_hash__new_strings();
-	int err = names ? lbr_debuginfo__for_file(di, glob, note_name, names) : -ENOMEM, found = 0;
+	struct finder f = { .points = points, .di = di, .module = module };
 
-	for (size_t i = 0; !err && hashmap__size(names) && i < points->ksyms->all.nr; i++) {
-		const struct lbr_ksym *sym = &points->ksyms->all.at[i];
-		const char *name = lbr_ksyms__name(points->ksyms, sym);
-
-		if (sym->module == module && hashmap__find(names, name, NULL)) {
-			err = lbr_points__add_func(points, sym, false);
-			found++;
-		}
-	}
-	hashmap__free(names);
-	return err ?: found;
+	return lbr_debuginfo__for_file(di, glob, add_function, &f) ?: f.found;
 }
 
 int lbr_points__add_files(struct lbr_points *points, const struct lbr_spec *spec,

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * perf's machine would read /proc/kallsyms three times and keep ten times the
- * memory, and that file is most of what starting up costs.
+ * memory, and that file is most of what starting up costs. Even kallsyms__parse(),
+ * which goes a character at a time, would add a sixth.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -12,6 +13,9 @@
 #include "ksyms.h"
 #include "util/symbol.h"
 
+#define ADDRESS_LEN	16
+#define TYPE_AT		(ADDRESS_LEN + 1)
+#define NAME_AT		(TYPE_AT + 2)
 #define PAGE		4096
 #define MAX_FUNC_SIZE	(1 << 20)
 #define BOUNDARY	'-'	/* as a type: it only ends the function before */
@@ -71,31 +75,61 @@ static int add_name(struct lbr_ksyms *ksyms, struct lbr_ksym *sym, const char *n
 	return strbuf_add(&ksyms->names, name, len) ?: strbuf_addch(&ksyms->names, '\0');
 }
 
-static int add_symbol(void *arg, const char *name, char type, u64 addr)
+static void note_landmark(struct loader *l, const char *name, struct lbr_ksym *sym)
 {
-	struct lbr_ksym sym = { .addr = addr, .type = type };
-	struct loader *l = arg;
-	const char *tag;
+	if (!strcmp(name, "_text") || (!l->ksyms->text && !strcmp(name, "_stext")))
+		l->ksyms->text = sym->addr;
+	if (!strcmp(name, "_etext")) {
+		l->ksyms->text_end = sym->addr;
+		l->past_text = true;
+		sym->type = BOUNDARY;
+	}
+}
 
-	if (!kallsyms__is_function(type))
+/* "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
+static int add_line(struct loader *l, char *line, size_t len)
+{
+	char *name = line + NAME_AT, *tag;
+	struct lbr_ksym sym = {};
+
+	if (len <= NAME_AT || !kallsyms__is_function(line[TYPE_AT]))
 		return 0;
-	tag = strchr(name, '\t');
+	line[len - 1] = '\0';
+	tag = line[len - 2] == ']' ? strchr(name, '\t') : NULL;
 	if (l->past_text && !tag)
 		return 0;
-	if (!strcmp(name, "_text") || (!l->ksyms->text && !strcmp(name, "_stext")))
-		l->ksyms->text = addr;
-	if (!strcmp(name, "_etext")) {
-		l->ksyms->text_end = addr;
-		l->past_text = true;
-		sym.type = BOUNDARY;
-	}
+	for (int i = 0; i < ADDRESS_LEN; i++)
+		sym.addr = sym.addr << 4 | (line[i] <= '9' ? line[i] - '0' : line[i] - 'a' + 10);
+	sym.type = line[TYPE_AT];
 	sym.module = tag ? module_number(l->ksyms, tag, l->module) : 0;
 	l->module = sym.module;
-	if (strstarts(name, "__pfx_") || strstarts(name, "__cfi_"))
+	if (name[0] == '_' && name[1] != '_')
+		note_landmark(l, name, &sym);
+	if (name[0] == '_' && (strstarts(name, "__pfx_") || strstarts(name, "__cfi_")))
 		sym.type = BOUNDARY;
-	else if (add_name(l->ksyms, &sym, name, tag ? (size_t)(tag - name) : strlen(name)))
+	else if (add_name(l->ksyms, &sym, name, (tag ?: line + len - 1) - name))
 		return -ENOMEM;
 	return lbr_array__push(&l->ksyms->all, sym);
+}
+
+static int read_kallsyms(struct lbr_ksyms *ksyms)
+{
+	FILE *file = fopen("/proc/kallsyms", "re");
+	struct loader l = { .ksyms = ksyms };
+	int err = file ? 0 : -errno;
+	char *line = NULL, buffer[BUFSIZ];
+	size_t room;
+	ssize_t len;
+
+	/* Or it would be read 1 KiB at a time. */
+	if (file)
+		setvbuf(file, buffer, _IOFBF, sizeof(buffer));
+	while (!err && (len = getline(&line, &room, file)) > 0)
+		err = add_line(&l, line, len);
+	if (file)
+		fclose(file);
+	free(line);
+	return err;
 }
 
 static int compare_symbols(const void *a, const void *b)
@@ -149,13 +183,12 @@ static void set_sizes(struct lbr_ksyms *ksyms)
  */
 int lbr_ksyms__load(struct lbr_ksyms *ksyms, struct lbr_problem *problem)
 {
-	struct loader l = { .ksyms = ksyms };
 	size_t sorted = 1;
 	int err;
 
 	*ksyms = (struct lbr_ksyms){};
 	err = strbuf_init(&ksyms->names, 1 << 20) ?: strbuf_addch(&ksyms->names, '\0') ?:
-	      lbr_ksyms__read_modules(ksyms) ?: kallsyms__parse("/proc/kallsyms", &l, add_symbol);
+	      lbr_ksyms__read_modules(ksyms) ?: read_kallsyms(ksyms);
 	if (err == -ENOMEM)
 		return err;
 	if (err < 0 || !ksyms->text)

@@ -253,7 +253,7 @@ static bool has_code(Dwarf_Die *die)
 }
 
 /* Call @fn for each function compiled from a file that matches, until it is not 0. */
-int lbr_debuginfo__for_file(struct lbr_debuginfo *di, const char *glob, lbr_name_fn fn, void *arg)
+int lbr_debuginfo__for_file(struct lbr_debuginfo *di, const char *glob, lbr_entry_fn fn, void *arg)
 {
 	Dwarf_Off offset = 0;
 	Dwarf_Die cu, die;
@@ -266,8 +266,10 @@ int lbr_debuginfo__for_file(struct lbr_debuginfo *di, const char *glob, lbr_name
 		if (!file || !strglobmatch(slash ? slash + 1 : file, glob))
 			continue;
 		for_each_child(&cu, &die) {
-			if (!err && has_code(&die))
-				err = fn(dwarf_diename(&die), arg);
+			Dwarf_Addr entry;
+
+			if (!err && has_code(&die) && !die_entrypc(&die, &entry))
+				err = fn(dwarf_diename(&die), entry + di->bias, arg);
 		}
 	}
 	return err;

@@ -44,7 +44,8 @@ int lbr_debuginfo__next_line(struct lbr_debuginfo *di, const struct lbr_inline *
 bool lbr_inline__calls(const struct lbr_inline *func, const char *name);
 
 typedef int (*lbr_name_fn)(const char *function, void *arg);
-int lbr_debuginfo__for_file(struct lbr_debuginfo *di, const char *glob, lbr_name_fn fn, void *arg);
+typedef int (*lbr_entry_fn)(const char *function, u64 entry, void *arg);
+int lbr_debuginfo__for_file(struct lbr_debuginfo *di, const char *glob, lbr_entry_fn fn, void *arg);
 int lbr_debuginfo__for_inliner(struct lbr_debuginfo *di, const char *name, lbr_name_fn fn,
 			       void *arg);
 

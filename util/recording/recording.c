@@ -5,7 +5,8 @@
 #include "recording.h"
 
 /* Far above any real count, and low enough that sums of them do not wrap. */
-#define MAX_COUNT (1ULL << 40)
+#define MAX_COUNT	(1ULL << 40)
+#define MAX_NAME	512
 
 /* Reading past the end gives NULL, and so does every read after that. */
 struct cursor {
@@ -85,7 +86,8 @@ static int read_target(struct lbr_recording *rec, struct cursor *c)
 		return -ENOMEM;
 	*target = (struct lbr_target){
 		.id = note->id, .hook = note->hook, .returns = note->returns, .addr = note->addr,
-		.name = strndup(name, 512), .syscall = *syscall ? strndup(syscall, 64) : NULL,
+		.name = strndup(name, MAX_NAME),
+		.syscall = *syscall ? strndup(syscall, 64) : NULL,
 	};
 	if (!target->name || lbr_array__push(&rec->targets, target)) {
 		free_target(target);
@@ -106,7 +108,8 @@ static int read_func(struct lbr_recording *rec, struct cursor *c)
 	struct lbr_func *func;
 
 	if (!lines || !note->size || note->start + note->size < note->start ||
-	    (has_bytes && note->size > LBR_MAX_FUNC_BYTES) || strlen(name) > 512)
+	    (has_bytes && note->size > LBR_MAX_FUNC_BYTES) ||
+	    strlen(name) > MAX_NAME || strlen(module) > MAX_NAME || strlen(build_id) > MAX_NAME)
 		return damaged(rec, "a function is invalid");
 	rec->nr_other_bytes += c->at - start - (has_bytes ? note->size : 0);
 	if (rec->text.nr_funcs >= LBR_MAX_FUNCS ||
