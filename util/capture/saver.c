@@ -240,9 +240,20 @@ static void save_caller(struct lbr_saver *s, u64 return_addr)
 		lbr_saver__func(s, return_addr + distance);
 }
 
+static bool is_in_caller(const struct lbr_saver *s, const struct lbr_snapshot *snap, u64 addr)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, addr);
+
+	for (u32 i = 0; sym && sym->addr != snap->target->addr && i < snap->nr_chain; i++) {
+		if (snap->chain[i] - 1 - sym->addr < sym->size)
+			return true;
+	}
+	return false;
+}
+
 void lbr_saver__snapshot(struct lbr_saver *s, const struct lbr_snapshot *snap)
 {
-	bool disrupted = false;
+	bool disrupted = false, before_call = false;
 	long depth;
 
 	if (snap->target->hook == LBR_HOOK_EXIT &&
@@ -260,8 +271,13 @@ void lbr_saver__snapshot(struct lbr_saver *s, const struct lbr_snapshot *snap)
 		/* No path goes past an interrupt, so what is older needs only names. */
 		disrupted |= lbr_role__disrupts(role) &&
 			     lbr_ksyms__find(s->ksyms, entry->from)->addr != snap->target->addr;
-		if (!disrupted && role == LBR_ROLE_PLAIN)
+		/* A path to an exit begins at the call, so what ran before needs no callees. */
+		if (!disrupted && role == LBR_ROLE_PLAIN && before_call)
+			lbr_saver__func(s, entry->from);
+		else if (!disrupted && role == LBR_ROLE_PLAIN)
 			save_named(s, entry->from);
+		before_call |= snap->target->hook == LBR_HOOK_EXIT &&
+			       is_in_caller(s, snap, entry->from);
 		save_name(entry->from, s);
 		save_name(entry->to, s);
 	}

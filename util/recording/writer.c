@@ -92,14 +92,14 @@ static void *put(void *at, const void *data, size_t size)
 
 static void *put_string(void *at, const char *text, size_t most)
 {
-	return put(put(at, text, text ? strnlen(text, most - 1) : 0), "", 1);
+	return put(text ? put(at, text, strnlen(text, most - 1)) : at, "", 1);
 }
 
 static void *align(void *at)
 {
-	size_t padding = -(uintptr_t)at % sizeof(u64);
-
-	return (u8 *)memset(at, 0, padding) + padding;
+	/* The buffer has room for a word after any record. */
+	memset(at, 0, sizeof(u64));
+	return (u8 *)at + -(uintptr_t)at % sizeof(u64);
 }
 
 static void *put_sample_id(struct lbr_writer *w, void *at, u64 id)
@@ -163,7 +163,7 @@ int lbr_writer__open(struct lbr_writer *w, const char *path, struct lbr_problem 
 	struct strbuf head = STRBUF_INIT;
 	int err;
 
-	w->buf = malloc(BUFFER_SIZE);
+	w->buf = malloc(BUFFER_SIZE + sizeof(u64));
 	if (!w->buf || zstd_init(&w->zstd, w->envelope.compression))
 		return -ENOMEM;
 	if (path) {
