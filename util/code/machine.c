@@ -397,13 +397,12 @@ void lbr_machine__run(struct lbr_machine *m, const struct lbr_op *op, s32 stamp,
 void lbr_machine__call(struct lbr_machine *m, s32 stamp)
 {
 	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
-		if (!is_stack(m, slot->base))
+		if (slot->size && !is_stack(m, slot->base))
 			slot->size = 0;
-		for (int reg = 0; slot->size && reg < LBR_NR_REGS; reg++) {
-			const struct lbr_value *arg = &m->regs[reg];
+		for (u32 regs = slot->size ? ARGUMENTS : 0; regs; regs &= regs - 1) {
+			const struct lbr_value *arg = &m->regs[__builtin_ctz(regs)];
 
-			if ((ARGUMENTS & 1 << reg) && !arg->known && arg->base == slot->base &&
-			    (s64)arg->num == slot->offset)
+			if (!arg->known && arg->base == slot->base && (s64)arg->num == slot->offset)
 				slot->value = lbr_value__unknown(stamp);
 		}
 	}

@@ -154,6 +154,7 @@ int lbr_survey__find(struct lbr_survey *survey, u64 value, u8 size, u32 kinds)
 	};
 	struct lbr_cfg *cfg = survey->cfg;
 	struct lbr_machine before, after;
+	bool reached = false;
 
 	survey->sources.nr = 0;
 	survey->complete = !cfg->has_table;
@@ -164,10 +165,12 @@ int lbr_survey__find(struct lbr_survey *survey, u64 value, u8 size, u32 kinds)
 		struct lbr_inputs in;
 		int side;
 
-		if (!insn->reachable || !lbr_survey__state(survey, idx, &before))
+		if (lbr_cfg__starts_block(cfg, idx))
+			reached = lbr_survey__state(survey, idx, &after);
+		if (!reached)
 			continue;
 		op = lbr_cfg__op(cfg, idx);
-		after = before;
+		before = after;
 		run(cfg, idx, &after, &in);
 
 		if (insn->flow == LBR_FLOW_JCC || (in.select && in.outcome == LBR_UNKNOWN)) {
