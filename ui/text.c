@@ -58,7 +58,8 @@ void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report)
 		lbr_out__line(out, "%s%s", rec->meta.early ? ", early snapshots" : "",
 			      rec->meta.emulated ? ", emulated CPU" : "");
 	}
-	lbr_out__add(out, "# %llu snapshots", (unsigned long long)report->nr_snapshots);
+	lbr_out__add(out, "# ");
+	lbr_say__count(out, report->nr_snapshots, "snapshot");
 	if (report->nr_counted)
 		lbr_out__add(out, " (%llu only counted)", (unsigned long long)report->nr_counted);
 	lbr_out__add(out, ", %llu lost", (unsigned long long)lbr_report__lost(report));
