@@ -7,10 +7,7 @@
 need_guest
 need_lbr
 
-undo() {
-	[ ! -e /sys/module/dm_mod ] || rmmod dm-mod
-}
-modprobe dm-mod || skip "it needs the module dm-mod"
+need_dm_mod
 grep -q ' ctl_ioctl\.cold' /proc/kallsyms || skip "this kernel's functions have no .cold parts"
 
 lbrsnap list 'ctl_ioctl*@dm_mod'

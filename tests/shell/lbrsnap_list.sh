@@ -38,10 +38,7 @@ has listing '^int array_map_alloc_check\(.*\)$' 'array_map_free.* skipped: it re
 lacks listing ' prog_array_' ' map_create\('
 [ ! -e perf.data ] || fail "a dry run left a file"
 
-undo() {
-	[ ! -e /sys/module/dm_mod ] || rmmod dm-mod
-}
-modprobe dm-mod || skip "it needs the module dm-mod"
+need_dm_mod
 listing list -k "$vmlinux" file:drivers/md/dm-ioctl.c
 has listing '^int ctl_ioctl\(.*\) @dm_mod$'
 lacks listing ' dm_table_create\('

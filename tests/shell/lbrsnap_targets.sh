@@ -7,10 +7,7 @@
 need_guest
 need_lbr
 
-undo() {
-	[ ! -e /sys/module/dm_mod ] || rmmod dm-mod
-}
-modprobe dm-mod || skip "it needs the module dm-mod"
+need_dm_mod
 mkfifo loaded go
 
 # As a Windows editor leaves it.

@@ -41,6 +41,7 @@ clean_up() {
 		kill -KILL "$job" 2>/dev/null
 	done
 	undo
+	[ -z "${loaded_dm_mod:-}" ] || [ ! -e /sys/module/dm_mod ] || rmmod dm-mod
 	cd / && rm -rf "$scratch"
 	exit $((failures ? 1 : status))
 }
@@ -76,6 +77,12 @@ need_lbr() {
 
 need_guest() {
 	[ -n "${LBRSNAP_GUEST:-}" ] || skip "it disturbs the machine, so only tests/run runs it"
+}
+
+# A module to trace, until the test ends.
+need_dm_mod() {
+	modprobe dm-mod || skip "it needs the module dm-mod"
+	loaded_dm_mod=1
 }
 
 # Sets vmlinux.
