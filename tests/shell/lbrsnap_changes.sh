@@ -39,10 +39,11 @@ run 0 "${poke[@]}" -c module -n 20 ioctl 9 0 0 9</dev/mapper/control
 sleep 2
 rmmod dm-mod || fail "the module could not be unloaded"
 
+# Only the CPU that patches reports it, and this one has lost its events twice.
 echo 0 >/sys/kernel/tracing/tracing_on
-echo 1 >"$tracepoint"
+taskset -c 1 echo 1 >"$tracepoint"
 run 0 "${poke[@]}" -C 1 -c patched "${hole[@]}" + -c back -n 20 "${bad_map[@]}"
-echo 0 >"$tracepoint"
+taskset -c 1 echo 0 >"$tracepoint"
 run 0 "${poke[@]}" -c restored "${hole[@]}"
 stop all
 has all.log ' 0 lost' 'have no branches: the LBR was stopped'

@@ -5,7 +5,7 @@
 # shellcheck source=tests/shell/lib/lbrsnap.sh
 . "$(dirname "$0")/lib/lbrsnap.sh"
 need_vmlinux
-need_kept sample.data pipe.data packed.data
+need_kept sample.data pipe.data packed.data changes.data
 
 # Ours stands for 6.12: its reader is not changed.
 for perf in /usr/bin/perf "$(command -v perf)"; do
@@ -26,4 +26,8 @@ for perf in /usr/bin/perf "$(command -v perf)"; do
 	lines 500-1000 out 'array_map_alloc_check\+0x[0-9a-f]+/array_map_alloc_check\+0x'
 	run 0 "$perf" script -F comm,event -i - <pipe.data
 	lines 200 out '^ *app +lbrsnap:array_map_alloc_check__exit'
+
+	# These come from a CPU that was offline when the header was written.
+	run 0 "$perf" script --show-task-events -F comm,cpu -i changes.data
+	has out '\[001\] +PERF_RECORD_COMM: patched:'
 done

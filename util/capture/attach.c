@@ -79,7 +79,8 @@ static int attach_point(struct lbr_recorder *r, struct lbr_point *point)
 int lbr_recorder__attach(struct lbr_recorder *r)
 {
 	size_t total = lbr_points__nr_fit(&r->points), done = 0;
-	int err = lbr_sideband__open(&r->sideband, r->opts, &r->writer, r->problem) ?:
+	int err = lbr_recorder__note_cpus(r) ?:
+		  lbr_sideband__open(&r->sideband, r->opts, &r->writer, r->problem) ?:
 		  (r->opts->cgroup ? set_cgroup(r, r->opts->cgroup) : 0) ?: follow_tasks(r);
 
 	for (size_t i = 0; !err && !lbr_stop && i < r->points.all.nr; i++) {

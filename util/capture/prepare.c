@@ -217,6 +217,7 @@ void lbr_recorder__exit(struct lbr_recorder *r)
 	lbr_bpf__exit(&r->bpf);
 	lbr_ksyms__exit(&r->ksyms);
 	lbr_array__free(&r->targets);
+	lbr_array__free(&r->lives);
 	hashmap__clear(&r->syscalls);
 	hashmap__clear(&r->repeats);
 	hashmap__clear(&r->nameless);

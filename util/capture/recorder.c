@@ -191,7 +191,8 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 	if (now - loop->second_at >= NSEC_PER_SEC) {
 		loop->second_at = now;
 		lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
-		err = lbr_recorder__follow_modules(r) ?: write_counts(r);
+		err = lbr_recorder__follow_cpus(r) ?: lbr_recorder__follow_modules(r) ?:
+		      write_counts(r);
 	}
 	return err ?: lbr_writer__flush(&r->writer) ?: descend(r);
 }

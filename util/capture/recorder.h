@@ -39,6 +39,7 @@ struct lbr_recorder {
 	u64			losses[LBR_LOST__NR];
 	u64			side_band_lost;
 	struct hashmap		nameless;	/* pages of text that kallsyms does not know */
+	LBR_ARRAY(u64)		lives;		/* by CPU: which time online its events are from */
 };
 
 /* Set by a signal: its number. */
@@ -59,6 +60,10 @@ void lbr_recorder__write_repeats(struct lbr_recorder *r);
 /* In modules.c */
 int lbr_recorder__follow_modules(struct lbr_recorder *r);
 int lbr_recorder__learn_address(struct lbr_recorder *r, u64 addr);
+
+/* In hotplug.c */
+int lbr_recorder__note_cpus(struct lbr_recorder *r);
+int lbr_recorder__follow_cpus(struct lbr_recorder *r);
 
 /* In messages.c */
 void lbr_recorder__announce(const struct lbr_recorder *r);

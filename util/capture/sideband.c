@@ -50,6 +50,16 @@ static struct evsel *add_dummy(struct evlist *evlist, bool system_wide)
 	return evsel;
 }
 
+static void want_tasks(struct perf_event_attr *attr)
+{
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+}
+
+static void want_text(struct perf_event_attr *attr)
+{
+	attr->ksymbol = attr->text_poke = 1;
+}
+
 static int add_events(struct lbr_sideband *sb)
 {
 	struct evsel *tasks = add_dummy(sb->evlist, false), *text = add_dummy(sb->evlist, true);
@@ -58,11 +68,11 @@ static int add_events(struct lbr_sideband *sb)
 	if (!tasks || !text)
 		return -ENOMEM;
 	attr = &tasks->core.attr;
-	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	want_tasks(attr);
 	attr->inherit = !target__has_cpu(&sb->tasks) && !sb->tasks.tid;
 	attr->disabled = attr->enable_on_exec = target__none(&sb->tasks);
 	tasks->ignore_missing_thread = sb->tasks.pid;
-	text->core.attr.ksymbol = text->core.attr.text_poke = 1;
+	want_text(&text->core.attr);
 	return 0;
 }
 
@@ -115,8 +125,10 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 		return lbr_host__why_no_perf(err, problem);
 
 	evlist__for_each_entry(sb->evlist, evsel) {
-		for (u32 i = 0; !err && i < evsel->core.ids; i++)
+		for (u32 i = 0; !err && i < evsel->core.ids; i++) {
 			err = lbr_array__push(&writer->envelope.side_band_ids, evsel->core.id[i]);
+			sb->last_id = max_t(u64, sb->last_id, evsel->core.id[i]);
+		}
 	}
 	if (sb->tracks_maps) {
 		symbol_conf.try_vmlinux_path = false;
@@ -125,8 +137,45 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 	return err;
 }
 
+/* For a CPU that has come online. What it had reported before must have been drained. */
+int lbr_sideband__reopen(struct lbr_sideband *sb, int cpu)
+{
+	char name[16];
+	struct target target = { .cpu_list = name, .uid = UINT_MAX, .uses_mmap = true };
+	struct evlist *evlist = evlist__new();
+	struct evsel *evsel = evlist ? add_dummy(evlist, false) : NULL;
+	struct lbr_late_cpu late = { cpu, evlist };
+
+	scnprintf(name, sizeof(name), "%d", cpu);
+	if (!evsel)
+		goto fail;
+	want_text(&evsel->core.attr);
+	/* Events that follow a task outlive the CPU. */
+	if (target__has_cpu(&sb->tasks))
+		want_tasks(&evsel->core.attr);
+	if (evlist__create_maps(evlist, &target) || evlist__open(evlist) ||
+	    evlist__mmap(evlist, RING_PAGES))
+		goto fail;
+
+	lbr_array__for_each(&sb->late, old) {
+		if (old->cpu == cpu) {
+			evlist__delete(old->evlist);
+			*old = late;
+			return 0;
+		}
+	}
+	if (!lbr_array__push(&sb->late, late))
+		return 0;
+fail:
+	evlist__delete(evlist);
+	return -ENODEV;
+}
+
 void lbr_sideband__close(struct lbr_sideband *sb)
 {
+	lbr_array__for_each(&sb->late, late)
+		evlist__delete(late->evlist);
+	lbr_array__free(&sb->late);
 	if (sb->command)
 		evlist__cancel_workload(sb->evlist);
 	evlist__delete(sb->evlist);
@@ -192,11 +241,19 @@ void lbr_sideband__describe_kernel(struct lbr_sideband *sb, const struct lbr_ksy
 		lbr_sideband__describe_module(sb, module);
 }
 
+static struct lbr_sample_id *trailer_of(union perf_event *event)
+{
+	return (struct lbr_sample_id *)((u8 *)event + event->header.size) - 1;
+}
+
 void lbr_sideband__write(struct lbr_sideband *sb, union perf_event *event)
 {
 	u32 type = event->header.type;
 	struct perf_sample sample;
 
+	/* The header is written and lacks a late CPU's id. perf takes 0 for the side band's. */
+	if (trailer_of(event)->id > sb->last_id)
+		trailer_of(event)->id = 0;
 	lbr_writer__record(sb->writer, &event->header);
 	if (!sb->tracks_maps || (type != PERF_RECORD_MMAP2 && type != PERF_RECORD_COMM &&
 				 type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT))
@@ -230,25 +287,31 @@ void lbr_sideband__describe_tasks(struct lbr_sideband *sb)
 					       sb->tracks_maps, false, 1);
 }
 
-int lbr_sideband__drain(struct lbr_sideband *sb, lbr_sideband_fn fn, void *arg)
+static int drain(struct evlist *evlist, lbr_sideband_fn fn, void *arg)
 {
 	int err = 0;
 
-	for (int i = 0; i < sb->evlist->core.nr_mmaps; i++) {
-		struct perf_mmap *map = &sb->evlist->mmap[i].core;
+	for (int i = 0; i < evlist->core.nr_mmaps; i++) {
+		struct perf_mmap *map = &evlist->mmap[i].core;
 		union perf_event *event;
 
 		if (perf_mmap__read_init(map) < 0)
 			continue;
 		while (!err && (event = perf_mmap__read_event(map))) {
-			const struct lbr_sample_id *end =
-				(void *)((u8 *)event + event->header.size);
-
-			err = fn(event, end[-1].time, arg);
+			err = fn(event, trailer_of(event)->time, arg);
 			perf_mmap__consume(map);
 		}
 		perf_mmap__read_done(map);
 	}
+	return err;
+}
+
+int lbr_sideband__drain(struct lbr_sideband *sb, lbr_sideband_fn fn, void *arg)
+{
+	int err = drain(sb->evlist, fn, arg);
+
+	lbr_array__for_each(&sb->late, late)
+		err = err ?: drain(late->evlist, fn, arg);
 	return err;
 }
 

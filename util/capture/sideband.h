@@ -9,8 +9,16 @@
 #include "util/machine.h"
 #include "util/tool.h"
 
+/* One that came online after the start, with an event of its own. */
+struct lbr_late_cpu {
+	int			cpu;
+	struct evlist		*evlist;
+};
+
 struct lbr_sideband {
 	struct evlist		*evlist;
+	u64			last_id;	/* of its events */
+	LBR_ARRAY(struct lbr_late_cpu) late;
 	struct target		tasks;
 	pid_t			command;	/* or 0 */
 	struct lbr_writer	*writer;
@@ -24,6 +32,7 @@ typedef int (*lbr_sideband_fn)(union perf_event *event, u64 time, void *arg);
 
 int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 		       struct lbr_writer *writer, struct lbr_problem *problem);
+int lbr_sideband__reopen(struct lbr_sideband *sb, int cpu);
 void lbr_sideband__close(struct lbr_sideband *sb);
 void lbr_sideband__describe_kernel(struct lbr_sideband *sb, const struct lbr_ksyms *ksyms);
 void lbr_sideband__describe_module(struct lbr_sideband *sb, const struct lbr_module *module);

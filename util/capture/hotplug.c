@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A CPU that goes offline loses its perf events for good, and nothing says so.
+ * Without new ones, text that is patched from that CPU would go unseen.
+ */
+#include <errno.h>
+#include <sys/stat.h>
+#include <api/fs/fs.h>
+#include <linux/kernel.h>
+#include "recorder.h"
+#include "util/cpumap.h"
+
+/*
+ * A number that is new each time the CPU comes online, and 0 while it is
+ * offline: the kernel makes this folder anew. To ask the event would interrupt
+ * every CPU, and the list of those online misses a short absence.
+ */
+static u64 life_of(int cpu)
+{
+	char path[PATH_MAX];
+	struct stat st;
+
+	scnprintf(path, sizeof(path), "%s/devices/system/cpu/cpu%d/topology", sysfs__mountpoint(),
+		  cpu);
+	return stat(path, &st) ? 0 : st.st_ino;
+}
+
+/* Before the side band is opened. */
+int lbr_recorder__note_cpus(struct lbr_recorder *r)
+{
+	for (int cpu = 0; cpu < cpu__max_cpu().cpu; cpu++) {
+		u64 life = life_of(cpu);
+
+		if (lbr_array__push(&r->lives, life))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* A CPU that is only on its way up refuses the event, and is tried again next time. */
+int lbr_recorder__follow_cpus(struct lbr_recorder *r)
+{
+	bool missed = false;
+
+	for (size_t cpu = 0; cpu < r->lives.nr; cpu++) {
+		u64 life = life_of(cpu);
+		int err;
+
+		if (life == r->lives.at[cpu])
+			continue;
+		missed = true;
+		err = lbr_recorder__queue_side_band(r);
+		if (err)
+			return err;
+		if (!life || !lbr_sideband__reopen(&r->sideband, cpu))
+			r->lives.at[cpu] = life;
+	}
+	if (missed)
+		lbr_saver__refresh(&r->saver);
+	return 0;
+}
