@@ -35,17 +35,24 @@ static void postpone(struct explorer *e, u32 idx, const struct lbr_machine *stat
 	if (idx == LBR_NO_INSN)
 		return;
 	next = e->pending.nr < MAX_PENDING ? lbr_array__add(&e->pending) : NULL;
-	if (next)
-		*next = (struct pending){ *state, idx };
-	else
+	if (!next) {
 		e->answers |= LBR_GIVES_UP;
+		return;
+	}
+	next->state = *state;
+	next->idx = idx;
+}
+
+static bool is_lost(const struct explorer *e, const struct lbr_machine *state)
+{
+	return e->q->follow != LBR_ORIGIN_NONE && !lbr_machine__holds(state, e->q->follow);
 }
 
 static bool is_new(struct explorer *e, u32 idx, struct lbr_machine *state)
 {
 	u64 key;
 
-	if (e->q->follow != LBR_ORIGIN_NONE && !lbr_machine__holds(state, e->q->follow))
+	if (is_lost(e, state))
 		return false;
 	if (e->visits[idx] >= MAX_VARIANTS)
 		lbr_machine__keep_only(state, e->q->value);
@@ -117,11 +124,19 @@ static u32 advance(struct explorer *e, u32 idx, struct lbr_machine *state)
 			run_call(e, idx, state);
 		break;
 	case LBR_FLOW_JCC:
+		if (is_lost(e, state))
+			return LBR_NO_INSN;
 		taken = lbr_machine__test(state, op->cc);
 		if (taken == LBR_TRUE)
 			return insn->jump;
-		if (taken == LBR_UNKNOWN)
-			postpone(e, insn->jump, state);
+		if (taken == LBR_FALSE)
+			break;
+		/* Error exits lie ahead, and give an answer soonest. */
+		if (insn->jump > idx && (e->q->enough & LBR_GIVES_ERROR)) {
+			postpone(e, lbr_cfg__next(e->cfg, idx), state);
+			return insn->jump;
+		}
+		postpone(e, insn->jump, state);
 		break;
 	case LBR_FLOW_JMP:
 		return insn->jump;

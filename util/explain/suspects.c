@@ -78,10 +78,12 @@ int lbr_suspects__find(struct lbr_suspects *suspects, const struct lbr_text *tex
 
 	suspects->complete = enqueue(&r, func, 0);
 	for (int i = 0; !err && i < r.nr; i++) {
+		/* A load can only show that the list is not complete. */
+		u32 kinds = suspects->complete ? ~0U : ~(1U << LBR_SOURCE_DATA);
 		struct lbr_survey survey;
 
 		err = lbr_survey__init(&survey, r.queue[i].cfg) ?:
-		      lbr_survey__find(&survey, retval, size, ~0U);
+		      lbr_survey__find(&survey, retval, size, kinds);
 		suspects->complete &= survey.complete;
 		for (size_t j = 0; !err && j < survey.sources.nr; j++)
 			err = add_source(&r, survey.cfg, &survey.sources.at[j], r.queue[i].depth);
