@@ -5,17 +5,13 @@
 #include <sys/resource.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include <linux/time64.h>
-#include <subcmd/parse-options.h>
+#include "lbrsnap/ui/cmd/commands.h"
+#include "lbrsnap/ui/cmd/parse.h"
+#include "lbrsnap/ui/hints.h"
 #include "builtin.h"
-#include "ui/commands.h"
 #include "util/debug.h"
-#include "util/evlist.h"
-#include "util/items.h"
-#include "util/parse-branch-options.h"
 
-#define STATUS_USAGE	129
-#define STATUS_ERROR	255
+#define NOT_GIVEN ULLONG_MAX
 
 enum command { RECORD, REPORT, SCRIPT, ANNOTATE, WHY, LIST, CHECK };
 
@@ -38,125 +34,34 @@ struct invocation {
 	struct lbr_view view;
 };
 
-/* One line, and not the page of usage that parse-options would add. */
-static __noreturn void refuse(const struct option *opt, const char *arg, const char *wanted)
-{
-	struct lbr_problem problem;
-
-	lbr_problem__set(&problem, 0, "--%s takes %s, not '%s'.", opt->long_name, wanted,
-			 arg ?: "nothing");
-	lbr_problem__print(&problem, -EINVAL);
-	exit(STATUS_USAGE);
-}
-
-static int add_string(const struct option *opt, const char *arg, int unset)
-{
-	struct lbr_strings *strings = opt->value;
-
-	return unset ? 0 : lbr_array__push(&strings->all, arg);
-}
-
-static int parse_count(const struct option *opt, const char *arg, int unset)
-{
-	s64 number;
-
-	if (unset || !lbr_parse_number(arg, &number) || number < opt->defval ||
-	    number > INT_MAX * 1000LL)
-		refuse(opt, arg, opt->defval ? "a number from 1 up" : "a number");
-	*(u64 *)opt->value = number;
-	return 0;
-}
-
-static int parse_latency(const struct option *opt, const char *arg, int unset)
-{
-	static const struct {
-		const char *name;
-		u64 ns;
-	} units[] = {
-		{ "ns", 1 },
-		{ "us", NSEC_PER_USEC },
-		{ "ms", NSEC_PER_MSEC },
-		{ "s", NSEC_PER_SEC },
-	};
-	char *end = NULL;
-	double number = unset ? 0 : strtod(arg, &end);
-
-	for (size_t i = 0; number > 0 && i < ARRAY_SIZE(units); i++) {
-		if (!strcmp(skip_spaces(end), units[i].name) && number * units[i].ns < 1e18) {
-			*(u64 *)opt->value = number * units[i].ns + 0.5;
-			return 0;
-		}
-	}
-	refuse(opt, arg, "a time with its unit, such as 500us, 2ms or 1s");
-}
-
-static int parse_engine(const struct option *opt, const char *arg, int unset)
-{
-	for (enum lbr_engine engine = 0; !unset && engine <= LBR_ENGINE_AUTO; engine++) {
-		if (!strcmp(arg, lbr_engine__name(engine))) {
-			*(enum lbr_engine *)opt->value = engine;
-			return 0;
-		}
-	}
-	refuse(opt, arg, "auto, lbr, probe or exit");
-}
-
-static int parse_ids(const struct option *opt, const char *arg, int unset)
-{
-	struct lbr_items items = { .text = unset ? "" : arg };
-	s64 id;
-
-	while (lbr_items__next(&items)) {
-		if (!lbr_items__number(&items, &id) || id < 1 || id > INT_MAX ||
-		    items.item[0] == '0')
-			refuse(opt, arg, "ids, with commas between");
-	}
-	*(const char **)opt->value = arg;
-	return 0;
-}
-
-static int parse_branches(const struct option *opt, const char *arg, int unset)
-{
-	if (unset || parse_branch_str(arg, opt->value))
-		refuse(opt, arg, "the filters of perf record, such as cond or any");
-	return 0;
-}
-
-static int parse_pages(const struct option *opt, const char *arg, int unset)
-{
-	if (unset || __evlist__parse_mmap_pages(opt->value, arg) ||
-	    *(unsigned int *)opt->value > 1 << 19)
-		refuse(opt, arg, "a number of pages, or a size such as 16M, up to 2G");
-	return 0;
-}
-
-static int parse_level(const struct option *opt, const char *arg, int unset)
-{
-	s64 level = !unset;
-
-	if (arg && (!lbr_parse_number(arg, &level) || level < 0 || level > 22))
-		refuse(opt, arg, "a level from 1 to 22");
-	*(int *)opt->value = level;
-	return 0;
-}
-
 #define OPT_COUNT(name, where, least, text) \
 	{ .type = OPTION_CALLBACK, .long_name = name, .value = where, .argh = "n", .help = text, \
-	  .callback = parse_count, .defval = least }
+	  .callback = lbr_option__count, .defval = least }
 
 static int parse(struct invocation *in, enum command command, int argc, const char **argv)
 {
 	struct lbr_options *opts = &in->opts;
 	struct lbr_view *view = &in->view;
 	struct lbr_selection *sel = &view->report.selection;
+	struct lbr_images *images = &view->report.images;
 	const struct option common[] = {
 		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
 		OPT_BOOLEAN('q', "quiet", &quiet, "print no progress or notices"),
 		OPT_END()
 	};
+	const struct option debug_files[] = {
+		OPT_STRING('k', "vmlinux", &images->vmlinux, "file",
+			   "the kernel's image, with debug information"),
+		OPT_STRING(0, "symfs", &images->symfs, "dir",
+			   "look for debug files and source below this folder"),
+		OPT_CALLBACK_OPTARG(0, "debuginfod", images, NULL, "urls",
+				    "fetch debug files and source from these servers",
+				    lbr_option__debuginfod),
+		OPT_PARENT(common)
+	};
 	const struct option list[] = {
 		OPT_CALLBACK(0, "exclude", &opts->excluded, "target", "leave these out",
-			     add_string),
+			     lbr_option__add_string),
 		OPT_BOOLEAN(0, "entry", &opts->entry, "snapshot at entry, not at exit"),
 		OPT_BOOLEAN(0, "all-returns", &opts->all_returns,
 			    "snapshot at every return, not only errors"),
@@ -166,30 +71,29 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 		OPT_STRING(0, "retval", &opts->retvals, "list", "only these return values"),
 		OPT_STRING(0, "filter", &opts->filter, "expr",
 			   "only calls whose arguments pass this test"),
-		OPT_STRING('k', "vmlinux", &opts->vmlinux, "file",
-			   "the kernel's image, with debug information"),
-		OPT_PARENT(common)
+		OPT_PARENT(debug_files)
 	};
-	const struct option record[] = {
+	const struct option tracing[] = {
 		OPT_STRING('o', "output", &opts->output, "file", "write here; - for a pipe"),
 		OPT_BOOLEAN('a', "all-cpus", &opts->tasks.system_wide, "the whole machine"),
 		OPT_CALLBACK('p', "pid", &opts->tasks.pid, "pids",
-			     "these processes and their new children", parse_ids),
-		OPT_CALLBACK('t', "tid", &opts->tasks.tid, "tids", "these threads", parse_ids),
+			     "these processes and their new children", lbr_option__ids),
+		OPT_CALLBACK('t', "tid", &opts->tasks.tid, "tids", "these threads",
+			     lbr_option__ids),
 		OPT_STRING('C', "cpu", &opts->tasks.cpu_list, "cpus",
 			   "whatever runs on these CPUs"),
 		OPT_STRING('G', "cgroup", &opts->cgroup, "name", "whatever runs in this cgroup"),
 		OPT_STRING(0, "comm", &opts->comms, "names", "only threads with these names"),
 		OPT_STRING('u', "uid", &opts->uid, "user", "only this user's tasks"),
 		OPT_CALLBACK(0, "min-latency", &opts->min_latency, "time",
-			     "only calls that take this long", parse_latency),
+			     "only calls that take this long", lbr_option__latency),
 		OPT_COUNT("max-events", &opts->max_events, 1, "stop after this many snapshots"),
 		OPT_COUNT("max-rate", &opts->max_rate, 1,
 			  "take at most this many a second, and count the rest"),
 		OPT_CALLBACK(0, "engine", &opts->engine, "name",
-			     "auto (the default), lbr, probe or exit", parse_engine),
+			     "auto (the default), lbr, probe or exit", lbr_option__engine),
 		OPT_CALLBACK('j', "branch-filter", &opts->branch_filter, "list",
-			     "branches to record (default: cond)", parse_branches),
+			     "branches to record (default: cond)", lbr_option__branches),
 		OPT_STRING('e', "event", &opts->event, "event",
 			   "the event that keeps the LBR running"),
 		OPT_BOOLEAN(0, "no-early", &opts->no_early,
@@ -197,37 +101,54 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 		OPT_COUNT("depth", &opts->depth, 0, "probe engine: how many calls down to probe"),
 		OPT_COUNT("max-probes", &opts->max_probes, 1, "probe engine: its budget"),
 		OPT_CALLBACK(0, "also", &opts->also, "pattern", "probe engine: these functions too",
-			     add_string),
-		OPT_BOOLEAN(0, "args", &opts->args, "store the arguments"),
+			     lbr_option__add_string),
+		OPT_CALLBACK_OPTARG(0, "deep", &opts->deep, NULL, "all",
+				    "follow errors down to where they are made", lbr_option__deep),
+		OPT_BOOLEAN(0, "drops", &opts->drops, "explain dropped packets"),
+		OPT_STRING(0, "netns", &opts->netns, "name",
+			   "only drops in this network namespace"),
+		OPT_STRING(0, "packet", &opts->packet, "expr",
+			   "only drops of packets that pass this pcap filter"),
+		OPT_BOOLEAN_SET(0, "args", &opts->args, &opts->args_given, "store the arguments"),
 		OPT_BOOLEAN(0, "user-stack", &opts->user_stack,
 			    "store the calling program's frames"),
 		OPT_BOOLEAN(0, "raw", &opts->raw, "keep the tracer's own entries"),
 		OPT_BOOLEAN(0, "summary", &opts->summary,
 			    "count repeats in the kernel, and store only the first few"),
 		OPT_CALLBACK('m', "mmap-pages", &opts->pages, "pages", "size of the buffer",
-			     parse_pages),
+			     lbr_option__pages),
 		OPT_CALLBACK_OPTARG('z', "compression-level", &opts->compression, NULL, "n",
-				    "compress with zstd", parse_level),
+				    "compress with zstd", lbr_option__level),
 		OPT_BOOLEAN('f', "force", &opts->force, "attach to any number of functions"),
 		OPT_BOOLEAN(0, "dry-run", &opts->dry_run, "show what would be attached, and stop"),
 		OPT_PARENT(list)
 	};
+	const struct option record[] = {
+		OPT_CALLBACK_OPTARG(0, "switch-output", &opts->switching, NULL, "mode",
+				    "begin a new file at SIGUSR2, a size or a time",
+				    lbr_option__switch),
+		OPT_COUNT("switch-max-files", &opts->switching.max_files, 1,
+			  "keep only this many of those files"),
+		OPT_PARENT(tracing)
+	};
 	const struct option why[] = {
-		OPT_STRING(0, "source-dir", &view->report.library.source_dir, "dir",
+		OPT_STRING(0, "source-dir", &images->source_dir, "dir",
 			   "the kernel's source tree"),
 		OPT_STRING('s', "sort", &sel->order, "keys", "order of the summary"),
 		OPT_STRING(0, "comms", &sel->comms, "names", "show only these commands"),
 		OPT_BOOLEAN(0, "stdio", &view->stdio, "print text (the default)"),
 		OPT_BOOLEAN(0, "json", &view->json, "print the report as JSON, at the end"),
 		OPT_BOOLEAN(0, "path", &view->path, "show each new cause's path"),
-		OPT_PARENT(record)
+		OPT_BOOLEAN(0, "all", &view->all, "show routine failures in full too"),
+		OPT_CALLBACK_OPTARG(0, "rerun", &opts->reruns, NULL, "n",
+				    "run the command again, with probes, until the cause is exact",
+				    lbr_option__reruns),
+		OPT_PARENT(tracing)
 	};
 	const struct option reading[] = {
 		OPT_CALLBACK('i', "input", &view->inputs, "file",
-			     "read this; give it again to merge", add_string),
-		OPT_STRING('k', "vmlinux", &opts->vmlinux, "file",
-			   "the kernel's image, with debug information"),
-		OPT_STRING(0, "source-dir", &view->report.library.source_dir, "dir",
+			     "read this; give it again to merge", lbr_option__add_string),
+		OPT_STRING(0, "source-dir", &images->source_dir, "dir",
 			   "the kernel's source tree"),
 		OPT_STRING('c', "comms", &sel->comms, "names", "only these commands"),
 		OPT_STRING(0, "pid", &sel->pids, "pids", "only these processes"),
@@ -235,7 +156,7 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 			   "only this span of time, in seconds"),
 		OPT_STRING(0, "errno", &sel->errnos, "list", "only these errors"),
 		OPT_BOOLEAN('f', "force", &view->report.force, "read a file whoever owns it"),
-		OPT_PARENT(common)
+		OPT_PARENT(debug_files)
 	};
 	const struct option annotate[] = {
 		OPT_BOOLEAN(0, "stdio", &view->stdio, "print text"),
@@ -249,6 +170,7 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 		OPT_BOOLEAN(0, "diff", &view->diff,
 			    "show where failing calls part from succeeding ones"),
 		OPT_BOOLEAN(0, "dot", &view->dot, "print the flow graph, for Graphviz"),
+		OPT_BOOLEAN(0, "all", &view->all, "show routine failures in full too"),
 		OPT_PARENT(annotate)
 	};
 	const struct option script[] = {
@@ -288,17 +210,43 @@ static int take_operands(struct lbr_options *opts, enum command command, int arg
 	return 0;
 }
 
-static int check_combination(struct invocation *in, struct lbr_problem *problem)
+static int check_combination(struct invocation *in, enum command command,
+			     struct lbr_problem *problem)
 {
 	const struct lbr_view *view = &in->view;
-	struct target *tasks = &in->opts.tasks;
+	struct lbr_options *opts = &in->opts;
+	struct target *tasks = &opts->tasks;
 
 	if (view->stdio + view->tui + view->json > 1 ||
 	    view->json + view->tui + view->diff + view->dot > 1)
 		return lbr_problem__set(problem, -EINVAL, "Give only one of --stdio, --tui, --json, --diff and --dot.");
+	if (opts->switching.max_files && !opts->switching.is_on)
+		return lbr_problem__set(problem, -EINVAL, "--switch-max-files needs --switch-output.");
 	if (tasks->pid && tasks->tid)
 		return lbr_problem__set(problem, -EINVAL, "Give -p or -t, not both.");
-	tasks->system_wide |= tasks->cpu_list || in->opts.cgroup || !in->opts.command;
+	if ((opts->netns || opts->packet) && !opts->drops)
+		return lbr_problem__set(problem, -EINVAL, "--netns and --packet choose among dropped packets. Add --drops.");
+	if (opts->drops && (opts->errnos || opts->excluded_errnos || opts->retvals ||
+			    opts->min_latency || opts->entry) && !opts->targets.all.nr)
+		return lbr_problem__set(problem, -EINVAL,
+			"A drop is no call, so --errno, --retval, --min-latency and --entry do not apply. Use --packet, or --filter 'reason == SKB_DROP_REASON_NO_SOCKET'.");
+	tasks->system_wide |= tasks->cpu_list || opts->cgroup || !opts->command || opts->drops;
+	if (opts->reruns && (tasks->system_wide || tasks->pid || tasks->tid || opts->entry))
+		return lbr_problem__set(problem, -EINVAL,
+			"--rerun runs a command again to explain its own errors. Give one after '--', without -a, -p, -t, -C, -G, --entry or --drops.");
+	if (opts->entry && (opts->deep == LBR_DEEP_ON || opts->deep == LBR_DEEP_ALL))
+		return lbr_problem__set(problem, -EINVAL,
+			"--deep follows errors down, and at --entry there is none yet. Drop one of them.");
+	if (opts->deep == LBR_DEEP_DEFAULT && (command != WHY || !opts->command))
+		opts->deep = LBR_DEEP_OFF;
+	opts->tunes_probes = opts->depth != NOT_GIVEN || opts->max_probes != NOT_GIVEN;
+	if (opts->depth == NOT_GIVEN)
+		opts->depth = LBR_DEFAULT_DEPTH;
+	if (opts->max_probes == NOT_GIVEN)
+		opts->max_probes = LBR_DEFAULT_PROBES;
+	/* Only the user's own command gives up its arguments unasked, since they can be private. */
+	if (!opts->args_given)
+		opts->args = command == WHY && !tasks->system_wide && !tasks->pid && !tasks->tid;
 	return 0;
 }
 
@@ -312,14 +260,15 @@ static int run(struct invocation *in, enum command command,
 	if (command == ANNOTATE)
 		return lbr_view__annotate(&in->view, problem);
 #ifdef HAVE_BPF_SKEL
+	in->opts.observer = &lbr_cmd__observer;
+	if (command == LIST || in->opts.dry_run)
+		return lbr_cmd__list(&in->opts, problem);
 	if (command == WHY)
 		return lbr_view__why(&in->view, &in->opts, ending, problem);
-	if (command == LIST)
-		return lbr_capture__list(&in->opts, stdout, problem);
 	if (command == CHECK)
-		return lbr_capture__check(stdout, problem);
+		return lbr_cmd__check(problem);
 	in->opts.output = in->opts.output ?: "perf.data";
-	return lbr_capture__record(&in->opts, NULL, ending, problem);
+	return lbr_cmd__record(&in->opts, ending, problem);
 #else
 	return lbr_problem__set(problem, -EOPNOTSUPP,
 				"This perf was built without BPF skeletons, so it only reads recordings. Build it with clang.");
@@ -364,9 +313,9 @@ int cmd_lbrsnap(int argc, const char **argv)
 	struct invocation in = {
 		.opts = {
 			.engine = LBR_ENGINE_AUTO,
-			.depth = LBR_DEFAULT_DEPTH,
-			.max_probes = LBR_DEFAULT_PROBES,
-			.pages = LBR_DEFAULT_PAGES,
+			.depth = NOT_GIVEN,
+			.max_probes = NOT_GIVEN,
+			.deep = LBR_DEEP_DEFAULT,
 		},
 	};
 	int command = find_command(&argc, argv), err;
@@ -374,25 +323,34 @@ int cmd_lbrsnap(int argc, const char **argv)
 	struct lbr_problem problem = {};
 
 	if (command < 0)
-		return STATUS_USAGE;
+		return LBR_STATUS_USAGE;
+	/* Parsing takes the options out of @argv, and advice repeats the whole command line. */
+	in.opts.words = memdup(argv + 1, argc * sizeof(*argv));
+	if (!in.opts.words)
+		return LBR_STATUS_ERROR;
 	argc = parse(&in, command, argc, argv);
 	if (quiet)
 		perf_quiet_option();
-	in.view.report.library.vmlinux = in.opts.vmlinux;
+	in.opts.images = &in.view.report.images;
+	in.opts.images->progress = lbr_print__progress;
 
-	err = take_operands(&in.opts, command, argc, argv, &problem) ?:
-	      check_combination(&in, &problem);
+	err = take_operands(&in.opts, command, argc, argv, &problem);
+	if (!err)
+		err = check_combination(&in, command, &problem);
 	if (err) {
-		ending.status = STATUS_USAGE;
+		ending.status = LBR_STATUS_USAGE;
 	} else {
 		err = run(&in, command, &ending, &problem);
 		if (err)
-			ending = (struct lbr_ending){ .status = STATUS_ERROR };
+			ending = (struct lbr_ending){ .status = LBR_STATUS_ERROR };
 	}
 	if (err)
 		lbr_problem__print(&problem, err);
+	else
+		lbr_print__late_hints(in.opts.images);
 
 	lbr_view__exit(&in.view);
+	free(in.opts.words);
 	lbr_array__free(&in.opts.targets.all);
 	lbr_array__free(&in.opts.excluded.all);
 	lbr_array__free(&in.opts.also.all);

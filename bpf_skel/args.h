@@ -3,6 +3,63 @@
 #ifndef __LBRSNAP_ARGS_H
 #define __LBRSNAP_ARGS_H
 
+#define PAGE_BYTES	4096
+#define NR_NAMES	(LBRSNAP_POINTEE_SIZE / LBRSNAP_NAME_SIZE)
+/* Each is a name or a mount point. A longer path loses its beginning. */
+#define PATH_STEPS	12
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct file_system_type___args {
+	const char *name;
+};
+
+struct super_block___args {
+	struct file_system_type___args *s_type;
+};
+
+struct dentry___args {
+	struct dentry___args *d_parent;
+	struct {
+		const char *name;
+	} d_name;
+	struct super_block___args *d_sb;
+};
+
+struct vfsmount___args {
+	struct dentry___args *mnt_root;
+};
+
+struct mount___args {
+	struct mount___args *mnt_parent;
+	struct dentry___args *mnt_mountpoint;
+	struct vfsmount___args mnt;
+};
+
+struct file___args {
+	struct {
+		struct vfsmount___args *mnt;
+		struct dentry___args *dentry;
+	} f_path;
+};
+
+struct fdtable___args {
+	unsigned int max_fds;
+	struct file___args **fd;
+};
+
+struct files_struct___args {
+	struct fdtable___args *fdt;
+};
+
+struct signal_struct___args {
+	struct rlimit___args {
+		unsigned long rlim_cur, rlim_max;
+	} rlim[LBRSNAP_RLIMITS];
+};
+
+#pragma clang attribute pop
+
 static __always_inline long read_any(void *to, __u32 size, __u64 from)
 {
 	return (__s64)from < 0 ? bpf_probe_read_kernel(to, size, (void *)from) :
@@ -11,17 +68,16 @@ static __always_inline long read_any(void *to, __u32 size, __u64 from)
 
 static __always_inline void read_words(void *ctx, __s64 retval, __u64 *words)
 {
-	static const __u8 syscall_regs[] = { REG_DI, REG_SI, REG_DX, REG_R10, REG_R8, REG_R9 };
-	__u64 *regs;
+	static const __u8 native[] = { REG_DI, REG_SI, REG_DX, REG_R10, REG_R8, REG_R9 };
+	static const __u8 compat[] = { REG_BX, REG_CX, REG_DX, REG_SI, REG_DI, REG_BP };
 
 	/* Through the helper, a pointer is only a number, which is all that we want. */
 	if (point.nr_words && point.nr_words <= LBRSNAP_WORDS)
 		bpf_probe_read_kernel(words, point.nr_words * sizeof(*words), ctx);
-	regs = (__u64 *)words[0];
 	if (point.from_regs) {
 #pragma unroll
-		for (int i = 0; i < sizeof(syscall_regs); i++)
-			bpf_probe_read_kernel(&words[i], sizeof(*words), regs + syscall_regs[i]);
+		for (int i = 0; i < sizeof(native); i++)
+			words[i] = point.compat ? (__u32)user_reg(compat[i]) : user_reg(native[i]);
 	}
 	words[LBRSNAP_WORDS] = retval;
 }
@@ -36,7 +92,10 @@ static __always_inline __u64 word_at(const __u64 *words, __u64 index)
 static __always_inline bool run_test(const volatile struct lbrsnap_test *test, const __u64 *words)
 {
 	__u64 value = word_at(words, test->word), wanted = test->value;
+	bool holds;
 
+	if (test->string_at)
+		value += (__u16)read_word(value + test->string_at);
 	for (int hop = 0; hop < LBRSNAP_HOPS && hop < test->nr_hops; hop++) {
 		__u64 from = value + test->offsets[hop];
 		__u32 size = hop + 1 < test->nr_hops ? 8 : ((test->size - 1) & 7) + 1;
@@ -52,8 +111,14 @@ static __always_inline bool run_test(const volatile struct lbrsnap_test *test, c
 		value ^= 1ULL << 63;
 		wanted ^= 1ULL << 63;
 	}
-	return (test->compare & 1) ^ (test->compare < LBRSNAP_LT ? value == wanted :
-				      test->compare < LBRSNAP_GT ? value < wanted : value > wanted);
+	if (test->compare < LBRSNAP_LT)
+		holds = value == wanted;
+	else if (test->compare < LBRSNAP_GT)
+		holds = value < wanted;
+	else
+		holds = value > wanted;
+	/* Each odd comparison is the opposite of the one before it. */
+	return holds ^ (test->compare & 1);
 }
 
 /* @results is memory, which keeps the verifier from following each combination apart. */
@@ -68,22 +133,94 @@ static __always_inline bool args_wanted(const __u64 *words, volatile __u64 *resu
 	return point.filter.truth[row / 64] >> row % 64 & 1;
 }
 
+static __always_inline __u16 read_pointee(void *to, __u64 from, __u64 size)
+{
+	long len;
+
+	if (size && size <= LBRSNAP_POINTEE_SIZE)
+		return read_any(to, size, from) ? 0 : size;
+	if ((__s64)from < 0)
+		len = bpf_probe_read_kernel_str(to, LBRSNAP_POINTEE_SIZE, (void *)from);
+	else
+		len = bpf_probe_read_user_str(to, LBRSNAP_POINTEE_SIZE, (void *)from);
+	return len < 0 ? 0 : len;
+}
+
+/* One program sees every system call, so it cannot know which arguments are pointers. */
+static __always_inline __u16 read_user_pointee(void *to, __u64 from)
+{
+	__u64 rest = -from % PAGE_BYTES % LBRSNAP_POINTEE_SIZE;
+
+	if (!bpf_probe_read_user(to, LBRSNAP_POINTEE_SIZE, (void *)from))
+		return LBRSNAP_POINTEE_SIZE;
+	return bpf_probe_read_user(to, rest, (void *)from) ? 0 : rest;
+}
+
+static __always_inline struct file___args *file_of(__u32 fd)
+{
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
+	struct fdtable___args *table = BPF_CORE_READ(task, files, fdt);
+
+	if (fd >= BPF_CORE_READ(table, max_fds))
+		return NULL;
+	return (void *)read_word((__u64)BPF_CORE_READ(table, fd) + fd * sizeof(void *));
+}
+
+/* By the time that the recorder could look in /proc, the number may be another file's. */
+static __always_inline void store_path(struct lbrsnap_args *args, struct file___args *file)
+{
+	__u64 within = bpf_core_field_offset(struct mount___args, mnt);
+	struct dentry___args *dentry = BPF_CORE_READ(file, f_path.dentry), *parent;
+	struct mount___args *mount = (void *)BPF_CORE_READ(file, f_path.mnt) - within;
+	char *name;
+
+	/* The counts stay in memory, which keeps the verifier from following each apart. */
+	for (int i = 0; i < PATH_STEPS; i++) {
+		if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+			args->reaches_root = mount == BPF_CORE_READ(mount, mnt_parent);
+			if (args->reaches_root)
+				return;
+			dentry = BPF_CORE_READ(mount, mnt_mountpoint);
+			mount = BPF_CORE_READ(mount, mnt_parent);
+			continue;
+		}
+		name = args->names +
+		       *(volatile __u8 *)&args->nr_names % NR_NAMES * LBRSNAP_NAME_SIZE;
+		bpf_probe_read_kernel_str(name, LBRSNAP_NAME_SIZE,
+					  BPF_CORE_READ(dentry, d_name.name));
+		parent = BPF_CORE_READ(dentry, d_parent);
+		/* A pipe has no name of its own. */
+		if (parent == dentry && !*name)
+			bpf_probe_read_kernel_str(name, LBRSNAP_NAME_SIZE,
+						  BPF_CORE_READ(dentry, d_sb, s_type, name));
+		if (++*(volatile __u8 *)&args->nr_names == NR_NAMES || parent == dentry)
+			return;
+		dentry = parent;
+	}
+}
+
 static __always_inline void store_args(struct lbrsnap_args *args, const __u64 *words)
 {
-	__builtin_memcpy(args->words, words, sizeof(args->words));
-	for (int i = 0; i < LBRSNAP_POINTEES && i < point.nr_pointees; i++) {
-		__u64 from = word_at(words, point.pointees[i].word), size = point.pointees[i].size;
-		void *to = args->pointees[i];
-		long err;
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
+	struct signal_struct___args *signal = BPF_CORE_READ(task, signal);
+	struct file___args *file;
 
-		if (size && size <= LBRSNAP_POINTEE_SIZE)
-			err = read_any(to, size, from);
-		else if ((__s64)from < 0)
-			err = bpf_probe_read_kernel_str(to, LBRSNAP_POINTEE_SIZE, (void *)from);
-		else
-			err = bpf_probe_read_user_str(to, LBRSNAP_POINTEE_SIZE, (void *)from);
-		args->readable[i] = err >= 0;
+	__builtin_memcpy(args->words, words, sizeof(args->words));
+	args->has_rlimits = !bpf_core_read(args->rlimits, sizeof(args->rlimits), &signal->rlim);
+	args->nr_names = 0;
+	args->reaches_root = false;
+	if (!point.from_regs) {
+		for (int i = 0; i < LBRSNAP_POINTEES && i < point.nr_pointees; i++)
+			args->sizes[i] = read_pointee(args->pointees[i],
+						      word_at(words, point.pointees[i].word),
+						      point.pointees[i].size);
+		return;
 	}
+	for (int i = 0; i < LBRSNAP_POINTEES; i++)
+		args->sizes[i] = read_user_pointee(args->pointees[i], words[i]);
+	file = file_of(words[0]);
+	if (file)
+		store_path(args, file);
 }
 
 #endif /* __LBRSNAP_ARGS_H */

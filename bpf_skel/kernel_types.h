@@ -19,14 +19,28 @@ struct cred___lbrsnap {
 	struct {
 		__u32 val;
 	} uid;
+	struct {} cap_effective;
+	struct user_namespace___namespaces *user_ns;
 };
 
+struct mm_struct___lbrsnap {
+	unsigned long saved_auxv[44];
+};
+
+/* libbpf searches all the kernel's types for each flavor of a struct, so there is only this. */
 struct task_struct___lbrsnap {
+	unsigned int flags;
+	void *stack;
+	struct mm_struct___lbrsnap *mm;
 	int pid;
 	char comm[16];
 	struct task_struct___lbrsnap *group_leader;
 	struct pid___lbrsnap *thread_pid;
 	const struct cred___lbrsnap *cred;
+	struct files_struct___args *files;
+	struct signal_struct___args *signal;
+	struct nameidata___lookup *nameidata;
+	struct nsproxy___namespaces *nsproxy;
 };
 
 struct bpf_iter__task___lbrsnap {
@@ -41,17 +55,86 @@ struct cpu_hw_events {
 	int lbr_users;
 	struct perf_branch_stack___lbrsnap lbr_stack;
 	__u64 br_sel;
+	int lbr_select;
+};
+
+struct net___lbrsnap;
+
+struct sock___lbrsnap {
+	int sk_err;
+	__u16 sk_protocol;
+	void *sk_socket;
+	struct {
+		struct {
+			struct net___lbrsnap *net;
+		} skc_net;
+	} __sk_common;
+};
+
+struct net___lbrsnap {
+	struct {
+		unsigned int inum;
+	} ns;
+};
+
+struct net_device___lbrsnap {
+	char name[16];
+	struct {
+		struct net___lbrsnap *net;
+	} nd_net;
+};
+
+struct sk_buff___lbrsnap {
+	struct net_device___lbrsnap *dev;
+	struct sock___lbrsnap *sk;
+	unsigned int len;
+	__u16 protocol;
+	__u16 network_header;
+	unsigned int tail;
+	unsigned char *head, *data;
+};
+
+struct nlmsghdr___lbrsnap {
+	__u16 nlmsg_type;
+};
+
+struct netlink_ext_ack___lbrsnap {
+	const char *_msg;
+};
+
+struct io_kiocb___lbrsnap {
+	__u8 opcode;
+	struct {
+		__s32 res;
+	} cqe;
+	struct {} work;
+};
+
+struct fc_log___lbrsnap {
+	__u8 head;
+	char *buffer[8];
+};
+
+struct bpf_verifier_log___lbrsnap {
+	char kbuf[1024];
 };
 
 #pragma clang attribute pop
 
 /* x86-64's struct pt_regs, as words. This layout is ABI. */
 enum {
-	REG_R10 = 7, REG_R9, REG_R8, REG_AX, REG_CX, REG_DX, REG_SI, REG_DI,
-	REG_IP = 16, REG_FLAGS = 18, REG_SP, NR_REGS = 21,
+	REG_BP = 4, REG_BX, REG_R10 = 7, REG_R9, REG_R8, REG_AX, REG_CX, REG_DX, REG_SI, REG_DI,
+	REG_ORIG_AX, REG_IP, REG_CS, REG_FLAGS, REG_SP, NR_REGS = 21,
 };
 
+#define USER32_CS	0x23
+#define PF_IO_WORKER	0x10
+#define SIGSTOP		19
+
+/* A newer libbpf has these. */
+#ifndef likely
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
+#endif
 
 #endif /* __LBRSNAP_KERNEL_TYPES_H */

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The software branch recorder. While a target runs, its stack has a ring that
- * the probes write to. Each task and each level of interrupt has a stack of its
- * own, so they never share a ring, and a ring follows its task through sleeps.
+ * the probes write to. Each task has a stack of its own, and so have each CPU's
+ * interrupts. So they never share a ring, and a ring follows its task through sleeps.
  */
 #ifndef __LBRSNAP_PROBES_H
 #define __LBRSNAP_PROBES_H
-
-#define STACK_SHIFT 14
 
 /* Set by the recorder, each time that it has added probes. */
 __u32 probe_epoch;
@@ -29,9 +27,19 @@ struct {
 	__type(value, __u32);
 } call_regs SEC(".maps");
 
+/* Which stack an address is on: the task's own, or else that of this CPU's interrupts. */
+static __always_inline __u64 stack_of(__u64 addr)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u64 start = (__u64)BPF_CORE_READ((struct task_struct___lbrsnap *)task, stack);
+	__u64 end = as_number((void *)bpf_task_pt_regs(task));
+
+	return addr - start < end - start ? start : bpf_get_smp_processor_id();
+}
+
 static __always_inline struct lbrsnap_hits *ring_of(__u64 stack_address)
 {
-	__u64 stack = stack_address >> STACK_SHIFT;
+	__u64 stack = stack_of(stack_address);
 
 	return bpf_map_lookup_elem(&rings, &stack);
 }
@@ -44,7 +52,7 @@ static __always_inline void add_hit(struct lbrsnap_hits *hits, __u32 ip, __u32 v
 static __always_inline void open_ring(__u64 frame)
 {
 	struct lbrsnap_hits *hits = ring_of(frame);
-	__u64 stack = frame >> STACK_SHIFT;
+	__u64 stack = stack_of(frame);
 
 	/* An owner that is not further out on this stack never returned. */
 	if (!hits || hits->owner <= frame) {
@@ -61,7 +69,7 @@ static __always_inline void open_ring(__u64 frame)
 static __always_inline void close_ring(__u64 frame)
 {
 	struct lbrsnap_hits *hits = ring_of(frame);
-	__u64 stack = frame >> STACK_SHIFT;
+	__u64 stack = stack_of(frame);
 
 	if (hits && hits->owner == frame)
 		bpf_map_delete_elem(&rings, &stack);

@@ -9,7 +9,8 @@ static __u64 task_bits[PID_LIMIT / 64];
 
 /* Set by the recorder: the command, which counts from its exec on. */
 __u32 command_pid;
-/* Of the recorder's PID namespace. */
+/* The recorder's process, and its PID namespace. */
+__u32 recorder_pid;
 __u64 pid_namespace;
 __u32 pid_level;
 
@@ -52,6 +53,73 @@ static __always_inline __u32 visible_id(struct task_struct___lbrsnap *task)
 	return BPF_CORE_READ(id, nr);
 }
 
+struct {
+	__uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} cgroups SEC(".maps");
+
+static __always_inline __u64 task_wanted(void)
+{
+	__u64 ids = bpf_get_current_pid_tgid(), wanted;
+	struct task_struct___lbrsnap *task;
+
+	if (likely(!setup.tasks_excluded))
+		wanted = task_bit(ids);
+	else
+		wanted = is_zero((ids >> 32) ^ recorder_pid) ^ 1;
+	if (likely(setup.by_cpu)) {
+		__u32 cpu = bpf_get_smp_processor_id();
+
+		wanted &= setup.cpus[cpu / 64 % (LBRSNAP_CPUS / 64)] >> cpu % 64;
+	}
+	if (likely(setup.nr_comms)) {
+		__u64 *comm, named = 0, low, high, end;
+
+		task = (void *)bpf_get_current_task_btf();
+		comm = (__u64 *)task->comm;
+		low = comm[0];
+		high = comm[1];
+		barrier_var(low);
+#pragma unroll
+		for (int i = 0; i < LBRSNAP_COMMS; i++) {
+			end = (low ^ setup.comms[i][0]) | (high ^ setup.comms[i][1]);
+			named |= is_zero(end);
+		}
+		wanted &= named;
+	}
+	if (likely(setup.by_uid)) {
+		const struct cred___lbrsnap *cred;
+
+		task = (void *)bpf_get_current_task_btf();
+		cred = task->cred;
+		/* It is never NULL, but where BTF has its __rcu tag the verifier thinks so. */
+		if (unlikely(!cred))
+			return 0;
+		wanted &= is_zero(cred->uid.val ^ setup.uid);
+	}
+	if (likely(setup.by_cgroup))
+		wanted &= is_zero(bpf_current_task_under_cgroup(&cgroups, 0) - 1);
+	return wanted;
+}
+
+static __always_inline void describe_task(struct lbrsnap_record *r)
+{
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task_btf();
+	__u64 ids = bpf_get_current_pid_tgid();
+
+	r->tid = ids;
+	r->pid = ids >> 32;
+	if (pid_level) {
+		r->tid = visible_id(task);
+		r->pid = visible_id(BPF_CORE_READ(task, group_leader));
+	}
+	r->cpu = bpf_get_smp_processor_id();
+	((__u64 *)r->comm)[0] = ((__u64 *)task->comm)[0];
+	((__u64 *)r->comm)[1] = ((__u64 *)task->comm)[1];
+}
+
 /* Run by the recorder, once. */
 SEC("raw_tp")
 int learn_namespace(void *ctx)
@@ -63,8 +131,7 @@ int learn_namespace(void *ctx)
 	pid_level = BPF_CORE_READ(pid, level);
 	id = id_at(pid, pid_level);
 	pid_namespace = (__u64)BPF_CORE_READ(id, ns);
-	if (setup.tasks_excluded)
-		set_task_bit(bpf_get_current_pid_tgid(), true);
+	recorder_pid = bpf_get_current_pid_tgid() >> 32;
 	return 0;
 }
 
@@ -84,14 +151,18 @@ int mark_tasks(struct bpf_iter__task___lbrsnap *ctx)
 	return 0;
 }
 
-/* Every new task gets its bit written, so an id that is used again inherits nothing. */
-SEC("raw_tp/sched_process_fork")
+/*
+ * Every new task gets its bit written, so an id that is used again inherits
+ * nothing. Unlike sched_process_fork, this also sees io_uring's threads, which
+ * work for their parent and so count even where children do not.
+ */
+SEC("raw_tp/task_newtask")
 int on_fork(__u64 *args)
 {
-	struct task_struct___lbrsnap *parent = (void *)args[0], *child = (void *)args[1];
+	struct task_struct___lbrsnap *child = (void *)args[0];
+	bool follow = setup.follow_forks || (BPF_CORE_READ(child, flags) & PF_IO_WORKER);
 
-	set_task_bit(BPF_CORE_READ(child, pid),
-		     setup.follow_forks && task_bit(BPF_CORE_READ(parent, pid)));
+	set_task_bit(BPF_CORE_READ(child, pid), follow && task_bit(bpf_get_current_pid_tgid()));
 	return 0;
 }
 

@@ -54,14 +54,14 @@ _perf_lbrsnap_at()
 	fi
 	case $prev in
 	-[iok] | --input | --output | --vmlinux) _filedir ;;
-	--source-dir) _filedir -d ;;
+	--source-dir | --symfs) _filedir -d ;;
 	--engine) _perf_lbrsnap_offer 'auto lbr probe exit' ;;
 	-s | --sort) _perf_lbrsnap_offer 'count function errno kind place comm pid host' ;;
 	-p | --pid) _pids ;;
 	-u | --uid) _perf_lbrsnap_offer "$(compgen -u)" ;;
 	--exclude | --also) _perf_lbrsnap_targets ;;
 	-[cCeGjmt] | --*errno | --retval | --*filter | --comm | --comms | --max-* | --min-latency | \
-	--depth | --time | --tid | --cpu | --cgroup | --event | --mmap-pages) ;;
+	--depth | --time | --tid | --cpu | --cgroup | --event | --mmap-pages | --netns | --packet) ;;
 	*)
 		if [[ $cur == -* ]]; then
 			# --list-opts leaves out those that subcommands share.

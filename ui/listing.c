@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * perf's own annotate code has objdump read a file. That would miss what the
- * kernel patched in itself, and show nothing where there is no vmlinux.
+ * perf's annotation_line__write() prints each line, through the callbacks here. They put the
+ * path's marks around what it prints:
+ *
+ *   >     20 -|!   9c: v je    66    [decided, not taken]
+ *   ^ ^^^^^^ ^ ^   ^^^^^^^^^^^^^^    ^^^^^^^^^^^^^^^^^^^^
+ *   | perf's | |   perf's            what the path did here
+ *   |        | vmlinux has another instruction
+ *   |        how we know that it ran
+ *   the verdict
  */
 #include <errno.h>
 #include <linux/kernel.h>
-#include "../util/code/op.h"
+#include "lbrsnap/ui/stdio/text.h"
+#include "lbrsnap/util/arch/x86/op.h"
+#include "annotation.h"
 #include "listing.h"
 #include "ondisk.h"
-#include "text.h"
-#include "util/annotate.h"
+#include "ui/libslang.h"
 
-#define OFFSET_WIDTH	4
+/* The widths of columns. What is longer pushes the rest of its line to the right. */
 #define ADDRESS_WIDTH	16
 #define BYTES_WIDTH	24
 #define CODE_WIDTH	24
@@ -25,39 +33,35 @@ struct visits {
 
 struct lister {
 	struct lbr_page				*page;
-	const struct lbr_share			*share;
+	const struct lbr_path_count		*path;
 	const struct lbr_cfg			*cfg;
 	const struct lbr_listing_options	*opts;
-	const struct lbr_func			*part;	/* the function, or its .cold part */
-	struct lbr_ondisk			disk;	/* of @part */
-	const struct lbr_inline			*line;	/* that was last shown */
+	struct visits				*visits;	/* by instruction */
+	struct lbr_ondisk			disk;
+	u32					idx;	/* being written, or LBR_NO_INSN */
+	bool					marked;	/* its line has got its marks */
 };
 
-/* From the annotate.* settings of perf config. */
 void lbr_listing_options__init(struct lbr_listing_options *opts)
 {
-	annotation_options__init();
-	annotate_opts.show_linenr = true;
-	annotation_config__init();
-	*opts = (struct lbr_listing_options){
-		.source = !annotate_opts.hide_src_code,
-		.line_numbers = annotate_opts.show_linenr,
-		.addresses = !annotate_opts.use_offset,
-		.arrows = annotate_opts.jump_arrows,
-	};
-	annotation_options__exit();
+	lbr_annotation__configure();
+	*opts = (struct lbr_listing_options){};
 }
 
 int lbr_listing__code_column(const struct lbr_listing_options *opts)
 {
-	return LBR_LISTING_RULE + 1 + (opts->addresses ? ADDRESS_WIDTH : OFFSET_WIDTH) + 2 +
-	       LBR_LISTING_ARROW;
+	int column = LBR_LISTING_RULE + strlen("|! ");
+
+	if (opts->bytes)
+		column += BYTES_WIDTH;
+	column += annotate_opts.use_offset ? LBR_OFFSET_WIDTH : ADDRESS_WIDTH;
+	return column + strlen(":") + LBR_LISTING_ARROW;
 }
 
-static void count_visits(const struct lbr_route *route, const struct lbr_cfg *cfg,
+static void count_visits(const struct lbr_explanation *expl, const struct lbr_cfg *cfg,
 			 struct visits *all)
 {
-	lbr_array__for_each(&route->verdict.path.steps, step) {
+	lbr_array__for_each(&expl->verdict.path.steps, step) {
 		struct visits *visits;
 
 		if (step->cfg != cfg)
@@ -70,10 +74,10 @@ static void count_visits(const struct lbr_route *route, const struct lbr_cfg *cf
 		if (step->branch < 0)
 			continue;
 		visits->recorded = true;
-		visits->cycles = route->example.branches[step->branch].flags.cycles;
-		visits->mispredicted += route->example.branches[step->branch].flags.mispred;
+		visits->cycles = expl->chain.evidence->branches[step->branch].flags.cycles;
+		visits->mispredicted += expl->chain.evidence->branches[step->branch].flags.mispred;
 	}
-	lbr_array__for_each(&route->placed.candidates, place) {
+	lbr_array__for_each(&expl->placed.candidates, place) {
 		if (place->site.cfg == cfg)
 			all[lbr_cfg__listed(cfg, place->site.idx)].candidate = true;
 	}
@@ -86,54 +90,85 @@ static void begin_line(struct lister *l, size_t column)
 	lbr_out__pad(&l->page->out, column);
 }
 
-static void write_source(struct lister *l, u32 idx)
+static void say_marks(struct lister *l)
 {
 	struct lbr_out *out = &l->page->out;
-	const char *text, *slash;
-	const struct lbr_inline *at = lbr_input__line_at(l->share->route->input, l->cfg, idx,
-							 &text);
+	const struct lbr_insn *insn = &l->cfg->insns[l->idx];
+	const struct visits *visits = &l->visits[l->idx];
 
-	if (!at || (l->line && l->line->line == at->line && !strcmp(l->line->file, at->file)))
+	if (visits->runs)
+		lbr_out__add(out, "%c", lbr_step_mark(!visits->uncertain, visits->recorded));
+	begin_line(l, 0);
+	if (lbr_ondisk__differs(&l->disk, insn))
+		lbr_out__add(out, "!");
+	lbr_out__pad(out, LBR_LISTING_RULE + strlen("|!"));
+	for (int i = 0; l->opts->bytes && i < insn->len; i++)
+		lbr_out__add(out, " %02x", lbr_cfg__bytes(l->cfg, l->idx)[i]);
+}
+
+/* perf prints the count first, so the marks follow the first call for a line. */
+static __printf(2, 3) void write_text(void *lister, const char *fmt, ...)
+{
+	struct lister *l = lister;
+	struct lbr_out *out = &l->page->out;
+	va_list args;
+
+	va_start(args, fmt);
+	lbr_out__vadd(out, fmt, args);
+	va_end(args);
+	if (l->marked)
 		return;
-	l->line = at;
-	slash = strrchr(at->file, '/');
-	begin_line(l, lbr_listing__code_column(l->opts));
-	if (!text)
-		lbr_out__add(out, "%s:%d", at->file, at->line);
-	else if (l->opts->line_numbers)
-		lbr_out__add(out, "%s:%d  ", slash ? slash + 1 : at->file, at->line);
-	if (text)
-		lbr_out__code(out, text);
-	l->page->next.style = LBR_STYLE_SOURCE;
-	lbr_out__end(out);
-}
-
-static void say_bytes(struct lister *l, u32 idx)
-{
-	struct lbr_out *out = &l->page->out;
-	size_t start = out->line.len;
-
-	for (int i = 0; i < l->cfg->insns[idx].len; i++)
-		lbr_out__add(out, "%02x ", lbr_cfg__bytes(l->cfg, idx)[i]);
-	lbr_out__pad(out, start + BYTES_WIDTH);
-}
-
-/* An address within the listing, as its lines are labelled. */
-static unsigned long long label_of(const struct lister *l, u64 addr)
-{
-	return l->opts->addresses ? addr : addr - l->part->start;
-}
-
-static void say_code(struct lister *l, u32 idx)
-{
-	struct lbr_out *out = &l->page->out;
-	char text[LBR_INSN_TEXT_LEN];
-	u64 target = lbr_cfg__disassemble(l->cfg, idx, text, sizeof(text));
-
-	if (l->cfg->insns[idx].flow != LBR_FLOW_CALL && target && lbr_func__has(l->part, target))
-		lbr_out__add(out, "%-*s %llx", LBR_MNEMONIC_WIDTH, text, label_of(l, target));
+	l->marked = true;
+	if (l->idx == LBR_NO_INSN)
+		begin_line(l, 0);
 	else
-		lbr_say__instruction(out, l->share->route->input, l->cfg, idx);
+		say_marks(l);
+	lbr_out__pad(out, LBR_LISTING_RULE + strlen("|!") + (l->opts->bytes ? BYTES_WIDTH : 0));
+}
+
+/* As perf annotate --stdio2 shows them. */
+static const char *arrow_text(int glyph)
+{
+	switch (glyph) {
+	case SLSMG_UARROW_CHAR:
+		return "↑";
+	case SLSMG_DARROW_CHAR:
+		return "↓";
+	case SLSMG_LARROW_CHAR:
+		return "←";
+	default:
+		return "→";
+	}
+}
+
+static void write_glyph(void *lister, int glyph)
+{
+	struct lister *l = lister;
+
+	l->page->next.glyph = glyph;
+	lbr_out__add(&l->page->out, "%s", l->opts->text_arrows ? arrow_text(glyph) : " ");
+}
+
+/* A line's colour says what the path did there, not how hot it is. */
+static void ignore_percent(void *lister __maybe_unused, double percent __maybe_unused,
+			   bool current __maybe_unused)
+{
+}
+
+/* The options are such that perf asks for no other colours. */
+static void write_perf_line(struct lister *l, struct annotation_line *al, struct annotation *notes)
+{
+	struct annotation_write_ops ops = {
+		.obj = l,
+		.set_percent_color = ignore_percent,
+		.printf = write_text,
+		.write_graph = write_glyph,
+	};
+
+	l->marked = false;
+	annotation_line__write(al, notes, &ops);
+	/* perf pads the line, for a browser that does not clear the rest of the row. */
+	lbr_out__trim(&l->page->out);
 }
 
 static __printf(2, 3) void add_note(struct lister *l, const char *fmt, ...)
@@ -147,7 +182,12 @@ static __printf(2, 3) void add_note(struct lister *l, const char *fmt, ...)
 	vscnprintf(note, sizeof(note), fmt, args);
 	va_end(args);
 	if (first) {
-		lbr_out__pad(&page->out, lbr_listing__code_column(l->opts) + CODE_WIDTH);
+		size_t column = lbr_listing__code_column(l->opts) + CODE_WIDTH;
+
+		/* Padding counts bytes, and an arrow has several. */
+		if (page->next.glyph && l->opts->text_arrows)
+			column += strlen(arrow_text(page->next.glyph)) - 1;
+		lbr_out__pad(&page->out, column);
 		page->next.tail = page->out.line.len;
 	}
 	lbr_out__add(&page->out, "%s%s", first ? " [" : ", ", note);
@@ -155,8 +195,8 @@ static __printf(2, 3) void add_note(struct lister *l, const char *fmt, ...)
 
 static void say_notes(struct lister *l, u32 idx, const struct visits *visits, bool headline)
 {
-	const struct lbr_placed *placed = &l->share->route->placed;
-	unsigned long long calls = l->share->count;
+	const struct lbr_placed *placed = &l->path->expl->placed;
+	unsigned long long calls = l->path->count;
 
 	if (headline && placed->kind == LBR_EXACT)
 		add_note(l, "decided");
@@ -184,82 +224,111 @@ static void say_notes(struct lister *l, u32 idx, const struct visits *visits, bo
 		lbr_out__add(&l->page->out, "]");
 }
 
-static void write_instruction(struct lister *l, u32 idx, const struct visits *visits)
+static void write_instruction(struct lister *l, struct annotation_line *al,
+			      struct annotation *notes)
 {
-	const struct lbr_site *site = &l->share->route->placed.headline.site;
-	const struct lbr_insn *insn = &l->cfg->insns[idx];
+	const struct lbr_site *site = &l->path->expl->placed.headline.site;
+	u32 idx = l->idx;
 	bool headline = site->cfg == l->cfg && lbr_cfg__listed(l->cfg, site->idx) == idx;
-	bool patched = lbr_ondisk__differs(&l->disk, insn);
 	struct lbr_out *out = &l->page->out;
 
 	lbr_out__add(out, headline ? ">" : " ");
-	if (visits->runs)
-		lbr_out__add(out, "%7llu %c", (unsigned long long)l->share->count * visits->runs,
-			     lbr_step_mark(!visits->uncertain, visits->recorded));
-	begin_line(l, 0);
-	lbr_out__add(out, "%*llx:", l->opts->addresses ? ADDRESS_WIDTH : OFFSET_WIDTH,
-		     label_of(l, insn->addr));
-	lbr_out__add(out, "%-*s", 1 + LBR_LISTING_ARROW, patched ? "!" : "");
-	if (l->opts->bytes)
-		say_bytes(l, idx);
-	say_code(l, idx);
-	say_notes(l, idx, visits, headline);
+	write_perf_line(l, al, notes);
+	say_notes(l, idx, &l->visits[idx], headline);
 	l->page->next.item = idx;
-	if (visits->runs || headline)
-		l->page->next.style = headline ? LBR_STYLE_DECIDED : LBR_STYLE_RAN;
+	if (headline)
+		l->page->next.style = LBR_STYLE_DECIDED;
+	else if (l->visits[idx].runs)
+		l->page->next.style = LBR_STYLE_RAN;
 	lbr_out__end(out);
-	if (!patched)
+
+	if (!lbr_ondisk__differs(&l->disk, &l->cfg->insns[idx]))
 		return;
 	begin_line(l, lbr_listing__code_column(l->opts));
 	lbr_out__add(out, "(vmlinux has: ");
-	lbr_ondisk__say(&l->disk, insn, out);
+	lbr_ondisk__say(&l->disk, &l->cfg->insns[idx], out);
 	lbr_out__line(out, ")");
 }
 
-static void begin_part(struct lister *l, const struct lbr_func *part)
+static void write_source(struct lister *l, struct annotation_line *al, struct annotation *notes)
+{
+	write_perf_line(l, al, notes);
+	l->page->next.style = LBR_STYLE_SOURCE;
+	lbr_out__end(&l->page->out);
+}
+
+static void write_heading(struct lister *l, const struct lbr_func *part)
 {
 	struct lbr_out *out = &l->page->out;
 
-	lbr_out__add(out, "%8s", l->part ? "" : "Count");
+	lbr_out__add(out, "%8s", part == l->cfg->func ? "Count" : "");
 	begin_line(l, 0);
 	lbr_out__add(out, " %s()", part->name);
 	if (part->module)
 		lbr_out__add(out, " [%s]", part->module);
 	l->page->next.style = LBR_STYLE_HEADING;
 	lbr_out__end(out);
+}
 
-	l->part = part;
+static void write_lines(struct lister *l, const struct lbr_func *part, struct annotation *notes)
+{
+	struct annotation_line *al;
+
+	write_heading(l, part);
+	lbr_ondisk__init(&l->disk, l->path->expl->input, part);
+	list_for_each_entry(al, &notes->src->source, node) {
+		if (annotation_line__filter(al))
+			continue;
+		l->idx = LBR_NO_INSN;
+		if (al->offset >= 0)
+			l->idx = lbr_cfg__index(l->cfg, part->start + al->offset);
+		if (l->idx == LBR_NO_INSN)
+			write_source(l, al, notes);
+		else
+			write_instruction(l, al, notes);
+	}
 	lbr_ondisk__exit(&l->disk);
-	lbr_ondisk__init(&l->disk, l->share->route->input, part);
+}
+
+/* @part is the function or its .cold part, and has the instructions from @first up to @end. */
+static int write_part(struct lister *l, const struct lbr_func *part, u32 first, u32 end)
+{
+	struct lbr_annotation a;
+	int err = lbr_annotation__init(&a, l->path->expl->input, l->cfg, part);
+
+	for (u32 idx = first; !err && idx < end; idx++) {
+		u64 count = l->path->count * l->visits[idx].runs;
+
+		if (count || !lbr_cfg__is_padding(l->cfg, idx))
+			err = lbr_annotation__add(&a, idx, count);
+	}
+	if (!err)
+		err = lbr_annotation__finish(&a);
+	if (!err)
+		write_lines(l, part, a.notes);
+	lbr_annotation__exit(&a);
+	return err;
 }
 
 /* The item of an instruction's line is its index. */
-int lbr_listing__write(struct lbr_page *page, const struct lbr_share *share,
+int lbr_listing__write(struct lbr_page *page, const struct lbr_path_count *path,
 		       const struct lbr_cfg *cfg, const struct lbr_listing_options *opts)
 {
-	struct lister l = { .page = page, .share = share, .cfg = cfg, .opts = opts };
-	struct visits *visits = calloc(cfg->nr, sizeof(*visits));
+	struct lister l = { .page = page, .path = path, .cfg = cfg, .opts = opts };
+	int err;
 
-	if (!visits)
+	l.visits = calloc(cfg->nr, sizeof(*l.visits));
+	if (!l.visits)
 		return -ENOMEM;
-	count_visits(share->route, cfg, visits);
-	for (u32 idx = 0; idx < cfg->nr_real; idx++) {
-		const struct lbr_func *part = lbr_cfg__part(cfg, cfg->insns[idx].addr);
-
-		if (part != l.part)
-			begin_part(&l, part);
-		if (!visits[idx].runs && lbr_cfg__is_padding(cfg, idx))
-			continue;
-		if (opts->source)
-			write_source(&l, idx);
-		write_instruction(&l, idx, &visits[idx]);
-	}
-	lbr_ondisk__exit(&l.disk);
-	free(visits);
-	return page->err;
+	count_visits(path->expl, cfg, l.visits);
+	err = write_part(&l, cfg->func, 0, cfg->nr_hot);
+	if (!err && cfg->cold)
+		err = write_part(&l, cfg->cold, cfg->nr_hot, cfg->nr_real);
+	free(l.visits);
+	return err ?: page->err;
 }
 
-static int print_function(struct lbr_out *out, const struct lbr_share *share,
+static int print_function(struct lbr_out *out, const struct lbr_path_count *path,
 			  const struct lbr_cfg *cfg, const struct lbr_listing_options *opts,
 			  struct hashmap *printed)
 {
@@ -269,7 +338,7 @@ static int print_function(struct lbr_out *out, const struct lbr_share *share,
 	if (err)
 		return err == -EEXIST ? 0 : err;
 	lbr_page__init(&page);
-	err = lbr_listing__write(&page, share, cfg, opts);
+	err = lbr_listing__write(&page, path, cfg, opts);
 	lbr_out__end(out);
 	lbr_array__for_each(&page.lines, line)
 		lbr_out__line(out, "%s", line->text);
@@ -280,26 +349,29 @@ static int print_function(struct lbr_out *out, const struct lbr_share *share,
 /* The commonest path of @cause, which must have a main function: that, and then the others. */
 int lbr_print__annotation(struct lbr_out *out, const struct lbr_cause *cause)
 {
-	const struct lbr_share *share = cause->shares.at;
-	const struct lbr_route *route = share->route;
+	const struct lbr_path_count *path = cause->paths.at;
+	const struct lbr_explanation *expl = path->expl;
 	struct lbr_listing_options opts;
 	struct hashmap printed;
 	int err;
 
 	lbr_listing_options__init(&opts);
-	lbr_print__cause(out, cause, route->input->report->nr_snapshots);
+	opts.text_arrows = true;
+	lbr_print__cause(out, cause, expl->input->report->nr_snapshots);
 	lbr_out__end(out);
-	if (route->verdict.path.steps.nr)
+	if (expl->verdict.path.steps.nr)
 		lbr_out__line(out, "# Path 1 of %zu, in %llu of these snapshots. It goes back to %s.",
-			      cause->shares.nr, (unsigned long long)share->count,
-			      lbr_cut__name(route->verdict.cut));
+			      cause->paths.nr, (unsigned long long)path->count,
+			      lbr_cut__name(expl->verdict.cut));
 	else
 		lbr_out__line(out, "# No path could be rebuilt.");
 	lbr_out__line(out, "# " LBR_LEGEND);
 	lbr_hash__init(&printed);
-	err = print_function(out, share, lbr_route__main_function(route), &opts, &printed);
-	lbr_array__for_each(&route->verdict.path.steps, step)
-		err = err ?: print_function(out, share, step->cfg, &opts, &printed);
+	err = print_function(out, path, lbr_expl__main_function(expl), &opts, &printed);
+	lbr_array__for_each(&expl->verdict.path.steps, step) {
+		if (!err)
+			err = print_function(out, path, step->cfg, &opts, &printed);
+	}
 	hashmap__clear(&printed);
 	return err;
 }

@@ -1,23 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A function's recorded instructions and its source, with one path marked. */
+/* perf's annotation of a function, with one path marked on it. */
 #ifndef __LBRSNAP_LISTING_H
 #define __LBRSNAP_LISTING_H
 
 #include "page.h"
 #include "words.h"
 
-/* Columns: the count and the marks, a rule, the offset, and room for a jump's arrow. */
+/* The column of the rule, which stands between the path's marks and the code. */
 #define LBR_LISTING_RULE	10
+/* The columns before the code: a space, an arrow for a jump, call or return, and a space. */
 #define LBR_LISTING_ARROW	3
 
+/* What perf's annotate_opts has no place for. */
 struct lbr_listing_options {
-	bool	source, line_numbers, addresses, bytes;
-	bool	arrows;		/* for the browser */
+	bool	bytes;
+	bool	text_arrows;	/* in UTF-8; without it, the browser draws each line's glyph */
 };
 
 void lbr_listing_options__init(struct lbr_listing_options *opts);
 int lbr_listing__code_column(const struct lbr_listing_options *opts);
-int lbr_listing__write(struct lbr_page *page, const struct lbr_share *share,
+int lbr_listing__write(struct lbr_page *page, const struct lbr_path_count *path,
 		       const struct lbr_cfg *cfg, const struct lbr_listing_options *opts);
 int lbr_print__annotation(struct lbr_out *out, const struct lbr_cause *cause);
 

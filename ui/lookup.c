@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/string.h>
+#include "lbrsnap/util/arch/x86/messengers.h"
 #include "lookup.h"
-
-#define INT3 0xcc
 
 bool lbr_report__is_partial(const struct lbr_report *report)
 {
@@ -10,10 +9,10 @@ bool lbr_report__is_partial(const struct lbr_report *report)
 		if (!(*input)->recording.finished || (*input)->recording.damage)
 			return true;
 	}
-	return report->limited;
+	return report->limited || report->empty_files.nr;
 }
 
-static const char *source_text(struct lbr_input *input, const struct lbr_chain *chain,
+static const char *source_text(struct lbr_input *input, const struct lbr_inlines *chain,
 			       const struct lbr_inline *at)
 {
 	const struct lbr_source_file *file;
@@ -30,7 +29,7 @@ const struct lbr_inline *lbr_input__line_at(struct lbr_input *input, const struc
 {
 	u64 addr = cfg->insns[idx].addr;
 	const struct lbr_func *part = lbr_cfg__part(cfg, addr);
-	const struct lbr_chain *chain = lbr_lines__at(&input->lines, part, addr);
+	const struct lbr_inlines *chain = lbr_lines__at(&input->lines, part, addr);
 	const struct lbr_inline *at = chain->at;
 
 	while (at + 1 < chain->at + chain->nr && !at[1].in_header)
@@ -41,56 +40,74 @@ const struct lbr_inline *lbr_input__line_at(struct lbr_input *input, const struc
 }
 
 /* NULL if @target is 0, as for an indirect call, or is not in the recording. */
-const struct lbr_func *lbr_route__callee(const struct lbr_route *route, u64 target)
+const struct lbr_func *lbr_expl__callee(const struct lbr_explanation *expl, u64 target)
 {
-	return target ? lbr_text__callee(&route->input->recording.text, target) : NULL;
+	return target ? lbr_text__callee(&expl->input->recording.text, target) : NULL;
 }
 
 /* NULL if its code was not recorded. */
-const struct lbr_cfg *lbr_route__traced_function(const struct lbr_route *route)
+const struct lbr_cfg *lbr_expl__traced_function(const struct lbr_explanation *expl)
 {
-	const struct lbr_text *text = &route->input->recording.text;
+	const struct lbr_text *text = &expl->input->recording.text;
 
-	return lbr_cfg__get(text, lbr_text__find(text, route->example.target->addr));
+	return lbr_cfg__get(text, lbr_text__find(text, expl->chain.origin->target->addr));
 }
 
 /* Where the verdict points, or else the traced function. NULL if no code was recorded. */
-const struct lbr_cfg *lbr_route__main_function(const struct lbr_route *route)
+const struct lbr_cfg *lbr_expl__main_function(const struct lbr_explanation *expl)
 {
-	const struct lbr_path *path = &route->verdict.path;
+	const struct lbr_path *path = &expl->verdict.path;
 
-	if (route->placed.headline.site.cfg)
-		return route->placed.headline.site.cfg;
+	if (expl->placed.headline.site.cfg)
+		return expl->placed.headline.site.cfg;
 	if (path->steps.nr)
 		return path->steps.at[path->steps.nr - 1].cfg;
-	return lbr_route__traced_function(route);
+	return lbr_expl__traced_function(expl);
 }
 
-static bool is_entry_code(const char *name)
+/* Of a snapshot at a call: how many frames there are up to and with that of @cfg, or 0. */
+static u32 frames_up_to(const struct lbr_snapshot *snap, const struct lbr_cfg *cfg)
 {
-	return strstarts(name, "entry_SYSCALL") || strstarts(name, "do_syscall_") ||
-	       !strcmp(name, "x64_sys_call");
+	for (u32 i = 0; cfg && snap->target->hook != LBR_HOOK_EXIT && i < snap->nr_chain; i++) {
+		if (lbr_cfg__part(cfg, snap->chain[i] - 1))
+			return i + 1;
+	}
+	return 0;
+}
+
+/* A path that ends at a call runs through callers, and those must not be named twice. */
+static u32 frames_on_path(const struct lbr_explanation *expl)
+{
+	if (expl->verdict.step < 0)
+		return 0;
+	return frames_up_to(expl->chain.evidence, expl->verdict.path.steps.at[0].cfg);
 }
 
 /* The calls that led to the headline's function, outermost first. Up to LBR_MAX_VIA of them. */
-int lbr_route__via(const struct lbr_route *route, const char **names)
+int lbr_expl__via(const struct lbr_explanation *expl, const char **names)
 {
-	const struct lbr_snapshot *snap = &route->example;
-	const struct lbr_step *steps = route->verdict.path.steps.at;
+	const struct lbr_snapshot *snap = expl->chain.evidence;
+	const struct lbr_step *steps = expl->verdict.path.steps.at;
 	/* Where each depth's names begin: the function that was called, and its tail calls. */
 	int first_at[LBR_MAX_PATH_DEPTH + 1] = {};
+	u32 own = frames_up_to(snap, expl->verdict.headline.cfg);
 	int nr = 0;
 
-	for (u32 i = snap->nr_chain; i--;) {
-		const struct lbr_func *func = lbr_input__caller(route->input, snap->chain[i]);
+	for (u32 i = snap->nr_chain; i-- > (own ?: frames_on_path(expl));) {
+		const struct lbr_func *func = lbr_input__caller(expl->input, snap->chain[i]);
 
-		if (func && !is_entry_code(func->name))
+		/* What a soft interrupt landed on has nothing to do with a packet. */
+		if (func && snap->packet && strstr(func->name, "softirq")) {
+			nr = 0;
+			continue;
+		}
+		if (func && !lbr_x86__is_entry_code(func->name))
 			names[nr++] = func->name;
 	}
-	if (route->verdict.step < 0)
+	if (own || expl->verdict.step < 0)
 		return nr;
 
-	for (s32 i = 0; i <= route->verdict.step; i++) {
+	for (s32 i = 0; i <= expl->verdict.step; i++) {
 		const char *name = steps[i].cfg->func->name;
 		int depth = steps[i].depth;
 
@@ -113,5 +130,5 @@ bool lbr_cfg__is_padding(const struct lbr_cfg *cfg, u32 idx)
 	const struct lbr_insn *insn = &cfg->insns[idx];
 
 	return idx && insn->len == 1 && !insn->follows && insn->first_jumper == LBR_NO_INSN &&
-	       *lbr_cfg__bytes(cfg, idx) == INT3;
+	       *lbr_cfg__bytes(cfg, idx) == LBR_INT3;
 }

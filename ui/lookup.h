@@ -3,24 +3,24 @@
 #ifndef __LBRSNAP_LOOKUP_H
 #define __LBRSNAP_LOOKUP_H
 
-#include "../util/explain/causes.h"
+#include "lbrsnap/util/explain/causes.h"
 
 #define LBR_MAX_VIA (LBR_MAX_CHAIN + LBR_MAX_PATH_DEPTH)
 
 bool lbr_report__is_partial(const struct lbr_report *report);
 const struct lbr_inline *lbr_input__line_at(struct lbr_input *input, const struct lbr_cfg *cfg,
 					    u32 idx, const char **text);
-const struct lbr_func *lbr_route__callee(const struct lbr_route *route, u64 target);
-const struct lbr_cfg *lbr_route__traced_function(const struct lbr_route *route);
-const struct lbr_cfg *lbr_route__main_function(const struct lbr_route *route);
-int lbr_route__via(const struct lbr_route *route, const char **names);
+const struct lbr_func *lbr_expl__callee(const struct lbr_explanation *expl, u64 target);
+const struct lbr_cfg *lbr_expl__traced_function(const struct lbr_explanation *expl);
+const struct lbr_cfg *lbr_expl__main_function(const struct lbr_explanation *expl);
+int lbr_expl__via(const struct lbr_explanation *expl, const char **names);
 bool lbr_cfg__is_padding(const struct lbr_cfg *cfg, u32 idx);
 
-static inline const struct lbr_inline *lbr_route__line_of(const struct lbr_route *route,
-							  const struct lbr_step *step,
-							  const char **text)
+static inline const struct lbr_inline *lbr_expl__line_of(const struct lbr_explanation *expl,
+							 const struct lbr_step *step,
+							 const char **text)
 {
-	return lbr_input__line_at(route->input, step->cfg, step->idx, text);
+	return lbr_input__line_at(expl->input, step->cfg, step->idx, text);
 }
 
 /* The function of a call chain's entry, which may point just past its end. */
@@ -32,7 +32,7 @@ static inline const struct lbr_func *lbr_input__caller(const struct lbr_input *i
 
 static inline bool lbr_target__has_retval(const struct lbr_target *target)
 {
-	return target->hook == LBR_HOOK_EXIT && target->returns != LBR_RETURNS_VOID;
+	return target->channel != LBR_CHANNEL_EVENT && target->returns != LBR_RETURNS_VOID;
 }
 
 /* False for the compiler's copies of a function, such as foo.isra.0. */

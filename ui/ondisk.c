@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../util/code/op.h"
+#include "lbrsnap/util/arch/x86/op.h"
 #include "ondisk.h"
 
 static const u8 *file_bytes(struct lbr_debuginfo *di, Dwarf_Addr addr, size_t size)

@@ -46,6 +46,13 @@ void lbr_out__pad(struct lbr_out *out, size_t column)
 		;
 }
 
+/* Drops the spaces at the end of the line. */
+void lbr_out__trim(struct lbr_out *out)
+{
+	while (out->line.len && out->line.buf[out->line.len - 1] == ' ')
+		out->line.len--;
+}
+
 /* How many bytes at the start of @text can be shown as they are. */
 static size_t plain_span(const char *text)
 {
@@ -58,7 +65,7 @@ static size_t plain_span(const char *text)
 	return span;
 }
 
-static __printf(2, 0) void add(struct lbr_out *out, const char *fmt, va_list args)
+void lbr_out__vadd(struct lbr_out *out, const char *fmt, va_list args)
 {
 	char *text;
 
@@ -80,7 +87,7 @@ void lbr_out__add(struct lbr_out *out, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	add(out, fmt, args);
+	lbr_out__vadd(out, fmt, args);
 	va_end(args);
 }
 
@@ -89,7 +96,7 @@ void lbr_out__line(struct lbr_out *out, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	add(out, fmt, args);
+	lbr_out__vadd(out, fmt, args);
 	va_end(args);
 	lbr_out__end(out);
 }
@@ -123,21 +130,50 @@ void lbr_out__code(struct lbr_out *out, const char *text)
 	lbr_out__source(out, skip_spaces(text), 0);
 }
 
-/* One word of a command that the user may paste into a shell. */
-void lbr_out__word(struct lbr_out *out, const char *word)
+static bool is_plain_word(const char *word)
 {
-	const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:@/-";
-	/* A backslash keeps it from being an option or a list, even once the quotes are gone. */
-	bool backslash = *word == '-' || *word == '@';
+	const char *plain =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.,:=+@/-";
 
-	if (*word && !backslash && !word[strspn(word, plain)]) {
-		lbr_out__add(out, "%s", word);
-		return;
-	}
-	lbr_out__add(out, "'%s", backslash ? "\\" : "");
+	return *word && !word[strspn(word, plain)];
+}
+
+static void add_quoted(struct lbr_out *out, const char *prefix, const char *word)
+{
+	lbr_out__add(out, "'%s", prefix);
 	for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1)
 		lbr_out__add(out, "%.*s'\\''", (int)(quote - word), word);
 	lbr_out__add(out, "%s'", word);
+}
+
+/* A name, in a command that the user may paste into a shell. */
+void lbr_out__word(struct lbr_out *out, const char *word)
+{
+	/* A backslash keeps it from being an option or a list, even once the quotes are gone. */
+	if (*word == '-' || *word == '@')
+		add_quoted(out, "\\", word);
+	else if (is_plain_word(word))
+		lbr_out__add(out, "%s", word);
+	else
+		add_quoted(out, "", word);
+}
+
+/* Any word of such a command, so that the shell gives back the very same bytes. */
+void lbr_out__argument(struct lbr_out *out, const char *word)
+{
+	if (is_plain_word(word)) {
+		lbr_out__add(out, "%s", word);
+		return;
+	}
+	if (!word[plain_span(word)]) {
+		add_quoted(out, "", word);
+		return;
+	}
+	/* Within $'...', the shell reads the escapes that control characters get here. */
+	lbr_out__add(out, "$'");
+	for (; *word; word++)
+		lbr_out__add(out, *word == '\'' || *word == '\\' ? "\\%c" : "%c", *word);
+	lbr_out__add(out, "'");
 }
 
 /* The line so far, which is then forgotten. It lasts until more is added. */

@@ -3,6 +3,7 @@
 #ifndef __LBRSNAP_OUT_H
 #define __LBRSNAP_OUT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,11 +26,14 @@ struct lbr_out {
 };
 
 __printf(2, 3) void lbr_out__add(struct lbr_out *out, const char *fmt, ...);
+__printf(2, 0) void lbr_out__vadd(struct lbr_out *out, const char *fmt, va_list args);
 __printf(2, 3) void lbr_out__line(struct lbr_out *out, const char *fmt, ...);
 void lbr_out__pad(struct lbr_out *out, size_t column);
+void lbr_out__trim(struct lbr_out *out);
 void lbr_out__source(struct lbr_out *out, const char *text, size_t skip);
 void lbr_out__code(struct lbr_out *out, const char *text);
 void lbr_out__word(struct lbr_out *out, const char *word);
+void lbr_out__argument(struct lbr_out *out, const char *word);
 void lbr_out__end(struct lbr_out *out);
 const char *lbr_out__take(struct lbr_out *out);
 void lbr_out__exit(struct lbr_out *out);

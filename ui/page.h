@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_PAGE_H
 #define __LBRSNAP_PAGE_H
 
-#include "../util/array.h"
+#include "lbrsnap/util/array.h"
 #include "out.h"
 
 enum lbr_style {
@@ -18,6 +18,7 @@ struct lbr_line {
 	char		*text;
 	u32		tail;		/* if not 0, the text from here on must stay in sight */
 	s32		item;		/* what the line stands for, or -1 */
+	int		glyph;		/* one of slang's arrows, for the browser to draw; or 0 */
 	enum lbr_style	style;
 };
 

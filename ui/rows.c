@@ -3,41 +3,43 @@
 #include <linux/kernel.h>
 #include "rows.h"
 
+/* A loop of more rows than this is not folded, since each length costs a comparison. */
 #define MAX_PERIOD	48
+/* Deeper calls are indented no further, so that the line stays on the screen. */
 #define MAX_INDENT	12
 #define PLACE_WIDTH	30
 
-static const struct lbr_step *step_of(const struct lbr_route *route, u32 i)
+static const struct lbr_step *step_of(const struct lbr_explanation *expl, u32 i)
 {
-	return &route->verdict.path.steps.at[i];
+	return &expl->verdict.path.steps.at[i];
 }
 
 /* Does step @i begin a new row? */
-static bool breaks(const struct lbr_route *route, u32 i)
+static bool breaks(const struct lbr_explanation *expl, u32 i)
 {
-	const struct lbr_step *step = step_of(route, i), *before = step - 1;
+	const struct lbr_step *step = step_of(expl, i), *before = step - 1;
 	const struct lbr_inline *a, *b;
 	u8 flow = lbr_step__insn(before)->flow;
 
 	if (step->depth != before->depth || step->cfg != before->cfg || step->gap ||
 	    step->guessed || step->certain != before->certain || before->branch >= 0 ||
-	    before->opaque || (s32)i - 1 == route->verdict.step)
+	    before->opaque || (s32)i - 1 == expl->verdict.step)
 		return true;
-	a = lbr_route__line_of(route, before, NULL);
-	b = lbr_route__line_of(route, step, NULL);
+	a = lbr_expl__line_of(expl, before, NULL);
+	b = lbr_expl__line_of(expl, step, NULL);
 	return a && b ? a->line != b->line || a->file != b->file : flow == LBR_FLOW_JCC;
 }
 
-static bool same_rows(const struct lbr_route *route, const struct lbr_row *a,
+static bool same_rows(const struct lbr_explanation *expl, const struct lbr_row *a,
 		      const struct lbr_row *b, size_t nr)
 {
 	for (; nr; nr--, a++, b++) {
-		const struct lbr_step *x = step_of(route, a->last), *y = step_of(route, b->last);
+		const struct lbr_step *x = step_of(expl, a->last), *y = step_of(expl, b->last);
 
 		if (a->last - a->first != b->last - b->first || x->cfg != y->cfg ||
 		    x->idx != y->idx || x->taken != y->taken || x->depth != y->depth ||
-		    x->certain != y->certain || (s32)b->last == route->verdict.step ||
-		    (s32)a->last == route->verdict.step)
+		    x->certain != y->certain || (s32)b->last == expl->verdict.step ||
+		    (s32)a->last == expl->verdict.step)
 			return false;
 	}
 	return true;
@@ -53,7 +55,7 @@ static void fold(struct lbr_rows *rows)
 
 		for (size_t tried = 1; times == 1 && tried <= MAX_PERIOD; tried++) {
 			while (at + (times + 1) * tried <= nr &&
-			       same_rows(rows->route, all + at, all + at + times * tried, tried))
+			       same_rows(rows->expl, all + at, all + at + times * tried, tried))
 				times++;
 			period = times > 1 ? tried : 1;
 		}
@@ -67,13 +69,13 @@ static void fold(struct lbr_rows *rows)
 }
 
 /* Call lbr_rows__exit() in any case. */
-int lbr_rows__init(struct lbr_rows *rows, const struct lbr_route *route)
+int lbr_rows__init(struct lbr_rows *rows, const struct lbr_explanation *expl)
 {
-	*rows = (struct lbr_rows){ .route = route };
-	for (u32 i = 0; i < route->verdict.path.steps.nr; i++) {
+	*rows = (struct lbr_rows){ .expl = expl };
+	for (u32 i = 0; i < expl->verdict.path.steps.nr; i++) {
 		struct lbr_row row = { .first = i };
 
-		if ((!i || breaks(route, i)) && lbr_array__push(&rows->all, row))
+		if ((!i || breaks(expl, i)) && lbr_array__push(&rows->all, row))
 			return -ENOMEM;
 		rows->all.at[rows->all.nr - 1].last = i;
 	}
@@ -95,7 +97,7 @@ static void indent(struct lbr_out *out, const struct lbr_step *step)
 static void print_preface(const struct lbr_rows *rows, const struct lbr_row *row,
 			  struct lbr_out *out)
 {
-	const struct lbr_step *step = step_of(rows->route, row->first);
+	const struct lbr_step *step = step_of(rows->expl, row->first);
 
 	if (!row->first || step->guessed || step->depth > step[-1].depth ||
 	    (step->depth == step[-1].depth && step->cfg != step[-1].cfg)) {
@@ -106,7 +108,7 @@ static void print_preface(const struct lbr_rows *rows, const struct lbr_row *row
 	if (step->gap) {
 		indent(out, step);
 		lbr_out__line(out, "  ... unknown: before this is %s",
-			      lbr_cut__name(rows->route->verdict.cut));
+			      lbr_cut__name(rows->expl->verdict.cut));
 	}
 	if (row->times > 1) {
 		indent(out, step);
@@ -116,7 +118,7 @@ static void print_preface(const struct lbr_rows *rows, const struct lbr_row *row
 }
 
 /* Returns where in the line the note begins, or 0 if the step needs none. */
-static size_t say_note(const struct lbr_route *route, const struct lbr_step *step,
+static size_t say_note(const struct lbr_explanation *expl, const struct lbr_step *step,
 		       struct lbr_out *out)
 {
 	size_t start = out->line.len + 1;
@@ -130,7 +132,8 @@ static size_t say_note(const struct lbr_route *route, const struct lbr_step *ste
 	else
 		return 0;
 	if (step->branch >= 0) {
-		const struct branch_flags *flags = &route->example.branches[step->branch].flags;
+		const struct branch_flags *flags =
+			&expl->chain.evidence->branches[step->branch].flags;
 
 		if (flags->cycles)
 			lbr_out__add(out, ", %u cycles", (unsigned int)flags->cycles);
@@ -144,27 +147,27 @@ static size_t say_note(const struct lbr_route *route, const struct lbr_step *ste
 /* One or more lines, of which the row itself is the last. Returns where its note begins, or 0. */
 size_t lbr_rows__print(const struct lbr_rows *rows, size_t number, struct lbr_out *out)
 {
-	const struct lbr_route *route = rows->route;
+	const struct lbr_explanation *expl = rows->expl;
 	const struct lbr_row *row = &rows->all.at[number];
-	const struct lbr_step *step = step_of(route, row->last);
+	const struct lbr_step *step = step_of(expl, row->last);
 	size_t start, note;
 	const char *text;
 
 	print_preface(rows, row, out);
-	lbr_out__add(out, "%c%c", (s32)row->last == route->verdict.step ? '>' : ' ',
+	lbr_out__add(out, "%c%c", (s32)row->last == expl->verdict.step ? '>' : ' ',
 		     lbr_step_mark(step->certain, step->branch >= 0));
 	indent(out, step);
 	start = out->line.len;
 	lbr_out__add(out, "  ");
-	lbr_say__step(out, route, step);
+	lbr_say__step(out, expl, step);
 	lbr_out__pad(out, start + PLACE_WIDTH);
 	lbr_out__add(out, " ");
-	lbr_route__line_of(route, step, &text);
+	lbr_expl__line_of(expl, step, &text);
 	if (text)
 		lbr_out__code(out, text);
 	else
-		lbr_say__instruction(out, route->input, step->cfg, step->idx);
-	note = say_note(route, step, out);
+		lbr_say__instruction(out, expl->input, step->cfg, step->idx);
+	note = say_note(expl, step, out);
 	lbr_out__end(out);
 	return note;
 }

@@ -12,11 +12,11 @@ struct lbr_row {
 };
 
 struct lbr_rows {
-	const struct lbr_route		*route;
+	const struct lbr_explanation		*expl;
 	LBR_ARRAY(struct lbr_row)	all;
 };
 
-int lbr_rows__init(struct lbr_rows *rows, const struct lbr_route *route);
+int lbr_rows__init(struct lbr_rows *rows, const struct lbr_explanation *expl);
 void lbr_rows__exit(struct lbr_rows *rows);
 size_t lbr_rows__print(const struct lbr_rows *rows, size_t number, struct lbr_out *out);
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
 #include <linux/time64.h>
-#include "../util/code/op.h"
+#include "lbrsnap/util/arch/x86/op.h"
 #include "util/time-utils.h"
 #include "words.h"
 
+/* So many commands fit in a heading. JSON has more. */
 #define MAX_COMMS 3
 
 void lbr_say__address(struct lbr_out *out, const struct lbr_func *func, u64 addr)
@@ -48,9 +49,10 @@ void lbr_say__place(struct lbr_out *out, const struct lbr_place *place)
 }
 
 /* Likewise. */
-void lbr_say__step(struct lbr_out *out, const struct lbr_route *route, const struct lbr_step *step)
+void lbr_say__step(struct lbr_out *out, const struct lbr_explanation *expl,
+		   const struct lbr_step *step)
 {
-	const struct lbr_inline *at = lbr_route__line_of(route, step, NULL);
+	const struct lbr_inline *at = lbr_expl__line_of(expl, step, NULL);
 	u64 addr = lbr_step__insn(step)->addr;
 
 	if (at)
@@ -60,7 +62,7 @@ void lbr_say__step(struct lbr_out *out, const struct lbr_route *route, const str
 }
 
 /* From the innermost function outwards. */
-void lbr_say__inlines(struct lbr_out *out, const struct lbr_chain *chain)
+void lbr_say__inlines(struct lbr_out *out, const struct lbr_inlines *chain)
 {
 	for (int i = chain->nr - 1; i >= 0; i--) {
 		lbr_out__add(out, "%s:%d", chain->at[i].file ?: "?", chain->at[i].line);
@@ -69,19 +71,50 @@ void lbr_say__inlines(struct lbr_out *out, const struct lbr_chain *chain)
 	}
 }
 
-/* Such as "EINVAL from bpf()". */
-void lbr_say__event(struct lbr_out *out, const struct lbr_route *route)
+/* Such as "bpf()" or "netlink RTM_NEWLINK". */
+void lbr_say__source(struct lbr_out *out, const struct lbr_target *target)
 {
-	const struct lbr_target *target = route->example.target;
+	const char *request = target->request ?: "";
+
+	switch (target->channel) {
+	case LBR_CHANNEL_NETLINK:
+	case LBR_CHANNEL_URING:
+		lbr_out__add(out, "%s %s", lbr_channel__name(target->channel), request);
+		break;
+	case LBR_CHANNEL_SECCOMP:
+		lbr_out__add(out, "seccomp for %s%s", request, target->syscall ? "()" : "");
+		break;
+	case LBR_CHANNEL_SOCKET:
+		lbr_out__add(out, "a %s socket", request);
+		break;
+	case LBR_CHANNEL_DROP:
+		lbr_out__add(out, "drop %s", request);
+		break;
+	case LBR_CHANNEL_RETURN:
+	case LBR_CHANNEL_EVENT:
+	case LBR_CHANNEL_LOG:
+	case LBR_CHANNEL_HANDOVER:
+	case LBR_CHANNEL__NR:
+	default:
+		lbr_out__add(out, "%s()", target->syscall ?: target->name);
+	}
+}
+
+/* Such as "EINVAL from bpf()". */
+void lbr_say__event(struct lbr_out *out, const struct lbr_explanation *expl)
+{
+	const struct lbr_target *target = expl->example.target;
 	char buf[LBR_ERROR_NAME_LEN];
 
-	if (target->hook == LBR_HOOK_TRACEPOINT)
+	if (target->channel == LBR_CHANNEL_EVENT && target->hook == LBR_HOOK_TRACEPOINT) {
 		lbr_out__add(out, "%s", target->name);
-	else if (target->hook == LBR_HOOK_ENTRY)
-		lbr_out__add(out, "entry to %s()", target->syscall ?: target->name);
-	else
-		lbr_out__add(out, "%s from %s()", lbr_route__error(route, buf) ?: "return",
-			     target->syscall ?: target->name);
+		return;
+	}
+	if (target->channel == LBR_CHANNEL_EVENT)
+		lbr_out__add(out, "entry to ");
+	else if (target->channel != LBR_CHANNEL_DROP)
+		lbr_out__add(out, "%s from ", lbr_expl__error(expl, buf) ?: "return");
+	lbr_say__source(out, target);
 }
 
 /* Such as "1 time" and "2 times". */

@@ -14,9 +14,11 @@ void lbr_say__address(struct lbr_out *out, const struct lbr_func *func, u64 addr
 void lbr_say__instruction(struct lbr_out *out, const struct lbr_input *input,
 			  const struct lbr_cfg *cfg, u32 idx);
 void lbr_say__place(struct lbr_out *out, const struct lbr_place *place);
-void lbr_say__step(struct lbr_out *out, const struct lbr_route *route, const struct lbr_step *step);
-void lbr_say__inlines(struct lbr_out *out, const struct lbr_chain *chain);
-void lbr_say__event(struct lbr_out *out, const struct lbr_route *route);
+void lbr_say__step(struct lbr_out *out, const struct lbr_explanation *expl,
+		   const struct lbr_step *step);
+void lbr_say__inlines(struct lbr_out *out, const struct lbr_inlines *chain);
+void lbr_say__source(struct lbr_out *out, const struct lbr_target *target);
+void lbr_say__event(struct lbr_out *out, const struct lbr_explanation *expl);
 void lbr_say__count(struct lbr_out *out, u64 count, const char *noun);
 void lbr_say__processes(struct lbr_out *out, const struct lbr_cause *cause);
 void lbr_say__thread(struct lbr_out *out, const struct lbr_snapshot *snap);

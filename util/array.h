@@ -3,6 +3,7 @@
 #ifndef __LBRSNAP_ARRAY_H
 #define __LBRSNAP_ARRAY_H
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/compiler.h>

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include "lbrsnap/util/compat.h"
 #include "errnos.h"
 #include "util/env.h"
 
@@ -29,7 +30,7 @@ const char *lbr_errno__name(int err)
 
 	if (err >= FIRST_INTERNAL && err < FIRST_INTERNAL + (int)ARRAY_SIZE(internal))
 		return internal[err - FIRST_INTERNAL];
-	name = arch_syscalls__strerrno_function("x86")(err);
+	name = lbr_perf__errno_name(err);
 	return name[0] == 'E' ? name : NULL;
 }
 

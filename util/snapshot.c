@@ -5,6 +5,22 @@
 #include <linux/string.h>
 #include "snapshot.h"
 
+static char *copy_string(const char *text)
+{
+	return text ? strdup(text) : NULL;
+}
+
+static int copy_below(struct lbr_snapshot *to, const struct lbr_snapshot *from)
+{
+	struct lbr_snapshot *below = calloc(from->nr_below, sizeof(*below));
+	int err = below ? 0 : -ENOMEM;
+
+	to->below = below;
+	for (; !err && to->nr_below < from->nr_below; to->nr_below++)
+		err = lbr_snapshot__copy(&below[to->nr_below], &from->below[to->nr_below]);
+	return err;
+}
+
 /* Call lbr_snapshot__exit() in any case. */
 int lbr_snapshot__copy(struct lbr_snapshot *to, const struct lbr_snapshot *from)
 {
@@ -12,14 +28,21 @@ int lbr_snapshot__copy(struct lbr_snapshot *to, const struct lbr_snapshot *from)
 	to->branches = from->nr_branches ?
 		memdup(from->branches, from->nr_branches * sizeof(*from->branches)) : NULL;
 	to->chain = from->nr_chain ? memdup(from->chain, from->nr_chain * sizeof(u64)) : NULL;
-	to->args = from->args ? strdup(from->args) : NULL;
-	to->user_stack = from->user_stack ? strdup(from->user_stack) : NULL;
+	to->args = copy_string(from->args);
+	to->user_stack = copy_string(from->user_stack);
+	to->message = copy_string(from->message);
+	to->packet = copy_string(from->packet);
+	to->saved = from->saved_size ? memdup(from->saved, from->saved_size) : NULL;
+	to->saved_size = to->saved ? from->saved_size : 0;
 	to->user_chain = NULL;
 	to->nr_user = 0;
-	if (!to->branches == !from->nr_branches && !to->chain == !from->nr_chain)
-		return 0;
-	to->nr_branches = to->nr_chain = 0;
-	return -ENOMEM;
+	to->below = NULL;
+	to->nr_below = 0;
+	if (!to->branches != !from->nr_branches || !to->chain != !from->nr_chain) {
+		to->nr_branches = to->nr_chain = 0;
+		return -ENOMEM;
+	}
+	return from->nr_below ? copy_below(to, from) : 0;
 }
 
 void lbr_snapshot__exit(struct lbr_snapshot *copy)
@@ -28,4 +51,10 @@ void lbr_snapshot__exit(struct lbr_snapshot *copy)
 	free((void *)copy->chain);
 	free((void *)copy->args);
 	free((void *)copy->user_stack);
+	free((void *)copy->message);
+	free((void *)copy->packet);
+	free((void *)copy->saved);
+	for (u32 i = 0; i < copy->nr_below; i++)
+		lbr_snapshot__exit((struct lbr_snapshot *)&copy->below[i]);
+	free((void *)copy->below);
 }

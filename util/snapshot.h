@@ -5,24 +5,37 @@
 
 #include <stdbool.h>
 #include <linux/types.h>
+#include "engines.h"
 #include "util/branch.h"
 
+/* Well above what any engine records. A snapshot with more counts as damage. */
 #define LBR_MAX_BRANCHES	1024
+/* As perf_event_max_stack is by default. A longer call chain loses its outermost frames. */
 #define LBR_MAX_CHAIN		128
 #define LBR_COMM_LEN		16
+/* Of one delivered failure: twice what the kernel keeps, which leaves room for probed calls. */
+#define LBR_MAX_BELOW		128
 
 /* The values of these enums are stored in recordings. */
-enum lbr_engine {
-	LBR_ENGINE_LBR,
-	LBR_ENGINE_PROBE,
-	LBR_ENGINE_EXIT,
-	LBR_ENGINE_AUTO,
-};
-
 enum lbr_hook {
 	LBR_HOOK_EXIT,
 	LBR_HOOK_ENTRY,
 	LBR_HOOK_TRACEPOINT,
+};
+
+/* How a failure reached the program. */
+enum lbr_channel {
+	LBR_CHANNEL_RETURN,
+	LBR_CHANNEL_NETLINK,
+	LBR_CHANNEL_URING,
+	LBR_CHANNEL_SECCOMP,
+	LBR_CHANNEL_SOCKET,
+	LBR_CHANNEL_DROP,
+	LBR_CHANNEL_EVENT,
+	/* These are for snapshots below a delivery, which reach no program. */
+	LBR_CHANNEL_LOG,		/* a call that logs */
+	LBR_CHANNEL_HANDOVER,		/* a call that is given the error */
+	LBR_CHANNEL__NR,
 };
 
 enum lbr_returns {
@@ -41,9 +54,12 @@ enum lbr_snapshot_flags {
 	LBR_SNAP_SHORT		= 1 << 4,	/* the record had been wiped just before */
 	LBR_SNAP_WHOLE		= 1 << 5,	/* the record starts at the function's entry */
 	LBR_SNAP_GAP		= 1 << 6,	/* probes missed hits before the oldest entry */
+	LBR_SNAP_PROBED		= 1 << 7,	/* probes recorded it, whatever the engine */
+	LBR_SNAP_INCOMPLETE	= 1 << 8,	/* snapshots below it may be missing */
+	LBR_SNAP_BY_LOADER	= 1 << 9,	/* the dynamic loader made the call */
 };
 
-/* A place where snapshots are taken. */
+/* One function, system call or request that snapshots are of, as a recording describes it. */
 struct lbr_target {
 	u32		id;
 	enum lbr_hook	hook;
@@ -51,6 +67,9 @@ struct lbr_target {
 	u64		addr;
 	char		*name;
 	char		*syscall;	/* NULL unless this is a system call */
+	enum lbr_channel channel;
+	char		*request;	/* such as RTM_NEWLINK, or a drop's reason; or NULL */
+	u32		event;		/* which of perf's events its samples belong to */
 };
 
 struct lbr_snapshot {
@@ -71,6 +90,38 @@ struct lbr_snapshot {
 	const u64		*user_chain;
 	const char		*args;		/* as text, or NULL */
 	const char		*user_stack;	/* a frame a line, or NULL */
+	const char		*message;	/* the kernel's own words, or NULL */
+	const char		*packet;	/* a dropped one, in a line; or NULL */
+	const void		*saved;		/* see saved.h */
+	u32			saved_size;
+	u32			calls;		/* system calls of this thread so far, or 0 */
+	u32			rank;		/* earlier answers in its batch with this error */
+	u32			nr_below;
+	const struct lbr_snapshot *below;	/* what deep tracing saw, oldest first */
+};
+
+/* What the command did after a failure. The values are stored in recordings. */
+enum lbr_evidence {
+	LBR_EVIDENCE_RECOVERED	= 1 << 0,	/* the same call then succeeded */
+	LBR_EVIDENCE_ERRNO	= 1 << 1,	/* it complained with this error's text */
+	LBR_EVIDENCE_PATH	= 1 << 2,	/* it complained, and named the call's path */
+	LBR_EVIDENCE_ASKED	= 1 << 3,	/* that path is on its command line */
+	LBR_EVIDENCE_COMPLAINT	= 1 << 4,	/* it complained soon, whatever it said */
+};
+
+/* Whether deep tracing had a hook at a function's exit. These are stored too. */
+enum lbr_hook_state {
+	LBR_HOOK_ABSENT,
+	LBR_HOOK_ATTACHED,
+	LBR_HOOK_DROPPED,	/* by the governor */
+};
+
+enum lbr_deep_mode {
+	LBR_DEEP_OFF,
+	LBR_DEEP_ON,
+	LBR_DEEP_ALL,		/* with no governor */
+	LBR_DEEP_UNAVAILABLE,	/* it was asked for, and this kernel cannot */
+	LBR_DEEP_DEFAULT,	/* only in options */
 };
 
 /* The ways in which a call that matched can lack a snapshot, or a snapshot its branches. */
@@ -86,11 +137,20 @@ enum lbr_loss {
 int lbr_snapshot__copy(struct lbr_snapshot *to, const struct lbr_snapshot *from);
 void lbr_snapshot__exit(struct lbr_snapshot *copy);
 
-static inline const char *lbr_engine__name(enum lbr_engine engine)
+/* The newest entry that is not the tracer's own. */
+static inline u32 lbr_snapshot__first_branch(const struct lbr_snapshot *snap)
 {
-	static const char *const names[] = { "lbr", "probe", "exit", "auto" };
+	return snap->flags & LBR_SNAP_RAW ? snap->wasted : 0;
+}
 
-	return names[engine];
+static inline const char *lbr_channel__name(enum lbr_channel channel)
+{
+	static const char *const names[] = {
+		"return", "netlink", "io_uring", "seccomp", "socket-error", "drop", "event", "log",
+		"handover",
+	};
+
+	return names[channel];
 }
 
 static inline const char *lbr_loss__name(enum lbr_loss loss)

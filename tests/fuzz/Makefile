@@ -9,10 +9,16 @@ CC	:= $(or $(CLANG),clang-19)
 SAN	:= -fsanitize=address,undefined -fno-sanitize-recover=all
 CFLAGS	:= $(shell scripts/perf-cflags) -g -O1 -fno-omit-frame-pointer -fno-strict-aliasing \
 	   -funsigned-char -Wall $(SAN) -fsanitize=fuzzer-no-link
+# Where perf's headers see ASan they lay counted structs out anew, and its plain objects do not.
+CFLAGS	+= -Wno-builtin-macro-redefined '-D__has_feature(feature)=0'
 
-CORE	:= $(wildcard util/*.c util/code/*.c util/explain/*.c util/recording/*.c ui/*.c) \
-	   $(addprefix util/capture/,filter.c spec.c speclist.c types.c) tests/unit/sample_btf.c
-UNIT	:= $(wildcard tests/unit/*.c)
+CORE	:= $(shell find util ui -name '*.c' ! -path 'util/capture/*' | sort) \
+	   $(addprefix util/capture/target/,filter.c spec.c speclist.c) util/capture/host/types.c \
+	   tests/unit/sample_btf.c
+# The parts of capture that need no kernel. The others run only in a guest.
+CAPTURE	:= below.c evidence.c packet.c recent.c engine/trim.c host/ksyms.c \
+	   $(addprefix target/,args.c beauty.c call_filter.c deny.c)
+UNIT	:= $(wildcard tests/unit/*.c) $(addprefix util/capture/,$(CAPTURE))
 FUZZERS	:= $(patsubst tests/fuzz/%.c,$(OUT)/fuzz-%,$(wildcard tests/fuzz/*.c))
 
 PERF	:= build/obj/perf-in.o $(wildcard build/obj/*.a build/obj/lib*/lib*.a)

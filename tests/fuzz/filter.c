@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any text as --filter. What compiles must be within what the BPF program can run. */
 #include <errno.h>
-#include "../../util/capture/filter.h"
-#include "../unit/sample_btf.h"
+#include "lbrsnap/tests/unit/sample_btf.h"
+#include "lbrsnap/util/capture/target/filter.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -6,7 +6,7 @@
  */
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
-#include "../../util/explain/verdict.h"
+#include "lbrsnap/util/explain/verdict/verdict.h"
 #include "fuzz.h"
 
 #define TEXT		0xffffffff81000000ULL
@@ -117,7 +117,7 @@ static void walk_function(struct walk *w, struct lbr_func *func)
 static void check_verdict(const struct lbr_verdict *v)
 {
 	require(v->kind <= LBR_NONE && v->candidates.nr <= LBR_MAX_SITES);
-	require(v->kind > LBR_CALLEE || v->headline.cfg);
+	require(v->kind > LBR_CALLEE || v->headline.cfg || (v->from_code && v->candidates.nr));
 	require(!v->headline.cfg || v->headline.idx < v->headline.cfg->nr);
 	require(v->step < (s64)v->path.steps.nr);
 	lbr_array__for_each(&v->candidates, site)

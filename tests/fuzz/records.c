@@ -2,11 +2,11 @@
 /* Any bytes as a recording, through to all that report, script and annotate print. */
 #include <errno.h>
 #include <linux/kernel.h>
-#include "../../ui/diff.h"
-#include "../../ui/dot.h"
-#include "../../ui/json.h"
-#include "../../ui/listing.h"
-#include "../../ui/text.h"
+#include "lbrsnap/ui/listing.h"
+#include "lbrsnap/ui/stdio/diff.h"
+#include "lbrsnap/ui/stdio/dot.h"
+#include "lbrsnap/ui/stdio/json.h"
+#include "lbrsnap/ui/stdio/text.h"
 #include "fuzz.h"
 #include "util/header.h"
 
@@ -37,15 +37,15 @@ size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned 
 	return size;
 }
 
-static int print_snapshot(const struct lbr_route *route, const struct lbr_snapshot *snap)
+static int print_snapshot(const struct lbr_explanation *expl, const struct lbr_snapshot *snap)
 {
-	const struct lbr_report *report = route->input->report;
+	const struct lbr_report *report = expl->input->report;
 	struct lbr_out *out = report->arg;
 
 	if (report->nr_snapshots > MAX_PRINTED)
 		return 0;
-	lbr_json__snapshot(out->file, route, snap, true);
-	return lbr_print__snapshot(out, route, snap, true);
+	lbr_json__snapshot(out->file, expl, snap, true);
+	return lbr_print__snapshot(out, expl, snap, true);
 }
 
 static void print_report(struct lbr_out *out, struct lbr_report *report)
@@ -53,12 +53,12 @@ static void print_report(struct lbr_out *out, struct lbr_report *report)
 	lbr_report__sort(report);
 	lbr_print__hints(out, report->inputs.at[0]);
 	lbr_print__damage(out, report);
-	lbr_print__report(out, report);
+	lbr_print__report(out, report, true);
 	lbr_print__summary(out, report);
 	lbr_json__report(out->file, report);
 	lbr_print__diff(out, report, report->problem);
 	lbr_dot__report(out->file, report);
-	if (report->causes.nr && lbr_route__main_function(report->causes.at[0]->route))
+	if (report->causes.nr && lbr_expl__main_function(report->causes.at[0]->expl))
 		lbr_print__annotation(out, report->causes.at[0]);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a target and as a list of targets, and what parses as a pattern. */
 #include <errno.h>
-#include "../../util/capture/spec.h"
+#include "lbrsnap/util/capture/target/spec.h"
 #include "fuzz.h"
 
 static void check(struct lbr_specs *specs, int err, const struct lbr_problem *problem)

@@ -57,7 +57,7 @@ perf_files() {
 before=$(perf_files)
 run 1 perf lbrsnap check
 
-cp -r "$made/staged here/usr" /
+cp -r "$made/staged here"/* /
 # Under another name, the installed program is a whole perf, with the workload.
 cp /usr/local/bin/perf-lbrsnap ./perf
 use /usr/local

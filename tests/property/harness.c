@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * For each generated function, find an input that fails, and print a line: the
- * function's number, what it returned, and the deciding line (with -DTRUTH) or
- * the address of every instruction that ran (without).
+ * function's number, what it returned, and either the deciding statement's lines and
+ * operand (with -DTRUTH) or the address of every instruction that ran (without).
  */
 #include <signal.h>
 #include <stdio.h>
@@ -12,14 +12,25 @@
 
 #define TRIES		200
 #define MAX_STEPS	65536
+#define UD2_LEN		2
 
-int sink, decided;
+int sink, held;
 
 #ifdef TRUTH
+static int first_line, last_line, operand;
+
+void decide(int first, int last)
+{
+	first_line = first;
+	last_line = last;
+	operand = held;
+	held = 0;
+}
+
 static void print_run(subject_fn *subject, const struct input *in)
 {
 	subject(in);
-	printf(" %d", decided);
+	printf(" %d %d %d", first_line, last_line, operand);
 }
 #else
 static unsigned long steps[MAX_STEPS];
@@ -51,8 +62,17 @@ static void print_run(subject_fn *subject, const struct input *in)
 }
 #endif
 
+/* By its name, a branch in here cuts a record short, as one in the kernel's handler does. */
+static void exc_invalid_op(int signo, siginfo_t *info, void *context)
+{
+	((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] += UD2_LEN;
+}
+
 int main(void)
 {
+	struct sigaction action = { .sa_sigaction = exc_invalid_op, .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGILL, &action, NULL);
 	for (int number = 0; subjects[number]; number++) {
 		struct input in;
 		int result = 0;

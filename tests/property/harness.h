@@ -11,11 +11,22 @@
 #define __noinline	__attribute__((__noinline__))
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 
-#ifdef TRUTH
-#define DECIDE(distance) (decided = __LINE__ + (distance))
-#else
-#define DECIDE(distance) ((void)(distance))
-#endif
+/* As the kernel's: a trap, after which the code goes on. */
+#define WARN_ON(condition) ({			\
+	int __failed = !!(condition);		\
+						\
+	if (unlikely(__failed))			\
+		asm volatile("ud2");		\
+	unlikely(__failed);			\
+})
+
+/* These are only in the text that tells the truth. */
+#define OPERAND(number, holds)	((holds) && (held = (number)))
+#define DECIDE(first, last)	decide(__LINE__ - (first), __LINE__ - (last))
+
+struct op {
+	int done, error;
+};
 
 struct input {
 	int v[FIELDS];
@@ -24,6 +35,8 @@ struct input {
 typedef int subject_fn(const struct input *in);
 
 extern subject_fn *const subjects[];
-extern int sink, decided;
+extern int sink, held;
+
+void decide(int first, int last);
 
 #endif /* __LBRSNAP_HARNESS_H */

@@ -6,6 +6,9 @@ from typing import BinaryIO
 KERNEL_COND = 1 << 1 | 1 << 10
 KERNEL_ANY = 1 << 1 | 1 << 3
 FAILED = 1
+HAS_BYTES = 1
+HAS_TABLES = 4
+WARN = 0
 
 
 class Recording:
@@ -24,8 +27,10 @@ class Recording:
     def target(self, number: int, address: int, name: str) -> None:
         self.note(2, struct.pack("<QIHH", address, number, 0, 1) + name.encode() + b"\0\0")
 
-    def function(self, address: int, name: str, code: bytes) -> None:
-        self.note(3, struct.pack("<QIHH", address, len(code), 1, 0) + code + name.encode() + bytes(4))
+    def function(self, address: int, name: str, code: bytes, warnings: list[int]) -> None:
+        tables = struct.pack("<I", len(warnings)) + b"".join(struct.pack("<IIQ", at, WARN, 0) for at in warnings)
+        self.note(3, struct.pack("<QIHH", address, len(code), HAS_BYTES | HAS_TABLES, 0) + code + name.encode() +
+                  bytes(5) + tables)
 
     def snapshot(self, target: int, retval: int, branches: list[tuple[int, int]], chain: list[int]) -> None:
         fields = struct.pack("<QqQQIHH16sII4x", 0, retval, 0, 0, target, 0, FAILED, b"subject", 0, 0)

@@ -29,6 +29,19 @@ both_engines_find_the_same_path() {
 	equal "the probes' path" "$(path_in probe)" "$(<path)"
 }
 
+options_for_probes_select_them() {
+	lbrsnap record --dry-run --depth 1 array_map_alloc_check
+	has out 'would be probe'
+	lacks err 'no effect'
+	lbrsnap record --dry-run --max-probes 9 --entry array_map_alloc_check
+	has out 'would be lbr'
+	has err 'no effect: the engine lbr'
+	lbrsnap record --dry-run --max-probes 9 'syscall:f*'
+	has out 'would be lbr'
+	lbrsnap record --dry-run --depth 1 --engine exit array_map_alloc_check
+	has err 'no effect: the engine exit'
+}
+
 no_lbr_is_an_error_only_if_asked_for() {
 	refused 255 'has no PMU.*--engine probe' record --engine lbr array_map_alloc_check -- true
 }
@@ -45,8 +58,8 @@ why_descends() {
 	done
 	kill -TERM $job
 	wait $job
-	has descent 'no usable LBR' 'slows every caller' 'descending into array_map_alloc_check' \
-		'next: perf lbrsnap why --also array_map_alloc_check map_create' \
+	has descent 'slows every caller' 'descending into array_map_alloc_check' \
+		'next: perf lbrsnap why --max-probes 40 --comm app map_create --also array_map_alloc_check' \
 		'EINVAL from map_create.*(arraymap.c|array_map_alloc_check).* exact'
 	lines 0 "$probes" lbrsnap
 }
@@ -69,7 +82,7 @@ only_a_killed_runs_probes_are_swept() {
 
 	lbrsnap record -o every.data -- "${poke[@]}" -c app -n 20 "${bad_map[@]}" + \
 		-n 20 prlimit64 0 99 0 b:
-	has err 'Removing the probes that a killed' 'engine exit'
+	has err 'Removing the probes that a killed' 'engine exit .there is no usable LBR'
 	lines "$live" "$probes" lbrsnap
 	stop live
 	snapshots live
@@ -83,7 +96,7 @@ only_a_killed_runs_probes_are_swept() {
 exit_engine_lists_candidates() {
 	causes every --comms app
 	lines 1 every '"syscall": "bpf"' '"engine": "exit"' '"count": 20,' '"kind": "ambiguous"' \
-		'"next": "perf lbrsnap why --engine probe syscall:bpf"'
+		'"next": "perf lbrsnap why .* --deep -- '
 	lines 1 every '"syscall": "prlimit64"' '"kind": "ambiguous"' '"symbol": "do_prlimit"' \
 		'"from_code": true'
 }
@@ -95,4 +108,5 @@ if [ "$LBRSNAP_GUEST" = none ]; then
 	exit_engine_lists_candidates
 else
 	both_engines_find_the_same_path
+	options_for_probes_select_them
 fi

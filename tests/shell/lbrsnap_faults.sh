@@ -38,12 +38,30 @@ has ring.log "$lost lost: the buffer was full; raise -m"
 causes ring
 has ring "\"snapshots\": $stored, \"lost\": $lost, .*\"ring_full\": $lost,"
 
+# What the ring has lost does not count towards --max-events.
+start few -m 16 --max-events 100 --comm app array_map_alloc_check
+kill -STOP "${recorders[few]}"
+run 0 "${poke[@]}" -C 0 -c app -n 500 "${bad_map[@]}"
+kill -CONT "${recorders[few]}"
+fails_until_it_ends() {
+	"${poke[@]}" -c app -n 50 "${bad_map[@]}" >/dev/null
+	says few.log snapshots
+}
+await fails_until_it_ends
+ends few 0
+has few.log ' 100 snapshots, [0-9]{3} lost'
+
+# A mistake in the options leaves an earlier recording where it is.
+refused 255 "no function that may be probed matches 'nowhere'" \
+	record -o few.data --also nowhere array_map_alloc_check -- true
+[ ! -e few.data.old ] || fail "few.data was moved"
+
 printf '#!/no/such/interpreter\n' >broken
 chmod +x broken
 refused 255 "Cannot run './broken': No such file" record array_map_alloc_check -- ./broken
 
 # It ends as its command does.
-run 139 perf lbrsnap record -o children.data array_map_alloc_check -- \
+run 139 perf lbrsnap record -o $'child\e.data' array_map_alloc_check -- \
 	"${poke[@]}" -f 1000 "${bad_map[@]}" + -k 11 getpid
-has err ' 1000 snapshots, 0 lost'
+has err ' 1000 snapshots, 0 lost; .* to child\\x1b.data'
 await nothing_attached

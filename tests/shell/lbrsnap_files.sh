@@ -70,6 +70,20 @@ test_format_1() {
 	lines 3 out '^ *app +lbrsnap:array_map_alloc_check'
 }
 
+# From: record -z --deep --args --errno EINVAL -- ip link set v0 mtu 70000
+test_format_2() {
+	cp "${data%/*}/format-2.data" two.data
+	causes two
+	equal "totals" "$(jq -c '[.recordings[0].format, .totals.snapshots, .totals.partial]' two)" \
+		'[2,5,false]'
+	equal "the main cause" "$(jq -c '.causes[.main] | [.channel, .request, .errno] +
+		(.verdict | [.kind, .symbol] + .messages)' two)" \
+		'["netlink","RTM_NEWLINK","EINVAL","exact","dev_set_mtu_ext","mtu greater than device maximum"]'
+	snapshots two
+	equal "its chain" "$(jq -r 'select(.channel == "netlink") | [.chain[].function] | join(" ")' two)" \
+		'dev_set_mtu_ext do_setlink __rtnl_newlink rtnl_newlink rtnetlink_rcv_msg'
+}
+
 test_foreign() {
 	unreadable missing "Cannot open missing: No such file.* name a file with -i"
 	unreadable . 'Cannot read \.: Is a directory'
@@ -80,8 +94,8 @@ test_foreign() {
 	unreadable text 'text is not a perf recording'
 	printf 'PERFILE2\20\0\0\0\0\0\0\0\11\0\0\0\0\0\20\0sample..' >other
 	unreadable other 'other holds no recording of perf lbrsnap'
-	spoil "$(offset good version=0x1)" version=0x2
-	unreadable bad 'bad has format version 2, and this perf lbrsnap reads up to 1'
+	spoil "$(offset good version=0x1)" version=0x7
+	unreadable bad 'bad has format version 7, and this perf lbrsnap reads up to [0-9]'
 }
 
 # The unit suite cuts a smaller file at every byte.
@@ -102,6 +116,25 @@ test_cuts() {
 	head -c "${first[note7]}" good >killed
 	spoil 48 '\0\0\0\0\0\0\0\0' killed
 	partial 3 'is unfinished, as when the recorder is killed'
+}
+
+test_merges() {
+	local inputs=()
+
+	: >empty
+	capped 0 report --stdio -i empty -i good -i empty -i good -i empty
+	lines 1 out '^# 2 recordings from .*: engine lbr'
+	has out '^# 6 snapshots'
+	lines 3 <(cat out err) '^Partial result: empty is empty, and was left out'
+	capped 255 report -i empty -i empty
+	has err 'empty is empty'
+
+	for ((i = 0; i < 1500; i++)); do
+		inputs+=(-i good)
+	done
+	run 0 prlimit --data=$((300 << 20)) perf lbrsnap report --stdio "${inputs[@]}"
+	lines 1 out '^# .*Linux '
+	has out '^# 1500 recordings from ' '^# 4500 snapshots'
 }
 
 test_sizes() {
@@ -183,12 +216,17 @@ test_wrong_kernel() {
 
 	local report=(report --stdio -k "$LBRSNAP_VMLINUX") statement=BPF_F_PRESERVE_ELEMS
 
+	run 255 prlimit --as=150000000 perf lbrsnap "${report[@]}" -i "$LBRSNAP_RECORDING"
+	has err 'not enough memory to read .*vmlinux'
+
 	spoil $(($(offset "$LBRSNAP_RECORDING" build_id=) + 9)) 00000000 "$LBRSNAP_RECORDING"
 	refused 255 'has build id .*, with build id 00000000' "${report[@]}" -i bad
 
 	report+=(-i "$LBRSNAP_RECORDING")
 	lbrsnap "${report[@]}"
-	has out 'kernel/bpf/arraymap.c:[0-9]+' "$statement"
+	has out 'kernel/bpf/arraymap.c:[0-9]+' "$statement" '^ {14}\^~{37}$'
+	lbrsnap report --json -k "$LBRSNAP_VMLINUX" -i "$LBRSNAP_RECORDING"
+	has out "\"column\": 6, \"condition\": \"attr->map_flags & $statement\""
 	mkdir -p tree/kernel/bpf
 	yes "wrong(text);" | head -n 9000 >tree/kernel/bpf/arraymap.c
 	lbrsnap "${report[@]}" --source-dir tree
@@ -200,8 +238,10 @@ test_wrong_kernel() {
 }
 
 test_format_1
+test_format_2
 test_foreign
 test_cuts
+test_merges
 test_sizes
 test_names
 test_no_network

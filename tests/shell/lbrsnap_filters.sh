@@ -38,6 +38,13 @@ calls 1 types false '"function": "ns_capable_setid", .*"errno": "false", "retval
 lbrsnap record -o slow.data --retval 0,7 --min-latency 900ms syscall:nanosleep syscall:lseek -- \
 	"${poke[@]}" -c quick lseek memfd 7 0 + nanosleep b:8/8=1000 0 + \
 	-c wrong nanosleep b:8/8=-1 0 + -c slow nanosleep b:0/8=1 0
-has err ' 1 snapshots, 0 lost'
+has err ' 1 snapshot, 0 lost'
 snapshots slow
 calls 1 slow slow '"retval": 0,' '"duration": [1-9][0-9]{9},'
+
+# Calls that have returned leave no time of entry behind. Only a guest has no other recorder.
+if [ -n "${LBRSNAP_GUEST:-}" ]; then
+	lbrsnap record -o times.data --min-latency 1s syscall:lseek -- \
+		sh -c '"$@" && bpftool --json map dump name entry_times' - "${poke[@]}" lseek memfd 0 0
+	has out '^\[\]$'
+fi

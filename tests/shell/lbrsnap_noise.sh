@@ -14,6 +14,16 @@ snapshots shared
 calls 20 shared shared
 calls 10-20 shared shared '"wasted": ([2-9]|1[0-5]),' "$bad_map_verdict"
 
+# Hardening blinds the constants of our programs, which must still take no branch.
+undo() {
+	echo 0 >/proc/sys/net/core/bpf_jit_harden
+}
+echo 2 >/proc/sys/net/core/bpf_jit_harden
+lbrsnap record -o hardened.data array_map_alloc_check -- "${poke[@]}" -c app -n 20 "${bad_map[@]}"
+undo
+snapshots hardened
+calls 10-20 hardened app '"wasted": [01],' "$bad_map_verdict"
+
 # With every kind of branch, a record of 16 holds nothing but the tracer.
 lbrsnap record -o any.data -j any array_map_alloc_check -- "${poke[@]}" \
 	-c any -n 20 "${bad_map[@]}"

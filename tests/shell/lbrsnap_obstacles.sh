@@ -26,9 +26,21 @@ PATH=$PWD:$PATH
 
 both 'lacks both. Run it with sudo' capable -all
 both 'lacks CAP_PERFMON' capable +bpf
-both 'too old.*Use Linux 5.17' setarch --uname-2.6
+# Features are tried, since some distributions' kernels give a version that is far too old.
+run 0 setarch --uname-2.6 perf lbrsnap record -o old.data map_create -- true
 both 'no BTF.*CONFIG_DEBUG_INFO_BTF' \
 	unshare --mount sh -c 'mount -t tmpfs none /sys/kernel/btf && exec "$@"' -
+both 'user namespace, where not even root' unshare --user --map-root-user
+lacks err sudo
+echo damaged >btf
+run 255 unshare --mount sh -c 'mount --bind btf /sys/kernel/btf/vmlinux && exec "$@"' - \
+	perf lbrsnap record -o - tp:sched:sched_switch -- true
+has err "The kernel's BTF .* cannot be read"
+
+# 'check' looks into tracefs, and must leave the mounts as they were.
+run 0 unshare --mount sh -c 'umount /sys/kernel/tracing && perf lbrsnap check && cat /proc/mounts'
+has out '^kprobes +yes' ' sysfs '
+lacks out ' tracefs '
 
 sysctl -q kernel.kptr_restrict=2
 both 'kernel.kptr_restrict is 2'

@@ -24,7 +24,7 @@ calls 10-20 all few '"wasted": [01],' "$bad_map_verdict" \
 	'"branches": \[\{[^}]*"from_symbol": "(array_map_alloc_check|map_create)\+'
 calls 20 all loop '"function": "bpf_obj_name_cpy"'
 calls 10-20 all loop '"wasted": [01],' '("from_symbol": "bpf_obj_name_cpy\+.*){6}' \
-	'"kind": "exact"'
+	'"kind": "exact", [^{]*"symbol": "bpf_obj_name_cpy"'
 lacks all '"from": "0x0"'
 
 # A wrong-path entry that was kept would make one path look like several.

@@ -13,7 +13,7 @@ start first array_map_alloc_check
 lbrsnap record -o second.data syscall:lseek -- "${poke[@]}" \
 	-c second -n 20 lseek memfd 0 99 + -c shared -n 20 "${bad_map[@]}"
 snapshots second
-calls 10-20 second second '"kind": "exact"' '"wasted": [01],'
+calls 10-20 second second '"wasted": [01],' "$bad_whence_verdict"
 
 run 0 perf record -q -a -N --no-buildid --no-bpf-event --synth no -o /dev/null -j any_call,k -- \
 	"${poke[@]}" -c during -n 20 "${bad_map[@]}"

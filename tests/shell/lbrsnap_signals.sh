@@ -43,6 +43,26 @@ stop hup HUP
 has hup.log ' 20 snapshots, 0 lost'
 ! kill -0 "$(<pid)" 2>/dev/null || fail "the command outlived the recorder"
 
+# 'why' sums up after a signal.
+env --default-signal perf lbrsnap why --comm app array_map_alloc_check >answer 2>why.log &
+recorders[why]=$!
+await says_or_ended $! why.log 'lbrsnap: engine'
+run 0 "${bad[@]}"
+stop why
+has answer '^ +(1[0-9]|20)  EINVAL from array_map_alloc_check'
+
+# That comes before the slow detaching, and a second signal cuts this short.
+env --default-signal perf lbrsnap why --comm app 'syscall:[a-c]*' >answer 2>twice.log &
+recorders[twice]=$!
+await says_or_ended $! twice.log 'lbrsnap: engine'
+kill -INT $!
+await says_or_ended $! twice.log 'Detaching: 0 of'
+has answer '^# 0 snapshots'
+sleep 0.3
+stop twice
+lines 1-3 twice.log '^Detaching'
+await nothing_attached
+
 has_all() {
 	perf lbrsnap report --json -i killed.data 2>/dev/null | grep -q '"snapshots": 20,'
 }

@@ -33,12 +33,7 @@ ends all 0
 rmmod dm-mod || fail "the module is still held"
 keep all.data targets.data
 
-# A report has a limit of time, which an emulator can reach. So read a part at a time.
-for comms in nested,outer,again,program weak,glob,excluded,six,event module; do
-	snapshots all --comms "$comms"
-	cat all >>parts
-done
-mv parts all
+snapshots all
 
 # Of three targets that fail with one error, the deepest is reported, once.
 calls 20 all nested
@@ -46,7 +41,7 @@ calls 10-20 all nested '"function": "array_map_alloc_check"' "$bad_map_verdict"
 calls 20 all outer '"function": "map_create"'
 calls 1 all again '"function": "array_map_alloc_check"'
 
-calls 1 all weak '"syscall": "mprotect"' '"args": "start=0x[0-9a-f]+001, len=1, prot=0"' \
+calls 1 all weak '"syscall": "mprotect"' '"args": "start=0x[0-9a-f]+001, len=1, prot=PROT_NONE"' \
 	'"user_stack": \["syscall\+0x[0-9a-f]+ \([^"]*libc'
 calls 1 all glob '"syscall": "mlock2"'
 calls 0 all excluded '"syscall": "mlockall"'

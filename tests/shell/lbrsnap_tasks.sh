@@ -48,15 +48,17 @@ has all.log ' 40 snapshots, 0 lost'
 snapshots all
 calls 20 all worker '"cpu": 1,'
 calls 20 all a-very-long-nam
-calls 10-20 all worker '"wasted": [0-3],' '"kind": "exact"'
+calls 10-20 all worker '"wasted": [0-3],' "$bad_whence_verdict"
+snapshots all --comms a-very-long-name-indeed
+lines 20 all .
 
-# In a PID namespace, ids are that namespace's.
+# In a PID namespace, ids are that namespace's. The recorder's second thread is number 3.
 run 0 unshare --pid --fork --mount-proc \
 	perf lbrsnap record -o inside.data array_map_alloc_check -- \
 	"${poke[@]}" -c inside "${bad[@]}" + -c child -f 1 "${bad[@]}"
 snapshots inside
 calls 20 inside inside '"pid": 2, "tid": 2,'
-calls 20 inside child '"pid": 3, "tid": 3,'
+calls 20 inside child '"pid": 4, "tid": 4,'
 
 # The idle tasks all have the id 0.
 lbrsnap record -o idle.data --entry --comm swapper/1 --max-events 5 tick_nohz_idle_enter

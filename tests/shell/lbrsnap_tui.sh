@@ -108,8 +108,10 @@ test_list_to_annotate() {
 	press H
 	points_at "$verdict"
 	press o
-	points_at '^> +20 -. +9c:.*74 c8 +je .*\[decided, not taken\]'
-	press o h
+	points_at '^> +20 -. +74 c8 +9c:.*je .*\[decided, not taken\]'
+	press o O
+	points_at '^> +20 -. +[^ 0-9a-f]*je +66 '
+	press O O h
 	shows 'Next/previous function of the path'
 	press Space
 
@@ -267,7 +269,6 @@ test_crowd() {
 	open perf lbrsnap report -i crowd.data --sort pid
 	shows '^Snapshots: 10000, Lost: 0, Causes: 10000'
 	lacks screen partial
-	has raw 'Explaining snapshots'
 	press End
 	points_at '0\.01% +1 +10000:app +map_create'
 	tmux resize-window -t "$pane" -x 70 -y 12
@@ -281,6 +282,22 @@ test_crowd() {
 	points_at 'je +99 +\[taken, 37 cycles, mispredicted\]'
 }
 
+# The pipe stays open and unfinished, so only a preview can put these rows on the screen.
+test_preview() {
+	mkfifo slow
+	open perf lbrsnap report -i slow
+	exec 5>slow
+	head -c 1000000 crowd.data >&5
+	shows '^Reading the recording'
+	sleep 0.5
+	tail -c +1000001 crowd.data | head -c 2000000 >&5
+	shows '^So far, Snapshots: [0-9]+, Causes: 1' '100\.00% +[0-9]+ +map_create +EINVAL +exact'
+	tail -c +3000001 crowd.data >&5
+	exec 5>&-
+	shows '^Snapshots: 10000, Lost: 0, Causes: 1'
+	quit
+}
+
 # The source is a copy of one file, with an escape sequence and a bell in its conditions.
 test_source() {
 	local tree=${LBRSNAP_VMLINUX%/*}/source file=kernel/bpf/arraymap.c
@@ -292,7 +309,7 @@ test_source() {
 		--source-dir source --errno EINVAL
 	points_at 'map_create +EINVAL +exact +.*bpf/arraymap\.c:[0-9]+'
 	press +
-	shows 'attr->map_flags & BPF_F_PRESERVE_ELEMS' '\\x1b\[2Jx\\x07'
+	shows 'attr->map_flags & BPF_F_PRESERVE_ELEMS' '\\x1b\[2Jx\\x07' ' \^~{37} '
 	press Enter H
 	points_at "^>. +$file:[0-9]+ +(if \\(attr->map_type|attr->map_flags)"
 	press a
@@ -301,7 +318,7 @@ test_source() {
 	press l
 	shows "^$file:[0-9]+ *\$"
 	press s Home
-	shows ':! .*callq +bpf_trampoline_|:! .*nop' '\(vmlinux has: callq +__fentry__\)'
+	shows '! +[0-9a-f]+:.*(callq +bpf_trampoline_|nop)' '\(vmlinux has: callq +__fentry__\)'
 	lacks screen 'arraymap\.c'
 	lacks raw $'\a' $'\e''\[2Jx'
 }
@@ -313,6 +330,7 @@ test_two_paths
 test_annotate_without_color
 test_text_instead
 test_crowd
+test_preview
 if [ -n "${LBRSNAP_RECORDING:-}" ] && [ -n "${LBRSNAP_VMLINUX:-}" ]; then
 	test_source
 else

@@ -25,15 +25,17 @@ export PERF_CONFIG=$scratch/config
 test_annotate() {
 	lbrsnap annotate --stdio -i views.data --pid 172,173
 	has out '^EINVAL from map_create\(\), 20 times' '^# Path 1 of 1, in 20 of these snapshots' \
-		'^ +20 \*\| +5a: +je +99 +\[taken\]$' '^ +20 -\| +26: +je +9e +\[not taken\]$' \
-		'^ +\| +5f: +jne +9e$'
-	lines 1 out '^>' '^> +20 -\| +9c: +je +66 +\[decided, not taken\]$'
+		'^ +20 \*\| +5a: ↓ je +99 +\[taken\]$' '^ +20 -\| +26: ↓ je +9e +\[not taken\]$' \
+		'^ +\| +5f: ↓ jne +9e$'
+	lines 1 out '^>' '^> +20 -\| +9c: ↑ je +66 +\[decided, not taken\]$'
 	equal functions "$(awk '$1 == "Count" { printf "%s ", $3 }' out)" \
 		'array_map_alloc_check() map_create() memchr_inv() '
 	# A loop counts each time round.
 	has out '^ +(40|60|80|[0-9]{3}) \*\|.*\[[0-9]+ taken, [0-9]+ not\]$'
 	# The text is live: in a file, this calls __fentry__.
-	has out ' 4:.? +nopl '
+	has out ' 4: +nop$'
+	# perf has parsed the lines, and knows calls and returns.
+	has out ' 3f: → callq +memchr_inv$' ' a3: ← retq$' ' 94: → jmp +<?its_return_thunk>?$'
 	lacks out ' int3$'
 
 	mv out stdio
@@ -42,11 +44,14 @@ test_annotate() {
 
 	lbrsnap annotate --stdio -i views.data --errno ESOCKTNOSUPPORT
 	has out 'Count  \| vsock_create\(\) \[vsock\]$' \
-		'^> +5 -\| +4e: +je +5d +\[decided, not taken\]'
+		'^> +5 -\| +4e: ↓ je +5d +\[decided, not taken\]'
 
 	printf '[annotate]\n\tuse_offset = false\n' >config
 	lbrsnap annotate --stdio -i views.data --pid 172,173
-	has out '^> +20 -\|f{8}[0-9a-f]{8}: +je +f{8}[0-9a-f]{8} '
+	has out '^> +20 -\| +f{8}[0-9a-f]{8}: ↑ je +f{8}[0-9a-f]{8} '
+	printf '[annotate]\n\toffset_level = 1\n' >config
+	lbrsnap annotate --stdio -i views.data --pid 172,173
+	has out '^> +20 -\| +↑ je +66 ' '\| +66: +sarl '
 	: >config
 
 	refused 255 'nothing to annotate' annotate --stdio -i views-empty.data
@@ -78,7 +83,9 @@ test_diff() {
 check_graph() {
 	equal "edges without blocks" "$(awk '$2 ~ /^\[label/ { block[$1] }
 		$2 == "->" && !($1 in block && $3 in block)' out)" ''
-	! command -v dot >/dev/null || dot -Tcanon out >canon || fail "dot refuses the graph"
+	# tests/run installs Graphviz, so only a plain 'perf test' may go without it.
+	[ -n "${LBRSNAP_KEEP:-}" ] || command -v dot >/dev/null || return 0
+	dot -Tcanon out >canon || fail "dot refuses the graph"
 }
 
 test_dot() {
@@ -128,11 +135,11 @@ test_source() {
 	equal "the line above the verdict" \
 		"$(sed -n '/^>/q; s/.*arraymap\.c:[0-9]*  //p' out | tail -n 1 |
 		   grep -cE 'BPF_MAP_TYPE_PERF_EVENT_ARRAY|BPF_F_PRESERVE_ELEMS')" 1
-	grep -A 1 -E ':! +callq +bpf_trampoline_' out >patched
+	grep -A 1 -E '\|! +[0-9a-f]+: → callq +bpf_trampoline_' out >patched
 	has patched '\(vmlinux has: callq +__fentry__\)$'
 	# KASLR changes addresses in such instructions, and that is no patch.
 	has out ' movq +[$]-0x[0-9a-f]{8},'
-	lacks out ':! +movq +[$]-0x[0-9a-f]{8},'
+	lacks out '\|! +[0-9a-f]+: +movq +[$]-0x[0-9a-f]{8},'
 
 	lbrsnap report --diff "${fresh[@]}"
 	has out 'kernel/bpf/arraymap\.c:[0-9]+ in array_map_alloc_check' BPF_F_PRESERVE_ELEMS

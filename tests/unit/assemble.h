@@ -4,7 +4,7 @@
 #define __LBRSNAP_ASSEMBLE_H
 
 #include <stdlib.h>
-#include "../../util/code/cfg.h"
+#include "lbrsnap/util/code/cfg.h"
 
 /* A label is seen from C once it is declared; its address there is its address in the text. */
 #define LABEL(name)	extern const u8 name[] __attribute__((visibility("hidden")))
@@ -25,9 +25,9 @@ static inline struct lbr_func *add_function(struct lbr_text *text, const char *n
 {
 	struct lbr_func *func = lbr_func__new(start, end - start, name, NULL);
 
-	if (!func || (bytes && lbr_func__set_bytes(func, (const void *)(uintptr_t)start)))
+	if (!func || (bytes && lbr_func__set_bytes(func, (const void *)(uintptr_t)start)) ||
+	    lbr_text__add(text, func))
 		abort();
-	lbr_text__add(text, func);
 	return func;
 }
 

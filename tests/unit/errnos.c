@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include "../../util/errnos.h"
+#include "lbrsnap/util/errnos.h"
 #include "unit.h"
 
 void lbr_unit__errnos(void)

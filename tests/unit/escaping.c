@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../../ui/out.h"
+#include "lbrsnap/ui/out.h"
 #include "unit.h"
 
 void lbr_unit__escaping(void)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include "../../util/items.h"
+#include "lbrsnap/util/items.h"
 #include "unit.h"
 
 static void test_numbers(void)

@@ -2,8 +2,8 @@
 /* What the writer is given, the reader gives back; and of a file cut anywhere, a first part. */
 #include <errno.h>
 #include <unistd.h>
-#include "../../util/recording/recording.h"
-#include "../../util/recording/writer.h"
+#include "lbrsnap/util/recording/recording.h"
+#include "lbrsnap/util/recording/writer.h"
 #include "unit.h"
 
 #define TEXT	0xffffffff81000000ULL
@@ -19,7 +19,7 @@ static const struct lbr_target target = {
 static const struct lbr_func func = {
 	.start = TEXT, .size = 3, .name = (char *)"f", .module = (char *)"m",
 	.build_id = (char *)"12", .bytes = (u8 *)"\x74\0\xc3", .lines = (char *)"0\t1\ta.c\tx\n",
-	.probed = true, .nr_blind = 1, .blind = (u32[]){ 2 },
+	.probed = true, .nr_unprobed = 1, .unprobed = (u32[]){ 2 },
 };
 static const struct lbr_snapshot snapshot = {
 	.target = &target, .retval = -EINVAL, .duration = 5, .key = KEY, .cpu = 3, .pid = 10,
@@ -55,22 +55,22 @@ static int on_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *sna
 	return 0;
 }
 
-static int on_repeats(struct lbr_recording *rec, u64 key, u64 count)
+static int on_repeats(struct lbr_recording *rec, const struct lbr_counted *counted)
 {
-	((struct seen *)rec->arg)->repeats += key == KEY ? count : 0;
+	((struct seen *)rec->arg)->repeats += counted->key == KEY ? counted->count : 0;
 	return 0;
 }
 
-static const struct lbr_recording_ops ops = { .snapshot = on_snapshot, .repeats = on_repeats };
+static const struct lbr_recording_ops ops = { .snapshot = on_snapshot, .counted = on_repeats };
 
 static void write_file(const char *path, int compression, u64 nr)
 {
-	struct lbr_writer w = { .envelope = { .meta = &meta, .compression = compression } };
+	struct lbr_writer w = { .header = { .meta = &meta, .compression = compression } };
 	struct lbr_func gone = { .start = TEXT + 16, .size = 1, .name = (char *)"gone" };
 	struct lbr_snapshot snap = snapshot;
 	struct lbr_problem problem;
 
-	expect(!lbr_array__push(&w.envelope.events, strdup("f")));
+	expect(!lbr_array__push(&w.header.events, strdup("f")));
 	if (expect(!lbr_writer__open(&w, path, &problem))) {
 		lbr_writer__target(&w, &target);
 		lbr_writer__func(&w, &func);
@@ -78,8 +78,8 @@ static void write_file(const char *path, int compression, u64 nr)
 		lbr_writer__forget(&w, gone.start, gone.size);
 		for (snap.time = 0; snap.time < nr; snap.time++)
 			lbr_writer__snapshot(&w, &snap);
-		lbr_writer__repeats(&w, KEY, 40);
-		lbr_writer__losses(&w, losses);
+		lbr_writer__counted(&w, &(struct lbr_counted){ .key = KEY, .count = 40 });
+		lbr_writer__losses(&w, losses, 0);
 		expect(!lbr_writer__finish(&w) && w.nr_stored == nr);
 	}
 	lbr_writer__exit(&w);
@@ -98,9 +98,9 @@ static void read_whole(const char *path, u64 nr)
 	expect(!memcmp(rec.losses, losses, sizeof(losses)));
 	expect(!lbr_text__find(&rec.text, TEXT + 16));
 	got = lbr_text__find(&rec.text, TEXT);
-	if (expect(got && got->size == func.size && got->bytes && got->nr_blind == 1)) {
+	if (expect(got && got->size == func.size && got->bytes && got->nr_unprobed == 1)) {
 		expect(!memcmp(got->bytes, func.bytes, func.size));
-		expect(got->probed && got->blind[0] == func.blind[0]);
+		expect(got->probed && got->unprobed[0] == func.unprobed[0]);
 		expect_text(got->module, func.module);
 		expect_text(got->build_id, func.build_id);
 		expect_text(got->lines, func.lines);

@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_SAMPLE_BTF_H
 #define __LBRSNAP_SAMPLE_BTF_H
 
-#include "../../util/capture/types.h"
+#include "lbrsnap/util/capture/host/types.h"
 
 enum sample_kind { KIND_HASH = 1, KIND_ARRAY = 2 };
 

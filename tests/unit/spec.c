@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include "../../util/capture/spec.h"
+#include "lbrsnap/util/capture/target/spec.h"
 #include "unit.h"
 
 static bool matches(const char *text, const char *name, const char *module)
@@ -73,6 +73,8 @@ static void test_lists(void)
 	LIST("# why\n\n a # this\n\tx*", "a x* ");
 	LIST("\xef\xbb\xbfm\r\nn\rx\xc2\xa0\r\n\x1a", "m n x ");
 	LIST("\xff\xfem\0\r\0\n\0n\0", "m n ");
+	/* An emoji in a comment, a no-break space, and half a character at the end. */
+	LIST("\xff\xfe#\0\x3d\xd8\x00\xde\n\0m\0\xa0\0n\0x", "m n ");
 	LIST("\xfe\xff\0m\0\n\0n", "m n ");
 	LIST("a b,c;\n\"d*\", 'syscall:e',\"\"\n", "a b c d* syscall:e ");
 	LIST("nft_do_chain [nf_tables]\nf\t[m]\n[ab]c\n", "nft_do_chain@nf_tables f@m [ab]c ");

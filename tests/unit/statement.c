@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../../util/explain/source.h"
+#include <stdio.h>
+#include "lbrsnap/util/debuginfo/statement.h"
 #include "unit.h"
 
 static const char *const lines[] = {
@@ -23,6 +24,11 @@ static const char *const lines[] = {
 	/* 18 */ "{",
 	/* 19 */ "\treturn size > 8;",
 	/* 20 */ "}",
+	/* 21 */ "\tif (unlikely(a || b) || !(c && (d & 4)) ||",
+	/* 22 */ "\t    f(x && y, '|') /* || */)",
+	/* 23 */ "\t\treturn mask & ~mode ? -EACCES : 0;",
+	/* 24 */ "\tfor (i = 0; i < n && p[i]; i++)",
+	/* 25 */ "\t\tok = a == 1 && b;",
 };
 
 static bool spans(const struct lbr_source_file *file, int line, int from, int to)
@@ -31,6 +37,38 @@ static bool spans(const struct lbr_source_file *file, int line, int from, int to
 
 	lbr_source_file__statement(file, line, &first, &last);
 	return first == from && last == to;
+}
+
+/* Operands @first to @last of the statement at @line, which must be on one line. */
+static const char *operands_at(const struct lbr_source_file *file, int line, int first, int last)
+{
+	static char text[80];
+	struct lbr_operands operands;
+	struct lbr_span span;
+
+	lbr_source_file__operands(file, line, &operands);
+	if (last >= operands.nr)
+		return "none";
+	span = (struct lbr_span){ operands.at[first].first, operands.at[last].last };
+	span = lbr_source_file__tidy(file, span);
+	snprintf(text, sizeof(text), "%.*s", span.last.column - span.first.column + 1,
+		 lbr_source_file__line(file, span.first.line) + span.first.column - 1);
+	return text;
+}
+
+static void test_operands(const struct lbr_source_file *file)
+{
+	expect_text(operands_at(file, 6, 0, 0), "attr->type != ARRAY");
+	expect_text(operands_at(file, 5, 1, 1), "strcmp(attr->name, \");\")");
+	expect_text(operands_at(file, 5, 2, 2), "none");
+	expect_text(operands_at(file, 21, 0, 0), "a || b");
+	expect_text(operands_at(file, 21, 2, 2), "d & 4");
+	expect_text(operands_at(file, 21, 0, 1), "unlikely(a || b) || !(c && (d & 4))");
+	expect_text(operands_at(file, 21, 3, 3), "f(x && y, '|')");
+	expect_text(operands_at(file, 23, 0, 0), "mask & ~mode");
+	expect_text(operands_at(file, 24, 1, 1), "p[i]");
+	expect_text(operands_at(file, 25, 0, 0), "a == 1");
+	expect_text(operands_at(file, 99, 0, 0), "none");
 }
 
 void lbr_unit__statement(void)
@@ -43,18 +81,11 @@ void lbr_unit__statement(void)
 	expect(lbr_source_file__body_end(&file, 11) == 14);
 	expect(lbr_source_file__body_end(&file, 10) == 10);
 
-	expect(lbr_source_file__is_test(&file, 6) && !lbr_source_file__is_test(&file, 9));
-	expect(lbr_source_file__test_of(&file, 9) == 11);
-	expect(lbr_source_file__test_of(&file, 10) == 10);
-	expect(lbr_source_file__test_above(&file, 7) == 5);
-	expect(lbr_source_file__test_above(&file, 13) == 11);
-	expect(!lbr_source_file__test_above(&file, 15));
+	test_operands(&file);
 
-	expect(lbr_source_file__gives_errors(&file, 10));
-	expect(!lbr_source_file__gives_errors(&file, 19));
 	expect(lbr_source_file__defines(&file, "check", 11));
 	expect(!lbr_source_file__defines(&file, "check", 19));
-	expect(!lbr_source_file__defines(&file, "is_big", 21));
+	expect(!lbr_source_file__defines(&file, "is_big", 26));
 	expect_text(lbr_source_file__line(&file, 0), "");
-	expect_text(lbr_source_file__line(&file, 21), "");
+	expect_text(lbr_source_file__line(&file, 26), "");
 }

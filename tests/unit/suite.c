@@ -17,8 +17,13 @@ bool lbr_unit__expect(bool holds, const char *file, int line, const char *what)
 bool lbr_unit__expect_text(const char *found, const char *wanted, bool whole, const char *file,
 			   int line)
 {
-	if (!found || !wanted ? found == wanted : whole ? !strcmp(found, wanted) :
-							  !!strstr(found, wanted))
+	bool matches;
+
+	if (!found || !wanted)
+		matches = found == wanted;
+	else
+		matches = whole ? !strcmp(found, wanted) : !!strstr(found, wanted);
+	if (matches)
 		return true;
 	pr_debug("found '%s'\n", found ?: "(nothing)");
 	return lbr_unit__expect(false, file, line, wanted ?: "(nothing)");
@@ -40,15 +45,26 @@ static int run_part(struct test_suite *suite, int number)
 static struct test_case parts[] = {
 	PART(errnos, "names of errors"),
 	PART(items, "lists in options"),
+	PART(keys, "maps by whole keys"),
 #ifdef HAVE_BPF_SKEL
 	PART(spec, "targets and lists of them"),
 	PART(filter, "the filter language"),
+	PART(recent, "records like recent ones"),
+	PART(ksyms, "the kernel's symbols"),
+	PART(trim, "the tracer's own entries and frames"),
+	PART(below, "what belongs to a delivered failure"),
+	PART(args, "arguments and results"),
+	PART(packet, "a dropped packet in a line"),
 #endif
 	PART(cfg, "control flow"),
-	PART(machine, "values and their origins"),
+	PART(emulator, "values and their origins"),
 	PART(verdict, "verdicts of each kind"),
+	PART(drop, "verdicts on drops"),
+	PART(values, "the values at a check"),
 	PART(statement, "statements in source text"),
 	PART(recording, "from the writer to the reader"),
+	PART(text, "text that comes and goes"),
+	PART(workers, "verdicts from other threads"),
 	PART(escaping, "escaping for terminals and shells"),
 	{ .name = NULL }
 };

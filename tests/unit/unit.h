@@ -19,15 +19,26 @@ bool lbr_unit__expect_text(const char *found, const char *wanted, bool whole, co
 #define expect_part(found, wanted) \
 	lbr_unit__expect_text(found, wanted, false, __FILE__, __LINE__)
 
+void lbr_unit__args(void);
+void lbr_unit__below(void);
 void lbr_unit__cfg(void);
+void lbr_unit__drop(void);
 void lbr_unit__errnos(void);
 void lbr_unit__escaping(void);
 void lbr_unit__filter(void);
 void lbr_unit__items(void);
-void lbr_unit__machine(void);
+void lbr_unit__ksyms(void);
+void lbr_unit__emulator(void);
+void lbr_unit__keys(void);
+void lbr_unit__packet(void);
+void lbr_unit__recent(void);
 void lbr_unit__recording(void);
 void lbr_unit__spec(void);
 void lbr_unit__statement(void);
+void lbr_unit__text(void);
+void lbr_unit__trim(void);
+void lbr_unit__values(void);
 void lbr_unit__verdict(void);
+void lbr_unit__workers(void);
 
 #endif /* __LBRSNAP_UNIT_H */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <linux/perf_event.h>
-#include "../../util/explain/verdict.h"
+#include "lbrsnap/util/explain/verdict/verdict.h"
 #include "assemble.h"
 #include "unit.h"
 
@@ -49,6 +49,64 @@ FUNCTION(pointers, "call *%rbx; call *%rbp; ret");
 /* It takes no conditional, so no record names it. */
 FUNCTION(wrapper, "call *%rbx; ret");
 FUNCTION(outer, "call guarded; call wrapper; ret");
+/* Clean-up that every call runs into can overwrite the error. */
+FUNCTION(cleaning,
+	"		xor %ebx, %ebx; test %edi, %edi\n"
+	"refuses:	jns 1f\n"
+	"		mov $-22, %ebx\n"
+	"1:		test %ebp, %ebp\n"
+	"tidy:		je tidied\n"
+	"		call *%r12; mov %eax, %ebx\n"
+	"tidied:	mov %ebx, %eax; ret");
+/* The other side of the last conditional hands the error to a function that may return it. */
+FUNCTION(finishing,
+	"		test %edi, %edi\n"
+	"fails:		jns 2f\n"
+	"		mov $-22, %eax; test %esi, %esi; jne 1f; ret\n"
+	"1:		mov %eax, %edi; jmp *%r12\n"
+	"2:		xor %eax, %eax; ret");
+/* The other side of the last conditional has more paths than an analysis follows. */
+FUNCTION(endless,
+	"		test %edi, %edi\n"
+	"begins:	jns 2f\n"
+	"		mov $-22, %eax; test %esi, %esi; jne 1f; ret\n"
+	"1:		.rept 2100; cmp %rcx, %rdx; je 3f; .endr\n"
+	"3:		ret\n"
+	"2:		xor %eax, %eax; ret");
+/* It returns a member of a struct that a callee was given. */
+FUNCTION(lending,
+	"		xor %eax, %eax; test %edi, %edi; je 1f\n"
+	"		movl $-22, 16(%rsp); lea 8(%rsp), %rdi\n"
+	"lends:		call *%rbx\n"
+	"		mov 16(%rsp), %eax\n"
+	"1:		ret");
+/* The callee stores the error, and the caller only tests it. */
+FUNCTION(storing, "test %esi, %esi\n stores: jns 1f; movl $-22, 4(%rdi)\n 1: ret");
+FUNCTION(owning,
+	"		xor %eax, %eax; test %edx, %edx; je 1f\n"
+	"		movl $0, 12(%rsp); lea 8(%rsp), %rdi; call storing; mov 12(%rsp), %eax\n"
+	"1:		ret");
+/* The constant is made again after a test for it, and a later check can only override it. */
+FUNCTION(overriding,
+	"		call shared; cmp $-22, %eax; jne 1f\n"
+	"		test %ebx, %ebx; jne 2f; mov $-22, %eax\n"
+	"1:		ret\n"
+	"2:		xor %eax, %eax; ret");
+/* One of two checks is a WARN(). */
+FUNCTION(warning,
+	"		test %esi, %esi; jne trap\n"
+	"		test %edi, %edi; js 1f\n"
+	"		xor %eax, %eax; ret\n"
+	"trap:		ud2\n"
+	"1:		mov $-22, %eax; ret");
+/* Besides its own check, it has a callee that always fails. */
+FUNCTION(stub, "mov $-22, %eax; ret");
+FUNCTION(stubbed, "test %esi, %esi; je stub; test %edi, %edi; js 1f; xor %eax, %eax; ret\n"
+		  "1: mov $-22, %eax; ret");
+/* No conditional is taken between the fault and the return. */
+FUNCTION(copier, "ret");
+FUNCTION(copying, "test %esi, %esi; je 1f\n copies: call copier\n 1: ret");
+FUNCTION(fixup, "jne fixup; ret");
 FUNCTION(smashed, "ud2");
 FUNCTION(handler, "jne handler; iretq");
 LABEL(first);
@@ -64,6 +122,15 @@ LABEL(done);
 LABEL(early);
 LABEL(top);
 LABEL(again);
+LABEL(refuses);
+LABEL(tidy);
+LABEL(tidied);
+LABEL(fails);
+LABEL(begins);
+LABEL(lends);
+LABEL(stores);
+LABEL(trap);
+LABEL(copies);
 
 #define WHOLE (LBR_SNAP_FAILED | LBR_SNAP_WHOLE)
 
@@ -74,9 +141,12 @@ struct trial {
 	u16 flags;
 	enum lbr_engine engine;
 	bool opaque;			/* the bytes of shared() are not known */
+	bool replaced;			/* ... because other code runs in its place */
+	bool no_tables;			/* as in an old recording */
+	int error;			/* EINVAL if 0 */
 
 	enum lbr_kind kind;
-	enum lbr_excuse excuse;
+	enum lbr_reason reason;
 	const u8 *headline;		/* not compared if NULL */
 	s8 taken;
 	size_t nr_candidates;
@@ -115,16 +185,43 @@ static const struct trial trials[] = {
 	  .kind = LBR_OUT_OF_REACH, .nr_candidates = 2 },
 	{ "an interrupt in the loop", looping, { { again, top }, { handler, handler } },
 	  LBR_SNAP_FAILED, .kind = LBR_INTERRUPTED },
+	{ "a check before clean-up that can overwrite the error", cleaning, { { tidy, tidied } },
+	  WHOLE, .kind = LBR_EXACT, .headline = refuses, .taken = 0 },
+	{ "that clean-up alone, in a record that a tracer cut short", cleaning,
+	  { { tidy, tidied } }, LBR_SNAP_FAILED, .kind = LBR_OUT_OF_REACH },
+	{ "a tail call that is given the error", finishing, {}, WHOLE,
+	  .kind = LBR_AMBIGUOUS, .headline = fails, .taken = 0, .nr_candidates = 2 },
+	{ "an analysis that gives up", endless, {}, WHOLE,
+	  .kind = LBR_AMBIGUOUS, .headline = begins, .taken = 0, .nr_candidates = 2 },
+	{ "a struct that a callee may have changed", lending, {}, WHOLE,
+	  .kind = LBR_CALLEE, .headline = lends, .taken = -1, .nr_candidates = 1 },
+	{ "a callee that stores the error", owning, {}, WHOLE,
+	  .kind = LBR_EXACT, .headline = stores, .taken = 0 },
+	{ "an error that is tested and made again", overriding, { { second, out } }, WHOLE,
+	  .kind = LBR_EXACT, .headline = second, .taken = 1 },
+	{ "a WARN and a check, from the code alone", warning, {}, LBR_SNAP_FAILED, LBR_ENGINE_EXIT,
+	  .kind = LBR_AMBIGUOUS, .nr_candidates = 2 },
+	{ "the same without the bug table", warning, {}, LBR_SNAP_FAILED, LBR_ENGINE_EXIT,
+	  .no_tables = true, .kind = LBR_AMBIGUOUS, .nr_candidates = 1 },
+	{ "a callee that always fails, from the code alone", stubbed, {}, LBR_SNAP_FAILED,
+	  LBR_ENGINE_EXIT, .kind = LBR_AMBIGUOUS, .nr_candidates = 2 },
+	{ "a bad address", copying, { { fixup, fixup } }, LBR_SNAP_FAILED, .error = EFAULT,
+	  .kind = LBR_EXACT, .reason = LBR_REASON_BAD_ADDRESS, .headline = copies, .taken = -1 },
+	{ "a function that is replaced", shared, {}, WHOLE, .opaque = true, .replaced = true,
+	  .kind = LBR_NONE, .reason = LBR_REASON_REPLACED },
+	{ "a callee that is replaced", caller, { { hands_on, done } }, WHOLE, .opaque = true,
+	  .replaced = true, .kind = LBR_CALLEE, .reason = LBR_REASON_REPLACED, .headline = calls,
+	  .taken = -1, .nr_candidates = 1 },
 	{ "a call that succeeded", shared, {}, LBR_SNAP_WHOLE,
-	  .kind = LBR_NONE, .excuse = LBR_EXCUSE_NO_FAILURE },
+	  .kind = LBR_NONE, .reason = LBR_REASON_NO_FAILURE },
 	{ "no recorder", shared, { { first, out } }, WHOLE | LBR_SNAP_NO_RECORD,
-	  .kind = LBR_NONE, .excuse = LBR_EXCUSE_NO_RECORD },
+	  .kind = LBR_NONE, .reason = LBR_REASON_NO_RECORD },
 	{ "another user's filter", shared, { { first, out } }, WHOLE | LBR_SNAP_FOREIGN,
-	  .kind = LBR_NONE, .excuse = LBR_EXCUSE_FOREIGN },
+	  .kind = LBR_NONE, .reason = LBR_REASON_FOREIGN },
 	{ "no text", shared, { { first, out } }, WHOLE, .opaque = true,
-	  .kind = LBR_NONE, .excuse = LBR_EXCUSE_NO_TEXT },
+	  .kind = LBR_NONE, .reason = LBR_REASON_NO_TEXT },
 	{ "a record that leads to success", shared, {}, WHOLE,
-	  .kind = LBR_NONE, .excuse = LBR_EXCUSE_NO_FIT },
+	  .kind = LBR_NONE, .reason = LBR_REASON_NO_FIT },
 };
 
 static void compare(const struct trial *t, const struct lbr_verdict *v)
@@ -132,14 +229,53 @@ static void compare(const struct trial *t, const struct lbr_verdict *v)
 	const struct lbr_site *site = &v->headline;
 	bool right = expect_text(lbr_kind__name(v->kind), lbr_kind__name(t->kind));
 
-	right &= expect(v->excuse == t->excuse);
+	right &= expect(v->reason == t->reason);
 	right &= expect(v->kind == LBR_INTERRUPTED ? v->cut == LBR_CUT_INTERRUPT :
 						     v->candidates.nr == t->nr_candidates);
 	right &= expect(!t->nr_paths || v->nr_paths == t->nr_paths);
+	/* Without a record, no candidate is likelier than another. */
+	if (t->engine == LBR_ENGINE_EXIT && v->kind == LBR_AMBIGUOUS)
+		right &= expect(!site->cfg);
 	if (t->headline)
 		right &= expect(site->cfg && site->cfg->insns[site->idx].addr == AT(t->headline) &&
 				site->taken == t->taken);
 	lbr_unit__expect(right, __FILE__, __LINE__, t->what);
+}
+
+static void add_functions(struct lbr_text *text, const struct trial *t)
+{
+	const struct lbr_special warn = { AT(trap) - AT(warning), LBR_SPECIAL_WARN, 0 };
+	struct lbr_func *func;
+
+	func = add_function(text, "shared", AT(shared), AT(shared_end), !t->opaque);
+	if (t->replaced)
+		func->replaced_by = strdup("livepatch fix");
+	func = add_code(text, warning, "warning");
+	func->specials_known = !t->no_tables;
+	if (!t->no_tables)
+		expect(!lbr_func__set_specials(func, &warn, 1));
+	add_code(text, guarded, "guarded");
+	add_code(text, branchless, "branchless");
+	add_code(text, caller, "caller");
+	add_code(text, looping, "looping");
+	add_code(text, twice, "twice");
+	add_code(text, pointers, "pointers");
+	add_code(text, wrapper, "wrapper");
+	add_code(text, outer, "outer");
+	add_name(text, smashed, "__stack_chk_fail");
+	add_name(text, handler, "asm_sysvec_apic_timer_interrupt");
+	add_code(text, cleaning, "cleaning");
+	add_code(text, finishing, "finishing");
+	add_code(text, endless, "endless");
+	add_code(text, lending, "lending");
+	add_code(text, storing, "storing");
+	add_code(text, owning, "owning");
+	add_code(text, overriding, "overriding");
+	add_code(text, stub, "stub");
+	add_code(text, stubbed, "stubbed");
+	add_code(text, copying, "copying");
+	add_code(text, copier, "__get_user_4");
+	add_name(text, fixup, "fixup_exception");
 }
 
 static void try(const struct trial *t)
@@ -154,17 +290,9 @@ static void try(const struct trial *t)
 	const struct lbr_query query = { &text, &snap, t->engine, PERF_SAMPLE_BRANCH_COND };
 	struct lbr_verdict verdict;
 
-	add_function(&text, "shared", AT(shared), AT(shared_end), !t->opaque);
-	add_code(&text, guarded, "guarded");
-	add_code(&text, branchless, "branchless");
-	add_code(&text, caller, "caller");
-	add_code(&text, looping, "looping");
-	add_code(&text, twice, "twice");
-	add_code(&text, pointers, "pointers");
-	add_code(&text, wrapper, "wrapper");
-	add_code(&text, outer, "outer");
-	add_name(&text, smashed, "__stack_chk_fail");
-	add_name(&text, handler, "asm_sysvec_apic_timer_interrupt");
+	if (t->error)
+		snap.retval = -t->error;
+	add_functions(&text, t);
 	for (size_t i = 0; i < ARRAY_SIZE(t->record) && t->record[i][0]; i++)
 		branches[snap.nr_branches++] = (struct branch_entry){
 			.from = AT(t->record[i][0]), .to = AT(t->record[i][1]),

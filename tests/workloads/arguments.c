@@ -84,10 +84,14 @@ static int descriptor(const char *name)
 
 long lbr_workload__argument(char *word)
 {
-	char *pointer = strstarts(word, "s:") ? word + 2 :
-			strstarts(word, "b:") ? buffer(word + 2) :
-			strstarts(word, "page") ? page() + atol(word + 4) : NULL;
+	char *pointer = NULL;
 
+	if (strstarts(word, "s:"))
+		pointer = word + 2;
+	else if (strstarts(word, "b:"))
+		pointer = buffer(word + 2);
+	else if (strstarts(word, "page"))
+		pointer = page() + atol(word + 4);
 	if (pointer)
 		return (long)pointer;
 	if (*word == '-' || (*word >= '0' && *word <= '9'))

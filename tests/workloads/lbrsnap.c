@@ -5,8 +5,9 @@
  *   perf test -w lbrsnap -- STEP [+ STEP]...
  *   perf test -w lbrsnap -- known-branches FILTER...
  *
- * A STEP is [OPTION...] CALL [ARG...]. CALL is a system call's name or number, and
- * arguments.c describes ARG. The options take effect in the order given:
+ * A STEP is [OPTION...] CALL [ARG...] [, CALL [ARG...]]... CALL is a system call's
+ * name or number, and arguments.c describes ARG. Of several calls, the last
+ * one's result is printed. The options take effect in the order given:
  *
  *   -n TIMES   repeat the call
  *   -f N       make the calls in each of N children, and print nothing
@@ -15,6 +16,8 @@
  *   -C CPU     move to that CPU, likewise
  *   -u UID     become that user, likewise
  *   -a FUNC    attach another tracer's programs to FUNC's entry and exit, likewise
+ *   -r FUNC    attach a program that makes FUNC return EPERM, likewise
+ *   -p N       load and unload N BPF programs
  *   -k SIGNAL  raise that signal
  *   -w FIFO    wait until someone opens FIFO for writing
  */
@@ -31,12 +34,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <linux/kernel.h>
+#include "lbrsnap/util/compat.h"
 #include "tests/tests.h"
-#include "util/syscalltbl.h"
 #include "workload.h"
 
+#define MAX_CALLS 16
+
+struct call {
+	long nr, args[6];
+};
+
 struct step {
-	long nr, args[6], times, children, result;
+	struct call calls[MAX_CALLS];
+	long nr_calls, times, children, result;
 	const char *thread;
 };
 
@@ -75,6 +85,13 @@ static void take_option(struct step *step, char letter, const char *value)
 	case 'a':
 		lbr_workload__attach_bystander(value);
 		break;
+	case 'r':
+		lbr_workload__attach_refuser(value);
+		break;
+	case 'p':
+		for (long left = atol(value); left > 0; left--)
+			close(lbr_workload__load_checker());
+		break;
 	case 'k':
 		signal(atoi(value), SIG_DFL);
 		raise(atoi(value));
@@ -106,12 +123,13 @@ static long call_number(const char *word)
 static void *make_calls(void *arg)
 {
 	struct step *step = arg;
-	const long *a = step->args;
 
 	if (step->thread)
 		prctl(PR_SET_NAME, step->thread);
-	for (long i = 0; i < step->times; i++) {
-		long result = syscall(step->nr, a[0], a[1], a[2], a[3], a[4], a[5]);
+	for (long i = 0; i < step->times * step->nr_calls; i++) {
+		const struct call *call = &step->calls[i % step->nr_calls];
+		const long *a = call->args;
+		long result = syscall(call->nr, a[0], a[1], a[2], a[3], a[4], a[5]);
 
 		step->result = result < 0 ? errno : 0;
 	}
@@ -153,6 +171,23 @@ static void run_step(struct step *step)
 	fflush(stdout);
 }
 
+/* Returns the index of the word that ends the call. */
+static int take_call(struct step *step, int i, int argc, const char **argv)
+{
+	struct call *call;
+
+	if (i == argc || step->nr_calls == MAX_CALLS)
+		errx(2, "usage: perf test -w lbrsnap -- [OPTION...] CALL [ARG...] [+ ...]");
+	call = &step->calls[step->nr_calls++];
+	call->nr = call_number(argv[i++]);
+	for (size_t n = 0; i < argc && strcmp(argv[i], "+") && strcmp(argv[i], ","); i++, n++) {
+		if (n == ARRAY_SIZE(call->args))
+			errx(2, "a system call has at most 6 arguments");
+		call->args[n] = lbr_workload__argument((char *)argv[i]);
+	}
+	return i;
+}
+
 static int lbrsnap(int argc, const char **argv)
 {
 	if (argc && !strcmp(argv[0], "known-branches"))
@@ -163,14 +198,9 @@ static int lbrsnap(int argc, const char **argv)
 
 		for (; i + 1 < argc && argv[i][0] == '-'; i += 2)
 			take_option(&step, argv[i][1], argv[i + 1]);
-		if (i == argc)
-			errx(2, "usage: perf test -w lbrsnap -- [OPTION...] CALL [ARG...] [+ ...]");
-		step.nr = call_number(argv[i++]);
-		for (size_t n = 0; i < argc && strcmp(argv[i], "+"); i++, n++) {
-			if (n == ARRAY_SIZE(step.args))
-				errx(2, "a system call has at most 6 arguments");
-			step.args[n] = lbr_workload__argument((char *)argv[i]);
-		}
+		i = take_call(&step, i, argc, argv);
+		while (i < argc && !strcmp(argv[i], ","))
+			i = take_call(&step, i + 1, argc, argv);
 		run_step(&step);
 	}
 	return 0;

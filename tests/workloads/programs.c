@@ -6,6 +6,7 @@
 #include <bpf/btf.h>
 #include <linux/filter.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "workload.h"
 
 /* Returns -EINVAL from line 11 of checker.c if its argument is 1, and -EPERM from 13 if it is 2. */
@@ -60,7 +61,35 @@ int lbr_workload__load_checker(void)
 	return fd;
 }
 
-/* Each takes a conditional branch, as another tool's would. They stay until the process ends. */
+/* The program stays until the process ends. */
+static void attach(const char *name, enum bpf_attach_type hook, const char *func,
+		   const struct bpf_insn *insns, size_t nr)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = hook);
+	static struct btf *btf;
+	int fd;
+
+	btf = btf ?: btf__load_vmlinux_btf();
+	opts.attach_btf_id = btf ? btf__find_by_name_kind(btf, func, BTF_KIND_FUNC) : -1;
+	fd = bpf_prog_load(hook == BPF_LSM_MAC ? BPF_PROG_TYPE_LSM : BPF_PROG_TYPE_TRACING, name,
+			   "GPL", insns, nr, &opts);
+	if (fd < 0 || bpf_raw_tracepoint_open(NULL, fd) < 0)
+		err(2, "cannot attach to %s", func);
+}
+
+/* It makes @func return -EPERM: as a BPF LSM if that is one of its hooks, or else by fmod_ret. */
+void lbr_workload__attach_refuser(const char *func)
+{
+	static const struct bpf_insn insns[] = {
+		BPF_MOV64_IMM(BPF_REG_0, -EPERM),
+		BPF_EXIT_INSN(),
+	};
+
+	attach("refuser", strstarts(func, "bpf_lsm_") ? BPF_LSM_MAC : BPF_MODIFY_RETURN, func,
+	       insns, ARRAY_SIZE(insns));
+}
+
+/* Each takes a conditional branch, as another tool's would. */
 void lbr_workload__attach_bystander(const char *func)
 {
 	static const struct bpf_insn insns[] = {
@@ -70,21 +99,9 @@ void lbr_workload__attach_bystander(const char *func)
 		BPF_MOV64_IMM(BPF_REG_0, 0),
 		BPF_EXIT_INSN(),
 	};
-	static const enum bpf_attach_type hooks[] = { BPF_TRACE_FENTRY, BPF_TRACE_FEXIT };
-	static struct btf *btf;
-	int id;
 
-	btf = btf ?: btf__load_vmlinux_btf();
-	id = btf ? btf__find_by_name_kind(btf, func, BTF_KIND_FUNC) : -1;
-	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
-		LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = hooks[i],
-			    .attach_btf_id = id);
-		int fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, "bystander", "GPL", insns,
-				       ARRAY_SIZE(insns), &opts);
-
-		if (fd < 0 || bpf_raw_tracepoint_open(NULL, fd) < 0)
-			err(2, "cannot attach to %s", func);
-	}
+	attach("bystander", BPF_TRACE_FENTRY, func, insns, ARRAY_SIZE(insns));
+	attach("bystander", BPF_TRACE_FEXIT, func, insns, ARRAY_SIZE(insns));
 }
 
 /* Run, it takes a snapshot of up to 32 entries into @map's one value, and returns its size. */

@@ -7,6 +7,7 @@ long lbr_workload__argument(char *word);
 
 int lbr_workload__load_checker(void);
 void lbr_workload__attach_bystander(const char *func);
+void lbr_workload__attach_refuser(const char *func);
 int lbr_workload__load_snapshot(int map);
 
 int lbr_workload__known_branches(int argc, const char **argv);

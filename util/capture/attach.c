@@ -3,31 +3,45 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <api/fs/fs.h>
 #include <linux/kernel.h>
-#include "../items.h"
-#include "host.h"
+#include "lbrsnap/util/capture/host/host.h"
+#include "lbrsnap/util/items.h"
 #include "recorder.h"
-#include "util/debug.h"
 
-#define PROGRESS_FROM 20
+/* Fewer than this attach quickly one by one, and each then has a program of its own. */
+#define LINK_TOGETHER_FROM	16
+/* To remove this many takes long enough that the user is told. */
+#define MANY_PROBES		20
 
+static int set_cgroup_at(struct lbr_recorder *r, const char *mount, const char *name)
+{
+	char path[PATH_MAX];
+	int fd, err;
+
+	scnprintf(path, sizeof(path), "%s/%s", mount, name);
+	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0)
+		return -ENOENT;
+	err = lbr_bpf__set_cgroup(&r->bpf, fd);
+	close(fd);
+	return err;
+}
+
+/* @name is relative to the cgroup v2 mount, or else a whole path. */
 static int set_cgroup(struct lbr_recorder *r, const char *name)
 {
-	static const char *const mounts[] = { "/sys/fs/cgroup/unified", "/sys/fs/cgroup", "" };
+	char mount[PATH_MAX];
 	int err = -ENOENT;
 
-	for (size_t i = 0; err && i < ARRAY_SIZE(mounts); i++) {
-		char path[PATH_MAX];
-		int fd;
-
-		scnprintf(path, sizeof(path), "%s/%s", mounts[i], name);
-		fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		if (fd >= 0) {
-			err = lbr_bpf__set_cgroup(&r->bpf, fd);
-			close(fd);
-		}
-	}
-	return !err ? 0 : lbr_problem__set(r->problem, err,
+	/* perf answers with the v2 mount for a controller that no v1 mount has. */
+	if (!cgroupfs_find_mountpoint(mount, sizeof(mount), "cgroup2"))
+		err = set_cgroup_at(r, mount, name);
+	if (err)
+		err = set_cgroup_at(r, "", name);
+	if (!err)
+		return 0;
+	return lbr_problem__set(r->problem, err,
 		"-G: '%s' is not a cgroup. Give one cgroup v2 folder, relative to /sys/fs/cgroup.", name);
 }
 
@@ -46,70 +60,254 @@ static int follow_tasks(struct lbr_recorder *r)
 	return err ? lbr_host__why_no_bpf(err, r->problem) : 0;
 }
 
-static void show_progress(const char *doing, size_t done, size_t total)
+static bool returns_bool(struct lbr_recorder *r, const struct lbr_point *point)
 {
-	if (total < PROGRESS_FROM || quiet)
-		return;
-	if (isatty(STDERR_FILENO))
-		fprintf(stderr, done < total ? "\r%s: %zu of %zu" : "\r\033[K", doing, done, total);
-	else if (done % (total / 4 + 1) == 0 && done < total)
-		fprintf(stderr, "%s: %zu of %zu\n", doing, done, total);
+	const struct btf *btf = lbr_btfs__get(&r->points.btfs, NULL)->btf;
+	struct lbr_signature sig;
+
+	lbr_signature__init(&sig, btf, btf__type_by_id(btf, point->attach.btf_id)->type, 0);
+	return sig.returns == LBR_RETURNS_BOOL;
 }
 
-static int attach_point(struct lbr_recorder *r, struct lbr_point *point)
+/* Settle the constants that depend on the engine and on the kind of link. */
+static void tune(struct lbr_recorder *r, struct lbr_point *point)
 {
-	bool early = r->meta.early && point->target.hook != LBR_HOOK_TRACEPOINT;
-	int err;
+	const struct lbr_links *links = &r->bpf.links;
+	struct lbrsnap_point *constants = &point->constants;
+	bool early;
 
-	point->target.id = point->constants.id = r->targets.nr;
-	lbr_wanted__tune(&point->constants, &r->bpf.setup, r->meta.filter, early);
-	err = lbr_bpf__attach(&r->bpf, &point->anchor, &point->constants);
+	if (point->handlers.nr) {
+		point->attach.link = links->has_tracing_multi ? LBR_LINK_TRACING_MULTI :
+								LBR_LINK_KPROBE_MULTI;
+		point->attach.addrs = point->handlers.at;
+		point->attach.btf_ids = point->handler_ids.at;
+		point->attach.nr = point->handlers.nr;
+		constants->is_kprobe = !links->has_tracing_multi;
+	}
+	if (constants->job == LBRSNAP_JOB_SECCOMP)
+		constants->returns_bool = returns_bool(r, point);
+	/* The budget goes to the 64-bit call, which is the one that nearly always fails. */
+	if ((constants->job == LBRSNAP_JOB_TARGET && !constants->compat) ||
+	    constants->job == LBRSNAP_JOB_DROP)
+		constants->use_probes = lbr_engine__uses_probes(r->meta.engine);
+	early = r->meta.early && !constants->is_tracepoint && point->attach.link == LBR_LINK_SINGLE;
+	lbr_call_filter__tune(constants, &r->bpf.setup, r->meta.filter, early);
+}
+
+/* The two programs that go before a tracepoint's own; see bpf_skel/fields.h. */
+static int attach_for_fields(struct lbr_recorder *r, const struct lbr_point *point)
+{
+	struct lbr_attach_target where = point->attach;
+	struct lbrsnap_point constants = point->constants;
+	int err = 0;
+
+	constants.only_branches = true;
+	constants.has_fields = false;
+	if (r->bpf.setup.use_lbr)
+		err = lbr_bpf__attach(&r->bpf, &where, &constants);
+	constants.job = LBRSNAP_JOB_FIELDS;
+	where.link = LBR_LINK_PERF_TRACEPOINT;
+	return err ?: lbr_bpf__attach(&r->bpf, &where, &constants);
+}
+
+/* After a failure, the point is not in the catalog. */
+int lbr_recorder__attach_point(struct lbr_recorder *r, struct lbr_point *point)
+{
+	size_t nr_attached = r->bpf.attached.nr;
+	int err = lbr_catalog__add(&r->catalog, point);
+
+	if (err)
+		return err;
+	tune(r, point);
+	if (point->constants.has_fields)
+		err = attach_for_fields(r, point);
 	if (!err)
-		return lbr_array__push(&r->targets, point) ?: lbr_recorder__queue_side_band(r);
+		err = lbr_bpf__attach(&r->bpf, &point->attach, &point->constants);
+	if (err)
+		r->catalog.by_id.nr--;
+	while (err && r->bpf.attached.nr > nr_attached)
+		lbr_bpf__detach_one(&r->bpf);
+	return err ?: lbr_recorder__queue_side_band(r);
+}
 
+static int attach_target(struct lbr_recorder *r, struct lbr_point *point)
+{
+	int err = lbr_recorder__attach_point(r, point);
+
+	if (!err || err == -ENOMEM)
+		return err;
 	if (err == -EPERM)
 		return lbr_host__why_no_fentry(err, r->problem);
+
 	point->try_callers = err != -E2BIG;
-	point->unfit = err == -EBUSY ? "it has no ftrace site, or another tracer has taken it over" :
-		       err == -E2BIG ? "it has all the BPF programs that it can take" :
-		       "the kernel refused the program; -v shows the verifier's log";
+	if (err == -EBUSY)
+		point->skip_reason = "it has no ftrace site, or another tracer has taken it over";
+	else if (err == -E2BIG)
+		point->skip_reason = "it has all the BPF programs that it can take";
+	else
+		point->skip_reason = "the kernel refused the program; -v shows the verifier's log";
 	return lbr_points__require(&r->points, point, r->problem);
+}
+
+static bool can_share_link(const struct lbr_point *point)
+{
+	return !point->skip_reason && !point->is_attached && !point->handlers.nr &&
+	       !point->attach.tracepoint && !point->attach.program_fd && !point->attach.btf_fd &&
+	       !point->constants.use_probes;
+}
+
+/* One link to @nr points whose constants are the same. */
+static int link_together(struct lbr_recorder *r, struct lbr_point **points, size_t nr)
+{
+	struct lbr_attach_target where = points[0]->attach;
+	struct lbrsnap_point constants = points[0]->constants;
+	u32 *ids = calloc(nr, sizeof(*ids));
+	int err = ids ? 0 : -ENOMEM;
+
+	for (size_t i = 0; !err && i < nr; i++)
+		ids[i] = points[i]->attach.btf_id;
+	where.link = LBR_LINK_TRACING_MULTI;
+	where.btf_ids = ids;
+	where.nr = nr;
+	constants.is_multi = true;
+	constants.id = r->catalog.by_id.nr;
+	if (!err)
+		err = lbr_bpf__attach(&r->bpf, &where, &constants);
+	free(ids);
+	for (size_t i = 0; !err && i < nr; i++) {
+		points[i]->is_attached = true;
+		points[i]->constants.is_multi = true;
+		err = lbr_catalog__add(&r->catalog, points[i]);
+	}
+	return err;
+}
+
+/* The kernel takes all or none, so halving finds the few that it refuses. */
+static int link_group(struct lbr_recorder *r, struct lbr_point **points, size_t nr)
+{
+	int err = nr > 1 && !lbr_stop ? link_together(r, points, nr) : 0;
+
+	if (!err || err == -ENOMEM)
+		return err ?: lbr_recorder__queue_side_band(r);
+	err = link_group(r, points, nr / 2);
+	return err ?: link_group(r, points + nr / 2, nr - nr / 2);
+}
+
+static int compare_constants(const void *a, const void *b)
+{
+	const struct lbr_point *const *x = a, *const *y = b;
+
+	/* Padding that differs would only part a group. */
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
+	return memcmp(&(*x)->constants, &(*y)->constants, sizeof((*x)->constants));
+}
+
+static int attach_groups(struct lbr_recorder *r)
+{
+	LBR_ARRAY(struct lbr_point *) sorted = {};
+	int err = 0;
+
+	for (size_t i = 0; !err && i < r->points.all.nr + r->points.implied.nr; i++) {
+		struct lbr_point *point = i < r->points.all.nr ?
+			r->points.all.at[i] : r->points.implied.at[i - r->points.all.nr];
+
+		tune(r, point);
+		/* Otherwise nothing reads the arguments, so their number need not part groups. */
+		if (!r->opts->args && !r->opts->filter)
+			point->constants.nr_words = 0;
+		if (can_share_link(point) && point->constants.job == LBRSNAP_JOB_TARGET)
+			err = lbr_array__push(&sorted, point);
+	}
+	lbr_array__sort(&sorted, compare_constants);
+	for (size_t first = 0, end = 0; !err && first < sorted.nr; first = end) {
+		while (end < sorted.nr && !compare_constants(&sorted.at[first], &sorted.at[end]))
+			end++;
+		err = link_group(r, sorted.at + first, end - first);
+	}
+	lbr_array__free(&sorted);
+	return err;
+}
+
+static int attach_targets(struct lbr_recorder *r)
+{
+	const struct lbr_observer *observer = r->opts->observer;
+	size_t total = lbr_points__nr_fit(&r->points), done = 0, skipped;
+	int err = 0;
+
+	if (r->bpf.links.has_tracing_multi && total >= LINK_TOGETHER_FROM)
+		err = attach_groups(r);
+	for (size_t i = 0; !err && !lbr_stop && i < r->points.all.nr; i++) {
+		struct lbr_point *point = r->points.all.at[i];
+
+		if (point->skip_reason || point->is_attached)
+			continue;
+		observer->progress("Attaching", done++, total);
+		err = attach_target(r, point);
+	}
+	observer->progress("Attaching", total, total);
+	if (err || lbr_stop)
+		return err;
+	if (!r->catalog.by_id.nr)
+		return lbr_problem__set(r->problem, -EINVAL,
+					"The kernel refused every function that matches. See 'perf lbrsnap check'.");
+	skipped = r->points.all.nr - lbr_points__nr_fit(&r->points);
+	if (skipped)
+		observer->notice("Skipped %zu of the %zu functions that match; 'perf lbrsnap list' says why.",
+				 skipped, r->points.all.nr);
+	return 0;
+}
+
+/* One that the kernel refuses stops nothing, but the user must know what will not be seen. */
+static int attach_implied(struct lbr_recorder *r)
+{
+	lbr_array__for_each(&r->points.implied, at) {
+		struct lbr_point *point = *at;
+		int err = 0;
+
+		if (!point->skip_reason && !point->is_attached && !lbr_stop)
+			err = lbr_recorder__attach_point(r, point);
+		if (err == -ENOMEM)
+			return err;
+		if (err || (point->skip_reason && !r->opts->filter))
+			r->opts->observer->notice("Errors that come through %s will not be seen: %s.",
+						  point->target.name,
+						  point->skip_reason ?: strerror(-err));
+	}
+	return 0;
 }
 
 int lbr_recorder__attach(struct lbr_recorder *r)
 {
-	size_t total = lbr_points__nr_fit(&r->points), done = 0;
-	int err = lbr_recorder__note_cpus(r) ?:
-		  lbr_sideband__open(&r->sideband, r->opts, &r->writer, r->problem) ?:
-		  (r->opts->cgroup ? set_cgroup(r, r->opts->cgroup) : 0) ?: follow_tasks(r);
+	int err = lbr_recorder__note_cpus(r);
 
-	for (size_t i = 0; !err && !lbr_stop && i < r->points.all.nr; i++) {
-		if (!r->points.all.at[i]->unfit) {
-			show_progress("Attaching", done++, total);
-			err = attach_point(r, r->points.all.at[i]);
-		}
-	}
-	show_progress("Attaching", total, total);
-	if (err || lbr_stop)
-		return err;
-	if (!r->targets.nr)
-		return lbr_problem__set(r->problem, -EINVAL,
-					"The kernel refused every function that matches. See 'perf lbrsnap check'.");
-	if (r->targets.nr < r->points.all.nr)
-		pr_warning("Skipped %zu of the %zu functions that match; 'perf lbrsnap list' says why.\n",
-			   r->points.all.nr - r->targets.nr, r->points.all.nr);
-	return 0;
+	if (!err)
+		err = lbr_sideband__open(&r->sideband, r->opts, &r->writer, r->problem);
+	if (!err && r->opts->cgroup)
+		err = set_cgroup(r, r->opts->cgroup);
+	if (!err)
+		err = follow_tasks(r);
+	if (!err)
+		err = attach_targets(r);
+	if (!err)
+		err = attach_implied(r);
+	r->nr_events = r->catalog.by_id.nr;
+	if (!err && r->bpf.setup.deep && !lbr_stop)
+		err = lbr_recorder__attach_deep(r);
+	return err;
 }
 
 void lbr_recorder__detach(struct lbr_recorder *r)
 {
+	const struct lbr_observer *observer = r->opts->observer;
 	size_t total = r->bpf.attached.nr;
 
 	lbr_pmu__close(&r->pmu);
-	if (r->probes.kprobes.nr >= PROGRESS_FROM)
-		pr_warning("Removing %u probes.\n", r->probes.kprobes.nr);
+	lbr_deep__close(&r->deep);
+	if (r->probes.kprobes.nr >= MANY_PROBES)
+		observer->notice("Removing %u probes.", r->probes.kprobes.nr);
 	lbr_probes__close(&r->probes);
+	lbr_watcher__remove(&r->probing.watcher);
 	do {
-		show_progress("Detaching", total - r->bpf.attached.nr, total);
+		observer->progress("Detaching", total - r->bpf.attached.nr, total);
 	} while (lbr_bpf__detach_one(&r->bpf));
 }

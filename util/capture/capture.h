@@ -1,19 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the commands that touch the running kernel offer. Each returns 0 or a negative errno. */
+/* Recording, for the commands that do it. It returns 0 or a negative errno. */
 #ifndef __LBRSNAP_CAPTURE_H
 #define __LBRSNAP_CAPTURE_H
 
 #include <stdio.h>
-#include "../recording/writer.h"
-#include "options.h"
+#include "lbrsnap/util/capture/target/options.h"
+#include "lbrsnap/util/plan.h"
+#include "lbrsnap/util/recording/writer.h"
 
 /* For whoever reads a recording while it is made. */
-struct lbr_audience {
+struct lbr_consumer {
 	lbr_listener	record;
 	/* A function that the probe engine should descend into, or 0. */
 	u64		(*next_descent)(void *arg);
+	/* After a run of the command: what to probe in another. False if nothing is left. */
+	bool		(*next_rerun)(void *arg, struct lbr_plan *plan);
+	/* Likewise, once no function is left to probe: a check whose values are to be read. */
+	bool		(*next_watch)(void *arg, struct lbr_watch *watch);
+	/* While recording: such a check whose failure recurs, and what would settle a drop. */
+	bool		(*next_recurring)(void *arg, struct lbr_watch *watch);
+	bool		(*next_drop)(void *arg, struct lbr_plan *plan);
+	/* A signal has come, and the recorder is about to finish. */
+	void		(*on_stop)(void *arg);
+	/* After that, all is recorded. Detaching follows, which a busy kernel makes slow. */
+	void		(*on_stopped)(void *arg);
 	void		*arg;
 };
+
+/* Set by a signal: its number. */
+extern volatile int lbr_stop;
 
 /* How to end the process, as perf record would. */
 struct lbr_ending {
@@ -21,9 +36,7 @@ struct lbr_ending {
 	int	signal;		/* to die of, or 0 */
 };
 
-int lbr_capture__record(const struct lbr_options *opts, const struct lbr_audience *audience,
+int lbr_capture__record(const struct lbr_options *opts, const struct lbr_consumer *consumer,
 			struct lbr_ending *ending, struct lbr_problem *problem);
-int lbr_capture__list(const struct lbr_options *opts, FILE *out, struct lbr_problem *problem);
-int lbr_capture__check(FILE *out, struct lbr_problem *problem);
 
 #endif /* __LBRSNAP_CAPTURE_H */

@@ -3,52 +3,112 @@
 #include <errno.h>
 #include <bpf/bpf.h>
 #include <linux/kernel.h>
-#include "args.h"
+#include <linux/string.h>
+#include "lbrsnap/util/capture/engine/trim.h"
+#include "lbrsnap/util/capture/host/lsm.h"
+#include "lbrsnap/util/capture/host/sysctls.h"
+#include "lbrsnap/util/capture/target/args.h"
+#include "lbrsnap/util/errnos.h"
+#include "netfilter.h"
+#include "packet.h"
 #include "recorder.h"
-#include "trim.h"
 
-/* Under the dispatcher, each system call becomes a target of its own when it first fails. */
-static struct lbr_point *point_of(struct lbr_recorder *r, const struct lbrsnap_record *record)
+/* A lookup that has ended is at its start again. So trust that only in a check of permission. */
+static bool shows_component(struct lbr_recorder *r, const struct lbrsnap_record *record,
+			    const struct lbrsnap_lookup *lookup)
 {
-	struct lbr_point *attached = r->targets.at[record->id], *point;
+	if (r->catalog.by_id.at[record->id]->constants.job != LBRSNAP_JOB_ORIGIN)
+		return false;
+	if (lookup->place == LBRSNAP_AT_START)
+		return strstr(lbr_catalog__identify(&r->catalog, record)->target.name, "permission");
+	return lookup->place != LBRSNAP_NO_LOOKUP;
+}
 
-	if (!attached->constants.any_syscall)
-		return attached;
-	if (hashmap__find(&r->syscalls, record->syscall, &point))
-		return point;
-	point = lbr_points__of_syscall(&r->points, attached, record->syscall);
-	if (!point || lbr_array__push(&r->targets, point))
-		return attached;
-	point->target.id = r->targets.nr - 1;
-	lbr_writer__target(&r->writer, &point->target);
-	hashmap__add(&r->syscalls, record->syscall, point);
-	return point;
+/* The lookup of a path that last failed with the delivered error, if deep tracing saw one. */
+static int save_lookup(struct lbr_recorder *r, const struct lbrsnap_record *delivery)
+{
+	for (size_t i = r->conv.below.taken.nr; i--;) {
+		const struct lbrsnap_record *record = r->conv.below.taken.at[i];
+		const struct lbrsnap_lookup *lookup = (const void *)record + r->bpf.setup.text_at;
+
+		if (record->key == delivery->time && (s32)record->retval == delivery->retval &&
+		    shows_component(r, record, lookup))
+			return lbr_args__save_lookup(lookup, &r->conv.saved);
+	}
+	return 0;
+}
+
+static int save_namespaces(struct lbr_recorder *r, const struct lbr_point *point,
+			   const struct lbrsnap_record *record)
+{
+	const struct lbrsnap_packet *packet = (const void *)record + r->bpf.setup.text_at;
+	struct lbr_namespaces saved = { .nested_caps = record->namespaces.nested_caps };
+	bool is_drop = point->constants.job == LBRSNAP_JOB_DROP;
+
+	if ((is_drop ? packet->netns : record->namespaces.net) != r->conv.own_net)
+		saved.foreign |= 1 << LBR_NAMESPACE_NET;
+	if (!is_drop && record->namespaces.ipc != r->conv.own_ipc)
+		saved.foreign |= 1 << LBR_NAMESPACE_IPC;
+	if (!saved.foreign && !saved.nested_caps)
+		return 0;
+	return lbr_saved__add(&r->conv.saved, LBR_PIECE_NAMESPACES, 0, &saved, sizeof(saved));
 }
 
 static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 		      const struct lbrsnap_record *record, struct lbr_snapshot *snap)
 {
 	const struct lbrsnap_setup *setup = &r->bpf.setup;
+	struct strbuf *saved = &r->conv.saved;
 	const void *start = record;
 	int err = 0;
 
-	if (setup->args_at) {
-		point->dump = point->dump ?: lbr_btf__dumper(point->sig.btf, &r->args);
+	saved->len = 0;
+	if (setup->args_at && point->constants.job == LBRSNAP_JOB_TARGET) {
+		point->dump = point->dump ?: lbr_btf__dumper(point->sig.btf, &r->conv.args);
 		if (!point->dump)
 			return -ENOMEM;
-		err = strbuf_setlen(&r->args, 0) ?:
-		      lbr_args__print(&point->sig, &point->constants, start + setup->args_at,
-				      point->dump, &r->args);
-		snap->args = r->args.buf;
+		err = strbuf_setlen(&r->conv.args, 0);
+		if (!err)
+			err = lbr_args__print(point, start + setup->args_at, &r->conv.args);
+		if (!err)
+			err = lbr_args__save(point, start + setup->args_at, saved);
+		snap->args = r->conv.args.buf;
+		if (!err && point->constants.has_fields)
+			err = lbr_args__save_fields(point, start + setup->fields_at, saved);
+		if (!err)
+			err = save_lookup(r, record);
 	}
+	if (setup->seen_at && !err)
+		err = lbr_watcher__save(&r->probing.watcher, start + setup->seen_at, saved);
+	if (!err)
+		err = save_namespaces(r, point, record);
+	snap->saved = saved->buf;
+	snap->saved_size = saved->len;
 	if (setup->user_at && !err) {
 		snap->user_chain = start + setup->user_at;
 		snap->nr_user = record->nr_user;
-		err = strbuf_setlen(&r->user_stack, 0) ?:
-		      lbr_sideband__name_frames(&r->sideband, snap, &r->user_stack);
-		snap->user_stack = r->user_stack.buf;
+		err = strbuf_setlen(&r->conv.user_stack, 0) ?:
+		      lbr_sideband__name_frames(&r->sideband, snap, &r->conv.user_stack);
+		snap->user_stack = r->conv.user_stack.buf;
 	}
 	return err;
+}
+
+/* What a report needs besides the text, to give the values at a check and its knobs. */
+static int save_grounds(struct lbr_recorder *r, const struct lbr_snapshot *snap)
+{
+	bool is_event = snap->target->channel == LBR_CHANNEL_DROP ||
+			snap->target->channel == LBR_CHANNEL_EVENT;
+
+	if (!(snap->flags & LBR_SNAP_FAILED) && !snap->message && !is_event)
+		return 0;
+	if (r->opts->args)
+		lbr_saver__security_hooks(&r->saver, snap);
+	if (!r->conv.sysctls)
+		r->conv.sysctls =
+			lbr_sysctls__new(&r->bpf.kmem, &r->ksyms,
+					 lbr_btfs__get(&r->points.btfs, NULL)->btf, &r->writer);
+	return r->conv.sysctls ? lbr_sysctls__save(r->conv.sysctls, &r->saver.text, snap) : -ENOMEM;
 }
 
 /* Work out what to keep of a record that is unlike any recent one. */
@@ -57,74 +117,259 @@ static int trim(struct lbr_recorder *r, const struct lbr_point *point,
 {
 	struct lbr_snapshot snap = { .target = &point->target };
 	struct branch_entry room[LBRSNAP_BRANCHES];
+	bool raw = r->opts->raw && !(record->flags & LBRSNAP_BELOW);
 	int err = 0;
 
 	for (u32 i = 0; !err && i < record->nr_branches; i++)
 		err = lbr_recorder__learn_address(r, record->branches[i].from);
 	for (u32 i = 0; !err && i < record->nr_frames; i++)
 		err = lbr_recorder__learn_address(r, record->frames[i] - 1);
-	trimmed->branches = r->meta.engine != LBR_ENGINE_LBR ? 0 :
-		lbr_trim__branches(&r->ksyms, record, r->meta.depth, r->opts->raw, room, &snap);
-	trimmed->frames = lbr_trim__chain(&r->ksyms, record, point->constants.hook_return);
+	trimmed->branches = !r->bpf.setup.use_lbr || point->constants.use_probes ? 0 :
+		lbr_trim__branches(&r->ksyms, record, r->meta.depth, raw, room, &snap);
+	trimmed->frames = lbr_trim__chain(&r->ksyms, record, point->after_site);
 	trimmed->wasted = snap.wasted;
 	trimmed->flags = snap.flags;
 	return err;
 }
 
-static int deliver_snapshot(struct lbr_recorder *r, const struct lbrsnap_record *record)
+/* The most that restore_callers() adds to a call chain. */
+#define RESTORED_FRAMES 2
+
+/* A snapshot, and room for what it points to. */
+struct converted {
+	struct lbr_snapshot	snap;
+	struct branch_entry	branches[LBR_PROBE_BRANCHES];
+	u64			chain[RESTORED_FRAMES + LBRSNAP_DEEP_FRAMES];
+	bool			is_new;		/* so its text may not have been saved */
+};
+
+static const char *text_of(const struct lbr_recorder *r, const struct lbrsnap_record *record)
 {
-	u64 key = lbr_recent__key(&r->recent, record);
-	struct lbr_trimmed *trimmed = lbr_recent__slot(&r->recent, key);
-	bool known = trimmed->key == key, probed = r->meta.engine == LBR_ENGINE_PROBE;
-	struct lbr_point *point = point_of(r, record);
-	struct branch_entry branches[LBR_PROBE_BRANCHES];
-	u64 chain[LBRSNAP_FRAMES];
-	struct lbr_snapshot snap = {
+	return r->bpf.setup.text_at ? (const char *)record + r->bpf.setup.text_at : "";
+}
+
+static void push_caller(struct converted *c, u64 return_addr)
+{
+	u64 *head = c->chain + (c->snap.chain - c->chain) - 1;
+
+	*head = return_addr;
+	c->snap.chain = head;
+	c->snap.nr_chain++;
+}
+
+/*
+ * The frame pointer unwinder skips the caller of a traced function. And a snapshot at the
+ * dispatcher's exit stands for one at the handler's, where the dispatcher was a caller too.
+ */
+static void restore_callers(const struct lbr_recorder *r, const struct lbr_point *point,
+			    const struct lbrsnap_record *record, struct converted *c)
+{
+	if (r->bpf.setup.frame_pointers &&
+	    lbr_ksyms__role(&r->ksyms, record->caller - 1) == LBR_ROLE_PLAIN &&
+	    (!c->snap.nr_chain || c->snap.chain[0] != record->caller))
+		push_caller(c, record->caller);
+	if (point->returns_to)
+		push_caller(c, point->returns_to);
+}
+
+/* A drop has hits only within a function that is watched, and they begin at its entry. */
+static void add_probed(struct lbr_recorder *r, const struct lbr_point *point,
+		       const struct lbrsnap_record *record, struct converted *c)
+{
+	const struct lbrsnap_hits *hits = (const void *)record + r->bpf.setup.hits_at;
+	bool is_drop = point->constants.job == LBRSNAP_JOB_DROP;
+
+	if (is_drop && !hits->nr)
+		return;
+	lbr_probes__branches(&r->probes, hits, is_drop ? hits->owner : record->frame, c->branches,
+			     &c->snap);
+	c->snap.flags |= LBR_SNAP_PROBED;
+	c->is_new = true;
+}
+
+static int convert(struct lbr_recorder *r, const struct lbr_point *point,
+		   const struct lbrsnap_record *record, struct converted *c)
+{
+	struct lbr_trimmed *trimmed;
+	int err = 0;
+
+	trimmed = lbr_recent__find(&r->conv.recent, record, point->target.id, &c->is_new);
+	if (!trimmed)
+		return -ENOMEM;
+	c->snap = (struct lbr_snapshot){
 		.target = &point->target,
-		.time = r->newest,
+		.time = record->time,
 		.retval = record->retval,
 		.duration = record->duration,
-		.key = record->key,
 		.cpu = record->cpu,
 		.pid = record->pid,
 		.tid = record->tid,
-		.flags = lbr_wanted__is_failure(&point->constants, record->retval) ?
-			LBR_SNAP_FAILED : 0,
 	};
-	int err = known ? 0 : trim(r, point, record, trimmed);
+	memcpy(c->snap.comm, record->comm, sizeof(c->snap.comm));
+	if (c->is_new)
+		err = trim(r, point, record, trimmed);
+	lbr_trimmed__apply(trimmed, record, c->branches, c->chain + RESTORED_FRAMES, &c->snap);
+	restore_callers(r, point, record, c);
+	if (point->constants.use_probes)
+		add_probed(r, point, record, c);
+	return err;
+}
 
-	trimmed->key = key;
-	memcpy(snap.comm, record->comm, sizeof(snap.comm));
-	lbr_trimmed__apply(trimmed, record, branches, chain, &snap);
-	if (probed)
-		lbr_probes__branches(&r->probes, (const void *)record + r->bpf.setup.hits_at,
-				     record->frame, branches, &snap);
-	err = err ?: add_extras(r, point, record, &snap);
+/* The kernel tested only the low half of the register, whatever the function's type. */
+static bool read_error(const struct lbr_point *point, s64 *retval)
+{
+	if (point->target.returns == LBR_RETURNS_INT)
+		*retval = (s32)*retval;
+	return point->target.returns != LBR_RETURNS_VOID && lbr_is_errno(*retval);
+}
 
-	/* Take the record back, but not from someone who is still using it. */
-	if (snap.flags & (LBR_SNAP_NO_RECORD | LBR_SNAP_FOREIGN)) {
-		r->nr_without_record++;
+/* Fill in @below, with @room behind it, from the records that were taken for a delivery. */
+static int convert_below(struct lbr_recorder *r, struct converted *room, struct lbr_snapshot *below,
+			 u32 *nr)
+{
+	lbr_array__for_each(&r->conv.below.taken, at) {
+		const struct lbrsnap_record *record = *at;
+		const struct lbr_point *point = lbr_catalog__identify(&r->catalog, record);
+		bool logs = point->target.channel == LBR_CHANNEL_LOG;
+		struct converted *c = &room[*nr];
+		s64 retval = record->retval;
+		int err;
+
+		if (!logs && !read_error(point, &retval))
+			continue;
+		err = convert(r, point, record, c);
+		if (err)
+			return err;
+		c->snap.retval = retval;
+		if (!logs)
+			c->snap.flags |= LBR_SNAP_FAILED;
+		if (logs && *text_of(r, record))
+			c->snap.message = text_of(r, record);
+		if (c->is_new) {
+			lbr_saver__below(&r->saver, &c->snap);
+			err = save_grounds(r, &c->snap);
+		}
+		if (err)
+			return err;
+		below[(*nr)++] = c->snap;
+	}
+	return 0;
+}
+
+static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *point,
+			      const struct lbrsnap_record *record, struct lbr_snapshot *snap)
+{
+	snap->time = r->conv.newest;
+	snap->key = record->key;
+	if (lbr_call_filter__is_failure(&point->constants, record->retval))
+		snap->flags |= LBR_SNAP_FAILED;
+	if (record->flags & LBRSNAP_INCOMPLETE)
+		snap->flags |= LBR_SNAP_INCOMPLETE;
+	if (record->flags & LBRSNAP_BY_LOADER)
+		snap->flags |= LBR_SNAP_BY_LOADER;
+	if (r->bpf.setup.evidence)
+		snap->calls = record->calls;
+	if (point->constants.job == LBRSNAP_JOB_NETLINK && *text_of(r, record))
+		snap->message = text_of(r, record);
+	if (point->constants.job == LBRSNAP_JOB_DROP) {
+		lbr_packet__describe((const void *)text_of(r, record), r->conv.packet,
+				     sizeof(r->conv.packet));
+		lbr_netfilter__describe(r, (const void *)text_of(r, record), snap, r->conv.packet,
+					sizeof(r->conv.packet));
+		snap->packet = r->conv.packet;
+		/* To a verdict, the reason is what an error is to a call. */
+		snap->retval = record->request;
+	}
+
+	/* Reopen this CPU's LBR event if it stopped, or if we are its only user. */
+	if (snap->flags & (LBR_SNAP_NO_RECORD | LBR_SNAP_FOREIGN)) {
+		r->totals.nr_without_record++;
 		if (record->flags & (LBRSNAP_NO_RECORD | LBRSNAP_ALONE))
 			lbr_pmu__note_lost(&r->pmu, record->cpu);
 	}
-	if (snap.key)
-		hashmap__add(&r->repeats, snap.key, 0);
-	if (!known || probed)
-		lbr_saver__snapshot(&r->saver, &snap);
-	lbr_writer__snapshot(&r->writer, &snap);
+}
+
+static int write_snapshot(struct lbr_recorder *r, const struct lbrsnap_record *record,
+			  const struct lbr_snapshot *below, u32 nr_below)
+{
+	struct lbr_point *point = lbr_catalog__identify(&r->catalog, record);
+	struct converted c;
+	int err = convert(r, point, record, &c);
+
+	if (!err)
+		err = add_extras(r, point, record, &c.snap);
+	if (err)
+		return err;
+	describe_delivery(r, point, record, &c.snap);
+	c.snap.below = below;
+	c.snap.nr_below = nr_below;
+	if (nr_below && point->target.channel != LBR_CHANNEL_RETURN)
+		c.snap.rank = lbr_below__rank(&r->conv.below, record);
+	if (c.is_new) {
+		lbr_saver__snapshot(&r->saver, &c.snap);
+		err = save_grounds(r, &c.snap);
+	}
+	lbr_writer__snapshot(&r->writer, &c.snap);
+	if (r->bpf.setup.evidence)
+		lbr_witness__failure(&r->witness, &c.snap,
+				     point->constants.any_syscall ? text_of(r, record) : NULL);
 	return err ?: r->saver.err;
+}
+
+static int write_with_below(struct lbr_recorder *r, const struct lbrsnap_record *record)
+{
+	struct lbr_snapshot below[LBR_MAX_BELOW];
+	struct converted *room;
+	int err = lbr_below__take(&r->conv.below, record);
+	u32 nr = 0;
+
+	if (err)
+		return err;
+	room = malloc((r->conv.below.taken.nr + 1) * sizeof(*room));
+	if (!room)
+		return -ENOMEM;
+	err = convert_below(r, room, below, &nr);
+	if (!err)
+		err = write_snapshot(r, record, below, nr);
+	free(room);
+	return err;
+}
+
+static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *record)
+{
+	if (record->flags & LBRSNAP_BELOW)
+		return lbr_below__add(&r->conv.below, record, r->bpf.setup.record_size);
+	if (record->flags & LBRSNAP_PAUSED)
+		return lbr_recorder__serve_loader(r, record->pid);
+	if (r->saver.replacements.is_stale)
+		lbr_saver__follow_replacements(&r->saver);
+	if (record->flags & LBRSNAP_RECOVERED)
+		lbr_witness__recovery(&r->witness, record);
+	else if (record->flags & LBRSNAP_COMPLAINT)
+		lbr_witness__complaint(&r->witness, record, text_of(r, record));
+	else if (r->conv.below.waiting.nr)
+		return write_with_below(r, record);
+	else
+		return write_snapshot(r, record, NULL, 0);
+	return 0;
 }
 
 static int deliver_symbol(struct lbr_recorder *r, union perf_event *event)
 {
 	const struct perf_record_ksymbol *sym = &event->ksymbol;
+	u32 size = sym->len;
 
 	lbr_sideband__write(&r->sideband, event);
 	if ((sym->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) || !sym->len)
 		return 0;
-	lbr_recent__forget(&r->recent);
-	lbr_saver__forget(&r->saver, sym->addr, sym->len);
-	return lbr_ksyms__insert(&r->ksyms, sym->addr, sym->len, sym->name);
+	/* The kernel announces a whole page for a trampoline, though programs lie close behind. */
+	if (strstarts(sym->name, "bpf_trampoline"))
+		size = lbr_ksyms__room_at(&r->ksyms, sym->addr, size);
+	lbr_recent__forget(&r->conv.recent);
+	lbr_saver__forget(&r->saver, sym->addr, size);
+	/* It may be a trampoline, which needs no poke where ftrace is called already. */
+	r->saver.replacements.is_stale = true;
+	return lbr_ksyms__insert(&r->ksyms, sym->addr, size, sym->name);
 }
 
 static int deliver_side_band(struct ordered_events *queue, struct ordered_event *queued)
@@ -141,7 +386,7 @@ static int deliver_side_band(struct ordered_events *queue, struct ordered_event 
 	case PERF_RECORD_LOST:
 		/* Pokes may be among them, so all text must be read again. */
 		lbr_sideband__write(&r->sideband, event);
-		r->side_band_lost += event->lost.lost;
+		r->totals.side_band_lost += event->lost.lost;
 		lbr_saver__refresh(&r->saver);
 		return 0;
 	default:
@@ -150,31 +395,47 @@ static int deliver_side_band(struct ordered_events *queue, struct ordered_event 
 	}
 }
 
-void lbr_recorder__init_queue(struct lbr_recorder *r)
+void lbr_recorder__init_converter(struct lbr_recorder *r)
 {
-	ordered_events__init(&r->queue, deliver_side_band, r);
-	ordered_events__set_copy_on_queue(&r->queue, true);
-	lbr_hash__init(&r->syscalls);
-	lbr_hash__init(&r->repeats);
-	lbr_hash__init(&r->nameless);
+	ordered_events__init(&r->conv.queue, deliver_side_band, r);
+	ordered_events__set_copy_on_queue(&r->conv.queue, true);
+	r->conv.own_net = lbr_sysctls__own_namespace(LBR_NAMESPACE_NET);
+	r->conv.own_ipc = lbr_sysctls__own_namespace(LBR_NAMESPACE_IPC);
+}
+
+void lbr_recorder__exit_converter(struct lbr_recorder *r)
+{
+	ordered_events__free(&r->conv.queue);
+	lbr_below__exit(&r->conv.below);
+	lbr_recent__exit(&r->conv.recent);
+	lbr_sysctls__free(r->conv.sysctls);
+	strbuf_release(&r->conv.saved);
+	strbuf_release(&r->conv.args);
+	strbuf_release(&r->conv.user_stack);
+}
+
+static bool is_for_next_file(const struct lbr_recorder *r, const struct lbrsnap_record *record)
+{
+	return (record->flags & LBRSNAP_KEYED) &&
+	       LBRSNAP_EPOCH_OF(record->key) == (u16)(r->epoch + 1);
 }
 
 /*
- * Snapshots go straight from the ring, after the side band that is older. A
- * program reads the clock before it takes its place there. So if one from
- * another CPU has a later time and an earlier place, that time too is a moment
- * at which this program was running.
+ * A snapshot comes after the side band that is older. A program reads the clock
+ * before it takes its place in a ring. So if one with a later time has been
+ * delivered, that time too is a moment at which this program was running.
  */
-int lbr_recorder__take_snapshot(void *recorder, void *data, size_t size __maybe_unused)
+int lbr_recorder__take_snapshot(const struct lbrsnap_record *record, void *recorder)
 {
-	const struct lbrsnap_record *record = data;
 	struct lbr_recorder *r = recorder;
 	int err = 0;
 
-	r->newest = max_t(u64, r->newest, record->time);
-	if (r->queue.nr_events && ordered_events__first_time(&r->queue) <= r->newest)
-		err = ordered_events__flush_time(&r->queue, r->newest);
-	return err ?: deliver_snapshot(r, record);
+	if (is_for_next_file(r, record))
+		return 1;
+	r->conv.newest = max_t(u64, r->conv.newest, record->time);
+	if (r->conv.queue.nr_events && ordered_events__first_time(&r->conv.queue) <= r->conv.newest)
+		err = ordered_events__flush_time(&r->conv.queue, r->conv.newest);
+	return err ?: deliver_record(r, record);
 }
 
 static int queue_side_band(union perf_event *event, u64 time, void *recorder)
@@ -183,28 +444,10 @@ static int queue_side_band(union perf_event *event, u64 time, void *recorder)
 
 	if (event->header.type == PERF_RECORD_TEXT_POKE)
 		lbr_saver__poke_seen(&r->saver, &event->text_poke);
-	return ordered_events__queue(&r->queue, event, time ?: 1, 0, NULL);
+	return ordered_events__queue(&r->conv.queue, event, time ?: 1, 0, NULL);
 }
 
 int lbr_recorder__queue_side_band(struct lbr_recorder *r)
 {
 	return lbr_sideband__drain(&r->sideband, queue_side_band, r);
-}
-
-/* For --summary: what the kernel has counted since last time, of paths that have been written. */
-void lbr_recorder__write_repeats(struct lbr_recorder *r)
-{
-	struct hashmap_entry *entry;
-	size_t bucket;
-
-	hashmap__for_each_entry((&r->repeats), entry, bucket) {
-		struct lbrsnap_repeats now;
-
-		if (bpf_map_lookup_elem(lbr_bpf__repeats_fd(&r->bpf), &entry->key, &now) ||
-		    now.count == (u64)entry->value)
-			continue;
-		lbr_writer__repeats(&r->writer, entry->key, now.count - entry->value);
-		r->nr_repeats += now.count - entry->value;
-		entry->value = now.count;
-	}
 }

@@ -15,7 +15,7 @@
  * offline: the kernel makes this folder anew. To ask the event would interrupt
  * every CPU, and the list of those online misses a short absence.
  */
-static u64 life_of(int cpu)
+static u64 generation_of(int cpu)
 {
 	char path[PATH_MAX];
 	struct stat st;
@@ -29,9 +29,9 @@ static u64 life_of(int cpu)
 int lbr_recorder__note_cpus(struct lbr_recorder *r)
 {
 	for (int cpu = 0; cpu < cpu__max_cpu().cpu; cpu++) {
-		u64 life = life_of(cpu);
+		u64 generation = generation_of(cpu);
 
-		if (lbr_array__push(&r->lives, life))
+		if (lbr_array__push(&r->generations, generation))
 			return -ENOMEM;
 	}
 	return 0;
@@ -42,18 +42,18 @@ int lbr_recorder__follow_cpus(struct lbr_recorder *r)
 {
 	bool missed = false;
 
-	for (size_t cpu = 0; cpu < r->lives.nr; cpu++) {
-		u64 life = life_of(cpu);
+	for (size_t cpu = 0; cpu < r->generations.nr; cpu++) {
+		u64 generation = generation_of(cpu);
 		int err;
 
-		if (life == r->lives.at[cpu])
+		if (generation == r->generations.at[cpu])
 			continue;
 		missed = true;
 		err = lbr_recorder__queue_side_band(r);
 		if (err)
 			return err;
-		if (!life || !lbr_sideband__reopen(&r->sideband, cpu))
-			r->lives.at[cpu] = life;
+		if (!generation || !lbr_sideband__reopen(&r->sideband, cpu))
+			r->generations.at[cpu] = generation;
 	}
 	if (missed)
 		lbr_saver__refresh(&r->saver);

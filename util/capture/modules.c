@@ -3,6 +3,10 @@
 #include <errno.h>
 #include "recorder.h"
 
+/*
+ * Each unknown page costs a read of /proc/modules. Past this many, only the check each second
+ * is left.
+ */
 #define MAX_NAMELESS 4096
 
 static bool has_module(const struct lbr_ksyms *ksyms, const struct lbr_module *module)
@@ -22,7 +26,7 @@ static int reread_symbols(struct lbr_recorder *r)
 	int err = lbr_ksyms__load(&now, &ignored);
 
 	/* Whatever the kernel announced itself has an exact size, and kallsyms may not list it. */
-	lbr_array__for_each(&r->ksyms.all, sym) {
+	lbr_ksyms__for_each(&r->ksyms, sym) {
 		if (!err && sym->type == LBR_KSYM_GENERATED)
 			err = lbr_ksyms__insert(&now, sym->addr, sym->size,
 						lbr_ksyms__name(&r->ksyms, sym));
@@ -32,8 +36,11 @@ static int reread_symbols(struct lbr_recorder *r)
 		return err == -ENOMEM ? err : 0;
 	}
 	lbr_array__for_each(&r->ksyms.modules, module) {
-		if (!has_module(&now, module))
-			lbr_saver__forget_module(&r->saver, module->name);
+		if (has_module(&now, module))
+			continue;
+		lbr_saver__forget_module(&r->saver, module->name);
+		lbr_deep__forget_module(&r->deep, module);
+		lbr_catalog__forget_module(&r->catalog, module);
 	}
 	lbr_array__for_each(&now.modules, module) {
 		if (!has_module(&r->ksyms, module))
@@ -42,8 +49,8 @@ static int reread_symbols(struct lbr_recorder *r)
 	lbr_ksyms__exit(&r->ksyms);
 	r->ksyms = now;
 	hashmap__clear(&r->nameless);
-	lbr_recent__forget(&r->recent);
-	return 0;
+	lbr_recent__forget(&r->conv.recent);
+	return lbr_recorder__hook_modules(r);
 }
 
 /* A module that has come may lie where another was. One that has only gone can wait. */
@@ -56,7 +63,7 @@ int lbr_recorder__follow_modules(struct lbr_recorder *r)
 	lbr_array__for_each(&now.modules, module)
 		changed |= !has_module(&r->ksyms, module);
 	lbr_ksyms__exit(&now);
-	return err ?: changed ? reread_symbols(r) : 0;
+	return !err && changed ? reread_symbols(r) : err;
 }
 
 /* An address that no symbol holds may be in a module that has just come. */
@@ -64,6 +71,9 @@ int lbr_recorder__learn_address(struct lbr_recorder *r, u64 addr)
 {
 	long page = addr >> 12;
 
+	/* Deep tracing hears of each module that matters, and its trampolines have no names. */
+	if (r->deep.bpf && !r->bpf.setup.tasks_excluded)
+		return 0;
 	if (addr - r->ksyms.text < r->ksyms.text_end - r->ksyms.text || (s64)addr >= 0 ||
 	    lbr_ksyms__find(&r->ksyms, addr) || hashmap__size(&r->nameless) >= MAX_NAMELESS ||
 	    hashmap__find(&r->nameless, page, NULL))

@@ -4,20 +4,33 @@
 #include <sys/utsname.h>
 #include <internal/lib.h>
 #include <linux/kernel.h>
-#include "host.h"
+#include "lbrsnap/util/capture/host/host.h"
+#include "lbrsnap/util/compat.h"
+#include "netfilter.h"
+#include "packet.h"
 #include "recorder.h"
-#include "trial.h"
+#include "util/cpumap.h"
 
-#define PRIVILEGES (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV)
-#define MAX_PROBED_TARGETS 16
+/* A failure with its events takes ten times the room of a plain one. */
+#define DEEP_PAGES (4 * LBR_DEFAULT_PAGES)
+/* CPUs share rings once those would take more than this. */
+#define ALL_RINGS_BYTES (64 << 20)
 
-static void describe_host(struct lbr_meta *meta, const struct lbr_ksyms *ksyms)
+static void describe_run(struct lbr_recorder *r)
 {
+	const struct lbr_options *opts = r->opts;
+	struct lbr_meta *meta = &r->meta;
 	struct utsname name;
 
 	uname(&name);
 	meta->version = LBR_FORMAT_VERSION;
-	meta->text = ksyms->text;
+	meta->text = r->ksyms.text;
+	meta->reruns = opts->reruns;
+	meta->has_args = opts->args;
+	meta->has_command = opts->command && !opts->tasks.system_wide && !opts->tasks.pid &&
+			    !opts->tasks.tid;
+	meta->has_evidence = meta->has_command && !r->points.specs.all.nr && !opts->entry &&
+			     !opts->all_returns && !opts->retvals;
 	meta->has_kprobes = lbr_host__has_kprobes();
 	meta->emulated = lbr_host__is_emulated();
 	scnprintf(meta->host, sizeof(meta->host), "%s", name.nodename);
@@ -51,101 +64,188 @@ static u32 extend_record(struct lbrsnap_setup *setup, bool wanted, size_t size)
 	return offset;
 }
 
-static int load(struct lbr_recorder *r, enum lbr_engine engine)
+/* Deep tracing explains errors that a function returns, by the default filter's branches. */
+static bool suits_deep(const struct lbr_recorder *r)
 {
 	const struct lbr_options *opts = r->opts;
-	struct lbrsnap_setup setup = r->bpf.setup;
 
-	lbr_bpf__exit(&r->bpf);
-	r->meta.engine = engine;
-	setup.use_lbr = engine == LBR_ENGINE_LBR;
-	setup.use_probes = engine == LBR_ENGINE_PROBE;
-	setup.tasks_excluded = !has_tasks(opts);
-	setup.follow_forks = !opts->tasks.tid;
-	setup.nested = may_nest(&r->points);
-	setup.summary = opts->summary;
-	setup.rate_limited = !!opts->max_rate;
-	setup.count_limited = !!opts->max_events;
-	setup.record_size = sizeof(struct lbrsnap_record);
-	setup.user_at = extend_record(&setup, opts->user_stack, LBRSNAP_FRAMES * sizeof(u64));
-	setup.args_at = extend_record(&setup, opts->args, sizeof(struct lbrsnap_args));
-	setup.hits_at = extend_record(&setup, setup.use_probes, sizeof(struct lbrsnap_hits));
-	r->bpf.setup = setup;
-	return lbr_bpf__load(&r->bpf, max_t(size_t, opts->pages, 4) * page_size,
-			     lbr_recorder__take_snapshot, r, r->problem);
-}
-
-static int start_lbr(struct lbr_recorder *r)
-{
-	const struct lbr_options *opts = r->opts;
-	u64 filter = opts->branch_filter ?: PERF_SAMPLE_BRANCH_COND;
-	int err;
-
-	r->meta.filter = filter | (filter & PRIVILEGES ? 0 : PERF_SAMPLE_BRANCH_KERNEL);
-	r->meta.depth = lbr_host__lbr_depth();
-	if (!(r->meta.filter & PERF_SAMPLE_BRANCH_KERNEL))
-		return lbr_problem__set(r->problem, -EINVAL, "-j leaves out the kernel's branches. Add 'k' to it.");
-	if (!r->meta.depth)
-		return lbr_host__why_no_event(-ENOENT, r->problem);
-	err = load(r, LBR_ENGINE_LBR);
-	if (err)
-		return err;
-	r->meta.early = !opts->no_early && lbr_trial__has_early(&r->bpf, &r->ksyms);
-	return lbr_pmu__open(&r->pmu, opts->event, r->meta.filter, opts->tasks.cpu_list,
-			     r->problem) ?:
-	       lbr_trial__helper(&r->bpf, lbr_pmu__any_cpu(&r->pmu), r->problem);
-}
-
-/* Probes need functions to start from, few enough that each gets its share, and an exit. */
-static bool suits_probes(const struct lbr_recorder *r)
-{
 	lbr_array__for_each(&r->points.specs.all, spec) {
 		if (spec->kind == LBR_SPEC_BPF || spec->kind == LBR_SPEC_TRACEPOINT)
 			return false;
 	}
-	return r->points.specs.all.nr && !r->opts->entry;
+	return !opts->entry && !opts->drops && !opts->all_returns && !opts->retvals &&
+	       !opts->branch_filter && !opts->raw && !opts->summary &&
+	       (opts->engine == LBR_ENGINE_AUTO || lbr_engine__can_be_overwritten(opts->engine)) &&
+	       !r->points.also.all.nr && !r->call_filter.null_fails && !r->call_filter.false_fails;
 }
 
-static int start_without_lbr(struct lbr_recorder *r, enum lbr_engine engine)
+static void choose_deep(struct lbr_recorder *r)
 {
-	r->meta.early = false;
-	r->meta.filter = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_COND;
-	r->meta.depth = engine == LBR_ENGINE_PROBE ? LBR_PROBE_BRANCHES : 0;
-	return load(r, engine);
+	enum lbr_deep_mode mode = r->opts->deep;
+
+	if (mode == LBR_DEEP_DEFAULT)
+		mode = suits_deep(r) ? LBR_DEEP_ON : LBR_DEEP_OFF;
+	if (mode != LBR_DEEP_OFF && !lbr_deep__is_possible(&r->bpf.links, &r->ksyms))
+		mode = LBR_DEEP_UNAVAILABLE;
+	r->meta.deep = mode;
 }
 
-static int start_best_engine(struct lbr_recorder *r)
+static bool has_tracepoints(const struct lbr_points *points)
 {
-	struct lbr_problem ignored;
-	int err = start_lbr(r);
+	lbr_array__for_each(&points->specs.all, spec) {
+		if (spec->kind == LBR_SPEC_TRACEPOINT)
+			return true;
+	}
+	return false;
+}
 
-	if (err != -ENODEV)
-		return err;
+static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *setup)
+{
+	const struct lbr_options *opts = r->opts;
+
+	setup->nr_frames = setup->deep ? LBRSNAP_DEEP_FRAMES : LBRSNAP_FRAMES;
+	setup->record_size =
+		offsetof(struct lbrsnap_record, frames) + setup->nr_frames * sizeof(u64);
+	/* An event of deep tracing is a whole record and a text, so the text comes first. */
+	setup->text_at = extend_record(setup, setup->deep || r->bpf.with_channels, LBRSNAP_TEXT);
+	setup->user_at = extend_record(setup, opts->user_stack, LBRSNAP_FRAMES * sizeof(u64));
+	setup->args_at = extend_record(setup, opts->args, sizeof(struct lbrsnap_args));
+	setup->fields_at = extend_record(
+		setup, (opts->args || opts->filter) && has_tracepoints(&r->points), LBRSNAP_FIELDS);
+	setup->seen_at = extend_record(setup, opts->reruns || lbr_recorder__watches_recurring(r),
+				       sizeof(struct lbrsnap_seen));
+	setup->hits_at = extend_record(setup, setup->use_probes, sizeof(struct lbrsnap_hits));
+}
+
+/* A ring has a lock, so there are several wherever there are several CPUs. */
+static u32 count_rings(size_t ring_size)
+{
+	size_t nr = min_t(size_t, ALL_RINGS_BYTES / ring_size, LBRSNAP_RINGS);
+
+	return min_t(size_t, max_t(size_t, nr, 2), cpu__max_present_cpu().cpu);
+}
+
+static int load(struct lbr_recorder *r)
+{
+	const struct lbr_options *opts = r->opts;
+	struct lbrsnap_setup *setup = &r->bpf.setup;
+	bool everything = !r->points.specs.all.nr && !opts->drops;
+	size_t pages = opts->pages, ring_size;
+	int err;
+
+	r->bpf.with_channels = everything || opts->drops;
+	setup->use_probes |= opts->reruns > 0;
+	setup->tasks_excluded = !has_tasks(opts);
+	setup->follow_forks = !opts->tasks.tid;
+	setup->nested = may_nest(&r->points);
+	setup->summary = opts->summary;
+	setup->rate_limited = !!opts->max_rate;
+	setup->count_limited = !!opts->max_events;
+	setup->deep = r->meta.deep == LBR_DEEP_ON || r->meta.deep == LBR_DEEP_ALL;
+	setup->governed = r->meta.deep == LBR_DEEP_ON;
+	setup->evidence = r->meta.has_evidence;
+	setup->frame_pointers = lbr_host__has_frame_pointers(&r->ksyms);
+	lay_out_record(r, setup);
+	if (!pages)
+		pages = setup->deep ? DEEP_PAGES : LBR_DEFAULT_PAGES;
+	ring_size = max_t(size_t, pages, 4) * page_size;
+	setup->nr_rings = count_rings(ring_size);
+
+	err = lbr_bpf__load(&r->bpf, ring_size, lbr_backlog__add, &r->backlog, r->problem);
+	if (!err)
+		r->points.own_btf_id = lbr_bpf__btf_id(&r->bpf);
+	if (!err && opts->drops) {
+		lbr_bpf__set_packet_filter(&r->bpf, r->packet_insns);
+		lbr_netfilter__locate_names(r);
+	}
+	return err;
+}
+
+/* What an earlier engine has loaded and opened goes first. */
+static int start_engine(struct lbr_recorder *r, enum lbr_engine engine)
+{
+	const struct lbr_engine_context context = {
+		.opts = r->opts, .targets = &r->points.specs, .ksyms = &r->ksyms, .meta = &r->meta,
+		.bpf = &r->bpf, .pmu = &r->pmu, .is_live = r->consumer, .problem = r->problem,
+	};
+	struct lbr_bpf fresh = { .setup = r->bpf.setup, .links = r->bpf.links };
+	int err;
+
 	lbr_pmu__close(&r->pmu);
-	if (suits_probes(r) && !lbr_host__check_kprobes(&ignored))
-		return start_without_lbr(r, LBR_ENGINE_PROBE);
-	return start_without_lbr(r, LBR_ENGINE_EXIT);
+	lbr_bpf__exit(&r->bpf);
+	r->bpf = fresh;
+	r->bpf.setup.use_lbr = false;
+	r->bpf.setup.use_probes = false;
+	r->meta.engine = engine;
+	r->meta.early = false;
+	r->engine = lbr_engine__ops(engine);
+
+	err = r->engine->configure(&context);
+	if (!err)
+		err = load(r);
+	if (!err && r->engine->start)
+		err = r->engine->start(&context);
+	return err;
 }
 
-static int start_engine(struct lbr_recorder *r)
+/* The first that works. With @many_targets, not one that has a limit on those. */
+static int start_any_engine(struct lbr_recorder *r, bool many_targets)
 {
-	enum lbr_engine engine = r->opts->engine;
-	bool sets_up_lbr = r->opts->branch_filter || r->opts->event;
+	int err = -ENODEV;
 
-	if (engine == LBR_ENGINE_AUTO && !sets_up_lbr)
-		return start_best_engine(r);
-	if (engine == LBR_ENGINE_AUTO || engine == LBR_ENGINE_LBR)
-		return start_lbr(r);
-	if (sets_up_lbr)
+	r->fell_back = false;
+	for (const struct lbr_engine_ops *ops = lbr_engines; err == -ENODEV && ops->configure;
+	     ops++) {
+		if (many_targets && ops->max_targets)
+			continue;
+		err = start_engine(r, ops->id);
+		r->fell_back |= err == -ENODEV;
+	}
+	return err;
+}
+
+/* An option that only one engine knows selects that engine, and is refused with another. */
+static int choose_engine(struct lbr_recorder *r)
+{
+	const struct lbr_options *opts = r->opts;
+	enum lbr_engine engine = opts->engine;
+	int err;
+
+	if (opts->branch_filter || opts->event) {
+		if (engine != LBR_ENGINE_AUTO && engine != LBR_ENGINE_LBR)
+			return lbr_problem__set(r->problem, -EINVAL,
+				"-j and -e set up the LBR, which '--engine %s' does not use. Drop them.",
+				lbr_engine__name(engine));
+		engine = LBR_ENGINE_LBR;
+	}
+	if (opts->also.all.nr) {
+		if (engine != LBR_ENGINE_AUTO && engine != LBR_ENGINE_PROBE)
+			return lbr_problem__set(r->problem, -EINVAL,
+				"--also adds probes, which the engine %s does not use. Drop it, or use '--engine probe' without -j and -e.",
+				lbr_engine__name(engine));
+		engine = LBR_ENGINE_PROBE;
+	}
+	if (engine != LBR_ENGINE_AUTO)
+		return start_engine(r, engine);
+
+	/* --depth and --max-probes only prefer probes, and --rerun uses them under any engine. */
+	if (opts->tunes_probes && !opts->reruns) {
+		err = start_engine(r, LBR_ENGINE_PROBE);
+		if (err != -ENODEV)
+			return err;
+	}
+	return start_any_engine(r, false);
+}
+
+static int refuse_many(struct lbr_recorder *r, size_t nr)
+{
+	if (!r->points.specs.all.nr)
 		return lbr_problem__set(r->problem, -EINVAL,
-			"-j and -e set up the LBR, which '--engine %s' does not use. Drop them.",
-			lbr_engine__name(engine));
-	if (engine == LBR_ENGINE_EXIT)
-		return start_without_lbr(r, engine);
-	if (!suits_probes(r))
-		return lbr_problem__set(r->problem, -EINVAL,
-			"The probe engine works on the exits of kernel functions. Name one, such as syscall:openat, without --entry; or use '--engine exit'.");
-	return lbr_host__check_kprobes(r->problem) ?: start_without_lbr(r, engine);
+			"Here each of %zu system calls needs an attachment of its own, and detaching those can take minutes. Name some, as in 'syscall:open*', or add --force.",
+			nr);
+	return lbr_problem__set(r->problem, -EINVAL,
+		"That is %zu functions. Above %d, tracing slows the machine, and detaching can take minutes. Narrow the targets, or add --force.",
+		nr, LBR_FORCE_ABOVE);
 }
 
 static int check_points(struct lbr_recorder *r)
@@ -162,65 +262,122 @@ static int check_points(struct lbr_recorder *r)
 		return lbr_problem__set(r->problem, -EINVAL,
 			"None of the %zu functions that match can be traced. 'perf lbrsnap list' with the same targets says why.",
 			r->points.all.nr);
-	if (fit > LBR_FORCE_ABOVE && !r->opts->force && !r->opts->dry_run)
-		return lbr_problem__set(r->problem, -EINVAL,
-			"That is %zu functions. Above %d, tracing slows the machine, and detaching can take minutes. Narrow the targets, or add --force.",
-			fit, LBR_FORCE_ABOVE);
-	if (r->meta.engine != LBR_ENGINE_PROBE || fit <= MAX_PROBED_TARGETS || r->opts->force)
+	if (r->opts->force)
 		return 0;
-	if (r->opts->engine == LBR_ENGINE_PROBE)
+	if (fit > LBR_FORCE_ABOVE && !r->bpf.links.has_tracing_multi && !r->opts->dry_run)
+		return refuse_many(r, fit);
+	if (!r->engine->max_targets || fit <= r->engine->max_targets)
+		return 0;
+	if (r->opts->engine != LBR_ENGINE_AUTO || r->opts->also.all.nr)
 		return lbr_problem__set(r->problem, -EINVAL,
-			"That is %zu functions, and probing more than %d takes minutes. Narrow the targets, or add --force.",
-			fit, MAX_PROBED_TARGETS);
-	return start_without_lbr(r, LBR_ENGINE_EXIT);
+			"That is %zu functions, and probing more than %zu takes minutes. Narrow the targets, or add --force.",
+			fit, r->engine->max_targets);
+	return start_any_engine(r, true);
 }
 
-/* All that changes nothing outside this process. For @listing, an unfit target is no error. */
+/* What can be refused without privileges. */
+static int check_options(struct lbr_recorder *r)
+{
+	const struct lbr_options *opts = r->opts;
+	int err = lbr_call_filter__init(&r->call_filter, opts, &r->bpf.setup, r->problem);
+
+	if (!err)
+		err = lbr_points__parse(&r->points, r->problem);
+	if (!err && opts->netns)
+		err = lbr_packet__find_netns(opts->netns, &r->bpf.setup.netns, r->problem);
+	if (!err && opts->packet)
+		err = lbr_packet__compile(opts->packet, r->packet_insns,
+					  &r->bpf.setup.nr_packet_insns, r->problem);
+	if (!err && opts->output && !opts->dry_run)
+		err = lbr_writer__check_path(opts->output, r->problem);
+	if (!err && opts->switching.is_on)
+		err = lbr_writer__check_renaming(opts->output ?: "", r->problem);
+	if (!err && opts->command && !lbr_host__can_run(opts->command[0]))
+		err = lbr_problem__set(r->problem, -errno, "Cannot run '%s': %m. Check its name and PATH.",
+				       opts->command[0]);
+	return err;
+}
+
+static int check_host(struct lbr_recorder *r, bool attaches)
+{
+	int err = lbr_host__check_privileges(r->problem);
+
+	if (!err)
+		err = lbr_host__check_lockdown(r->problem);
+	if (!err)
+		err = lbr_host__check_btf(r->problem);
+	/* From here on, the kernel's own BTF is taken for granted. */
+	if (!err && !lbr_btfs__get(&r->points.btfs, NULL))
+		err = lbr_problem__set(r->problem, -EINVAL,
+			"The kernel's BTF in /sys/kernel/btf/vmlinux cannot be read. Check that nothing is mounted over it, and that memory is not capped.");
+	if (!err)
+		err = lbr_ksyms__load(&r->ksyms, r->problem);
+	if (!err)
+		err = lbr_host__check_helpers(&r->ksyms, r->problem);
+	if (!err && attaches)
+		err = lbr_host__check_namespace(&r->ksyms, r->problem);
+	if (!err && r->opts->reruns)
+		err = lbr_host__check_kprobes(r->problem);
+	return err;
+}
+
+/* All that changes nothing outside this process. For @listing, a skipped target is no error. */
 int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 {
 	const struct lbr_options *opts = r->opts;
 	int err;
 
 	r->points = (struct lbr_points){
-		.opts = opts, .wanted = &r->wanted, .ksyms = &r->ksyms, .bpf = &r->bpf
+		.opts = opts, .call_filter = &r->call_filter, .ksyms = &r->ksyms,
+		.kmem = &r->bpf.kmem,
+		.dispatchers = { .ksyms = &r->ksyms, .kmem = &r->bpf.kmem },
 	};
-	lbr_saver__init(&r->saver, &r->ksyms, &r->bpf, &r->writer);
-	lbr_recorder__init_queue(r);
-	err = lbr_wanted__init(&r->wanted, opts, &r->bpf.setup, r->problem) ?:
-	      lbr_points__parse(&r->points, r->problem);
-	if (!err && opts->output && !opts->dry_run)
-		err = lbr_writer__check_path(opts->output, r->problem);
-	if (!err && opts->command && !lbr_host__can_run(opts->command[0]))
-		err = lbr_problem__set(r->problem, -errno, "Cannot run '%s': %m. Check its name and PATH.",
-				       opts->command[0]);
-	err = err ?:
-	      lbr_host__check_privileges(r->problem) ?:
-	      lbr_host__check_lockdown(r->problem) ?:
-	      lbr_host__check_btf(r->problem) ?:
-	      lbr_ksyms__load(&r->ksyms, r->problem);
+	r->probing.watcher.kprobe.observer = opts->observer;
+	r->witness.writer = &r->writer;
+	r->witness.command = opts->command;
+	lbr_saver__init(&r->saver, &r->ksyms, &r->bpf.kmem, &r->points.btfs, &r->writer);
+	lbr_catalog__init(&r->catalog, &r->points, &r->deep, &r->writer);
+	lbr_recorder__init_converter(r);
+	lbr_hash__init(&r->nameless);
+	err = check_options(r);
+	if (!err)
+		err = check_host(r, !listing && !opts->dry_run);
 	if (err)
 		return err;
-	describe_host(&r->meta, &r->ksyms);
-	if (listing)
-		return load(r, LBR_ENGINE_EXIT) ?: lbr_points__resolve(&r->points, r->problem);
-	return start_engine(r) ?: lbr_points__resolve(&r->points, r->problem) ?: check_points(r);
+
+	describe_run(r);
+	lbr_links__try(&r->bpf.links);
+	/* Entry and exit find each other by a trampoline's frame, which a kprobe has not. */
+	r->points.links_to_many = r->bpf.links.has_tracing_multi ||
+				  (r->bpf.links.has_kprobe_multi && !opts->min_latency);
+	choose_deep(r);
+	err = listing ? start_engine(r, LBR_ENGINE_EXIT) : choose_engine(r);
+	if (!err)
+		err = lbr_points__resolve(&r->points, r->problem);
+	if (err || listing)
+		return err;
+	err = check_points(r);
+	if (!err && opts->tunes_probes && !r->bpf.setup.use_probes)
+		opts->observer->notice("--depth and --max-probes have no effect: the engine %s places no probes. See --engine in 'perf help lbrsnap'.",
+				       lbr_engine__name(r->meta.engine));
+	return err ?: lbr_recorder__check_also(r);
 }
 
 void lbr_recorder__exit(struct lbr_recorder *r)
 {
+	lbr_backlog__exit(&r->backlog);
 	lbr_sideband__close(&r->sideband);
 	lbr_writer__exit(&r->writer);
 	lbr_recorder__detach(r);
-	ordered_events__free(&r->queue);
+	lbr_recorder__exit_converter(r);
 	lbr_saver__exit(&r->saver);
 	lbr_points__exit(&r->points);
 	lbr_bpf__exit(&r->bpf);
 	lbr_ksyms__exit(&r->ksyms);
-	lbr_array__free(&r->targets);
-	lbr_array__free(&r->lives);
-	hashmap__clear(&r->syscalls);
-	hashmap__clear(&r->repeats);
+	lbr_catalog__exit(&r->catalog);
+	lbr_array__for_each(&r->files, name)
+		free(*name);
+	lbr_array__free(&r->files);
+	lbr_array__free(&r->generations);
 	hashmap__clear(&r->nameless);
-	strbuf_release(&r->args);
-	strbuf_release(&r->user_stack);
 }

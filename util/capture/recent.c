@@ -3,28 +3,101 @@
 #include <linux/kernel.h>
 #include "recent.h"
 
-#define MULTIPLIER 0x9e3779b97f4a7c15ULL
+/* A branch's two addresses, which the compiler then compares at once. */
+typedef u64 ends_t __attribute__((vector_size(16), aligned(8), may_alias));
 
-/* Of all that trimming depends on. Cycles and predictions differ from call to call. */
-u64 lbr_recent__key(const struct lbr_recent *recent, const struct lbrsnap_record *record)
+/* All that trimming depends on. Cycles and predictions differ from call to call. */
+struct lbr_recent_slot {
+	struct lbr_trimmed	trimmed;
+	u64			epoch;
+	u32			target;
+	u16			flags, nr_branches, nr_frames;
+	u64			speculation;
+	ends_t			ends[LBRSNAP_BRANCHES] __aligned(16);
+	u64			frames[LBRSNAP_DEEP_FRAMES];
+};
+
+/* The two bits that say whether a branch was on a wrong path. */
+static u64 speculation_in(u64 flags)
 {
-	const u64 speculation = ((struct branch_flags){ .spec = 3 }).value;
-	const struct lbrsnap_branch *branch = record->branches;
-	u64 key = lbr_hash__mix(recent->epoch, (u64)record->id << 32 | (u32)record->syscall);
-	u64 flags = 0;
+	const struct branch_flags decoded = { .value = flags };
 
-	key = lbr_hash__mix(key, (u64)record->flags << 32 | record->nr_branches << 16 |
-				 record->nr_frames);
+	return decoded.spec;
+}
+
+static u64 speculation_of(const struct lbrsnap_record *record)
+{
+	u64 bits = 0;
+
+	for (u32 i = 0; i < record->nr_branches; i++)
+		bits = bits << 2 | speculation_in(record->branches[i].flags);
+	return bits;
+}
+
+static bool holds(const struct lbr_recent_slot *slot, const struct lbrsnap_record *record)
+{
+	ends_t differs = {};
+
+	if (slot->flags != record->flags || slot->nr_branches != record->nr_branches ||
+	    slot->nr_frames != record->nr_frames)
+		return false;
+#pragma GCC unroll 8
+	for (u32 i = 0; i < record->nr_branches; i++)
+		differs |= slot->ends[i] ^ *(const ends_t *)&record->branches[i];
+	return !(differs[0] | differs[1]) &&
+	       !memcmp(slot->frames, record->frames, record->nr_frames * sizeof(u64));
+}
+
+static void fill(struct lbr_recent_slot *slot, const struct lbrsnap_record *record)
+{
+	slot->flags = record->flags;
+	slot->nr_branches = record->nr_branches;
+	slot->nr_frames = record->nr_frames;
+	for (u32 i = 0; i < record->nr_branches; i++)
+		slot->ends[i] = *(const ends_t *)&record->branches[i];
+	memcpy(slot->frames, record->frames, record->nr_frames * sizeof(u64));
+}
+
+/* With *@is_new, the caller must fill the result in. NULL if there is no memory. */
+struct lbr_trimmed *lbr_recent__find(struct lbr_recent *recent, const struct lbrsnap_record *record,
+				     u32 target, bool *is_new)
+{
+	u64 hash = target, flags = 0, speculation = 0;
+	struct lbr_recent_slot **at, *slot;
+
 #pragma GCC unroll 8
 	for (u32 i = 0; i < record->nr_branches; i++) {
-		key = ((key + branch[i].from) * MULTIPLIER + branch[i].to) * MULTIPLIER;
-		flags |= branch[i].flags;
+		hash = hash * 3 + record->branches[i].from;
+		flags |= record->branches[i].flags;
 	}
-	for (u32 i = 0; (flags & speculation) && i < record->nr_branches; i++)
-		key = (key + (branch[i].flags & speculation)) * MULTIPLIER;
+#pragma GCC unroll 4
 	for (u32 i = 0; i < record->nr_frames; i++)
-		key = (key + record->frames[i]) * MULTIPLIER;
-	return lbr_hash__mix(key >> 32, key);
+		hash = hash * 3 + record->frames[i];
+	if (speculation_in(flags))
+		speculation = speculation_of(record);
+
+	at = &recent->slots[hash_bits(hash + speculation, LBR_RECENT_BITS)];
+	slot = *at;
+	*is_new = !slot || slot->epoch != recent->epoch || slot->target != target ||
+		  slot->speculation != speculation || !holds(slot, record);
+	if (!*is_new)
+		return &slot->trimmed;
+
+	if (!slot)
+		slot = *at = malloc(sizeof(*slot));
+	if (!slot)
+		return NULL;
+	slot->epoch = recent->epoch;
+	slot->target = target;
+	slot->speculation = speculation;
+	fill(slot, record);
+	return &slot->trimmed;
+}
+
+void lbr_recent__exit(struct lbr_recent *recent)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(recent->slots); i++)
+		zfree(&recent->slots[i]);
 }
 
 /* Set the snapshot's branches and chain. It may point into the record, and into the two arrays. */
@@ -44,8 +117,8 @@ void lbr_trimmed__apply(const struct lbr_trimmed *trimmed, const struct lbrsnap_
 		for (snap->branches = branches; kept; kept &= kept - 1)
 			branches[snap->nr_branches++] = entries[__builtin_ctz(kept)];
 	}
-	for (kept = trimmed->frames; kept; kept &= kept - 1)
-		chain[nr++] = record->frames[__builtin_ctz(kept)];
+	for (u64 frames = trimmed->frames; frames; frames &= frames - 1)
+		chain[nr++] = record->frames[__builtin_ctzll(frames)];
 	snap->chain = chain;
 	snap->nr_chain = nr;
 }

@@ -2,47 +2,63 @@
 /* The record loop. */
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-#include "breakpoints.h"
 #include "recorder.h"
-#include "util/debug.h"
 #include "util/evlist.h"
+#include "util/time-utils.h"
 
+/* The longest wait for a record, and so about how late a snapshot reaches the file. */
 #define ROUND_MS	100
+/* After this many records, the loop looks at the rings, the signals and the command again. */
 #define BATCH		1024
-/* Time for a snapshot that is on its way to catch up with newer side band. */
 #define HOLD_BACK	(10 * NSEC_PER_MSEC)
 /* Time for a BPF program that has already passed its last test to finish. */
 #define SETTLE_US	20000
+/* timeout(1) and sudo can each deliver one signal twice, within this time. */
+#define SAME_SIGNAL	(200 * NSEC_PER_MSEC)
+/* At this much less nice, the recorder gets as much of a CPU as nine busy processes. */
+#define PRIORITY	10
 
 volatile int lbr_stop;
+static volatile sig_atomic_t switch_asked;
 
 struct loop {
-	u64 flushed_at, second_at;
-	int status;
-	bool command_ended;
+	u64 flushed_at, second_at, switched_at;
+	u64 first_size;			/* of this file, before any snapshot */
+	int status, last_status;	/* of the command's first run, and of its last */
+	u64 drained;			/* all that is older has been written */
+	bool is_behind;			/* records waited after the last round */
+	bool command_ended, has_rerun;
 };
-
-static u64 time_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
 
 /* The others only end a poll(), or turn death into EPIPE or EFBIG. The command inherits nothing. */
 static void on_signal(int signo)
 {
 	if (signo == SIGINT || signo == SIGTERM || signo == SIGHUP)
 		lbr_stop = signo;
+	if (signo == SIGUSR2)
+		switch_asked = true;
 }
 
-static void catch_signals(void)
+/* With a consumer, a second signal ends the process, unless it is the first again. */
+static void on_interrupt(int signo)
+{
+	static u64 first;
+
+	lbr_stop = signo;
+	if (!first) {
+		first = rdclock();
+	} else if (rdclock() - first > SAME_SIGNAL) {
+		signal(signo, SIG_DFL);
+		raise(signo);
+	}
+}
+
+static void catch_signals(const struct lbr_recorder *r)
 {
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ };
 	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART }, old;
@@ -53,192 +69,244 @@ static void catch_signals(void)
 		    old.sa_handler != SIG_IGN)
 			sigaction(signals[i], &action, NULL);
 	}
+	if (r->opts->switching.on_signal)
+		sigaction(SIGUSR2, &action, NULL);
+	if (!r->consumer)
+		return;
+	action.sa_handler = on_interrupt;
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
 }
 
-static int place_probes(struct lbr_recorder *r)
+/* The number of records that were taken from the backlog, or a negative errno. */
+static int drain(struct lbr_recorder *r, struct loop *loop)
 {
-	struct lbr_probes *probes = &r->probes;
-	int err;
+	u64 now = rdclock();
+	int nr, err;
 
-	*probes = (struct lbr_probes){ .saver = &r->saver,
-				       .max_depth = r->opts->depth,
-				       .stop = &lbr_stop };
-	err = lbr_probes__open(probes, r->problem);
-	lbr_array__for_each(&r->targets, point)
-		err = err ?: min(lbr_probes__want(probes, (*point)->target.addr, 0), 0);
-	lbr_array__for_each(&r->points.also.all, spec) {
-		size_t matches = 0;
-
-		lbr_array__for_each(&r->ksyms.all, sym) {
-			const struct lbr_module *module = lbr_ksyms__module(&r->ksyms, sym);
-			const char *name = lbr_ksyms__name(&r->ksyms, sym);
-
-			if (err || !lbr_spec__matches(spec, name, module ? module->name : NULL) ||
-			    lbr_is_denied(name))
-				continue;
-			err = min(lbr_probes__want(probes, sym->addr, !spec->exact), 0);
-			matches++;
-		}
-		if (!err && !matches)
-			err = lbr_problem__set(r->problem, -ENOENT,
-				"--also: no function that may be probed matches '%s'. See 'perf lbrsnap list'.", spec->text);
-	}
-	return err ?: lbr_probes__place(probes, r->opts->max_probes, r->problem);
-}
-
-static int name_events(struct lbr_recorder *r)
-{
-	bool shared = r->targets.nr > LBR_MAX_EVENTS;
-
-	for (size_t i = 0; i < (shared ? 1 : r->targets.nr); i++) {
-		const struct lbr_target *target = &r->targets.at[i]->target;
-		char *name;
-
-		if (asprintf(&name, "%s%s", shared ? "snapshot" : target->name,
-			     shared || target->hook == LBR_HOOK_TRACEPOINT ? "" :
-			     target->hook == LBR_HOOK_EXIT ? "__exit" : "__entry") < 0)
-			return -ENOMEM;
-		for (char *at = name; (at = strpbrk(at, ":.-"));)
-			*at = '_';
-		if (lbr_array__push(&r->writer.envelope.events, name)) {
-			free(name);
-			return -ENOMEM;
-		}
-	}
-	return 0;
-}
-
-static int open_recording(struct lbr_recorder *r)
-{
-	int err = name_events(r);
-
-	r->writer.envelope.meta = &r->meta;
-	r->writer.envelope.compression = r->opts->compression;
-	r->writer.listener = r->audience ? r->audience->record : NULL;
-	r->writer.listener_arg = r->audience ? r->audience->arg : NULL;
-	err = err ?: lbr_writer__open(&r->writer, r->opts->output, r->problem);
+	/* The records come first, so that whatever side band they depend on is in the queue. */
+	err = lbr_backlog__collect(&r->backlog);
+	if (!err)
+		err = lbr_recorder__queue_side_band(r);
 	if (err)
 		return err;
-	lbr_breakpoints__read(&r->saver.breakpoints, &r->bpf,
-			      lbr_btfs__get(&r->points.btfs, NULL)->btf);
-	lbr_sideband__describe_kernel(&r->sideband, &r->ksyms);
-	/* What attaching did to the text is older than anything that will be read of it. */
-	err = lbr_recorder__queue_side_band(r) ?: ordered_events__flush(&r->queue, OE_FLUSH__TOP);
-	lbr_array__for_each(&r->targets, at) {
-		const struct lbr_point *point = *at;
-
-		lbr_writer__target(&r->writer, &point->target);
-		if (point->symbol)
-			lbr_saver__program(&r->saver, point->target.addr, point->size,
-					   point->symbol, point->lines);
-	}
-	lbr_sideband__describe_tasks(&r->sideband);
-	return err ?: r->writer.err;
+	nr = lbr_backlog__deliver(&r->backlog, BATCH, lbr_recorder__take_snapshot, r);
+	if (nr < 0)
+		return nr;
+	loop->is_behind = !lbr_backlog__is_empty(&r->backlog);
+	if (loop->is_behind)
+		now = min(now, r->conv.newest);
+	loop->drained = max_t(u64, now, HOLD_BACK + 1) - HOLD_BACK;
+	return ordered_events__flush_time(&r->conv.queue, loop->drained) ?: nr;
 }
 
-/* The number of snapshots taken out of the ring, or a negative errno. */
-static int drain(struct lbr_recorder *r)
+/* Up to the time @until, as the rings may fill as fast as they are emptied. */
+static int drain_until(struct lbr_recorder *r, struct loop *loop, u64 until)
 {
-	u64 now = time_now();
-	/* Counted first, so that whatever side band they depend on is in the queue. */
-	int nr = min_t(size_t, lbr_bpf__nr_waiting(&r->bpf), BATCH);
-	int err = lbr_recorder__queue_side_band(r);
+	int nr;
 
-	if (!err && nr)
-		nr = ring_buffer__consume_n(r->bpf.ring, nr);
-	if (err || nr < 0)
-		return err ?: nr;
-	if (lbr_bpf__nr_waiting(&r->bpf))
-		now = min(now, r->newest);
-	now = max_t(u64, now, HOLD_BACK + 1) - HOLD_BACK;
-	return ordered_events__flush_time(&r->queue, now) ?: nr;
+	do {
+		nr = drain(r, loop);
+	} while (nr > 0 && r->conv.newest < until);
+	return min(nr, 0);
 }
 
-static int write_counts(struct lbr_recorder *r)
+/* Everything from before the time @before has been written. */
+static int write_counts(struct lbr_recorder *r, u64 before)
 {
-	lbr_recorder__write_repeats(r);
-	lbr_bpf__losses(&r->bpf, r->losses);
-	lbr_writer__losses(&r->writer, r->losses);
+	if (r->opts->summary)
+		lbr_recorder__write_repeats(r, before);
+	r->totals.overflows = lbr_bpf__losses(&r->bpf, r->totals.losses);
+	lbr_writer__losses(&r->writer, r->totals.losses, r->totals.overflows);
 	return lbr_writer__flush(&r->writer);
 }
 
-static int descend(struct lbr_recorder *r)
+static bool is_time_to_switch(const struct lbr_recorder *r, const struct loop *loop, u64 now)
 {
-	u64 addr = r->audience ? r->audience->next_descent(r->audience->arg) : 0;
-	const struct lbr_ksym *sym = addr ? lbr_ksyms__find(&r->ksyms, addr) : NULL;
-	int news;
+	const struct lbr_switching *when = &r->opts->switching;
 
-	if (!sym || r->meta.engine != LBR_ENGINE_PROBE ||
-	    lbr_is_denied(lbr_ksyms__name(&r->ksyms, sym)) ||
-	    r->probes.kprobes.nr >= 4 * r->opts->max_probes)
-		return 0;
-	news = lbr_probes__want(&r->probes, sym->addr, 0);
-	if (news > 0)
-		pr_warning("[ perf lbrsnap: descending into %s ]\n",
-			   lbr_ksyms__name(&r->ksyms, sym));
-	return news > 0 ? lbr_probes__place(&r->probes, r->opts->max_probes / 4, r->problem) : news;
+	/* What every file begins with may by itself be over a small size. */
+	if (when->size)
+		return r->writer.size >= when->size && r->writer.size > loop->first_size;
+	if (when->seconds)
+		return (now - loop->switched_at) / NSEC_PER_SEC >= when->seconds;
+	return switch_asked;
+}
+
+/*
+ * A count of --summary refers to a snapshot in its own file. So the kernel begins
+ * a new epoch, in which it knows no path, and this file gets all of the old one.
+ */
+static int switch_output(struct lbr_recorder *r, struct loop *loop)
+{
+	int err;
+
+	switch_asked = false;
+	loop->switched_at = rdclock();
+	if (r->opts->summary) {
+		lbr_bpf__set_summary_epoch(&r->bpf, r->epoch + 1);
+		usleep(SETTLE_US);
+	}
+	err = drain_until(r, loop, rdclock());
+	if (!err)
+		err = write_counts(r, ULLONG_MAX);
+	if (err)
+		return err;
+	r->epoch += r->opts->summary;
+	err = lbr_recorder__switch_output(r);
+	loop->first_size = r->writer.size;
+	return err;
+}
+
+static void renew_events(struct lbr_recorder *r)
+{
+	for (int cpu = 0; cpu < r->pmu.nr_cpus; cpu++) {
+		if (lbr_bpf__filter_was_cleared(&r->bpf, cpu))
+			lbr_pmu__note_lost(&r->pmu, cpu);
+	}
+	lbr_pmu__renew(&r->pmu);
+}
+
+static int each_second(struct lbr_recorder *r, struct loop *loop)
+{
+	int err = lbr_recorder__follow_cpus(r);
+
+	lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
+	lbr_text__free_retired(&r->saver.text);
+	if (!err)
+		err = lbr_recorder__follow_modules(r);
+	return err ?: write_counts(r, loop->drained);
 }
 
 static int housekeep(struct lbr_recorder *r, struct loop *loop)
 {
-	u64 now = time_now();
-	int err = 0;
+	u64 now = rdclock();
+	int err;
 
 	if (now - loop->flushed_at < ROUND_MS * NSEC_PER_MSEC / 2)
 		return 0;
 	loop->flushed_at = now;
-	lbr_pmu__renew(&r->pmu);
-	if (now - loop->second_at >= NSEC_PER_SEC) {
+	renew_events(r);
+	err = lbr_recorder__govern(r, now);
+	if (!err && now - loop->second_at >= NSEC_PER_SEC) {
 		loop->second_at = now;
-		lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
-		err = lbr_recorder__follow_cpus(r) ?: lbr_recorder__follow_modules(r) ?:
-		      write_counts(r);
+		err = each_second(r, loop);
 	}
-	return err ?: lbr_writer__flush(&r->writer) ?: descend(r);
+	if (!err)
+		err = lbr_writer__flush(&r->writer);
+	if (!err && is_time_to_switch(r, loop, now))
+		err = switch_output(r, loop);
+	return err ?: lbr_recorder__probe_recurring(r, now);
 }
 
+/* On a busy machine, the hooks are best replaced before the command can fail among them. */
+static int spare_others(struct lbr_recorder *r)
+{
+	if (!r->deep.hits)
+		return 0;
+	lbr_recorder__govern(r, rdclock());
+	usleep(ROUND_MS * USEC_PER_MSEC);
+	return lbr_recorder__govern(r, rdclock());
+}
+
+static int start(struct lbr_recorder *r, struct loop *loop)
+{
+	int err = spare_others(r);
+
+	if (err)
+		return err;
+	lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
+	lbr_bpf__allow_count(&r->bpf, r->opts->max_events);
+	lbr_bpf__set_running(&r->bpf, true);
+	r->opts->observer->started(r);
+	loop->second_at = rdclock();
+	loop->switched_at = loop->second_at;
+	err = evlist__add_wakeup_eventfd(r->sideband.evlist, ring_buffer__epoll_fd(r->bpf.ring));
+	if (err < 0)
+		return err;
+	err = lbr_writer__flush(&r->writer);
+	loop->first_size = r->writer.size;
+	return err;
+}
+
+/* Until the command ends, or the user or a limit says stop. */
 static int run(struct lbr_recorder *r, struct loop *loop)
 {
 	pid_t command = r->sideband.command;
 	bool alive = true;
-	int nr = 0, err;
+	int nr = 0, err = 0;
 
-	lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
-	lbr_bpf__allow_count(&r->bpf, r->opts->max_events);
-	lbr_bpf__set_running(&r->bpf, true);
-	lbr_recorder__announce(r);
-	err = evlist__add_wakeup_eventfd(r->sideband.evlist, ring_buffer__epoll_fd(r->bpf.ring));
-	err = min(err, 0) ?: lbr_writer__flush(&r->writer);
-	loop->second_at = time_now();
-	if (!err && command)
+	if (command)
 		evlist__start_workload(r->sideband.evlist);
 
 	while (!err && alive && !lbr_stop && !loop->command_ended &&
 	       !lbr_bpf__count_is_used_up(&r->bpf)) {
 		/* Once woken, the ring stays readable for as long as anything trickles in. */
-		if (nr && nr < BATCH / 16)
+		if (nr < BATCH / 16 && (nr || loop->is_behind))
 			usleep(1000);
-		alive = lbr_sideband__wait(&r->sideband, nr == BATCH ? 0 : ROUND_MS);
-		nr = drain(r);
+		alive = lbr_sideband__wait(&r->sideband, loop->is_behind ? 0 : ROUND_MS);
+		nr = drain(r, loop);
 		err = nr < 0 ? nr : housekeep(r, loop);
 		loop->command_ended = command &&
-				      waitpid(command, &loop->status, WNOHANG) == command;
+				      waitpid(command, &loop->last_status, WNOHANG) == command;
 	}
 	return err;
 }
 
-static int finish(struct lbr_recorder *r)
+/* Returns 1 once the command is ready to run again, 0 if it is not to, or a negative errno. */
+static int prepare_rerun(struct lbr_recorder *r, struct loop *loop)
 {
-	int nr;
+	int again = lbr_recorder__probe_for_rerun(r);
+
+	if (again <= 0)
+		return again;
+	again = lbr_sideband__fork_again(&r->sideband, r->opts, r->problem);
+	if (again)
+		return again;
+	lbr_bpf__follow_command(&r->bpf, r->sideband.command);
+	loop->command_ended = false;
+	return 1;
+}
+
+static int run_all(struct lbr_recorder *r, struct loop *loop)
+{
+	int err = start(r, loop);
+
+	for (int number = 0; !err; number++) {
+		err = run(r, loop);
+		if (err || !loop->command_ended)
+			break;
+		/* A snapshot belongs to the run whose end follows it. */
+		if (number == r->opts->reruns)
+			lbr_bpf__set_running(&r->bpf, false);
+		err = drain_until(r, loop, ULLONG_MAX);
+		if (!number)
+			loop->status = loop->last_status;
+		lbr_writer__run(&r->writer, number, loop->last_status);
+		if (err || lbr_stop || number == r->opts->reruns)
+			break;
+		err = prepare_rerun(r, loop);
+		if (err <= 0)
+			break;
+		loop->has_rerun = true;
+		err = 0;
+	}
+	return err;
+}
+
+static int finish(struct lbr_recorder *r, struct loop *loop)
+{
+	int err;
 
 	lbr_bpf__set_running(&r->bpf, false);
+	if (lbr_stop && r->consumer)
+		r->consumer->on_stop(r->consumer->arg);
 	usleep(SETTLE_US);
-	do {
-		nr = drain(r);
-	} while (nr > 0);
-	nr = nr ?: ordered_events__flush(&r->queue, OE_FLUSH__TOP);
-	write_counts(r);
-	return lbr_writer__finish(&r->writer) ?: nr;
+	err = drain_until(r, loop, ULLONG_MAX);
+	if (!err)
+		err = ordered_events__flush(&r->conv.queue, OE_FLUSH__TOP);
+	write_counts(r, ULLONG_MAX);
+	return lbr_recorder__finish_output(r) ?: err;
 }
 
 /* As perf record does: stop the command if it still runs, and end as it did. */
@@ -250,8 +318,10 @@ static void end_command(struct lbr_recorder *r, struct loop *loop, struct lbr_en
 	if (ours) {
 		evlist__cancel_workload(r->sideband.evlist);
 		kill(command, SIGTERM);
-		signal(SIGINT, SIG_DFL);
-		waitpid(command, &loop->status, 0);
+		kill(command, SIGCONT);
+		if (!r->consumer)
+			signal(SIGINT, SIG_DFL);
+		waitpid(command, loop->has_rerun ? NULL : &loop->status, 0);
 	}
 	ending->signal = lbr_stop;
 	if (command && WIFEXITED(loop->status))
@@ -260,19 +330,35 @@ static void end_command(struct lbr_recorder *r, struct loop *loop, struct lbr_en
 		ending->signal = WTERMSIG(loop->status);
 }
 
+/*
+ * A fair share of a busy CPU is less than the failures on it need. This is for the
+ * calling thread, and those that it starts: not for the command, which has been
+ * forked already, nor for a consumer. A command that is run again would inherit
+ * it. Without CAP_SYS_NICE it does nothing.
+ */
+static void raise_priority(const struct lbr_recorder *r)
+{
+	if (!r->opts->reruns)
+		setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - PRIORITY);
+}
+
 static int record(struct lbr_recorder *r, struct loop *loop)
 {
-	int err = open_recording(r), end;
+	int err, end;
 
-	if (!err && r->meta.engine == LBR_ENGINE_PROBE)
-		err = place_probes(r);
+	raise_priority(r);
+	err = lbr_backlog__start(&r->backlog, &r->bpf);
+	if (!err)
+		err = lbr_recorder__open_output(r);
+	if (!err && lbr_engine__uses_probes(r->meta.engine))
+		err = lbr_recorder__place_probes(r);
 	if (!r->writer.buf)
 		return err;
 	if (!err && !lbr_stop)
-		err = run(r, loop);
-	end = finish(r);
+		err = run_all(r, loop);
+	end = finish(r, loop);
 	if (!err || r->writer.err)
-		lbr_recorder__print_totals(r);
+		r->opts->observer->ended(r);
 	errno = -r->writer.err;
 	if (r->writer.err == -EPIPE)
 		return lbr_problem__set(r->problem, -EPIPE, "Recording stopped: the reader closed the pipe.");
@@ -287,7 +373,7 @@ static int record(struct lbr_recorder *r, struct loop *loop)
 	return err ?: end;
 }
 
-int lbr_capture__record(const struct lbr_options *opts, const struct lbr_audience *audience,
+int lbr_capture__record(const struct lbr_options *opts, const struct lbr_consumer *consumer,
 			struct lbr_ending *ending, struct lbr_problem *problem)
 {
 	struct lbr_recorder *r = zalloc(sizeof(*r));
@@ -297,19 +383,18 @@ int lbr_capture__record(const struct lbr_options *opts, const struct lbr_audienc
 	if (!r)
 		return -ENOMEM;
 	r->opts = opts;
-	r->audience = audience;
+	r->consumer = consumer;
 	r->problem = problem;
 	/* Until something is attached, a signal may simply kill this process. */
 	err = lbr_recorder__prepare(r, false);
-	if (!err && opts->dry_run) {
-		lbr_recorder__print_points(r, stdout);
-		printf("The engine would be %s.\n", lbr_engine__name(r->meta.engine));
-	} else if (!err) {
-		catch_signals();
-		lbr_kprobes__sweep();
+	if (!err) {
+		catch_signals(r);
+		lbr_kprobes__sweep(opts->observer);
 		err = lbr_recorder__attach(r);
 		if (!err && !lbr_stop)
 			err = record(r, &loop);
+		if (!err && lbr_stop && consumer)
+			consumer->on_stopped(consumer->arg);
 		lbr_recorder__detach(r);
 		end_command(r, &loop, ending);
 	}

@@ -3,59 +3,118 @@
 #ifndef __LBRSNAP_RECORDER_H
 #define __LBRSNAP_RECORDER_H
 
+#include "lbrsnap/util/capture/engine/engine.h"
+#include "lbrsnap/util/capture/engine/pmu.h"
+#include "lbrsnap/util/capture/engine/probes.h"
+#include "lbrsnap/util/capture/engine/watch.h"
+#include "lbrsnap/util/capture/target/points.h"
+#include "backlog.h"
+#include "below.h"
 #include "capture.h"
-#include "pmu.h"
-#include "points.h"
-#include "probes.h"
+#include "catalog.h"
+#include "evidence.h"
 #include "recent.h"
 #include "sideband.h"
 #include "util/ordered-events.h"
 
+/* What deliver.c keeps from one snapshot to the next. */
+struct lbr_converter {
+	struct ordered_events	queue;		/* of the side band */
+	u64			newest;		/* time of a snapshot */
+	struct lbr_below	below;
+	struct lbr_recent	recent;
+	struct lbr_sysctls	*sysctls;	/* NULL until a snapshot needs them */
+	u32			own_net, own_ipc;	/* the inodes of our namespaces */
+	/* What the snapshot in hand points to. */
+	struct strbuf		args, user_stack, saved;
+	char			packet[320];
+};
+
+/* The probes that probing.c has placed for a while. */
+struct lbr_probing {
+	struct lbr_watcher	watcher;
+	u64			drops_until;	/* a time, or 0 while drops have no probes */
+	size_t			nr_lasting;	/* of the attachments: those from before them */
+};
+
+/* For the closing line. */
+struct lbr_totals {
+	u64			nr_repeats, nr_without_record;
+	u64			losses[LBR_LOST__NR], overflows;
+	u64			side_band_lost;
+};
+
 struct lbr_recorder {
 	const struct lbr_options *opts;
-	const struct lbr_audience *audience;
+	const struct lbr_consumer *consumer;
 	struct lbr_problem	*problem;
 	struct lbr_meta		meta;
+	struct lbr_totals	totals;
 
-	struct lbr_wanted	wanted;
+	/* What to trace. */
 	struct lbr_ksyms	ksyms;
+	struct lbr_call_filter	call_filter;
+	struct lbrsnap_packet_insn packet_insns[LBRSNAP_PACKET_INSNS];
+	struct lbr_points	points;
+	struct lbr_catalog	catalog;
+	size_t			nr_events;	/* the catalog's first entries deliver snapshots */
+
+	/* What traces it. */
+	const struct lbr_engine_ops *engine;
+	bool			fell_back;	/* to this engine, for want of an LBR */
 	struct lbr_bpf		bpf;
 	struct lbr_pmu		pmu;
-	struct lbr_points	points;
+	struct lbr_deep		deep;
 	struct lbr_probes	probes;
+	struct lbr_probing	probing;
+
+	/* The way from the kernel to the file, in its order. */
 	struct lbr_sideband	sideband;
+	struct lbr_backlog	backlog;
+	u16			epoch;		/* of --summary, whose snapshots this file gets */
+	struct lbr_converter	conv;
+	struct lbr_witness	witness;
 	struct lbr_saver	saver;
 	struct lbr_writer	writer;
 
-	LBR_ARRAY(struct lbr_point *) targets;	/* by id */
-	struct hashmap		syscalls;	/* their points, by number */
-	struct ordered_events	queue;		/* of the side band */
-	u64			newest;		/* time of a snapshot */
-	struct lbr_recent	recent;
-	struct strbuf		args, user_stack;
-
-	struct hashmap		repeats;	/* by key: how many have been written */
-	u64			nr_repeats, nr_without_record;
-	u64			losses[LBR_LOST__NR];
-	u64			side_band_lost;
-	struct hashmap		nameless;	/* pages of text that kallsyms does not know */
-	LBR_ARRAY(u64)		lives;		/* by CPU: which time online its events are from */
+	/* Each of these belongs to one file. */
+	LBR_ARRAY(char *)	files;		/* output.c: the newest that it has finished */
+	struct hashmap		nameless;	/* modules.c: pages that kallsyms does not know */
+	LBR_ARRAY(u64)		generations;	/* hotplug.c: of each CPU's events */
 };
-
-/* Set by a signal: its number. */
-extern volatile int lbr_stop;
 
 int lbr_recorder__prepare(struct lbr_recorder *r, bool listing);
 int lbr_recorder__attach(struct lbr_recorder *r);
+int lbr_recorder__attach_point(struct lbr_recorder *r, struct lbr_point *point);
 void lbr_recorder__detach(struct lbr_recorder *r);
 void lbr_recorder__exit(struct lbr_recorder *r);
-void lbr_recorder__print_points(struct lbr_recorder *r, FILE *out);
 
 /* In deliver.c */
-void lbr_recorder__init_queue(struct lbr_recorder *r);
-int lbr_recorder__take_snapshot(void *recorder, void *data, size_t size);
+void lbr_recorder__init_converter(struct lbr_recorder *r);
+void lbr_recorder__exit_converter(struct lbr_recorder *r);
+int lbr_recorder__take_snapshot(const struct lbrsnap_record *record, void *recorder);
 int lbr_recorder__queue_side_band(struct lbr_recorder *r);
-void lbr_recorder__write_repeats(struct lbr_recorder *r);
+
+/* In output.c */
+int lbr_recorder__open_output(struct lbr_recorder *r);
+int lbr_recorder__switch_output(struct lbr_recorder *r);
+int lbr_recorder__finish_output(struct lbr_recorder *r);
+
+/* In repeats.c */
+void lbr_recorder__write_repeats(struct lbr_recorder *r, u64 before);
+
+/* In hooks.c */
+int lbr_recorder__attach_deep(struct lbr_recorder *r);
+int lbr_recorder__hook_modules(struct lbr_recorder *r);
+int lbr_recorder__serve_loader(struct lbr_recorder *r, pid_t loader);
+int lbr_recorder__govern(struct lbr_recorder *r, u64 now);
+
+/* In probing.c */
+int lbr_recorder__check_also(struct lbr_recorder *r);
+int lbr_recorder__place_probes(struct lbr_recorder *r);
+bool lbr_recorder__watches_recurring(const struct lbr_recorder *r);
+int lbr_recorder__probe_recurring(struct lbr_recorder *r, u64 now);
+int lbr_recorder__probe_for_rerun(struct lbr_recorder *r);
 
 /* In modules.c */
 int lbr_recorder__follow_modules(struct lbr_recorder *r);
@@ -64,9 +123,5 @@ int lbr_recorder__learn_address(struct lbr_recorder *r, u64 addr);
 /* In hotplug.c */
 int lbr_recorder__note_cpus(struct lbr_recorder *r);
 int lbr_recorder__follow_cpus(struct lbr_recorder *r);
-
-/* In messages.c */
-void lbr_recorder__announce(const struct lbr_recorder *r);
-void lbr_recorder__print_totals(struct lbr_recorder *r);
 
 #endif /* __LBRSNAP_RECORDER_H */

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The side band is perf's word for the records that are not samples: forks, execs, mappings,
+ * new BPF symbols and patches to kernel text. Dummy events collect it, as in perf record.
+ * Stock perf needs it to read our files, and the recorder to keep its saved text current.
+ */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <time.h>
 #include <linux/kernel.h>
 #include <perf/mmap.h>
-#include "host.h"
+#include "lbrsnap/util/capture/host/host.h"
+#include "lbrsnap/util/compat.h"
 #include "sideband.h"
 #include "util/addr_location.h"
 #include "util/dso.h"
@@ -18,6 +24,7 @@
 #include "util/thread.h"
 #include "util/thread_map.h"
 
+/* For each CPU. If one overflows, the loss is counted and all saved text is read again. */
 #define RING_PAGES 32
 
 static volatile sig_atomic_t exec_error;
@@ -55,24 +62,24 @@ static void want_tasks(struct perf_event_attr *attr)
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 }
 
-static void want_text(struct perf_event_attr *attr)
-{
-	attr->ksymbol = attr->text_poke = 1;
-}
-
 static int add_events(struct lbr_sideband *sb)
 {
 	struct evsel *tasks = add_dummy(sb->evlist, false), *text = add_dummy(sb->evlist, true);
+	struct evsel *symbols = add_dummy(sb->evlist, true);
 	struct perf_event_attr *attr;
 
-	if (!tasks || !text)
+	if (!tasks || !text || !symbols)
 		return -ENOMEM;
 	attr = &tasks->core.attr;
 	want_tasks(attr);
 	attr->inherit = !target__has_cpu(&sb->tasks) && !sb->tasks.tid;
 	attr->disabled = attr->enable_on_exec = target__none(&sb->tasks);
 	tasks->ignore_missing_thread = sb->tasks.pid;
-	want_text(&text->core.attr);
+	/* These two are apart, since each is turned off at times. */
+	symbols->core.attr.ksymbol = 1;
+	text->core.attr.text_poke = 1;
+	sb->text = text;
+	sb->symbols = symbols;
 	return 0;
 }
 
@@ -82,6 +89,39 @@ static int why_no_tasks(const struct target *tasks, struct lbr_problem *problem)
 				"%s '%s' names no running %s. Give ids, with commas between.",
 				tasks->tid ? "-t" : "-p", tasks->tid ?: tasks->pid,
 				tasks->tid ? "thread" : "process");
+}
+
+static int fork_command(struct lbr_sideband *sb, struct target *tasks,
+			const struct lbr_options *opts, struct lbr_problem *problem)
+{
+	if (evlist__prepare_workload(sb->evlist, tasks, opts->command,
+				     opts->output && !strcmp(opts->output, "-"), note_exec_error))
+		return lbr_problem__set(problem, -errno, "Cannot fork the command: %m.");
+	sb->command = sb->evlist->workload.pid;
+	return 0;
+}
+
+/* For another run. The events are open already, so this one's mappings are not followed. */
+int lbr_sideband__fork_again(struct lbr_sideband *sb, const struct lbr_options *opts,
+			     struct lbr_problem *problem)
+{
+	struct target no_events = { .system_wide = true };
+
+	return fork_command(sb, &no_events, opts, problem);
+}
+
+/* For a while in which our own changes to the kernel would flood the rings. */
+void lbr_sideband__ignore_text(struct lbr_sideband *sb, bool symbols_too)
+{
+	evsel__disable(sb->text);
+	if (symbols_too)
+		evsel__disable(sb->symbols);
+}
+
+void lbr_sideband__watch_text(struct lbr_sideband *sb)
+{
+	evsel__enable(sb->text);
+	evsel__enable(sb->symbols);
 }
 
 /* The command is forked, and waits for evlist__start_workload(). Close @sb in any case. */
@@ -94,7 +134,7 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 	sb->writer = writer;
 	sb->tracks_maps = opts->user_stack;
 	sb->tasks = opts->tasks;
-	sb->tasks.uid = UINT_MAX;
+	lbr_perf__any_user(&sb->tasks);
 	sb->tasks.uses_mmap = true;
 	sb->tasks.default_per_cpu = true;
 	if (target__has_task(&sb->tasks)) {
@@ -110,11 +150,9 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 		return target__has_task(&sb->tasks) ? why_no_tasks(&sb->tasks, problem) : -ENOMEM;
 
 	if (opts->command) {
-		if (evlist__prepare_workload(sb->evlist, &sb->tasks, opts->command,
-					     opts->output && !strcmp(opts->output, "-"),
-					     note_exec_error))
-			return lbr_problem__set(problem, -errno, "Cannot fork the command: %m.");
-		sb->command = sb->evlist->workload.pid;
+		err = fork_command(sb, &sb->tasks, opts, problem);
+		if (err)
+			return err;
 	}
 	err = evlist__open(sb->evlist);
 	if (!err && evlist__mmap(sb->evlist, RING_PAGES))
@@ -126,7 +164,7 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 
 	evlist__for_each_entry(sb->evlist, evsel) {
 		for (u32 i = 0; !err && i < evsel->core.ids; i++) {
-			err = lbr_array__push(&writer->envelope.side_band_ids, evsel->core.id[i]);
+			err = lbr_array__push(&writer->header.side_band_ids, evsel->core.id[i]);
 			sb->last_id = max_t(u64, sb->last_id, evsel->core.id[i]);
 		}
 	}
@@ -141,15 +179,17 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 int lbr_sideband__reopen(struct lbr_sideband *sb, int cpu)
 {
 	char name[16];
-	struct target target = { .cpu_list = name, .uid = UINT_MAX, .uses_mmap = true };
+	struct target target = { .cpu_list = name, .uses_mmap = true };
 	struct evlist *evlist = evlist__new();
 	struct evsel *evsel = evlist ? add_dummy(evlist, false) : NULL;
 	struct lbr_late_cpu late = { cpu, evlist };
 
+	lbr_perf__any_user(&target);
 	scnprintf(name, sizeof(name), "%d", cpu);
 	if (!evsel)
 		goto fail;
-	want_text(&evsel->core.attr);
+	evsel->core.attr.ksymbol = 1;
+	evsel->core.attr.text_poke = 1;
 	/* Events that follow a task outlive the CPU. */
 	if (target__has_cpu(&sb->tasks))
 		want_tasks(&evsel->core.attr);
@@ -187,15 +227,15 @@ void lbr_sideband__close(struct lbr_sideband *sb)
 static void add_object(struct lbr_sideband *sb, const char *name, const struct build_id *id,
 		       bool kernel)
 {
-	struct lbr_envelope *envelope = &sb->writer->envelope;
+	struct lbr_perf_header *header = &sb->writer->header;
 	struct lbr_object object = { .id = *id, .kernel = kernel };
 
-	lbr_array__for_each(&envelope->objects, known) {
+	lbr_array__for_each(&header->objects, known) {
 		if (!strcmp(known->name, name))
 			return;
 	}
 	object.name = strdup(name);
-	if (!object.name || lbr_array__push(&envelope->objects, object))
+	if (!object.name || lbr_array__push(&header->objects, object))
 		free(object.name);
 }
 
@@ -310,8 +350,8 @@ int lbr_sideband__drain(struct lbr_sideband *sb, lbr_sideband_fn fn, void *arg)
 {
 	int err = drain(sb->evlist, fn, arg);
 
-	lbr_array__for_each(&sb->late, late)
-		err = err ?: drain(late->evlist, fn, arg);
+	for (size_t i = 0; !err && i < sb->late.nr; i++)
+		err = drain(sb->late.at[i].evlist, fn, arg);
 	return err;
 }
 

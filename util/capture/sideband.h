@@ -3,9 +3,9 @@
 #ifndef __LBRSNAP_SIDEBAND_H
 #define __LBRSNAP_SIDEBAND_H
 
-#include "../recording/writer.h"
-#include "ksyms.h"
-#include "options.h"
+#include "lbrsnap/util/capture/host/ksyms.h"
+#include "lbrsnap/util/capture/target/options.h"
+#include "lbrsnap/util/recording/writer.h"
 #include "util/machine.h"
 #include "util/tool.h"
 
@@ -17,6 +17,7 @@ struct lbr_late_cpu {
 
 struct lbr_sideband {
 	struct evlist		*evlist;
+	struct evsel		*text, *symbols;	/* the events for changes to the kernel */
 	u64			last_id;	/* of its events */
 	LBR_ARRAY(struct lbr_late_cpu) late;
 	struct target		tasks;
@@ -32,6 +33,10 @@ typedef int (*lbr_sideband_fn)(union perf_event *event, u64 time, void *arg);
 
 int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 		       struct lbr_writer *writer, struct lbr_problem *problem);
+int lbr_sideband__fork_again(struct lbr_sideband *sb, const struct lbr_options *opts,
+			     struct lbr_problem *problem);
+void lbr_sideband__ignore_text(struct lbr_sideband *sb, bool symbols_too);
+void lbr_sideband__watch_text(struct lbr_sideband *sb);
 int lbr_sideband__reopen(struct lbr_sideband *sb, int cpu);
 void lbr_sideband__close(struct lbr_sideband *sb);
 void lbr_sideband__describe_kernel(struct lbr_sideband *sb, const struct lbr_ksyms *ksyms);

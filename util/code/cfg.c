@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * A linear sweep decodes a function and its .cold part, and then links each jump
+ * to its target. Two kinds of edge cannot be read from the bytes, and come from
+ * the kernel's own tables, as they do in objtool: a trap that is a WARN() goes on
+ * at the next instruction, and an access to user memory goes on at its fixup.
+ */
 #include <errno.h>
-#include "../array.h"
+#include "lbrsnap/util/array.h"
 #include "cfg.h"
-#include "util/intel-pt-decoder/intel-pt-insn-decoder.h"
-
-#define HOOK_LEN	5
-#define ENDBR_LEN	4
+#include "sources.h"
 
 struct decoder {
 	const struct lbr_text *text;
@@ -13,60 +16,19 @@ struct decoder {
 	LBR_ARRAY(struct lbr_insn) insns;
 };
 
-static bool is_trap(const u8 *bytes, int len)
-{
-	/* ud1 comes with an address-size prefix from UBSAN. */
-	if (len > 2 && bytes[0] == 0x67)
-		bytes++;
-	return bytes[0] == 0xcc ||
-	       (len >= 2 && bytes[0] == 0x0f && (bytes[1] == 0x0b || bytes[1] == 0xb9));
-}
-
-/* "jmp *table(,%reg,8)", "notrack jmp", or a jump to a sum or a table entry just made. */
-static bool is_table_jump(const u8 *bytes, const u8 *before, int before_len)
-{
-	if (bytes[0] == 0x3e)
-		return true;
-	if ((bytes[0] & 0xf0) == 0x40)
-		bytes++;
-	if (bytes[1] == 0x24 && (bytes[2] & 0xc7) == 0xc5)
-		return true;
-	if (before_len == 3 && (before[0] & 0xf8) == 0x48 && before[1] == 0x01)
-		return true;
-	return before_len == 8 && before[1] == 0x8b && (before[2] & 0xc7) == 0x04 &&
-	       (before[3] & 0xc7) == 0xc5;
-}
-
 /* Length and kind only: what the target is comes later. */
 static void decode_one(const struct lbr_func *func, u32 offset, int before_len,
 		       struct lbr_insn *insn)
 {
-	const u8 *bytes = func->bytes + offset;
-	struct intel_pt_insn pt;
+	struct lbr_decoded decoded = lbr_x86__decode(func->bytes + offset, func->size - offset,
+						     func->start + offset, before_len);
 
 	*insn = (struct lbr_insn){
-		.addr = func->start + offset, .len = 1, .flow = LBR_FLOW_STOP,
-		.jump = LBR_NO_INSN, .first_jumper = LBR_NO_INSN, .next_jumper = LBR_NO_INSN,
+		.addr = func->start + offset,
+		.target = decoded.target, .len = decoded.len, .flow = decoded.flow,
+		.jump = LBR_NO_INSN, .fixup = LBR_NO_INSN,
+		.first_jumper = LBR_NO_INSN, .next_jumper = LBR_NO_INSN,
 	};
-	if (intel_pt_get_insn(bytes, func->size - offset, 1, &pt) || pt.length < 1)
-		return;
-	insn->len = pt.length;
-	if (pt.branch == INTEL_PT_BR_CONDITIONAL || pt.branch == INTEL_PT_BR_UNCONDITIONAL)
-		insn->target = insn->addr + pt.length + pt.rel;
-
-	if (pt.op == INTEL_PT_OP_JCC || pt.op == INTEL_PT_OP_LOOP)
-		insn->flow = LBR_FLOW_JCC;
-	else if (pt.op == INTEL_PT_OP_CALL)
-		insn->flow = LBR_FLOW_CALL;
-	else if (pt.op == INTEL_PT_OP_RET)
-		insn->flow = LBR_FLOW_RET;
-	else if (pt.op == INTEL_PT_OP_JMP && insn->target)
-		insn->flow = LBR_FLOW_JMP;
-	else if (pt.op == INTEL_PT_OP_JMP)
-		insn->flow = is_table_jump(pt.buf, bytes - before_len, before_len) ?
-			     LBR_FLOW_TABLE : LBR_FLOW_TAIL;
-	else if (pt.op == INTEL_PT_OP_OTHER && !is_trap(bytes, pt.length))
-		insn->flow = LBR_FLOW_NEXT;
 }
 
 /* Call @fn for each direct call or jump that leaves the function, until it is not 0. */
@@ -168,45 +130,76 @@ static int link_jumps(struct decoder *d)
 	return 0;
 }
 
-/* It is first, or second after endbr64. A tracer that is attached has made it a call. */
-static void mark_hook(const struct lbr_text *text, struct lbr_cfg *cfg)
+/* A tracer comes back to the next instruction, so even a jump to one counts as a call. */
+static void mark_hook(struct decoder *d)
 {
-	static const u8 nop5[HOOK_LEN] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
-	u32 idx = cfg->nr_hot > 1 && cfg->insns->len == ENDBR_LEN &&
-		  cfg->insns->flow == LBR_FLOW_NEXT;
-	struct lbr_insn *insn = &cfg->insns[idx];
+	const struct lbr_func *func = d->cfg->func;
+	int offset = lbr_x86__ftrace_site(func->bytes, func->size);
+	struct lbr_insn *insn;
 
-	if (insn->flow == LBR_FLOW_CALL)
-		insn->hook = lbr_text__role(text, insn->target) == LBR_ROLE_BPF;
-	else
-		insn->hook = insn->len == HOOK_LEN &&
-			     !memcmp(lbr_cfg__bytes(cfg, idx), nop5, HOOK_LEN);
+	if (offset < 0)
+		return;
+	insn = &d->insns.at[offset ? 1 : 0];
+	if (insn->target && lbr_text__role(d->text, insn->target) != LBR_ROLE_BPF)
+		return;
+	insn->hook = true;
+	if (insn->target)
+		insn->flow = LBR_FLOW_CALL;
+}
+
+static void mark_special(struct lbr_cfg *cfg, struct lbr_insn *insn,
+			 const struct lbr_special *special)
+{
+	if (special->kind == LBR_SPECIAL_WARN && insn->flow == LBR_FLOW_STOP) {
+		insn->flow = LBR_FLOW_NEXT;
+		insn->warns = true;
+	} else if (special->kind == LBR_SPECIAL_FIXUP) {
+		cfg->has_fixups = true;
+		insn->fixup = lbr_cfg__index(cfg, special->target);
+		if (insn->fixup != LBR_NO_INSN)
+			cfg->insns[insn->fixup].is_fixup = true;
+	}
+}
+
+/* Apply the lists that were saved with @part. */
+static void mark_part(struct lbr_cfg *cfg, const struct lbr_func *part)
+{
+	for (u32 i = 0; i < part->nr_unprobed; i++) {
+		u32 idx = lbr_cfg__index(cfg, part->start + part->unprobed[i]);
+
+		if (idx != LBR_NO_INSN)
+			cfg->insns[idx].unprobed = true;
+	}
+	for (u32 i = 0; i < part->nr_specials; i++) {
+		u32 idx = lbr_cfg__index(cfg, part->start + part->specials[i].offset);
+
+		if (idx != LBR_NO_INSN)
+			mark_special(cfg, &cfg->insns[idx], &part->specials[i]);
+	}
+	for (u32 idx = 0; !part->specials_known && idx < cfg->nr_real; idx++) {
+		struct lbr_insn *insn = &cfg->insns[idx];
+
+		if (insn->flow == LBR_FLOW_STOP && lbr_func__has(part, insn->addr))
+			insn->may_warn = lbr_x86__is_bug(lbr_cfg__bytes(cfg, idx), insn->len);
+	}
 }
 
 static void mark_insns(struct lbr_cfg *cfg)
 {
-	const struct lbr_func *parts[] = { cfg->func, cfg->cold };
-
+	mark_part(cfg, cfg->func);
+	if (cfg->cold)
+		mark_part(cfg, cfg->cold);
 	for (u32 i = 1; i < cfg->nr; i++) {
 		u8 flow = cfg->insns[i - 1].flow;
 
 		if (flow != LBR_FLOW_NEXT && flow != LBR_FLOW_JCC && flow != LBR_FLOW_CALL)
 			cfg->insns[i].follows = false;
 	}
-
-	for (int part = 0; part < 2 && parts[part]; part++) {
-		for (u32 i = 0; i < parts[part]->nr_blind; i++) {
-			u32 idx = lbr_cfg__index(cfg, parts[part]->start + parts[part]->blind[i]);
-
-			if (idx != LBR_NO_INSN)
-				cfg->insns[idx].blind = true;
-		}
-	}
 }
 
 static int mark_reachable(struct lbr_cfg *cfg)
 {
-	u32 *stack = calloc(cfg->nr + 1, sizeof(*stack)), depth = 0;
+	u32 *stack = calloc(2 * cfg->nr + 1, sizeof(*stack)), depth = 0;
 
 	if (!stack)
 		return -ENOMEM;
@@ -217,6 +210,8 @@ static int mark_reachable(struct lbr_cfg *cfg)
 			cfg->insns[i].reachable = true;
 			if (cfg->insns[i].jump != LBR_NO_INSN)
 				stack[depth++] = cfg->insns[i].jump;
+			if (cfg->insns[i].fixup != LBR_NO_INSN)
+				stack[depth++] = cfg->insns[i].fixup;
 		}
 	}
 	for (u32 i = 0; cfg->has_table && i < cfg->nr; i++)
@@ -231,7 +226,7 @@ static void mark_last_from(struct lbr_cfg *cfg, u32 idx, u32 *stack, u32 *depth)
 	for (struct lbr_insn *insn = &cfg->insns[idx]; !insn->last; insn--) {
 		insn->last = true;
 		for (u32 i = insn->first_jumper; i != LBR_NO_INSN; i = cfg->insns[i].next_jumper) {
-			if (cfg->insns[i].flow != LBR_FLOW_JCC || cfg->insns[i].blind)
+			if (cfg->insns[i].flow != LBR_FLOW_JCC || cfg->insns[i].unprobed)
 				stack[(*depth)++] = i;
 		}
 		if (!insn->follows)
@@ -253,15 +248,41 @@ static int mark_last(struct lbr_cfg *cfg)
 		while (depth)
 			mark_last_from(cfg, stack[--depth], stack, &depth);
 	}
-	for (u32 i = 0; i < cfg->nr; i++) {
-		const struct lbr_insn *insn = &cfg->insns[i];
-
-		if (insn->last && !insn->hook &&
-		    (insn->flow == LBR_FLOW_CALL || insn->flow == LBR_FLOW_TAIL))
-			stack[cfg->nr_last_calls++] = i;
-	}
-	cfg->last_calls = reallocarray(stack, cfg->nr_last_calls + 1, sizeof(*stack)) ?: stack;
+	free(stack);
 	return 0;
+}
+
+static int list_last_calls(struct lbr_cfg *cfg)
+{
+	LBR_ARRAY(struct lbr_last_call) calls = {};
+	int err = 0;
+
+	for (u32 i = 0; !err && i < cfg->nr; i++) {
+		const struct lbr_insn *insn = &cfg->insns[i];
+		const struct lbr_last_call call = {
+			.idx = i, .is_tail = insn->flow == LBR_FLOW_TAIL, .is_direct = insn->target,
+		};
+
+		if (insn->last && !insn->hook && (insn->flow == LBR_FLOW_CALL || call.is_tail))
+			err = lbr_array__push(&calls, call);
+	}
+	cfg->last_calls = calls.at;
+	cfg->nr_last_calls = calls.nr;
+	return err;
+}
+
+static int list_exits(struct lbr_cfg *cfg)
+{
+	LBR_ARRAY(u32) exits = {};
+	int err = 0;
+
+	for (u32 i = 0; !err && i < cfg->nr; i++) {
+		if (cfg->insns[i].flow == LBR_FLOW_RET || cfg->insns[i].flow == LBR_FLOW_TAIL)
+			err = lbr_array__push(&exits, i);
+	}
+	cfg->exits = exits.at;
+	cfg->nr_exits = exits.nr;
+	return err;
 }
 
 static int decode(struct decoder *d)
@@ -269,20 +290,29 @@ static int decode(struct decoder *d)
 	struct lbr_cfg *cfg = d->cfg;
 	int err = decode_part(d, cfg->func);
 
+	if (!err)
+		mark_hook(d);
 	cfg->nr_hot = d->insns.nr;
 	cfg->cold = find_cold_part(d);
 	if (!err && cfg->cold)
 		err = decode_part(d, cfg->cold);
 	cfg->nr_real = d->insns.nr;
-	err = err ?: link_jumps(d);
+	if (!err)
+		err = link_jumps(d);
 	cfg->insns = d->insns.at;
 	cfg->nr = d->insns.nr;
 	if (err)
 		return err;
 
-	mark_hook(d->text, cfg);
 	mark_insns(cfg);
-	return mark_reachable(cfg) ?: mark_last(cfg);
+	err = mark_reachable(cfg);
+	if (!err)
+		err = list_exits(cfg);
+	if (!err)
+		err = mark_last(cfg);
+	if (!err)
+		err = list_last_calls(cfg);
+	return err;
 }
 
 /* The decoded form of @func, which keeps it; NULL if there are no bytes. */
@@ -312,8 +342,17 @@ void lbr_cfg__free(struct lbr_cfg *cfg)
 {
 	if (!cfg)
 		return;
+	while (cfg->sources) {
+		struct lbr_sources *sources = cfg->sources;
+
+		cfg->sources = sources->next;
+		lbr_array__free(&sources->all);
+		free(sources);
+	}
 	free(cfg->insns);
 	free(cfg->last_calls);
+	free(cfg->exits);
+	free(cfg->straight);
 	free(cfg->ops);
 	free(cfg);
 }
@@ -355,8 +394,25 @@ bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];
 
-	return !insn->follows || insn->first_jumper != LBR_NO_INSN ||
+	return !insn->follows || insn->first_jumper != LBR_NO_INSN || insn->is_fixup ||
 	       insn[-1].flow == LBR_FLOW_JCC;
+}
+
+static bool is_padding(struct lbr_cfg *cfg, u32 idx)
+{
+	return cfg->insns[idx].flow == LBR_FLOW_NEXT && lbr_cfg__op(cfg, idx)->code == LBR_OP_NONE;
+}
+
+/* Can only a jump table lead to @idx? Padding is not a way in, and not a case either. */
+bool lbr_cfg__is_case(struct lbr_cfg *cfg, u32 idx)
+{
+	if (!idx || cfg->insns[idx].is_fixup || cfg->insns[idx].flow == LBR_FLOW_STOP ||
+	    is_padding(cfg, idx))
+		return false;
+	while (cfg->insns[idx].first_jumper == LBR_NO_INSN && cfg->insns[idx].follows &&
+	       is_padding(cfg, idx - 1))
+		idx--;
+	return idx && !cfg->insns[idx].follows && cfg->insns[idx].first_jumper == LBR_NO_INSN;
 }
 
 const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx)
@@ -364,4 +420,38 @@ const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx)
 	const struct lbr_func *part = lbr_cfg__part(cfg, cfg->insns[idx].addr);
 
 	return part->bytes + (cfg->insns[idx].addr - part->start);
+}
+
+const struct lbr_op *lbr_cfg__op(struct lbr_cfg *cfg, u32 idx)
+{
+	static const struct lbr_op unknown = {
+		.code = LBR_OP_OTHER, .cc = LBR_NO_CC, .clobbers = 0xffff, .spoils_flags = true,
+	};
+	const struct lbr_insn *insn = &cfg->insns[idx];
+
+	if (!cfg->ops)
+		cfg->ops = calloc(cfg->nr, sizeof(*cfg->ops));
+	if (!cfg->ops)
+		return &unknown;
+	if (cfg->ops[idx].code == LBR_OP_UNDECODED)
+		lbr_x86__decode_op(lbr_cfg__bytes(cfg, idx), insn->len, insn->addr,
+				   insn->warns ? LBR_FLOW_STOP : insn->flow, &cfg->ops[idx]);
+	return &cfg->ops[idx];
+}
+
+/* The condition code of a conditional jump, or LBR_NO_CC. */
+u8 lbr_cfg__condition(const struct lbr_cfg *cfg, u32 idx)
+{
+	if (cfg->insns[idx].flow != LBR_FLOW_JCC)
+		return LBR_NO_CC;
+	return lbr_x86__condition(lbr_cfg__bytes(cfg, idx), cfg->insns[idx].len);
+}
+
+/* A direct jump's or call's target is left out of the text, and returned; else 0 is. */
+u64 lbr_cfg__disassemble(const struct lbr_cfg *cfg, u32 idx, char *buf, size_t size)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+
+	return lbr_x86__disassemble(lbr_cfg__bytes(cfg, idx), insn->len, insn->addr,
+				    insn->flow != LBR_FLOW_NEXT, buf, size);
 }

@@ -3,21 +3,13 @@
 #ifndef __LBRSNAP_CFG_H
 #define __LBRSNAP_CFG_H
 
+#include "lbrsnap/util/arch/x86/op.h"
 #include "text.h"
 
 #define LBR_NO_INSN ((u32)-1)
 
-/* Where control goes after an instruction, with thunks seen through. */
-enum lbr_flow {
-	LBR_FLOW_NEXT,
-	LBR_FLOW_JCC,		/* to @jump, or on */
-	LBR_FLOW_JMP,		/* to @jump */
-	LBR_FLOW_TABLE,		/* to any block of this function */
-	LBR_FLOW_CALL,		/* @target, which is 0 for an indirect call */
-	LBR_FLOW_TAIL,		/* likewise */
-	LBR_FLOW_RET,
-	LBR_FLOW_STOP,		/* a trap, or a call that does not return */
-};
+struct lbr_reach;
+struct lbr_sources;
 
 /*
  * A conditional jump out of the function jumps to an instruction of length 0,
@@ -27,6 +19,7 @@ struct lbr_insn {
 	u64	addr;
 	u64	target;
 	u32	jump;
+	u32	fixup;		/* where a fault in this instruction leads, or LBR_NO_INSN */
 	u32	first_jumper;	/* the instructions whose @jump is this one ... */
 	u32	next_jumper;	/* ... as a list */
 	u8	len;
@@ -35,10 +28,22 @@ struct lbr_insn {
 	bool	reachable:1;	/* from the entry, in the text as it is now patched */
 	bool	last:1;		/* the function can end after it, with no watched jump between */
 	bool	hook:1;		/* the ftrace site */
-	bool	blind:1;	/* a conditional that no probe watches */
+	bool	unprobed:1;	/* a conditional that no probe watches */
+	bool	warns:1;	/* the trap of a WARN(), after which the kernel goes on */
+	bool	may_warn:1;	/* a trap that may be one, in a recording without the bug table */
+	bool	is_fixup:1;	/* the kernel goes on here after a fault */
 };
 
-struct lbr_op;
+/* A call or a tail jump after which the function can end. */
+struct lbr_last_call {
+	u32	idx;
+	bool	is_tail;
+	bool	is_direct;
+	/* The path search notes here what it found at a direct one's target. */
+	bool	is_tracing;
+	struct lbr_cfg *callee;		/* NULL without its code */
+	u64	found_at;		/* the text's nr_changes then, or 0 */
+};
 
 struct lbr_cfg {
 	struct lbr_func	*func;
@@ -46,10 +51,16 @@ struct lbr_cfg {
 	struct lbr_insn	*insns;
 	u32		nr;
 	u32		nr_hot, nr_real;
-	u32		*last_calls;	/* the calls and tail jumps among the last instructions */
+	struct lbr_last_call *last_calls;
 	u32		nr_last_calls;
+	u32		*exits;		/* the returns and tail jumps */
+	u32		nr_exits;
 	bool		has_table;
-	struct lbr_op	*ops;		/* see op.h */
+	bool		has_fixups;
+	bool		*straight;	/* by instruction, for the path search; or NULL */
+	struct lbr_reach *reach;	/* of the path search that is under way, or NULL */
+	struct lbr_sources *sources;	/* those that have been asked for */
+	struct lbr_op	*ops;		/* decoded on first use */
 };
 
 struct lbr_cfg *lbr_cfg__get(const struct lbr_text *text, struct lbr_func *func);
@@ -57,9 +68,13 @@ void lbr_cfg__free(struct lbr_cfg *cfg);
 u32 lbr_cfg__index(const struct lbr_cfg *cfg, u64 addr);
 u32 lbr_cfg__call_before(const struct lbr_cfg *cfg, u64 return_addr);
 bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx);
+bool lbr_cfg__is_case(struct lbr_cfg *cfg, u32 idx);
 const struct lbr_func *lbr_cfg__part(const struct lbr_cfg *cfg, u64 addr);
 const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx);
 
+const struct lbr_op *lbr_cfg__op(struct lbr_cfg *cfg, u32 idx);
+u8 lbr_cfg__condition(const struct lbr_cfg *cfg, u32 idx);
+u64 lbr_cfg__disassemble(const struct lbr_cfg *cfg, u32 idx, char *buf, size_t size);
 int lbr_func__visit_targets(const struct lbr_func *func, int (*fn)(u64 target, void *arg),
 			    void *arg);
 

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Compares, blurs and merges the machine's states, for walks over every path of a function. */
+/* Compares, blurs and merges the emulator's states, for walks over every path of a function. */
 #include <linux/kernel.h>
-#include "../array.h"
-#include "machine.h"
+#include "emulator.h"
 
 #define NR_PLACES (LBR_NR_REGS + LBR_NR_SLOTS)
 
 /* Registers and then slots, by one number; NULL for a free slot. */
-static struct lbr_value *place(const struct lbr_machine *m, int i)
+static struct lbr_value *place(const struct lbr_emu *m, int i)
 {
 	if (i < LBR_NR_REGS)
 		return (struct lbr_value *)&m->regs[i];
@@ -15,7 +14,7 @@ static struct lbr_value *place(const struct lbr_machine *m, int i)
 	return m->slots[i].size ? (struct lbr_value *)&m->slots[i].value : NULL;
 }
 
-bool lbr_machine__holds(const struct lbr_machine *m, s32 origin)
+bool lbr_emu__holds(const struct lbr_emu *m, s32 origin)
 {
 	for (int i = 0; i < NR_PLACES; i++) {
 		if (place(m, i) && place(m, i)->origin == origin)
@@ -25,7 +24,7 @@ bool lbr_machine__holds(const struct lbr_machine *m, s32 origin)
 }
 
 /* Forget every constant but @num. */
-void lbr_machine__keep_only(struct lbr_machine *m, u32 num)
+void lbr_emu__keep_only(struct lbr_emu *m, u32 num)
 {
 	for (int i = 0; i < NR_PLACES; i++) {
 		struct lbr_value *value = place(m, i);
@@ -36,20 +35,49 @@ void lbr_machine__keep_only(struct lbr_machine *m, u32 num)
 	m->flags_known = 0;
 }
 
-/* Of the constants, and of where the value with @origin is. */
-u64 lbr_machine__hash(const struct lbr_machine *m, s32 origin)
+static bool is_of_note(const struct lbr_value *value, s32 origin)
 {
-	u64 hash = m->flags & m->flags_known;
+	return value->known || value->origin == origin;
+}
 
-	for (int i = 0; i < NR_PLACES; i++) {
-		const struct lbr_value *value = place(m, i);
-		u64 where = i < LBR_NR_REGS ? i : m->slots[i - LBR_NR_REGS].offset * 32 + 31;
+static void add_value(struct lbr_key *key, s64 where, const struct lbr_value *value, s32 origin)
+{
+	lbr_key__add(key, (u64)where << 2 | (value->origin == origin) << 1 | !!value->known);
+	if (value->known)
+		lbr_key__add(key, value->num);
+}
 
-		if (value && (value->known || value->origin == origin))
-			hash += lbr_hash__mix(lbr_hash__mix(value->origin == origin, where + 2),
-					      value->known ? value->num : 0);
+static int compare_slots(const void *a, const void *b)
+{
+	const struct lbr_slot *x = *(const void **)a, *y = *(const void **)b;
+
+	return lbr_compare(x->offset, y->offset);
+}
+
+/*
+ * Make @key tell apart what a walk must: the instruction @idx, the constants, and where the
+ * value with @origin is.
+ */
+void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 origin, struct lbr_key *key)
+{
+	const struct lbr_slot *slots[LBR_NR_SLOTS];
+	int nr_slots = 0;
+
+	for (const struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
+		if (slot->size && is_of_note(&slot->value, origin))
+			slots[nr_slots++] = slot;
 	}
-	return hash;
+	qsort(slots, nr_slots, sizeof(*slots), compare_slots);
+
+	lbr_key__reset(key);
+	lbr_key__add(key, (u64)idx << 32 | (u32)m->flags_known << 16 | (m->flags & m->flags_known));
+	lbr_key__add(key, nr_slots);
+	for (int i = 0; i < nr_slots; i++)
+		add_value(key, slots[i]->offset, &slots[i]->value, origin);
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if (is_of_note(&m->regs[reg], origin))
+			add_value(key, reg, &m->regs[reg], origin);
+	}
 }
 
 static bool same_value(const struct lbr_value *a, const struct lbr_value *b)
@@ -61,11 +89,12 @@ static bool same_value(const struct lbr_value *a, const struct lbr_value *b)
  * Keep what also holds in @other. Register r, if they differ in it, gets the
  * origin @stamp + r. True if anything was lost.
  */
-bool lbr_machine__merge(struct lbr_machine *m, const struct lbr_machine *other, s32 stamp)
+bool lbr_emu__merge(struct lbr_emu *m, const struct lbr_emu *other, s32 stamp)
 {
-	bool changed = m->flags_known;
+	bool changed = m->flags_known || other->exposed < m->exposed;
 
 	m->flags_known = 0;
+	m->exposed = min(m->exposed, other->exposed);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		struct lbr_value mixed = lbr_value__unknown(stamp + reg);
 

@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel patches its text, and modules and BPF programs come and go. Paths
+ * point at functions, so a function is never changed: a newer one retires it.
+ * A reader keeps a retired function only if it was looked up, and takes it back
+ * when the same code returns. So memory grows with the distinct versions that
+ * paths ran through, and not with the number of changes.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/string.h>
 #include <linux/zalloc.h>
-#include "../array.h"
+#include "lbrsnap/util/array.h"
 #include "cfg.h"
 #include "text.h"
 
-/* A direct call may enter through the padding before a function, or past its endbr64. */
-#define CALL_PADDING	16
-#define ENDBR_LEN	4
-#define HINT_BITS	13
+/* The size of a cache of look-ups. A miss costs a walk down perf's tree. */
+#define HINT_BITS	15
 
 struct lbr_func *lbr_func__new(u64 start, u32 size, const char *name, const char *module)
 {
@@ -22,12 +27,14 @@ struct lbr_func *lbr_func__new(u64 start, u32 size, const char *name, const char
 	func->start = start;
 	func->size = size;
 	func->role = lbr_role__of(name);
-	func->name = strdup(name);
+	func->sym = lbr_symbol__new(start, size, name);
 	func->module = module ? strdup(module) : NULL;
-	if (!func->name || (module && !func->module)) {
+	if (!func->sym || (module && !func->module)) {
 		lbr_func__free(func);
 		return NULL;
 	}
+	func->name = func->sym->name;
+	*(struct lbr_func **)lbr_symbol__data(func->sym) = func;
 	return func;
 }
 
@@ -40,10 +47,13 @@ struct lbr_func *lbr_func__copy(const struct lbr_func *func)
 		return NULL;
 	copy->build_id = func->build_id ? strdup(func->build_id) : NULL;
 	copy->lines = func->lines ? strdup(func->lines) : NULL;
-	copy->blind = func->nr_blind ? memdup(func->blind, func->nr_blind * sizeof(u32)) : NULL;
-	copy->nr_blind = func->nr_blind;
+	copy->unprobed =
+		func->nr_unprobed ? memdup(func->unprobed, func->nr_unprobed * sizeof(u32)) : NULL;
+	copy->nr_unprobed = func->nr_unprobed;
 	copy->probed = func->probed;
-	if ((copy->nr_blind && !copy->blind) || lbr_func__set_bytes(copy, func->bytes)) {
+	copy->specials_known = func->specials_known;
+	if ((copy->nr_unprobed && !copy->unprobed) || lbr_func__set_bytes(copy, func->bytes) ||
+	    lbr_func__set_specials(copy, func->specials, func->nr_specials)) {
 		lbr_func__free(copy);
 		return NULL;
 	}
@@ -55,12 +65,15 @@ void lbr_func__free(struct lbr_func *func)
 	if (!func)
 		return;
 	lbr_cfg__free(func->cfg);
-	free(func->name);
+	if (func->sym)
+		symbol__delete(func->sym);
 	free(func->module);
 	free(func->build_id);
 	free(func->bytes);
 	free(func->lines);
-	free(func->blind);
+	free(func->specials);
+	free(func->replaced_by);
+	free(func->unprobed);
 	free(func);
 }
 
@@ -70,32 +83,145 @@ int lbr_func__set_bytes(struct lbr_func *func, const void *bytes)
 	return func->bytes ? 0 : -ENOMEM;
 }
 
+int lbr_func__set_specials(struct lbr_func *func, const void *specials, u32 nr)
+{
+	if (!nr)
+		return 0;
+	func->specials = memdup(specials, nr * sizeof(*func->specials));
+	if (!func->specials)
+		return -ENOMEM;
+	func->nr_specials = nr;
+	return 0;
+}
+
 bool lbr_func__is_cold(const struct lbr_func *func)
 {
 	return strstr(func->name, ".cold");
 }
 
+static size_t string_size(const char *string)
+{
+	return string ? strlen(string) + 1 : 0;
+}
+
+static u32 footprint(const struct lbr_func *func)
+{
+	return (func->bytes ? func->size : 0) + string_size(func->name) +
+	       string_size(func->module) + string_size(func->build_id) + string_size(func->lines) +
+	       string_size(func->replaced_by) + func->nr_unprobed * sizeof(*func->unprobed) +
+	       func->nr_specials * sizeof(*func->specials);
+}
+
+static void release(struct lbr_text *text, struct lbr_func *func)
+{
+	text->nr_funcs--;
+	text->nr_bytes -= func->footprint;
+	lbr_func__free(func);
+}
+
+static size_t hash_version(long key, void *ctx __maybe_unused)
+{
+	const struct lbr_func *func = (const struct lbr_func *)key;
+	size_t hash = lbr_hash__mix(str_hash(func->name), func->start);
+
+	for (u32 i = 0; func->bytes && i < func->size; i++)
+		hash = lbr_hash__mix(hash, func->bytes[i]);
+	return hash;
+}
+
+/* Either may be NULL. */
+static bool same_bytes(const void *a, const void *b, size_t size)
+{
+	return a && b ? !memcmp(a, b, size) : a == b;
+}
+
+static bool same_string(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+static bool same_version(long first, long second, void *ctx __maybe_unused)
+{
+	const struct lbr_func *a = (const struct lbr_func *)first;
+	const struct lbr_func *b = (const struct lbr_func *)second;
+
+	return a->start == b->start && a->size == b->size && a->probed == b->probed &&
+	       a->specials_known == b->specials_known && a->nr_specials == b->nr_specials &&
+	       a->nr_unprobed == b->nr_unprobed && same_bytes(a->bytes, b->bytes, a->size) &&
+	       same_bytes(a->specials, b->specials, a->nr_specials * sizeof(*a->specials)) &&
+	       same_bytes(a->unprobed, b->unprobed, a->nr_unprobed * sizeof(*a->unprobed)) &&
+	       same_string(a->name, b->name) && same_string(a->module, b->module) &&
+	       same_string(a->build_id, b->build_id) && same_string(a->lines, b->lines) &&
+	       same_string(a->replaced_by, b->replaced_by);
+}
+
+/* Its decoded form includes a .cold part that has been replaced since. */
+static bool has_stale_cfg(const struct lbr_func *func)
+{
+	return func->cfg && func->cfg->cold && func->cfg->cold->retired;
+}
+
+/* A kept function that is the same as @func and can serve again, or NULL. */
+static struct lbr_func *find_version(const struct lbr_text *text, const struct lbr_func *func)
+{
+	struct hashmap_entry *entry;
+
+	if (!text->versions)
+		return NULL;
+	hashmap__for_each_key_entry(text->versions, entry, (long)func) {
+		struct lbr_func *version = entry->pvalue;
+
+		if (version->retired && !has_stale_cfg(version))
+			return version;
+	}
+	return NULL;
+}
+
+static struct lbr_func *func_of(struct symbol *sym)
+{
+	return sym ? *(struct lbr_func **)lbr_symbol__data(sym) : NULL;
+}
+
+/* The function after @func, or with NULL the first. */
+struct lbr_func *lbr_text__next(const struct lbr_text *text, const struct lbr_func *func)
+{
+	return func_of(func ? lbr_symbol__next(func->sym) : lbr_symtab__first(&text->symtab));
+}
+
 /* The first function that ends after @addr. */
 static struct lbr_func *first_past(const struct lbr_text *text, u64 addr)
 {
-	struct rb_node *node = text->funcs.rb_node;
-	struct lbr_func *best = NULL, *none = NULL;
+	return func_of(lbr_symtab__first_past(&text->symtab, addr));
+}
+
+/* The same, for a caller that may keep the result. */
+static struct lbr_func *look_up(const struct lbr_text *text, u64 addr)
+{
+	struct lbr_func *func, *none = NULL;
 	struct lbr_func **hint = text->hints ? &text->hints[hash_bits(addr, HINT_BITS)] : &none;
 
-	if (*hint && !(*hint)->retired && lbr_func__has(*hint, addr))
-		return *hint;
-	while (node) {
-		struct lbr_func *func = rb_entry(node, struct lbr_func, node);
-
-		if (lbr_func__has(func, addr)) {
-			*hint = func;
-			return func;
-		}
-		if (addr < func->start)
-			best = func;
-		node = addr < func->start ? node->rb_left : node->rb_right;
+	func = *hint;
+	if (func && !func->retired && lbr_func__has(func, addr))
+		return func;
+	func = first_past(text, addr);
+	if (func && (lbr_func__has(func, addr) || func->start - addr <= LBR_CALL_PADDING)) {
+		func->used = true;
+		*hint = func;
 	}
-	return best;
+	return func;
+}
+
+static void retire(struct lbr_text *text, struct lbr_func *func)
+{
+	func->retired = true;
+	text->nr_changes++;
+	func->used |= !!func->cfg;
+	if (func->used)
+		text->generation++;
+	if (func->kept)
+		return;
+	func->next_retired = text->retired;
+	text->retired = func;
 }
 
 void lbr_text__remove(struct lbr_text *text, u64 start, u64 size)
@@ -104,51 +230,151 @@ void lbr_text__remove(struct lbr_text *text, u64 start, u64 size)
 
 	while ((func = first_past(text, start)) &&
 	       (func->start <= start || func->start - start < size)) {
-		rb_erase(&func->node, &text->funcs);
-		func->retired = true;
-		func->next_retired = text->retired;
-		text->retired = func;
-		text->generation++;
+		lbr_symtab__erase(&text->symtab, func->sym);
+		retire(text, func);
 	}
 }
 
-/* Takes @func over. It replaces whatever it overlaps. */
-void lbr_text__add(struct lbr_text *text, struct lbr_func *func)
+/*
+ * Takes @func over, and frees it if a kept one is the same. It replaces whatever it overlaps.
+ * After an error it is retired, so the caller's pointer is as good as after a success.
+ */
+int lbr_text__add(struct lbr_text *text, struct lbr_func *func)
 {
-	struct rb_node **link = &text->funcs.rb_node, *above = NULL;
+	struct lbr_func *version;
 
-	text->hints = text->hints ?: calloc(1 << HINT_BITS, sizeof(struct lbr_func *));
+	if (!text->hints)
+		text->hints = calloc(1 << HINT_BITS, sizeof(struct lbr_func *));
 	lbr_text__remove(text, func->start, func->size);
-	while (*link) {
-		above = *link;
-		if (func->start < rb_entry(above, struct lbr_func, node)->start)
-			link = &above->rb_left;
-		else
-			link = &above->rb_right;
+	version = find_version(text, func);
+	if (version) {
+		lbr_func__free(func);
+		func = version;
+		func->retired = false;
+	} else {
+		func->footprint = footprint(func);
+		text->nr_funcs++;
+		text->nr_bytes += func->footprint;
 	}
-	rb_link_node(&func->node, above, link);
-	rb_insert_color(&func->node, &text->funcs);
-	text->nr_funcs++;
-	text->nr_bytes += func->bytes ? func->size : 0;
+	if (!text->symtab.machine && lbr_symtab__init(&text->symtab)) {
+		retire(text, func);
+		return -ENOMEM;
+	}
+	/* The recorder shortens a function whose end it cannot read. */
+	func->sym->end = func->start + func->size;
+	lbr_symtab__insert(&text->symtab, func->sym);
+	text->nr_changes++;
+	return 0;
+}
+
+/* As lbr_text__add(). A .cold part is decoded with its parent, so that is then decoded anew. */
+int lbr_text__replace(struct lbr_text *text, struct lbr_func *func)
+{
+	const struct lbr_func *old = first_past(text, func->start);
+	struct lbr_func *parent;
+
+	if (lbr_text__add(text, func))
+		return -ENOMEM;
+	parent = old && old->parent ? first_past(text, old->parent->start) : NULL;
+	if (!parent || !has_stale_cfg(parent))
+		return 0;
+	func = lbr_func__copy(parent);
+	if (!func)
+		return -ENOMEM;
+	return lbr_text__add(text, func);
+}
+
+/* Replace the function at @addr by a patched copy. Returns -ENOENT if its code is not there. */
+int lbr_text__patch(struct lbr_text *text, u64 addr, const void *bytes, size_t len)
+{
+	struct lbr_func *old = first_past(text, addr), *func;
+
+	if (!old || !old->bytes || !lbr_func__has(old, addr) || len > old->start + old->size - addr)
+		return -ENOENT;
+	func = lbr_func__copy(old);
+	if (!func)
+		return -ENOMEM;
+	memcpy(func->bytes + (addr - func->start), bytes, len);
+	return lbr_text__replace(text, func);
+}
+
+/* For a reader: of the retired functions, keep those that a path may point at. */
+int lbr_text__keep_used(struct lbr_text *text)
+{
+	if (text->retired && !text->versions) {
+		text->versions = malloc(sizeof(*text->versions));
+		if (!text->versions)
+			return -ENOMEM;
+		hashmap__init(text->versions, hash_version, same_version, NULL);
+	}
+	while (text->retired) {
+		struct lbr_func *func = text->retired;
+
+		if (func->used && hashmap__append(text->versions, func, func))
+			return -ENOMEM;
+		text->retired = func->next_retired;
+		if (func->used)
+			func->kept = true;
+		else
+			release(text, func);
+	}
+	return 0;
+}
+
+/* For an owner that now holds no function, and no decoded form of one. */
+void lbr_text__free_retired(struct lbr_text *text)
+{
+	struct lbr_func *next;
+
+	if (!text->retired)
+		return;
+	text->nr_changes++;
+	lbr_text__for_each(text, func) {
+		if (func->parent && func->parent->retired)
+			func->parent = NULL;
+		if (has_stale_cfg(func)) {
+			lbr_cfg__free(func->cfg);
+			func->cfg = NULL;
+		}
+	}
+	for (struct lbr_func *func = text->retired; func; func = next) {
+		next = func->next_retired;
+		release(text, func);
+	}
+	text->retired = NULL;
+	if (text->hints)
+		memset(text->hints, 0, sizeof(*text->hints) << HINT_BITS);
 }
 
 void lbr_text__exit(struct lbr_text *text)
 {
-	struct lbr_func *func, *next;
+	struct hashmap_entry *entry;
+	struct lbr_func *next;
+	size_t bucket;
 
-	rbtree_postorder_for_each_entry_safe(func, next, &text->funcs, node)
-		lbr_func__free(func);
-	for (func = text->retired; func; func = next) {
+	lbr_text__for_each(text, func) {
+		/* The table frees the symbols that it holds. */
+		func->sym = NULL;
+		if (!func->kept)
+			lbr_func__free(func);
+	}
+	lbr_symtab__exit(&text->symtab);
+	for (struct lbr_func *func = text->retired; func; func = next) {
 		next = func->next_retired;
 		lbr_func__free(func);
 	}
+	if (text->versions) {
+		hashmap__for_each_entry(text->versions, entry, bucket)
+			lbr_func__free(entry->pvalue);
+	}
+	hashmap__free(text->versions);
 	free(text->hints);
 	memset(text, 0, sizeof(*text));
 }
 
 struct lbr_func *lbr_text__find(const struct lbr_text *text, u64 addr)
 {
-	struct lbr_func *func = first_past(text, addr);
+	struct lbr_func *func = look_up(text, addr);
 
 	return func && lbr_func__has(func, addr) ? func : NULL;
 }
@@ -156,9 +382,10 @@ struct lbr_func *lbr_text__find(const struct lbr_text *text, u64 addr)
 /* The function that a call or a tail jump to @target enters from the top, if it is known. */
 struct lbr_func *lbr_text__callee(const struct lbr_text *text, u64 target)
 {
-	struct lbr_func *func = target ? first_past(text, target) : NULL;
+	struct lbr_func *func = target ? look_up(text, target) : NULL;
 
-	if (func && target + CALL_PADDING - func->start <= CALL_PADDING + ENDBR_LEN)
+	/* A call may enter through the padding before a function, or past its landing pad. */
+	if (func && target + LBR_CALL_PADDING - func->start <= LBR_CALL_PADDING + LBR_ENDBR_LEN)
 		return func;
 	return NULL;
 }
@@ -173,17 +400,17 @@ struct lbr_func *lbr_text__owner(const struct lbr_text *text, u64 addr)
 		return part;
 	if (part->parent)
 		return lbr_text__find(text, part->parent->start);
+	if (part->orphan_at == text->nr_changes)
+		return part;
 
 	/* Static functions share names, so the parent is the one that jumps into it. */
 	len = strstr(part->name, ".cold") - part->name;
-	for (struct rb_node *node = rb_first(&text->funcs); node; node = rb_next(node)) {
-		struct lbr_func *func = rb_entry(node, struct lbr_func, node);
-
+	lbr_text__for_each(text, func) {
 		if (!strncmp(func->name, part->name, len) && !func->name[len] &&
 		    lbr_cfg__get(text, func) && part->parent)
 			return part->parent;
 	}
-	part->parent = part;
+	part->orphan_at = text->nr_changes;
 	return part;
 }
 

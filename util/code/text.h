@@ -4,21 +4,35 @@
 #define __LBRSNAP_TEXT_H
 
 #include <stdbool.h>
-#include <linux/rbtree.h>
 #include <linux/types.h>
-#include "role.h"
+#include "lbrsnap/util/arch/x86/role.h"
+#include "lbrsnap/util/symtab.h"
 
-/* Larger functions have a name but no bytes. */
+/* A function must fit in one perf record, of 64 KiB. A larger one has a name but no bytes. */
 #define LBR_MAX_FUNC_BYTES 48000
 
+struct hashmap;
 struct lbr_cfg;
 
+/* The values are stored in recordings. */
+enum lbr_special_kind {
+	LBR_SPECIAL_WARN,	/* a trap after which the kernel goes on at the next instruction */
+	LBR_SPECIAL_FIXUP,	/* an instruction that may fault, and then goes on at @target */
+};
+
+/* What the kernel's bug and exception tables say about one instruction. */
+struct lbr_special {
+	u32	offset;		/* in the function */
+	u32	kind;
+	u64	target;
+};
+
 struct lbr_func {
-	struct rb_node	node;
+	struct symbol	*sym;		/* in the text's table, unless the function is retired */
 	u64		start;
 	u32		size;
 	enum lbr_role	role;
-	char		*name;
+	const char	*name;		/* the symbol's */
 	char		*module;	/* NULL in vmlinux */
 	char		*build_id;	/* of the module, or NULL */
 	u8		*bytes;		/* NULL if only the name is known */
@@ -26,23 +40,41 @@ struct lbr_func {
 
 	/* Under the probe engine: whether its conditionals are watched, and which are not. */
 	bool		probed;
-	u32		nr_blind;
-	u32		*blind;
+	u32		nr_unprobed;
+	u32		*unprobed;
+
+	/* Recordings of format 1 lack the tables, so there @specials_known is false. */
+	bool		specials_known;
+	u32		nr_specials;
+	struct lbr_special *specials;
+
+	/* What runs in its place, such as "livepatch fix_1", or NULL. Then it has no bytes. */
+	char		*replaced_by;
 
 	struct lbr_cfg	*cfg;		/* decoded on first use */
 	struct lbr_func	*parent;	/* of a .cold part, once that is decoded */
-	bool		retired;
+	u64		orphan_at;	/* the text's nr_changes when it last had none */
+	u32		footprint;	/* its part of the text's nr_bytes */
+	bool		used;		/* it was looked up, so something may point at it */
+	bool		retired;	/* newer text has replaced it */
+	bool		kept;		/* it belongs to the text's versions */
 	struct lbr_func	*next_retired;
 };
 
 struct lbr_text {
-	struct rb_root	funcs;
+	/* The current functions. Each symbol's data points to its struct lbr_func. */
+	struct lbr_symtab symtab;
+	/* All that is held, current or not: functions, and their code, names and tables. */
 	size_t		nr_funcs;
 	size_t		nr_bytes;
-	/* Functions that newer text replaced. Paths may still point at them. */
+	/* Functions that newer text has just replaced, until they are kept or freed. */
 	struct lbr_func	*retired;
-	/* Changes whenever what was known about an address stops being true. */
+	/* Replaced functions that paths may point at, by content. NULL until there is one. */
+	struct hashmap	*versions;
+	/* Changes whenever what a lookup has said about an address stops being true. */
 	u32		generation;
+	/* How often a function has come or gone, whether or not it was ever looked up. */
+	u64		nr_changes;
 	/* By a hash of an address: the function that it was found in, which may since be gone. */
 	struct lbr_func	**hints;
 };
@@ -51,6 +83,7 @@ struct lbr_func *lbr_func__new(u64 start, u32 size, const char *name, const char
 struct lbr_func *lbr_func__copy(const struct lbr_func *func);
 void lbr_func__free(struct lbr_func *func);
 int lbr_func__set_bytes(struct lbr_func *func, const void *bytes);
+int lbr_func__set_specials(struct lbr_func *func, const void *specials, u32 nr);
 bool lbr_func__is_cold(const struct lbr_func *func);
 
 static inline bool lbr_func__has(const struct lbr_func *func, u64 addr)
@@ -58,8 +91,18 @@ static inline bool lbr_func__has(const struct lbr_func *func, u64 addr)
 	return addr - func->start < func->size;
 }
 
-void lbr_text__add(struct lbr_text *text, struct lbr_func *func);
+/* By address. The body may remove or replace @func. */
+#define lbr_text__for_each(text, func)							\
+	for (struct lbr_func *func = lbr_text__next(text, NULL), *next_func;		\
+	     func && (next_func = lbr_text__next(text, func), true); func = next_func)
+
+struct lbr_func *lbr_text__next(const struct lbr_text *text, const struct lbr_func *func);
+int lbr_text__add(struct lbr_text *text, struct lbr_func *func);
+int lbr_text__replace(struct lbr_text *text, struct lbr_func *func);
 void lbr_text__remove(struct lbr_text *text, u64 start, u64 size);
+int lbr_text__patch(struct lbr_text *text, u64 addr, const void *bytes, size_t len);
+int lbr_text__keep_used(struct lbr_text *text);
+void lbr_text__free_retired(struct lbr_text *text);
 void lbr_text__exit(struct lbr_text *text);
 struct lbr_func *lbr_text__find(const struct lbr_text *text, u64 addr);
 struct lbr_func *lbr_text__callee(const struct lbr_text *text, u64 target);

@@ -3,9 +3,13 @@
 #ifndef __LBRSNAP_CAUSES_H
 #define __LBRSNAP_CAUSES_H
 
-#include "../errnos.h"
-#include "place.h"
+#include "lbrsnap/util/errnos.h"
+#include "lbrsnap/util/explain/chain/chain.h"
+#include "lbrsnap/util/explain/values/values.h"
+#include "main_cause.h"
+#include "memo.h"
 #include "selection.h"
+#include "workers.h"
 
 /* So that memory grows with distinct paths alone, these are the most that each keeps. */
 #define LBR_MAX_SAMPLES		16
@@ -17,18 +21,27 @@ struct lbr_input {
 	struct lbr_recording	recording;
 	struct lbr_lines	lines;
 	struct lbr_report	*report;
-	struct hashmap		routes;		/* by three kinds of hash; see lbr_input__route() */
+	struct hashmap		alike_targets;	/* for the memo, by target */
+	struct hashmap		alike_code;	/* likewise, by cfg: the text's generation then */
 	struct hashmap		repeats;	/* by the kernel's key */
+	struct lbr_workers	*workers;	/* or NULL */
+	u64			nr_explained;	/* snapshots that the memo did not know */
 	u32			number;
+	u32			host;		/* the number of the first input from there */
+	bool			is_referred_to;	/* by an explanation, so that its text must stay */
 };
 
 /* One distinct path, with the verdict on it. */
-struct lbr_route {
+struct lbr_explanation {
 	struct lbr_input	*input;
 	struct lbr_verdict	verdict;
 	struct lbr_placed	placed;
-	struct lbr_snapshot	example;	/* that the verdict's steps refer to */
-	u64			shape;		/* a hash of its steps */
+	struct lbr_error_chain	chain;		/* it points into @example */
+	struct lbr_snapshot	example;	/* the first that was delivered this way */
+	struct lbr_grounds	*grounds;	/* of snapshots with nothing saved, or NULL */
+	/* The text that was last found to hold the code of the path. */
+	const struct lbr_input	*checked_in;
+	u64			checked_at;	/* its nr_changes then */
 };
 
 struct lbr_process {
@@ -38,75 +51,128 @@ struct lbr_process {
 	u64			count;
 };
 
-/* A route's part in a cause. */
-struct lbr_share {
-	const struct lbr_route	*route;
+/* An explanation's part in a cause. */
+struct lbr_path_count {
+	const struct lbr_explanation	*expl;
 	u64			count;
 	LBR_ARRAY(struct lbr_snapshot) samples;	/* the first few, whole */
+	bool			has_recurred;
 };
 
 struct lbr_cause {
-	const struct lbr_route	*route;		/* after sorting, the commonest */
+	const struct lbr_explanation	*expl;		/* after sorting, the commonest */
 	u64			count;
 	u32			number;		/* in order of appearance */
+	bool			is_routine;	/* no sign that any of its failures mattered */
+	int			score;		/* the highest of its failures' */
 	bool			narrowed;	/* a later cause lies in the callee it names */
-	LBR_ARRAY(struct lbr_share) shares;
+	bool			was_watched;	/* a probe for its values has been thought of */
+	struct lbr_snapshot	*probed;	/* the first that has such values, or NULL */
+	LBR_ARRAY(struct lbr_path_count) paths;
 	LBR_ARRAY(struct lbr_process) processes;
 	u64			nr_elsewhere;	/* snapshots of processes that are not listed */
-	LBR_ARRAY(u64)		by_input;
+	LBR_ARRAY(u64)		by_host;	/* by the number of its first input */
 	const struct lbr_selection *selection;
+};
+
+/* What a view will show. The less that is, the more snapshots can share one explanation. */
+enum lbr_detail {
+	LBR_DETAIL_SNAPSHOTS,	/* single snapshots, each beside its own path */
+	LBR_DETAIL_PATHS,	/* how many distinct paths each cause has */
+	LBR_DETAIL_VERDICTS,	/* one example of each cause */
 };
 
 struct lbr_report {
 	/* Set these first. A callback's result is as for struct lbr_recording_ops. */
-	struct lbr_library	library;
+	struct lbr_images	images;
 	struct lbr_selection	selection;
+	enum lbr_detail		detail;
 	bool			force;
-	bool			live;		/* it is being recorded, so no time limit holds */
+	bool			live;		/* it is being recorded */
 	int			(*on_input)(struct lbr_input *input);
 	/* With this, snapshots only stream past, and no causes are made. */
-	int			(*on_snapshot)(const struct lbr_route *route,
+	int			(*on_snapshot)(const struct lbr_explanation *expl,
 					       const struct lbr_snapshot *snap);
 	int			(*on_cause)(const struct lbr_cause *cause);
+	/* After each record of a file. @size is 0 for a pipe. */
+	int			(*on_progress)(struct lbr_input *input, u64 done, u64 size);
 	void			*arg;
+	struct lbr_plans	*plans;		/* of a live one, or NULL */
 	struct lbr_problem	*problem;
 
 	LBR_ARRAY(struct lbr_input *) inputs;
-	LBR_ARRAY(struct lbr_route *) routes;
+	LBR_ARRAY(const char *)	empty_files;	/* among several; they are not inputs */
+	LBR_ARRAY(struct lbr_explanation *) explanations;
 	LBR_ARRAY(struct lbr_cause *) causes;
-	struct hashmap		cause_keys, share_keys;
+	struct lbr_main_cause	main;
+	struct lbr_types	types;
+	struct lbr_memo		memo;
+	struct lbr_keymap	cause_keys, path_keys;
+	struct lbr_key		key;		/* the one of those that is being built */
 	u64			nr_snapshots;	/* that were selected, with those only counted */
 	u64			nr_counted;
 	size_t			nr_steps, sample_bytes;
-	u64			spent_ns;
 	bool			limited;
+	bool			hurry;		/* another thread sets it: explain no more */
 	bool			more_inputs;
 };
 
+int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *snap);
+int lbr_causes__add_counted(struct lbr_recording *rec, const struct lbr_counted *counted);
+void lbr_cause__free(struct lbr_cause *cause);
+
+/* In order.c */
+void lbr_report__sort(struct lbr_report *report);
+int lbr_report__preview(struct lbr_report *report, int (*show)(const struct lbr_report *report));
+
+/* In report.c */
 int lbr_report__init(struct lbr_report *report, struct lbr_problem *problem);
 struct lbr_input *lbr_report__add_input(struct lbr_report *report, const char *name);
 int lbr_report__read(struct lbr_report *report, const char *const *names, size_t nr);
-void lbr_report__sort(struct lbr_report *report);
-u64 lbr_cause__count_on_host(const struct lbr_cause *cause, size_t input);
 u64 lbr_report__lost_by(const struct lbr_report *report, enum lbr_loss how);
 u64 lbr_report__lost(const struct lbr_report *report);
 void lbr_report__exit(struct lbr_report *report);
 
-/* In routes.c */
-struct lbr_route *lbr_input__route(struct lbr_input *input, const struct lbr_snapshot *snap);
-void lbr_route__free(struct lbr_route *route);
+/* In explanation.c */
+struct lbr_explanation *lbr_input__explain(struct lbr_input *input,
+					   const struct lbr_snapshot *snap);
+void lbr_expl__grounds(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+		       struct lbr_grounds *grounds);
+bool lbr_expl__plan_watch(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+			  struct lbr_watch *watch);
+void lbr_expl__checks(const struct lbr_explanation *expl, struct lbr_checks *checks);
+const struct lbr_snapshot *lbr_cause__example(const struct lbr_cause *cause);
+void lbr_expl__free(struct lbr_explanation *expl);
 
-static inline bool lbr_route__failed(const struct lbr_route *route)
+static inline void lbr_expl__vouch(struct lbr_explanation *expl, const struct lbr_input *input)
 {
-	return route->example.flags & LBR_SNAP_FAILED;
+	expl->checked_in = input;
+	expl->checked_at = input->recording.text.nr_changes;
+}
+
+static inline bool lbr_expl__failed(const struct lbr_explanation *expl)
+{
+	return expl->example.flags & LBR_SNAP_FAILED;
+}
+
+/* Over all recordings from the host of that input; 0 unless it is that host's first. */
+static inline u64 lbr_cause__count_on_host(const struct lbr_cause *cause, size_t input)
+{
+	return input < cause->by_host.nr ? cause->by_host.at[input] : 0;
+}
+
+/* A failure, or a drop or an event: something of which to ask why. */
+static inline bool lbr_expl__has_question(const struct lbr_explanation *expl)
+{
+	return lbr_expl__failed(expl) || expl->example.target->channel != LBR_CHANNEL_RETURN;
 }
 
 /* Such as "EINVAL"; NULL unless the call failed. */
-static inline const char *lbr_route__error(const struct lbr_route *route,
-					   char buf[LBR_ERROR_NAME_LEN])
+static inline const char *lbr_expl__error(const struct lbr_explanation *expl,
+					  char buf[LBR_ERROR_NAME_LEN])
 {
-	return lbr_route__failed(route) ?
-	       lbr_error__name(route->example.target->returns, route->example.retval, buf) : NULL;
+	return lbr_expl__failed(expl) ?
+	       lbr_error__name(expl->example.target->returns, expl->example.retval, buf) : NULL;
 }
 
 #endif /* __LBRSNAP_CAUSES_H */

@@ -2,12 +2,15 @@
 /* The order of causes, and of the paths and processes within each. */
 #include "causes.h"
 
-static int compare_shares(const void *a, const void *b)
+/* The function that frees a packet, and the call of it. */
+#define DROP_FRAMES 2
+
+static int compare_path_counts(const void *a, const void *b)
 {
-	const struct lbr_share *x = a, *y = b;
+	const struct lbr_path_count *x = a, *y = b;
 
 	return lbr_compare(y->count, x->count) ?:
-	       lbr_compare(x->route->example.time, y->route->example.time);
+	       lbr_compare(x->expl->example.time, y->expl->example.time);
 }
 
 static int compare_processes(const void *a, const void *b)
@@ -23,20 +26,22 @@ static int compare_places(const struct lbr_place *a, const struct lbr_place *b)
 		return lbr_compare(!a->symbol, !b->symbol);
 	if (a->at.file && b->at.file)
 		return strcmp(a->at.file, b->at.file) ?: lbr_compare(a->at.line, b->at.line);
-	return lbr_compare(!a->at.file, !b->at.file) ?: strcmp(a->symbol->name, b->symbol->name) ?:
+	if (a->at.file || b->at.file)
+		return lbr_compare(!a->at.file, !b->at.file);
+	return strcmp(a->symbol->name, b->symbol->name) ?:
 	       lbr_compare(a->addr - a->symbol->start, b->addr - b->symbol->start);
 }
 
 static int compare_by(enum lbr_sort_key key, const struct lbr_cause *a, const struct lbr_cause *b)
 {
-	const struct lbr_route *x = a->route, *y = b->route;
+	const struct lbr_explanation *x = a->expl, *y = b->expl;
 	char names[2][LBR_ERROR_NAME_LEN];
 
 	switch (key) {
 	case LBR_SORT_FUNCTION:
 		return strcmp(x->example.target->name, y->example.target->name);
 	case LBR_SORT_ERRNO:
-		return strcmp(lbr_route__error(x, names[0]) ?: "", lbr_route__error(y, names[1]) ?: "");
+		return strcmp(lbr_expl__error(x, names[0]) ?: "", lbr_expl__error(y, names[1]) ?: "");
 	case LBR_SORT_KIND:
 		return lbr_compare(x->placed.kind, y->placed.kind);
 	case LBR_SORT_PLACE:
@@ -46,7 +51,8 @@ static int compare_by(enum lbr_sort_key key, const struct lbr_cause *a, const st
 	case LBR_SORT_PID:
 		return lbr_compare(a->processes.at->pid, b->processes.at->pid);
 	case LBR_SORT_HOST:
-		return strcmp(x->input->recording.meta.host, y->input->recording.meta.host);
+		return strcmp(a->processes.at->input->recording.meta.host,
+			      b->processes.at->input->recording.meta.host);
 	case LBR_SORT_COUNT:
 	case LBR_SORT__NR:
 	default:
@@ -58,29 +64,58 @@ static int compare_causes(const void *left, const void *right)
 {
 	const struct lbr_cause *a = *(struct lbr_cause *const *)left,
 			       *b = *(struct lbr_cause *const *)right;
+	const struct lbr_cause *main = a->expl->input->report->main.cause;
 	int order = 0;
 
 	for (int i = 0; !order && i < a->selection->nr_keys; i++)
 		order = compare_by(a->selection->keys[i], a, b);
-	return order ?: lbr_compare(a->narrowed, b->narrowed) ?: compare_by(LBR_SORT_COUNT, a, b) ?:
-	       compare_by(LBR_SORT_KIND, a, b) ?: lbr_compare(a->number, b->number);
+	if (!order)
+		order = lbr_compare(b == main, a == main);
+	if (!order && main)
+		order = lbr_compare(a->is_routine, b->is_routine);
+	if (!order)
+		order = lbr_compare(a->narrowed, b->narrowed);
+	if (!order)
+		order = compare_by(LBR_SORT_COUNT, a, b);
+	if (!order)
+		order = compare_by(LBR_SORT_KIND, a, b);
+	return order ?: lbr_compare(a->number, b->number);
 }
 
 /* Was the callee that this cause names probed later on, so that other causes say more? */
 static bool was_narrowed(const struct lbr_report *report, const struct lbr_cause *cause)
 {
-	const struct lbr_route *route = cause->route;
+	const struct lbr_explanation *expl = cause->expl;
 	const struct lbr_func *callee =
-		lbr_text__callee(&route->input->recording.text, route->verdict.unseen);
+		lbr_text__callee(&expl->input->recording.text, expl->verdict.unseen);
 
-	if (route->placed.kind == LBR_EXACT || !callee || !callee->probed)
+	if (expl->placed.kind == LBR_EXACT || !callee || !callee->probed)
 		return false;
 	lbr_array__for_each(&report->causes, other) {
-		const struct lbr_route *later = (*other)->route;
+		const struct lbr_explanation *later = (*other)->expl;
 
-		if (later->example.target == route->example.target &&
-		    later->example.retval == route->example.retval &&
-		    later->example.time > route->example.time)
+		if (later->example.target == expl->example.target &&
+		    later->example.retval == expl->example.retval &&
+		    later->example.time > expl->example.time)
+			return true;
+	}
+	return false;
+}
+
+/* Did probes later say more of a drop from this place, for this reason? */
+static bool was_probed(const struct lbr_report *report, const struct lbr_explanation *expl)
+{
+	const struct lbr_snapshot *drop = &expl->example;
+
+	if (drop->target->channel != LBR_CHANNEL_DROP || expl->placed.kind == LBR_EXACT ||
+	    drop->nr_chain < DROP_FRAMES)
+		return false;
+	lbr_array__for_each(&report->causes, other) {
+		const struct lbr_snapshot *later = &(*other)->expl->example;
+
+		if (later->target == drop->target && (later->flags & LBR_SNAP_PROBED) &&
+		    later->time > drop->time && later->nr_chain >= DROP_FRAMES &&
+		    !memcmp(later->chain, drop->chain, DROP_FRAMES * sizeof(*drop->chain)))
 			return true;
 	}
 	return false;
@@ -92,11 +127,30 @@ void lbr_report__sort(struct lbr_report *report)
 	lbr_array__for_each(&report->causes, at) {
 		struct lbr_cause *cause = *at;
 
-		lbr_array__sort(&cause->shares, compare_shares);
+		lbr_array__sort(&cause->paths, compare_path_counts);
 		lbr_array__sort(&cause->processes, compare_processes);
-		cause->route = cause->shares.at[0].route;
+		cause->expl = cause->paths.at[0].expl;
 	}
 	lbr_array__for_each(&report->causes, cause)
-		(*cause)->narrowed = was_narrowed(report, *cause);
+		(*cause)->narrowed = was_narrowed(report, *cause) ||
+				     was_probed(report, (*cause)->expl);
+	lbr_main_cause__choose(report);
 	lbr_array__sort(&report->causes, compare_causes);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return lbr_compare((*(struct lbr_cause *const *)a)->number,
+			   (*(struct lbr_cause *const *)b)->number);
+}
+
+/* Show the causes so far, in order. Afterwards more snapshots can be added. */
+int lbr_report__preview(struct lbr_report *report, int (*show)(const struct lbr_report *report))
+{
+	int err;
+
+	lbr_array__sort(&report->causes, compare_causes);
+	err = show(report);
+	lbr_array__sort(&report->causes, compare_numbers);
+	return err;
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include "../errnos.h"
-#include "../items.h"
+#include "lbrsnap/util/errnos.h"
+#include "lbrsnap/util/items.h"
 #include "selection.h"
 #include "util/intlist.h"
 #include "util/strlist.h"
@@ -60,6 +60,7 @@ int lbr_selection__parse(struct lbr_selection *sel, struct lbr_problem *problem)
 {
 	struct lbr_items pids = { "--pid", sel->pids, .problem = problem };
 	struct lbr_items errnos = { "--errno", sel->errnos, .problem = problem };
+	int err;
 
 	sel->comm_list = sel->comms ? strlist__new(sel->comms, NULL) : NULL;
 	if (sel->comms && !sel->comm_list)
@@ -70,9 +71,12 @@ int lbr_selection__parse(struct lbr_selection *sel, struct lbr_problem *problem)
 		return lbr_problem__set(problem, -EINVAL,
 			"--time: '%s' is not START,STOP in seconds, as 'perf lbrsnap script' shows them. Either may be left out.",
 			sel->times);
-	return parse_numbers(&sel->pid_list, &pids, false) ?:
-	       parse_numbers(&sel->retval_list, &errnos, true) ?:
-	       parse_order(sel, problem);
+	err = parse_numbers(&sel->pid_list, &pids, false);
+	if (!err)
+		err = parse_numbers(&sel->retval_list, &errnos, true);
+	if (!err)
+		err = parse_order(sel, problem);
+	return err;
 }
 
 void lbr_selection__exit(struct lbr_selection *sel)
@@ -82,12 +86,24 @@ void lbr_selection__exit(struct lbr_selection *sel)
 	intlist__delete(sel->retval_list);
 }
 
+/* The kernel keeps only the start of a long name. */
+static bool has_comm(const struct lbr_selection *sel, const char *comm)
+{
+	struct str_node *name;
+
+	strlist__for_each_entry(name, sel->comm_list) {
+		if (!strncmp(name->s, comm, LBR_COMM_LEN - 1))
+			return true;
+	}
+	return false;
+}
+
 bool lbr_selection__wants(struct lbr_selection *sel, const struct lbr_snapshot *snap)
 {
 	if (sel->retval_list && (!(snap->flags & LBR_SNAP_FAILED) ||
 				 !intlist__has_entry(sel->retval_list, -(u64)snap->retval)))
 		return false;
-	return (!sel->comm_list || strlist__has_entry(sel->comm_list, snap->comm)) &&
+	return (!sel->comm_list || has_comm(sel, snap->comm)) &&
 	       (!sel->pid_list || intlist__has_entry(sel->pid_list, snap->pid)) &&
 	       !perf_time__skip_sample(&sel->interval, snap->time);
 }

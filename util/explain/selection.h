@@ -3,8 +3,8 @@
 #ifndef __LBRSNAP_SELECTION_H
 #define __LBRSNAP_SELECTION_H
 
-#include "../problem.h"
-#include "../snapshot.h"
+#include "lbrsnap/util/problem.h"
+#include "lbrsnap/util/snapshot.h"
 #include "util/time-utils.h"
 
 enum lbr_sort_key {

@@ -4,9 +4,9 @@
 #define __LBRSNAP_FORMAT_H
 
 #include <linux/perf_event.h>
-#include "../snapshot.h"
+#include "lbrsnap/util/snapshot.h"
 
-#define LBR_FORMAT_VERSION	1
+#define LBR_FORMAT_VERSION	2
 
 #define LBR_FILE_MAGIC		0x32454c4946524550ULL	/* "PERFILE2" */
 #define LBR_NOTE_MAGIC		0x0050414e5352424cULL	/* "LBRSNAP" */
@@ -67,12 +67,22 @@ struct lbr_note {
 
 enum lbr_note_type {
 	LBR_NOTE_META = 1,	/* strings "KEY=VALUE" */
-	LBR_NOTE_TARGET,	/* struct lbr_target_note; the name and the system call's */
-	LBR_NOTE_FUNC,		/* struct lbr_func_note; blind offsets, bytes, four strings */
+	LBR_NOTE_TARGET,	/* struct lbr_target_note; three strings and a channel */
+	LBR_NOTE_FUNC,		/* struct lbr_func_note; unprobed offsets, bytes, four strings */
 	LBR_NOTE_FORGET,	/* start and size of text that is gone, as two u64 */
 	LBR_NOTE_REPEATS,	/* pairs of u64: a key, and how many more there were */
-	LBR_NOTE_LOSSES,	/* a u64 for each enum lbr_loss, so far */
+	LBR_NOTE_LOSSES,	/* so far: a u64 for each enum lbr_loss, and for deep tracing */
 	LBR_NOTE_END,
+	LBR_NOTE_BELOW,		/* struct lbr_below_note; branches, call chain and message */
+	LBR_NOTE_DETAIL,	/* of the next sample: u32 calls and rank; message and packet */
+	LBR_NOTE_HOOKS,		/* pairs of u64: a function, and its enum lbr_hook_state */
+	LBR_NOTE_EVIDENCE,	/* pairs of u64: a sample's number, and bits of enum lbr_evidence */
+	LBR_NOTE_RUN,		/* a pair of u64: the number of a run that ended, and its status */
+	LBR_NOTE_WORDS,		/* strings: the command line after "record" or "why" */
+	LBR_NOTE_COUNTED,	/* struct lbr_counted, any number of times */
+	LBR_NOTE_SAVED,		/* of the next sample: a run of struct lbr_piece */
+	LBR_NOTE_SYSCTL,	/* the u64 address of a variable; its name, value and member */
+	LBR_NOTE_PATCH,		/* a u64 address in a saved function, and the new bytes there */
 };
 
 struct lbr_target_note {
@@ -81,14 +91,37 @@ struct lbr_target_note {
 	u16	hook, returns;
 };
 
+/* A snapshot that belongs below the next sample. */
+struct lbr_below_note {
+	u64	time;
+	s64	retval;
+	u32	target;
+	u16	flags, wasted;
+	u32	nr_branches, nr_chain;
+};
+
+/* Calls that --summary did not store: those of one path, thread name, process and second. */
+struct lbr_counted {
+	u64	key;
+	u64	time;
+	u64	count;
+	u32	pid, reserved;
+	char	comm[LBR_COMM_LEN];
+};
+
+#define LBR_SYSCTL_NAME_LEN	128
+#define LBR_SYSCTL_VALUE_LEN	32
+#define LBR_SYSCTL_MEMBER_LEN	64
+
 #define LBR_FUNC_BYTES	1
 #define LBR_FUNC_PROBED	2
+#define LBR_FUNC_SPECIALS 4	/* a fifth string, a u32 count and struct lbr_special follow */
 
 struct lbr_func_note {
 	u64	start;
 	u32	size;
 	u16	flags;
-	u16	nr_blind;
+	u16	nr_unprobed;
 };
 
 #define LBR_META_LEN 72
@@ -103,13 +136,19 @@ struct lbr_meta {
 	u64	emulated;	/* the CPU was */
 	u64	has_kprobes;
 	u64	text;		/* the address of _text */
+	u64	deep;		/* enum lbr_deep_mode */
+	u64	reruns;		/* the most that --rerun allowed */
+	u64	has_command;
+	u64	has_evidence;	/* all of a command's system calls were watched */
+	u64	has_args;
 	char	host[LBR_META_LEN];
 	char	release[LBR_META_LEN];
 	char	build_id[LBR_META_LEN];
 };
 
 #define LBR_META_NUMBERS(X) \
-	X(version) X(engine) X(filter) X(depth) X(early) X(emulated) X(has_kprobes) X(text)
+	X(version) X(engine) X(filter) X(depth) X(early) X(emulated) X(has_kprobes) X(text) \
+	X(deep) X(reruns) X(has_command) X(has_evidence) X(has_args)
 #define LBR_META_STRINGS(X)	X(host) X(release) X(build_id)
 
 #endif /* __LBRSNAP_FORMAT_H */

@@ -10,14 +10,12 @@
 #include <unistd.h>
 #include <linux/kernel.h>
 #include "recording.h"
-#include "ui/progress.h"
 #include "util/compress.h"
 #include "util/event.h"
 #include "util/header.h"
 
 #define MAX_RECORD	65536
 #define BUFFER_SIZE	(128 << 10)
-#define PROGRESS_FROM	(8 << 20)
 
 struct reader {
 	struct lbr_recording *rec;
@@ -115,7 +113,9 @@ static int unpack(struct reader *r __maybe_unused, struct perf_event_header *rec
 	}
 	r->nr_unpacked -= done;
 	memmove(r->unpacked, r->unpacked + done, r->nr_unpacked);
-	return err ?: out.pos == out.size ? -ENODATA : 0;
+	if (!err && out.pos == out.size)
+		return -ENODATA;
+	return err;
 #else
 	return lbr_problem__set(r->problem, -EPROTO,
 				"%s is compressed. Read it with a perf built with zstd.",
@@ -155,7 +155,6 @@ int lbr_recording__read_stream(struct lbr_recording *rec, FILE *file, u64 size,
 			       struct lbr_problem *problem)
 {
 	struct reader *r = zalloc(sizeof(*r));
-	struct ui_progress progress;
 	int err;
 
 	if (!r)
@@ -163,17 +162,11 @@ int lbr_recording__read_stream(struct lbr_recording *rec, FILE *file, u64 size,
 	r->rec = rec;
 	r->problem = problem;
 	r->file = file;
-	if (size >= PROGRESS_FROM)
-		ui_progress__init_size(&progress, size, "Explaining snapshots...");
 	for (err = read_header(r); !err;) {
-		u64 before = r->offset;
-
 		err = read_record(r);
-		if (size >= PROGRESS_FROM)
-			ui_progress__update(&progress, r->offset - before);
+		if (!err && rec->ops->progress)
+			err = rec->ops->progress(rec, r->offset, size);
 	}
-	if (size >= PROGRESS_FROM)
-		ui_progress__finish();
 
 	if (err == -EBADMSG && !rec->meta.version)
 		err = lbr_problem__set(problem, -EPROTO, "%s cannot be read: %s. Copy or record it again.",
@@ -183,6 +176,18 @@ int lbr_recording__read_stream(struct lbr_recording *rec, FILE *file, u64 size,
 	zstd_fini(&r->zstd);
 	free(r);
 	return err == -EBADMSG ? 0 : min(err, 0);
+}
+
+static int read_opened(struct lbr_recording *rec, FILE *file, const struct stat *st,
+		       struct lbr_problem *problem)
+{
+	bool is_regular = S_ISREG(st->st_mode);
+	int err;
+
+	rec->file = is_regular && file != stdin ? file : NULL;
+	err = lbr_recording__read_stream(rec, file, is_regular ? st->st_size : 0, problem);
+	rec->file = NULL;
+	return err;
 }
 
 /* Read the file rec->name, or standard input for "-". As in perf, @force ignores its owner. */
@@ -207,8 +212,7 @@ int lbr_recording__read(struct lbr_recording *rec, bool force, struct lbr_proble
 		err = lbr_problem__set(problem, -EINVAL,
 				       "The input is a terminal. Name a recording with -i, or pipe one in.");
 	else
-		err = lbr_recording__read_stream(rec, file, S_ISREG(st.st_mode) ? st.st_size : 0,
-						 problem);
+		err = read_opened(rec, file, &st, problem);
 	if (file && !piped)
 		fclose(file);
 	free(buffer);

@@ -1,40 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Decodes the notes that describe a recording, its targets, its text and its counts. */
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include "recording.h"
+#include "lbrsnap/util/saved.h"
+#include "decode.h"
 
 /* Far above any real count, and low enough that sums of them do not wrap. */
 #define MAX_COUNT	(1ULL << 40)
+/* The kernel's KSYM_NAME_LEN. A function with a longer name counts as damage. */
 #define MAX_NAME	512
-
-/* Reading past the end gives NULL, and so does every read after that. */
-struct cursor {
-	const u8 *at, *end;
-};
-
-static const void *take(struct cursor *c, u64 nr, size_t size)
-{
-	const void *start = c->at;
-
-	if (!c->at || nr > (u64)(c->end - c->at) / size) {
-		c->at = NULL;
-		return NULL;
-	}
-	c->at += nr * size;
-	return start;
-}
-
-static const char *take_string(struct cursor *c)
-{
-	return c->at ? take(c, strnlen((const char *)c->at, c->end - c->at) + 1, 1) : NULL;
-}
-
-static int damaged(struct lbr_recording *rec, const char *what)
-{
-	rec->damage = what;
-	return -EBADMSG;
-}
 
 static int read_meta(struct lbr_recording *rec, struct cursor *c, struct lbr_problem *problem)
 {
@@ -57,7 +32,7 @@ static int read_meta(struct lbr_recording *rec, struct cursor *c, struct lbr_pro
 		return lbr_problem__set(problem, -EPROTO,
 			"%s has format version %llu, and this perf lbrsnap reads up to %d. Use a newer one.",
 			rec->name, (unsigned long long)meta.version, LBR_FORMAT_VERSION);
-	if (!meta.version || meta.engine >= LBR_ENGINE_AUTO)
+	if (!meta.version || meta.engine >= LBR_ENGINE_AUTO || meta.deep >= LBR_DEEP_DEFAULT)
 		return damaged(rec, "its description is invalid");
 	rec->meta = meta;
 	return rec->ops->meta ? rec->ops->meta(rec) : 0;
@@ -68,6 +43,7 @@ static void free_target(struct lbr_target *target)
 	if (target) {
 		free(target->name);
 		free(target->syscall);
+		free(target->request);
 		free(target);
 	}
 }
@@ -76,10 +52,13 @@ static int read_target(struct lbr_recording *rec, struct cursor *c)
 {
 	const struct lbr_target_note *note = take(c, 1, sizeof(*note));
 	const char *name = take_string(c), *syscall = take_string(c);
+	const char *request = take_string(c);
+	const u8 *channel = take(c, 1, sizeof(*channel));
 	struct lbr_target *target;
 
 	if (!syscall || note->id != rec->targets.nr || note->id >= LBR_MAX_TARGETS ||
-	    note->hook > LBR_HOOK_TRACEPOINT || note->returns > LBR_RETURNS_BOOL)
+	    note->hook > LBR_HOOK_TRACEPOINT || note->returns > LBR_RETURNS_BOOL ||
+	    (channel && *channel >= LBR_CHANNEL__NR))
 		return damaged(rec, "a target is invalid");
 	target = malloc(sizeof(*target));
 	if (!target)
@@ -88,7 +67,13 @@ static int read_target(struct lbr_recording *rec, struct cursor *c)
 		.id = note->id, .hook = note->hook, .returns = note->returns, .addr = note->addr,
 		.name = strndup(name, MAX_NAME),
 		.syscall = *syscall ? strndup(syscall, 64) : NULL,
+		.request = request && *request ? strndup(request, MAX_NAME) : NULL,
 	};
+	/* Format 1 has no channels. */
+	if (channel)
+		target->channel = *channel;
+	else if (note->hook != LBR_HOOK_EXIT)
+		target->channel = LBR_CHANNEL_EVENT;
 	if (!target->name || lbr_array__push(&rec->targets, target)) {
 		free_target(target);
 		return -ENOMEM;
@@ -96,25 +81,47 @@ static int read_target(struct lbr_recording *rec, struct cursor *c)
 	return 0;
 }
 
+static int read_specials(struct lbr_recording *rec, struct cursor *c, struct lbr_func *func)
+{
+	const char *replaced_by = take_string(c);
+	const void *count = take(c, 1, sizeof(u32)), *specials;
+	u32 nr = 0;
+
+	if (count)
+		memcpy(&nr, count, sizeof(nr));
+	specials = take(c, nr, sizeof(struct lbr_special));
+	if (!specials)
+		return damaged(rec, "a function is invalid");
+	func->specials_known = true;
+	func->replaced_by = *replaced_by ? strndup(replaced_by, MAX_NAME) : NULL;
+	return lbr_func__set_specials(func, specials, nr);
+}
+
+/* After any change to the text. What has been replaced counts only if a path ran through it. */
+static int settle_text(struct lbr_recording *rec)
+{
+	int err = lbr_text__keep_used(&rec->text);
+
+	if (rec->text.nr_funcs > LBR_MAX_FUNCS || rec->text.nr_bytes > LBR_MAX_TEXT_BYTES)
+		return damaged(rec, "it holds more kernel text than the limit");
+	return err;
+}
+
 static int read_func(struct lbr_recording *rec, struct cursor *c)
 {
-	const u8 *start = c->at;
 	const struct lbr_func_note *note = take(c, 1, sizeof(*note));
-	const u32 *blind = take(c, note ? note->nr_blind : 0, sizeof(*blind));
+	const u32 *unprobed = take(c, note ? note->nr_unprobed : 0, sizeof(*unprobed));
 	bool has_bytes = note && (note->flags & LBR_FUNC_BYTES);
 	const u8 *bytes = take(c, has_bytes ? note->size : 0, 1);
 	const char *name = take_string(c), *module = take_string(c);
 	const char *build_id = take_string(c), *lines = take_string(c);
 	struct lbr_func *func;
+	int err;
 
 	if (!lines || !note->size || note->start + note->size < note->start ||
 	    (has_bytes && note->size > LBR_MAX_FUNC_BYTES) ||
 	    strlen(name) > MAX_NAME || strlen(module) > MAX_NAME || strlen(build_id) > MAX_NAME)
 		return damaged(rec, "a function is invalid");
-	rec->nr_other_bytes += c->at - start - (has_bytes ? note->size : 0);
-	if (rec->text.nr_funcs >= LBR_MAX_FUNCS ||
-	    rec->text.nr_bytes + rec->nr_other_bytes > LBR_MAX_TEXT_BYTES)
-		return damaged(rec, "it holds more kernel text than the limit");
 
 	func = lbr_func__new(note->start, note->size, name, *module ? module : NULL);
 	if (!func)
@@ -122,14 +129,97 @@ static int read_func(struct lbr_recording *rec, struct cursor *c)
 	func->probed = note->flags & LBR_FUNC_PROBED;
 	func->build_id = *build_id ? strdup(build_id) : NULL;
 	func->lines = *lines ? strdup(lines) : NULL;
-	func->nr_blind = note->nr_blind;
-	func->blind = func->nr_blind ? memdup(blind, func->nr_blind * sizeof(*blind)) : NULL;
-	if ((func->nr_blind && !func->blind) || (has_bytes && lbr_func__set_bytes(func, bytes))) {
+	func->nr_unprobed = note->nr_unprobed;
+	func->unprobed =
+		func->nr_unprobed ? memdup(unprobed, func->nr_unprobed * sizeof(*unprobed)) : NULL;
+	if ((func->nr_unprobed && !func->unprobed) ||
+	    (has_bytes && lbr_func__set_bytes(func, bytes))) {
 		lbr_func__free(func);
 		return -ENOMEM;
 	}
-	lbr_text__add(&rec->text, func);
-	return 0;
+	err = note->flags & LBR_FUNC_SPECIALS ? read_specials(rec, c, func) : 0;
+	if (err) {
+		lbr_func__free(func);
+		return err;
+	}
+	if (lbr_text__replace(&rec->text, func))
+		return -ENOMEM;
+	return settle_text(rec);
+}
+
+static int read_patch(struct lbr_recording *rec, struct cursor *c)
+{
+	const u64 *addr = take(c, 1, sizeof(*addr));
+	int err = addr ? lbr_text__patch(&rec->text, *addr, c->at, c->end - c->at) : -ENOENT;
+
+	if (err == -ENOENT)
+		return damaged(rec, "a patch lies outside the saved code");
+	return err ?: settle_text(rec);
+}
+
+static int deliver_counted(struct lbr_recording *rec, const struct lbr_counted *counted)
+{
+	if (counted->count > MAX_COUNT)
+		return damaged(rec, "a count is impossible");
+	return rec->ops->counted ? rec->ops->counted(rec, counted) : 0;
+}
+
+static int read_counted(struct lbr_recording *rec, struct cursor *c)
+{
+	const struct lbr_counted *next;
+	int err = 0;
+
+	while (!err && (next = take(c, 1, sizeof(*next)))) {
+		struct lbr_counted counted = *next;
+
+		counted.comm[LBR_COMM_LEN - 1] = '\0';
+		err = deliver_counted(rec, &counted);
+	}
+	return err;
+}
+
+static int set_hook(struct lbr_recording *rec, u64 function, u64 state)
+{
+	if (!rec->hooks) {
+		rec->hooks = malloc(sizeof(*rec->hooks));
+		if (!rec->hooks)
+			return -ENOMEM;
+		lbr_hash__init(rec->hooks);
+	}
+	if (state > LBR_HOOK_DROPPED || hashmap__size(rec->hooks) >= LBR_MAX_FUNCS)
+		return damaged(rec, "a hook is invalid");
+	if (state == LBR_HOOK_DROPPED && lbr_recording__hook(rec, function) != LBR_HOOK_DROPPED)
+		rec->nr_dropped_hooks++;
+	return hashmap__set(rec->hooks, function, state, NULL, NULL);
+}
+
+enum lbr_hook_state lbr_recording__hook(const struct lbr_recording *rec, u64 function)
+{
+	long state = LBR_HOOK_ABSENT;
+
+	if (rec->hooks)
+		hashmap__find(rec->hooks, function, &state);
+	return state;
+}
+
+static int read_pair(struct lbr_recording *rec, u32 type, u64 first, u64 second)
+{
+	switch (type) {
+	case LBR_NOTE_FORGET:
+		lbr_text__remove(&rec->text, first, second);
+		return settle_text(rec);
+	case LBR_NOTE_REPEATS:
+		return deliver_counted(rec, &(struct lbr_counted){ .key = first, .count = second });
+	case LBR_NOTE_HOOKS:
+		return set_hook(rec, first, second);
+	case LBR_NOTE_EVIDENCE:
+		return rec->ops->evidence ? rec->ops->evidence(rec, first, second) : 0;
+	default:
+		if (!rec->nr_runs++)
+			rec->status = second;
+		rec->last_status = second;
+		return 0;
+	}
 }
 
 static int read_pairs(struct lbr_recording *rec, struct cursor *c, u32 type)
@@ -137,15 +227,66 @@ static int read_pairs(struct lbr_recording *rec, struct cursor *c, u32 type)
 	const u64 *pair;
 	int err = 0;
 
-	while (!err && (pair = take(c, 2, sizeof(*pair)))) {
-		if (type == LBR_NOTE_FORGET)
-			lbr_text__remove(&rec->text, pair[0], pair[1]);
-		else if (pair[1] > MAX_COUNT)
-			err = damaged(rec, "a count is impossible");
-		else if (rec->ops->repeats)
-			err = rec->ops->repeats(rec, pair[0], pair[1]);
-	}
+	while (!err && (pair = take(c, 2, sizeof(*pair))))
+		err = read_pair(rec, type, pair[0], pair[1]);
 	return err;
+}
+
+static int read_words(struct lbr_recording *rec, struct cursor *c)
+{
+	const char *word;
+
+	if (rec->words.nr)
+		return damaged(rec, "it has two command lines");
+	while ((word = take_string(c))) {
+		char *copy = strdup(word);
+
+		if (!copy || lbr_array__push(&rec->words, copy)) {
+			free(copy);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+static int read_sysctl(struct lbr_recording *rec, struct cursor *c)
+{
+	const u64 *variable = take(c, 1, sizeof(*variable));
+	const char *name = take_string(c), *value = take_string(c), *member = take_string(c);
+	struct lbr_sysctl *sysctl;
+
+	if (!rec->sysctls) {
+		rec->sysctls = malloc(sizeof(*rec->sysctls));
+		if (!rec->sysctls)
+			return -ENOMEM;
+		lbr_hash__init(rec->sysctls);
+	}
+	if (!value || hashmap__size(rec->sysctls) >= LBR_MAX_SYSCTLS)
+		return damaged(rec, "a sysctl is invalid");
+	/* With two values, either may be the one that a given snapshot saw. */
+	if (hashmap__find(rec->sysctls, *variable, &sysctl)) {
+		sysctl->value[0] = '\0';
+		return 0;
+	}
+	sysctl = malloc(sizeof(*sysctl));
+	if (!sysctl || hashmap__add(rec->sysctls, *variable, sysctl)) {
+		free(sysctl);
+		return -ENOMEM;
+	}
+	scnprintf(sysctl->name, sizeof(sysctl->name), "%s", name);
+	scnprintf(sysctl->value, sizeof(sysctl->value), "%s", value);
+	scnprintf(sysctl->member, sizeof(sysctl->member), "%s", member ?: "");
+	return 0;
+}
+
+/* NULL unless the recorder found that variable in the kernel's tables. */
+const struct lbr_sysctl *lbr_recording__sysctl(const struct lbr_recording *rec, u64 variable)
+{
+	struct lbr_sysctl *sysctl = NULL;
+
+	if (rec->sysctls)
+		hashmap__find(rec->sysctls, variable, &sysctl);
+	return sysctl;
 }
 
 static int read_losses(struct lbr_recording *rec, struct cursor *c)
@@ -157,6 +298,9 @@ static int read_losses(struct lbr_recording *rec, struct cursor *c)
 			return damaged(rec, "a count is impossible");
 		rec->losses[i] = *count;
 	}
+	count = take(c, 1, sizeof(*count));
+	if (count)
+		rec->overflows = *count;
 	return 0;
 }
 
@@ -177,9 +321,26 @@ static int read_note(struct lbr_recording *rec, const struct lbr_note *note,
 		return read_target(rec, &c);
 	case LBR_NOTE_FUNC:
 		return read_func(rec, &c);
+	case LBR_NOTE_PATCH:
+		return read_patch(rec, &c);
 	case LBR_NOTE_FORGET:
 	case LBR_NOTE_REPEATS:
+	case LBR_NOTE_HOOKS:
+	case LBR_NOTE_EVIDENCE:
+	case LBR_NOTE_RUN:
 		return read_pairs(rec, &c, note->type);
+	case LBR_NOTE_BELOW:
+		return lbr_recording__read_below(rec, &c);
+	case LBR_NOTE_DETAIL:
+		return lbr_recording__read_detail(rec, &c);
+	case LBR_NOTE_SAVED:
+		return lbr_recording__read_saved(rec, &c);
+	case LBR_NOTE_SYSCTL:
+		return read_sysctl(rec, &c);
+	case LBR_NOTE_WORDS:
+		return read_words(rec, &c);
+	case LBR_NOTE_COUNTED:
+		return read_counted(rec, &c);
 	case LBR_NOTE_LOSSES:
 		return read_losses(rec, &c);
 	case LBR_NOTE_END:
@@ -188,64 +349,6 @@ static int read_note(struct lbr_recording *rec, const struct lbr_note *note,
 	default:
 		return 0;
 	}
-}
-
-/* NULL if the string is empty, or does not lie within the raw data. */
-static const char *dynamic_string(const u8 *raw, u32 size, u32 where)
-{
-	u32 offset = where & 0xffff, len = where >> 16;
-
-	return len > 1 && offset + len <= size && !raw[offset + len - 1] ?
-	       (const char *)raw + offset : NULL;
-}
-
-/* After the kernel's marker comes the target itself, and after the user's, the user's frames. */
-static void split_chain(struct lbr_snapshot *snap, const u64 *ips, u64 nr)
-{
-	u32 user = 2;
-
-	if (nr < 2)
-		return;
-	while (user < nr && ips[user] != PERF_CONTEXT_USER)
-		user++;
-	snap->chain = ips + 2;
-	snap->nr_chain = min_t(u32, user - 2, LBR_MAX_CHAIN);
-	if (user < nr) {
-		snap->user_chain = ips + user + 1;
-		snap->nr_user = min_t(u32, nr - user - 1, LBR_MAX_CHAIN);
-	}
-}
-
-static int read_sample(struct lbr_recording *rec, const struct perf_event_header *record)
-{
-	struct cursor c = { (const u8 *)record, (const u8 *)record + record->size };
-	const struct lbr_sample_head *head = take(&c, 1, sizeof(*head));
-	const u64 *ips = take(&c, head ? head->nr_ips : 0, sizeof(*ips));
-	const u32 *size = take(&c, 1, sizeof(*size));
-	const u8 *raw = size && *size % 8 == 4 ? take(&c, *size, 1) : NULL;
-	const struct branch_stack *stack = raw ? take(&c, 1, sizeof(*stack)) : NULL;
-	struct lbr_sample_fields fields;
-	struct lbr_snapshot snap;
-
-	if (!stack || !take(&c, stack->nr, sizeof(stack->entries[0])) ||
-	    stack->nr > LBR_MAX_BRANCHES || *size < sizeof(fields))
-		return damaged(rec, "a snapshot has impossible sizes");
-	memcpy(&fields, raw, sizeof(fields));
-	if (fields.target >= rec->targets.nr ||
-	    ((fields.flags & LBR_SNAP_RAW) && fields.wasted > stack->nr))
-		return damaged(rec, "a snapshot is invalid");
-
-	snap = (struct lbr_snapshot){
-		.target = rec->targets.at[fields.target], .time = head->time,
-		.retval = fields.retval, .duration = fields.duration, .key = fields.key,
-		.cpu = head->cpu, .pid = head->pid, .tid = head->tid, .flags = fields.flags,
-		.wasted = fields.wasted, .nr_branches = stack->nr, .branches = stack->entries,
-		.args = dynamic_string(raw, *size, fields.args),
-		.user_stack = dynamic_string(raw, *size, fields.user_stack),
-	};
-	memcpy(snap.comm, fields.comm, strnlen(fields.comm, sizeof(snap.comm) - 1));
-	split_chain(&snap, ips, head->nr_ips);
-	return rec->ops->snapshot ? rec->ops->snapshot(rec, &snap) : 0;
 }
 
 /*
@@ -258,11 +361,24 @@ int lbr_recording__feed(struct lbr_recording *rec, const struct perf_event_heade
 	const struct lbr_note *note = (const void *)record;
 
 	if (record->type == PERF_RECORD_SAMPLE)
-		return rec->meta.version ? read_sample(rec, record) : -ENODATA;
+		return rec->meta.version ? lbr_recording__read_sample(rec, record) : -ENODATA;
 	if (record->type == PERF_RECORD_TEXT_POKE && record->size >= sizeof(*note) &&
 	    note->magic == LBR_NOTE_MAGIC && !note->zero)
 		return read_note(rec, note, problem);
 	return 0;
+}
+
+/* Free all that only serves to explain snapshots. No more records may follow. */
+void lbr_recording__drop_text(struct lbr_recording *rec)
+{
+	lbr_recording__forget_notes(rec);
+	lbr_array__free(&rec->below);
+	hashmap__free(rec->hooks);
+	rec->hooks = NULL;
+	if (rec->sysctls)
+		lbr_hash__free_values(rec->sysctls);
+	zfree(&rec->sysctls);
+	lbr_text__exit(&rec->text);
 }
 
 void lbr_recording__exit(struct lbr_recording *rec)
@@ -270,5 +386,8 @@ void lbr_recording__exit(struct lbr_recording *rec)
 	lbr_array__for_each(&rec->targets, target)
 		free_target(*target);
 	lbr_array__free(&rec->targets);
-	lbr_text__exit(&rec->text);
+	lbr_array__for_each(&rec->words, word)
+		free(*word);
+	lbr_array__free(&rec->words);
+	lbr_recording__drop_text(rec);
 }

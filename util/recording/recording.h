@@ -4,35 +4,62 @@
 #define __LBRSNAP_RECORDING_H
 
 #include <stdio.h>
-#include "../array.h"
-#include "../code/text.h"
-#include "../problem.h"
+#include "lbrsnap/util/array.h"
+#include "lbrsnap/util/code/text.h"
+#include "lbrsnap/util/problem.h"
 #include "format.h"
 
-/* Limits on what a recording may hold. */
+/* So that a stranger's file cannot use up memory. One that is over any of these is damaged. */
 #define LBR_MAX_TARGETS		65536
 #define LBR_MAX_FUNCS		400000
 #define LBR_MAX_TEXT_BYTES	(64 << 20)
+#define LBR_MAX_SYSCTLS		8192
 
 struct lbr_recording;
+
+struct lbr_sysctl {
+	char	name[LBR_SYSCTL_NAME_LEN];
+	char	value[LBR_SYSCTL_VALUE_LEN];	/* empty if it is unknown, or has changed */
+	char	member[LBR_SYSCTL_MEMBER_LEN];	/* of a namespace's struct, or empty */
+};
 
 /* Each may be NULL. What is not 0 stops the reading; a negative errno also fails it. */
 struct lbr_recording_ops {
 	int (*meta)(struct lbr_recording *rec);
 	int (*snapshot)(struct lbr_recording *rec, const struct lbr_snapshot *snap);
-	int (*repeats)(struct lbr_recording *rec, u64 key, u64 count);
+	/* In format 1 only the key and the count are known, and the time is 0. */
+	int (*counted)(struct lbr_recording *rec, const struct lbr_counted *counted);
+	int (*evidence)(struct lbr_recording *rec, u64 sample, u32 evidence);
+	/* After each record that reader.c takes from a file. @size is 0 for a pipe. */
+	int (*progress)(struct lbr_recording *rec, u64 done, u64 size);
 };
 
 struct lbr_recording {
 	const struct lbr_recording_ops *ops;
 	void			*arg;
 	const char		*name;
+	FILE			*file;		/* while a regular one is read by name; else NULL */
 
 	struct lbr_meta		meta;		/* version 0 until it has been read */
 	struct lbr_text		text;
 	LBR_ARRAY(struct lbr_target *) targets;
-	size_t			nr_other_bytes;
 	u64			losses[LBR_LOST__NR];
+	u64			overflows;	/* of deep tracing's rings */
+	struct hashmap		*hooks;		/* by function: its enum lbr_hook_state */
+	size_t			nr_dropped_hooks;
+	struct hashmap		*sysctls;	/* by the address of the variable */
+	LBR_ARRAY(char *)	words;		/* the command line after "record" or "why" */
+	u64			nr_samples;
+	u64			nr_skipped;	/* of those, since @skips was set */
+	bool			skips;		/* its reader is out of time for snapshots */
+	u32			nr_runs;	/* of the command, that have ended */
+	int			status;		/* of the first, as wait() gives it */
+	int			last_status;
+	/* What the notes have said of the sample that comes next. */
+	LBR_ARRAY(struct lbr_snapshot) below;
+	struct lbr_snapshot	detail;
+	void			*saved;
+	u32			saved_size;
 	bool			finished;	/* the recorder closed it */
 	const char		*damage;	/* why the rest could not be read, or NULL */
 	u64			damage_at;
@@ -40,6 +67,9 @@ struct lbr_recording {
 
 int lbr_recording__feed(struct lbr_recording *rec, const struct perf_event_header *record,
 			struct lbr_problem *problem);
+enum lbr_hook_state lbr_recording__hook(const struct lbr_recording *rec, u64 function);
+const struct lbr_sysctl *lbr_recording__sysctl(const struct lbr_recording *rec, u64 variable);
+void lbr_recording__drop_text(struct lbr_recording *rec);
 void lbr_recording__exit(struct lbr_recording *rec);
 
 /* In reader.c */

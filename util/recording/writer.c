@@ -1,76 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Encodes records into a buffer, which file.c empties. A snapshot is a perf sample. All else
+ * of ours is a note: a record that perf ignores. Documentation/format.md has their layouts.
+ */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <internal/lib.h>
 #include <linux/kernel.h>
+#include "lbrsnap/util/compat.h"
+#include "lbrsnap/util/saved.h"
 #include "util/event.h"
 #include "writer.h"
 
-#define MAX_RECORD	65528
+/* It is written out when it has no room for one more record of any size. */
 #define BUFFER_SIZE	(4 * 65536)
+/* Of each string in a sample or a note, so that they fit in one record. A longer one is cut. */
 #define MAX_TEXT	8192
-
-static int write_out(struct lbr_writer *w, const void *data, size_t size)
-{
-	if (!w->data.path || !size)
-		return 0;
-	if (writen(perf_data__fd(&w->data), data, size) < 0)
-		return -errno;
-	w->size += size;
-	return 0;
-}
-
-static size_t start_compressed(void *record, size_t more)
-{
-	struct perf_event_header *header = record;
-
-	if (more) {
-		header->size += more;
-		return more;
-	}
-	*header = (struct perf_event_header){ PERF_RECORD_COMPRESSED, 0, sizeof(*header) };
-	return sizeof(*header);
-}
-
-static int write_compressed(struct lbr_writer *w)
-{
-	u64 packed[2 * LBR_COMPRESSED_CHUNK / sizeof(u64)];
-	int err = 0;
-
-	for (size_t done = 0; !err && done < w->len; done += LBR_COMPRESSED_CHUNK) {
-		ssize_t size = zstd_compress_stream_to_records(&w->zstd, packed, sizeof(packed),
-				w->buf + done, min_t(size_t, w->len - done, LBR_COMPRESSED_CHUNK),
-				MAX_RECORD, start_compressed);
-
-		err = size > 0 ? write_out(w, packed, size) : -EIO;
-	}
-	return err;
-}
-
-/* After an error, cut the file back, so that it holds exactly the snapshots counted. */
-static void drain(struct lbr_writer *w)
-{
-	u64 good = w->size;
-
-	if (!w->err) {
-		w->err = w->envelope.compression && w->data.path ? write_compressed(w) :
-								    write_out(w, w->buf, w->len);
-		if (w->err && !w->data.is_pipe && !ftruncate(perf_data__fd(&w->data), good))
-			w->size = good;
-	}
-	*(w->err ? &w->nr_dropped : &w->nr_stored) += w->nr_buffered;
-	w->nr_buffered = 0;
-	w->len = 0;
-}
+#define MAX_LIST	7168
 
 /* Room for one record of any size. */
 static void *begin(struct lbr_writer *w)
 {
-	if (w->len + MAX_RECORD > BUFFER_SIZE)
-		drain(w);
+	if (w->len + LBR_MAX_RECORD > BUFFER_SIZE)
+		lbr_writer__drain(w);
 	return w->buf + w->len;
 }
 
@@ -136,57 +87,48 @@ static void write_meta(struct lbr_writer *w, const struct lbr_meta *meta)
 	commit_note(w, at);
 }
 
-/* perf_data__open() would print its own message, and would move an earlier file first. */
-int lbr_writer__check_path(const char *path, struct lbr_problem *problem)
-{
-	const char *slash = strrchr(path, '/');
-	char dir[PATH_MAX];
-	struct stat st;
-
-	if (!strcmp(path, "-"))
-		return !isatty(STDOUT_FILENO) ? 0 : lbr_problem__set(problem, -EINVAL,
-			"'-o -' would write a recording to the terminal. Pipe it into 'perf lbrsnap report -i -'.");
-	if (!stat(path, &st))
-		errno = S_ISDIR(st.st_mode) ? EISDIR :
-			faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) ? errno : 0;
-	if (errno == ENOENT) {
-		scnprintf(dir, sizeof(dir), "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
-		errno = faccessat(AT_FDCWD, dir, W_OK, AT_EACCESS) ? errno : 0;
-	}
-	return !errno ? 0 : lbr_problem__set(problem, -errno,
-		"Cannot write %s: %m. Name another file with -o.", path);
-}
-
 /* @path may be NULL, or "-" for standard output. Call lbr_writer__exit() in any case. */
 int lbr_writer__open(struct lbr_writer *w, const char *path, struct lbr_problem *problem)
 {
-	struct strbuf head = STRBUF_INIT;
 	int err;
 
 	w->buf = malloc(BUFFER_SIZE + sizeof(u64));
-	if (!w->buf || zstd_init(&w->zstd, w->envelope.compression))
+	if (!w->buf || zstd_init(&w->zstd, w->header.compression))
 		return -ENOMEM;
-	if (path) {
-		w->data = (struct perf_data){ .path = path, .mode = PERF_DATA_MODE_WRITE };
-		if (perf_data__open(&w->data)) {
-			w->data.path = NULL;
-			zfree(&w->buf);
-			return lbr_problem__set(problem, -EIO, "Name another file with -o.");
-		}
-		err = w->data.is_pipe ? lbr_envelope__pipe_head(&w->envelope, &head) :
-					lbr_envelope__head(&w->envelope, 0, &head);
-		w->err = err ?: write_out(w, head.buf, head.len);
-		w->data_offset = w->size;
-		strbuf_release(&head);
+	err = path ? lbr_writer__open_file(w, path, problem) : 0;
+	if (err) {
+		zfree(&w->buf);
+		return err;
 	}
-	write_meta(w, w->envelope.meta);
+	write_meta(w, w->header.meta);
 	return 0;
+}
+
+/* After lbr_writer__set_aside(), begin another file. Its samples and its losses count from 0. */
+int lbr_writer__reopen(struct lbr_writer *w, const char *path, struct lbr_problem *problem)
+{
+	int err;
+
+	w->earlier_size += w->size;
+	w->size = 0;
+	w->time = 0;
+	w->nr_samples = 0;
+	memcpy(w->earlier_losses, w->losses, sizeof(w->losses));
+	zstd_fini(&w->zstd);
+	if (zstd_init(&w->zstd, w->header.compression))
+		err = -ENOMEM;
+	else
+		err = lbr_writer__open_file(w, path, problem);
+	if (err)
+		w->err = err;
+	write_meta(w, w->header.meta);
+	return w->err;
 }
 
 /* A record from the kernel, or one that perf made. */
 void lbr_writer__record(struct lbr_writer *w, const struct perf_event_header *record)
 {
-	void *end = align(put(begin(w), record, min_t(size_t, record->size, MAX_RECORD)));
+	void *end = align(put(begin(w), record, min_t(size_t, record->size, LBR_MAX_RECORD)));
 
 	commit(w, record->type, record->misc, end);
 }
@@ -195,30 +137,52 @@ void lbr_writer__target(struct lbr_writer *w, const struct lbr_target *target)
 {
 	struct lbr_target_note note = { target->addr, target->id, target->hook, target->returns };
 	void *at = put(begin_note(w, LBR_NOTE_TARGET), &note, sizeof(note));
+	u8 channel = target->channel;
 
 	at = put_string(at, target->name, KSYM_NAME_LEN);
-	commit_note(w, put_string(at, target->syscall, KSYM_NAME_LEN));
+	at = put_string(at, target->syscall, KSYM_NAME_LEN);
+	at = put_string(at, target->request, KSYM_NAME_LEN);
+	commit_note(w, put(at, &channel, sizeof(channel)));
 }
 
 void lbr_writer__func(struct lbr_writer *w, const struct lbr_func *func)
 {
 	struct lbr_func_note note = {
-		.start = func->start, .size = func->size, .nr_blind = func->nr_blind,
+		.start = func->start, .size = func->size, .nr_unprobed = func->nr_unprobed,
 		.flags = (func->bytes ? LBR_FUNC_BYTES : 0) | (func->probed ? LBR_FUNC_PROBED : 0),
 	};
+	size_t specials_size = func->nr_specials * sizeof(*func->specials);
 	u8 *body = begin_note(w, LBR_NOTE_FUNC), *at;
 
-	if (func->nr_blind * sizeof(u32) > MAX_TEXT) {
-		note.nr_blind = 0;
+	/* A list that does not fit is left out whole, so that no part is taken for all of it. */
+	if (func->nr_unprobed * sizeof(u32) > MAX_LIST) {
+		note.nr_unprobed = 0;
 		note.flags &= ~LBR_FUNC_PROBED;
 	}
+	if ((func->specials_known || func->replaced_by) && specials_size <= MAX_LIST)
+		note.flags |= LBR_FUNC_SPECIALS;
+
 	at = put(body, &note, sizeof(note));
-	at = put(at, func->blind, note.nr_blind * sizeof(u32));
+	at = put(at, func->unprobed, note.nr_unprobed * sizeof(u32));
 	at = put(at, func->bytes, func->bytes ? func->size : 0);
 	at = put_string(at, func->name, KSYM_NAME_LEN);
 	at = put_string(at, func->module, KSYM_NAME_LEN);
 	at = put_string(at, func->build_id, SBUILD_ID_SIZE);
-	commit_note(w, put_string(at, func->lines, MAX_RECORD - 128 - (at - body)));
+	at = put_string(at, func->lines,
+			LBR_MAX_RECORD - MAX_LIST - 2 * KSYM_NAME_LEN - (at - body));
+	if (note.flags & LBR_FUNC_SPECIALS) {
+		at = put_string(at, func->replaced_by, KSYM_NAME_LEN);
+		at = put(at, &func->nr_specials, sizeof(func->nr_specials));
+		at = put(at, func->specials, specials_size);
+	}
+	commit_note(w, at);
+}
+
+void lbr_writer__patch(struct lbr_writer *w, u64 addr, const void *bytes, size_t len)
+{
+	void *at = put(begin_note(w, LBR_NOTE_PATCH), &addr, sizeof(addr));
+
+	commit_note(w, put(at, bytes, len));
 }
 
 static void write_pair(struct lbr_writer *w, enum lbr_note_type type, u64 first, u64 second)
@@ -233,14 +197,74 @@ void lbr_writer__forget(struct lbr_writer *w, u64 start, u64 size)
 	write_pair(w, LBR_NOTE_FORGET, start, size);
 }
 
-void lbr_writer__repeats(struct lbr_writer *w, u64 key, u64 count)
+void lbr_writer__counted(struct lbr_writer *w, const struct lbr_counted *counted)
 {
-	write_pair(w, LBR_NOTE_REPEATS, key, count);
+	commit_note(w, put(begin_note(w, LBR_NOTE_COUNTED), counted, sizeof(*counted)));
 }
 
-static u32 event_of(const struct lbr_writer *w, const struct lbr_target *target)
+void lbr_writer__hook(struct lbr_writer *w, u64 function, enum lbr_hook_state state)
 {
-	return target->id < w->envelope.events.nr ? target->id : 0;
+	write_pair(w, LBR_NOTE_HOOKS, function, state);
+}
+
+/* Samples are numbered from 0, in the order in which they were written. */
+void lbr_writer__evidence(struct lbr_writer *w, u64 sample, u32 evidence)
+{
+	write_pair(w, LBR_NOTE_EVIDENCE, sample, evidence);
+}
+
+void lbr_writer__sysctl(struct lbr_writer *w, u64 addr, const char *name, const char *value,
+			const char *member)
+{
+	void *at = put(begin_note(w, LBR_NOTE_SYSCTL), &addr, sizeof(addr));
+
+	at = put_string(at, name, LBR_SYSCTL_NAME_LEN);
+	at = put_string(at, value, LBR_SYSCTL_VALUE_LEN);
+	commit_note(w, put_string(at, member, LBR_SYSCTL_MEMBER_LEN));
+}
+
+/* @status is as wait() gives it. */
+void lbr_writer__run(struct lbr_writer *w, u32 number, int status)
+{
+	write_pair(w, LBR_NOTE_RUN, number, status);
+}
+
+/* A command line that does not fit in a record is left out, as a part of it would mislead. */
+void lbr_writer__words(struct lbr_writer *w, const char *const *words)
+{
+	size_t size = 0;
+	void *at;
+
+	for (int i = 0; words[i]; i++)
+		size += strlen(words[i]) + 1;
+	if (size > LBR_MAX_RECORD / 2)
+		return;
+	for (at = begin_note(w, LBR_NOTE_WORDS); *words; words++)
+		at = put_string(at, *words, size);
+	commit_note(w, at);
+}
+
+static void write_below(struct lbr_writer *w, const struct lbr_snapshot *snap)
+{
+	struct lbr_below_note note = {
+		.time = snap->time, .retval = snap->retval, .target = snap->target->id,
+		.flags = snap->flags, .wasted = snap->wasted,
+		.nr_branches = snap->nr_branches, .nr_chain = snap->nr_chain,
+	};
+	void *at = put(begin_note(w, LBR_NOTE_BELOW), &note, sizeof(note));
+
+	at = put(at, snap->branches, snap->nr_branches * sizeof(*snap->branches));
+	at = put(at, snap->chain, snap->nr_chain * sizeof(*snap->chain));
+	commit_note(w, put_string(at, snap->message, MAX_TEXT));
+}
+
+static void write_detail(struct lbr_writer *w, const struct lbr_snapshot *snap)
+{
+	const u32 numbers[] = { snap->calls, snap->rank };
+	void *at = put(begin_note(w, LBR_NOTE_DETAIL), numbers, sizeof(numbers));
+
+	at = put_string(at, snap->message, MAX_TEXT);
+	commit_note(w, put_string(at, snap->packet, MAX_TEXT));
 }
 
 static void *put_chain(void *at, const struct lbr_snapshot *snap, u64 ip)
@@ -277,11 +301,18 @@ static void *put_fields(void *start, const struct lbr_snapshot *snap, u32 event)
 void lbr_writer__snapshot(struct lbr_writer *w, const struct lbr_snapshot *snap)
 {
 	const struct lbr_target *target = snap->target;
-	u32 event = event_of(w, target), own = snap->flags & LBR_SNAP_RAW ? snap->wasted : 0;
+	u32 event = target->event, own = snap->flags & LBR_SNAP_RAW ? snap->wasted : 0;
 	const u64 stack[] = { snap->nr_branches, -1ULL };
-	struct lbr_sample_head *head = begin(w);
+	struct lbr_sample_head *head;
 	u64 *at;
 
+	for (u32 i = 0; i < snap->nr_below; i++)
+		write_below(w, &snap->below[i]);
+	if (snap->calls || snap->rank || snap->message || snap->packet)
+		write_detail(w, snap);
+	if (snap->saved_size && snap->saved_size <= LBR_MAX_SAVED)
+		commit_note(w, put(begin_note(w, LBR_NOTE_SAVED), snap->saved, snap->saved_size));
+	head = begin(w);
 	*head = (struct lbr_sample_head){
 		.id = LBR_EVENT_ID + event, .ip = target->addr, .pid = snap->pid, .tid = snap->tid,
 		.time = snap->time, .cpu = snap->cpu, .period = 1,
@@ -297,24 +328,31 @@ void lbr_writer__snapshot(struct lbr_writer *w, const struct lbr_snapshot *snap)
 
 	w->time = snap->time;
 	w->nr_buffered++;
+	w->nr_samples++;
 	commit(w, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, at);
 }
 
-/* The totals so far. perf is told too, in its own terms. */
-void lbr_writer__losses(struct lbr_writer *w, const u64 losses[LBR_LOST__NR])
+/* The totals of the whole run. perf is told too, in its own terms, of those that are samples. */
+void lbr_writer__losses(struct lbr_writer *w, const u64 losses[LBR_LOST__NR], u64 overflows)
 {
+	u64 in_file[ARRAY_SIZE(w->losses)], more = 0;
 	struct perf_record_lost_samples *record;
-	u64 lost = 0;
 
 	for (int i = 0; i < LBR_LOST__NR; i++)
-		lost += losses[i];
-	if (lost == w->lost)
+		more += losses[i] - w->losses[i];
+	if (!more && overflows == w->losses[LBR_LOST__NR])
 		return;
-	commit_note(w, put(begin_note(w, LBR_NOTE_LOSSES), losses, LBR_LOST__NR * sizeof(u64)));
+	memcpy(w->losses, losses, LBR_LOST__NR * sizeof(u64));
+	w->losses[LBR_LOST__NR] = overflows;
+	for (size_t i = 0; i < ARRAY_SIZE(in_file); i++)
+		in_file[i] = w->losses[i] - w->earlier_losses[i];
+	commit_note(w, put(begin_note(w, LBR_NOTE_LOSSES), in_file, sizeof(in_file)));
+	if (!more)
+		return;
+
 	record = begin(w);
-	record->lost = lost - w->lost;
+	record->lost = more;
 	commit(w, PERF_RECORD_LOST_SAMPLES, 0, put_sample_id(w, record + 1, LBR_EVENT_ID));
-	w->lost = lost;
 }
 
 /* What has been written so far will survive the death of this process. */
@@ -323,32 +361,16 @@ int lbr_writer__flush(struct lbr_writer *w)
 	if (w->new_round)
 		commit(w, PERF_RECORD_FINISHED_ROUND, 0, (struct perf_event_header *)begin(w) + 1);
 	w->new_round = false;
-	drain(w);
+	lbr_writer__drain(w);
 	return w->err;
 }
 
 int lbr_writer__finish(struct lbr_writer *w)
 {
-	struct strbuf head = STRBUF_INIT, tail = STRBUF_INIT;
-
 	commit_note(w, begin_note(w, LBR_NOTE_END));
 	if (lbr_writer__flush(w) || !w->data.path || w->data.is_pipe)
 		return w->err;
-
-	w->err = lbr_envelope__head(&w->envelope, w->size - w->data_offset, &head) ?:
-		 lbr_envelope__tail(&w->envelope, w->size, &tail);
-	if (!w->err) {
-		u64 good = w->size;
-
-		w->err = write_out(w, tail.buf, tail.len);
-		if (w->err && !ftruncate(perf_data__fd(&w->data), good))
-			w->size = good;
-	}
-	if (!w->err && pwrite(perf_data__fd(&w->data), head.buf, head.len, 0) < 0)
-		w->err = -errno;
-	strbuf_release(&head);
-	strbuf_release(&tail);
-	return w->err;
+	return lbr_writer__complete_file(w);
 }
 
 void lbr_writer__exit(struct lbr_writer *w)
@@ -356,7 +378,7 @@ void lbr_writer__exit(struct lbr_writer *w)
 	if (w->data.path)
 		perf_data__close(&w->data);
 	zstd_fini(&w->zstd);
-	lbr_envelope__exit(&w->envelope);
+	lbr_perf_header__exit(&w->header);
 	free(w->buf);
 	*w = (struct lbr_writer){};
 }

@@ -6,11 +6,13 @@
 #   LBRSNAP_GUEST    the emulated CPU's name, in a guest that may be disturbed
 #   LBRSNAP_EARLY    not empty, if its kernel should have early snapshots
 #   LBRSNAP_KEEP     a folder for recordings that a test on the host will read
+#   LBRSNAP_LIVEPATCH  a module that makes getrusage() fail, if the kernel has one
 #   LBRSNAP_VMLINUX  the kernel's image. Lines are slow in a guest, so there it is
 #                    not in its usual place
 #
 # A timer tick spoils the odd snapshot. So counts of calls are exact, but what is
-# asked of their branches is asked of most: 10-20 of 20.
+# asked of their branches is asked of most: 10-20 of 20. The others may be unsure,
+# and never sure of something else.
 
 set -u
 export LC_ALL=C PERF_PAGER=cat
@@ -28,6 +30,8 @@ bad_map=(bpf 0 "$array_map,16/4=2048" 80)
 # Regexes for that verdict, and for a snapshot without branches.
 bad_map_verdict='"kind": "exact", [^{]*"symbol": "array_map_alloc_check", .*"from_code": false'
 no_branches='"branches": \[\]'
+# That of lseek() with a whence of 99.
+bad_whence_verdict='"kind": "exact", [^{]*"symbol": "(ksys|__x64_sys)_lseek"'
 
 # A test that changes the machine defines this anew.
 undo() {
@@ -149,17 +153,36 @@ lines() {
 	count_lines "$@"
 	((count >= ${wanted%-*} && count <= ${wanted#*-})) ||
 		fail "$count lines, not $wanted, match '${*:2}' in:"$'\n'"$(excerpt "$@")"
+	[[ $wanted != [1-9]*-* ]] || no_other_exact "$@"
 }
 
-# count_lines FILE REGEX...: set count.
+# no_other_exact FILE REGEX...: if a regex is for an exact verdict, no line has another one.
+# The regexes before it choose the lines, whatever their records wasted.
+no_other_exact() {
+	local file=$1 regex chosen=('"kind": "exact"') exact
+
+	for regex in "${@:2}"; do
+		if [[ $regex == '"kind": "exact", '* ]]; then
+			count_lines "$file" "${chosen[@]}"
+			exact=$count
+			count_lines "$file" "${chosen[@]}" "$regex"
+			[ "$count" = "$exact" ] ||
+				fail "$((exact - count)) exact verdicts are not '$regex' in:"$'\n'"$(excerpt "$file")"
+			return
+		fi
+		[[ $regex == *'"wasted"'* ]] || chosen+=("$regex")
+	done
+}
+
+# count_lines FILE REGEX...: set count. A missing file or a bad regex is a failure, and not 0.
 count_lines() {
 	local file=$1
 
 	while shift && [ $# -gt 1 ]; do
-		grep -aE -e "$1" "$file" >"matches$#"
+		grep -aE -e "$1" "$file" >"matches$#" || [ $? = 1 ] || fail "cannot search $file for '$1'"
 		file=matches$#
 	done
-	count=$(grep -acE -e "$1" "$file")
+	count=$(grep -acE -e "$1" "$file") || [ $? = 1 ] || fail "cannot search $file for '$1'"
 }
 
 # excerpt FILE [REGEX]: the lines that match, or else any. Of JSON, only a few.
@@ -178,6 +201,19 @@ equal() {
 refused() {
 	run "$1" perf lbrsnap "${@:3}"
 	has err "$2"
+}
+
+# unspoiled FUNCTION: for a command that fails only once. A tick may spoil that one record, so
+# the function's assertions get three tries.
+unspoiled() {
+	local before=$failures
+
+	for _ in 1 2; do
+		"$1" >/dev/null
+		[ "$failures" != "$before" ] || return 0
+		failures=$before
+	done
+	"$1"
 }
 
 # await COMMAND...: wait until it succeeds, or give up the test.
@@ -248,7 +284,7 @@ calls() {
 # totals FILE: set stored and lost from the recorder's closing line.
 totals() {
 	stored=0 lost=0
-	if says "$1" '([0-9]+) snapshots, ([0-9]+) lost'; then
+	if says "$1" '([0-9]+) snapshots?, ([0-9]+) lost'; then
 		stored=${BASH_REMATCH[1]} lost=${BASH_REMATCH[2]}
 	else
 		fail "no closing line in:"$'\n'"$(<"$1")"

@@ -10,6 +10,9 @@
  * The PMU around the record is only as real as Linux's driver needs: counters
  * keep what was written and never count, so there are no PMIs. No timing is
  * modelled: every branch is predicted and takes no cycles.
+ *
+ * With x-lbr-dead=on the CPU offers the record and writes nothing to it. A KVM
+ * guest sees the same while its host holds the LBR.
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
@@ -140,6 +143,8 @@ static void update_filter(CPUX86State *env)
 		kinds = extract64(~lbr->select, 2, 7);
 		lbr->call_stack = !amd && (lbr->select & BIT(9));
 	}
+	if (env_archcpu(env)->lbr_dead)
+		on = false;
 	lbr->kinds[0] = on && (rings & 1) ? kinds : 0;
 	lbr->kinds[1] = on && (rings & 2) ? kinds : 0;
 }

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a program is told of its call, whatever it is attached through. */
+#ifndef __LBRSNAP_CONTEXT_H
+#define __LBRSNAP_CONTEXT_H
+
+const volatile struct lbrsnap_setup setup;
+const volatile struct lbrsnap_point point SEC(".rodata.point");
+
+static __always_inline __u64 is_zero(__u64 x)
+{
+	__u64 negated = -x;
+
+	/* Or the compiler would see what this is, and make it a branch. */
+	barrier_var(negated);
+	x = (x | negated) >> 63;
+	barrier_var(x);
+	return x ^ 1;
+}
+
+/* The verifier allows little arithmetic on a pointer, and any on what was read back from a map. */
+static __always_inline __u64 as_number(const void *pointer)
+{
+	__u64 number;
+
+	bpf_probe_read_kernel(&number, sizeof(number), &pointer);
+	return number;
+}
+
+static __always_inline __u64 read_word(__u64 addr)
+{
+	__u64 word;
+
+	bpf_probe_read_kernel(&word, sizeof(word), (void *)addr);
+	return word;
+}
+
+/* One of the first four arguments, as a plain number. This takes no branch. */
+static __always_inline __u64 read_arg(void *ctx, const int index)
+{
+	const int regs[] = { REG_DI, REG_SI, REG_DX, REG_CX };
+	__u64 word = 0;
+
+	if (unlikely(point.is_kprobe))
+		return ((volatile __u64 *)ctx)[regs[index]];
+	if (unlikely(point.is_tracepoint))
+		return ((volatile __u64 *)ctx)[index];
+	bpf_get_func_arg(ctx, index, &word);
+	return word;
+}
+
+/* The whole return register. This takes no branch either. */
+static __always_inline __u64 read_result(void *ctx)
+{
+	__u64 word = 0;
+
+	if (unlikely(point.is_kprobe))
+		return ((volatile __u64 *)ctx)[REG_AX];
+	bpf_get_func_ret(ctx, &word);
+	return word;
+}
+
+/* A register as the program left it when it made the current system call. */
+static __always_inline __u64 user_reg(const int reg)
+{
+	return ((__u64 *)bpf_task_pt_regs(bpf_get_current_task_btf()))[reg];
+}
+
+static __always_inline bool user_is_compat(void)
+{
+	return user_reg(REG_CS) == USER32_CS;
+}
+
+/*
+ * Where a trampoline's own return address is on the stack. Its frame holds the
+ * arguments, then the result, then the saved frame pointer.
+ */
+static __always_inline __u64 trampoline_return_slot(void *ctx)
+{
+	return as_number(ctx) + (bpf_get_func_arg_cnt(ctx) + 2) * sizeof(__u64);
+}
+
+/*
+ * A function is entered before it has made its frame, so the frame pointer
+ * unwinder goes from its ftrace site straight to its caller's caller.
+ */
+static __always_inline __u64 skipped_caller(void *ctx)
+{
+	__u64 site, slot;
+
+	if (!setup.frame_pointers || point.is_tracepoint || (point.is_kprobe && point.at_exit))
+		return 0;
+	if (point.is_kprobe)
+		return read_word(((volatile __u64 *)ctx)[REG_SP]);
+
+	/* A trampoline that has no exit program keeps no result, and is a word shorter. */
+	site = bpf_get_func_ip(ctx);
+	slot = trampoline_return_slot(ctx);
+	if (read_word(slot) - site < 16)
+		return read_word(slot + sizeof(__u64));
+	return read_word(slot - sizeof(__u64)) - site < 16 ? read_word(slot) : 0;
+}
+
+#endif /* __LBRSNAP_CONTEXT_H */

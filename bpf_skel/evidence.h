@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a command does around its failures, from which the report tells the one
+ * that mattered: who made the call, whether a second try worked, and what the
+ * program then wrote to standard error.
+ */
+#ifndef __LBRSNAP_BPF_EVIDENCE_H
+#define __LBRSNAP_BPF_EVIDENCE_H
+
+#define NR_WRITE	1
+#define NR_WRITEV	20
+#define STDERR		2
+#define AT_BASE		7
+#define AUXV_PAIRS	22
+/* No dynamic loader is larger, and libraries are mapped below it. */
+#define LOADER_SIZE	(1 << 20)
+/* A later success is no second try, but the program going on with its work. */
+#define RETRY_WITHIN	2
+/* An error message comes in a few writes. Any more are not looked at. */
+#define MAX_COMPLAINTS	24
+#define NR_HISTORIES	256
+
+static struct history {
+	__u32 tid, calls;
+	__u32 failed_at;
+	__s32 failed_syscall;
+} histories[NR_HISTORIES];
+
+static __s32 complaints_left;
+
+static __always_inline struct history *own_history(void)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+	struct history *history = &histories[tid % NR_HISTORIES];
+
+	if (history->tid != tid)
+		*history = (struct history){ .tid = tid, .failed_syscall = -1 };
+	return history;
+}
+
+static __always_inline bool called_by_loader(void)
+{
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
+	__u64 auxv = (__u64)BPF_CORE_READ(task, mm)->saved_auxv;
+
+	for (int i = 0; i < AUXV_PAIRS; i++, auxv += 2 * sizeof(__u64)) {
+		if (read_word(auxv) == AT_BASE) {
+			__u64 base = read_word(auxv + sizeof(__u64));
+
+			return base && user_reg(REG_IP) - base < LOADER_SIZE;
+		}
+	}
+	return false;
+}
+
+/* The recorder compares @text with later complaints, and does not store it. */
+static __always_inline void note_failure(struct lbrsnap_record *r, char *text, __s32 syscall)
+{
+	struct history *history = own_history();
+
+	r->calls = history->calls;
+	complaints_left = MAX_COMPLAINTS;
+	if (!point.any_syscall)
+		return;
+	history->failed_at = history->calls;
+	history->failed_syscall = syscall;
+	if (point.compat)
+		return;
+	if (called_by_loader())
+		r->flags |= LBRSNAP_BY_LOADER;
+	/* A path is the first argument, or the second after a descriptor. */
+	if (bpf_probe_read_user_str(text, LBRSNAP_TEXT, (void *)user_reg(REG_DI)) < 0)
+		bpf_probe_read_user_str(text, LBRSNAP_TEXT, (void *)user_reg(REG_SI));
+}
+
+static __always_inline void note_complaint(const struct history *history, __s32 syscall)
+{
+	__u64 piece[2] = { user_reg(REG_SI), user_reg(REG_DX) };
+	struct lbrsnap_record *r = reserve_notice(LBRSNAP_COMPLAINT);
+	__u64 len;
+
+	if (!r)
+		return;
+	if (syscall == NR_WRITEV)
+		bpf_probe_read_user(piece, sizeof(piece), (void *)piece[0]);
+	/* The error's name comes at the end of a message. */
+	len = piece[1];
+	if (len > LBRSNAP_TEXT)
+		len = LBRSNAP_TEXT;
+	r->calls = history->calls;
+	r->request = len;
+	bpf_probe_read_user((void *)r + setup.text_at, len, (void *)(piece[0] + piece[1] - len));
+	bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
+}
+
+/* At the end of each system call of a wanted task. */
+static __always_inline void note_call(__s32 syscall, bool failed)
+{
+	struct history *history = own_history();
+	struct lbrsnap_record *r;
+
+	history->calls++;
+	if (failed)
+		return;
+	/* Complaining of a failed write is no second try at it. */
+	if (!point.compat && (syscall == NR_WRITE || syscall == NR_WRITEV) &&
+	    (__u32)user_reg(REG_DI) == STDERR) {
+		if (complaints_left > 0) {
+			complaints_left--;
+			note_complaint(history, syscall);
+		}
+		history->failed_syscall = -1;
+		return;
+	}
+	if (syscall == history->failed_syscall &&
+	    history->calls - history->failed_at <= RETRY_WITHIN + 1) {
+		history->failed_syscall = -1;
+		r = reserve_notice(LBRSNAP_RECOVERED);
+		if (r)
+			bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
+	}
+}
+
+#endif /* __LBRSNAP_BPF_EVIDENCE_H */

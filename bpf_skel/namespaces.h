@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The namespaces of a failing task, on which the meaning of a sysctl or a capability depends. */
+#ifndef __LBRSNAP_BPF_NAMESPACES_H
+#define __LBRSNAP_BPF_NAMESPACES_H
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct ipc_namespace___namespaces {
+	struct {
+		unsigned int inum;
+	} ns;
+};
+
+struct nsproxy___namespaces {
+	struct ipc_namespace___namespaces *ipc_ns;
+	struct net___lbrsnap *net_ns;
+};
+
+struct user_namespace___namespaces {
+	int level;
+};
+
+#pragma clang attribute pop
+
+static __always_inline void note_namespaces(struct lbrsnap_namespaces *ns)
+{
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task_btf();
+	const struct cred___lbrsnap *cred = task->cred;
+
+	*ns = (struct lbrsnap_namespaces){};
+	/* These come in soft interrupts, and have nothing to do with the current task. */
+	if (point.job == LBRSNAP_JOB_SOCKET || point.job == LBRSNAP_JOB_DROP)
+		return;
+	if (bpf_core_type_exists(struct net___lbrsnap))
+		ns->net = task->nsproxy->net_ns->ns.inum;
+	if (bpf_core_type_exists(struct ipc_namespace___namespaces))
+		ns->ipc = task->nsproxy->ipc_ns->ns.inum;
+	if (cred && cred->user_ns->level)
+		bpf_core_read(&ns->nested_caps, sizeof(ns->nested_caps), &cred->cap_effective);
+}
+
+#endif /* __LBRSNAP_BPF_NAMESPACES_H */

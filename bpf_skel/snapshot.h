@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Taking a snapshot into a scratch buffer, and making a record of it. */
+#ifndef __LBRSNAP_BPF_SNAPSHOT_H
+#define __LBRSNAP_BPF_SNAPSHOT_H
+
+#define ENOENT		2
+/* Of each group of CPUs. That many programs can interrupt or preempt each other. */
+#define NR_SCRATCH	8
+#define WAKEUP_WINDOW	8
+
+/* Shared with the recorder. */
+__u32 running;
+__u64 our_filter;			/* filter_state() when our event is in charge */
+struct lbrsnap_cpu_group cpu_groups[LBRSNAP_CPU_GROUPS];
+
+extern const struct cpu_hw_events cpu_hw_events __ksym __weak;
+
+struct scratch {
+	struct lbrsnap_branch branches[LBRSNAP_BRANCHES];
+	__u64 words[LBRSNAP_WORDS + 1];
+	__u64 results, key, duration, busy;
+	__u32 nr, flags;
+} __attribute__((aligned(64)));
+
+/* Claimed one at a time, so that nested and concurrent hits never share one. */
+static struct scratch scratches[LBRSNAP_CPU_GROUPS][NR_SCRATCH];
+
+/* The recorder makes the rings, and puts setup.nr_rings of them here. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, LBRSNAP_RINGS);
+	__type(key, __u32);
+	__array(values, struct {
+		__uint(type, BPF_MAP_TYPE_RINGBUF);
+		__uint(max_entries, 4096);
+	});
+} records SEC(".maps");
+
+/* A program stays on its CPU, so all that it writes is in one ring, and in order. */
+static __always_inline void *own_ring(void)
+{
+	__u32 index = bpf_get_smp_processor_id() % setup.nr_rings;
+
+	return bpf_map_lookup_elem(&records, &index);
+}
+
+static __always_inline struct lbrsnap_record *reserve_record(void *ring)
+{
+	return ring ? bpf_ringbuf_reserve(ring, setup.record_size, 0) : NULL;
+}
+
+static __always_inline __u64 cpu_group(void)
+{
+	return bpf_get_smp_processor_id() % LBRSNAP_CPU_GROUPS;
+}
+
+/* @lost is 0 or 1. Counting it either way leaves the caller no block to jump over. */
+static __always_inline __u64 lose_if(__u64 lost, __u64 group, enum lbrsnap_loss how)
+{
+	__sync_fetch_and_add(&cpu_groups[group].losses[how], lost);
+	return lost;
+}
+
+static __always_inline struct scratch *next_scratch(__u64 group)
+{
+	__u64 turn = __sync_fetch_and_add(&cpu_groups[group].next_scratch, 1);
+
+	return &scratches[group][turn % NR_SCRATCH];
+}
+
+/* The driver's filter, and whether AMD's driver still puts it into the hardware. */
+static __always_inline __u64 filter_state(const struct cpu_hw_events *cpuc)
+{
+	__u64 selected = bpf_core_field_exists(cpuc->lbr_select) && cpuc->lbr_select;
+
+	return cpuc->br_sel | selected << 63;
+}
+
+/* The helper says how deep the hardware is, and succeeds with old data. The driver knows more. */
+static __always_inline void validate(struct scratch *s, long size, bool ask_driver)
+{
+	const struct cpu_hw_events *cpuc;
+
+	s->nr = size > 0 ? (__u64)size / sizeof(s->branches[0]) : 0;
+	s->flags = size < 0 ? LBRSNAP_NO_RECORD : 0;
+	if (!ask_driver || !&cpu_hw_events)
+		return;
+	cpuc = bpf_this_cpu_ptr(&cpu_hw_events);
+	/* A kernel that counts properly says -ENOENT for a record that is merely empty. */
+	if (size == -ENOENT)
+		s->flags = 0;
+	if (cpuc->lbr_users == 1)
+		s->flags |= LBRSNAP_ALONE;
+	if (!cpuc->lbr_users)
+		s->flags |= LBRSNAP_NO_RECORD;
+	else if (filter_state(cpuc) != our_filter)
+		s->flags |= LBRSNAP_FOREIGN;
+	if (!point.snapshot_flags && cpuc->lbr_stack.nr < s->nr)
+		s->nr = cpuc->lbr_stack.nr;
+}
+
+/* @s is claimed. After this, branches are free. */
+static __always_inline void take_branches(struct scratch *s, bool ask_driver)
+{
+	long size = 0;
+
+	if (likely(setup.use_lbr))
+		size = bpf_get_branch_snapshot(s->branches, sizeof(s->branches),
+					       point.snapshot_flags);
+	s->nr = 0;
+	s->flags = 0;
+	s->key = 0;
+	s->duration = 0;
+	if (setup.use_lbr)
+		validate(s, size, ask_driver);
+}
+
+static __always_inline __u16 frames_in(long size)
+{
+	long failed = size >> 63;
+
+	barrier_var(failed);
+	return (__u64)(size & ~failed) / sizeof(__u64);
+}
+
+/*
+ * A wake-up costs an interrupt, and the recorder looks by itself several times a
+ * second. So wake it only as the ring fills past each mark. The window is several
+ * records wide, since other CPUs may be adding theirs.
+ */
+static __always_inline __u64 wakeup_flag(void *ring)
+{
+	__u64 waiting = ring ? bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) : 0;
+
+	return waiting >= setup.wakeup_size &&
+	       waiting % setup.wakeup_size < WAKEUP_WINDOW * setup.record_size ?
+	       BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+}
+
+/* All of a record but its call chain and its optional parts. */
+static __always_inline void fill(void *ctx, struct lbrsnap_record *r, const struct scratch *s,
+				 __u64 time, __s64 retval)
+{
+	r->time = time;
+	r->retval = retval;
+	r->duration = s->duration;
+	r->key = s->key;
+	r->id = point.id;
+	r->flags = s->flags;
+	r->nr_branches = s->nr;
+	r->nr_user = 0;
+	if (point.is_multi)
+		r->function = bpf_get_func_ip(ctx);
+	if (setup.frame_pointers)
+		r->caller = skipped_caller(ctx);
+	describe_task(r);
+	if (setup.use_lbr)
+		__builtin_memcpy(r->branches, s->branches, sizeof(r->branches));
+}
+
+static __always_inline void fill_chain(void *ctx, struct lbrsnap_record *r)
+{
+	r->nr_frames = frames_in(bpf_get_stack(ctx, r->frames, setup.nr_frames * sizeof(__u64), 0));
+}
+
+/* A record that is no snapshot, or NULL. Submit it. */
+static __always_inline struct lbrsnap_record *reserve_notice(__u16 flags)
+{
+	__u64 time = bpf_ktime_get_ns();
+	struct lbrsnap_record *r = reserve_record(own_ring());
+
+	if (!r)
+		return NULL;
+	r->time = time;
+	r->flags = flags;
+	describe_task(r);
+	return r;
+}
+
+#endif /* __LBRSNAP_BPF_SNAPSHOT_H */

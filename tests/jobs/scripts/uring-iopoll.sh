@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# A buffered write goes to an IOPOLL ring.
+"$@" uring-iopoll

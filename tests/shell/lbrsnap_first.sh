@@ -1,0 +1,15 @@
+#!/bin/bash
+# lbrsnap: the first command that a user tries names its check
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=tests/shell/lib/lbrsnap.sh
+. "$(dirname "$0")/lib/lbrsnap.sh"
+need_guest
+need_lbr
+
+# There is no DWARF under --symfs, as it is slow to read in a guest.
+ls_is_explained() {
+	run 2 perf lbrsnap why --symfs . -- ls /nowhere
+	has err '^ENOENT from statx\(\) in ls +exact' '^  (step_into|path_lookupat)\+' 'filename="/nowhere"'
+}
+unspoiled ls_is_explained

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <unistd.h>
+#include "lbrsnap/util/capture/host/ksyms.h"
+#include "unit.h"
+
+#define TEXT	0xffffffff81000000
+#define MODULE	0xffffffffc0000000
+
+/* As the kernel writes it: a module's symbols come last, and in any order. */
+static const char kallsyms[] =
+	"ffffffff81000000 T _text\n"
+	"ffffffff81000100 T __pfx___x64_sys_sync\n"
+	"ffffffff81000110 t __do_sys_sync\n"
+	"ffffffff81000110 T __ia32_sys_sync\n"
+	"ffffffff81000110 T __x64_sys_sync\n"
+	"ffffffff81000180 t __pfx_helper\n"
+	"ffffffff81000190 t __pi_helper\n"
+	"ffffffff81000190 t helper\n"
+	"ffffffff81000200 T _etext\n"
+	"ffffffff82000000 D jiffies\n"
+	"ffffffff82000100 b kprobe_table\n"
+	"ffffffff83000000 T start_kernel\n"
+	"ffffffffc0000040 t second\t[fake]\n"
+	"ffffffffc0002000 d __this_module\t[fake]\n"
+	"ffffffffc0000000 t helper\t[fake]\n";
+
+static int load(struct lbr_ksyms *ksyms, const char *text)
+{
+	char path[] = "/tmp/lbrsnap-kallsyms.XXXXXX";
+	int fd = mkstemp(path), err;
+
+	*ksyms = (struct lbr_ksyms){};
+	expect(fd >= 0 && write(fd, text, strlen(text)) == (ssize_t)strlen(text));
+	expect(!lbr_array__push(&ksyms->modules, ((struct lbr_module){ .name = "fake" })));
+	err = lbr_ksyms__read_symbols(ksyms, path);
+	close(fd);
+	unlink(path);
+	return err;
+}
+
+static const char *name_at(const struct lbr_ksyms *ksyms, u64 addr)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr);
+
+	return sym ? lbr_ksyms__name(ksyms, sym) : NULL;
+}
+
+static void test_look_ups(const struct lbr_ksyms *ksyms)
+{
+	const struct lbr_ksym *alias = lbr_ksyms__by_name(ksyms, "__do_sys_sync");
+	const struct lbr_ksym *in_module = lbr_ksyms__find(ksyms, MODULE + 0x3f);
+
+	expect(ksyms->text == TEXT && ksyms->text_end == TEXT + 0x200);
+	expect_text(name_at(ksyms, TEXT + 0x110), "__x64_sys_sync");
+	expect_text(name_at(ksyms, TEXT + 0x17f), "__x64_sys_sync");
+	expect(alias && alias->addr == TEXT + 0x110 && !alias->size);
+	/* Padding, the end of the text, and code that was freed after boot. */
+	expect_text(name_at(ksyms, TEXT + 0x180), NULL);
+	expect_text(name_at(ksyms, TEXT + 0x200), NULL);
+	expect(!lbr_ksyms__by_name(ksyms, "start_kernel"));
+
+	expect(in_module && in_module->addr == MODULE && in_module->size == 0x40);
+	expect_text(in_module ? lbr_ksyms__module_name(ksyms, in_module) : NULL, "fake");
+	expect(lbr_ksyms__landmark(ksyms, "kprobe_table", 0) == 0xffffffff82000100);
+	expect(lbr_ksyms__landmark(ksyms, "__this_module", 1) == MODULE + 0x2000);
+}
+
+/* Each address is looked up first, so that a stale hint would show. */
+static void test_new_code(struct lbr_ksyms *ksyms)
+{
+	expect_text(name_at(ksyms, TEXT + 0x150), "__x64_sys_sync");
+	expect_text(name_at(ksyms, TEXT + 0x1f0), "helper");
+	expect(!lbr_ksyms__insert(ksyms, TEXT + 0x140, 0x60, "bpf_prog_1"));
+	expect_text(name_at(ksyms, TEXT + 0x13f), "__x64_sys_sync");
+	expect_text(name_at(ksyms, TEXT + 0x150), "bpf_prog_1");
+	expect_text(name_at(ksyms, TEXT + 0x1f0), NULL);
+
+	expect(lbr_ksyms__room_at(ksyms, TEXT + 0x130, 4096) == 0x10);
+	expect(!lbr_ksyms__insert(ksyms, TEXT + 0x140, 0x10, "bpf_prog_2"));
+	expect_text(name_at(ksyms, TEXT + 0x140), "bpf_prog_2");
+	expect_text(name_at(ksyms, TEXT + 0x150), NULL);
+}
+
+void lbr_unit__ksyms(void)
+{
+	struct lbr_ksyms ksyms;
+
+	if (expect(!load(&ksyms, kallsyms))) {
+		test_look_ups(&ksyms);
+		test_new_code(&ksyms);
+	}
+	lbr_ksyms__exit(&ksyms);
+
+	/* So it looks under kptr_restrict. */
+	expect(load(&ksyms, "0000000000000000 T _text\n0000000000000000 T f\n") == -ENODATA);
+	lbr_ksyms__exit(&ksyms);
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The next step is the user's own command with one thing added. Each step is
+ * offered only if the recording was made without it, so the advice comes to an end.
+ */
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "advice.h"
+
+/* Room for FUNCTION@MODULE, with any name that the kernel allows. */
+#define MAX_TARGET_LEN 1100
+
+/* Up to two words to add. */
+struct step {
+	const char	*option;
+	char		function[MAX_TARGET_LEN];	/* empty for none */
+};
+
+static void name_function(struct step *step, const char *name, const char *module)
+{
+	scnprintf(step->function, sizeof(step->function), "%s%s%s", name, module ? "@" : "",
+		  module ?: "");
+}
+
+static void name_target(struct step *step, const struct lbr_explanation *expl)
+{
+	const struct lbr_target *target = expl->example.target;
+	const struct lbr_func *func = lbr_text__find(&expl->input->recording.text, target->addr);
+
+	if (target->syscall)
+		scnprintf(step->function, sizeof(step->function), "syscall:%s", target->syscall);
+	else
+		name_function(step, target->name, func ? func->module : NULL);
+}
+
+/* The number of the words before "--" and the command. */
+static size_t count_own_words(const struct lbr_recording *rec)
+{
+	size_t nr = 0;
+
+	while (nr < rec->words.nr && strcmp(rec->words.at[nr], "--"))
+		nr++;
+	return nr;
+}
+
+static bool has_word(const struct lbr_recording *rec, const char *word)
+{
+	for (size_t i = 0; i < count_own_words(rec); i++) {
+		if (!strcmp(rec->words.at[i], word))
+			return true;
+	}
+	return false;
+}
+
+/* No more branches would settle these, but the call's arguments may. */
+static bool depends_on_data(const struct lbr_explanation *expl)
+{
+	return (expl->placed.kind == LBR_AMBIGUOUS && expl->verdict.exhaustive &&
+		!expl->verdict.from_code) ||
+	       expl->verdict.reason == LBR_REASON_DATA || expl->verdict.reason == LBR_REASON_ALWAYS;
+}
+
+/* The kernel takes probes only in a function that has an ftrace site. */
+static bool can_be_probed(const struct lbr_explanation *expl, const struct lbr_func *func)
+{
+	const struct lbr_cfg *cfg =
+		lbr_cfg__get(&expl->input->recording.text, (struct lbr_func *)func);
+
+	if (!cfg || func->probed || func->role != LBR_ROLE_PLAIN)
+		return false;
+	return cfg->insns[0].hook || (cfg->nr > 1 && cfg->insns[1].hook);
+}
+
+/* For a failure that recurs by itself: there is no command to run again. */
+static bool find_probing_step(const struct lbr_explanation *expl, struct step *step)
+{
+	const struct lbr_func *unseen = lbr_expl__callee(expl, expl->verdict.unseen);
+	const struct lbr_recording *rec = &expl->input->recording;
+	const struct lbr_target *target = expl->example.target;
+
+	if (!rec->meta.has_kprobes || target->channel != LBR_CHANNEL_RETURN ||
+	    strstarts(target->name, "bpf:"))
+		return false;
+	if (lbr_engine__uses_probes(rec->meta.engine)) {
+		if (!can_be_probed(expl, unseen))
+			return false;
+		step->option = "--also";
+		name_function(step, unseen->name, unseen->module);
+		return !has_word(rec, step->function);
+	}
+	/* -j and -e would contradict the engine. */
+	if (has_word(rec, "-j") || has_word(rec, "-e"))
+		return false;
+	step->option = "--engine probe";
+	name_target(step, expl);
+	if (has_word(rec, step->function))
+		*step->function = '\0';
+	return true;
+}
+
+static bool find_step(const struct lbr_explanation *expl, struct step *step)
+{
+	const struct lbr_recording *rec = &expl->input->recording;
+	const struct lbr_meta *meta = &rec->meta;
+	bool is_call = expl->example.target->channel == LBR_CHANNEL_RETURN;
+	bool needs_branches = !depends_on_data(expl);
+
+	if (expl->verdict.reason == LBR_REASON_FILTER)
+		step->option = "-j cond";
+	else if (lbr_engine__uses_probes(meta->engine) && needs_branches &&
+		 find_probing_step(expl, step))
+		return true;
+	else if (meta->deep == LBR_DEEP_OFF && !lbr_engine__uses_probes(meta->engine) &&
+		 (needs_branches || expl->verdict.reason == LBR_REASON_DATA))
+		step->option = "--deep";
+	else if (meta->deep == LBR_DEEP_ON && expl->chain.dropped)
+		step->option = "--deep=all";
+	else if (meta->has_command && meta->has_kprobes && !meta->reruns && needs_branches &&
+		 !lbr_engine__uses_probes(meta->engine))
+		step->option = "--rerun";
+	else if (!meta->has_command && needs_branches && find_probing_step(expl, step))
+		return true;
+	else if (!meta->has_args && is_call)
+		*step = (struct step){ .option = "--args" };
+	else
+		return false;
+	return true;
+}
+
+/* Probes settle a drop that recurs, but only where drops are all that is traced. */
+static bool find_step_for_drop(const struct lbr_explanation *expl, struct step *step)
+{
+	const struct lbr_recording *rec = &expl->input->recording;
+
+	lbr_array__for_each(&rec->targets, target) {
+		if ((*target)->channel != LBR_CHANNEL_DROP)
+			return false;
+	}
+	step->option = "--engine probe";
+	return rec->meta.has_kprobes && !lbr_engine__uses_probes(rec->meta.engine) &&
+	       expl->verdict.from_code && !has_word(rec, "-j") && !has_word(rec, "-e");
+}
+
+static void say_words(struct lbr_out *out, const struct lbr_recording *rec, size_t from, size_t to)
+{
+	for (size_t i = from; i < to; i++) {
+		lbr_out__add(out, " ");
+		lbr_out__argument(out, rec->words.at[i]);
+	}
+}
+
+static void say_command(struct lbr_out *out, const struct lbr_explanation *expl, struct step *step)
+{
+	const struct lbr_recording *rec = &expl->input->recording;
+	size_t own = count_own_words(rec);
+
+	lbr_out__add(out, "perf lbrsnap why");
+	say_words(out, rec, 0, own);
+	lbr_out__add(out, " %s", step->option);
+	if (*step->function) {
+		lbr_out__add(out, " ");
+		lbr_out__word(out, step->function);
+	}
+	/* Format 1 does not have the command line, so the target must do. */
+	if (rec->meta.version == 1 && strcmp(step->option, "--engine probe")) {
+		name_target(step, expl);
+		lbr_out__add(out, " ");
+		lbr_out__word(out, step->function);
+	}
+	say_words(out, rec, own, rec->words.nr);
+}
+
+static void say_narrower_report(struct lbr_out *out, const struct lbr_explanation *expl)
+{
+	char buf[LBR_ERROR_NAME_LEN];
+
+	lbr_out__add(out, "perf lbrsnap report -i ");
+	lbr_out__argument(out, expl->input->recording.name);
+	lbr_out__add(out, " --errno %s", lbr_expl__error(expl, buf));
+}
+
+/* The command to try for a failure that is not explained exactly, if any would help. */
+bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl)
+{
+	enum lbr_reason reason = expl->verdict.reason;
+	struct step step = {};
+
+	if (expl->placed.kind == LBR_EXACT || reason == LBR_REASON_REPLACED)
+		return false;
+	if (!lbr_expl__failed(expl)) {
+		if (!find_step_for_drop(expl, &step))
+			return false;
+		say_command(out, expl, &step);
+	} else if (reason == LBR_REASON_NO_RECORD || reason == LBR_REASON_FOREIGN) {
+		lbr_out__add(out, "perf lbrsnap check");
+	} else if (reason == LBR_REASON_LIMIT) {
+		/* --errno cannot select a value that --retval made a failure. */
+		if (expl->input->report->live || !lbr_is_errno(expl->example.retval))
+			return false;
+		say_narrower_report(out, expl);
+	} else if (find_step(expl, &step)) {
+		say_command(out, expl, &step);
+	} else {
+		return false;
+	}
+	return true;
+}

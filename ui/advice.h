@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What to try next. It adds to the line, or returns false. */
+#ifndef __LBRSNAP_ADVICE_H
+#define __LBRSNAP_ADVICE_H
+
+#include "words.h"
+
+bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl);
+
+#endif /* __LBRSNAP_ADVICE_H */

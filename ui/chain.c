@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "chain.h"
+
+const char *lbr_join__name(enum lbr_join join)
+{
+	static const char *const names[] = {
+		[LBR_JOIN_RECORDED]	= "recorded",
+		[LBR_JOIN_INFERRED]	= "inferred",
+		[LBR_JOIN_MEMORY]	= "inferred, through memory",
+		[LBR_JOIN_TESTED]	= "tested",
+	};
+
+	return names[join];
+}
+
+void lbr_print__messages(struct lbr_out *out, const struct lbr_explanation *expl)
+{
+	if (expl->example.target->channel == LBR_CHANNEL_SECCOMP)
+		lbr_out__line(out, "  A seccomp filter of the process answered, and the system call did not run.");
+	lbr_array__for_each(&expl->chain.messages, message)
+		lbr_out__line(out, "  the kernel said: %s", *message);
+}
+
+static void print_tested(struct lbr_out *out, const struct lbr_snapshot *snap)
+{
+	char buf[LBR_ERROR_NAME_LEN];
+
+	lbr_out__line(out, "  after %s from %s(), whose result this check tested",
+		      lbr_error__name(snap->target->returns, snap->retval, buf),
+		      snap->target->name);
+}
+
+/* A recursion can return through the same function dozens of times. */
+static bool repeats_last(const struct lbr_chain_link *links, size_t i)
+{
+	return i && links[i - 1].snap->target == links[i].snap->target &&
+	       links[i].join == LBR_JOIN_INFERRED;
+}
+
+/* Only the functions that deep tracing saw return it. The "via" line has those between. */
+static void print_returns(struct lbr_out *out, const struct lbr_explanation *expl, size_t nr)
+{
+	const struct lbr_chain_link *links = expl->chain.links.at;
+	bool inferred = false;
+
+	lbr_out__add(out, "  returned by %s", links[nr - 1].snap->target->name);
+	for (size_t i = nr; i--;) {
+		if (repeats_last(links, i))
+			continue;
+		if (links[i].join == LBR_JOIN_MEMORY)
+			lbr_out__add(out, ", through memory");
+		lbr_out__add(out, ", ");
+		if (i)
+			lbr_out__add(out, "%s", links[i - 1].snap->target->name);
+		else
+			lbr_say__source(out, expl->example.target);
+		if (links[i].join != LBR_JOIN_RECORDED) {
+			lbr_out__add(out, "*");
+			inferred = true;
+		}
+	}
+	if (inferred)
+		lbr_out__add(out, "  (* inferred)");
+	lbr_out__end(out);
+}
+
+void lbr_print__chain(struct lbr_out *out, const struct lbr_explanation *expl)
+{
+	const struct lbr_chain_link *links = expl->chain.links.at;
+	size_t nr = expl->chain.links.nr;
+
+	if (nr && links[nr - 1].join == LBR_JOIN_TESTED)
+		print_tested(out, links[--nr].snap);
+	if (nr)
+		print_returns(out, expl, nr);
+	if (expl->placed.kind == LBR_EXACT)
+		return;
+	if (expl->chain.dropped)
+		lbr_out__line(out, "  %s() had no hook, as other processes call it often.",
+			      expl->chain.dropped->name);
+	else if (expl->example.flags & LBR_SNAP_INCOMPLETE)
+		lbr_out__line(out, "  Deep tracing may have missed a part of this call.");
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf lbrsnap check. */
+#include <errno.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/utsname.h>
+#include <api/fs/fs.h>
+#include <internal/lib.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/capture/engine/deep.h"
+#include "lbrsnap/util/capture/engine/trial.h"
+#include "lbrsnap/util/capture/host/host.h"
+#include "commands.h"
+
+struct checker {
+	FILE			*out;
+	struct lbr_ksyms	ksyms;
+	struct lbr_problem	problem;
+	bool			early;
+};
+
+/* Print a line: @good, or the problem. Returns @err. */
+static int answer(struct checker *c, const char *topic, int err, const char *good)
+{
+	fprintf(c->out, "%-15s %-4s %s\n", topic, err ? "no" : "yes", err ? c->problem.text : good);
+	fflush(c->out);
+	return err;
+}
+
+static void measure_filter(struct checker *c, u64 filter)
+{
+	struct lbr_trial trial = { .filter = PERF_SAMPLE_BRANCH_KERNEL | filter };
+
+	if (lbr_trial__run(&trial, &c->ksyms, &c->problem))
+		fprintf(c->out, " %s", c->problem.text);
+	else
+		fprintf(c->out, " %2u", trial.wasted);
+	trial.early = true;
+	if (c->early && !lbr_trial__run(&trial, &c->ksyms, &c->problem))
+		fprintf(c->out, ", and %u with early snapshots", trial.wasted);
+}
+
+static void measure_filters(struct checker *c)
+{
+	static const struct {
+		const char *name;
+		u64 bits;
+	} filters[] = {
+		{ "cond", PERF_SAMPLE_BRANCH_COND },
+		{ "any", PERF_SAMPLE_BRANCH_ANY },
+		{ "any_call", PERF_SAMPLE_BRANCH_ANY_CALL },
+		{ "any_ret", PERF_SAMPLE_BRANCH_ANY_RETURN },
+		{ "cond,any_ret", PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_ANY_RETURN },
+	};
+
+	fprintf(c->out, "\nEntries that the tracer wastes, of %d:\n", lbr_host__lbr_depth());
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
+		fprintf(c->out, "  %-13s", filters[i].name);
+		measure_filter(c, filters[i].bits);
+		fprintf(c->out, "%s\n", i ? "" : "  (the default)");
+		fflush(c->out);
+	}
+}
+
+static int check_lbr(struct checker *c)
+{
+	struct lbr_trial trial = { .filter = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_COND };
+	struct lbr_bpf bpf = { .setup.use_lbr = true };
+	int err = lbr_trial__run(&trial, &c->ksyms, &c->problem), stats = 0;
+	char text[128];
+
+	scnprintf(text, sizeof(text), "%d entries deep%s", lbr_host__lbr_depth(),
+		  lbr_host__is_emulated() ? ", on an emulated CPU" : "");
+	if (answer(c, "LBR", err, text))
+		return err;
+	c->early = !lbr_bpf__load(&bpf, page_size, NULL, NULL, &c->problem) &&
+		   lbr_trial__has_early(&bpf, &c->ksyms);
+	lbr_bpf__exit(&bpf);
+	lbr_problem__set(&c->problem, 0, "That is usual: they take a patched kernel, and help only filters other than cond.");
+	answer(c, "early snapshots", c->early ? 0 : -ENOSYS, "the trampoline stops the record");
+	if (!sysctl__read_int("kernel/bpf_stats_enabled", &stats) && stats)
+		fputs("kernel.bpf_stats_enabled is on, which wastes entries. Turn it off while recording.\n", c->out);
+	return 0;
+}
+
+static void check_deep(struct checker *c)
+{
+	struct lbr_links links;
+
+	lbr_links__try(&links);
+	lbr_problem__set(&c->problem, 0, "It needs tracing_multi (Linux 7.2) or CONFIG_FPROBE, and CONFIG_KALLSYMS_ALL. Without it, clean-up may hide a check.");
+	answer(c, "deep tracing", lbr_deep__is_possible(&links, &c->ksyms) ? 0 : -ENOSYS,
+	       links.has_tracing_multi ? "through tracing_multi" : "through kretprobe.multi");
+}
+
+static void list_engines(struct checker *c, bool lbr, bool probes)
+{
+	const char *without_lbr = probes ? "probe" : "exit";
+
+	fputs("\nEngines that work here:\n", c->out);
+	if (lbr)
+		fputs("  lbr    one snapshot for each failing call, and a wipe of the record at each context switch\n", c->out);
+	if (probes)
+		fputs("  probe  a trap at each conditional of the probed functions, for every caller; seconds to start and stop\n", c->out);
+	fputs("  exit   a call chain for each failing call; no branches, so it lists candidates\n", c->out);
+	fprintf(c->out, "The default is %s.\n", lbr ? "lbr" : without_lbr);
+}
+
+/* What every engine needs. Each lack gets its line. */
+static bool check_basics(struct checker *c)
+{
+	struct lbr_trial without_lbr = {};
+	struct utsname name;
+	bool good = true;
+	int err;
+
+	uname(&name);
+	good &= !answer(c, "privileges", lbr_host__check_privileges(&c->problem),
+			"may load BPF and use perf");
+	good &= !answer(c, "kernel and BTF", lbr_host__check_btf(&c->problem), name.release);
+	err = lbr_host__check_lockdown(&c->problem);
+	if (!err)
+		err = lbr_ksyms__load(&c->ksyms, &c->problem);
+	good &= !answer(c, "kernel access", err, "addresses are visible");
+	if (!good)
+		return false;
+	if (lbr_host__can_deadlock(&c->ksyms) &&
+	    answer(c, "safe detaching", lbr_host__check_namespace(&c->ksyms, &c->problem),
+		   "here, but not within a PID namespace: this kernel deadlocks if one ends under a tracer"))
+		return false;
+	err = lbr_host__check_helpers(&c->ksyms, &c->problem);
+	if (!err)
+		err = lbr_trial__run(&without_lbr, &c->ksyms, &c->problem);
+	return !answer(c, "fentry", err, "a trial program ran");
+}
+
+/* perf mounts tracefs when it looks for it. Whoever may do that may also do this. */
+static void keep_mounts_private(void)
+{
+	if (!unshare(CLONE_NEWNS))
+		mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL);
+}
+
+/* Fails if no engine works. */
+int lbr_cmd__check(struct lbr_problem *problem)
+{
+	struct checker c = { .out = stdout };
+	int err = 0;
+
+	keep_mounts_private();
+	if (check_basics(&c)) {
+		bool lbr = !check_lbr(&c);
+		bool probes = !answer(&c, "kprobes", lbr_host__check_kprobes(&c.problem),
+				      "they can be defined");
+
+		check_deep(&c);
+		if (lbr)
+			measure_filters(&c);
+		list_engines(&c, lbr, probes);
+	} else {
+		if (!lbr_host__lbr_depth())
+			answer(&c, "LBR", lbr_host__why_no_event(-ENOENT, &c.problem), NULL);
+		err = lbr_problem__set(problem, -EOPNOTSUPP,
+				       "Nothing can be recorded here until that is mended.");
+	}
+	lbr_ksyms__exit(&c.ksyms);
+	return err;
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf lbrsnap record, and what the recorder says as it starts, works and ends. */
+#include <linux/kernel.h>
+#include "lbrsnap/ui/out.h"
+#include "lbrsnap/util/capture/recorder.h"
+#include "commands.h"
+#include "util/debug.h"
+
+/* Fewer steps than this are over before anyone wonders. */
+#define PROGRESS_FROM 20
+
+/* Names of files and functions may hold anything, so this goes out as other text does. */
+static __printf(1, 2) void notice(const char *fmt, ...)
+{
+	struct lbr_out out = { .file = stderr };
+	char text[PATH_MAX + 256];
+	va_list args;
+
+	if (quiet)
+		return;
+	va_start(args, fmt);
+	vscnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	lbr_out__line(&out, "%s", text);
+	lbr_out__exit(&out);
+}
+
+static void show_progress(const char *doing, size_t done, size_t total)
+{
+	if (total < PROGRESS_FROM || quiet)
+		return;
+	if (isatty(STDERR_FILENO))
+		fprintf(stderr, done < total ? "\r%s: %zu of %zu" : "\r\033[K", doing, done, total);
+	else if (done % (total / 4 + 1) == 0 && done < total)
+		fprintf(stderr, "%s: %zu of %zu\n", doing, done, total);
+}
+
+static void announce_deep(const struct lbr_recorder *r)
+{
+	if (r->meta.deep == LBR_DEEP_ON)
+		notice("[ perf lbrsnap: deep tracing %zu functions; those that other processes call often are dropped ]",
+		       r->deep.nr_hooks);
+	else if (r->meta.deep == LBR_DEEP_ALL)
+		notice("[ perf lbrsnap: deep tracing %zu functions, which slows every process ]",
+		       r->deep.nr_hooks);
+	else if (r->meta.deep == LBR_DEEP_UNAVAILABLE && !r->bpf.setup.deep)
+		notice("[ perf lbrsnap: no deep tracing: it needs tracing_multi or CONFIG_FPROBE, and CONFIG_KALLSYMS_ALL ]");
+}
+
+static void announce_lbr(const struct lbr_recorder *r)
+{
+	if (!r->bpf.asks_driver)
+		notice("Without CONFIG_KALLSYMS_ALL, a record that has gone stale cannot be told from a fresh one.");
+	notice("[ perf lbrsnap: engine lbr, %llu entries%s%s ]", (unsigned long long)r->meta.depth,
+	       r->meta.early ? ", early snapshots" : "",
+	       r->meta.emulated ? ", on an emulated CPU" : "");
+}
+
+static void announce_probes(const struct lbr_recorder *r, const char *reason)
+{
+	const struct lbr_probes *probes = &r->probes;
+
+	if (r->opts->drops)
+		notice("[ perf lbrsnap: engine probe%s: a drop that recurs gets probes for a while, which slow other packets too ]",
+		       reason);
+	else
+		notice("[ perf lbrsnap: engine probe%s: %u probes in %u function%s, which slows every caller; %u refused by the kernel, %u over the budget ]",
+		       reason, probes->kprobes.nr, probes->nr_funcs,
+		       probes->nr_funcs == 1 ? "" : "s", probes->nr_refused,
+		       probes->nr_over_budget);
+}
+
+static void announce_engine(const struct lbr_recorder *r)
+{
+	const char *reason = r->fell_back ? " (there is no usable LBR here)" : "";
+	enum lbr_engine engine = r->meta.engine;
+
+	switch (engine) {
+	case LBR_ENGINE_LBR:
+		announce_lbr(r);
+		break;
+	case LBR_ENGINE_PROBE:
+		announce_probes(r, reason);
+		break;
+	case LBR_ENGINE_EXIT:
+		notice("[ perf lbrsnap: engine exit%s: no branches, so verdicts come from the code alone ]",
+		       reason);
+		break;
+	case LBR_ENGINE_AUTO:
+	default:
+		break;
+	}
+}
+
+static void announce(const struct lbr_recorder *r)
+{
+	if (lbr_replacements__are_hidden())
+		notice("Without CAP_SYS_ADMIN, BPF programs that answer for a kernel function (LSM, fmod_ret) cannot be seen.");
+	announce_deep(r);
+	if (r->opts->drops && r->opts->command)
+		notice("[ perf lbrsnap: packets are dropped in interrupts, so the command only sets the duration; --netns and --packet narrow it ]");
+	announce_engine(r);
+}
+
+static void print_totals(const struct lbr_recorder *r)
+{
+	static const char *const causes[LBR_LOST__NR] = {
+		"the buffer was full; raise -m, or use --summary",
+		"no scratch buffer was free",
+		"our program was already running on that CPU; these calls may have succeeded",
+		"over --max-rate",
+		"they could not be written",
+	};
+	const struct lbr_writer *w = &r->writer;
+	unsigned long long lost = 0;
+	char more[PATH_MAX + 128] = "";
+	u64 losses[LBR_LOST__NR];
+	int len = 0;
+
+	memcpy(losses, r->totals.losses, sizeof(losses));
+	losses[LBR_LOST_WRITE] = w->nr_dropped;
+	for (int i = 0; i < LBR_LOST__NR; i++)
+		lost += losses[i];
+	if (r->opts->summary)
+		len = scnprintf(more, sizeof(more), ", %llu more counted",
+				(unsigned long long)r->totals.nr_repeats);
+	if (r->opts->output)
+		scnprintf(more + len, sizeof(more) - len, "; wrote %.3f MB to %s%s",
+			  (w->earlier_size + w->size) / 1048576.0, r->opts->output,
+			  r->opts->switching.is_on ? ".<timestamp>" : "");
+	if (r->opts->output || lost)
+		notice("[ perf lbrsnap: %llu snapshot%s, %llu lost%s ]",
+		       (unsigned long long)w->nr_stored, w->nr_stored == 1 ? "" : "s", lost, more);
+	for (int i = 0; i < LBR_LOST__NR; i++) {
+		if (losses[i])
+			notice("  %llu lost: %s", (unsigned long long)losses[i],
+			       causes[i]);
+	}
+	if (r->totals.nr_without_record)
+		notice("  %llu have no branches: the LBR was stopped, or taken by another user",
+		       (unsigned long long)r->totals.nr_without_record);
+	if (lbr_bpf__nr_uncounted(&r->bpf))
+		notice("  %llu were stored and not only counted: the kernel's table of repeats was full",
+		       (unsigned long long)lbr_bpf__nr_uncounted(&r->bpf));
+	if (r->totals.overflows)
+		notice("  %llu time%s, deep tracing lost errors or messages from below a failure",
+		       (unsigned long long)r->totals.overflows, r->totals.overflows == 1 ? "" : "s");
+	if (r->totals.side_band_lost)
+		notice("  %llu records of processes and kernel text were lost as well",
+		       (unsigned long long)r->totals.side_band_lost);
+}
+
+const struct lbr_observer lbr_cmd__observer = { notice, show_progress, announce, print_totals };
+
+int lbr_cmd__record(const struct lbr_options *opts, struct lbr_ending *ending,
+		    struct lbr_problem *problem)
+{
+	return lbr_capture__record(opts, NULL, ending, problem);
+}

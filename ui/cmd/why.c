@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf lbrsnap why: a report that listens to the recorder. */
+#include <unistd.h>
+#include <linux/time64.h>
+#include "lbrsnap/ui/stdio/json.h"
+#include "lbrsnap/ui/stdio/text.h"
+#include "lbrsnap/util/explain/feed.h"
+#include "lbrsnap/util/explain/plans.h"
+#include "commands.h"
+
+/* After a signal, what is not explained within this time is only counted. */
+#define GRACE	(700 * NSEC_PER_MSEC)
+#define POLL_US	5000
+
+struct why {
+	struct lbr_view		*view;
+	struct lbr_input	*input;
+	struct lbr_feed		feed;
+	struct lbr_plans	plans;
+	struct lbr_out		out;
+	size_t			next_cause;	/* to be asked for a descent */
+	bool			has_begun, has_ended;
+	int			err;		/* of explaining, once that has ended */
+};
+
+static int on_record(const struct perf_event_header *record, void *arg)
+{
+	struct why *why = arg;
+	int err = lbr_feed__push(&why->feed, record);
+
+	/* The first record is the description, and a -k that does not fit must stop the command. */
+	if (!err && !why->has_begun) {
+		why->has_begun = true;
+		err = lbr_feed__wait(&why->feed);
+	}
+	return err;
+}
+
+/* With a whole command traced, only its end shows which failure mattered. */
+static bool waits_for_the_end(const struct why *why)
+{
+	return why->input->recording.meta.has_evidence && !why->view->all && !why->view->path;
+}
+
+/* This runs in the feed's thread. */
+static int on_cause(const struct lbr_cause *cause)
+{
+	struct why *why = cause->expl->input->report->arg;
+	int err = 0;
+
+	if (waits_for_the_end(why))
+		return 0;
+	lbr_print__cause(&why->out, cause, 0);
+	if (why->view->path)
+		err = lbr_print__path(&why->out, cause->expl);
+	lbr_out__end(&why->out);
+	if (!err && fflush(why->out.file))
+		err = -errno;
+	return err;
+}
+
+/* A failure that came out of a callee more than once will most likely do so again. */
+static u64 next_descent(void *arg)
+{
+	struct why *why = arg;
+	const struct lbr_report *report = &why->view->report;
+
+	if (!lbr_feed__is_idle(&why->feed))
+		return 0;
+	for (size_t tried = 0; tried < report->causes.nr; tried++) {
+		const struct lbr_cause *cause =
+			report->causes.at[why->next_cause++ % report->causes.nr];
+		const struct lbr_explanation *expl = cause->expl;
+		const struct lbr_func *callee = lbr_expl__callee(expl, expl->verdict.unseen);
+
+		if (expl->placed.kind != LBR_EXACT && callee && !callee->probed && cause->count > 1)
+			return callee->start;
+	}
+	return 0;
+}
+
+static bool next_rerun(void *arg, struct lbr_plan *plan)
+{
+	struct why *why = arg;
+
+	lbr_feed__wait(&why->feed);
+	return lbr_report__plan_rerun(&why->view->report, plan);
+}
+
+static bool next_watch(void *arg, struct lbr_watch *watch)
+{
+	struct why *why = arg;
+
+	lbr_feed__wait(&why->feed);
+	return lbr_report__plan_watch(&why->view->report, watch);
+}
+
+static bool next_recurring(void *arg, struct lbr_watch *watch)
+{
+	struct why *why = arg;
+
+	return lbr_plans__take_watch(&why->plans, watch);
+}
+
+static bool next_drop(void *arg, struct lbr_plan *plan)
+{
+	struct why *why = arg;
+
+	return lbr_plans__take_drop(&why->plans, plan);
+}
+
+static void on_stop(void *arg)
+{
+	struct why *why = arg;
+
+	lbr_feed__set_deadline(&why->feed, GRACE, &why->view->report.hurry);
+}
+
+/* The signal may also come now, after the command has ended. */
+static int finish_explaining(struct why *why)
+{
+	while (!lbr_stop && !lbr_feed__is_idle(&why->feed))
+		usleep(POLL_US);
+	if (lbr_stop)
+		on_stop(why);
+	return lbr_feed__finish(&why->feed);
+}
+
+static void print_end(struct why *why)
+{
+	struct lbr_report *report = &why->view->report;
+
+	lbr_report__sort(report);
+	if (why->view->json) {
+		lbr_json__report(why->out.file, report);
+		return;
+	}
+	lbr_print__damage(&why->out, report);
+	if (waits_for_the_end(why)) {
+		lbr_print__answer(&why->out, report);
+		return;
+	}
+	lbr_print__summary(&why->out, report);
+	if (report->main.cause && why->input->recording.meta.has_evidence) {
+		lbr_out__end(&why->out);
+		lbr_print__cause(&why->out, report->main.cause, 0);
+	}
+	lbr_print__outcome(&why->out, report);
+}
+
+/* Only the first call counts. What was found before an error is still worth a summary. */
+static void sum_up(struct why *why, bool has_failed)
+{
+	if (why->has_ended)
+		return;
+	why->has_ended = true;
+	why->err = finish_explaining(why);
+	has_failed |= why->err;
+	why->view->report.limited |= why->input->recording.nr_skipped;
+	if (why->input->recording.meta.version && (!has_failed || why->view->report.causes.nr))
+		print_end(why);
+	fflush(why->out.file);
+}
+
+static void on_stopped(void *arg)
+{
+	sum_up(arg, false);
+}
+
+int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct lbr_ending *ending,
+		  struct lbr_problem *problem)
+{
+	/* The command owns standard output, as under strace. */
+	bool taken = opts->command || (opts->output && !strcmp(opts->output, "-"));
+	struct why why = { .view = view, .out.file = taken ? stderr : stdout };
+	const struct lbr_consumer consumer = {
+		.record = on_record, .next_descent = next_descent, .next_rerun = next_rerun,
+		.next_watch = next_watch, .next_recurring = next_recurring, .next_drop = next_drop,
+		.on_stop = on_stop, .on_stopped = on_stopped, .arg = &why,
+	};
+	struct lbr_report *report = &view->report;
+	int err;
+
+	report->arg = &why;
+	report->live = true;
+	report->detail = view->json ? LBR_DETAIL_PATHS : LBR_DETAIL_VERDICTS;
+	report->on_input = lbr_view__hint;
+	report->on_cause = view->json ? NULL : on_cause;
+	err = lbr_report__init(report, problem);
+	if (err)
+		return err;
+	why.input = lbr_report__add_input(report, "this run");
+	if (!why.input)
+		return -ENOMEM;
+	err = lbr_feed__start(&why.feed, &why.input->recording);
+	if (err)
+		return err;
+	report->problem = &why.feed.problem;
+	lbr_plans__init(&why.plans);
+	report->plans = &why.plans;
+
+	err = lbr_capture__record(opts, &consumer, ending, problem);
+	sum_up(&why, err);
+	if (!ending->signal)
+		ending->signal = lbr_stop;
+	if (why.err && *why.feed.problem.text)
+		*problem = why.feed.problem;
+	lbr_plans__exit(&why.plans);
+	lbr_out__exit(&why.out);
+	return err ?: why.err;
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What to install or give so that verdicts come with lines and statements. */
+#ifndef __LBRSNAP_HINTS_H
+#define __LBRSNAP_HINTS_H
+
+#include "words.h"
+
+void lbr_print__hints(struct lbr_out *out, const struct lbr_input *input);
+void lbr_print__late_hints(const struct lbr_images *images);
+void lbr_print__progress(const struct lbr_task *task);
+
+#endif /* __LBRSNAP_HINTS_H */

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include "place.h"
+
+/* More than this many would push the rest of a cause off the screen. JSON has them all. */
+#define MAX_CANDIDATES 12
+/* Of the line number and the arrow before a line of source. */
+#define MARGIN_WIDTH 10
+
+static size_t indent_of(const char *line)
+{
+	size_t column = 0;
+
+	for (; *line == ' ' || *line == '\t'; line++)
+		column += *line == ' ' ? 1 : LBR_TAB_WIDTH - column % LBR_TAB_WIDTH;
+	return column;
+}
+
+/* The columns that the first @len bytes of @line take on the screen. */
+static size_t width_of(const char *line, size_t len)
+{
+	size_t column = 0;
+
+	for (size_t i = 0; i < len && line[i]; i++) {
+		if (line[i] == '\t')
+			column += LBR_TAB_WIDTH - column % LBR_TAB_WIDTH;
+		else
+			column += !lbr_utf8__continues(line[i]);
+	}
+	return column;
+}
+
+/* The bytes of line @number that lie within @span, without the space around them. */
+static bool part_of(const struct lbr_source_file *file, int number, const struct lbr_span *span,
+		    size_t *start, size_t *end)
+{
+	const char *line = lbr_source_file__line(file, number);
+
+	if (number < span->first.line || number > span->last.line)
+		return false;
+	*end = strlen(line);
+	*start = number == span->first.line ? span->first.column - 1 : 0;
+	if (number == span->last.line)
+		*end = min_t(size_t, *end, span->last.column);
+	while (*start < *end && isspace(line[*start]))
+		++*start;
+	while (*start < *end && isspace(line[*end - 1]))
+		--*end;
+	return *start < *end;
+}
+
+/* Underline what line @number has of @span, as compilers do. */
+static void print_caret(struct lbr_out *out, const struct lbr_source_file *file, int number,
+			const struct lbr_span *span, size_t indent)
+{
+	const char *line = lbr_source_file__line(file, number);
+	size_t start, end;
+
+	if (!part_of(file, number, span, &start, &end))
+		return;
+	indent = min(indent, indent_of(line));
+	lbr_out__pad(out, MARGIN_WIDTH + width_of(line, start) - indent);
+	for (size_t i = width_of(line, start); i < width_of(line, end); i++) {
+		bool is_first = number == span->first.line && i == width_of(line, start);
+
+		lbr_out__add(out, is_first ? "^" : "~");
+	}
+	lbr_out__end(out);
+}
+
+static void print_statement(struct lbr_out *out, const struct lbr_source_file *file,
+			    const struct lbr_place *place)
+{
+	int first, last;
+	size_t indent;
+
+	lbr_source_file__statement(file, place->at.line, &first, &last);
+	last = lbr_source_file__body_end(file, last);
+	indent = indent_of(lbr_source_file__line(file, first));
+	for (int at = first; at <= last; at++) {
+		lbr_out__add(out, "%6d %c  ", at, at == place->at.line ? '>' : ' ');
+		lbr_out__source(out, lbr_source_file__line(file, at), indent);
+		lbr_out__end(out);
+		print_caret(out, file, at, &place->condition, indent);
+	}
+}
+
+/* With its line of source, or with the @whole statement below. */
+void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
+		      const struct lbr_place *place, bool whole)
+{
+	const struct lbr_source_file *file =
+		place->text ? NULL : lbr_lines__source(&expl->input->lines, &place->at);
+	const char *text = file ? lbr_source_file__line(file, place->at.line) : place->text;
+
+	lbr_say__place(out, place);
+	if (place->at.function)
+		lbr_out__add(out, " in %s()", place->at.function);
+	if (!place->at.file) {
+		lbr_out__add(out, ": ");
+		lbr_say__instruction(out, expl->input, place->site.cfg, place->site.idx);
+		if (place->site.taken >= 0)
+			lbr_out__add(out, place->site.taken ? ", taken" : ", not taken");
+	} else if (text && !whole) {
+		lbr_out__add(out, ": ");
+		lbr_out__code(out, text);
+	}
+	lbr_out__end(out);
+	if (whole && file) {
+		print_statement(out, file, place);
+	} else if (whole && text) {
+		lbr_out__add(out, "%6d >  ", place->at.line);
+		lbr_out__code(out, text);
+		lbr_out__end(out);
+	}
+}
+
+void lbr_print__candidates(struct lbr_out *out, const struct lbr_explanation *expl)
+{
+	const struct lbr_placed *placed = &expl->placed;
+	size_t shown = 0, left = 0;
+
+	lbr_array__for_each(&placed->candidates, place) {
+		if (place->addr == placed->headline.addr &&
+		    place->at.line == placed->headline.at.line)
+			continue;
+		if (shown == MAX_CANDIDATES) {
+			left++;
+			continue;
+		}
+		if (!shown++ && placed->kind != LBR_AMBIGUOUS && expl->verdict.from_code)
+			lbr_out__line(out, "  By the code alone, the candidates are:");
+		if (shown == 1 && placed->kind == LBR_AMBIGUOUS && !placed->headline.symbol)
+			lbr_out__add(out, placed->candidates.nr > 1 ? "  either " : "  perhaps ");
+		else
+			lbr_out__add(out, "  or ");
+		if (place->site.is_call)
+			lbr_out__add(out, "the call at ");
+		lbr_print__place(out, expl, place, false);
+	}
+	if (left)
+		lbr_out__line(out, "  or %zu more, which --json lists", left);
+}
+
+/* The source text of the operand that decided. False, with nothing added, if it is not known. */
+bool lbr_say__condition(struct lbr_out *out, const struct lbr_explanation *expl,
+			const struct lbr_place *place)
+{
+	const struct lbr_span *span = &place->condition;
+	const struct lbr_source_file *file = NULL;
+	const char *space = "";
+	size_t start, end;
+
+	if (span->first.line)
+		file = lbr_lines__source(&expl->input->lines, &place->at);
+	for (int number = span->first.line; file && number <= span->last.line; number++) {
+		const char *line = lbr_source_file__line(file, number);
+
+		if (!part_of(file, number, span, &start, &end))
+			continue;
+		while (start < end) {
+			size_t len = min(strcspn(line + start, " \t"), end - start);
+
+			lbr_out__add(out, "%s%.*s", space, (int)len, line + start);
+			start += len + strspn(line + start + len, " \t");
+			space = " ";
+		}
+	}
+	return *space;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A verdict's places, with their source. */
+#ifndef __LBRSNAP_UI_PLACE_H
+#define __LBRSNAP_UI_PLACE_H
+
+#include "words.h"
+
+void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
+		      const struct lbr_place *place, bool whole);
+void lbr_print__candidates(struct lbr_out *out, const struct lbr_explanation *expl);
+bool lbr_say__condition(struct lbr_out *out, const struct lbr_explanation *expl,
+			const struct lbr_place *place);
+
+#endif /* __LBRSNAP_UI_PLACE_H */

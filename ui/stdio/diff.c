@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Records begin at different points of a call, so two paths have no common
+ * start to compare from. Instead, calls part at a conditional where failing
+ * ones went a way that no succeeding one did, and succeeding ones went the other.
+ */
+#include <errno.h>
+#include <linux/kernel.h>
+#include "diff.h"
+#include "text.h"
+#include "util/intlist.h"
+
+/* So that a cause fits a screen. The rest are counted, but the verdict's own is always shown. */
+#define MAX_PARTINGS 6
+struct tally {
+	u64			calls[2];
+	const struct lbr_path_count	*last[2];	/* a loop counts once */
+	bool			shown;
+};
+
+struct tallies {
+	struct lbr_keymap	map;
+	struct lbr_key		key;		/* of the last look-up */
+};
+
+/*
+ * The tally of a conditional, or with no @cfg of the whole target; NULL if there is none.
+ * Keys are made of names, which mean the same in every boot of a kernel.
+ */
+static struct tally *find_tally(struct tallies *tallies, const struct lbr_explanation *expl,
+				const struct lbr_cfg *cfg, u32 idx)
+{
+	struct lbr_key *key = &tallies->key;
+
+	lbr_key__reset(key);
+	lbr_key__add_string(key, expl->input->recording.meta.build_id);
+	lbr_key__add_string(key, expl->example.target->name);
+	if (cfg) {
+		u64 addr = cfg->insns[idx].addr;
+		const struct lbr_func *part = lbr_cfg__part(cfg, addr);
+
+		lbr_key__add_string(key, part->name);
+		lbr_key__add(key, (u64)part->size << 32 | (addr - part->start));
+	}
+	return lbr_keymap__find(&tallies->map, key);
+}
+
+/* Count the way that @step went, or with none, the call. */
+static int count_way(struct tallies *tallies, const struct lbr_path_count *path,
+		     const struct lbr_step *step)
+{
+	struct tally *tally = step ? find_tally(tallies, path->expl, step->cfg, step->idx) :
+				     find_tally(tallies, path->expl, NULL, 0);
+	bool taken = step && step->taken;
+
+	if (!tally) {
+		tally = zalloc(sizeof(*tally));
+		if (!tally || lbr_keymap__set(&tallies->map, &tallies->key, tally)) {
+			free(tally);
+			return -ENOMEM;
+		}
+	}
+	if (tally->last[taken] != path)
+		tally->calls[taken] += path->count;
+	tally->last[taken] = path;
+	return 0;
+}
+
+static bool is_evidence(const struct lbr_step *step)
+{
+	return step->certain && lbr_step__insn(step)->flow == LBR_FLOW_JCC;
+}
+
+/* Under the target's own key, calls[0] counts every call. */
+static int count_cause(struct tallies *tallies, const struct lbr_cause *cause)
+{
+	int err = 0;
+
+	lbr_array__for_each(&cause->paths, path) {
+		const struct lbr_explanation *expl = path->expl;
+
+		if (!err)
+			err = count_way(tallies, path, NULL);
+		lbr_array__for_each(&expl->verdict.path.steps, step) {
+			if (!err && is_evidence(step))
+				err = count_way(tallies, path, step);
+		}
+	}
+	return err;
+}
+
+static void free_tallies(struct tallies *tallies)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	hashmap__for_each_entry((&tallies->map.map), entry, bucket)
+		free(entry->pvalue);
+	lbr_keymap__exit(&tallies->map);
+	lbr_key__exit(&tallies->key);
+}
+
+static void print_ways(struct lbr_out *out, const char *who, const struct tally *tally)
+{
+	lbr_out__add(out, "      %-12s", who);
+	if (tally->calls[true])
+		lbr_out__add(out, "%llu taken%s", (unsigned long long)tally->calls[true],
+			     tally->calls[false] ? ", " : "");
+	if (tally->calls[false])
+		lbr_out__add(out, "%llu not taken", (unsigned long long)tally->calls[false]);
+	lbr_out__end(out);
+}
+
+static void print_parting(struct lbr_out *out, const struct lbr_explanation *expl, s32 number)
+{
+	const struct lbr_step *step = &expl->verdict.path.steps.at[number];
+	u64 addr = lbr_step__insn(step)->addr;
+	s32 verdict = expl->verdict.step;
+	const char *text;
+	bool has_line = lbr_expl__line_of(expl, step, &text);
+
+	lbr_out__add(out, "  part at ");
+	if (number == verdict) {
+		lbr_say__place(out, &expl->placed.headline);
+		lbr_out__add(out, ", the verdict's check");
+	} else {
+		lbr_say__step(out, expl, step);
+		if (verdict >= 0)
+			lbr_out__add(out, ", %s the verdict's check",
+				     number < verdict ? "before" : "after");
+	}
+	lbr_out__end(out);
+	if (text && number != verdict) {
+		lbr_out__add(out, "      ");
+		lbr_out__code(out, text);
+		lbr_out__end(out);
+	}
+	lbr_out__add(out, "      ");
+	if (has_line) {
+		lbr_say__address(out, lbr_cfg__part(step->cfg, addr), addr);
+		lbr_out__add(out, ": ");
+	}
+	lbr_say__instruction(out, expl->input, step->cfg, step->idx);
+	lbr_out__end(out);
+}
+
+/* Returns how many there are. The verdict's is shown however many come before it. */
+static size_t print_partings(struct lbr_out *out, const struct lbr_cause *cause,
+			     struct tallies *failing, struct tallies *succeeding)
+{
+	size_t shown = 0, left = 0;
+
+	lbr_array__for_each(&cause->paths, path) {
+		const struct lbr_explanation *expl = path->expl;
+
+		lbr_array__for_each(&expl->verdict.path.steps, step) {
+			s32 number = step - expl->verdict.path.steps.at;
+			struct tally *bad, *good;
+
+			if (!is_evidence(step))
+				continue;
+			bad = find_tally(failing, expl, step->cfg, step->idx);
+			good = find_tally(succeeding, expl, step->cfg, step->idx);
+			if (!good || good->calls[step->taken] || bad->shown)
+				continue;
+			bad->shown = true;
+			if (shown >= MAX_PARTINGS && number != expl->verdict.step) {
+				left++;
+				continue;
+			}
+			shown++;
+			print_parting(out, expl, number);
+			print_ways(out, "failing:", bad);
+			print_ways(out, "succeeding:", good);
+		}
+	}
+	if (left)
+		lbr_out__line(out, "  and at %zu more", left);
+	return shown;
+}
+
+/* A call that succeeds goes on, and often pushes the check out of its record. */
+static void print_out_of_sight(struct lbr_out *out, const struct lbr_explanation *expl)
+{
+	const struct lbr_func *func = expl->placed.headline.site.cfg->func;
+	const struct lbr_target *target = expl->example.target;
+	bool inner = func->start != target->addr && lbr_func__can_be_target(func);
+
+	lbr_out__line(out, "  No succeeding call has the verdict's check in its record.");
+	if (!inner && (lbr_engine__uses_probes(expl->input->recording.meta.engine) ||
+		       !expl->input->recording.meta.has_kprobes))
+		return;
+	lbr_out__add(out, "  next: perf lbrsnap record --all-returns %s",
+		     inner ? "" : "--engine probe ");
+	lbr_out__word(out, inner ? func->name : target->name);
+	lbr_out__end(out);
+}
+
+static int print_cause(struct lbr_out *out, const struct lbr_cause *cause,
+		       struct tallies *succeeding)
+{
+	const struct lbr_explanation *expl = cause->expl;
+	const struct lbr_site *site = &expl->placed.headline.site;
+	const struct tally *all = find_tally(succeeding, expl, NULL, 0);
+	struct tallies failing = {};
+	size_t nr;
+	int err;
+
+	lbr_out__end(out);
+	lbr_say__event(out, expl);
+	lbr_out__line(out, ": %s, %llu failing against %llu succeeding",
+		      lbr_kind__name(expl->placed.kind), (unsigned long long)cause->count,
+		      all ? (unsigned long long)all->calls[0] : 0);
+	lbr_print__verdict(out, expl);
+	if (!all) {
+		lbr_out__line(out, "  No call of this function succeeded, so there is nothing to compare.");
+		return 0;
+	}
+	lbr_keymap__init(&failing.map);
+	err = count_cause(&failing, cause);
+	nr = err ? 0 : print_partings(out, cause, &failing, succeeding);
+	if (site->cfg && site->taken >= 0 && !find_tally(succeeding, expl, site->cfg, site->idx))
+		print_out_of_sight(out, expl);
+	else if (!err && !nr)
+		lbr_out__line(out, "  No recorded branch tells the failing calls from the succeeding ones.");
+	free_tallies(&failing);
+	return err;
+}
+
+/* The report must hold the succeeding calls even with --errno, which is applied here. */
+int lbr_print__diff(struct lbr_out *out, const struct lbr_report *report,
+		    struct lbr_problem *problem)
+{
+	struct intlist *errnos = report->selection.retval_list;
+	struct tallies succeeding = {};
+	size_t nr = 0;
+	int err = 0;
+
+	lbr_keymap__init(&succeeding.map);
+	lbr_array__for_each(&report->causes, cause) {
+		const struct lbr_explanation *expl = (*cause)->expl;
+
+		if (!err && !lbr_expl__failed(expl) &&
+		    expl->example.target->hook == LBR_HOOK_EXIT)
+			err = count_cause(&succeeding, *cause);
+	}
+	if (!err && !hashmap__size(&succeeding.map.map))
+		err = lbr_problem__set(problem, -ENODATA,
+			"--diff needs calls that succeeded, and there are none here. Record with --all-returns.");
+	if (!err)
+		lbr_print__heading(out, report);
+	lbr_array__for_each(&report->causes, cause) {
+		const struct lbr_explanation *expl = (*cause)->expl;
+
+		if (err || !lbr_expl__failed(expl) ||
+		    (errnos && !intlist__has_entry(errnos, -(u64)expl->example.retval)))
+			continue;
+		err = print_cause(out, *cause, &succeeding);
+		nr++;
+	}
+	if (!err && !nr)
+		lbr_out__line(out, "No call failed%s.", errnos ? " with that error" : "");
+	free_tallies(&succeeding);
+	return err;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where the failing calls of a function part from its succeeding ones. */
+#ifndef __LBRSNAP_DIFF_H
+#define __LBRSNAP_DIFF_H
+
+#include "lbrsnap/ui/words.h"
+
+int lbr_print__diff(struct lbr_out *out, const struct lbr_report *report,
+		    struct lbr_problem *problem);
+
+#endif /* __LBRSNAP_DIFF_H */

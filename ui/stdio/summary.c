@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which of a report's causes are shown in full, which in a line, and which are only counted. */
+#include <string.h>
+#include <sys/wait.h>
+#include "text.h"
+
+/* So that the main cause stays on the screen with the command's own message. */
+#define MAX_OTHER_LINES 3
+
+static void print_line(struct lbr_out *out, const struct lbr_cause *cause)
+{
+	lbr_out__add(out, "%7llu  ", (unsigned long long)cause->count);
+	lbr_say__event(out, cause->expl);
+	if (cause->expl->placed.headline.symbol)
+		lbr_out__add(out, " at ");
+	lbr_say__place(out, &cause->expl->placed.headline);
+	lbr_print__kind(out, cause);
+}
+
+static void print_hidden(struct lbr_out *out, u64 routine, u64 others)
+{
+	if (!routine && !others)
+		return;
+	if (routine)
+		lbr_say__count(out, routine, "routine failure");
+	if (routine && others)
+		lbr_out__add(out, " and ");
+	if (others)
+		lbr_say__count(out, others, routine ? "other" : "other failure");
+	lbr_out__line(out, routine + others == 1 ? " is not shown; --all lists it." :
+						   " are not shown; --all lists them.");
+}
+
+/* What must be said of a command's end, if the main cause does not speak for itself. */
+void lbr_print__outcome(struct lbr_out *out, const struct lbr_report *report)
+{
+	const struct lbr_recording *rec = &report->inputs.at[0]->recording;
+
+	if (report->inputs.nr != 1 || !rec->meta.has_evidence || !rec->nr_runs)
+		return;
+	if (!rec->status) {
+		lbr_out__line(out, "The command succeeded.");
+	} else if (WIFSIGNALED(rec->status)) {
+		lbr_out__line(out, "The command was killed by signal %d (%s), which no failing call need have caused.",
+			      WTERMSIG(rec->status), strsignal(WTERMSIG(rec->status)));
+	} else if (!report->main.cause) {
+		lbr_out__line(out, "The command exited with status %d, but no failing call looks like the reason.",
+			      WEXITSTATUS(rec->status));
+	} else if (report->main.rival) {
+		lbr_out__add(out, "This is the likeliest reason, but ");
+		lbr_say__event(out, report->main.rival->expl);
+		lbr_out__line(out, " is nearly as likely.");
+	}
+	if (rec->status && !rec->last_status)
+		lbr_out__line(out, "When it was run again, the command succeeded.");
+}
+
+/* Every cause in full, but for the routine ones of a command that has a main cause. */
+void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, bool all)
+{
+	u64 routine = 0;
+
+	lbr_print__heading(out, report);
+	lbr_array__for_each(&report->causes, cause) {
+		if ((*cause)->is_routine && report->main.cause && !all) {
+			routine += (*cause)->count;
+			continue;
+		}
+		lbr_out__end(out);
+		lbr_print__cause(out, *cause, report->nr_snapshots);
+	}
+	lbr_print__outcome(out, report);
+	print_hidden(out, routine, 0);
+}
+
+/* A line for each cause, for a reader who has seen them as they appeared. */
+void lbr_print__summary(struct lbr_out *out, const struct lbr_report *report)
+{
+	lbr_print__heading(out, report);
+	lbr_array__for_each(&report->causes, cause)
+		print_line(out, *cause);
+	if (!report->causes.nr)
+		lbr_out__line(out, "No traced call failed.");
+}
+
+/* Nothing says that one of these matters more than another. */
+static void print_all_but_routine(struct lbr_out *out, const struct lbr_report *report)
+{
+	lbr_array__for_each(&report->causes, cause) {
+		if ((*cause)->is_routine)
+			continue;
+		lbr_print__cause(out, *cause, 0);
+		lbr_out__end(out);
+	}
+}
+
+/* The end of 'why' with a command, none of whose causes has been shown yet. */
+void lbr_print__answer(struct lbr_out *out, const struct lbr_report *report)
+{
+	const struct lbr_cause *main = report->main.cause;
+	u64 routine = 0, others = 0;
+	int nr_lines = 0;
+
+	if (!main)
+		print_all_but_routine(out, report);
+	lbr_print__heading(out, report);
+	lbr_array__for_each(&report->causes, at) {
+		const struct lbr_cause *cause = *at;
+
+		if (cause == main)
+			continue;
+		if (cause->is_routine)
+			routine += cause->count;
+		else if (main && (cause->narrowed || nr_lines++ >= MAX_OTHER_LINES))
+			others += cause->count;
+		else
+			print_line(out, cause);
+	}
+	if (!report->causes.nr)
+		lbr_out__line(out, "No traced call failed.");
+	if (main) {
+		lbr_out__end(out);
+		lbr_print__cause(out, main, 0);
+	}
+	lbr_print__outcome(out, report);
+	print_hidden(out, routine, others);
+}

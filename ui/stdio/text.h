@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reports and snapshots as plain text. */
+#ifndef __LBRSNAP_UI_TEXT_H
+#define __LBRSNAP_UI_TEXT_H
+
+#include "lbrsnap/ui/hints.h"
+#include "lbrsnap/ui/words.h"
+
+void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report);
+void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report);
+void lbr_print__verdict(struct lbr_out *out, const struct lbr_explanation *expl);
+void lbr_print__extras(struct lbr_out *out, const struct lbr_snapshot *snap, bool is_brief);
+void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 total);
+void lbr_print__kind(struct lbr_out *out, const struct lbr_cause *cause);
+void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
+			 const struct lbr_snapshot *snap);
+int lbr_print__path(struct lbr_out *out, const struct lbr_explanation *expl);
+int lbr_print__snapshot(struct lbr_out *out, const struct lbr_explanation *expl,
+			const struct lbr_snapshot *snap, bool path);
+
+/* In summary.c */
+void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, bool all);
+void lbr_print__summary(struct lbr_out *out, const struct lbr_report *report);
+void lbr_print__answer(struct lbr_out *out, const struct lbr_report *report);
+void lbr_print__outcome(struct lbr_out *out, const struct lbr_report *report);
+
+#endif /* __LBRSNAP_UI_TEXT_H */

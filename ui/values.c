@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "place.h"
+#include "values.h"
+
+#define STRUCT_WIDTH		120
+#define COMMENT_WIDTH		88
+/* So that the whole answer stays on one screen. JSON has all of a longer one. */
+#define MAX_COMMENT_LINES	3
+
+const char *lbr_read_at__name(enum lbr_read_at read_at)
+{
+	static const char *const names[] = { "check", "entry", "return" };
+
+	return names[read_at];
+}
+
+const char *lbr_knob_kind__name(enum lbr_knob_kind kind)
+{
+	static const char *const names[] = { "sysctl", "rlimit", "capability", "lsm" };
+
+	return names[kind];
+}
+
+static void say_reading(struct lbr_out *out, const struct lbr_reading *reading)
+{
+	int shift = 64 - 8 * reading->size;
+
+	lbr_out__add(out, "%s = ", reading->name);
+	if (reading->label)
+		lbr_out__add(out, "%s", reading->label);
+	else if (reading->is_pointer && !reading->num)
+		lbr_out__add(out, "NULL");
+	else if (reading->is_pointer || reading->is_mask)
+		lbr_out__add(out, "%#llx", (unsigned long long)reading->num);
+	else if (reading->is_signed)
+		lbr_out__add(out, "%lld", (long long)((s64)(reading->num << shift) >> shift));
+	else
+		lbr_out__add(out, "%llu", (unsigned long long)reading->num);
+}
+
+static void print_readings(struct lbr_out *out, const struct lbr_grounds *grounds)
+{
+	static const char *const whens[] = {
+		[LBR_READ_AT_CHECK]	= "read at the check",
+		[LBR_READ_AT_ENTRY]	= "follows from the call",
+		[LBR_READ_AT_RETURN]	= "from the arguments' memory at return",
+	};
+	const struct lbr_reading *readings = grounds->readings;
+
+	if (grounds->proof[0])
+		lbr_out__add(out, "  because %s was true", grounds->proof);
+	for (int i = 0; i < grounds->nr_readings; i++) {
+		if (i)
+			lbr_out__add(out, ", ");
+		else
+			lbr_out__add(out, grounds->proof[0] ? ": " : "  because ");
+		say_reading(out, &readings[i]);
+		if (i + 1 == grounds->nr_readings || readings[i + 1].read_at != readings[i].read_at)
+			lbr_out__add(out, " (%s)", whens[readings[i].read_at]);
+	}
+	if (grounds->proof[0] || grounds->nr_readings)
+		lbr_out__end(out);
+}
+
+/* Where the capability of @knob was asked for. */
+void lbr_say__userns(struct lbr_out *out, const struct lbr_knob *knob)
+{
+	static const char *const names[] = {
+		[LBR_USERNS_INITIAL]	= "the initial user namespace",
+		[LBR_USERNS_PASSED]	= "the user namespace that it asked about",
+		[LBR_USERNS_OF_SOCKET]	= "the user namespace that owns the socket's network",
+		[LBR_USERNS_OF_TOKEN]	= "the initial user namespace, or that of a BPF token",
+		[LBR_USERNS_OF_FILE]	= "a user namespace that maps the file's owner",
+	};
+
+	if (knob->passed[0])
+		lbr_out__add(out, "the user namespace %s", knob->passed);
+	else
+		lbr_out__add(out, "%s", names[knob->userns]);
+}
+
+static void print_knob(struct lbr_out *out, const struct lbr_knob *knob)
+{
+	lbr_out__add(out, "  %s", knob->decides ? "" : "on the way, ");
+	switch (knob->kind) {
+	case LBR_KNOB_SYSCTL:
+		lbr_out__add(out, "it tested the sysctl %s", knob->name);
+		break;
+	case LBR_KNOB_RLIMIT:
+		lbr_out__add(out, "it tested the resource limit %s", knob->name);
+		break;
+	case LBR_KNOB_CAPABILITY:
+		lbr_out__add(out, "it found %s missing in ", knob->name);
+		lbr_say__userns(out, knob);
+		break;
+	case LBR_KNOB_LSM:
+	default:
+		lbr_out__add(out, "the security module %s refused", knob->name);
+	}
+	if (knob->value[0])
+		lbr_out__add(out, " = %s", knob->value);
+	if (knob->lives_in)
+		lbr_out__add(out, " (each namespace has its own)");
+	if (knob->is_held_nested)
+		lbr_out__add(out, "; the process has it, but in a nested one");
+	lbr_out__end(out);
+}
+
+static void print_comment(struct lbr_out *out, const char *text)
+{
+	for (int line = 1; *text && line <= MAX_COMMENT_LINES; line++) {
+		size_t len = strlen(text);
+		const char *space = len > COMMENT_WIDTH ? memrchr(text, ' ', COMMENT_WIDTH) : NULL;
+
+		if (space)
+			len = space - text;
+		lbr_out__line(out, "  %-8s %.*s%s", line == 1 ? "comment:" : "", (int)len, text,
+			      space && line == MAX_COMMENT_LINES ? " ..." : "");
+		text += len + !!space;
+	}
+}
+
+/* @snap has the explanation @expl, and the values are its own. */
+void lbr_print__grounds(struct lbr_out *out, const struct lbr_explanation *expl,
+			const struct lbr_snapshot *snap)
+{
+	struct lbr_grounds grounds;
+
+	lbr_expl__grounds(expl, snap, &grounds);
+	for (int i = 1; i < grounds.checks.nr; i++) {
+		lbr_out__add(out, "  inside, ");
+		lbr_print__place(out, expl, &grounds.checks.at[i].place, false);
+	}
+	print_readings(out, &grounds);
+	for (int i = 0; i < grounds.nr_knobs; i++)
+		print_knob(out, &grounds.knobs[i]);
+	print_comment(out, grounds.comment);
+}
+
+/* The length of the string at @text, with its quotes. */
+static size_t quoted_len(const char *text)
+{
+	size_t len = 1;
+
+	while (text[len] && text[len] != '"')
+		len += text[len] == '\\' && text[len + 1] ? 2 : 1;
+	return len + !!text[len];
+}
+
+/* Within a struct no space follows a comma, so one that does begins the next argument. */
+static void say_briefly(struct lbr_out *out, const char *args)
+{
+	while (*args) {
+		size_t len = *args == '"' ? quoted_len(args) : 1 + strcspn(args + 1, "\"&");
+		const char *comma = NULL;
+
+		if (strstarts(args, "&{")) {
+			len = (strstr(args, ", ") ?: args + strlen(args)) - args;
+			comma = len > STRUCT_WIDTH ? memrchr(args, ',', STRUCT_WIDTH) : NULL;
+		}
+		if (comma)
+			lbr_out__add(out, "%.*s,...}", (int)(comma - args), args);
+		else
+			lbr_out__add(out, "%.*s", (int)len, args);
+		args += len;
+	}
+}
+
+/* With @is_brief, only the first members of a large struct are shown. */
+void lbr_print__arguments(struct lbr_out *out, const struct lbr_snapshot *snap, bool is_brief)
+{
+	const char *fields = lbr_saved__text(snap, LBR_PIECE_FIELDS);
+	const char *lookup = lbr_saved__text(snap, LBR_PIECE_LOOKUP);
+
+	if (snap->args) {
+		lbr_out__add(out, "  args: ");
+		if (is_brief)
+			say_briefly(out, snap->args);
+		else
+			lbr_out__add(out, "%s", snap->args);
+		lbr_out__end(out);
+	}
+	if (fields)
+		lbr_out__line(out, "  fields: %s", fields);
+	if (lookup)
+		lbr_out__line(out, "  the path failed at %s", lookup);
+}

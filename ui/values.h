@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The grounds of a check, for people. */
+#ifndef __LBRSNAP_UI_VALUES_H
+#define __LBRSNAP_UI_VALUES_H
+
+#include "words.h"
+
+const char *lbr_read_at__name(enum lbr_read_at read_at);
+const char *lbr_knob_kind__name(enum lbr_knob_kind kind);
+void lbr_say__userns(struct lbr_out *out, const struct lbr_knob *knob);
+void lbr_print__grounds(struct lbr_out *out, const struct lbr_explanation *expl,
+			const struct lbr_snapshot *snap);
+void lbr_print__arguments(struct lbr_out *out, const struct lbr_snapshot *snap, bool is_brief);
+
+#endif /* __LBRSNAP_UI_VALUES_H */

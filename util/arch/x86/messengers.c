@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "layout.h"
+#include "messengers.h"
+#include "op.h"
+
+/* If so, @reason_reg is where it is given the reason, or LBR_NO_REG. */
+bool lbr_x86__frees_packet(const char *name, u8 *reason_reg)
+{
+	static const struct { const char *name; u8 reg; } freers[] = {
+		{ "sk_skb_reason_drop", LBR_RDX },
+		{ "kfree_skb_reason", LBR_RSI },
+		{ "kfree_skb_list_reason", LBR_RSI },
+		{ "kfree_skb", LBR_NO_REG },
+		/* TCP also discards with this one, which has no tracepoint. */
+		{ "__kfree_skb", LBR_NO_REG },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(freers); i++) {
+		if (strcmp(name, freers[i].name))
+			continue;
+		*reason_reg = freers[i].reg;
+		return true;
+	}
+	return false;
+}
+
+/* These test whether a signal can be sent, which is never why it was. */
+bool lbr_x86__sends_signal(const char *name)
+{
+	static const char *const patterns[] = {
+		"tp:signal:signal_generate", "*send_sig*", "force_*sig*", "kill_pid*", "*kill_pgrp*",
+		"kill_something_info*", "*bad_area*", "do_trap", "do_error_trap",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+		if (!fnmatch(patterns[i], name, 0))
+			return true;
+	}
+	return false;
+}
+
+/* In a call chain, the frame after this one is the trap of a WARN(). */
+bool lbr_x86__takes_warning(const char *name)
+{
+	return !strcmp(name, "asm_exc_invalid_op");
+}
+
+/* These take a system call to its handler. */
+bool lbr_x86__is_entry_code(const char *name)
+{
+	return strstarts(name, "entry_SYSCALL") || strstarts(name, "do_syscall_") ||
+	       strstr(name, "int80") || strstr(name, "_fast_syscall_32") ||
+	       strstarts(name, "entry_SYSENTER") || !strcmp(name, LBR_DISPATCHER) ||
+	       !strcmp(name, LBR_COMPAT_DISPATCHER);
+}

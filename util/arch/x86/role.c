@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "role.h"
+#include "util/string2.h"
+
+#define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+static const struct {
+	enum lbr_role role;
+	const char *const *patterns;
+} roles[] = {
+	{ LBR_ROLE_RETURN_THUNK,
+	  NAMES("*_return_thunk", "srso_safe_ret", "srso_alias_safe_ret", "__ret") },
+	{ LBR_ROLE_INDIRECT_THUNK,
+	  NAMES("__x86_indirect_*") },
+	{ LBR_ROLE_NO_RETURN,
+	  NAMES("__stack_chk_fail", "panic", "fortify_panic", "__fortify_panic", "usercopy_abort",
+		"do_exit", "do_group_exit", "do_task_dead", "make_task_dead", "kthread_exit",
+		"kthread_complete_and_exit", "__module_put_and_kthread_exit") },
+	{ LBR_ROLE_BPF,
+	  NAMES("bpf_prog_" HEX4 HEX4 HEX4 HEX4 "*", "bpf_trampoline_[0-9]*",
+		"ftrace_trampoline", "ftrace_caller*", "ftrace_regs_caller*") },
+	{ LBR_ROLE_TRACER,
+	  NAMES("__bpf_prog_enter*", "__bpf_prog_exit*", "__bpf_tramp_enter", "__bpf_tramp_exit",
+		"*_snapshot_*branch_stack", "bpf_get_branch_snapshot",
+		"__SCT__perf_snapshot_branch_stack", "bpf_trace_run*", "__bpf_trace_*",
+		"__traceiter_*", "__SCT__tp_func_*", "lbr_hold_*",
+		/* The ways into and out of a kprobe.multi program. */
+		"kprobe_multi_link_*", "bpf_get_func_ip_*", "get_entry_ip", "is_endbr",
+		"fprobe_handler",
+		"fprobe_exit_handler", "fprobe_entry", "fprobe_*_entry", "fprobe_return",
+		"rethook_*", "__rethook_*", "arch_rethook_*", "return_to_handler",
+		"ftrace_return_to_handler", "__ftrace_return_to_handler", "ftrace_graph_func",
+		"function_graph_enter*", "ftrace_pop_return_trace", "ftrace_push_return_trace",
+		"fgraph_re*_data", "arch_ftrace_ops_list_func", "ftrace_ops_assist_func",
+		"ftrace_ops_test", "ftrace_lookup_ip", "hash_contains_ip*", "call_direct_funcs") },
+	{ LBR_ROLE_SNAPSHOT,
+	  NAMES("bpf_get_stack*", "__bpf_get_stack", "bpf_ringbuf_submit", "bpf_ringbuf_commit") },
+	{ LBR_ROLE_GUARD,
+	  NAMES("migrate_disable", "__rcu_read_lock") },
+	{ LBR_ROLE_UNGUARD,
+	  NAMES("migrate_enable", "__rcu_read_unlock") },
+	{ LBR_ROLE_FIXUP,
+	  NAMES("fixup_exception", "ex_handler_*", "kernelmode_fixup_or_oops",
+		"__bad_area_nosemaphore") },
+	{ LBR_ROLE_FAULT,
+	  NAMES("asm_exc_page_fault", "exc_page_fault", "do_user_addr_fault") },
+	{ LBR_ROLE_INTERRUPT,
+	  NAMES("asm_exc_*", "asm_sysvec_*", "asm_common_interrupt", "asm_spurious_interrupt",
+		"irq_entries_start", "error_entry", "error_return", "paranoid_entry",
+		"paranoid_exit", "common_interrupt", "common_interrupt_return",
+		"restore_regs_and_return_to_kernel", "native_irq_return_*", "native_iret",
+		"nmi_*swapgs", "nmi_restore", "nmi_no_fsgsbase", "end_repeat_nmi", "exc_*",
+		"irqentry_*", "sysvec_*", "irq_exit_rcu", "__irq_exit_rcu", "asm_fred_*",
+		"fred_entry_*") },
+	{ LBR_ROLE_SWITCH,
+	  NAMES("__schedule", "finish_task_switch", "__perf_event_task_sched_in",
+		"perf_pmu_sched_task", "*_pmu_lbr_sched_task", "*_pmu_lbr_reset*") },
+};
+
+/* Every function of a recording is asked about, so most patterns are ruled out by a glance. */
+static bool matches(const char *name, size_t len, const char *pattern)
+{
+	if (*pattern == '*' ? !memmem(name, len, pattern + 1, strcspn(pattern + 1, "*")) :
+			      *pattern != *name)
+		return false;
+	return strglobmatch(name, pattern);
+}
+
+enum lbr_role lbr_role__of(const char *name)
+{
+	char base[128];
+	/* The compiler's suffixes, such as .isra.0, change no role. */
+	size_t len = min(strcspn(name, "."), sizeof(base) - 1);
+
+	memcpy(base, name, len);
+	base[len] = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
+		for (const char *const *pattern = roles[i].patterns; *pattern; pattern++) {
+			if (matches(base, len, *pattern))
+				return roles[i].role;
+		}
+	}
+	return LBR_ROLE_PLAIN;
+}
+
+/* What bpf_get_stack() calls last. Any other code may call most of these too. */
+bool lbr_role__may_end_snapshot(const char *name)
+{
+	name += strspn(name, "_");
+	return strstarts(name, "callchain_store") || strstarts(name, "memcpy") ||
+	       strstarts(name, "memset");
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/netlink.h>
+#include "lbrsnap/util/recording/recording.h"
+#include "catalog.h"
+
+void lbr_catalog__init(struct lbr_catalog *c, struct lbr_points *points,
+		       const struct lbr_deep *deep, struct lbr_writer *writer)
+{
+	*c = (struct lbr_catalog){ .points = points, .deep = deep, .writer = writer };
+	lbr_hash__init(&c->stand_ins);
+}
+
+void lbr_catalog__exit(struct lbr_catalog *c)
+{
+	lbr_array__free(&c->by_id);
+	hashmap__clear(&c->stand_ins);
+}
+
+/* Before the point is attached, as its program must know the id. */
+int lbr_catalog__add(struct lbr_catalog *c, struct lbr_point *point)
+{
+	if (c->by_id.nr == LBR_MAX_TARGETS)
+		return -E2BIG;
+	point->target.id = c->by_id.nr;
+	point->constants.id = c->by_id.nr;
+	return lbr_array__push(&c->by_id, point);
+}
+
+/* Tell the recording of those that were added since the last call. */
+void lbr_catalog__write(struct lbr_catalog *c)
+{
+	while (c->nr_written < c->by_id.nr)
+		lbr_writer__target(c->writer, &c->by_id.at[c->nr_written++]->target);
+}
+
+static struct lbr_point *of_origin(struct lbr_catalog *c, const struct lbr_point *parent, u64 addr)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(c->points->ksyms, addr);
+	struct lbr_point *point;
+	long returns;
+
+	if (!sym || !hashmap__find(&c->deep->returns, sym->addr, &returns))
+		return NULL;
+	point = lbr_points__stand_in(c->points, parent, lbr_ksyms__name(c->points->ksyms, sym),
+				     sym->addr);
+	if (!point)
+		return NULL;
+	point->target.returns = returns;
+	point->after_site = lbr_points__find_hook(c->points, sym->addr);
+	return point;
+}
+
+static struct lbr_point *make_stand_in(struct lbr_catalog *c, const struct lbr_point *parent,
+				       const struct lbrsnap_record *record)
+{
+	const struct lbrsnap_point *constants = &parent->constants;
+	const struct lbr_ksym *handler;
+	struct lbr_point *point;
+	u64 returns_to = 0;
+
+	if (constants->job == LBRSNAP_JOB_ORIGIN)
+		return of_origin(c, parent, record->function);
+	if (!constants->any_syscall)
+		return lbr_points__of_request(c->points, parent, record->request);
+	if (constants->is_multi)
+		return lbr_points__of_handler(c->points, parent, record->function);
+	handler = lbr_dispatchers__handler(&c->points->dispatchers, constants->compat,
+					   record->request, &returns_to);
+	point = handler ? lbr_points__of_handler(c->points, parent, handler->addr) : NULL;
+	if (point)
+		point->returns_to = returns_to;
+	return point;
+}
+
+/*
+ * Each system call, request or origin becomes a target of its own when it first
+ * fails. If it cannot be named, the point that saw it stands for it.
+ */
+struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrsnap_record *record)
+{
+	struct lbr_point *parent = c->by_id.at[record->id], *point;
+	const struct lbrsnap_point *constants = &parent->constants;
+	bool is_channel = constants->job >= LBRSNAP_JOB_NETLINK &&
+			  constants->job <= LBRSNAP_JOB_DROP;
+	u64 key;
+
+	if (!constants->any_syscall && !constants->is_multi && !is_channel)
+		return parent;
+	if (constants->is_multi && constants->job == LBRSNAP_JOB_TARGET && !constants->any_syscall)
+		return hashmap__find(&c->points->by_addr, record->function, &point) ?
+		       point : parent;
+
+	/* Kernel text lies within 2 GiB, so the low half of an address is enough. */
+	key = constants->is_multi ? (u32)record->function : (u32)record->request;
+	key |= (u64)record->id << 32;
+	if (hashmap__find(&c->stand_ins, key, &point))
+		return point;
+	point = c->by_id.nr < LBR_MAX_TARGETS ? make_stand_in(c, parent, record) : NULL;
+	if (!point || lbr_catalog__add(c, point))
+		return parent;
+	lbr_catalog__write(c);
+	hashmap__add(&c->stand_ins, key, point);
+	return point;
+}
+
+/* The number of a generic netlink family is given out anew when its module comes. */
+static bool is_generic_netlink(const struct lbr_point *point, u32 request)
+{
+	return point->constants.job == LBRSNAP_JOB_NETLINK && request >> 24 == NETLINK_GENERIC;
+}
+
+/* Its addresses may become another's. Other stand-ins stay, as each uses up a target's id. */
+void lbr_catalog__forget_module(struct lbr_catalog *c, const struct lbr_module *module)
+{
+	struct hashmap_entry *entry, *next;
+	size_t bucket;
+
+	hashmap__for_each_entry_safe((&c->stand_ins), entry, next, bucket) {
+		const struct lbr_point *point = entry->pvalue;
+
+		if (point->target.addr - module->start < module->size ||
+		    is_generic_netlink(point, entry->key))
+			hashmap__delete(&c->stand_ins, entry->key, NULL, NULL);
+	}
+}

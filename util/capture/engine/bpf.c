@@ -1,0 +1,516 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The skeleton is loaded once, with the setup: the constants that hold for the whole run. Most
+ * of its programs are only templates. For each attach point, a template's instructions are
+ * loaded again with a frozen map of that point's own constants, so the verifier removes the
+ * code that those turn off. That is what keeps branches out of the way to the snapshot.
+ */
+#include <errno.h>
+#include <unistd.h>
+#include <bpf/bpf.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/capture/host/host.h"
+#include "bpf.h"
+#include "watch.h"
+#include "util/bpf_skel/lbrsnap.skel.h"
+#include "util/debug.h"
+#include "util/rlimit.h"
+
+/* The ids that -p or -t may name. With more, recording does not start. */
+#define MAX_NAMED_TASKS	4096
+/* Stacks on which a probed target is running. A call on one more gets no branches. */
+#define MAX_RINGS	512
+/* Probes on indirect calls. One more is not placed, so its callee has no name. */
+#define MAX_CALL_PROBES	4096
+/* Calls under way, for --min-latency. Past this the oldest is forgotten, and counts as quick. */
+#define MAX_TIMED_CALLS	16384
+#define MAX_PATHS	65536
+#define MAX_REPEATS	32768
+/* Past these, the least recently used is forgotten, and its errors go unseen or unexplained. */
+#define MAX_SOCKETS	16384
+#define MAX_WORKERS	4096
+/* Tracepoints with fields that are firing at one moment. One more has no fields. */
+#define MAX_EVENTS_ASIDE 2048
+
+static __printf(2, 0) int print_if_verbose(enum libbpf_print_level level, const char *fmt,
+					   va_list args)
+{
+	return veprintf(level == LIBBPF_WARN ? 1 : 3, verbose, fmt, args);
+}
+
+/* Run a program once, here and now, or on @cpu if that is not -1. */
+static int run(int program, int cpu, const u64 *args, size_t nr_args, int *result)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, opts, .ctx_in = args, .ctx_size_in = nr_args * sizeof(*args),
+		    .flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU, .cpu = max(cpu, 0));
+	int err = bpf_prog_test_run_opts(program, &opts);
+
+	*result = opts.retval;
+	return err;
+}
+
+static void configure(struct lbr_bpf *bpf, size_t ring_size)
+{
+	const struct lbrsnap_setup *setup = &bpf->setup;
+	struct lbrsnap_bpf *skel = bpf->skel;
+
+	bpf->setup.nr_rings = setup->nr_rings ?: 1;
+	bpf->setup.wakeup_size = ring_size / 8;
+	memcpy((void *)&skel->rodata->setup, setup, sizeof(*setup));
+	bpf_map__set_max_entries(skel->maps.named_tasks,
+				 setup->tasks_excluded ? 1 : MAX_NAMED_TASKS);
+	bpf_map__set_max_entries(skel->maps.rings, setup->use_probes ? MAX_RINGS : 1);
+	bpf_map__set_max_entries(skel->maps.call_regs, setup->use_probes ? MAX_CALL_PROBES : 1);
+	bpf_map__set_max_entries(skel->maps.entry_times, setup->min_latency ? MAX_TIMED_CALLS : 1);
+	bpf_map__set_max_entries(skel->maps.failures, setup->nested ? LBRSNAP_NESTED_SLOTS : 1);
+	bpf_map__set_max_entries(skel->maps.stored, setup->summary ? MAX_PATHS : 1);
+	bpf_map__set_max_entries(skel->maps.repeats, setup->summary ? MAX_REPEATS : 1);
+	bpf_map__set_max_entries(skel->maps.socket_owners, bpf->with_channels ? MAX_SOCKETS : 1);
+	bpf_map__set_max_entries(skel->maps.event_rings, setup->deep ? LBRSNAP_EVENT_RINGS : 1);
+	bpf_map__set_max_entries(skel->maps.events_aside, setup->fields_at ? MAX_EVENTS_ASIDE : 1);
+	bpf_map__set_max_entries(skel->maps.workers, setup->deep ? MAX_WORKERS : 1);
+	bpf_map__set_max_entries(skel->maps.hook_hits, setup->governed ? LBRSNAP_HIT_SLOTS / 4 : 1);
+
+	bpf_program__set_autoload(skel->progs.take_snapshot, bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.take_snapshot_plain, !bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.take_delivery,
+				  bpf->with_channels && bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.take_delivery_plain,
+				  bpf->with_channels && !bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.take_event, setup->deep && bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.take_event_plain, setup->deep && !bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.assist,
+				  bpf->with_channels || setup->deep || setup->fields_at);
+	bpf_program__set_autoload(skel->progs.learn_filter, bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.check_filter, bpf->asks_driver && lbr_host__is_amd());
+	bpf_program__set_autoload(skel->progs.on_probe, setup->use_probes);
+	bpf_program__set_autoload(skel->progs.on_watch, setup->seen_at);
+	bpf_program__set_autoload(skel->progs.on_breakpoint, setup->seen_at && setup->use_probes);
+	bpf_program__set_autoload(skel->progs.mark_tasks, !setup->tasks_excluded);
+}
+
+static int open_and_load(struct lbr_bpf *bpf, size_t ring_size, bool ask_driver)
+{
+	lbrsnap_bpf__destroy(bpf->skel);
+	bpf->skel = lbrsnap_bpf__open();
+	if (!bpf->skel)
+		return -errno;
+	bpf->asks_driver = ask_driver;
+	configure(bpf, ring_size);
+	return lbrsnap_bpf__load(bpf->skel);
+}
+
+/* Each program makes every call chain dearer. Of a template only the instructions are needed. */
+static void unload_spare_programs(struct lbrsnap_bpf *skel)
+{
+	bpf_program__unload(skel->progs.take_snapshot);
+	bpf_program__unload(skel->progs.take_snapshot_plain);
+	bpf_program__unload(skel->progs.take_delivery);
+	bpf_program__unload(skel->progs.take_delivery_plain);
+	bpf_program__unload(skel->progs.take_event);
+	bpf_program__unload(skel->progs.take_event_plain);
+	bpf_program__unload(skel->progs.assist);
+	bpf_program__unload(skel->progs.on_entry);
+	bpf_program__unload(skel->progs.try_snapshot);
+	bpf_program__unload(skel->progs.learn_namespace);
+}
+
+static int add_ring(struct lbr_bpf *bpf, u32 index, size_t size, ring_buffer_sample_fn fn,
+		    void *arg)
+{
+	int fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "lbrsnap_ring", 0, 0, size, NULL), err;
+
+	if (fd < 0)
+		return fd;
+	bpf->ring_fds[bpf->nr_ring_fds++] = fd;
+	err = bpf_map_update_elem(bpf_map__fd(bpf->skel->maps.records), &index, &fd, BPF_ANY);
+	if (err)
+		return err;
+	if (bpf->ring)
+		return ring_buffer__add(bpf->ring, fd, fn, arg);
+	bpf->ring = ring_buffer__new(fd, fn, arg, NULL);
+	return bpf->ring ? 0 : -errno;
+}
+
+/* @fn gets each struct lbrsnap_record. Call lbr_bpf__exit() in any case. */
+int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn fn, void *arg,
+		  struct lbr_problem *problem)
+{
+	int err, result;
+
+	libbpf_set_print(print_if_verbose);
+	err = open_and_load(bpf, ring_size, bpf->setup.use_lbr);
+	if (err == -ENOENT && bpf->asks_driver)
+		err = open_and_load(bpf, ring_size, false);
+	if (!err)
+		err = run(bpf_program__fd(bpf->skel->progs.learn_namespace), -1, NULL, 0, &result);
+	for (u32 i = 0; !err && i < bpf->setup.nr_rings; i++)
+		err = add_ring(bpf, i, ring_size, fn, arg);
+	if (err == -ENOMEM)
+		return lbr_problem__set(problem, err, "There is no memory for the buffer. Lower -m.");
+	if (err)
+		return lbr_host__why_no_bpf(err, problem);
+	unload_spare_programs(bpf->skel);
+	bpf->kmem.program = bpf_program__fd(bpf->skel->progs.read_text);
+	bpf->kmem.chunk = bpf->skel->bss->text_chunk;
+	return 0;
+}
+
+void lbr_bpf__exit(struct lbr_bpf *bpf)
+{
+	while (lbr_bpf__detach_one(bpf))
+		;
+	lbr_array__free(&bpf->attached);
+	ring_buffer__free(bpf->ring);
+	for (u32 i = 0; i < bpf->nr_ring_fds; i++)
+		close(bpf->ring_fds[i]);
+	lbrsnap_bpf__destroy(bpf->skel);
+	*bpf = (struct lbr_bpf){};
+}
+
+/* A frozen map, so that the verifier takes its contents as constants. */
+static int make_constants(const struct lbrsnap_point *point)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, opts, .map_flags = BPF_F_RDONLY_PROG);
+	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "lbrsnap_point", sizeof(u32), sizeof(*point), 1,
+				&opts);
+	u32 key = 0;
+	int err;
+
+	if (fd < 0)
+		return fd;
+	err = bpf_map_update_elem(fd, &key, point, BPF_ANY);
+	if (!err)
+		err = bpf_map_freeze(fd);
+	if (!err)
+		return fd;
+	close(fd);
+	return err;
+}
+
+/* Load a template again, with @point in place of its own constants. */
+static int load_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
+		     const struct lbr_attach_target *attach, const struct lbrsnap_point *point)
+{
+	int old = bpf_map__fd(bpf->skel->maps.rodata_point), new = make_constants(point),
+	    fd = -ENOMEM;
+	size_t nr = bpf_program__insn_cnt(template);
+	struct bpf_insn *insns;
+
+	if (new < 0)
+		return new;
+	insns = memdup(bpf_program__insns(template), nr * sizeof(*insns));
+	for (size_t i = 0; insns && i < nr; i++) {
+		if (insns[i].code == (BPF_LD | BPF_IMM | BPF_DW) &&
+		    insns[i].src_reg == BPF_PSEUDO_MAP_VALUE && insns[i].imm == old)
+			insns[i].imm = new;
+	}
+	if (insns)
+		fd = lbr_link__load(insns, nr, attach);
+	free(insns);
+	close(new);
+	return fd;
+}
+
+static const struct bpf_program *template_for(const struct lbr_bpf *bpf,
+					      const struct lbrsnap_point *point)
+{
+	const struct lbrsnap_bpf *skel = bpf->skel;
+	bool plain = !bpf->asks_driver;
+
+	/* A probed call below a delivery is watched from its entry, just as a target is. */
+	if (point->job == LBRSNAP_JOB_TARGET ||
+	    (point->job == LBRSNAP_JOB_ORIGIN && point->use_probes))
+		return plain ? skel->progs.take_snapshot_plain : skel->progs.take_snapshot;
+	if (point->job <= LBRSNAP_JOB_DROP)
+		return plain ? skel->progs.take_delivery_plain : skel->progs.take_delivery;
+	if (point->job <= LBRSNAP_JOB_HANDOVER)
+		return plain ? skel->progs.take_event_plain : skel->progs.take_event;
+	return skel->progs.assist;
+}
+
+/* A program for the point's job, for a caller that makes the links itself. */
+int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
+		       const struct lbrsnap_point *point)
+{
+	return load_copy(bpf, template_for(bpf, point), attach, point);
+}
+
+static int attach_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
+		       const struct lbr_attach_target *attach, const struct lbrsnap_point *point)
+{
+	struct lbr_attachment made = {
+		.program = load_copy(bpf, template, attach, point),
+		.delivers = point->job <= LBRSNAP_JOB_DROP,
+	};
+
+	if (made.program < 0)
+		return made.program;
+	made.link = lbr_link__create(made.program, attach);
+	if (made.link >= 0 && !lbr_array__push(&bpf->attached, made))
+		return 0;
+	close(made.program);
+	if (made.link < 0)
+		return made.link;
+	close(made.link);
+	return -ENOMEM;
+}
+
+/* Each target takes two descriptors, or four. */
+static void allow_many_files(void)
+{
+	enum rlimit_action done = NO_CHANGE;
+
+	rlimit__increase_nofile(&done);
+}
+
+int lbr_bpf__attach(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
+		    const struct lbrsnap_point *point)
+{
+	struct lbr_attach_target entry = *attach;
+	bool timed = bpf->setup.min_latency && point->job == LBRSNAP_JOB_TARGET;
+	int err;
+
+	if (!bpf->attached.nr)
+		allow_many_files();
+	err = attach_copy(bpf, template_for(bpf, point), attach, point);
+	if (err || attach->hook != LBR_HOOK_EXIT || (!timed && !point->use_probes))
+		return err;
+	entry.hook = LBR_HOOK_ENTRY;
+	err = attach_copy(bpf, bpf->skel->progs.on_entry, &entry, point);
+	if (err)
+		lbr_bpf__detach_one(bpf);
+	return err;
+}
+
+/* The newest program. This is slow: the kernel waits for two grace periods. */
+bool lbr_bpf__detach_one(struct lbr_bpf *bpf)
+{
+	if (!bpf->attached.nr)
+		return false;
+	bpf->attached.nr--;
+	close(bpf->attached.at[bpf->attached.nr].link);
+	close(bpf->attached.at[bpf->attached.nr].program);
+	return true;
+}
+
+/*
+ * Call the helper outside any trampoline, and take the filter now in force on
+ * @cpu as ours. An error means that the program was not even accepted.
+ */
+int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result)
+{
+	const struct lbr_attach_target attach = { .hook = LBR_HOOK_TRACEPOINT };
+	const struct lbrsnap_point point = { .snapshot_flags = flags };
+	int fd = load_copy(bpf, bpf->skel->progs.try_snapshot, &attach, &point);
+	int err = 0;
+
+	if (fd < 0)
+		return fd;
+	if (bpf->asks_driver)
+		err = run(bpf_program__fd(bpf->skel->progs.learn_filter), cpu, NULL, 0, result);
+	if (!err)
+		err = run(fd, cpu, NULL, 0, result);
+	close(fd);
+	return err;
+}
+
+/* After lbr_bpf__try_snapshot(): did the record hold anything? */
+bool lbr_bpf__saw_branches(const struct lbr_bpf *bpf)
+{
+	return memchr_inv(bpf->skel->bss->text_chunk, 0, sizeof(u64));
+}
+
+/* AMD's driver clears the filter when any one of its users leaves, even if others stay. */
+bool lbr_bpf__filter_was_cleared(struct lbr_bpf *bpf, int cpu)
+{
+	const struct bpf_program *check = bpf->skel->progs.check_filter;
+	const u64 arg = cpu;
+	int result;
+
+	return bpf_program__autoload(check) && !run(bpf_program__fd(check), -1, &arg, 1, &result) &&
+	       result;
+}
+
+/* A thread's id, or a process's with LBRSNAP_WHOLE_PROCESS, for lbr_bpf__follow_tasks(). */
+int lbr_bpf__name_task(struct lbr_bpf *bpf, u32 id)
+{
+	u8 yes = 1;
+
+	return bpf_map_update_elem(bpf_map__fd(bpf->skel->maps.named_tasks), &id, &yes, BPF_ANY);
+}
+
+static int mark_named_tasks(struct lbrsnap_bpf *skel)
+{
+	struct bpf_link *link = bpf_program__attach_iter(skel->progs.mark_tasks, NULL);
+	char nothing;
+	int fd, err;
+
+	if (!link)
+		return -errno;
+	fd = bpf_iter_create(bpf_link__fd(link));
+	if (fd < 0) {
+		bpf_link__destroy(link);
+		return fd;
+	}
+	/* An iterator that writes nothing gives up with EAGAIN after a million tasks. */
+	do {
+		err = read(fd, &nothing, 1) < 0 ? -errno : 0;
+	} while (err == -EAGAIN || err == -EINTR);
+	close(fd);
+	bpf_link__destroy(link);
+	return err;
+}
+
+/* Want the command from its exec on, or with @command_pid 0 the named tasks; and their children. */
+int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid)
+{
+	struct lbrsnap_bpf *skel = bpf->skel;
+
+	skel->links.on_fork = bpf_program__attach(skel->progs.on_fork);
+	if (!skel->links.on_fork)
+		return -errno;
+	if (!command_pid)
+		return mark_named_tasks(skel);
+	skel->bss->command_pid = command_pid;
+	skel->links.on_exec = bpf_program__attach(skel->progs.on_exec);
+	return skel->links.on_exec ? 0 : -errno;
+}
+
+/* Want another run of the command too, from its exec on. */
+void lbr_bpf__follow_command(struct lbr_bpf *bpf, u32 command_pid)
+{
+	WRITE_ONCE(bpf->skel->bss->command_pid, command_pid);
+}
+
+int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd)
+{
+	u32 key = 0;
+
+	return bpf_map_update_elem(bpf_map__fd(bpf->skel->maps.cgroups), &key, &fd, BPF_ANY);
+}
+
+void lbr_bpf__set_running(struct lbr_bpf *bpf, bool running)
+{
+	WRITE_ONCE(bpf->skel->bss->running, running);
+}
+
+void lbr_bpf__allow_rate(struct lbr_bpf *bpf, s64 snapshots)
+{
+	WRITE_ONCE(bpf->skel->bss->rate_budget, snapshots);
+}
+
+void lbr_bpf__allow_count(struct lbr_bpf *bpf, s64 snapshots)
+{
+	WRITE_ONCE(bpf->skel->bss->count_budget, snapshots);
+}
+
+bool lbr_bpf__count_is_used_up(const struct lbr_bpf *bpf)
+{
+	return bpf->setup.count_limited && READ_ONCE(bpf->skel->bss->count_budget) <= 0;
+}
+
+/* Fill in those that happen in the kernel. Returns how often deep tracing lost events. */
+u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR])
+{
+	u64 sums[LBRSNAP_LOST__NR] = {};
+
+	for (int group = 0; group < LBRSNAP_CPU_GROUPS; group++) {
+		for (int how = 0; how < LBRSNAP_LOST__NR; how++)
+			sums[how] += READ_ONCE(bpf->skel->bss->cpu_groups[group].losses[how]);
+	}
+	losses[LBR_LOST_RING_FULL] = sums[LBRSNAP_LOST_RING_FULL];
+	losses[LBR_LOST_BUSY] = sums[LBRSNAP_LOST_BUSY];
+	losses[LBR_LOST_RATE] = sums[LBRSNAP_LOST_RATE];
+	losses[LBR_LOST_NESTED] = 0;
+	lbr_array__for_each(&bpf->attached, attachment) {
+		struct bpf_prog_info info = {};
+		u32 size = sizeof(info);
+
+		if (attachment->delivers &&
+		    !bpf_prog_get_info_by_fd(attachment->program, &info, &size))
+			losses[LBR_LOST_NESTED] += info.recursion_misses;
+	}
+	return sums[LBRSNAP_LOST_EVENTS];
+}
+
+int lbr_bpf__repeats_fd(const struct lbr_bpf *bpf)
+{
+	return bpf_map__fd(bpf->skel->maps.repeats);
+}
+
+void lbr_bpf__set_summary_epoch(struct lbr_bpf *bpf, u16 epoch)
+{
+	WRITE_ONCE(bpf->skel->bss->summary_epoch, epoch);
+}
+
+u64 lbr_bpf__nr_uncounted(const struct lbr_bpf *bpf)
+{
+	return READ_ONCE(bpf->skel->bss->nr_uncounted);
+}
+
+/* The setup says how many instructions there are. */
+void lbr_bpf__set_packet_filter(struct lbr_bpf *bpf, const struct lbrsnap_packet_insn *insns)
+{
+	memcpy(bpf->skel->bss->packet_insns, insns, bpf->setup.nr_packet_insns * sizeof(*insns));
+}
+
+void lbr_bpf__set_nft_layout(struct lbr_bpf *bpf, const struct lbrsnap_nft_layout *layout)
+{
+	bpf->skel->bss->nft_layout = *layout;
+	bpf->knows_nft_layout = true;
+}
+
+int lbr_bpf__hook_hits_fd(const struct lbr_bpf *bpf)
+{
+	return bpf_map__fd(bpf->skel->maps.hook_hits);
+}
+
+/* Call it before and after hooks are replaced, so that calls under way are marked. */
+void lbr_bpf__next_hooks_epoch(struct lbr_bpf *bpf)
+{
+	WRITE_ONCE(bpf->skel->bss->hooks_epoch, bpf->skel->bss->hooks_epoch + 1);
+}
+
+int lbr_bpf__probe_program(const struct lbr_bpf *bpf)
+{
+	return bpf_program__fd(bpf->skel->progs.on_probe);
+}
+
+/* The probe at @addr is on an indirect call, whose target is in that word of struct pt_regs. */
+int lbr_bpf__watch_call(struct lbr_bpf *bpf, u64 addr, u32 regs_word)
+{
+	u32 key = addr;
+
+	return bpf_map_update_elem(bpf_map__fd(bpf->skel->maps.call_regs), &key, &regs_word,
+				   BPF_ANY);
+}
+
+/* Calls that begin from now on are seen by every probe that exists now. */
+void lbr_bpf__set_epoch(struct lbr_bpf *bpf, u32 epoch)
+{
+	WRITE_ONCE(bpf->skel->bss->probe_epoch, epoch);
+}
+
+/* The id of the BTF that all our programs share, or 0. */
+u32 lbr_bpf__btf_id(const struct lbr_bpf *bpf)
+{
+	struct bpf_btf_info info = {};
+	u32 size = sizeof(info);
+
+	bpf_btf_get_info_by_fd(bpf_object__btf_fd(bpf->skel->obj), &info, &size);
+	return info.id;
+}
+
+/* Only while no probe is at a check, since that could read a part of each. */
+void lbr_bpf__set_watch(struct lbr_bpf *bpf, const struct lbrsnap_watch *watch)
+{
+	bpf->skel->bss->watch = *watch;
+}
+
+int lbr_bpf__watch_program(const struct lbr_bpf *bpf, bool for_breakpoint)
+{
+	return bpf_program__fd(for_breakpoint ? bpf->skel->progs.on_breakpoint :
+						bpf->skel->progs.on_watch);
+}

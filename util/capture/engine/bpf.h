@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Our BPF programs: loading them, attaching copies, and the jobs that they do for the recorder. */
+#ifndef __LBRSNAP_BPF_H
+#define __LBRSNAP_BPF_H
+
+#include <bpf/libbpf.h>
+#include <linux/perf_event.h>
+#include "lbrsnap/bpf_skel/lbrsnap_data.h"
+#include "lbrsnap/util/array.h"
+#include "lbrsnap/util/capture/host/kmem.h"
+#include "lbrsnap/util/problem.h"
+#include "lbrsnap/util/snapshot.h"
+#include "link.h"
+
+struct lbr_attachment {
+	int	program, link;
+	bool	delivers;	/* so a call that it misses is a lost snapshot */
+};
+
+struct lbr_bpf {
+	struct lbrsnap_bpf	*skel;
+	struct lbrsnap_setup	setup;		/* fill in before lbr_bpf__load() */
+	bool			asks_driver;	/* whether a record is fresh, and how long */
+	struct ring_buffer	*ring;		/* all of them */
+	int			ring_fds[LBRSNAP_RINGS];
+	u32			nr_ring_fds;
+	struct lbr_kmem		kmem;
+	struct lbr_links	links;
+	bool			with_channels;	/* set it before loading, too */
+	bool			knows_nft_layout;
+	LBR_ARRAY(struct lbr_attachment) attached;
+};
+
+int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn fn, void *arg,
+		  struct lbr_problem *problem);
+void lbr_bpf__exit(struct lbr_bpf *bpf);
+
+u32 lbr_bpf__btf_id(const struct lbr_bpf *bpf);
+int lbr_bpf__attach(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
+		    const struct lbrsnap_point *point);
+int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
+		       const struct lbrsnap_point *point);
+bool lbr_bpf__detach_one(struct lbr_bpf *bpf);
+int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result);
+bool lbr_bpf__saw_branches(const struct lbr_bpf *bpf);
+bool lbr_bpf__filter_was_cleared(struct lbr_bpf *bpf, int cpu);
+
+int lbr_bpf__name_task(struct lbr_bpf *bpf, u32 id);
+int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid);
+void lbr_bpf__follow_command(struct lbr_bpf *bpf, u32 command_pid);
+int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd);
+
+void lbr_bpf__set_running(struct lbr_bpf *bpf, bool running);
+void lbr_bpf__allow_rate(struct lbr_bpf *bpf, s64 snapshots);
+void lbr_bpf__allow_count(struct lbr_bpf *bpf, s64 snapshots);
+bool lbr_bpf__count_is_used_up(const struct lbr_bpf *bpf);
+u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR]);
+int lbr_bpf__repeats_fd(const struct lbr_bpf *bpf);
+void lbr_bpf__set_summary_epoch(struct lbr_bpf *bpf, u16 epoch);
+u64 lbr_bpf__nr_uncounted(const struct lbr_bpf *bpf);
+void lbr_bpf__set_packet_filter(struct lbr_bpf *bpf, const struct lbrsnap_packet_insn *insns);
+void lbr_bpf__set_nft_layout(struct lbr_bpf *bpf, const struct lbrsnap_nft_layout *layout);
+
+int lbr_bpf__hook_hits_fd(const struct lbr_bpf *bpf);
+void lbr_bpf__next_hooks_epoch(struct lbr_bpf *bpf);
+
+int lbr_bpf__probe_program(const struct lbr_bpf *bpf);
+int lbr_bpf__watch_call(struct lbr_bpf *bpf, u64 addr, u32 regs_word);
+void lbr_bpf__set_epoch(struct lbr_bpf *bpf, u32 epoch);
+
+#endif /* __LBRSNAP_BPF_H */

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <bpf/bpf.h>
+#include <linux/filter.h>
+#include <linux/kernel.h>
+#include <linux/perf_event.h>
+#include "link.h"
+#include "perf-sys.h"
+#include "util/debug.h"
+
+/* tools/ has an unistd_64.h of its own, with only the few calls that perf makes. */
+#ifndef __NR_bpf
+#define __NR_bpf	321
+#endif
+
+/* For the verifier's log under -v. A longer one is cut. */
+#define LOG_SIZE	(16 << 20)
+#define UNMAPPED	((void *)sizeof(u64))
+
+/* From Linux 7.2's UAPI, which the headers and the libbpf of an older perf lack. */
+#define TRACE_FENTRY_MULTI	59
+#define TRACE_FEXIT_MULTI	60
+
+struct tracing_multi_attr {
+	u32 prog_fd, target_fd, attach_type, flags;
+	u64 ids, cookies;
+	u32 cnt, padding;
+};
+
+static int attach_type(const struct lbr_attach_target *where)
+{
+	bool at_exit = where->hook == LBR_HOOK_EXIT;
+
+	if (where->link == LBR_LINK_KPROBE_MULTI)
+		return BPF_TRACE_KPROBE_MULTI;
+	if (where->link == LBR_LINK_TRACING_MULTI)
+		return at_exit ? TRACE_FEXIT_MULTI : TRACE_FENTRY_MULTI;
+	if (where->hook == LBR_HOOK_TRACEPOINT)
+		return 0;
+	return at_exit ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY;
+}
+
+/* A descriptor, or a negative errno. */
+int lbr_link__load(const struct bpf_insn *insns, size_t nr, const struct lbr_attach_target *where)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach_type(where));
+	enum bpf_prog_type type = BPF_PROG_TYPE_TRACING;
+	int fd;
+
+	if (where->link == LBR_LINK_KPROBE_MULTI) {
+		type = BPF_PROG_TYPE_KPROBE;
+	} else if (where->link == LBR_LINK_PERF_TRACEPOINT) {
+		type = BPF_PROG_TYPE_TRACEPOINT;
+	} else if (where->hook == LBR_HOOK_TRACEPOINT) {
+		type = BPF_PROG_TYPE_RAW_TRACEPOINT;
+	} else if (where->link == LBR_LINK_SINGLE) {
+		opts.attach_btf_id = where->btf_id;
+		opts.attach_btf_obj_fd = where->btf_fd;
+		opts.attach_prog_fd = where->program_fd;
+	}
+	/* libbpf asks for the log only after a failure. */
+	opts.log_buf = verbose > 0 ? calloc(1, LOG_SIZE) : NULL;
+	opts.log_size = opts.log_buf ? LOG_SIZE : 0;
+	fd = bpf_prog_load(type, "lbrsnap", "GPL", insns, nr, &opts);
+	if (fd < 0 && opts.log_buf && *opts.log_buf)
+		pr_debug("%s\n", opts.log_buf);
+	free(opts.log_buf);
+	return fd;
+}
+
+static int create_tracing_multi(int program, const struct lbr_attach_target *where)
+{
+	struct tracing_multi_attr attr = {
+		.prog_fd = program, .attach_type = attach_type(where),
+		.ids = (uintptr_t)where->btf_ids, .cnt = where->nr,
+	};
+	int fd = syscall(__NR_bpf, BPF_LINK_CREATE, &attr, sizeof(attr));
+
+	return fd < 0 ? -errno : fd;
+}
+
+/* The program runs for every task, whichever one the event is of. The link holds the event. */
+static int create_on_tracepoint(int program, const struct lbr_attach_target *where)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT, .size = PERF_ATTR_SIZE_VER7,
+		.config = where->event_id, .disabled = true,
+	};
+	int event = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC), link;
+
+	if (event < 0)
+		return -errno;
+	link = bpf_link_create(program, event, BPF_PERF_EVENT, NULL);
+	close(event);
+	return link;
+}
+
+/* Likewise. A link to many functions attaches to all of them, or to none. */
+int lbr_link__create(int program, const struct lbr_attach_target *where)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, opts);
+
+	if (where->link == LBR_LINK_SINGLE)
+		return bpf_raw_tracepoint_open(where->tracepoint, program);
+	if (where->link == LBR_LINK_PERF_TRACEPOINT)
+		return create_on_tracepoint(program, where);
+	if (where->link == LBR_LINK_TRACING_MULTI)
+		return create_tracing_multi(program, where);
+	opts.kprobe_multi.flags = where->hook == LBR_HOOK_EXIT ? BPF_F_KPROBE_MULTI_RETURN : 0;
+	opts.kprobe_multi.addrs = (const unsigned long *)where->addrs;
+	opts.kprobe_multi.cnt = where->nr;
+	return bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts);
+}
+
+/* Only a kernel that has that kind of link gets as far as to read the list, which is not there. */
+static bool has_link(enum lbr_link_kind kind)
+{
+	const struct bpf_insn nothing[] = { BPF_MOV64_IMM(BPF_REG_0, 0), BPF_EXIT_INSN() };
+	const struct lbr_attach_target where = {
+		.link = kind, .nr = 1, .addrs = UNMAPPED, .btf_ids = UNMAPPED,
+	};
+	int program = lbr_link__load(nothing, ARRAY_SIZE(nothing), &where), link;
+
+	if (program < 0)
+		return false;
+	link = lbr_link__create(program, &where);
+	close(program);
+	return link == -EFAULT;
+}
+
+void lbr_links__try(struct lbr_links *links)
+{
+	links->has_tracing_multi = has_link(LBR_LINK_TRACING_MULTI);
+	links->has_kprobe_multi = has_link(LBR_LINK_KPROBE_MULTI);
+}

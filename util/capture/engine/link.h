@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Loading a program for a place and attaching it there, by whichever kind of link that takes. */
+#ifndef __LBRSNAP_LINK_H
+#define __LBRSNAP_LINK_H
+
+#include <linux/bpf.h>
+#include "lbrsnap/util/capture/target/points.h"
+
+/* The links to many functions that the running kernel has. */
+struct lbr_links {
+	bool	has_tracing_multi;
+	bool	has_kprobe_multi;
+};
+
+int lbr_link__load(const struct bpf_insn *insns, size_t nr, const struct lbr_attach_target *where);
+int lbr_link__create(int program, const struct lbr_attach_target *where);
+void lbr_links__try(struct lbr_links *links);
+
+#endif /* __LBRSNAP_LINK_H */

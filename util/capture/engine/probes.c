@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A probe goes on each conditional jump, where the flags tell which way it is
+ * about to go. That takes fewer probes than block heads do, and the kernel
+ * hardly ever refuses one. The budget goes to functions whose result can become
+ * the target's, nearest first; an indirect call of that sort gets a probe too,
+ * which names its callee.
+ */
+#include <errno.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/arch/x86/indirect.h"
+#include "lbrsnap/util/capture/host/host.h"
+#include "lbrsnap/util/capture/target/deny.h"
+#include "lbrsnap/util/code/sources.h"
+#include "probes.h"
+
+/* A function that was asked for by name is probed whatever the budget, up to this. */
+#define MAX_PER_FUNC	1000
+
+int lbr_probes__open(struct lbr_probes *p, struct lbr_problem *problem)
+{
+	lbr_hash__init(&p->sites);
+	return lbr_kprobes__open(&p->kprobes, problem);
+}
+
+void lbr_probes__close(struct lbr_probes *p)
+{
+	lbr_kprobes__close(&p->kprobes);
+	lbr_array__for_each(&p->funcs, func)
+		lbr_array__free(&func->unprobed);
+	lbr_array__free(&p->funcs);
+	hashmap__clear(&p->sites);
+}
+
+/*
+ * Ask for the function at @addr, at @depth calls below a target.
+ * Returns 1 if newly queued, 0 if known, or -errno.
+ */
+int lbr_probes__want(struct lbr_probes *p, u64 addr, int depth)
+{
+	struct lbr_covered wanted = { .addr = addr, .depth = depth };
+
+	for (size_t i = 0; i < p->funcs.nr; i++) {
+		const struct lbr_covered *known = &p->funcs.at[i];
+		bool over_budget = i < p->nr_done && !known->epoch && !known->refused;
+
+		/* What the budget left out gets a second chance as a root, which has no budget. */
+		if (known->addr == addr && (depth || !over_budget))
+			return 0;
+	}
+	return lbr_array__push(&p->funcs, wanted) ?: 1;
+}
+
+/* Thunks that the kernel makes as it runs have no names, so their code is read. */
+static int word_in_thunk(struct lbr_probes *p, u64 addr)
+{
+	const struct lbr_ksym *thunk = lbr_ksyms__find(p->saver->ksyms, addr);
+	int word = thunk ? lbr_x86__thunk_word(lbr_ksyms__name(p->saver->ksyms, thunk)) : -1;
+	u8 code[LBR_MAX_INDIRECT_LEN];
+
+	if (word >= 0 || lbr_kmem__read(&p->bpf->kmem, addr, code, sizeof(code)))
+		return word;
+	return lbr_x86__call_word(code, sizeof(code));
+}
+
+/* The word of struct pt_regs that an indirect call goes through, or -1. */
+static int call_register(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+	const u8 *code = lbr_cfg__bytes(cfg, idx);
+	u64 thunk = insn->len ? lbr_x86__decode(code, insn->len, insn->addr, 0).target : 0;
+
+	/*
+	 * A probed call is emulated, and returns 5 bytes on whatever its length was.
+	 * Linux 6.8 mended that for calls through a register, but not for a thunk's.
+	 * To try it would crash an older kernel, so here the version must do.
+	 */
+	if (insn->flow == LBR_FLOW_CALL && insn->len != LBR_CALL_LEN &&
+	    (thunk || lbr_host__is_older_than(6, 8)))
+		return -1;
+	return thunk ? word_in_thunk(p, thunk) : lbr_x86__call_word(code, insn->len);
+}
+
+static bool place_at(struct lbr_probes *p, u64 addr)
+{
+	return !*p->stop && !hashmap__set(&p->sites, addr, p->epoch, NULL, NULL) &&
+	       lbr_kprobes__add(&p->kprobes, addr - p->saver->ksyms->text);
+}
+
+/* Code behind a jump label that is off is not worth probes. If it comes on, it goes unrecorded. */
+static bool is_watchable(const struct lbr_cfg *cfg, u32 idx)
+{
+	return cfg->insns[idx].reachable && lbr_cfg__condition(cfg, idx) != LBR_NO_CC;
+}
+
+static int place_conditionals(struct lbr_probes *p, struct lbr_covered *func,
+			      const struct lbr_cfg *cfg)
+{
+	u32 placed = 0, refused = 0;
+	int err = 0;
+
+	for (u32 idx = 0; !err && idx < cfg->nr; idx++) {
+		/* If the first few are refused, all are: the function has no ftrace site. */
+		bool wanted = is_watchable(cfg, idx) && (placed || refused < 3);
+
+		if (cfg->insns[idx].flow != LBR_FLOW_JCC)
+			continue;
+		if (wanted && place_at(p, cfg->insns[idx].addr)) {
+			placed++;
+			continue;
+		}
+		refused += wanted;
+		err = lbr_array__push(&func->unprobed, cfg->insns[idx].addr);
+	}
+	func->refused = refused && !placed;
+	func->epoch = func->refused ? 0 : p->epoch;
+	p->nr_refused += func->refused;
+	p->nr_funcs += !func->refused;
+	return err;
+}
+
+static int follow_call(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 idx, int depth)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+	const struct lbr_func *callee = lbr_text__callee(&p->saver->text, insn->target);
+	int word = insn->target ? -1 : call_register(p, cfg, idx);
+
+	if (word >= 0 && !lbr_bpf__watch_call(p->bpf, insn->addr, word))
+		place_at(p, insn->addr);
+	if (!callee || callee->role != LBR_ROLE_PLAIN || depth > p->max_depth ||
+	    lbr_is_too_hot_to_probe(callee->name))
+		return 0;
+	return min(lbr_probes__want(p, callee->start, depth), 0);
+}
+
+static int cover(struct lbr_probes *p, size_t number, size_t most)
+{
+	struct lbr_covered *func = &p->funcs.at[number];
+	struct lbr_cfg *cfg = lbr_cfg__get(&p->saver->text, lbr_saver__func(p->saver, func->addr));
+	const struct lbr_sources *calls;
+	size_t needed = 0;
+	int err, depth;
+
+	for (u32 idx = 0; cfg && idx < cfg->nr; idx++)
+		needed += is_watchable(cfg, idx);
+	if (!cfg || needed > MAX_PER_FUNC || (func->depth && p->kprobes.nr + needed > most)) {
+		p->nr_over_budget++;
+		return 0;
+	}
+	err = place_conditionals(p, func, cfg);
+	if (err)
+		return err;
+
+	/* A mere wrapper is no level of its own. */
+	depth = max(func->depth + !!needed, 1);
+	calls = lbr_cfg__sources(cfg, -EINVAL, 4, 1 << LBR_SOURCE_CALL);
+	if (!calls)
+		return -ENOMEM;
+	for (size_t i = 0; !err && i < calls->all.nr; i++)
+		err = follow_call(p, cfg, calls->all.at[i].idx, depth);
+	return err;
+}
+
+/* Probe what is wanted, and below that with up to @budget probes in all. */
+int lbr_probes__place(struct lbr_probes *p, size_t budget, struct lbr_problem *problem)
+{
+	size_t most = p->kprobes.nr + budget;
+	int err = 0;
+
+	p->epoch++;
+	while (!err && !*p->stop && p->nr_done < p->funcs.nr)
+		err = cover(p, p->nr_done++, most);
+	err = err ?: lbr_kprobes__arm(&p->kprobes, lbr_bpf__probe_program(p->bpf), problem);
+	if (!*p->stop)
+		lbr_bpf__set_epoch(p->bpf, p->epoch);
+	return err;
+}

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/capture/host/btfs.h"
+#include "lbrsnap/util/capture/host/host.h"
+#include "lbrsnap/util/capture/target/call_filter.h"
+#include "pmu.h"
+#include "trial.h"
+#include "trim.h"
+
+#define SUBJECT		LBR_SYSCALL_PREFIX "getpgid"
+/* An interrupt can spoil a trial snapshot, so the best of this many counts. */
+#define TRIES		8
+#define MOST_WASTED	24	/* by all branches, under the costliest return thunk */
+#define DEAD_LBR \
+	"The LBR is offered, but records nothing: a hypervisor may have kept it. '--engine probe' needs no LBR."
+
+struct bench {
+	struct lbr_trial	*trial;
+	struct lbr_ksyms	*ksyms;
+	struct lbr_target	target;
+	struct lbr_call_filter	wanted;
+	struct lbr_bpf		bpf;
+	struct lbr_pmu		pmu;
+	int			seen;
+};
+
+/* Does the helper work here? This also tells the BPF program which filter is ours. */
+int lbr_trial__helper(struct lbr_bpf *bpf, int cpu, u64 filter, struct lbr_problem *problem)
+{
+	int result, err = lbr_bpf__try_snapshot(bpf, cpu, 0, &result);
+
+	if (err)
+		return lbr_host__why_no_bpf(err, problem);
+	if (result <= 0)
+		return lbr_host__why_no_snapshot(problem);
+	/* A rarer kind of branch may simply not have been taken yet. */
+	if ((filter & (PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_ANY)) &&
+	    !lbr_bpf__saw_branches(bpf))
+		return lbr_problem__set(problem, -ENODEV, DEAD_LBR);
+	return 0;
+}
+
+static int measure(void *arg, void *data, size_t size __maybe_unused)
+{
+	const struct lbrsnap_record *record = data;
+	struct branch_entry room[LBRSNAP_BRANCHES];
+	struct bench *b = arg;
+	struct lbr_snapshot snap = { .target = &b->target };
+
+	lbr_trim__branches(b->ksyms, record, 0, false, room, &snap);
+	if (b->trial->filter && !snap.wasted && !snap.nr_branches)
+		return 0;
+	/* The recorder is told of its trampoline. Here that is newer than the symbols. */
+	while (snap.nr_branches && !lbr_ksyms__find(b->ksyms, snap.branches->from)) {
+		snap.branches++;
+		snap.nr_branches--;
+		snap.wasted++;
+	}
+	/* An interrupt on the way makes the tracer's share look small. */
+	for (u32 i = 0; i < snap.nr_branches && i + snap.wasted < MOST_WASTED; i++) {
+		if (lbr_ksyms__role(b->ksyms, snap.branches[i].from) == LBR_ROLE_INTERRUPT)
+			return 0;
+	}
+	if (!b->seen++ || snap.wasted < b->trial->wasted) {
+		b->trial->wasted = snap.wasted;
+		b->trial->kept = snap.nr_branches;
+	}
+	return 0;
+}
+
+/* The very program that record would attach: other constants leave other jumps in it. */
+static int attach(struct bench *b, struct lbr_problem *problem)
+{
+	const struct lbr_signature sig = { .returns = LBR_RETURNS_LONG, .return_size = 8 };
+	const struct lbr_ksym *sym = lbr_ksyms__by_name(b->ksyms, SUBJECT);
+	struct lbrsnap_point point = { .active = true };
+	struct lbr_attach_target attach = { .hook = LBR_HOOK_EXIT };
+	struct lbr_btfs btfs = {};
+	struct lbr_btf *btf = lbr_btfs__get(&btfs, NULL);
+	int err;
+
+	attach.btf_id = btf ? lbr_btf__find_func(btf, SUBJECT) : 0;
+	lbr_btfs__exit(&btfs);
+	b->target.addr = sym ? sym->addr : 0;
+	lbr_call_filter__apply(&b->wanted, &sig, &point);
+	lbr_call_filter__tune(&point, &b->bpf.setup, b->trial->filter, b->trial->early);
+	err = lbr_bpf__name_task(&b->bpf, getpid());
+	if (!err)
+		err = lbr_bpf__follow_tasks(&b->bpf, 0);
+	if (!err)
+		err = lbr_bpf__attach(&b->bpf, &attach, &point);
+	return err ? lbr_host__why_no_fentry(err, problem) : 0;
+}
+
+int lbr_trial__run(struct lbr_trial *trial, struct lbr_ksyms *ksyms, struct lbr_problem *problem)
+{
+	const struct lbr_options defaults = {};
+	struct bench b = { .trial = trial, .ksyms = ksyms };
+	int err;
+
+	b.bpf.setup.use_lbr = !!trial->filter;
+	b.bpf.setup.nr_frames = LBRSNAP_FRAMES;
+	b.bpf.setup.record_size = sizeof(struct lbrsnap_record);
+	err = lbr_call_filter__init(&b.wanted, &defaults, &b.bpf.setup, problem);
+	if (!err)
+		err = lbr_bpf__load(&b.bpf, 1 << 16, measure, &b, problem);
+	if (!err && trial->filter)
+		err = lbr_pmu__open(&b.pmu, NULL, trial->filter, NULL, problem);
+	if (!err && trial->filter)
+		err = lbr_trial__helper(&b.bpf, lbr_pmu__any_cpu(&b.pmu), trial->filter, problem);
+	if (!err)
+		err = attach(&b, problem);
+	if (!err) {
+		lbr_bpf__set_running(&b.bpf, true);
+		for (int i = 0; i < TRIES; i++)
+			getpgid(INT_MAX);
+		ring_buffer__consume(b.bpf.ring);
+		if (!b.seen)
+			err = lbr_problem__set(problem, -ENODEV, "%s", trial->filter ?
+				DEAD_LBR :
+				"An fexit program was attached, but never ran. Set kernel.ftrace_enabled=1.");
+	}
+	lbr_bpf__exit(&b.bpf);
+	lbr_pmu__close(&b.pmu);
+	return err;
+}
+
+/*
+ * A stock kernel accepts any flag and fails when it runs. Ours refuses the flag
+ * outside fentry and fexit, but so might a kernel that means something else by
+ * it. So believe only a snapshot of all branches that has none of the tracer's.
+ */
+bool lbr_trial__has_early(struct lbr_bpf *bpf, struct lbr_ksyms *ksyms)
+{
+	struct lbr_trial trial = { .filter = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY,
+				   .early = true };
+	struct lbr_problem ignored;
+	int result, err;
+
+	if (!lbr_bpf__try_snapshot(bpf, -1, LBRSNAP_EARLY, &result))
+		return false;
+	err = lbr_trial__run(&trial, ksyms, &ignored);
+	/* Another run holds the LBR, with what is most likely the default filter. */
+	if (err == -EBUSY) {
+		trial.filter = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_COND;
+		return !lbr_trial__run(&trial, ksyms, &ignored) && !trial.wasted && trial.kept;
+	}
+	return !err && trial.wasted <= 1 && trial.kept;
+}

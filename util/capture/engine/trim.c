@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The newest entries of a record were made on the way from the traced function to the
+ * snapshot: by the trampoline, by other BPF programs, by ours, and by the helper. They are
+ * called wasted. How many there are changes with the kernel, the CPU and other tracers, so
+ * they are told by address and never by count: each function has a role (arch/x86/role.h), and
+ * entries are dropped until one comes from a plain function.
+ *
+ * A call chain has the tracer's frames too, and loses them in the same way.
+ */
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/arch/x86/layout.h"
+#include "trim.h"
+
+struct trimmer {
+	const struct lbr_ksyms *ksyms;
+	const struct lbr_target *target;
+	const struct branch_entry *entries;
+	u32 nr;
+};
+
+static bool is_named(const struct trimmer *t, u64 addr, const char *const *names)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(t->ksyms, addr);
+
+	for (; sym && *names; names++) {
+		if (!strcmp(lbr_ksyms__name(t->ksyms, sym), *names))
+			return true;
+	}
+	return false;
+}
+
+static enum lbr_role role_at(const struct trimmer *t, u64 addr)
+{
+	/* What our program and the helper may call before the record stops. */
+	static const char *const helpers[] = {
+		LBR_ARCH_FREEZERS, "bpf_get_current_pid_tgid",
+		"bpf_get_current_task_btf", "bpf_get_smp_processor_id", "debug_smp_processor_id",
+		"bpf_current_task_under_cgroup", "trace_hardirqs_off", "bpf_task_pt_regs",
+		"preempt_count_add", "preempt_count_sub", "check_preemption_disabled",
+		"rcu_is_watching", "rcu_read_unlock_strict", "array_map_lookup_elem", NULL,
+	};
+	enum lbr_role role = lbr_ksyms__role(t->ksyms, addr);
+
+	if (role == LBR_ROLE_PLAIN)
+		return is_named(t, addr, helpers) ? LBR_ROLE_TRACER : role;
+	if (role == LBR_ROLE_BPF && lbr_ksyms__find(t->ksyms, addr)->addr == t->target->addr)
+		return LBR_ROLE_PLAIN;
+	return role;
+}
+
+static enum lbr_role role_of(const struct trimmer *t, u32 i)
+{
+	enum lbr_role role = role_at(t, t->entries[i].from), to;
+
+	if (role != LBR_ROLE_RETURN_THUNK && role != LBR_ROLE_GUARD)
+		return role;
+	/* Everyone uses these, so a return from them belongs to the function that it goes to. */
+	to = role_at(t, t->entries[i].to);
+	if (to == LBR_ROLE_PLAIN || (to == LBR_ROLE_TRACER && role != LBR_ROLE_GUARD))
+		return to;
+	return role;
+}
+
+/* A program that ran before ours ends in the tracer's exit code. Find where that program began. */
+static u32 skip_other_program(const struct trimmer *t, u32 first)
+{
+	static const char *const exit_code[] = {
+		"migrate_enable", "__bpf_prog_exit_recur", "__bpf_prog_exit", NULL,
+	};
+	u32 i = first, last = first;
+
+	while (i < t->nr && role_of(t, i) == LBR_ROLE_UNGUARD &&
+	       !is_named(t, t->entries[i].from, exit_code))
+		i++;
+	if (i == t->nr || !is_named(t, t->entries[i].from, exit_code))
+		return first;
+	for (; i < t->nr; i++) {
+		enum lbr_role role = role_of(t, i);
+
+		if (role == LBR_ROLE_GUARD && last != first)
+			return i;
+		if (role == LBR_ROLE_BPF || is_named(t, t->entries[i].from, exit_code))
+			last = i + 1;
+		if (lbr_role__disrupts(role))
+			return i;
+	}
+	return last;
+}
+
+static u32 count_wasted(const struct trimmer *t)
+{
+	u32 i = 0, own = 0;
+
+	while (i < t->nr) {
+		enum lbr_role role = role_of(t, i);
+
+		if (role == LBR_ROLE_UNGUARD) {
+			u32 past = skip_other_program(t, i);
+
+			if (past == i)
+				break;
+			own = i = past;
+		} else if (lbr_role__is_tracing(role)) {
+			own = ++i;
+		} else if (lbr_role__is_thunk(role) || role == LBR_ROLE_UNKNOWN) {
+			/* Whose it is shows at the next entry. */
+			i++;
+		} else {
+			break;
+		}
+	}
+	if (i == t->nr && own)
+		return i;
+	/* The jump into the trampoline is not the function's doing. */
+	if (t->target->hook != LBR_HOOK_EXIT && i < t->nr &&
+	    lbr_role__is_tracing(lbr_ksyms__role(t->ksyms, t->entries[i].to)) &&
+	    t->entries[i].from - t->target->addr <= sizeof(u32))
+		return i + 1;
+	return own;
+}
+
+/*
+ * Set the snapshot's branches, in @room, and the flags that describe them.
+ * Returns which of the record's they are, as bits.
+ */
+u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
+		       u32 depth, bool raw, struct branch_entry *room, struct lbr_snapshot *snap)
+{
+	const struct branch_entry *entries = (const void *)record->branches;
+	struct trimmer t = { ksyms, snap->target, room, 0 };
+	u32 valid = 0, kept = 0;
+
+	if (record->flags & (LBRSNAP_NO_RECORD | LBRSNAP_FOREIGN)) {
+		snap->flags |= record->flags & LBRSNAP_NO_RECORD ? LBR_SNAP_NO_RECORD :
+								   LBR_SNAP_FOREIGN;
+		return 0;
+	}
+	for (; valid < min_t(u32, record->nr_branches, LBRSNAP_BRANCHES) && entries[valid].from;
+	     valid++) {
+		if (entries[valid].flags.spec == PERF_BR_SPEC_WRONG_PATH)
+			continue;
+		room[t.nr++] = entries[valid];
+		kept |= 1U << valid;
+	}
+	/* The driver's software filter drops a few of an interrupt's entries, but never most. */
+	if (valid + 4 < depth)
+		snap->flags |= LBR_SNAP_SHORT;
+	snap->flags |= raw ? LBR_SNAP_RAW : 0;
+	snap->wasted = count_wasted(&t);
+	snap->branches = room + (raw ? 0 : snap->wasted);
+	snap->nr_branches = t.nr - (raw ? 0 : snap->wasted);
+	for (u32 i = snap->nr_branches; i < t.nr; i++)
+		kept &= kept - 1;
+	return kept;
+}
+
+static bool is_trampoline(const struct lbr_ksyms *ksyms, u64 addr)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr - 1);
+
+	/* Deep tracing's trampolines are made unannounced, and so have no names. */
+	if (!sym)
+		return true;
+	return lbr_ksyms__role(ksyms, addr - 1) == LBR_ROLE_BPF &&
+	       !strstarts(lbr_ksyms__name(ksyms, sym), "bpf_prog_");
+}
+
+/*
+ * The frames of the call chain to keep, as bits: not those of tracers, nor the
+ * target's own. @after_site is the address after its ftrace site, or 0.
+ */
+u64 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
+		    u64 after_site)
+{
+	u32 nr = min_t(u32, record->nr_frames, LBRSNAP_DEEP_FRAMES), first = 0;
+	u64 kept = 0;
+
+	while (first < nr && record->frames[first] != after_site)
+		first++;
+	first = first < nr ? first + 1 : 0;
+
+	for (u32 i = first; i < nr; i++) {
+		u64 addr = record->frames[i];
+		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr - 1);
+		enum lbr_role role = lbr_ksyms__role(ksyms, addr - 1);
+
+		/* A return address that a tracer has replaced is the very start of its handler. */
+		if (lbr_ksyms__role(ksyms, addr) == LBR_ROLE_TRACER)
+			continue;
+		if (role == LBR_ROLE_TRACER || is_trampoline(ksyms, addr) ||
+		    (role == LBR_ROLE_BPF && !first && !kept))
+			continue;
+		/* A traced function shows as its trampoline, and then as its own ftrace site. */
+		if (role != LBR_ROLE_BPF && addr - sym->addr <= LBR_ENTRY_LEN &&
+		    (!i || is_trampoline(ksyms, record->frames[i - 1])))
+			continue;
+		kept |= 1ULL << i;
+	}
+	return kept;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From what the BPF program saw to what belongs to the traced code. */
+#ifndef __LBRSNAP_TRIM_H
+#define __LBRSNAP_TRIM_H
+
+#include "lbrsnap/util/capture/host/ksyms.h"
+#include "bpf.h"
+
+u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
+		       u32 depth, bool raw, struct branch_entry *room, struct lbr_snapshot *snap);
+u64 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
+		    u64 after_site);
+
+#endif /* __LBRSNAP_TRIM_H */

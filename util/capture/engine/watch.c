@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/kernel.h>
+#include <perf/cpumap.h>
+#include "lbrsnap/util/arch/x86/effects.h"
+#include "lbrsnap/util/code/emulator.h"
+#include "lbrsnap/util/compat.h"
+#include "perf-sys.h"
+#include "watch.h"
+
+/* The index, in struct lbrsnap_seen, of the word that a read's offset is added to. */
+static u8 base_of(const struct lbr_read *read)
+{
+	if (read->word >= 0)
+		return read->word;
+	return LBRSNAP_REGS + (read->earlier >= 0 ? read->earlier : LBRSNAP_READS);
+}
+
+/* Returns 1 if the probe is in place, 0 if the kernel refuses it, or a negative errno. */
+int lbr_watcher__place(struct lbr_watcher *w, const struct lbr_watch *watch, struct lbr_bpf *bpf,
+		       u64 text, struct lbr_problem *problem)
+{
+	struct lbrsnap_watch plan = {
+		.addr = watch->addr,
+		.fails = lbr_x86__truth_table(watch->condition, lbr_flags__test),
+	};
+	int err;
+
+	for (int i = 0; i < min_t(int, watch->nr_reads, LBRSNAP_READS); i++) {
+		plan.offsets[i] = watch->reads[i].offset;
+		plan.bases[i] = base_of(&watch->reads[i]);
+		plan.sizes[i] = watch->reads[i].size;
+	}
+	lbr_bpf__set_watch(bpf, &plan);
+	w->addr = watch->addr;
+	err = lbr_kprobes__open(&w->kprobe, problem);
+	if (err || !lbr_kprobes__add(&w->kprobe, watch->addr - text))
+		return err;
+	return lbr_kprobes__arm(&w->kprobe, lbr_bpf__watch_program(bpf, false), problem) ?: 1;
+}
+
+static bool add_breakpoint(struct lbr_watcher *w, u64 addr, int cpu, int program)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_BREAKPOINT, .size = PERF_ATTR_SIZE_VER7, .sample_period = 1,
+		.bp_type = HW_BREAKPOINT_X, .bp_addr = addr, .bp_len = sizeof(long),
+	};
+	int fd = sys_perf_event_open(&attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+	if (!ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) && !lbr_array__push(&w->breakpoints, fd))
+		return true;
+	close(fd);
+	return false;
+}
+
+/*
+ * For a function with no ftrace site, in which tracefs defines no kprobe. Intel's older
+ * LBR stops at a hardware breakpoint, until the next context switch. So this is only for a
+ * run whose verdict is known.
+ */
+bool lbr_watcher__place_breakpoints(struct lbr_watcher *w, u64 addr, struct lbr_bpf *bpf)
+{
+	struct perf_cpu_map *cpus = perf_cpu_map__new_online_cpus();
+	bool placed = cpus;
+
+	for (int i = 0; placed && i < perf_cpu_map__nr(cpus); i++)
+		placed = add_breakpoint(w, addr, perf_cpu_map__cpu(cpus, i).cpu,
+					lbr_bpf__watch_program(bpf, true));
+	perf_cpu_map__put(cpus);
+	return placed;
+}
+
+void lbr_watcher__remove(struct lbr_watcher *w)
+{
+	const struct lbr_observer *observer = w->kprobe.observer;
+
+	lbr_kprobes__close(&w->kprobe);
+	lbr_array__for_each(&w->breakpoints, fd)
+		close(*fd);
+	lbr_array__free(&w->breakpoints);
+	*w = (struct lbr_watcher){ .kprobe.observer = observer };
+}
+
+/* If the check failed twice in one call, either set of values may be the other failure's. */
+int lbr_watcher__save(struct lbr_watcher *w, const struct lbrsnap_seen *seen, struct strbuf *saved)
+{
+	int err;
+
+	if (seen->nr_hits != 1)
+		return 0;
+	w->has_read |= seen->addr == w->addr;
+	err = lbr_saved__add(saved, LBR_PIECE_CHECK_REGS, seen->addr, seen->words,
+			     LBRSNAP_REGS * sizeof(u64));
+	for (int i = 0; !err && i < LBRSNAP_READS; i++) {
+		if (seen->sizes[i])
+			err = lbr_saved__add(saved, LBR_PIECE_CHECK_MEMORY, seen->addrs[i],
+					     &seen->words[LBRSNAP_REGS + i], seen->sizes[i]);
+	}
+	return err;
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Paths and complaints can be private, so only what they show is written, and not their text. */
+#include <string.h>
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/errnos.h"
+#include "evidence.h"
+
+/* In system calls. A program may clean up before it complains, but not for long. */
+#define SOON 64
+
+#define for_each_recent(w, failure)							\
+	for (size_t age = 1;								\
+	     age <= min_t(size_t, (w)->nr, LBR_RECENT_FAILURES) &&			\
+	     (failure = &(w)->failures[((w)->nr - age) % LBR_RECENT_FAILURES]); age++)
+
+static void add(struct lbr_witness *w, struct lbr_recent_failure *failure, u32 evidence)
+{
+	if (!(evidence & ~failure->evidence))
+		return;
+	failure->evidence |= evidence;
+	lbr_writer__evidence(w->writer, failure->sample, evidence);
+}
+
+static bool continues_path(char c)
+{
+	return isalnum(c) || (c && strchr("/._-", c));
+}
+
+/* Does @text name @path, and not merely a longer or a shorter one? */
+static bool names(const char *text, const char *path)
+{
+	if (!*path)
+		return false;
+	for (const char *at = text; (at = strstr(at, path)); at++) {
+		if ((at == text || !continues_path(at[-1])) && !continues_path(at[strlen(path)]))
+			return true;
+	}
+	return false;
+}
+
+/* Call it just after @snap has been written. @path may be any bytes, or NULL. */
+void lbr_witness__failure(struct lbr_witness *w, const struct lbr_snapshot *snap, const char *path)
+{
+	struct lbr_recent_failure *failure = &w->failures[w->nr++ % LBR_RECENT_FAILURES];
+
+	*failure = (struct lbr_recent_failure){
+		.sample = w->writer->nr_samples - 1, .tid = snap->tid, .calls = snap->calls,
+		.error = lbr_is_errno(snap->retval) ? -snap->retval : 0,
+		.is_syscall = snap->target->channel == LBR_CHANNEL_RETURN,
+	};
+	scnprintf(failure->path, sizeof(failure->path), "%s", path ?: "");
+	for (const char *const *word = w->command; *word; word++) {
+		if (names(*word, failure->path))
+			add(w, failure, LBR_EVIDENCE_ASKED);
+	}
+}
+
+void lbr_witness__recovery(struct lbr_witness *w, const struct lbrsnap_record *record)
+{
+	struct lbr_recent_failure *failure;
+
+	for_each_recent(w, failure) {
+		if (failure->tid == record->tid && failure->is_syscall) {
+			add(w, failure, LBR_EVIDENCE_RECOVERED);
+			return;
+		}
+	}
+}
+
+/* A program that speaks another language is not understood, and then only the timing counts. */
+static bool names_error(const char *text, int error)
+{
+	const char *name = lbr_errno__name(error);
+
+	return error && (strcasestr(text, strerror(error)) || (name && names(text, name)));
+}
+
+/* @text is what the record's thread wrote, and need not end with a 0 byte. */
+void lbr_witness__complaint(struct lbr_witness *w, const struct lbrsnap_record *record,
+			    const char *text)
+{
+	struct lbr_recent_failure *failure;
+	char said[LBRSNAP_TEXT + 1];
+
+	scnprintf(said, sizeof(said), "%.*s", min_t(int, record->request, LBRSNAP_TEXT), text);
+	for_each_recent(w, failure) {
+		bool soon = failure->tid == record->tid && record->calls - failure->calls <= SOON;
+		u32 evidence = soon ? LBR_EVIDENCE_COMPLAINT : 0;
+
+		if (names_error(said, failure->error))
+			evidence |= LBR_EVIDENCE_ERRNO;
+		if (names(said, failure->path))
+			evidence |= LBR_EVIDENCE_PATH;
+		add(w, failure, evidence);
+	}
+}

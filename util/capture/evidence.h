@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Notes what a command did after each failure, so that a report can tell which one mattered. */
+#ifndef __LBRSNAP_EVIDENCE_H
+#define __LBRSNAP_EVIDENCE_H
+
+#include "lbrsnap/bpf_skel/lbrsnap_data.h"
+#include "lbrsnap/util/recording/writer.h"
+
+/* A program that looks for its translations fails some 20 times before it can complain. */
+#define LBR_RECENT_FAILURES 128
+
+struct lbr_recent_failure {
+	u64	sample;
+	u32	tid, calls;
+	int	error;		/* 0 if this slot is free */
+	u32	evidence;	/* that has been written */
+	bool	is_syscall;
+	char	path[LBRSNAP_TEXT];
+};
+
+struct lbr_witness {
+	struct lbr_writer	*writer;
+	const char *const	*command;
+	struct lbr_recent_failure failures[LBR_RECENT_FAILURES];
+	size_t			nr;		/* ever */
+};
+
+void lbr_witness__failure(struct lbr_witness *w, const struct lbr_snapshot *snap, const char *path);
+void lbr_witness__recovery(struct lbr_witness *w, const struct lbrsnap_record *record);
+void lbr_witness__complaint(struct lbr_witness *w, const struct lbrsnap_record *record,
+			    const char *text);
+
+#endif /* __LBRSNAP_EVIDENCE_H */

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which functions ftrace can hook, from its own table. */
+#ifndef __LBRSNAP_FTRACE_H
+#define __LBRSNAP_FTRACE_H
+
+#include "btfs.h"
+#include "kmem.h"
+#include "ksyms.h"
+
+struct lbr_ftrace_sites {
+	LBR_ARRAY(u64) all;
+};
+
+int lbr_ftrace_sites__read(struct lbr_ftrace_sites *sites, const struct lbr_ksyms *ksyms,
+			   const struct lbr_kmem *kmem, const struct btf *btf);
+
+#endif /* __LBRSNAP_FTRACE_H */

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What this machine lacks, in the words that both check and record use. */
+#ifndef __LBRSNAP_HOST_H
+#define __LBRSNAP_HOST_H
+
+#include <stdbool.h>
+#include "lbrsnap/util/problem.h"
+#include "ksyms.h"
+
+/* 0 if all is well. */
+int lbr_host__check_privileges(struct lbr_problem *problem);
+int lbr_host__check_lockdown(struct lbr_problem *problem);
+int lbr_host__check_btf(struct lbr_problem *problem);
+int lbr_host__check_helpers(const struct lbr_ksyms *ksyms, struct lbr_problem *problem);
+int lbr_host__check_namespace(const struct lbr_ksyms *ksyms, struct lbr_problem *problem);
+int lbr_host__check_kprobes(struct lbr_problem *problem);
+
+/* These explain a failure, and always return a negative errno. */
+int lbr_host__why_no_addresses(struct lbr_problem *problem);
+int lbr_host__why_no_bpf(int err, struct lbr_problem *problem);
+int lbr_host__why_no_fentry(int err, struct lbr_problem *problem);
+int lbr_host__why_no_perf(int err, struct lbr_problem *problem);
+int lbr_host__why_no_event(int err, struct lbr_problem *problem);
+int lbr_host__why_no_snapshot(struct lbr_problem *problem);
+
+int lbr_host__lbr_depth(void);
+bool lbr_host__is_amd(void);
+bool lbr_host__is_emulated(void);
+bool lbr_host__is_older_than(int major, int minor);
+bool lbr_host__can_deadlock(const struct lbr_ksyms *ksyms);
+bool lbr_host__has_frame_pointers(const struct lbr_ksyms *ksyms);
+bool lbr_host__has_kprobes(void);
+bool lbr_host__can_run(const char *program);
+
+#endif /* __LBRSNAP_HOST_H */

@@ -1,0 +1,435 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Fills a symbol table from one pass over /proc/kallsyms, which is most of what starting up costs.
+ * machine__create_kernel_maps() and dso__load() would read the file three times, and even
+ * kallsyms__parse(), which goes a character at a time, would add a sixth.
+ *
+ * The file gives no sizes, so a function reaches to the next address in it. Some names are only
+ * such boundaries, and get no symbol: those of the padding before a function, and _etext.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <linux/build_bug.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <symbol/kallsyms.h>
+#include "lbrsnap/util/arch/x86/layout.h"
+#include "lbrsnap/util/compat.h"
+#include "host.h"
+#include "ksyms.h"
+
+/* The columns of a line. */
+#define ADDRESS_LEN	16
+#define TYPE_AT		(ADDRESS_LEN + 1)
+#define NAME_AT		(TYPE_AT + 2)
+
+/* No function is this long, so such a gap is unused memory. The function gets two pages of it. */
+#define MAX_FUNC_SIZE	(1 << 20)
+
+/* An address in the text, until all are known and sorted. */
+struct entry {
+	u64		addr;
+	struct symbol	*sym;		/* NULL for a boundary */
+	u16		module;
+};
+
+struct loader {
+	struct lbr_ksyms	*ksyms;
+	LBR_ARRAY(struct entry)	entries;
+	u16			module;		/* of the symbol before */
+	bool			past_text;
+};
+
+static int add_module(void *arg, const char *name, u64 start, u64 size)
+{
+	struct lbr_ksyms *ksyms = arg;
+	struct lbr_module *module = lbr_array__add(&ksyms->modules);
+	struct build_id id = {};
+	char path[PATH_MAX];
+
+	if (!module)
+		return -ENOMEM;
+	/* The name comes in brackets. */
+	scnprintf(module->name, sizeof(module->name), "%.*s", (int)strlen(name) - 2, name + 1);
+	module->start = start;
+	module->size = size;
+	scnprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", module->name);
+	if (!sysfs__read_build_id(path, &id))
+		build_id__sprintf(&id, module->build_id);
+	return 0;
+}
+
+int lbr_ksyms__read_modules(struct lbr_ksyms *ksyms)
+{
+	return modules__parse("/proc/modules", ksyms, add_module) == -ENOMEM ? -ENOMEM : 0;
+}
+
+static bool has_tag(const struct lbr_module *module, const char *tag)
+{
+	const char *name = tag + strlen("\t[");
+
+	return strstarts(name, module->name) && name[strlen(module->name)] == ']';
+}
+
+/* A module's symbols come together, so @guess nearly always saves the search. */
+static u16 module_number(const struct lbr_ksyms *ksyms, const char *tag, u16 guess)
+{
+	if (guess && has_tag(&ksyms->modules.at[guess - 1], tag))
+		return guess;
+	for (size_t i = 0; i < ksyms->modules.nr; i++) {
+		if (has_tag(&ksyms->modules.at[i], tag))
+			return i + 1;
+	}
+	return 0;
+}
+
+static struct symbol *new_symbol(u64 addr, u32 size, const char *name, char type, u16 module)
+{
+	struct symbol *sym = lbr_symbol__new(addr, size, name);
+	struct lbr_ksym *ksym = lbr_symbol__data(sym);
+
+	BUILD_BUG_ON(sizeof(*ksym) > LBR_SYMBOL_DATA_SIZE);
+	if (!sym)
+		return NULL;
+	*ksym = (struct lbr_ksym){ .addr = addr, .size = size, .module = module, .type = type };
+	return sym;
+}
+
+/* Also notes where the kernel's text begins and ends. */
+static bool is_boundary(struct loader *l, const char *name, u64 addr)
+{
+	if (name[0] != '_')
+		return false;
+	if (name[1] == '_')
+		return strstarts(name, "__pfx_") || strstarts(name, "__cfi_");
+	if (!strcmp(name, "_text") || (!l->ksyms->text && !strcmp(name, "_stext")))
+		l->ksyms->text = addr;
+	if (strcmp(name, "_etext"))
+		return false;
+	l->ksyms->text_end = addr;
+	l->past_text = true;
+	return true;
+}
+
+static const char *find_landmark(const char *name, size_t len)
+{
+	static const char landmarks[][24] = {
+		"__start___bug_table", "__stop___bug_table", "__start___ex_table",
+		"__stop___ex_table", "__this_module", "kprobe_table", "tasks_rcu_exit_srcu",
+		"sysctl_table_root", "ftrace_pages_start", "__start_orc_unwind", "init_net",
+		"init_ipc_ns",
+	};
+
+	/* This runs for every data symbol, and the length alone rules out nearly all. */
+	for (size_t i = 0; len < sizeof(landmarks[0]) && i < ARRAY_SIZE(landmarks); i++) {
+		if (landmarks[i][0] == name[0] && !landmarks[i][len] &&
+		    !memcmp(landmarks[i], name, len))
+			return landmarks[i];
+	}
+	return NULL;
+}
+
+/* strtoull() would take several times as long. Nearly all addresses share their upper half. */
+static u64 parse_address(const char *line)
+{
+	bool is_high = !memcmp(line, "ffffffff", ADDRESS_LEN / 2);
+	u64 addr = is_high ? 0xffffffff : 0;
+
+	for (int i = is_high ? ADDRESS_LEN / 2 : 0; i < ADDRESS_LEN; i++)
+		addr = addr << 4 | (line[i] <= '9' ? line[i] - '0' : line[i] - 'a' + 10);
+	return addr;
+}
+
+/* "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
+static int add_line(struct loader *l, char *line, size_t len)
+{
+	char *name = line + NAME_AT, *end = line + len - 1, *tag = NULL;
+	const char *landmark = NULL;
+	struct entry *entry;
+	u64 addr;
+
+	if (len <= NAME_AT)
+		return 0;
+	*end = '\0';
+	if (end[-1] == ']')
+		tag = strchr(name, '\t');
+	if (tag)
+		end = tag;
+	if (!kallsyms__is_function(line[TYPE_AT]) || (!tag && l->past_text)) {
+		landmark = find_landmark(name, end - name);
+		if (!landmark)
+			return 0;
+	}
+	addr = parse_address(line);
+	l->module = tag ? module_number(l->ksyms, tag, l->module) : 0;
+	*end = '\0';
+	if (landmark)
+		return lbr_array__push(&l->ksyms->landmarks,
+				       ((struct lbr_landmark){ landmark, addr, l->module }));
+
+	entry = lbr_array__add(&l->entries);
+	if (!entry)
+		return -ENOMEM;
+	entry->addr = addr;
+	entry->module = l->module;
+	if (is_boundary(l, name, addr))
+		return 0;
+	entry->sym = new_symbol(addr, 0, name, line[TYPE_AT], l->module);
+	return entry->sym ? 0 : -ENOMEM;
+}
+
+static int read_kallsyms(struct loader *l, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL, buffer[BUFSIZ];
+	size_t room;
+	ssize_t len;
+	int err = 0;
+
+	if (!file)
+		return -errno;
+	/* Or it would be read 1 KiB at a time. */
+	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
+	while (!err && (len = getline(&line, &room, file)) > 0)
+		err = add_line(l, line, len);
+	fclose(file);
+	free(line);
+	return err;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+	return lbr_compare(((const struct entry *)a)->addr, ((const struct entry *)b)->addr);
+}
+
+/* Only what follows the kernel's own symbols is out of order. */
+static void sort_entries(struct loader *l)
+{
+	struct entry *all = l->entries.at;
+	size_t sorted = 1;
+
+	while (sorted < l->entries.nr && all[sorted].addr <= l->ksyms->text_end &&
+	       all[sorted].addr >= all[sorted - 1].addr)
+		sorted++;
+	qsort(all + sorted, l->entries.nr - sorted, sizeof(*all), compare_entries);
+}
+
+/* Of several names for one address, a reader expects the one that ranks highest. */
+static int alias_rank(const struct symbol *sym)
+{
+	if (!sym)
+		return -2;
+	/* Start-up code knows functions by a second name, which begins with "__pi_". */
+	if (strstr(sym->name, "_text_") || strstr(sym->name, "_thunk_array") ||
+	    strstarts(sym->name, "__pi_"))
+		return -1;
+	return strstarts(sym->name, LBR_SYSCALL_PREFIX) ? 100 : 50 - (int)strspn(sym->name, "_");
+}
+
+/* @next is the first entry at a higher address, or NULL. */
+static u32 size_of(const struct entry *entry, const struct entry *next)
+{
+	u64 rest_of_page = LBR_PAGE_SIZE - entry->addr % LBR_PAGE_SIZE;
+
+	if (!next)
+		return rest_of_page;
+	if (next->module == entry->module && next->addr - entry->addr < MAX_FUNC_SIZE)
+		return next->addr - entry->addr;
+	return min(rest_of_page + LBR_PAGE_SIZE, next->addr - entry->addr);
+}
+
+/* Moves the symbols into the table, each address's best name first. */
+static void insert_entries(struct loader *l)
+{
+	struct entry *end = l->entries.at + l->entries.nr, *next;
+
+	for (struct entry *first = l->entries.at; first < end; first = next) {
+		struct lbr_ksym *best;
+		u32 size;
+
+		for (next = first + 1; next < end && next->addr == first->addr; next++) {
+			struct entry other = *next;
+
+			if (alias_rank(next->sym) > alias_rank(first->sym)) {
+				*next = *first;
+				*first = other;
+			}
+		}
+		best = lbr_symbol__data(first->sym);
+		if (!best)
+			continue;
+		size = size_of(first, next < end ? next : NULL);
+		best->size = size;
+		for (; first < next; first++) {
+			if (!first->sym)
+				continue;
+			first->sym->end = first->addr + size;
+			lbr_symtab__insert(&l->ksyms->symtab, first->sym);
+		}
+	}
+}
+
+/*
+ * Adds the symbols in a file like /proc/kallsyms to @ksyms, which has only its modules so far.
+ * -ENODATA if the file hides the addresses.
+ */
+int lbr_ksyms__read_symbols(struct lbr_ksyms *ksyms, const char *path)
+{
+	struct loader l = { .ksyms = ksyms };
+	int err = lbr_symtab__init(&ksyms->symtab);
+
+	if (!err)
+		err = read_kallsyms(&l, path);
+	if (!err && !ksyms->text)
+		err = -ENODATA;
+	if (!err) {
+		sort_entries(&l);
+		insert_entries(&l);
+	}
+	for (size_t i = 0; err && i < l.entries.nr; i++) {
+		if (l.entries.at[i].sym)
+			symbol__delete(l.entries.at[i].sym);
+	}
+	lbr_array__free(&l.entries);
+	return err;
+}
+
+/*
+ * Call lbr_ksyms__exit() in any case. This reads the modules' symbols too: to do
+ * that at the first snapshot that names one would stall the recorder in a burst.
+ */
+int lbr_ksyms__load(struct lbr_ksyms *ksyms, struct lbr_problem *problem)
+{
+	int err;
+
+	*ksyms = (struct lbr_ksyms){};
+	err = lbr_ksyms__read_modules(ksyms);
+	if (!err)
+		err = lbr_ksyms__read_symbols(ksyms, "/proc/kallsyms");
+	if (err && err != -ENOMEM)
+		return lbr_host__why_no_addresses(problem);
+	return err;
+}
+
+void lbr_ksyms__exit(struct lbr_ksyms *ksyms)
+{
+	lbr_symtab__exit(&ksyms->symtab);
+	lbr_array__free(&ksyms->modules);
+	lbr_array__free(&ksyms->landmarks);
+	memset(ksyms->hints, 0, sizeof(ksyms->hints));
+}
+
+/* Ends a function that began before @addr there, and frees those that begin before @end. */
+static void make_room(struct lbr_ksyms *ksyms, u64 addr, u64 end)
+{
+	struct symbol *sym = lbr_symtab__first_past(&ksyms->symtab, addr), *next;
+
+	for (; sym && sym->start < end; sym = next) {
+		struct lbr_ksym *ksym = lbr_symbol__data(sym);
+
+		next = lbr_symbol__next(sym);
+		if (sym->start >= addr) {
+			lbr_symtab__erase(&ksyms->symtab, sym);
+			symbol__delete(sym);
+			memset(ksyms->hints, 0, sizeof(ksyms->hints));
+			continue;
+		}
+		sym->end = addr;
+		if (ksym->size)
+			ksym->size = symbol__size(sym);
+	}
+}
+
+/*
+ * Code that the kernel has just made. It replaces what was there, which is freed.
+ * machine__process_ksymbol() would leave that, and wants a map for each such symbol.
+ */
+int lbr_ksyms__insert(struct lbr_ksyms *ksyms, u64 addr, u32 size, const char *name)
+{
+	struct symbol *sym = new_symbol(addr, size, name, LBR_KSYM_GENERATED, 0);
+
+	if (!sym)
+		return -ENOMEM;
+	make_room(ksyms, addr, addr + size);
+	lbr_symtab__insert(&ksyms->symtab, sym);
+	return 0;
+}
+
+/* How many of @size bytes from @addr on lie before the next symbol that begins there. */
+u32 lbr_ksyms__room_at(const struct lbr_ksyms *ksyms, u64 addr, u32 size)
+{
+	struct symbol *next = lbr_symtab__first_past(&ksyms->symtab, addr);
+
+	while (next && next->start <= addr)
+		next = lbr_symbol__next(next);
+	return next ? min_t(u64, size, next->start - addr) : size;
+}
+
+/* By the best of its names. */
+struct lbr_ksym *lbr_ksyms__find(const struct lbr_ksyms *ksyms, u64 addr)
+{
+	size_t slot = lbr_hash__mix(0, addr) % LBR_KSYM_HINTS;
+	struct lbr_ksym **hint = (struct lbr_ksym **)&ksyms->hints[slot];
+	struct lbr_ksym *found = *hint;
+
+	if (found && addr - found->addr < found->size)
+		return found;
+	found = lbr_symbol__data(lbr_symtab__find(&ksyms->symtab, addr));
+	if (found && !found->size)
+		found = lbr_symbol__data(lbr_symtab__first_past(&ksyms->symtab, addr));
+	*hint = found;
+	return found;
+}
+
+/* To sort perf's index by name would cost more than the few scans that we make. */
+struct lbr_ksym *lbr_ksyms__by_name(const struct lbr_ksyms *ksyms, const char *name)
+{
+	size_t len = strlen(name);
+
+	lbr_ksyms__for_each(ksyms, sym) {
+		const struct symbol *symbol = lbr_symbol__of_data(sym);
+
+		if (symbol->namelen == len && !strcmp(symbol->name, name))
+			return sym;
+	}
+	return NULL;
+}
+
+/* The address of a data symbol that find_landmark() lists, or 0 if the kernel shows none. */
+u64 lbr_ksyms__landmark(const struct lbr_ksyms *ksyms, const char *name, u16 module)
+{
+	lbr_array__for_each(&ksyms->landmarks, landmark) {
+		if (landmark->module == module && !strcmp(landmark->name, name))
+			return landmark->addr;
+	}
+	return 0;
+}
+
+enum lbr_role lbr_ksyms__role(const struct lbr_ksyms *ksyms, u64 addr)
+{
+	struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr);
+
+	if (!sym)
+		return LBR_ROLE_UNKNOWN;
+	if (!sym->role)
+		sym->role = lbr_role__of(lbr_ksyms__name(ksyms, sym)) + 1;
+	return sym->role - 1;
+}
+
+/* The address after the ftrace site of the function at @addr, which begins with @code; or 0. */
+u64 lbr_ksyms__after_ftrace_site(const struct lbr_ksyms *ksyms, u64 addr,
+				 const u8 code[LBR_ENTRY_LEN])
+{
+	int offset = lbr_x86__ftrace_site(code, LBR_ENTRY_LEN);
+	enum lbr_role role;
+	u64 target;
+
+	if (offset < 0)
+		return 0;
+	target = lbr_x86__direct_target(code + offset, addr + offset);
+	/* A trampoline that is newer than the symbols has no name. */
+	role = target ? lbr_ksyms__role(ksyms, target) : LBR_ROLE_UNKNOWN;
+	if (role != LBR_ROLE_BPF && role != LBR_ROLE_UNKNOWN)
+		return 0;
+	return addr + offset + LBR_CALL_LEN;
+}

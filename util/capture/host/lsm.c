@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A system call often shows its copy of the arguments to a security hook before it
+ * checks them. Without that hook's code, a replay must take the copy for changed.
+ */
+#include <linux/string.h>
+#include "lbrsnap/util/code/cfg.h"
+#include "lsm.h"
+
+/* The hook, a static call's trampoline, and the module's own function. */
+#define HOOK_DEPTH 3
+
+struct descent {
+	struct lbr_saver	*saver;
+	int			depth;
+};
+
+static int save_callee(u64 addr, void *descent)
+{
+	const struct descent *d = descent;
+	const struct lbr_ksym *sym = lbr_ksyms__find(d->saver->ksyms, addr);
+	struct descent deeper = { d->saver, d->depth + 1 };
+	const struct lbr_func *func;
+
+	if (!sym || lbr_ksyms__role(d->saver->ksyms, addr) != LBR_ROLE_PLAIN ||
+	    (!d->depth && !strstarts(lbr_ksyms__name(d->saver->ksyms, sym), "security_")))
+		return 0;
+	func = lbr_saver__func(d->saver, addr);
+	if (func && deeper.depth < HOOK_DEPTH)
+		lbr_func__visit_targets(func, save_callee, &deeper);
+	return 0;
+}
+
+/* Those that the functions of its call chain call. */
+void lbr_saver__security_hooks(struct lbr_saver *s, const struct lbr_snapshot *snap)
+{
+	struct descent top = { s, 0 };
+
+	for (u32 i = 0; i <= snap->nr_chain; i++) {
+		const struct lbr_func *func =
+			lbr_text__find(&s->text, i ? snap->chain[i - 1] - 1 : snap->target->addr);
+
+		if (func)
+			lbr_func__visit_targets(func, save_callee, &top);
+	}
+}

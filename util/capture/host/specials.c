@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A special is an instruction whose successor its bytes do not show; the word is objtool's.
+ * The bug table says which traps are a WARN(), after which the kernel goes on. The exception
+ * table says where an access to user memory goes on if it faults. vmlinux and each module have
+ * one of each, which is read from the kernel's memory, with BTF for the layout of an entry.
+ */
+#include <linux/kernel.h>
+#include "specials.h"
+#include "types.h"
+
+#define BUGFLAG_WARNING	1
+/* vmlinux has about 15,000. A larger count means that something else was read. */
+#define MAX_ENTRIES	(1 << 20)
+
+/* Where one of the kernel's two tables is. */
+struct source {
+	enum lbr_special_kind kind;
+	const char *entry;		/* the struct of an entry */
+	const char *start, *stop;	/* symbols of vmlinux */
+	const char *pointer, *count;	/* members of struct module */
+};
+
+static const struct source sources[] = {
+	{ LBR_SPECIAL_WARN, "bug_entry", "__start___bug_table", "__stop___bug_table",
+	  "bug_table", "num_bugs" },
+	{ LBR_SPECIAL_FIXUP, "exception_table_entry", "__start___ex_table", "__stop___ex_table",
+	  "extable", "num_exentries" },
+};
+
+static bool locate(const struct lbr_specials *s, const struct btf *btf, const struct source *from,
+		   u64 module, int entry_size, u64 *start, u32 *nr)
+{
+	int pointer_at, count_at;
+
+	if (!module) {
+		*start = lbr_ksyms__landmark(s->ksyms, from->start, 0);
+		*nr = (lbr_ksyms__landmark(s->ksyms, from->stop, 0) - *start) / entry_size;
+		return *start;
+	}
+	pointer_at = lbr_btf__offset(btf, "module", from->pointer);
+	count_at = lbr_btf__offset(btf, "module", from->count);
+	return pointer_at >= 0 && count_at >= 0 &&
+	       !lbr_kmem__read(s->kmem, module + pointer_at, start, sizeof(*start)) &&
+	       !lbr_kmem__read(s->kmem, module + count_at, nr, sizeof(*nr));
+}
+
+/* Entries of both tables begin with addresses, each relative to the field that holds it. */
+static u64 relative(const u8 *entry, u64 addr, int field)
+{
+	s32 distance;
+
+	memcpy(&distance, entry + field * sizeof(distance), sizeof(distance));
+	return addr + field * sizeof(distance) + distance;
+}
+
+static bool read_table(const struct lbr_specials *s, const struct source *from,
+		       struct lbr_special_table *table)
+{
+	const struct btf *btf = lbr_btfs__get(s->btfs, NULL)->btf;
+	int size = lbr_btf__size(btf, from->entry);
+	int flags_at = lbr_btf__offset(btf, "bug_entry", "flags");
+	bool good;
+	u64 start;
+	u8 *data;
+	u32 nr;
+
+	if (size <= 0 || flags_at < 0 || !locate(s, btf, from, table->owner, size, &start, &nr) ||
+	    nr > MAX_ENTRIES)
+		return false;
+	data = calloc(nr + 1, size);
+	good = data && !lbr_kmem__read(s->kmem, start, data, (size_t)nr * size);
+	for (size_t at = 0; good && at < (size_t)nr * size; at += size) {
+		struct lbr_special_entry entry = {
+			.addr = relative(data + at, start + at, 0), .kind = from->kind,
+		};
+
+		if (from->kind == LBR_SPECIAL_FIXUP)
+			entry.target = relative(data + at, start + at, 1);
+		else if (!(data[at + flags_at] & BUGFLAG_WARNING))
+			continue;
+		good = !lbr_array__push(&table->entries, entry);
+	}
+	free(data);
+	return good;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+	const struct lbr_special_entry *x = a, *y = b;
+
+	return lbr_compare(x->addr, y->addr);
+}
+
+static const struct lbr_special_table *find_table(struct lbr_specials *s, u16 module)
+{
+	u64 owner = module ? lbr_ksyms__landmark(s->ksyms, "__this_module", module) : 0;
+	struct lbr_special_table *table;
+
+	if (module && !owner)
+		return NULL;
+	lbr_array__for_each(&s->tables, known) {
+		if (known->owner == owner)
+			return known;
+	}
+	table = lbr_array__add(&s->tables);
+	if (!table)
+		return NULL;
+	table->owner = owner;
+	table->readable = read_table(s, &sources[0], table) && read_table(s, &sources[1], table);
+	lbr_array__sort(&table->entries, compare_entries);
+	return table;
+}
+
+static size_t count_below(const struct lbr_special_table *table, u64 addr)
+{
+	size_t low = 0, high = table->entries.nr;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table->entries.at[middle].addr < addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Give @func its entries. If the tables cannot be read, they stay marked as unknown. */
+void lbr_specials__attach(struct lbr_specials *s, struct lbr_func *func, u16 module)
+{
+	const struct lbr_special_table *table = find_table(s, module);
+	size_t first, nr;
+
+	if (!table || !table->readable)
+		return;
+	first = count_below(table, func->start);
+	nr = count_below(table, func->start + func->size) - first;
+	func->specials = nr ? calloc(nr, sizeof(*func->specials)) : NULL;
+	if (nr && !func->specials)
+		return;
+	for (size_t i = 0; i < nr; i++) {
+		const struct lbr_special_entry *entry = &table->entries.at[first + i];
+
+		func->specials[i] = (struct lbr_special){
+			.offset = entry->addr - func->start,
+			.kind = entry->kind,
+			.target = entry->target,
+		};
+	}
+	func->nr_specials = nr;
+	func->specials_known = true;
+}
+
+/* This only empties the cache, so it also serves when a module has gone. */
+void lbr_specials__exit(struct lbr_specials *s)
+{
+	lbr_array__for_each(&s->tables, table)
+		lbr_array__free(&table->entries);
+	lbr_array__free(&s->tables);
+}

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each folder of /proc/sys is a struct ctl_dir, with a tree of nodes. A node
+ * belongs to a header, whose table has an entry at the node's own index. The
+ * entry gives the name, and the variable. Nothing is locked, so the walk takes
+ * whatever cannot be read for the end of a branch.
+ *
+ * A namespace has a set of folders of its own, whose variables are mostly members
+ * of its struct. Each lies at the same offset in every namespace, so the initial
+ * one's tables do for all.
+ */
+#include <limits.h>
+#include <sys/stat.h>
+#include <api/fs/fs.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/arch/x86/effects.h"
+#include "lbrsnap/util/arch/x86/layout.h"
+#include "sysctls.h"
+#include "types.h"
+#include "util/time-utils.h"
+
+/*
+ * These bound a walk through a tree that changes meanwhile, at several times what a kernel
+ * has. A sysctl past them is not named.
+ */
+#define MAX_NODES	8192
+#define MAX_DEPTH	64
+/* Room for one of the kernel's structs. If a member lies past it, no sysctl is named. */
+#define MAX_STRUCT	256
+#define MAX_NAME	64
+#define NO_FOLDER	(-1)
+
+/* The functions at the head of a call chain, in which a check may be that left no branch. */
+#define NEAREST_CALLERS	3
+
+static const struct {
+	const char	*initial, *type, *file;
+	const char	*sets[2];	/* the members that hold its folders */
+} namespaces[LBR_NAMESPACE__NR] = {
+	[LBR_NAMESPACE_NET] = { "init_net", "net", "net", { "sysctls" } },
+	[LBR_NAMESPACE_IPC] = { "init_ipc_ns", "ipc_namespace", "ipc", { "ipc_set", "mq_set" } },
+};
+
+struct layout {
+	int root, left, right, header, node_size;
+	int table, nodes;
+	int name, data, maxlen, mode, entry_size;
+};
+
+struct entry {
+	u64	name, data;
+	int	folder;		/* an index, or NO_FOLDER */
+	u32	size;
+	bool	is_saved, is_shared;
+	u64	read_at;	/* a time */
+	char	value[LBR_SYSCTL_VALUE_LEN];	/* as it was last saved */
+};
+
+struct lbr_sysctls {
+	const struct lbr_kmem	*kmem;
+	const struct btf	*btf;
+	struct lbr_writer	*writer;
+	struct layout		at;
+	struct { u64 start, size; } initial[LBR_NAMESPACE__NR];
+	u64			needed_at;	/* the time of the snapshot in hand */
+	LBR_ARRAY(struct entry)	entries;
+	struct hashmap		by_data;	/* an index */
+	struct hashmap		barren;		/* the size, by start, of code that names none */
+	size_t			nr_found;	/* how often code has named one */
+	size_t			nr_nodes;
+};
+
+static bool find_layout(struct layout *at, const struct btf *btf)
+{
+	const int *numbers = (const int *)at;
+
+	*at = (struct layout){
+		.root = lbr_btf__offset(btf, "ctl_dir", "root"),
+		.left = lbr_btf__offset(btf, "rb_node", "rb_left"),
+		.right = lbr_btf__offset(btf, "rb_node", "rb_right"),
+		.header = lbr_btf__offset(btf, "ctl_node", "header"),
+		.node_size = lbr_btf__size(btf, "ctl_node"),
+		/* This is the first member, within a union that has no name. */
+		.table = 0,
+		.nodes = lbr_btf__offset(btf, "ctl_table_header", "node"),
+		.name = lbr_btf__offset(btf, "ctl_table", "procname"),
+		.data = lbr_btf__offset(btf, "ctl_table", "data"),
+		.maxlen = lbr_btf__offset(btf, "ctl_table", "maxlen"),
+		.mode = lbr_btf__offset(btf, "ctl_table", "mode"),
+		.entry_size = lbr_btf__size(btf, "ctl_table"),
+	};
+	for (size_t i = 0; i < sizeof(*at) / sizeof(*numbers); i++) {
+		if (numbers[i] < 0 || numbers[i] + sizeof(u64) > MAX_STRUCT)
+			return false;
+	}
+	return at->node_size;
+}
+
+static u64 word_at(const u8 *bytes, int offset)
+{
+	u64 word;
+
+	memcpy(&word, bytes + offset, sizeof(word));
+	return word;
+}
+
+/* What the recording knows a variable by. */
+static u64 key_of(const struct lbr_sysctls *s, u64 variable)
+{
+	for (int kind = 0; kind < LBR_NAMESPACE__NR; kind++) {
+		if (variable - s->initial[kind].start < s->initial[kind].size)
+			return lbr_namespace__member(kind, variable - s->initial[kind].start);
+	}
+	return variable;
+}
+
+static int walk_folder(struct lbr_sysctls *s, u64 dir, int folder, int depth);
+
+static int add_node(struct lbr_sysctls *s, u64 node, u64 header, int folder, int depth)
+{
+	u8 head[MAX_STRUCT], bytes[MAX_STRUCT] = {};
+	const struct layout *at = &s->at;
+	struct entry entry = { .folder = folder };
+	long index = s->entries.nr, other;
+	u64 row;
+
+	if (lbr_kmem__read(s->kmem, header, head, at->nodes + sizeof(u64)))
+		return 0;
+	row = (node - word_at(head, at->nodes)) / at->node_size;
+	if (lbr_kmem__read(s->kmem, word_at(head, at->table) + row * at->entry_size, bytes,
+			   at->entry_size))
+		return 0;
+	entry.name = word_at(bytes, at->name);
+	entry.data = word_at(bytes, at->data);
+	entry.size = word_at(bytes, at->maxlen);
+
+	/* A folder begins with its header. */
+	if (S_ISDIR((u16)word_at(bytes, at->mode))) {
+		if (lbr_array__push(&s->entries, entry))
+			return -ENOMEM;
+		return walk_folder(s, header, index, depth);
+	}
+	/* No instruction names a variable that is not in the kernel's image or a module's. */
+	if (entry.data < LBR_IMAGE_START || (entry.size != 1 && entry.size != 4 && entry.size != 8))
+		return 0;
+	entry.data = key_of(s, entry.data);
+	if (hashmap__find(&s->by_data, entry.data, &other)) {
+		s->entries.at[other].is_shared = true;
+		return 0;
+	}
+	if (lbr_array__push(&s->entries, entry))
+		return -ENOMEM;
+	return hashmap__add(&s->by_data, entry.data, index);
+}
+
+static int walk_tree(struct lbr_sysctls *s, u64 node, int folder, int depth)
+{
+	u8 bytes[MAX_STRUCT] = {};
+	int err;
+
+	if (!node || depth > MAX_DEPTH || ++s->nr_nodes > MAX_NODES ||
+	    lbr_kmem__read(s->kmem, node, bytes, s->at.node_size))
+		return 0;
+	err = walk_tree(s, word_at(bytes, s->at.left), folder, depth + 1);
+	if (!err)
+		err = add_node(s, node, word_at(bytes, s->at.header), folder, depth + 1);
+	return err ?: walk_tree(s, word_at(bytes, s->at.right), folder, depth + 1);
+}
+
+static int walk_folder(struct lbr_sysctls *s, u64 dir, int folder, int depth)
+{
+	u64 top;
+
+	if (lbr_kmem__read(s->kmem, dir + s->at.root, &top, sizeof(top)))
+		return 0;
+	return walk_tree(s, top, folder, depth);
+}
+
+/* @owner is the address of a struct @type, or 0. Its @member is a struct ctl_table_set. */
+static int walk_set(struct lbr_sysctls *s, u64 owner, const char *type, const char *member)
+{
+	int set = member ? lbr_btf__offset(s->btf, type, member) : -1;
+	int dir = lbr_btf__offset(s->btf, "ctl_table_set", "dir");
+
+	return owner && set >= 0 && dir >= 0 ? walk_folder(s, owner + set + dir, NO_FOLDER, 0) : 0;
+}
+
+static int walk_all(struct lbr_sysctls *s, const struct lbr_ksyms *ksyms)
+{
+	int err;
+
+	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++) {
+		s->initial[kind].start = lbr_ksyms__landmark(ksyms, namespaces[kind].initial, 0);
+		s->initial[kind].size = max(lbr_btf__size(s->btf, namespaces[kind].type), 0);
+	}
+	err = walk_set(s, lbr_ksyms__landmark(ksyms, "sysctl_table_root", 0), "ctl_table_root",
+		       "default_set");
+	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++) {
+		for (size_t i = 0; !err && i < ARRAY_SIZE(namespaces->sets); i++)
+			err = walk_set(s, s->initial[kind].start, namespaces[kind].type,
+				       namespaces[kind].sets[i]);
+	}
+	return err;
+}
+
+/* On a kernel whose tables cannot be found, the result is empty. NULL means no memory. */
+struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct lbr_ksyms *ksyms,
+				     const struct btf *btf, struct lbr_writer *writer)
+{
+	struct lbr_sysctls *s = zalloc(sizeof(*s));
+
+	if (!s)
+		return NULL;
+	s->kmem = kmem;
+	s->btf = btf;
+	s->writer = writer;
+	lbr_hash__init(&s->by_data);
+	lbr_hash__init(&s->barren);
+	if (find_layout(&s->at, btf) && walk_all(s, ksyms)) {
+		lbr_sysctls__free(s);
+		return NULL;
+	}
+	return s;
+}
+
+void lbr_sysctls__free(struct lbr_sysctls *s)
+{
+	if (!s)
+		return;
+	lbr_array__free(&s->entries);
+	hashmap__clear(&s->by_data);
+	hashmap__clear(&s->barren);
+	free(s);
+}
+
+/* As sysctl(8) writes it. Returns the length, or 0 if a part cannot be read. */
+static size_t spell(const struct lbr_sysctls *s, const struct entry *entry, char *buf, size_t size)
+{
+	char name[MAX_NAME] = "";
+	size_t len = 0;
+
+	if (entry->folder != NO_FOLDER) {
+		len = spell(s, &s->entries.at[entry->folder], buf, size);
+		if (!len)
+			return 0;
+	}
+	if (lbr_kmem__read(s->kmem, entry->name, name, sizeof(name) - 1))
+		return 0;
+	return len + scnprintf(buf + len, size - len, "%s%s", len ? "." : "", name);
+}
+
+/*
+ * The variable is not always in the unit of the file, as with a time in jiffies.
+ * So the value is the file's, which is what the user would set.
+ */
+static void read_file(const char *name, char value[LBR_SYSCTL_VALUE_LEN])
+{
+	char path[LBR_SYSCTL_NAME_LEN + 8], *text = NULL;
+	size_t len;
+
+	scnprintf(path, sizeof(path), "sys/%s", name);
+	strreplace(path, '.', '/');
+	value[0] = '\0';
+	if (!procfs__read_str(path, &text, &len) && len)
+		scnprintf(value, LBR_SYSCTL_VALUE_LEN, "%.*s", (int)len - 1, text);
+	free(text);
+}
+
+static const char *member_of(const struct lbr_sysctls *s, u64 key)
+{
+	if (key >= LBR_IMAGE_START)
+		return "";
+	return lbr_btf__member_at(s->btf, namespaces[key >> 32].type, key) ?: "";
+}
+
+static int save_variable(u64 key, void *sysctls)
+{
+	char name[LBR_SYSCTL_NAME_LEN], value[LBR_SYSCTL_VALUE_LEN];
+	struct lbr_sysctls *s = sysctls;
+	struct entry *entry;
+	long index;
+
+	if (!hashmap__find(&s->by_data, key, &index))
+		return 0;
+	s->nr_found++;
+	entry = &s->entries.at[index];
+	/* If it has been read since the snapshot, another reading would only be further off. */
+	if (entry->is_shared || entry->read_at > s->needed_at ||
+	    !spell(s, entry, name, sizeof(name)))
+		return 0;
+	entry->read_at = rdclock();
+	read_file(name, value);
+	if (entry->is_saved && !strcmp(value, entry->value))
+		return 0;
+	entry->is_saved = true;
+	memcpy(entry->value, value, sizeof(value));
+	lbr_writer__sysctl(s->writer, key, name, value, member_of(s, key));
+	return 0;
+}
+
+/* Whether the offset is from a namespace at all, only the source will tell. */
+static int save_members(u32 offset, void *sysctls)
+{
+	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++)
+		save_variable(lbr_namespace__member(kind, offset), sysctls);
+	return 0;
+}
+
+static void save_function(struct lbr_sysctls *s, const struct lbr_text *text, u64 addr,
+			  const struct lbr_func **last)
+{
+	const struct lbr_func *func = lbr_text__find(text, addr);
+	size_t before = s->nr_found;
+	long size;
+
+	if (!func || !func->bytes || func == *last)
+		return;
+	*last = func;
+	if (hashmap__find(&s->barren, func->start, &size) && size == func->size)
+		return;
+	lbr_x86__visit_globals(func->bytes, func->size, func->start, save_variable, s);
+	lbr_x86__visit_offsets(func->bytes, func->size, save_members, s);
+	/* A BPF program names none either, but those come and go without end. */
+	if (s->nr_found == before && func->role != LBR_ROLE_BPF)
+		hashmap__set(&s->barren, func->start, (long)func->size, NULL, NULL);
+}
+
+/* Tell the recording of the sysctls that the functions of a snapshot may have read. */
+int lbr_sysctls__save(struct lbr_sysctls *s, const struct lbr_text *text,
+		      const struct lbr_snapshot *snap)
+{
+	const struct lbr_func *last = NULL;
+
+	s->needed_at = snap->time;
+	save_function(s, text, snap->target->addr, &last);
+	for (u32 i = 0; i < snap->nr_branches; i++)
+		save_function(s, text, snap->branches[i].from, &last);
+	for (u32 i = 0; i < min_t(u32, snap->nr_chain, NEAREST_CALLERS); i++)
+		save_function(s, text, snap->chain[i] - 1, &last);
+	return 0;
+}
+
+/* The inode of this process's namespace, whose values those are. 0 if it is not known. */
+u32 lbr_sysctls__own_namespace(enum lbr_namespace kind)
+{
+	char path[PATH_MAX];
+	struct stat st;
+
+	scnprintf(path, sizeof(path), "%s/self/ns/%s", procfs__mountpoint(), namespaces[kind].file);
+	return stat(path, &st) ? 0 : st.st_ino;
+}

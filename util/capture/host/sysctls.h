@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which variables are sysctls, by the running kernel's own tables. */
+#ifndef __LBRSNAP_SYSCTLS_H
+#define __LBRSNAP_SYSCTLS_H
+
+#include <bpf/btf.h>
+#include "lbrsnap/util/code/text.h"
+#include "lbrsnap/util/recording/writer.h"
+#include "lbrsnap/util/saved.h"
+#include "kmem.h"
+#include "ksyms.h"
+
+struct lbr_sysctls;
+
+struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct lbr_ksyms *ksyms,
+				     const struct btf *btf, struct lbr_writer *writer);
+void lbr_sysctls__free(struct lbr_sysctls *s);
+int lbr_sysctls__save(struct lbr_sysctls *s, const struct lbr_text *text,
+		      const struct lbr_snapshot *snap);
+u32 lbr_sysctls__own_namespace(enum lbr_namespace kind);
+
+#endif /* __LBRSNAP_SYSCTLS_H */

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <linux/err.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/compat.h"
+#include "types.h"
+#include "util/trace-event.h"
+
+/* The kernel's own limit for a trampoline, in bytes. A function with a larger one is skipped. */
+#define MAX_STRUCT_ARG	16
+#define SYSCALL_ARGS	6
+
+/* See through typedefs and qualifiers. */
+const struct btf_type *lbr_btf__resolve(const struct btf *btf, u32 *id)
+{
+	const struct btf_type *type = btf__type_by_id(btf, *id);
+
+	while (btf_is_mod(type) || btf_is_typedef(type)) {
+		*id = type->type;
+		type = btf__type_by_id(btf, *id);
+	}
+	return type;
+}
+
+bool lbr_btf__is_signed(const struct btf_type *type)
+{
+	if (btf_is_any_enum(type))
+		return btf_kflag(type);
+	return btf_is_int(type) && (btf_int_encoding(type) & BTF_INT_SIGNED);
+}
+
+static const struct btf_type *find_struct(const struct btf *btf, const char *name)
+{
+	int id = btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT);
+
+	return id > 0 ? btf__type_by_id(btf, id) : NULL;
+}
+
+/* The offset of a struct's member in bytes, or -1 if this kernel has none of that name. */
+int lbr_btf__offset(const struct btf *btf, const char *structure, const char *member)
+{
+	const struct btf_type *type = find_struct(btf, structure);
+
+	for (int i = 0; type && i < btf_vlen(type); i++) {
+		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member))
+			return btf_member_bit_offset(type, i) / 8;
+	}
+	return -1;
+}
+
+static const char *member_at(const struct btf *btf, const struct btf_type *type, u32 offset)
+{
+	for (int i = 0; i < btf_vlen(type); i++) {
+		const struct btf_member *member = &btf_members(type)[i];
+		u32 start = btf_member_bit_offset(type, i) / 8, id = member->type;
+		const struct btf_type *inner = lbr_btf__resolve(btf, &id);
+		const char *name = btf__name_by_offset(btf, member->name_off);
+
+		if (offset < start || offset - start >= btf__resolve_size(btf, id))
+			continue;
+		/* An atomic_t and its like are numbers in a struct of one member. */
+		if (btf_is_composite(inner) && (btf_vlen(inner) > 1 || !*name))
+			return member_at(btf, inner, offset - start);
+		return name;
+	}
+	return NULL;
+}
+
+/* The name of the innermost member of a struct that holds the byte at @offset, or NULL. */
+const char *lbr_btf__member_at(const struct btf *btf, const char *structure, u32 offset)
+{
+	const struct btf_type *type = find_struct(btf, structure);
+
+	return type ? member_at(btf, type, offset) : NULL;
+}
+
+/* The size of a struct, or -1. */
+int lbr_btf__size(const struct btf *btf, const char *structure)
+{
+	const struct btf_type *type = find_struct(btf, structure);
+
+	return type ? (int)type->size : -1;
+}
+
+static u64 enumerator_value(const struct btf_type *type, int i)
+{
+	if (btf_is_enum64(type))
+		return btf_enum64_value(&btf_enum64(type)[i]);
+	return btf_kflag(type) ? (u64)btf_enum(type)[i].val : (u32)btf_enum(type)[i].val;
+}
+
+bool lbr_btf__enumerator(const struct btf *btf, const char *name, u64 *value)
+{
+	for (u32 id = 1; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		for (int i = 0; btf_is_any_enum(type) && i < btf_vlen(type); i++) {
+			u32 offset = btf_is_enum64(type) ? btf_enum64(type)[i].name_off :
+							   btf_enum(type)[i].name_off;
+
+			if (strcmp(name, btf__name_by_offset(btf, offset)))
+				continue;
+			*value = enumerator_value(type, i);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void name_by_position(struct lbr_param *param, int index)
+{
+	scnprintf(param->name, sizeof(param->name), "arg%d", index + 1);
+}
+
+static const char *set_returns(struct lbr_signature *sig, u32 id)
+{
+	const struct btf_type *type = lbr_btf__resolve(sig->btf, &id);
+
+	sig->return_size = btf_is_ptr(type) || !id ? 8 : type->size;
+	sig->return_is_signed = lbr_btf__is_signed(type);
+	if (!id)
+		sig->returns = LBR_RETURNS_VOID;
+	else if (btf_is_ptr(type))
+		sig->returns = LBR_RETURNS_POINTER;
+	else if ((!btf_is_int(type) && !btf_is_any_enum(type)) || type->size > 8)
+		return "it returns a struct, which a BPF trampoline cannot pass on";
+	else if (btf_is_int(type) && (btf_int_encoding(type) & BTF_INT_BOOL))
+		sig->returns = LBR_RETURNS_BOOL;
+	else
+		sig->returns = type->size == 8 ? LBR_RETURNS_LONG : LBR_RETURNS_INT;
+	return NULL;
+}
+
+/* Leave out the first @skip parameters. The result is NULL, or why fentry cannot attach. */
+const char *lbr_signature__init(struct lbr_signature *sig, const struct btf *btf, u32 proto,
+				int skip)
+{
+	const struct btf_type *func = btf__type_by_id(btf, proto);
+	const char *skip_reason;
+
+	*sig = (struct lbr_signature){ .btf = btf, .proto = proto };
+	skip_reason = set_returns(sig, func->type);
+	for (int i = skip; !skip_reason && i < btf_vlen(func); i++) {
+		const struct btf_param *from = &btf_params(func)[i];
+		const char *name = btf__name_by_offset(btf, from->name_off);
+		struct lbr_param *param = &sig->params[sig->nr_params];
+		s64 size = from->type ? btf__resolve_size(btf, from->type) : 0;
+
+		if (!from->type)
+			return "it is variadic, which a BPF trampoline cannot pass on";
+		if (size <= 0 || size > MAX_STRUCT_ARG)
+			return "it takes a large struct by value, which a BPF trampoline cannot pass on";
+		if (sig->nr_words + (size + 7) / 8 > LBRSNAP_WORDS)
+			return "it has more arguments than a BPF trampoline can pass on";
+		*param = (struct lbr_param){ .type = from->type, .word = sig->nr_words };
+		if (*name)
+			scnprintf(param->name, sizeof(param->name), "%s", name);
+		else
+			name_by_position(param, sig->nr_params);
+		sig->nr_params++;
+		sig->nr_words += (size + 7) / 8;
+	}
+	return skip_reason;
+}
+
+/* The id of a type as C spells it, or 0. */
+static u32 find_type(const struct btf *btf, const char *spelling)
+{
+	static const struct {
+		const char	*prefix;
+		u32		kind;
+	} tags[] = {
+		{ "struct ", BTF_KIND_STRUCT }, { "union ", BTF_KIND_UNION },
+		{ "enum ", BTF_KIND_ENUM },
+	};
+	int id;
+
+	for (size_t i = 0; i < ARRAY_SIZE(tags); i++) {
+		if (strstarts(spelling, tags[i].prefix)) {
+			id = btf__find_by_name_kind(btf, spelling + strlen(tags[i].prefix),
+						    tags[i].kind);
+			return max(id, 0);
+		}
+	}
+	id = btf__find_by_name(btf, strcmp(spelling, "unsigned") ? spelling : "unsigned int");
+	/* As gcc names it. */
+	if (id < 0 && !strcmp(spelling, "long"))
+		id = btf__find_by_name(btf, "long int");
+	return max(id, 0);
+}
+
+/* NULL if tracefs has no such event. It lasts as long as the process. */
+struct tep_event *lbr_tracepoint__format(const char *system, const char *event)
+{
+	struct tep_event *format = trace_event__tp_format(system, event);
+
+	return IS_ERR(format) ? NULL : format;
+}
+
+/* A field's type is spelt as in "const struct foo *". */
+static void set_syscall_param(const struct btf *btf, struct lbr_param *param,
+			      const struct tep_format_field *field)
+{
+	const char *type = field->type, *star = strchr(type, '*');
+	char base[64];
+
+	scnprintf(param->name, sizeof(param->name), "%s", field->name);
+	if (star && strchr(star + 1, '*'))
+		return;
+	if (strstarts(type, "const "))
+		type += strlen("const ");
+	scnprintf(base, sizeof(base), "%.*s", (int)strcspn(type, "*"), type);
+	param->type = find_type(btf, strim(base));
+	param->points = star && param->type;
+	param->is_untyped = star && strstarts(base, "void");
+}
+
+/* The parameters follow the call's number. Newer kernels add copies of strings after them. */
+static void read_syscall_params(struct lbr_signature *sig, struct tep_event *format)
+{
+	const struct tep_format_field *field = tep_find_field(format, "__syscall_nr");
+
+	if (!field)
+		return;
+	sig->nr_params = 0;
+	for (field = field->next; field && sig->nr_params < SYSCALL_ARGS; field = field->next) {
+		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
+			set_syscall_param(sig->btf, &sig->params[sig->nr_params++], field);
+	}
+}
+
+/*
+ * BTF sees only the handler's struct pt_regs. The real parameters are in the
+ * system call's tracepoint; without that, or without @handler, they are six
+ * plain words.
+ */
+void lbr_signature__of_syscall(struct lbr_signature *sig, const char *handler)
+{
+	struct tep_event *format;
+	char event[128];
+
+	sig->from_regs = true;
+	sig->nr_params = SYSCALL_ARGS;
+	for (int i = 0; i < SYSCALL_ARGS; i++) {
+		sig->params[i] = (struct lbr_param){ .word = i };
+		name_by_position(&sig->params[i], i);
+	}
+	/* A 32-bit call has no tracepoint, and its structs differ from those of the 64-bit one. */
+	if (!handler || !strstarts(handler, LBR_SYSCALL_PREFIX))
+		return;
+	scnprintf(event, sizeof(event), "sys_enter_%s", handler + strlen(LBR_SYSCALL_PREFIX));
+	format = lbr_tracepoint__format("syscalls", event);
+	if (format)
+		read_syscall_params(sig, format);
+}
+
+static __printf(2, 0) void print_to_strbuf(void *out, const char *fmt, va_list args)
+{
+	char text[512];
+
+	vscnprintf(text, sizeof(text), fmt, args);
+	strbuf_addstr(out, text);
+}
+
+struct btf_dump *lbr_btf__dumper(const struct btf *btf, struct strbuf *out)
+{
+	return btf_dump__new(btf, print_to_strbuf, out, NULL);
+}
+
+/* The prototype, in C. */
+int lbr_signature__print(const struct lbr_signature *sig, const char *name, struct strbuf *out)
+{
+	LIBBPF_OPTS(btf_dump_emit_type_decl_opts, opts, .field_name = name);
+	struct btf_dump *dump = lbr_btf__dumper(sig->btf, out);
+	int err = dump ? btf_dump__emit_type_decl(dump, sig->proto, &opts) : -ENOMEM;
+
+	btf_dump__free(dump);
+	return err;
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The tracepoint is told nothing of netfilter, and a hook of our own in it would slow
+ * every packet. So the call chain says whether netfilter dropped, and from which of
+ * its hooks. What nftables was working on, the BPF program finds on the stack.
+ */
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <linux/netfilter.h>
+#include <linux/string.h>
+#include "netfilter.h"
+
+/* Between the tracepoint and the function that ran the hook. */
+#define MAX_FRAMES 8
+
+static const char *const inet_hooks[] = {
+	[NF_INET_PRE_ROUTING] = "prerouting", [NF_INET_LOCAL_IN] = "input",
+	[NF_INET_FORWARD] = "forward", [NF_INET_LOCAL_OUT] = "output",
+	[NF_INET_POST_ROUTING] = "postrouting",
+};
+
+/* The functions that run just one of the hooks. */
+static const struct { const char *name; u8 hook; } runners[] = {
+	{ "ip_rcv", NF_INET_PRE_ROUTING },		{ "ipv6_rcv", NF_INET_PRE_ROUTING },
+	{ "ip_sublist_rcv", NF_INET_PRE_ROUTING },	{ "ip6_sublist_rcv", NF_INET_PRE_ROUTING },
+	{ "ip_local_deliver", NF_INET_LOCAL_IN },	{ "ip6_input", NF_INET_LOCAL_IN },
+	{ "ip_forward", NF_INET_FORWARD },		{ "ip6_forward", NF_INET_FORWARD },
+	{ "__ip_local_out", NF_INET_LOCAL_OUT },	{ "__ip6_local_out", NF_INET_LOCAL_OUT },
+	{ "raw_sendmsg", NF_INET_LOCAL_OUT },		{ "rawv6_sendmsg", NF_INET_LOCAL_OUT },
+	{ "ip6_xmit", NF_INET_LOCAL_OUT },		{ "ndisc_send_skb", NF_INET_LOCAL_OUT },
+	{ "ip_output", NF_INET_POST_ROUTING },		{ "ip6_output", NF_INET_POST_ROUTING },
+	{ "ip_mc_output", NF_INET_POST_ROUTING },
+};
+
+/* Tell the BPF program where the names are. nftables may be a module that is loaded later. */
+void lbr_netfilter__locate_names(struct lbr_recorder *r)
+{
+	bool is_module = !access("/sys/kernel/btf/nf_tables", F_OK);
+	const struct lbr_btf *btf = lbr_btfs__get(&r->points.btfs, is_module ? "nf_tables" : NULL);
+	struct lbrsnap_nft_layout layout;
+
+	if (!btf)
+		return;
+	layout.chain_name = lbr_btf__offset(btf->btf, "nft_chain", "name");
+	layout.chain_table = lbr_btf__offset(btf->btf, "nft_chain", "table");
+	layout.table_name = lbr_btf__offset(btf->btf, "nft_table", "name");
+	if (layout.chain_name > 0 && layout.chain_table > 0 && layout.table_name > 0)
+		lbr_bpf__set_nft_layout(&r->bpf, &layout);
+}
+
+static const char *frame_name(const struct lbr_recorder *r, const struct lbr_snapshot *snap, u32 i)
+{
+	const struct lbr_ksym *sym =
+		i < snap->nr_chain ? lbr_ksyms__find(&r->ksyms, snap->chain[i] - 1) : NULL;
+
+	return sym ? lbr_ksyms__name(&r->ksyms, sym) : "";
+}
+
+static const char *hook_by_chain(const struct lbr_recorder *r, const struct lbr_snapshot *snap)
+{
+	u32 i = 0;
+
+	while (i < MAX_FRAMES && !strstarts(frame_name(r, snap, i), "nf_hook_slow"))
+		i++;
+	if (i == MAX_FRAMES)
+		return NULL;
+	while (strstarts(frame_name(r, snap, i), "nf_hook"))
+		i++;
+	for (size_t n = 0; n < ARRAY_SIZE(runners); n++) {
+		if (!strcmp(frame_name(r, snap, i), runners[n].name))
+			return inet_hooks[runners[n].hook];
+	}
+	return NULL;
+}
+
+static const char *hook_by_state(const struct lbrsnap_packet *packet)
+{
+	if (packet->family == NFPROTO_NETDEV)
+		return packet->hook == NF_NETDEV_INGRESS ? "ingress" : "egress";
+	/* A bridge numbers its hooks as IP does. */
+	if (packet->family == NFPROTO_ARP || packet->hook >= ARRAY_SIZE(inet_hooks))
+		return NULL;
+	return inet_hooks[packet->hook];
+}
+
+/* Add such as ", at netfilter hook input, table filter, base chain INPUT" to @line. */
+void lbr_netfilter__describe(struct lbr_recorder *r, const struct lbrsnap_packet *packet,
+			     const struct lbr_snapshot *snap, char *line, size_t size)
+{
+	size_t len = strlen(line);
+	const char *hook;
+	bool by_nftables;
+
+	if (!packet->by_netfilter)
+		return;
+	/* If nftables has returned, what is left of it on the stack is about another verdict. */
+	by_nftables = packet->family && !strcmp(frame_name(r, snap, 1), "nft_do_chain");
+	hook = by_nftables ? hook_by_state(packet) : hook_by_chain(r, snap);
+	if (hook)
+		len += scnprintf(line + len, size - len, ", at netfilter hook %s", hook);
+	if (by_nftables && packet->chain[0])
+		scnprintf(line + len, size - len, ", table %.*s, base chain %.*s",
+			  LBRSNAP_NFT_NAME, packet->table, LBRSNAP_NFT_NAME, packet->chain);
+	else if (by_nftables && !r->bpf.knows_nft_layout)
+		lbr_netfilter__locate_names(r);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where in netfilter a packet was dropped. */
+#ifndef __LBRSNAP_NETFILTER_H
+#define __LBRSNAP_NETFILTER_H
+
+#include "recorder.h"
+
+void lbr_netfilter__locate_names(struct lbr_recorder *r);
+void lbr_netfilter__describe(struct lbr_recorder *r, const struct lbrsnap_packet *packet,
+			     const struct lbr_snapshot *snap, char *line, size_t size);
+
+#endif /* __LBRSNAP_NETFILTER_H */

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <arpa/inet.h>
+#include <errno.h>
+#include <limits.h>
+#include <net/ethernet.h>
+#include <netinet/ip.h>
+#include <netinet/ip6.h>
+#include <netinet/tcp.h>
+#include <netinet/udp.h>
+#include <string.h>
+#include <sys/stat.h>
+#ifdef LBRSNAP_HAVE_PCAP
+#include <pcap/pcap.h>
+#endif
+#include <linux/kernel.h>
+#include "lbrsnap/util/items.h"
+#include "packet.h"
+
+/* The kernel numbers namespaces from here up. */
+#define MIN_NAMESPACE_INODE 0xefffff00
+
+/* A name of 'ip netns', a path such as /proc/1/ns/net, or the number that lsns shows. */
+int lbr_packet__find_netns(const char *name, u32 *inode, struct lbr_problem *problem)
+{
+	char path[PATH_MAX];
+	struct stat st;
+	s64 number;
+
+	scnprintf(path, sizeof(path), "%s%s", strchr(name, '/') ? "" : "/run/netns/", name);
+	if (*name && !stat(path, &st) && S_ISREG(st.st_mode) && st.st_ino >= MIN_NAMESPACE_INODE) {
+		*inode = st.st_ino;
+		return 0;
+	}
+	if (lbr_parse_number(name, &number) && number >= MIN_NAMESPACE_INODE &&
+	    number <= UINT_MAX) {
+		*inode = number;
+		return 0;
+	}
+	return lbr_problem__set(problem, -ENOENT,
+		"--netns: '%s' is not a network namespace. Give a name from 'ip netns', a path such as /proc/1/ns/net, or a number from 'lsns -t net'.",
+		name);
+}
+
+#ifdef LBRSNAP_HAVE_PCAP
+/* The filter sees a packet from its network header on. @insns has room for the most allowed. */
+int lbr_packet__compile(const char *expression, struct lbrsnap_packet_insn *insns, u32 *nr,
+			struct lbr_problem *problem)
+{
+	pcap_t *pcap = pcap_open_dead(DLT_RAW, LBRSNAP_PACKET);
+	struct bpf_program program = {};
+	int err = 0;
+
+	if (!pcap)
+		return -ENOMEM;
+	if (pcap_compile(pcap, &program, expression, true, PCAP_NETMASK_UNKNOWN))
+		err = lbr_problem__set(problem, -EINVAL,
+			"--packet: %s. See 'man pcap-filter'; the filter sees IPv4 and IPv6, with no link header.",
+			pcap_geterr(pcap));
+	else if (program.bf_len > LBRSNAP_PACKET_INSNS)
+		err = lbr_problem__set(problem, -E2BIG,
+			"--packet: that takes %u instructions, and at most %d can be run. Shorten it.",
+			program.bf_len, LBRSNAP_PACKET_INSNS);
+	for (*nr = 0; !err && *nr < program.bf_len; ++*nr) {
+		const struct bpf_insn *insn = &program.bf_insns[*nr];
+
+		insns[*nr] = (struct lbrsnap_packet_insn){
+			insn->code, insn->jt, insn->jf, insn->k,
+		};
+		/* Only protochain makes a loop, and the BPF program bounds its steps. */
+		if (insn->code == (BPF_JMP | BPF_JA) && (s32)insn->k < 0)
+			err = lbr_problem__set(problem, -EINVAL,
+				"--packet: 'protochain' cannot be run in the kernel. Use 'proto'.");
+	}
+	pcap_freecode(&program);
+	pcap_close(pcap);
+	return err;
+}
+#else
+int lbr_packet__compile(const char *expression __maybe_unused,
+			struct lbrsnap_packet_insn *insns __maybe_unused, u32 *nr __maybe_unused,
+			struct lbr_problem *problem)
+{
+	return lbr_problem__set(problem, -EOPNOTSUPP,
+		"--packet needs libpcap, and this program was built without it. Install libpcap's development files, and build again.");
+}
+#endif
+
+struct line {
+	char	*at;
+	size_t	left;
+};
+
+static __printf(2, 3) void add(struct line *line, const char *fmt, ...)
+{
+	va_list args;
+	int len;
+
+	va_start(args, fmt);
+	len = vscnprintf(line->at, line->left, fmt, args);
+	va_end(args);
+	line->at += len;
+	line->left -= len;
+}
+
+/* A network header, in the terms that IPv4 and IPv6 share. */
+struct flow {
+	int		family;
+	u8		protocol, hops;
+	const u8	*from, *to;
+	size_t		len;		/* of the header */
+	bool		is_fragment;	/* other than the first, so no transport header follows */
+};
+
+static bool read_flow(const struct lbrsnap_packet *packet, struct flow *flow)
+{
+	const u8 *data = packet->data;
+	struct ip6_hdr v6;
+	struct iphdr v4;
+
+	memcpy(&v4, data, sizeof(v4));
+	memcpy(&v6, data, sizeof(v6));
+	if (packet->captured >= sizeof(v4) && v4.version == 4)
+		*flow = (struct flow){
+			AF_INET, v4.protocol, v4.ttl, data + offsetof(struct iphdr, saddr),
+			data + offsetof(struct iphdr, daddr), 4 * v4.ihl,
+			ntohs(v4.frag_off) & IP_OFFMASK,
+		};
+	else if (packet->captured >= sizeof(v6) && v4.version == 6)
+		*flow = (struct flow){
+			AF_INET6, v6.ip6_nxt, v6.ip6_hlim, data + offsetof(struct ip6_hdr, ip6_src),
+			data + offsetof(struct ip6_hdr, ip6_dst), sizeof(v6), false,
+		};
+	else
+		return false;
+	return true;
+}
+
+static void add_end(struct line *line, const struct flow *flow, const u8 *addr, const u8 *port)
+{
+	char text[INET6_ADDRSTRLEN];
+
+	inet_ntop(flow->family, addr, text, sizeof(text));
+	if (!port)
+		add(line, "%s", text);
+	else
+		add(line, flow->family == AF_INET ? "%s:%u" : "[%s]:%u", text,
+		    port[0] << 8 | port[1]);
+}
+
+static void add_tcp_flags(struct line *line, u8 flags)
+{
+	static const char letters[] = "FSRP.UEW";
+
+	add(line, " [");
+	for (int bit = 0; bit < 8; bit++) {
+		if (flags & 1 << bit)
+			add(line, "%c", letters[bit]);
+	}
+	add(line, "]");
+}
+
+static void add_flow(struct line *line, const struct lbrsnap_packet *packet,
+		     const struct flow *flow)
+{
+	size_t left = flow->is_fragment || flow->len > packet->captured ?
+		      0 : packet->captured - flow->len;
+	bool is_icmp = flow->protocol == IPPROTO_ICMP || flow->protocol == IPPROTO_ICMPV6;
+	bool is_tcp = flow->protocol == IPPROTO_TCP, is_udp = flow->protocol == IPPROTO_UDP;
+	bool has_ports = (is_tcp || is_udp) && left >= 2 * sizeof(u16);
+	const u8 *next = packet->data + flow->len;
+
+	if (is_tcp || is_udp)
+		add(line, is_tcp ? "TCP " : "UDP ");
+	else if (is_icmp && left)
+		add(line, "ICMP type %u ", next[0]);
+	else
+		add(line, "IP protocol %u ", flow->protocol);
+	add_end(line, flow, flow->from, has_ports ? next : NULL);
+	add(line, " > ");
+	add_end(line, flow, flow->to, has_ports ? next + sizeof(u16) : NULL);
+	if (is_tcp && left >= sizeof(struct tcphdr))
+		add_tcp_flags(line, next[offsetof(struct tcphdr, th_flags)]);
+	add(line, ", ttl %u", flow->hops);
+}
+
+/* Such as "UDP 192.0.2.1:4000 > 192.0.2.2:53, ttl 64, 40 bytes, on eth0, in netns 4026531840". */
+void lbr_packet__describe(const struct lbrsnap_packet *packet, char *buf, size_t size)
+{
+	struct line line = { buf, size };
+	u16 type = ntohs(packet->protocol);
+	struct flow flow;
+
+	/* A packet that is on its way out may not have its type yet. */
+	if ((!type || type == ETHERTYPE_IP || type == ETHERTYPE_IPV6) && read_flow(packet, &flow))
+		add_flow(&line, packet, &flow);
+	else if (type)
+		add(&line, "EtherType 0x%04x", type);
+	else
+		add(&line, "no network header");
+	add(&line, ", %u bytes", packet->len);
+	if (packet->device[0])
+		add(&line, ", on %.*s", (int)sizeof(packet->device), packet->device);
+	if (packet->netns)
+		add(&line, ", in netns %u", packet->netns);
+}

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+/* For --summary: moves what the kernel has counted into the recording, and frees its table. */
+#include <bpf/bpf.h>
+#include <linux/time64.h>
+#include "recorder.h"
+
+static void write_entry(struct lbr_recorder *r, int fd, const struct lbrsnap_repeat *repeat)
+{
+	struct lbr_counted counted = {
+		.key = repeat->key, .time = (u64)repeat->second * NSEC_PER_SEC, .pid = repeat->pid,
+	};
+
+	if (bpf_map_lookup_and_delete_elem(fd, repeat, &counted.count) || !counted.count)
+		return;
+	memcpy(counted.comm, repeat->comm, sizeof(counted.comm));
+	lbr_writer__counted(&r->writer, &counted);
+	r->totals.nr_repeats += counted.count;
+}
+
+/*
+ * Of the seconds that ended well before the time @before. Nothing counts in those
+ * any more, and the first snapshots of their paths have been written.
+ */
+void lbr_recorder__write_repeats(struct lbr_recorder *r, u64 before)
+{
+	LBR_ARRAY(struct lbrsnap_repeat) over = {};
+	int fd = lbr_bpf__repeats_fd(&r->bpf);
+	struct lbrsnap_repeat repeat;
+
+	/* To delete while walking would start the walk again. */
+	for (const void *last = NULL; !bpf_map_get_next_key(fd, last, &repeat); last = &repeat) {
+		if (repeat.second + 1ULL >= before / NSEC_PER_SEC ||
+		    LBRSNAP_EPOCH_OF(repeat.key) == (u16)(r->epoch + 1))
+			continue;
+		if (lbr_array__push(&over, repeat))
+			break;
+	}
+	lbr_array__for_each(&over, entry)
+		write_entry(r, fd, entry);
+	lbr_array__free(&over);
+}

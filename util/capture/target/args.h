@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* --args: what to copy in the kernel, and how it reads. */
+#ifndef __LBRSNAP_CAPTURE_ARGS_H
+#define __LBRSNAP_CAPTURE_ARGS_H
+
+#include "points.h"
+
+void lbr_args__plan(const struct lbr_signature *sig, struct lbrsnap_point *point);
+int lbr_args__print(const struct lbr_point *point, const struct lbrsnap_args *args,
+		    struct strbuf *out);
+int lbr_args__save(const struct lbr_point *point, const struct lbrsnap_args *args,
+		   struct strbuf *saved);
+int lbr_args__save_fields(const struct lbr_point *point, const void *fields, struct strbuf *saved);
+int lbr_args__save_lookup(const struct lbrsnap_lookup *lookup, struct strbuf *saved);
+
+#endif /* __LBRSNAP_CAPTURE_ARGS_H */

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The points at which an error reaches a program other than as a system call's result. */
+#include <linux/kernel.h>
+#include "points.h"
+
+static const struct lbr_fixed_hook channels[] = {
+	{ "netlink_ack", LBR_HOOK_ENTRY, LBRSNAP_JOB_NETLINK, LBR_CHANNEL_NETLINK },
+	{ "io_uring_complete", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_URING, LBR_CHANNEL_URING },
+	{ "__seccomp_filter", LBR_HOOK_EXIT, LBRSNAP_JOB_SECCOMP, LBR_CHANNEL_SECCOMP },
+	{ "inet_sk_error_report", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_SOCKET, LBR_CHANNEL_SOCKET },
+	{ "sock_alloc_file", LBR_HOOK_ENTRY, LBRSNAP_JOB_SOCKET_OWNER, 0 },
+};
+
+/* For a kernel in which the compiler has inlined or cloned __seccomp_filter(). */
+static const struct lbr_fixed_hook outer_seccomp = {
+	"__secure_computing", LBR_HOOK_EXIT, LBRSNAP_JOB_SECCOMP, LBR_CHANNEL_SECCOMP,
+};
+
+static const struct lbr_fixed_hook drops = {
+	"kfree_skb", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_DROP, LBR_CHANNEL_DROP,
+};
+
+/* NULL if this kernel has no such function or tracepoint. */
+struct lbr_point *lbr_points__of_hook(struct lbr_points *points, const struct lbr_fixed_hook *hook)
+{
+	bool tracepoint = hook->hook == LBR_HOOK_TRACEPOINT;
+	const struct lbr_ksym *sym;
+	struct lbr_point *point;
+	char symbol[64];
+
+	scnprintf(symbol, sizeof(symbol), "%s%s", tracepoint ? "__traceiter_" : "", hook->name);
+	sym = lbr_ksyms__by_name(points->ksyms, symbol);
+	point = sym ? lbr_points__stand_in(points, NULL, hook->name, sym->addr) : NULL;
+	if (!point)
+		return NULL;
+	point->target.hook = hook->hook;
+	point->target.channel = hook->channel;
+	point->target.returns = LBR_RETURNS_INT;
+	point->attach.hook = hook->hook;
+	point->attach.tracepoint = tracepoint ? hook->name : NULL;
+	point->attach.btf_id = lbr_btf__find_func(lbr_btfs__get(&points->btfs, NULL), symbol);
+	point->constants.active = true;
+	point->constants.job = hook->job;
+	point->constants.is_tracepoint = tracepoint;
+	point->constants.at_exit = hook->hook == LBR_HOOK_EXIT;
+	if (tracepoint)
+		return point;
+	point->after_site = lbr_points__find_hook(points, sym->addr);
+	if (!point->after_site || !point->attach.btf_id)
+		point->skip_reason = "it has no ftrace site, or no BTF";
+	return point;
+}
+
+/* To the filters, a channel is a function with no arguments that returns the error. */
+static void apply_filters(struct lbr_points *points, struct lbr_point *point)
+{
+	point->sig = (struct lbr_signature){
+		.btf = lbr_btfs__get(&points->btfs, NULL)->btf,
+		.returns = LBR_RETURNS_INT, .return_size = sizeof(int),
+	};
+	lbr_call_filter__apply(points->call_filter, &point->sig, &point->constants);
+	point->constants.at_exit = point->target.hook == LBR_HOOK_EXIT;
+	point->constants.successes = false;
+	point->constants.errors_only = true;
+}
+
+int lbr_points__add_channels(struct lbr_points *points)
+{
+	/* These ask about a call, and a delivery is none. */
+	if (points->opts->entry || points->opts->min_latency)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(channels); i++) {
+		struct lbr_point *point = lbr_points__of_hook(points, &channels[i]);
+
+		if (channels[i].job == LBRSNAP_JOB_SECCOMP && (!point || point->skip_reason))
+			point = lbr_points__of_hook(points, &outer_seccomp);
+		if (!point ||
+		    lbr_points__is_excluded(points, LBR_SPEC_FUNC, point->target.name, NULL))
+			continue;
+		if (channels[i].channel)
+			apply_filters(points, point);
+		if (lbr_array__push(&points->implied, point))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int lbr_points__add_drops(struct lbr_points *points, struct lbr_problem *problem)
+{
+	const struct btf *btf = lbr_btfs__get(&points->btfs, NULL)->btf;
+	struct lbr_point *point = lbr_points__of_hook(points, &drops);
+
+	if (!point || !point->attach.btf_id)
+		return lbr_problem__set(problem, -ENOENT,
+			"--drops needs the tracepoint skb:kfree_skb, which this kernel lacks. Use one built with CONFIG_NET=y.");
+	if (lbr_array__push(&points->all, point))
+		return -ENOMEM;
+	points->others.nr--;
+
+	point->exact = true;
+	lbr_points__fit(points, point, btf, btf__type_by_id(btf, point->attach.btf_id)->type, 1);
+	point->target.channel = LBR_CHANNEL_DROP;
+	point->target.returns = LBR_RETURNS_VOID;
+	return 0;
+}

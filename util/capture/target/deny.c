@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/arch/x86/layout.h"
+#include "lbrsnap/util/arch/x86/role.h"
+#include "deny.h"
+#include "util/string2.h"
+
+static const char *const denied[] = {
+	/* What a trampoline itself runs, or runs under. */
+	"rcu_*", "__rcu_*", "preempt_count_*", "preempt_schedule*", "__preempt_*", "migrate_*able",
+	"_raw_*lock*", "do_raw_*lock*", "*queued_spin_lock*", "queued_*_lock_slowpath",
+	"lock_acquire", "lock_release", "lock_is_held*", "trace_hardirqs_*",
+	"bpf_prog_inc_misses_counter", "bpf_spin_*lock", "*sched_clock*",
+	"check_preemption_disabled", "debug_smp_processor_id",
+	/* Code patching, and the tracers' own machinery. */
+	"ftrace_*", "__ftrace_*", "arch_ftrace_*", "kprobe_*_handler", "fprobe_*", "*fgraph*",
+	"bpf_task_pt_regs", "bpf_send_signal*",
+	/* It returns in another task, where a kretprobe finds no return address and panics. */
+	"__switch_to*",
+	/* What stops and starts the PMU. */
+	"perf_pmu_*able", "perf_ctx_*able", "*ctx_sched_*", "merge_sched_in",
+	"__perf_event_task_sched_*",
+	/* What our program calls. */
+	"bpf_ringbuf_*", "__bpf_ringbuf_*", "bpf_get_*", "__bpf_get_stack*", "bpf_probe_read*",
+	"bpf_ktime_*", "bpf_current_task_under_cgroup", "bpf_this_cpu_ptr", "*_nofault*",
+	"ktime_get_*fast*", "*irq_work*", "*callchain*", "unwind_*", "__unwind_*",
+	"get_stack_info*", "*stack_access_ok", "in_task_stack", "*text_address",
+	"core_kernel_text", "__module_address", "bpf_ksym_find", "*htab_*lookup_elem",
+	"lookup_*elem_raw",
+	/* Where RCU is not watching, or nothing may fault. */
+	"*_idle", "cpuidle_*", "arch_cpu_idle*", "acpi_idle_*", "default_idle_call",
+	"*safe_halt", "ct_idle_*", "ct_irq_*", "ct_kernel_*", "ct_nmi_*", "*_nmi", "nmi_*",
+	"*_nmi_*",
+	LBR_ARCH_DENIED,
+};
+
+static const char *const allowed[] = { LBR_ARCH_ALLOWED };
+
+static bool matches_any(const char *name, const char *const *patterns, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		const char *pattern = patterns[i];
+
+		/* Deep tracing asks about thousands of names, and a glance rules out most. */
+		if (*pattern != '*' && *pattern != *name)
+			continue;
+		if (*pattern == '*' &&
+		    !memmem(name, strlen(name), pattern + 1, strcspn(pattern + 1, "*")))
+			continue;
+		if (strglobmatch(name, pattern))
+			return true;
+	}
+	return false;
+}
+
+bool lbr_is_denied(const char *name)
+{
+	enum lbr_role role = lbr_role__of(name);
+
+	if (role != LBR_ROLE_PLAIN && role != LBR_ROLE_NO_RETURN)
+		return true;
+	return matches_any(name, denied, ARRAY_SIZE(denied)) &&
+	       !matches_any(name, allowed, ARRAY_SIZE(allowed));
+}
+
+/* @name is SYSTEM:EVENT. */
+bool lbr_is_denied_tracepoint(const char *name)
+{
+	static const char *const systems[] = {
+		"preemptirq:*", "msr:*", "rcu:*", "lock:*", "nmi:*",
+	};
+
+	return matches_any(name, systems, ARRAY_SIZE(systems));
+}
+
+/* The allocators run all the time, for everyone, and give NULL rather than errors. */
+bool lbr_is_too_hot_to_probe(const char *name)
+{
+	static const char *const allocators[] = {
+		"kmem_cache_*", "*kmalloc*", "*kvmalloc*", "*vmalloc*", "*slab_alloc*",
+		"*alloc_pages*", "*free_page*", "pcpu_alloc*",
+	};
+
+	return matches_any(name, allocators, ARRAY_SIZE(allocators)) || lbr_is_denied(name);
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Targets that are kernel functions, or the handlers of system calls. */
+#include <errno.h>
+#include <linux/kernel.h>
+#include "points.h"
+
+/* For so few names, scanning the symbols is cheaper than indexing them. */
+#define POINTS_BEFORE_INDEX 8
+
+static struct hashmap *index_modules(const struct lbr_ksyms *ksyms)
+{
+	struct hashmap *index = lbr_hash__new_strings();
+
+	if (!index)
+		return NULL;
+	lbr_ksyms__for_each(ksyms, sym) {
+		const char *name = lbr_ksyms__name(ksyms, sym);
+
+		hashmap__append(index, name, (long)sym->module);
+	}
+	return index;
+}
+
+/* How many functions of its module have its name. */
+static size_t count_namesakes(struct lbr_points *points, const struct lbr_ksym *of)
+{
+	const char *name = lbr_ksyms__name(points->ksyms, of);
+	struct hashmap_entry *entry;
+	size_t nr = 0;
+
+	if (!points->modules_by_name && points->all.nr > POINTS_BEFORE_INDEX)
+		points->modules_by_name = index_modules(points->ksyms);
+	if (points->modules_by_name) {
+		hashmap__for_each_key_entry(points->modules_by_name, entry, (long)name)
+			nr += entry->value == of->module;
+		return nr;
+	}
+	lbr_ksyms__for_each(points->ksyms, sym) {
+		if (sym->module == of->module && !strcmp(lbr_ksyms__name(points->ksyms, sym), name))
+			nr++;
+	}
+	return nr;
+}
+
+static const char *why_skipped(struct lbr_points *points, struct lbr_point *point,
+			       const struct lbr_ksym *sym, const struct lbr_btf *btf)
+{
+	const char *name = point->target.name;
+
+	if (lbr_is_denied(name))
+		return LBR_WHY_DENIED;
+	if (lbr_role__of(name) == LBR_ROLE_NO_RETURN && point->target.hook == LBR_HOOK_EXIT)
+		return "it never returns; use --entry";
+	point->try_callers = true;
+	if (strchr(name, '.'))
+		return "the compiler has changed its arguments or split it, so it has no BTF";
+	if (count_namesakes(points, sym) > 1)
+		return "the name is ambiguous: several functions have it, and fentry cannot choose";
+	point->after_site = lbr_points__find_hook(points, sym->addr);
+	if (!point->after_site)
+		return "it has no ftrace site (it is notrace, or assembly)";
+	if (!point->attach.btf_id)
+		return btf ? "the kernel's BTF does not describe it" : "its module has no BTF";
+	point->try_callers = false;
+	return btf->fd < 0 ? "attaching to a module takes CAP_SYS_ADMIN as well" : NULL;
+}
+
+/* Find out whether and how a trampoline can be attached to the point's function. */
+static void resolve(struct lbr_points *points, struct lbr_point *point, const struct lbr_ksym *sym)
+{
+	const char *module = lbr_ksyms__module_name(points->ksyms, sym);
+	struct lbr_btf *btf;
+
+	point->module = module ? strdup(module) : NULL;
+	btf = lbr_btfs__get(&points->btfs, point->module);
+	point->attach.btf_id = btf ? lbr_btf__find_handler(btf, point->target.name) : 0;
+	point->attach.btf_fd = btf ? btf->fd : 0;
+	point->skip_reason = why_skipped(points, point, sym, btf);
+	if (btf && point->attach.btf_id)
+		lbr_points__fit(points, point, btf->btf,
+				btf__type_by_id(btf->btf, point->attach.btf_id)->type, 0);
+}
+
+int lbr_points__add_func(struct lbr_points *points, const struct lbr_ksym *sym, bool exact)
+{
+	const char *module = lbr_ksyms__module_name(points->ksyms, sym);
+	const char *name = lbr_ksyms__name(points->ksyms, sym);
+	struct lbr_point *point;
+
+	if (lbr_points__is_excluded(points, LBR_SPEC_FUNC, name, module))
+		return 0;
+	point = lbr_points__new(points, name, sym->addr, exact);
+	if (!point)
+		return errno == EEXIST ? 0 : -ENOMEM;
+	resolve(points, point, sym);
+	return 0;
+}
+
+/* A point like a target's, for a function that the user did not name. NULL without memory. */
+struct lbr_point *lbr_points__of_function(struct lbr_points *points, const struct lbr_ksym *sym)
+{
+	const char *name = lbr_ksyms__name(points->ksyms, sym);
+	struct lbr_point *point = lbr_points__stand_in(points, NULL, name, sym->addr);
+
+	if (!point)
+		return NULL;
+	point->target.hook = points->opts->entry ? LBR_HOOK_ENTRY : LBR_HOOK_EXIT;
+	resolve(points, point, sym);
+	return point;
+}
+
+static bool matches(const struct lbr_ksyms *ksyms, const struct lbr_spec *spec,
+		    const struct lbr_ksym *sym)
+{
+	const char *name = lbr_ksyms__name(ksyms, sym);
+
+	if (spec->kind == LBR_SPEC_SYSCALL)
+		name = lbr_syscall__of(name);
+	if (!name || !lbr_spec__matches(spec, name, lbr_ksyms__module_name(ksyms, sym)))
+		return false;
+	/* A pattern does not mean the parts of functions, or generated code. */
+	return spec->exact ||
+	       (!strstr(name, ".cold") && (sym->module || sym->addr <= ksyms->text_end));
+}
+
+int lbr_points__add_funcs(struct lbr_points *points, const struct lbr_spec *spec,
+			  struct lbr_problem *problem)
+{
+	bool found = false;
+	int err = 0;
+
+	lbr_ksyms__for_each(points->ksyms, sym) {
+		if (!err && matches(points->ksyms, spec, sym)) {
+			err = lbr_points__add_func(points, sym, spec->exact);
+			found = true;
+		}
+	}
+	if (found)
+		return err;
+	lbr_points__advise_missing(points, spec, problem);
+	return -ENOENT;
+}

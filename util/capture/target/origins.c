@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * An origin is a function that can make an error, and so one whose exit deep tracing hooks. To
+ * decode every function would take seconds, so the live text of each one with an ftrace site
+ * is only scanned for the bytes of an errno constant (arch/x86/errno_scan.c). A false match
+ * costs a hook that stores nothing. A function that only passes an error on has no match, and
+ * needs no hook.
+ */
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/arch/x86/errno_scan.h"
+#include "lbrsnap/util/capture/host/ftrace.h"
+#include "origins.h"
+
+/* Text is read ahead by this much, as most functions are far smaller than a read is worth. */
+#define WINDOW (256 << 10)
+
+struct finder {
+	struct lbr_points	*points;
+	struct hashmap		*cold;		/* functions with an errno in their .cold part */
+	struct hashmap		*namesakes;	/* how many functions of vmlinux have each name */
+	LBR_ARRAY(char *)	names;		/* the keys of @cold */
+	u8			*window;
+	u64			start, end;	/* of what it holds */
+};
+
+static bool has_errno(struct finder *f, const struct lbr_ksym *sym)
+{
+	const struct lbr_ksyms *ksyms = f->points->ksyms;
+	u64 size = min_t(u64, sym->size, WINDOW);
+
+	if (sym->addr < f->start || sym->addr + size > f->end) {
+		/* A module's text may end anywhere, and so may what seems its last function. */
+		u64 ahead = sym->module ? size : min_t(u64, WINDOW, ksyms->text_end - sym->addr);
+
+		f->start = f->end = sym->addr;
+		if (lbr_kmem__read(f->points->kmem, f->start, f->window, ahead)) {
+			ahead = min_t(u64, ahead, LBR_PAGE_SIZE - f->start % LBR_PAGE_SIZE);
+			if (lbr_kmem__read(f->points->kmem, f->start, f->window, ahead))
+				return false;
+		}
+		f->end += ahead;
+	}
+	return lbr_x86__has_errno_constant(f->window + (sym->addr - f->start),
+					   min(size, f->end - sym->addr));
+}
+
+static bool is_in_scope(const struct lbr_ksyms *ksyms, const struct lbr_ksym *sym, bool in_vmlinux)
+{
+	return sym->size && (sym->module || (in_vmlinux && sym->addr < ksyms->text_end));
+}
+
+/* An error path that logs is moved to the .cold part, and its constant with it. */
+static int scan_cold_parts(struct finder *f, bool in_vmlinux)
+{
+	const struct lbr_ksyms *ksyms = f->points->ksyms;
+
+	lbr_ksyms__for_each(ksyms, sym) {
+		const char *name = lbr_ksyms__name(ksyms, sym);
+		const char *suffix = strstr(name, ".cold");
+		char *parent;
+
+		if (!suffix || !is_in_scope(ksyms, sym, in_vmlinux) || !has_errno(f, sym))
+			continue;
+		parent = strndup(name, suffix - name);
+		if (!parent || lbr_array__push(&f->names, parent)) {
+			free(parent);
+			return -ENOMEM;
+		}
+		hashmap__add(f->cold, parent, 0);
+	}
+	return 0;
+}
+
+/* A void function leaves rubbish in the return register. A copy such as foo.isra.0 is like foo. */
+static bool describe(struct finder *f, const struct lbr_ksym *sym, struct lbr_origin *origin)
+{
+	const char *name = lbr_ksyms__name(f->points->ksyms, sym);
+	struct lbr_btf *btf = lbr_btfs__get(&f->points->btfs,
+					    lbr_ksyms__module_name(f->points->ksyms, sym));
+	struct lbr_signature sig;
+	bool attachable;
+	char base[128];
+	u32 id;
+
+	scnprintf(base, sizeof(base), "%.*s", (int)strcspn(name, "."), name);
+	id = btf ? lbr_btf__find_func(btf, base) : 0;
+	*origin = (struct lbr_origin){ .addr = sym->addr, .returns = LBR_RETURNS_INT };
+	if (!id)
+		return true;
+	attachable = !lbr_signature__init(&sig, btf->btf, btf__type_by_id(btf->btf, id)->type, 0);
+	origin->returns = sig.returns;
+	if (attachable && !sym->module && !strchr(name, '.'))
+		origin->btf_id = id;
+	return sig.returns != LBR_RETURNS_VOID && sig.returns != LBR_RETURNS_BOOL &&
+	       sig.return_size >= sizeof(int);
+}
+
+/* What is a target has a snapshot at its exit already, and a second would wipe its record. */
+static bool is_target(const struct lbr_points *points, const struct lbr_ksym *sym)
+{
+	const char *name = lbr_ksyms__name(points->ksyms, sym);
+	struct lbr_point *point;
+
+	if (hashmap__find(&points->by_addr, sym->addr, &point) && !point->skip_reason)
+		return true;
+	lbr_array__for_each(&points->implied, implied) {
+		if ((*implied)->target.addr == sym->addr)
+			return true;
+	}
+	lbr_array__for_each(&points->others, other) {
+		if ((*other)->target.addr == sym->addr && (*other)->constants.active)
+			return true;
+	}
+	return points->all.at[0]->constants.any_syscall &&
+	       (lbr_syscall__of(name) || lbr_syscall__of_compat(name));
+}
+
+static int consider(struct finder *f, struct lbr_origins *origins, const struct lbr_ksym *sym)
+{
+	const char *name = lbr_ksyms__name(f->points->ksyms, sym);
+	struct lbr_origin origin;
+
+	if (!has_errno(f, sym) && !hashmap__find(f->cold, name, NULL))
+		return 0;
+	if (!describe(f, sym, &origin) || is_target(f->points, sym) || lbr_is_denied(name))
+		return 0;
+	return lbr_array__push(&origins->all, origin);
+}
+
+/* A trampoline finds its function by name, so it cannot be had for one of several. */
+static int forget_ambiguous_ids(struct finder *f, struct lbr_origins *origins)
+{
+	const struct lbr_ksyms *ksyms = f->points->ksyms;
+
+	lbr_array__for_each(&origins->all, origin) {
+		const char *name = lbr_ksyms__name(ksyms, lbr_ksyms__find(ksyms, origin->addr));
+
+		if (origin->btf_id && hashmap__set(f->namesakes, name, 0, NULL, NULL))
+			return -ENOMEM;
+	}
+	lbr_ksyms__for_each(ksyms, sym) {
+		const char *name = lbr_ksyms__name(ksyms, sym);
+		long count;
+
+		if (!sym->module && hashmap__find(f->namesakes, name, &count))
+			hashmap__update(f->namesakes, name, count + 1, NULL, NULL);
+	}
+	lbr_array__for_each(&origins->all, origin) {
+		const char *name = lbr_ksyms__name(ksyms, lbr_ksyms__find(ksyms, origin->addr));
+		long count;
+
+		if (hashmap__find(f->namesakes, name, &count) && count > 1)
+			origin->btf_id = 0;
+	}
+	return 0;
+}
+
+static int find(struct finder *f, struct lbr_origins *origins, const struct hashmap *known,
+		bool in_vmlinux)
+{
+	struct lbr_points *points = f->points;
+	struct lbr_ftrace_sites sites = {};
+	int err = lbr_ftrace_sites__read(&sites, points->ksyms, points->kmem,
+					 lbr_btfs__get(&points->btfs, NULL)->btf);
+
+	if (!err)
+		err = scan_cold_parts(f, in_vmlinux);
+	for (size_t i = 0; !err && i < sites.all.nr; i++) {
+		const struct lbr_ksym *sym = lbr_ksyms__find(points->ksyms, sites.all.at[i]);
+
+		if (sym && sites.all.at[i] - sym->addr <= LBR_ENDBR_LEN &&
+		    is_in_scope(points->ksyms, sym, in_vmlinux) &&
+		    !hashmap__find(known, sym->addr, NULL))
+			err = consider(f, origins, sym);
+	}
+	lbr_array__free(&sites.all);
+	if (!err && in_vmlinux)
+		err = forget_ambiguous_ids(f, origins);
+	return err;
+}
+
+/*
+ * Add those of the modules, and perhaps of vmlinux, that are not @known by
+ * address. -ENOENT if the kernel does not say which functions can be hooked.
+ */
+int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points,
+		      const struct hashmap *known, bool in_vmlinux)
+{
+	struct finder f = {
+		.points = points, .window = malloc(WINDOW),
+		.cold = lbr_hash__new_strings(), .namesakes = lbr_hash__new_strings(),
+	};
+	int err = -ENOMEM;
+
+	if (f.window && f.cold && f.namesakes)
+		err = find(&f, origins, known, in_vmlinux);
+	lbr_array__for_each(&f.names, name)
+		free(*name);
+	lbr_array__free(&f.names);
+	hashmap__free(f.cold);
+	hashmap__free(f.namesakes);
+	free(f.window);
+	return err;
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A spec is a target as the user typed it, such as "syscall:open*". A point is one place that
+ * a BPF program is attached to, with that program's constants. Each kind of spec has a file
+ * that resolves it into points; this one holds what they share. A point that cannot be
+ * attached is kept with the reason, for 'list' and for error messages. A stand-in is a point
+ * that is never attached itself: it names one of the things that a shared point sees, such as
+ * one system call.
+ */
+#include <errno.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include "args.h"
+#include "points.h"
+
+static void free_point(struct lbr_point *point)
+{
+	if (point->attach.program_fd > 0)
+		close(point->attach.program_fd);
+	btf_dump__free(point->dump);
+	btf__free(point->btf);
+	free(point->target.name);
+	free(point->target.syscall);
+	free(point->target.request);
+	lbr_array__free(&point->handlers);
+	lbr_array__free(&point->handler_ids);
+	free(point->module);
+	free(point->symbol);
+	free(point->lines);
+	free(point);
+}
+
+static struct lbr_point *new_point(const char *name, u64 addr)
+{
+	const char *syscall = lbr_syscall__of(name) ?: lbr_syscall__of_compat(name);
+	struct lbr_point *point = zalloc(sizeof(*point));
+
+	if (!point)
+		return NULL;
+	point->target.addr = addr;
+	point->target.name = strdup(name);
+	point->target.syscall = syscall ? strdup(syscall) : NULL;
+	if (point->target.name)
+		return point;
+	free_point(point);
+	return NULL;
+}
+
+/* NULL with errno EEXIST if that address is a target already. */
+struct lbr_point *lbr_points__new(struct lbr_points *points, const char *name, u64 addr, bool exact)
+{
+	struct lbr_point *point;
+
+	if (addr && hashmap__find(&points->by_addr, addr, &point)) {
+		point->exact |= exact;
+		errno = EEXIST;
+		return NULL;
+	}
+	point = new_point(name, addr);
+	if (!point)
+		return NULL;
+	point->exact = exact;
+	point->target.hook = points->opts->entry ? LBR_HOOK_ENTRY : LBR_HOOK_EXIT;
+	if (lbr_array__push(&points->all, point)) {
+		free_point(point);
+		return NULL;
+	}
+	return addr && hashmap__add(&points->by_addr, addr, point) ? NULL : point;
+}
+
+/*
+ * A point that the user did not name. With a @parent, it stands for one of the
+ * things that this attached point sees, and is like it but for its name.
+ */
+struct lbr_point *lbr_points__stand_in(struct lbr_points *points, const struct lbr_point *parent,
+				       const char *name, u64 addr)
+{
+	struct lbr_point *point = new_point(name, addr);
+
+	if (!point)
+		return NULL;
+	if (lbr_array__push(&points->others, point)) {
+		free_point(point);
+		return NULL;
+	}
+	if (!parent)
+		return point;
+	point->target.hook = parent->target.hook;
+	point->target.returns = parent->target.returns;
+	point->target.channel = parent->target.channel;
+	point->target.event = parent->target.event;
+	point->constants = parent->constants;
+	point->sig = parent->sig;
+	point->after_site = parent->after_site;
+	return point;
+}
+
+bool lbr_points__is_excluded(const struct lbr_points *points, enum lbr_spec_kind kind,
+			     const char *name, const char *module)
+{
+	const char *syscall = lbr_syscall__of(name) ?: lbr_syscall__of_compat(name);
+
+	lbr_array__for_each(&points->excluded.all, spec) {
+		if ((spec->kind == kind || spec->kind == LBR_SPEC_FUNC) &&
+		    lbr_spec__matches(spec, name, module))
+			return true;
+		if (spec->kind == LBR_SPEC_SYSCALL && syscall &&
+		    lbr_spec__matches(spec, syscall, NULL))
+			return true;
+	}
+	return false;
+}
+
+/* Give a point its prototype, and all that follows from that. */
+void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const struct btf *btf,
+		     u32 proto, int skip)
+{
+	const struct lbr_options *opts = points->opts;
+	struct lbrsnap_point *constants = &point->constants;
+	const char *skip_reason = lbr_signature__init(&point->sig, btf, proto, skip);
+
+	if (point->target.syscall && !lbr_syscall__has_result(point->target.syscall))
+		point->sig.returns = LBR_RETURNS_VOID;
+	point->attach.hook = point->target.hook;
+	point->target.returns = point->sig.returns;
+	/* So --filter knows that there is no retval. */
+	if (point->target.hook != LBR_HOOK_EXIT)
+		point->sig.returns = LBR_RETURNS_VOID;
+	constants->active = true;
+	constants->is_tracepoint = point->target.hook == LBR_HOOK_TRACEPOINT;
+	constants->compat = lbr_syscall__of_compat(point->target.name) != NULL;
+	if (point->target.hook != LBR_HOOK_EXIT)
+		point->target.channel = LBR_CHANNEL_EVENT;
+	constants->nr_words = point->sig.nr_words;
+	if (point->target.syscall && (opts->args || opts->filter))
+		lbr_signature__of_syscall(&point->sig, point->target.name);
+	constants->from_regs = point->sig.from_regs;
+	if (opts->args)
+		lbr_args__plan(&point->sig, constants);
+
+	point->try_callers |= !point->skip_reason && skip_reason;
+	if (!skip_reason && point->target.hook == LBR_HOOK_EXIT)
+		skip_reason = lbr_call_filter__apply(points->call_filter, &point->sig, constants);
+	else
+		constants->successes = true;
+	point->skip_reason = point->skip_reason ?: skip_reason;
+}
+
+/* The address after the function's ftrace site, or 0 if it has none. */
+u64 lbr_points__find_hook(struct lbr_points *points, u64 addr)
+{
+	u8 code[LBR_ENTRY_LEN];
+
+	if (lbr_kmem__read(points->kmem, addr, code, sizeof(code)))
+		return 0;
+	return lbr_ksyms__after_ftrace_site(points->ksyms, addr, code);
+}
+
+void lbr_points__exit(struct lbr_points *points)
+{
+	lbr_array__for_each(&points->all, point)
+		free_point(*point);
+	lbr_array__for_each(&points->others, point)
+		free_point(*point);
+	lbr_array__free(&points->all);
+	lbr_array__free(&points->implied);
+	lbr_array__free(&points->others);
+	lbr_specs__exit(&points->specs);
+	lbr_specs__exit(&points->excluded);
+	lbr_specs__exit(&points->also);
+	lbr_btfs__exit(&points->btfs);
+	lbr_dispatchers__exit(&points->dispatchers);
+	hashmap__clear(&points->by_addr);
+	hashmap__free(points->modules_by_name);
+}

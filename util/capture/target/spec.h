@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The syntax of targets. */
+#ifndef __LBRSNAP_SPEC_H
+#define __LBRSNAP_SPEC_H
+
+#include "lbrsnap/util/array.h"
+#include "lbrsnap/util/problem.h"
+
+enum lbr_spec_kind {
+	LBR_SPEC_FUNC,
+	LBR_SPEC_SYSCALL,
+	LBR_SPEC_FILE,
+	LBR_SPEC_BPF,
+	LBR_SPEC_TRACEPOINT,
+};
+
+struct lbr_spec {
+	enum lbr_spec_kind	kind;
+	char			*text;		/* as typed */
+	char			*pattern;	/* without the prefix and the module */
+	char			*module;	/* or NULL */
+	char			*origin;	/* "FILE:LINE" in a list, or NULL */
+	bool			exact;		/* it names one thing, so a failure is an error */
+};
+
+struct lbr_specs {
+	LBR_ARRAY(struct lbr_spec) all;
+};
+
+int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *origin,
+		       struct lbr_problem *problem);
+void lbr_specs__exit(struct lbr_specs *specs);
+bool lbr_spec__matches(const struct lbr_spec *spec, const char *name, const char *module);
+int lbr_spec__blame(const char *origin, int err, struct lbr_problem *problem);
+
+/* In speclist.c */
+int lbr_specs__add(struct lbr_specs *specs, const char *text, struct lbr_problem *problem);
+int lbr_specs__add_list(struct lbr_specs *specs, const char *name, const char *data, size_t size,
+			struct lbr_problem *problem);
+
+#endif /* __LBRSNAP_SPEC_H */

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The names of system calls, and tracing them all when there is no target. */
+#include <errno.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "points.h"
+
+static const char *const compat_prefixes[] = { LBR_COMPAT_PREFIXES };
+
+static const struct {
+	const char *syscall, *handler;
+} renamed[] = {
+	{ "stat", "newstat" }, { "fstat", "newfstat" }, { "lstat", "newlstat" },
+	{ "uname", "newuname" }, { "umount2", "umount" }, { "sendfile", "sendfile64" },
+};
+
+static const char *public_name(const char *handler)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++) {
+		if (!strcmp(handler, renamed[i].handler))
+			return renamed[i].syscall;
+	}
+	return handler;
+}
+
+/* The 64-bit system call that the kernel function @func handles, or NULL. */
+const char *lbr_syscall__of(const char *func)
+{
+	if (!strstarts(func, LBR_SYSCALL_PREFIX))
+		return NULL;
+	return public_name(func + strlen(LBR_SYSCALL_PREFIX));
+}
+
+/* The same for 32-bit programs. */
+const char *lbr_syscall__of_compat(const char *func)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(compat_prefixes); i++) {
+		if (!strstarts(func, compat_prefixes[i]))
+			continue;
+		func += strlen(compat_prefixes[i]);
+		if (strstarts(func, LBR_COMPAT_WRAPPER))
+			func += strlen(LBR_COMPAT_WRAPPER);
+		return public_name(func);
+	}
+	return NULL;
+}
+
+/* What rt_sigreturn leaves in the register is the interrupted code's, such as another's EINTR. */
+bool lbr_syscall__has_result(const char *syscall)
+{
+	return strcmp(syscall, "rt_sigreturn") && strcmp(syscall, "sigreturn");
+}
+
+/* NULL if the kernel has no such system call. */
+const struct lbr_ksym *lbr_syscall__handler(const struct lbr_ksyms *ksyms, const char *syscall)
+{
+	char handler[128];
+
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++) {
+		if (!strcmp(syscall, renamed[i].syscall))
+			syscall = renamed[i].handler;
+	}
+	scnprintf(handler, sizeof(handler), LBR_SYSCALL_PREFIX "%s", syscall);
+	return lbr_ksyms__by_name(ksyms, handler);
+}
+
+static void cover_all(struct lbr_point *point, bool compat)
+{
+	lbr_signature__of_syscall(&point->sig, NULL);
+	point->constants.from_regs = true;
+	point->constants.any_syscall = true;
+	point->constants.compat = compat;
+	point->constants.nr_pointees = 0;
+}
+
+/* One attachment sees every call. NULL if that function cannot be traced. */
+static struct lbr_point *through_dispatcher(struct lbr_points *points, bool compat)
+{
+	const struct lbr_ksym *sym =
+		lbr_ksyms__by_name(points->ksyms, compat ? LBR_COMPAT_DISPATCHER : LBR_DISPATCHER);
+	struct lbr_point *point = sym ? lbr_points__of_function(points, sym) : NULL;
+
+	if (!point || point->skip_reason || points->opts->entry || points->excluded.all.nr)
+		return NULL;
+	cover_all(point, compat);
+	return point;
+}
+
+static bool is_handler(struct lbr_points *points, const struct lbr_ksym *sym, bool compat)
+{
+	const char *name = lbr_ksyms__name(points->ksyms, sym);
+	const char *syscall = compat ? lbr_syscall__of_compat(name) : lbr_syscall__of(name);
+
+	/* A size of 0 marks a second name. The kernel refuses the exits of what never returns. */
+	return syscall && sym->size && !sym->module && !strchr(name, '.') &&
+	       (points->opts->entry || !strstarts(syscall, "exit")) &&
+	       !lbr_points__is_excluded(points, LBR_SPEC_FUNC, name, NULL) &&
+	       lbr_points__find_hook(points, sym->addr);
+}
+
+/* One link to all the handlers. They have one prototype, so any stands for the rest. */
+static struct lbr_point *through_handlers(struct lbr_points *points, bool compat)
+{
+	struct lbr_btf *btf = lbr_btfs__get(&points->btfs, NULL);
+	const char *pattern = compat ? LBR_ALL_COMPAT_HANDLERS : LBR_ALL_HANDLERS;
+	struct lbr_point *point = lbr_points__stand_in(points, NULL, pattern, 0);
+
+	lbr_ksyms__for_each(points->ksyms, sym) {
+		u32 id;
+
+		if (!point || !is_handler(points, sym, compat))
+			continue;
+		id = lbr_btf__find_handler(btf, lbr_ksyms__name(points->ksyms, sym));
+		if (id && (lbr_array__push(&point->handlers, sym->addr) ||
+			   lbr_array__push(&point->handler_ids, id)))
+			return NULL;
+	}
+	if (!point || !point->handlers.nr)
+		return NULL;
+	point->target.hook = points->opts->entry ? LBR_HOOK_ENTRY : LBR_HOOK_EXIT;
+	lbr_points__fit(points, point, btf->btf,
+			btf__type_by_id(btf->btf, point->handler_ids.at[0])->type, 0);
+	cover_all(point, compat);
+	point->constants.is_multi = true;
+	return point;
+}
+
+static struct lbr_point *find_way(struct lbr_points *points, bool compat)
+{
+	struct lbr_point *point = through_dispatcher(points, compat);
+
+	if (!point && points->links_to_many)
+		point = through_handlers(points, compat);
+	return point;
+}
+
+/* In the cheapest way that this kernel allows, which at worst is one attachment for each. */
+int lbr_points__add_all_syscalls(struct lbr_points *points, struct lbr_problem *problem)
+{
+	const struct lbr_spec each = { .kind = LBR_SPEC_SYSCALL, .pattern = (char *)"*" };
+	struct lbr_point *point = find_way(points, false);
+	int err;
+
+	if (!point)
+		return lbr_points__add_funcs(points, &each, problem);
+	/* The newest of the others is this one, and it belongs with the targets instead. */
+	err = lbr_array__push(&points->all, point);
+	if (err)
+		return err;
+	points->others.nr--;
+
+	point = find_way(points, true);
+	return point ? lbr_array__push(&points->implied, point) : 0;
+}
+
+static const struct lbr_ksym *compat_twin(const struct lbr_ksyms *ksyms, const char *handler)
+{
+	const struct lbr_ksym *sym = NULL;
+	char name[128];
+
+	for (size_t i = 0; !sym && i < ARRAY_SIZE(compat_prefixes); i++) {
+		scnprintf(name, sizeof(name), "%s%s", compat_prefixes[i],
+			  handler + strlen(LBR_SYSCALL_PREFIX));
+		sym = lbr_ksyms__by_name(ksyms, name);
+	}
+	/* A handler without arguments serves both kinds of program. */
+	return sym && sym->size ? sym : NULL;
+}
+
+static bool is_named_as_syscall(const struct lbr_points *points, const struct lbr_point *point)
+{
+	const char *syscall = lbr_syscall__of(point->target.name);
+
+	/* With no target, these are the handlers that no one attachment could cover. */
+	if (!points->specs.all.nr)
+		return syscall && !point->constants.any_syscall;
+	lbr_array__for_each(&points->specs.all, spec) {
+		if (syscall && spec->kind == LBR_SPEC_SYSCALL &&
+		    lbr_spec__matches(spec, syscall, NULL))
+			return true;
+	}
+	return false;
+}
+
+/* syscall:NAME means that call of 32-bit programs too. */
+int lbr_points__add_compat_twins(struct lbr_points *points)
+{
+	lbr_array__for_each(&points->all, at) {
+		const struct lbr_ksym *sym;
+		struct lbr_point *twin;
+
+		if ((*at)->skip_reason || !is_named_as_syscall(points, *at))
+			continue;
+		sym = compat_twin(points->ksyms, (*at)->target.name);
+		if (!sym || hashmap__find(&points->by_addr, sym->addr, NULL))
+			continue;
+		twin = lbr_points__of_function(points, sym);
+		if (!twin || (!twin->skip_reason && lbr_array__push(&points->implied, twin)))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* A stand-in for the handler at @addr, which ran under the point @any. NULL if it is none. */
+struct lbr_point *lbr_points__of_handler(struct lbr_points *points, const struct lbr_point *any,
+					 u64 addr)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(points->ksyms, addr);
+	const char *name = sym ? lbr_ksyms__name(points->ksyms, sym) : "";
+	struct lbr_point *point;
+
+	if (!lbr_syscall__of(name) && !lbr_syscall__of_compat(name))
+		return NULL;
+	point = lbr_points__stand_in(points, any, name, sym->addr);
+	if (!point || !point->target.syscall)
+		return NULL;
+	if (any->constants.is_multi)
+		point->after_site = lbr_points__find_hook(points, sym->addr);
+	if (!lbr_syscall__has_result(point->target.syscall)) {
+		point->target.returns = LBR_RETURNS_VOID;
+		point->constants.has_retval = false;
+	}
+	if (points->opts->args)
+		lbr_signature__of_syscall(&point->sig, name);
+	return point;
+}

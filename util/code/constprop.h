@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What holds at each instruction of a function, whichever way it got there. */
+#ifndef __LBRSNAP_CONSTPROP_H
+#define __LBRSNAP_CONSTPROP_H
+
+#include "lbrsnap/util/array.h"
+#include "emulator.h"
+
+struct lbr_constprop {
+	struct lbr_cfg *cfg;
+	struct lbr_emu **states;	/* what always holds at the start of each block */
+};
+
+/* The results for several functions, each worked out once. */
+struct lbr_constprops {
+	LBR_ARRAY(struct lbr_constprop) all;
+};
+
+int lbr_constprop__init(struct lbr_constprop *prop, struct lbr_cfg *cfg);
+bool lbr_constprop__state(const struct lbr_constprop *prop, u32 idx, struct lbr_emu *state);
+void lbr_constprop__step(struct lbr_cfg *cfg, u32 idx, struct lbr_emu *state,
+			 struct lbr_inputs *in);
+void lbr_constprop__exit(struct lbr_constprop *prop);
+
+const struct lbr_constprop *lbr_constprops__get(struct lbr_constprops *props, struct lbr_cfg *cfg);
+void lbr_constprops__exit(struct lbr_constprops *props);
+
+#endif /* __LBRSNAP_CONSTPROP_H */

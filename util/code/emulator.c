@@ -1,0 +1,453 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * An abstract interpreter for x86. A value is either a constant in its low bytes,
+ * or an unknown base plus a known distance, which is enough to tell stack slots
+ * and the members of a struct apart. A slot is a piece of memory whose value is
+ * known from a store. A select is an instruction with two possible results.
+ *
+ * The stack is exposed from the lowest address in it that was ever put into a
+ * register, because nothing says how large the object there is. A call may change
+ * whatever is exposed, and all other memory. A plain store through another base is
+ * taken not to change the stack.
+ */
+#include <string.h>
+#include <linux/kernel.h>
+#include "emulator.h"
+
+/* One instruction, while it runs. */
+struct step {
+	struct lbr_emu *m;
+	const struct lbr_op *op;
+	s32 stamp;
+	enum lbr_outcome force;
+	struct lbr_inputs *in;
+};
+
+void lbr_emu__init(struct lbr_emu *m)
+{
+	memset(m, 0, sizeof(*m));
+	for (int reg = 0; reg < LBR_NR_REGS; reg++)
+		m->regs[reg] = lbr_value__unknown(LBR_ORIGIN_REG(reg));
+	m->flags_origin = LBR_ORIGIN_OLDER;
+	m->exposed = LBR_NOT_EXPOSED;
+}
+
+enum lbr_outcome lbr_emu__test(const struct lbr_emu *m, u8 cc)
+{
+	if (cc == LBR_NO_CC || (lbr_x86__flags_of(cc) & ~m->flags_known))
+		return LBR_UNKNOWN;
+	return lbr_flags__test(m->flags, cc) ? LBR_TRUE : LBR_FALSE;
+}
+
+static s64 sign_extend(u64 num, u8 size)
+{
+	int shift = size && size < 8 ? 64 - 8 * size : 0;
+
+	return (s64)(num << shift) >> shift;
+}
+
+static bool is_stack(const struct lbr_emu *m, s32 base)
+{
+	return base == m->regs[LBR_REG_STACK].base;
+}
+
+/* False if the address is not one base plus a known distance. */
+static bool address_of(const struct lbr_emu *m, const struct lbr_operand *mem,
+		       struct lbr_slot *at)
+{
+	if (mem->kind != LBR_OPERAND_MEM || mem->reg == LBR_NO_REG || mem->index != LBR_NO_REG ||
+	    m->regs[mem->reg].known)
+		return false;
+	at->base = m->regs[mem->reg].base;
+	at->offset = m->regs[mem->reg].num + mem->num;
+	at->size = mem->size;
+	return true;
+}
+
+static void store(struct lbr_emu *m, const struct lbr_operand *mem, struct lbr_value value)
+{
+	struct lbr_slot at = { .value = value }, *room = NULL;
+	bool placed = address_of(m, mem, &at);
+
+	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
+		if (placed && slot->base == at.base) {
+			if ((u64)slot->offset - at.offset < at.size ||
+			    (u64)at.offset - slot->offset < slot->size)
+				slot->size = 0;
+		} else if (!is_stack(m, slot->base) && !(placed && is_stack(m, at.base))) {
+			slot->size = 0;
+		}
+		if (!slot->size && !room)
+			room = slot;
+	}
+	if (!placed || at.size > 8)
+		return;
+	if (!room)
+		room = &m->slots[m->next_slot++ % LBR_NR_SLOTS];
+	*room = at;
+}
+
+static struct lbr_value load(struct step *s, const struct lbr_operand *mem)
+{
+	struct lbr_slot at;
+
+	if (address_of(s->m, mem, &at)) {
+		for (struct lbr_slot *slot = s->m->slots; slot < s->m->slots + LBR_NR_SLOTS;
+		     slot++) {
+			if (slot->size >= at.size && slot->base == at.base &&
+			    slot->offset == at.offset) {
+				s->in->load |= slot->overwritten;
+				return slot->value;
+			}
+		}
+	}
+	s->in->load = true;
+	return lbr_value__unknown(s->stamp);
+}
+
+static struct lbr_value get(struct step *s, const struct lbr_operand *from)
+{
+	struct lbr_value value;
+
+	if (from->kind == LBR_OPERAND_IMM)
+		return lbr_value__constant(from->num, LBR_ORIGIN_NONE);
+	if (from->kind == LBR_OPERAND_NONE)
+		return lbr_value__unknown(LBR_ORIGIN_NONE);
+	if (from->kind == LBR_OPERAND_REG)
+		return s->m->regs[from->reg];
+	if (from->kind != LBR_OPERAND_HIGH_BYTE)
+		return load(s, from);
+	value = s->m->regs[from->reg];
+	return value.known >= 2 ? lbr_value__constant(value.num >> 8 & 0xff, value.origin) :
+				  lbr_value__unknown(s->stamp);
+}
+
+static bool is_frame_register(const struct lbr_operand *operand)
+{
+	return operand->kind == LBR_OPERAND_REG &&
+	       (operand->reg == LBR_REG_STACK || operand->reg == LBR_REG_FRAME);
+}
+
+static void put(struct step *s, const struct lbr_operand *to, struct lbr_value value)
+{
+	struct lbr_value *reg;
+
+	if (value.origin == LBR_ORIGIN_NONE)
+		value.origin = s->stamp;
+	if (value.known && value.known < to->size)
+		value = lbr_value__unknown(value.origin);
+	value.known = min(value.known, to->size);
+	if (!value.known && is_stack(s->m, value.base) && !is_frame_register(to))
+		s->m->exposed = min(s->m->exposed, (s64)value.num);
+	if (to->kind == LBR_OPERAND_MEM)
+		store(s->m, to, value);
+	if (to->kind != LBR_OPERAND_REG && to->kind != LBR_OPERAND_HIGH_BYTE)
+		return;
+
+	reg = &s->m->regs[to->reg];
+	if (value.known && to->size >= 4) {
+		*reg = lbr_value__constant(lbr_low_bytes(value.num, to->size), value.origin);
+	} else if (value.known && reg->known >= 2) {
+		int shift = to->kind == LBR_OPERAND_HIGH_BYTE ? 8 : 0;
+		u64 mask = lbr_low_bytes(~0ULL, to->size) << shift;
+
+		reg->num = (reg->num & ~mask) | (value.num << shift & mask);
+		reg->origin = value.origin;
+	} else {
+		*reg = to->kind == LBR_OPERAND_REG ? value : lbr_value__unknown(s->stamp);
+	}
+}
+
+static enum lbr_outcome choose(struct step *s, enum lbr_outcome natural)
+{
+	s->in->select = true;
+	s->in->outcome = s->force != LBR_UNKNOWN ? s->force : natural;
+	return s->in->outcome;
+}
+
+static enum lbr_outcome choose_by_flags(struct step *s, u8 cc)
+{
+	s->in->flags = s->m->flags_origin;
+	return choose(s, lbr_emu__test(s->m, cc));
+}
+
+static void set_flags(struct step *s, u16 flags, u16 known)
+{
+	s->m->flags = flags;
+	s->m->flags_known = known;
+	s->m->flags_origin = s->stamp;
+}
+
+static u64 compute(u8 code, u64 a, u64 b, u64 carry, u8 size, u16 *flags)
+{
+	u64 sign = 1ULL << (8 * size - 1), r;
+
+	switch (code) {
+	case LBR_OP_NEG:
+		return compute(LBR_OP_SUB, 0, a, 0, size, flags);
+	case LBR_OP_ADD: case LBR_OP_ADC: case LBR_OP_INC:
+		r = lbr_low_bytes(a + b + carry, size);
+		*flags = (r < a || (carry && r == a) ? LBR_CF : 0) |
+			 (~(a ^ b) & (a ^ r) & sign ? LBR_OF : 0);
+		return r;
+	case LBR_OP_SUB: case LBR_OP_SBB: case LBR_OP_DEC: case LBR_OP_CMP:
+		r = lbr_low_bytes(a - b - carry, size);
+		*flags = (a < b || (carry && a == b) ? LBR_CF : 0) |
+			 ((a ^ b) & (a ^ r) & sign ? LBR_OF : 0);
+		return r;
+	case LBR_OP_AND: case LBR_OP_TEST:
+		return a & b;
+	case LBR_OP_OR:
+		return a | b;
+	case LBR_OP_XOR:
+		return a ^ b;
+	case LBR_OP_NOT:
+		return lbr_low_bytes(~a, size);
+	case LBR_OP_SHL:
+		return lbr_low_bytes(a << (b & (size == 8 ? 63 : 31)), size);
+	case LBR_OP_SHR:
+		return a >> (b & (size == 8 ? 63 : 31));
+	case LBR_OP_SAR:
+		return lbr_low_bytes(sign_extend(a, size) >> (b & (size == 8 ? 63 : 31)), size);
+	default:
+		return lbr_low_bytes(a * b, size);
+	}
+}
+
+/* Where the result depends on one bit of @a or on none, make @a a constant that stands for it. */
+static void narrow(struct step *s, struct lbr_value *a, struct lbr_value *b)
+{
+	const struct lbr_op *op = s->op;
+	u8 size = op->dst.size, code = op->code;
+	u64 imm = lbr_low_bytes(op->src.num, size), bit = 0;
+
+	if (op->dst.kind == LBR_OPERAND_REG && op->src.kind == LBR_OPERAND_REG &&
+	    op->dst.reg == op->src.reg &&
+	    (code == LBR_OP_XOR || code == LBR_OP_SUB || code == LBR_OP_SBB)) {
+		*a = *b = lbr_value__constant(0, LBR_ORIGIN_NONE);
+		return;
+	}
+	if (op->src.kind != LBR_OPERAND_IMM)
+		return;
+	if ((code == LBR_OP_OR && imm == lbr_low_bytes(~0ULL, size)) ||
+	    (code == LBR_OP_AND && !imm))
+		*a = lbr_value__constant(0, LBR_ORIGIN_NONE);
+	else if ((code == LBR_OP_SAR || code == LBR_OP_SHR) && imm == 8U * size - 1)
+		bit = 1ULL << imm;
+	else if (code == LBR_OP_AND && !(imm & (imm - 1)))
+		bit = imm;
+
+	if (bit && choose(s, a->known >= size ? !!(a->num & bit) : LBR_UNKNOWN) != LBR_UNKNOWN)
+		*a = lbr_value__constant(s->in->outcome ? bit : 0, a->origin);
+}
+
+static void run_arithmetic(struct step *s, struct lbr_value a, struct lbr_value b)
+{
+	struct lbr_value result = lbr_value__unknown(s->stamp);
+	u8 size = s->op->dst.size, code = s->op->code;
+	enum lbr_outcome carry = LBR_FALSE;
+	u16 flags = 0, known = 0;
+
+	/* Aligning the stack only leaves some of it unused, so the slots stay apart as they are. */
+	if (code == LBR_OP_AND && s->op->dst.kind == LBR_OPERAND_REG &&
+	    s->op->dst.reg == LBR_REG_STACK) {
+		set_flags(s, 0, 0);
+		return;
+	}
+	narrow(s, &a, &b);
+	s->in->values[0] = a.origin;
+	s->in->values[1] = b.origin;
+	if (code == LBR_OP_ADC || code == LBR_OP_SBB)
+		carry = choose_by_flags(s, LBR_CC_BELOW);
+
+	if (size && a.known >= size && b.known >= (code >= LBR_OP_SHL ? 1 : size) &&
+	    carry != LBR_UNKNOWN) {
+		u64 num = compute(code, lbr_low_bytes(a.num, size), lbr_low_bytes(b.num, size),
+				  carry, size, &flags);
+
+		result = lbr_value__constant(num, s->stamp);
+		flags |= (num ? 0 : LBR_ZF) | (sign_extend(num, size) < 0 ? LBR_SF : 0);
+		if (code != LBR_OP_MUL)
+			known = LBR_ZF | LBR_SF | (code >= LBR_OP_INC ? 0 : LBR_CF | LBR_OF);
+	} else if (size == 8 && !a.known && b.known == 8 &&
+		   (code == LBR_OP_ADD || code == LBR_OP_SUB)) {
+		result.base = a.base;
+		result.num = code == LBR_OP_ADD ? a.num + b.num : a.num - b.num;
+	}
+	if (code != LBR_OP_NOT)
+		set_flags(s, flags, known);
+	if (code != LBR_OP_CMP && code != LBR_OP_TEST)
+		put(s, &s->op->dst, result);
+}
+
+static struct lbr_value run_lea(struct step *s)
+{
+	const struct lbr_operand *mem = &s->op->src;
+	struct lbr_value result = lbr_value__unknown(s->stamp), parts[2];
+	const u8 regs[] = { mem->reg, mem->index };
+
+	if (mem->kind != LBR_OPERAND_MEM)
+		return result;
+	for (int i = 0; i < 2; i++) {
+		parts[i] = regs[i] == LBR_NO_REG ? lbr_value__constant(0, LBR_ORIGIN_NONE) :
+						   s->m->regs[regs[i]];
+		s->in->values[i] = parts[i].origin;
+	}
+	if (parts[1].known < s->op->dst.size)
+		return result;
+	result.num = parts[0].num + parts[1].num * mem->scale + mem->num;
+	result.known = parts[0].known;
+	result.base = parts[0].base;
+	return result;
+}
+
+static struct lbr_value extend(struct lbr_value value, u8 size, bool sign)
+{
+	if (value.known >= size)
+		return lbr_value__constant(sign ? (u64)sign_extend(value.num, size) :
+						  lbr_low_bytes(value.num, size), value.origin);
+	return value.known ? lbr_value__unknown(value.origin) : value;
+}
+
+static void run_other(struct step *s)
+{
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if (s->op->clobbers & 1 << reg)
+			s->m->regs[reg] = lbr_value__unknown(s->stamp);
+	}
+	if (s->op->spoils_flags)
+		set_flags(s, 0, 0);
+	put(s, &s->op->dst, lbr_value__unknown(s->stamp));
+}
+
+/* Saved registers are not followed through the stack: the ABI says that they come back. */
+static void run_stack_op(struct step *s, struct lbr_value value)
+{
+	static const struct lbr_operand top = {
+		.kind = LBR_OPERAND_MEM, .size = 8, .reg = LBR_REG_STACK, .index = LBR_NO_REG,
+	};
+	struct lbr_value *regs = s->m->regs;
+
+	if (s->op->code == LBR_OP_PUSH) {
+		regs[LBR_REG_STACK].num -= 8;
+		if (s->op->dst.kind == LBR_OPERAND_IMM)
+			put(s, &top, value);
+		return;
+	}
+	if (s->op->code == LBR_OP_LEAVE) {
+		regs[LBR_REG_STACK] = regs[LBR_REG_FRAME];
+		regs[LBR_REG_FRAME] = lbr_value__unknown(s->stamp);
+	} else {
+		put(s, &s->op->dst, load(s, &top));
+	}
+	regs[LBR_REG_STACK].num += 8;
+}
+
+/* Run one instruction other than a call. @force gives a select its outcome, whatever it is. */
+void lbr_emu__run(struct lbr_emu *m, const struct lbr_op *op, s32 stamp, enum lbr_outcome force,
+		  struct lbr_inputs *in)
+{
+	struct step s = { m, op, stamp, force, in };
+	struct lbr_value dst, src;
+
+	*in = (struct lbr_inputs){
+		.values = { LBR_ORIGIN_NONE, LBR_ORIGIN_NONE },
+		.flags = op->cc == LBR_NO_CC ? LBR_ORIGIN_NONE : m->flags_origin,
+		.outcome = LBR_UNKNOWN,
+	};
+	switch (op->code) {
+	case LBR_OP_NONE:
+		return;
+	case LBR_OP_LEA:
+		put(&s, &op->dst, run_lea(&s));
+		return;
+	case LBR_OP_MOV:
+	case LBR_OP_MOVSX:
+		src = get(&s, &op->src);
+		if (op->src.kind != LBR_OPERAND_IMM && op->src.size < op->dst.size)
+			src = extend(src, op->src.size, op->code == LBR_OP_MOVSX);
+		put(&s, &op->dst, src);
+		return;
+	case LBR_OP_SETCC:
+		put(&s, &op->dst, choose_by_flags(&s, op->cc) == LBR_UNKNOWN ?
+		    lbr_value__unknown(stamp) : lbr_value__constant(in->outcome, stamp));
+		return;
+	default:
+		break;
+	}
+
+	dst = get(&s, &op->dst);
+	src = get(&s, &op->src);
+	in->values[0] = dst.origin;
+	in->values[1] = src.origin;
+	if (op->code == LBR_OP_OTHER) {
+		run_other(&s);
+	} else if (op->code == LBR_OP_XCHG) {
+		put(&s, &op->dst, src);
+		put(&s, &op->src, dst);
+	} else if (op->code == LBR_OP_CMOV) {
+		if (choose_by_flags(&s, op->cc) == LBR_UNKNOWN)
+			put(&s, &op->dst, lbr_value__unknown(stamp));
+		else
+			put(&s, &op->dst, in->outcome == LBR_TRUE ? src : dst);
+	} else if (op->code < LBR_OP_ADD) {
+		run_stack_op(&s, dst);
+	} else {
+		run_arithmetic(&s, dst, src);
+	}
+}
+
+/* Does an argument point at @slot, or at the start of a struct that may hold it? */
+static bool is_handed_over(const struct lbr_emu *m, const struct lbr_slot *slot)
+{
+	for (u32 regs = LBR_ARGUMENTS; regs; regs &= regs - 1) {
+		const struct lbr_value *arg = &m->regs[__builtin_ctz(regs)];
+
+		if (!arg->known && arg->base == slot->base && (s64)arg->num <= slot->offset)
+			return true;
+	}
+	return false;
+}
+
+/* A call whose instructions are not run. */
+void lbr_emu__call(struct lbr_emu *m, s32 stamp)
+{
+	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
+		if (slot->size && !is_stack(m, slot->base))
+			slot->size = 0;
+		if (!slot->size || slot->sealed_by || slot->offset < m->exposed)
+			continue;
+		/* Of several calls that may have written it, one that was given it is likeliest. */
+		if (slot->value.known || is_handed_over(m, slot)) {
+			slot->value = lbr_value__unknown(stamp);
+			slot->overwritten = true;
+		}
+	}
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if (LBR_CALLER_SAVED & 1 << reg)
+			m->regs[reg] = lbr_value__unknown(stamp);
+	}
+	m->flags_known = 0;
+	m->flags_origin = stamp;
+}
+
+/* On entering a callee at @depth, which is not 0: what it exposes is only its own frame. */
+void lbr_emu__seal(struct lbr_emu *m, u8 depth)
+{
+	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
+		if (!slot->sealed_by && slot->offset < m->exposed)
+			slot->sealed_by = depth;
+	}
+}
+
+/* On leaving it, with the stack pointer restored. @exposed is as it was before the call. */
+void lbr_emu__unseal(struct lbr_emu *m, u8 depth, s64 exposed)
+{
+	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
+		if (slot->sealed_by == depth)
+			slot->sealed_by = 0;
+		if (is_stack(m, slot->base) && slot->offset < (s64)m->regs[LBR_REG_STACK].num)
+			slot->size = 0;
+	}
+	m->exposed = exposed;
+}

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs instructions on partly known values, and remembers where each value came from. */
+#ifndef __LBRSNAP_EMULATOR_H
+#define __LBRSNAP_EMULATOR_H
+
+#include <stdint.h>
+#include "lbrsnap/util/arch/x86/effects.h"
+#include "lbrsnap/util/key.h"
+#include "cfg.h"
+
+/*
+ * The caller gives each instruction that it runs a stamp, 0 or more. A value's
+ * origin is the stamp of the instruction that made it; copies keep the origin.
+ * What was there before the first instruction has a negative origin.
+ */
+#define LBR_ORIGIN_REG(reg)	(-1 - (s32)(reg))
+#define LBR_ORIGIN_OLDER	LBR_ORIGIN_REG(LBR_NR_REGS)
+#define LBR_ORIGIN_NONE		(LBR_ORIGIN_OLDER - 1)
+
+struct lbr_value {
+	u64	num;		/* the known bytes, or the distance from @base */
+	s32	base;		/* if nothing is known: the origin of what it is relative to */
+	s32	origin;
+	u8	known;		/* how many low bytes */
+};
+
+/* Few functions keep more in their frame. Past this, stores push out other slots in turn. */
+#define LBR_NR_SLOTS 24
+#define LBR_NOT_EXPOSED INT64_MAX
+
+struct lbr_slot {
+	struct lbr_value value;
+	s64	offset;
+	s32	base;
+	u8	size;		/* 0 if free */
+	u8	sealed_by;	/* if not 0, the depth of the callee that has no pointer to it */
+	bool	overwritten;	/* a call may have changed it, and is now its value's origin */
+};
+
+struct lbr_emu {
+	struct lbr_value regs[LBR_NR_REGS];
+	struct lbr_slot	slots[LBR_NR_SLOTS];
+	s64		exposed;	/* the lowest offset in the stack whose address was taken */
+	u32		next_slot;
+	u16		flags, flags_known;	/* as in RFLAGS */
+	s32		flags_origin;
+};
+
+/* An instruction with two possible results, such as cmov or "sar $31", is a select. */
+enum lbr_outcome {
+	LBR_UNKNOWN = -1,
+	LBR_FALSE,
+	LBR_TRUE,
+};
+
+/* What one instruction used. */
+struct lbr_inputs {
+	s32	values[2];	/* origins, or LBR_ORIGIN_NONE */
+	s32	flags;
+	s8	outcome;	/* of a select */
+	bool	select;
+	bool	load;		/* it read memory about which nothing was known */
+};
+
+void lbr_emu__init(struct lbr_emu *m);
+void lbr_emu__run(struct lbr_emu *m, const struct lbr_op *op, s32 stamp, enum lbr_outcome force,
+		  struct lbr_inputs *in);
+void lbr_emu__call(struct lbr_emu *m, s32 stamp);
+void lbr_emu__seal(struct lbr_emu *m, u8 depth);
+void lbr_emu__unseal(struct lbr_emu *m, u8 depth, s64 exposed);
+enum lbr_outcome lbr_emu__test(const struct lbr_emu *m, u8 cc);
+
+/* In state.c */
+bool lbr_emu__holds(const struct lbr_emu *m, s32 origin);
+bool lbr_emu__merge(struct lbr_emu *m, const struct lbr_emu *other, s32 stamp);
+void lbr_emu__keep_only(struct lbr_emu *m, u32 num);
+void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 origin, struct lbr_key *key);
+
+static inline struct lbr_value lbr_value__constant(u64 num, s32 origin)
+{
+	return (struct lbr_value){ .num = num, .known = 8, .origin = origin };
+}
+
+static inline struct lbr_value lbr_value__unknown(s32 origin)
+{
+	return (struct lbr_value){ .base = origin, .origin = origin };
+}
+
+static inline u64 lbr_low_bytes(u64 num, u8 size)
+{
+	return size >= 8 ? num : num & ((1ULL << 8 * size) - 1);
+}
+
+static inline bool lbr_value__is(const struct lbr_value *value, u64 num, u8 size)
+{
+	return value->known >= size && !lbr_low_bytes(value->num ^ num, size);
+}
+
+#endif /* __LBRSNAP_EMULATOR_H */

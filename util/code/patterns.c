@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Peephole questions: each looks only at the instructions next to the one that it is given. */
+#include "patterns.h"
+
+/* In instructions. Compilers keep a compare, its operands and its jump much closer than this. */
+#define MAX_DISTANCE 48
+/* In instructions, from a call to the test of its result. */
+#define MAX_TEST_DISTANCE 12
+
+u32 lbr_cfg__block_start(const struct lbr_cfg *cfg, u32 idx)
+{
+	for (int left = MAX_DISTANCE; left && !lbr_cfg__starts_block(cfg, idx); left--)
+		idx--;
+	return idx;
+}
+
+/* The instruction that set the flags which @idx sees, or LBR_NO_INSN. */
+u32 lbr_cfg__compare(struct lbr_cfg *cfg, u32 idx)
+{
+	for (int left = MAX_DISTANCE; left; left--) {
+		const struct lbr_op *op;
+
+		if (!cfg->insns[idx].follows || cfg->insns[idx].first_jumper != LBR_NO_INSN)
+			break;
+		op = lbr_cfg__op(cfg, --idx);
+		if (op->code >= LBR_OP_ADD || op->spoils_flags)
+			return idx;
+	}
+	return LBR_NO_INSN;
+}
+
+/* The instruction of the same block that last wrote @operand before @idx, or LBR_NO_INSN. */
+u32 lbr_cfg__writer(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *operand)
+{
+	u32 start = lbr_cfg__block_start(cfg, idx);
+
+	while (operand->kind == LBR_OPERAND_REG && idx-- > start) {
+		const struct lbr_op *op = lbr_cfg__op(cfg, idx);
+
+		if (cfg->insns[idx].flow == LBR_FLOW_CALL && LBR_CALLER_SAVED & 1 << operand->reg)
+			break;
+		if (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == operand->reg &&
+		    op->code != LBR_OP_CMP && op->code != LBR_OP_TEST)
+			return idx;
+	}
+	return LBR_NO_INSN;
+}
+
+static bool uses_result(const struct lbr_operand *operand)
+{
+	if (operand->kind == LBR_OPERAND_MEM && operand->index == LBR_REG_RESULT)
+		return true;
+	return (operand->kind == LBR_OPERAND_REG || operand->kind == LBR_OPERAND_MEM) &&
+	       operand->reg == LBR_REG_RESULT;
+}
+
+/*
+ * Is the result register set before that call, and not read? That is only of use if the
+ * compiler knows the callee to leave the register alone.
+ */
+bool lbr_cfg__keeps_result(struct lbr_cfg *cfg, u32 call)
+{
+	const struct lbr_operand result = { .kind = LBR_OPERAND_REG, .reg = LBR_REG_RESULT };
+	u32 writer = lbr_cfg__writer(cfg, call, &result);
+
+	if (writer == LBR_NO_INSN)
+		return false;
+	for (u32 idx = writer + 1; idx < call; idx++) {
+		const struct lbr_op *op = lbr_cfg__op(cfg, idx);
+
+		if (op->code == LBR_OP_OTHER || uses_result(&op->src) || uses_result(&op->dst))
+			return false;
+	}
+	return true;
+}
+
+/* Where one side of the conditional at @idx comes to, past any plain jumps. */
+u32 lbr_cfg__side(const struct lbr_cfg *cfg, u32 idx, bool taken)
+{
+	idx = taken ? cfg->insns[idx].jump : lbr_cfg__next(cfg, idx);
+	for (int left = MAX_DISTANCE;
+	     left && idx != LBR_NO_INSN && cfg->insns[idx].flow == LBR_FLOW_JMP; left--)
+		idx = cfg->insns[idx].jump;
+	return idx;
+}
+
+/* The one instruction that can run just before @idx, or LBR_NO_INSN. */
+u32 lbr_cfg__sole_predecessor(const struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+	u32 found = insn->follows && insn[-1].reachable ? idx - 1 : LBR_NO_INSN;
+
+	for (u32 i = insn->first_jumper; i != LBR_NO_INSN; i = cfg->insns[i].next_jumper) {
+		if (!cfg->insns[i].reachable)
+			continue;
+		if (found != LBR_NO_INSN)
+			return LBR_NO_INSN;
+		found = i;
+	}
+	return found;
+}
+
+/* The first conditional jump that control comes to from @idx on, or LBR_NO_INSN. */
+u32 lbr_cfg__next_conditional(const struct lbr_cfg *cfg, u32 idx)
+{
+	for (int left = MAX_DISTANCE; left && idx != LBR_NO_INSN; left--) {
+		const struct lbr_insn *insn = &cfg->insns[idx];
+
+		if (insn->flow == LBR_FLOW_JCC)
+			return idx;
+		idx = insn->flow == LBR_FLOW_JMP ? insn->jump : lbr_cfg__next(cfg, idx);
+	}
+	return LBR_NO_INSN;
+}
+
+/* If @idx jumps on whether something is @number, where it leads if so. Else LBR_NO_INSN. */
+u32 lbr_cfg__if_equal(struct lbr_cfg *cfg, u32 idx, u32 number)
+{
+	u8 cc = lbr_cfg__condition(cfg, idx);
+	const struct lbr_op *test;
+	u32 compare;
+
+	if ((cc & ~1) != LBR_CC_EQUAL)
+		return LBR_NO_INSN;
+	compare = lbr_cfg__compare(cfg, idx);
+	if (compare == LBR_NO_INSN)
+		return LBR_NO_INSN;
+	test = lbr_cfg__op(cfg, compare);
+	if (test->code != LBR_OP_CMP || test->src.kind != LBR_OPERAND_IMM || test->dst.size < 4 ||
+	    (u32)test->src.num != number)
+		return LBR_NO_INSN;
+	return lbr_cfg__side(cfg, idx, cc == LBR_CC_EQUAL);
+}
+
+/* Copies of an instruction may differ in their registers. */
+static bool is_alike(const struct lbr_operand *a, const struct lbr_operand *b)
+{
+	return a->kind == b->kind && a->size == b->size && a->num == b->num;
+}
+
+static bool ops_alike(struct lbr_cfg *cfg, u32 one, u32 other)
+{
+	const struct lbr_op *a, *b;
+
+	if (one == LBR_NO_INSN || other == LBR_NO_INSN)
+		return false;
+	a = lbr_cfg__op(cfg, one);
+	b = lbr_cfg__op(cfg, other);
+	if (a->code != b->code || !is_alike(&a->dst, &b->dst) || !is_alike(&a->src, &b->src))
+		return false;
+	if (a->dst.kind != LBR_OPERAND_REG || a->src.kind != LBR_OPERAND_REG)
+		return true;
+	/* Registers alone say nothing, so what was put into them must be alike too. */
+	return ops_alike(cfg, lbr_cfg__writer(cfg, one, &a->src),
+			 lbr_cfg__writer(cfg, other, &b->src));
+}
+
+/* Do the two conditionals make the same test, or opposite ones? */
+bool lbr_cfg__compares_alike(struct lbr_cfg *cfg, u32 one, u32 other)
+{
+	return lbr_cfg__condition(cfg, one) / 2 == lbr_cfg__condition(cfg, other) / 2 &&
+	       ops_alike(cfg, lbr_cfg__compare(cfg, one), lbr_cfg__compare(cfg, other));
+}
+
+/* Are the two instructions conditional moves on the same test? */
+bool lbr_cfg__selects_alike(struct lbr_cfg *cfg, u32 one, u32 other)
+{
+	const struct lbr_op *a = lbr_cfg__op(cfg, one), *b = lbr_cfg__op(cfg, other);
+
+	return a->code == LBR_OP_CMOV && b->code == LBR_OP_CMOV && a->cc == b->cc &&
+	       ops_alike(cfg, lbr_cfg__compare(cfg, one), lbr_cfg__compare(cfg, other));
+}
+
+/* Is @copy taken just when @idx is, and not just when it is not? */
+bool lbr_cfg__jumps_alike(struct lbr_cfg *cfg, u32 idx, u32 copy)
+{
+	return lbr_cfg__condition(cfg, idx) == lbr_cfg__condition(cfg, copy);
+}
+
+/*
+ * The next conditional past @after, which is LBR_NO_INSN at first, that makes the same
+ * test as @idx and shares its side @taken. LBR_NO_INSN if there is no more.
+ */
+u32 lbr_cfg__next_copy(struct lbr_cfg *cfg, u32 idx, bool taken, u32 after)
+{
+	u32 side = lbr_cfg__side(cfg, idx, taken);
+
+	for (u32 copy = after + 1; side != LBR_NO_INSN && copy < cfg->nr_real; copy++) {
+		bool its_side;
+
+		if (copy == idx || cfg->insns[copy].flow != LBR_FLOW_JCC)
+			continue;
+		its_side = lbr_cfg__jumps_alike(cfg, idx, copy) == taken;
+		if (lbr_cfg__side(cfg, copy, its_side) == side &&
+		    lbr_cfg__compares_alike(cfg, idx, copy))
+			return copy;
+	}
+	return LBR_NO_INSN;
+}
+
+/* Has the instruction at @compare a shape that two tests can have been merged into? */
+enum lbr_merge lbr_cfg__merge_at(struct lbr_cfg *cfg, u32 compare)
+{
+	const struct lbr_op *test = lbr_cfg__op(cfg, compare), *writer = NULL;
+	u32 written = lbr_cfg__writer(cfg, compare, &test->dst);
+
+	if (written != LBR_NO_INSN)
+		writer = lbr_cfg__op(cfg, written);
+	if (test->code == LBR_OP_OR || (writer && writer->code == LBR_OP_OR))
+		return LBR_MERGE_OR;
+	if (test->src.kind != LBR_OPERAND_IMM)
+		return LBR_MERGE_NONE;
+	if (test->code == LBR_OP_TEST || test->code == LBR_OP_AND)
+		return test->src.num & (test->src.num - 1) ? LBR_MERGE_MASK : LBR_MERGE_NONE;
+	if (!writer)
+		return LBR_MERGE_NONE;
+	if (writer->code == LBR_OP_LEA || writer->code == LBR_OP_ADD ||
+	    writer->code == LBR_OP_SUB || writer->code == LBR_OP_DEC || writer->code == LBR_OP_INC)
+		return LBR_MERGE_RANGE;
+	return writer->code == LBR_OP_AND ? LBR_MERGE_MASK : LBR_MERGE_NONE;
+}
+
+static bool tests_for_zero(const struct lbr_op *op)
+{
+	if (op->dst.kind != LBR_OPERAND_REG)
+		return false;
+	if (op->code == LBR_OP_CMP)
+		return op->src.kind == LBR_OPERAND_IMM && !op->src.num;
+	return op->code == LBR_OP_TEST && op->src.kind == LBR_OPERAND_REG &&
+	       op->src.reg == op->dst.reg;
+}
+
+/* The call whose result the conditional at @idx compares with 0, or LBR_NO_INSN. */
+u32 lbr_cfg__tested_call(struct lbr_cfg *cfg, u32 idx)
+{
+	u32 at = lbr_cfg__compare(cfg, idx);
+	u8 reg;
+
+	if (at == LBR_NO_INSN || !tests_for_zero(lbr_cfg__op(cfg, at)))
+		return LBR_NO_INSN;
+	reg = lbr_cfg__op(cfg, at)->dst.reg;
+	for (int left = MAX_TEST_DISTANCE; left; left--) {
+		const struct lbr_op *op;
+
+		at = lbr_cfg__sole_predecessor(cfg, at);
+		if (at == LBR_NO_INSN)
+			break;
+		if (cfg->insns[at].flow == LBR_FLOW_CALL && (LBR_CALLER_SAVED & 1 << reg))
+			return reg == LBR_RAX ? at : LBR_NO_INSN;
+		op = lbr_cfg__op(cfg, at);
+		if (op->clobbers & 1 << reg)
+			break;
+		if (op->dst.kind != LBR_OPERAND_REG || op->dst.reg != reg ||
+		    op->code == LBR_OP_CMP || op->code == LBR_OP_TEST)
+			continue;
+		if (op->code != LBR_OP_MOV || op->src.kind != LBR_OPERAND_REG)
+			break;
+		reg = op->src.reg;
+	}
+	return LBR_NO_INSN;
+}

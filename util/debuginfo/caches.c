@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * libdebuginfod looks in its cache only when it has a server to ask next, so it cannot be used to
+ * read the cache alone. It keeps a folder for each build id, with the debug file as "debuginfo".
+ * The source file /a/b.c is "source##a##b.c" in older versions. In newer ones it is
+ * "source-HASH-#a#b.c", where '#' stands for any odd character, and a long path loses its start.
+ */
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "caches.h"
+#include "util/build-id.h"
+
+#define HASHED_PREFIX	"source-01234567-"
+/* The newer names are cut to about half of NAME_MAX, so a shorter one is whole. */
+#define MAY_BE_CUT	100
+
+/* It comes from a recording, and becomes a part of paths and URLs. */
+bool lbr_build_id__is_valid(const char *build_id)
+{
+	size_t len = strspn(build_id, "0123456789abcdef");
+
+	return !build_id[len] && len >= 4 && len < SBUILD_ID_SIZE;
+}
+
+static const char *getenv_nonempty(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+/* The folder @name in the user's cache. It need not exist. */
+bool lbr_cache__folder(char *path, const char *name)
+{
+	const char *xdg = getenv_nonempty("XDG_CACHE_HOME");
+
+	if (xdg)
+		return snprintf(path, PATH_MAX, "%s/%s", xdg, name) < PATH_MAX;
+	return snprintf(path, PATH_MAX, "%s/.cache/%s", getenv("HOME") ?: "", name) < PATH_MAX;
+}
+
+/* Where libdebuginfod would keep @name for that build. */
+bool lbr_cache__of_build(char *path, const char *build_id, const char *name)
+{
+	const char *chosen = getenv_nonempty("DEBUGINFOD_CACHE_PATH");
+	char dir[PATH_MAX];
+
+	if (!lbr_build_id__is_valid(build_id))
+		return false;
+	scnprintf(dir, sizeof(dir), "%s/.debuginfod_client_cache", getenv("HOME") ?: "");
+	if (!chosen && access(dir, F_OK) && !lbr_cache__folder(dir, "debuginfod_client"))
+		return false;
+	return snprintf(path, PATH_MAX, "%s/%s/%s", chosen ?: dir, build_id, name) < PATH_MAX;
+}
+
+/* Reduce a path, or either spelling of it, to one form: a '#' for each run of odd characters. */
+static void flatten(char *flat, const char *path)
+{
+	char *at = flat;
+
+	for (; *path && at < flat + PATH_MAX - 1; path++) {
+		if (isalnum(*path) || strchr(".-_", *path))
+			*at++ = *path;
+		else if (at == flat || at[-1] != '#')
+			*at++ = '#';
+	}
+	*at = '\0';
+}
+
+static bool names_source(const char *entry, const char *wanted)
+{
+	size_t len, wanted_len = strlen(wanted);
+	char flat[PATH_MAX];
+
+	if (strstarts(entry, "source#"))
+		flatten(flat, entry + strlen("source"));
+	else if (strstarts(entry, "source-") && strlen(entry) > strlen(HASHED_PREFIX))
+		flatten(flat, entry + strlen(HASHED_PREFIX));
+	else
+		return false;
+	len = strlen(flat);
+	if (len >= MAY_BE_CUT && len < wanted_len)
+		wanted += wanted_len - len;
+	return !strcmp(flat, wanted);
+}
+
+/* The source file that the compiler called @compiled_as; with NULL, any source file. */
+bool lbr_cache__find_source(char *path, const char *build_id, const char *compiled_as)
+{
+	char dir[PATH_MAX], wanted[PATH_MAX];
+	const struct dirent *entry;
+	bool found = false;
+	struct stat st;
+	DIR *entries;
+
+	if (!lbr_cache__of_build(dir, build_id, ""))
+		return false;
+	entries = opendir(dir);
+	if (!entries)
+		return false;
+	flatten(wanted, compiled_as ?: "");
+	while (!found && (entry = readdir(entries))) {
+		if (!strstarts(entry->d_name, "source"))
+			continue;
+		if (compiled_as && !names_source(entry->d_name, wanted))
+			continue;
+		scnprintf(path, PATH_MAX, "%s%s", dir, entry->d_name);
+		/* An empty file records that a server had none. */
+		found = !stat(path, &st) && st.st_size;
+	}
+	closedir(entries);
+	return found;
+}

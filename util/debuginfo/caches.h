@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The user's cache folder, and what libdebuginfod has left in it. Nothing here makes a request. */
+#ifndef __LBRSNAP_CACHES_H
+#define __LBRSNAP_CACHES_H
+
+#include <stdbool.h>
+
+bool lbr_build_id__is_valid(const char *build_id);
+
+/* Each writes a path of up to PATH_MAX bytes, and is false if there is none. */
+bool lbr_cache__folder(char *path, const char *name);
+bool lbr_cache__of_build(char *path, const char *build_id, const char *name);
+bool lbr_cache__find_source(char *path, const char *build_id, const char *compiled_as);
+
+#endif /* __LBRSNAP_CACHES_H */

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opens files with DWARF. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include "debugfile.h"
+#include "unzstd.h"
+#include "util/build-id.h"
+
+/* libdw's own search for a separate file may ask a debuginfod server. */
+static int no_separate_file(Dwfl_Module *mod __maybe_unused, void **data __maybe_unused,
+			    const char *name __maybe_unused, Dwarf_Addr base __maybe_unused,
+			    const char *file __maybe_unused, const char *link __maybe_unused,
+			    GElf_Word crc __maybe_unused, char **found __maybe_unused)
+{
+	return -1;
+}
+
+static u64 text_section(Dwfl_Module *module)
+{
+	Elf_Scn *section = NULL;
+	Dwarf_Addr bias;
+	Elf *elf = dwfl_module_getelf(module, &bias);
+	size_t names;
+
+	while (elf && !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section))) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header) ?
+				   elf_strptr(elf, names, header.sh_name) : NULL;
+
+		if (name && !strcmp(name, ".text"))
+			return header.sh_addr + bias;
+	}
+	return 0;
+}
+
+/* On success libdw owns @fd. */
+static struct lbr_debuginfo *read_elf(const char *path, int fd)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = no_separate_file,
+		.section_address = dwfl_offline_section_address,
+	};
+	struct lbr_debuginfo *di = zalloc(sizeof(*di));
+
+	if (!di)
+		return NULL;
+	lbr_hash__init(&di->files);
+	di->path = strdup(path);
+	di->dwfl = dwfl_begin(&callbacks);
+	if (di->path && di->dwfl)
+		di->module = dwfl_report_offline(di->dwfl, "", path, fd);
+	if (di->module)
+		return di;
+	lbr_debuginfo__close(di);
+	return NULL;
+}
+
+/* NULL, with errno set, unless @path is an ELF file. It may be compressed. */
+struct lbr_debuginfo *lbr_debuginfo__open(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), len;
+	struct lbr_debuginfo *di = NULL;
+	const unsigned char *bits;
+	struct stat st;
+	GElf_Addr where;
+
+	if (fd < 0)
+		return NULL;
+	if (!fstat(fd, &st) && S_ISREG(st.st_mode)) {
+		fd = lbr_unzstd(fd);
+		di = fd < 0 ? NULL : read_elf(path, fd);
+	}
+	if (!di) {
+		if (fd >= 0)
+			close(fd);
+		errno = ENOEXEC;
+		return NULL;
+	}
+	dwfl_report_end(di->dwfl, NULL, NULL);
+	di->text = text_section(di->module);
+	len = dwfl_module_build_id(di->module, &bits, &where);
+	for (int i = 0; i < len && i < BUILD_ID_SIZE; i++)
+		sprintf(di->build_id + 2 * i, "%02x", bits[i]);
+	errno = 0;
+	di->dwarf = dwfl_module_getdwarf(di->module, &di->bias);
+	if (di->dwarf || errno != ENOMEM)
+		return di;
+	/* libdw takes a section that it has no memory for as absent. */
+	lbr_debuginfo__close(di);
+	errno = ENOMEM;
+	return NULL;
+}
+
+void lbr_debuginfo__close(struct lbr_debuginfo *di)
+{
+	if (!di)
+		return;
+	lbr_hash__free_values(&di->files);
+	dwfl_end(di->dwfl);
+	free(di->root);
+	free(di->path);
+	free(di);
+}
+
+/* NULL unless the file has DWARF, and is of that build. */
+struct lbr_debuginfo *lbr_debuginfo__open_matching(const char *path, const char *build_id)
+{
+	struct lbr_debuginfo *di = lbr_debuginfo__open(path);
+
+	if (di && di->dwarf && !strcmp(di->build_id, build_id))
+		return di;
+	lbr_debuginfo__close(di);
+	return NULL;
+}
+
+bool lbr_debuginfo__next_unit(struct lbr_debuginfo *di, Dwarf_Off *offset, Dwarf_Die *cu)
+{
+	Dwarf_Off at = *offset;
+	size_t header;
+
+	return di->dwarf && !dwarf_nextcu(di->dwarf, at, offset, &header, NULL, NULL, NULL) &&
+	       dwarf_offdie(di->dwarf, at + header, cu);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding and opening the file that has the DWARF of a vmlinux or a module. */
+#ifndef __LBRSNAP_DEBUGFILE_H
+#define __LBRSNAP_DEBUGFILE_H
+
+#include <elfutils/libdwfl.h>
+#include "lbrsnap/util/array.h"
+
+struct lbr_debuginfo {
+	char		*path;
+	char		build_id[64];
+	Dwfl		*dwfl;
+	Dwfl_Module	*module;
+	Dwarf		*dwarf;		/* NULL if the file has been stripped */
+	Dwarf_Addr	bias;
+	u64		text;		/* the address of _text, in a vmlinux */
+	char		*root;		/* what the compiler called the kernel tree */
+	struct hashmap	files;		/* see paths.c */
+};
+
+struct lbr_debuginfo *lbr_debuginfo__open(const char *path);
+struct lbr_debuginfo *lbr_debuginfo__open_matching(const char *path, const char *build_id);
+void lbr_debuginfo__close(struct lbr_debuginfo *di);
+bool lbr_debuginfo__next_unit(struct lbr_debuginfo *di, Dwarf_Off *offset, Dwarf_Die *cu);
+
+/* In places.c */
+struct lbr_debuginfo *lbr_debuginfo__find_kernel(const char *symfs, const char *release,
+						 const char *build_id);
+struct lbr_debuginfo *lbr_debuginfo__find_module(const char *symfs, const char *release,
+						 const char *name, const char *build_id,
+						 const char *vmlinux);
+bool lbr_module_name__equal(const char *a, const char *b, size_t len);
+bool lbr_release__is_valid(const char *release);
+
+/* In paths.c */
+const char *lbr_debuginfo__root(struct lbr_debuginfo *di);
+bool lbr_debuginfo__built_in(struct lbr_debuginfo *di, char *dir);
+const char *lbr_debuginfo__in_tree(struct lbr_debuginfo *di, Dwarf_Die *cu, const char *file);
+const char *lbr_debuginfo__compiled_as(const struct lbr_debuginfo *di, const char *in_tree);
+
+#endif /* __LBRSNAP_DEBUGFILE_H */

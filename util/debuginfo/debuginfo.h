@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The DWARF of a vmlinux or a module. */
+#ifndef __LBRSNAP_DEBUGINFO_H
+#define __LBRSNAP_DEBUGINFO_H
+
+#include "lbrsnap/util/snapshot.h"
+#include "debugfile.h"
+
+/* The kernel's atomics nest about 12 deep. Of a longer chain, the innermost part is left out. */
+#define LBR_MAX_INLINES 24
+
+/* One function of an inline chain, and where it is at. */
+struct lbr_inline {
+	const char	*function;
+	const char	*file;		/* relative to the kernel tree */
+	int		line;
+	int		column;		/* from 1, or 0 if it is not known */
+	enum lbr_returns returns;
+	bool		in_header;
+	Dwarf_Die	die;
+};
+
+/* One row of a line table. */
+struct lbr_line_row {
+	u64		addr;
+	const char	*file;		/* as the compiler wrote it; see lbr_line_rows__file() */
+	int		line, column;
+	bool		begins;		/* DWARF's is_stmt: a statement begins here */
+};
+
+/* Rows @first to before @end of one unit's table. Those at one address are DWARF's views. */
+struct lbr_line_rows {
+	struct lbr_debuginfo *di;
+	Dwarf_Die	unit;
+	Dwarf_Lines	*table;
+	size_t		size, first, end;
+};
+
+u64 lbr_debuginfo__symbol(struct lbr_debuginfo *di, const char *name, u32 size);
+int lbr_debuginfo__inlines(struct lbr_debuginfo *di, u64 addr, Dwarf_Die *last_function,
+			   struct lbr_inline *chain, struct lbr_line_rows *rows);
+struct lbr_line_row lbr_line_rows__get(const struct lbr_line_rows *rows, size_t i);
+const char *lbr_line_rows__file(const struct lbr_line_rows *rows, const struct lbr_line_row *row);
+
+bool lbr_inline__declares(const struct lbr_inline *func, int line);
+bool lbr_inline__has_variable(const struct lbr_inline *func, int name_length,
+			      enum lbr_returns type);
+bool lbr_inline__calls(const struct lbr_inline *func, const char *name);
+int lbr_inline__first_line(const struct lbr_inline *func);
+
+typedef int (*lbr_name_fn)(const char *function, void *arg);
+typedef int (*lbr_entry_fn)(const char *function, u64 entry, void *arg);
+int lbr_debuginfo__for_file(struct lbr_debuginfo *di, const char *glob, lbr_entry_fn fn, void *arg);
+int lbr_debuginfo__for_inliner(struct lbr_debuginfo *di, const char *name, lbr_name_fn fn,
+			       void *arg);
+
+#endif /* __LBRSNAP_DEBUGINFO_H */

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "distro.h"
+#include "version.h"
+
+/* A release comes from a recording, and the user will paste it into a shell. */
+#define SAFE_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-._~"
+
+#define write_command(advice, ...) \
+	scnprintf((advice)->command, sizeof((advice)->command), __VA_ARGS__)
+
+static void use_apt(struct lbr_distro_advice *advice, const struct lbr_distro_need *need,
+		    const char *debug_suffix, const char *source_suffix)
+{
+	int series = lbr_release__series_len(need->release);
+
+	if (need->source_only)
+		write_command(advice, "sudo apt install linux-source-%.*s%s%s%s", series,
+			      need->release, source_suffix, *need->package ? "=" : "",
+			      need->package);
+	else
+		write_command(advice, "sudo apt install linux-image-%s-%s linux-source-%.*s%s",
+			      need->release, debug_suffix, series, need->release, source_suffix);
+}
+
+static void advise_debian(struct lbr_distro_advice *advice, const struct lbr_distro_need *need)
+{
+	use_apt(advice, need, "dbg", "");
+	/* Its kernels' DWARF has relative paths, for which a debuginfod serves no source. */
+	if (need->source_only)
+		advice->server = NULL;
+}
+
+static void advise_ubuntu(struct lbr_distro_advice *advice, const struct lbr_distro_need *need)
+{
+	use_apt(advice, need, "dbgsym", ".0");
+	if (!need->source_only)
+		advice->first = "add ddebs.ubuntu.com to apt's sources";
+}
+
+/* The debug package depends on the one with the source. */
+static void advise_dnf(struct lbr_distro_advice *advice, const struct lbr_distro_need *need)
+{
+	write_command(advice, "sudo dnf debuginfo-install kernel-%s", need->release);
+}
+
+/* The package's name changes with the series, and the file's does not. */
+static void advise_amazon(struct lbr_distro_advice *advice, const struct lbr_distro_need *need)
+{
+	write_command(advice,
+		      "sudo yum --enablerepo='*debuginfo' install /usr/lib/debug/lib/modules/%s/vmlinux",
+		      need->release);
+}
+
+static void advise_suse(struct lbr_distro_advice *advice, const struct lbr_distro_need *need)
+{
+	const char *dash = strrchr(need->release, '-');
+	const char *flavour = dash ? dash + 1 : "default";
+
+	write_command(advice,
+		      "sudo zypper --plus-content debug install kernel-%s-debuginfo kernel-%s-debugsource",
+		      flavour, flavour);
+}
+
+static const struct distro {
+	const char *id, *server;
+	void (*advise)(struct lbr_distro_advice *advice, const struct lbr_distro_need *need);
+} distros[] = {
+	{ "debian", "https://debuginfod.debian.net", advise_debian },
+	{ "ubuntu", "https://debuginfod.ubuntu.com", advise_ubuntu },
+	{ "fedora", "https://debuginfod.fedoraproject.org", advise_dnf },
+	{ "centos", "https://debuginfod.centos.org", advise_dnf },
+	{ "rhel", NULL, advise_dnf },
+	{ "ol", NULL, advise_dnf },
+	{ "amzn", NULL, advise_amazon },
+	{ "opensuse-tumbleweed", "https://debuginfod.opensuse.org", advise_suse },
+	{ "suse", NULL, advise_suse },
+	{ "arch", "https://debuginfod.archlinux.org", NULL },
+};
+
+/* The first of the words in @ids that is known. */
+static const struct distro *find_distro(char *ids)
+{
+	const char *id;
+
+	while ((id = strsep(&ids, " \"'\n"))) {
+		for (size_t i = 0; i < ARRAY_SIZE(distros); i++) {
+			if (!strcmp(id, distros[i].id))
+				return &distros[i];
+		}
+	}
+	return NULL;
+}
+
+static FILE *open_os_release(const char *symfs)
+{
+	char path[PATH_MAX];
+	FILE *file;
+
+	scnprintf(path, sizeof(path), "%s/etc/os-release", symfs);
+	file = fopen(path, "re");
+	if (file)
+		return file;
+	scnprintf(path, sizeof(path), "%s/usr/lib/os-release", symfs);
+	return fopen(path, "re");
+}
+
+/* The distribution itself, or else the nearest that it says it is like. */
+static const struct distro *read_os_release(const char *symfs)
+{
+	const struct distro *own = NULL, *like = NULL;
+	FILE *file = open_os_release(symfs);
+	char line[LINE_MAX];
+
+	if (!file)
+		return NULL;
+	while (fgets(line, sizeof(line), file)) {
+		if (strstarts(line, "ID="))
+			own = find_distro(line + strlen("ID="));
+		else if (strstarts(line, "ID_LIKE="))
+			like = find_distro(line + strlen("ID_LIKE="));
+	}
+	fclose(file);
+	return own ?: like;
+}
+
+/* For the system below @symfs, which is "" for this one. */
+void lbr_distro__advise(struct lbr_distro_advice *advice, const char *symfs,
+			const struct lbr_distro_need *need)
+{
+	const struct distro *distro = read_os_release(symfs);
+	const char *release = need->release;
+
+	memset(advice, 0, sizeof(*advice));
+	if (!distro)
+		return;
+	advice->server = distro->server;
+	if (distro->advise && lbr_release__series_len(release) &&
+	    !release[strspn(release, SAFE_IN_SHELL)])
+		distro->advise(advice, need);
+}

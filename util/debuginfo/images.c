@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/compat.h"
+#include "images.h"
+
+/* Each costs a search of the disk, and a recording may name any number. The rest get no lines. */
+#define MAX_MODULES 256
+
+static struct lbr_image *add_image(struct lbr_images *images, const char *build_id,
+				   struct lbr_debuginfo *debuginfo)
+{
+	struct lbr_image *image = zalloc(sizeof(*image));
+
+	if (image) {
+		image->build_id = strdup(build_id);
+		image->debuginfo = debuginfo;
+		if (image->build_id && !lbr_array__push(&images->all, image))
+			return image;
+		free(image->build_id);
+	}
+	lbr_debuginfo__close(debuginfo);
+	free(image);
+	return NULL;
+}
+
+static struct lbr_image *find_image(const struct lbr_images *images, const char *build_id)
+{
+	lbr_array__for_each(&images->all, image) {
+		if (!strcmp((*image)->build_id, build_id))
+			return *image;
+	}
+	return NULL;
+}
+
+static bool is_folder(const char *path)
+{
+	struct stat st;
+
+	return !stat(path, &st) && S_ISDIR(st.st_mode);
+}
+
+static void start_fetcher(const struct lbr_images *images, struct lbr_fetcher *fetcher)
+{
+	lbr_fetcher__init(fetcher, images->debuginfod, images->debuginfod_urls, images->progress);
+}
+
+/* Check what the user named. The vmlinux becomes the first image. */
+int lbr_images__open(struct lbr_images *images, struct lbr_problem *problem)
+{
+	struct lbr_debuginfo *di;
+
+	start_fetcher(images, &images->fetcher);
+	if (images->symfs && !is_folder(images->symfs))
+		return lbr_problem__set(problem, -ENOTDIR,
+			"--symfs: %s is not a folder. Name the one that stands for /, with usr/lib/debug in it.",
+			images->symfs);
+	if (images->source_dir && !is_folder(images->source_dir))
+		return lbr_problem__set(problem, -ENOTDIR,
+			"--source-dir: %s is not a folder. Name the top of an unpacked kernel tree.", images->source_dir);
+	if (!images->vmlinux)
+		return 0;
+	di = lbr_debuginfo__open(images->vmlinux);
+	if (!di && errno == ENOMEM)
+		return lbr_problem__set(problem, -ENOMEM,
+			"There is not enough memory to read %s. Raise the limit, or leave out -k.",
+			images->vmlinux);
+	if (!di)
+		return lbr_problem__set(problem, -errno,
+			"Cannot read %s: %m. -k takes the uncompressed vmlinux from the kernel's debug package.",
+			images->vmlinux);
+	if (!add_image(images, di->build_id, di))
+		return -ENOMEM;
+	return di->dwarf ? 0 : lbr_problem__set(problem, -ENODATA,
+		"%s has no debug information. Take the vmlinux from the kernel's debug package, or leave out -k.",
+		images->vmlinux);
+}
+
+void lbr_images__exit(struct lbr_images *images)
+{
+	lbr_array__for_each(&images->all, image) {
+		lbr_debuginfo__close((*image)->debuginfo);
+		lbr_source_tree__exit(&(*image)->source);
+		free((*image)->build_id);
+		free((*image)->release);
+		free((*image)->module);
+		free(*image);
+	}
+	lbr_array__free(&images->all);
+	lbr_fetcher__exit(&images->fetcher);
+}
+
+static struct lbr_debuginfo *find_kernel(const struct lbr_images *images,
+					 struct lbr_fetcher *fetcher, const char *release,
+					 const char *build_id)
+{
+	struct lbr_debuginfo *di;
+
+	di = lbr_debuginfo__find_kernel(images->symfs ?: "", release, build_id);
+	return di ?: lbr_fetcher__debuginfo(fetcher, build_id, "the kernel");
+}
+
+static struct lbr_debuginfo *find_module(const struct lbr_images *images,
+					 struct lbr_fetcher *fetcher, const char *release,
+					 const struct lbr_debuginfo *kernel, const char *name,
+					 const char *build_id)
+{
+	struct lbr_debuginfo *di;
+
+	di = lbr_debuginfo__find_module(images->symfs ?: "", release, name, build_id,
+					kernel ? kernel->path : NULL);
+	if (!di)
+		di = lbr_fetcher__debuginfo(fetcher, build_id, name);
+	/* Nothing in a module says where its tree begins, and most are built with the kernel. */
+	if (di && kernel && kernel->root)
+		di->root = strdup(kernel->root);
+	return di;
+}
+
+static int find_source(struct lbr_images *images, struct lbr_image *kernel)
+{
+	const struct lbr_source_search search = {
+		.given = images->source_dir,
+		.symfs = images->symfs ?: "",
+		.release = kernel->release,
+		.kernel = kernel->debuginfo,
+		.fetcher = &images->fetcher,
+	};
+
+	/* Its modules will take this from it. */
+	lbr_debuginfo__root(kernel->debuginfo);
+	lbr_source_tree__find(&kernel->source, &search);
+	return lbr_array__push(&kernel->source.builds, kernel->debuginfo);
+}
+
+/* The recorded kernel, with as much as can be found of it. NULL if there is no memory. */
+struct lbr_image *lbr_images__kernel(struct lbr_images *images, const char *release,
+				     const char *build_id)
+{
+	struct lbr_image *kernel = find_image(images, build_id);
+
+	images->vmlinux_used |= images->vmlinux && kernel == images->all.at[0];
+	if (!kernel) {
+		kernel = add_image(images, build_id,
+				   find_kernel(images, &images->fetcher, release, build_id));
+		if (!kernel)
+			return NULL;
+		kernel->fetch_error = images->fetcher.error;
+	}
+	if (kernel->release)
+		return kernel;
+	kernel->release = strdup(release);
+	if (!kernel->release || (kernel->debuginfo && find_source(images, kernel)))
+		return NULL;
+	return kernel;
+}
+
+static struct lbr_image *add_module(struct lbr_images *images, const char *release,
+				    const struct lbr_debuginfo *kernel, const struct lbr_func *func)
+{
+	struct lbr_image *owner = kernel ? find_image(images, kernel->build_id) : NULL;
+	struct lbr_image *image;
+
+	image = add_image(images, func->build_id,
+			  find_module(images, &images->fetcher, release, kernel, func->module,
+				      func->build_id));
+	if (!image)
+		return NULL;
+	image->module = strdup(func->module);
+	/* If the kernel's own file did not come, that has been said. */
+	if (kernel)
+		image->fetch_error = images->fetcher.error;
+	if (owner && image->debuginfo && lbr_array__push(&owner->source.builds, image->debuginfo))
+		return NULL;
+	return image;
+}
+
+/* The DWARF of the module that @func is in, or NULL. @kernel may be NULL too. */
+struct lbr_debuginfo *lbr_images__module(struct lbr_images *images, const char *release,
+					 const struct lbr_debuginfo *kernel,
+					 const struct lbr_func *func)
+{
+	struct lbr_image *image;
+
+	if (!func->build_id)
+		return NULL;
+	image = find_image(images, func->build_id);
+	if (!image && images->nr_modules++ < MAX_MODULES)
+		image = add_module(images, release, kernel, func);
+	return image ? image->debuginfo : NULL;
+}
+
+/* The running kernel's DWARF, or NULL. The caller closes it. */
+struct lbr_debuginfo *lbr_images__open_running(const struct lbr_images *images)
+{
+	char id[SBUILD_ID_SIZE] = "";
+	struct lbr_fetcher fetcher;
+	struct lbr_debuginfo *di;
+	struct utsname name;
+
+	uname(&name);
+	sysfs__sprintf_build_id(NULL, id);
+	if (images->vmlinux)
+		return lbr_debuginfo__open_matching(images->vmlinux, id);
+	start_fetcher(images, &fetcher);
+	di = find_kernel(images, &fetcher, name.release, id);
+	lbr_fetcher__exit(&fetcher);
+	return di;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Kernel source text. Lines count from 1. */
+#ifndef __LBRSNAP_SOURCE_H
+#define __LBRSNAP_SOURCE_H
+
+#include <stdbool.h>
+#include "lbrsnap/util/array.h"
+#include "fetch.h"
+#include "version.h"
+
+struct lbr_source_file {
+	char *name;
+	char *data;			/* NULL if it could not be read */
+	LBR_ARRAY(char *) lines;
+};
+
+struct lbr_source_tree {
+	char *dir;			/* NULL if there is none */
+	char version[LBR_VERSION_LEN];	/* of what is in it, or "" */
+	bool differs;			/* from the kernel, so it must not be used */
+	struct lbr_version wanted;
+	char *trouble;			/* why a tarball could not be used, or NULL */
+
+	/* If this is set, files come one at a time from debuginfod's cache or its servers. */
+	struct lbr_fetcher *fetcher;
+	LBR_ARRAY(struct lbr_debuginfo *) builds;	/* the kernel and its modules */
+	bool lacked_file;
+
+	struct hashmap *files;
+};
+
+struct lbr_source_search {
+	const char *given;		/* the user's folder, or NULL */
+	const char *symfs;		/* stands for "/", or is "" */
+	const char *release;
+	struct lbr_debuginfo *kernel;
+	struct lbr_fetcher *fetcher;
+};
+
+/* In trees.c */
+void lbr_source_tree__find(struct lbr_source_tree *tree, const struct lbr_source_search *search);
+
+char *lbr_source__read(const char *dir, const char *name);
+const struct lbr_source_file *lbr_source_tree__file(struct lbr_source_tree *tree, const char *name);
+void lbr_source_tree__exit(struct lbr_source_tree *tree);
+
+const char *lbr_source_file__line(const struct lbr_source_file *file, int line);
+
+#endif /* __LBRSNAP_SOURCE_H */

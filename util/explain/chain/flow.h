@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a function's code says about an error at one of its calls. */
+#ifndef __LBRSNAP_FLOW_H
+#define __LBRSNAP_FLOW_H
+
+#include "lbrsnap/util/code/constprop.h"
+#include "lbrsnap/util/explain/verdict/candidates.h"
+
+/* In the order of how surely an error that the call returned is the function's own result. */
+enum lbr_passing {
+	LBR_PASSES_NOT,
+	LBR_PASSES_PERHAPS,	/* but a later check of its own can make the same error */
+	LBR_PASSES,
+	/* Had the call succeeded, the function could not have given this error at all. */
+	LBR_PASSES_ALONE,
+};
+
+struct lbr_flow_context {
+	const struct lbr_text	*text;
+	struct lbr_constprops	props;
+	s64			error;
+};
+
+void lbr_flow__state(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 idx,
+		     struct lbr_emu *state);
+struct lbr_cfg *lbr_flow__state_after(struct lbr_flow_context *c, u64 return_addr, u32 *idx,
+				      struct lbr_emu *state);
+u32 lbr_flow__results(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 idx,
+		      const struct lbr_emu *state);
+u32 lbr_flow__results_after(struct lbr_flow_context *c, u64 return_addr);
+enum lbr_passing lbr_flow__passing(struct lbr_flow_context *c, u64 return_addr);
+int lbr_flow__loose_checks(struct lbr_flow_context *c, struct lbr_cfg *cfg,
+			   struct lbr_candidates *found);
+bool lbr_flow__reaches(const struct lbr_cfg *cfg, u32 from, u32 to, u32 without);
+struct lbr_cfg *lbr_flow__call_before(const struct lbr_text *text, u64 return_addr, u32 *idx);
+
+#endif /* __LBRSNAP_FLOW_H */

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The snapshot of a failing callee wipes the record of its callers. Often they need none:
+ * cap_capable() has failed, so capable() is false, so its caller returns -EPERM. This follows
+ * the result up the callee's call chain, for as long as each function can return only one
+ * thing. The check is in the function that turns something else into the error.
+ */
+#include <linux/kernel.h>
+#include "lbrsnap/util/code/patterns.h"
+#include "lbrsnap/util/code/returns.h"
+#include "lbrsnap/util/code/sources.h"
+#include "forced.h"
+
+static struct lbr_value result_of_size(s64 number, u8 size)
+{
+	struct lbr_value value = lbr_value__constant(number, LBR_ORIGIN_OLDER);
+
+	value.known = size;
+	return value;
+}
+
+/* How what the function returns compares with @result, if that call has given it @given. */
+static u32 compare_results(struct lbr_flow_context *c, u64 return_addr, struct lbr_value given,
+			   struct lbr_value result)
+{
+	const struct lbr_returns_query query = {
+		.value = result.num, .size = result.known, .watch = LBR_NO_INSN,
+		.follow = LBR_ORIGIN_NONE,
+	};
+	struct lbr_emu state;
+	u32 idx;
+	struct lbr_cfg *cfg = lbr_flow__state_after(c, return_addr, &idx, &state);
+
+	if (!cfg)
+		return LBR_GIVES_UP;
+	state.regs[LBR_REG_RESULT] = given;
+	return lbr_returns__analyze(cfg, idx, &state, &query);
+}
+
+/* The return address at which the error is made, or 0 if any function has a choice. */
+static u64 find_maker(struct lbr_flow_context *c, const struct lbr_snapshot *callee, u32 nr_frames)
+{
+	const struct lbr_value error = result_of_size(c->error, sizeof(int));
+	struct lbr_value given = result_of_size(callee->retval, sizeof(int));
+	const struct lbr_value results[] = {
+		error, given, result_of_size(0, sizeof(void *)), result_of_size(0, sizeof(bool)),
+	};
+	u64 maker = 0;
+
+	for (u32 frame = 0; frame < nr_frames; frame++) {
+		u64 return_addr = callee->chain[frame];
+		size_t i = 0;
+
+		while (compare_results(c, return_addr, given, results[i]) != LBR_GIVES_SAME) {
+			if (++i == ARRAY_SIZE(results))
+				return 0;
+		}
+		if (results[i].num != error.num)
+			maker = 0;
+		else if (given.num != error.num)
+			maker = return_addr;
+		given = results[i];
+	}
+	return maker;
+}
+
+/* Is the error computed from that call's "false" without a jump, as by "sub $1, %eax"? */
+static bool is_branch_free(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 call,
+			   u64 return_addr)
+{
+	const struct lbr_value error = result_of_size(c->error, sizeof(int));
+	const struct lbr_value no = result_of_size(false, sizeof(bool));
+	const struct lbr_value yes = result_of_size(true, sizeof(bool));
+	u32 jump = lbr_cfg__next_conditional(cfg, call);
+
+	if (jump != LBR_NO_INSN && lbr_cfg__tested_call(cfg, jump) == call)
+		return false;
+	return compare_results(c, return_addr, no, error) == LBR_GIVES_SAME &&
+	       compare_results(c, return_addr, yes, error) == LBR_GIVES_OTHER;
+}
+
+/*
+ * True if the failure of @callee forces the error through the first @nr_frames of its call
+ * chain. @check is then the conditional that tested it, or the call if there is none.
+ */
+bool lbr_flow__forced_check(struct lbr_flow_context *c, const struct lbr_snapshot *callee,
+			    u32 nr_frames, struct lbr_site *check)
+{
+	u64 maker = find_maker(c, callee, nr_frames);
+	const struct lbr_sources *sources = NULL;
+	struct lbr_cfg *cfg = NULL;
+	u32 call;
+
+	if (maker)
+		cfg = lbr_flow__call_before(c->text, maker, &call);
+	if (cfg)
+		sources = lbr_cfg__sources(cfg, c->error, sizeof(int), 1 << LBR_SOURCE_CHECK);
+	if (!sources)
+		return false;
+	lbr_array__for_each(&sources->all, source) {
+		*check = (struct lbr_site){
+			.cfg = cfg, .idx = source->idx, .taken = source->taken,
+		};
+		if (cfg->insns[source->idx].flow == LBR_FLOW_JCC &&
+		    lbr_cfg__tested_call(cfg, source->idx) == call)
+			return true;
+	}
+	*check = (struct lbr_site){
+		.cfg = cfg, .idx = call, .taken = -1, .is_call = true,
+		.callee = cfg->insns[call].target,
+	};
+	return is_branch_free(c, cfg, call, maker);
+}

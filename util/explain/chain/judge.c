@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What the verdicts share that ask why a call was reached, and not why a value was returned:
+ * those of arrival.c and drop.c. The goal is that call. Each path that fits the record is
+ * replayed, and the caller's scan() then adds the sites that may have decided, and its doubts.
+ * Where a site only tested a callee's result, that callee is blamed as for any error.
+ */
+#include "lbrsnap/util/errnos.h"
+#include "lbrsnap/util/explain/verdict/blame.h"
+#include "judge.h"
+
+/* A longer run of tail jumps is taken to lead anywhere. */
+#define MAX_JUMPS	4
+
+bool lbr_caller__is_at(const struct lbr_caller *caller, const struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+
+	if (cfg != caller->cfg)
+		return false;
+	if (caller->call != LBR_NO_INSN)
+		return idx == caller->call;
+	return insn->flow == LBR_FLOW_TAIL && insn->target == caller->callee;
+}
+
+/* Could a jump to @target go on, by more such jumps, to @callee? */
+static bool may_jump_on(const struct lbr_text *text, u64 target, u64 callee, int depth)
+{
+	struct lbr_func *func = lbr_text__callee(text, target);
+	const struct lbr_cfg *cfg = func ? lbr_cfg__get(text, func) : NULL;
+
+	if (!cfg || !depth || func->start == callee)
+		return true;
+	for (u32 idx = 0; idx < cfg->nr; idx++) {
+		if (cfg->insns[idx].flow == LBR_FLOW_TAIL &&
+		    may_jump_on(text, cfg->insns[idx].target, callee, depth - 1))
+			return true;
+	}
+	return false;
+}
+
+/* A call chain does not show tail jumps. Is the one at @idx another way to the callee? */
+bool lbr_caller__has_detour(const struct lbr_caller *caller, const struct lbr_text *text, u32 idx)
+{
+	const struct lbr_insn *insn = &caller->cfg->insns[idx];
+
+	return caller->call == LBR_NO_INSN && insn->flow == LBR_FLOW_TAIL && insn->reachable &&
+	       insn->target != caller->callee &&
+	       may_jump_on(text, insn->target, caller->callee, MAX_JUMPS);
+}
+
+/* @step is the site's on the current path, or LBR_NO_STEP. */
+void lbr_judge__add_site(struct lbr_judge *j, const struct lbr_site *site, s32 step)
+{
+	struct lbr_verdict *v = j->verdict;
+
+	lbr_array__for_each(&v->candidates, known) {
+		if (known->cfg == site->cfg && known->idx == site->idx)
+			return;
+	}
+	if (v->candidates.nr == LBR_MAX_SITES) {
+		lbr_judge__doubt(j, LBR_AMBIGUOUS);
+		return;
+	}
+	if (!v->candidates.nr) {
+		v->headline = *site;
+		v->step = step;
+		v->from_code = step == LBR_NO_STEP;
+		j->headline_path = j->replay.path;
+	}
+	if (lbr_array__push(&v->candidates, *site))
+		j->err = -ENOMEM;
+}
+
+/* Add the instruction of step @i, which is no conditional branch, as the site. */
+void lbr_judge__add_jump(struct lbr_judge *j, s32 i)
+{
+	const struct lbr_step *step = lbr_judge__step(j, i);
+	struct lbr_site site = { .cfg = step->cfg, .idx = step->idx, .taken = -1 };
+	s32 compare = j->replay.log[i].in.flags;
+
+	for (s32 input = compare; input >= 0 && site.nr_inputs < 2;
+	     input = j->replay.log[input].in.values[0])
+		site.inputs[site.nr_inputs++] = lbr_step__insn(lbr_judge__step(j, input))->addr;
+	lbr_judge__add_site(j, &site, i);
+}
+
+/* Does it ask whether a value is negative, as the test of a callee's error does? */
+bool lbr_cfg__tests_sign(struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_op *compare = idx ? lbr_cfg__op(cfg, idx - 1) : NULL;
+	u8 cc = lbr_cfg__op(cfg, idx)->cc & ~1;
+
+	if (compare && compare->code == LBR_OP_CMP && compare->src.kind == LBR_OPERAND_IMM)
+		return compare->src.num < 0 && compare->src.num >= -LBR_MAX_ERRNO - 1;
+	return cc == LBR_CC_SIGN || (cc == LBR_CC_LESS && compare && compare->code == LBR_OP_TEST);
+}
+
+/* The first step of the call, made from the frame of @step, in which @origin ran; or -1. */
+s32 lbr_judge__callee_frame(const struct lbr_judge *j, s32 step, s32 origin)
+{
+	const struct lbr_logged *log = j->replay.log;
+	s32 frame = origin < 0 ? LBR_NO_STEP : log[origin].frame;
+
+	while (frame != LBR_NO_STEP && log[frame].call != LBR_NO_STEP) {
+		if (log[log[frame].call].frame == log[step].frame)
+			return frame;
+		frame = log[log[frame].call].frame;
+	}
+	return LBR_NO_STEP;
+}
+
+/* Explain a callee's result as any error is: on the part of the path that ran in that call. */
+void lbr_judge__blame_callee(struct lbr_judge *j, s32 first, s64 result)
+{
+	struct lbr_findings findings = { .text = j->query->text };
+	const struct lbr_finding *best;
+	struct lbr_path part = {};
+
+	for (s32 i = first; !j->err && i < (s32)j->replay.path->steps.nr &&
+	     lbr_judge__step(j, i)->depth >= lbr_judge__step(j, first)->depth; i++) {
+		j->err = lbr_array__push(&part.steps, *lbr_judge__step(j, i));
+		if (!j->err)
+			part.steps.at[i - first].depth -= lbr_judge__step(j, first)->depth;
+	}
+	if (!j->err)
+		j->err = lbr_path__blame(&part, result, 4, &findings);
+	best = findings.all.at;
+	lbr_array__for_each(&findings.all, found)
+		best = found->penalty < best->penalty ? found : best;
+	lbr_array__for_each(&findings.all, found) {
+		if (found->penalty != best->penalty)
+			continue;
+		lbr_judge__doubt(j, found->kind == LBR_NONE ? LBR_CALLEE : found->kind);
+		if (found->site.cfg)
+			lbr_judge__add_site(j, &found->site, first + found->step);
+	}
+	lbr_array__free(&findings.all);
+	lbr_constprops__exit(&findings.props);
+	lbr_array__free(&part.steps);
+}
+
+void lbr_judge__blame_call(struct lbr_judge *j, s32 call)
+{
+	const struct lbr_step *step = lbr_judge__step(j, call);
+	const struct lbr_site site = {
+		.cfg = step->cfg, .idx = step->idx, .taken = -1, .is_call = true,
+		.callee = step->callee,
+	};
+
+	lbr_judge__doubt(j, LBR_CALLEE);
+	lbr_judge__add_site(j, &site, call);
+}
+
+/* If a callee made the value of @origin and that is what decided, go on there. */
+bool lbr_judge__follow_value(struct lbr_judge *j, s32 step, s32 origin, bool is_decision)
+{
+	s32 frame = lbr_judge__callee_frame(j, step, origin);
+	const struct lbr_value *result = frame < 0 ? NULL : &j->replay.log[frame].result;
+
+	if (result && result->known >= 4 && (is_decision || lbr_is_errno((s32)result->num))) {
+		lbr_judge__blame_callee(j, frame, (s32)result->num);
+		return true;
+	}
+	if (!is_decision || (!result && (origin < 0 || !lbr_judge__step(j, origin)->opaque)))
+		return false;
+	lbr_judge__blame_call(j, result ? j->replay.log[frame].call : origin);
+	return true;
+}
+
+/* The conditional at step @i decided, unless it only tested what a callee had decided. */
+void lbr_judge__accept_step(struct lbr_judge *j, s32 i)
+{
+	const struct lbr_step *step = lbr_judge__step(j, i);
+	struct lbr_site site = { .cfg = step->cfg, .idx = step->idx, .taken = step->taken };
+	s32 compare = j->replay.log[i].in.flags;
+
+	if (compare >= 0 && j->goal->kind != LBR_GOAL_ERROR) {
+		s32 origin = j->replay.log[compare].in.values[0];
+		bool is_argument = j->goal->kind == LBR_GOAL_ARGUMENT &&
+				   origin == j->argument.origin;
+		bool is_decision = is_argument || lbr_cfg__tests_sign(step->cfg, step->idx);
+
+		if (lbr_judge__follow_value(j, i, origin, is_decision))
+			return;
+		if (is_decision && origin < 0)
+			lbr_judge__doubt(j, LBR_AMBIGUOUS);
+	}
+	if (j->goal->kind == LBR_GOAL_ARGUMENT && j->argument.known && j->argument.origin >= 0)
+		site.made_at = lbr_step__insn(lbr_judge__step(j, j->argument.origin))->addr;
+	if (compare >= 0)
+		site.inputs[site.nr_inputs++] = lbr_step__insn(lbr_judge__step(j, compare))->addr;
+	lbr_judge__add_site(j, &site, i);
+}
+
+/* The step at which that call was made and has not returned, or LBR_NO_STEP. */
+s32 lbr_judge__find_call(const struct lbr_judge *j, const struct lbr_caller *caller)
+{
+	int depth = INT_MAX;
+
+	for (s32 i = j->replay.path ? (s32)j->replay.path->steps.nr - 1 : -1; i >= 0; i--) {
+		const struct lbr_step *step = lbr_judge__step(j, i);
+
+		depth = min_t(int, depth, step->depth);
+		if (step->depth == depth && lbr_caller__is_at(caller, step->cfg, step->idx))
+			return i;
+	}
+	return LBR_NO_STEP;
+}
+
+static void conclude(struct lbr_judge *j, struct lbr_paths *paths)
+{
+	struct lbr_verdict *v = j->verdict;
+	const struct lbr_path *path = j->headline_path ?: paths->all.at;
+
+	v->kind = j->doubt;
+	v->exhaustive = v->kind == LBR_EXACT && v->candidates.nr;
+	if (v->kind == LBR_EXACT && v->candidates.nr > 1)
+		v->kind = LBR_AMBIGUOUS;
+	if (v->candidates.nr && v->kind > LBR_CALLEE)
+		v->kind = LBR_AMBIGUOUS;
+	if (!v->candidates.nr && v->kind < LBR_OUT_OF_REACH)
+		v->kind = LBR_NONE;
+	if (v->kind == LBR_CALLEE)
+		v->unseen = v->headline.callee;
+	if (v->kind == LBR_EXACT)
+		v->candidates.nr = 0;
+	if (v->kind == LBR_NONE)
+		v->reason = j->goal->is_error ? LBR_REASON_DATA : LBR_REASON_NO_FAILURE;
+	v->cut = paths->cut;
+	v->nr_paths = paths->all.nr;
+	if (paths->all.nr) {
+		v->path = *path;
+		paths->all.at[path - paths->all.at] = (struct lbr_path){};
+	}
+}
+
+static bool has_record(const struct lbr_query *query)
+{
+	return lbr_engine__has_branches(query->engine) && lbr_filter__gives_paths(query->filter) &&
+	       !(query->snap->flags & (LBR_SNAP_NO_RECORD | LBR_SNAP_FOREIGN));
+}
+
+static void judge_path(struct lbr_judge *j, const struct lbr_path *path,
+		       void (*scan)(struct lbr_judge *j))
+{
+	j->replay = (struct lbr_replay){
+		.path = path, .props = &j->flow.props, .retval = j->goal->value, .size = 4,
+		.failing_call = LBR_NO_STEP,
+		.log = calloc(2 * path->steps.nr, sizeof(*j->replay.log)),
+	};
+	if (!j->replay.log) {
+		j->err = -ENOMEM;
+		return;
+	}
+	lbr_replay__run(&j->replay);
+	scan(j);
+	free(j->replay.log);
+	j->replay = (struct lbr_replay){};
+}
+
+void lbr_judge__init(struct lbr_judge *j, struct lbr_verdict *verdict,
+		     const struct lbr_query *query, const struct lbr_goal *goal)
+{
+	struct lbr_query by_code = *query;
+
+	*j = (struct lbr_judge){
+		.query = query, .goal = goal, .verdict = verdict,
+		.flow = { .text = query->text, .error = goal->value },
+	};
+	*verdict = (struct lbr_verdict){ .step = -1, .headline.taken = -1 };
+	/* The callers' code is wanted here even where it has no probes. */
+	by_code.engine = LBR_ENGINE_LBR;
+	lbr_callers__find(&j->callers, &by_code, goal->frame);
+}
+
+/* Call @scan for each path that fits the record, and with no path if none of them counts. */
+int lbr_judge__run(struct lbr_judge *j, void (*scan)(struct lbr_judge *j))
+{
+	struct lbr_paths paths = {};
+
+	if (!j->err && has_record(j->query))
+		j->err = lbr_paths__find(&paths, j->query);
+	for (size_t i = 0; !j->err && i < paths.all.nr; i++)
+		judge_path(j, &paths.all.at[i], scan);
+	if (!j->err && paths.all.nr == j->nr_unfit)
+		scan(j);
+	conclude(j, &paths);
+	lbr_paths__exit(&paths);
+	lbr_constprops__exit(&j->flow.props);
+	return j->err;
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Explains each distinct path once. */
+#include <errno.h>
+#include <time.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/time64.h>
+#include "causes.h"
+#include "util/debug.h"
+
+/* Limits for a whole report. Past one, new paths get no verdict. */
+#define MAX_EXPLANATIONS		200000
+#define MAX_STEPS		20000000
+/* Only among this many is the explanation of a probed call looked for. */
+#define MAX_PROBED		4096
+/* A file with fewer new records than this is not worth reading twice. */
+#define WORKERS_AFTER		32
+
+void lbr_expl__free(struct lbr_explanation *expl)
+{
+	lbr_verdict__exit(&expl->verdict);
+	lbr_placed__exit(&expl->placed);
+	lbr_error_chain__exit(&expl->chain);
+	lbr_snapshot__exit(&expl->example);
+	free(expl->grounds);
+	free(expl);
+}
+
+static struct lbr_case case_of(const struct lbr_explanation *expl)
+{
+	size_t nr_links = expl->chain.links.nr;
+
+	return (struct lbr_case){
+		.lines = &expl->input->lines, .types = &expl->input->report->types,
+		.verdict = &expl->verdict, .placed = &expl->placed,
+		.delivery = &expl->example, .evidence = expl->chain.evidence,
+		.tested_a_failure =
+			nr_links && expl->chain.links.at[nr_links - 1].join == LBR_JOIN_TESTED,
+	};
+}
+
+/*
+ * Grounds are the values and knobs of a check. Snapshots with one path can differ in those,
+ * so they are only cached for snapshots that have no saved values.
+ */
+void lbr_expl__grounds(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+		       struct lbr_grounds *grounds)
+{
+	const struct lbr_case c = case_of(expl);
+	bool is_bare = !lbr_saved__has_values(snap);
+
+	if (is_bare && expl->grounds)
+		*grounds = *expl->grounds;
+	else
+		lbr_grounds__find(grounds, &c, snap);
+	if (is_bare && !expl->grounds && grounds->checks.nr)
+		((struct lbr_explanation *)expl)->grounds = memdup(grounds, sizeof(*grounds));
+	lbr_grounds__localize(grounds, snap);
+}
+
+/* False unless a probe at the check would find values that @snap lacks. */
+bool lbr_expl__plan_watch(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+			  struct lbr_watch *watch)
+{
+	const struct lbr_case c = case_of(expl);
+	struct lbr_grounds grounds;
+
+	lbr_expl__grounds(expl, snap, &grounds);
+	return lbr_grounds__plan_watch(&grounds, &c, watch);
+}
+
+static u64 cpu_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static bool is_over_limit(struct lbr_report *report)
+{
+	report->limited |= report->explanations.nr >= MAX_EXPLANATIONS ||
+			   report->nr_steps >= MAX_STEPS || READ_ONCE(report->hurry);
+	return report->limited;
+}
+
+/* With -vv the search logs each step, and the lines of several threads would be mixed. */
+static void start_workers(struct lbr_input *input)
+{
+	struct lbr_selection *selection = &input->report->selection;
+	int nr = lbr_workers__spare_cpus();
+
+	if (nr && input->recording.file && verbose < 2)
+		input->workers = lbr_workers__start(&input->recording, selection, nr);
+}
+
+static int find_chain(struct lbr_explanation *expl)
+{
+	struct lbr_input *input = expl->input;
+
+	if (++input->nr_explained == WORKERS_AFTER)
+		start_workers(input);
+	if (input->workers &&
+	    lbr_workers__take(input->workers, &expl->example, &expl->chain, &expl->verdict))
+		return 0;
+	return lbr_error_chain__find(&expl->chain, &expl->verdict, &input->recording,
+				     &expl->example);
+}
+
+static int explain(struct lbr_explanation *expl, const struct lbr_snapshot *snap)
+{
+	u64 start = cpu_time();
+	int err = lbr_snapshot__copy(&expl->example, snap);
+
+	expl->verdict =
+		(struct lbr_verdict){ .kind = LBR_NONE, .reason = LBR_REASON_LIMIT, .step = -1 };
+	expl->chain.evidence = expl->chain.origin = &expl->example;
+	if (!err && !expl->input->report->limited)
+		err = find_chain(expl);
+	pr_debug2("%s: explained in %llu us\n", snap->target->name,
+		  (unsigned long long)((cpu_time() - start) / NSEC_PER_USEC));
+	return err;
+}
+
+/* On success the report owns it. */
+static int keep(struct lbr_explanation *expl)
+{
+	struct lbr_report *report = expl->input->report;
+
+	if (lbr_placed__init(&expl->placed, &expl->verdict, &expl->input->lines) ||
+	    lbr_array__push(&report->explanations, expl))
+		return -ENOMEM;
+	expl->input->is_referred_to = true;
+	report->nr_steps += expl->verdict.path.steps.room + 16 * expl->placed.candidates.nr +
+			    expl->example.nr_branches + 64 * expl->example.nr_below;
+	return 0;
+}
+
+/* The result is an earlier explanation, if the path turns out to be a known one. */
+static struct lbr_explanation *explain_anew(struct lbr_input *input,
+					    const struct lbr_snapshot *snap)
+{
+	struct lbr_explanation *expl = zalloc(sizeof(*expl)), *known = NULL;
+
+	if (!expl)
+		return NULL;
+	expl->input = input;
+	if (explain(expl, snap))
+		goto out_free;
+	known = lbr_memo__find_path(expl);
+	if (known) {
+		if (lbr_memo__add(expl, known))
+			known = NULL;
+		goto out_free;
+	}
+	if (keep(expl))
+		goto out_free;
+	return lbr_memo__add_path(expl) || lbr_memo__add(expl, expl) ? NULL : expl;
+
+out_free:
+	lbr_expl__free(expl);
+	return known;
+}
+
+static struct lbr_explanation *find_or_explain(struct lbr_input *input,
+					       const struct lbr_snapshot *snap)
+{
+	struct lbr_explanation *expl = lbr_memo__find(input, snap);
+	const struct lbr_snapshot bare = {
+		.target = snap->target, .flags = snap->flags & LBR_SNAP_FAILED,
+		.retval = lbr_is_errno(snap->retval) ? snap->retval : 0,
+	};
+
+	if (expl)
+		return expl;
+	if (!is_over_limit(input->report))
+		return explain_anew(input, snap);
+	if (input->report->explanations.nr >= 2 * MAX_EXPLANATIONS)
+		return NULL;
+	return explain_anew(input, &bare);
+}
+
+void lbr_expl__checks(const struct lbr_explanation *expl, struct lbr_checks *checks)
+{
+	const struct lbr_case c = case_of(expl);
+
+	lbr_checks__find(checks, &c);
+}
+
+static bool is_decided_at(const struct lbr_explanation *expl, u64 addr)
+{
+	const struct lbr_site *site;
+	struct lbr_checks checks;
+
+	lbr_expl__checks(expl, &checks);
+	if (!checks.nr)
+		return false;
+	site = &checks.at[checks.nr - 1].place.site;
+	return site->cfg->insns[site->idx].addr == addr;
+}
+
+/*
+ * The trap of a probe at a check overwrites the record. But the probe saw that check
+ * fail, so the explanation that asked for the probe holds for this call too.
+ */
+struct lbr_explanation *lbr_input__explain(struct lbr_input *input, const struct lbr_snapshot *snap)
+{
+	const struct lbr_piece *probed = lbr_saved__find(snap, LBR_PIECE_CHECK_REGS);
+	const struct lbr_report *report = input->report;
+
+	for (size_t i = 0; probed && i < min_t(size_t, report->explanations.nr, MAX_PROBED); i++) {
+		struct lbr_explanation *expl = report->explanations.at[i];
+
+		if (expl->input == input && expl->example.target == snap->target &&
+		    expl->example.retval == snap->retval && is_decided_at(expl, probed->addr))
+			return expl;
+	}
+	return find_or_explain(input, snap);
+}
+
+/* The one to show: of a command's main cause the very failure, or else one that has values. */
+const struct lbr_snapshot *lbr_cause__example(const struct lbr_cause *cause)
+{
+	const struct lbr_input *input = cause->expl->input;
+	const struct lbr_main_cause *main = &input->report->main;
+
+	if (main->cause == cause && input->recording.meta.has_evidence)
+		return main->snapshot;
+	if (cause->probed &&
+	    is_decided_at(cause->expl, lbr_saved__find(cause->probed, LBR_PIECE_CHECK_REGS)->addr))
+		return cause->probed;
+	return main->cause == cause ? main->snapshot : &cause->expl->example;
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <linux/time64.h>
+#include "feed.h"
+#include "lbrsnap/util/arch/x86/op.h"
+#include "util/event.h"
+#include "util/time-utils.h"
+
+/* With this much waiting, the recorder does wait, and the kernel counts what it then loses. */
+#define MAX_QUEUED (128 << 20)
+/* This long past the deadline, snapshots are still counted by cause, and then left out. */
+#define HURRY_NS	(300 * NSEC_PER_MSEC)
+
+static int feed_batch(struct lbr_feed *feed, const struct strbuf *batch)
+{
+	int err = 0;
+
+	for (size_t at = 0; !err && at < batch->len;) {
+		const struct perf_event_header *record = (const void *)(batch->buf + at);
+		u64 deadline = __atomic_load_n(&feed->deadline, __ATOMIC_ACQUIRE);
+
+		if (deadline && !*feed->hurry && rdclock() > deadline)
+			WRITE_ONCE(*feed->hurry, true);
+		if (deadline && !feed->recording->skips && rdclock() > deadline + HURRY_NS)
+			feed->recording->skips = true;
+		err = lbr_recording__feed(feed->recording, record, &feed->problem);
+		at += record->size;
+	}
+	return err;
+}
+
+static void *work(void *arg)
+{
+	struct lbr_feed *feed = arg;
+
+	WRITE_ONCE(feed->tid, gettid());
+	mutex_lock(&feed->lock);
+	while (feed->queued.len || !feed->closing) {
+		struct strbuf batch = feed->queued;
+		int err = feed->err;
+
+		if (!batch.len) {
+			cond_wait(&feed->changed, &feed->lock);
+			continue;
+		}
+		feed->queued = (struct strbuf)STRBUF_INIT;
+		feed->busy = true;
+		mutex_unlock(&feed->lock);
+
+		if (!err)
+			err = feed_batch(feed, &batch);
+		strbuf_release(&batch);
+
+		mutex_lock(&feed->lock);
+		feed->err = err;
+		feed->busy = false;
+		cond_broadcast(&feed->changed);
+	}
+	mutex_unlock(&feed->lock);
+	lbr_x86__end_thread();
+	return NULL;
+}
+
+/* On success, call lbr_feed__finish(). */
+int lbr_feed__start(struct lbr_feed *feed, struct lbr_recording *recording)
+{
+	sigset_t all, before;
+	int err;
+
+	*feed = (struct lbr_feed){ .recording = recording, .queued = STRBUF_INIT };
+	mutex_init(&feed->lock);
+	cond_init(&feed->changed);
+	/* Signals must wake the recorder, so the thread takes none. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	err = pthread_create(&feed->thread, NULL, work, feed);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return -err;
+}
+
+/* The result may be the error that an earlier record has met. */
+int lbr_feed__push(struct lbr_feed *feed, const struct perf_event_header *record)
+{
+	int err;
+
+	mutex_lock(&feed->lock);
+	while (feed->queued.len > MAX_QUEUED)
+		cond_wait(&feed->changed, &feed->lock);
+	err = feed->err ?: strbuf_add(&feed->queued, record, record->size);
+	/* A round ends with this record. To wake the thread for each one would cost more. */
+	if (record->type == PERF_RECORD_FINISHED_ROUND || feed->queued.len > MAX_QUEUED)
+		cond_broadcast(&feed->changed);
+	mutex_unlock(&feed->lock);
+	return err;
+}
+
+/* Only the first call counts. To be in time, the thread gets the caller's priority. */
+void lbr_feed__set_deadline(struct lbr_feed *feed, u64 from_now, bool *hurry)
+{
+	if (feed->deadline)
+		return;
+	feed->hurry = hurry;
+	__atomic_store_n(&feed->deadline, rdclock() + from_now, __ATOMIC_RELEASE);
+	setpriority(PRIO_PROCESS, READ_ONCE(feed->tid), getpriority(PRIO_PROCESS, 0));
+}
+
+/* If so, whoever pushes may look at the report until the next push. */
+bool lbr_feed__is_idle(struct lbr_feed *feed)
+{
+	bool idle;
+
+	mutex_lock(&feed->lock);
+	idle = !feed->busy && !feed->queued.len;
+	/* What was pushed after the end of a round has not woken the thread. */
+	if (!feed->busy && !idle)
+		cond_broadcast(&feed->changed);
+	mutex_unlock(&feed->lock);
+	return idle;
+}
+
+/* Until it is idle. Returns the first error that a record has met. */
+int lbr_feed__wait(struct lbr_feed *feed)
+{
+	int err;
+
+	mutex_lock(&feed->lock);
+	cond_broadcast(&feed->changed);
+	while (feed->busy || feed->queued.len)
+		cond_wait(&feed->changed, &feed->lock);
+	err = feed->err;
+	mutex_unlock(&feed->lock);
+	return err;
+}
+
+/* On an error, feed->problem may say more. */
+int lbr_feed__finish(struct lbr_feed *feed)
+{
+	mutex_lock(&feed->lock);
+	feed->closing = true;
+	cond_broadcast(&feed->changed);
+	mutex_unlock(&feed->lock);
+	pthread_join(feed->thread, NULL);
+	cond_destroy(&feed->changed);
+	mutex_destroy(&feed->lock);
+	strbuf_release(&feed->queued);
+	return feed->err;
+}

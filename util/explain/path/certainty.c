@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which steps of a path surely ran. */
+#include <limits.h>
+#include <linux/kernel.h>
+#include "path.h"
+
+static bool same_step(const struct lbr_step *a, const struct lbr_step *b)
+{
+	return a->cfg == b->cfg && a->idx == b->idx && a->taken == b->taken;
+}
+
+/* What all the paths end with is certain. */
+static void mark_common(struct lbr_paths *paths)
+{
+	const struct lbr_path *first = paths->all.at;
+	size_t common = paths->all.nr ? first->steps.nr : 0;
+
+	lbr_array__for_each(&paths->all, path) {
+		size_t nr = 0;
+
+		while (nr < common && nr < path->steps.nr &&
+		       same_step(&first->steps.at[first->steps.nr - 1 - nr],
+				 &path->steps.at[path->steps.nr - 1 - nr]))
+			nr++;
+		common = nr;
+	}
+	lbr_array__for_each(&paths->all, path) {
+		for (size_t i = path->steps.nr - common; i < path->steps.nr; i++)
+			path->steps.at[i].certain = true;
+	}
+}
+
+/* From the unseen call @from, the last step in that @direction before a caller's own branch. */
+static long window_end(const struct lbr_path *path, long from, int direction)
+{
+	const struct lbr_step *steps = path->steps.at;
+	int floor = steps[from].depth;
+	long i = from;
+
+	while (i + direction >= 0 && i + direction < (long)path->steps.nr) {
+		i += direction;
+		floor = min_t(int, floor, steps[i].depth);
+		if (steps[i].depth == floor && steps[i].branch >= 0)
+			return i - direction;
+	}
+	return i;
+}
+
+/* Every run of @cfg within the window, with all that it calls. */
+static void doubt_runs(struct lbr_step *first, const struct lbr_step *last,
+		       const struct lbr_cfg *cfg)
+{
+	int within = INT_MAX;
+
+	for (struct lbr_step *step = first; step <= last; step++) {
+		if (step->depth < within)
+			within = step->cfg == cfg ? step->depth : INT_MAX;
+		step->certain &= within == INT_MAX;
+	}
+}
+
+/*
+ * A branch in a function that is called just before or after unseen code may
+ * have been taken when that code called the same function. The search prefers
+ * the simpler account, but that does not make it certain.
+ */
+static void doubt_neighbours(struct lbr_path *path, long call)
+{
+	struct lbr_step *steps = path->steps.at;
+	long first = window_end(path, call, -1), last = window_end(path, call, 1), past = call + 1;
+
+	while (past <= last && steps[past].depth > steps[call].depth)
+		past++;
+	for (long i = first; i <= last; i++) {
+		if (steps[i].branch >= 0 && steps[i].certain && (i < call || i >= past))
+			doubt_runs(&steps[first], &steps[last], steps[i].cfg);
+	}
+}
+
+/*
+ * Where the record begins in a callee, the search takes the nearest call that can have led
+ * there. An earlier call may have done so too, by a longer way, so only what follows the
+ * last join or unseen call before the caller's own first branch is certain.
+ */
+static void doubt_beginning(struct lbr_path *path)
+{
+	struct lbr_step *steps = path->steps.at;
+	size_t oldest = 0, own;
+	bool joined = false;
+
+	while (oldest < path->steps.nr && steps[oldest].branch < 0)
+		oldest++;
+	for (own = oldest; own < path->steps.nr; own++) {
+		if (steps[own].branch >= 0 && steps[own].depth < steps[oldest].depth)
+			break;
+	}
+	if (own == path->steps.nr)
+		return;
+	for (size_t i = own; i--;) {
+		joined |= steps[i + 1].depth == steps[own].depth &&
+			  lbr_step__insn(&steps[i + 1])->first_jumper != LBR_NO_INSN;
+		joined |= steps[i + 1].opaque;
+		if (joined && steps[i].branch < 0 && steps[i].depth >= steps[own].depth)
+			steps[i].certain = false;
+	}
+}
+
+/* If the function with the oldest branch runs again before the next, either run took it. */
+static void doubt_oldest_run(struct lbr_path *path)
+{
+	struct lbr_step *steps = path->steps.at;
+	size_t oldest = 0, last = 0;
+	bool again = false;
+
+	while (oldest < path->steps.nr && steps[oldest].branch < 0)
+		oldest++;
+	for (size_t i = oldest + 1; i < path->steps.nr && steps[i].branch < 0; i++) {
+		again |= steps[i].cfg == steps[oldest].cfg && !steps[i].idx;
+		if (again && steps[i].cfg == steps[oldest].cfg)
+			last = i;
+	}
+	for (size_t i = 0; i < last; i++)
+		steps[i].certain &= i == oldest;
+}
+
+void lbr_paths__mark_certain(struct lbr_paths *paths, const struct lbr_query *query)
+{
+	mark_common(paths);
+	/* With every call in the record, nothing is unseen. */
+	if (query->filter & PERF_SAMPLE_BRANCH_ANY)
+		return;
+	lbr_array__for_each(&paths->all, path) {
+		if (paths->cut != LBR_CUT_NONE) {
+			doubt_beginning(path);
+			doubt_oldest_run(path);
+		}
+		lbr_array__for_each(&path->steps, step) {
+			if (step->opaque && !step->older &&
+			    !lbr_role__is_tracing(lbr_text__role(query->text, step->callee)))
+				doubt_neighbours(path, step - path->steps.at);
+		}
+	}
+}

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Cheap over-approximations that keep the search out of calls that cannot matter. The
+ * reach of a function is the instructions that can have run if only the sequence's
+ * conditionals were taken. Its endings are the edges that can be the newest of a call to it.
+ */
+#include <linux/kernel.h>
+#include "prune.h"
+
+/* Below this many calls, a function is taken to end in any way. It bounds the recursion. */
+#define MAX_NESTING	64
+/* What looking at one call costs, in the units of LBR_MAX_WORK. */
+#define CALL_WORK	8
+
+static const struct lbr_endings any_ending = { ~0ULL, true, true };
+
+void lbr_prune_cache__init(struct lbr_prune_cache *cache, const struct lbr_query *query,
+			   const struct lbr_sequence *seq, const struct lbr_edge *edges, u32 nr)
+{
+	*cache = (struct lbr_prune_cache){
+		.query = query, .seq = seq, .edges = edges, .nr_edges = nr,
+	};
+}
+
+void lbr_prune_cache__exit(struct lbr_prune_cache *cache)
+{
+	while (cache->all) {
+		struct lbr_reach *reach = cache->all;
+
+		cache->all = reach->next;
+		reach->cfg->reach = reach->outer;
+		free(reach);
+	}
+}
+
+/* False if the way on is not a single one. */
+static bool mark_from(bool *reachable, const struct lbr_cfg *cfg, u32 idx, int depth)
+{
+	while (idx != LBR_NO_INSN && !reachable[idx]) {
+		const struct lbr_insn *insn = &cfg->insns[idx];
+
+		reachable[idx] = true;
+		if (insn->flow == LBR_FLOW_TABLE ||
+		    (insn->unprobed &&
+		     (depth > 32 || !mark_from(reachable, cfg, insn->jump, depth + 1))))
+			return false;
+		idx = insn->flow == LBR_FLOW_JMP ? insn->jump : lbr_cfg__next(cfg, idx);
+	}
+	return true;
+}
+
+/* What can have run if no conditional was taken is the same for every search, so it is kept. */
+static const bool *straight_way(struct lbr_cfg *cfg)
+{
+	if (cfg->straight)
+		return cfg->straight;
+	cfg->straight = zalloc(cfg->nr + 1);
+	if (cfg->straight && !mark_from(cfg->straight, cfg, 0, 0))
+		memset(cfg->straight, true, cfg->nr);
+	return cfg->straight;
+}
+
+static bool is_named(const struct lbr_prune_cache *cache, const struct lbr_cfg *cfg)
+{
+	for (u32 i = 0; i < cache->nr_edges; i++) {
+		u64 from = cache->edges[i].from;
+
+		if (lbr_func__has(cfg->func, from) || (cfg->cold && lbr_func__has(cfg->cold, from)))
+			return true;
+	}
+	return false;
+}
+
+static void mark_edges(const struct lbr_prune_cache *cache, struct lbr_reach *reach)
+{
+	const struct lbr_cfg *cfg = reach->cfg;
+	bool narrow = true;
+
+	reach->reachable = memcpy(reach->own, reach->reachable, cfg->nr + 1);
+	for (u32 i = 0; i < cache->nr_edges; i++) {
+		u64 from = cache->edges[i].from;
+		u32 idx = lbr_cfg__part(cfg, from) ? lbr_cfg__index(cfg, from) : LBR_NO_INSN, to;
+
+		if (idx == LBR_NO_INSN)
+			continue;
+		to = cfg->insns[idx].jump;
+		reach->oldest = i + 1;
+		if (to != LBR_NO_INSN && cfg->insns[to].last)
+			reach->last_edges |= 1ULL << i % 64;
+		narrow &= mark_from(reach->own, cfg, to, 0);
+	}
+	if (!narrow)
+		memset(reach->own, true, cfg->nr);
+}
+
+/* NULL if there is no memory. */
+struct lbr_reach *lbr_prune_cache__reach_of(struct lbr_prune_cache *cache, struct lbr_cfg *cfg)
+{
+	struct lbr_reach *reach = cfg->reach;
+	bool named;
+
+	if (reach && reach->cache == cache)
+		return reach;
+	cache->work += cfg->nr / 4 + cache->nr_edges;
+	named = is_named(cache, cfg);
+	reach = straight_way(cfg) ? malloc(sizeof(*reach) + (named ? cfg->nr + 1 : 0)) : NULL;
+	if (!reach)
+		return NULL;
+	*reach = (struct lbr_reach){
+		.cfg = cfg, .cache = cache, .next = cache->all, .outer = cfg->reach,
+		.reachable = cfg->straight,
+	};
+	cache->all = reach;
+	cfg->reach = reach;
+	if (named)
+		mark_edges(cache, reach);
+	return reach;
+}
+
+/*
+ * May unseen code at that call be guessed to have called a named function? Off
+ * its straight path, a function that is itself named nowhere is too long a shot.
+ */
+bool lbr_reach__allow_guess(const struct lbr_reach *reach, u32 call, int budget)
+{
+	return reach->oldest ||
+	       (reach->reachable[call] && !(budget && reach->cfg->insns[call].target));
+}
+
+/* Every search asks about the same few thousand calls, so the answers are kept with them. */
+static void find_callee(const struct lbr_prune_cache *cache, const struct lbr_cfg *cfg,
+			struct lbr_last_call *call)
+{
+	const struct lbr_text *text = cache->query->text;
+	struct lbr_func *callee;
+
+	if (call->is_direct && call->found_at == text->nr_changes)
+		return;
+	callee = lbr_text__callee(text, lbr_sequence__target(cache->seq, &cfg->insns[call->idx]));
+	call->is_tracing = callee && lbr_role__is_tracing(callee->role);
+	call->callee = call->is_tracing ? NULL : lbr_cfg__get(text, callee);
+	call->found_at = text->nr_changes;
+}
+
+/* This may say too much, and does so for recursion. It never says too little. */
+static struct lbr_endings endings_of(struct lbr_prune_cache *cache, struct lbr_reach *reach,
+				     int budget, int nesting)
+{
+	bool uses_probes = lbr_engine__uses_probes(cache->query->engine);
+	const struct lbr_cfg *cfg = reach->cfg;
+	struct lbr_endings found = { .edges = reach->last_edges, .known = true };
+
+	if (reach->endings[budget].known)
+		return reach->endings[budget];
+	if (nesting == MAX_NESTING)
+		return any_ending;
+	reach->endings[budget] = any_ending;
+	cache->work += CALL_WORK * cfg->nr_last_calls;
+
+	for (u32 i = 0; i < cfg->nr_last_calls; i++) {
+		struct lbr_last_call *call = &cfg->last_calls[i];
+		int left = max(budget - !call->is_tail, 0);
+		struct lbr_endings theirs = any_ending;
+		struct lbr_reach *below;
+
+		if (!budget && !reach->reachable[call->idx])
+			continue;
+		find_callee(cache, cfg, call);
+		if (call->is_tracing)
+			continue;
+		if (!call->callee || (uses_probes && !call->callee->func->probed)) {
+			found.unseen |= lbr_reach__allow_guess(reach, call->idx, 0);
+			continue;
+		}
+		below = lbr_prune_cache__reach_of(cache, call->callee);
+		/* A named function always gets some depth budget from a caller that has any. */
+		if (below && below->oldest && budget)
+			left = max(left, 1);
+		if (below)
+			theirs = endings_of(cache, below, left, nesting + 1);
+		found.edges |= theirs.edges;
+		found.unseen |= theirs.unseen;
+	}
+	reach->endings[budget] = found;
+	return found;
+}
+
+/* Can that edge of a sequence of conditionals be the newest that a call of the function leaves? */
+enum lbr_end lbr_prune_cache__ends_with(struct lbr_prune_cache *cache, struct lbr_reach *reach,
+					int budget, u32 edge)
+{
+	struct lbr_endings endings = endings_of(cache, reach, budget, 0);
+	struct lbr_cfg *cfg;
+
+	if (endings.edges >> edge % 64 & 1)
+		return LBR_ENDS_SO;
+	if (!endings.unseen)
+		return LBR_ENDS_OTHERWISE;
+	cfg = lbr_query__visible(cache->query,
+				 lbr_text__owner(cache->query->text, cache->edges[edge].from));
+	reach = cfg ? lbr_prune_cache__reach_of(cache, cfg) : NULL;
+	return !reach || reach->last_edges >> edge % 64 & 1 ? LBR_ENDS_SO_BY_GUESS :
+								 LBR_ENDS_OTHERWISE;
+}

@@ -1,0 +1,405 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A backward search over the control flow, with a summary for each call, as in
+ * context-free reachability. The sequence is the usable part of a record, and an edge
+ * is one of its branches. A node is an instruction, with the number of edges used by it
+ * and by all that ran later. A frame is one run of a function, and a start is a node at
+ * which one can begin. The depth budget says how many calls down a frame may still begin,
+ * through functions that no edge names.
+ *
+ * The search runs backwards, because only there is the stack known: the
+ * snapshot was taken as a known function returned, or at a known call. Each
+ * step back over a recorded kind of branch must use up the sequence's next edge,
+ * so a conditional that is not in the sequence was not taken.
+ *
+ * What a callee can have done depends only on how many edges were used when it
+ * returned. So each (function, edges used) is searched once, as a frame, and
+ * the calls that wait on it go on from each of its starts as that is found.
+ * This keeps the search polynomial without pruning, which would lose true paths.
+ *
+ * Most calls leave no edge at all. One silent frame for each function stands for
+ * those, and prune.c says which calls can have left the next edge instead.
+ *
+ * Most of these lie wholly within the sequence, because their caller has an older
+ * edge. Their frames have no depth budget, and visit only instructions that can be
+ * reached from the entry.
+ *
+ * Code that cannot be seen (behind an indirect call, without saved text, or
+ * without probes) is a frame too. It may do nothing, or call functions that the
+ * sequence names. Such a guess has a cost, and everything else is free. A guess can
+ * swallow any stretch of the sequence, so none is made until the search is stuck,
+ * and then first near that place.
+ */
+#include <errno.h>
+#include <linux/kernel.h>
+#include "search.h"
+
+/* Explaining an edge by a guess is worse than a guess, and not explaining it is worst. */
+#define COST_GUESS		1
+#define COST_GUESSED_EDGE	16
+#define COST_UNEXPLAINED_EDGE	4096
+
+/* The functions that one unseen call is tried with. Older ones in the sequence are not. */
+#define MAX_GUESSES	16
+
+static bool next_edge_is_from(const struct lbr_search *s, u32 used, const struct lbr_insn *insn)
+{
+	return used < s->nr_edges && s->edges[used].from == insn->addr;
+}
+
+/* Step back over a taken branch, which must be in the sequence if its kind is recorded. */
+static void take(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 cost,
+		 struct lbr_link link)
+{
+	const struct lbr_insn *insn = &s->frames.at[frame].cfg->insns[idx];
+	bool jcc = insn->flow == LBR_FLOW_JCC;
+
+	link.recorded = (jcc ? !insn->unprobed : s->seq->all_kinds && insn->len) &&
+			!(s->open && used == s->nr_edges);
+	if (!link.recorded ||
+	    (s->frames.at[frame].level != LBR_SILENT && next_edge_is_from(s, used, insn)))
+		lbr_search__reach(s, frame, idx, used + link.recorded, cost, link);
+}
+
+/* Nothing is known above the last caller, so what is left there stays unexplained. */
+u32 lbr_search__cost(const struct lbr_search *s, const struct lbr_node *start)
+{
+	int level = s->frames.at[start->frame].level;
+
+	return start->cost + (level >= 0 && level + 1 == s->nr_callers ?
+			      COST_UNEXPLAINED_EDGE * (s->nr_edges - start->used) : 0);
+}
+
+/* Does one frame stand for all the calls of a function that left no edge? */
+static bool shares_silence(const struct lbr_search *s)
+{
+	return !s->seq->all_kinds && (s->nr_edges || !s->open);
+}
+
+/* Go on with a call, now that the frame that it waits on can begin at the node @sub. */
+static void resume(struct lbr_search *s, struct lbr_waiter waiter, u32 sub)
+{
+	const struct lbr_cfg *cfg = s->frames.at[waiter.frame].cfg;
+	const struct lbr_node *start = &s->nodes.at[sub];
+	const struct lbr_frame *callee = &s->frames.at[start->frame];
+	u32 edges = start->used - callee->used, used = waiter.used + edges;
+	u32 cost = lbr_search__cost(s, start) +
+		   (waiter.to == LBR_NO_NODE ? 0 : s->nodes.at[waiter.to].cost);
+	struct lbr_link link = { .sub = sub, .to = waiter.to };
+
+	if (!cfg) {
+		if (edges)
+			lbr_search__reach(s, waiter.frame, 0, used,
+					  cost + COST_GUESS + COST_GUESSED_EDGE * edges, link);
+	} else if (waiter.idx == cfg->nr) {
+		lbr_search__reach(s, waiter.frame, waiter.idx, used, cost, link);
+	} else if (edges || (shares_silence(s) ? !callee->cfg || callee->level == LBR_SILENT :
+						 !s->nr_edges)) {
+		take(s, waiter.frame, waiter.idx, used, cost, link);
+	}
+}
+
+/* The depth budget of a call from the frame @above to @callee, which returned at edge @used. */
+static int budget_below(const struct lbr_search *s, const struct lbr_frame *above,
+			const struct lbr_reach *callee, u32 used, bool tail)
+{
+	if (!above->budget || (above->reach && above->reach->oldest > used))
+		return 0;
+	/* With no edges at all, only the way in by tail jumps is followed. */
+	return !callee || callee->oldest > used || !s->nr_edges ? LBR_MAX_BUDGET :
+								   above->budget - !tail;
+}
+
+static u32 find_silent_frame(struct lbr_search *s, struct lbr_reach *reach)
+{
+	if (!reach)
+		return lbr_search__frame(s, NULL, 0, LBR_SILENT, 0);
+	reach->silent = reach->silent ?: lbr_search__frame(s, reach, 0, LBR_SILENT, 0);
+	return reach->silent;
+}
+
+/* Has the call been stepped over before, at a higher cost? */
+static bool is_repeat(const struct lbr_search *s, struct lbr_waiter waiter)
+{
+	return waiter.to != LBR_NO_NODE && s->nodes.at[waiter.to].visited && !s->reopening;
+}
+
+static void wait_on(struct lbr_search *s, u32 frame, struct lbr_waiter waiter)
+{
+	if (s->err)
+		return;
+	if (!is_repeat(s, waiter))
+		lbr_search__add_waiter(s, frame, waiter);
+	lbr_search__for_each_start(s, frame, start)
+		resume(s, waiter, start);
+}
+
+/* If no guess may begin here yet, keep the call for lbr_search__guess_more(). */
+static bool may_guess(struct lbr_search *s, struct lbr_waiter waiter)
+{
+	if (s->guessing != LBR_GUESS_ON_DEMAND || test_bit(waiter.used, s->guess_at))
+		return true;
+	if (!is_repeat(s, waiter) && lbr_array__push(&s->put_off, waiter))
+		s->err = -ENOMEM;
+	return false;
+}
+
+/* Can the call's newest branch be the sequence's next edge? */
+static bool may_leave_edge(struct lbr_search *s, struct lbr_reach *callee, int budget,
+			   struct lbr_waiter waiter)
+{
+	enum lbr_end ending;
+
+	if (!shares_silence(s))
+		return true;
+	if (waiter.used == s->nr_edges)
+		return false;
+	ending = lbr_prune_cache__ends_with(&s->cache, callee, budget, waiter.used);
+	return ending == LBR_ENDS_SO || (ending == LBR_ENDS_SO_BY_GUESS && may_guess(s, waiter));
+}
+
+/* Wait on the frames that stand for a call of @callee, which is NULL for unseen code. */
+static void enter(struct lbr_search *s, struct lbr_reach *callee, struct lbr_waiter waiter)
+{
+	const struct lbr_frame above = s->frames.at[waiter.frame];
+	int budget = budget_below(s, &above, callee, waiter.used, waiter.to == LBR_NO_NODE);
+	int level = LBR_PLAIN;
+
+	if (above.level == LBR_SILENT || (callee && shares_silence(s) && !s->reopening))
+		wait_on(s, find_silent_frame(s, callee), waiter);
+	if (above.level == LBR_SILENT || (callee && !may_leave_edge(s, callee, budget, waiter)))
+		return;
+	if (!callee && waiter.frame &&
+	    !lbr_reach__allow_guess(above.reach, waiter.idx, above.budget))
+		level = LBR_NO_GUESSES;
+	else if (!callee && s->guessing == LBR_GUESS_MANY &&
+		 (!waiter.frame || above.reach->oldest))
+		level = LBR_MANY_GUESSES;
+	wait_on(s, lbr_search__frame(s, callee, waiter.used, level, budget), waiter);
+}
+
+/* Step back over a call, or over a tail jump if @to is LBR_NO_NODE. */
+static void step_over(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 cost, u32 to)
+{
+	const struct lbr_insn *insn = &s->frames.at[frame].cfg->insns[idx];
+	struct lbr_link link = { .sub = LBR_NO_NODE, .to = to };
+	struct lbr_func *callee;
+
+	if (!s->frames.at[frame].budget && !s->frames.at[frame].reach->reachable[idx])
+		return;
+	callee = lbr_text__callee(s->query->text, lbr_sequence__target(s->seq, insn));
+	/* The sequence has nothing of these but the return that ends a tail call. */
+	if (insn->hook || (callee && lbr_role__is_tracing(callee->role))) {
+		if (to == LBR_NO_NODE)
+			take(s, frame, idx, used, cost, link);
+		else
+			lbr_search__reach(s, frame, idx, used, cost, link);
+		return;
+	}
+	if (s->seq->all_kinds && to != LBR_NO_NODE &&
+	    (used == s->nr_edges || s->edges[used].to != insn->addr + insn->len))
+		return;
+	enter(s, lbr_search__reach_of(s, lbr_query__visible(s->query, callee)),
+	      (struct lbr_waiter){ .frame = frame, .idx = idx, .used = used, .to = to });
+}
+
+static void guess_calls(struct lbr_search *s, u32 id)
+{
+	const struct lbr_node at = s->nodes.at[id];
+	const struct lbr_frame frame = s->frames.at[at.frame];
+	struct lbr_waiter waiter = { .frame = at.frame, .used = at.used, .to = id };
+	const struct lbr_reach *tried[MAX_GUESSES];
+	int nr_tried = 0;
+
+	if (frame.level == LBR_NO_GUESSES || frame.level == LBR_SILENT ||
+	    (at.used > frame.used && frame.level != LBR_MANY_GUESSES) || !may_guess(s, waiter))
+		return;
+	for (u32 i = at.used;
+	     i < s->nr_edges && nr_tried < MAX_GUESSES && lbr_search__spend(s, LBR_NODE_WORK);
+	     i++) {
+		struct lbr_func *func = lbr_text__owner(s->query->text, s->edges[i].from);
+		struct lbr_cfg *cfg = lbr_query__visible(s->query, func);
+		struct lbr_reach *callee = lbr_search__reach_of(s, cfg);
+		int seen = 0, budget;
+
+		while (seen < nr_tried && tried[seen] != callee)
+			seen++;
+		if (!callee || seen < nr_tried)
+			continue;
+		/* What is older than a branch of the traced function or a caller ran before. */
+		if (lbr_query__is_caller(s->query, func) ||
+		    (!s->callers && lbr_func__has(func, s->query->snap->target->addr)))
+			break;
+		tried[nr_tried++] = callee;
+		budget = budget_below(s, &frame, callee, at.used, false);
+		if (may_leave_edge(s, callee, budget, waiter))
+			wait_on(s, lbr_search__frame(s, callee, at.used, LBR_PLAIN, budget),
+				waiter);
+	}
+}
+
+static u32 find_caller_frame(struct lbr_search *s, int level, u32 used)
+{
+	return lbr_search__frame(s, lbr_search__reach_of(s, s->callers[level].cfg), used, level,
+				 LBR_MAX_BUDGET);
+}
+
+/* Where the run of instructions begins that has no call, and no way in but from the top. */
+static u32 top_of_run(const struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+
+	while (insn->follows && insn->first_jumper == LBR_NO_INSN && !insn[-1].warns &&
+	       (insn[-1].flow == LBR_FLOW_NEXT ||
+		(insn[-1].flow == LBR_FLOW_JCC && !cfg->has_table)))
+		insn--;
+	return insn - cfg->insns;
+}
+
+/* The handler of a WARN() fills an LBR with its own branches, so no path there goes past one. */
+static bool may_fall_through(const struct lbr_search *s, const struct lbr_insn *insn)
+{
+	if (!insn->follows)
+		return false;
+	return !insn[-1].warns || !lbr_engine__can_be_overwritten(s->query->engine);
+}
+
+/* Find everything that can have run just before a node. */
+static void step_back(struct lbr_search *s, u32 id)
+{
+	const struct lbr_node at = s->nodes.at[id];
+	const struct lbr_cfg *cfg = s->frames.at[at.frame].cfg;
+	struct lbr_link link = { .sub = LBR_NO_NODE, .to = id };
+	struct lbr_link straight = { .sub = LBR_NO_NODE, .to = id, .straight = true };
+	int level = s->frames.at[at.frame].level;
+	const struct lbr_insn *insn;
+
+	if (lbr_search__ran_out(s, &at) || (cfg && at.idx == cfg->nr))
+		return;
+	if (!cfg) {
+		guess_calls(s, id);
+		return;
+	}
+	insn = &cfg->insns[at.idx];
+	if (!at.idx && level >= 0 && level + 1 < s->nr_callers)
+		wait_on(s, find_caller_frame(s, level + 1, at.used),
+			(struct lbr_waiter){
+				.frame = at.frame, .idx = cfg->nr, .used = at.used, .to = id,
+			});
+	if (insn->follows && insn[-1].flow == LBR_FLOW_CALL)
+		step_over(s, at.frame, at.idx - 1, at.used, at.cost, id);
+	else if (may_fall_through(s, insn))
+		lbr_search__reach(s, at.frame, top_of_run(cfg, at.idx - 1), at.used, at.cost,
+				  straight);
+	for (u32 i = insn->first_jumper; i != LBR_NO_INSN && lbr_search__spend(s, 1);
+	     i = cfg->insns[i].next_jumper)
+		take(s, at.frame, i, at.used, at.cost, link);
+	if (!cfg->has_table || !lbr_cfg__starts_block(cfg, at.idx) ||
+	    !lbr_search__spend(s, cfg->nr))
+		return;
+	for (u32 i = 0; i < cfg->nr; i++) {
+		if (cfg->insns[i].flow == LBR_FLOW_TABLE)
+			take(s, at.frame, i, at.used, at.cost, link);
+	}
+}
+
+/* Every way in which a frame can end. */
+static void seed(struct lbr_search *s, u32 id)
+{
+	const struct lbr_frame frame = s->frames.at[id];
+	const struct lbr_caller *caller = frame.level < 0 ? NULL : &s->callers[frame.level];
+	struct lbr_link end = { .sub = LBR_NO_NODE, .to = LBR_NO_NODE };
+
+	if (!frame.cfg) {
+		lbr_search__reach(s, id, 0, frame.used, 0, end);
+		return;
+	}
+	if (!lbr_search__spend(s, frame.cfg->nr / 4))
+		return;
+	if (caller && caller->call != LBR_NO_INSN) {
+		take(s, id, caller->call, frame.used, 0, end);
+		return;
+	}
+	for (u32 i = 0; i < frame.cfg->nr_exits && !s->err; i++) {
+		u32 idx = frame.cfg->exits[i];
+		const struct lbr_insn *insn = &frame.cfg->insns[idx];
+		bool is_tail = insn->flow == LBR_FLOW_TAIL;
+
+		if (!frame.budget && !frame.reach->reachable[idx])
+			continue;
+		if (!caller && is_tail)
+			step_over(s, id, idx, frame.used, 0, LBR_NO_NODE);
+		else if (!caller || (is_tail && insn->target == caller->callee))
+			take(s, id, idx, frame.used, 0, end);
+	}
+}
+
+/* A node is visited again whenever a cheaper way to it has been found. */
+static void visit(struct lbr_search *s, u32 id)
+{
+	struct lbr_node *node = &s->nodes.at[id];
+	u32 waiter = node->is_start ? s->frames.at[node->frame].first_waiter : LBR_NO_NODE;
+
+	node->queued = false;
+	for (; !s->err && waiter != LBR_NO_NODE; waiter = s->waiters.at[waiter].next)
+		resume(s, s->waiters.at[waiter], id);
+	step_back(s, id);
+	s->nodes.at[id].visited = true;
+}
+
+static int run(struct lbr_search *s)
+{
+	size_t visited = 0;
+
+	while (!s->err && (s->nr_seeded < s->frames.nr || visited < s->queue.nr)) {
+		if (s->nr_seeded < s->frames.nr)
+			seed(s, s->nr_seeded++);
+		else
+			visit(s, s->queue.at[visited++]);
+	}
+	s->queue.nr = 0;
+	return s->err;
+}
+
+/* The first frame then holds the result. @whole says that the sequence begins before the call. */
+int lbr_search__from_return(struct lbr_search *s, struct lbr_cfg *cfg, bool whole)
+{
+	lbr_search__frame(s, lbr_search__reach_of(s, cfg), 0, LBR_PLAIN,
+			  whole || !s->open ? 0 : LBR_MAX_BUDGET);
+	return run(s);
+}
+
+/* Likewise, from the call that the first of @callers made, and on through the others. */
+int lbr_search__from_call(struct lbr_search *s, const struct lbr_caller *callers, int nr)
+{
+	s->callers = callers;
+	s->nr_callers = nr;
+	find_caller_frame(s, 0, 0);
+	return run(s);
+}
+
+/*
+ * Let guesses begin at one more edge, the nearest to where the search is stuck,
+ * and go on. -ENOENT if they already may everywhere.
+ */
+int lbr_search__guess_more(struct lbr_search *s)
+{
+	u32 used = min(s->most_used + 1, s->nr_edges);
+
+	while (used && test_bit(used - 1, s->guess_at))
+		used--;
+	if (!used || s->guessing != LBR_GUESS_ON_DEMAND)
+		return -ENOENT;
+	__set_bit(--used, s->guess_at);
+	s->reopening = true;
+	for (size_t i = 0; lbr_search__spend(s, 1) && i < s->put_off.nr; i++) {
+		struct lbr_waiter call = s->put_off.at[i];
+
+		if (call.used == used && s->frames.at[call.frame].cfg)
+			step_over(s, call.frame, call.idx, used, 0, call.to);
+		else if (call.used == used)
+			guess_calls(s, call.to);
+	}
+	s->reopening = false;
+	return run(s);
+}

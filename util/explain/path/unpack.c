@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turns the graph that a search has left into paths, by a depth-first walk from one of
+ * its starts. A fork is a node with several links. The walk is repeated for each
+ * combination of the forks' links, and each gives a path.
+ */
+#include <errno.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/code/patterns.h"
+#include "unpack.h"
+
+/* Past any of these, the search is run again with less of the record. Each path takes a replay. */
+#define MAX_PATHS	24
+#define MAX_TRIES	256
+#define MAX_STEPS	20000
+/* What must have come before the record is followed only this far. A gap stands for the rest. */
+#define MAX_OLDER	256
+
+/* A node with several links, and the one that this walk takes. */
+struct fork {
+	u32 link;
+};
+
+struct walk {
+	struct lbr_search *s;
+	enum lbr_cut cut;
+	struct lbr_path path;
+	LBR_ARRAY(struct fork) forks;
+	size_t next_fork;
+	int nesting;
+	bool guessed;
+};
+
+static struct lbr_step *add_step(struct walk *w, struct lbr_cfg *cfg, u32 idx, int depth)
+{
+	struct lbr_step *step = w->path.steps.nr < MAX_STEPS ?
+		lbr_array__add(&w->path.steps) : NULL;
+	const struct lbr_insn *insn = &cfg->insns[idx];
+
+	if (!step)
+		return NULL;
+	*step = (struct lbr_step){
+		.cfg = cfg, .idx = idx, .branch = -1, .depth = depth, .guessed = w->guessed,
+	};
+	if (insn->flow == LBR_FLOW_CALL || insn->flow == LBR_FLOW_TAIL) {
+		step->callee = lbr_sequence__target(w->s->seq, insn);
+		step->opaque = !insn->hook;
+	}
+	w->guessed = false;
+	return step;
+}
+
+/* The one instruction that can precede @idx, or LBR_NO_INSN. */
+static u32 sole_predecessor(const struct lbr_cfg *cfg, u32 idx, enum lbr_cut cut)
+{
+	if (!idx || (cfg->has_table && lbr_cfg__starts_block(cfg, idx)))
+		return LBR_NO_INSN;
+	/* A fixup lands on a label without any jump, and may come back by another. */
+	if ((cut == LBR_CUT_BAD_ADDRESS || cut == LBR_CUT_FAULT) &&
+	    cfg->insns[idx].first_jumper != LBR_NO_INSN)
+		return LBR_NO_INSN;
+	return lbr_cfg__sole_predecessor(cfg, idx);
+}
+
+/* Where the record runs out, add what must have come before. Tell whether a gap remains. */
+static int add_older(struct walk *w, struct lbr_cfg *cfg, u32 idx, int depth, bool *gap)
+{
+	u32 older[MAX_OLDER + 1] = { idx };
+	int nr = 0;
+
+	while (nr < MAX_OLDER) {
+		u32 before = sole_predecessor(cfg, older[nr], w->cut);
+
+		if (before == LBR_NO_INSN)
+			break;
+		older[++nr] = before;
+	}
+	*gap = older[nr] || cfg->insns[0].first_jumper != LBR_NO_INSN;
+	for (; nr; nr--) {
+		struct lbr_step *step = add_step(w, cfg, older[nr], depth);
+
+		if (!step)
+			return -E2BIG;
+		step->older = true;
+		step->gap = *gap;
+		step->taken = cfg->insns[older[nr]].flow == LBR_FLOW_JCC &&
+			      cfg->insns[older[nr]].jump == older[nr - 1];
+		*gap = false;
+	}
+	return 0;
+}
+
+static const struct lbr_link *pick_link(struct walk *w, const struct lbr_node *node)
+{
+	const struct lbr_link *links = w->s->links.at;
+
+	if (links[node->links].next == LBR_NO_NODE)
+		return &links[node->links];
+	if (w->next_fork == w->forks.nr && lbr_array__push(&w->forks, (struct fork){ node->links }))
+		return NULL;
+	return &links[w->forks.at[w->next_fork++].link];
+}
+
+static void describe(const struct lbr_search *s, const struct lbr_node *node,
+		     const struct lbr_link *link, struct lbr_step *step)
+{
+	const struct lbr_insn *insn = lbr_step__insn(step);
+
+	if (link->recorded)
+		step->branch = s->edges[node->used - 1].branch;
+	if (insn->flow == LBR_FLOW_JCC)
+		step->taken = link->recorded || (!link->straight && insn->jump != node->idx + 1);
+	if (link->sub != LBR_NO_NODE && s->frames.at[s->nodes.at[link->sub].frame].cfg)
+		step->opaque = false;
+	else if (link->to == LBR_NO_NODE && s->frames.at[node->frame].level >= 0)
+		step->opaque = false;
+}
+
+/* The instructions between a node and the next have no nodes of their own. */
+static int add_run(struct walk *w, struct lbr_cfg *cfg, u32 first, u32 end, int depth)
+{
+	for (u32 idx = first; idx < end; idx++) {
+		if (!add_step(w, cfg, idx, depth))
+			return -E2BIG;
+	}
+	return 0;
+}
+
+/* Add the steps of one frame. -ELOOP if this choice of links goes round in a circle. */
+static int walk_frame(struct walk *w, u32 id, int depth)
+{
+	struct lbr_search *s = w->s;
+	const struct lbr_frame *frame = &s->frames.at[s->nodes.at[id].frame];
+	struct lbr_cfg *cfg = frame->cfg;
+	u32 mark = ++s->marks;
+	bool gap = false;
+	int err = 0;
+
+	/* That deep, it can only be recursion that takes no branch. */
+	if (abs(depth) >= LBR_MAX_PATH_DEPTH / 2 || w->nesting >= LBR_MAX_PATH_DEPTH)
+		return -ELOOP;
+	if (cfg && lbr_search__ran_out(s, &s->nodes.at[id]) && s->nodes.at[id].idx < cfg->nr)
+		err = add_older(w, cfg, s->nodes.at[id].idx, depth, &gap);
+
+	while (!err && id != LBR_NO_NODE) {
+		struct lbr_node *node = &s->nodes.at[id];
+		const struct lbr_link *link;
+		int sub_depth = depth;
+
+		if (node->mark == mark)
+			return -ELOOP;
+		node->mark = mark;
+		link = pick_link(w, node);
+		if (!link)
+			return -ENOMEM;
+
+		if (!cfg) {
+			w->guessed = link->sub != LBR_NO_NODE;
+		} else if (node->idx == cfg->nr) {
+			sub_depth -= s->callers[frame->level + 1].call != LBR_NO_INSN;
+		} else {
+			struct lbr_step *step = add_step(w, cfg, node->idx, depth);
+
+			if (!step)
+				return -E2BIG;
+			describe(s, node, link, step);
+			step->gap = gap;
+			step->older = !s->nr_edges && s->open;
+			gap = false;
+			sub_depth += step->opaque || lbr_step__insn(step)->flow == LBR_FLOW_CALL;
+		}
+		if (link->straight)
+			err = add_run(w, cfg, node->idx + 1, s->nodes.at[link->to].idx, depth);
+		if (link->sub != LBR_NO_NODE) {
+			w->nesting++;
+			err = walk_frame(w, link->sub, sub_depth);
+			w->nesting--;
+		}
+		id = link->to;
+	}
+	return err;
+}
+
+/* Move on to the next combination of links, as an odometer does. */
+static bool next_choice(struct walk *w)
+{
+	for (; w->forks.nr; w->forks.nr--) {
+		struct fork *last = &w->forks.at[w->forks.nr - 1];
+
+		last->link = w->s->links.at[last->link].next;
+		if (last->link != LBR_NO_NODE)
+			return true;
+	}
+	return false;
+}
+
+static void start_depth_at_zero(struct lbr_path *path)
+{
+	s8 least = 0;
+
+	lbr_array__for_each(&path->steps, step)
+		least = min(least, step->depth);
+	lbr_array__for_each(&path->steps, step)
+		step->depth -= least;
+}
+
+/* Add every path from the node @start to @paths. -E2BIG if they are too many or too long. */
+int lbr_search__unpack(struct lbr_search *search, u32 start, struct lbr_paths *paths)
+{
+	struct walk w = { .s = search, .cut = paths->cut };
+	int err, tries = 0;
+
+	do {
+		w.next_fork = 0;
+		w.path.steps.nr = 0;
+		w.guessed = false;
+		err = ++tries > MAX_TRIES ? -E2BIG : walk_frame(&w, start, 0);
+		if (!err) {
+			start_depth_at_zero(&w.path);
+			err = paths->all.nr < MAX_PATHS ?
+				lbr_array__push(&paths->all, w.path) : -E2BIG;
+		}
+		if (!err)
+			w.path = (struct lbr_path){};
+		if (err == -ELOOP)
+			err = 0;
+	} while (!err && next_choice(&w));
+
+	lbr_array__free(&w.path.steps);
+	lbr_array__free(&w.forks);
+	return err;
+}
+
+/* If a path from @start begins in unseen code, the edges that are newer than its call; else all. */
+u32 lbr_search__before_guess(const struct lbr_search *search, u32 start)
+{
+	for (int depth = 0; start != LBR_NO_NODE && depth < LBR_MAX_PATH_DEPTH; depth++) {
+		const struct lbr_node *node = &search->nodes.at[start];
+
+		if (!lbr_search__ran_out(search, node))
+			break;
+		if (!search->frames.at[node->frame].cfg)
+			return search->frames.at[node->frame].used;
+		start = search->links.at[node->links].sub;
+	}
+	return search->nr_edges;
+}

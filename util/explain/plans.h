@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a live report wants probed: in another run of the command, or as a failure recurs. */
+#ifndef __LBRSNAP_PLANS_H
+#define __LBRSNAP_PLANS_H
+
+#include "causes.h"
+#include "util/mutex.h"
+
+/* The report's thread adds to these queues, and the recorder's takes from them. */
+struct lbr_plans {
+	struct mutex		lock;
+	LBR_ARRAY(struct lbr_watch) watches;
+	LBR_ARRAY(struct lbr_plan) drops;
+	size_t			nr_watches_taken, nr_drops_taken;
+};
+
+void lbr_plans__init(struct lbr_plans *plans);
+void lbr_plans__exit(struct lbr_plans *plans);
+int lbr_plans__note(struct lbr_plans *plans, struct lbr_cause *cause, struct lbr_path_count *path,
+		    const struct lbr_snapshot *snap);
+bool lbr_plans__take_watch(struct lbr_plans *plans, struct lbr_watch *watch);
+bool lbr_plans__take_drop(struct lbr_plans *plans, struct lbr_plan *plan);
+
+bool lbr_report__plan_rerun(const struct lbr_report *report, struct lbr_plan *plan);
+bool lbr_report__plan_watch(const struct lbr_report *report, struct lbr_watch *watch);
+
+#endif /* __LBRSNAP_PLANS_H */

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The check that a verdict names, and those within the helpers that it asks. */
+#ifndef __LBRSNAP_CHECK_H
+#define __LBRSNAP_CHECK_H
+
+#include "lbrsnap/util/explain/verdict/place.h"
+
+/* The verdict's own, and three helpers deep. */
+#define LBR_MAX_CHECKS	4
+#define LBR_MAX_TEXT	512
+
+/* The BTF of one kernel at a time, loaded when first asked for. */
+struct lbr_types {
+	struct btf	*btf;
+	char		build_id[LBR_META_LEN];
+};
+
+/* One explained failure, as this folder sees it. */
+struct lbr_case {
+	struct lbr_lines		*lines;
+	struct lbr_types		*types;
+	const struct lbr_verdict	*verdict;
+	const struct lbr_placed		*placed;
+	/* The snapshot that was delivered, and the one below it that the path is of. */
+	const struct lbr_snapshot	*delivery, *evidence;
+	/* Deep tracing saw a call fail, whose result the headline tests. */
+	bool				tested_a_failure;
+};
+
+struct lbr_check {
+	struct lbr_place	place;
+	s32			step;		/* in the verdict's path, or -1 */
+};
+
+struct lbr_checks {
+	struct lbr_check	at[LBR_MAX_CHECKS];	/* outermost first */
+	int			nr;			/* 0 unless one instruction decided */
+	/* The helper that the last one asks, if probes would show what decided in it; or NULL. */
+	const struct lbr_func	*unseen;
+};
+
+/* The user namespace in which a capability is asked for. */
+enum lbr_userns {
+	LBR_USERNS_INITIAL,
+	LBR_USERNS_PASSED,	/* as the argument before the capability */
+	LBR_USERNS_OF_SOCKET,	/* the owner of its network namespace */
+	LBR_USERNS_OF_TOKEN,	/* a BPF token's, or with none the initial one */
+	LBR_USERNS_OF_FILE,	/* the task's own, if the file's owner is mapped there */
+};
+
+struct lbr_capability_test {
+	const char	*name;
+	int		argument;	/* which one is the capability */
+	enum lbr_userns	userns;
+};
+
+void lbr_checks__find(struct lbr_checks *checks, const struct lbr_case *c);
+const struct lbr_func *lbr_case__callee(const struct lbr_case *c, const struct lbr_cfg *cfg,
+					u32 idx);
+const struct lbr_capability_test *lbr_capability_test__of(const struct lbr_func *func);
+
+/* In source.c */
+const struct lbr_source_file *lbr_place__source(const struct lbr_place *place,
+						struct lbr_lines *lines);
+bool lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,
+			 char text[LBR_MAX_TEXT]);
+bool lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
+			char text[LBR_MAX_TEXT]);
+bool lbr_inline__statement(const struct lbr_inline *at, struct lbr_lines *lines,
+			   char text[LBR_MAX_TEXT]);
+bool lbr_text__has_member(const char *text, const char *member);
+const char *lbr_text__argument(const char *text, const char *function, int index, size_t *len);
+const char *lbr_text__next_variable(const char *text, const char *from, size_t *len);
+bool lbr_text__is_masked(const char *text, const char *name);
+
+#endif /* __LBRSNAP_CHECK_H */

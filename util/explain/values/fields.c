@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * BTF has no locals and no locations, but it has each function's parameters. So an
+ * operand can be named if it is a copy of a parameter, or of what one points to.
+ */
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/compat.h"
+#include "lbrsnap/util/code/patterns.h"
+#include "fields.h"
+#include "util/build-id.h"
+
+#define WORD		sizeof(u64)
+/* Only damaged BTF nests structs this deep. */
+#define MAX_DEPTH	16
+/* A constant below this reads better in decimal. */
+#define SMALL		0x10000
+
+void lbr_types__exit(struct lbr_types *types)
+{
+	btf__free(types->btf);
+	*types = (struct lbr_types){};
+}
+
+/* A debug file need not have BTF, and libbpf would warn of that. */
+static struct btf *parse_quietly(const char *path)
+{
+	libbpf_print_fn_t print = libbpf_set_print(NULL);
+	struct btf *btf = btf__parse_elf(path, NULL);
+
+	libbpf_set_print(print);
+	return btf;
+}
+
+/* That of the debug file, or of the running kernel if the recording is of that. Or NULL. */
+static const struct btf *btf_of(const struct lbr_case *c)
+{
+	const struct lbr_debuginfo *di = c->lines->kernel->debuginfo;
+	const char *build_id = c->lines->recording->meta.build_id;
+	char running[SBUILD_ID_SIZE] = "";
+	struct lbr_types *types = c->types;
+
+	if (!strcmp(types->build_id, build_id))
+		return types->btf;
+	lbr_types__exit(types);
+	scnprintf(types->build_id, sizeof(types->build_id), "%s", build_id);
+	sysfs__sprintf_build_id(NULL, running);
+	if (*build_id && !strcmp(running, build_id))
+		types->btf = btf__parse_raw("/sys/kernel/btf/vmlinux");
+	else if (di)
+		types->btf = parse_quietly(di->path);
+	return types->btf;
+}
+
+static const struct btf_type *resolve(const struct btf *btf, u32 id)
+{
+	int resolved = id ? btf__resolve_type(btf, id) : 0;
+
+	return btf__type_by_id(btf, max(resolved, 0));
+}
+
+static bool set_type(struct lbr_field *field, const struct btf *btf, u32 id)
+{
+	const struct btf_type *type = resolve(btf, id);
+
+	field->type = id;
+	field->is_pointer = btf_is_ptr(type);
+	field->size = field->is_pointer ? WORD : type->size;
+	field->is_signed = btf_is_int(type) && (btf_int_encoding(type) & BTF_INT_SIGNED);
+	return field->is_pointer ||
+	       ((btf_is_int(type) || btf_is_any_enum(type)) && type->size <= WORD);
+}
+
+/* A struct that is passed by value may take two registers, or none, so the count stops at one. */
+static bool name_parameter(struct lbr_field *field, const struct btf *btf, const char *function,
+			   enum lbr_reg reg)
+{
+	int id = btf__find_by_name_kind(btf, function, BTF_KIND_FUNC);
+	const struct btf_type *proto =
+		id > 0 ? btf__type_by_id(btf, btf__type_by_id(btf, id)->type) : NULL;
+
+	for (int i = 0;
+	     proto && btf_is_func_proto(proto) && i < min_t(int, btf_vlen(proto), LBR_NR_ARG_REGS);
+	     i++) {
+		const struct btf_param *param = &btf_params(proto)[i];
+
+		if (!set_type(field, btf, param->type))
+			return false;
+		if (lbr_x86__arg_reg(i) == reg)
+			return scnprintf(field->name, sizeof(field->name), "%s",
+					 btf__name_by_offset(btf, param->name_off));
+	}
+	return false;
+}
+
+struct search {
+	const struct btf	*btf;
+	const char		*hint;
+	u8			size;
+	struct lbr_field	found;
+	int			nr_found;
+	bool			is_hinted;
+};
+
+static void consider(struct search *s, const char *name, u32 type, u64 skipped)
+{
+	struct lbr_field field = { .skipped = skipped };
+	const char *hinted = strstr(s->hint, name);
+
+	if (!set_type(&field, s->btf, type) || skipped + s->size > field.size || s->is_hinted)
+		return;
+	s->is_hinted =
+		hinted && !strchr("_abcdefghijklmnopqrstuvwxyz", hinted[strlen(name)] ?: ' ');
+	if (s->nr_found++ && !s->is_hinted)
+		return;
+	scnprintf(field.name, sizeof(field.name), "%s", name);
+	s->found = field;
+}
+
+/* @prefix ends in "->" or ".". */
+static void search_members(struct search *s, const struct btf_type *type, u64 offset,
+			   const char *prefix, int depth)
+{
+	for (int i = 0; btf_is_composite(type) && depth < MAX_DEPTH && i < btf_vlen(type); i++) {
+		const struct btf_member *member = &btf_members(type)[i];
+		const char *own = btf__name_by_offset(s->btf, member->name_off) ?: "";
+		const struct btf_type *inner = resolve(s->btf, member->type);
+		u64 within = offset - btf_member_bit_offset(type, i) / 8;
+		char name[LBR_MAX_NAME];
+
+		if (btf_member_bitfield_size(type, i) ||
+		    (s64)within < 0 || (s64)within >= btf__resolve_size(s->btf, member->type))
+			continue;
+		scnprintf(name, sizeof(name), "%s%s%s", prefix, own,
+			  *own && btf_is_composite(inner) ? "." : "");
+		if (btf_is_composite(inner))
+			search_members(s, inner, within, name, depth + 1);
+		else
+			consider(s, name, member->type, within);
+	}
+}
+
+static bool name_field(struct lbr_field *field, const struct lbr_comparison *comparison,
+		       const struct btf *btf, u8 number)
+{
+	const struct lbr_name *name = &comparison->world->names[number];
+	struct search s = { .btf = btf, .hint = comparison->hint, .size = name->size };
+	char prefix[LBR_MAX_NAME];
+
+	if (name->reg != LBR_NO_REG)
+		return name_parameter(field, btf, comparison->site->cfg->func->name, name->reg);
+	if (!name->base || !name_field(field, comparison, btf, name->base) || !field->is_pointer ||
+	    field->has_rivals || comparison->world->names[name->base].size % WORD)
+		return false;
+	scnprintf(prefix, sizeof(prefix), "%s->", field->name);
+	search_members(&s, resolve(btf, resolve(btf, field->type)->type), name->offset, prefix, 0);
+	*field = s.found;
+	field->has_rivals = s.nr_found > 1 && !s.is_hinted;
+	return s.nr_found;
+}
+
+/* @size is that of the comparison. False if the operand is neither a field nor a constant. */
+static bool describe_operand(struct lbr_comparison *comparison, int which, u8 size)
+{
+	struct lbr_field *field = &comparison->fields[which];
+	struct lbr_word word = comparison->words[which];
+	const struct lbr_name *name = &comparison->world->names[word.name];
+	const struct btf *btf;
+
+	if (lbr_word__has(word, size) && !(word.marks & LBR_MARK_STACK))
+		return true;
+	if (!word.name || comparison->site->cfg->func->module)
+		return false;
+	btf = btf_of(comparison->c);
+	if (!btf || !name_field(field, comparison, btf, word.name)) {
+		*field = (struct lbr_field){};
+		return false;
+	}
+	field->is_whole = name->size ? name->size == field->size : size >= field->size;
+	field->is_whole &= size >= field->size || comparison->masking;
+	return true;
+}
+
+/* In the type that printf() takes. */
+static unsigned long long low_bytes(u64 num, u8 size)
+{
+	return lbr_low_bytes(num, size);
+}
+
+static void spell(const struct lbr_comparison *comparison, int which, u8 size, bool is_signed,
+		  char text[LBR_MAX_NAME])
+{
+	u64 num = lbr_low_bytes(comparison->words[which].num, size);
+	s64 extended = lbr_sign_extend(num, size);
+
+	if (comparison->fields[which].name[0])
+		scnprintf(text, LBR_MAX_NAME, "%s", comparison->fields[which].name);
+	else if (is_signed && extended > -SMALL && extended < SMALL)
+		scnprintf(text, LBR_MAX_NAME, "%lld", (long long)extended);
+	else
+		scnprintf(text, LBR_MAX_NAME, num < SMALL ? "%llu" : "%#llx",
+			  (unsigned long long)num);
+}
+
+static bool describe_call(const struct lbr_comparison *comparison, const char *relation,
+			  char text[LBR_MAX_TEXT])
+{
+	const struct lbr_site *site = comparison->site;
+	const struct lbr_func *callee = lbr_case__callee(
+		comparison->c, site->cfg, lbr_cfg__tested_call(site->cfg, site->idx));
+
+	/* With the source on the screen, this would only repeat it. */
+	return callee && !*comparison->hint &&
+	       scnprintf(text, LBR_MAX_TEXT, "%s() %s 0", callee->name, relation);
+}
+
+static bool describe(struct lbr_comparison *comparison, u8 cc, char text[LBR_MAX_TEXT])
+{
+	const struct lbr_op *op = lbr_cfg__op(comparison->site->cfg, comparison->compare);
+	const struct lbr_field *left = &comparison->fields[0], *right = &comparison->fields[1];
+	bool is_alone = op->code == LBR_OP_TEST && op->src.kind == LBR_OPERAND_REG &&
+			op->dst.kind == LBR_OPERAND_REG && op->src.reg == op->dst.reg;
+	bool is_signed, is_equality = (cc & ~1) == LBR_CC_EQUAL;
+	const char *relation = lbr_x86__relation(cc, is_alone, &is_signed);
+	char words[2][LBR_MAX_NAME];
+	u8 size = op->dst.size;
+
+	if (!relation)
+		return false;
+	if (describe_call(comparison, relation, text))
+		return true;
+	if (is_alone)
+		comparison->words[1] = lbr_word__of(0, 0);
+	if (!describe_operand(comparison, 0, size) || !describe_operand(comparison, 1, size) ||
+	    (!left->name[0] && !right->name[0]))
+		return false;
+	if (!is_alone && (op->code == LBR_OP_TEST || op->code == LBR_OP_AND))
+		return is_equality && !right->name[0] &&
+		       scnprintf(text, LBR_MAX_TEXT, "(%s & %#llx) %s 0", left->name,
+				 low_bytes(comparison->words[1].num, size) << 8 * left->skipped,
+				 relation);
+	if (comparison->masking)
+		return is_equality && !right->name[0] && !left->skipped &&
+		       scnprintf(text, LBR_MAX_TEXT, "(%s & %#llx) %s %#llx", left->name,
+				 low_bytes(comparison->masking->src.num,
+					   comparison->masking->dst.size),
+				 relation, low_bytes(comparison->words[1].num, size));
+	if ((!is_alone && op->code != LBR_OP_CMP) || (left->name[0] && !left->is_whole) ||
+	    (right->name[0] && !right->is_whole))
+		return false;
+	/* The address of a kernel object tells the user nothing. */
+	if (left->is_pointer && !right->name[0] && (s64)comparison->words[1].num < 0)
+		return false;
+	/* The order of an unsigned comparison is not that of a signed field's values. */
+	if (!is_equality && !is_signed && (left->is_signed || right->is_signed))
+		return false;
+	for (int i = 0; i < 2; i++)
+		spell(comparison, i, size, is_signed || left->is_signed, words[i]);
+	return scnprintf(text, LBR_MAX_TEXT, "%s %s %s", words[0], relation, words[1]);
+}
+
+/* As an expression of C that was true. False, with @text empty, if it cannot be put so. */
+bool lbr_comparison__describe(struct lbr_comparison *comparison, char text[LBR_MAX_TEXT])
+{
+	const struct lbr_site *site = comparison->site;
+	u8 cc = lbr_cfg__condition(site->cfg, site->idx);
+	bool has_rivals = false;
+	size_t len;
+
+	text[0] = '\0';
+	if (site->taken < 0 || cc == LBR_NO_CC || !describe(comparison, cc ^ !site->taken, text))
+		return false;
+	for (int i = 0; i < 2; i++) {
+		has_rivals |= comparison->fields[i].has_rivals;
+		comparison->fields[i].is_whole &= !comparison->fields[i].has_rivals;
+	}
+	len = strlen(text);
+	if (has_rivals)
+		scnprintf(text + len, LBR_MAX_TEXT - len, " (or another member of that union)");
+	return true;
+}

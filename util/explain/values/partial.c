@@ -1,0 +1,401 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * util/code's emulator follows where an error code came from, and keeps a few
+ * stack slots for that. This one follows numbers, through whole structs.
+ */
+#include <linux/kernel.h>
+#include "partial.h"
+
+#define WORD		sizeof(u64)
+#define ALL_FLAGS	(LBR_CF | LBR_ZF | LBR_SF | LBR_OF)
+
+/* One instruction, and all that running it needs. */
+struct step {
+	struct lbr_partial	*m;
+	struct lbr_world	*w;
+	struct lbr_cfg		*cfg;
+	u32			idx;
+	const struct lbr_op	*op;
+};
+
+void lbr_partial__init(struct lbr_partial *m)
+{
+	memset(m, 0, sizeof(*m));
+	m->regs[LBR_RSP] = lbr_word__of(LBR_STACK_END, LBR_MARK_STACK);
+}
+
+static struct lbr_word truncated(struct lbr_word word, u8 size)
+{
+	word.num = lbr_low_bytes(word.num, size);
+	word.known &= lbr_bytes(size);
+	word.is_exposed = false;
+	return word;
+}
+
+static struct lbr_word widened(struct lbr_word word, u8 size)
+{
+	word = truncated(word, size);
+	word.known |= ~lbr_bytes(size);
+	return word;
+}
+
+/* Without the displacement, so that it keeps its name. */
+static struct lbr_word base_of(const struct lbr_partial *m, const struct lbr_operand *operand)
+{
+	struct lbr_word base = lbr_word__of(0, 0), index;
+
+	if (operand->reg != LBR_NO_REG)
+		base = m->regs[operand->reg];
+	if (operand->index == LBR_NO_REG)
+		return base;
+	index = m->regs[operand->index];
+	if (!lbr_word__has(base, WORD) || !lbr_word__has(index, WORD))
+		return lbr_word__unknown(base.marks | index.marks);
+	return lbr_word__of(base.num + index.num * operand->scale, base.marks | index.marks);
+}
+
+/* What an operand of the instruction at @idx holds. The bytes above its size are not known. */
+struct lbr_word lbr_partial__operand(const struct lbr_partial *m, struct lbr_world *w,
+				     struct lbr_cfg *cfg, u32 idx,
+				     const struct lbr_operand *operand)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+	struct lbr_word word;
+	u64 global;
+
+	switch (operand->kind) {
+	case LBR_OPERAND_IMM:
+		return lbr_word__of(operand->num, 0);
+	case LBR_OPERAND_REG:
+		return truncated(m->regs[operand->reg], operand->size);
+	case LBR_OPERAND_HIGH_BYTE:
+		word = m->regs[operand->reg];
+		return truncated((struct lbr_word){
+			.num = word.num >> 8, .known = word.known >> 1, .marks = word.marks }, 1);
+	case LBR_OPERAND_MEM:
+		return lbr_partial__load(m, w, base_of(m, operand), operand->num, operand->size);
+	case LBR_OPERAND_OPAQUE:
+		global = lbr_x86__global(lbr_cfg__bytes(cfg, idx), insn->len, insn->addr);
+		if (global)
+			return lbr_partial__load(m, w, lbr_word__of(global, 0), 0, operand->size);
+		return lbr_word__unknown(0);
+	default:
+		return lbr_word__unknown(0);
+	}
+}
+
+static struct lbr_word get(const struct step *s, const struct lbr_operand *operand)
+{
+	return lbr_partial__operand(s->m, s->w, s->cfg, s->idx, operand);
+}
+
+static void set_part(struct lbr_word *reg, struct lbr_word value, u8 size, int first)
+{
+	value = truncated(value, size);
+	*reg = (struct lbr_word){
+		.num = (reg->num & ~(lbr_low_bytes(~0ULL, size) << 8 * first)) |
+		       value.num << 8 * first,
+		.known = (reg->known & ~(lbr_bytes(size) << first)) | value.known << first,
+		.marks = reg->marks | value.marks,
+	};
+}
+
+static void set(const struct step *s, const struct lbr_operand *operand, struct lbr_word value)
+{
+	struct lbr_partial *m = s->m;
+	struct lbr_word *reg;
+
+	if (operand->kind == LBR_OPERAND_MEM) {
+		lbr_partial__store(m, s->w, lbr_word__add(base_of(m, operand), operand->num), value,
+				   operand->size);
+	} else if (operand->kind == LBR_OPERAND_OPAQUE) {
+		lbr_partial__expose(m, s->w, value);
+	} else if (operand->kind == LBR_OPERAND_REG && operand->size >= 4) {
+		m->regs[operand->reg] = widened(value, operand->size);
+	} else if (operand->kind == LBR_OPERAND_REG || operand->kind == LBR_OPERAND_HIGH_BYTE) {
+		reg = &m->regs[operand->reg];
+		/* What is left of the stack's address must not pass for a number. */
+		if (reg->marks & LBR_MARK_STACK)
+			*reg = lbr_word__unknown(0);
+		set_part(reg, value, operand->size, operand->kind == LBR_OPERAND_HIGH_BYTE);
+	}
+}
+
+enum lbr_outcome lbr_partial__test(const struct lbr_partial *m, u8 cc)
+{
+	if (cc == LBR_NO_CC || (lbr_x86__flags_of(cc) & ~m->flags_known))
+		return LBR_UNKNOWN;
+	return lbr_flags__test(m->flags, cc) ? LBR_TRUE : LBR_FALSE;
+}
+
+static bool sign_of(u64 num, u8 size)
+{
+	return (s64)lbr_sign_extend(num, size) < 0;
+}
+
+/* @flags gets the carry and the overflow, and @known those of them that this sets plainly. */
+static u64 calculate(u8 code, u64 a, u64 b, u8 size, u16 *flags, u16 *known)
+{
+	int count = b & (size == WORD ? 63 : 31);
+	u64 result;
+
+	*flags = 0;
+	*known = ALL_FLAGS;
+	switch (code) {
+	case LBR_OP_ADD:
+	case LBR_OP_INC:
+		result = lbr_low_bytes(a + b, size);
+		*flags |= result < a ? LBR_CF : 0;
+		*flags |= sign_of(~(a ^ b) & (a ^ result), size) ? LBR_OF : 0;
+		*known &= code == LBR_OP_INC ? ~LBR_CF : ~0;
+		return result;
+	case LBR_OP_SUB:
+	case LBR_OP_CMP:
+	case LBR_OP_DEC:
+		*flags |= a < b ? LBR_CF : 0;
+		*flags |= sign_of((a ^ b) & (a ^ (a - b)), size) ? LBR_OF : 0;
+		*known &= code == LBR_OP_DEC ? ~LBR_CF : ~0;
+		return a - b;
+	case LBR_OP_NEG:
+		return calculate(LBR_OP_SUB, 0, a, size, flags, known);
+	case LBR_OP_AND:
+	case LBR_OP_TEST:
+		return a & b;
+	case LBR_OP_OR:
+		return a | b;
+	case LBR_OP_XOR:
+		return a ^ b;
+	default:
+		break;
+	}
+	*known = count && code != LBR_OP_MUL ? LBR_ZF | LBR_SF : 0;
+	if (code == LBR_OP_SHL)
+		return a << count;
+	if (code == LBR_OP_SHR)
+		return a >> count;
+	return code == LBR_OP_SAR ? (u64)((s64)lbr_sign_extend(a, size) >> count) : a * b;
+}
+
+static bool is_same_register(const struct lbr_op *op)
+{
+	return op->dst.kind == LBR_OPERAND_REG && op->src.kind == LBR_OPERAND_REG &&
+	       op->dst.reg == op->src.reg;
+}
+
+/* A byte that a mask clears is known, whatever it held. */
+static void apply_mask(struct lbr_word *word, struct lbr_word mask)
+{
+	for (size_t i = 0; i < WORD; i++) {
+		if ((mask.known >> i & 1) && !(mask.num >> i * 8 & 0xff))
+			word->known |= 1 << i;
+	}
+}
+
+static void run_arithmetic(const struct step *s)
+{
+	const struct lbr_op *op = s->op;
+	u8 size = op->dst.size, code = op->code;
+	struct lbr_word a = get(s, &op->dst), b = get(s, &op->src), result;
+	bool is_shift = code >= LBR_OP_SHL && code <= LBR_OP_SAR;
+	struct lbr_partial *m = s->m;
+
+	if ((code == LBR_OP_XOR || code == LBR_OP_SUB) && is_same_register(op))
+		a = b = lbr_word__of(0, 0);
+	if (code == LBR_OP_AND || code == LBR_OP_TEST)
+		apply_mask(&a, b);
+	result = lbr_word__unknown(a.marks | b.marks);
+	if (code == LBR_OP_NOT) {
+		set(s, &op->dst, lbr_word__has(a, size) ? lbr_word__of(~a.num, a.marks) : result);
+		return;
+	}
+
+	m->flags_known = 0;
+	m->flags_marks = a.marks | b.marks;
+	if (lbr_word__has(a, size) && lbr_word__has(b, is_shift ? 1 : size) && code != LBR_OP_ADC &&
+	    code != LBR_OP_SBB) {
+		result = lbr_word__of(calculate(code, lbr_low_bytes(a.num, size),
+						lbr_low_bytes(b.num, size), size, &m->flags,
+						&m->flags_known), m->flags_marks);
+		m->flags |= lbr_low_bytes(result.num, size) ? 0 : LBR_ZF;
+		m->flags |= sign_of(result.num, size) ? LBR_SF : 0;
+	}
+	if (code != LBR_OP_CMP && code != LBR_OP_TEST)
+		set(s, &op->dst, result);
+}
+
+/* "sbb %eax, %eax" turns the carry into a mask, as array_index_nospec() does. */
+static void run_borrow(const struct step *s)
+{
+	struct lbr_partial *m = s->m;
+	struct lbr_word mask = lbr_word__unknown(0);
+
+	if (m->flags_known & LBR_CF)
+		mask = lbr_word__of(m->flags & LBR_CF ? ~0ULL : 0,
+				    m->flags_marks & ~LBR_MARK_STACK);
+	set(s, &s->op->dst, mask);
+	m->flags_known = 0;
+}
+
+static void run_select(const struct step *s)
+{
+	enum lbr_outcome outcome = lbr_partial__test(s->m, s->op->cc);
+	struct lbr_word no = lbr_word__of(0, 0), yes = lbr_word__of(1, 0), value;
+
+	if (s->op->code == LBR_OP_CMOV) {
+		no = get(s, &s->op->dst);
+		yes = get(s, &s->op->src);
+	}
+	value = outcome == LBR_TRUE ? yes : no;
+	value.marks |= s->m->flags_marks & ~LBR_MARK_STACK;
+	if (outcome == LBR_UNKNOWN)
+		value = lbr_word__unknown(no.marks | yes.marks);
+	set(s, &s->op->dst, value);
+}
+
+static void run_extend(const struct step *s)
+{
+	struct lbr_word value = get(s, &s->op->src);
+	u8 size = s->op->src.size;
+
+	if (s->op->code == LBR_OP_MOV && s->op->src.kind != LBR_OPERAND_IMM) {
+		value = widened(value, size);
+	} else if (s->op->code == LBR_OP_MOVSX && lbr_word__has(value, size)) {
+		value.num = lbr_sign_extend(value.num, size);
+		value.known = LBR_ALL_BYTES;
+	}
+	set(s, &s->op->dst, value);
+}
+
+static void run_string(const struct step *s, struct lbr_effect effect)
+{
+	struct lbr_word *regs = s->m->regs, size = lbr_word__of(1, 0), byte = regs[LBR_RAX];
+
+	if (effect.repeats) {
+		size = regs[LBR_RCX];
+		regs[LBR_RCX] = lbr_word__of(0, 0);
+	}
+	size.num *= effect.size;
+	if (!lbr_word__has(size, WORD))
+		size = lbr_word__unknown(0);
+	if (effect.size > 1 && (byte.num || !lbr_word__has(byte, effect.size)))
+		byte = lbr_word__unknown(0);
+
+	if (effect.kind == LBR_EFFECT_FILL) {
+		lbr_partial__fill(s->m, s->w, regs[LBR_RDI], byte, size);
+	} else {
+		if (!lbr_partial__copy(s->m, s->w, regs[LBR_RDI], regs[LBR_RSI], size) &&
+		    effect.repeats && s->cfg->insns[s->idx].fixup != LBR_NO_INSN)
+			regs[LBR_RCX] = lbr_word__unknown(0);
+		regs[LBR_RSI] = size.known ? lbr_word__add(regs[LBR_RSI], size.num) :
+					     lbr_word__unknown(regs[LBR_RSI].marks);
+	}
+	regs[LBR_RDI] = size.known ? lbr_word__add(regs[LBR_RDI], size.num) :
+				     lbr_word__unknown(regs[LBR_RDI].marks);
+}
+
+/* In memory, a bit's number may reach past the operand, so only a register is tested. */
+static void run_bit_test(const struct step *s, const struct lbr_operand *number)
+{
+	struct lbr_word bits = get(s, &s->op->src), bit = get(s, number);
+	u8 size = s->op->src.size;
+
+	s->m->flags_known = 0;
+	if (s->op->src.kind != LBR_OPERAND_REG || !lbr_word__has(bits, size) ||
+	    !lbr_word__has(bit, 1))
+		return;
+	s->m->flags = bits.num >> bit.num % (8 * size) & 1 ? LBR_CF : 0;
+	s->m->flags_known = LBR_CF;
+	s->m->flags_marks = bits.marks | bit.marks;
+}
+
+static void run_other(const struct step *s)
+{
+	const struct lbr_op *op = s->op;
+	struct lbr_effect effect =
+		lbr_x86__effect(lbr_cfg__bytes(s->cfg, s->idx), s->cfg->insns[s->idx].len);
+	u8 marks = get(s, &op->src).marks | get(s, &op->dst).marks;
+
+	if (effect.kind == LBR_EFFECT_FILL || effect.kind == LBR_EFFECT_COPY) {
+		run_string(s, effect);
+		return;
+	}
+	if (effect.kind == LBR_EFFECT_BIT_TEST) {
+		run_bit_test(s, &effect.bit);
+		return;
+	}
+	s->m->flags_known = 0;
+	set(s, &op->dst, lbr_word__unknown(marks));
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if (op->clobbers & 1 << reg)
+			s->m->regs[reg] = lbr_word__unknown(marks | s->m->regs[reg].marks);
+	}
+}
+
+void lbr_partial__push(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word value)
+{
+	m->regs[LBR_RSP] = lbr_word__add(m->regs[LBR_RSP], -WORD);
+	lbr_partial__store(m, w, m->regs[LBR_RSP], value, WORD);
+}
+
+static struct lbr_word pop(const struct step *s)
+{
+	struct lbr_word *top = &s->m->regs[LBR_RSP];
+	struct lbr_word value = lbr_partial__load(s->m, s->w, *top, 0, WORD);
+
+	*top = lbr_word__add(*top, WORD);
+	return value;
+}
+
+/* Any instruction but a branch. */
+void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
+	const struct step s = { m, w, cfg, idx, op };
+	struct lbr_word value;
+
+	if (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == LBR_RSP && op->code != LBR_OP_PUSH)
+		m->nr_pushed = 0;
+	switch (op->code) {
+	case LBR_OP_NONE:
+		break;
+	case LBR_OP_MOV:
+	case LBR_OP_MOVSX:
+		run_extend(&s);
+		break;
+	case LBR_OP_LEA:
+		value = op->src.kind == LBR_OPERAND_MEM ? base_of(m, &op->src) :
+							  lbr_word__unknown(0);
+		/* A narrow result needs only as much of its base. */
+		if (op->src.kind == LBR_OPERAND_MEM && lbr_word__has(value, op->dst.size))
+			value.known = LBR_ALL_BYTES;
+		set(&s, &op->dst, lbr_word__add(value, op->src.num));
+		break;
+	case LBR_OP_XCHG:
+		value = get(&s, &op->dst);
+		set(&s, &op->dst, get(&s, &op->src));
+		set(&s, &op->src, value);
+		break;
+	case LBR_OP_PUSH:
+		lbr_partial__push(m, w, get(&s, &op->dst));
+		m->nr_pushed += m->nr_pushed < LBR_NR_REGS;
+		break;
+	case LBR_OP_LEAVE:
+		m->regs[LBR_RSP] = m->regs[LBR_RBP];
+		m->regs[LBR_RBP] = pop(&s);
+		break;
+	case LBR_OP_POP:
+		set(&s, &op->dst, pop(&s));
+		break;
+	case LBR_OP_CMOV:
+	case LBR_OP_SETCC:
+		run_select(&s);
+		break;
+	default:
+		if (op->code == LBR_OP_SBB && is_same_register(op))
+			run_borrow(&s);
+		else if (op->code >= LBR_OP_ADD)
+			run_arithmetic(&s);
+		else
+			run_other(&s);
+	}
+}

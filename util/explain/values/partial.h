@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Registers and a stack whose contents are partly known, and what an instruction does to them. */
+#ifndef __LBRSNAP_PARTIAL_H
+#define __LBRSNAP_PARTIAL_H
+
+#include "lbrsnap/util/arch/x86/effects.h"
+#include "lbrsnap/util/code/emulator.h"
+#include "lbrsnap/util/saved.h"
+
+/* No kernel maps anything here, so no real pointer equals one into this stack. */
+#define LBR_STACK_END		0xffffe90000004000ULL
+#define LBR_STACK_WORDS		512
+#define LBR_STACK_START		(LBR_STACK_END - LBR_STACK_WORDS * sizeof(u64))
+#define LBR_MAX_NAMES		255
+#define LBR_MAX_FRAMES		32
+#define LBR_ALL_BYTES		0xff
+
+/* What went into a value. */
+enum lbr_mark {
+	LBR_MARK_STACK	= 1 << 0,	/* the made-up address of the stack: never show it */
+	LBR_MARK_MEMORY	= 1 << 1,	/* memory that was read as the call returned */
+	LBR_MARK_STALE	= 1 << 2,	/* ... and that the call may well have changed */
+};
+
+struct lbr_word {
+	u64	num;		/* 0 in the bytes that are not known */
+	u8	known;		/* a bit for each byte */
+	u8	marks;
+	u8	name;		/* of what it is a copy of, or 0 */
+	bool	is_exposed;	/* in the stack: code that we do not follow has its address */
+};
+
+/* A register at some moment, or a load from what another name holds. */
+struct lbr_name {
+	u64	offset;
+	u8	reg;		/* or LBR_NO_REG for a load */
+	u8	base;		/* a name; or 0, and then @offset is an address */
+	u8	size;
+};
+
+struct lbr_partial {
+	struct lbr_word	regs[LBR_NR_REGS];
+	u16		flags, flags_known;
+	u8		flags_marks;
+	u8		nr_pushed;	/* just now, and so perhaps as arguments */
+	struct lbr_word	stack[LBR_STACK_WORDS];
+};
+
+/* What all the states of one replay share. */
+struct lbr_world {
+	const struct lbr_snapshot *snap;	/* has the memory, unless it is NULL */
+	enum lbr_piece_kind	memory;
+	u8			memory_marks;
+	struct lbr_name		names[LBR_MAX_NAMES + 1];
+	int			nr_names;
+	/* Where the return address of each call under way is, outermost first. */
+	u64			frames[LBR_MAX_FRAMES];
+	int			nr_frames;
+};
+
+/* In memory.c */
+u8 lbr_world__name(struct lbr_world *w, struct lbr_name name);
+struct lbr_word lbr_partial__load(const struct lbr_partial *m, struct lbr_world *w,
+				  struct lbr_word base, u64 offset, u8 size);
+void lbr_partial__store(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word addr,
+			struct lbr_word value, u8 size);
+void lbr_partial__expose(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word pointer);
+void lbr_partial__spoil(struct lbr_partial *m);
+bool lbr_partial__copy(struct lbr_partial *m, struct lbr_world *w, struct lbr_word to,
+		       struct lbr_word from, struct lbr_word size);
+void lbr_partial__fill(struct lbr_partial *m, struct lbr_world *w, struct lbr_word to,
+		       struct lbr_word byte, struct lbr_word size);
+bool lbr_partial__merge(struct lbr_partial *m, const struct lbr_partial *other);
+
+/* In partial.c */
+void lbr_partial__init(struct lbr_partial *m);
+struct lbr_word lbr_partial__operand(const struct lbr_partial *m, struct lbr_world *w,
+				     struct lbr_cfg *cfg, u32 idx,
+				     const struct lbr_operand *operand);
+void lbr_partial__push(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word value);
+void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_cfg *cfg, u32 idx);
+enum lbr_outcome lbr_partial__test(const struct lbr_partial *m, u8 cc);
+
+static inline u8 lbr_bytes(u8 size)
+{
+	return size >= sizeof(u64) ? LBR_ALL_BYTES : (1 << size) - 1;
+}
+
+static inline bool lbr_word__has(struct lbr_word word, u8 size)
+{
+	return (word.known & lbr_bytes(size)) == lbr_bytes(size);
+}
+
+static inline struct lbr_word lbr_word__of(u64 num, u8 marks)
+{
+	return (struct lbr_word){ .num = num, .known = LBR_ALL_BYTES, .marks = marks };
+}
+
+/* Nothing is known of it but what went into it. */
+static inline struct lbr_word lbr_word__unknown(u8 marks)
+{
+	return (struct lbr_word){ .marks = marks & LBR_MARK_STACK };
+}
+
+static inline struct lbr_word lbr_word__add(struct lbr_word word, u64 offset)
+{
+	if (!offset)
+		return word;
+	if (!lbr_word__has(word, sizeof(u64)))
+		return lbr_word__unknown(word.marks);
+	return lbr_word__of(word.num + offset, word.marks);
+}
+
+static inline u64 lbr_sign_extend(u64 num, u8 size)
+{
+	int shift = size && size < sizeof(num) ? 64 - 8 * size : 0;
+
+	return (s64)(num << shift) >> shift;
+}
+
+#endif /* __LBRSNAP_PARTIAL_H */

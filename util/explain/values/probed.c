@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A probe at the deciding jump: what it is to read, and which variables that gives. */
+#include <linux/kernel.h>
+#include "lbrsnap/util/code/patterns.h"
+#include "inquiry.h"
+
+#define WORD sizeof(u64)
+/* In instructions: how long before the jump a variable may have been fetched. */
+#define MAX_FETCH_DISTANCE 12
+
+/* Take the state at the jump back to the comparison. False if memory changed in between. */
+static bool undo_to_compare(struct lbr_inquiry *q)
+{
+	for (u32 idx = q->compare; idx < q->idx; idx++) {
+		const struct lbr_op *op = lbr_cfg__op(q->cfg, idx);
+
+		if (op->code == LBR_OP_CMP || op->code == LBR_OP_TEST || op->code == LBR_OP_NONE)
+			continue;
+		if (op->dst.kind != LBR_OPERAND_REG || op->code == LBR_OP_OTHER ||
+		    op->code == LBR_OP_XCHG || op->code == LBR_OP_PUSH || op->code == LBR_OP_POP)
+			return false;
+		q->state.regs[op->dst.reg] = lbr_word__unknown(0);
+	}
+	return true;
+}
+
+/* Each register is only a name, and so is whatever is loaded through one. */
+static void name_registers(struct lbr_inquiry *q)
+{
+	struct lbr_world *w = &q->entry.run.world;
+
+	lbr_partial__init(&q->state);
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		const struct lbr_name name = { .reg = reg };
+
+		q->state.regs[reg] = (struct lbr_word){ .name = lbr_world__name(w, name) };
+	}
+}
+
+/* Does a name still mean one value after this, and a register that has it hold all of that? */
+static bool keeps_names(struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
+
+	if (cfg->insns[idx].flow != LBR_FLOW_NEXT)
+		return cfg->insns[idx].flow == LBR_FLOW_JCC || cfg->insns[idx].flow == LBR_FLOW_JMP;
+	if (op->code == LBR_OP_NONE || op->code == LBR_OP_CMP || op->code == LBR_OP_TEST)
+		return true;
+	if (op->dst.kind != LBR_OPERAND_REG)
+		return false;
+	if (op->code == LBR_OP_MOVSX)
+		return op->src.kind == LBR_OPERAND_MEM;
+	return op->code == LBR_OP_MOV || op->code == LBR_OP_LEA || op->code >= LBR_OP_ADD;
+}
+
+/* In an earlier statement, a variable may have held another value. */
+static bool is_in_statement(const struct lbr_inquiry *q, const struct lbr_moment *at)
+{
+	const struct lbr_place *place = &q->check->place;
+	const struct lbr_source_file *file = lbr_place__source(place, q->c->lines);
+	const struct lbr_inlines *chain = lbr_moment__chain(at);
+	int first, last;
+
+	if (!file)
+		return false;
+	lbr_source_file__statement(file, place->at.line, &first, &last);
+	for (int i = 0; i < chain->nr; i++) {
+		if (chain->at[i].die.addr == place->at.die.addr)
+			return chain->at[i].line >= first && chain->at[i].line <= last;
+	}
+	return false;
+}
+
+static void step_to(struct lbr_inquiry *q, const u32 *way, int from, int to)
+{
+	for (int i = from; i > to; i--) {
+		if (q->cfg->insns[way[i]].flow == LBR_FLOW_NEXT)
+			lbr_partial__step(&q->state, &q->entry.run.world, q->cfg, way[i]);
+	}
+}
+
+static void find_in_registers(struct lbr_inquiry *q, const struct lbr_word *named, const u64 *regs,
+			      const char *name, struct lbr_scalar *value)
+{
+	for (int reg = 0; value->is_copy && reg < LBR_NR_REGS; reg++) {
+		/* A byte that is known was cleared by a narrower copy. */
+		if (named[reg].name != value->word.name ||
+		    (named[reg].known & lbr_bytes(value->size)))
+			continue;
+		lbr_scalar__set(value, regs[lbr_x86__pt_regs_word(reg)]);
+		lbr_inquiry__add(q, name, value, true);
+	}
+}
+
+/*
+ * By the jump, the pointer that led to a variable is often overwritten, or the probe
+ * has not read that memory. But a register may still hold what was fetched from there.
+ */
+static void read_fetched(struct lbr_inquiry *q, const u64 *regs)
+{
+	struct lbr_word at_jump[LBR_NR_REGS];
+	u32 way[MAX_FETCH_DISTANCE + 1] = { q->idx };
+	int first = 0;
+
+	while (first < MAX_FETCH_DISTANCE) {
+		u32 before = lbr_cfg__sole_predecessor(q->cfg, way[first]);
+
+		if (before == LBR_NO_INSN || !keeps_names(q->cfg, before))
+			break;
+		way[++first] = before;
+	}
+	q->entry.run.world = (struct lbr_world){};
+	name_registers(q);
+	step_to(q, way, first, 0);
+	memcpy(at_jump, q->state.regs, sizeof(at_jump));
+
+	for (int i = 0; i <= first; i++) {
+		struct lbr_moment at = lbr_inquiry__moment(q, way[i], 0);
+		const char *next = q->text;
+		struct lbr_scalar value;
+		char name[LBR_MAX_NAME];
+
+		if (!is_in_statement(q, &at))
+			continue;
+		name_registers(q);
+		step_to(q, way, first, i);
+		while (lbr_inquiry__next_missing(q, &at, &next, name, &value))
+			find_in_registers(q, at_jump, regs, name, &value);
+	}
+}
+
+/*
+ * With @regs, read what a probe saw. Without, every register is only a name, and
+ * the loads that would be needed become names too, which makes the probe's plan.
+ * Returns whether the state could be left as it was at the comparison.
+ */
+static bool read_probed(struct lbr_inquiry *q, const struct lbr_snapshot *snap, const u64 *regs)
+{
+	struct lbr_world *w = &q->entry.run.world;
+	struct lbr_moment at;
+	u64 size = 0;
+
+	lbr_entry__blank(&q->entry, &q->c->lines->recording->text);
+	if (lbr_entry__run_to(&q->entry, q->cfg, q->idx, &q->state))
+		size = lbr_inquiry__frame_size(q);
+	*w = (struct lbr_world){ .snap = snap, .memory = LBR_PIECE_CHECK_MEMORY };
+	name_registers(q);
+	for (int reg = 0; regs && reg < LBR_NR_REGS; reg++)
+		q->state.regs[reg] = lbr_word__of(regs[lbr_x86__pt_regs_word(reg)], 0);
+	at = lbr_inquiry__moment(q, q->idx, size);
+	lbr_inquiry__read(q, &at, true);
+	if (!undo_to_compare(q))
+		return false;
+	at = lbr_inquiry__moment(q, q->compare, size);
+	lbr_inquiry__read(q, &at, true);
+	return true;
+}
+
+/* False unless a probe saw this check, and @operands could be read as they were compared. */
+bool lbr_inquiry__read_probe(struct lbr_inquiry *q, const struct lbr_snapshot *snap,
+			     struct lbr_word operands[2])
+{
+	const struct lbr_piece *regs = lbr_saved__find(snap, LBR_PIECE_CHECK_REGS);
+	bool has_operands;
+
+	if (!regs || regs->addr != q->cfg->insns[q->idx].addr ||
+	    regs->size < LBR_PT_REGS_SIZE * WORD)
+		return false;
+	has_operands = read_probed(q, snap, regs->data);
+	if (has_operands)
+		lbr_inquiry__operands(q, operands);
+	read_fetched(q, regs->data);
+	return has_operands;
+}
+
+/* A load's base was named before the load was, so the order of the names serves. */
+static void list_reads(const struct lbr_world *w, struct lbr_watch *watch)
+{
+	s8 read_of[LBR_MAX_NAMES + 1];
+
+	memset(read_of, -1, sizeof(read_of));
+	for (int i = 1; i <= w->nr_names && watch->nr_reads < LBR_MAX_READS; i++) {
+		const struct lbr_name *name = &w->names[i], *base = &w->names[name->base];
+		struct lbr_read read = { name->offset, -1, read_of[name->base], name->size };
+
+		if (name->reg != LBR_NO_REG)
+			continue;
+		if (name->base && base->reg != LBR_NO_REG)
+			read.word = lbr_x86__pt_regs_word(base->reg);
+		read_of[i] = watch->nr_reads;
+		watch->reads[watch->nr_reads++] = read;
+	}
+}
+
+/* False unless a probe at the innermost check would find values that @grounds lacks. */
+bool lbr_grounds__plan_watch(const struct lbr_grounds *grounds, const struct lbr_case *c,
+			     struct lbr_watch *watch)
+{
+	const struct lbr_check *check;
+	struct lbr_word operands[2];
+	struct lbr_inquiry *q;
+	bool is_wanted;
+
+	if (!grounds->checks.nr)
+		return false;
+	check = &grounds->checks.at[grounds->checks.nr - 1];
+	q = check->place.site.taken < 0 ? NULL : lbr_inquiry__new(c, check);
+	if (!q)
+		return false;
+	q->known = grounds;
+	if (read_probed(q, NULL, NULL))
+		lbr_inquiry__operands(q, operands);
+	*watch = (struct lbr_watch){
+		.addr = q->cfg->insns[q->idx].addr, .condition = lbr_cfg__condition(q->cfg, q->idx),
+	};
+	list_reads(&q->entry.run.world, watch);
+	is_wanted = q->nr_missing || (grounds->proof[0] && !grounds->nr_readings &&
+				      q->masking == LBR_NO_INSN && !q->text[0] &&
+				      lbr_cfg__tested_call(q->cfg, q->idx) == LBR_NO_INSN);
+	free(q);
+	if (watch->condition == LBR_NO_CC)
+		return false;
+	watch->condition ^= !check->place.site.taken;
+	return is_wanted;
+}

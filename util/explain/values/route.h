@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Carries a call's arguments down the calls that led to a check. */
+#ifndef __LBRSNAP_ROUTE_H
+#define __LBRSNAP_ROUTE_H
+
+#include "check.h"
+#include "run.h"
+
+/* A replay that has come to the entry of a check's function. */
+struct lbr_entry {
+	struct lbr_run		run;
+	struct lbr_partial	state;
+	/* An indirect call led here, perhaps by way of code that the recording lacks. */
+	bool			is_indirect;
+};
+
+void lbr_entry__blank(struct lbr_entry *entry, const struct lbr_text *text);
+bool lbr_entry__replay(struct lbr_entry *entry, const struct lbr_case *c,
+		       const struct lbr_check *check, const struct lbr_snapshot *snap);
+bool lbr_entry__run_to(struct lbr_entry *entry, struct lbr_cfg *cfg, u32 idx,
+		       struct lbr_partial *m);
+
+#endif /* __LBRSNAP_ROUTE_H */

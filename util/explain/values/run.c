@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A record holds only the last few branches, and the way from the arguments to
+ * a check is longer than that. So every way is run. A conditional whose flags
+ * are known goes one way, any other goes both, and where ways meet only what they
+ * agree on is kept. What is left at the goal holds whichever way the call went.
+ *
+ * A callee matters only if it is given a pointer into the stack. It is then
+ * followed, or, if its code was not saved, taken to change what it can reach.
+ */
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/array.h"
+#include "run.h"
+#include "util/debug.h"
+
+/* Past the first, callees are no longer followed. Past the second, there is no answer. */
+#define FOLLOW_STEPS	40000
+#define MAX_STEPS	100000
+#define MAX_DEPTH	5
+/* Each state that is kept takes 8 KiB. */
+#define MAX_STATES	2048
+
+struct flow {
+	struct lbr_run		*run;
+	struct lbr_cfg		*cfg;
+	u32			goal;		/* or LBR_NO_INSN, for the function's return */
+	struct lbr_partial	**states;	/* before each instruction where ways meet */
+	struct lbr_partial	*result;
+	bool			*is_due, *is_useless;
+	u32			nr_states;
+	bool			has_failed;
+};
+
+/* If so, a goal that was not reached may be reachable all the same. */
+bool lbr_run__is_spent(const struct lbr_run *run)
+{
+	return run->nr_steps > MAX_STEPS;
+}
+
+/* Push a return address. False if calls nest too deep. */
+bool lbr_run__enter(struct lbr_run *run, struct lbr_partial *m)
+{
+	struct lbr_world *w = &run->world;
+
+	lbr_partial__push(m, w, lbr_word__unknown(0));
+	m->nr_pushed = 0;
+	if (w->nr_frames == LBR_MAX_FRAMES || !lbr_word__has(m->regs[LBR_RSP], sizeof(u64)) ||
+	    m->regs[LBR_RSP].num < LBR_STACK_START || m->regs[LBR_RSP].num >= LBR_STACK_END)
+		return false;
+	w->frames[w->nr_frames++] = m->regs[LBR_RSP].num;
+	return true;
+}
+
+static void end_call(struct lbr_partial *m, struct lbr_word result)
+{
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if (LBR_CALLER_SAVED & 1 << reg)
+			m->regs[reg] = lbr_word__unknown(0);
+	}
+	m->regs[LBR_RAX] = result;
+	m->flags_known = 0;
+	m->nr_pushed = 0;
+}
+
+static bool only_reads(const char *name)
+{
+	static const char *const names[] = {
+		"__check_object_size", "_copy_to_user", "check_zeroed_user", "memchr_inv", "memcmp",
+		"strcmp", "strncmp", "strlen", "strnlen", "bcmp",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(name, names[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool is_one_of(const char *name, const char *plain)
+{
+	name += strstarts(name, "__pi") ? strlen("__pi") : 0;
+	return !strcmp(name + strspn(name, "_"), plain);
+}
+
+/* Functions that are written in assembly, or that loop over what is known. False for others. */
+static bool run_known_function(struct lbr_run *run, const char *name, struct lbr_partial *m)
+{
+	struct lbr_word *regs = m->regs, first = regs[LBR_RDI], value;
+	int size = lbr_x86__get_user_size(name);
+	struct lbr_world *w = &run->world;
+	bool copied;
+
+	if (size) {
+		value = lbr_partial__load(m, w, regs[LBR_RAX], 0, size);
+		value.known |= ~lbr_bytes(size);
+		regs[LBR_RDX] = value;
+		regs[LBR_RAX] =
+			lbr_word__has(value, size) ? lbr_word__of(0, 0) : lbr_word__unknown(0);
+		m->flags_known = 0;
+	} else if (lbr_x86__is_user_copier(name)) {
+		copied = lbr_partial__copy(m, w, first, regs[LBR_RSI], regs[LBR_RCX]);
+		regs[LBR_RCX] = copied ? lbr_word__of(0, 0) : lbr_word__unknown(0);
+		regs[LBR_RAX] = regs[LBR_RSI] = regs[LBR_RDI] = lbr_word__unknown(0);
+		m->flags_known = 0;
+	} else if (is_one_of(name, "copy_from_user")) {
+		copied = lbr_partial__copy(m, w, first, regs[LBR_RSI], regs[LBR_RDX]);
+		end_call(m, copied ? lbr_word__of(0, 0) : lbr_word__unknown(0));
+	} else if (is_one_of(name, "memcpy")) {
+		lbr_partial__copy(m, w, first, regs[LBR_RSI], regs[LBR_RDX]);
+		end_call(m, first);
+	} else if (is_one_of(name, "memset")) {
+		lbr_partial__fill(m, w, first, regs[LBR_RSI], regs[LBR_RDX]);
+		end_call(m, first);
+	} else if (only_reads(name)) {
+		end_call(m, lbr_word__unknown(0));
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* Argument @index, counting on into those that were pushed. */
+static struct lbr_word argument(struct lbr_run *run, const struct lbr_partial *m, int index)
+{
+	if (index < LBR_NR_ARG_REGS)
+		return m->regs[lbr_x86__arg_reg(index)];
+	return lbr_partial__load(m, &run->world, m->regs[LBR_RSP],
+				 (index - LBR_NR_ARG_REGS) * sizeof(u64), sizeof(u64));
+}
+
+/* What lies below the stack pointer is gone, and nobody has its address any more. */
+static void drop_frame(struct lbr_partial *m)
+{
+	u64 top = m->regs[LBR_RSP].num;
+
+	if (top >= LBR_STACK_START && top <= LBR_STACK_END)
+		memset(m->stack, 0, (top - LBR_STACK_START) / sizeof(u64) * sizeof(m->stack[0]));
+}
+
+static bool follow(struct lbr_run *run, struct lbr_func *callee, struct lbr_partial *m)
+{
+	struct lbr_cfg *cfg = lbr_cfg__get(run->text, callee);
+	int nr_frames = run->world.nr_frames;
+	struct lbr_partial *inner;
+	bool returned;
+
+	if (!cfg || run->depth == MAX_DEPTH || run->nr_steps > FOLLOW_STEPS)
+		return false;
+	inner = memdup(m, sizeof(*m));
+	run->depth++;
+	returned = inner && lbr_run__enter(run, inner) && lbr_run__to(run, cfg, LBR_NO_INSN, inner);
+	run->depth--;
+	run->world.nr_frames = nr_frames;
+	if (returned) {
+		memcpy(m->stack, inner->stack, sizeof(m->stack));
+		drop_frame(m);
+		end_call(m, inner->regs[LBR_RAX]);
+	}
+	free(inner);
+	return returned;
+}
+
+static void run_call(struct lbr_run *run, const struct lbr_insn *insn, struct lbr_partial *m)
+{
+	struct lbr_func *callee = insn->target ? lbr_text__callee(run->text, insn->target) : NULL;
+	int nr_args = LBR_NR_ARG_REGS + m->nr_pushed;
+	u8 marks = 0;
+
+	if (insn->hook || (callee && run_known_function(run, callee->name, m)))
+		return;
+	for (int i = 0; i < nr_args; i++)
+		marks |= argument(run, m, i).marks;
+	if ((marks & LBR_MARK_STACK) && callee && follow(run, callee, m))
+		return;
+	if (marks & LBR_MARK_STACK)
+		pr_debug3("replay: %s may change the stack\n", callee ? callee->name : "a callee");
+	for (int i = 0; i < nr_args; i++)
+		lbr_partial__expose(m, &run->world, argument(run, m, i));
+	lbr_partial__spoil(m);
+	end_call(m, lbr_word__unknown(0));
+}
+
+/* True if @to has changed. */
+static bool join(struct flow *f, struct lbr_partial **to, const struct lbr_partial *m)
+{
+	if (*to)
+		return lbr_partial__merge(*to, m);
+	*to = f->nr_states++ < MAX_STATES ? memdup(m, sizeof(*m)) : NULL;
+	f->has_failed |= !*to;
+	return *to;
+}
+
+static void go_to(struct flow *f, u32 idx, const struct lbr_partial *m)
+{
+	if (idx != LBR_NO_INSN && !f->is_useless[idx] && join(f, &f->states[idx], m))
+		f->is_due[idx] = true;
+}
+
+/* Returns the instruction that this way goes on at, or LBR_NO_INSN. */
+static u32 run_instruction(struct flow *f, u32 idx, struct lbr_partial *m)
+{
+	const struct lbr_insn *insn = &f->cfg->insns[idx];
+	enum lbr_outcome jumps = LBR_UNKNOWN;
+
+	switch (insn->flow) {
+	case LBR_FLOW_NEXT:
+		lbr_partial__step(m, &f->run->world, f->cfg, idx);
+		break;
+	case LBR_FLOW_CALL:
+		run_call(f->run, insn, m);
+		break;
+	case LBR_FLOW_JCC:
+		if (!(m->flags_marks & LBR_MARK_STALE))
+			jumps = lbr_partial__test(m, lbr_cfg__condition(f->cfg, idx));
+		if (jumps != LBR_FALSE)
+			go_to(f, insn->jump, m);
+		if (jumps == LBR_TRUE)
+			return LBR_NO_INSN;
+		break;
+	case LBR_FLOW_JMP:
+		return insn->jump;
+	case LBR_FLOW_TABLE:
+		for (u32 i = 0; i < f->cfg->nr; i++) {
+			if (lbr_cfg__is_case(f->cfg, i))
+				go_to(f, i, m);
+		}
+		return LBR_NO_INSN;
+	case LBR_FLOW_TAIL:
+	case LBR_FLOW_RET:
+		if (f->goal != LBR_NO_INSN)
+			return LBR_NO_INSN;
+		if (insn->flow == LBR_FLOW_TAIL)
+			run_call(f->run, insn, m);
+		join(f, &f->result, m);
+		return LBR_NO_INSN;
+	default:
+		break;
+	}
+	return lbr_cfg__next(f->cfg, idx);
+}
+
+/* From a kept state, to where this way ends or meets another. */
+static void run_way(struct flow *f, u32 idx, struct lbr_partial *m)
+{
+	do {
+		f->has_failed |= ++f->run->nr_steps > MAX_STEPS;
+		if (idx == f->goal)
+			join(f, &f->result, m);
+		idx = run_instruction(f, idx, m);
+	} while (idx != LBR_NO_INSN && !f->has_failed && !f->is_useless[idx] &&
+		 f->cfg->insns[idx].first_jumper == LBR_NO_INSN);
+	go_to(f, idx, m);
+}
+
+/* Most of a large function comes after the goal. */
+static void mark_useless(struct flow *f)
+{
+	const struct lbr_cfg *cfg = f->cfg;
+	bool changed = true;
+
+	if (f->goal == LBR_NO_INSN || cfg->has_table)
+		return;
+	for (u32 idx = 0; idx < cfg->nr; idx++)
+		f->is_useless[idx] = idx != f->goal;
+	while (changed) {
+		changed = false;
+		for (u32 idx = cfg->nr; idx--;) {
+			const struct lbr_insn *insn = &cfg->insns[idx];
+			bool jumps = insn->flow == LBR_FLOW_JCC || insn->flow == LBR_FLOW_JMP;
+			u32 next = lbr_cfg__next(cfg, idx);
+
+			if (!f->is_useless[idx] ||
+			    ((next == LBR_NO_INSN || f->is_useless[next]) &&
+			     (!jumps || insn->jump == LBR_NO_INSN || f->is_useless[insn->jump])))
+				continue;
+			f->is_useless[idx] = false;
+			changed = true;
+		}
+	}
+}
+
+static void settle(struct flow *f, struct lbr_partial *m)
+{
+	bool any = true;
+
+	mark_useless(f);
+	go_to(f, 0, m);
+	while (any && !f->has_failed) {
+		any = false;
+		for (u32 idx = 0; idx < f->cfg->nr && !f->has_failed; idx++) {
+			if (!f->is_due[idx])
+				continue;
+			f->is_due[idx] = false;
+			any = true;
+			*m = *f->states[idx];
+			run_way(f, idx, m);
+		}
+	}
+}
+
+/*
+ * @m goes from the state at the function's entry to that before @goal, or, with
+ * LBR_NO_INSN, to that at its return. If it cannot be reached, or the work is too
+ * much, the result is false and @m is spoilt.
+ */
+bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_partial *m)
+{
+	struct flow f = {
+		.run = run, .cfg = cfg, .goal = goal,
+		.states = calloc(cfg->nr, sizeof(*f.states)),
+		.is_due = calloc(cfg->nr, sizeof(bool)),
+		.is_useless = calloc(cfg->nr, sizeof(bool)),
+	};
+	bool reached;
+
+	if (f.states && f.is_due && f.is_useless && cfg->nr)
+		settle(&f, m);
+	reached = f.result && !f.has_failed;
+	if (reached)
+		*m = *f.result;
+	for (u32 idx = 0; f.states && idx < cfg->nr; idx++)
+		free(f.states[idx]);
+	free(f.states);
+	free(f.is_due);
+	free(f.is_useless);
+	free(f.result);
+	return reached;
+}

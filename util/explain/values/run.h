@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What holds at an instruction on every way to it from its function's entry. */
+#ifndef __LBRSNAP_RUN_H
+#define __LBRSNAP_RUN_H
+
+#include "partial.h"
+
+struct lbr_run {
+	const struct lbr_text	*text;
+	struct lbr_world	world;
+	int			nr_steps;	/* so far */
+	int			depth;		/* of callees that are being followed */
+};
+
+bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_partial *m);
+bool lbr_run__enter(struct lbr_run *run, struct lbr_partial *m);
+bool lbr_run__is_spent(const struct lbr_run *run);
+
+#endif /* __LBRSNAP_RUN_H */

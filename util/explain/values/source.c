@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the source text of a check says: its operands, their variables, and its comment. */
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "check.h"
+
+#define IDENTIFIER "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+/* A comment longer than this is an essay on the code that follows, and not about one check. */
+#define MAX_COMMENT_LINES 12
+
+const struct lbr_source_file *lbr_place__source(const struct lbr_place *place,
+						struct lbr_lines *lines)
+{
+	return place->text || !place->at.file ? NULL : lbr_lines__source(lines, &place->at);
+}
+
+/* Add up to @len bytes of @from, with one space between words. */
+static void add_words(char text[LBR_MAX_TEXT], const char *from, size_t len)
+{
+	const char *end = from + strnlen(from, len);
+	size_t used = strlen(text);
+
+	while ((from += strspn(from, " \t")) < end) {
+		size_t word = min_t(size_t, strcspn(from, " \t"), (end - from));
+
+		used += scnprintf(text + used, LBR_MAX_TEXT - used, "%s%.*s", used ? " " : "",
+				  (int)word, from);
+		from += word;
+	}
+}
+
+static void add_span(char text[LBR_MAX_TEXT], const struct lbr_source_file *file,
+		     const struct lbr_span *span)
+{
+	for (int number = span->first.line; number && number <= span->last.line; number++) {
+		const char *line = lbr_source_file__line(file, number);
+		size_t start = number == span->first.line ? span->first.column - 1 : 0;
+		size_t end = number == span->last.line ? (size_t)span->last.column : strlen(line);
+
+		if (start < min(end, strlen(line)))
+			add_words(text, line + start, end - start);
+	}
+	add_words(text, ";", 1);
+}
+
+/*
+ * The operand that decided, and then those that "&&" joins to it, each ended by a
+ * semicolon. If it is not known which decided, all of them. False without source.
+ */
+bool lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,
+			 char text[LBR_MAX_TEXT])
+{
+	const struct lbr_source_file *file = lbr_place__source(place, lines);
+	const struct lbr_span *decided = &place->condition;
+	struct lbr_operands operands;
+	const char *line;
+	int own = 0;
+
+	text[0] = '\0';
+	if (!file)
+		return false;
+	lbr_source_file__operands(file, place->at.line, &operands);
+	if (decided->first.line) {
+		add_span(text, file, decided);
+		while (own < operands.nr &&
+		       lbr_position__before(operands.at[own].last, decided->first))
+			own++;
+		for (; own && own < operands.nr && operands.after_and[own]; own--)
+			add_span(text, file, &operands.at[own - 1]);
+		return true;
+	}
+	for (int i = 0; i < operands.nr; i++)
+		add_span(text, file, &operands.at[i]);
+	line = lbr_source_file__line(file, place->at.line);
+	line += strspn(line, " \t");
+	if (!operands.nr && (strstarts(line, "switch (") || strstarts(line, "return ")))
+		add_words(text, line, strlen(line));
+	return true;
+}
+
+/* The comment that ends on the line above the check's statement, as one line. */
+bool lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
+			char text[LBR_MAX_TEXT])
+{
+	const struct lbr_source_file *file = lbr_place__source(place, lines);
+	const char *line;
+	int first, last, start;
+
+	text[0] = '\0';
+	if (!file)
+		return false;
+	lbr_source_file__statement(file, place->at.line, &first, &last);
+	last = first - 1;
+	line = lbr_source_file__line(file, last);
+	if (strlen(line) < 2 || strcmp(line + strlen(line) - 2, "*/"))
+		return false;
+	for (start = last; start > 0 && start > last - MAX_COMMENT_LINES; start--) {
+		line = lbr_source_file__line(file, start);
+		if (strstr(line, "/*"))
+			break;
+	}
+	/* One that follows code is about that code. */
+	if (!strstarts(line + strspn(line, " \t"), "/*"))
+		return false;
+	for (int number = start; number <= last; number++) {
+		const char *end;
+
+		line = lbr_source_file__line(file, number);
+		end = strstr(line, "*/") ?: line + strlen(line);
+		line += strspn(line, " \t");
+		line += strspn(line, number == start ? "/*" : "*");
+		if (line < end)
+			add_words(text, line, end - line);
+	}
+	return text[0];
+}
+
+/* The whole statement that a place is in, as one line. False without source. */
+bool lbr_inline__statement(const struct lbr_inline *at, struct lbr_lines *lines,
+			   char text[LBR_MAX_TEXT])
+{
+	const struct lbr_source_file *file = at->file ? lbr_lines__source(lines, at) : NULL;
+	int first, last;
+
+	text[0] = '\0';
+	if (!file)
+		return false;
+	lbr_source_file__statement(file, at->line, &first, &last);
+	for (int number = first; number <= last; number++)
+		add_words(text, lbr_source_file__line(file, number), LBR_MAX_TEXT);
+	return true;
+}
+
+static const char *past_brackets(const char *at)
+{
+	int depth = 0;
+
+	do {
+		depth += *at == '(';
+		depth -= *at == ')';
+	} while (*at && *++at && depth);
+	return at;
+}
+
+static bool is_member(const char *text, const char *at)
+{
+	while (at > text && at[-1] == ' ')
+		at--;
+	return at > text && (at[-1] == '.' || (at > text + 1 && at[-2] == '-' && at[-1] == '>'));
+}
+
+bool lbr_text__has_member(const char *text, const char *member)
+{
+	size_t len = strlen(member);
+
+	for (const char *at = text; len && (at = strstr(at, member)); at++) {
+		if (is_member(text, at) && strspn(at, IDENTIFIER) == len)
+			return true;
+	}
+	return false;
+}
+
+/* An argument of the one call of @function in @text. NULL if there are none, or several. */
+const char *lbr_text__argument(const char *text, const char *function, int index, size_t *len)
+{
+	const char *found = NULL, *end;
+
+	for (const char *at = text; *(at += strcspn(at, IDENTIFIER)); at = end) {
+		end = at + strspn(at, IDENTIFIER);
+		if (*end != '(' || !strstarts(at, function) || at + strlen(function) != end)
+			continue;
+		if (found)
+			return NULL;
+		found = end;
+	}
+	for (end = found; found && index >= 0; index--) {
+		if (!*end || *end == ')')
+			return NULL;
+		found = end + 1 + strspn(end + 1, " ");
+		for (end = found; *end && *end != ',' && *end != ')';)
+			end = *end == '(' ? past_brackets(end) : end + 1;
+	}
+	*len = end - found;
+	return found && *end ? found : NULL;
+}
+
+/* The next of the form "a", "a.b" or "a->b.c" in @text, from @from on. NULL if there is none. */
+const char *lbr_text__next_variable(const char *text, const char *from, size_t *len)
+{
+	while (*(from += strcspn(from, IDENTIFIER))) {
+		const char *start = from;
+
+		from += strspn(from, IDENTIFIER);
+		while (*from == '.' || strstarts(from, "->")) {
+			from += *from == '.' ? 1 : 2;
+			from += strspn(from, IDENTIFIER);
+		}
+		*len = from - start;
+		if (strstarts(start, "sizeof(") || strstarts(start, "offsetof"))
+			from = past_brackets(from);
+		else if (!isdigit(*start) && *from != '(' && *from != '[' &&
+			 !is_member(text, start))
+			return start;
+	}
+	return NULL;
+}
+
+/* Does "&" follow the variable @name in @text, so that it is best read as bits? */
+bool lbr_text__is_masked(const char *text, const char *name)
+{
+	for (const char *at = text; (at = strstr(at, name)); at++) {
+		if (strstarts(at + strlen(name), " & "))
+			return true;
+	}
+	return false;
+}

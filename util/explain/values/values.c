@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The state of the machine at a check comes from a probe there, or from a replay
+ * of the call's arguments. The source says which variables the check is about, and
+ * DWARF where they are in that state. Without those, BTF names what the comparing
+ * instruction itself reads.
+ */
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/code/patterns.h"
+#include "fields.h"
+#include "inquiry.h"
+
+#define WORD sizeof(u64)
+
+/* As in "(flags & BOTH) == BOTH". */
+static u32 find_masking(struct lbr_cfg *cfg, u32 compare)
+{
+	const struct lbr_op *op = lbr_cfg__op(cfg, compare), *before;
+	u32 writer = op->code == LBR_OP_CMP ? lbr_cfg__writer(cfg, compare, &op->dst) : LBR_NO_INSN;
+
+	if (writer == LBR_NO_INSN)
+		return writer;
+	before = lbr_cfg__op(cfg, writer);
+	return before->code == LBR_OP_AND && before->src.kind == LBR_OPERAND_IMM &&
+	       before->dst.size >= sizeof(u32) ? writer : LBR_NO_INSN;
+}
+
+struct lbr_inquiry *lbr_inquiry__new(const struct lbr_case *c, const struct lbr_check *check)
+{
+	struct lbr_inquiry *q = zalloc(sizeof(*q));
+
+	if (!q)
+		return NULL;
+	q->c = c;
+	q->check = check;
+	q->cfg = check->place.site.cfg;
+	q->idx = check->place.site.idx;
+	q->compare = lbr_cfg__compare(q->cfg, q->idx);
+	if (q->compare == LBR_NO_INSN)
+		q->compare = q->idx;
+	q->masking = find_masking(q->cfg, q->compare);
+	lbr_place__operands(&check->place, c->lines, q->text);
+	return q;
+}
+
+static bool has_reading(const struct lbr_grounds *grounds, const char *name)
+{
+	for (int i = 0; i < grounds->nr_readings; i++) {
+		if (!strcmp(grounds->readings[i].name, name))
+			return true;
+	}
+	return false;
+}
+
+void lbr_inquiry__add(struct lbr_inquiry *q, const char *name, const struct lbr_scalar *value,
+		      bool is_probed)
+{
+	struct lbr_grounds *grounds = q->grounds;
+	struct lbr_reading *reading = &grounds->readings[grounds->nr_readings];
+
+	/* Where a kernel object lies tells the user nothing. */
+	if (grounds->nr_readings == LBR_MAX_READINGS || has_reading(grounds, name) ||
+	    (value->is_pointer && (s64)value->word.num < 0))
+		return;
+	*reading = (struct lbr_reading){
+		.num = value->word.num, .label = value->label, .size = value->size,
+		.is_signed = value->is_signed, .is_pointer = value->is_pointer,
+		.is_mask = strstr(name, "flag") || strstr(name, "mask") ||
+			   lbr_text__is_masked(q->text, name),
+		.read_at = value->word.marks & LBR_MARK_MEMORY ? LBR_READ_AT_RETURN :
+								 LBR_READ_AT_ENTRY,
+	};
+	if (is_probed)
+		reading->read_at = LBR_READ_AT_CHECK;
+	scnprintf(reading->name, sizeof(reading->name), "%s", name);
+	grounds->nr_readings++;
+}
+
+struct lbr_moment lbr_inquiry__moment(struct lbr_inquiry *q, u32 idx, u64 frame_size)
+{
+	u64 addr = q->cfg->insns[idx].addr;
+
+	return (struct lbr_moment){
+		.lines = q->c->lines, .func = lbr_cfg__part(q->cfg, addr), .addr = addr,
+		.state = &q->state, .world = &q->entry.run.world, .frame_size = frame_size,
+	};
+}
+
+static bool has_lower_case(const char *name)
+{
+	while (*name && !islower(*name))
+		name++;
+	return *name;
+}
+
+/* The next variable from *@from on that has no value yet, and that DWARF can find at @at. */
+bool lbr_inquiry__next_missing(const struct lbr_inquiry *q, const struct lbr_moment *at,
+			       const char **from, char name[LBR_MAX_NAME], struct lbr_scalar *value)
+{
+	size_t len;
+
+	while ((*from = lbr_text__next_variable(q->text, *from, &len))) {
+		scnprintf(name, LBR_MAX_NAME, "%.*s", (int)len, *from);
+		*from += len;
+		if (len < LBR_MAX_NAME && has_lower_case(name) && !has_reading(q->known, name) &&
+		    lbr_moment__evaluate(at, &q->check->place.at, name, value))
+			return true;
+	}
+	return false;
+}
+
+void lbr_inquiry__read(struct lbr_inquiry *q, const struct lbr_moment *at, bool is_probed)
+{
+	const char *next = q->text;
+	struct lbr_scalar value;
+	char name[LBR_MAX_NAME];
+
+	while (lbr_inquiry__next_missing(q, at, &next, name, &value)) {
+		if (q->grounds && value.is_known)
+			lbr_inquiry__add(q, name, &value, is_probed);
+		q->nr_missing += !value.is_pointer;
+	}
+}
+
+/* From the stack pointer of the state up to where it was before the call. 0 if not known. */
+u64 lbr_inquiry__frame_size(const struct lbr_inquiry *q)
+{
+	const struct lbr_world *w = &q->entry.run.world;
+	struct lbr_word top = q->state.regs[LBR_RSP];
+
+	return lbr_word__has(top, WORD) ? w->frames[w->nr_frames - 1] + WORD - top.num : 0;
+}
+
+static void read_replayed_at(struct lbr_inquiry *q, u32 idx)
+{
+	struct lbr_moment at;
+
+	if (idx == LBR_NO_INSN || !lbr_entry__run_to(&q->entry, q->cfg, idx, &q->state))
+		return;
+	at = lbr_inquiry__moment(q, idx, lbr_inquiry__frame_size(q));
+	memcpy(at.entry_regs, q->entry.state.regs, sizeof(at.entry_regs));
+	lbr_inquiry__read(q, &at, false);
+}
+
+/*
+ * A replay that goes the other way at the check has gone wrong somewhere. After
+ * an indirect call it must positively go the right way.
+ */
+static bool agrees_with_record(struct lbr_inquiry *q)
+{
+	s8 taken = q->check->place.site.taken;
+	enum lbr_outcome outcome;
+
+	if (!lbr_entry__run_to(&q->entry, q->cfg, q->idx, &q->state))
+		return false;
+	outcome = lbr_partial__test(&q->state, lbr_cfg__op(q->cfg, q->idx)->cc);
+	if (outcome == LBR_UNKNOWN)
+		return !q->entry.is_indirect;
+	return taken < 0 || outcome == (taken ? LBR_TRUE : LBR_FALSE);
+}
+
+static void read_replayed(struct lbr_inquiry *q)
+{
+	const struct lbr_site *site = &q->check->place.site;
+
+	read_replayed_at(q, q->compare);
+	/* A variable may be dead by the time that several comparisons are put together. */
+	for (int i = 0; i < site->nr_feeds; i++)
+		read_replayed_at(q, lbr_cfg__index(q->cfg, site->feeds[i]));
+}
+
+/* What the comparing instruction reads in the present state: its destination, then its source. */
+void lbr_inquiry__operands(struct lbr_inquiry *q, struct lbr_word words[2])
+{
+	const struct lbr_op *op = lbr_cfg__op(q->cfg, q->compare);
+	struct lbr_world *w = &q->entry.run.world;
+
+	words[0] = lbr_partial__operand(&q->state, w, q->cfg, q->compare, &op->dst);
+	words[1] = lbr_partial__operand(&q->state, w, q->cfg, q->compare, &op->src);
+	if (q->masking != LBR_NO_INSN)
+		words[0] = lbr_word__unknown(0);
+}
+
+/* The same from the function's entry, which also finds a value as it was before its mask. */
+static bool run_to_operands(struct lbr_inquiry *q, struct lbr_word words[2])
+{
+	if (!lbr_entry__run_to(&q->entry, q->cfg, q->compare, &q->state))
+		return false;
+	lbr_inquiry__operands(q, words);
+	if (q->masking != LBR_NO_INSN &&
+	    lbr_entry__run_to(&q->entry, q->cfg, q->masking, &q->state))
+		words[0] = q->state.regs[lbr_cfg__op(q->cfg, q->masking)->dst.reg];
+	return true;
+}
+
+/* Say what the comparison found, and give the operands that have a name their values. */
+static void add_proof(struct lbr_inquiry *q, const struct lbr_word values[2], bool is_probed)
+{
+	struct lbr_comparison comparison = {
+		.c = q->c, .site = &q->check->place.site, .compare = q->compare, .hint = q->text,
+		.world = &q->entry.run.world,
+	};
+
+	lbr_entry__blank(&q->entry, &q->c->lines->recording->text);
+	if (q->masking != LBR_NO_INSN)
+		comparison.masking = lbr_cfg__op(q->cfg, q->masking);
+	if (!run_to_operands(q, comparison.words) ||
+	    !lbr_comparison__describe(&comparison, q->grounds->proof))
+		return;
+	for (int i = 0; i < 2; i++) {
+		const struct lbr_field *field = &comparison.fields[i];
+		struct lbr_scalar value = {
+			.word = values[i], .size = field->size, .is_signed = field->is_signed,
+			.is_pointer = field->is_pointer,
+		};
+
+		value.word.num = lbr_low_bytes(value.word.num, field->size);
+		if (field->is_whole && lbr_word__has(value.word, field->size) &&
+		    !(value.word.marks & LBR_MARK_STACK))
+			lbr_inquiry__add(q, field->name, &value, is_probed);
+	}
+}
+
+static void read_check(struct lbr_inquiry *q, const struct lbr_snapshot *snap, bool is_innermost)
+{
+	struct lbr_word operands[2] = {};
+	bool is_probed = lbr_inquiry__read_probe(q, snap, operands);
+
+	/* The calls that led here are known only of the run before the probe. */
+	if (!lbr_saved__find(snap, LBR_PIECE_CHECK_REGS) &&
+	    lbr_entry__replay(&q->entry, q->c, q->check, snap) && agrees_with_record(q)) {
+		read_replayed(q);
+		run_to_operands(q, operands);
+	}
+	if (is_innermost && !q->grounds->nr_readings && q->compare != q->idx)
+		add_proof(q, operands, is_probed);
+}
+
+/* @snap is a snapshot that has the explanation of @c. Whatever cannot be found is left empty. */
+void lbr_grounds__find(struct lbr_grounds *grounds, const struct lbr_case *c,
+		       const struct lbr_snapshot *snap)
+{
+	const struct lbr_checks *checks = &grounds->checks;
+
+	memset(grounds, 0, sizeof(*grounds));
+	lbr_checks__find(&grounds->checks, c);
+	for (int i = checks->nr; i--;) {
+		struct lbr_inquiry *q = lbr_inquiry__new(c, &checks->at[i]);
+
+		if (!q)
+			return;
+		q->known = q->grounds = grounds;
+		/* Two functions may each have a variable of one name, so one check's must do. */
+		if (!grounds->nr_readings)
+			read_check(q, snap, i == checks->nr - 1);
+		free(q);
+		if (!grounds->comment[0] && c->placed->kind == LBR_EXACT)
+			lbr_place__comment(&checks->at[i].place, c->lines, grounds->comment);
+	}
+	lbr_grounds__find_knobs(grounds, c, snap);
+}

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The grounds of a check: on what values it decided, and what would change them. */
+#ifndef __LBRSNAP_VALUES_H
+#define __LBRSNAP_VALUES_H
+
+#include "lbrsnap/util/plan.h"
+#include "lbrsnap/util/saved.h"
+#include "check.h"
+
+/* More would not fit the screen. Those nearest to the decision are kept. */
+#define LBR_MAX_READINGS	8
+#define LBR_MAX_KNOBS		3
+#define LBR_MAX_NAME		128
+
+enum lbr_read_at {
+	LBR_READ_AT_CHECK,	/* by a probe */
+	LBR_READ_AT_ENTRY,	/* it follows from the arguments alone */
+	LBR_READ_AT_RETURN,	/* ... and from memory that was read as the call returned */
+};
+
+struct lbr_reading {
+	char		name[LBR_MAX_NAME];
+	u64		num;		/* of @size bytes, not extended */
+	const char	*label;		/* its enumerator, or NULL */
+	enum lbr_read_at read_at;
+	u8		size;
+	bool		is_signed, is_pointer, is_mask;
+};
+
+enum lbr_knob_kind {
+	LBR_KNOB_SYSCTL,
+	LBR_KNOB_RLIMIT,
+	LBR_KNOB_CAPABILITY,
+	LBR_KNOB_LSM,
+};
+
+struct lbr_knob {
+	enum lbr_knob_kind kind;
+	char	name[LBR_MAX_NAME];
+	char	value[LBR_SYSCTL_VALUE_LEN];	/* empty if it is not known */
+	bool	decides;	/* it is in the deciding statement, and not in one before */
+	enum lbr_namespace lives_in;	/* of a sysctl */
+
+	/* These are of a capability. */
+	u8	number;
+	enum lbr_userns	userns;
+	char	passed[LBR_MAX_NAME];	/* that namespace, as the source has it; or empty */
+	bool	is_held_nested;		/* the task has it in a user namespace of its own */
+};
+
+struct lbr_grounds {
+	struct lbr_checks	checks;
+	struct lbr_reading	readings[LBR_MAX_READINGS];
+	struct lbr_knob		knobs[LBR_MAX_KNOBS];
+	int			nr_readings, nr_knobs;
+	char proof[LBR_MAX_TEXT]; /* what the path shows to have held, or "" */
+	char			comment[LBR_MAX_TEXT];	/* above the innermost check that has one */
+};
+
+void lbr_grounds__find(struct lbr_grounds *grounds, const struct lbr_case *c,
+		       const struct lbr_snapshot *snap);
+
+/* In probed.c */
+bool lbr_grounds__plan_watch(const struct lbr_grounds *grounds, const struct lbr_case *c,
+			     struct lbr_watch *watch);
+
+/* In knobs.c */
+void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case *c,
+			     const struct lbr_snapshot *snap);
+void lbr_grounds__localize(struct lbr_grounds *grounds, const struct lbr_snapshot *snap);
+
+/* In fields.c */
+void lbr_types__exit(struct lbr_types *types);
+
+#endif /* __LBRSNAP_VALUES_H */

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The value of a variable of the source, or of a member that it leads to, by DWARF. */
+#ifndef __LBRSNAP_VARIABLE_H
+#define __LBRSNAP_VARIABLE_H
+
+#include "lbrsnap/util/explain/verdict/lines.h"
+#include "partial.h"
+
+/* The machine as it is before one instruction. */
+struct lbr_moment {
+	struct lbr_lines		*lines;
+	const struct lbr_func		*func;
+	u64				addr;
+	const struct lbr_partial	*state;
+	struct lbr_world		*world;
+	struct lbr_word			entry_regs[LBR_NR_REGS];
+	/* The stack pointer before the call is this far above the present one; 0 if not known. */
+	u64				frame_size;
+};
+
+struct lbr_scalar {
+	struct lbr_word	word;
+	u8		size;
+	bool		is_known, is_signed, is_pointer;
+	bool		is_copy;	/* it is just what the name of @word stands for */
+	Dwarf_Die	type;
+	const char	*label;		/* its enumerator, or NULL */
+};
+
+void lbr_scalar__set(struct lbr_scalar *value, u64 num);
+bool lbr_moment__evaluate(const struct lbr_moment *at, const struct lbr_inline *scope,
+			  const char *expression, struct lbr_scalar *value);
+
+/* A word and a number to add to it, apart, so that the word keeps its name. */
+struct lbr_term {
+	struct lbr_word	word;
+	u64		offset;
+};
+
+/* Where the bytes of an object are. */
+struct lbr_location {
+	struct lbr_term	term;
+	bool		in_memory;	/* then @term is their address, and else they are @term */
+};
+
+/* In location.c */
+bool lbr_moment__locate(const struct lbr_moment *at, Dwarf_Die *variable, u64 offset, u8 size,
+			struct lbr_location *location);
+u64 lbr_moment__pc(const struct lbr_moment *at);
+const struct lbr_inlines *lbr_moment__chain(const struct lbr_moment *at);
+
+#endif /* __LBRSNAP_VARIABLE_H */

@@ -1,0 +1,432 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Follows the returned value back along one path, by a dynamic backward slice, to
+ * the step that made it. If that made a constant, decider.c finds the conditional.
+ * If not, the error came out of a call or out of memory.
+ *
+ * The record does not show which way a select (cmov, setcc, sbb and their like)
+ * went, so each one that the result depends on is tried both ways. Each try gives an
+ * account of the failure, with a penalty for whatever it has to overlook. Selects
+ * then count as conditionals.
+ */
+#include <errno.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/code/remade.h"
+#include "lbrsnap/util/errnos.h"
+#include "tracker.h"
+
+/* How often an error may turn out to be an older one that was tested. This only ends loops. */
+#define MAX_FOLLOWED		32
+
+#define PENALTY_UNLIKELY	1
+#define PENALTY_CONTRADICTION	2
+#define PENALTY_WRONG_RESULT	(1 << 20)
+
+/* The opaque call that a frame was only guessed to run under, or LBR_NO_STEP. */
+static s32 guessed_under(const struct lbr_tracker *t, s32 step)
+{
+	s32 call = t->r.log[t->r.log[step].frame].call;
+
+	while (call != LBR_NO_STEP && !lbr_tracker__step(t, call)->opaque)
+		call = t->r.log[t->r.log[call].frame].call;
+	return call;
+}
+
+static void blame_call(struct lbr_tracker *t, s32 call, u32 penalty)
+{
+	enum lbr_kind kind = lbr_tracker__step(t, call)->older ? LBR_OUT_OF_REACH : LBR_CALLEE;
+
+	lbr_tracker__report(t, kind, LBR_REASON_NONE, call, penalty);
+}
+
+/* Report what a scan found. False if the frame has nothing that could have avoided the error. */
+static bool report_decision(struct lbr_tracker *t, const struct lbr_decision *found)
+{
+	enum lbr_kind kind = LBR_EXACT;
+
+	if (t->r.loose || t->is_unsure || found->unproven || found->cut_short)
+		kind = LBR_AMBIGUOUS;
+	/* With the decider out of reach, a rival is more likely clean-up than the check. */
+	if (found->cut_short && !found->is_picked) {
+		lbr_tracker__report(t, LBR_OUT_OF_REACH, LBR_REASON_NONE, LBR_NO_STEP, 0);
+		return true;
+	}
+	if (found->likeliest != LBR_NO_STEP)
+		lbr_tracker__report(t, kind, LBR_REASON_NONE, found->likeliest, 0);
+	if (found->decider != LBR_NO_STEP)
+		lbr_tracker__report(t, kind, LBR_REASON_NONE, found->decider, 0);
+	for (int i = 0; i < found->nr_rivals; i++)
+		lbr_tracker__report(t, kind, LBR_REASON_NONE, found->rivals[i], 0);
+	return found->decider != LBR_NO_STEP || found->nr_rivals;
+}
+
+/* Arithmetic that turns a callee's result into the error is itself the check. */
+static bool is_fused(const struct lbr_tracker *t, const struct lbr_slice *slice)
+{
+	bool foreign = false;
+
+	for (int i = 0; i < slice->nr; i++) {
+		if (t->r.log[slice->steps[i]].frame != t->r.log[slice->steps[0]].frame)
+			foreign = true;
+		else if (t->r.log[slice->steps[i]].in.select)
+			return false;
+	}
+	return foreign;
+}
+
+/* Did the function in which step @origin ran return its value, and is that the error? */
+static bool is_callees_error(const struct lbr_tracker *t, s32 origin, s32 caller)
+{
+	s32 frame = t->r.log[origin].frame;
+	const struct lbr_value *result = &t->r.log[frame].result;
+
+	return frame != caller && result->origin == origin &&
+	       lbr_value__is(result, t->r.retval, t->r.size);
+}
+
+static bool is_stored_error(const struct lbr_tracker *t, s32 step)
+{
+	const struct lbr_op *op = lbr_tracker__op(t, step);
+
+	return op->code == LBR_OP_MOV && op->dst.kind == LBR_OPERAND_MEM &&
+	       op->src.kind == LBR_OPERAND_IMM && (u32)op->src.num == (u32)t->r.retval;
+}
+
+/* "err < 0 ? err : 0" is arithmetic too, but makes nothing new. If so, go back to the callee's. */
+static bool passes_through(struct lbr_tracker *t, const struct lbr_slice *slice)
+{
+	for (int i = 1; i < slice->nr; i++) {
+		if (is_callees_error(t, slice->steps[i], t->r.log[slice->steps[0]].frame) ||
+		    is_stored_error(t, slice->steps[i])) {
+			t->r.result.origin = slice->steps[i];
+			return true;
+		}
+	}
+	return false;
+}
+
+/* If the conditional at step @i found a value equal to the result, the origin of that value. */
+static s32 found_equal(const struct lbr_tracker *t, s32 i)
+{
+	s32 flags = t->r.log[i].in.flags;
+	const struct lbr_op *test;
+
+	if (flags < 0 || lbr_tracker__flow(t, i) != LBR_FLOW_JCC || !lbr_tracker__is_match(t, i))
+		return LBR_ORIGIN_NONE;
+	test = lbr_tracker__op(t, flags);
+	if (test->code != LBR_OP_CMP || test->src.kind != LBR_OPERAND_IMM || test->dst.size < 4 ||
+	    (u32)test->src.num != (u32)t->r.retval || !lbr_is_errno((s32)t->r.retval))
+		return LBR_ORIGIN_NONE;
+	return t->r.log[flags].in.values[0];
+}
+
+/*
+ * After "if (err == -ENOENT)" the compiler may load that constant in place of err, so
+ * that the error seems to be made anew. Returns the step of that test, or LBR_NO_STEP.
+ */
+static s32 find_comparison(const struct lbr_tracker *t, s32 from)
+{
+	s32 frame = t->r.log[from].frame;
+
+	for (s32 i = from; i >= frame; i--) {
+		if (t->r.log[i].frame == frame && found_equal(t, i) != LBR_ORIGIN_NONE &&
+		    found_equal(t, i) != t->r.result.origin)
+			return i;
+	}
+	return LBR_NO_STEP;
+}
+
+/* The value of the register that @decider tests. */
+static struct lbr_value tested_value(struct lbr_tracker *t, s32 decider)
+{
+	s32 flags = t->r.log[decider].in.flags;
+	const struct lbr_operand *tested = &lbr_tracker__op(t, flags)->dst;
+	struct lbr_emu state;
+
+	if (tested->kind != LBR_OPERAND_REG)
+		return lbr_value__unknown(LBR_ORIGIN_NONE);
+	lbr_replay__state(&t->r, flags, &state);
+	return state.regs[tested->reg];
+}
+
+/* Can a compiler know that @value, which @decider tests, is the error if it is not 0? */
+static bool is_known_error(struct lbr_tracker *t, s32 decider, s32 origin,
+			   const struct lbr_value *value)
+{
+	if (t->r.log[origin].frame == t->r.log[decider].frame)
+		return t->r.retval && lbr_value__is(value, t->r.retval, t->r.size);
+	if (!is_callees_error(t, origin, t->r.log[decider].frame))
+		return false;
+	/* For -EPERM, it takes no more than knowing that the result is from -1 to 0. */
+	return !t->r.retval || (s32)t->r.retval == -EPERM ||
+	       lbr_cfg__has_one_error(t->out->text, lbr_tracker__step(t, origin)->cfg, t->r.retval);
+}
+
+/*
+ * The same happens after "if (!ok)" for NULL and false, and after "if (err)" where there is
+ * only one error; see remade.c. Returns the origin of ok or err, or LBR_ORIGIN_NONE.
+ */
+static s32 found_failed(struct lbr_tracker *t, s32 decider)
+{
+	const struct lbr_step *step = lbr_tracker__step(t, decider);
+	s32 flags = t->r.log[decider].in.flags, origin;
+	struct lbr_value value;
+
+	if (flags < 0 || lbr_tracker__op(t, flags)->code != LBR_OP_TEST ||
+	    t->r.log[flags].in.values[0] != t->r.log[flags].in.values[1] ||
+	    (lbr_tracker__op(t, flags)->dst.size == 1) != (t->r.size == 1))
+		return LBR_ORIGIN_NONE;
+	origin = t->r.log[flags].in.values[0];
+	value = tested_value(t, decider);
+	if (origin >= 0 && is_known_error(t, decider, origin, &value))
+		return origin;
+	if (value.known >= t->r.size && !lbr_value__is(&value, t->r.retval, t->r.size))
+		return LBR_ORIGIN_NONE;
+	if (!lbr_cfg__may_test_error(t->out->text, step->cfg, step->idx, step->taken, t->r.retval))
+		return LBR_ORIGIN_NONE;
+	/* The path does not show the value, so this test is only one candidate. */
+	if (origin < 0 || lbr_tracker__step(t, origin)->opaque)
+		return origin;
+	t->is_unsure = true;
+	return LBR_ORIGIN_NONE;
+}
+
+static void blame_origin(struct lbr_tracker *t);
+
+/* The error is older than it seemed: it is the value with @origin. */
+static void follow(struct lbr_tracker *t, s32 origin)
+{
+	if (origin < 0) {
+		lbr_tracker__report(t, LBR_OUT_OF_REACH, LBR_REASON_NONE, LBR_NO_STEP, 0);
+	} else if (lbr_tracker__step(t, origin)->opaque) {
+		blame_call(t, origin, 0);
+	} else if (t->r.log[origin].in.load) {
+		lbr_tracker__report(t, LBR_NONE, LBR_REASON_DATA, origin, 0);
+	} else {
+		t->r.result.origin = origin;
+		blame_origin(t);
+	}
+}
+
+/*
+ * If the frame only passed on an error that it had tested, blame that instead, and return
+ * true. A later check that can only override the error with a constant has left it intact.
+ * One that would have tried something else has a claim too.
+ */
+static bool follow_tested(struct lbr_tracker *t, s32 from, const struct lbr_decision *found)
+{
+	s32 test = find_comparison(t, from), made = t->r.result.origin, origin = LBR_ORIGIN_NONE;
+
+	if (test != LBR_NO_STEP)
+		origin = found_equal(t, test);
+	else if (found->decider != LBR_NO_STEP)
+		origin = found_failed(t, found->decider);
+	if (origin == LBR_ORIGIN_NONE || origin == made || ++t->nr_followed > MAX_FOLLOWED)
+		return false;
+	follow(t, origin);
+	t->r.result.origin = made;
+	/* "if (f()) return -EINVAL;" compiles to the same as passing f()'s only error on. */
+	if (test == LBR_NO_STEP ? !!t->r.retval : found->decider > test && !found->overrides)
+		lbr_tracker__report(t, LBR_EXACT, LBR_REASON_NONE, found->decider, 0);
+	return true;
+}
+
+/* A static key that is patched one way leaves the code for the other out of reach. */
+static bool has_dead_code(struct lbr_cfg *cfg)
+{
+	for (u32 idx = 0; idx < cfg->nr_real; idx++) {
+		if (!cfg->insns[idx].reachable && lbr_cfg__is_case(cfg, idx))
+			return true;
+	}
+	return false;
+}
+
+/* Find where the frame that ends with step @last has stored the error. False if nowhere. */
+static bool find_store(struct lbr_tracker *t, s32 last, struct lbr_slot *found)
+{
+	struct lbr_emu state;
+
+	lbr_replay__state(&t->r, last, &state);
+	for (int i = 0; i < LBR_NR_SLOTS; i++) {
+		const struct lbr_slot *slot = &state.slots[i];
+		bool is_own = slot->base == state.regs[LBR_RSP].base &&
+			      slot->offset < (s64)state.regs[LBR_RSP].num;
+
+		if (slot->size && !is_own && slot->value.origin == t->r.result.origin &&
+		    slot->value.known) {
+			*found = *slot;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Look for the check in the frame that made the result, and then in its callers. */
+static void blame_frames(struct lbr_tracker *t, const struct lbr_slice *slice)
+{
+	s32 made = lbr_replay__step_of(t->r.result.origin);
+	s32 frame = t->r.log[made].frame, call = LBR_NO_STEP;
+
+	for (;;) {
+		const struct lbr_logged *head = &t->r.log[frame];
+		struct lbr_question question = {
+			.from = call == LBR_NO_STEP ? head->last : call,
+			.call = call, .slice = slice,
+		};
+		struct lbr_decision found;
+
+		if (head->result.origin != t->r.result.origin &&
+		    !find_store(t, head->last, &question.result_in)) {
+			lbr_tracker__report(t, LBR_NONE, LBR_REASON_DATA, made, 0);
+			return;
+		}
+		lbr_tracker__decide(t, &question, &found);
+		/* A function that stores the error may leave a copy in %rax by chance. */
+		if (found.decider == LBR_NO_STEP && !found.nr_rivals && !question.result_in.size &&
+		    head->call != LBR_NO_STEP && find_store(t, head->last, &question.result_in))
+			lbr_tracker__decide(t, &question, &found);
+		if (follow_tested(t, question.from, &found) || report_decision(t, &found))
+			return;
+		if (head->call == LBR_NO_STEP) {
+			lbr_tracker__report(t, LBR_NONE, LBR_REASON_ALWAYS, made, 0);
+			return;
+		}
+		/* No conditional picks a function behind a pointer, or the side of a static key. */
+		if (!lbr_step__insn(lbr_tracker__step(t, head->call))->target ||
+		    has_dead_code(lbr_tracker__step(t, question.from)->cfg)) {
+			lbr_tracker__report(t, LBR_CALLEE, LBR_REASON_ALWAYS, made, 0);
+			return;
+		}
+		call = head->call;
+		frame = t->r.log[call].frame;
+	}
+}
+
+/* The result is a constant, with the origin that the replay now gives it. */
+static void blame_origin(struct lbr_tracker *t)
+{
+	struct lbr_slice slice = {};
+
+	lbr_slice__add(&slice, t, t->r.result.origin);
+	if (passes_through(t, &slice))
+		blame_origin(t);
+	else if (is_fused(t, &slice))
+		lbr_tracker__report(t, LBR_EXACT, LBR_REASON_NONE, t->r.result.origin, 0);
+	else
+		blame_frames(t, &slice);
+}
+
+static bool has_gap(const struct lbr_path *path)
+{
+	lbr_array__for_each(&path->steps, step) {
+		if (step->gap)
+			return true;
+	}
+	return false;
+}
+
+/* Report each call whose result went into the value. False if there is none. */
+static bool blame_calls(struct lbr_tracker *t, const struct lbr_slice *slice, u32 penalty)
+{
+	bool any = false;
+
+	for (int i = 0; i < slice->nr; i++) {
+		if (lbr_tracker__step(t, slice->steps[i])->opaque) {
+			blame_call(t, slice->steps[i], penalty);
+			any = true;
+		}
+	}
+	if (any && slice->older && has_gap(t->r.path))
+		lbr_tracker__report(t, LBR_OUT_OF_REACH, LBR_REASON_NONE, LBR_NO_STEP, penalty);
+	return any;
+}
+
+static void blame_unknown(struct lbr_tracker *t, const struct lbr_slice *slice)
+{
+	u32 unlikely = t->r.nr_forced ? PENALTY_UNLIKELY : 0;
+	s32 origin = t->r.result.origin, call;
+	bool older = slice->older;
+
+	if (origin >= 0 && lbr_tracker__step(t, origin)->opaque) {
+		/* Could the path have gone as it did, had this call returned the error? */
+		t->r.failing_call = origin;
+		lbr_replay__run(&t->r);
+		t->r.failing_call = LBR_NO_STEP;
+		t->penalty = t->r.contradictions * PENALTY_CONTRADICTION;
+		blame_call(t, origin, 0);
+		return;
+	}
+	if (blame_calls(t, slice, unlikely))
+		return;
+	for (int i = 0; i < slice->nr; i++)
+		older |= t->r.log[slice->steps[i]].from_stack;
+	call = guessed_under(t, lbr_replay__step_of(origin));
+	if (older && has_gap(t->r.path))
+		lbr_tracker__report(t, LBR_OUT_OF_REACH, LBR_REASON_NONE, LBR_NO_STEP, unlikely);
+	else if (call != LBR_NO_STEP)
+		blame_call(t, call, unlikely);
+	else
+		lbr_tracker__report(t, LBR_NONE, LBR_REASON_DATA, max(origin, LBR_NO_STEP),
+				    unlikely);
+}
+
+static s32 open_select(const struct lbr_tracker *t, const struct lbr_slice *slice)
+{
+	for (int i = 0; i < slice->nr; i++) {
+		const struct lbr_inputs *in = &t->r.log[slice->steps[i]].in;
+
+		if (in->select && in->outcome == LBR_UNKNOWN)
+			return slice->steps[i];
+	}
+	return LBR_NO_STEP;
+}
+
+static void blame_result(struct lbr_tracker *t)
+{
+	struct lbr_slice slice = {};
+	s32 select;
+
+	lbr_replay__run(&t->r);
+	t->is_unsure = false;
+	t->penalty = t->r.contradictions * PENALTY_CONTRADICTION;
+	lbr_slice__add(&slice, t, t->r.result.origin);
+	select = open_select(t, &slice);
+
+	if (lbr_value__is(&t->r.result, t->r.retval, t->r.size)) {
+		blame_origin(t);
+	} else if (t->r.result.known >= t->r.size) {
+		lbr_tracker__report(t, LBR_NONE, LBR_REASON_NO_FIT, LBR_NO_STEP,
+				    PENALTY_WRONG_RESULT);
+	} else if (select != LBR_NO_STEP && t->r.nr_forced < LBR_MAX_FORCED) {
+		int n = t->r.nr_forced++;
+
+		for (int outcome = LBR_FALSE; outcome <= LBR_TRUE; outcome++) {
+			t->r.forced[n].step = select;
+			t->r.forced[n].outcome = outcome;
+			blame_result(t);
+		}
+		t->r.nr_forced--;
+	} else {
+		blame_unknown(t, &slice);
+	}
+}
+
+/* Add the accounts that @path gives of returning @retval, of which @size bytes count. */
+int lbr_path__blame(const struct lbr_path *path, u64 retval, u8 size,
+		    struct lbr_findings *findings)
+{
+	struct lbr_tracker t = {
+		.r = {
+			.path = path, .props = &findings->props, .retval = retval, .size = size,
+			.failing_call = LBR_NO_STEP,
+		},
+		.out = findings,
+	};
+
+	t.r.log = calloc(2 * path->steps.nr, sizeof(*t.r.log));
+	if (!t.r.log)
+		return -ENOMEM;
+	blame_result(&t);
+	free(t.r.log);
+	return t.err;
+}

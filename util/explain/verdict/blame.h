@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Follows the returned value back along one path. */
+#ifndef __LBRSNAP_BLAME_H
+#define __LBRSNAP_BLAME_H
+
+#include "replay.h"
+#include "verdict.h"
+
+/* One account of the failure. */
+struct lbr_finding {
+	enum lbr_kind	kind;		/* not LBR_INTERRUPTED: that is for the caller to tell */
+	enum lbr_reason	reason;
+	u32		penalty;	/* accounts with the least are believed */
+	bool		is_constant;	/* the replay came to the result itself */
+	s32		origin;		/* of the result, as in emulator.h */
+	struct lbr_site	site;
+	const struct lbr_path *path;
+	s32		step;
+	s32		made;		/* the step that made the result, or ends its gap */
+};
+
+struct lbr_findings {
+	const struct lbr_text *text;	/* set this first */
+	LBR_ARRAY(struct lbr_finding) all;
+	struct lbr_constprops props;
+};
+
+int lbr_path__blame(const struct lbr_path *path, u64 retval, u8 size,
+		    struct lbr_findings *findings);
+
+#endif /* __LBRSNAP_BLAME_H */

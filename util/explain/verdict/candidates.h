@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The checks that could have decided, for a function whose branches were not recorded. */
+#ifndef __LBRSNAP_CANDIDATES_H
+#define __LBRSNAP_CANDIDATES_H
+
+#include "verdict.h"
+
+struct lbr_candidates {
+	LBR_ARRAY(struct lbr_site) checks;	/* nearest function first, then in code order */
+	LBR_ARRAY(struct lbr_site) calls; /* that it may come out of, and that were not read */
+	/* Optional: how the call ended. What cannot have led there is not listed. */
+	const struct lbr_path *path;
+	/* Optional: true if that callee is known not to have returned the error. */
+	bool (*ruled_out)(const struct lbr_func *callee, const void *arg);
+	const void *arg;
+	bool complete;				/* there is no other way to the error */
+};
+
+int lbr_candidates__find(struct lbr_candidates *found, const struct lbr_text *text,
+			 struct lbr_func *func, u64 retval, u8 size);
+void lbr_candidates__exit(struct lbr_candidates *found);
+
+#endif /* __LBRSNAP_CANDIDATES_H */

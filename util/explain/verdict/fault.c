@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A fault on a user address fills the record with the branches of its handler, and
+ * the kernel then goes on at a fixup that the exception table names. So the record
+ * does not show the access. It does show that no conditional was taken between the
+ * fixup and the oldest usable branch, which leaves few ways to go. A walk backwards
+ * lists those, and each makes a path that begins at the access.
+ *
+ * A copier is one of the kernel's functions for reaching user memory. A reader wants
+ * the statement that called it, and never one of its own lines.
+ */
+#include <linux/kernel.h>
+#include "fault.h"
+#include "util/string2.h"
+
+/* Past any of these, the paths are left as they were. Real ones are far within them. */
+#define MAX_PATHS	32
+#define MAX_LENGTH	512
+#define MAX_CALLS	16
+#define MAX_WORK	50000
+
+static const char *const copiers[] = {
+	"copy_from_user", "copy_to_user", "_copy_*_user", "__copy_*_user*", "_inline_copy_*_user",
+	"copy_struct_from_user", "copy_struct_to_user", "copy_*_sockptr*", "*clear_user",
+	"__get_user_[1248]", "__get_user_nocheck_?", "__get_user_handle_exception",
+	"__put_user_[1248]", "__put_user_nocheck_?", "__put_user_handle_exception",
+	"check_zeroed_user", "*memdup_user*", "strndup_user", "*strncpy_from_user", "*strnlen_user",
+	"rep_*_alternative", "copy_user_generic*",
+};
+
+/* The compiler's suffixes, such as .isra.0, make no difference. */
+bool lbr_is_copier(const char *function)
+{
+	char name[128];
+
+	if (!function)
+		return false;
+	scnprintf(name, sizeof(name), "%.*s", (int)strcspn(function, "."), function);
+	for (size_t i = 0; i < ARRAY_SIZE(copiers); i++) {
+		if (strglobmatch(name, copiers[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool calls_copier(const struct lbr_text *text, u64 target)
+{
+	const struct lbr_func *callee = lbr_text__callee(text, target);
+
+	return callee && lbr_is_copier(callee->name);
+}
+
+struct walk {
+	const struct lbr_query *query;
+	const struct lbr_path *old;
+	size_t pivot;				/* the oldest step of it that is kept */
+	struct lbr_step calls[MAX_CALLS];	/* that lead to the frame, outermost first */
+	int nr_calls;
+	int nr_inherited;			/* those of them that are in the old path */
+	struct lbr_step steps[MAX_LENGTH];	/* newest first */
+	int nr_steps;
+	struct lbr_paths *out;
+	u32 work;
+	int err;
+};
+
+static void append(struct walk *w, struct lbr_path *path, struct lbr_step step, bool gap)
+{
+	step.gap = gap;
+	if (!w->err)
+		w->err = lbr_array__push(&path->steps, step);
+}
+
+/* The newest step of the walk is the access. Make the path that begins there. */
+static void add_path(struct walk *w)
+{
+	struct lbr_path *path = NULL;
+
+	if (w->out->all.nr < MAX_PATHS)
+		path = lbr_array__add(&w->out->all);
+	if (!path) {
+		w->err = -E2BIG;
+		return;
+	}
+	for (int i = 0; i < w->nr_calls; i++)
+		append(w, path, w->calls[i], true);
+	for (int i = w->nr_steps - 1; i >= 0; i--)
+		append(w, path, w->steps[i], i == w->nr_steps - 1);
+	for (size_t i = w->pivot; i < w->old->steps.nr; i++)
+		append(w, path, w->old->steps.at[i], false);
+}
+
+static bool push(struct walk *w, struct lbr_step step)
+{
+	if (w->nr_steps == MAX_LENGTH || ++w->work > MAX_WORK)
+		w->err = -E2BIG;
+	if (w->err)
+		return false;
+	w->steps[w->nr_steps++] = step;
+	return true;
+}
+
+/* A loop without a taken conditional would never have ended. */
+static bool is_on_walk(const struct walk *w, struct lbr_step step)
+{
+	for (int i = 0; i < w->nr_steps; i++) {
+		if (w->steps[i].cfg == step.cfg && w->steps[i].idx == step.idx &&
+		    w->steps[i].depth == step.depth)
+			return true;
+	}
+	return false;
+}
+
+static void walk_before(struct walk *w, struct lbr_step at);
+
+static void walk_over(struct walk *w, struct lbr_step step, bool is_access)
+{
+	if (!push(w, step))
+		return;
+	if (is_access)
+		add_path(w);
+	else
+		walk_before(w, step);
+	w->nr_steps--;
+}
+
+static void walk_call(struct walk *w, struct lbr_step call);
+
+/* The access may lie within the callee, so go on from each of its ends. */
+static void walk_into(struct walk *w, struct lbr_step call, struct lbr_cfg *callee)
+{
+	s8 depth = call.depth + (lbr_step__insn(&call)->flow == LBR_FLOW_CALL);
+
+	if (w->nr_calls == MAX_CALLS || depth >= LBR_MAX_PATH_DEPTH)
+		return;
+	w->calls[w->nr_calls++] = call;
+	for (u32 idx = 0; idx < callee->nr_real; idx++) {
+		struct lbr_step end = { .cfg = callee, .idx = idx, .branch = -1, .depth = depth };
+
+		if (callee->insns[idx].flow == LBR_FLOW_RET)
+			walk_over(w, end, false);
+		else if (callee->insns[idx].flow == LBR_FLOW_TAIL)
+			walk_call(w, end);
+	}
+	w->nr_calls--;
+}
+
+static void walk_call(struct walk *w, struct lbr_step call)
+{
+	const struct lbr_insn *insn = lbr_step__insn(&call);
+	struct lbr_func *func = lbr_text__callee(w->query->text, insn->target);
+	struct lbr_cfg *callee = lbr_query__visible(w->query, func);
+	bool copies = !insn->hook && calls_copier(w->query->text, insn->target);
+
+	call.callee = insn->target;
+	if (callee && !copies && !insn->hook && !lbr_role__is_tracing(func->role))
+		walk_into(w, call, callee);
+	call.opaque = !insn->hook;
+	/* Unseen code may have made the access, and seen code may have run without a trace. */
+	if (!callee && !copies && !insn->hook && !(func && lbr_role__is_tracing(func->role))) {
+		call.older = true;
+		walk_over(w, call, true);
+		call.older = false;
+	}
+	if (copies || insn->flow == LBR_FLOW_CALL)
+		walk_over(w, call, copies);
+}
+
+/* At the entry of a function of the old path, go on before the call to it. */
+static void walk_out(struct walk *w)
+{
+	struct lbr_step call;
+
+	if (w->nr_calls != w->nr_inherited || !w->nr_calls || w->calls[w->nr_calls - 1].opaque)
+		return;
+	call = w->calls[--w->nr_calls];
+	w->nr_inherited--;
+	walk_over(w, call, false);
+	w->nr_inherited++;
+	w->calls[w->nr_calls++] = call;
+}
+
+/* Try everything but a taken conditional that can have run just before @at. */
+static void walk_before(struct walk *w, struct lbr_step at)
+{
+	struct lbr_step step = { .cfg = at.cfg, .branch = -1, .depth = at.depth };
+	const struct lbr_insn *insns = at.cfg->insns;
+
+	for (step.idx = 0; insns[at.idx].is_fixup && step.idx < at.cfg->nr_real; step.idx++) {
+		if (insns[step.idx].fixup == at.idx)
+			walk_over(w, step, true);
+	}
+	for (step.idx = insns[at.idx].first_jumper; step.idx != LBR_NO_INSN;
+	     step.idx = insns[step.idx].next_jumper) {
+		if (insns[step.idx].flow == LBR_FLOW_JMP && !is_on_walk(w, step))
+			walk_over(w, step, false);
+	}
+	step.idx = at.idx - 1;
+	if (!at.idx)
+		walk_out(w);
+	else if (insns[at.idx].follows && insns[step.idx].flow == LBR_FLOW_CALL)
+		walk_call(w, step);
+	else if (insns[at.idx].follows && !insns[step.idx].warns)
+		walk_over(w, step, false);
+}
+
+/* Does step @i of a path's beginning lead into another function that the path then stays in? */
+static bool descends(const struct lbr_path *path, size_t i)
+{
+	const struct lbr_step *step = &path->steps.at[i];
+
+	return step[1].depth > step->depth || lbr_step__insn(step)->flow == LBR_FLOW_TAIL;
+}
+
+static void walk_path(struct walk *w, const struct lbr_path *old)
+{
+	struct lbr_step first;
+
+	w->old = old;
+	w->nr_calls = 0;
+	for (w->pivot = 0; w->pivot + 1 < old->steps.nr; w->pivot++) {
+		struct lbr_step step = old->steps.at[w->pivot];
+
+		if (step.branch >= 0)
+			break;
+		if (!descends(old, w->pivot))
+			continue;
+		if (w->nr_calls == MAX_CALLS) {
+			w->err = -E2BIG;
+			return;
+		}
+		w->calls[w->nr_calls++] = step;
+	}
+	w->nr_inherited = w->nr_calls;
+	first = old->steps.at[w->pivot];
+	if (lbr_is_copier(first.cfg->func->name)) {
+		w->pivot++;
+		walk_over(w, first, true);
+	} else if (first.opaque && w->pivot + 1 == old->steps.nr) {
+		w->pivot++;
+		walk_call(w, first);
+	} else {
+		walk_before(w, first);
+	}
+}
+
+/* Replace @paths, which begin where the record does, by those that begin at an access. */
+int lbr_paths__begin_at_fault(struct lbr_paths *paths, const struct lbr_query *query)
+{
+	struct lbr_paths longer = { .cut = paths->cut };
+	struct walk *w = zalloc(sizeof(*w));
+	int err;
+
+	if (!w)
+		return -ENOMEM;
+	w->query = query;
+	w->out = &longer;
+	for (size_t i = 0; !w->err && i < paths->all.nr; i++)
+		walk_path(w, &paths->all.at[i]);
+	err = w->err;
+	free(w);
+	if (err || !longer.all.nr) {
+		lbr_paths__exit(&longer);
+		return err == -ENOMEM ? err : 0;
+	}
+	lbr_paths__exit(paths);
+	*paths = longer;
+	lbr_paths__mark_certain(paths, query);
+	return 0;
+}
+
+/* The call or tail jump that led to the function of step @i, or LBR_NO_STEP. */
+static s32 caller_of(const struct lbr_path *path, s32 i)
+{
+	const struct lbr_step *steps = path->steps.at;
+
+	for (s32 at = i - 1; at >= 0; at--) {
+		if (steps[at].depth < steps[i].depth ||
+		    (steps[at].depth == steps[i].depth &&
+		     lbr_step__insn(&steps[at])->flow == LBR_FLOW_TAIL))
+			return at;
+	}
+	return LBR_NO_STEP;
+}
+
+static void move_to(struct lbr_finding *found, s32 i)
+{
+	const struct lbr_step *step = &found->path->steps.at[i];
+
+	found->step = i;
+	found->site = (struct lbr_site){
+		.cfg = step->cfg, .idx = step->idx, .taken = -1, .is_call = true,
+		.callee = step->callee,
+	};
+}
+
+/* The step at which a path from lbr_paths__begin_at_fault() begins, within the calls to it. */
+static s32 find_access(const struct lbr_path *path)
+{
+	s32 at = 0;
+
+	while (at + 1 < (s32)path->steps.nr && path->steps.at[at + 1].gap)
+		at++;
+	return at;
+}
+
+/* Does @found test the result of the access, or of a call that led to it? */
+static bool tests_access(const struct lbr_finding *found, s32 access)
+{
+	const struct lbr_step *steps = found->path->steps.at;
+
+	for (s32 at = 0; at <= access; at++) {
+		for (int i = 0; i < found->site.nr_inputs; i++) {
+			if (found->site.inputs[i] == lbr_step__insn(&steps[at])->addr)
+				return true;
+		}
+	}
+	/* A copier's result may be older than the path. Then the first test after it counts. */
+	for (s32 at = found->step - 1; at > access; at--) {
+		if (steps[at].depth <= steps[found->step].depth &&
+		    lbr_step__insn(&steps[at])->flow != LBR_FLOW_NEXT)
+			return false;
+	}
+	return true;
+}
+
+/* Is the access known to be one, and is the error a constant that no test of its result led to? */
+static bool goes_past_test(const struct lbr_finding *found, const struct lbr_text *text, s32 access)
+{
+	const struct lbr_step *step = &found->path->steps.at[access];
+
+	if (lbr_step__insn(step)->fixup == LBR_NO_INSN && !lbr_is_copier(step->cfg->func->name) &&
+	    !(step->opaque && calls_copier(text, step->callee)))
+		return false;
+	if (found->step == LBR_NO_STEP)
+		return found->is_constant;
+	return found->kind <= LBR_AMBIGUOUS && !tests_access(found, access);
+}
+
+/*
+ * For EFAULT: if @found lies in a copier or came out of one, it becomes the call that
+ * copied. @faulted says that the record begins at a fault that could not be served.
+ */
+void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *text, bool faulted)
+{
+	s32 access = find_access(found->path), caller;
+	s32 at = found->step == LBR_NO_STEP ? found->made : found->step;
+	bool copied = found->site.is_call && calls_copier(text, found->site.callee);
+
+	if (found->reason == LBR_REASON_NO_FIT)
+		return;
+	if (faulted && goes_past_test(found, text, access)) {
+		at = access;
+		move_to(found, at);
+		copied = true;
+	}
+	while (lbr_is_copier(found->path->steps.at[at].cfg->func->name) &&
+	       (caller = caller_of(found->path, at)) != LBR_NO_STEP) {
+		at = caller;
+		move_to(found, at);
+		copied = true;
+	}
+	if (copied && found->kind != LBR_AMBIGUOUS)
+		found->kind = LBR_EXACT;
+	if (copied || faulted)
+		found->reason = LBR_REASON_BAD_ADDRESS;
+	found->site.is_copy = copied;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From the addresses of one recording to source lines and their text. */
+#ifndef __LBRSNAP_LINES_H
+#define __LBRSNAP_LINES_H
+
+#include "lbrsnap/util/debuginfo/images.h"
+#include "lbrsnap/util/debuginfo/statement.h"
+#include "lbrsnap/util/recording/recording.h"
+#include "outline.h"
+
+/* An address's inline chain, outermost first. Empty if nothing is known. */
+struct lbr_inlines {
+	int			nr;
+	struct lbr_debuginfo	*debuginfo;
+	struct lbr_line_rows		rows;		/* that begin at the address */
+	char			*own;		/* a BPF program's file name and text */
+	const char		*text;		/* of a BPF program's line */
+	const struct lbr_func	*func;		/* with @addr, its key */
+	u64			addr;
+	u64			pc;		/* that address as DWARF has it */
+	struct lbr_inline	at[];
+};
+
+struct lbr_lines {
+	struct lbr_images	*images;
+	const struct lbr_recording *recording;
+	struct lbr_image	*kernel;
+	struct hashmap		chains;		/* by function and address */
+	struct hashmap		outlines;	/* by unit */
+	struct lbr_debuginfo	*last_debuginfo;
+	Dwarf_Die		last_function;
+};
+
+int lbr_lines__init(struct lbr_lines *lines, struct lbr_images *images,
+		    const struct lbr_recording *rec);
+void lbr_lines__exit(struct lbr_lines *lines);
+const struct lbr_inlines *lbr_lines__at(struct lbr_lines *lines, const struct lbr_func *func,
+				      u64 addr);
+const struct lbr_outline *lbr_lines__outline(struct lbr_lines *lines,
+					     const struct lbr_inlines *chain, const char *file);
+const struct lbr_source_file *lbr_lines__source(struct lbr_lines *lines,
+						const struct lbr_inline *at);
+
+#endif /* __LBRSNAP_LINES_H */

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A verdict in terms of the source. */
+#ifndef __LBRSNAP_PLACE_H
+#define __LBRSNAP_PLACE_H
+
+#include "lines.h"
+#include "verdict.h"
+
+struct lbr_place {
+	struct lbr_site		site;		/* no cfg if there is no place */
+	const struct lbr_func	*symbol;
+	u64			addr;
+	struct lbr_inline	at;		/* no file if lines are not known */
+	int			statement;	/* its first line, as far as DWARF tells */
+	struct lbr_span		condition;	/* the operand that decided, in the source */
+	const char		*text;		/* of the line, in a BPF program */
+};
+
+/* Lines can turn several jumps into one statement, and one jump into several. */
+struct lbr_placed {
+	enum lbr_kind		kind;
+	bool			line_is_guessed;	/* the check lost its line in compiling */
+	bool			may_have_twin;		/* that is not among the candidates */
+	bool			is_blurred;		/* for want of marks: see unmarked.c */
+	bool			may_be_clean_up;	/* that the error only passed through */
+	struct lbr_place	headline;
+	LBR_ARRAY(struct lbr_place) candidates;
+};
+
+int lbr_placed__init(struct lbr_placed *placed, const struct lbr_verdict *verdict,
+		     struct lbr_lines *lines);
+void lbr_placed__exit(struct lbr_placed *placed);
+
+#endif /* __LBRSNAP_PLACE_H */

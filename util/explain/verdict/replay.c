@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs the steps of a path through the emulator, with a frame for each call. A gap
+ * is where the record begins within a function, so that what ran before is not known.
+ * An opaque call is one into code that the record cannot see.
+ */
+#include <linux/kernel.h>
+#include "replay.h"
+
+/* Values from before the gap at step n have origins from this, less n, downwards. */
+#define GAP_ORIGIN	(-64)
+/* More than the bases that a constant propagation uses in one function. */
+#define GAP_BASES	(1 << 17)
+
+struct frame {
+	struct lbr_value saved[LBR_NR_REGS];
+	s64 exposed;			/* of the emulator, at its call */
+	s32 first, call;
+	struct lbr_value error;		/* that a function behind its opaque call returned */
+};
+
+struct player {
+	struct lbr_replay *r;
+	struct lbr_emu *m;
+	struct frame frames[LBR_MAX_PATH_DEPTH + 1];
+	int depth;
+};
+
+bool lbr_replay__is_before_gap(s32 origin)
+{
+	return origin <= GAP_ORIGIN;
+}
+
+/* The step that made a value; for one from before a gap, the step after that gap. */
+s32 lbr_replay__step_of(s32 origin)
+{
+	if (origin >= 0)
+		return origin;
+	return lbr_replay__is_before_gap(origin) ? GAP_ORIGIN - origin : 0;
+}
+
+/* Bases only need to differ from each other and from those of other frames. */
+static s32 older_base(s32 base, int depth)
+{
+	return GAP_ORIGIN - (depth + 2) * GAP_BASES + base;
+}
+
+/* Start again from what always holds there, such as an error preset further up. */
+static void cross_gap(struct player *p, s32 i)
+{
+	const struct lbr_step *step = &p->r->path->steps.at[i];
+	const struct lbr_constprop *prop = lbr_constprops__get(p->r->props, step->cfg);
+	struct lbr_emu *m = p->m;
+
+	if (!prop || !lbr_constprop__state(prop, step->idx, m))
+		lbr_emu__init(m);
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		m->regs[reg].origin = GAP_ORIGIN - i;
+		m->regs[reg].base = older_base(m->regs[reg].base, step->depth);
+	}
+	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
+		slot->value.origin = GAP_ORIGIN - i;
+		slot->value.base = older_base(slot->value.base, step->depth);
+		slot->base = older_base(slot->base, step->depth);
+	}
+	m->flags_origin = GAP_ORIGIN - i;
+}
+
+static void opaque_call(struct player *p, s32 i)
+{
+	lbr_emu__call(p->m, i);
+	if (i == p->r->failing_call)
+		p->m->regs[LBR_RAX] = lbr_value__constant(p->r->retval, i);
+}
+
+/* Unseen code is taken to pass on what it called, unless that is plainly not the error. */
+static void return_to_unseen(struct player *p, struct frame *caller)
+{
+	struct lbr_value rax = p->m->regs[LBR_RAX];
+
+	opaque_call(p, caller->call);
+	if (lbr_value__is(&rax, p->r->retval, p->r->size)) {
+		caller->error = rax;
+	} else if (caller->error.known) {
+		p->r->loose = true;
+		rax = caller->error;
+	} else if (rax.known) {
+		return;
+	}
+	if (caller->call != p->r->failing_call)
+		p->m->regs[LBR_RAX] = rax;
+}
+
+static void leave_frame(struct player *p)
+{
+	struct frame *caller;
+
+	p->r->log[p->frames[p->depth].first].result = p->m->regs[LBR_RAX];
+	if (--p->depth < 0)
+		return;
+	caller = &p->frames[p->depth];
+	if (p->r->path->steps.at[caller->call].opaque)
+		return_to_unseen(p, caller);
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if (LBR_CALLEE_SAVED & 1 << reg)
+			p->m->regs[reg] = caller->saved[reg];
+	}
+	lbr_emu__unseal(p->m, p->depth + 1, caller->exposed);
+}
+
+static void change_frames(struct player *p, s32 i)
+{
+	const struct lbr_step *step = &p->r->path->steps.at[i];
+
+	while (p->depth > step->depth - step->guessed)
+		leave_frame(p);
+	if (p->depth < step->depth) {
+		p->r->log[i].call = p->depth < 0 ? LBR_NO_STEP : p->frames[p->depth].call;
+		p->frames[++p->depth].first = i;
+		p->m->regs[LBR_RSP].num -= 8;
+		lbr_emu__seal(p->m, p->depth);
+	}
+	p->r->log[i].frame = p->frames[p->depth].first;
+	p->r->log[p->r->log[i].frame].last = i;
+}
+
+static enum lbr_outcome forced_outcome(const struct lbr_replay *r, s32 i)
+{
+	for (int n = 0; n < r->nr_forced; n++) {
+		if (r->forced[n].step == i)
+			return r->forced[n].outcome;
+	}
+	return LBR_UNKNOWN;
+}
+
+static void run_step(struct player *p, s32 i)
+{
+	const struct lbr_step *step = &p->r->path->steps.at[i];
+	const struct lbr_op *op = lbr_cfg__op(step->cfg, step->idx);
+	enum lbr_outcome natural = lbr_emu__test(p->m, op->cc),
+			 actual = forced_outcome(p->r, i);
+	u8 flow = lbr_step__insn(step)->flow;
+	struct lbr_logged *log = &p->r->log[i];
+	const struct lbr_value *regs = p->m->regs;
+
+	log->from_stack = op->code == LBR_OP_POP ||
+			  (op->src.kind == LBR_OPERAND_MEM && op->src.reg != LBR_NO_REG &&
+			   regs[op->src.reg].base == regs[LBR_RSP].base);
+	lbr_emu__run(p->m, op, i, actual, &log->in);
+	if (flow == LBR_FLOW_JCC)
+		actual = step->taken ? LBR_TRUE : LBR_FALSE;
+	p->r->contradictions += natural != LBR_UNKNOWN && actual != LBR_UNKNOWN &&
+				natural != actual;
+
+	if (flow == LBR_FLOW_CALL || flow == LBR_FLOW_TAIL) {
+		struct frame *frame = &p->frames[p->depth];
+
+		memcpy(frame->saved, regs, sizeof(frame->saved));
+		frame->exposed = p->m->exposed;
+		frame->call = i;
+		frame->error.known = 0;
+		if (step->opaque)
+			opaque_call(p, i);
+	}
+}
+
+/* Run up to, but not including, the step @end. */
+static void play(struct player *p, s32 end)
+{
+	s32 nr = p->r->path->steps.nr;
+
+	p->depth = -1;
+	lbr_emu__init(p->m);
+	for (s32 i = 0; i < nr; i++) {
+		change_frames(p, i);
+		if (p->r->path->steps.at[i].gap)
+			cross_gap(p, i);
+		if (i == end)
+			return;
+		run_step(p, i);
+	}
+	while (p->depth >= 0)
+		leave_frame(p);
+}
+
+/* Fill in the log, which the caller provides, and the fields after it. */
+void lbr_replay__run(struct lbr_replay *replay)
+{
+	struct lbr_emu m;
+	struct player p = { .r = replay, .m = &m };
+
+	replay->contradictions = 0;
+	replay->loose = false;
+	play(&p, LBR_NO_STEP);
+	replay->result = m.regs[LBR_RAX];
+}
+
+/* The state just before @step. */
+void lbr_replay__state(struct lbr_replay *replay, s32 step, struct lbr_emu *state)
+{
+	struct lbr_replay again = *replay;
+	struct player p = { .r = &again, .m = state };
+
+	again.log = replay->log + replay->path->steps.nr;
+	play(&p, step);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs a path again, and logs where each value came from. An origin is a step's index. */
+#ifndef __LBRSNAP_REPLAY_H
+#define __LBRSNAP_REPLAY_H
+
+#include "lbrsnap/util/code/constprop.h"
+#include "lbrsnap/util/explain/path/path.h"
+
+#define LBR_MAX_FORCED	4
+#define LBR_NO_STEP	(-1)
+
+struct lbr_logged {
+	struct lbr_inputs in;
+	s32		frame;		/* the first step of its frame */
+	bool		from_stack;	/* it loaded a stack slot that nothing on the path stored */
+	/* In the first step of a frame only: */
+	s32		call;		/* the step that called it, or LBR_NO_STEP */
+	s32		last;		/* its last step */
+	struct lbr_value result;	/* %rax as it returned */
+};
+
+struct lbr_replay {
+	const struct lbr_path	*path;
+	struct lbr_constprops	*props;
+	u64			retval;
+	u8			size;
+
+	/* What to take for granted. */
+	struct { s32 step; enum lbr_outcome outcome; } forced[LBR_MAX_FORCED];
+	int			nr_forced;
+	s32			failing_call;	/* an opaque call that returned @retval */
+
+	struct lbr_logged	*log;		/* room for twice the steps: the rest is scratch */
+	struct lbr_value	result;
+	u32			contradictions;
+	bool			loose;		/* unseen code ran on after the result was made */
+};
+
+void lbr_replay__run(struct lbr_replay *replay);
+void lbr_replay__state(struct lbr_replay *replay, s32 step, struct lbr_emu *state);
+bool lbr_replay__is_before_gap(s32 origin);
+s32 lbr_replay__step_of(s32 origin);
+
+#endif /* __LBRSNAP_REPLAY_H */

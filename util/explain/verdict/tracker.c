@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the log of a replay backwards: what went into a value, and what a check tested. */
+#include <linux/kernel.h>
+#include "tracker.h"
+
+/* How far "a | b | c" is taken apart. Compilers merge at most a few conditions. */
+#define MAX_FEED_DEPTH	4
+
+bool lbr_slice__has(const struct lbr_slice *slice, s32 step)
+{
+	for (int i = 0; i < slice->nr; i++) {
+		if (slice->steps[i] == step)
+			return true;
+	}
+	return false;
+}
+
+void lbr_slice__add(struct lbr_slice *slice, const struct lbr_tracker *t, s32 origin)
+{
+	const struct lbr_inputs *in;
+	u8 code;
+
+	slice->older |= origin < 0 && origin != LBR_ORIGIN_NONE;
+	if (origin < 0 || slice->nr == LBR_MAX_SLICE || lbr_slice__has(slice, origin))
+		return;
+	slice->steps[slice->nr++] = origin;
+	in = &t->r.log[origin].in;
+	code = lbr_tracker__op(t, origin)->code;
+	/* What a select tested is not part of the value that it made. */
+	if (in->select && code != LBR_OP_CMOV && code != LBR_OP_SBB && code != LBR_OP_ADC)
+		return;
+	lbr_slice__add(slice, t, in->values[0]);
+	lbr_slice__add(slice, t, in->values[1]);
+}
+
+/* Is step @i a conditional or a select that found two values equal? */
+bool lbr_tracker__is_match(const struct lbr_tracker *t, s32 i)
+{
+	enum lbr_outcome outcome = t->r.log[i].in.outcome;
+
+	if (lbr_tracker__flow(t, i) == LBR_FLOW_JCC)
+		outcome = lbr_tracker__step(t, i)->taken ? LBR_TRUE : LBR_FALSE;
+	return outcome != LBR_UNKNOWN && lbr_tracker__op(t, i)->cc == (LBR_CC_EQUAL ^ !outcome);
+}
+
+static u64 address_of(const struct lbr_tracker *t, s32 step)
+{
+	return lbr_step__insn(lbr_tracker__step(t, step))->addr;
+}
+
+/* The compiler turns "if (a) ...; if (b) ..." into one jump on "a | b". Find a and b. */
+static void find_feeds(const struct lbr_tracker *t, struct lbr_site *site, s32 step, s32 frame,
+		       int depth)
+{
+	const struct lbr_inputs *in;
+	u8 code;
+
+	if (step < 0 || depth > MAX_FEED_DEPTH || t->r.log[step].frame != frame)
+		return;
+	in = &t->r.log[step].in;
+	code = lbr_tracker__op(t, step)->code;
+	if (code == LBR_OP_SETCC && site->nr_feeds < LBR_MAX_FEEDS) {
+		site->feeds[site->nr_feeds++] = address_of(t, step);
+	} else if (code == LBR_OP_OR || code == LBR_OP_AND || code == LBR_OP_TEST ||
+		   code == LBR_OP_XOR || code == LBR_OP_CMP) {
+		find_feeds(t, site, in->values[0], frame, depth + 1);
+		if (in->values[1] != in->values[0])
+			find_feeds(t, site, in->values[1], frame, depth + 1);
+	}
+}
+
+/* A value from a callee counts as made by the call. */
+static s32 within_frame(const struct lbr_tracker *t, s32 step, s32 frame)
+{
+	while (step >= 0 && t->r.log[step].frame != frame)
+		step = t->r.log[t->r.log[step].frame].call;
+	return step;
+}
+
+static void find_inputs(const struct lbr_tracker *t, struct lbr_site *site, s32 step)
+{
+	struct lbr_slice seen = { .steps = { step }, .nr = 1 };
+
+	for (int i = 0; i < seen.nr; i++) {
+		const struct lbr_inputs *in = &t->r.log[seen.steps[i]].in;
+		const s32 origins[] = { in->flags, in->values[0], in->values[1] };
+
+		/* What a select chooses between says nothing of its condition. */
+		for (int n = 0; n < (in->flags == LBR_ORIGIN_NONE ? 3 : 1); n++) {
+			s32 from = within_frame(t, origins[n], t->r.log[step].frame);
+
+			if (from < 0 || lbr_slice__has(&seen, from) ||
+			    site->nr_inputs == LBR_MAX_FEEDS)
+				continue;
+			seen.steps[seen.nr++] = from;
+			site->inputs[site->nr_inputs++] = address_of(t, from);
+		}
+	}
+}
+
+/* Add an account of the failure. @i is the step that it names, or LBR_NO_STEP. */
+void lbr_tracker__report(struct lbr_tracker *t, enum lbr_kind kind, enum lbr_reason reason, s32 i,
+			 u32 penalty)
+{
+	struct lbr_finding found = {
+		.kind = kind, .reason = reason, .penalty = t->penalty + penalty, .path = t->r.path,
+		.step = i, .site.taken = -1,
+		.is_constant = lbr_value__is(&t->r.result, t->r.retval, t->r.size),
+	};
+	s32 origin = t->r.result.origin;
+
+	if (i != LBR_NO_STEP) {
+		const struct lbr_step *step = lbr_tracker__step(t, i);
+
+		found.site.cfg = step->cfg;
+		found.site.idx = step->idx;
+		found.site.is_call = step->opaque;
+		found.site.callee = step->callee;
+		found.site.made_at = origin < 0 ? 0 : address_of(t, origin);
+		if (lbr_tracker__flow(t, i) == LBR_FLOW_JCC)
+			found.site.taken = step->taken;
+		found.site.is_match = lbr_tracker__is_match(t, i);
+		find_feeds(t, &found.site, t->r.log[i].in.flags, t->r.log[i].frame, 0);
+		find_inputs(t, &found.site, i);
+	}
+	found.origin = origin;
+	found.made = lbr_replay__step_of(origin);
+	if (!t->err)
+		t->err = lbr_array__push(&t->out->all, found);
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files that follow an error back along one path share. Others use blame.h. */
+#ifndef __LBRSNAP_TRACKER_H
+#define __LBRSNAP_TRACKER_H
+
+#include "blame.h"
+
+/* An error code is made by a handful of instructions. Those past this many are left out. */
+#define LBR_MAX_SLICE	32
+
+struct lbr_tracker {
+	struct lbr_replay	r;
+	struct lbr_findings	*out;
+	u32			penalty;	/* of the account that is being worked out */
+	bool			is_unsure;	/* that account has passed over a rival */
+	int			nr_analyzed;	/* conditionals, on this path */
+	int			nr_followed;	/* errors that were made again, likewise */
+	int			err;
+};
+
+/* The steps whose results went into a value, newest first. */
+struct lbr_slice {
+	s32	steps[LBR_MAX_SLICE];
+	int	nr;
+	bool	older;		/* and something from before the path */
+};
+
+/* Conditionals of one frame that may each have decided. More than this are no help to anyone. */
+#define LBR_MAX_RIVALS	8
+
+/* Where the scan of one frame begins. */
+struct lbr_question {
+	s32	from;		/* its newest step */
+	s32	call;		/* the step below which the error was made, or LBR_NO_STEP */
+	struct lbr_slot result_in;	/* where it left the error, if not in %rax */
+	const struct lbr_slice *slice;
+};
+
+/* What a scan of one frame found. */
+struct lbr_decision {
+	s32	decider;	/* the step whose other side can succeed, or LBR_NO_STEP */
+	s32	likeliest;	/* a rival that is likelier than that, or LBR_NO_STEP */
+	bool	overrides;	/* all that its other side can return is constant */
+	s32	rivals[LBR_MAX_RIVALS];	/* newest first */
+	int	nr_rivals;
+	bool	is_picked;	/* one of them picks this error over another */
+	bool	unproven;	/* an analysis had no answer, or there were more rivals */
+	bool	cut_short;	/* the scan ended at a gap or a limit, with no decider */
+};
+
+/* In tracker.c */
+bool lbr_slice__has(const struct lbr_slice *slice, s32 step);
+void lbr_slice__add(struct lbr_slice *slice, const struct lbr_tracker *t, s32 origin);
+bool lbr_tracker__is_match(const struct lbr_tracker *t, s32 step);
+void lbr_tracker__report(struct lbr_tracker *t, enum lbr_kind kind, enum lbr_reason reason,
+			 s32 step, u32 penalty);
+
+/* In decider.c */
+void lbr_tracker__decide(struct lbr_tracker *t, const struct lbr_question *question,
+			 struct lbr_decision *found);
+
+static inline const struct lbr_step *lbr_tracker__step(const struct lbr_tracker *t, s32 i)
+{
+	return &t->r.path->steps.at[i];
+}
+
+static inline u8 lbr_tracker__flow(const struct lbr_tracker *t, s32 i)
+{
+	return lbr_step__insn(lbr_tracker__step(t, i))->flow;
+}
+
+static inline const struct lbr_op *lbr_tracker__op(const struct lbr_tracker *t, s32 i)
+{
+	return lbr_cfg__op(lbr_tracker__step(t, i)->cfg, lbr_tracker__step(t, i)->idx);
+}
+
+#endif /* __LBRSNAP_TRACKER_H */

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* For the files that decode a recording's records. */
+#ifndef __LBRSNAP_DECODE_H
+#define __LBRSNAP_DECODE_H
+
+#include <errno.h>
+#include <string.h>
+#include "recording.h"
+
+/* Reading past the end gives NULL, and so does every read after that. */
+struct cursor {
+	const u8 *at, *end;
+};
+
+static inline const void *take(struct cursor *c, u64 nr, size_t size)
+{
+	const void *start = c->at;
+
+	if (!c->at || nr > (u64)(c->end - c->at) / size) {
+		c->at = NULL;
+		return NULL;
+	}
+	c->at += nr * size;
+	return start;
+}
+
+static inline const char *take_string(struct cursor *c)
+{
+	return c->at ? take(c, strnlen((const char *)c->at, c->end - c->at) + 1, 1) : NULL;
+}
+
+static inline int damaged(struct lbr_recording *rec, const char *what)
+{
+	rec->damage = what;
+	return -EBADMSG;
+}
+
+/* In sample.c. The first three read a note about the sample that comes next. */
+int lbr_recording__read_below(struct lbr_recording *rec, struct cursor *c);
+int lbr_recording__read_detail(struct lbr_recording *rec, struct cursor *c);
+int lbr_recording__read_saved(struct lbr_recording *rec, const struct cursor *c);
+int lbr_recording__read_sample(struct lbr_recording *rec, const struct perf_event_header *record);
+void lbr_recording__forget_notes(struct lbr_recording *rec);
+
+#endif /* __LBRSNAP_DECODE_H */

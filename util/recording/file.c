@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The writer's file: checking its name, opening it, compressing into it, and finishing it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <internal/lib.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/compat.h"
+#include "util/time-utils.h"
+#include "writer.h"
+
+/* If not, errno says why. */
+static bool can_write(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	char dir[PATH_MAX];
+	struct stat st;
+
+	if (stat(path, &st)) {
+		if (errno != ENOENT)
+			return false;
+		scnprintf(dir, sizeof(dir), "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+		return !faccessat(AT_FDCWD, dir, W_OK, AT_EACCESS);
+	}
+	if (S_ISDIR(st.st_mode)) {
+		errno = EISDIR;
+		return false;
+	}
+	return !faccessat(AT_FDCWD, path, W_OK, AT_EACCESS);
+}
+
+/* perf_data__open() would print its own message, and would move an earlier file first. */
+int lbr_writer__check_path(const char *path, struct lbr_problem *problem)
+{
+	if (!strcmp(path, "-")) {
+		if (!isatty(STDOUT_FILENO))
+			return 0;
+		return lbr_problem__set(problem, -EINVAL,
+			"'-o -' would write a recording to the terminal. Pipe it into 'perf lbrsnap report -i -'.");
+	}
+	if (can_write(path))
+		return 0;
+	return lbr_problem__set(problem, -errno, "Cannot write %s: %m. Name another file with -o.",
+				path);
+}
+
+/* For a file that is to be renamed, which only a plain one may be. */
+int lbr_writer__check_renaming(const char *path, struct lbr_problem *problem)
+{
+	struct stat st;
+
+	if (strcmp(path, "-") && (lstat(path, &st) || S_ISREG(st.st_mode)))
+		return 0;
+	return lbr_problem__set(problem, -EINVAL,
+		"--switch-output renames its files, and '%s' is not a plain file. Name one with -o.", path);
+}
+
+static int write_out(struct lbr_writer *w, const void *data, size_t size)
+{
+	if (!w->data.path || !size)
+		return 0;
+	if (writen(perf_data__fd(&w->data), data, size) < 0)
+		return -errno;
+	w->size += size;
+	return 0;
+}
+
+static int write_compressed(struct lbr_writer *w)
+{
+	u64 packed[2 * LBR_COMPRESSED_CHUNK / sizeof(u64)];
+	int err = 0;
+
+	for (size_t done = 0; !err && done < w->len; done += LBR_COMPRESSED_CHUNK) {
+		ssize_t size = zstd_compress_stream_to_records(&w->zstd, packed, sizeof(packed),
+				w->buf + done, min_t(size_t, w->len - done, LBR_COMPRESSED_CHUNK),
+				LBR_MAX_RECORD, lbr_perf__frame_compressed);
+
+		err = size > 0 ? write_out(w, packed, size) : -EIO;
+	}
+	return err;
+}
+
+/* After an error, cut the file back, so that it holds exactly the snapshots counted. */
+void lbr_writer__drain(struct lbr_writer *w)
+{
+	u64 good = w->size;
+
+	if (!w->err) {
+		w->err = w->header.compression && w->data.path ? write_compressed(w) :
+								    write_out(w, w->buf, w->len);
+		if (w->err && !w->data.is_pipe && !ftruncate(perf_data__fd(&w->data), good))
+			w->size = good;
+	}
+	if (w->err)
+		w->nr_dropped += w->nr_buffered;
+	else
+		w->nr_stored += w->nr_buffered;
+	w->nr_buffered = 0;
+	w->len = 0;
+}
+
+int lbr_writer__open_file(struct lbr_writer *w, const char *path, struct lbr_problem *problem)
+{
+	struct strbuf head = STRBUF_INIT;
+
+	w->data = (struct perf_data){ .path = path, .mode = PERF_DATA_MODE_WRITE };
+	if (perf_data__open(&w->data)) {
+		w->data.path = NULL;
+		return lbr_problem__set(problem, -EIO, "Name another file with -o.");
+	}
+	if (w->data.is_pipe)
+		w->err = lbr_perf_header__pipe_head(&w->header, &head);
+	else
+		w->err = lbr_perf_header__head(&w->header, 0, &head);
+	if (!w->err)
+		w->err = write_out(w, head.buf, head.len);
+	w->data_offset = w->size;
+	strbuf_release(&head);
+	return 0;
+}
+
+/* Add the features, and write the header again, now that the sizes are known. */
+int lbr_writer__complete_file(struct lbr_writer *w)
+{
+	struct strbuf head = STRBUF_INIT, tail = STRBUF_INIT;
+
+	w->err = lbr_perf_header__head(&w->header, w->size - w->data_offset, &head);
+	if (!w->err)
+		w->err = lbr_perf_header__tail(&w->header, w->size, &tail);
+	if (!w->err) {
+		u64 good = w->size;
+
+		w->err = write_out(w, tail.buf, tail.len);
+		if (w->err && !ftruncate(perf_data__fd(&w->data), good))
+			w->size = good;
+	}
+	if (!w->err && pwrite(perf_data__fd(&w->data), head.buf, head.len, 0) < 0)
+		w->err = -errno;
+	strbuf_release(&head);
+	strbuf_release(&tail);
+	return w->err;
+}
+
+/* Close a finished file, and add the time to its name, as perf does. Free the new name. */
+char *lbr_writer__set_aside(struct lbr_writer *w)
+{
+	char timestamp[32] = "", *name = NULL;
+
+	fetch_current_timestamp(timestamp, sizeof(timestamp));
+	if (perf_data__switch(&w->data, timestamp, 0, true, &name) < 0)
+		name = NULL;
+	perf_data__close(&w->data);
+	w->data.path = NULL;
+	return name;
+}

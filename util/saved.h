@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The registers and memory that are saved with a snapshot, as a run of pieces. */
+#ifndef __LBRSNAP_SAVED_H
+#define __LBRSNAP_SAVED_H
+
+#include "snapshot.h"
+#include "util/strbuf.h"
+
+/* Of all the pieces of one snapshot. */
+#define LBR_MAX_SAVED	8192
+
+/* The values are stored in recordings. */
+enum lbr_piece_kind {
+	LBR_PIECE_SYSCALL_ARGS,		/* a word for each argument */
+	LBR_PIECE_ARGS,			/* the words that the target was called with */
+	LBR_PIECE_MEMORY,		/* at @addr, as the snapshot was taken */
+	LBR_PIECE_RLIMITS,		/* a soft and a hard limit for each resource */
+	LBR_PIECE_CHECK_REGS,		/* a struct pt_regs, from a probe at @addr */
+	LBR_PIECE_CHECK_MEMORY,		/* at @addr, as that probe read it */
+	/* These are text. */
+	LBR_PIECE_FIELDS,		/* of a tracepoint, as "name=value ..." */
+	LBR_PIECE_LOOKUP,		/* the component of a path that failed */
+	/* This is a struct lbr_namespaces. It is left out where that would be all 0. */
+	LBR_PIECE_NAMESPACES,
+};
+
+/* The kinds of namespace that have sysctls of their own. These are stored too. */
+enum lbr_namespace {
+	LBR_NAMESPACE_NONE,
+	LBR_NAMESPACE_NET,
+	LBR_NAMESPACE_IPC,
+	LBR_NAMESPACE__NR,
+};
+
+struct lbr_namespaces {
+	u64	foreign;	/* a bit for each kind in which it was not the recorder's */
+	u64	nested_caps;	/* the task's, unless it is in the initial user namespace */
+};
+
+/* What stands for the address of a sysctl that is a member of a namespace's struct. */
+static inline u64 lbr_namespace__member(enum lbr_namespace kind, u32 offset)
+{
+	return (u64)kind << 32 | offset;
+}
+
+struct lbr_piece {
+	u64	addr;
+	u32	kind, size;
+	u64	data[];		/* padded to whole words */
+};
+
+int lbr_saved__add(struct strbuf *saved, enum lbr_piece_kind kind, u64 addr, const void *data,
+		   u32 size);
+const struct lbr_piece *lbr_saved__find(const struct lbr_snapshot *snap, enum lbr_piece_kind kind);
+bool lbr_saved__has_values(const struct lbr_snapshot *snap);
+int lbr_saved__add_text(struct strbuf *saved, enum lbr_piece_kind kind, const char *text);
+const char *lbr_saved__text(const struct lbr_snapshot *snap, enum lbr_piece_kind kind);
+u64 lbr_saved__read(const struct lbr_snapshot *snap, enum lbr_piece_kind kind, u64 addr, void *to,
+		    u64 size);
+
+#endif /* __LBRSNAP_SAVED_H */
