@@ -9,18 +9,6 @@
 #include "messages.h"
 #include "util/strbuf.h"
 
-/* The return address in the parent's own frame, or 0. */
-static u64 site_of(const struct lbr_tree *tree, int node)
-{
-	return tree->inner[node] ? lbr_tree__node(tree, node)->chain[tree->inner[node] - 1] : 0;
-}
-
-/* Were both logged under one call of their parent's? */
-bool lbr_tree__same_site(const struct lbr_tree *tree, int a, int b)
-{
-	return tree->parent[a] == tree->parent[b] && site_of(tree, a) == site_of(tree, b);
-}
-
 struct collector {
 	struct lbr_error_chain	*chain;
 	struct strbuf		line;		/* the verifier logs a line in pieces */

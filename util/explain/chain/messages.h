@@ -8,6 +8,5 @@
 
 int lbr_messages__collect(struct lbr_error_chain *chain, const struct lbr_tree *tree,
 			  const struct lbr_text *text, int origin, int own_log);
-bool lbr_tree__same_site(const struct lbr_tree *tree, int a, int b);
 
 #endif /* __LBRSNAP_MESSAGES_H */

@@ -19,6 +19,7 @@ struct lbr_tree {
 
 void lbr_tree__init(struct lbr_tree *tree, const struct lbr_text *text,
 		    const struct lbr_snapshot *root);
+bool lbr_tree__same_site(const struct lbr_tree *tree, int a, int b);
 
 static inline const struct lbr_snapshot *lbr_tree__node(const struct lbr_tree *tree, int node)
 {

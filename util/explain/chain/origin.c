@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The verdict on a node that may be the origin. Its own record comes first.
+ *
+ * A function that logs wipes its own record, so the snapshot that was taken at the
+ * log call stands in. After that come the caller that handed the error in, and a
+ * callee whose failure forces it. Without any of those the code must do, with the
+ * knowledge that hooked callees which left no snapshot did not fail.
+ */
+#include <linux/bitops.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/explain/verdict/candidates.h"
+#include "drop.h"
+#include "forced.h"
+#include "origin.h"
+#include "util/debug.h"
+
+static struct lbr_query query_for(const struct lbr_recording *rec, const struct lbr_snapshot *snap)
+{
+	struct lbr_query query = { &rec->text, snap, rec->meta.engine, rec->meta.filter };
+
+	if (snap->flags & LBR_SNAP_PROBED) {
+		query.engine = LBR_ENGINE_PROBE;
+		query.filter = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_COND;
+	} else if (lbr_engine__uses_probes(query.engine) && rec->meta.version > 1) {
+		/* From format 2 on, only a snapshot with that flag has the probes' branches. */
+		query.engine = LBR_ENGINE_EXIT;
+	}
+	return query;
+}
+
+/*
+ * The filter's error goes to the saved registers, and the function only says "skip":
+ * as -1, or in newer kernels as false.
+ */
+static int judge_seccomp(struct lbr_verdict *verdict, struct lbr_query query)
+{
+	struct lbr_snapshot as_returned = *query.snap;
+	int err;
+
+	query.snap = &as_returned;
+	as_returned.retval = -1;
+	err = lbr_verdict__find(verdict, &query);
+	if (err || verdict->headline.cfg || verdict->candidates.nr)
+		return err;
+	lbr_verdict__exit(verdict);
+	as_returned.retval = 0;
+	return lbr_verdict__find(verdict, &query);
+}
+
+/* The verdict on one snapshot by itself. */
+static int judge_alone(struct lbr_verdict *verdict, const struct lbr_recording *rec,
+		       const struct lbr_snapshot *snap)
+{
+	struct lbr_query query = query_for(rec, snap);
+	struct lbr_goal goal = { .kind = LBR_GOAL_ARGUMENT, .value = snap->retval };
+
+	switch (snap->target->channel) {
+	case LBR_CHANNEL_SECCOMP:
+		return judge_seccomp(verdict, query);
+	case LBR_CHANNEL_NETLINK:
+		goal.reg = LBR_RDX;
+		goal.is_error = true;
+		break;
+	case LBR_CHANNEL_HANDOVER:
+		goal.reg = LBR_RSI;
+		goal.value = -snap->retval;
+		goal.is_error = true;
+		break;
+	case LBR_CHANNEL_DROP:
+		return lbr_drop__judge(verdict, &query);
+	case LBR_CHANNEL_EVENT:
+		if (!lbr_filter__gives_paths(query.filter))
+			return lbr_verdict__find(verdict, &query);
+		if (lbr_drop__is_event(snap->target))
+			return lbr_drop__judge(verdict, &query);
+		goal.kind = LBR_GOAL_CALL;
+		break;
+	case LBR_CHANNEL_URING:
+	case LBR_CHANNEL_SOCKET:
+	case LBR_CHANNEL_LOG:
+		*verdict = (struct lbr_verdict){
+			.kind = LBR_OUT_OF_REACH, .step = -1, .headline.taken = -1,
+		};
+		return 0;
+	case LBR_CHANNEL_RETURN:
+	case LBR_CHANNEL__NR:
+	default:
+		return lbr_verdict__find(verdict, &query);
+	}
+	return lbr_arrival__judge(verdict, &query, &goal);
+}
+
+static void trace_verdict(const char *by, const struct lbr_snapshot *snap,
+			  const struct lbr_verdict *v)
+{
+	const struct lbr_site *site = &v->headline;
+
+	pr_debug2("%s at %s: kind %d, reason %d, cut %d, %u paths, %zu candidates, at %s+%#llx\n",
+		  by, snap->target->name, v->kind, v->reason, v->cut, (u32)v->nr_paths,
+		  v->candidates.nr, site->cfg ? site->cfg->func->name : "?",
+		  site->cfg ? (unsigned long long)(site->cfg->insns[site->idx].addr -
+						   site->cfg->func->start) : 0);
+}
+
+/* Give the current node the verdict that its own record allows. */
+int lbr_walk__judge_by_record(struct lbr_walk *w)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
+	int err = judge_alone(w->verdict, w->rec, snap);
+
+	trace_verdict("own record", snap, w->verdict);
+	return err;
+}
+
+/* Does the record itself show the check? What is older than it only follows from the code. */
+bool lbr_verdict__shows_check(const struct lbr_verdict *v)
+{
+	return (v->kind == LBR_EXACT || (v->kind == LBR_AMBIGUOUS && v->exhaustive)) &&
+	       !v->from_code && v->step >= 0 && !v->path.steps.at[v->step].older;
+}
+
+/* Does it name a place that the record shows? A call on one of several paths is only a guess. */
+static bool shows_place(const struct lbr_verdict *v)
+{
+	if (v->from_code || !v->headline.cfg)
+		return false;
+	return v->kind != LBR_CALLEE || v->step < 0 || v->path.steps.at[v->step].certain;
+}
+
+static void replace_verdict(struct lbr_walk *w, struct lbr_verdict *better)
+{
+	lbr_verdict__exit(w->verdict);
+	*w->verdict = *better;
+}
+
+int lbr_walk__judge_by_log(struct lbr_walk *w, struct lbr_goal goal)
+{
+	int first = lbr_walk__first_hook_of(w, w->own_log), err;
+	struct lbr_query query = query_for(w->rec, lbr_walk__node(w, first));
+	u32 fewer = w->tree.inner[w->own_log] - w->tree.inner[first];
+	struct lbr_verdict verdict;
+
+	if (fewer > goal.frame)
+		query.snap = lbr_walk__node(w, w->own_log);
+	else
+		goal.frame -= fewer;
+	err = lbr_arrival__judge(&verdict, &query, &goal);
+	trace_verdict("log call", query.snap, &verdict);
+	if (err || !verdict.headline.cfg) {
+		lbr_verdict__exit(&verdict);
+		return err;
+	}
+	replace_verdict(w, &verdict);
+	w->chain->evidence = query.snap;
+	return 1;
+}
+
+/*
+ * The function only gave back an error that it was given. So its caller made that, and the
+ * entries that are older than the call show how. Returns 1 if they do, 0, or a negative errno.
+ */
+static int judge_by_caller(struct lbr_walk *w)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
+	struct lbr_goal goal = { .kind = LBR_GOAL_ARGUMENT, .value = snap->retval };
+	struct lbr_query query = query_for(w->rec, snap);
+	struct lbr_target entry = *snap->target;
+	struct lbr_snapshot at_entry = *snap;
+	struct lbr_verdict verdict;
+	int err;
+
+	if (!w->verdict->given_in || w->verdict->cut != LBR_CUT_NONE ||
+	    lbr_engine__uses_probes(query.engine))
+		return 0;
+	goal.reg = __ffs(w->verdict->given_in);
+	goal.is_error = true;
+	entry.hook = LBR_HOOK_ENTRY;
+	at_entry.target = &entry;
+	at_entry.wasted = lbr_snapshot__first_branch(snap);
+	at_entry.flags |= LBR_SNAP_RAW;
+	lbr_array__for_each(&w->verdict->path.steps, step)
+		at_entry.wasted = max_t(int, at_entry.wasted, step->branch + 1);
+
+	query.snap = &at_entry;
+	err = lbr_arrival__judge(&verdict, &query, &goal);
+	trace_verdict("its caller", snap, &verdict);
+	if (err || !lbr_verdict__shows_check(&verdict)) {
+		lbr_verdict__exit(&verdict);
+		return err;
+	}
+	replace_verdict(w, &verdict);
+	return 1;
+}
+
+/* Returns 1 if the newest failing call within this one settles it, 0, or a negative errno. */
+static int judge_by_callee(struct lbr_walk *w)
+{
+	struct lbr_verdict verdict = {
+		.kind = LBR_AMBIGUOUS, .step = -1, .cut = w->verdict->cut, .from_code = true,
+		.is_forced = true, .exhaustive = true,
+	};
+	int i = lbr_walk__newest_failure(w);
+	const struct lbr_snapshot *callee;
+
+	if (i == LBR_NO_NODE)
+		return 0;
+	callee = lbr_walk__node(w, i);
+	if (callee->target->hook != LBR_HOOK_EXIT ||
+	    !lbr_flow__forced_check(&w->flow, callee, w->tree.inner[i], &verdict.headline))
+		return 0;
+	if (lbr_array__push(&verdict.candidates, verdict.headline))
+		return -ENOMEM;
+	replace_verdict(w, &verdict);
+	return 1;
+}
+
+/* A hooked function that left no snapshot with this error did not return it. */
+static bool did_not_fail(const struct lbr_func *callee, const void *walk)
+{
+	const struct lbr_walk *w = walk;
+	const struct lbr_snapshot *root = w->tree.root;
+	enum lbr_hook_state state = lbr_recording__hook(w->rec, callee->start);
+
+	if (state == LBR_HOOK_DROPPED && !w->chain->dropped)
+		w->chain->dropped = callee;
+	if (state != LBR_HOOK_ATTACHED || (root->flags & LBR_SNAP_INCOMPLETE))
+		return false;
+	for (u32 i = 0; i < root->nr_below; i++) {
+		if (root->below[i].target->addr == callee->start && lbr_walk__has_error(w, i))
+			return false;
+	}
+	return true;
+}
+
+/* List what the code allows. Returns how many checks that is, or a negative errno. */
+static int judge_by_code(struct lbr_walk *w, struct lbr_verdict *v)
+{
+	struct lbr_candidates found = { .ruled_out = did_not_fail, .arg = w };
+	u64 addr = lbr_walk__node(w, w->node)->target->addr;
+	struct lbr_func *func = lbr_text__find(w->flow.text, addr);
+	int err = lbr_candidates__find(&found, w->flow.text, func, w->flow.error, 4);
+
+	if (!err && !found.checks.nr && lbr_cfg__get(w->flow.text, func))
+		err = lbr_flow__loose_checks(&w->flow, lbr_cfg__get(w->flow.text, func), &found);
+	*v = (struct lbr_verdict){
+		.kind = LBR_AMBIGUOUS, .step = -1, .from_code = true, .cut = w->verdict->cut,
+		.exhaustive = found.complete && found.checks.nr <= LBR_MAX_SITES,
+	};
+	for (size_t i = 0; !err && i < min_t(size_t, found.checks.nr, LBR_MAX_SITES); i++)
+		err = lbr_array__push(&v->candidates, found.checks.at[i]);
+	if (v->candidates.nr)
+		v->headline = v->candidates.at[0];
+	lbr_candidates__exit(&found);
+	return err ?: (int)v->candidates.nr;
+}
+
+/* No callee returned this error to the current node. Returns the next node, or LBR_NO_NODE. */
+int lbr_walk__settle(struct lbr_walk *w, enum lbr_join *join, int *err)
+{
+	bool from_memory = w->verdict->reason == LBR_REASON_DATA;
+	struct lbr_verdict by_code;
+	struct lbr_goal goal;
+	int nr_checks, stored;
+
+	w->own_log = lbr_walk__find_log(w, &goal);
+	*err = w->own_log == LBR_NO_NODE ? 0 : lbr_walk__judge_by_log(w, goal);
+	if (*err)
+		return LBR_NO_NODE;
+	if (lbr_walk__node(w, w->node)->target->hook != LBR_HOOK_EXIT)
+		return w->verdict->headline.cfg ? LBR_NO_NODE : lbr_walk__find_stored(w, join);
+
+	*err = judge_by_caller(w);
+	if (!*err)
+		*err = judge_by_callee(w);
+	if (*err)
+		return LBR_NO_NODE;
+	nr_checks = judge_by_code(w, &by_code);
+	stored = from_memory || !nr_checks ? lbr_walk__find_stored(w, join) : LBR_NO_NODE;
+	*err = min(nr_checks, 0);
+	if (stored == LBR_NO_NODE && nr_checks > 0 && !from_memory && !shows_place(w->verdict))
+		replace_verdict(w, &by_code);
+	else
+		lbr_verdict__exit(&by_code);
+	return stored;
+}

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Where the current node's error came from. Its source is the newest failing call
+ * within it that gave the same error, at a place from which the code can return it.
+ * The same errno alone joins two nodes only if the error went through memory.
+ */
+#include <linux/kernel.h>
+#include "lbrsnap/util/code/returns.h"
+#include "walk.h"
+
+static bool is_failed_child(const struct lbr_walk *w, int i)
+{
+	return w->tree.parent[i] == w->node && (lbr_walk__node(w, i)->flags & LBR_SNAP_FAILED);
+}
+
+/* The last failing call within the current node, whatever its error. */
+int lbr_walk__newest_failure(const struct lbr_walk *w)
+{
+	for (int i = w->node - 1; i >= 0; i--) {
+		if (is_failed_child(w, i))
+			return i;
+	}
+	return LBR_NO_NODE;
+}
+
+/* The least sure of those frames of @node's call chain to pass a result up. */
+static enum lbr_passing passing_up_to(struct lbr_walk *w, int node, u32 first, u32 end)
+{
+	enum lbr_passing least = LBR_PASSES_ALONE;
+
+	for (u32 i = first; least != LBR_PASSES_NOT && i < end; i++)
+		least = min(least, lbr_flow__passing(&w->flow, lbr_walk__node(w, node)->chain[i]));
+	return least;
+}
+
+/* From the frame @first up to and through the parent's own. */
+static enum lbr_passing passing(struct lbr_walk *w, int node, u32 first)
+{
+	return passing_up_to(w, node, first, w->tree.inner[node]);
+}
+
+/* Was the instruction at @addr one of the calls under way when @node was taken? */
+bool lbr_walk__was_called_at(const struct lbr_walk *w, int node, u64 addr)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, node);
+
+	for (u32 i = 0; i < min(w->tree.inner[node] + 1, snap->nr_chain); i++) {
+		u32 idx;
+		const struct lbr_cfg *cfg =
+			lbr_flow__call_before(w->flow.text, snap->chain[i], &idx);
+
+		if (cfg && cfg->insns[idx].addr == addr)
+			return true;
+	}
+	return false;
+}
+
+bool lbr_walk__has_error(const struct lbr_walk *w, int i)
+{
+	return (s32)lbr_walk__node(w, i)->retval == (s32)w->flow.error;
+}
+
+/*
+ * The calls that failed have returned to the function that delivers, or to a
+ * caller of it. A batch is answered in order, so the rank picks among them.
+ */
+int lbr_walk__find_request(struct lbr_walk *w, enum lbr_join *join)
+{
+	const struct lbr_snapshot *delivery = lbr_walk__node(w, w->node);
+	int found = LBR_NO_NODE;
+	u32 nr = 0;
+
+	for (int i = 0; i < w->node; i++) {
+		u32 frames = w->tree.inner[i];
+
+		if (!is_failed_child(w, i) || !lbr_walk__has_error(w, i))
+			continue;
+		if (lbr_walk__node(w, i)->target->hook == LBR_HOOK_EXIT &&
+		    passing_up_to(w, i, 0, frames ? frames - 1 : 0) == LBR_PASSES_NOT)
+			continue;
+		if (nr++ <= delivery->rank)
+			found = i;
+	}
+	*join = LBR_JOIN_INFERRED;
+	if (found != LBR_NO_NODE)
+		w->is_doubtful |= nr <= delivery->rank ||
+				  (nr > 1 && (delivery->flags & LBR_SNAP_INCOMPLETE));
+	return found;
+}
+
+/*
+ * The newest failing call within this one, if the code leaves no doubt that the
+ * error is that call's. Then this node's own record needs no search. A callee that
+ * has lost its hook may have failed later, unseen.
+ */
+int lbr_walk__find_sure_source(struct lbr_walk *w)
+{
+	enum lbr_passing enough = w->rec->nr_dropped_hooks ? LBR_PASSES_ALONE : LBR_PASSES;
+
+	for (int i = w->node - 1; i >= 0; i--) {
+		if (!is_failed_child(w, i) || !lbr_walk__has_error(w, i))
+			continue;
+		if (lbr_walk__node(w, i)->target->hook != LBR_HOOK_EXIT || !w->tree.inner[i])
+			break;
+		return passing(w, i, 0) >= enough ? i : LBR_NO_NODE;
+	}
+	return LBR_NO_NODE;
+}
+
+int lbr_walk__find_source(struct lbr_walk *w, enum lbr_join *join)
+{
+	const struct lbr_site *call = &w->verdict->headline;
+	bool knows_call = call->cfg && call->is_call && !w->verdict->from_code &&
+			  w->verdict->candidates.nr <= 1;
+
+	for (int i = w->node - 1; i >= 0; i--) {
+		const struct lbr_snapshot *snap = lbr_walk__node(w, i);
+		enum lbr_passing passes;
+
+		if (!is_failed_child(w, i) || !lbr_walk__has_error(w, i))
+			continue;
+		/* A probed run of the very same call sees more than its hook did. */
+		if (snap->target->addr == lbr_walk__node(w, w->node)->target->addr &&
+		    !w->tree.inner[i]) {
+			*join = LBR_JOIN_RECORDED;
+			return i;
+		}
+		if (snap->target->hook != LBR_HOOK_EXIT)
+			continue;
+		passes = passing(w, i, 0);
+		if (passes == LBR_PASSES_NOT)
+			continue;
+		if (knows_call && lbr_walk__was_called_at(w, i, call->cfg->insns[call->idx].addr)) {
+			*join = LBR_JOIN_RECORDED;
+			return i;
+		}
+		*join = LBR_JOIN_INFERRED;
+		w->is_doubtful |= passes == LBR_PASSES_PERHAPS;
+		return i;
+	}
+	return LBR_NO_NODE;
+}
+
+/* The newest earlier snapshot with this error, wherever it was taken. */
+int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join)
+{
+	int found = LBR_NO_NODE;
+
+	for (int i = w->node - 1; i >= 0; i--) {
+		int parent = w->tree.parent[i];
+
+		if (parent == LBR_NO_PARENT || !(lbr_walk__node(w, i)->flags & LBR_SNAP_FAILED) ||
+		    !lbr_walk__has_error(w, i))
+			continue;
+		if (parent < w->node && lbr_walk__has_error(w, parent))
+			continue;
+		if (found == LBR_NO_NODE)
+			found = i;
+		else if (w->rival == LBR_NO_NODE)
+			w->rival = i;
+		else if (w->rival != i)
+			w->is_doubtful = true;
+	}
+	/* A function that had no hook may have stored the same error. */
+	if (found != LBR_NO_NODE)
+		w->is_doubtful |= w->rec->nr_dropped_hooks ||
+				  (w->tree.root->flags & LBR_SNAP_INCOMPLETE);
+	*join = LBR_JOIN_MEMORY;
+	return found;
+}
+
+/*
+ * Find a log call on the way to the error, and the frame of it whose function
+ * makes the error: the innermost that must, or else the current node's own.
+ */
+int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal)
+{
+	*goal = (struct lbr_goal){ .kind = LBR_GOAL_ERROR, .value = w->flow.error };
+	for (int i = w->node - 1; i >= 0; i--) {
+		const struct lbr_snapshot *snap = lbr_walk__node(w, i);
+		u32 answers = 0;
+
+		if (w->tree.parent[i] != w->node || !lbr_snapshot__is_log(snap))
+			continue;
+		for (u32 frame = 0; frame < w->tree.inner[i]; frame++) {
+			answers = lbr_flow__results_after(&w->flow, snap->chain[frame]);
+			goal->frame = frame;
+			goal->is_sure = answers == LBR_GIVES_SAME &&
+					passing(w, i, frame + 1) != LBR_PASSES_NOT;
+			if (goal->is_sure)
+				return i;
+		}
+		/* Only the last thing that it logged can be a guess at its error. */
+		if (answers & (LBR_GIVES_SAME | LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER))
+			return i;
+	}
+	return LBR_NO_NODE;
+}
+
+/* The first hook that one message passes has the longest record: each wipes that of the next. */
+int lbr_walk__first_hook_of(const struct lbr_walk *w, int log)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, log);
+	const struct lbr_snapshot *before = log ? lbr_walk__node(w, log - 1) : NULL;
+
+	if (before && lbr_snapshot__is_log(before) &&
+	    lbr_tree__same_site(&w->tree, log - 1, log) && !before->message &&
+	    before->target != snap->target)
+		return log - 1;
+	return log;
+}

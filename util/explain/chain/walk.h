@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A walk down the tree of failing calls, and the ways from one node to the next. */
+#ifndef __LBRSNAP_WALK_H
+#define __LBRSNAP_WALK_H
+
+#include "arrival.h"
+#include "chain.h"
+#include "flow.h"
+#include "tree.h"
+
+#define LBR_NO_NODE (-1)
+
+struct lbr_walk {
+	const struct lbr_recording *rec;
+	struct lbr_error_chain	*chain;
+	struct lbr_verdict	*verdict;	/* on the current node */
+	struct lbr_tree		tree;
+	struct lbr_flow_context	flow;
+	int			node;
+	int			own_log;
+	/* Another node that may have stored this error. Unless the walk visits it, doubt stays. */
+	int			rival;
+	bool			is_doubtful;	/* a link above may be the wrong one */
+};
+
+static inline const struct lbr_snapshot *lbr_walk__node(const struct lbr_walk *w, int node)
+{
+	return lbr_tree__node(&w->tree, node);
+}
+
+bool lbr_walk__has_error(const struct lbr_walk *w, int i);
+bool lbr_walk__was_called_at(const struct lbr_walk *w, int node, u64 addr);
+int lbr_walk__first_hook_of(const struct lbr_walk *w, int log);
+
+/* These return a node, or LBR_NO_NODE. */
+int lbr_walk__newest_failure(const struct lbr_walk *w);
+int lbr_walk__find_request(struct lbr_walk *w, enum lbr_join *join);
+int lbr_walk__find_sure_source(struct lbr_walk *w);
+int lbr_walk__find_source(struct lbr_walk *w, enum lbr_join *join);
+int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join);
+int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal);
+
+#endif /* __LBRSNAP_WALK_H */
