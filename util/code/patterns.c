@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Peephole questions: each looks only at the instructions next to the one that it is given. */
+#include "lbrsnap/util/errnos.h"
 #include "patterns.h"
 
 /* In instructions. Compilers keep a compare, its operands and its jump much closer than this. */
@@ -130,6 +131,18 @@ u32 lbr_cfg__if_equal(struct lbr_cfg *cfg, u32 idx, u32 number)
 	    (u32)test->src.num != number)
 		return LBR_NO_INSN;
 	return lbr_cfg__side(cfg, idx, cc == LBR_CC_EQUAL);
+}
+
+/* The error for which the conditional at @idx goes to @to, or 0. @idx may be LBR_NO_INSN. */
+s32 lbr_cfg__error_leading_to(struct lbr_cfg *cfg, u32 idx, u32 to)
+{
+	u32 compare = idx == LBR_NO_INSN ? idx : lbr_cfg__compare(cfg, idx);
+	s32 number;
+
+	if (compare == LBR_NO_INSN)
+		return 0;
+	number = lbr_cfg__op(cfg, compare)->src.num;
+	return lbr_is_errno(number) && lbr_cfg__if_equal(cfg, idx, number) == to ? number : 0;
 }
 
 /* Copies of an instruction may differ in their registers. */

@@ -98,12 +98,11 @@ bool lbr_flow__forced_check(struct lbr_flow_context *c, const struct lbr_snapsho
 	if (!sources)
 		return false;
 	lbr_array__for_each(&sources->all, source) {
-		*check = (struct lbr_site){
-			.cfg = cfg, .idx = source->idx, .taken = source->taken,
-		};
 		if (cfg->insns[source->idx].flow == LBR_FLOW_JCC &&
-		    lbr_cfg__tested_call(cfg, source->idx) == call)
+		    lbr_cfg__tested_call(cfg, source->idx) == call) {
+			*check = lbr_site__of_check(cfg, source);
 			return true;
+		}
 	}
 	*check = (struct lbr_site){
 		.cfg = cfg, .idx = call, .taken = -1, .is_call = true,

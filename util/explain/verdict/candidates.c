@@ -151,6 +151,17 @@ static int add_call(struct reader *r, struct lbr_site site, int depth)
 	return lbr_array__push(&r->out->calls, site);
 }
 
+/* The site of a source of the kind LBR_SOURCE_CHECK: a jump, or a conditional move. */
+struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_source *source)
+{
+	return (struct lbr_site){
+		.cfg = cfg,
+		.idx = source->idx,
+		.taken = cfg->insns[source->idx].flow == LBR_FLOW_JCC ? source->taken : -1,
+		.is_match = lbr_cfg__op(cfg, source->idx)->cc == (LBR_CC_EQUAL ^ !source->taken),
+	};
+}
+
 static int add_source(struct reader *r, struct lbr_cfg *cfg, const struct lbr_source *source,
 		      int depth)
 {
@@ -159,9 +170,7 @@ static int add_source(struct reader *r, struct lbr_cfg *cfg, const struct lbr_so
 
 	switch (source->kind) {
 	case LBR_SOURCE_CHECK:
-		if (insn->flow == LBR_FLOW_JCC)
-			site.taken = source->taken;
-		site.is_match = lbr_cfg__op(cfg, site.idx)->cc == (LBR_CC_EQUAL ^ !source->taken);
+		site = lbr_site__of_check(cfg, source);
 		if (site.taken >= 0 && doubt_check(r, cfg, source))
 			return -ENOMEM;
 		return lbr_array__push(&r->out->checks, site);

@@ -5,6 +5,8 @@
 
 #include "verdict.h"
 
+struct lbr_source;
+
 struct lbr_candidates {
 	LBR_ARRAY(struct lbr_site) checks;	/* nearest function first, then in code order */
 	LBR_ARRAY(struct lbr_site) calls; /* that it may come out of, and that were not read */
@@ -16,6 +18,7 @@ struct lbr_candidates {
 	bool complete;				/* there is no other way to the error */
 };
 
+struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_source *source);
 int lbr_candidates__find(struct lbr_candidates *found, const struct lbr_text *text,
 			 struct lbr_func *func, u64 retval, u8 size);
 void lbr_candidates__exit(struct lbr_candidates *found);

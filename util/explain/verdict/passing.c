@@ -91,15 +91,6 @@ bool lbr_scene__tests_helpers_flag(const struct lbr_scene *scene, const struct l
 	       check->chain->at[spot->level].line != spot->at.line;
 }
 
-/* The error for which the conditional at @idx goes to @to, or 0. */
-static s32 error_leading_to(struct lbr_cfg *cfg, u32 idx, u32 to)
-{
-	u32 compare = idx == LBR_NO_INSN ? idx : lbr_cfg__compare(cfg, idx);
-	s32 number = compare == LBR_NO_INSN ? 0 : lbr_cfg__op(cfg, compare)->src.num;
-
-	return lbr_is_errno(number) && lbr_cfg__if_equal(cfg, idx, number) == to ? number : 0;
-}
-
 /*
  * In "if (err != -EAGAIN) goto out; if (b) err = try(b); if (err == -EAGAIN) fail();" the
  * jump on b leads straight into the body of the last test. True if so; @test is that test.
@@ -111,14 +102,14 @@ bool lbr_scene__skips_test_of_error(const struct lbr_scene *scene, const struct 
 	struct lbr_cfg *cfg = site->cfg;
 	u32 start = lbr_cfg__block_start(cfg, site->idx), body;
 	u32 before = cfg->insns[start].follows ? start - 1 : lbr_cfg__sole_predecessor(cfg, start);
-	s32 known = error_leading_to(cfg, before, start);
+	s32 known = lbr_cfg__error_leading_to(cfg, before, start);
 
 	if (site->taken < 0 || !known)
 		return false;
 	body = lbr_cfg__side(cfg, site->idx, site->taken);
 	for (u32 idx = 0; body != LBR_NO_INSN && idx < cfg->nr_real; idx++) {
 		if (cfg->insns[idx].flow != LBR_FLOW_JCC ||
-		    error_leading_to(cfg, idx, body) != known)
+		    lbr_cfg__error_leading_to(cfg, idx, body) != known)
 			continue;
 		*test = lbr_scene__locate(scene, lbr_scene__address(scene, idx));
 		if (test->statement && lbr_inline__same_copy(&test->at, &spot->at) &&

@@ -16,7 +16,6 @@
  */
 #include <errno.h>
 #include <linux/kernel.h>
-#include "lbrsnap/util/errnos.h"
 #include "fault.h"
 #include "spot.h"
 
@@ -100,19 +99,17 @@ static bool locate_input(const struct placer *p, struct lbr_spot *found)
 static bool follows_test_of_error(const struct placer *p, const struct lbr_spot *own)
 {
 	const struct lbr_site *site = p->scene.site;
-	u32 start = lbr_cfg__block_start(site->cfg, site->idx), compare;
+	u32 start = lbr_cfg__block_start(site->cfg, site->idx);
 	u32 before = lbr_cfg__sole_predecessor(site->cfg, start);
+	u32 failing = lbr_cfg__side(site->cfg, site->idx, site->taken);
+	s32 error = lbr_cfg__error_leading_to(site->cfg, before, failing);
 	struct lbr_spot test;
-	s32 number;
 
-	compare = before == LBR_NO_INSN ? before : lbr_cfg__compare(site->cfg, before);
-	if (compare == LBR_NO_INSN || own->chain->rows.first != own->chain->rows.end)
+	/* A comparison with -1 is seldom one with -EPERM. */
+	if (!error || error == -1 || own->chain->rows.first != own->chain->rows.end)
 		return false;
-	number = lbr_cfg__op(site->cfg, compare)->src.num;
 	test = lbr_scene__locate(&p->scene, lbr_scene__address(&p->scene, before));
-	return lbr_is_errno(number) && number != -1 && test.at.line == own->at.line &&
-	       lbr_cfg__if_equal(site->cfg, before, number) ==
-	       lbr_cfg__side(site->cfg, site->idx, site->taken);
+	return test.at.line == own->at.line;
 }
 
 static struct lbr_spot locate_check(struct placer *p)
