@@ -39,6 +39,17 @@ run 0 "${poke[@]}" -c module -n 20 ioctl 9 0 0 9</dev/mapper/control
 sleep 2
 rmmod dm-mod || fail "the module could not be unloaded"
 
+# While a module loads, it is listed before sysfs has its build id. Hiding sysfs draws that out.
+mount -t tmpfs none /sys/module
+modprobe dm-mod
+sleep 3
+kill -STOP "${recorders[all]}"
+umount /sys/module
+run 0 "${poke[@]}" -c loading -n 20 ioctl 9 0 0 9</dev/mapper/control
+kill -CONT "${recorders[all]}"
+sleep 2
+rmmod dm-mod
+
 # Only the CPU that patches reports it, and this one has lost its events twice.
 echo 0 >/sys/kernel/tracing/tracing_on
 taskset -c 1 echo 1 >"$tracepoint"

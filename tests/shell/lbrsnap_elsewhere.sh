@@ -52,8 +52,10 @@ equal "the commonest cause" "$(jq --argjson total "$total" '.causes[0] |
 # The module is gone, and its file's name has a '-' where its own has a '_'.
 snapshots targets -k "$vmlinux" --comms module
 calls 10-20 targets module '"kind": "exact", "file": "drivers/md/dm-ioctl.c", "line": [0-9]+'
-snapshots changes -k "$vmlinux" --comms module
-calls 10-20 changes module '"from_symbol": "ctl_ioctl\+[^}]*"file": "drivers/md/dm-ioctl.c"'
+snapshots changes -k "$vmlinux" --comms module,loading
+for comm in module loading; do
+	calls 10-20 changes "$comm" '"from_symbol": "ctl_ioctl\+[^}]*"file": "drivers/md/dm-ioctl.c"'
+done
 grep -v '"kind": "exact"' changes >inexact
 lines "$(wc -l <inexact)" inexact '"next": "perf lbrsnap '
 

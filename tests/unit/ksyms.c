@@ -23,7 +23,10 @@ static const char kallsyms[] =
 	"ffffffff83000000 T start_kernel\n"
 	"ffffffffc0000040 t second\t[fake]\n"
 	"ffffffffc0002000 d __this_module\t[fake]\n"
-	"ffffffffc0000000 t helper\t[fake]\n";
+	"ffffffffc0000000 t helper\t[fake]\n"
+	"ffffffffc0000100 t newcomer\t[unlisted]\n"
+	"ffffffffc0010000 t bpf_prog_0\t[bpf]\n"
+	"ffffffffc0020000 t ftrace_trampoline\t[__builtin__ftrace]\n";
 
 static int load(struct lbr_ksyms *ksyms, const char *text)
 {
@@ -62,6 +65,10 @@ static void test_look_ups(const struct lbr_ksyms *ksyms)
 
 	expect(in_module && in_module->addr == MODULE && in_module->size == 0x40);
 	expect_text(in_module ? lbr_ksyms__module_name(ksyms, in_module) : NULL, "fake");
+	/* A module that came after their list was read is not taken for the kernel. */
+	expect_text(name_at(ksyms, MODULE + 0x100), NULL);
+	expect_text(name_at(ksyms, MODULE + 0x10000), "bpf_prog_0");
+	expect_text(name_at(ksyms, MODULE + 0x20000), "ftrace_trampoline");
 	expect(lbr_ksyms__landmark(ksyms, "kprobe_table", 0) == 0xffffffff82000100);
 	expect(lbr_ksyms__landmark(ksyms, "__this_module", 1) == MODULE + 0x2000);
 }

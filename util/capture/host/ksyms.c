@@ -40,12 +40,21 @@ struct loader {
 	bool			past_text;
 };
 
+/* Leaves @module without one while it is loading: sysfs shows that later than /proc/modules. */
+void lbr_module__read_build_id(struct lbr_module *module)
+{
+	struct build_id id = {};
+	char path[PATH_MAX];
+
+	scnprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", module->name);
+	if (!sysfs__read_build_id(path, &id))
+		build_id__sprintf(&id, module->build_id);
+}
+
 static int add_module(void *arg, const char *name, u64 start, u64 size)
 {
 	struct lbr_ksyms *ksyms = arg;
 	struct lbr_module *module = lbr_array__add(&ksyms->modules);
-	struct build_id id = {};
-	char path[PATH_MAX];
 
 	if (!module)
 		return -ENOMEM;
@@ -53,9 +62,7 @@ static int add_module(void *arg, const char *name, u64 start, u64 size)
 	scnprintf(module->name, sizeof(module->name), "%.*s", (int)strlen(name) - 2, name + 1);
 	module->start = start;
 	module->size = size;
-	scnprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", module->name);
-	if (!sysfs__read_build_id(path, &id))
-		build_id__sprintf(&id, module->build_id);
+	lbr_module__read_build_id(module);
 	return 0;
 }
 
@@ -81,6 +88,12 @@ static u16 module_number(const struct lbr_ksyms *ksyms, const char *tag, u16 gue
 			return i + 1;
 	}
 	return 0;
+}
+
+/* Code that the kernel generates is tagged as if it were in a module. */
+static bool is_generated(const char *tag)
+{
+	return !strcmp(tag, "\t[bpf]") || strstarts(tag, "\t[__builtin__");
 }
 
 static struct symbol *new_symbol(u64 addr, u32 size, const char *name, char type, u16 module)
@@ -146,6 +159,7 @@ static int add_line(struct loader *l, char *line, size_t len)
 	char *name = line + NAME_AT, *end = line + len - 1, *tag = NULL;
 	const char *landmark = NULL;
 	struct entry *entry;
+	bool is_unlisted;
 	u64 addr;
 
 	if (len <= NAME_AT)
@@ -162,8 +176,10 @@ static int add_line(struct loader *l, char *line, size_t len)
 	}
 	addr = parse_address(line);
 	l->module = tag ? module_number(l->ksyms, tag, l->module) : 0;
+	/* This module came after their list was read. It gets its names at the next reading. */
+	is_unlisted = tag && !l->module && !is_generated(tag);
 	*end = '\0';
-	if (landmark)
+	if (landmark && !is_unlisted)
 		return lbr_array__push(&l->ksyms->landmarks,
 				       ((struct lbr_landmark){ landmark, addr, l->module }));
 
@@ -172,7 +188,7 @@ static int add_line(struct loader *l, char *line, size_t len)
 		return -ENOMEM;
 	entry->addr = addr;
 	entry->module = l->module;
-	if (is_boundary(l, name, addr))
+	if (is_unlisted || is_boundary(l, name, addr))
 		return 0;
 	entry->sym = new_symbol(addr, 0, name, line[TYPE_AT], l->module);
 	return entry->sym ? 0 : -ENOMEM;

@@ -52,6 +52,7 @@ struct lbr_ksyms {
 	for (struct lbr_ksym *sym = lbr_symbol__data(lbr_symtab__first(&(ksyms)->symtab));	\
 	     sym; sym = lbr_ksym__next(sym))
 
+void lbr_module__read_build_id(struct lbr_module *module);
 int lbr_ksyms__load(struct lbr_ksyms *ksyms, struct lbr_problem *problem);
 void lbr_ksyms__exit(struct lbr_ksyms *ksyms);
 int lbr_ksyms__read_modules(struct lbr_ksyms *ksyms);

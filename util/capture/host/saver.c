@@ -57,6 +57,14 @@ void lbr_saver__exit(struct lbr_saver *s)
 	lbr_array__free(&s->early);
 }
 
+/* A module that was still loading when the symbols were read has its build id by now. */
+static char *copy_build_id(struct lbr_module module)
+{
+	if (!module.build_id[0])
+		lbr_module__read_build_id(&module);
+	return strdup(module.build_id);
+}
+
 static struct lbr_func *name_only(struct lbr_saver *s, const struct lbr_ksym *sym)
 {
 	const struct lbr_module *module = lbr_ksyms__module(s->ksyms, sym);
@@ -65,7 +73,7 @@ static struct lbr_func *name_only(struct lbr_saver *s, const struct lbr_ksym *sy
 	const char *replaced_by;
 
 	if (func && module)
-		func->build_id = strdup(module->build_id);
+		func->build_id = copy_build_id(*module);
 	if (!func) {
 		s->err = -ENOMEM;
 		return NULL;
