@@ -53,25 +53,35 @@ static int score_of_error(s64 retval)
 	}
 }
 
-/* realpath() asks this of every part of a path, and EINVAL is how the kernel says "no". */
-static bool asks_if_link(const struct lbr_snapshot *snap)
+/* How an error is meant where that depends on the system call. */
+enum meaning {
+	MEANS_USUAL,
+	MEANS_ANSWER,	/* realpath() asks every part of a path whether it is a link */
+	MEANS_REFUSAL,	/* a limit or a lock that another holds, and not "no data yet" */
+};
+
+static enum meaning meaning_of(const struct lbr_snapshot *snap)
 {
+	static const struct {
+		const char	*prefix;
+		int		error;
+		enum meaning	meaning;
+	} calls[] = {
+		{ "readlink",	EINVAL, MEANS_ANSWER },
+		{ "clone",	EAGAIN, MEANS_REFUSAL },
+		{ "fork",	EAGAIN, MEANS_REFUSAL },
+		{ "vfork",	EAGAIN, MEANS_REFUSAL },
+		{ "execve",	EAGAIN, MEANS_REFUSAL },
+		{ "flock",	EAGAIN, MEANS_REFUSAL },
+		{ "fcntl",	EAGAIN, MEANS_REFUSAL },
+	};
 	const char *name = snap->target->syscall;
 
-	return snap->retval == -EINVAL && name && strstarts(name, "readlink");
-}
-
-/* From these calls EAGAIN means a limit or a lock that another holds, and not "no data yet". */
-static bool is_refusal(const struct lbr_snapshot *snap)
-{
-	static const char *const names[] = { "clone", "fork", "vfork", "execve", "flock", "fcntl" };
-	const char *name = snap->target->syscall;
-
-	for (size_t i = 0; snap->retval == -EAGAIN && name && i < ARRAY_SIZE(names); i++) {
-		if (strstarts(name, names[i]))
-			return true;
+	for (size_t i = 0; name && i < ARRAY_SIZE(calls); i++) {
+		if (snap->retval == -calls[i].error && strstarts(name, calls[i].prefix))
+			return calls[i].meaning;
 	}
-	return false;
+	return MEANS_USUAL;
 }
 
 static int score_of(const struct lbr_failure *failure)
@@ -84,11 +94,12 @@ static int score_of(const struct lbr_failure *failure)
 		{ LBR_EVIDENCE_COMPLAINT, 1 }, { LBR_EVIDENCE_RECOVERED, -4 },
 	};
 	const struct lbr_snapshot *snap = &failure->snapshot;
-	int score = is_refusal(snap) ? 0 : score_of_error(snap->retval);
+	enum meaning meaning = meaning_of(snap);
+	int score = meaning == MEANS_REFUSAL ? 0 : score_of_error(snap->retval);
 	u32 evidence = failure->evidence;
 
 	/* The path is one that a later call needs, so its being named says nothing of this one. */
-	if (asks_if_link(snap)) {
+	if (meaning == MEANS_ANSWER) {
 		evidence &= ~(LBR_EVIDENCE_PATH | LBR_EVIDENCE_ASKED);
 		score -= 4;
 	}
@@ -164,12 +175,22 @@ static bool continues_probing(const struct lbr_failure *failure, const struct lb
 	       (before->in_search || (before->evidence & LBR_EVIDENCE_RECOVERED));
 }
 
+/* Call it whenever the failure before the one at @i has changed. */
+static void mark_probing(struct lbr_main_cause *main, size_t i)
+{
+	struct lbr_failure *all = main->failures.at;
+
+	for (; i && i < main->failures.nr && continues_probing(&all[i], &all[i - 1]); i++)
+		all[i].in_search = true;
+}
+
 int lbr_main_cause__add(struct lbr_main_cause *main, struct lbr_cause *cause,
 			const struct lbr_explanation *expl, const struct lbr_snapshot *snap)
 {
 	const struct lbr_recording *rec = &expl->input->recording;
 	struct lbr_snapshot alone = *snap;
 	struct lbr_failure *failure;
+	int err;
 
 	if (main->failures.nr == MAX_FAILURES)
 		drop_older_half(main);
@@ -182,14 +203,19 @@ int lbr_main_cause__add(struct lbr_main_cause *main, struct lbr_cause *cause,
 	if (main->failures.nr > 1 && continues_search(snap, &failure[-1].snapshot))
 		failure->in_search = failure[-1].in_search = true;
 	alone.nr_below = 0;
-	return lbr_snapshot__copy(&failure->snapshot, &alone);
+	err = lbr_snapshot__copy(&failure->snapshot, &alone);
+	if (!err)
+		mark_probing(main, main->failures.nr - 1);
+	return err;
 }
 
 void lbr_main_cause__add_evidence(struct lbr_main_cause *main, u64 sample, u32 evidence)
 {
 	for (size_t i = main->failures.nr; i-- && main->failures.at[i].sample >= sample;) {
-		if (main->failures.at[i].sample == sample)
-			main->failures.at[i].evidence |= evidence;
+		if (main->failures.at[i].sample != sample)
+			continue;
+		main->failures.at[i].evidence |= evidence;
+		mark_probing(main, i + 1);
 	}
 }
 
@@ -228,11 +254,6 @@ void lbr_main_cause__choose(struct lbr_report *report)
 	rec = &report->inputs.at[0]->recording;
 	if (!rec->meta.has_command)
 		return;
-	for (size_t i = 1; i < main->failures.nr; i++) {
-		struct lbr_failure *failure = &main->failures.at[i];
-
-		failure->in_search |= continues_probing(failure, failure - 1);
-	}
 	best = lbr_main_cause__best(main);
 	lbr_array__for_each(&main->failures, failure) {
 		pr_debug("failure %llu: %lld from %s, evidence %#x, score %d\n",
