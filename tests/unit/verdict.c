@@ -92,6 +92,20 @@ FUNCTION(overriding,
 	"		test %ebx, %ebx; jne 2f; mov $-22, %eax\n"
 	"1:		ret\n"
 	"2:		xor %eax, %eax; ret");
+/* It aligns the stack as clang does, and the callee does not keep the error for that. */
+FUNCTION(aligning,
+	"		mov $-22, %eax; test %edi, %edi\n"
+	"unaligned:	js aligned\n"
+	"		push %rax; call *%rbx; pop %rcx\n"
+	"aligned:	ret");
+/* A jump table could lead to any block, but no other result comes to its second check. */
+FUNCTION(switching,
+	"		test %edx, %edx; je 1f; inc %esi\n"
+	"1:		mov $-22, %eax; test %edi, %edi; js switched; test %esi, %esi\n"
+	"unswitched:	js switched\n"
+	"		xor %eax, %eax; jmp *64(, %rdi, 8)\n"
+	"		mov $1, %eax\n"
+	"switched:	ret");
 /* One of two checks is a WARN(). */
 FUNCTION(warning,
 	"		test %esi, %esi; jne trap\n"
@@ -129,6 +143,10 @@ LABEL(fails);
 LABEL(begins);
 LABEL(lends);
 LABEL(stores);
+LABEL(unaligned);
+LABEL(aligned);
+LABEL(unswitched);
+LABEL(switched);
 LABEL(trap);
 LABEL(copies);
 
@@ -199,6 +217,10 @@ static const struct trial trials[] = {
 	  .kind = LBR_EXACT, .headline = stores, .taken = 0 },
 	{ "an error that is tested and made again", overriding, { { second, out } }, WHOLE,
 	  .kind = LBR_EXACT, .headline = second, .taken = 1 },
+	{ "a check before a push of the error's register", aligning, { { unaligned, aligned } },
+	  WHOLE, .kind = LBR_EXACT, .headline = unaligned, .taken = 1 },
+	{ "a check before a jump table", switching, { { unswitched, switched } }, WHOLE,
+	  .kind = LBR_EXACT, .headline = unswitched, .taken = 1 },
 	{ "a WARN and a check, from the code alone", warning, {}, LBR_SNAP_FAILED, LBR_ENGINE_EXIT,
 	  .kind = LBR_AMBIGUOUS, .nr_candidates = 2 },
 	{ "the same without the bug table", warning, {}, LBR_SNAP_FAILED, LBR_ENGINE_EXIT,
@@ -271,6 +293,8 @@ static void add_functions(struct lbr_text *text, const struct trial *t)
 	add_code(text, storing, "storing");
 	add_code(text, owning, "owning");
 	add_code(text, overriding, "overriding");
+	add_code(text, aligning, "aligning");
+	add_code(text, switching, "switching");
 	add_code(text, stub, "stub");
 	add_code(text, stubbed, "stubbed");
 	add_code(text, copying, "copying");

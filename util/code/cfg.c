@@ -398,7 +398,7 @@ bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx)
 	       insn[-1].flow == LBR_FLOW_JCC;
 }
 
-static bool is_padding(struct lbr_cfg *cfg, u32 idx)
+bool lbr_cfg__is_nop(struct lbr_cfg *cfg, u32 idx)
 {
 	return cfg->insns[idx].flow == LBR_FLOW_NEXT && lbr_cfg__op(cfg, idx)->code == LBR_OP_NONE;
 }
@@ -407,10 +407,10 @@ static bool is_padding(struct lbr_cfg *cfg, u32 idx)
 bool lbr_cfg__is_case(struct lbr_cfg *cfg, u32 idx)
 {
 	if (!idx || cfg->insns[idx].is_fixup || cfg->insns[idx].flow == LBR_FLOW_STOP ||
-	    is_padding(cfg, idx))
+	    lbr_cfg__is_nop(cfg, idx))
 		return false;
 	while (cfg->insns[idx].first_jumper == LBR_NO_INSN && cfg->insns[idx].follows &&
-	       is_padding(cfg, idx - 1))
+	       lbr_cfg__is_nop(cfg, idx - 1))
 		idx--;
 	return idx && !cfg->insns[idx].follows && cfg->insns[idx].first_jumper == LBR_NO_INSN;
 }

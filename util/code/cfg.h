@@ -68,6 +68,7 @@ void lbr_cfg__free(struct lbr_cfg *cfg);
 u32 lbr_cfg__index(const struct lbr_cfg *cfg, u64 addr);
 u32 lbr_cfg__call_before(const struct lbr_cfg *cfg, u64 return_addr);
 bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx);
+bool lbr_cfg__is_nop(struct lbr_cfg *cfg, u32 idx);
 bool lbr_cfg__is_case(struct lbr_cfg *cfg, u32 idx);
 const struct lbr_func *lbr_cfg__part(const struct lbr_cfg *cfg, u64 addr);
 const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx);

@@ -41,7 +41,7 @@ u32 lbr_cfg__writer(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *oper
 		if (cfg->insns[idx].flow == LBR_FLOW_CALL && LBR_CALLER_SAVED & 1 << operand->reg)
 			break;
 		if (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == operand->reg &&
-		    op->code != LBR_OP_CMP && op->code != LBR_OP_TEST)
+		    lbr_op__writes_dst(op))
 			return idx;
 	}
 	return LBR_NO_INSN;

@@ -93,7 +93,7 @@ static bool may_hold_after(struct search *s, u32 idx, u8 reg)
 	if (insn->flow == LBR_FLOW_CALL && !insn->hook && reg == LBR_RAX)
 		return callee_has_one_error(s->text, insn, s->error, MAX_DEPTH);
 	if (insn->flow != LBR_FLOW_NEXT || op->dst.kind != LBR_OPERAND_REG || op->dst.reg != reg ||
-	    op->code == LBR_OP_CMP || op->code == LBR_OP_TEST || op->code == LBR_OP_PUSH)
+	    !lbr_op__writes_dst(op))
 		return may_hold_before(s, idx, reg);
 	if (op->code == LBR_OP_CMOV && may_hold_before(s, idx, reg))
 		return true;

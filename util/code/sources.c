@@ -77,7 +77,7 @@ static bool reads_data(const struct lbr_op *op, const struct lbr_inputs *in,
 		       const struct lbr_emu *after, const struct lbr_returns_query *q)
 {
 	return op->dst.kind == LBR_OPERAND_REG && op->dst.size >= q->size &&
-	       op->code != LBR_OP_POP && op->code != LBR_OP_CMP && op->code != LBR_OP_TEST &&
+	       op->code != LBR_OP_POP && lbr_op__writes_dst(op) &&
 	       (in->load || may_give_error(op, q->value)) && !after->regs[op->dst.reg].known;
 }
 

@@ -145,8 +145,7 @@ static bool leaves_a_mark(struct lbr_cfg *cfg, u32 idx, bool after_call)
 	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
 	u8 reg = op->dst.reg;
 
-	if (op->code == LBR_OP_NONE || op->code == LBR_OP_CMP || op->code == LBR_OP_TEST ||
-	    op->code == LBR_OP_PUSH)
+	if (op->code == LBR_OP_NONE || !lbr_op__writes_dst(op))
 		return false;
 	if (op->dst.kind != LBR_OPERAND_REG)
 		return op->dst.kind == LBR_OPERAND_MEM;

@@ -123,6 +123,19 @@ static void doubt_oldest_run(struct lbr_path *path)
 		steps[i].certain &= i == oldest;
 }
 
+/* The search lets a jump table lead to the top of a block, but a case begins past its padding. */
+static void doubt_padding(struct lbr_path *path)
+{
+	bool after_table = false;
+
+	lbr_array__for_each(&path->steps, step) {
+		if (after_table && lbr_cfg__is_nop(step->cfg, step->idx))
+			step->certain = false;
+		else
+			after_table = lbr_step__insn(step)->flow == LBR_FLOW_TABLE;
+	}
+}
+
 void lbr_paths__mark_certain(struct lbr_paths *paths, const struct lbr_query *query)
 {
 	mark_common(paths);
@@ -130,6 +143,7 @@ void lbr_paths__mark_certain(struct lbr_paths *paths, const struct lbr_query *qu
 	if (query->filter & PERF_SAMPLE_BRANCH_ANY)
 		return;
 	lbr_array__for_each(&paths->all, path) {
+		doubt_padding(path);
 		if (paths->cut != LBR_CUT_NONE) {
 			doubt_beginning(path);
 			doubt_oldest_run(path);

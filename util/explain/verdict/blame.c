@@ -193,6 +193,19 @@ static s32 found_failed(struct lbr_tracker *t, s32 decider)
 
 static void blame_origin(struct lbr_tracker *t);
 
+/* Is the value with @origin known to be the error, or picked by a select that may make it so? */
+static bool can_be_error(const struct lbr_tracker *t, s32 origin)
+{
+	struct lbr_slice slice = {};
+
+	lbr_slice__add(&slice, t, origin);
+	for (int i = 0; i < slice.nr; i++) {
+		if (t->r.log[slice.steps[i]].in.select)
+			return true;
+	}
+	return is_callees_error(t, origin, LBR_NO_STEP) || is_stored_error(t, origin);
+}
+
 /* The error is older than it seemed: it is the value with @origin. */
 static void follow(struct lbr_tracker *t, s32 origin)
 {
@@ -202,6 +215,9 @@ static void follow(struct lbr_tracker *t, s32 origin)
 		blame_call(t, origin, 0);
 	} else if (t->r.log[origin].in.load) {
 		lbr_tracker__report(t, LBR_NONE, LBR_REASON_DATA, origin, 0);
+	} else if (guessed_under(t, origin) != LBR_NO_STEP && !can_be_error(t, origin)) {
+		/* The function that was guessed may be one that the true callee called. */
+		blame_call(t, guessed_under(t, origin), 0);
 	} else {
 		t->r.result.origin = origin;
 		blame_origin(t);

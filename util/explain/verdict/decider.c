@@ -187,6 +187,26 @@ static bool state_at(struct scan *s, struct lbr_cfg *cfg, u32 idx, struct lbr_em
 	return prop && lbr_constprop__state(prop, idx, always);
 }
 
+/* Does the code lead from the making of the error to step @i with no other way in? */
+static bool is_straight_from_error(const struct scan *s, s32 i)
+{
+	const struct lbr_tracker *t = s->t;
+	s32 made = t->r.result.origin;
+
+	if (made < 0 || lbr_tracker__op(t, made)->code != LBR_OP_MOV ||
+	    lbr_tracker__op(t, made)->src.kind != LBR_OPERAND_IMM)
+		return false;
+	for (; i > made; i--) {
+		const struct lbr_step *step = lbr_tracker__step(t, i);
+
+		if (t->r.log[i].frame != t->r.log[made].frame || step->gap ||
+		    !lbr_step__insn(step)->follows ||
+		    lbr_step__insn(step)->first_jumper != LBR_NO_INSN)
+			return false;
+	}
+	return true;
+}
+
 /* Do other results reach step @i in the place where the error is in @state? */
 static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
 {
@@ -194,6 +214,9 @@ static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
 	const struct lbr_replay *r = &s->t->r;
 	struct lbr_emu always;
 
+	/* Constant propagation cannot show this in a function that is large or has a table. */
+	if (is_straight_from_error(s, i))
+		return false;
 	if (!state_at(s, step->cfg, step->idx, &always))
 		return true;
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {

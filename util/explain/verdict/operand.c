@@ -143,8 +143,9 @@ static void narrow(const struct finder *f, int *first, int *last)
 	struct lbr_marks before;
 
 	count_claims(f, claims);
-	/* A select often has no column in the statement, but what it reads has. */
-	if (own < 0 && site->taken < 0) {
+	/* A select often has no column in the statement, or a jump's. What it reads has its own. */
+	if (site->taken < 0 && (own < 0 || claims[own] > 1)) {
+		claims[max(own, 0)] -= own >= 0;
 		own = sole_input(f, *first, *last);
 		claims[max(own, 0)] += own >= 0;
 	}

@@ -332,9 +332,13 @@ bool lbr_spot__is_assignment(const struct lbr_spot *call)
 {
 	const struct lbr_statement *statement = call->statement;
 	int offset = call->at.column - statement->column;
+	bool fits_variable = call->at.line == statement->line &&
+		lbr_inline__has_variable(&call->at, offset - EQUALS_LEN, call->helper->returns);
 
+	/* The body may be that of an "if (err)" on the next line, which has lost its mark. */
 	if (statement->has_body)
-		return false;
+		return statement->room > 1 && !statement->has_bracket &&
+		       offset > TEST_OFFSET + 1 && fits_variable;
 	if (call->helper->returns == LBR_RETURNS_VOID ||
 	    (statement->room == 1 && statement[1].indent == statement->indent) ||
 	    lbr_inline__declares(&call->at, statement->line))
@@ -343,8 +347,7 @@ bool lbr_spot__is_assignment(const struct lbr_spot *call)
 	if (offset == TEST_OFFSET + 1 ? call->helper->returns == LBR_RETURNS_BOOL :
 					statement->has_bracket)
 		return false;
-	return call->at.line == statement->line &&
-	       lbr_inline__has_variable(&call->at, offset - EQUALS_LEN, call->helper->returns);
+	return fits_variable;
 }
 
 static bool is_returned(const struct lbr_spot *call)

@@ -22,6 +22,14 @@ static bool has_no_line(const struct lbr_inlines *chain)
 	return chain->nr && chain->at[chain->nr - 1].line < 1;
 }
 
+/* Is the instruction at @idx a jump, if the site is one, or else a conditional move? */
+static bool is_like_site(const struct lbr_site *site, u32 idx)
+{
+	if (site->taken >= 0)
+		return site->cfg->insns[idx].flow == LBR_FLOW_JCC;
+	return lbr_cfg__op(site->cfg, idx)->code == LBR_OP_CMOV;
+}
+
 /* The operands of one condition differ in their columns. Checks that were merged do not. */
 static bool shares_its_row(const struct lbr_scene *scene, const struct lbr_spot *spot)
 {
@@ -33,7 +41,7 @@ static bool shares_its_row(const struct lbr_scene *scene, const struct lbr_spot 
 		const struct lbr_inlines *chain;
 		const struct lbr_inline *at;
 
-		if (idx == site->idx || site->cfg->insns[idx].flow != LBR_FLOW_JCC)
+		if (idx == site->idx || !is_like_site(site, idx))
 			continue;
 		chain = chain_of(scene, idx);
 		at = chain->nr == spot->level + 1 ? &chain->at[spot->level] : NULL;
@@ -63,15 +71,37 @@ static bool fails_by_skipping_body(const struct lbr_scene *scene, const struct l
 	return false;
 }
 
+static bool sets_flag(const struct lbr_op *op)
+{
+	return op->code == LBR_OP_MOV && op->src.kind == LBR_OPERAND_IMM &&
+	       op->dst.size == sizeof(bool);
+}
+
 /* Does the jump test a flag that was set to a constant? Then the way to that has decided. */
 static bool tests_constant(const struct lbr_scene *scene)
 {
 	const struct lbr_site *site = scene->site;
-	u32 input = site->nr_inputs > 1 ? lbr_cfg__index(site->cfg, site->inputs[1]) : LBR_NO_INSN;
-	const struct lbr_op *op = input == LBR_NO_INSN ? NULL : lbr_cfg__op(site->cfg, input);
+	const struct lbr_op *test;
 
-	return op && op->code == LBR_OP_MOV && op->src.kind == LBR_OPERAND_IMM &&
-	       op->dst.size == sizeof(bool);
+	if (site->nr_inputs > 1) {
+		u32 input = lbr_cfg__index(site->cfg, site->inputs[1]);
+
+		return input != LBR_NO_INSN && sets_flag(lbr_cfg__op(site->cfg, input));
+	}
+	if (scene->compare == LBR_NO_INSN)
+		return false;
+	test = lbr_cfg__op(site->cfg, scene->compare);
+	if (test->dst.kind != LBR_OPERAND_REG || test->dst.size != sizeof(bool))
+		return false;
+	/* The flag is older than the path, so any place that sets it may have. */
+	for (u32 idx = 0; idx < site->cfg->nr_real; idx++) {
+		const struct lbr_op *op = lbr_cfg__op(site->cfg, idx);
+
+		if (sets_flag(op) && op->dst.kind == LBR_OPERAND_REG &&
+		    op->dst.reg == test->dst.reg)
+			return true;
+	}
+	return false;
 }
 
 /* May the check be another statement than that of @spot, which has a line but no mark? */
@@ -79,8 +109,10 @@ bool lbr_scene__is_blurred(const struct lbr_scene *scene, const struct lbr_spot 
 {
 	const struct lbr_inline *helper = spot->helper;
 
-	if (!spot->at.file || !spot->chain->debuginfo || scene->site->taken < 0)
+	if (!spot->at.file || !spot->chain->debuginfo)
 		return false;
+	if (scene->site->taken < 0)
+		return shares_its_row(scene, spot);
 	/* The error may be the helper's own, or come of a later test of its result. */
 	if (helper && !helper->in_header && helper->returns != LBR_RETURNS_BOOL)
 		return true;
