@@ -70,7 +70,9 @@ static const char *doubt_of(const struct lbr_explanation *expl)
 	if (expl->verdict.from_code && placed->kind == LBR_EXACT)
 		return "Inferred from the code: no other check can return this error.";
 	if (expl->verdict.from_code && placed->kind == LBR_AMBIGUOUS && placed->candidates.nr > 1)
-		return "Inferred from the code, without branches: the first of these is no likelier than the rest.";
+		return expl->verdict.exhaustive ?
+			"Inferred from the code, without branches: the first of these is no likelier than the rest." :
+			"Inferred from the code, without branches: these are equally likely, and there may be others.";
 	if (expl->verdict.from_code)
 		return "Inferred from the code, without branches.";
 	if (placed->kind != LBR_AMBIGUOUS)

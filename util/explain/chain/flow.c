@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "lbrsnap/util/code/patterns.h"
 #include "lbrsnap/util/code/remade.h"
 #include "lbrsnap/util/code/returns.h"
 #include "lbrsnap/util/code/sources.h"
@@ -232,9 +233,44 @@ static bool may_return_data(const struct lbr_flow_context *c, struct lbr_cfg *cf
 	return !loads || loads->too_large || loads->all.nr;
 }
 
+static int add_unless_listed(struct lbr_candidates *found, struct lbr_site site)
+{
+	lbr_array__for_each(&found->checks, known) {
+		if (known->cfg == site.cfg && known->idx == site.idx)
+			return 0;
+	}
+	return lbr_array__push(&found->checks, site);
+}
+
+/* Add the conditionals that jump to the block of @load, if its error can be returned. */
+static int add_jumpers(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 load,
+		       struct lbr_candidates *found)
+{
+	u32 start = lbr_cfg__block_start(cfg, load);
+	struct lbr_inputs inputs;
+	struct lbr_emu state;
+	int err = 0;
+
+	/* A block that is also fallen into only has the error ready for a later check. */
+	if (cfg->insns[start].follows)
+		return 0;
+	lbr_flow__state(c, cfg, load, &state);
+	lbr_emu__run(&state, lbr_cfg__op(cfg, load), FOLLOWED, LBR_UNKNOWN, &inputs);
+	if (!(follow_error(c, cfg, lbr_cfg__next(cfg, load), &state) & LBR_GIVES_FOLLOWED))
+		return 0;
+	for (u32 idx = cfg->insns[start].first_jumper; !err && idx != LBR_NO_INSN;
+	     idx = cfg->insns[idx].next_jumper) {
+		const struct lbr_site site = { .cfg = cfg, .idx = idx, .taken = true };
+
+		if (cfg->insns[idx].flow == LBR_FLOW_JCC)
+			err = add_unless_listed(found, site);
+	}
+	return err;
+}
+
 /*
- * Where the way out can start the work again, no side of a check must return the
- * error, so lbr_candidates__find() has none. Add those that set it and then test.
+ * Where the way out can start the work again, no side of a check must return the error,
+ * so lbr_candidates__find() lacks it. Add those that stand next to a load of the error.
  */
 int lbr_flow__loose_checks(struct lbr_flow_context *c, struct lbr_cfg *cfg,
 			   struct lbr_candidates *found)
@@ -242,12 +278,19 @@ int lbr_flow__loose_checks(struct lbr_flow_context *c, struct lbr_cfg *cfg,
 	struct lbr_site site;
 	int err = 0;
 
-	found->complete = !found->calls.nr && !cfg->has_table && !may_return_data(c, cfg);
+	found->complete = !found->checks.nr && !found->calls.nr && !cfg->has_table &&
+			  !may_return_data(c, cfg);
 	for (u32 idx = 0; !err && idx < cfg->nr_real; idx++) {
-		if (loads_error(c, cfg, idx) && find_loose_check(c, cfg, idx, &site))
-			err = lbr_array__push(&found->checks, site);
-		else if (loads_error(c, cfg, idx) || lbr_cfg__op(cfg, idx)->code == LBR_OP_SBB)
+		if (lbr_cfg__op(cfg, idx)->code == LBR_OP_SBB)
 			found->complete = false;
+		if (!loads_error(c, cfg, idx))
+			continue;
+		if (find_loose_check(c, cfg, idx, &site)) {
+			err = add_unless_listed(found, site);
+		} else {
+			found->complete = false;
+			err = add_jumpers(c, cfg, idx, found);
+		}
 	}
 	return err;
 }

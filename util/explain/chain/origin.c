@@ -241,7 +241,7 @@ static int judge_by_code(struct lbr_walk *w, struct lbr_verdict *v)
 	struct lbr_func *func = lbr_text__find(w->flow.text, addr);
 	int err = lbr_candidates__find(&found, w->flow.text, func, w->flow.error, 4);
 
-	if (!err && !found.checks.nr && lbr_cfg__get(w->flow.text, func))
+	if (!err && (!found.checks.nr || found.lacks_own) && lbr_cfg__get(w->flow.text, func))
 		err = lbr_flow__loose_checks(&w->flow, lbr_cfg__get(w->flow.text, func), &found);
 	*v = (struct lbr_verdict){
 		.kind = LBR_AMBIGUOUS, .step = -1, .from_code = true, .cut = w->verdict->cut,

@@ -220,6 +220,7 @@ static int read_function(struct reader *r, struct queued what, u64 retval, u8 si
 	if (!sources)
 		return -ENOMEM;
 	r->out->complete &= sources->complete;
+	r->out->lacks_own |= !what.depth && sources->unchecked;
 	err = add_sources(r, what.cfg, sources, what.depth);
 	/* The call stands for a function that was not read, or that always fails. */
 	if (!err && what.call.cfg &&

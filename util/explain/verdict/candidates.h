@@ -16,6 +16,7 @@ struct lbr_candidates {
 	bool (*ruled_out)(const struct lbr_func *callee, const void *arg);
 	const void *arg;
 	bool complete;				/* there is no other way to the error */
+	bool lacks_own;		/* the function itself can make the error past all its checks */
 };
 
 struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_source *source);
