@@ -22,7 +22,6 @@ module_is_followed() {
 unspoiled module_is_followed
 lbrsnap report --stdio --all -i module.data
 has out '^ENOENT from'
-keep module.data
 nothing_attached || fail "hooks are left"
 
 # Below a named target, and with the kernel's words.
@@ -46,20 +45,6 @@ main_is() {
 main_is mount 32 unshare -m sh -c 'mount -t tmpfs none mnt; exec 7>mnt/f mount -o remount,ro mnt'
 # This one says nothing at all of its EAGAIN.
 main_is flock 1 flock lock flock -n lock true
-
-# ends_with REGEX STATUS COMMAND...: what the report says of how the command ended.
-ends_with() {
-	run "$2" perf lbrsnap record -o end.data -- "${@:3}"
-	lbrsnap report --stdio -i end.data
-	has out "$1"
-}
-ends_with '^The command succeeded\.$' 0 "${poke[@]}" kill 0x7fffffff 0
-ends_with '^The command was killed by signal 15 ' 143 "${poke[@]}" -k 15 getpid
-# libcap finds the last capability by such tries of PR_CAPBSET_READ. They fail no command.
-ends_with '^The command exited with status 3, but no failing call looks like the reason' 3 \
-	"${poke[@]}" prctl 23 200 , prctl 23 0 , prctl 23 100 , prctl 23 90 , exit_group 3
-ends_with '^This is the likeliest reason, but ESRCH from kill.* is nearly as likely' 3 \
-	"${poke[@]}" kill 0x7fffffff 0 , close 99 , exit_group 3
 
 start killed --deep -a --comm nobody
 nothing_attached && fail "nothing is attached"

@@ -1,0 +1,42 @@
+#!/bin/bash
+# lbrsnap: what an answer says of how the command ended, of a lost record and of a recursion
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=tests/shell/lib/lbrsnap.sh
+. "$(dirname "$0")/lib/lbrsnap.sh"
+need_guest
+need_lbr
+need_vmlinux
+
+# ends_with REGEX STATUS COMMAND...: what the report says of how the command ended.
+ends_with() {
+	run "$2" perf lbrsnap record -o end.data -- "${@:3}"
+	lbrsnap report --stdio -i end.data
+	has out "$1"
+}
+ends_with '^The command succeeded\.$' 0 "${poke[@]}" kill 0x7fffffff 0
+ends_with '^The command was killed by signal 15 ' 143 "${poke[@]}" -k 15 getpid
+# libcap finds the last capability by such tries of PR_CAPBSET_READ. They fail no command.
+ends_with '^The command exited with status 3, but no failing call looks like the reason' 3 \
+	"${poke[@]}" prctl 23 200 , prctl 23 0 , prctl 23 100 , prctl 23 90 , exit_group 3
+ends_with '^This is the likeliest reason, but ESRCH from kill.* is nearly as likely' 3 \
+	"${poke[@]}" kill 0x7fffffff 0 , close 99 , exit_group 3
+
+# The clean-up after this check overwrites the record, and may try the call again.
+mkdir -p tree/below
+run 1 perf lbrsnap why -k "$vmlinux" -- mv tree tree/below/again
+has err 'if \(old_dentry == trap\)'
+
+# A loop of chains fails sixteen calls deep in one function, which is named once.
+cat >loop.nft <<END
+add table t
+add chain t in { type filter hook input priority 0; }
+add chain t a
+add chain t b
+add rule t in jump a
+add rule t a jump b
+add rule t b jump a
+END
+run 1 unshare -n perf lbrsnap why -- nft -f loop.nft
+has err '^  returned by nft_chain_validate, '
+lacks err 'returned by .*nft_chain_validate.*nft_chain_validate'
