@@ -25,6 +25,9 @@ static const char kallsyms[] =
 	"ffffffffc0002000 d __this_module\t[fake]\n"
 	"ffffffffc0000000 t helper\t[fake]\n"
 	"ffffffffc0000100 t newcomer\t[unlisted]\n"
+	"ffffffffc0004000 t elder\t[old]\n"
+	"ffffffffc0004020 T fake_init\t[fake]\n"
+	"ffffffffc0000020 T old_init\t[old]\n"
 	"ffffffffc0010000 t bpf_prog_0\t[bpf]\n"
 	"ffffffffc0020000 t ftrace_trampoline\t[__builtin__ftrace]\n";
 
@@ -36,6 +39,7 @@ static int load(struct lbr_ksyms *ksyms, const char *text)
 	*ksyms = (struct lbr_ksyms){};
 	expect(fd >= 0 && write(fd, text, strlen(text)) == (ssize_t)strlen(text));
 	expect(!lbr_array__push(&ksyms->modules, ((struct lbr_module){ .name = "fake" })));
+	expect(!lbr_array__push(&ksyms->modules, ((struct lbr_module){ .name = "old" })));
 	err = lbr_ksyms__read_symbols(ksyms, path);
 	close(fd);
 	unlink(path);
@@ -65,6 +69,9 @@ static void test_look_ups(const struct lbr_ksyms *ksyms)
 
 	expect(in_module && in_module->addr == MODULE && in_module->size == 0x40);
 	expect_text(in_module ? lbr_ksyms__module_name(ksyms, in_module) : NULL, "fake");
+	/* ftrace still lists init functions where other modules lie by now. */
+	expect_text(name_at(ksyms, MODULE + 0x4030), "elder");
+	expect_text(name_at(ksyms, MODULE + 0x30), "helper");
 	/* A module that came after their list was read is not taken for the kernel. */
 	expect_text(name_at(ksyms, MODULE + 0x100), NULL);
 	expect_text(name_at(ksyms, MODULE + 0x10000), "bpf_prog_0");

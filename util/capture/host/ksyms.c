@@ -9,6 +9,7 @@
  */
 #include <errno.h>
 #include <stdio.h>
+#include <api/fs/fs.h>
 #include <linux/build_bug.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -37,7 +38,8 @@ struct loader {
 	struct lbr_ksyms	*ksyms;
 	LBR_ARRAY(struct entry)	entries;
 	u16			module;		/* of the symbol before */
-	bool			past_text;
+	u16			last_module;	/* likewise, but never 0 */
+	bool			past_text, past_modules;
 };
 
 /* Leaves @module without one while it is loading: sysfs shows that later than /proc/modules. */
@@ -51,6 +53,20 @@ void lbr_module__read_build_id(struct lbr_module *module)
 		build_id__sprintf(&id, module->build_id);
 }
 
+static bool is_live(const struct lbr_module *module)
+{
+	char path[PATH_MAX], *state;
+	size_t len;
+	bool live;
+
+	scnprintf(path, sizeof(path), "module/%s/initstate", module->name);
+	if (sysfs__read_str(path, &state, &len))
+		return false;
+	live = len && strstarts(state, "live");
+	free(state);
+	return live;
+}
+
 static int add_module(void *arg, const char *name, u64 start, u64 size)
 {
 	struct lbr_ksyms *ksyms = arg;
@@ -62,6 +78,7 @@ static int add_module(void *arg, const char *name, u64 start, u64 size)
 	scnprintf(module->name, sizeof(module->name), "%.*s", (int)strlen(name) - 2, name + 1);
 	module->start = start;
 	module->size = size;
+	module->is_live = is_live(module);
 	lbr_module__read_build_id(module);
 	return 0;
 }
@@ -94,6 +111,20 @@ static u16 module_number(const struct lbr_ksyms *ksyms, const char *tag, u16 gue
 static bool is_generated(const char *tag)
 {
 	return !strcmp(tag, "\t[bpf]") || strstarts(tag, "\t[__builtin__");
+}
+
+/*
+ * Modules come in the order of /proc/modules. After them, ftrace lists the init functions of
+ * those that were loaded while something was traced. Other code may lie at their addresses now.
+ */
+static bool is_freed_init(struct loader *l, char type)
+{
+	if (!l->module)
+		return false;
+	/* ftrace gives them all this type. Any other is of a module that has been loaded anew. */
+	l->past_modules = type == 'T' && (l->past_modules || l->module < l->last_module);
+	l->last_module = l->module;
+	return l->past_modules;
 }
 
 static struct symbol *new_symbol(u64 addr, u32 size, const char *name, char type, u16 module)
@@ -176,6 +207,8 @@ static int add_line(struct loader *l, char *line, size_t len)
 	}
 	addr = parse_address(line);
 	l->module = tag ? module_number(l->ksyms, tag, l->module) : 0;
+	if (is_freed_init(l, line[TYPE_AT]))
+		return 0;
 	/* This module came after their list was read. It gets its names at the next reading. */
 	is_unlisted = tag && !l->module && !is_generated(tag);
 	*end = '\0';

@@ -30,6 +30,7 @@ struct lbr_module {
 	char	name[64];
 	char	build_id[SBUILD_ID_SIZE];
 	u64	start, size;
+	bool	is_live;	/* until then it has init functions too */
 };
 
 /* One of the few data symbols that the recorder needs. */
