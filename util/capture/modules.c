@@ -37,12 +37,9 @@ static int reread_symbols(struct lbr_recorder *r)
 		return err == -ENOMEM ? err : 0;
 	}
 	lbr_array__for_each(&r->ksyms.modules, module) {
-		const struct lbr_module *same = find_module(&now, module);
-
-		if (!same || same->is_live != module->is_live)
-			lbr_saver__forget_module(&r->saver, module->name);
-		if (same)
+		if (find_module(&now, module))
 			continue;
+		lbr_saver__forget_module(&r->saver, module->name);
 		lbr_deep__forget_module(&r->deep, module);
 		lbr_catalog__forget_module(&r->catalog, module);
 	}
@@ -52,6 +49,7 @@ static int reread_symbols(struct lbr_recorder *r)
 	}
 	lbr_ksyms__exit(&r->ksyms);
 	r->ksyms = now;
+	lbr_saver__forget_freed(&r->saver);
 	hashmap__clear(&r->nameless);
 	lbr_recent__forget(&r->conv.recent);
 	return lbr_recorder__hook_modules(r);

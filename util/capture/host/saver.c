@@ -385,6 +385,18 @@ void lbr_saver__forget_module(struct lbr_saver *s, const char *name)
 	}
 }
 
+/* Call it with new symbols. A module that stays has freed its init functions. */
+void lbr_saver__forget_freed(struct lbr_saver *s)
+{
+	lbr_text__for_each(&s->text, func) {
+		const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, func->start);
+		const char *module = sym ? lbr_ksyms__module_name(s->ksyms, sym) : NULL;
+
+		if (func->module && (!module || strcmp(func->module, module)))
+			lbr_saver__forget(s, func->start, func->size);
+	}
+}
+
 /* Save anew each function that something has begun or ceased to answer for. */
 void lbr_saver__follow_replacements(struct lbr_saver *s)
 {

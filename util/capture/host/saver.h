@@ -45,6 +45,7 @@ void lbr_saver__snapshot(struct lbr_saver *s, const struct lbr_snapshot *snap);
 void lbr_saver__below(struct lbr_saver *s, const struct lbr_snapshot *snap);
 void lbr_saver__follow_replacements(struct lbr_saver *s);
 void lbr_saver__forget(struct lbr_saver *s, u64 start, u64 size);
+void lbr_saver__forget_freed(struct lbr_saver *s);
 void lbr_saver__forget_module(struct lbr_saver *s, const char *name);
 void lbr_saver__start_over(struct lbr_saver *s, bool keep);
 void lbr_saver__refresh(struct lbr_saver *s);

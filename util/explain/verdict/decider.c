@@ -198,10 +198,11 @@ static bool is_straight_from_error(const struct scan *s, s32 i)
 		return false;
 	for (; i > made; i--) {
 		const struct lbr_step *step = lbr_tracker__step(t, i);
+		const struct lbr_insn *insn = lbr_step__insn(step);
 
-		if (t->r.log[i].frame != t->r.log[made].frame || step->gap ||
-		    !lbr_step__insn(step)->follows ||
-		    lbr_step__insn(step)->first_jumper != LBR_NO_INSN)
+		if (t->r.log[i].frame != t->r.log[made].frame || step->gap)
+			return false;
+		if (!insn->follows || insn->first_jumper != LBR_NO_INSN || insn->is_fixup)
 			return false;
 	}
 	return true;

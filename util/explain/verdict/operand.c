@@ -145,9 +145,11 @@ static void narrow(const struct finder *f, int *first, int *last)
 	count_claims(f, claims);
 	/* A select often has no column in the statement, or a jump's. What it reads has its own. */
 	if (site->taken < 0 && (own < 0 || claims[own] > 1)) {
-		claims[max(own, 0)] -= own >= 0;
+		if (own >= 0)
+			claims[own]--;
 		own = sole_input(f, *first, *last);
-		claims[max(own, 0)] += own >= 0;
+		if (own >= 0)
+			claims[own]++;
 	}
 	if (own < 0)
 		return;
