@@ -234,7 +234,7 @@ static int check_combination(struct invocation *in, enum command command,
 	if (opts->reruns && (tasks->system_wide || tasks->pid || tasks->tid || opts->entry))
 		return lbr_problem__set(problem, -EINVAL,
 			"--rerun runs a command again to explain its own errors. Give one after '--', without -a, -p, -t, -C, -G, --entry or --drops.");
-	if (opts->entry && (opts->deep == LBR_DEEP_ON || opts->deep == LBR_DEEP_ALL))
+	if (opts->entry && lbr_deep_mode__is_on(opts->deep))
 		return lbr_problem__set(problem, -EINVAL,
 			"--deep follows errors down, and at --entry there is none yet. Drop one of them.");
 	if (opts->deep == LBR_DEEP_DEFAULT && (command != WHY || !opts->command))

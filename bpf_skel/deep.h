@@ -206,8 +206,8 @@ static __always_inline void add_event(void *ctx, const struct scratch *s, __s64 
 	fill_chain(ctx, &event->record);
 }
 
-/* Of @hit, which is 0 or 1. Counts may lose the odd update, which is cheaper than a lock. */
-static __always_inline void count_hit(void *ctx, __u64 hit)
+/* Counts may lose the odd update, which is cheaper than a lock. */
+static __always_inline void count_hit(void *ctx)
 {
 	__u32 slot = LBRSNAP_HIT_SLOT(bpf_get_func_ip(ctx)), key = slot / 4;
 	struct hit_counts *counts = bpf_map_lookup_elem(&hook_hits, &key);
@@ -216,7 +216,7 @@ static __always_inline void count_hit(void *ctx, __u64 hit)
 	if (unlikely(!counts))
 		return;
 	count = &counts->of[slot % 4];
-	*count += hit & (*count >> 15 ^ 1);
+	*count += *count >> 15 ^ 1;
 }
 
 static __always_inline bool is_recorder(void)
@@ -235,13 +235,13 @@ static __always_inline int on_event(void *ctx, bool ask_driver)
 	wanted = likely(point.job == LBRSNAP_JOB_HANDOVER) ? 1 : task_wanted();
 	if (unlikely(!wanted)) {
 		if (point.job == LBRSNAP_JOB_ORIGIN && setup.governed && !is_recorder())
-			count_hit(ctx, 1);
+			count_hit(ctx);
 		return 0;
 	}
 	if (likely(point.job == LBRSNAP_JOB_ORIGIN)) {
 		/* With the whole machine traced, every process is another. */
 		if (likely(setup.governed) && likely(setup.tasks_excluded))
-			count_hit(ctx, 1);
+			count_hit(ctx);
 		/* The recorder knows the type, and drops what only looks like an error. */
 		result = read_result(ctx);
 		if (unlikely((__u32)result < (__u32)-4095))

@@ -62,6 +62,18 @@ debian_mirror() {
 		awk 'NR == 1'
 }
 
+# write_apt_conf DIR: for an apt that knows only DIR/sources.list, and keeps its state there.
+write_apt_conf() {
+	cat >"$1/apt.conf" <<END
+Dir::Etc::SourceList "$1/sources.list";
+Dir::Etc::SourceParts "/dev/null";
+Dir::State::Lists "$1/lists";
+Dir::State::status "/dev/null";
+Dir::Cache "$1";
+APT::Sandbox::User "$(id -un)";
+END
+}
+
 # debian12_list TYPE: print the path of an apt.conf that knows only Debian 12's packages (deb) or
 # their sources (deb-src). A list of our own leaves the machine's apt configuration alone.
 debian12_list() {
@@ -83,14 +95,7 @@ debian12_list() {
 $1 [signed-by=$keys] $main bookworm main
 $1 [signed-by=$keys] ${security:-${main%/}-security} bookworm-security main
 END
-		cat >"$dir/apt.conf" <<END
-Dir::Etc::SourceList "$dir/sources.list";
-Dir::Etc::SourceParts "/dev/null";
-Dir::State::Lists "$dir/lists";
-Dir::State::status "/dev/null";
-Dir::Cache "$dir";
-APT::Sandbox::User "$(id -un)";
-END
+		write_apt_conf "$dir"
 		APT_CONFIG=$dir/apt.conf apt-get -qq --allow-releaseinfo-change update >&2
 		touch "$dir/fresh"
 	fi

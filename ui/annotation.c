@@ -106,15 +106,8 @@ static void say_like_objdump(struct lbr_out *out, const char *text)
 
 static void say_target(struct lbr_annotation *a, u64 target)
 {
-	const struct lbr_func *func = lbr_cfg__part(a->cfg, target);
-
-	if (!func)
-		func = lbr_text__find(&a->input->recording.text, target);
 	lbr_out__add(&a->text, " %llx <", (unsigned long long)target);
-	if (func && func->start == target)
-		lbr_out__add(&a->text, "%s", func->name);
-	else
-		lbr_say__address(&a->text, func, target);
+	lbr_say__target(&a->text, a->input, a->cfg, target);
 	lbr_out__add(&a->text, ">");
 }
 

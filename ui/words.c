@@ -19,24 +19,33 @@ void lbr_say__address(struct lbr_out *out, const struct lbr_func *func, u64 addr
 		lbr_out__add(out, " [%s]", func->module);
 }
 
+/* Where a jump or call in @cfg leads. */
+void lbr_say__target(struct lbr_out *out, const struct lbr_input *input, const struct lbr_cfg *cfg,
+		     u64 target)
+{
+	const struct lbr_func *func = lbr_cfg__part(cfg, target);
+
+	if (!func)
+		func = lbr_text__find(&input->recording.text, target);
+	if (func && func->start == target)
+		lbr_out__add(out, "%s", func->name);
+	else
+		lbr_say__address(out, func, target);
+}
+
 /* As it was in the live text, with a jump's or a call's target by name. */
 void lbr_say__instruction(struct lbr_out *out, const struct lbr_input *input,
 			  const struct lbr_cfg *cfg, u32 idx)
 {
 	char text[LBR_INSN_TEXT_LEN];
 	u64 target = lbr_cfg__disassemble(cfg, idx, text, sizeof(text));
-	const struct lbr_func *func;
 
 	if (!target) {
 		lbr_out__add(out, "%s", text);
 		return;
 	}
 	lbr_out__add(out, "%-*s ", LBR_MNEMONIC_WIDTH, text);
-	func = lbr_cfg__part(cfg, target) ?: lbr_text__find(&input->recording.text, target);
-	if (func && func->start == target)
-		lbr_out__add(out, "%s", func->name);
-	else
-		lbr_say__address(out, func, target);
+	lbr_say__target(out, input, cfg, target);
 }
 
 /* file:line, or else symbol+offset. */

@@ -11,6 +11,8 @@
 #define LBR_MNEMONIC_WIDTH	7
 
 void lbr_say__address(struct lbr_out *out, const struct lbr_func *func, u64 addr);
+void lbr_say__target(struct lbr_out *out, const struct lbr_input *input, const struct lbr_cfg *cfg,
+		     u64 target);
 void lbr_say__instruction(struct lbr_out *out, const struct lbr_input *input,
 			  const struct lbr_cfg *cfg, u32 idx);
 void lbr_say__place(struct lbr_out *out, const struct lbr_place *place);

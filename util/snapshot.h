@@ -124,6 +124,11 @@ enum lbr_deep_mode {
 	LBR_DEEP_DEFAULT,	/* only in options */
 };
 
+static inline bool lbr_deep_mode__is_on(u64 mode)
+{
+	return mode == LBR_DEEP_ON || mode == LBR_DEEP_ALL;
+}
+
 /* The ways in which a call that matched can lack a snapshot, or a snapshot its branches. */
 enum lbr_loss {
 	LBR_LOST_RING_FULL,

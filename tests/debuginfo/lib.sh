@@ -18,14 +18,25 @@ answers() {
 	(: <>"/dev/tcp/127.0.0.1/$1") 2>/dev/null
 }
 
+# await_server PORT: for the one that was last started in the background.
+await_server() {
+	disown $!
+	servers+=($!)
+	await answers "$1"
+}
+
 # It logs each request in server.log.
 start_debuginfod() {
 	cp "$PUBLISHED/index.sqlite" .
 	TMPDIR=$PWD DEBUGINFOD_CACHE_PATH=$PWD/server-cache \
 		debuginfod --passive -d index.sqlite -Z .tar --fdcache-prefetch 0 -v 2>>server.log &
-	disown $!
-	servers+=($!)
-	await answers 8002
+	await_server 8002
+}
+
+# start_faulty PORT [CERTIFICATE]
+start_faulty() {
+	/usr/bin/python3 "$here/faulty-server.py" "$1" "$debug/vmlinux" "$module" "${@:2}" 2>>faulty.log &
+	await_server "$1"
 }
 
 servers=()

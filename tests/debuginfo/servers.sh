@@ -7,10 +7,7 @@
 use_recording
 start_debuginfod
 faulty=http://127.0.0.1:8003
-/usr/bin/python3 "$here/faulty-server.py" 8003 "$debug/vmlinux" "$module" 2>>faulty.log &
-disown $!
-servers+=($!)
-await answers 8003
+start_faulty 8003
 cached=home/.cache/debuginfod_client/$build_id
 
 is_complete() {

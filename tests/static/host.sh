@@ -53,11 +53,7 @@ test_https() {
 	certify localhost ec -pkeyopt ec_paramgen_curve:P-256 -CA middle.pem -CAkey middle.key \
 		-addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE
 	cat localhost.{key,pem} middle.pem >server.pem
-	/usr/bin/python3 "$here/faulty-server.py" 8443 "$debug/vmlinux" "$module" server.pem \
-		2>faulty.log &
-	disown $!
-	servers+=($!)
-	await answers 8443
+	start_faulty 8443 server.pem
 	rm -r "$BARE/root/.cache"
 
 	# This is where SUSE keeps what it trusts.

@@ -342,7 +342,7 @@ static void put_recording(struct json *j, const struct lbr_recording *rec)
 	put_string(j, "engine", lbr_engine__name(rec->meta.engine));
 	put_number(j, "depth", rec->meta.depth);
 	put_number(j, "format", rec->meta.version);
-	put_bool(j, "deep", rec->meta.deep == LBR_DEEP_ON || rec->meta.deep == LBR_DEEP_ALL);
+	put_bool(j, "deep", lbr_deep_mode__is_on(rec->meta.deep));
 	put_number(j, "deep_overflows", rec->overflows);
 	put_number(j, "dropped_hooks", rec->nr_dropped_hooks);
 	put_number(j, "runs", rec->nr_runs);
@@ -452,7 +452,7 @@ static void put_below(struct json *j, struct lbr_input *input, const struct lbr_
 void lbr_json__snapshot(FILE *file, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap, bool path)
 {
-	u32 nr_tracer = snap->flags & LBR_SNAP_RAW ? snap->wasted : 0;
+	u32 nr_tracer = lbr_snapshot__first_branch(snap);
 	struct lbr_input *input = expl->input;
 	struct json j = { .file = file };
 

@@ -34,17 +34,13 @@ void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report)
 		lbr_out__line(out, "Partial result: some paths are not explained, as the report reached its limit of memory, or was interrupted.");
 }
 
-static bool is_deep(const struct lbr_meta *meta)
-{
-	return meta->deep == LBR_DEEP_ON || meta->deep == LBR_DEEP_ALL;
-}
-
 static bool is_made_alike(const struct lbr_input *one, const struct lbr_input *other)
 {
 	const struct lbr_meta *a = &one->recording.meta, *b = &other->recording.meta;
 
 	return !strcmp(a->release, b->release) && a->engine == b->engine && a->depth == b->depth &&
-	       is_deep(a) == is_deep(b) && a->early == b->early && a->emulated == b->emulated;
+	       lbr_deep_mode__is_on(a->deep) == lbr_deep_mode__is_on(b->deep) &&
+	       a->early == b->early && a->emulated == b->emulated;
 }
 
 /* One line stands for all the recordings that were made as the input @first was. */
@@ -70,7 +66,7 @@ static void print_origin(struct lbr_out *out, const struct lbr_report *report, s
 		     meta->release, lbr_engine__name(meta->engine));
 	if (meta->depth)
 		lbr_out__add(out, ", %llu entries", (unsigned long long)meta->depth);
-	lbr_out__line(out, "%s%s%s", is_deep(meta) ? ", deep" : "",
+	lbr_out__line(out, "%s%s%s", lbr_deep_mode__is_on(meta->deep) ? ", deep" : "",
 		      meta->early ? ", early snapshots" : "", meta->emulated ? ", emulated CPU" : "");
 }
 
@@ -221,7 +217,7 @@ void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
 		const struct branch_entry *entry = &snap->branches[i];
 		const struct lbr_func *from = lbr_text__find(text, entry->from);
 		const struct lbr_inlines *lines = lbr_lines__at(&input->lines, from, entry->from);
-		bool wasted = (snap->flags & LBR_SNAP_RAW) && i < snap->wasted;
+		bool wasted = i < lbr_snapshot__first_branch(snap);
 
 		lbr_out__add(out, "  %3u%c ", i, wasted ? 'w' : ' ');
 		lbr_say__address(out, from, entry->from);

@@ -69,10 +69,9 @@ static bool suits_deep(const struct lbr_recorder *r)
 {
 	const struct lbr_options *opts = r->opts;
 
-	lbr_array__for_each(&r->points.specs.all, spec) {
-		if (spec->kind == LBR_SPEC_BPF || spec->kind == LBR_SPEC_TRACEPOINT)
-			return false;
-	}
+	if (lbr_specs__has(&r->points.specs, LBR_SPEC_BPF) ||
+	    lbr_specs__has(&r->points.specs, LBR_SPEC_TRACEPOINT))
+		return false;
 	return !opts->entry && !opts->drops && !opts->all_returns && !opts->retvals &&
 	       !opts->branch_filter && !opts->raw && !opts->summary &&
 	       (opts->engine == LBR_ENGINE_AUTO || lbr_engine__can_be_overwritten(opts->engine)) &&
@@ -90,17 +89,9 @@ static void choose_deep(struct lbr_recorder *r)
 	r->meta.deep = mode;
 }
 
-static bool has_tracepoints(const struct lbr_points *points)
-{
-	lbr_array__for_each(&points->specs.all, spec) {
-		if (spec->kind == LBR_SPEC_TRACEPOINT)
-			return true;
-	}
-	return false;
-}
-
 static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *setup)
 {
+	bool has_tracepoints = lbr_specs__has(&r->points.specs, LBR_SPEC_TRACEPOINT);
 	const struct lbr_options *opts = r->opts;
 
 	setup->nr_frames = setup->deep ? LBRSNAP_DEEP_FRAMES : LBRSNAP_FRAMES;
@@ -111,7 +102,7 @@ static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *s
 	setup->user_at = extend_record(setup, opts->user_stack, LBRSNAP_FRAMES * sizeof(u64));
 	setup->args_at = extend_record(setup, opts->args, sizeof(struct lbrsnap_args));
 	setup->fields_at = extend_record(
-		setup, (opts->args || opts->filter) && has_tracepoints(&r->points), LBRSNAP_FIELDS);
+		setup, (opts->args || opts->filter) && has_tracepoints, LBRSNAP_FIELDS);
 	setup->seen_at = extend_record(setup, opts->reruns || lbr_recorder__watches_recurring(r),
 				       sizeof(struct lbrsnap_seen));
 	setup->hits_at = extend_record(setup, setup->use_probes, sizeof(struct lbrsnap_hits));
@@ -141,7 +132,7 @@ static int load(struct lbr_recorder *r)
 	setup->summary = opts->summary;
 	setup->rate_limited = !!opts->max_rate;
 	setup->count_limited = !!opts->max_events;
-	setup->deep = r->meta.deep == LBR_DEEP_ON || r->meta.deep == LBR_DEEP_ALL;
+	setup->deep = lbr_deep_mode__is_on(r->meta.deep);
 	setup->governed = r->meta.deep == LBR_DEEP_ON;
 	setup->evidence = r->meta.has_evidence;
 	setup->frame_pointers = lbr_host__has_frame_pointers(&r->ksyms);

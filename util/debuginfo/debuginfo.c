@@ -40,7 +40,7 @@ u64 lbr_debuginfo__symbol(struct lbr_debuginfo *di, const char *name, u32 size)
 {
 	u64 best = 0, distance = ~0ULL;
 
-	for (int i = dwfl_module_getsymtab(di->module) - 1; i > 0; i--) {
+	for (int i = dwfl_module_getsymtab(di->module) - 1; i > 0 && distance; i--) {
 		GElf_Addr addr;
 		GElf_Sym sym;
 		const char *found =

@@ -44,7 +44,6 @@ int debuginfod_find_source(struct debuginfod_client *handle, const unsigned char
 struct lbr_fetch_client {
 	struct debuginfod_client	*handle;
 	struct lbr_task			task;
-	bool				cancelled;
 };
 
 static void *find_function(void *linked, const char *name)
@@ -114,8 +113,7 @@ static int on_progress(struct debuginfod_client *handle, long done, long total)
 	/* Until a server answers, @done counts the library's rounds, and not bytes. */
 	if (!total)
 		done = 0;
-	client->cancelled = !lbr_task__update(&client->task, done, max(total, 0L));
-	return client->cancelled;
+	return !lbr_task__update(&client->task, done, max(total, 0L));
 }
 
 static int open_client(struct lbr_fetcher *fetcher)

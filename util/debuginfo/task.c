@@ -3,11 +3,11 @@
  * The recorder answers Ctrl-C only between its rounds, and a reader would die of it and leave half
  * a file in a cache. So a task holds the signal back, stops, cleans up, and then sends it again.
  */
-#include <time.h>
 #include <unistd.h>
 #include <linux/compiler.h>
 #include <linux/time64.h>
 #include "task.h"
+#include "util/time-utils.h"
 
 /* A task that ends sooner than this is not worth a line. */
 #define FIRST_SHOW_MS	500
@@ -21,20 +21,12 @@ static void note_interrupt(int signo __maybe_unused)
 	interrupted = true;
 }
 
-static u64 now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * MSEC_PER_SEC + now.tv_nsec / NSEC_PER_MSEC;
-}
-
 /* The caller has set the title and the function that shows it. Tasks run one at a time. */
 void lbr_task__begin(struct lbr_task *task)
 {
 	const struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART };
 
-	task->show_at = now_ms() + FIRST_SHOW_MS;
+	task->show_at = rdclock() + FIRST_SHOW_MS * NSEC_PER_MSEC;
 	interrupted = false;
 	sigaction(SIGINT, NULL, &task->on_interrupt);
 	if (task->on_interrupt.sa_handler != SIG_IGN)
@@ -46,10 +38,10 @@ bool lbr_task__update(struct lbr_task *task, u64 done, u64 total)
 {
 	task->done = done;
 	task->total = total;
-	if (task->show && now_ms() >= task->show_at) {
+	if (task->show && rdclock() >= task->show_at) {
 		task->show(task);
 		task->nr_shown++;
-		task->show_at = now_ms() + NEXT_SHOW_MS;
+		task->show_at = rdclock() + NEXT_SHOW_MS * NSEC_PER_MSEC;
 	}
 	return !interrupted;
 }

@@ -301,7 +301,7 @@ static void *put_fields(void *start, const struct lbr_snapshot *snap, u32 event)
 void lbr_writer__snapshot(struct lbr_writer *w, const struct lbr_snapshot *snap)
 {
 	const struct lbr_target *target = snap->target;
-	u32 event = target->event, own = snap->flags & LBR_SNAP_RAW ? snap->wasted : 0;
+	u32 event = target->event, own = lbr_snapshot__first_branch(snap);
 	const u64 stack[] = { snap->nr_branches, -1ULL };
 	struct lbr_sample_head *head;
 	u64 *at;

@@ -77,6 +77,11 @@ static inline bool lbr_op__writes_dst(const struct lbr_op *op)
 	return op->code != LBR_OP_CMP && op->code != LBR_OP_TEST && op->code != LBR_OP_PUSH;
 }
 
+static inline bool lbr_op__moves_constant(const struct lbr_op *op)
+{
+	return op->code == LBR_OP_MOV && op->src.kind == LBR_OPERAND_IMM;
+}
+
 void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flow,
 			struct lbr_op *op);
 u8 lbr_x86__condition(const u8 *bytes, size_t len);

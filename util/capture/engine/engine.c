@@ -44,10 +44,9 @@ static int configure_exit(const struct lbr_engine_context *c)
 /* Probes need functions to start from, and an exit. For a drop, only a live report knows one. */
 static bool suits_probes(const struct lbr_engine_context *c)
 {
-	lbr_array__for_each(&c->targets->all, spec) {
-		if (spec->kind == LBR_SPEC_BPF || spec->kind == LBR_SPEC_TRACEPOINT)
-			return false;
-	}
+	if (lbr_specs__has(c->targets, LBR_SPEC_BPF) ||
+	    lbr_specs__has(c->targets, LBR_SPEC_TRACEPOINT))
+		return false;
 	if (c->opts->drops)
 		return c->is_live && !c->targets->all.nr;
 	return c->targets->all.nr && !c->opts->entry;

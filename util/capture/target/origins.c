@@ -112,8 +112,7 @@ static bool is_target(const struct lbr_points *points, const struct lbr_ksym *sy
 		if ((*other)->target.addr == sym->addr && (*other)->constants.active)
 			return true;
 	}
-	return points->all.at[0]->constants.any_syscall &&
-	       (lbr_syscall__of(name) || lbr_syscall__of_compat(name));
+	return points->all.at[0]->constants.any_syscall && lbr_syscall__of_any(name);
 }
 
 static int consider(struct finder *f, struct lbr_origins *origins, const struct lbr_ksym *sym)

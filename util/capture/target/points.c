@@ -32,7 +32,7 @@ static void free_point(struct lbr_point *point)
 
 static struct lbr_point *new_point(const char *name, u64 addr)
 {
-	const char *syscall = lbr_syscall__of(name) ?: lbr_syscall__of_compat(name);
+	const char *syscall = lbr_syscall__of_any(name);
 	struct lbr_point *point = zalloc(sizeof(*point));
 
 	if (!point)
@@ -98,7 +98,7 @@ struct lbr_point *lbr_points__stand_in(struct lbr_points *points, const struct l
 bool lbr_points__is_excluded(const struct lbr_points *points, enum lbr_spec_kind kind,
 			     const char *name, const char *module)
 {
-	const char *syscall = lbr_syscall__of(name) ?: lbr_syscall__of_compat(name);
+	const char *syscall = lbr_syscall__of_any(name);
 
 	lbr_array__for_each(&points->excluded.all, spec) {
 		if ((spec->kind == kind || spec->kind == LBR_SPEC_FUNC) &&

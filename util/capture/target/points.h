@@ -128,6 +128,7 @@ u64 lbr_points__find_hook(struct lbr_points *points, u64 addr);
 
 const char *lbr_syscall__of(const char *func);
 const char *lbr_syscall__of_compat(const char *func);
+const char *lbr_syscall__of_any(const char *func);
 bool lbr_syscall__has_result(const char *syscall);
 const struct lbr_ksym *lbr_syscall__handler(const struct lbr_ksyms *ksyms, const char *syscall);
 

@@ -78,7 +78,7 @@ static char *name_syscall(struct lbr_points *points, u32 request)
 							      request & COMPAT_BIT,
 							      request & ~COMPAT_BIT, NULL);
 	const char *handler = sym ? lbr_ksyms__name(points->ksyms, sym) : "";
-	const char *name = lbr_syscall__of(handler) ?: lbr_syscall__of_compat(handler);
+	const char *name = lbr_syscall__of_any(handler);
 
 	return name && strcmp(name, "ni_syscall") ? strdup(name) : NULL;
 }

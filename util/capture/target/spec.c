@@ -132,6 +132,15 @@ int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *or
 	return 0;
 }
 
+bool lbr_specs__has(const struct lbr_specs *specs, enum lbr_spec_kind kind)
+{
+	lbr_array__for_each(&specs->all, spec) {
+		if (spec->kind == kind)
+			return true;
+	}
+	return false;
+}
+
 void lbr_specs__exit(struct lbr_specs *specs)
 {
 	lbr_array__for_each(&specs->all, spec) {

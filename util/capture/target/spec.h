@@ -29,6 +29,7 @@ struct lbr_specs {
 
 int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *origin,
 		       struct lbr_problem *problem);
+bool lbr_specs__has(const struct lbr_specs *specs, enum lbr_spec_kind kind);
 void lbr_specs__exit(struct lbr_specs *specs);
 bool lbr_spec__matches(const struct lbr_spec *spec, const char *name, const char *module);
 int lbr_spec__blame(const char *origin, int err, struct lbr_problem *problem);

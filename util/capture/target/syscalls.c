@@ -45,6 +45,11 @@ const char *lbr_syscall__of_compat(const char *func)
 	return NULL;
 }
 
+const char *lbr_syscall__of_any(const char *func)
+{
+	return lbr_syscall__of(func) ?: lbr_syscall__of_compat(func);
+}
+
 /* What rt_sigreturn leaves in the register is the interrupted code's, such as another's EINTR. */
 bool lbr_syscall__has_result(const char *syscall)
 {
@@ -209,7 +214,7 @@ struct lbr_point *lbr_points__of_handler(struct lbr_points *points, const struct
 	const char *name = sym ? lbr_ksyms__name(points->ksyms, sym) : "";
 	struct lbr_point *point;
 
-	if (!lbr_syscall__of(name) && !lbr_syscall__of_compat(name))
+	if (!lbr_syscall__of_any(name))
 		return NULL;
 	point = lbr_points__stand_in(points, any, name, sym->addr);
 	if (!point || !point->target.syscall)

@@ -9,8 +9,6 @@
 /* Stamps of this walk, which must differ from those of the path that gave the state. */
 #define FIRST_STAMP	(1 << 25)
 
-static const u8 argument_regs[] = { LBR_RDI, LBR_RSI, LBR_RDX, LBR_RCX, LBR_R8, LBR_R9 };
-
 struct pending {
 	struct lbr_emu	state;
 	u32		idx;
@@ -40,10 +38,12 @@ static bool is_same_call(const struct lbr_arrival *arrival, u32 idx)
 /* A call with another constant, such as another reason for a drop, is another event. */
 static bool has_other_constant(const struct lbr_arrival *arrival, const struct lbr_emu *state)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(argument_regs); i++) {
-		const struct lbr_value *ours = &arrival->regs[argument_regs[i]];
-		const struct lbr_value *theirs = &state->regs[argument_regs[i]];
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		const struct lbr_value *ours = &arrival->regs[reg];
+		const struct lbr_value *theirs = &state->regs[reg];
 
+		if (!(LBR_ARGUMENTS & 1 << reg))
+			continue;
 		if (ours->known >= 4 && theirs->known >= 4 && (u32)ours->num != (u32)theirs->num)
 			return true;
 	}
@@ -149,7 +149,7 @@ static bool leaves_a_mark(struct lbr_cfg *cfg, u32 idx, bool after_call)
 		return false;
 	if (op->dst.kind != LBR_OPERAND_REG)
 		return op->dst.kind == LBR_OPERAND_MEM;
-	if (after_call && op->code == LBR_OP_MOV && op->src.kind == LBR_OPERAND_IMM)
+	if (after_call && lbr_op__moves_constant(op))
 		return true;
 	return reg == LBR_RBX || reg == LBR_RBP || reg >= LBR_R12;
 }

@@ -41,8 +41,7 @@ static int add_tested(struct lbr_walk *w)
 
 static bool has_hooks(const struct lbr_walk *w)
 {
-	return w->tree.root->nr_below || w->rec->meta.deep == LBR_DEEP_ON ||
-	       w->rec->meta.deep == LBR_DEEP_ALL;
+	return w->tree.root->nr_below || lbr_deep_mode__is_on(w->rec->meta.deep);
 }
 
 /* Judge the current node. Returns the one that its error came from, or LBR_NO_NODE. */

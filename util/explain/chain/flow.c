@@ -98,7 +98,7 @@ static bool loads_error(const struct lbr_flow_context *c, struct lbr_cfg *cfg, u
 {
 	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
 
-	return op->code == LBR_OP_MOV && op->src.kind == LBR_OPERAND_IMM &&
+	return lbr_op__moves_constant(op) &&
 	       (s32)op->src.num == (s32)c->error;
 }
 

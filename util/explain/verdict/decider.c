@@ -193,8 +193,7 @@ static bool is_straight_from_error(const struct scan *s, s32 i)
 	const struct lbr_tracker *t = s->t;
 	s32 made = t->r.result.origin;
 
-	if (made < 0 || lbr_tracker__op(t, made)->code != LBR_OP_MOV ||
-	    lbr_tracker__op(t, made)->src.kind != LBR_OPERAND_IMM)
+	if (made < 0 || !lbr_op__moves_constant(lbr_tracker__op(t, made)))
 		return false;
 	for (; i > made; i--) {
 		const struct lbr_step *step = lbr_tracker__step(t, i);

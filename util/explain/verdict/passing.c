@@ -14,7 +14,7 @@
 static bool is_at(const struct lbr_scene *scene, const struct lbr_spot *spot, u32 idx,
 		  struct lbr_inline *found)
 {
-	const struct lbr_inlines *chain = lbr_scene__chain(scene, lbr_scene__address(scene, idx));
+	const struct lbr_inlines *chain = lbr_scene__chain_at(scene, idx);
 
 	if (chain->nr <= spot->level || !lbr_inline__same_copy(&chain->at[spot->level], &spot->at))
 		return false;
@@ -178,7 +178,7 @@ static bool read_error(const struct lbr_site *site, s32 *error)
 	u32 made = lbr_cfg__index(site->cfg, site->made_at);
 	const struct lbr_op *maker = made == LBR_NO_INSN ? NULL : lbr_cfg__op(site->cfg, made);
 
-	if (!maker || maker->code != LBR_OP_MOV || maker->src.kind != LBR_OPERAND_IMM)
+	if (!maker || !lbr_op__moves_constant(maker))
 		return false;
 	*error = maker->src.num;
 	return lbr_is_errno(*error);
@@ -214,7 +214,7 @@ bool lbr_scene__receives_error(const struct lbr_scene *scene, const struct lbr_s
 	side = lbr_cfg__side(site->cfg, site->idx, site->taken);
 	if (side == LBR_NO_INSN)
 		return false;
-	found.pc = lbr_scene__chain(scene, lbr_scene__address(scene, side))->pc;
+	found.pc = lbr_scene__chain_at(scene, side)->pc;
 	find_bindings(&found, call->at.die);
 	return found.has_error && !found.has_other;
 }

@@ -239,7 +239,7 @@ static bool has_own_row(const struct placer *p, u32 idx)
 
 	if (idx == LBR_NO_INSN)
 		return false;
-	chain = lbr_scene__chain(&p->scene, lbr_scene__address(&p->scene, idx));
+	chain = lbr_scene__chain_at(&p->scene, idx);
 	return chain->rows.first < chain->rows.end;
 }
 
@@ -273,7 +273,7 @@ static bool add_test_of_carry(struct placer *p, const struct lbr_spot *spot)
 	if (!block.nr)
 		return false;
 	sum = block.at[block.nr - 1];
-	rows = &lbr_scene__chain(&p->scene, lbr_scene__address(&p->scene, site->idx))->rows;
+	rows = &lbr_scene__chain_at(&p->scene, site->idx)->rows;
 	if (sum->has_bracket || sum->has_body ||
 	    (rows->first < rows->end && lbr_line_rows__get(rows, rows->first).begins))
 		return false;

@@ -60,7 +60,7 @@ static bool makes_error(const struct lbr_site *site, u32 idx)
 
 	if (site->made_at)
 		return site->cfg->insns[idx].addr == site->made_at;
-	return op->code == LBR_OP_MOV && op->src.kind == LBR_OPERAND_IMM &&
+	return lbr_op__moves_constant(op) &&
 	       lbr_is_errno((s32)op->src.num);
 }
 
@@ -153,7 +153,7 @@ const struct lbr_statement *lbr_scene__error_in(const struct lbr_scene *scene,
 static void add_marks(const struct lbr_scene *scene, const struct lbr_spot *spot, u32 idx,
 		      struct lbr_marks *marks)
 {
-	const struct lbr_inlines *chain = lbr_scene__chain(scene, lbr_scene__address(scene, idx));
+	const struct lbr_inlines *chain = lbr_scene__chain_at(scene, idx);
 	const struct lbr_line_rows *rows = &chain->rows;
 
 	for (size_t i = rows->first; i < rows->end && marks->nr < LBR_MAX_MARKS; i++) {
@@ -269,7 +269,7 @@ u64 lbr_scene__static_branch(const struct lbr_scene *scene)
 
 		if (makes_error(scene->site, idx))
 			break;
-		chain = lbr_scene__chain(scene, lbr_scene__address(scene, idx));
+		chain = lbr_scene__chain_at(scene, idx);
 		name = chain->nr ? chain->at[chain->nr - 1].function : NULL;
 		if (name && strstarts(name, "arch_static_branch"))
 			found = lbr_scene__address(scene, idx);

@@ -127,4 +127,9 @@ static inline u64 lbr_scene__address(const struct lbr_scene *scene, u32 idx)
 	return scene->site->cfg->insns[idx].addr;
 }
 
+static inline const struct lbr_inlines *lbr_scene__chain_at(const struct lbr_scene *scene, u32 idx)
+{
+	return lbr_scene__chain(scene, lbr_scene__address(scene, idx));
+}
+
 #endif /* __LBRSNAP_SPOT_H */

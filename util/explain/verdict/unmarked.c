@@ -12,11 +12,6 @@
 /* In instructions: how far into a block its first line is looked for. */
 #define MAX_LOOKAHEAD	4
 
-static const struct lbr_inlines *chain_of(const struct lbr_scene *scene, u32 idx)
-{
-	return lbr_scene__chain(scene, lbr_scene__address(scene, idx));
-}
-
 static bool has_no_line(const struct lbr_inlines *chain)
 {
 	return chain->nr && chain->at[chain->nr - 1].line < 1;
@@ -43,7 +38,7 @@ static bool shares_its_row(const struct lbr_scene *scene, const struct lbr_spot 
 
 		if (idx == site->idx || !is_like_site(site, idx))
 			continue;
-		chain = chain_of(scene, idx);
+		chain = lbr_scene__chain_at(scene, idx);
 		at = chain->nr == spot->level + 1 ? &chain->at[spot->level] : NULL;
 		if (at && lbr_inline__same_copy(at, &spot->at) && at->line == spot->at.line &&
 		    at->column == spot->at.column)
@@ -59,7 +54,7 @@ static bool fails_by_skipping_body(const struct lbr_scene *scene, const struct l
 	u32 idx = lbr_cfg__side(site->cfg, site->idx, !site->taken);
 
 	for (int left = MAX_LOOKAHEAD; left && idx != LBR_NO_INSN; left--) {
-		const struct lbr_inlines *chain = chain_of(scene, idx);
+		const struct lbr_inlines *chain = lbr_scene__chain_at(scene, idx);
 		const struct lbr_inline *at = &chain->at[spot->level];
 
 		if (chain->nr > spot->level && lbr_inline__same_copy(at, &spot->at) &&
@@ -73,8 +68,7 @@ static bool fails_by_skipping_body(const struct lbr_scene *scene, const struct l
 
 static bool sets_flag(const struct lbr_op *op)
 {
-	return op->code == LBR_OP_MOV && op->src.kind == LBR_OPERAND_IMM &&
-	       op->dst.size == sizeof(bool);
+	return lbr_op__moves_constant(op) && op->dst.size == sizeof(bool);
 }
 
 /* Does the jump test a flag that was set to a constant? Then the way to that has decided. */
@@ -117,12 +111,13 @@ bool lbr_scene__is_blurred(const struct lbr_scene *scene, const struct lbr_spot 
 	if (helper && !helper->in_header && helper->returns != LBR_RETURNS_BOOL)
 		return true;
 	/* The jump itself is the caller's, which may have made the error of the helper's answer. */
-	if (chain_of(scene, scene->site->idx)->nr <= spot->level)
+	if (lbr_scene__chain_at(scene, scene->site->idx)->nr <= spot->level)
 		return true;
 	/* Conditions that were computed and combined have one jump. */
 	if (scene->site->nr_feeds)
 		return true;
-	if (scene->compare != LBR_NO_INSN && has_no_line(chain_of(scene, scene->compare)))
+	if (scene->compare != LBR_NO_INSN &&
+	    has_no_line(lbr_scene__chain_at(scene, scene->compare)))
 		return true;
 	return tests_constant(scene) || shares_its_row(scene, spot) ||
 	       fails_by_skipping_body(scene, spot);
