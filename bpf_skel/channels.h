@@ -86,9 +86,8 @@ static __always_inline __s32 channel_request(void *ctx)
 		return BPF_CORE_READ((struct io_kiocb___lbrsnap *)read_arg(ctx, 1), opcode);
 	if (point.job == LBRSNAP_JOB_SOCKET)
 		return BPF_CORE_READ((struct sock___lbrsnap *)read_arg(ctx, 0), sk_protocol);
-	if (point.job == LBRSNAP_JOB_SECCOMP)
-		return user_reg(REG_ORIG_AX) | user_is_compat() << 30;
-	return read_arg(ctx, 2);
+	/* The one that remains is seccomp. */
+	return user_reg(REG_ORIG_AX) | user_is_compat() << 30;
 }
 
 static __always_inline void describe_channel(void *ctx, struct lbrsnap_record *r, char *text)

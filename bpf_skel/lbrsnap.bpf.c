@@ -42,8 +42,8 @@ struct {
 	__type(value, __u64);
 } entry_times SEC(".maps");
 
-/* Which of the two templates a program is. Each holds only its own code, to load sooner. */
-enum template { FOR_TARGETS, FOR_CHANNELS };
+/* Which template a program is. Each holds only its own code, to load sooner. */
+enum template { FOR_TARGETS, FOR_CHANNELS, FOR_DROPS };
 
 /* Only the wanted tasks' calls may use up the rate. */
 static __always_inline bool filters_late(void)
@@ -67,6 +67,8 @@ static __always_inline __s64 read_retval(void *ctx, enum template template)
 
 	if (template == FOR_CHANNELS)
 		return channel_error(ctx);
+	if (template == FOR_DROPS)
+		return 0;
 	if (likely(point.has_retval))
 		raw = read_result(ctx);
 	raw <<= point.retval_shift;
@@ -163,7 +165,7 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 		text[0] = '\0';
 	if (setup.evidence && delivers)
 		note_failure(r, text, call->request);
-	if (template == FOR_CHANNELS && point.job == LBRSNAP_JOB_DROP)
+	if (template == FOR_DROPS)
 		bpf_probe_read_kernel(text, sizeof(struct lbrsnap_packet), &filter_of(s)->packet);
 	else if (template == FOR_CHANNELS)
 		describe_channel(ctx, r, text);
@@ -201,7 +203,9 @@ static __always_inline bool call_wanted(void *ctx, struct scratch *s, const stru
 	if (point.filter.nr_tests && !args_wanted(s->words, &s->results))
 		return false;
 	if (template == FOR_CHANNELS)
-		return point.job != LBRSNAP_JOB_DROP || packet_wanted(ctx, s);
+		return true;
+	if (template == FOR_DROPS)
+		return packet_wanted(ctx, s);
 	if (setup.nested && point.at_exit && (__u64)-call->retval < 4096) {
 		if (failed_below(ctx, call->frame, call->retval))
 			return false;
@@ -223,6 +227,8 @@ static __always_inline void finish(void *ctx, struct scratch *s, __s64 retval,
 		return;
 	if (template == FOR_CHANNELS)
 		call.request = channel_request(ctx);
+	else if (template == FOR_DROPS)
+		call.request = drop_reason(ctx);
 	else if (point.any_syscall)
 		call.request = syscall_number(ctx);
 	if (setup.nested || setup.min_latency || point.use_probes)
@@ -342,6 +348,13 @@ static __always_inline int on_channel(void *ctx, bool ask_driver)
 	return 0;
 }
 
+static __always_inline int on_drop(void *ctx, bool ask_driver)
+{
+	if (likely(point.active) && consider(ctx, ask_driver, FOR_DROPS))
+		forget_seen(ctx);
+	return 0;
+}
+
 /*
  * Without CONFIG_KALLSYMS_ALL, a program that so much as names the driver's
  * state is refused. So each that takes a snapshot also comes without that.
@@ -358,6 +371,7 @@ static __always_inline int on_channel(void *ctx, bool ask_driver)
 
 SNAPSHOT_PROGRAM(take_snapshot, on_target)
 SNAPSHOT_PROGRAM(take_delivery, on_channel)
+SNAPSHOT_PROGRAM(take_drop, on_drop)
 SNAPSHOT_PROGRAM(take_event, on_event)
 
 /* The jobs that take no snapshot. */

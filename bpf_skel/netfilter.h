@@ -34,6 +34,12 @@ enum skb_drop_reason___netfilter { SKB_DROP_REASON_NETFILTER_DROP___netfilter };
 /* Set by the recorder. */
 struct lbrsnap_nft_layout nft_layout;
 
+/* The third argument of the tracepoint skb:kfree_skb. */
+static __always_inline __u32 drop_reason(void *ctx)
+{
+	return read_arg(ctx, 2);
+}
+
 /* The address of the pktinfo, or 0. */
 static __always_inline __u64 find_pktinfo(__u64 stack, __u64 skb, __u32 netns)
 {
@@ -95,8 +101,8 @@ static __always_inline void note_netfilter(void *ctx, struct lbrsnap_packet *pac
 	if (!bpf_core_field_exists(struct net___netfilter, nf.hooks_ipv4) ||
 	    !bpf_core_enum_value_exists(enum skb_drop_reason___netfilter,
 					SKB_DROP_REASON_NETFILTER_DROP___netfilter) ||
-	    (__u32)read_arg(ctx, 2) != bpf_core_enum_value(enum skb_drop_reason___netfilter,
-						SKB_DROP_REASON_NETFILTER_DROP___netfilter))
+	    drop_reason(ctx) != bpf_core_enum_value(enum skb_drop_reason___netfilter,
+						    SKB_DROP_REASON_NETFILTER_DROP___netfilter))
 		return;
 	packet->by_netfilter = true;
 	pktinfo = find_pktinfo(stack, read_arg(ctx, 0), packet->netns);

@@ -92,13 +92,14 @@ static void choose_deep(struct lbr_recorder *r)
 static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *setup)
 {
 	bool has_tracepoints = lbr_specs__has(&r->points.specs, LBR_SPEC_TRACEPOINT);
+	bool has_text = setup->deep || r->bpf.with_channels || r->bpf.with_drops;
 	const struct lbr_options *opts = r->opts;
 
 	setup->nr_frames = setup->deep ? LBRSNAP_DEEP_FRAMES : LBRSNAP_FRAMES;
 	setup->record_size =
 		offsetof(struct lbrsnap_record, frames) + setup->nr_frames * sizeof(u64);
 	/* An event of deep tracing is a whole record and a text, so the text comes first. */
-	setup->text_at = extend_record(setup, setup->deep || r->bpf.with_channels, LBRSNAP_TEXT);
+	setup->text_at = extend_record(setup, has_text, LBRSNAP_TEXT);
 	setup->user_at = extend_record(setup, opts->user_stack, LBRSNAP_FRAMES * sizeof(u64));
 	setup->args_at = extend_record(setup, opts->args, sizeof(struct lbrsnap_args));
 	setup->fields_at = extend_record(
@@ -124,7 +125,8 @@ static int load(struct lbr_recorder *r)
 	size_t pages = opts->pages, ring_size;
 	int err;
 
-	r->bpf.with_channels = everything || opts->drops;
+	r->bpf.with_channels = everything;
+	r->bpf.with_drops = opts->drops;
 	setup->use_probes |= opts->reruns > 0;
 	setup->tasks_excluded = !has_tasks(opts);
 	setup->follow_forks = !opts->tasks.tid;

@@ -78,6 +78,9 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 				  bpf->with_channels && bpf->asks_driver);
 	bpf_program__set_autoload(skel->progs.take_delivery_plain,
 				  bpf->with_channels && !bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.take_drop, bpf->with_drops && bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.take_drop_plain,
+				  bpf->with_drops && !bpf->asks_driver);
 	bpf_program__set_autoload(skel->progs.take_event, setup->deep && bpf->asks_driver);
 	bpf_program__set_autoload(skel->progs.take_event_plain, setup->deep && !bpf->asks_driver);
 	bpf_program__set_autoload(skel->progs.assist,
@@ -108,6 +111,8 @@ static void unload_spare_programs(struct lbrsnap_bpf *skel)
 	bpf_program__unload(skel->progs.take_snapshot_plain);
 	bpf_program__unload(skel->progs.take_delivery);
 	bpf_program__unload(skel->progs.take_delivery_plain);
+	bpf_program__unload(skel->progs.take_drop);
+	bpf_program__unload(skel->progs.take_drop_plain);
 	bpf_program__unload(skel->progs.take_event);
 	bpf_program__unload(skel->progs.take_event_plain);
 	bpf_program__unload(skel->progs.assist);
@@ -223,7 +228,9 @@ static const struct bpf_program *template_for(const struct lbr_bpf *bpf,
 	if (point->job == LBRSNAP_JOB_TARGET ||
 	    (point->job == LBRSNAP_JOB_ORIGIN && point->use_probes))
 		return plain ? skel->progs.take_snapshot_plain : skel->progs.take_snapshot;
-	if (point->job <= LBRSNAP_JOB_DROP)
+	if (point->job == LBRSNAP_JOB_DROP)
+		return plain ? skel->progs.take_drop_plain : skel->progs.take_drop;
+	if (point->job <= LBRSNAP_JOB_SOCKET)
 		return plain ? skel->progs.take_delivery_plain : skel->progs.take_delivery;
 	if (point->job <= LBRSNAP_JOB_HANDOVER)
 		return plain ? skel->progs.take_event_plain : skel->progs.take_event;

@@ -26,7 +26,8 @@ struct lbr_bpf {
 	u32			nr_ring_fds;
 	struct lbr_kmem		kmem;
 	struct lbr_links	links;
-	bool			with_channels;	/* set it before loading, too */
+	bool			with_channels;	/* set these two before loading, too */
+	bool			with_drops;
 	bool			knows_nft_layout;
 	LBR_ARRAY(struct lbr_attachment) attached;
 };
