@@ -9,6 +9,9 @@
 
 /* For so few names, scanning the types is cheaper than indexing them. */
 #define LOOKUPS_BEFORE_INDEX 8
+/* What the names of all handlers of system calls have, whatever their ABI. */
+#define HANDLER_MARK "_sys_"
+
 static int open_module_btf(const char *module)
 {
 	u32 id = 0;
@@ -58,6 +61,7 @@ void lbr_btfs__exit(struct lbr_btfs *btfs)
 		if (btf->fd > 0)
 			close(btf->fd);
 		hashmap__free(btf->funcs);
+		hashmap__free(btf->handlers);
 		btf__free(btf->btf);
 		free(btf->module);
 	}
@@ -80,14 +84,21 @@ static const char *func_name(const struct btf *btf, u32 id)
 	return btf_is_func(type) ? btf__name_by_offset(btf, type->name_off) : NULL;
 }
 
-static struct hashmap *index_funcs(const struct btf *btf)
+static bool may_be_handler(const char *name)
+{
+	return strstarts(name, "__") && strstr(name, HANDLER_MARK);
+}
+
+static struct hashmap *index_funcs(const struct btf *btf, bool only_handlers)
 {
 	struct hashmap *funcs = lbr_hash__new_strings();
 
 	for (u32 id = first_own_id(btf); funcs && id < btf__type_cnt(btf); id++) {
 		const char *name = func_name(btf, id);
 
-		if (name && hashmap__add(funcs, name, (long)id) == -ENOMEM) {
+		if (!name || (only_handlers && !may_be_handler(name)))
+			continue;
+		if (hashmap__add(funcs, name, (long)id) == -ENOMEM) {
 			hashmap__free(funcs);
 			return NULL;
 		}
@@ -95,15 +106,30 @@ static struct hashmap *index_funcs(const struct btf *btf)
 	return funcs;
 }
 
+/*
+ * NULL while scanning is cheaper. The handlers are asked for by the hundred, and an index of
+ * them alone costs about one scan, where one of all functions costs ten.
+ */
+static struct hashmap *index_for(struct lbr_btf *btf, const char *name)
+{
+	if (!btf->funcs && may_be_handler(name)) {
+		if (!btf->handlers)
+			btf->handlers = index_funcs(btf->btf, true);
+		return btf->handlers;
+	}
+	if (++btf->lookups == LOOKUPS_BEFORE_INDEX)
+		btf->funcs = index_funcs(btf->btf, false);
+	return btf->funcs;
+}
+
 /* Its id, or 0. Not btf__find_by_name_kind(), which for a module finds the kernel's too. */
 u32 lbr_btf__find_func(struct lbr_btf *btf, const char *name)
 {
+	struct hashmap *index = index_for(btf, name);
 	long found;
 
-	if (++btf->lookups == LOOKUPS_BEFORE_INDEX)
-		btf->funcs = index_funcs(btf->btf);
-	if (btf->funcs)
-		return hashmap__find(btf->funcs, name, &found) ? found : 0;
+	if (index)
+		return hashmap__find(index, name, &found) ? found : 0;
 
 	for (u32 id = first_own_id(btf->btf); id < btf__type_cnt(btf->btf); id++) {
 		const char *func = func_name(btf->btf, id);

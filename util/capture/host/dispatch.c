@@ -11,16 +11,19 @@
 /* A binary search over some 500 numbers takes about 30. */
 #define MAX_STEPS 256
 
-static struct lbr_cfg *read_dispatcher(struct lbr_dispatchers *d, const char *name)
+static struct lbr_cfg *read_dispatcher(struct lbr_dispatchers *d, bool compat)
 {
-	const struct lbr_ksym *sym = lbr_ksyms__by_name(d->ksyms, name);
-	struct lbr_func *func = sym ? lbr_text__find(&d->text, sym->addr) : NULL;
+	const char *name = compat ? LBR_COMPAT_DISPATCHER : LBR_DISPATCHER;
+	const struct lbr_ksym *sym;
+	struct lbr_func *func;
 
-	if (!sym || func)
-		return lbr_cfg__get(&d->text, func);
-	func = lbr_func__new(sym->addr, sym->size, name, NULL);
+	if (d->funcs[compat])
+		return lbr_cfg__get(&d->text, d->funcs[compat]);
+	sym = lbr_ksyms__by_name(d->ksyms, name);
+	func = sym ? lbr_func__new(sym->addr, sym->size, name, NULL) : NULL;
 	if (!func || lbr_text__add(&d->text, func))
 		return NULL;
+	d->funcs[compat] = func;
 	func->bytes = malloc(func->size);
 	if (!func->bytes || lbr_kmem__read(d->kmem, func->start, func->bytes, func->size)) {
 		zfree(&func->bytes);
@@ -49,7 +52,7 @@ static const struct lbr_ksym *callee_of(const struct lbr_dispatchers *d, const s
 const struct lbr_ksym *lbr_dispatchers__handler(struct lbr_dispatchers *d, bool compat, u32 nr,
 						u64 *returns_to)
 {
-	struct lbr_cfg *cfg = read_dispatcher(d, compat ? LBR_COMPAT_DISPATCHER : LBR_DISPATCHER);
+	struct lbr_cfg *cfg = read_dispatcher(d, compat);
 	struct lbr_inputs inputs;
 	struct lbr_emu state;
 	u32 idx = 0;
