@@ -341,18 +341,21 @@ static __always_inline int on_target(void *ctx, bool ask_driver)
 	return 0;
 }
 
-static __always_inline int on_channel(void *ctx, bool ask_driver)
+static __always_inline int on_delivery(void *ctx, bool ask_driver, enum template template)
 {
-	if (likely(point.active) && consider(ctx, ask_driver, FOR_CHANNELS))
+	if (likely(point.active) && consider(ctx, ask_driver, template))
 		forget_seen(ctx);
 	return 0;
 }
 
+static __always_inline int on_channel(void *ctx, bool ask_driver)
+{
+	return on_delivery(ctx, ask_driver, FOR_CHANNELS);
+}
+
 static __always_inline int on_drop(void *ctx, bool ask_driver)
 {
-	if (likely(point.active) && consider(ctx, ask_driver, FOR_DROPS))
-		forget_seen(ctx);
-	return 0;
+	return on_delivery(ctx, ask_driver, FOR_DROPS);
 }
 
 /*

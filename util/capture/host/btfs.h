@@ -12,7 +12,7 @@ struct lbr_btf {
 	char		*module;	/* NULL for vmlinux, which comes first */
 	int		fd;		/* of a module's, or a negative errno */
 	struct hashmap	*funcs;		/* by name, once many have been asked for */
-	struct hashmap	*handlers;	/* likewise, those of system calls alone */
+	struct hashmap	*handlers;	/* those of system calls, once one is asked for */
 	int		lookups;
 };
 

@@ -236,8 +236,7 @@ static u32 advance(struct builder *b, u32 idx, struct lbr_emu *state, struct lbr
 	/* After a search that found nothing, "if (!found)" is the check, not the search's end. */
 	if (lbr_op__tests_pointer(op))
 		state->flags_known = 0;
-	next->follows_reason |= lbr_op__moves_constant(op) &&
-				op->src.num == b->ways->reason;
+	next->follows_reason |= lbr_op__moves_constant(op) && op->src.num == b->ways->reason;
 	return lbr_cfg__next(b->cfg, idx);
 }
 

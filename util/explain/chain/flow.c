@@ -98,8 +98,7 @@ static bool loads_error(const struct lbr_flow_context *c, struct lbr_cfg *cfg, u
 {
 	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
 
-	return lbr_op__moves_constant(op) &&
-	       (s32)op->src.num == (s32)c->error;
+	return lbr_op__moves_constant(op) && (s32)op->src.num == (s32)c->error;
 }
 
 /* Compilers also compute an error from the carry flag, with no such constant. */

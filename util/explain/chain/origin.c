@@ -240,9 +240,10 @@ static int judge_by_code(struct lbr_walk *w, struct lbr_verdict *v)
 	u64 addr = lbr_walk__node(w, w->node)->target->addr;
 	struct lbr_func *func = lbr_text__find(w->flow.text, addr);
 	int err = lbr_candidates__find(&found, w->flow.text, func, w->flow.error, 4);
+	struct lbr_cfg *cfg = lbr_cfg__get(w->flow.text, func);
 
-	if (!err && (!found.checks.nr || found.lacks_own) && lbr_cfg__get(w->flow.text, func))
-		err = lbr_flow__loose_checks(&w->flow, lbr_cfg__get(w->flow.text, func), &found);
+	if (!err && cfg && (!found.checks.nr || found.lacks_own))
+		err = lbr_flow__loose_checks(&w->flow, cfg, &found);
 	*v = (struct lbr_verdict){
 		.kind = LBR_AMBIGUOUS, .step = -1, .from_code = true, .cut = w->verdict->cut,
 		.exhaustive = found.complete && found.checks.nr <= LBR_MAX_SITES,

@@ -60,8 +60,7 @@ static bool makes_error(const struct lbr_site *site, u32 idx)
 
 	if (site->made_at)
 		return site->cfg->insns[idx].addr == site->made_at;
-	return lbr_op__moves_constant(op) &&
-	       lbr_is_errno((s32)op->src.num);
+	return lbr_op__moves_constant(op) && lbr_is_errno((s32)op->src.num);
 }
 
 static void find_error(struct lbr_scene *scene)
