@@ -11,6 +11,14 @@
  * keep what was written and never count, so there are no PMIs. No timing is
  * modelled: every branch is predicted and takes no cycles.
  *
+ * The CPU with the architectural LBR also offers adaptive PEBS, as every such
+ * CPU does. It writes no PEBS record, since nothing counts. But the driver
+ * accepts precise events, and does not read the LBR while they are its only
+ * users, so a snapshot then returns the record that was read last.
+ *
+ * With x-lbr-repeat=on the legacy LBR shows its newest entry twice. Skylake does
+ * so in about a quarter of its samples, and never with an older entry.
+ *
  * With x-lbr-dead=on the CPU offers the record and writes nothing to it. A KVM
  * guest sees the same while its host holds the LBR.
  */
@@ -27,6 +35,14 @@
 #define LBR_MSR_AMD_SELECT	0xc000010e
 #define LBR_MSR_AMD_CFG		0xc000010f
 #define LBR_MSR_AMD_STACK	0xc0010300
+
+/* Of IA32_PERF_CAPABILITIES. */
+#define CAP_LBR_WITH_INFO	5
+#define CAP_LBR_ARCH		0x3f
+#define CAP_PEBS_FORMAT_4	(4 << 8)
+#define CAP_PEBS_BASELINE	BIT(14)
+/* Of IA32_MISC_ENABLE. The debug store that PEBS needs would else imply BTS. */
+#define MISC_BTS_UNAVAILABLE	BIT(11)
 
 #define AMD_DEPTH		16
 #define AMD_IP_MASK		MAKE_64BIT_MASK(0, 58)
@@ -224,6 +240,34 @@ static bool give(CPUX86State *env, uint64_t val)
 	return true;
 }
 
+static bool repeats_newest(CPUX86State *env)
+{
+	const struct lbr_slot *newest = nth_newest(&env->lbr, 0);
+
+	/* A call stack is saved and restored through the MSRs, and would grow each time. */
+	if (!env_archcpu(env)->lbr_repeat || env->lbr.call_stack)
+		return false;
+	/* At boot, Linux tests one MSR after the other, and each must read back. */
+	return newest->from && newest->to;
+}
+
+/* The top of the stack reads one too high, and that slot reads as the newest does. */
+static uint64_t read_repeating(CPUX86State *env, uint32_t msr)
+{
+	struct lbr_state *lbr = &env->lbr;
+	uint32_t copy = (lbr->tos + 1) % LBR_SLOTS;
+
+	if (msr == LBR_MSR_TOS)
+		return copy;
+	if (msr == LBR_MSR_FROM + copy)
+		return nth_newest(lbr, 0)->from;
+	if (msr == LBR_MSR_TO + copy)
+		return nth_newest(lbr, 0)->to;
+	if (msr == LBR_MSR_INFO + copy)
+		return nth_newest(lbr, 0)->info;
+	return *find_msr(env, msr);
+}
+
 bool lbr_rdmsr(CPUX86State *env)
 {
 	uint32_t msr = env->regs[R_ECX];
@@ -231,12 +275,14 @@ bool lbr_rdmsr(CPUX86State *env)
 
 	if (reg) {
 		env->lbr.msr_accesses++;
-		return give(env, *reg);
+		return give(env, repeats_newest(env) ? read_repeating(env, msr) : *reg);
 	}
 	if (msr == MSR_IA32_PERF_CAPABILITIES && lbr_model(env) == LBR_INTEL)
-		return give(env, 5);
+		return give(env, CAP_LBR_WITH_INFO);
 	if (msr == MSR_IA32_PERF_CAPABILITIES && lbr_model(env) == LBR_INTEL_ARCH)
-		return give(env, 0x3f);
+		return give(env, CAP_LBR_ARCH | CAP_PEBS_FORMAT_4 | CAP_PEBS_BASELINE);
+	if (msr == MSR_IA32_MISC_ENABLE && lbr_model(env) == LBR_INTEL_ARCH)
+		return give(env, env->msr_ia32_misc_enable | MISC_BTS_UNAVAILABLE);
 	if (msr == MSR_ARCH_LBR_DEPTH && lbr_model(env) == LBR_INTEL_ARCH)
 		return give(env, LBR_SLOTS);
 	return false;
@@ -294,6 +340,10 @@ void lbr_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, ui
 		}
 	} else if (leaf == 1) {
 		*ecx |= CPUID_EXT_PDCM;
+		if (model == LBR_INTEL_ARCH) {
+			*ecx |= CPUID_EXT_DTES64;
+			*edx |= CPUID_DTS;
+		}
 	} else if (leaf == 0xa) {
 		*eax = 2 | 8 << 8 | 48 << 16 | 7 << 24;	/* version, counters, width, events */
 		*ebx = *ecx = 0;
