@@ -7,8 +7,6 @@
 #ifndef __LBRSNAP_BPF_DEEP_H
 #define __LBRSNAP_BPF_DEEP_H
 
-/* How long after a wanted task has asked for a module the loader is taken to be working for it. */
-#define MODULE_REQUEST_NS	(10 * 1000000000ULL)
 /* Of log calls in a row, only the newest stay. The verifier's would push out every failure. */
 #define MAX_LOGS_IN_A_ROW	16
 
@@ -65,7 +63,6 @@ struct {
 
 /* The recorder adds 1 before and 1 after it replaces the hooks. */
 __u32 hooks_epoch;
-static __u64 module_requested_at;
 
 static __always_inline struct event_ring *event_ring_of(__u32 tid)
 {
@@ -300,27 +297,6 @@ static __always_inline void note_worker(void *ctx)
 	worker.since = bpf_ktime_get_ns();
 	worker.tid = tid;
 	bpf_map_update_elem(&workers, &request, &worker, BPF_ANY);
-}
-
-/*
- * A module is used microseconds after it is loaded, and hooking it takes far
- * longer. So the loader is stopped, and the recorder lets it go on when done.
- */
-static __always_inline void pause_loader(void *ctx)
-{
-	bool requested = module_requested_at &&
-			 bpf_ktime_get_ns() - module_requested_at < MODULE_REQUEST_NS;
-	struct lbrsnap_record *r;
-
-	if ((__s32)read_result(ctx) || !(requested || task_wanted()))
-		return;
-	r = reserve_notice(LBRSNAP_PAUSED);
-	if (!r)
-		return;
-	/* The recorder could not wake a process that it cannot see. */
-	if (r->pid == -1 || bpf_send_signal(SIGSTOP))
-		r->pid = 0;
-	bpf_ringbuf_submit(r, BPF_RB_FORCE_WAKEUP);
 }
 
 #endif /* __LBRSNAP_BPF_DEEP_H */

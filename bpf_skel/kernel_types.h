@@ -129,7 +129,6 @@ enum {
 
 #define USER32_CS	0x23
 #define PF_IO_WORKER	0x10
-#define SIGSTOP		19
 
 /* A newer libbpf has these. */
 #ifndef likely

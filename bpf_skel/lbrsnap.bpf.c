@@ -33,6 +33,7 @@
 
 /* Shared with the recorder. */
 __s64 rate_budget, count_budget;
+__u64 nr_module_loads;
 __u8 text_chunk[LBRSNAP_TEXT_CHUNK];
 
 struct {
@@ -387,12 +388,8 @@ int assist(void *ctx)
 		return 0;
 	if (point.job == LBRSNAP_JOB_SOCKET_OWNER)
 		note_socket_owner(ctx);
-	else if (point.job == LBRSNAP_JOB_MODULE_LOADED)
-		pause_loader(ctx);
 	else if (!task_wanted())
 		return 0;
-	else if (point.job == LBRSNAP_JOB_MODULE_REQUEST)
-		module_requested_at = bpf_ktime_get_ns();
 	else if (point.job == LBRSNAP_JOB_WORKER)
 		note_worker(ctx);
 	else
@@ -415,6 +412,14 @@ int on_entry(void *ctx)
 		now = bpf_ktime_get_ns();
 		bpf_map_update_elem(&entry_times, &frame, &now, BPF_ANY);
 	}
+	return 0;
+}
+
+/* It fires before the module's init function runs, and so before any snapshot can name it. */
+SEC("raw_tp/module_load")
+int on_module_load(void *ctx)
+{
+	__sync_fetch_and_add(&nr_module_loads, 1);
 	return 0;
 }
 

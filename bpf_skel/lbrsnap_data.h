@@ -110,8 +110,6 @@ enum lbrsnap_job {
 	LBRSNAP_JOB_VERIFIER_TEXT,
 	LBRSNAP_JOB_SOCKET_OWNER,
 	LBRSNAP_JOB_WORKER,
-	LBRSNAP_JOB_MODULE_REQUEST,
-	LBRSNAP_JOB_MODULE_LOADED,
 	LBRSNAP_JOB_FIELDS,
 };
 
@@ -175,7 +173,6 @@ enum lbrsnap_record_flags {
 	/* Records with these flags are no snapshots. */
 	LBRSNAP_RECOVERED	= 64,	/* the call that last failed has now succeeded */
 	LBRSNAP_COMPLAINT	= 128,	/* the text was written to standard error */
-	LBRSNAP_PAUSED		= 256,	/* this process has loaded a module, and waits */
 };
 
 struct lbrsnap_branch {

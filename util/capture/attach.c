@@ -280,6 +280,7 @@ int lbr_recorder__attach(struct lbr_recorder *r)
 {
 	int err = lbr_recorder__note_cpus(r);
 
+	lbr_bpf__count_module_loads(&r->bpf);
 	if (!err)
 		err = lbr_sideband__open(&r->sideband, r->opts, &r->writer, r->problem);
 	if (!err && r->opts->cgroup)

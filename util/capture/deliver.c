@@ -112,24 +112,18 @@ static int save_grounds(struct lbr_recorder *r, const struct lbr_snapshot *snap)
 }
 
 /* Work out what to keep of a record that is unlike any recent one. */
-static int trim(struct lbr_recorder *r, const struct lbr_point *point,
-		const struct lbrsnap_record *record, struct lbr_trimmed *trimmed)
+static void trim(struct lbr_recorder *r, const struct lbr_point *point,
+		 const struct lbrsnap_record *record, struct lbr_trimmed *trimmed)
 {
 	struct lbr_snapshot snap = { .target = &point->target };
 	struct branch_entry room[LBRSNAP_BRANCHES];
 	bool raw = r->opts->raw && !(record->flags & LBRSNAP_BELOW);
-	int err = 0;
 
-	for (u32 i = 0; !err && i < record->nr_branches; i++)
-		err = lbr_recorder__learn_address(r, record->branches[i].from);
-	for (u32 i = 0; !err && i < record->nr_frames; i++)
-		err = lbr_recorder__learn_address(r, record->frames[i] - 1);
 	trimmed->branches = !r->bpf.setup.use_lbr || point->constants.use_probes ? 0 :
 		lbr_trim__branches(&r->ksyms, record, r->meta.depth, raw, room, &snap);
 	trimmed->frames = lbr_trim__chain(&r->ksyms, record, point->after_site);
 	trimmed->wasted = snap.wasted;
 	trimmed->flags = snap.flags;
-	return err;
 }
 
 /* The most that restore_callers() adds to a call chain. */
@@ -191,7 +185,6 @@ static int convert(struct lbr_recorder *r, const struct lbr_point *point,
 		   const struct lbrsnap_record *record, struct converted *c)
 {
 	struct lbr_trimmed *trimmed;
-	int err = 0;
 
 	trimmed = lbr_recent__find(&r->conv.recent, record, point->target.id, &c->is_new);
 	if (!trimmed)
@@ -207,12 +200,12 @@ static int convert(struct lbr_recorder *r, const struct lbr_point *point,
 	};
 	memcpy(c->snap.comm, record->comm, sizeof(c->snap.comm));
 	if (c->is_new)
-		err = trim(r, point, record, trimmed);
+		trim(r, point, record, trimmed);
 	lbr_trimmed__apply(trimmed, record, c->branches, c->chain + RESTORED_FRAMES, &c->snap);
 	restore_callers(r, point, record, c);
 	if (point->constants.use_probes)
 		add_probed(r, point, record, c);
-	return err;
+	return 0;
 }
 
 /* The kernel tested only the low half of the register, whatever the function's type. */
@@ -339,8 +332,6 @@ static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *r
 {
 	if (record->flags & LBRSNAP_BELOW)
 		return lbr_below__add(&r->conv.below, record, r->bpf.setup.record_size);
-	if (record->flags & LBRSNAP_PAUSED)
-		return lbr_recorder__serve_loader(r, record->pid);
 	if (r->saver.replacements.is_stale)
 		lbr_saver__follow_replacements(&r->saver);
 	if (record->flags & LBRSNAP_RECOVERED)

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Drives deep tracing for the recorder: at the start, as modules come, and for the governor. */
-#include <fcntl.h>
-#include <signal.h>
-#include <unistd.h>
+/* Drives deep tracing for the recorder: at the start, and for the governor. */
 #include "lbrsnap/util/capture/host/host.h"
 #include "recorder.h"
 #include "util/debug.h"
@@ -50,7 +47,7 @@ int lbr_recorder__attach_deep(struct lbr_recorder *r)
 	if (!err) {
 		r->saver.hooks = &r->deep.states;
 		begin_patching(r);
-		err = lbr_deep__hook(&r->deep, true);
+		err = lbr_deep__hook(&r->deep);
 		end_patching(r);
 	}
 	if (!err || err == -ENOMEM)
@@ -61,40 +58,6 @@ int lbr_recorder__attach_deep(struct lbr_recorder *r)
 	r->saver.hooks = NULL;
 	lbr_deep__close(&r->deep);
 	return 0;
-}
-
-/* A module that has gone again since is no error. */
-int lbr_recorder__hook_modules(struct lbr_recorder *r)
-{
-	int err;
-
-	if (!r->deep.bpf)
-		return 0;
-	begin_patching(r);
-	err = lbr_deep__hook(&r->deep, false);
-	end_patching(r);
-	return err == -ENOMEM ? err : 0;
-}
-
-/*
- * Hook the module that the stopped @loader has brought, and let that go on. The
- * signal is sent by the closing of a pipe, so it comes even if we are killed.
- */
-int lbr_recorder__serve_loader(struct lbr_recorder *r, pid_t loader)
-{
-	int ends[2], nr = loader && !pipe2(ends, O_CLOEXEC) ? 2 : 0, err;
-
-	for (int i = 0; i < nr; i++) {
-		fcntl(ends[i], F_SETOWN, loader);
-		fcntl(ends[i], F_SETSIG, SIGCONT);
-		fcntl(ends[i], F_SETFL, O_ASYNC);
-	}
-	err = lbr_recorder__follow_modules(r);
-	for (int i = 0; i < nr; i++)
-		close(ends[i]);
-	if (loader && !nr)
-		kill(loader, SIGCONT);
-	return err;
 }
 
 int lbr_recorder__govern(struct lbr_recorder *r, u64 now)

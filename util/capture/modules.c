@@ -3,12 +3,6 @@
 #include <errno.h>
 #include "recorder.h"
 
-/*
- * Each unknown page costs a read of /proc/modules. Past this many, only the check each second
- * is left.
- */
-#define MAX_NAMELESS 4096
-
 static const struct lbr_module *find_module(const struct lbr_ksyms *ksyms,
 					    const struct lbr_module *module)
 {
@@ -40,7 +34,6 @@ static int reread_symbols(struct lbr_recorder *r)
 		if (find_module(&now, module))
 			continue;
 		lbr_saver__forget_module(&r->saver, module->name);
-		lbr_deep__forget_module(&r->deep, module);
 		lbr_catalog__forget_module(&r->catalog, module);
 	}
 	lbr_array__for_each(&now.modules, module) {
@@ -50,9 +43,8 @@ static int reread_symbols(struct lbr_recorder *r)
 	lbr_ksyms__exit(&r->ksyms);
 	r->ksyms = now;
 	lbr_saver__forget_freed(&r->saver);
-	hashmap__clear(&r->nameless);
 	lbr_recent__forget(&r->conv.recent);
-	return lbr_recorder__hook_modules(r);
+	return 0;
 }
 
 /*
@@ -63,8 +55,10 @@ int lbr_recorder__follow_modules(struct lbr_recorder *r)
 {
 	struct lbr_ksyms now = {};
 	bool changed = false;
-	int err = lbr_ksyms__read_modules(&now);
+	int err;
 
+	r->nr_module_loads = lbr_bpf__nr_module_loads(&r->bpf);
+	err = lbr_ksyms__read_modules(&now);
 	lbr_array__for_each(&now.modules, module) {
 		const struct lbr_module *known = find_module(&r->ksyms, module);
 
@@ -72,29 +66,4 @@ int lbr_recorder__follow_modules(struct lbr_recorder *r)
 	}
 	lbr_ksyms__exit(&now);
 	return !err && changed ? reread_symbols(r) : err;
-}
-
-/*
- * An address that no symbol holds may be in a module that has just come. So may one in a module
- * that was still loading when the symbols were read, as its init functions are freed after that.
- */
-int lbr_recorder__learn_address(struct lbr_recorder *r, u64 addr)
-{
-	const struct lbr_module *module;
-	const struct lbr_ksym *sym;
-	long page = addr >> 12;
-
-	/* Deep tracing hears of each module that matters, and its trampolines have no names. */
-	if (r->deep.bpf && !r->bpf.setup.tasks_excluded)
-		return 0;
-	if (addr - r->ksyms.text < r->ksyms.text_end - r->ksyms.text || (s64)addr >= 0)
-		return 0;
-	sym = lbr_ksyms__find(&r->ksyms, addr);
-	module = sym ? lbr_ksyms__module(&r->ksyms, sym) : NULL;
-	if (module && !module->is_live)
-		return lbr_recorder__follow_modules(r);
-	if (sym || hashmap__size(&r->nameless) >= MAX_NAMELESS ||
-	    hashmap__find(&r->nameless, page, NULL))
-		return 0;
-	return lbr_recorder__follow_modules(r) ?: hashmap__set(&r->nameless, page, 0, NULL, NULL);
 }

@@ -331,7 +331,6 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 	lbr_saver__init(&r->saver, &r->ksyms, &r->bpf.kmem, &r->points.btfs, &r->writer);
 	lbr_catalog__init(&r->catalog, &r->points, &r->deep, &r->writer);
 	lbr_recorder__init_converter(r);
-	lbr_hash__init(&r->nameless);
 	err = check_options(r);
 	if (!err)
 		err = check_host(r, !listing && !opts->dry_run);
@@ -372,5 +371,4 @@ void lbr_recorder__exit(struct lbr_recorder *r)
 		free(*name);
 	lbr_array__free(&r->files);
 	lbr_array__free(&r->generations);
-	hashmap__clear(&r->nameless);
 }

@@ -126,14 +126,17 @@ static bool fit_for_errors(struct lbr_point *point)
 	return !point->skip_reason;
 }
 
-/* Probes record from the entry of a function to its exit, which takes a trampoline there. */
+/*
+ * Probes record from the entry of a function to its exit, which takes a trampoline there. That
+ * would keep a module from being removed, as kprobes do not. So a caller in vmlinux is watched.
+ */
 static bool watch(struct lbr_recorder *r, const struct lbr_ksym *sym)
 {
 	struct lbr_point *point;
 
 	if (is_watched(r, sym->addr))
 		return true;
-	point = lbr_points__of_function(&r->points, sym);
+	point = sym->module ? NULL : lbr_points__of_function(&r->points, sym);
 	if (!point || !(r->opts->drops ? fit_for_drops(point) : fit_for_errors(point)))
 		return false;
 	point->constants.job = LBRSNAP_JOB_ORIGIN;

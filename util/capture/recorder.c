@@ -88,6 +88,8 @@ static int drain(struct lbr_recorder *r, struct loop *loop)
 	err = lbr_backlog__collect(&r->backlog);
 	if (!err)
 		err = lbr_recorder__queue_side_band(r);
+	if (!err && r->nr_module_loads != lbr_bpf__nr_module_loads(&r->bpf))
+		err = lbr_recorder__follow_modules(r);
 	if (err)
 		return err;
 	nr = lbr_backlog__deliver(&r->backlog, BATCH, lbr_recorder__take_snapshot, r);

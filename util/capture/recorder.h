@@ -79,7 +79,7 @@ struct lbr_recorder {
 
 	/* Each of these belongs to one file. */
 	LBR_ARRAY(char *)	files;		/* output.c: the newest that it has finished */
-	struct hashmap		nameless;	/* modules.c: pages that kallsyms does not know */
+	u64			nr_module_loads;
 	LBR_ARRAY(u64)		generations;	/* hotplug.c: of each CPU's events */
 };
 
@@ -105,8 +105,6 @@ void lbr_recorder__write_repeats(struct lbr_recorder *r, u64 before);
 
 /* In hooks.c */
 int lbr_recorder__attach_deep(struct lbr_recorder *r);
-int lbr_recorder__hook_modules(struct lbr_recorder *r);
-int lbr_recorder__serve_loader(struct lbr_recorder *r, pid_t loader);
 int lbr_recorder__govern(struct lbr_recorder *r, u64 now);
 
 /* In probing.c */
@@ -118,7 +116,6 @@ int lbr_recorder__probe_for_rerun(struct lbr_recorder *r);
 
 /* In modules.c */
 int lbr_recorder__follow_modules(struct lbr_recorder *r);
-int lbr_recorder__learn_address(struct lbr_recorder *r, u64 addr);
 
 /* In hotplug.c */
 int lbr_recorder__note_cpus(struct lbr_recorder *r);

@@ -391,6 +391,17 @@ void lbr_bpf__follow_command(struct lbr_bpf *bpf, u32 command_pid)
 	WRITE_ONCE(bpf->skel->bss->command_pid, command_pid);
 }
 
+/* A kernel without modules has no such tracepoint, and needs none. */
+void lbr_bpf__count_module_loads(struct lbr_bpf *bpf)
+{
+	bpf->skel->links.on_module_load = bpf_program__attach(bpf->skel->progs.on_module_load);
+}
+
+u64 lbr_bpf__nr_module_loads(const struct lbr_bpf *bpf)
+{
+	return READ_ONCE(bpf->skel->bss->nr_module_loads);
+}
+
 int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd)
 {
 	u32 key = 0;

@@ -51,6 +51,9 @@ int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid);
 void lbr_bpf__follow_command(struct lbr_bpf *bpf, u32 command_pid);
 int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd);
 
+void lbr_bpf__count_module_loads(struct lbr_bpf *bpf);
+u64 lbr_bpf__nr_module_loads(const struct lbr_bpf *bpf);
+
 void lbr_bpf__set_running(struct lbr_bpf *bpf, bool running);
 void lbr_bpf__allow_rate(struct lbr_bpf *bpf, s64 snapshots);
 void lbr_bpf__allow_count(struct lbr_bpf *bpf, s64 snapshots);

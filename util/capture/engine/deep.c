@@ -34,8 +34,6 @@ static const struct lbr_fixed_hook fixed_hooks[] = {
 	{ "netlink_extack", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_EXTACK, LBR_CHANNEL_LOG },
 	{ "tcp_done_with_error", LBR_HOOK_ENTRY, LBRSNAP_JOB_HANDOVER, LBR_CHANNEL_HANDOVER },
 	{ "io_wq_submit_work", LBR_HOOK_ENTRY, LBRSNAP_JOB_WORKER, 0 },
-	{ "module_request", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_MODULE_REQUEST, 0 },
-	{ "do_init_module", LBR_HOOK_EXIT, LBRSNAP_JOB_MODULE_LOADED, 0 },
 };
 
 bool lbr_deep__is_possible(const struct lbr_links *links, const struct lbr_ksyms *ksyms)
@@ -168,16 +166,12 @@ static int add_set(struct lbr_deep *deep, const struct lbr_origins *origins,
 	return link_set(deep, set);
 }
 
-/*
- * Hook the origins of the modules that have none yet, and perhaps of vmlinux. A
- * trampoline would keep a module from being removed, so those get kprobes.
- */
-int lbr_deep__hook(struct lbr_deep *deep, bool in_vmlinux)
+int lbr_deep__hook(struct lbr_deep *deep)
 {
 	struct lbr_origins origins = {};
-	int err = lbr_origins__find(&origins, deep->points, &deep->states, in_vmlinux);
+	int err = lbr_origins__find(&origins, deep->points);
 
-	if (!err && in_vmlinux) {
+	if (!err) {
 		err = add_set(deep, &origins, LBR_LINK_TRACING_MULTI);
 		if (err != -ENOMEM && deep->programs[LBR_LINK_KPROBE_MULTI])
 			err = 0;
@@ -186,18 +180,6 @@ int lbr_deep__hook(struct lbr_deep *deep, bool in_vmlinux)
 		err = add_set(deep, &origins, LBR_LINK_KPROBE_MULTI);
 	lbr_array__free(&origins.all);
 	return err;
-}
-
-/* Its addresses may come to be another module's. */
-void lbr_deep__forget_module(struct lbr_deep *deep, const struct lbr_module *module)
-{
-	struct hashmap_entry *entry, *next;
-	size_t bucket;
-
-	hashmap__for_each_entry_safe((&deep->states), entry, next, bucket) {
-		if (entry->key - module->start < module->size)
-			hashmap__delete(&deep->states, entry->key, NULL, NULL);
-	}
 }
 
 void lbr_deep__close(struct lbr_deep *deep)

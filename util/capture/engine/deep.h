@@ -36,8 +36,7 @@ int lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_links
 			       int (*attach)(struct lbr_point *point, void *arg), void *arg);
 int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points *points,
 		   struct lbr_point *point);
-int lbr_deep__hook(struct lbr_deep *deep, bool in_vmlinux);
-void lbr_deep__forget_module(struct lbr_deep *deep, const struct lbr_module *module);
+int lbr_deep__hook(struct lbr_deep *deep);
 void lbr_deep__close(struct lbr_deep *deep);
 
 bool lbr_deep__find_hot(struct lbr_deep *deep, u64 now);

@@ -5,6 +5,9 @@
  * is only scanned for the bytes of an errno constant (arch/x86/errno_scan.c). A false match
  * costs a hook that stores nothing. A function that only passes an error on has no match, and
  * needs no hook.
+ *
+ * Only vmlinux is scanned. Every link to a module's function takes a reference on the module,
+ * so lsmod would show it and rmmod would fail.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -30,8 +33,7 @@ static bool has_errno(struct finder *f, const struct lbr_ksym *sym)
 	u64 size = min_t(u64, sym->size, WINDOW);
 
 	if (sym->addr < f->start || sym->addr + size > f->end) {
-		/* A module's text may end anywhere, and so may what seems its last function. */
-		u64 ahead = sym->module ? size : min_t(u64, WINDOW, ksyms->text_end - sym->addr);
+		u64 ahead = min_t(u64, WINDOW, ksyms->text_end - sym->addr);
 
 		f->start = f->end = sym->addr;
 		if (lbr_kmem__read(f->points->kmem, f->start, f->window, ahead)) {
@@ -45,13 +47,13 @@ static bool has_errno(struct finder *f, const struct lbr_ksym *sym)
 					   min(size, f->end - sym->addr));
 }
 
-static bool is_in_scope(const struct lbr_ksyms *ksyms, const struct lbr_ksym *sym, bool in_vmlinux)
+static bool is_in_scope(const struct lbr_ksyms *ksyms, const struct lbr_ksym *sym)
 {
-	return sym->size && (sym->module || (in_vmlinux && sym->addr < ksyms->text_end));
+	return sym->size && !sym->module && sym->addr < ksyms->text_end;
 }
 
 /* An error path that logs is moved to the .cold part, and its constant with it. */
-static int scan_cold_parts(struct finder *f, bool in_vmlinux)
+static int scan_cold_parts(struct finder *f)
 {
 	const struct lbr_ksyms *ksyms = f->points->ksyms;
 
@@ -60,7 +62,7 @@ static int scan_cold_parts(struct finder *f, bool in_vmlinux)
 		const char *suffix = strstr(name, ".cold");
 		char *parent;
 
-		if (!suffix || !is_in_scope(ksyms, sym, in_vmlinux) || !has_errno(f, sym))
+		if (!suffix || !is_in_scope(ksyms, sym) || !has_errno(f, sym))
 			continue;
 		parent = strndup(name, suffix - name);
 		if (!parent || lbr_array__push(&f->names, parent)) {
@@ -76,21 +78,20 @@ static int scan_cold_parts(struct finder *f, bool in_vmlinux)
 static bool describe(struct finder *f, const struct lbr_ksym *sym, struct lbr_origin *origin)
 {
 	const char *name = lbr_ksyms__name(f->points->ksyms, sym);
-	struct lbr_btf *btf = lbr_btfs__get(&f->points->btfs,
-					    lbr_ksyms__module_name(f->points->ksyms, sym));
+	struct lbr_btf *btf = lbr_btfs__get(&f->points->btfs, NULL);
 	struct lbr_signature sig;
 	bool attachable;
 	char base[128];
 	u32 id;
 
 	scnprintf(base, sizeof(base), "%.*s", (int)strcspn(name, "."), name);
-	id = btf ? lbr_btf__find_func(btf, base) : 0;
+	id = lbr_btf__find_func(btf, base);
 	*origin = (struct lbr_origin){ .addr = sym->addr, .returns = LBR_RETURNS_INT };
 	if (!id)
 		return true;
 	attachable = !lbr_signature__init(&sig, btf->btf, btf__type_by_id(btf->btf, id)->type, 0);
 	origin->returns = sig.returns;
-	if (attachable && !sym->module && !strchr(name, '.'))
+	if (attachable && !strchr(name, '.'))
 		origin->btf_id = id;
 	return sig.returns != LBR_RETURNS_VOID && sig.returns != LBR_RETURNS_BOOL &&
 	       sig.return_size >= sizeof(int);
@@ -155,8 +156,7 @@ static int forget_ambiguous_ids(struct finder *f, struct lbr_origins *origins)
 	return 0;
 }
 
-static int find(struct finder *f, struct lbr_origins *origins, const struct hashmap *known,
-		bool in_vmlinux)
+static int find(struct finder *f, struct lbr_origins *origins)
 {
 	struct lbr_points *points = f->points;
 	struct lbr_ftrace_sites sites = {};
@@ -164,27 +164,20 @@ static int find(struct finder *f, struct lbr_origins *origins, const struct hash
 					 lbr_btfs__get(&points->btfs, NULL)->btf);
 
 	if (!err)
-		err = scan_cold_parts(f, in_vmlinux);
+		err = scan_cold_parts(f);
 	for (size_t i = 0; !err && i < sites.all.nr; i++) {
 		const struct lbr_ksym *sym = lbr_ksyms__find(points->ksyms, sites.all.at[i]);
 
 		if (sym && sites.all.at[i] - sym->addr <= LBR_ENDBR_LEN &&
-		    is_in_scope(points->ksyms, sym, in_vmlinux) &&
-		    !hashmap__find(known, sym->addr, NULL))
+		    is_in_scope(points->ksyms, sym))
 			err = consider(f, origins, sym);
 	}
 	lbr_array__free(&sites.all);
-	if (!err && in_vmlinux)
-		err = forget_ambiguous_ids(f, origins);
-	return err;
+	return err ?: forget_ambiguous_ids(f, origins);
 }
 
-/*
- * Add those of the modules, and perhaps of vmlinux, that are not @known by
- * address. -ENOENT if the kernel does not say which functions can be hooked.
- */
-int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points,
-		      const struct hashmap *known, bool in_vmlinux)
+/* -ENOENT if the kernel does not say which functions can be hooked. */
+int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points)
 {
 	struct finder f = {
 		.points = points, .window = malloc(WINDOW),
@@ -193,7 +186,7 @@ int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points,
 	int err = -ENOMEM;
 
 	if (f.window && f.cold && f.namesakes)
-		err = find(&f, origins, known, in_vmlinux);
+		err = find(&f, origins);
 	lbr_array__for_each(&f.names, name)
 		free(*name);
 	lbr_array__free(&f.names);

@@ -7,7 +7,7 @@
 
 struct lbr_origin {
 	u64		addr;
-	u32		btf_id;		/* 0 unless a trampoline of vmlinux can be attached */
+	u32		btf_id;		/* 0 unless a trampoline can be attached */
 	enum lbr_returns returns;
 };
 
@@ -15,7 +15,6 @@ struct lbr_origins {
 	LBR_ARRAY(struct lbr_origin) all;
 };
 
-int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points,
-		      const struct hashmap *known, bool in_vmlinux);
+int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points);
 
 #endif /* __LBRSNAP_ORIGINS_H */
