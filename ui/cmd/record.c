@@ -39,10 +39,10 @@ static void announce_deep(const struct lbr_recorder *r)
 {
 	if (r->meta.deep == LBR_DEEP_ON)
 		notice("[ perf lbrsnap: deep tracing %zu functions; those that other processes call often are dropped ]",
-		       r->deep.nr_hooks);
+		       r->text.deep.nr_hooks);
 	else if (r->meta.deep == LBR_DEEP_ALL)
 		notice("[ perf lbrsnap: deep tracing %zu functions, which slows every process ]",
-		       r->deep.nr_hooks);
+		       r->text.deep.nr_hooks);
 	else if (r->meta.deep == LBR_DEEP_UNAVAILABLE && !r->bpf.setup.deep)
 		notice("[ perf lbrsnap: no deep tracing: it needs tracing_multi or CONFIG_FPROBE, and CONFIG_KALLSYMS_ALL ]");
 }
@@ -111,7 +111,7 @@ static void print_totals(const struct lbr_recorder *r)
 		"over --max-rate",
 		"they could not be written",
 	};
-	const struct lbr_writer *w = &r->writer;
+	const struct lbr_writer *w = &r->output.writer;
 	unsigned long long lost = 0;
 	char more[PATH_MAX + 128] = "";
 	u64 losses[LBR_LOST__NR];
@@ -145,9 +145,9 @@ static void print_totals(const struct lbr_recorder *r)
 	if (r->totals.overflows)
 		notice("  %llu time%s, deep tracing lost errors or messages from below a failure",
 		       (unsigned long long)r->totals.overflows, r->totals.overflows == 1 ? "" : "s");
-	if (r->totals.side_band_lost)
+	if (r->text.nr_lost)
 		notice("  %llu records of processes and kernel text were lost as well",
-		       (unsigned long long)r->totals.side_band_lost);
+		       (unsigned long long)r->text.nr_lost);
 }
 
 const struct lbr_observer lbr_cmd__observer = { notice, show_progress, announce, print_totals };

@@ -127,7 +127,7 @@ int lbr_recorder__attach_point(struct lbr_recorder *r, struct lbr_point *point)
 		r->catalog.by_id.nr--;
 	while (err && r->bpf.attached.nr > nr_attached)
 		lbr_bpf__detach_one(&r->bpf);
-	return err ?: lbr_recorder__queue_side_band(r);
+	return err ?: lbr_live_text__collect(&r->text);
 }
 
 static int attach_target(struct lbr_recorder *r, struct lbr_point *point)
@@ -188,7 +188,7 @@ static int link_group(struct lbr_recorder *r, struct lbr_point **points, size_t 
 	int err = nr > 1 && !lbr_stop ? link_together(r, points, nr) : 0;
 
 	if (!err || err == -ENOMEM)
-		return err ?: lbr_recorder__queue_side_band(r);
+		return err ?: lbr_live_text__collect(&r->text);
 	err = link_group(r, points, nr / 2);
 	return err ?: link_group(r, points + nr / 2, nr - nr / 2);
 }
@@ -276,13 +276,45 @@ static int attach_implied(struct lbr_recorder *r)
 	return 0;
 }
 
+/* A hook that the kernel refuses only loses a message or a link of a chain. */
+static int attach_fixed_hook(struct lbr_point *point, void *recorder)
+{
+	int err = lbr_recorder__attach_point(recorder, point);
+
+	return err == -ENOMEM ? err : 0;
+}
+
+static int attach_deep(struct lbr_recorder *r)
+{
+	struct lbr_point *point = lbr_points__stand_in(&r->points, NULL, "origins", 0);
+	int err;
+
+	if (!point)
+		return -ENOMEM;
+	point->constants = (struct lbrsnap_point){
+		.active = true, .job = LBRSNAP_JOB_ORIGIN, .is_multi = true, .at_exit = true,
+		.has_retval = true,
+	};
+	err = lbr_catalog__add(&r->catalog, point);
+	if (!err)
+		err = lbr_deep__list_fixed_hooks(&r->points, &r->bpf.links, attach_fixed_hook, r);
+	if (!err)
+		err = lbr_live_text__hook(&r->text, &r->points, point);
+	if (!err || err == -ENOMEM)
+		return err;
+	r->opts->observer->notice("The kernel refused deep tracing's hooks (%s), so errors are not followed down. -v may say more.",
+				  strerror(-err));
+	r->meta.deep = LBR_DEEP_UNAVAILABLE;
+	return 0;
+}
+
 int lbr_recorder__attach(struct lbr_recorder *r)
 {
-	int err = lbr_recorder__note_cpus(r);
+	int err = lbr_hotplug__init(&r->hotplug);
 
 	lbr_bpf__count_module_loads(&r->bpf);
 	if (!err)
-		err = lbr_sideband__open(&r->sideband, r->opts, &r->writer, r->problem);
+		err = lbr_sideband__open(&r->sideband, r->opts, &r->output.writer, r->problem);
 	if (!err && r->opts->cgroup)
 		err = set_cgroup(r, r->opts->cgroup);
 	if (!err)
@@ -291,9 +323,9 @@ int lbr_recorder__attach(struct lbr_recorder *r)
 		err = attach_targets(r);
 	if (!err)
 		err = attach_implied(r);
-	r->nr_events = r->catalog.by_id.nr;
+	r->catalog.nr_events = r->catalog.by_id.nr;
 	if (!err && r->bpf.setup.deep && !lbr_stop)
-		err = lbr_recorder__attach_deep(r);
+		err = attach_deep(r);
 	return err;
 }
 
@@ -303,7 +335,7 @@ void lbr_recorder__detach(struct lbr_recorder *r)
 	size_t total = r->bpf.attached.nr;
 
 	lbr_pmu__close(&r->pmu);
-	lbr_deep__close(&r->deep);
+	lbr_live_text__unhook(&r->text);
 	if (r->probes.kprobes.nr >= MANY_PROBES)
 		observer->notice("Removing %u probes.", r->probes.kprobes.nr);
 	lbr_probes__close(&r->probes);

@@ -110,7 +110,7 @@ static bool is_generic_netlink(const struct lbr_point *point, u32 request)
 }
 
 /* Its addresses may become another's. Other stand-ins stay, as each uses up a target's id. */
-void lbr_catalog__forget_module(struct lbr_catalog *c, const struct lbr_module *module)
+static void forget_module(struct lbr_catalog *c, const struct lbr_module *module)
 {
 	struct hashmap_entry *entry, *next;
 	size_t bucket;
@@ -122,4 +122,12 @@ void lbr_catalog__forget_module(struct lbr_catalog *c, const struct lbr_module *
 		    is_generic_netlink(point, entry->key))
 			hashmap__delete(&c->stand_ins, entry->key, NULL, NULL);
 	}
+}
+
+void lbr_catalog__follow_text(struct lbr_catalog *c, const struct lbr_text_change *change)
+{
+	if (change->unloaded)
+		forget_module(c, change->unloaded);
+	if (change->is_new_file)
+		c->nr_written = 0;
 }

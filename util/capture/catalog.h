@@ -3,14 +3,14 @@
 #ifndef __LBRSNAP_CATALOG_H
 #define __LBRSNAP_CATALOG_H
 
-#include "lbrsnap/util/capture/engine/deep.h"
-#include "lbrsnap/util/recording/writer.h"
+#include "live_text.h"
 
 struct lbr_catalog {
 	struct lbr_points	*points;
 	const struct lbr_deep	*deep;
 	struct lbr_writer	*writer;
 	LBR_ARRAY(struct lbr_point *) by_id;
+	size_t			nr_events;	/* the first so many deliver snapshots */
 	size_t			nr_written;
 	/* What a point that sees many things has seen, by its id and the thing's number. */
 	struct hashmap		stand_ins;
@@ -22,6 +22,6 @@ void lbr_catalog__exit(struct lbr_catalog *c);
 int lbr_catalog__add(struct lbr_catalog *c, struct lbr_point *point);
 void lbr_catalog__write(struct lbr_catalog *c);
 struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrsnap_record *record);
-void lbr_catalog__forget_module(struct lbr_catalog *c, const struct lbr_module *module);
+void lbr_catalog__follow_text(struct lbr_catalog *c, const struct lbr_text_change *change);
 
 #endif /* __LBRSNAP_CATALOG_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Puts snapshots and side band in time order, and turns each into what the recording holds. */
+/* Turns the BPF programs' records into what the recording holds. */
 #include <errno.h>
 #include <bpf/bpf.h>
 #include <linux/kernel.h>
@@ -103,12 +103,14 @@ static int save_grounds(struct lbr_recorder *r, const struct lbr_snapshot *snap)
 	if (!(snap->flags & LBR_SNAP_FAILED) && !snap->message && !is_event)
 		return 0;
 	if (r->opts->args)
-		lbr_saver__security_hooks(&r->saver, snap);
+		lbr_saver__security_hooks(&r->text.saver, snap);
 	if (!r->conv.sysctls)
-		r->conv.sysctls =
-			lbr_sysctls__new(&r->bpf.kmem, &r->ksyms,
-					 lbr_btfs__get(&r->points.btfs, NULL)->btf, &r->writer);
-	return r->conv.sysctls ? lbr_sysctls__save(r->conv.sysctls, &r->saver.text, snap) : -ENOMEM;
+		r->conv.sysctls = lbr_sysctls__new(&r->bpf.kmem, &r->text.ksyms,
+						   lbr_btfs__get(&r->points.btfs, NULL)->btf,
+						   &r->output.writer);
+	if (!r->conv.sysctls)
+		return -ENOMEM;
+	return lbr_sysctls__save(r->conv.sysctls, &r->text.saver.text, snap);
 }
 
 /* Work out what to keep of a record that is unlike any recent one. */
@@ -120,8 +122,8 @@ static void trim(struct lbr_recorder *r, const struct lbr_point *point,
 	bool raw = r->opts->raw && !(record->flags & LBRSNAP_BELOW);
 
 	trimmed->branches = !r->bpf.setup.use_lbr || point->constants.use_probes ? 0 :
-		lbr_trim__branches(&r->ksyms, record, r->meta.depth, raw, room, &snap);
-	trimmed->frames = lbr_trim__chain(&r->ksyms, record, point->after_site);
+		lbr_trim__branches(&r->text.ksyms, record, r->meta.depth, raw, room, &snap);
+	trimmed->frames = lbr_trim__chain(&r->text.ksyms, record, point->after_site);
 	trimmed->wasted = snap.wasted;
 	trimmed->flags = snap.flags;
 }
@@ -159,7 +161,7 @@ static void restore_callers(const struct lbr_recorder *r, const struct lbr_point
 			    const struct lbrsnap_record *record, struct converted *c)
 {
 	if (r->bpf.setup.frame_pointers &&
-	    lbr_ksyms__role(&r->ksyms, record->caller - 1) == LBR_ROLE_PLAIN &&
+	    lbr_ksyms__role(&r->text.ksyms, record->caller - 1) == LBR_ROLE_PLAIN &&
 	    (!c->snap.nr_chain || c->snap.chain[0] != record->caller))
 		push_caller(c, record->caller);
 	if (point->returns_to)
@@ -239,7 +241,7 @@ static int convert_below(struct lbr_recorder *r, struct converted *room, struct 
 		if (logs && *text_of(r, record))
 			c->snap.message = text_of(r, record);
 		if (c->is_new) {
-			lbr_saver__below(&r->saver, &c->snap);
+			lbr_saver__below(&r->text.saver, &c->snap);
 			err = save_grounds(r, &c->snap);
 		}
 		if (err)
@@ -267,8 +269,8 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 	if (point->constants.job == LBRSNAP_JOB_DROP) {
 		lbr_packet__describe((const void *)text_of(r, record), r->conv.packet,
 				     sizeof(r->conv.packet));
-		lbr_netfilter__describe(r, (const void *)text_of(r, record), snap, r->conv.packet,
-					sizeof(r->conv.packet));
+		lbr_netfilter__describe(&r->points, &r->bpf, (const void *)text_of(r, record), snap,
+					r->conv.packet, sizeof(r->conv.packet));
 		snap->packet = r->conv.packet;
 		/* To a verdict, the reason is what an error is to a call. */
 		snap->retval = record->request;
@@ -299,14 +301,14 @@ static int write_snapshot(struct lbr_recorder *r, const struct lbrsnap_record *r
 	if (nr_below && point->target.channel != LBR_CHANNEL_RETURN)
 		c.snap.rank = lbr_below__rank(&r->conv.below, record);
 	if (c.is_new) {
-		lbr_saver__snapshot(&r->saver, &c.snap);
+		lbr_saver__snapshot(&r->text.saver, &c.snap);
 		err = save_grounds(r, &c.snap);
 	}
-	lbr_writer__snapshot(&r->writer, &c.snap);
+	lbr_writer__snapshot(&r->output.writer, &c.snap);
 	if (r->bpf.setup.evidence)
 		lbr_witness__failure(&r->witness, &c.snap,
 				     point->constants.any_syscall ? text_of(r, record) : NULL);
-	return err ?: r->saver.err;
+	return err ?: r->text.saver.err;
 }
 
 static int write_with_below(struct lbr_recorder *r, const struct lbrsnap_record *record)
@@ -332,8 +334,8 @@ static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *r
 {
 	if (record->flags & LBRSNAP_BELOW)
 		return lbr_below__add(&r->conv.below, record, r->bpf.setup.record_size);
-	if (r->saver.replacements.is_stale)
-		lbr_saver__follow_replacements(&r->saver);
+	if (r->text.saver.replacements.is_stale)
+		lbr_saver__follow_replacements(&r->text.saver);
 	if (record->flags & LBRSNAP_RECOVERED)
 		lbr_witness__recovery(&r->witness, record);
 	else if (record->flags & LBRSNAP_COMPLAINT)
@@ -345,70 +347,35 @@ static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *r
 	return 0;
 }
 
-static int deliver_symbol(struct lbr_recorder *r, union perf_event *event)
+/* Whatever remembers addresses, or what the file has, starts over. */
+static void on_text_changed(const struct lbr_text_change *change, void *recorder)
 {
-	const struct perf_record_ksymbol *sym = &event->ksymbol;
-	u32 size = sym->len;
+	struct lbr_recorder *r = recorder;
 
-	lbr_sideband__write(&r->sideband, event);
-	if ((sym->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) || !sym->len)
-		return 0;
-	/* The kernel announces a whole page for a trampoline, though programs lie close behind. */
-	if (strstarts(sym->name, "bpf_trampoline"))
-		size = lbr_ksyms__room_at(&r->ksyms, sym->addr, size);
 	lbr_recent__forget(&r->conv.recent);
-	lbr_saver__forget(&r->saver, sym->addr, size);
-	/* It may be a trampoline, which needs no poke where ftrace is called already. */
-	r->saver.replacements.is_stale = true;
-	return lbr_ksyms__insert(&r->ksyms, sym->addr, size, sym->name);
-}
-
-static int deliver_side_band(struct ordered_events *queue, struct ordered_event *queued)
-{
-	struct lbr_recorder *r = queue->data;
-	union perf_event *event = queued->event;
-
-	switch (event->header.type) {
-	case PERF_RECORD_KSYMBOL:
-		return deliver_symbol(r, event);
-	case PERF_RECORD_TEXT_POKE:
-		lbr_saver__poke_due(&r->saver, &event->text_poke);
-		return 0;
-	case PERF_RECORD_LOST:
-		/* Pokes may be among them, so all text must be read again. */
-		lbr_sideband__write(&r->sideband, event);
-		r->totals.side_band_lost += event->lost.lost;
-		lbr_saver__refresh(&r->saver);
-		return 0;
-	default:
-		lbr_sideband__write(&r->sideband, event);
-		return 0;
-	}
+	lbr_catalog__follow_text(&r->catalog, change);
+	if (!change->is_new_file)
+		return;
+	r->witness.nr = 0;
+	lbr_sysctls__free(r->conv.sysctls);
+	r->conv.sysctls = NULL;
 }
 
 void lbr_recorder__init_converter(struct lbr_recorder *r)
 {
-	ordered_events__init(&r->conv.queue, deliver_side_band, r);
-	ordered_events__set_copy_on_queue(&r->conv.queue, true);
+	lbr_live_text__listen(&r->text, on_text_changed, r);
 	r->conv.own_net = lbr_sysctls__own_namespace(LBR_NAMESPACE_NET);
 	r->conv.own_ipc = lbr_sysctls__own_namespace(LBR_NAMESPACE_IPC);
 }
 
 void lbr_recorder__exit_converter(struct lbr_recorder *r)
 {
-	ordered_events__free(&r->conv.queue);
 	lbr_below__exit(&r->conv.below);
 	lbr_recent__exit(&r->conv.recent);
 	lbr_sysctls__free(r->conv.sysctls);
 	strbuf_release(&r->conv.saved);
 	strbuf_release(&r->conv.args);
 	strbuf_release(&r->conv.user_stack);
-}
-
-static bool is_for_next_file(const struct lbr_recorder *r, const struct lbrsnap_record *record)
-{
-	return (record->flags & LBRSNAP_KEYED) &&
-	       LBRSNAP_EPOCH_OF(record->key) == (u16)(r->epoch + 1);
 }
 
 /*
@@ -419,26 +386,9 @@ static bool is_for_next_file(const struct lbr_recorder *r, const struct lbrsnap_
 int lbr_recorder__take_snapshot(const struct lbrsnap_record *record, void *recorder)
 {
 	struct lbr_recorder *r = recorder;
-	int err = 0;
 
-	if (is_for_next_file(r, record))
+	if ((record->flags & LBRSNAP_KEYED) && lbr_output__is_for_next(&r->output, record->key))
 		return 1;
 	r->conv.newest = max_t(u64, r->conv.newest, record->time);
-	if (r->conv.queue.nr_events && ordered_events__first_time(&r->conv.queue) <= r->conv.newest)
-		err = ordered_events__flush_time(&r->conv.queue, r->conv.newest);
-	return err ?: deliver_record(r, record);
-}
-
-static int queue_side_band(union perf_event *event, u64 time, void *recorder)
-{
-	struct lbr_recorder *r = recorder;
-
-	if (event->header.type == PERF_RECORD_TEXT_POKE)
-		lbr_saver__poke_seen(&r->saver, &event->text_poke);
-	return ordered_events__queue(&r->conv.queue, event, time ?: 1, 0, NULL);
-}
-
-int lbr_recorder__queue_side_band(struct lbr_recorder *r)
-{
-	return lbr_sideband__drain(&r->sideband, queue_side_band, r);
+	return lbr_live_text__advance(&r->text, r->conv.newest) ?: deliver_record(r, record);
 }

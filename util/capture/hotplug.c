@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
-#include "recorder.h"
+#include "hotplug.h"
 #include "util/cpumap.h"
 
 /*
@@ -26,36 +26,41 @@ static u64 generation_of(int cpu)
 }
 
 /* Before the side band is opened. */
-int lbr_recorder__note_cpus(struct lbr_recorder *r)
+int lbr_hotplug__init(struct lbr_hotplug *hotplug)
 {
 	for (int cpu = 0; cpu < cpu__max_cpu().cpu; cpu++) {
 		u64 generation = generation_of(cpu);
 
-		if (lbr_array__push(&r->generations, generation))
+		if (lbr_array__push(&hotplug->generations, generation))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
 /* A CPU that is only on its way up refuses the event, and is tried again next time. */
-int lbr_recorder__follow_cpus(struct lbr_recorder *r)
+int lbr_hotplug__follow(struct lbr_hotplug *hotplug, struct lbr_live_text *text)
 {
 	bool missed = false;
 
-	for (size_t cpu = 0; cpu < r->generations.nr; cpu++) {
+	for (size_t cpu = 0; cpu < hotplug->generations.nr; cpu++) {
 		u64 generation = generation_of(cpu);
 		int err;
 
-		if (generation == r->generations.at[cpu])
+		if (generation == hotplug->generations.at[cpu])
 			continue;
 		missed = true;
-		err = lbr_recorder__queue_side_band(r);
+		err = lbr_live_text__collect(text);
 		if (err)
 			return err;
-		if (!generation || !lbr_sideband__reopen(&r->sideband, cpu))
-			r->generations.at[cpu] = generation;
+		if (!generation || !lbr_sideband__reopen(text->sideband, cpu))
+			hotplug->generations.at[cpu] = generation;
 	}
 	if (missed)
-		lbr_saver__refresh(&r->saver);
+		lbr_live_text__reread(text);
 	return 0;
+}
+
+void lbr_hotplug__exit(struct lbr_hotplug *hotplug)
+{
+	lbr_array__free(&hotplug->generations);
 }

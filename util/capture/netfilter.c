@@ -33,10 +33,10 @@ static const struct { const char *name; u8 hook; } runners[] = {
 };
 
 /* Tell the BPF program where the names are. nftables may be a module that is loaded later. */
-void lbr_netfilter__locate_names(struct lbr_recorder *r)
+void lbr_netfilter__locate_names(struct lbr_points *points, struct lbr_bpf *bpf)
 {
 	bool is_module = !access("/sys/kernel/btf/nf_tables", F_OK);
-	const struct lbr_btf *btf = lbr_btfs__get(&r->points.btfs, is_module ? "nf_tables" : NULL);
+	const struct lbr_btf *btf = lbr_btfs__get(&points->btfs, is_module ? "nf_tables" : NULL);
 	struct lbrsnap_nft_layout layout;
 
 	if (!btf)
@@ -45,29 +45,29 @@ void lbr_netfilter__locate_names(struct lbr_recorder *r)
 	layout.chain_table = lbr_btf__offset(btf->btf, "nft_chain", "table");
 	layout.table_name = lbr_btf__offset(btf->btf, "nft_table", "name");
 	if (layout.chain_name > 0 && layout.chain_table > 0 && layout.table_name > 0)
-		lbr_bpf__set_nft_layout(&r->bpf, &layout);
+		lbr_bpf__set_nft_layout(bpf, &layout);
 }
 
-static const char *frame_name(const struct lbr_recorder *r, const struct lbr_snapshot *snap, u32 i)
+static const char *frame_name(const struct lbr_ksyms *ksyms, const struct lbr_snapshot *snap, u32 i)
 {
 	const struct lbr_ksym *sym =
-		i < snap->nr_chain ? lbr_ksyms__find(&r->ksyms, snap->chain[i] - 1) : NULL;
+		i < snap->nr_chain ? lbr_ksyms__find(ksyms, snap->chain[i] - 1) : NULL;
 
-	return sym ? lbr_ksyms__name(&r->ksyms, sym) : "";
+	return sym ? lbr_ksyms__name(ksyms, sym) : "";
 }
 
-static const char *hook_by_chain(const struct lbr_recorder *r, const struct lbr_snapshot *snap)
+static const char *hook_by_chain(const struct lbr_ksyms *ksyms, const struct lbr_snapshot *snap)
 {
 	u32 i = 0;
 
-	while (i < MAX_FRAMES && !strstarts(frame_name(r, snap, i), "nf_hook_slow"))
+	while (i < MAX_FRAMES && !strstarts(frame_name(ksyms, snap, i), "nf_hook_slow"))
 		i++;
 	if (i == MAX_FRAMES)
 		return NULL;
-	while (strstarts(frame_name(r, snap, i), "nf_hook"))
+	while (strstarts(frame_name(ksyms, snap, i), "nf_hook"))
 		i++;
 	for (size_t n = 0; n < ARRAY_SIZE(runners); n++) {
-		if (!strcmp(frame_name(r, snap, i), runners[n].name))
+		if (!strcmp(frame_name(ksyms, snap, i), runners[n].name))
 			return inet_hooks[runners[n].hook];
 	}
 	return NULL;
@@ -84,9 +84,11 @@ static const char *hook_by_state(const struct lbrsnap_packet *packet)
 }
 
 /* Add such as ", at netfilter hook input, table filter, base chain INPUT" to @line. */
-void lbr_netfilter__describe(struct lbr_recorder *r, const struct lbrsnap_packet *packet,
-			     const struct lbr_snapshot *snap, char *line, size_t size)
+void lbr_netfilter__describe(struct lbr_points *points, struct lbr_bpf *bpf,
+			     const struct lbrsnap_packet *packet, const struct lbr_snapshot *snap,
+			     char *line, size_t size)
 {
+	const struct lbr_ksyms *ksyms = points->ksyms;
 	size_t len = strlen(line);
 	const char *hook;
 	bool by_nftables;
@@ -94,13 +96,13 @@ void lbr_netfilter__describe(struct lbr_recorder *r, const struct lbrsnap_packet
 	if (!packet->by_netfilter)
 		return;
 	/* If nftables has returned, what is left of it on the stack is about another verdict. */
-	by_nftables = packet->family && !strcmp(frame_name(r, snap, 1), "nft_do_chain");
-	hook = by_nftables ? hook_by_state(packet) : hook_by_chain(r, snap);
+	by_nftables = packet->family && !strcmp(frame_name(ksyms, snap, 1), "nft_do_chain");
+	hook = by_nftables ? hook_by_state(packet) : hook_by_chain(ksyms, snap);
 	if (hook)
 		len += scnprintf(line + len, size - len, ", at netfilter hook %s", hook);
 	if (by_nftables && packet->chain[0])
 		scnprintf(line + len, size - len, ", table %.*s, base chain %.*s",
 			  LBRSNAP_NFT_NAME, packet->table, LBRSNAP_NFT_NAME, packet->chain);
-	else if (by_nftables && !r->bpf.knows_nft_layout)
-		lbr_netfilter__locate_names(r);
+	else if (by_nftables && !bpf->knows_nft_layout)
+		lbr_netfilter__locate_names(points, bpf);
 }

@@ -3,10 +3,11 @@
 #ifndef __LBRSNAP_NETFILTER_H
 #define __LBRSNAP_NETFILTER_H
 
-#include "recorder.h"
+#include "lbrsnap/util/capture/engine/bpf.h"
 
-void lbr_netfilter__locate_names(struct lbr_recorder *r);
-void lbr_netfilter__describe(struct lbr_recorder *r, const struct lbrsnap_packet *packet,
-			     const struct lbr_snapshot *snap, char *line, size_t size);
+void lbr_netfilter__locate_names(struct lbr_points *points, struct lbr_bpf *bpf);
+void lbr_netfilter__describe(struct lbr_points *points, struct lbr_bpf *bpf,
+			     const struct lbrsnap_packet *packet, const struct lbr_snapshot *snap,
+			     char *line, size_t size);
 
 #endif /* __LBRSNAP_NETFILTER_H */

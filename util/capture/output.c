@@ -2,9 +2,9 @@
 /* Begins the recording, and for --switch-output each further file, so that it stands alone. */
 #include <errno.h>
 #include <linux/kernel.h>
-#include "lbrsnap/util/capture/host/breakpoints.h"
-#include "lbrsnap/util/capture/host/sysctls.h"
-#include "recorder.h"
+#include <linux/time64.h>
+#include "output.h"
+#include "util/time-utils.h"
 
 static const char *suffix_for(enum lbr_hook hook)
 {
@@ -13,12 +13,12 @@ static const char *suffix_for(enum lbr_hook hook)
 	return hook == LBR_HOOK_EXIT ? "__exit" : "__entry";
 }
 
-static int name_events(struct lbr_recorder *r)
+static int name_events(struct lbr_output *out)
 {
-	bool shared = r->nr_events > LBR_MAX_EVENTS;
+	bool shared = out->catalog->nr_events > LBR_MAX_EVENTS;
 
-	for (size_t i = 0; i < (shared ? 1 : r->nr_events); i++) {
-		struct lbr_target *target = &r->catalog.by_id.at[i]->target;
+	for (size_t i = 0; i < (shared ? 1 : out->catalog->nr_events); i++) {
+		struct lbr_target *target = &out->catalog->by_id.at[i]->target;
 		char *name;
 
 		if (shared)
@@ -30,7 +30,7 @@ static int name_events(struct lbr_recorder *r)
 		for (char *at = name; (at = strpbrk(at, ":.-*"));)
 			*at = '_';
 		target->event = i;
-		if (lbr_array__push(&r->writer.header.events, name)) {
+		if (lbr_array__push(&out->writer.header.events, name)) {
 			free(name);
 			return -ENOMEM;
 		}
@@ -38,98 +38,112 @@ static int name_events(struct lbr_recorder *r)
 	return 0;
 }
 
-/* All that a file needs before its first snapshot, besides the kernel's mappings. */
-static void introduce(struct lbr_recorder *r)
+/* All that a file needs before its first snapshot, besides what live_text.c writes. */
+static void introduce(struct lbr_output *out)
 {
-	lbr_writer__words(&r->writer, r->opts->words);
-	lbr_catalog__write(&r->catalog);
-	lbr_saver__follow_replacements(&r->saver);
-	lbr_array__for_each(&r->catalog.by_id, at) {
+	lbr_writer__words(&out->writer, out->opts->words);
+	lbr_catalog__write(out->catalog);
+	lbr_array__for_each(&out->catalog->by_id, at) {
 		const struct lbr_point *point = *at;
 
 		if (point->symbol)
-			lbr_saver__program(&r->saver, point->target.addr, point->size,
+			lbr_saver__program(&out->text->saver, point->target.addr, point->size,
 					   point->symbol, point->lines);
 	}
-	lbr_sideband__describe_tasks(&r->sideband);
+	lbr_sideband__describe_tasks(out->text->sideband);
 }
 
-int lbr_recorder__open_output(struct lbr_recorder *r)
+int lbr_output__open(struct lbr_output *out, struct lbr_meta *meta,
+		     const struct lbr_consumer *consumer, struct lbr_problem *problem)
 {
-	int err = name_events(r);
+	int err = name_events(out);
 
 	if (err)
 		return err;
-	r->writer.header.meta = &r->meta;
-	r->writer.header.compression = r->opts->compression;
-	r->writer.listener = r->consumer ? r->consumer->record : NULL;
-	r->writer.listener_arg = r->consumer ? r->consumer->arg : NULL;
-	err = lbr_writer__open(&r->writer, r->opts->output, r->problem);
+	out->writer.header.meta = meta;
+	out->writer.header.compression = out->opts->compression;
+	out->writer.listener = consumer ? consumer->record : NULL;
+	out->writer.listener_arg = consumer ? consumer->arg : NULL;
+	err = lbr_writer__open(&out->writer, out->opts->output, problem);
 	if (err)
 		return err;
-	lbr_breakpoints__read(&r->saver.breakpoints, &r->bpf.kmem, &r->ksyms,
-			      lbr_btfs__get(&r->points.btfs, NULL)->btf);
-	lbr_sideband__describe_kernel(&r->sideband, &r->ksyms);
-	/* What attaching did to the text is older than anything that will be read of it. */
-	err = lbr_recorder__queue_side_band(r);
-	if (!err)
-		err = ordered_events__flush(&r->conv.queue, OE_FLUSH__TOP);
-	introduce(r);
-	return err ?: r->writer.err;
+	err = lbr_live_text__first_file(out->text);
+	introduce(out);
+	return err ?: out->writer.err;
+}
+
+/* Snapshots follow, and the file's size and age count from here. */
+int lbr_output__begin(struct lbr_output *out)
+{
+	int err = lbr_writer__flush(&out->writer);
+
+	out->begun_at = rdclock();
+	out->first_size = out->writer.size;
+	return err;
+}
+
+/* By the size or the time of --switch-output. */
+bool lbr_output__is_full(const struct lbr_output *out, u64 now)
+{
+	const struct lbr_switching *when = &out->opts->switching;
+
+	/* What every file begins with may by itself be over a small size. */
+	if (when->size)
+		return out->writer.size >= when->size && out->writer.size > out->first_size;
+	return when->seconds && (now - out->begun_at) / NSEC_PER_SEC >= when->seconds;
 }
 
 /* With --switch-max-files, the oldest file makes room. Takes @name over. */
-static int remember_file(struct lbr_recorder *r, char *name)
+static int remember_file(struct lbr_output *out, char *name)
 {
-	u64 most = r->opts->switching.max_files;
+	u64 most = out->opts->switching.max_files;
 
-	if (r->files.nr && r->files.nr >= most) {
+	if (out->files.nr && out->files.nr >= most) {
 		if (most)
-			remove(r->files.at[0]);
-		free(r->files.at[0]);
-		memmove(r->files.at, r->files.at + 1, --r->files.nr * sizeof(*r->files.at));
+			remove(out->files.at[0]);
+		free(out->files.at[0]);
+		memmove(out->files.at, out->files.at + 1, --out->files.nr * sizeof(*out->files.at));
 	}
-	if (!lbr_array__push(&r->files, name))
+	if (!lbr_array__push(&out->files, name))
 		return 0;
 	free(name);
 	return -ENOMEM;
 }
 
 /* With --switch-output, the file then gets the time in its name, even after an error. */
-int lbr_recorder__finish_output(struct lbr_recorder *r)
+int lbr_output__finish(struct lbr_output *out)
 {
-	int err = lbr_writer__finish(&r->writer);
+	int err = lbr_writer__finish(&out->writer);
 	char *name;
 
-	if (!r->opts->switching.is_on || !r->writer.data.path)
+	if (!out->opts->switching.is_on || !out->writer.data.path)
 		return err;
-	name = lbr_writer__set_aside(&r->writer);
+	name = lbr_writer__set_aside(&out->writer);
 	if (!name)
 		return -ENOMEM;
-	r->opts->observer->notice("[ perf lbrsnap: Dump %s ]", name);
-	return remember_file(r, name) ?: err;
+	out->opts->observer->notice("[ perf lbrsnap: Dump %s ]", name);
+	return remember_file(out, name) ?: err;
 }
 
-/* Finish the file, and begin the next. Whatever remembers what was written starts over. */
-int lbr_recorder__switch_output(struct lbr_recorder *r)
+/* Finish the file, and begin the next. With @keep_text, that gets the text that this one has. */
+int lbr_output__switch(struct lbr_output *out, bool keep_text, struct lbr_problem *problem)
 {
-	int err = lbr_recorder__finish_output(r);
+	int err = lbr_output__finish(out);
 
 	if (!err)
-		err = lbr_writer__reopen(&r->writer, r->opts->output, r->problem);
+		err = lbr_writer__reopen(&out->writer, out->opts->output, problem);
 	if (err)
 		return err;
-	r->catalog.nr_written = 0;
-	r->witness.nr = 0;
-	lbr_recent__forget(&r->conv.recent);
-	lbr_sysctls__free(r->conv.sysctls);
-	r->conv.sysctls = NULL;
+	out->epoch += out->opts->summary;
+	lbr_live_text__next_file(out->text, keep_text);
+	introduce(out);
+	return lbr_output__begin(out);
+}
 
-	lbr_sideband__describe_kernel(&r->sideband, &r->ksyms);
-	/* The hits of probes are read with the text in which those were placed. */
-	lbr_saver__start_over(&r->saver, r->probes.saver);
-	lbr_array__for_each(&r->deep.dropped, function)
-		lbr_writer__hook(&r->writer, *function, LBR_HOOK_DROPPED);
-	introduce(r);
-	return lbr_writer__flush(&r->writer);
+void lbr_output__exit(struct lbr_output *out)
+{
+	lbr_writer__exit(&out->writer);
+	lbr_array__for_each(&out->files, name)
+		free(*name);
+	lbr_array__free(&out->files);
 }

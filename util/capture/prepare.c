@@ -24,7 +24,7 @@ static void describe_run(struct lbr_recorder *r)
 
 	uname(&name);
 	meta->version = LBR_FORMAT_VERSION;
-	meta->text = r->ksyms.text;
+	meta->text = r->text.ksyms.text;
 	meta->reruns = opts->reruns;
 	meta->has_args = opts->args;
 	meta->has_command = opts->command && !opts->tasks.system_wide && !opts->tasks.pid &&
@@ -84,7 +84,7 @@ static void choose_deep(struct lbr_recorder *r)
 
 	if (mode == LBR_DEEP_DEFAULT)
 		mode = suits_deep(r) ? LBR_DEEP_ON : LBR_DEEP_OFF;
-	if (mode != LBR_DEEP_OFF && !lbr_deep__is_possible(&r->bpf.links, &r->ksyms))
+	if (mode != LBR_DEEP_OFF && !lbr_deep__is_possible(&r->bpf.links, &r->text.ksyms))
 		mode = LBR_DEEP_UNAVAILABLE;
 	r->meta.deep = mode;
 }
@@ -137,7 +137,7 @@ static int load(struct lbr_recorder *r)
 	setup->deep = lbr_deep_mode__is_on(r->meta.deep);
 	setup->governed = r->meta.deep == LBR_DEEP_ON;
 	setup->evidence = r->meta.has_evidence;
-	setup->frame_pointers = lbr_host__has_frame_pointers(&r->ksyms);
+	setup->frame_pointers = lbr_host__has_frame_pointers(&r->text.ksyms);
 	lay_out_record(r, setup);
 	if (!pages)
 		pages = setup->deep ? DEEP_PAGES : LBR_DEFAULT_PAGES;
@@ -149,7 +149,7 @@ static int load(struct lbr_recorder *r)
 		r->points.own_btf_id = lbr_bpf__btf_id(&r->bpf);
 	if (!err && opts->drops) {
 		lbr_bpf__set_packet_filter(&r->bpf, r->packet_insns);
-		lbr_netfilter__locate_names(r);
+		lbr_netfilter__locate_names(&r->points, &r->bpf);
 	}
 	return err;
 }
@@ -158,8 +158,9 @@ static int load(struct lbr_recorder *r)
 static int start_engine(struct lbr_recorder *r, enum lbr_engine engine)
 {
 	const struct lbr_engine_context context = {
-		.opts = r->opts, .targets = &r->points.specs, .ksyms = &r->ksyms, .meta = &r->meta,
-		.bpf = &r->bpf, .pmu = &r->pmu, .is_live = r->consumer, .problem = r->problem,
+		.opts = r->opts, .targets = &r->points.specs, .ksyms = &r->text.ksyms,
+		.meta = &r->meta, .bpf = &r->bpf, .pmu = &r->pmu, .is_live = r->consumer,
+		.problem = r->problem,
 	};
 	struct lbr_bpf fresh = { .setup = r->bpf.setup, .links = r->bpf.links };
 	int err;
@@ -304,11 +305,11 @@ static int check_host(struct lbr_recorder *r, bool attaches)
 		err = lbr_problem__set(r->problem, -EINVAL,
 			"The kernel's BTF in /sys/kernel/btf/vmlinux cannot be read. Check that nothing is mounted over it, and that memory is not capped.");
 	if (!err)
-		err = lbr_ksyms__load(&r->ksyms, r->problem);
+		err = lbr_ksyms__load(&r->text.ksyms, r->problem);
 	if (!err)
-		err = lbr_host__check_helpers(&r->ksyms, r->problem);
+		err = lbr_host__check_helpers(&r->text.ksyms, r->problem);
 	if (!err && attaches)
-		err = lbr_host__check_namespace(&r->ksyms, r->problem);
+		err = lbr_host__check_namespace(&r->text.ksyms, r->problem);
 	if (!err && r->opts->reruns)
 		err = lbr_host__check_kprobes(r->problem);
 	return err;
@@ -321,15 +322,16 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 	int err;
 
 	r->points = (struct lbr_points){
-		.opts = opts, .call_filter = &r->call_filter, .ksyms = &r->ksyms,
+		.opts = opts, .call_filter = &r->call_filter, .ksyms = &r->text.ksyms,
 		.kmem = &r->bpf.kmem,
-		.dispatchers = { .ksyms = &r->ksyms, .kmem = &r->bpf.kmem },
+		.dispatchers = { .ksyms = &r->text.ksyms, .kmem = &r->bpf.kmem },
 	};
 	r->probing.watcher.kprobe.observer = opts->observer;
-	r->witness.writer = &r->writer;
+	r->witness.writer = &r->output.writer;
 	r->witness.command = opts->command;
-	lbr_saver__init(&r->saver, &r->ksyms, &r->bpf.kmem, &r->points.btfs, &r->writer);
-	lbr_catalog__init(&r->catalog, &r->points, &r->deep, &r->writer);
+	r->output = (struct lbr_output){ .opts = opts, .text = &r->text, .catalog = &r->catalog };
+	lbr_live_text__init(&r->text, &r->bpf, &r->points.btfs, &r->sideband, &r->output.writer);
+	lbr_catalog__init(&r->catalog, &r->points, &r->text.deep, &r->output.writer);
 	lbr_recorder__init_converter(r);
 	err = check_options(r);
 	if (!err)
@@ -359,16 +361,12 @@ void lbr_recorder__exit(struct lbr_recorder *r)
 {
 	lbr_backlog__exit(&r->backlog);
 	lbr_sideband__close(&r->sideband);
-	lbr_writer__exit(&r->writer);
+	lbr_output__exit(&r->output);
 	lbr_recorder__detach(r);
 	lbr_recorder__exit_converter(r);
-	lbr_saver__exit(&r->saver);
 	lbr_points__exit(&r->points);
 	lbr_bpf__exit(&r->bpf);
-	lbr_ksyms__exit(&r->ksyms);
+	lbr_live_text__exit(&r->text);
 	lbr_catalog__exit(&r->catalog);
-	lbr_array__for_each(&r->files, name)
-		free(*name);
-	lbr_array__free(&r->files);
-	lbr_array__free(&r->generations);
+	lbr_hotplug__exit(&r->hotplug);
 }

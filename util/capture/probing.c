@@ -16,15 +16,15 @@
 static bool may_probe(const struct lbr_recorder *r, const struct lbr_spec *spec,
 		      const struct lbr_ksym *sym)
 {
-	const char *name = lbr_ksyms__name(&r->ksyms, sym);
+	const char *name = lbr_ksyms__name(&r->text.ksyms, sym);
 
-	return lbr_spec__matches(spec, name, lbr_ksyms__module_name(&r->ksyms, sym)) &&
+	return lbr_spec__matches(spec, name, lbr_ksyms__module_name(&r->text.ksyms, sym)) &&
 	       !lbr_is_denied(name);
 }
 
 static bool may_probe_any(const struct lbr_recorder *r, const struct lbr_spec *spec)
 {
-	lbr_ksyms__for_each(&r->ksyms, sym) {
+	lbr_ksyms__for_each(&r->text.ksyms, sym) {
 		if (may_probe(r, spec, sym))
 			return true;
 	}
@@ -48,8 +48,8 @@ static int open_probes(struct lbr_recorder *r)
 	if (r->probes.saver)
 		return 0;
 	r->probes = (struct lbr_probes){
-		.saver = &r->saver, .bpf = &r->bpf, .max_depth = r->opts->depth, .stop = &lbr_stop,
-		.kprobes.observer = r->opts->observer, .epoch = r->probes.epoch,
+		.saver = &r->text.saver, .bpf = &r->bpf, .max_depth = r->opts->depth,
+		.stop = &lbr_stop, .kprobes.observer = r->opts->observer, .epoch = r->probes.epoch,
 		.published = r->probes.published,
 	};
 	return lbr_probes__open(&r->probes, r->problem);
@@ -68,7 +68,7 @@ int lbr_recorder__place_probes(struct lbr_recorder *r)
 			err = lbr_probes__want(&r->probes, (*point)->target.addr, 0);
 	}
 	lbr_array__for_each(&r->points.also.all, spec) {
-		lbr_ksyms__for_each(&r->ksyms, sym) {
+		lbr_ksyms__for_each(&r->text.ksyms, sym) {
 			if (err >= 0 && may_probe(r, spec, sym))
 				err = lbr_probes__want(&r->probes, sym->addr, !spec->exact);
 		}
@@ -79,9 +79,9 @@ int lbr_recorder__place_probes(struct lbr_recorder *r)
 /* The symbol at @addr, if it may be probed. */
 static const struct lbr_ksym *find_probeable(struct lbr_recorder *r, u64 addr)
 {
-	const struct lbr_ksym *sym = lbr_ksyms__find(&r->ksyms, addr);
+	const struct lbr_ksym *sym = lbr_ksyms__find(&r->text.ksyms, addr);
 
-	if (!sym || lbr_is_denied(lbr_ksyms__name(&r->ksyms, sym)) ||
+	if (!sym || lbr_is_denied(lbr_ksyms__name(&r->text.ksyms, sym)) ||
 	    r->probes.kprobes.nr >= DESCENT_SHARE * r->opts->max_probes)
 		return NULL;
 	return sym;
@@ -98,7 +98,7 @@ static int descend(struct lbr_recorder *r)
 	if (queued <= 0)
 		return queued;
 	r->opts->observer->notice("[ perf lbrsnap: descending into %s ]",
-				  lbr_ksyms__name(&r->ksyms, sym));
+				  lbr_ksyms__name(&r->text.ksyms, sym));
 	return lbr_probes__place(&r->probes, r->opts->max_probes / DESCENT_SHARE, r->problem);
 }
 
@@ -154,7 +154,7 @@ static int want(struct lbr_recorder *r, u64 addr, char first[KSYM_NAME_LEN])
 	int queued = sym ? lbr_probes__want(&r->probes, sym->addr, 0) : 0;
 
 	if (queued > 0 && !*first)
-		scnprintf(first, KSYM_NAME_LEN, "%s", lbr_ksyms__name(&r->ksyms, sym));
+		scnprintf(first, KSYM_NAME_LEN, "%s", lbr_ksyms__name(&r->text.ksyms, sym));
 	return min(queued, 0);
 }
 
@@ -246,7 +246,7 @@ static void watch_recurring(struct lbr_recorder *r, u64 now)
 	if (w->addr || !r->consumer->next_recurring(r->consumer->arg, &watch) ||
 	    !find_probeable(r, watch.addr))
 		return;
-	if (lbr_watcher__place(w, &watch, &r->bpf, r->ksyms.text, &ignored) <= 0)
+	if (lbr_watcher__place(w, &watch, &r->bpf, r->text.ksyms.text, &ignored) <= 0)
 		lbr_watcher__remove(w);
 	w->placed_at = rdclock();
 }
@@ -274,12 +274,12 @@ static int watch_for_rerun(struct lbr_recorder *r)
 	sym = find_probeable(r, watch.addr);
 	if (!sym)
 		return 0;
-	placed = lbr_watcher__place(w, &watch, &r->bpf, r->ksyms.text, r->problem);
+	placed = lbr_watcher__place(w, &watch, &r->bpf, r->text.ksyms.text, r->problem);
 	if (!placed)
 		placed = lbr_watcher__place_breakpoints(w, watch.addr, &r->bpf);
 	if (placed > 0)
 		r->opts->observer->notice("[ perf lbrsnap: running it again, to read the values in %s ]",
-					  lbr_ksyms__name(&r->ksyms, sym));
+					  lbr_ksyms__name(&r->text.ksyms, sym));
 	return placed;
 }
 

@@ -23,12 +23,10 @@
 /* At this much less nice, the recorder gets as much of a CPU as nine busy processes. */
 #define PRIORITY	10
 
-volatile int lbr_stop;
 static volatile sig_atomic_t switch_asked;
 
 struct loop {
-	u64 flushed_at, second_at, switched_at;
-	u64 first_size;			/* of this file, before any snapshot */
+	u64 flushed_at, second_at;
 	int status, last_status;	/* of the command's first run, and of its last */
 	u64 drained;			/* all that is older has been written */
 	bool is_behind;			/* records waited after the last round */
@@ -87,9 +85,7 @@ static int drain(struct lbr_recorder *r, struct loop *loop)
 	/* The records come first, so that whatever side band they depend on is in the queue. */
 	err = lbr_backlog__collect(&r->backlog);
 	if (!err)
-		err = lbr_recorder__queue_side_band(r);
-	if (!err && r->nr_module_loads != lbr_bpf__nr_module_loads(&r->bpf))
-		err = lbr_recorder__follow_modules(r);
+		err = lbr_live_text__collect(&r->text);
 	if (err)
 		return err;
 	nr = lbr_backlog__deliver(&r->backlog, BATCH, lbr_recorder__take_snapshot, r);
@@ -99,7 +95,7 @@ static int drain(struct lbr_recorder *r, struct loop *loop)
 	if (loop->is_behind)
 		now = min(now, r->conv.newest);
 	loop->drained = max_t(u64, now, HOLD_BACK + 1) - HOLD_BACK;
-	return ordered_events__flush_time(&r->conv.queue, loop->drained) ?: nr;
+	return lbr_live_text__advance(&r->text, loop->drained) ?: nr;
 }
 
 /* Up to the time @until, as the rings may fill as fast as they are emptied. */
@@ -119,20 +115,8 @@ static int write_counts(struct lbr_recorder *r, u64 before)
 	if (r->opts->summary)
 		lbr_recorder__write_repeats(r, before);
 	r->totals.overflows = lbr_bpf__losses(&r->bpf, r->totals.losses);
-	lbr_writer__losses(&r->writer, r->totals.losses, r->totals.overflows);
-	return lbr_writer__flush(&r->writer);
-}
-
-static bool is_time_to_switch(const struct lbr_recorder *r, const struct loop *loop, u64 now)
-{
-	const struct lbr_switching *when = &r->opts->switching;
-
-	/* What every file begins with may by itself be over a small size. */
-	if (when->size)
-		return r->writer.size >= when->size && r->writer.size > loop->first_size;
-	if (when->seconds)
-		return (now - loop->switched_at) / NSEC_PER_SEC >= when->seconds;
-	return switch_asked;
+	lbr_writer__losses(&r->output.writer, r->totals.losses, r->totals.overflows);
+	return lbr_writer__flush(&r->output.writer);
 }
 
 /*
@@ -144,20 +128,15 @@ static int switch_output(struct lbr_recorder *r, struct loop *loop)
 	int err;
 
 	switch_asked = false;
-	loop->switched_at = rdclock();
 	if (r->opts->summary) {
-		lbr_bpf__set_summary_epoch(&r->bpf, r->epoch + 1);
+		lbr_bpf__set_summary_epoch(&r->bpf, r->output.epoch + 1);
 		usleep(SETTLE_US);
 	}
 	err = drain_until(r, loop, rdclock());
 	if (!err)
 		err = write_counts(r, ULLONG_MAX);
-	if (err)
-		return err;
-	r->epoch += r->opts->summary;
-	err = lbr_recorder__switch_output(r);
-	loop->first_size = r->writer.size;
-	return err;
+	/* The hits of probes are read with the text in which those were placed. */
+	return err ?: lbr_output__switch(&r->output, r->probes.saver, r->problem);
 }
 
 static void renew_events(struct lbr_recorder *r)
@@ -171,12 +150,11 @@ static void renew_events(struct lbr_recorder *r)
 
 static int each_second(struct lbr_recorder *r, struct loop *loop)
 {
-	int err = lbr_recorder__follow_cpus(r);
+	int err = lbr_hotplug__follow(&r->hotplug, &r->text);
 
 	lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
-	lbr_text__free_retired(&r->saver.text);
 	if (!err)
-		err = lbr_recorder__follow_modules(r);
+		err = lbr_live_text__each_second(&r->text);
 	return err ?: write_counts(r, loop->drained);
 }
 
@@ -189,14 +167,14 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 		return 0;
 	loop->flushed_at = now;
 	renew_events(r);
-	err = lbr_recorder__govern(r, now);
+	err = lbr_live_text__govern(&r->text, now);
 	if (!err && now - loop->second_at >= NSEC_PER_SEC) {
 		loop->second_at = now;
 		err = each_second(r, loop);
 	}
 	if (!err)
-		err = lbr_writer__flush(&r->writer);
-	if (!err && is_time_to_switch(r, loop, now))
+		err = lbr_writer__flush(&r->output.writer);
+	if (!err && (switch_asked || lbr_output__is_full(&r->output, now)))
 		err = switch_output(r, loop);
 	return err ?: lbr_recorder__probe_recurring(r, now);
 }
@@ -204,11 +182,11 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 /* On a busy machine, the hooks are best replaced before the command can fail among them. */
 static int spare_others(struct lbr_recorder *r)
 {
-	if (!r->deep.hits)
+	if (!r->text.deep.hits)
 		return 0;
-	lbr_recorder__govern(r, rdclock());
+	lbr_live_text__govern(&r->text, rdclock());
 	usleep(ROUND_MS * USEC_PER_MSEC);
-	return lbr_recorder__govern(r, rdclock());
+	return lbr_live_text__govern(&r->text, rdclock());
 }
 
 static int start(struct lbr_recorder *r, struct loop *loop)
@@ -222,13 +200,8 @@ static int start(struct lbr_recorder *r, struct loop *loop)
 	lbr_bpf__set_running(&r->bpf, true);
 	r->opts->observer->started(r);
 	loop->second_at = rdclock();
-	loop->switched_at = loop->second_at;
 	err = evlist__add_wakeup_eventfd(r->sideband.evlist, ring_buffer__epoll_fd(r->bpf.ring));
-	if (err < 0)
-		return err;
-	err = lbr_writer__flush(&r->writer);
-	loop->first_size = r->writer.size;
-	return err;
+	return err < 0 ? err : lbr_output__begin(&r->output);
 }
 
 /* Until the command ends, or the user or a limit says stop. */
@@ -284,7 +257,7 @@ static int run_all(struct lbr_recorder *r, struct loop *loop)
 		err = drain_until(r, loop, ULLONG_MAX);
 		if (!number)
 			loop->status = loop->last_status;
-		lbr_writer__run(&r->writer, number, loop->last_status);
+		lbr_writer__run(&r->output.writer, number, loop->last_status);
 		if (err || lbr_stop || number == r->opts->reruns)
 			break;
 		err = prepare_rerun(r, loop);
@@ -306,9 +279,9 @@ static int finish(struct lbr_recorder *r, struct loop *loop)
 	usleep(SETTLE_US);
 	err = drain_until(r, loop, ULLONG_MAX);
 	if (!err)
-		err = ordered_events__flush(&r->conv.queue, OE_FLUSH__TOP);
+		err = lbr_live_text__advance_fully(&r->text);
 	write_counts(r, ULLONG_MAX);
-	return lbr_recorder__finish_output(r) ?: err;
+	return lbr_output__finish(&r->output) ?: err;
 }
 
 /* As perf record does: stop the command if it still runs, and end as it did. */
@@ -351,21 +324,21 @@ static int record(struct lbr_recorder *r, struct loop *loop)
 	raise_priority(r);
 	err = lbr_backlog__start(&r->backlog, &r->bpf);
 	if (!err)
-		err = lbr_recorder__open_output(r);
+		err = lbr_output__open(&r->output, &r->meta, r->consumer, r->problem);
 	if (!err && lbr_engine__uses_probes(r->meta.engine))
 		err = lbr_recorder__place_probes(r);
-	if (!r->writer.buf)
+	if (!r->output.writer.buf)
 		return err;
 	if (!err && !lbr_stop)
 		err = run_all(r, loop);
 	end = finish(r, loop);
-	if (!err || r->writer.err)
+	if (!err || r->output.writer.err)
 		r->opts->observer->ended(r);
-	errno = -r->writer.err;
-	if (r->writer.err == -EPIPE)
+	errno = -r->output.writer.err;
+	if (r->output.writer.err == -EPIPE)
 		return lbr_problem__set(r->problem, -EPIPE, "Recording stopped: the reader closed the pipe.");
-	if (r->writer.err && r->opts->output && !r->problem->text[0])
-		return lbr_problem__set(r->problem, r->writer.err,
+	if (r->output.writer.err && r->opts->output && !r->problem->text[0])
+		return lbr_problem__set(r->problem, r->output.writer.err,
 			"Recording stopped: cannot write %s: %m. What was written can be read; free some space, or name another file with -o.",
 			r->opts->output);
 	errno = lbr_sideband__exec_error();

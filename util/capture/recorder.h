@@ -13,13 +13,14 @@
 #include "capture.h"
 #include "catalog.h"
 #include "evidence.h"
+#include "hotplug.h"
+#include "live_text.h"
+#include "output.h"
 #include "recent.h"
 #include "sideband.h"
-#include "util/ordered-events.h"
 
 /* What deliver.c keeps from one snapshot to the next. */
 struct lbr_converter {
-	struct ordered_events	queue;		/* of the side band */
 	u64			newest;		/* time of a snapshot */
 	struct lbr_below	below;
 	struct lbr_recent	recent;
@@ -41,7 +42,6 @@ struct lbr_probing {
 struct lbr_totals {
 	u64			nr_repeats, nr_without_record;
 	u64			losses[LBR_LOST__NR], overflows;
-	u64			side_band_lost;
 };
 
 struct lbr_recorder {
@@ -52,35 +52,27 @@ struct lbr_recorder {
 	struct lbr_totals	totals;
 
 	/* What to trace. */
-	struct lbr_ksyms	ksyms;
 	struct lbr_call_filter	call_filter;
 	struct lbrsnap_packet_insn packet_insns[LBRSNAP_PACKET_INSNS];
 	struct lbr_points	points;
 	struct lbr_catalog	catalog;
-	size_t			nr_events;	/* the catalog's first entries deliver snapshots */
 
 	/* What traces it. */
 	const struct lbr_engine_ops *engine;
 	bool			fell_back;	/* to this engine, for want of an LBR */
 	struct lbr_bpf		bpf;
 	struct lbr_pmu		pmu;
-	struct lbr_deep		deep;
 	struct lbr_probes	probes;
 	struct lbr_probing	probing;
 
 	/* The way from the kernel to the file, in its order. */
 	struct lbr_sideband	sideband;
+	struct lbr_hotplug	hotplug;
+	struct lbr_live_text	text;
 	struct lbr_backlog	backlog;
-	u16			epoch;		/* of --summary, whose snapshots this file gets */
 	struct lbr_converter	conv;
 	struct lbr_witness	witness;
-	struct lbr_saver	saver;
-	struct lbr_writer	writer;
-
-	/* Each of these belongs to one file. */
-	LBR_ARRAY(char *)	files;		/* output.c: the newest that it has finished */
-	u64			nr_module_loads;
-	LBR_ARRAY(u64)		generations;	/* hotplug.c: of each CPU's events */
+	struct lbr_output	output;
 };
 
 int lbr_recorder__prepare(struct lbr_recorder *r, bool listing);
@@ -93,19 +85,9 @@ void lbr_recorder__exit(struct lbr_recorder *r);
 void lbr_recorder__init_converter(struct lbr_recorder *r);
 void lbr_recorder__exit_converter(struct lbr_recorder *r);
 int lbr_recorder__take_snapshot(const struct lbrsnap_record *record, void *recorder);
-int lbr_recorder__queue_side_band(struct lbr_recorder *r);
-
-/* In output.c */
-int lbr_recorder__open_output(struct lbr_recorder *r);
-int lbr_recorder__switch_output(struct lbr_recorder *r);
-int lbr_recorder__finish_output(struct lbr_recorder *r);
 
 /* In repeats.c */
 void lbr_recorder__write_repeats(struct lbr_recorder *r, u64 before);
-
-/* In hooks.c */
-int lbr_recorder__attach_deep(struct lbr_recorder *r);
-int lbr_recorder__govern(struct lbr_recorder *r, u64 now);
 
 /* In probing.c */
 int lbr_recorder__check_also(struct lbr_recorder *r);
@@ -113,12 +95,5 @@ int lbr_recorder__place_probes(struct lbr_recorder *r);
 bool lbr_recorder__watches_recurring(const struct lbr_recorder *r);
 int lbr_recorder__probe_recurring(struct lbr_recorder *r, u64 now);
 int lbr_recorder__probe_for_rerun(struct lbr_recorder *r);
-
-/* In modules.c */
-int lbr_recorder__follow_modules(struct lbr_recorder *r);
-
-/* In hotplug.c */
-int lbr_recorder__note_cpus(struct lbr_recorder *r);
-int lbr_recorder__follow_cpus(struct lbr_recorder *r);
 
 #endif /* __LBRSNAP_RECORDER_H */

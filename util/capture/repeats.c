@@ -13,7 +13,7 @@ static void write_entry(struct lbr_recorder *r, int fd, const struct lbrsnap_rep
 	if (bpf_map_lookup_and_delete_elem(fd, repeat, &counted.count) || !counted.count)
 		return;
 	memcpy(counted.comm, repeat->comm, sizeof(counted.comm));
-	lbr_writer__counted(&r->writer, &counted);
+	lbr_writer__counted(&r->output.writer, &counted);
 	r->totals.nr_repeats += counted.count;
 }
 
@@ -30,7 +30,7 @@ void lbr_recorder__write_repeats(struct lbr_recorder *r, u64 before)
 	/* To delete while walking would start the walk again. */
 	for (const void *last = NULL; !bpf_map_get_next_key(fd, last, &repeat); last = &repeat) {
 		if (repeat.second + 1ULL >= before / NSEC_PER_SEC ||
-		    LBRSNAP_EPOCH_OF(repeat.key) == (u16)(r->epoch + 1))
+		    lbr_output__is_for_next(&r->output, repeat.key))
 			continue;
 		if (lbr_array__push(&over, repeat))
 			break;
