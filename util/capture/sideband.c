@@ -128,7 +128,6 @@ void lbr_sideband__watch_text(struct lbr_sideband *sb)
 int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 		       struct lbr_writer *writer, struct lbr_problem *problem)
 {
-	struct evsel *evsel;
 	int err;
 
 	sb->writer = writer;
@@ -162,17 +161,11 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 	if (err)
 		return lbr_host__why_no_perf(err, problem);
 
-	evlist__for_each_entry(sb->evlist, evsel) {
-		for (u32 i = 0; !err && i < evsel->core.ids; i++) {
-			err = lbr_array__push(&writer->header.side_band_ids, evsel->core.id[i]);
-			sb->last_id = max_t(u64, sb->last_id, evsel->core.id[i]);
-		}
-	}
 	if (sb->tracks_maps) {
 		symbol_conf.try_vmlinux_path = false;
 		symbol__init(NULL);
 	}
-	return err;
+	return 0;
 }
 
 /* For a CPU that has come online. What it had reported before must have been drained. */
@@ -291,9 +284,8 @@ void lbr_sideband__write(struct lbr_sideband *sb, union perf_event *event)
 	u32 type = event->header.type;
 	struct perf_sample sample;
 
-	/* The header is written and lacks a late CPU's id. perf takes 0 for the side band's. */
-	if (trailer_of(event)->id > sb->last_id)
-		trailer_of(event)->id = 0;
+	/* The header does not list the kernel's ids. perf takes 0 for the side band's. */
+	trailer_of(event)->id = 0;
 	lbr_writer__record(sb->writer, &event->header);
 	if (!sb->tracks_maps || (type != PERF_RECORD_MMAP2 && type != PERF_RECORD_COMM &&
 				 type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT))

@@ -18,7 +18,6 @@ struct lbr_late_cpu {
 struct lbr_sideband {
 	struct evlist		*evlist;
 	struct evsel		*text, *symbols;	/* the events for changes to the kernel */
-	u64			last_id;	/* of its events */
 	LBR_ARRAY(struct lbr_late_cpu) late;
 	struct target		tasks;
 	pid_t			command;	/* or 0 */

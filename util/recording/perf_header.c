@@ -104,17 +104,13 @@ static void put_attr(struct out *o, size_t event)
 	put(o, &attr, ATTR_SIZE);
 }
 
-static size_t nr_ids(const struct out *o, size_t event)
+/*
+ * Each event has one id. The kernel gives the side band one for each thread and CPU, but in a pipe
+ * they would have to fit a record's 16-bit size. So the side band's records are written without.
+ */
+static void put_id(struct out *o, size_t event)
 {
-	return event ? 1 : o->env->side_band_ids.nr;
-}
-
-static void put_ids(struct out *o, size_t event)
-{
-	if (event)
-		put64(o, LBR_EVENT_ID + event - 1);
-	else
-		put(o, o->env->side_band_ids.at, nr_ids(o, 0) * sizeof(u64));
+	put64(o, LBR_EVENT_ID + event - 1);
 }
 
 #define FIELD(type, member, sign) \
@@ -208,9 +204,9 @@ static void put_event_names(struct out *o)
 		if (event)
 			scnprintf(name, sizeof(name), "lbrsnap:%s", o->env->events.at[event - 1]);
 		put_attr(o, event);
-		put32(o, nr_ids(o, event));
+		put32(o, 1);
 		put_string(o, name);
-		put_ids(o, event);
+		put_id(o, event);
 	}
 }
 
@@ -270,7 +266,7 @@ int lbr_perf_header__head(const struct lbr_perf_header *env, u64 data_size, stru
 	struct perf_file_header header = {
 		.magic = LBR_FILE_MAGIC, .size = sizeof(header),
 		.attr_size = ATTR_SIZE + sizeof(struct perf_file_section),
-		.attrs.offset = ids + (env->side_band_ids.nr + env->events.nr) * sizeof(u64),
+		.attrs.offset = ids + (env->events.nr + 1) * sizeof(u64),
 		.data.size = data_size,
 	};
 
@@ -281,12 +277,11 @@ int lbr_perf_header__head(const struct lbr_perf_header *env, u64 data_size, stru
 
 	put(&o, &header, sizeof(header));
 	for (size_t event = 0; event <= env->events.nr; event++)
-		put_ids(&o, event);
+		put_id(&o, event);
 	for (size_t event = 0; event <= env->events.nr; event++) {
 		put_attr(&o, event);
-		put64(&o, ids);
-		put64(&o, nr_ids(&o, event) * sizeof(u64));
-		ids += nr_ids(&o, event) * sizeof(u64);
+		put64(&o, ids + event * sizeof(u64));
+		put64(&o, sizeof(u64));
 	}
 	return o.err;
 }
@@ -320,7 +315,7 @@ int lbr_perf_header__pipe_head(const struct lbr_perf_header *env, struct strbuf 
 	for (size_t event = 0; event <= env->events.nr; event++) {
 		start = begin_record(&o, PERF_RECORD_HEADER_ATTR, 0);
 		put_attr(&o, event);
-		put_ids(&o, event);
+		put_id(&o, event);
 		end_record(&o, start);
 	}
 	for (size_t i = 0; i <= nr_features(env); i++) {
@@ -353,6 +348,5 @@ void lbr_perf_header__exit(struct lbr_perf_header *env)
 	lbr_array__for_each(&env->objects, object)
 		free(object->name);
 	lbr_array__free(&env->events);
-	lbr_array__free(&env->side_band_ids);
 	lbr_array__free(&env->objects);
 }

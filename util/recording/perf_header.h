@@ -22,7 +22,6 @@ struct lbr_object {
 struct lbr_perf_header {
 	const struct lbr_meta *meta;
 	LBR_ARRAY(char *) events;		/* their names, without "lbrsnap:" */
-	LBR_ARRAY(u64)	side_band_ids;
 	LBR_ARRAY(struct lbr_object) objects;
 	int		compression;		/* the level, or 0 */
 };
