@@ -16,6 +16,11 @@ struct file_system_type___args {
 
 struct super_block___args {
 	struct file_system_type___args *s_type;
+	unsigned long s_magic;
+};
+
+struct inode___args {
+	unsigned short i_mode;
 };
 
 struct dentry___args {
@@ -41,6 +46,8 @@ struct file___args {
 		struct vfsmount___args *mnt;
 		struct dentry___args *dentry;
 	} f_path;
+	struct inode___args *f_inode;
+	void *private_data;
 };
 
 struct fdtable___args {
@@ -209,6 +216,7 @@ static __always_inline void store_args(struct lbrsnap_args *args, const __u64 *w
 	args->has_rlimits = !bpf_core_read(args->rlimits, sizeof(args->rlimits), &signal->rlim);
 	args->nr_names = 0;
 	args->reaches_root = false;
+	args->fs_magic = 0;
 	if (!point.from_regs) {
 		for (int i = 0; i < LBRSNAP_POINTEES && i < point.nr_pointees; i++)
 			args->sizes[i] = read_pointee(args->pointees[i],
@@ -219,8 +227,10 @@ static __always_inline void store_args(struct lbrsnap_args *args, const __u64 *w
 	for (int i = 0; i < LBRSNAP_POINTEES; i++)
 		args->sizes[i] = read_user_pointee(args->pointees[i], words[i]);
 	file = file_of(words[0]);
-	if (file)
-		store_path(args, file);
+	if (!file)
+		return;
+	args->fs_magic = BPF_CORE_READ(file, f_path.dentry, d_sb, s_magic);
+	store_path(args, file);
 }
 
 #endif /* __LBRSNAP_ARGS_H */

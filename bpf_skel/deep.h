@@ -1,39 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Deep tracing. An event is a snapshot from below a delivery: at the exit of a
- * function that returned an error, or at a call that logs. Events wait in their
- * task's ring, and reach the recorder only if a failure is delivered after them.
- */
+/* Deep tracing: the programs at its hooks. What they see waits in events.h's rings. */
 #ifndef __LBRSNAP_BPF_DEEP_H
 #define __LBRSNAP_BPF_DEEP_H
 
 /* Of log calls in a row, only the newest stay. The verifier's would push out every failure. */
 #define MAX_LOGS_IN_A_ROW	16
-
-struct event {
-	struct lbrsnap_record record;
-	char text[LBRSNAP_TEXT];
-};
-
-struct event_ring {
-	__u64 since;		/* when the task's previous call ended */
-	__u64 log;		/* the first argument of the call that last logged */
-	__u32 tid;
-	__u32 nr;		/* ever since then: the ring holds the last LBRSNAP_EVENTS */
-	__u32 epoch;		/* hooks_epoch at that time */
-	__u32 awaits_text;	/* 1 more than the slot of that call's event, or 0 */
-	__u32 nr_logs;		/* in a row, since the last failure */
-	__u64 fs_text;		/* where a file system context will keep that text, or 0 */
-	__u64 old_fs_text;	/* what was there before */
-	struct event events[LBRSNAP_EVENTS];
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__uint(value_size, sizeof(struct event_ring));
-} event_rings SEC(".maps");
 
 /* For the governor: how often other processes have returned from each hooked function. */
 struct hit_counts {
@@ -51,7 +22,7 @@ struct {
 /* Which io_uring worker took up a request, and when. */
 struct worker {
 	__u64 since;
-	__u32 tid;
+	__u32 owner;
 };
 
 struct {
@@ -60,96 +31,6 @@ struct {
 	__type(key, __u64);
 	__type(value, struct worker);
 } workers SEC(".maps");
-
-/* The recorder adds 1 before and 1 after it replaces the hooks. */
-__u32 hooks_epoch;
-
-static __always_inline struct event_ring *event_ring_of(__u32 tid)
-{
-	__u32 slot = tid % LBRSNAP_EVENT_RINGS;
-
-	return bpf_map_lookup_elem(&event_rings, &slot);
-}
-
-static __always_inline void empty_ring(struct event_ring *ring, __u32 tid)
-{
-	ring->since = bpf_ktime_get_ns();
-	ring->tid = tid;
-	ring->nr = 0;
-	ring->nr_logs = 0;
-	ring->epoch = hooks_epoch;
-	ring->awaits_text = 0;
-	ring->fs_text = 0;
-}
-
-static __always_inline void await_fs_text(struct event_ring *ring)
-{
-	struct fc_log___lbrsnap *log = (void *)ring->log;
-
-	ring->fs_text = (__u64)log->buffer + (BPF_CORE_READ(log, head) & 7) * sizeof(char *);
-	ring->old_fs_text = read_word(ring->fs_text);
-}
-
-/*
- * The text is read at the next event. A second link, on logfc()'s exit, would make
- * ftrace search its list at the entry, and that fills the record.
- */
-static __always_inline void collect_fs_text(struct event_ring *ring)
-{
-	__u32 slot = (ring->awaits_text - 1) % LBRSNAP_EVENTS;
-	__u64 text = ring->fs_text ? read_word(ring->fs_text) : 0;
-
-	if (!text || text == ring->old_fs_text)
-		return;
-	/* A letter for the level and a space come first. */
-	bpf_probe_read_kernel_str(ring->events[slot].text, LBRSNAP_TEXT, (char *)text + 2);
-	ring->awaits_text = 0;
-	ring->fs_text = 0;
-}
-
-/* A call has ended, so the events below it can explain nothing more. */
-static __always_inline void end_call(void)
-{
-	__u32 tid = bpf_get_current_pid_tgid();
-	struct event_ring *ring = event_ring_of(tid);
-
-	if (ring && (ring->tid == tid || !ring->nr))
-		empty_ring(ring, tid);
-}
-
-/* Pass on the events of @tid from @since on, for the delivery at @time. Returns its flags. */
-static __always_inline __u16 flush_events(__u32 tid, __u64 *since, __u64 time)
-{
-	struct event_ring *ring = event_ring_of(tid);
-	__u32 nr;
-
-	if (!ring || ring->tid != tid)
-		return LBRSNAP_INCOMPLETE;
-	collect_fs_text(ring);
-	nr = ring->nr;
-	if (*since < ring->since)
-		*since = ring->since;
-	for (__u32 i = 0; i < LBRSNAP_EVENTS && i < nr; i++) {
-		const struct event *event = &ring->events[i];
-		struct lbrsnap_record *r;
-
-		if (event->record.time < *since)
-			continue;
-		r = reserve_record(own_ring());
-		if (!r) {
-			lose_if(1, cpu_group(), LBRSNAP_LOST_EVENTS);
-			return LBRSNAP_INCOMPLETE;
-		}
-		bpf_probe_read_kernel(r, sizeof(*event), event);
-		r->key = time;
-		bpf_ringbuf_submit(r, BPF_RB_NO_WAKEUP);
-	}
-	if (nr > LBRSNAP_EVENTS) {
-		lose_if(1, cpu_group(), LBRSNAP_LOST_EVENTS);
-		return LBRSNAP_INCOMPLETE;
-	}
-	return ring->epoch != hooks_epoch || hooks_epoch & 1 ? LBRSNAP_INCOMPLETE : 0;
-}
 
 /* The recorder puts events in order by their times. */
 static __always_inline __u32 next_slot(struct event_ring *ring)
@@ -166,20 +47,27 @@ static __always_inline __u32 next_slot(struct event_ring *ring)
 	return ring->nr - MAX_LOGS_IN_A_ROW + nr_logs % MAX_LOGS_IN_A_ROW;
 }
 
-static __always_inline void add_event(void *ctx, const struct scratch *s, __s64 retval)
+/*
+ * While a link is being replaced, the old one and the new one both see each return. They have
+ * different turns. The first has the better record.
+ */
+static __always_inline bool is_second_sighting(void *ctx, struct event_ring *ring)
 {
-	__u32 tid = bpf_get_current_pid_tgid(), slot;
-	struct event_ring *ring = event_ring_of(tid);
-	struct event *event;
+	__u64 origin = bpf_get_func_ip(ctx) << 1 | point.turn;
+	bool is_second = ring->last_origin == (origin ^ 1);
 
-	if (!ring)
+	ring->last_origin = is_second ? 0 : origin;
+	return is_second;
+}
+
+static __always_inline void add_event(void *ctx, struct event_ring *ring, const struct scratch *s,
+				      __s64 retval)
+{
+	struct event *event;
+	__u32 slot;
+
+	if (point.job == LBRSNAP_JOB_ORIGIN && is_second_sighting(ctx, ring))
 		return;
-	if (ring->tid != tid) {
-		lose_if(ring->nr != 0, cpu_group(), LBRSNAP_LOST_EVENTS);
-		empty_ring(ring, tid);
-		/* This task's earlier events, if it had any, went the same way. */
-		ring->epoch = ~hooks_epoch;
-	}
 	collect_fs_text(ring);
 	slot = next_slot(ring);
 	barrier_var(slot);
@@ -221,10 +109,30 @@ static __always_inline bool is_recorder(void)
 	return bpf_get_current_pid_tgid() >> 32 == recorder_pid;
 }
 
+static __always_inline void snapshot_event(void *ctx, bool ask_driver, __u64 result)
+{
+	__u64 group = cpu_group();
+	struct scratch *s = next_scratch(group);
+	struct event_ring *ring;
+
+	if (unlikely(lose_if(__sync_lock_test_and_set(&s->busy, 1), group, LBRSNAP_LOST_EVENTS))) {
+		call_of(current_owner())->has_lost = true;
+		return;
+	}
+	take_branches(s, ask_driver);
+	if (point.job == LBRSNAP_JOB_HANDOVER)
+		result = -(__s64)(__s32)read_arg(ctx, 1);
+	ring = claim_ring();
+	if (ring) {
+		add_event(ctx, ring, s, result);
+		unlock_ring(ring);
+	}
+	__sync_lock_test_and_set(&s->busy, 0);
+}
+
 static __always_inline int on_event(void *ctx, bool ask_driver)
 {
-	__u64 wanted, group, result = 0;
-	struct scratch *s;
+	__u64 wanted, result = 0;
 
 	if (unlikely(!point.active))
 		return 0;
@@ -246,30 +154,19 @@ static __always_inline int on_event(void *ctx, bool ask_driver)
 	}
 	if (unlikely(!running))
 		return 0;
-
-	group = cpu_group();
-	s = next_scratch(group);
-	if (unlikely(lose_if(__sync_lock_test_and_set(&s->busy, 1), group, LBRSNAP_LOST_EVENTS)))
-		return 0;
-	take_branches(s, ask_driver);
-	if (point.job == LBRSNAP_JOB_HANDOVER)
-		result = -(__s64)(__s32)read_arg(ctx, 1);
-	add_event(ctx, s, result);
-	__sync_lock_test_and_set(&s->busy, 0);
+	hold_cpu();
+	snapshot_event(ctx, ask_driver, result);
+	release_cpu();
 	return 0;
 }
 
 /* The kernel has now formatted what the last log event was about to say. */
-static __always_inline void add_text(void *ctx)
+static __always_inline void copy_text(void *ctx, struct event_ring *ring)
 {
-	__u32 tid = bpf_get_current_pid_tgid(), slot;
-	struct event_ring *ring = event_ring_of(tid);
+	__u32 slot = (ring->awaits_text - 1) % LBRSNAP_EVENTS;
 	__u64 size = LBRSNAP_TEXT;
 	const char *text;
 
-	if (!ring || ring->tid != tid || !ring->awaits_text || ring->fs_text)
-		return;
-	slot = (ring->awaits_text - 1) % LBRSNAP_EVENTS;
 	ring->awaits_text = 0;
 	if (point.job == LBRSNAP_JOB_PRINTK_TEXT) {
 		/* The level has been cut from its front, so its old end is still behind it. */
@@ -284,19 +181,55 @@ static __always_inline void add_text(void *ctx)
 	bpf_probe_read_kernel_str(ring->events[slot].text, size, text);
 }
 
+static __always_inline void add_text(void *ctx)
+{
+	struct event_ring *ring = lock_ring_of(current_owner());
+
+	if (!ring)
+		return;
+	if (ring->awaits_text && !ring->fs_text)
+		copy_text(ctx, ring);
+	unlock_ring(ring);
+}
+
 static __always_inline void note_worker(void *ctx)
 {
 	__u64 request = read_arg(ctx, 0) - bpf_core_field_offset(struct io_kiocb___lbrsnap, work);
-	__u32 tid = bpf_get_current_pid_tgid();
-	struct event_ring *ring = event_ring_of(tid);
+	__u32 owner = current_owner();
+	struct open_call *call = call_of(owner);
 	struct worker worker = {};
 
-	/* A worker ends no system call, which is when other tasks claim their ring. */
-	if (ring && !ring->nr)
-		empty_ring(ring, tid);
+	/* A worker ends no system call, and an earlier request may not have been answered yet. */
+	if (call->owner != owner || !call->ring)
+		begin_call(call, owner);
 	worker.since = bpf_ktime_get_ns();
-	worker.tid = tid;
+	worker.owner = owner;
 	bpf_map_update_elem(&workers, &request, &worker, BPF_ANY);
+}
+
+/* For a trial: the recorder's own call chain, as a hook of this kind sees it. */
+SEC("raw_tp")
+int try_chain(void *ctx)
+{
+	if (point.active && is_recorder())
+		bpf_get_stack(ctx, text_chunk, LBRSNAP_FRAMES * sizeof(__u64), 0);
+	return 0;
+}
+
+/* Where each task is, and the return hooks that it is to come back through. */
+SEC("iter/task")
+int survey_tasks(struct bpf_iter__task___lbrsnap *ctx)
+{
+	struct task_struct___lbrsnap *task = ctx->task;
+	struct lbrsnap_sleeper sleeper = {};
+
+	if (!task)
+		return 0;
+	if (bpf_core_field_exists(task->rethooks))
+		bpf_core_read(&sleeper.rethooks, sizeof(sleeper.rethooks), &task->rethooks);
+	bpf_get_task_stack((void *)task, sleeper.frames, sizeof(sleeper.frames), 0);
+	bpf_seq_write(ctx->meta->seq, &sleeper, sizeof(sleeper));
+	return 0;
 }
 
 #endif /* __LBRSNAP_BPF_DEEP_H */

@@ -41,9 +41,18 @@ struct task_struct___lbrsnap {
 	struct signal_struct___args *signal;
 	struct nameidata___lookup *nameidata;
 	struct nsproxy___namespaces *nsproxy;
+	struct task_struct___lbrsnap *real_parent;
+	struct {} rethooks;
+};
+
+struct bpf_iter_meta___lbrsnap {
+	union {
+		struct seq_file *seq;
+	};
 };
 
 struct bpf_iter__task___lbrsnap {
+	struct bpf_iter_meta___lbrsnap *meta;
 	struct task_struct___lbrsnap *task;
 };
 

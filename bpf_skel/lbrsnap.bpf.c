@@ -15,6 +15,7 @@
 #include "lbrsnap_data.h"
 
 #include "context.h"
+#include "preempt.h"
 #include "tasks.h"
 #include "snapshot.h"
 #include "args.h"
@@ -23,6 +24,7 @@
 #include "watch.h"
 #include "fields.h"
 #include "lookup.h"
+#include "events.h"
 #include "deep.h"
 #include "channels.h"
 #include "evidence.h"
@@ -31,10 +33,15 @@
 #include "nested.h"
 #include "summary.h"
 
+#define NR_BPF		321
+#define NR_COMPAT_BPF	357
+/* As bits, the commands BPF_MAP_*_ELEM, BPF_MAP_GET_NEXT_KEY and BPF_MAP_*_BATCH. */
+#define MAP_OPERATIONS	0x0f20001e
+
 /* Shared with the recorder. */
 __s64 rate_budget, count_budget;
 __u64 nr_module_loads;
-__u8 text_chunk[LBRSNAP_TEXT_CHUNK];
+__u64 sysctl_written_at;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
@@ -117,19 +124,32 @@ struct call {
 /* A worker's events explain the request that it took up. */
 static __always_inline __u16 flush_below(void *ctx, __u64 *since, __u64 time)
 {
-	__u32 tid = bpf_get_current_pid_tgid();
+	__u32 owner = current_owner();
 
 	if (point.job == LBRSNAP_JOB_URING) {
 		__u64 request = read_arg(ctx, 1);
 		const struct worker *worker = bpf_map_lookup_elem(&workers, &request);
 
 		if (worker) {
-			tid = worker->tid;
+			owner = worker->owner;
 			*since = worker->since;
 			bpf_map_delete_elem(&workers, &request);
 		}
 	}
-	return flush_events(tid, since, time);
+	return flush_events(owner, since, time);
+}
+
+/*
+ * bpf() runs a map's operation on elements between bpf_disable_instrumentation() and
+ * bpf_enable_instrumentation(), where the kernel skips every program on a kprobe.
+ */
+static __always_inline bool is_in_map_operation(void)
+{
+	bool is_compat = user_is_compat();
+	__u32 command = is_compat ? user_reg(REG_BX) : user_reg(REG_DI);
+
+	return user_reg(REG_ORIG_AX) == (is_compat ? NR_COMPAT_BPF : NR_BPF) && command < 32 &&
+	       MAP_OPERATIONS >> command & 1;
 }
 
 /*
@@ -156,6 +176,8 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 	r->request = call->request;
 	r->frame = call->frame;
 	r->since = since;
+	if (setup.deep || setup.use_probes)
+		r->flags |= is_in_map_operation() * LBRSNAP_IN_MAP_OPERATION;
 	if (delivers)
 		note_namespaces(&r->namespaces);
 	else
@@ -303,23 +325,9 @@ static __always_inline bool consider(void *ctx, bool ask_driver, enum template t
 	return true;
 }
 
-static __always_inline int on_target(void *ctx, bool ask_driver)
+static __always_inline void handle_target(void *ctx, bool ask_driver)
 {
 	__u64 frame;
-
-	/* The way of nearly every call, with as few constants to load as can be. */
-	if (likely(point.least_error)) {
-		__u64 raw = 0, least = point.least_error;
-
-		/* While a check is watched, every call must go on to forget_seen(). */
-		if (likely(setup.seen_at))
-			least &= -is_zero(watch.addr);
-		bpf_get_func_ret(ctx, &raw);
-		if (unlikely(raw << point.retval_shift < least))
-			return 0;
-	}
-	if (unlikely(!point.active))
-		return 0;
 
 	if (!consider(ctx, ask_driver, FOR_TARGETS) && setup.nested && point.at_exit)
 		forget_failure(ctx);
@@ -334,18 +342,42 @@ static __always_inline int on_target(void *ctx, bool ask_driver)
 		bpf_map_delete_elem(&entry_times, &frame);
 	}
 	if (point.job != LBRSNAP_JOB_TARGET || (!setup.deep && !setup.evidence) || !task_wanted())
-		return 0;
+		return;
 	if (setup.evidence && point.any_syscall && running)
 		note_call(syscall_number(ctx), read_result(ctx) >= (__u64)-4095);
 	if (setup.deep)
 		end_call();
+}
+
+static __always_inline int on_target(void *ctx, bool ask_driver)
+{
+	/* The way of nearly every call, with as few constants to load as can be. */
+	if (likely(point.least_error)) {
+		__u64 raw = 0, least = point.least_error;
+
+		/* While a check is watched, every call must go on to forget_seen(). */
+		if (likely(setup.seen_at))
+			least &= -is_zero(watch.addr);
+		bpf_get_func_ret(ctx, &raw);
+		if (unlikely(raw << point.retval_shift < least))
+			return 0;
+	}
+	if (unlikely(!point.active))
+		return 0;
+	hold_cpu();
+	handle_target(ctx, ask_driver);
+	release_cpu();
 	return 0;
 }
 
 static __always_inline int on_delivery(void *ctx, bool ask_driver, enum template template)
 {
-	if (likely(point.active) && consider(ctx, ask_driver, template))
+	if (unlikely(!point.active))
+		return 0;
+	hold_cpu();
+	if (consider(ctx, ask_driver, template))
 		forget_seen(ctx);
+	release_cpu();
 	return 0;
 }
 
@@ -420,6 +452,14 @@ SEC("raw_tp/module_load")
 int on_module_load(void *ctx)
 {
 	__sync_fetch_and_add(&nr_module_loads, 1);
+	return 0;
+}
+
+/* At the entry of proc_sys_write(), for any task. */
+SEC("raw_tp")
+int on_sysctl_write(void *ctx)
+{
+	sysctl_written_at = bpf_ktime_get_ns();
 	return 0;
 }
 

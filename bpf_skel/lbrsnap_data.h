@@ -16,11 +16,14 @@
 #define LBRSNAP_DEEP_FRAMES	64
 /* Of a message, a path or a complaint. What is longer is cut. */
 #define LBRSNAP_TEXT		224
-/* Deep tracing keeps a task's newest events. Tasks whose ids are this far apart share a ring. */
+/* Deep tracing keeps a task's newest events, for at most this many tasks at a time. */
 #define LBRSNAP_EVENTS		64
 #define LBRSNAP_EVENT_RINGS	128
+/* If two tasks whose ids are this far apart are in calls at once, one may lose its events. */
+#define LBRSNAP_OPEN_CALLS	8192
 /* Functions are aligned to 16 bytes, so in 16 MiB of text no two share a counter of hits. */
 #define LBRSNAP_HIT_SLOTS	(1 << 20)
+#define LBRSNAP_HITS_SIZE	(LBRSNAP_HIT_SLOTS * sizeof(__u16))
 #define LBRSNAP_HIT_SLOT(addr)	((addr) / 16 % LBRSNAP_HIT_SLOTS)
 /* CPUs whose numbers are this far apart share scratch buffers and counters of losses. */
 #define LBRSNAP_CPU_GROUPS	64
@@ -111,6 +114,7 @@ enum lbrsnap_job {
 	LBRSNAP_JOB_SOCKET_OWNER,
 	LBRSNAP_JOB_WORKER,
 	LBRSNAP_JOB_FIELDS,
+	LBRSNAP_JOB_SYSCTL,
 };
 
 /* Constants of one attached program. The verifier drops whatever code they turn off. */
@@ -138,6 +142,8 @@ struct lbrsnap_point {
 	__u8	is_multi;		/* it is attached to many functions */
 	__u8	use_probes;
 	__u8	late_filters;		/* test the task after the snapshot, not before */
+	__u8	holds_cpu;		/* see preempt.h */
+	__u8	turn;			/* 0 or 1; a link that replaces another has the other */
 };
 
 /* Constants of a whole run. */
@@ -152,6 +158,7 @@ struct lbrsnap_setup {
 	__u32	text_at, user_at, args_at, hits_at, seen_at;	/* an offset of 0 means none */
 	__u32	fields_at;
 	__u32	nr_rings, wakeup_size;
+	__u32	nr_event_rings;
 	__u8	use_lbr, use_probes;
 	__u8	tasks_excluded;		/* every task is wanted but the recorder */
 	__u8	follow_forks;
@@ -166,9 +173,10 @@ enum lbrsnap_record_flags {
 	LBRSNAP_NO_RECORD	= 1,
 	LBRSNAP_FOREIGN		= 2,
 	LBRSNAP_ALONE		= 4,	/* no other event uses this CPU's record */
-	LBRSNAP_BELOW		= 8,	/* it belongs to the delivery whose time is in @key */
+	LBRSNAP_BELOW		= 8,	/* it belongs to the delivery at the time @key, on @cpu */
 	LBRSNAP_INCOMPLETE	= 16,	/* events below this delivery may be missing */
 	LBRSNAP_BY_LOADER	= 32,	/* the dynamic loader made the call */
+	LBRSNAP_IN_MAP_OPERATION = 256,	/* of bpf(), where kprobes are skipped */
 	LBRSNAP_KEYED		= 1 << 15,	/* @key is that of its path, for --summary */
 	/* Records with these flags are no snapshots. */
 	LBRSNAP_RECOVERED	= 64,	/* the call that last failed has now succeeded */
@@ -234,6 +242,13 @@ struct lbrsnap_nft_layout {
 	__s32	chain_name, chain_table, table_name;
 };
 
+/* How to get at the pages of a packet. */
+struct lbrsnap_page_map {
+	__u64	pages;			/* vmemmap_base */
+	__u64	memory;			/* page_offset_base, or 0 if they cannot be read */
+	__u32	fragments_at;		/* in struct skb_shared_info */
+};
+
 /* One instruction of a classic BPF program. */
 struct lbrsnap_packet_insn {
 	__u16	code;
@@ -249,6 +264,7 @@ struct lbrsnap_args {
 	__u8	has_rlimits;
 	/* If the first argument is an open descriptor: the names on its path, the last first. */
 	__u8	nr_names, reaches_root, reserved;
+	__u64	fs_magic;		/* of that file's file system, or 0 */
 	char	names[LBRSNAP_POINTEE_SIZE];
 	__u8	pointees[LBRSNAP_POINTEES][LBRSNAP_POINTEE_SIZE];
 };
@@ -281,9 +297,16 @@ struct lbrsnap_hit {
 
 struct lbrsnap_hits {
 	__u64	owner;			/* the frame of the outermost target */
+	__u64	since;			/* when that was entered */
 	__u32	nr;			/* ever: the ring holds the last LBRSNAP_HITS */
 	__u32	epoch;			/* of the set of probes, when the owner was entered */
 	struct lbrsnap_hit ring[LBRSNAP_HITS];
+};
+
+/* One task of the machine, whoever's it is. */
+struct lbrsnap_sleeper {
+	__u64	rethooks;		/* the first node of its list, or 0 */
+	__u64	frames[LBRSNAP_FRAMES];	/* those past the last are 0 */
 };
 
 /* What --summary counts by. */

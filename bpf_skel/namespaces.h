@@ -20,7 +20,29 @@ struct user_namespace___namespaces {
 	int level;
 };
 
+struct socket___namespaces {
+	struct sock___lbrsnap *sk;
+};
+
 #pragma clang attribute pop
+
+#define FILE_TYPE	0170000
+#define SOCKET_TYPE	0140000
+
+/*
+ * A socket obeys the sysctls of the namespace that it was made in. A system call names it
+ * first. A request of io_uring may be for any.
+ */
+static __always_inline bool may_use_other_net(__u32 own)
+{
+	struct file___args *file = file_of(user_reg(REG_DI));
+	struct socket___namespaces *socket = BPF_CORE_READ(file, private_data);
+
+	if (point.job == LBRSNAP_JOB_URING)
+		return true;
+	return (BPF_CORE_READ(file, f_inode, i_mode) & FILE_TYPE) == SOCKET_TYPE &&
+	       BPF_CORE_READ(socket, sk, __sk_common.skc_net.net, ns.inum) != own;
+}
 
 static __always_inline void note_namespaces(struct lbrsnap_namespaces *ns)
 {
@@ -33,6 +55,9 @@ static __always_inline void note_namespaces(struct lbrsnap_namespaces *ns)
 		return;
 	if (bpf_core_type_exists(struct net___lbrsnap))
 		ns->net = task->nsproxy->net_ns->ns.inum;
+	if (bpf_core_field_exists(struct sock___lbrsnap, __sk_common.skc_net.net) &&
+	    may_use_other_net(ns->net))
+		ns->net = 0;
 	if (bpf_core_type_exists(struct ipc_namespace___namespaces))
 		ns->ipc = task->nsproxy->ipc_ns->ns.inum;
 	if (cred && cred->user_ns->level)

@@ -8,6 +8,7 @@
 #define RECEIVER_ARG	3
 #define DEVICE_BUCKETS	256
 #define MAX_BUCKET_LEN	16
+#define MAX_FRAGMENTS	4
 #define MIN_NAMESPACE_INODE 0xefffff00
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -15,7 +16,14 @@
 struct sk_buff___packets {
 	unsigned long _skb_refdst;
 	int skb_iif;
+	unsigned int end;
 };
+
+struct skb_shared_info___packets {
+	__u8 nr_frags;
+};
+
+struct page___packets {};
 
 struct dst_entry___packets {
 	struct net_device___lbrsnap *dev;
@@ -31,6 +39,12 @@ struct net_device___packets {
 };
 
 #pragma clang attribute pop
+
+/* skb_frag_t has had several names, and always this layout. */
+struct fragment {
+	__u64 page;		/* odd if it is a device's memory, which cannot be read */
+	__u32 len, offset;
+};
 
 /* The parts of a classic BPF opcode that eBPF's headers lack. */
 #define CLASS(code)	((code) & 0x07)
@@ -51,6 +65,7 @@ enum { CBPF_X = 0x08, CBPF_A = 0x10, CBPF_TXA = 0x80 };
 
 /* Set by the recorder. It is not constant, so that the verifier does not unroll it. */
 struct lbrsnap_packet_insn packet_insns[LBRSNAP_PACKET_INSNS];
+struct lbrsnap_page_map page_map;
 
 /* Registers are in memory, which keeps the verifier from following each combination apart. */
 struct packet_filter {
@@ -125,6 +140,41 @@ static __always_inline void find_device(void *ctx, struct sk_buff___lbrsnap *skb
 	bpf_probe_read_kernel_str(packet->device, sizeof(packet->device), dev->name);
 }
 
+/* As page_address(). */
+static __always_inline void *address_of(const struct fragment *fragment)
+{
+	__u64 frame = (fragment->page - page_map.pages) / bpf_core_type_size(struct page___packets);
+
+	return (void *)(page_map.memory + frame * PAGE_BYTES + fragment->offset);
+}
+
+/*
+ * Drivers and TCP keep only the headers in the linear part, and the payload in pages. To the
+ * verifier, a copy may run LBRSNAP_PACKET bytes on from any offset, into the members after.
+ */
+static __always_inline void copy_fragments(struct sk_buff___lbrsnap *skb,
+					   struct lbrsnap_packet *packet)
+{
+	struct skb_shared_info___packets *shared = (void *)BPF_CORE_READ(skb, head) +
+		BPF_CORE_READ((struct sk_buff___packets *)skb, end);
+	const struct fragment *fragments = (void *)shared + page_map.fragments_at;
+	__u32 nr = page_map.memory ? BPF_CORE_READ(shared, nr_frags) : 0;
+
+	for (__u32 i = 0; i < MAX_FRAGMENTS && i < nr; i++) {
+		__u64 done = *(volatile __u32 *)&packet->captured, size = LBRSNAP_PACKET - done;
+		struct fragment fragment;
+
+		bpf_probe_read_kernel(&fragment, sizeof(fragment), fragments + i);
+		if (size > fragment.len)
+			size = fragment.len;
+		barrier_var(size);
+		if (done >= LBRSNAP_PACKET || size > LBRSNAP_PACKET || fragment.page & 1 ||
+		    bpf_probe_read_kernel(packet->data + done, size, address_of(&fragment)))
+			return;
+		packet->captured += size;
+	}
+}
+
 static __always_inline void copy_packet(void *ctx, struct lbrsnap_packet *packet)
 {
 	struct sk_buff___lbrsnap *skb = (void *)read_arg(ctx, 0);
@@ -142,6 +192,8 @@ static __always_inline void copy_packet(void *ctx, struct lbrsnap_packet *packet
 		size = LBRSNAP_PACKET;
 	packet->captured = size;
 	bpf_probe_read_kernel(packet->data, size, head + start);
+	if (size)
+		copy_fragments(skb, packet);
 }
 
 /* False if the bytes lie beyond the copy, which ends the filter as it would in tcpdump. */

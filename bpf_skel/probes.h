@@ -62,6 +62,7 @@ static __always_inline void open_ring(__u64 frame)
 			return;
 		hits->owner = frame;
 		hits->epoch = probe_epoch;
+		hits->since = bpf_ktime_get_ns();
 	}
 	add_hit(hits, 0, frame);
 }

@@ -12,6 +12,7 @@
 __u32 running;
 __u64 our_filter;			/* filter_state() when our event is in charge */
 struct lbrsnap_cpu_group cpu_groups[LBRSNAP_CPU_GROUPS];
+__u8 text_chunk[LBRSNAP_TEXT_CHUNK] __attribute__((aligned(8)));
 
 extern const struct cpu_hw_events cpu_hw_events __ksym __weak;
 

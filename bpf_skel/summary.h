@@ -54,16 +54,18 @@ static __always_inline __u64 mix(__u64 hash, __u64 word)
 /* Below a delivery, the newest events tell paths apart: its own record is the hooks' work. */
 static __always_inline __u64 mix_events(__u64 key)
 {
-	__u32 tid = bpf_get_current_pid_tgid();
-	const struct event_ring *ring = event_ring_of(tid);
+	struct event_ring *ring = lock_ring_of(current_owner());
 
-	for (__u32 i = 0; ring && ring->tid == tid && i < LBRSNAP_EVENTS && i < ring->nr; i++) {
+	if (!ring)
+		return key;
+	for (__u32 i = 0; i < LBRSNAP_EVENTS && i < ring->nr; i++) {
 		const struct lbrsnap_record *event = &ring->events[i].record;
 
 		key = mix(mix(key, event->retval), event->function);
 		for (int entry = 0; entry < LBRSNAP_KEY_BRANCHES; entry++)
 			key = mix(key, event->branches[entry].from);
 	}
+	unlock_ring(ring);
 	return key;
 }
 

@@ -4,6 +4,8 @@
 #define __LBRSNAP_TASKS_H
 
 #define PID_LIMIT (4 << 20)
+/* Of the processes that exist already, -p takes those up to this many generations down. */
+#define MAX_GENERATIONS 64
 
 static __u64 task_bits[PID_LIMIT / 64];
 
@@ -135,18 +137,33 @@ int learn_namespace(void *ctx)
 	return 0;
 }
 
+/* Has -p named its process, or one that it descends from? What the recorder runs is its own. */
+static __always_inline bool is_in_named_process(struct task_struct___lbrsnap *task)
+{
+	for (int i = 0; i < MAX_GENERATIONS; i++) {
+		struct task_struct___lbrsnap *leader = BPF_CORE_READ(task, group_leader);
+		__u32 process = visible_id(leader) | LBRSNAP_WHOLE_PROCESS;
+
+		if (bpf_map_lookup_elem(&named_tasks, &process))
+			return true;
+		task = BPF_CORE_READ(leader, real_parent);
+		if (task == leader || BPF_CORE_READ(leader, pid) == recorder_pid)
+			return false;
+	}
+	return false;
+}
+
 SEC("iter/task")
 int mark_tasks(struct bpf_iter__task___lbrsnap *ctx)
 {
 	struct task_struct___lbrsnap *task = ctx->task;
-	__u32 thread, process;
+	__u32 thread;
 
 	if (!task)
 		return 0;
 	thread = visible_id(task);
-	process = visible_id(BPF_CORE_READ(task, group_leader)) | LBRSNAP_WHOLE_PROCESS;
-	if (bpf_map_lookup_elem(&named_tasks, &thread) ||
-	    bpf_map_lookup_elem(&named_tasks, &process))
+	if (setup.follow_forks ? is_in_named_process(task) :
+				 !!bpf_map_lookup_elem(&named_tasks, &thread))
 		set_task_bit(BPF_CORE_READ(task, pid), true);
 	return 0;
 }

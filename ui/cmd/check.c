@@ -106,6 +106,18 @@ static void list_engines(struct checker *c, bool lbr, bool probes)
 	fprintf(c->out, "The default is %s.\n", lbr ? "lbr" : without_lbr);
 }
 
+static int check_detaching(struct checker *c)
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+	int err = 0;
+
+	if (btf && lbr_host__can_deadlock(btf))
+		err = answer(c, "safe detaching", lbr_host__check_namespace(btf, &c->problem),
+			     "here, but not within a PID namespace: this kernel deadlocks if one ends under a tracer");
+	btf__free(btf);
+	return err;
+}
+
 /* What every engine needs. Each lack gets its line. */
 static bool check_basics(struct checker *c)
 {
@@ -124,9 +136,7 @@ static bool check_basics(struct checker *c)
 	good &= !answer(c, "kernel access", err, "addresses are visible");
 	if (!good)
 		return false;
-	if (lbr_host__can_deadlock(&c->ksyms) &&
-	    answer(c, "safe detaching", lbr_host__check_namespace(&c->ksyms, &c->problem),
-		   "here, but not within a PID namespace: this kernel deadlocks if one ends under a tracer"))
+	if (check_detaching(c))
 		return false;
 	err = lbr_host__check_helpers(&c->ksyms, &c->problem);
 	if (!err)

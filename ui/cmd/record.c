@@ -35,16 +35,36 @@ static void show_progress(const char *doing, size_t done, size_t total)
 		fprintf(stderr, "%s: %zu of %zu\n", doing, done, total);
 }
 
+static void announce_shortage(const struct lbr_recorder *r)
+{
+	const struct lbr_deep *deep = &r->text.deep;
+	unsigned long long nr = r->meta.nr_unhooked;
+
+	if (deep->shortage == LBR_SHORT_OF_MEMORY)
+		notice("[ perf lbrsnap: %llu more functions have no hook, to keep within %.1f MiB of kernel memory%s ]",
+		       nr, (r->bpf.budget.in_links + lbr_budget__left(&r->bpf.budget)) / 1048576.0,
+		       r->meta.has_command ? "; 'why --rerun' moves the hooks to those" : "");
+	else if (deep->shortage == LBR_SHORT_OF_CONSENT)
+		notice("[ perf lbrsnap: the kernel refused hooks on %llu more functions; -v says why ]",
+		       nr);
+}
+
 static void announce_deep(const struct lbr_recorder *r)
 {
-	if (r->meta.deep == LBR_DEEP_ON)
+	if (r->text.deep.shortage == LBR_SHORT_OF_CHAINS)
+		notice("[ perf lbrsnap: deep tracing only the kernel's messages: a hook at a function's exit gets no call chain on this kernel ]");
+	else if (r->meta.deep == LBR_DEEP_ON)
 		notice("[ perf lbrsnap: deep tracing %zu functions; those that other processes call often are dropped ]",
 		       r->text.deep.nr_hooks);
 	else if (r->meta.deep == LBR_DEEP_ALL)
 		notice("[ perf lbrsnap: deep tracing %zu functions, which slows every process ]",
 		       r->text.deep.nr_hooks);
 	else if (r->meta.deep == LBR_DEEP_UNAVAILABLE && !r->bpf.setup.deep)
-		notice("[ perf lbrsnap: no deep tracing: it needs tracing_multi or CONFIG_FPROBE, and CONFIG_KALLSYMS_ALL ]");
+		notice("[ perf lbrsnap: no deep tracing: %s ]",
+		       r->bpf.links.is_too_dear ?
+		       "its hooks would take too much kernel memory for this machine's threads" :
+		       "it needs tracing_multi or CONFIG_FPROBE, and CONFIG_KALLSYMS_ALL");
+	announce_shortage(r);
 }
 
 static void announce_lbr(const struct lbr_recorder *r)
@@ -145,6 +165,9 @@ static void print_totals(const struct lbr_recorder *r)
 	if (r->totals.overflows)
 		notice("  %llu time%s, deep tracing lost errors or messages from below a failure",
 		       (unsigned long long)r->totals.overflows, r->totals.overflows == 1 ? "" : "s");
+	if (r->totals.nr_missed)
+		notice("  %llu may lack a part: the kernel skipped a hook or a probe while they ran",
+		       (unsigned long long)r->totals.nr_missed);
 	if (r->text.nr_lost)
 		notice("  %llu records of processes and kernel text were lost as well",
 		       (unsigned long long)r->text.nr_lost);

@@ -56,7 +56,7 @@ static int follow_tasks(struct lbr_recorder *r)
 	while (!err && lbr_items__next(&ids) && lbr_items__number(&ids, &id))
 		err = lbr_bpf__name_task(&r->bpf, id | whole);
 	if (!err && !r->bpf.setup.tasks_excluded)
-		err = lbr_bpf__follow_tasks(&r->bpf, ids.text ? 0 : r->sideband.command);
+		err = lbr_bpf__follow_tasks(&r->bpf, ids.text ? 0 : r->command.pid);
 	return err ? lbr_host__why_no_bpf(err, r->problem) : 0;
 }
 
@@ -125,6 +125,9 @@ int lbr_recorder__attach_point(struct lbr_recorder *r, struct lbr_point *point)
 		err = lbr_bpf__attach(&r->bpf, &point->attach, &point->constants);
 	if (err)
 		r->catalog.by_id.nr--;
+	else if (point->handlers.nr)
+		r->bpf.budget.in_links +=
+			lbr_budget__cost(&r->bpf.budget, point->attach.link, point->handlers.nr);
 	while (err && r->bpf.attached.nr > nr_attached)
 		lbr_bpf__detach_one(&r->bpf);
 	return err ?: lbr_live_text__collect(&r->text);
@@ -258,7 +261,7 @@ static int attach_targets(struct lbr_recorder *r)
 }
 
 /* One that the kernel refuses stops nothing, but the user must know what will not be seen. */
-static int attach_implied(struct lbr_recorder *r)
+static void attach_implied(struct lbr_recorder *r)
 {
 	lbr_array__for_each(&r->points.implied, at) {
 		struct lbr_point *point = *at;
@@ -266,22 +269,17 @@ static int attach_implied(struct lbr_recorder *r)
 
 		if (!point->skip_reason && !point->is_attached && !lbr_stop)
 			err = lbr_recorder__attach_point(r, point);
-		if (err == -ENOMEM)
-			return err;
 		if (err || (point->skip_reason && !r->opts->filter))
 			r->opts->observer->notice("Errors that come through %s will not be seen: %s.",
 						  point->target.name,
 						  point->skip_reason ?: strerror(-err));
 	}
-	return 0;
 }
 
 /* A hook that the kernel refuses only loses a message or a link of a chain. */
-static int attach_fixed_hook(struct lbr_point *point, void *recorder)
+static void attach_fixed_hook(struct lbr_point *point, void *recorder)
 {
-	int err = lbr_recorder__attach_point(recorder, point);
-
-	return err == -ENOMEM ? err : 0;
+	lbr_recorder__attach_point(recorder, point);
 }
 
 static int attach_deep(struct lbr_recorder *r)
@@ -296,16 +294,27 @@ static int attach_deep(struct lbr_recorder *r)
 		.has_retval = true,
 	};
 	err = lbr_catalog__add(&r->catalog, point);
-	if (!err)
-		err = lbr_deep__list_fixed_hooks(&r->points, &r->bpf.links, attach_fixed_hook, r);
-	if (!err)
+	if (!err) {
+		lbr_deep__list_fixed_hooks(&r->points, &r->bpf.links, attach_fixed_hook, r);
 		err = lbr_live_text__hook(&r->text, &r->points, point);
-	if (!err || err == -ENOMEM)
-		return err;
+	}
+	if (r->text.deep.shortage)
+		r->meta.nr_unhooked = r->text.deep.origins.all.nr - r->text.deep.nr_hooks;
+	if (!err)
+		return 0;
 	r->opts->observer->notice("The kernel refused deep tracing's hooks (%s), so errors are not followed down. -v may say more.",
 				  strerror(-err));
 	r->meta.deep = LBR_DEEP_UNAVAILABLE;
 	return 0;
+}
+
+/* Without this, a report only names the sysctls that a check has tested. */
+static void watch_sysctls(struct lbr_recorder *r)
+{
+	u32 id = lbr_btf__find_func(lbr_btfs__get(&r->points.btfs, NULL), "proc_sys_write");
+
+	if (id && !lbr_stop)
+		lbr_bpf__watch_sysctls(&r->bpf, id);
 }
 
 int lbr_recorder__attach(struct lbr_recorder *r)
@@ -313,20 +322,23 @@ int lbr_recorder__attach(struct lbr_recorder *r)
 	int err = lbr_hotplug__init(&r->hotplug);
 
 	lbr_bpf__count_module_loads(&r->bpf);
+	if (!err && r->command.argv)
+		err = lbr_command__fork(&r->command, r->problem);
 	if (!err)
-		err = lbr_sideband__open(&r->sideband, r->opts, &r->output.writer, r->problem);
+		err = lbr_sideband__open(&r->sideband, r->opts, r->command.pid, &r->output.writer,
+					 r->problem);
 	if (!err && r->opts->cgroup)
 		err = set_cgroup(r, r->opts->cgroup);
 	if (!err)
 		err = follow_tasks(r);
 	if (!err)
 		err = attach_targets(r);
-	if (!err)
-		err = attach_implied(r);
+	if (err)
+		return err;
+	attach_implied(r);
+	watch_sysctls(r);
 	r->catalog.nr_events = r->catalog.by_id.nr;
-	if (!err && r->bpf.setup.deep && !lbr_stop)
-		err = attach_deep(r);
-	return err;
+	return r->bpf.setup.deep && !lbr_stop ? attach_deep(r) : 0;
 }
 
 void lbr_recorder__detach(struct lbr_recorder *r)

@@ -42,8 +42,8 @@ static void free_taken(struct lbr_below *below)
 }
 
 /*
- * Move to below->taken those that belong to @delivery. Events come with its time
- * as their key. A probed call's record comes at once, with none.
+ * Move to below->taken those that belong to @delivery. Events come with its CPU, and
+ * its time as their key. A probed call's record comes at once, with none.
  */
 int lbr_below__take(struct lbr_below *below, const struct lbrsnap_record *delivery)
 {
@@ -53,8 +53,8 @@ int lbr_below__take(struct lbr_below *below, const struct lbrsnap_record *delive
 	free_taken(below);
 	lbr_array__for_each(&below->waiting, at) {
 		struct lbrsnap_record *record = *at;
-		bool belongs = record->key ? record->key == delivery->time :
-					     record->tid == delivery->tid;
+		bool is_keyed = record->key == delivery->time && record->cpu == delivery->cpu;
+		bool belongs = record->key ? is_keyed : record->tid == delivery->tid;
 
 		if (!belongs) {
 			below->waiting.at[kept++] = record;

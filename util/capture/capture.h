@@ -22,7 +22,7 @@ struct lbr_consumer {
 	bool		(*next_drop)(void *arg, struct lbr_plan *plan);
 	/* A signal has come, and the recorder is about to finish. */
 	void		(*on_stop)(void *arg);
-	/* After that, all is recorded. Detaching follows, which a busy kernel makes slow. */
+	/* All is recorded, and a wait follows: for a busy kernel to detach, or for the command. */
 	void		(*on_stopped)(void *arg);
 	void		*arg;
 };

@@ -36,16 +36,16 @@ void lbr_catalog__write(struct lbr_catalog *c)
 static struct lbr_point *of_origin(struct lbr_catalog *c, const struct lbr_point *parent, u64 addr)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(c->points->ksyms, addr);
+	const struct lbr_origin *origin = sym ? lbr_origins__at(&c->deep->origins, sym->addr) : NULL;
 	struct lbr_point *point;
-	long returns;
 
-	if (!sym || !hashmap__find(&c->deep->returns, sym->addr, &returns))
+	if (!origin)
 		return NULL;
 	point = lbr_points__stand_in(c->points, parent, lbr_ksyms__name(c->points->ksyms, sym),
 				     sym->addr);
 	if (!point)
 		return NULL;
-	point->target.returns = returns;
+	point->target.returns = origin->returns;
 	point->after_site = lbr_points__find_hook(c->points, sym->addr);
 	return point;
 }

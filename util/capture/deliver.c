@@ -107,7 +107,7 @@ static int save_grounds(struct lbr_recorder *r, const struct lbr_snapshot *snap)
 	if (!r->conv.sysctls)
 		r->conv.sysctls = lbr_sysctls__new(&r->bpf.kmem, &r->text.ksyms,
 						   lbr_btfs__get(&r->points.btfs, NULL)->btf,
-						   &r->output.writer);
+						   &r->output.writer, r->bpf.sysctl_written_at);
 	if (!r->conv.sysctls)
 		return -ENOMEM;
 	return lbr_sysctls__save(r->conv.sysctls, &r->text.saver.text, snap);
@@ -179,6 +179,12 @@ static void add_probed(struct lbr_recorder *r, const struct lbr_point *point,
 		return;
 	lbr_probes__branches(&r->probes, hits, is_drop ? hits->owner : record->frame, c->branches,
 			     &c->snap);
+	/* A probe that was skipped would read as a branch that was not taken. */
+	if (lbr_live_text__was_skipped(&r->text, record, hits->since)) {
+		c->snap.flags = (c->snap.flags & ~LBR_SNAP_WHOLE) | LBR_SNAP_GAP;
+		c->snap.nr_branches = 0;
+		r->totals.nr_missed++;
+	}
 	c->snap.flags |= LBR_SNAP_PROBED;
 	c->is_new = true;
 }
@@ -251,6 +257,12 @@ static int convert_below(struct lbr_recorder *r, struct converted *room, struct 
 	return 0;
 }
 
+static void mark_missed(struct lbr_recorder *r, struct lbr_snapshot *snap)
+{
+	snap->flags |= LBR_SNAP_INCOMPLETE;
+	r->totals.nr_missed++;
+}
+
 static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *point,
 			      const struct lbrsnap_record *record, struct lbr_snapshot *snap)
 {
@@ -260,6 +272,8 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 		snap->flags |= LBR_SNAP_FAILED;
 	if (record->flags & LBRSNAP_INCOMPLETE)
 		snap->flags |= LBR_SNAP_INCOMPLETE;
+	else if (lbr_live_text__hooks_missed(&r->text, record))
+		mark_missed(r, snap);
 	if (record->flags & LBRSNAP_BY_LOADER)
 		snap->flags |= LBR_SNAP_BY_LOADER;
 	if (r->bpf.setup.evidence)
@@ -336,6 +350,9 @@ static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *r
 		return lbr_below__add(&r->conv.below, record, r->bpf.setup.record_size);
 	if (r->text.saver.replacements.is_stale)
 		lbr_saver__follow_replacements(&r->text.saver);
+	/* A record like a recent one has its sysctls read no more. */
+	if (lbr_sysctls__may_have_changed(r->conv.sysctls))
+		lbr_recent__forget(&r->conv.recent);
 	if (record->flags & LBRSNAP_RECOVERED)
 		lbr_witness__recovery(&r->witness, record);
 	else if (record->flags & LBRSNAP_COMPLAINT)

@@ -10,6 +10,7 @@
 #include "lbrsnap/util/capture/host/breakpoints.h"
 #include "live_text.h"
 #include "util/debug.h"
+#include "util/time-utils.h"
 
 static void announce(struct lbr_live_text *text, struct lbr_text_change change)
 {
@@ -208,8 +209,10 @@ void lbr_live_text__next_file(struct lbr_live_text *text, bool keep)
 	announce(text, (struct lbr_text_change){ .is_new_file = true });
 	lbr_sideband__describe_kernel(text->sideband, &text->ksyms);
 	lbr_saver__start_over(&text->saver, keep);
-	lbr_array__for_each(&text->deep.dropped, function)
-		lbr_writer__hook(text->saver.writer, *function, LBR_HOOK_DROPPED);
+	lbr_array__for_each(&text->deep.origins.all, origin) {
+		if (origin->state == LBR_HOOK_DROPPED)
+			lbr_writer__hook(text->saver.writer, origin->addr, origin->state);
+	}
 	lbr_saver__follow_replacements(&text->saver);
 }
 
@@ -223,10 +226,42 @@ static void begin_patching(struct lbr_live_text *text)
 	lbr_sideband__ignore_text(text->sideband, text->bpf->links.has_tracing_multi);
 }
 
-static void end_patching(struct lbr_live_text *text)
+/* The saver writes a hook's state with its function. Once a file is open, so is each change. */
+static int note_hook(struct lbr_live_text *text, const struct lbr_origin *origin)
 {
+	struct lbr_saver *saver = &text->saver;
+	long known = LBR_HOOK_ABSENT;
+
+	hashmap__find(&saver->hooks, origin->addr, &known);
+	if (known == origin->state)
+		return 0;
+	if (origin->state == LBR_HOOK_DROPPED)
+		pr_debug("deep: dropping %s\n",
+			 lbr_ksyms__name(&text->ksyms, lbr_ksyms__find(&text->ksyms, origin->addr)));
+	if (saver->writer->buf)
+		lbr_writer__hook(saver->writer, origin->addr, origin->state);
+	return hashmap__set(&saver->hooks, origin->addr, origin->state, NULL, NULL);
+}
+
+static int end_patching(struct lbr_live_text *text)
+{
+	int err = 0;
+
+	lbr_array__for_each(&text->deep.origins.all, origin)
+		err = err ?: note_hook(text, origin);
 	lbr_sideband__watch_text(text->sideband);
 	lbr_live_text__reread(text);
+	return err;
+}
+
+/* See lbr_deep__hook(). */
+int lbr_live_text__move_hooks(struct lbr_live_text *text, const struct lbr_plan *plan)
+{
+	int err;
+
+	begin_patching(text);
+	err = lbr_deep__hook(&text->deep, plan);
+	return end_patching(text) ?: err;
 }
 
 /* Hook the origins, whose records will name @point. After an error there are no hooks. */
@@ -235,12 +270,10 @@ int lbr_live_text__hook(struct lbr_live_text *text, struct lbr_points *points,
 {
 	int err = lbr_deep__open(&text->deep, text->bpf, points, point);
 
-	if (!err) {
-		text->saver.hooks = &text->deep.states;
-		begin_patching(text);
-		err = lbr_deep__hook(&text->deep);
-		end_patching(text);
-	}
+	if (!err)
+		err = lbr_governor__open(&text->governor, text->bpf);
+	if (!err)
+		err = lbr_live_text__move_hooks(text, NULL);
 	if (err)
 		lbr_live_text__unhook(text);
 	return err;
@@ -248,25 +281,61 @@ int lbr_live_text__hook(struct lbr_live_text *text, struct lbr_points *points,
 
 int lbr_live_text__govern(struct lbr_live_text *text, u64 now)
 {
-	struct lbr_deep *deep = &text->deep;
-	size_t first = deep->dropped.nr;
+	int err;
 
-	if (!lbr_deep__find_hot(deep, now))
+	if (!lbr_governor__drop_hot(&text->governor, &text->deep.origins, now))
 		return 0;
-	for (size_t i = first; i < deep->dropped.nr; i++) {
-		const struct lbr_ksym *sym = lbr_ksyms__find(&text->ksyms, deep->dropped.at[i]);
-
-		pr_debug("deep: dropping %s\n", sym ? lbr_ksyms__name(&text->ksyms, sym) : "?");
-		lbr_writer__hook(text->saver.writer, deep->dropped.at[i], LBR_HOOK_DROPPED);
-	}
 	begin_patching(text);
-	lbr_deep__drop_hot(deep);
-	end_patching(text);
-	return text->saver.writer->err;
+	err = lbr_deep__unhook_dropped(&text->deep);
+	return end_patching(text) ?: err ?: text->saver.writer->err;
 }
 
 void lbr_live_text__unhook(struct lbr_live_text *text)
 {
-	text->saver.hooks = NULL;
+	hashmap__clear(&text->saver.hooks);
+	lbr_governor__close(&text->governor);
 	lbr_deep__close(&text->deep);
+}
+
+/* The more often this is called, the fewer calls a miss casts doubt on. */
+void lbr_live_text__count_misses(struct lbr_live_text *text)
+{
+	struct lbr_deep *deep = &text->deep;
+	u64 asked_at = rdclock();
+	u64 missed = lbr_deep__nr_missed(deep) + lbr_deep__nr_skipped(deep, LBR_LINK_TRACING_MULTI);
+	u64 skipped = lbr_deep__nr_skipped(deep, LBR_LINK_KPROBE_MULTI);
+
+	if (text->bpf->setup.use_probes)
+		skipped += lbr_link__nr_skipped(lbr_bpf__probe_program(text->bpf));
+	lbr_misses__update(&deep->misses, missed, asked_at, rdclock());
+	lbr_misses__update(&text->skips, skipped, asked_at, rdclock());
+}
+
+static void count_misses_until(struct lbr_live_text *text, u64 time)
+{
+	if (text->skips.counted_at < time)
+		lbr_live_text__count_misses(text);
+}
+
+/*
+ * Was a program on a kprobe skipped in the call of @record, from @since on? Most skips are of
+ * interrupts that land on such a program, and take nothing from any task's call.
+ */
+bool lbr_live_text__was_skipped(struct lbr_live_text *text, const struct lbrsnap_record *record,
+				u64 since)
+{
+	if (!(record->flags & LBRSNAP_IN_MAP_OPERATION))
+		return false;
+	count_misses_until(text, record->time);
+	return lbr_misses__touch(&text->skips, since, record->time);
+}
+
+/* May a hook have stayed silent in the call that @record delivers, although its function failed? */
+bool lbr_live_text__hooks_missed(struct lbr_live_text *text, const struct lbrsnap_record *record)
+{
+	if (!text->deep.sets.nr)
+		return false;
+	count_misses_until(text, record->time);
+	return lbr_misses__touch(&text->deep.misses, record->since, record->time) ||
+	       lbr_live_text__was_skipped(text, record, record->since);
 }

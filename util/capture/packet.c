@@ -19,6 +19,30 @@
 /* The kernel numbers namespaces from here up. */
 #define MIN_NAMESPACE_INODE 0xefffff00
 
+/* The kernel has these variables if it chooses the addresses at boot. 0 if it hides them. */
+static u64 read_base(struct lbr_points *points, const char *variable, u64 fixed)
+{
+	u64 addr = lbr_ksyms__landmark(points->ksyms, variable, 0), base = 0;
+
+	if (!addr)
+		return lbr_ksyms__landmark(points->ksyms, "init_net", 0) ? fixed : 0;
+	lbr_kmem__read(points->kmem, addr, &base, sizeof(base));
+	return base;
+}
+
+void lbr_packet__locate_pages(struct lbrsnap_page_map *map, struct lbr_points *points)
+{
+	const struct btf *btf = lbr_btfs__get(&points->btfs, NULL)->btf;
+	int fragments_at = lbr_btf__offset(btf, "skb_shared_info", "frags");
+
+	*map = (struct lbrsnap_page_map){
+		.pages = read_base(points, "vmemmap_base", LBR_FIXED_PAGES),
+		.fragments_at = fragments_at,
+	};
+	if (map->pages && fragments_at >= 0)
+		map->memory = read_base(points, "page_offset_base", LBR_FIXED_MEMORY);
+}
+
 /* A name of 'ip netns', a path such as /proc/1/ns/net, or the number that lsns shows. */
 int lbr_packet__find_netns(const char *name, u32 *inode, struct lbr_problem *problem)
 {

@@ -2,6 +2,7 @@
 /* From options to an engine and its points. Whatever can be refused is, before any attaching. */
 #include <errno.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 #include <internal/lib.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/capture/host/host.h"
@@ -9,12 +10,25 @@
 #include "netfilter.h"
 #include "packet.h"
 #include "recorder.h"
-#include "util/cpumap.h"
 
 /* A failure with its events takes ten times the room of a plain one. */
 #define DEEP_PAGES (4 * LBR_DEFAULT_PAGES)
 /* CPUs share rings once those would take more than this. */
 #define ALL_RINGS_BYTES (64 << 20)
+/* On a small machine the rings shrink to the budget's share of its memory, but not below this. */
+#define LEAST_PAGES	256
+/* The part of the budget that events may wait in, and the fewest tasks that can have any. */
+#define EVENTS_SHARE	5
+#define LEAST_EVENT_RINGS 8
+/* The tables of tasks, sockets and workers, and the programs. */
+#define SMALL_MAPS_BYTES (3 << 20)
+/* About as many as there are handlers of system calls, 32-bit ones too. */
+#define NR_HANDLERS	1024
+
+static const struct btf *kernel_btf(struct lbr_recorder *r)
+{
+	return lbr_btfs__get(&r->points.btfs, NULL)->btf;
+}
 
 static void describe_run(struct lbr_recorder *r)
 {
@@ -114,7 +128,40 @@ static u32 count_rings(size_t ring_size)
 {
 	size_t nr = min_t(size_t, ALL_RINGS_BYTES / ring_size, LBRSNAP_RINGS);
 
-	return min_t(size_t, max_t(size_t, nr, 2), cpu__max_present_cpu().cpu);
+	return min_t(size_t, max_t(size_t, nr, 2), sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+static size_t choose_ring_size(const struct lbr_recorder *r)
+{
+	size_t size = (r->bpf.setup.deep ? DEEP_PAGES : LBR_DEFAULT_PAGES) * page_size;
+
+	if (r->opts->pages)
+		return max_t(size_t, r->opts->pages, 4) * page_size;
+	while (size > LEAST_PAGES * page_size && size * count_rings(size) > r->bpf.budget.allowed)
+		size /= 2;
+	return size;
+}
+
+/* Deep tracing's maps come out of the hooks' budget. */
+static void size_deep_maps(struct lbr_bpf *bpf)
+{
+	u64 ring_bytes = LBRSNAP_EVENTS * (sizeof(struct lbrsnap_record) + LBRSNAP_TEXT);
+	struct lbrsnap_setup *setup = &bpf->setup;
+	struct lbr_budget *budget = &bpf->budget;
+
+	setup->nr_event_rings = clamp(budget->allowed / EVENTS_SHARE / ring_bytes,
+				      (u64)LEAST_EVENT_RINGS, (u64)LBRSNAP_EVENT_RINGS);
+	budget->in_maps = setup->nr_event_rings * ring_bytes + SMALL_MAPS_BYTES +
+			  setup->governed * LBRSNAP_HITS_SIZE;
+	bpf->with_survey = budget->store == LBR_RETURNS_IN_POOL;
+}
+
+static void locate_packet_pages(struct lbr_recorder *r)
+{
+	struct lbrsnap_page_map map;
+
+	lbr_packet__locate_pages(&map, &r->points);
+	lbr_bpf__set_page_map(&r->bpf, &map);
 }
 
 static int load(struct lbr_recorder *r)
@@ -122,7 +169,7 @@ static int load(struct lbr_recorder *r)
 	const struct lbr_options *opts = r->opts;
 	struct lbrsnap_setup *setup = &r->bpf.setup;
 	bool everything = !r->points.specs.all.nr && !opts->drops;
-	size_t pages = opts->pages, ring_size;
+	size_t ring_size;
 	int err;
 
 	r->bpf.with_channels = everything;
@@ -137,11 +184,11 @@ static int load(struct lbr_recorder *r)
 	setup->deep = lbr_deep_mode__is_on(r->meta.deep);
 	setup->governed = r->meta.deep == LBR_DEEP_ON;
 	setup->evidence = r->meta.has_evidence;
-	setup->frame_pointers = lbr_host__has_frame_pointers(&r->text.ksyms);
+	setup->frame_pointers = lbr_host__has_frame_pointers(kernel_btf(r));
 	lay_out_record(r, setup);
-	if (!pages)
-		pages = setup->deep ? DEEP_PAGES : LBR_DEFAULT_PAGES;
-	ring_size = max_t(size_t, pages, 4) * page_size;
+	if (setup->deep)
+		size_deep_maps(&r->bpf);
+	ring_size = choose_ring_size(r);
 	setup->nr_rings = count_rings(ring_size);
 
 	err = lbr_bpf__load(&r->bpf, ring_size, lbr_backlog__add, &r->backlog, r->problem);
@@ -150,6 +197,7 @@ static int load(struct lbr_recorder *r)
 	if (!err && opts->drops) {
 		lbr_bpf__set_packet_filter(&r->bpf, r->packet_insns);
 		lbr_netfilter__locate_names(&r->points, &r->bpf);
+		locate_packet_pages(r);
 	}
 	return err;
 }
@@ -162,7 +210,10 @@ static int start_engine(struct lbr_recorder *r, enum lbr_engine engine)
 		.meta = &r->meta, .bpf = &r->bpf, .pmu = &r->pmu, .is_live = r->consumer,
 		.problem = r->problem,
 	};
-	struct lbr_bpf fresh = { .setup = r->bpf.setup, .links = r->bpf.links };
+	struct lbr_bpf fresh = {
+		.setup = r->bpf.setup, .links = r->bpf.links, .budget = r->bpf.budget,
+		.can_hold_cpu = r->bpf.can_hold_cpu,
+	};
 	int err;
 
 	lbr_pmu__close(&r->pmu);
@@ -193,6 +244,9 @@ static int start_any_engine(struct lbr_recorder *r, bool many_targets)
 		if (many_targets && ops->max_targets)
 			continue;
 		err = start_engine(r, ops->id);
+		/* An LBR that another user holds is as good as none. */
+		if (err == -EBUSY)
+			err = -ENODEV;
 		r->fell_back |= err == -ENODEV;
 	}
 	return err;
@@ -309,10 +363,29 @@ static int check_host(struct lbr_recorder *r, bool attaches)
 	if (!err)
 		err = lbr_host__check_helpers(&r->text.ksyms, r->problem);
 	if (!err && attaches)
-		err = lbr_host__check_namespace(&r->text.ksyms, r->problem);
+		err = lbr_host__check_namespace(kernel_btf(r), r->problem);
 	if (!err && r->opts->reruns)
 		err = lbr_host__check_kprobes(r->problem);
 	return err;
+}
+
+/* The kinds of link that the kernel has, and that the machine can afford. */
+static void choose_links(struct lbr_recorder *r)
+{
+	struct lbr_budget *budget = &r->bpf.budget;
+	struct lbr_links *links = &r->bpf.links;
+	u64 for_handlers;
+
+	lbr_links__try(links);
+	lbr_budget__init(budget, kernel_btf(r));
+	links->is_too_dear = links->has_kprobe_multi && !lbr_budget__take_shadow_stacks(budget);
+	links->has_kprobe_multi &= !links->is_too_dear;
+	for_handlers = lbr_budget__cost(budget, LBR_LINK_KPROBE_MULTI, NR_HANDLERS);
+	/* Entry and exit find each other by a trampoline's frame, which a kprobe has not. */
+	r->points.links_to_many = links->has_tracing_multi ||
+				  (links->has_kprobe_multi && !r->opts->min_latency &&
+				   (r->opts->entry || for_handlers <= lbr_budget__left(budget)));
+	r->bpf.can_hold_cpu = lbr_ksyms__by_name(&r->text.ksyms, "bpf_local_irq_save");
 }
 
 /* All that changes nothing outside this process. For @listing, a skipped target is no error. */
@@ -333,17 +406,17 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 	lbr_live_text__init(&r->text, &r->bpf, &r->points.btfs, &r->sideband, &r->output.writer);
 	lbr_catalog__init(&r->catalog, &r->points, &r->text.deep, &r->output.writer);
 	lbr_recorder__init_converter(r);
-	err = check_options(r);
+	err = lbr_command__init(&r->command, opts->command,
+				opts->output && !strcmp(opts->output, "-"), opts->reruns);
+	if (!err)
+		err = check_options(r);
 	if (!err)
 		err = check_host(r, !listing && !opts->dry_run);
 	if (err)
 		return err;
 
 	describe_run(r);
-	lbr_links__try(&r->bpf.links);
-	/* Entry and exit find each other by a trampoline's frame, which a kprobe has not. */
-	r->points.links_to_many = r->bpf.links.has_tracing_multi ||
-				  (r->bpf.links.has_kprobe_multi && !opts->min_latency);
+	choose_links(r);
 	choose_deep(r);
 	err = listing ? start_engine(r, LBR_ENGINE_EXIT) : choose_engine(r);
 	if (!err)
@@ -360,6 +433,7 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 void lbr_recorder__exit(struct lbr_recorder *r)
 {
 	lbr_backlog__exit(&r->backlog);
+	lbr_command__exit(&r->command);
 	lbr_sideband__close(&r->sideband);
 	lbr_output__exit(&r->output);
 	lbr_recorder__detach(r);

@@ -262,38 +262,63 @@ int lbr_recorder__probe_recurring(struct lbr_recorder *r, u64 now)
 }
 
 /* The main cause's check is known, and its values are not. Returns as the function below. */
-static int watch_for_rerun(struct lbr_recorder *r)
+static int watch_for_rerun(struct lbr_recorder *r, const struct lbr_watch *watch)
 {
+	const struct lbr_ksym *sym = find_probeable(r, watch->addr);
 	struct lbr_watcher *w = &r->probing.watcher;
-	const struct lbr_ksym *sym;
-	struct lbr_watch watch;
 	int placed;
 
-	if (w->addr || !r->consumer->next_watch(r->consumer->arg, &watch))
-		return 0;
-	sym = find_probeable(r, watch.addr);
 	if (!sym)
 		return 0;
-	placed = lbr_watcher__place(w, &watch, &r->bpf, r->text.ksyms.text, r->problem);
+	placed = lbr_watcher__place(w, watch, &r->bpf, r->text.ksyms.text, r->problem);
 	if (!placed)
-		placed = lbr_watcher__place_breakpoints(w, watch.addr, &r->bpf);
+		placed = lbr_watcher__place_breakpoints(w, watch->addr, &r->bpf);
 	if (placed > 0)
 		r->opts->observer->notice("[ perf lbrsnap: running it again, to read the values in %s ]",
 					  lbr_ksyms__name(&r->text.ksyms, sym));
 	return placed;
 }
 
-/* Returns 1 if another run would see more, 0 if not, or a negative errno. */
+/* Likewise, with probes. Where hooks are rationed, those move as well. */
+static int widen_for_rerun(struct lbr_recorder *r, const struct lbr_plan *plan)
+{
+	size_t untried = lbr_deep__nr_untried(&r->text.deep);
+	char first[KSYM_NAME_LEN];
+	int added = follow_plan(r, plan, r->opts->max_probes / DESCENT_SHARE, first), err = 0;
+
+	if (added >= 0 && untried)
+		err = lbr_live_text__move_hooks(&r->text, plan);
+	if (added < 0 || err)
+		return err ?: added;
+	untried -= lbr_deep__nr_untried(&r->text.deep);
+	if (added)
+		r->opts->observer->notice("[ perf lbrsnap: running it again, with probes in %s ]",
+					  first);
+	if (untried)
+		r->opts->observer->notice("[ perf lbrsnap: %s hooks on %zu other functions ]",
+					  added ? "and with" : "running it again, with", untried);
+	return added || untried;
+}
+
+/* Returns 1 if another run can be had and would see more, 0 if not, or a negative errno. */
 int lbr_recorder__probe_for_rerun(struct lbr_recorder *r)
 {
-	char first[KSYM_NAME_LEN];
+	const struct lbr_consumer *consumer = r->consumer;
+	bool has_plan, has_watch;
+	struct lbr_problem refusal;
+	struct lbr_watch watch;
 	struct lbr_plan plan;
 	int added = 0;
 
-	if (!r->probing.watcher.addr && r->consumer->next_rerun(r->consumer->arg, &plan))
-		added = follow_plan(r, &plan, r->opts->max_probes / DESCENT_SHARE, first);
-	if (added > 0)
-		r->opts->observer->notice("[ perf lbrsnap: running it again, with probes in %s ]",
-					  first);
-	return added ?: watch_for_rerun(r);
+	if (r->probing.watcher.addr)
+		return 0;
+	has_plan = consumer->next_rerun(consumer->arg, &plan);
+	has_watch = consumer->next_watch(consumer->arg, &watch);
+	if ((has_plan || has_watch) && lbr_inputs__check(&r->command.inputs, &refusal)) {
+		r->opts->observer->notice("%s", refusal.text);
+		return 0;
+	}
+	if (has_plan)
+		added = widen_for_rerun(r, &plan);
+	return added || !has_watch ? added : watch_for_rerun(r, &watch);
 }

@@ -24,30 +24,39 @@
 #define PRIORITY	10
 
 static volatile sig_atomic_t switch_asked;
+/* The terminal sent lbr_stop, and so to the command as well. */
+static volatile sig_atomic_t stop_was_typed;
 
 struct loop {
 	u64 flushed_at, second_at;
-	int status, last_status;	/* of the command's first run, and of its last */
+	int status;			/* of the command's first run */
 	u64 drained;			/* all that is older has been written */
 	bool is_behind;			/* records waited after the last round */
-	bool command_ended, has_rerun;
+	int nr_runs;			/* that have ended */
+	bool command_ended;
 };
 
-/* The others only end a poll(), or turn death into EPIPE or EFBIG. The command inherits nothing. */
-static void on_signal(int signo)
+static void note_stop(const siginfo_t *info)
+{
+	lbr_stop = info->si_signo;
+	stop_was_typed = info->si_signo == SIGINT && info->si_code == SI_KERNEL;
+}
+
+/* The others only end a poll(), or turn death into EPIPE or EFBIG. */
+static void on_signal(int signo, siginfo_t *info, void *context __maybe_unused)
 {
 	if (signo == SIGINT || signo == SIGTERM || signo == SIGHUP)
-		lbr_stop = signo;
+		note_stop(info);
 	if (signo == SIGUSR2)
 		switch_asked = true;
 }
 
 /* With a consumer, a second signal ends the process, unless it is the first again. */
-static void on_interrupt(int signo)
+static void on_interrupt(int signo, siginfo_t *info, void *context __maybe_unused)
 {
 	static u64 first;
 
-	lbr_stop = signo;
+	note_stop(info);
 	if (!first) {
 		first = rdclock();
 	} else if (rdclock() - first > SAME_SIGNAL) {
@@ -59,7 +68,10 @@ static void on_interrupt(int signo)
 static void catch_signals(const struct lbr_recorder *r)
 {
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ };
-	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART }, old;
+	struct sigaction action = {
+		.sa_sigaction = on_signal, .sa_flags = SA_RESTART | SA_SIGINFO,
+	};
+	struct sigaction old;
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
 		/* Under nohup. */
@@ -71,7 +83,7 @@ static void catch_signals(const struct lbr_recorder *r)
 		sigaction(SIGUSR2, &action, NULL);
 	if (!r->consumer)
 		return;
-	action.sa_handler = on_interrupt;
+	action.sa_sigaction = on_interrupt;
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 }
@@ -88,6 +100,7 @@ static int drain(struct lbr_recorder *r, struct loop *loop)
 		err = lbr_live_text__collect(&r->text);
 	if (err)
 		return err;
+	lbr_live_text__count_misses(&r->text);
 	nr = lbr_backlog__deliver(&r->backlog, BATCH, lbr_recorder__take_snapshot, r);
 	if (nr < 0)
 		return nr;
@@ -179,10 +192,10 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 	return err ?: lbr_recorder__probe_recurring(r, now);
 }
 
-/* On a busy machine, the hooks are best replaced before the command can fail among them. */
+/* On a busy machine, links are best replaced before the command's calls are under way. */
 static int spare_others(struct lbr_recorder *r)
 {
-	if (!r->text.deep.hits)
+	if (!r->text.governor.hits)
 		return 0;
 	lbr_live_text__govern(&r->text, rdclock());
 	usleep(ROUND_MS * USEC_PER_MSEC);
@@ -197,6 +210,7 @@ static int start(struct lbr_recorder *r, struct loop *loop)
 		return err;
 	lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
 	lbr_bpf__allow_count(&r->bpf, r->opts->max_events);
+	lbr_live_text__count_misses(&r->text);
 	lbr_bpf__set_running(&r->bpf, true);
 	r->opts->observer->started(r);
 	loop->second_at = rdclock();
@@ -207,13 +221,10 @@ static int start(struct lbr_recorder *r, struct loop *loop)
 /* Until the command ends, or the user or a limit says stop. */
 static int run(struct lbr_recorder *r, struct loop *loop)
 {
-	pid_t command = r->sideband.command;
 	bool alive = true;
 	int nr = 0, err = 0;
 
-	if (command)
-		evlist__start_workload(r->sideband.evlist);
-
+	lbr_command__start(&r->command);
 	while (!err && alive && !lbr_stop && !loop->command_ended &&
 	       !lbr_bpf__count_is_used_up(&r->bpf)) {
 		/* Once woken, the ring stays readable for as long as anything trickles in. */
@@ -222,8 +233,7 @@ static int run(struct lbr_recorder *r, struct loop *loop)
 		alive = lbr_sideband__wait(&r->sideband, loop->is_behind ? 0 : ROUND_MS);
 		nr = drain(r, loop);
 		err = nr < 0 ? nr : housekeep(r, loop);
-		loop->command_ended = command &&
-				      waitpid(command, &loop->last_status, WNOHANG) == command;
+		loop->command_ended = lbr_command__reap(&r->command, false);
 	}
 	return err;
 }
@@ -231,14 +241,16 @@ static int run(struct lbr_recorder *r, struct loop *loop)
 /* Returns 1 once the command is ready to run again, 0 if it is not to, or a negative errno. */
 static int prepare_rerun(struct lbr_recorder *r, struct loop *loop)
 {
-	int again = lbr_recorder__probe_for_rerun(r);
+	int again = lbr_recorder__probe_for_rerun(r), err;
 
 	if (again <= 0)
 		return again;
-	again = lbr_sideband__fork_again(&r->sideband, r->opts, r->problem);
-	if (again)
-		return again;
-	lbr_bpf__follow_command(&r->bpf, r->sideband.command);
+	lbr_inputs__rewind(&r->command.inputs);
+	err = lbr_command__fork(&r->command, r->problem);
+	if (err)
+		return err;
+	/* The side band's events are open already, so this run's mappings are not followed. */
+	lbr_bpf__follow_command(&r->bpf, r->command.pid);
 	loop->command_ended = false;
 	return 1;
 }
@@ -247,23 +259,26 @@ static int run_all(struct lbr_recorder *r, struct loop *loop)
 {
 	int err = start(r, loop);
 
-	for (int number = 0; !err; number++) {
+	while (!err) {
+		bool is_last = loop->nr_runs == r->opts->reruns;
+
 		err = run(r, loop);
-		if (err || !loop->command_ended)
+		if (!loop->command_ended)
+			break;
+		if (!loop->nr_runs++)
+			loop->status = r->command.status;
+		if (err)
 			break;
 		/* A snapshot belongs to the run whose end follows it. */
-		if (number == r->opts->reruns)
+		if (is_last)
 			lbr_bpf__set_running(&r->bpf, false);
 		err = drain_until(r, loop, ULLONG_MAX);
-		if (!number)
-			loop->status = loop->last_status;
-		lbr_writer__run(&r->output.writer, number, loop->last_status);
-		if (err || lbr_stop || number == r->opts->reruns)
+		lbr_writer__run(&r->output.writer, loop->nr_runs - 1, r->command.status);
+		if (err || lbr_stop || is_last || lbr_bpf__count_is_used_up(&r->bpf))
 			break;
 		err = prepare_rerun(r, loop);
 		if (err <= 0)
 			break;
-		loop->has_rerun = true;
 		err = 0;
 	}
 	return err;
@@ -284,44 +299,77 @@ static int finish(struct lbr_recorder *r, struct loop *loop)
 	return lbr_output__finish(&r->output) ?: err;
 }
 
-/* As perf record does: stop the command if it still runs, and end as it did. */
-static void end_command(struct lbr_recorder *r, struct loop *loop, struct lbr_ending *ending)
+/* With -a, -p and their like, the command is only a timer. */
+static bool only_sets_duration(const struct lbr_recorder *r)
 {
-	pid_t command = r->sideband.command;
-	bool ours = command && !loop->command_ended;
-
-	if (ours) {
-		evlist__cancel_workload(r->sideband.evlist);
-		kill(command, SIGTERM);
-		kill(command, SIGCONT);
-		if (!r->consumer)
-			signal(SIGINT, SIG_DFL);
-		waitpid(command, loop->has_rerun ? NULL : &loop->status, 0);
-	}
-	ending->signal = lbr_stop;
-	if (command && WIFEXITED(loop->status))
-		ending->status = WEXITSTATUS(loop->status);
-	else if (command && !ours)
-		ending->signal = WTERMSIG(loop->status);
+	return !r->meta.has_command;
 }
 
 /*
- * A fair share of a busy CPU is less than the failures on it need. This is for the
- * calling thread, and those that it starts: not for the command, which has been
- * forked already, nor for a consumer. A command that is run again would inherit
- * it. Without CAP_SYS_NICE it does nothing.
+ * Recording is over, and the command is not. A signal to us was meant for it too, and a timer
+ * has done its job. Any other command has work to finish. Returns true if it was ended.
  */
-static void raise_priority(const struct lbr_recorder *r)
+static bool outlast_command(struct lbr_recorder *r)
 {
-	if (!r->opts->reruns)
-		setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - PRIORITY);
+	const struct lbr_observer *observer = r->opts->observer;
+	bool ends = lbr_stop ? !stop_was_typed : only_sets_duration(r);
+	struct lbr_command *command = &r->command;
+
+	if (!ends)
+		observer->notice("[ perf lbrsnap: recording has stopped; waiting for the command to end ]");
+	/* A signal that comes meanwhile ends the wait. */
+	for (int stop = lbr_stop; !ends; usleep(ROUND_MS * USEC_PER_MSEC)) {
+		if (lbr_command__reap(command, false))
+			return false;
+		if (stop_was_typed)
+			signal(SIGINT, SIG_DFL);
+		ends = lbr_stop != stop && !stop_was_typed;
+	}
+	observer->notice("[ perf lbrsnap: recording has stopped; ending the command with SIGTERM ]");
+	kill(command->pid, SIGTERM);
+	kill(command->pid, SIGCONT);
+	signal(SIGINT, SIG_DFL);
+	lbr_command__reap(command, true);
+	return true;
+}
+
+/* As perf record does, end as the command did. Where our own end differs, say how it did. */
+static void end_command(struct lbr_recorder *r, struct loop *loop, bool has_failed,
+			struct lbr_ending *ending)
+{
+	struct lbr_command *command = &r->command;
+	bool was_ended = false;
+	int status;
+
+	lbr_command__cancel(command);
+	if (command->pid && !lbr_command__reap(command, false))
+		was_ended = outlast_command(r);
+	status = loop->nr_runs ? loop->status : command->status;
+	ending->signal = lbr_stop;
+	if (WIFEXITED(status))
+		ending->status = WEXITSTATUS(status);
+	else if (loop->nr_runs || !was_ended || WTERMSIG(status) != SIGTERM)
+		ending->signal = WTERMSIG(status);
+	if ((has_failed || lbr_stop) && command->has_started && !command->exec_error &&
+	    WIFEXITED(status))
+		r->opts->observer->notice("[ perf lbrsnap: the command exited with status %d ]",
+					  WEXITSTATUS(status));
+}
+
+/*
+ * A fair share of a busy CPU is less than the failures on it need. This is for the calling
+ * thread, and those that it starts: not for a consumer. Without CAP_SYS_NICE it does nothing.
+ */
+static void raise_priority(void)
+{
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - PRIORITY);
 }
 
 static int record(struct lbr_recorder *r, struct loop *loop)
 {
 	int err, end;
 
-	raise_priority(r);
+	raise_priority();
 	err = lbr_backlog__start(&r->backlog, &r->bpf);
 	if (!err)
 		err = lbr_output__open(&r->output, &r->meta, r->consumer, r->problem);
@@ -341,7 +389,7 @@ static int record(struct lbr_recorder *r, struct loop *loop)
 		return lbr_problem__set(r->problem, r->output.writer.err,
 			"Recording stopped: cannot write %s: %m. What was written can be read; free some space, or name another file with -o.",
 			r->opts->output);
-	errno = lbr_sideband__exec_error();
+	errno = r->command.exec_error;
 	if (errno)
 		return lbr_problem__set(r->problem, -errno, "Cannot run '%s': %m.",
 					r->opts->command[0]);
@@ -368,10 +416,10 @@ int lbr_capture__record(const struct lbr_options *opts, const struct lbr_consume
 		err = lbr_recorder__attach(r);
 		if (!err && !lbr_stop)
 			err = record(r, &loop);
-		if (!err && lbr_stop && consumer)
+		if (!err && (lbr_stop || r->command.pid) && consumer)
 			consumer->on_stopped(consumer->arg);
 		lbr_recorder__detach(r);
-		end_command(r, &loop, ending);
+		end_command(r, &loop, err, ending);
 	}
 	lbr_recorder__exit(r);
 	free(r);

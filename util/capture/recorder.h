@@ -12,6 +12,7 @@
 #include "below.h"
 #include "capture.h"
 #include "catalog.h"
+#include "command.h"
 #include "evidence.h"
 #include "hotplug.h"
 #include "live_text.h"
@@ -41,6 +42,7 @@ struct lbr_probing {
 /* For the closing line. */
 struct lbr_totals {
 	u64			nr_repeats, nr_without_record;
+	u64			nr_missed;	/* calls in which a hook or a probe may not have run */
 	u64			losses[LBR_LOST__NR], overflows;
 };
 
@@ -52,6 +54,7 @@ struct lbr_recorder {
 	struct lbr_totals	totals;
 
 	/* What to trace. */
+	struct lbr_command	command;
 	struct lbr_call_filter	call_filter;
 	struct lbrsnap_packet_insn packet_insns[LBRSNAP_PACKET_INSNS];
 	struct lbr_points	points;

@@ -6,7 +6,6 @@
  */
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <time.h>
 #include <linux/kernel.h>
 #include <perf/mmap.h>
@@ -26,19 +25,6 @@
 
 /* For each CPU. If one overflows, the loss is counted and all saved text is read again. */
 #define RING_PAGES 32
-
-static volatile sig_atomic_t exec_error;
-
-static void note_exec_error(int signo __maybe_unused, siginfo_t *info, void *context __maybe_unused)
-{
-	exec_error = info->si_value.sival_int;
-}
-
-/* The errno with which the command failed to start, or 0. */
-int lbr_sideband__exec_error(void)
-{
-	return exec_error;
-}
 
 static struct evsel *add_dummy(struct evlist *evlist, bool system_wide)
 {
@@ -91,25 +77,6 @@ static int why_no_tasks(const struct target *tasks, struct lbr_problem *problem)
 				tasks->tid ? "thread" : "process");
 }
 
-static int fork_command(struct lbr_sideband *sb, struct target *tasks,
-			const struct lbr_options *opts, struct lbr_problem *problem)
-{
-	if (evlist__prepare_workload(sb->evlist, tasks, opts->command,
-				     opts->output && !strcmp(opts->output, "-"), note_exec_error))
-		return lbr_problem__set(problem, -errno, "Cannot fork the command: %m.");
-	sb->command = sb->evlist->workload.pid;
-	return 0;
-}
-
-/* For another run. The events are open already, so this one's mappings are not followed. */
-int lbr_sideband__fork_again(struct lbr_sideband *sb, const struct lbr_options *opts,
-			     struct lbr_problem *problem)
-{
-	struct target no_events = { .system_wide = true };
-
-	return fork_command(sb, &no_events, opts, problem);
-}
-
 /* For a while in which our own changes to the kernel would flood the rings. */
 void lbr_sideband__ignore_text(struct lbr_sideband *sb, bool symbols_too)
 {
@@ -124,8 +91,8 @@ void lbr_sideband__watch_text(struct lbr_sideband *sb)
 	evsel__enable(sb->symbols);
 }
 
-/* The command is forked, and waits for evlist__start_workload(). Close @sb in any case. */
-int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
+/* @command has been forked and waits for its exec, or is 0. Close @sb in any case. */
+int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts, pid_t command,
 		       struct lbr_writer *writer, struct lbr_problem *problem)
 {
 	int err;
@@ -148,11 +115,9 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
 	if (evlist__create_maps(sb->evlist, &sb->tasks))
 		return target__has_task(&sb->tasks) ? why_no_tasks(&sb->tasks, problem) : -ENOMEM;
 
-	if (opts->command) {
-		err = fork_command(sb, &sb->tasks, opts, problem);
-		if (err)
-			return err;
-	}
+	sb->command = command;
+	if (command && target__none(&sb->tasks))
+		perf_thread_map__set_pid(sb->evlist->core.threads, 0, command);
 	err = evlist__open(sb->evlist);
 	if (!err && evlist__mmap(sb->evlist, RING_PAGES))
 		err = -errno;
@@ -209,8 +174,6 @@ void lbr_sideband__close(struct lbr_sideband *sb)
 	lbr_array__for_each(&sb->late, late)
 		evlist__delete(late->evlist);
 	lbr_array__free(&sb->late);
-	if (sb->command)
-		evlist__cancel_workload(sb->evlist);
 	evlist__delete(sb->evlist);
 	if (sb->has_machine)
 		machine__exit(&sb->machine);
@@ -355,13 +318,29 @@ bool lbr_sideband__wait(struct lbr_sideband *sb, int timeout_ms)
 	       !target__has_task(&sb->tasks);
 }
 
+/* A child that a process of -p had from before has no events, so its mappings are read now. */
+static void describe_unknown(struct lbr_sideband *sb, pid_t pid)
+{
+	struct thread *known = machine__find_thread(&sb->machine, pid, pid);
+	struct perf_thread_map *threads = known ? NULL : thread_map__new_by_tid(pid);
+
+	if (threads)
+		perf_event__synthesize_thread_map(&sb->tool, threads, write_synthesized,
+						  &sb->machine, true, false);
+	perf_thread_map__put(threads);
+	thread__put(known);
+}
+
 /* The snapshot's user frames, one a line. */
 int lbr_sideband__name_frames(struct lbr_sideband *sb, const struct lbr_snapshot *snap,
 			      struct strbuf *out)
 {
-	struct thread *thread = machine__findnew_thread(&sb->machine, snap->pid, snap->tid);
+	struct thread *thread;
 	int err = 0;
 
+	if (sb->tasks.pid)
+		describe_unknown(sb, snap->pid);
+	thread = machine__findnew_thread(&sb->machine, snap->pid, snap->tid);
 	for (u32 i = 0; thread && !err && i < snap->nr_user; i++) {
 		struct addr_location al;
 		struct dso *dso;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The command, and perf's usual records of processes, mappings and changes to kernel text. */
+/* perf's usual records of processes, mappings and changes to kernel text. */
 #ifndef __LBRSNAP_SIDEBAND_H
 #define __LBRSNAP_SIDEBAND_H
 
@@ -20,7 +20,7 @@ struct lbr_sideband {
 	struct evsel		*text, *symbols;	/* the events for changes to the kernel */
 	LBR_ARRAY(struct lbr_late_cpu) late;
 	struct target		tasks;
-	pid_t			command;	/* or 0 */
+	pid_t			command;	/* of its first run, or 0 */
 	struct lbr_writer	*writer;
 	struct perf_tool	tool;
 	struct machine		machine;
@@ -30,10 +30,8 @@ struct lbr_sideband {
 
 typedef int (*lbr_sideband_fn)(union perf_event *event, u64 time, void *arg);
 
-int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts,
+int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts, pid_t command,
 		       struct lbr_writer *writer, struct lbr_problem *problem);
-int lbr_sideband__fork_again(struct lbr_sideband *sb, const struct lbr_options *opts,
-			     struct lbr_problem *problem);
 void lbr_sideband__ignore_text(struct lbr_sideband *sb, bool symbols_too);
 void lbr_sideband__watch_text(struct lbr_sideband *sb);
 int lbr_sideband__reopen(struct lbr_sideband *sb, int cpu);
@@ -46,6 +44,5 @@ void lbr_sideband__write(struct lbr_sideband *sb, union perf_event *event);
 bool lbr_sideband__wait(struct lbr_sideband *sb, int timeout_ms);
 int lbr_sideband__name_frames(struct lbr_sideband *sb, const struct lbr_snapshot *snap,
 			      struct strbuf *out);
-int lbr_sideband__exec_error(void);
 
 #endif /* __LBRSNAP_SIDEBAND_H */

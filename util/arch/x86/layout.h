@@ -9,6 +9,12 @@
 /* So the lower half of such an address is enough, and this is the upper. */
 #define LBR_IMAGE_UPPER_HALF	0xffffffff00000000ULL
 
+/* vmemmap_base and page_offset_base, of a kernel that has them as constants. */
+#define LBR_FIXED_PAGES		0xffffea0000000000ULL
+#define LBR_FIXED_MEMORY	0xffff888000000000ULL
+
+/* The C function that every 64-bit system call comes through, with or without FRED. */
+#define LBR_SYSCALL_ENTRY	"do_syscall_64"
 /* The functions that go from a system call's number to its handler. */
 #define LBR_DISPATCHER		"x64_sys_call"
 #define LBR_COMPAT_DISPATCHER	"ia32_sys_call"

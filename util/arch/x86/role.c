@@ -28,6 +28,7 @@ static const struct {
 		"*_snapshot_*branch_stack", "bpf_get_branch_snapshot",
 		"__SCT__perf_snapshot_branch_stack", "bpf_trace_run*", "__bpf_trace_*",
 		"__traceiter_*", "__SCT__tp_func_*", "lbr_hold_*",
+		"bpf_preempt_*", "bpf_local_irq_*",
 		/* The ways into and out of a kprobe.multi program. */
 		"kprobe_multi_link_*", "bpf_get_func_ip_*", "get_entry_ip", "is_endbr",
 		"fprobe_handler",
@@ -55,7 +56,8 @@ static const struct {
 		"restore_regs_and_return_to_kernel", "native_irq_return_*", "native_iret",
 		"nmi_*swapgs", "nmi_restore", "nmi_no_fsgsbase", "end_repeat_nmi", "exc_*",
 		"irqentry_*", "sysvec_*", "irq_exit_rcu", "__irq_exit_rcu", "asm_fred_*",
-		"fred_entry_*") },
+		"fred_entry_*", "__fred_entry_*", "fred_extint", "fred_hwexc", "fred_swexc",
+		"fred_sysvec_*") },
 	{ LBR_ROLE_SWITCH,
 	  NAMES("__schedule", "finish_task_switch", "__perf_event_task_sched_in",
 		"perf_pmu_sched_task", "*_pmu_lbr_sched_task", "*_pmu_lbr_reset*") },

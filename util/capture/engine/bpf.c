@@ -67,7 +67,7 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_map__set_max_entries(skel->maps.stored, setup->summary ? MAX_PATHS : 1);
 	bpf_map__set_max_entries(skel->maps.repeats, setup->summary ? MAX_REPEATS : 1);
 	bpf_map__set_max_entries(skel->maps.socket_owners, bpf->with_channels ? MAX_SOCKETS : 1);
-	bpf_map__set_max_entries(skel->maps.event_rings, setup->deep ? LBRSNAP_EVENT_RINGS : 1);
+	bpf_map__set_max_entries(skel->maps.event_rings, setup->nr_event_rings ?: 1);
 	bpf_map__set_max_entries(skel->maps.events_aside, setup->fields_at ? MAX_EVENTS_ASIDE : 1);
 	bpf_map__set_max_entries(skel->maps.workers, setup->deep ? MAX_WORKERS : 1);
 	bpf_map__set_max_entries(skel->maps.hook_hits, setup->governed ? LBRSNAP_HIT_SLOTS / 4 : 1);
@@ -91,6 +91,8 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_program__set_autoload(skel->progs.on_watch, setup->seen_at);
 	bpf_program__set_autoload(skel->progs.on_breakpoint, setup->seen_at && setup->use_probes);
 	bpf_program__set_autoload(skel->progs.mark_tasks, !setup->tasks_excluded);
+	bpf_program__set_autoload(skel->progs.try_chain, setup->deep);
+	bpf_program__set_autoload(skel->progs.survey_tasks, bpf->with_survey);
 }
 
 static int open_and_load(struct lbr_bpf *bpf, size_t ring_size, bool ask_driver)
@@ -117,6 +119,8 @@ static void unload_spare_programs(struct lbrsnap_bpf *skel)
 	bpf_program__unload(skel->progs.take_event_plain);
 	bpf_program__unload(skel->progs.assist);
 	bpf_program__unload(skel->progs.on_entry);
+	bpf_program__unload(skel->progs.on_sysctl_write);
+	bpf_program__unload(skel->progs.try_chain);
 	bpf_program__unload(skel->progs.try_snapshot);
 	bpf_program__unload(skel->progs.learn_namespace);
 }
@@ -198,11 +202,15 @@ static int make_constants(const struct lbrsnap_point *point)
 static int load_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 		     const struct lbr_attach_target *attach, const struct lbrsnap_point *point)
 {
-	int old = bpf_map__fd(bpf->skel->maps.rodata_point), new = make_constants(point),
-	    fd = -ENOMEM;
+	int old = bpf_map__fd(bpf->skel->maps.rodata_point), new, fd = -ENOMEM;
 	size_t nr = bpf_program__insn_cnt(template);
+	struct lbrsnap_point constants = *point;
 	struct bpf_insn *insns;
 
+	/* A kprobe is never preempted. Where calls are recorded, one more would waste entries. */
+	constants.holds_cpu = bpf->can_hold_cpu && !point->is_kprobe && !point->late_filters &&
+			      attach->link != LBR_LINK_PERF_TRACEPOINT;
+	new = make_constants(&constants);
 	if (new < 0)
 		return new;
 	insns = memdup(bpf_program__insns(template), nr * sizeof(*insns));
@@ -323,6 +331,15 @@ int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result)
 	return err;
 }
 
+/* A program that leaves the recorder's own call chain in bpf->kmem.chunk. */
+int lbr_bpf__load_chain_trial(struct lbr_bpf *bpf, const struct lbr_attach_target *attach)
+{
+	const struct lbrsnap_point point = { .active = true, .is_kprobe = true };
+
+	memset(bpf->skel->bss->text_chunk, 0, LBRSNAP_FRAMES * sizeof(u64));
+	return load_copy(bpf, bpf->skel->progs.try_chain, attach, &point);
+}
+
 /* After lbr_bpf__try_snapshot(): did the record hold anything? */
 bool lbr_bpf__saw_branches(const struct lbr_bpf *bpf)
 {
@@ -348,26 +365,34 @@ int lbr_bpf__name_task(struct lbr_bpf *bpf, u32 id)
 	return bpf_map_update_elem(bpf_map__fd(bpf->skel->maps.named_tasks), &id, &yes, BPF_ANY);
 }
 
-static int mark_named_tasks(struct lbrsnap_bpf *skel)
+/* Run an iterator over all tasks. @fn gets each sleeper that it writes. */
+static int iterate(struct bpf_program *program, lbr_sleeper_fn fn, void *arg)
 {
-	struct bpf_link *link = bpf_program__attach_iter(skel->progs.mark_tasks, NULL);
-	char nothing;
-	int fd, err;
+	struct bpf_link *link = bpf_program__attach_iter(program, NULL);
+	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -errno, err = min(fd, 0);
+	struct lbrsnap_sleeper sleeper;
 
-	if (!link)
-		return -errno;
-	fd = bpf_iter_create(bpf_link__fd(link));
-	if (fd < 0) {
-		bpf_link__destroy(link);
-		return fd;
+	while (!err) {
+		ssize_t size = read(fd, &sleeper, sizeof(sleeper));
+
+		if (!size)
+			break;
+		if (size == sizeof(sleeper) && fn)
+			err = fn(&sleeper, arg);
+		/* An iterator that writes nothing gives up with EAGAIN after a million tasks. */
+		else if (size < 0 && errno != EAGAIN && errno != EINTR)
+			err = -errno;
 	}
-	/* An iterator that writes nothing gives up with EAGAIN after a million tasks. */
-	do {
-		err = read(fd, &nothing, 1) < 0 ? -errno : 0;
-	} while (err == -EAGAIN || err == -EINTR);
-	close(fd);
+	if (fd >= 0)
+		close(fd);
 	bpf_link__destroy(link);
 	return err;
+}
+
+/* It needs with_survey. */
+int lbr_bpf__survey_tasks(struct lbr_bpf *bpf, lbr_sleeper_fn fn, void *arg)
+{
+	return iterate(bpf->skel->progs.survey_tasks, fn, arg);
 }
 
 /* Want the command from its exec on, or with @command_pid 0 the named tasks; and their children. */
@@ -379,7 +404,7 @@ int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid)
 	if (!skel->links.on_fork)
 		return -errno;
 	if (!command_pid)
-		return mark_named_tasks(skel);
+		return iterate(skel->progs.mark_tasks, NULL, NULL);
 	skel->bss->command_pid = command_pid;
 	skel->links.on_exec = bpf_program__attach(skel->progs.on_exec);
 	return skel->links.on_exec ? 0 : -errno;
@@ -400,6 +425,18 @@ void lbr_bpf__count_module_loads(struct lbr_bpf *bpf)
 u64 lbr_bpf__nr_module_loads(const struct lbr_bpf *bpf)
 {
 	return READ_ONCE(bpf->skel->bss->nr_module_loads);
+}
+
+/* @btf_id is that of the function through which every write to /proc/sys goes. */
+int lbr_bpf__watch_sysctls(struct lbr_bpf *bpf, u32 btf_id)
+{
+	const struct lbr_attach_target attach = { .hook = LBR_HOOK_ENTRY, .btf_id = btf_id };
+	const struct lbrsnap_point point = { .job = LBRSNAP_JOB_SYSCTL };
+	int err = attach_copy(bpf, bpf->skel->progs.on_sysctl_write, &attach, &point);
+
+	if (!err)
+		bpf->sysctl_written_at = (const u64 *)&bpf->skel->bss->sysctl_written_at;
+	return err;
 }
 
 int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd)
@@ -443,12 +480,8 @@ u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR])
 	losses[LBR_LOST_RATE] = sums[LBRSNAP_LOST_RATE];
 	losses[LBR_LOST_NESTED] = 0;
 	lbr_array__for_each(&bpf->attached, attachment) {
-		struct bpf_prog_info info = {};
-		u32 size = sizeof(info);
-
-		if (attachment->delivers &&
-		    !bpf_prog_get_info_by_fd(attachment->program, &info, &size))
-			losses[LBR_LOST_NESTED] += info.recursion_misses;
+		if (attachment->delivers)
+			losses[LBR_LOST_NESTED] += lbr_link__nr_skipped(attachment->program);
 	}
 	return sums[LBRSNAP_LOST_EVENTS];
 }
@@ -474,6 +507,11 @@ void lbr_bpf__set_packet_filter(struct lbr_bpf *bpf, const struct lbrsnap_packet
 	memcpy(bpf->skel->bss->packet_insns, insns, bpf->setup.nr_packet_insns * sizeof(*insns));
 }
 
+void lbr_bpf__set_page_map(struct lbr_bpf *bpf, const struct lbrsnap_page_map *map)
+{
+	bpf->skel->bss->page_map = *map;
+}
+
 void lbr_bpf__set_nft_layout(struct lbr_bpf *bpf, const struct lbrsnap_nft_layout *layout)
 {
 	bpf->skel->bss->nft_layout = *layout;
@@ -483,12 +521,6 @@ void lbr_bpf__set_nft_layout(struct lbr_bpf *bpf, const struct lbrsnap_nft_layou
 int lbr_bpf__hook_hits_fd(const struct lbr_bpf *bpf)
 {
 	return bpf_map__fd(bpf->skel->maps.hook_hits);
-}
-
-/* Call it before and after hooks are replaced, so that calls under way are marked. */
-void lbr_bpf__next_hooks_epoch(struct lbr_bpf *bpf)
-{
-	WRITE_ONCE(bpf->skel->bss->hooks_epoch, bpf->skel->bss->hooks_epoch + 1);
 }
 
 int lbr_bpf__probe_program(const struct lbr_bpf *bpf)

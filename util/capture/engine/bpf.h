@@ -10,6 +10,7 @@
 #include "lbrsnap/util/capture/host/kmem.h"
 #include "lbrsnap/util/problem.h"
 #include "lbrsnap/util/snapshot.h"
+#include "budget.h"
 #include "link.h"
 
 struct lbr_attachment {
@@ -26,11 +27,17 @@ struct lbr_bpf {
 	u32			nr_ring_fds;
 	struct lbr_kmem		kmem;
 	struct lbr_links	links;
-	bool			with_channels;	/* set these two before loading, too */
+	struct lbr_budget	budget;
+	bool			with_channels;	/* set these four before loading, too */
 	bool			with_drops;
+	bool			with_survey;
+	bool			can_hold_cpu;	/* see bpf_skel/preempt.h */
+	const u64		*sysctl_written_at;	/* NULL unless writes are watched */
 	bool			knows_nft_layout;
 	LBR_ARRAY(struct lbr_attachment) attached;
 };
+
+typedef int (*lbr_sleeper_fn)(const struct lbrsnap_sleeper *sleeper, void *arg);
 
 int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn fn, void *arg,
 		  struct lbr_problem *problem);
@@ -43,6 +50,7 @@ int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *atta
 		       const struct lbrsnap_point *point);
 bool lbr_bpf__detach_one(struct lbr_bpf *bpf);
 int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result);
+int lbr_bpf__load_chain_trial(struct lbr_bpf *bpf, const struct lbr_attach_target *attach);
 bool lbr_bpf__saw_branches(const struct lbr_bpf *bpf);
 bool lbr_bpf__filter_was_cleared(struct lbr_bpf *bpf, int cpu);
 
@@ -50,9 +58,11 @@ int lbr_bpf__name_task(struct lbr_bpf *bpf, u32 id);
 int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid);
 void lbr_bpf__follow_command(struct lbr_bpf *bpf, u32 command_pid);
 int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd);
+int lbr_bpf__survey_tasks(struct lbr_bpf *bpf, lbr_sleeper_fn fn, void *arg);
 
 void lbr_bpf__count_module_loads(struct lbr_bpf *bpf);
 u64 lbr_bpf__nr_module_loads(const struct lbr_bpf *bpf);
+int lbr_bpf__watch_sysctls(struct lbr_bpf *bpf, u32 btf_id);
 
 void lbr_bpf__set_running(struct lbr_bpf *bpf, bool running);
 void lbr_bpf__allow_rate(struct lbr_bpf *bpf, s64 snapshots);
@@ -63,10 +73,10 @@ int lbr_bpf__repeats_fd(const struct lbr_bpf *bpf);
 void lbr_bpf__set_summary_epoch(struct lbr_bpf *bpf, u16 epoch);
 u64 lbr_bpf__nr_uncounted(const struct lbr_bpf *bpf);
 void lbr_bpf__set_packet_filter(struct lbr_bpf *bpf, const struct lbrsnap_packet_insn *insns);
+void lbr_bpf__set_page_map(struct lbr_bpf *bpf, const struct lbrsnap_page_map *map);
 void lbr_bpf__set_nft_layout(struct lbr_bpf *bpf, const struct lbrsnap_nft_layout *layout);
 
 int lbr_bpf__hook_hits_fd(const struct lbr_bpf *bpf);
-void lbr_bpf__next_hooks_epoch(struct lbr_bpf *bpf);
 
 int lbr_bpf__probe_program(const struct lbr_bpf *bpf);
 int lbr_bpf__watch_call(struct lbr_bpf *bpf, u64 addr, u32 regs_word);

@@ -3,26 +3,20 @@
  * An origin is a function that holds an errno constant. One program, attached to
  * the exits of them all, takes a snapshot when one returns an error.
  *
- * Every process pays for each hooked function that it calls. So the program
- * counts the calls of other processes, and the governor drops the hooks that
- * they hit often.
+ * An origin's state says whether it has a hook, and a report takes the silence of one that has
+ * for success. So the state is set here, by what the kernel answered, and nowhere on trust.
  */
-#include <sys/mman.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-#include <linux/time64.h>
 #include "deep.h"
+#include "rations.h"
+#include "sleepers.h"
+#include "trial.h"
 #include "util/debug.h"
+#include "util/time-utils.h"
 
-/* A hit costs some 500 instructions, so a hook below this rate costs under 0.1% of a CPU. */
-#define HOT_HITS_PER_SEC	2000
-/* Fewer hits than this are a burst, such as a process starting, whatever their rate. */
-#define MIN_HOT_HITS		200
-/* So many times the limit is a loop, and no burst. */
-#define FLOOD			5
-/* The governor looks this often before the command starts, and then needs no second look. */
-#define ROUNDS_BEFORE_START	2
-#define HITS_SIZE		(LBRSNAP_HIT_SLOTS * sizeof(u16))
+/* Halving finds the function that the kernel refuses. After this many, it refuses them all. */
+#define MAX_REFUSALS 24
 
 /* A program that completes a text comes before the one whose event it completes. */
 static const struct lbr_fixed_hook fixed_hooks[] = {
@@ -43,12 +37,10 @@ bool lbr_deep__is_possible(const struct lbr_links *links, const struct lbr_ksyms
 }
 
 /* Call @attach for each hook other than the origins that this kernel has a place for. */
-int lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_links *links,
-			       int (*attach)(struct lbr_point *point, void *arg), void *arg)
+void lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_links *links,
+				void (*attach)(struct lbr_point *point, void *arg), void *arg)
 {
-	int err = 0;
-
-	for (size_t i = 0; !err && i < ARRAY_SIZE(fixed_hooks); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(fixed_hooks); i++) {
 		struct lbr_point *point = lbr_points__of_hook(points, &fixed_hooks[i]);
 
 		if (!point || point->skip_reason)
@@ -60,9 +52,8 @@ int lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_links
 			point->attach.nr = 1;
 			point->constants.is_kprobe = true;
 		}
-		err = attach(point, arg);
+		attach(point, arg);
 	}
-	return err;
 }
 
 static struct lbr_attach_target target_of(enum lbr_link_kind kind)
@@ -70,19 +61,31 @@ static struct lbr_attach_target target_of(enum lbr_link_kind kind)
 	return (struct lbr_attach_target){ .hook = LBR_HOOK_EXIT, .link = kind };
 }
 
-static int load_program(struct lbr_deep *deep, enum lbr_link_kind kind)
+/* A descriptor, or a negative errno. */
+static int get_program(struct lbr_deep *deep, enum lbr_link_kind kind, u8 turn)
 {
 	struct lbr_attach_target where = target_of(kind);
 	struct lbrsnap_point constants = deep->point->constants;
-	int fd;
+	int fd = deep->programs[kind][turn];
 
 	constants.is_kprobe = kind == LBR_LINK_KPROBE_MULTI;
-	fd = lbr_bpf__load_copy(deep->bpf, &where, &constants);
-	deep->programs[kind] = max(fd, 0);
-	return min(fd, 0);
+	constants.turn = turn;
+	if (!fd)
+		fd = lbr_bpf__load_copy(deep->bpf, &where, &constants);
+	deep->programs[kind][turn] = max(fd, 0);
+	return fd;
 }
 
-/* Load the programs, and attach nothing yet. Call lbr_deep__close() in any case. */
+/* Only the function graph tracer has ever hidden them, and that was before tracing_multi came. */
+static bool kretprobes_have_chains(struct lbr_deep *deep)
+{
+	struct lbr_bpf *bpf = deep->bpf;
+
+	return bpf->budget.store != LBR_RETURNS_IN_TASK || bpf->links.has_tracing_multi ||
+	       lbr_trial__has_chains(bpf, deep->points->ksyms);
+}
+
+/* Find the origins and load the programs. Call lbr_deep__close() in any case. */
 int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points *points,
 		   struct lbr_point *point)
 {
@@ -90,190 +93,252 @@ int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points
 	int err = 0;
 
 	*deep = (struct lbr_deep){ .bpf = bpf, .points = points, .point = point };
-	lbr_hash__init(&deep->states);
-	lbr_hash__init(&deep->returns);
-	lbr_hash__init(&deep->hot_in);
-	if (bpf->setup.governed) {
-		void *hits = mmap(NULL, HITS_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED,
-				  lbr_bpf__hook_hits_fd(bpf), 0);
-
-		if (hits == MAP_FAILED)
-			return -errno;
-		deep->hits = hits;
-	}
-	if (links->has_kprobe_multi)
-		err = load_program(deep, LBR_LINK_KPROBE_MULTI);
+	if (links->has_kprobe_multi && !kretprobes_have_chains(deep))
+		deep->shortage = LBR_SHORT_OF_CHAINS;
+	else if (links->has_kprobe_multi)
+		err = get_program(deep, LBR_LINK_KPROBE_MULTI, 0);
 	/* With frame pointers, each trampoline would hide its function's caller from a chain. */
-	if (!err && links->has_tracing_multi &&
+	if (err >= 0 && links->has_tracing_multi &&
 	    (!bpf->setup.frame_pointers || !links->has_kprobe_multi))
-		err = load_program(deep, LBR_LINK_TRACING_MULTI);
-	return err;
+		err = get_program(deep, LBR_LINK_TRACING_MULTI, 0);
+	return err < 0 ? err : lbr_origins__find(&deep->origins, points);
+}
+
+static u64 cost_of(const struct lbr_deep *deep, const struct lbr_hook_set *set)
+{
+	return lbr_budget__cost(&deep->bpf->budget, set->kind, set->origins.nr);
+}
+
+/* A descriptor, or a negative errno. */
+static int create_link(struct lbr_deep *deep, const struct lbr_hook_set *set)
+{
+	struct lbr_attach_target where = target_of(set->kind);
+	u64 *addrs = calloc(set->origins.nr, sizeof(*addrs));
+	u32 *ids = calloc(set->origins.nr, sizeof(*ids));
+	int fd = -ENOMEM;
+
+	if (addrs && ids && cost_of(deep, set) <= lbr_budget__left(&deep->bpf->budget))
+		fd = get_program(deep, set->kind, set->turn);
+	for (size_t i = 0; fd >= 0 && i < set->origins.nr; i++) {
+		addrs[i] = set->origins.at[i]->addr;
+		ids[i] = set->origins.at[i]->btf_id;
+	}
+	where.addrs = addrs;
+	where.btf_ids = ids;
+	where.nr = set->origins.nr;
+	if (fd >= 0)
+		fd = lbr_link__create(fd, &where);
+	pr_debug("deep: link of kind %d to %u functions, of %llu KiB: %d\n", set->kind, where.nr,
+		 (unsigned long long)cost_of(deep, set) >> 10, fd);
+	free(addrs);
+	free(ids);
+	return fd;
 }
 
 static int link_set(struct lbr_deep *deep, struct lbr_hook_set *set)
 {
-	struct lbr_attach_target where = target_of(set->kind);
-	int link;
-
-	if (!set->addrs.nr)
-		return 0;
-	where.addrs = set->addrs.at;
-	where.btf_ids = set->btf_ids.at;
-	where.nr = set->addrs.nr;
-	link = lbr_link__create(deep->programs[set->kind], &where);
-	pr_debug("deep: link of kind %d to %u functions: %d\n", set->kind, where.nr, link);
-	set->link = max(link, -1);
-	for (size_t i = 0; i < set->addrs.nr; i++)
-		hashmap__set(&deep->states, set->addrs.at[i],
-			     link < 0 ? LBR_HOOK_ABSENT : LBR_HOOK_ATTACHED, NULL, NULL);
-	deep->nr_hooks += link < 0 ? 0 : set->addrs.nr;
-	return min(link, 0);
-}
-
-static void unlink_set(struct lbr_deep *deep, struct lbr_hook_set *set)
-{
+	set->link = create_link(deep, set);
 	if (set->link < 0)
-		return;
-	close(set->link);
-	set->link = -1;
-	deep->nr_hooks -= set->addrs.nr;
+		return set->link;
+	lbr_array__for_each(&set->origins, origin) {
+		(*origin)->state = LBR_HOOK_ATTACHED;
+		(*origin)->was_hooked = true;
+	}
+	deep->nr_hooks += set->origins.nr;
+	deep->bpf->budget.in_links += cost_of(deep, set);
+	return 0;
 }
 
-/* Hook those of @origins that have no hook yet and that this kind of link can take. */
-static int add_set(struct lbr_deep *deep, const struct lbr_origins *origins,
+/* The states are left to the caller, as another link may have taken over. */
+static void close_set(struct lbr_deep *deep, struct lbr_hook_set *set)
+{
+	if (set->link >= 0) {
+		deep->nr_missed_before += lbr_link__nr_missed(set->link);
+		close(set->link);
+		deep->nr_hooks -= set->origins.nr;
+		deep->bpf->budget.in_links -= cost_of(deep, set);
+	}
+	set->link = -1;
+	lbr_array__free(&set->origins);
+}
+
+static void close_sets(struct lbr_deep *deep)
+{
+	lbr_array__for_each(&deep->sets, set)
+		close_set(deep, set);
+	lbr_array__free(&deep->sets);
+	lbr_array__for_each(&deep->origins.all, origin) {
+		if (origin->state == LBR_HOOK_ATTACHED)
+			origin->state = LBR_HOOK_ABSENT;
+	}
+}
+
+static int add_set(struct lbr_deep *deep, const struct lbr_ration *rations, size_t nr,
 		   enum lbr_link_kind kind)
 {
-	struct lbr_hook_set *set;
+	struct lbr_hook_set *set = lbr_array__add(&deep->sets);
+	int err = 0;
 
-	if (!deep->programs[kind])
-		return 0;
-	set = lbr_array__add(&deep->sets);
 	if (!set)
 		return -ENOMEM;
-	set->kind = kind;
-	set->link = -1;
-	lbr_array__for_each(&origins->all, origin) {
-		long state = LBR_HOOK_ABSENT;
-
-		hashmap__find(&deep->states, origin->addr, &state);
-		if (state != LBR_HOOK_ABSENT || (kind == LBR_LINK_TRACING_MULTI && !origin->btf_id))
-			continue;
-		if (lbr_array__push(&set->addrs, origin->addr) ||
-		    lbr_array__push(&set->btf_ids, origin->btf_id) ||
-		    hashmap__set(&deep->returns, origin->addr, origin->returns, NULL, NULL))
-			return -ENOMEM;
+	*set = (struct lbr_hook_set){ .kind = kind, .link = -1 };
+	for (size_t i = 0; !err && i < nr; i++)
+		err = lbr_array__push(&set->origins, rations[i].origin);
+	if (!err)
+		err = link_set(deep, set);
+	if (err) {
+		close_set(deep, set);
+		deep->sets.nr--;
 	}
-	return link_set(deep, set);
+	return err;
 }
 
-int lbr_deep__hook(struct lbr_deep *deep)
+/* The kernel takes all or none. A refusal, for want of memory too, only means fewer hooks. */
+static void hook_most(struct lbr_deep *deep, const struct lbr_ration *rations, size_t nr)
 {
-	struct lbr_origins origins = {};
-	int err = lbr_origins__find(&origins, deep->points);
-
-	if (!err) {
-		err = add_set(deep, &origins, LBR_LINK_TRACING_MULTI);
-		if (err != -ENOMEM && deep->programs[LBR_LINK_KPROBE_MULTI])
-			err = 0;
+	if (!add_set(deep, rations, nr, rations->kind))
+		return;
+	if (rations->kind == LBR_LINK_TRACING_MULTI && deep->programs[LBR_LINK_KPROBE_MULTI][0] &&
+	    !add_set(deep, rations, nr, LBR_LINK_KPROBE_MULTI))
+		return;
+	if (nr == 1 || ++deep->nr_refusals > MAX_REFUSALS) {
+		deep->shortage = deep->shortage ?: LBR_SHORT_OF_CONSENT;
+		return;
 	}
+	hook_most(deep, rations, nr / 2);
+	hook_most(deep, rations + nr / 2, nr - nr / 2);
+}
+
+/* Every origin that some kind of link can take, but for those that the governor has dropped. */
+static int list_rations(struct lbr_deep *deep, struct lbr_rations *rations)
+{
+	lbr_array__for_each(&deep->origins.all, origin) {
+		struct lbr_ration ration = { origin, LBR_LINK_KPROBE_MULTI };
+
+		if (origin->btf_id && deep->programs[LBR_LINK_TRACING_MULTI][0])
+			ration.kind = LBR_LINK_TRACING_MULTI;
+		if (origin->state != LBR_HOOK_DROPPED && deep->programs[ration.kind][0] &&
+		    lbr_array__push(&rations->all, ration))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/*
+ * Hook as many origins as the budget allows. With @plan, that is for another run: the hooks
+ * move to the functions around the failure, and to those that have had none.
+ */
+int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan)
+{
+	struct lbr_rations rations = { .budget = &deep->bpf->budget };
+	u64 began = rdclock();
+	int err;
+
+	close_sets(deep);
+	err = lbr_sleepers__survey(deep->bpf, deep->points, &deep->origins);
 	if (!err)
-		err = add_set(deep, &origins, LBR_LINK_KPROBE_MULTI);
-	lbr_array__free(&origins.all);
+		err = list_rations(deep, &rations);
+	if (!err && !lbr_rations__arrange(&rations)) {
+		deep->shortage = LBR_SHORT_OF_MEMORY;
+		err = lbr_origins__rank(&deep->origins, deep->points, plan) ?:
+		      lbr_rations__cut(&rations);
+	}
+	for (size_t first = 0, nr; !err && first < rations.all.nr; first += nr) {
+		nr = lbr_rations__in_link(&rations, first);
+		hook_most(deep, rations.all.at + first, nr);
+	}
+	lbr_array__free(&rations.all);
+	lbr_misses__add(&deep->misses, began, rdclock());
 	return err;
+}
+
+/* The new link is there before the old one goes. If it cannot be had, all its hooks are lost. */
+static void replace_link(struct lbr_deep *deep, struct lbr_hook_set *old)
+{
+	struct lbr_hook_set new = { .kind = old->kind, .link = -1, .turn = !old->turn };
+	u64 now;
+	int err = 0;
+
+	lbr_array__for_each(&old->origins, origin) {
+		if (!err && (*origin)->state == LBR_HOOK_ATTACHED)
+			err = lbr_array__push(&new.origins, *origin);
+	}
+	if (err || !new.origins.nr || link_set(deep, &new)) {
+		close_set(deep, &new);
+		lbr_array__for_each(&old->origins, origin)
+			(*origin)->state = LBR_HOOK_DROPPED;
+	}
+	/* A function that was entered before now has only the old link's hook to return through. */
+	now = rdclock();
+	lbr_misses__add(&deep->misses, now, now);
+	close_set(deep, old);
+	*old = new;
+}
+
+/* Take the hooks off the origins that the governor has marked. */
+int lbr_deep__unhook_dropped(struct lbr_deep *deep)
+{
+	int err = 0;
+
+	lbr_array__for_each(&deep->sets, set) {
+		size_t i = 0;
+
+		while (i < set->origins.nr && set->origins.at[i]->state == LBR_HOOK_ATTACHED)
+			i++;
+		if (i == set->origins.nr)
+			continue;
+		/* The last link that was replaced may linger. */
+		err = lbr_sleepers__survey(deep->bpf, deep->points, &deep->origins);
+		if (err)
+			break;
+		replace_link(deep, set);
+	}
+	return err;
+}
+
+/* How many origins another run could hook, that none has so far. */
+size_t lbr_deep__nr_untried(const struct lbr_deep *deep)
+{
+	size_t nr = 0;
+
+	lbr_array__for_each(&deep->origins.all, origin)
+		nr += deep->shortage == LBR_SHORT_OF_MEMORY && !origin->was_hooked;
+	return nr;
+}
+
+/* Calls that got no hook at their entry. */
+u64 lbr_deep__nr_missed(const struct lbr_deep *deep)
+{
+	u64 nr = deep->nr_missed_before;
+
+	lbr_array__for_each(&deep->sets, set) {
+		if (set->link >= 0 && set->kind == LBR_LINK_KPROBE_MULTI)
+			nr += lbr_link__nr_missed(set->link);
+	}
+	return nr;
+}
+
+/* Returns at which the program was not run. */
+u64 lbr_deep__nr_skipped(const struct lbr_deep *deep, enum lbr_link_kind kind)
+{
+	u64 nr = 0;
+
+	for (size_t turn = 0; turn < ARRAY_SIZE(deep->programs[kind]); turn++) {
+		if (deep->programs[kind][turn])
+			nr += lbr_link__nr_skipped(deep->programs[kind][turn]);
+	}
+	return nr;
 }
 
 void lbr_deep__close(struct lbr_deep *deep)
 {
-	lbr_array__for_each(&deep->sets, set) {
-		unlink_set(deep, set);
-		lbr_array__free(&set->addrs);
-		lbr_array__free(&set->btf_ids);
-	}
+	close_sets(deep);
 	for (size_t kind = 0; kind < ARRAY_SIZE(deep->programs); kind++) {
-		if (deep->programs[kind])
-			close(deep->programs[kind]);
-	}
-	if (deep->hits)
-		munmap(deep->hits, HITS_SIZE);
-	lbr_array__free(&deep->sets);
-	lbr_array__free(&deep->dropped);
-	hashmap__clear(&deep->states);
-	hashmap__clear(&deep->returns);
-	hashmap__clear(&deep->hot_in);
-	*deep = (struct lbr_deep){};
-}
-
-/*
- * While the hooks are replaced there are none. So once the command runs, one
- * busy round is no reason: the command's own I/O keeps kernel threads that busy.
- */
-static bool stays_hot(struct lbr_deep *deep, u64 addr)
-{
-	long last = 0;
-
-	hashmap__set(&deep->hot_in, addr, deep->round, NULL, &last);
-	return deep->round <= ROUNDS_BEFORE_START || last == deep->round - 1;
-}
-
-/* Add to deep->dropped what others have hit often since the last call. True if there is any. */
-bool lbr_deep__find_hot(struct lbr_deep *deep, u64 now)
-{
-	u64 limit = (now - deep->counted_since) * HOT_HITS_PER_SEC / NSEC_PER_SEC;
-	size_t before = deep->dropped.nr;
-
-	if (!deep->hits)
-		return false;
-	/* The first call has no span, and the kernel's counts stop at 32,768. */
-	limit = deep->counted_since ? clamp(limit, (u64)MIN_HOT_HITS, (u64)SHRT_MAX) : UINT_MAX;
-	deep->counted_since = now;
-	deep->round++;
-	lbr_array__for_each(&deep->sets, set) {
-		lbr_array__for_each(&set->addrs, addr) {
-			u16 *hits = &deep->hits[LBRSNAP_HIT_SLOT(*addr)];
-
-			if (*hits >= limit && (stays_hot(deep, *addr) || *hits >= FLOOD * limit) &&
-			    !lbr_array__push(&deep->dropped, *addr))
-				hashmap__set(&deep->states, *addr, LBR_HOOK_DROPPED, NULL, NULL);
-			if (*hits)
-				*hits = 0;
+		for (size_t turn = 0; turn < ARRAY_SIZE(deep->programs[kind]); turn++) {
+			if (deep->programs[kind][turn])
+				close(deep->programs[kind][turn]);
 		}
 	}
-	return deep->dropped.nr > before;
-}
-
-static bool is_attached(const struct lbr_deep *deep, u64 addr)
-{
-	long state;
-
-	return hashmap__find(&deep->states, addr, &state) && state == LBR_HOOK_ATTACHED;
-}
-
-static void relink(struct lbr_deep *deep, struct lbr_hook_set *set)
-{
-	size_t kept = 0;
-
-	unlink_set(deep, set);
-	for (size_t i = 0; i < set->addrs.nr; i++) {
-		if (!is_attached(deep, set->addrs.at[i]))
-			continue;
-		set->addrs.at[kept] = set->addrs.at[i];
-		set->btf_ids.at[kept++] = set->btf_ids.at[i];
-	}
-	set->addrs.nr = set->btf_ids.nr = kept;
-	link_set(deep, set);
-}
-
-/* Take the hooks off what lbr_deep__find_hot() has found. */
-void lbr_deep__drop_hot(struct lbr_deep *deep)
-{
-	lbr_bpf__next_hooks_epoch(deep->bpf);
-	lbr_array__for_each(&deep->sets, set) {
-		size_t i = 0;
-
-		while (i < set->addrs.nr && is_attached(deep, set->addrs.at[i]))
-			i++;
-		if (i < set->addrs.nr)
-			relink(deep, set);
-	}
-	lbr_bpf__next_hooks_epoch(deep->bpf);
+	lbr_array__free(&deep->origins.all);
+	*deep = (struct lbr_deep){};
 }

@@ -1,45 +1,56 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Deep tracing's hooks: attaching them, following modules, and sparing other processes. */
+/* Deep tracing's hooks: which functions get one, and the links that they share. */
 #ifndef __LBRSNAP_DEEP_H
 #define __LBRSNAP_DEEP_H
 
 #include "lbrsnap/util/capture/target/origins.h"
 #include "bpf.h"
+#include "misses.h"
 
-/* Origins that share a link. To drop one of them, the link is made anew. */
+#define LBR_LINK_KINDS (LBR_LINK_KPROBE_MULTI + 1)
+
+/* Origins that share a link. To drop one of them, the link is replaced. */
 struct lbr_hook_set {
 	enum lbr_link_kind kind;
-	int		link;		/* or -1 */
-	LBR_ARRAY(u64)	addrs;
-	LBR_ARRAY(u32)	btf_ids;
+	int		link;
+	u8		turn;		/* of its program */
+	LBR_ARRAY(struct lbr_origin *) origins;
+};
+
+/* Why some origins have no hook. */
+enum lbr_shortage {
+	LBR_SHORT_OF_NOTHING,
+	LBR_SHORT_OF_MEMORY,
+	LBR_SHORT_OF_CONSENT,	/* the kernel refused a link */
+	LBR_SHORT_OF_CHAINS,	/* hooks would have no call chains */
 };
 
 struct lbr_deep {
 	struct lbr_bpf		*bpf;
 	struct lbr_points	*points;
 	struct lbr_point	*point;		/* that the origins' records name */
-	int			programs[LBR_LINK_KPROBE_MULTI + 1];	/* by kind of link, or 0 */
-	LBR_ARRAY(struct lbr_hook_set) sets;
-	struct hashmap		states;		/* by function: enum lbr_hook_state */
-	struct hashmap		returns;	/* by function: enum lbr_returns */
-	size_t			nr_hooks;
+	struct lbr_origins	origins;
 
-	u16			*hits;		/* the kernel's counts, by LBRSNAP_HIT_SLOT() */
-	u64			counted_since;
-	long			round;		/* of the governor */
-	struct hashmap		hot_in;		/* the last one, by address */
-	LBR_ARRAY(u64)		dropped;
+	int			programs[LBR_LINK_KINDS][2];	/* by turn; or 0 */
+	LBR_ARRAY(struct lbr_hook_set) sets;
+	size_t			nr_hooks;
+	enum lbr_shortage	shortage;
+	int			nr_refusals;
+
+	struct lbr_misses	misses;
+	u64			nr_missed_before;	/* by links that have been closed */
 };
 
 bool lbr_deep__is_possible(const struct lbr_links *links, const struct lbr_ksyms *ksyms);
-int lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_links *links,
-			       int (*attach)(struct lbr_point *point, void *arg), void *arg);
+void lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_links *links,
+				void (*attach)(struct lbr_point *point, void *arg), void *arg);
 int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points *points,
 		   struct lbr_point *point);
-int lbr_deep__hook(struct lbr_deep *deep);
+int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan);
+int lbr_deep__unhook_dropped(struct lbr_deep *deep);
+size_t lbr_deep__nr_untried(const struct lbr_deep *deep);
+u64 lbr_deep__nr_missed(const struct lbr_deep *deep);
+u64 lbr_deep__nr_skipped(const struct lbr_deep *deep, enum lbr_link_kind kind);
 void lbr_deep__close(struct lbr_deep *deep);
-
-bool lbr_deep__find_hot(struct lbr_deep *deep, u64 now);
-void lbr_deep__drop_hot(struct lbr_deep *deep);
 
 #endif /* __LBRSNAP_DEEP_H */

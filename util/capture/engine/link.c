@@ -114,6 +114,26 @@ int lbr_link__create(int program, const struct lbr_attach_target *where)
 	return bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts);
 }
 
+/* How often the kernel has not run @program, since that or another was running on the CPU. */
+u64 lbr_link__nr_skipped(int program)
+{
+	struct bpf_prog_info info = {};
+	u32 size = sizeof(info);
+
+	bpf_prog_get_info_by_fd(program, &info, &size);
+	return info.recursion_misses;
+}
+
+/* How many calls a kprobe.multi link has not hooked, for want of a node. Linux 6.7 tells. */
+u64 lbr_link__nr_missed(int link)
+{
+	struct bpf_link_info info = {};
+	u32 size = sizeof(info);
+
+	bpf_link_get_info_by_fd(link, &info, &size);
+	return info.type == BPF_LINK_TYPE_KPROBE_MULTI ? info.kprobe_multi.missed : 0;
+}
+
 /* Only a kernel that has that kind of link gets as far as to read the list, which is not there. */
 static bool has_link(enum lbr_link_kind kind)
 {

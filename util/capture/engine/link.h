@@ -10,10 +10,13 @@
 struct lbr_links {
 	bool	has_tracing_multi;
 	bool	has_kprobe_multi;
+	bool	is_too_dear;	/* it has the latter, but the budget allows none */
 };
 
 int lbr_link__load(const struct bpf_insn *insns, size_t nr, const struct lbr_attach_target *where);
 int lbr_link__create(int program, const struct lbr_attach_target *where);
+u64 lbr_link__nr_skipped(int program);
+u64 lbr_link__nr_missed(int link);
 void lbr_links__try(struct lbr_links *links);
 
 #endif /* __LBRSNAP_LINK_H */

@@ -17,8 +17,6 @@
 
 /* It never samples, but Linux 6.8 to 6.11 set up the LBR only for an event that could. */
 #define NEVER		(1ULL << 62)
-/* For :P. evsel__open() goes down from here until the kernel agrees. */
-#define MAX_PRECISION	3
 
 static const struct evsel *event_for(const struct lbr_pmu *pmu, struct perf_cpu cpu)
 {
@@ -36,23 +34,20 @@ static const struct evsel *event_for(const struct lbr_pmu *pmu, struct perf_cpu 
 static struct evsel *new_event(const struct evsel *parsed, u64 filter)
 {
 	struct perf_event_attr attr = parsed->core.attr;
-	struct evsel *evsel;
 
 	attr.pinned = 1;
 	attr.sample_period = NEVER;
 	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = filter;
-	/* perf's own default is to exclude guests, which some PMUs refuse. :p needs it. */
-	if (!parsed->exclude_GH && !attr.precise_ip && !parsed->precise_max)
+	/*
+	 * From Ice Lake on, PEBS delivers the branches of a precise event. While all its users are
+	 * precise, the driver reads no record, and a snapshot gets whatever it read last.
+	 */
+	attr.precise_ip = 0;
+	/* perf's own default is to exclude guests, which some PMUs refuse. */
+	if (!parsed->exclude_GH)
 		attr.exclude_guest = 0;
-	evsel = evsel__new(&attr);
-	if (!evsel)
-		return NULL;
-	if (parsed->precise_max) {
-		evsel->precise_max = true;
-		evsel->core.attr.precise_ip = MAX_PRECISION;
-	}
-	return evsel;
+	return evsel__new(&attr);
 }
 
 static void close_on(struct lbr_pmu *pmu, int cpu)

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "lbrsnap/util/capture/host/btfs.h"
 #include "lbrsnap/util/capture/host/host.h"
 #include "lbrsnap/util/capture/target/call_filter.h"
@@ -14,7 +15,7 @@
 #define TRIES		8
 #define MOST_WASTED	24	/* by all branches, under the costliest return thunk */
 #define DEAD_LBR \
-	"The LBR is offered, but records nothing: a hypervisor may have kept it. '--engine probe' needs no LBR."
+	"The LBR is offered, but records nothing: a hypervisor may have kept it. '--engine exit' needs no LBR, nor does '--engine probe' with a target."
 
 struct bench {
 	struct lbr_trial	*trial;
@@ -148,4 +149,36 @@ bool lbr_trial__has_early(struct lbr_bpf *bpf, struct lbr_ksyms *ksyms)
 		return !lbr_trial__run(&trial, ksyms, &ignored) && !trial.wasted && trial.kept;
 	}
 	return !err && trial.wasted <= 1 && trial.kept;
+}
+
+/*
+ * Does a kretprobe.multi program get a call chain? From Linux 6.14 to 6.17, ORC stops at
+ * return_to_handler. A whole chain goes on to the system call's entry.
+ */
+bool lbr_trial__has_chains(struct lbr_bpf *bpf, const struct lbr_ksyms *ksyms)
+{
+	const struct lbr_ksym *subject = lbr_ksyms__by_name(ksyms, SUBJECT);
+	const struct lbr_attach_target where = {
+		.hook = LBR_HOOK_EXIT, .link = LBR_LINK_KPROBE_MULTI,
+		.addrs = subject ? &subject->addr : NULL, .nr = 1,
+	};
+	int program = lbr_bpf__load_chain_trial(bpf, &where), link;
+	u64 frames[LBRSNAP_FRAMES];
+
+	if (program < 0)
+		return false;
+	link = lbr_link__create(program, &where);
+	close(program);
+	if (link < 0)
+		return false;
+	getpgid(INT_MAX);
+	memcpy(frames, bpf->kmem.chunk, sizeof(frames));
+	close(link);
+	for (size_t i = 0; i < ARRAY_SIZE(frames) && frames[i]; i++) {
+		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, frames[i] - 1);
+
+		if (sym && strstarts(lbr_ksyms__name(ksyms, sym), LBR_SYSCALL_ENTRY))
+			return true;
+	}
+	return false;
 }

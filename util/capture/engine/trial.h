@@ -17,5 +17,6 @@ struct lbr_trial {
 int lbr_trial__run(struct lbr_trial *trial, struct lbr_ksyms *ksyms, struct lbr_problem *problem);
 int lbr_trial__helper(struct lbr_bpf *bpf, int cpu, u64 filter, struct lbr_problem *problem);
 bool lbr_trial__has_early(struct lbr_bpf *bpf, struct lbr_ksyms *ksyms);
+bool lbr_trial__has_chains(struct lbr_bpf *bpf, const struct lbr_ksyms *ksyms);
 
 #endif /* __LBRSNAP_TRIAL_H */

@@ -13,14 +13,16 @@
 #include <linux/capability.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/compat.h"
+#include "lbrsnap/util/given.h"
 #include "host.h"
+#include "types.h"
 #include "util/cap.h"
 
 #define PMUS		"/sys/bus/event_source/devices/"
 /* The kernel gives its first namespaces fixed numbers. */
 #define USER_NS_INODE	0xeffffffd
 #define PID_NS_INODE	0xeffffffc
-#define TRY_PROBES	" '--engine probe' needs no LBR."
+#define TRY_PROBES	" '--engine exit' needs no LBR, nor does '--engine probe' with a target."
 
 static bool is_capable(int cap)
 {
@@ -141,26 +143,28 @@ int lbr_host__check_helpers(const struct lbr_ksyms *ksyms, struct lbr_problem *p
 /*
  * Detaching waits for every task that is past a point in its exit. Until Linux
  * 6.9, a PID namespace's first process waits for its children past that point.
+ * The cure was to keep such tasks in a list.
  */
-bool lbr_host__can_deadlock(const struct lbr_ksyms *ksyms)
+bool lbr_host__can_deadlock(const struct btf *btf)
 {
-	return lbr_ksyms__landmark(ksyms, "tasks_rcu_exit_srcu", 0);
+	return lbr_btf__offset(btf, "task_struct", "rcu_tasks_holdout_list") >= 0 &&
+	       lbr_btf__offset(btf, "task_struct", "rcu_tasks_exit_list") < 0;
 }
 
-int lbr_host__check_namespace(const struct lbr_ksyms *ksyms, struct lbr_problem *problem)
+int lbr_host__check_namespace(const struct btf *btf, struct lbr_problem *problem)
 {
 	/* The first process itself has detached before it begins to wait. */
-	if (!lbr_host__can_deadlock(ksyms) || is_initial_namespace("pid", PID_NS_INODE) ||
-	    getpid() == 1)
+	if (is_initial_namespace("pid", PID_NS_INODE) || getpid() == 1 ||
+	    !lbr_host__can_deadlock(btf))
 		return 0;
 	return lbr_problem__set(problem, -EDEADLK,
 		"This kernel would deadlock if this PID namespace ended while a tracer in it is attached. Run it on the host, with -p or -G for the container's processes; or in a container that shares the host's process ids.");
 }
 
 /* The frame pointer unwinder skips the caller of a function that is being entered. */
-bool lbr_host__has_frame_pointers(const struct lbr_ksyms *ksyms)
+bool lbr_host__has_frame_pointers(const struct btf *btf)
 {
-	return !lbr_ksyms__landmark(ksyms, "__start_orc_unwind", 0);
+	return lbr_btf__offset(btf, "unwind_state", "next_bp") >= 0;
 }
 
 bool lbr_host__has_kprobes(void)
@@ -296,11 +300,12 @@ static bool is_executable(const char *path)
 /* Would execvp() find it? If not, errno says why. */
 bool lbr_host__can_run(const char *program)
 {
+	const char *folders = lbr_given__variable("PATH") ?: "/bin:/usr/bin";
 	char path[PATH_MAX];
 
 	if (strchr(program, '/'))
 		return is_executable(program);
-	for (const char *dir = getenv("PATH") ?: "/bin:/usr/bin";; dir += strcspn(dir, ":") + 1) {
+	for (const char *dir = folders;; dir += strcspn(dir, ":") + 1) {
 		int len = strcspn(dir, ":");
 
 		scnprintf(path, sizeof(path), "%.*s%s%s", len, dir, len ? "/" : "", program);

@@ -159,9 +159,8 @@ static const char *find_landmark(const char *name, size_t len)
 {
 	static const char landmarks[][24] = {
 		"__start___bug_table", "__stop___bug_table", "__start___ex_table",
-		"__stop___ex_table", "__this_module", "kprobe_table", "tasks_rcu_exit_srcu",
-		"sysctl_table_root", "ftrace_pages_start", "__start_orc_unwind", "init_net",
-		"init_ipc_ns",
+		"__stop___ex_table", "__this_module", "kprobe_table", "sysctl_table_root",
+		"ftrace_pages_start", "init_net", "init_ipc_ns", "vmemmap_base", "page_offset_base",
 	};
 
 	/* This runs for every data symbol, and the length alone rules out nearly all. */

@@ -45,6 +45,7 @@ void lbr_saver__init(struct lbr_saver *s, struct lbr_ksyms *ksyms, const struct 
 	};
 	lbr_hash__init(&s->expanded);
 	lbr_hash__init(&s->breakpoints);
+	lbr_hash__init(&s->hooks);
 }
 
 void lbr_saver__exit(struct lbr_saver *s)
@@ -54,6 +55,7 @@ void lbr_saver__exit(struct lbr_saver *s)
 	lbr_specials__exit(&s->specials);
 	hashmap__clear(&s->expanded);
 	hashmap__clear(&s->breakpoints);
+	hashmap__clear(&s->hooks);
 	lbr_array__free(&s->early);
 }
 
@@ -88,7 +90,7 @@ static void write_func(struct lbr_saver *s, const struct lbr_func *func)
 	long state;
 
 	lbr_writer__func(s->writer, func);
-	if (s->hooks && hashmap__find(s->hooks, func->start, &state))
+	if (hashmap__find(&s->hooks, func->start, &state))
 		lbr_writer__hook(s->writer, func->start, state);
 }
 
@@ -156,7 +158,7 @@ static void read_bytes(struct lbr_saver *s, struct lbr_func *func)
 		overlay(func, s->early.at[i - 1].addr, s->early.at[i - 1].old,
 			s->early.at[i - 1].len);
 	/* Deep tracing's hooks come and go unannounced, so the text is saved without them. */
-	if (func->bytes && s->hooks && hashmap__find(s->hooks, func->start, NULL))
+	if (func->bytes && hashmap__find(&s->hooks, func->start, NULL))
 		lbr_x86__clear_ftrace_site(func->bytes, func->size);
 }
 

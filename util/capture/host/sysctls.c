@@ -63,6 +63,8 @@ struct lbr_sysctls {
 	struct lbr_writer	*writer;
 	struct layout		at;
 	struct { u64 start, size; } initial[LBR_NAMESPACE__NR];
+	const u64		*written_at;	/* when any was last written; NULL if not known */
+	u64			known_write;	/* that time, as it was last looked at */
 	u64			needed_at;	/* the time of the snapshot in hand */
 	LBR_ARRAY(struct entry)	entries;
 	struct hashmap		by_data;	/* an index */
@@ -204,9 +206,13 @@ static int walk_all(struct lbr_sysctls *s, const struct lbr_ksyms *ksyms)
 	return err;
 }
 
-/* On a kernel whose tables cannot be found, the result is empty. NULL means no memory. */
+/*
+ * On a kernel whose tables cannot be found, the result is empty. NULL means no memory.
+ * The kernel keeps *@written_at current. Without that, no value is known.
+ */
 struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct lbr_ksyms *ksyms,
-				     const struct btf *btf, struct lbr_writer *writer)
+				     const struct btf *btf, struct lbr_writer *writer,
+				     const u64 *written_at)
 {
 	struct lbr_sysctls *s = zalloc(sizeof(*s));
 
@@ -215,6 +221,7 @@ struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct l
 	s->kmem = kmem;
 	s->btf = btf;
 	s->writer = writer;
+	s->written_at = written_at;
 	lbr_hash__init(&s->by_data);
 	lbr_hash__init(&s->barren);
 	if (find_layout(&s->at, btf) && walk_all(s, ksyms)) {
@@ -232,6 +239,22 @@ void lbr_sysctls__free(struct lbr_sysctls *s)
 	hashmap__clear(&s->by_data);
 	hashmap__clear(&s->barren);
 	free(s);
+}
+
+static u64 last_write(const struct lbr_sysctls *s)
+{
+	return s->written_at ? READ_ONCE(*s->written_at) : ULLONG_MAX;
+}
+
+/* Has any been written since the last call? @s may be NULL. */
+bool lbr_sysctls__may_have_changed(struct lbr_sysctls *s)
+{
+	u64 before = s ? s->known_write : 0;
+
+	if (!s)
+		return false;
+	s->known_write = last_write(s);
+	return s->known_write != before;
 }
 
 /* As sysctl(8) writes it. Returns the length, or 0 if a part cannot be read. */
@@ -285,12 +308,14 @@ static int save_variable(u64 key, void *sysctls)
 		return 0;
 	s->nr_found++;
 	entry = &s->entries.at[index];
-	/* If it has been read since the snapshot, another reading would only be further off. */
-	if (entry->is_shared || entry->read_at > s->needed_at ||
-	    !spell(s, entry, name, sizeof(name)))
+	if (entry->is_shared || last_write(s) < min(entry->read_at, s->needed_at) ||
+	    (entry->is_saved && !entry->value[0]) || !spell(s, entry, name, sizeof(name)))
 		return 0;
 	entry->read_at = rdclock();
 	read_file(name, value);
+	/* It is the value at the check only if nothing has been written since. */
+	if (last_write(s) >= s->needed_at)
+		value[0] = '\0';
 	if (entry->is_saved && !strcmp(value, entry->value))
 		return 0;
 	entry->is_saved = true;

@@ -13,7 +13,9 @@
 struct lbr_sysctls;
 
 struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct lbr_ksyms *ksyms,
-				     const struct btf *btf, struct lbr_writer *writer);
+				     const struct btf *btf, struct lbr_writer *writer,
+				     const u64 *written_at);
+bool lbr_sysctls__may_have_changed(struct lbr_sysctls *s);
 void lbr_sysctls__free(struct lbr_sysctls *s);
 int lbr_sysctls__save(struct lbr_sysctls *s, const struct lbr_text *text,
 		      const struct lbr_snapshot *snap);

@@ -74,11 +74,15 @@ static int scan_cold_parts(struct finder *f)
 	return 0;
 }
 
-/* A void function leaves rubbish in the return register. A copy such as foo.isra.0 is like foo. */
-static bool describe(struct finder *f, const struct lbr_ksym *sym, struct lbr_origin *origin)
+/*
+ * False if it cannot return an error: a void function leaves rubbish in the return register.
+ * A copy such as foo.isra.0 is like foo.
+ */
+bool lbr_origin__describe(struct lbr_origin *origin, struct lbr_points *points,
+			  const struct lbr_ksym *sym)
 {
-	const char *name = lbr_ksyms__name(f->points->ksyms, sym);
-	struct lbr_btf *btf = lbr_btfs__get(&f->points->btfs, NULL);
+	const char *name = lbr_ksyms__name(points->ksyms, sym);
+	struct lbr_btf *btf = lbr_btfs__get(&points->btfs, NULL);
 	struct lbr_signature sig;
 	bool attachable;
 	char base[128];
@@ -123,7 +127,8 @@ static int consider(struct finder *f, struct lbr_origins *origins, const struct 
 
 	if (!has_errno(f, sym) && !hashmap__find(f->cold, name, NULL))
 		return 0;
-	if (!describe(f, sym, &origin) || is_target(f->points, sym) || lbr_is_denied(name))
+	if (!lbr_origin__describe(&origin, f->points, sym) || is_target(f->points, sym) ||
+	    lbr_is_denied(name))
 		return 0;
 	return lbr_array__push(&origins->all, origin);
 }
@@ -156,6 +161,22 @@ static int forget_ambiguous_ids(struct finder *f, struct lbr_origins *origins)
 	return 0;
 }
 
+static int compare_addresses(const void *a, const void *b)
+{
+	return lbr_compare(((const struct lbr_origin *)a)->addr,
+			   ((const struct lbr_origin *)b)->addr);
+}
+
+/* NULL if none begins at @addr. */
+struct lbr_origin *lbr_origins__at(const struct lbr_origins *origins, u64 addr)
+{
+	const struct lbr_origin key = { .addr = addr };
+
+	if (!origins->all.nr)
+		return NULL;
+	return bsearch(&key, origins->all.at, origins->all.nr, sizeof(key), compare_addresses);
+}
+
 static int find(struct finder *f, struct lbr_origins *origins)
 {
 	struct lbr_points *points = f->points;
@@ -173,6 +194,7 @@ static int find(struct finder *f, struct lbr_origins *origins)
 			err = consider(f, origins, sym);
 	}
 	lbr_array__free(&sites.all);
+	lbr_array__sort(&origins->all, compare_addresses);
 	return err ?: forget_ambiguous_ids(f, origins);
 }
 

@@ -3,18 +3,34 @@
 #ifndef __LBRSNAP_ORIGINS_H
 #define __LBRSNAP_ORIGINS_H
 
+#include "lbrsnap/util/plan.h"
 #include "points.h"
 
 struct lbr_origin {
 	u64		addr;
 	u32		btf_id;		/* 0 unless a trampoline can be attached */
 	enum lbr_returns returns;
+	enum lbr_hook_state state;
+
+	/* What decides which get a hook, where not all can. */
+	u32		weight, nearness;	/* see ranking.c */
+	bool		is_slept_in;
+	bool		was_hooked;	/* in any run so far */
+
+	u32		hot_in;		/* the governor's last round in which others hit it often */
 };
 
 struct lbr_origins {
-	LBR_ARRAY(struct lbr_origin) all;
+	LBR_ARRAY(struct lbr_origin) all;	/* by address */
 };
 
 int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points);
+struct lbr_origin *lbr_origins__at(const struct lbr_origins *origins, u64 addr);
+bool lbr_origin__describe(struct lbr_origin *origin, struct lbr_points *points,
+			  const struct lbr_ksym *sym);
+
+/* In ranking.c */
+int lbr_origins__rank(struct lbr_origins *origins, struct lbr_points *points,
+		      const struct lbr_plan *plan);
 
 #endif /* __LBRSNAP_ORIGINS_H */

@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An event is a snapshot from below a delivery: at the exit of a function that returned an
+ * error, or at a call that logs. Events wait in a ring, and reach the recorder only if a failure
+ * is delivered after them.
+ *
+ * A task has a ring to itself from its call's first event to that call's end. A task that exits
+ * or sleeps may never give it back, so when none is free, the oldest is taken over. Whoever
+ * uses a ring locks it and then checks whose it is. Nobody waits for the lock: a task that
+ * cannot have its ring goes without, and its delivery is marked as incomplete.
+ */
+#ifndef __LBRSNAP_BPF_EVENTS_H
+#define __LBRSNAP_BPF_EVENTS_H
+
+/* How many rings a task looks at, for one that is free or else the oldest. */
+#define RINGS_TRIED	8
+
+struct event {
+	struct lbrsnap_record record;
+	char text[LBRSNAP_TEXT];
+};
+
+struct event_ring {
+	__u64 busy;
+	__u64 claimed_at;	/* a time, or 0 while it is free */
+	__u64 log;		/* the first argument of the call that last logged */
+	__u64 fs_text;		/* where a file system context will keep that text, or 0 */
+	__u64 old_fs_text;	/* what was there before */
+	__u64 last_origin;	/* with its link's turn in the lowest bit */
+	__u32 owner;
+	__u32 nr;		/* ever: the ring holds the last LBRSNAP_EVENTS */
+	__u32 awaits_text;	/* 1 more than the slot of the log call's event, or 0 */
+	__u32 nr_logs;		/* in a row, since the last failure */
+	struct event events[LBRSNAP_EVENTS];
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__uint(value_size, sizeof(struct event_ring));
+} event_rings SEC(".maps");
+
+/* The call that a task has under way. */
+static struct open_call {
+	__u64 since;		/* when the previous one ended */
+	__u32 owner;
+	__u16 ring;		/* 1 more than its number, or 0 before the first event */
+	__u16 has_lost;
+} open_calls[LBRSNAP_OPEN_CALLS];
+
+static __u32 next_ring;
+
+/* The thread's id. The idle tasks all have 0, so they are told apart by their CPUs. */
+static __always_inline __u32 current_owner(void)
+{
+	return (__u32)bpf_get_current_pid_tgid() ?: PID_LIMIT + bpf_get_smp_processor_id();
+}
+
+static __always_inline struct open_call *call_of(__u32 owner)
+{
+	return &open_calls[owner % LBRSNAP_OPEN_CALLS];
+}
+
+static __always_inline void begin_call(struct open_call *call, __u32 owner)
+{
+	*call = (struct open_call){ .since = bpf_ktime_get_ns(), .owner = owner };
+}
+
+static __always_inline struct event_ring *lock_ring(__u32 number)
+{
+	struct event_ring *ring = bpf_map_lookup_elem(&event_rings, &number);
+
+	return ring && !__sync_lock_test_and_set(&ring->busy, 1) ? ring : NULL;
+}
+
+static __always_inline void unlock_ring(struct event_ring *ring)
+{
+	__sync_lock_test_and_set(&ring->busy, 0);
+}
+
+/* Locked. NULL if @owner has no events, or has lost its ring. */
+static __always_inline struct event_ring *lock_ring_of(__u32 owner)
+{
+	const struct open_call *call = call_of(owner);
+	struct event_ring *ring = NULL;
+
+	if (call->owner == owner && call->ring)
+		ring = lock_ring(call->ring - 1);
+	if (!ring || ring->owner == owner)
+		return ring;
+	unlock_ring(ring);
+	return NULL;
+}
+
+/* With its number below its time, the least key is that of a free ring, or else the oldest. */
+static __always_inline __u32 choose_ring(void)
+{
+	__u32 first = __sync_fetch_and_add(&next_ring, 1);
+	__u64 least = -1;
+
+	for (__u32 i = 0; i < RINGS_TRIED; i++) {
+		__u32 number = (first + i) % setup.nr_event_rings;
+		const struct event_ring *ring = bpf_map_lookup_elem(&event_rings, &number);
+		__u64 key = ring ? ring->claimed_at / LBRSNAP_EVENT_RINGS : -1;
+
+		key = key * LBRSNAP_EVENT_RINGS + number;
+		if (key < least)
+			least = key;
+		if (least < LBRSNAP_EVENT_RINGS)
+			break;
+	}
+	return least % LBRSNAP_EVENT_RINGS;
+}
+
+/* The current task's ring, locked, for another event. NULL if that event is lost. */
+static __always_inline struct event_ring *claim_ring(void)
+{
+	__u32 owner = current_owner(), number;
+	struct event_ring *ring = lock_ring_of(owner);
+	struct open_call *call = call_of(owner);
+
+	if (ring)
+		return ring;
+	/* Nobody saw this call begin, or another task has had its place since. */
+	if (call->owner != owner) {
+		begin_call(call, owner);
+		call->has_lost = true;
+	}
+	call->has_lost |= lose_if(call->ring != 0, cpu_group(), LBRSNAP_LOST_EVENTS);
+	number = choose_ring();
+	ring = lock_ring(number);
+	if (!ring) {
+		call->has_lost = lose_if(1, cpu_group(), LBRSNAP_LOST_EVENTS);
+		return NULL;
+	}
+	call->ring = number + 1;
+	ring->owner = owner;
+	ring->claimed_at = bpf_ktime_get_ns();
+	ring->nr = 0;
+	ring->nr_logs = 0;
+	ring->awaits_text = 0;
+	ring->fs_text = 0;
+	ring->last_origin = 0;
+	return ring;
+}
+
+/* A call has ended, so the events below it can explain nothing more. */
+static __always_inline void end_call(void)
+{
+	__u32 owner = current_owner();
+	struct event_ring *ring = lock_ring_of(owner);
+
+	if (ring) {
+		ring->owner = 0;
+		ring->claimed_at = 0;
+		unlock_ring(ring);
+	}
+	begin_call(call_of(owner), owner);
+}
+
+static __always_inline void await_fs_text(struct event_ring *ring)
+{
+	struct fc_log___lbrsnap *log = (void *)ring->log;
+
+	ring->fs_text = (__u64)log->buffer + (BPF_CORE_READ(log, head) & 7) * sizeof(char *);
+	ring->old_fs_text = read_word(ring->fs_text);
+}
+
+/*
+ * The text is read at the next event. A second link, on logfc()'s exit, would make
+ * ftrace search its list at the entry, and that fills the record.
+ */
+static __always_inline void collect_fs_text(struct event_ring *ring)
+{
+	__u32 slot = (ring->awaits_text - 1) % LBRSNAP_EVENTS;
+	__u64 text = ring->fs_text ? read_word(ring->fs_text) : 0;
+
+	if (!text || text == ring->old_fs_text)
+		return;
+	/* A letter for the level and a space come first. */
+	bpf_probe_read_kernel_str(ring->events[slot].text, LBRSNAP_TEXT, (char *)text + 2);
+	ring->awaits_text = 0;
+	ring->fs_text = 0;
+}
+
+/* The delivery is known by its time and its CPU. False if an event is missing. */
+static __always_inline bool copy_events(struct event_ring *ring, __u64 since, __u64 time)
+{
+	__u32 nr = ring->nr;
+
+	collect_fs_text(ring);
+	for (__u32 i = 0; i < LBRSNAP_EVENTS && i < nr; i++) {
+		const struct event *event = &ring->events[i];
+		struct lbrsnap_record *r;
+
+		if (event->record.time < since)
+			continue;
+		r = reserve_record(own_ring());
+		if (!r)
+			return false;
+		bpf_probe_read_kernel(r, sizeof(*event), event);
+		r->key = time;
+		r->cpu = bpf_get_smp_processor_id();
+		bpf_ringbuf_submit(r, BPF_RB_NO_WAKEUP);
+	}
+	return nr <= LBRSNAP_EVENTS;
+}
+
+/* Pass on the events of @owner from @since on, for the delivery at @time. Returns its flags. */
+static __always_inline __u16 flush_events(__u32 owner, __u64 *since, __u64 time)
+{
+	const struct open_call *call = call_of(owner);
+	struct event_ring *ring;
+	bool is_whole = false;
+
+	if (call->owner != owner)
+		return LBRSNAP_INCOMPLETE;
+	if (*since < call->since)
+		*since = call->since;
+	if (!call->ring)
+		return call->has_lost * LBRSNAP_INCOMPLETE;
+	ring = lock_ring_of(owner);
+	if (ring) {
+		is_whole = copy_events(ring, *since, time);
+		unlock_ring(ring);
+	}
+	return (lose_if(!is_whole, cpu_group(), LBRSNAP_LOST_EVENTS) | call->has_lost) *
+	       LBRSNAP_INCOMPLETE;
+}
+
+#endif /* __LBRSNAP_BPF_EVENTS_H */

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A trampoline marks a program as running on its CPU, and skips it while the mark is set. If
+ * the task is preempted within the program, every other task on that CPU goes unseen until the
+ * first gets its next turn. So the program holds on to the CPU.
+ *
+ * bpf_preempt_enable() alone would switch tasks at once, with the mark still set. With
+ * interrupts off it cannot, and the switch then comes when the trampoline leaves its RCU
+ * section, after it has cleared the mark.
+ */
+#ifndef __LBRSNAP_BPF_PREEMPT_H
+#define __LBRSNAP_BPF_PREEMPT_H
+
+extern void bpf_preempt_disable(void) __ksym __weak;
+extern void bpf_preempt_enable(void) __ksym __weak;
+extern void bpf_local_irq_save(unsigned long *flags) __ksym __weak;
+extern void bpf_local_irq_restore(unsigned long *flags) __ksym __weak;
+
+/* This takes no conditional branch. */
+static __always_inline void hold_cpu(void)
+{
+	if (likely(point.holds_cpu))
+		bpf_preempt_disable();
+}
+
+static __always_inline void release_cpu(void)
+{
+	unsigned long flags;
+
+	if (unlikely(!point.holds_cpu))
+		return;
+	bpf_local_irq_save(&flags);
+	bpf_preempt_enable();
+	bpf_local_irq_restore(&flags);
+}
+
+#endif /* __LBRSNAP_BPF_PREEMPT_H */

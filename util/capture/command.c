@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The command is forked early, so that events can be opened for it, and waits at a gate until
+ * all is attached. evlist__prepare_workload() does the same, but leaves the command with what
+ * perf has made of this process: another PATH and PREFIX, a blocked signal, higher limits.
+ */
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include "lbrsnap/util/given.h"
+#include "command.h"
+
+/* As perf record's child. */
+#define EXEC_FAILED 255
+
+/* Before this process changes any of it. Call lbr_command__exit() in any case. */
+int lbr_command__init(struct lbr_command *c, const char **argv, bool lacks_stdout, bool reruns)
+{
+	*c = (struct lbr_command){ .argv = argv, .lacks_stdout = lacks_stdout };
+	if (!argv)
+		return 0;
+	if (!lbr_given__environment())
+		return -ENOMEM;
+	sigemptyset(&c->ignored);
+	for (int signo = 1; signo < NSIG; signo++) {
+		struct sigaction action;
+
+		if (!sigaction(signo, NULL, &action) && action.sa_handler == SIG_IGN)
+			sigaddset(&c->ignored, signo);
+	}
+	for (int i = 0; i < RLIM_NLIMITS; i++)
+		getrlimit(i, &c->limits[i]);
+	c->nice = getpriority(PRIO_PROCESS, 0);
+	return lbr_inputs__init(&c->inputs, reruns);
+}
+
+void lbr_command__exit(struct lbr_command *c)
+{
+	lbr_command__cancel(c);
+	lbr_inputs__exit(&c->inputs);
+}
+
+/* Another thread may have held a lock at the fork, so this makes only system calls. */
+static __noreturn void run_child(const struct lbr_command *c, int gate)
+{
+	int error;
+	char go;
+
+	for (int signo = 1; signo < NSIG; signo++) {
+		const struct sigaction action = {
+			.sa_handler = sigismember(&c->ignored, signo) == 1 ? SIG_IGN : SIG_DFL,
+		};
+
+		sigaction(signo, &action, NULL);
+	}
+	sigprocmask(SIG_SETMASK, lbr_given__signal_mask(), NULL);
+	setpriority(PRIO_PROCESS, 0, c->nice);
+	prctl(PR_SET_NAME, "perf-exec");
+	if (read(gate, &go, sizeof(go)) != sizeof(go))
+		_exit(0);
+
+	lbr_inputs__hand_over(&c->inputs);
+	if (c->lacks_stdout)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	for (int i = 0; i < RLIM_NLIMITS; i++)
+		setrlimit(i, &c->limits[i]);
+	environ = lbr_given__environment();
+	execvp(c->argv[0], (char **)c->argv);
+	error = errno;
+	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	_exit(EXEC_FAILED);
+}
+
+int lbr_command__fork(struct lbr_command *c, struct lbr_problem *problem)
+{
+	int ends[2], err = 0;
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return lbr_problem__set(problem, -errno, "Cannot start the command: %m.");
+	pid = fork();
+	if (!pid) {
+		close(ends[0]);
+		run_child(c, ends[1]);
+	}
+	if (pid < 0) {
+		err = lbr_problem__set(problem, -errno, "Cannot fork the command: %m.");
+		close(ends[0]);
+	} else {
+		c->pid = pid;
+		c->gate = ends[0];
+		c->has_started = false;
+	}
+	close(ends[1]);
+	return err;
+}
+
+void lbr_command__start(struct lbr_command *c)
+{
+	if (!c->pid)
+		return;
+	send(c->gate, "", 1, MSG_NOSIGNAL);
+	c->has_started = true;
+}
+
+/* True if the run has now ended. Then c->status says how. */
+bool lbr_command__reap(struct lbr_command *c, bool wait)
+{
+	if (!c->pid ||
+	    TEMP_FAILURE_RETRY(waitpid(c->pid, &c->status, wait ? 0 : WNOHANG)) != c->pid)
+		return false;
+	recv(c->gate, &c->exec_error, sizeof(c->exec_error), MSG_DONTWAIT);
+	close(c->gate);
+	c->pid = 0;
+	return true;
+}
+
+/* A run that still waits at the gate leaves without a trace. */
+void lbr_command__cancel(struct lbr_command *c)
+{
+	int status = c->status;
+
+	if (!c->pid || c->has_started)
+		return;
+	shutdown(c->gate, SHUT_WR);
+	lbr_command__reap(c, true);
+	c->status = status;
+}

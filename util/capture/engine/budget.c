@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel allocates for a link without asking whether the machine can bear it, and charges
+ * no cgroup. So the cost is worked out here first, from what the kernel's code does:
+ *
+ *	fprobe_init_rethook():	num *= num_possible_cpus() * 2;
+ *	objpool_init():		capacity = roundup_pow_of_two(nr_objs);
+ *	for each possible CPU:	struct_size(slot, entries, capacity) + obj_size * its_nodes
+ *
+ * A pool thus grows with the square of the CPUs. It is freed with its last node, and a task
+ * that sleeps in a hooked function holds one for as long as it sleeps.
+ */
+#include <stdio.h>
+#include <linux/kernel.h>
+#include <linux/log2.h>
+#include "lbrsnap/util/capture/host/host.h"
+#include "budget.h"
+#include "util/cpumap.h"
+
+#define NODES_PER_CPU	2
+/* A struct fprobe_rethook_node, and what comes before the entries of a struct objpool_slot. */
+#define NODE_BYTES	64
+#define SLOT_HEAD	16
+/* For each function: its entries in the hashes of ftrace and fprobe, and the link's arrays. */
+#define FILTER_BYTES	128
+/* A trampoline with its image and its symbol. Each also has a counter on every CPU. */
+#define TRAMPOLINE_BYTES 2560
+#define SHADOW_STACK	4096
+
+/* The number that @format finds in a line of that file of /proc, or 0. */
+static u64 read_proc(const char *path, const char *format)
+{
+	FILE *file = fopen(path, "re");
+	unsigned long long number = 0;
+	char line[128];
+
+	if (!file)
+		return 0;
+	while (fgets(line, sizeof(line), file) && sscanf(line, format, &number) != 1)
+		;
+	fclose(file);
+	return number;
+}
+
+void lbr_budget__init(struct lbr_budget *b, const struct btf *btf)
+{
+	u64 available = read_proc("/proc/meminfo", "MemAvailable: %llu") << 10;
+
+	*b = (struct lbr_budget){
+		.store = LBR_RETURNS_IN_TASK,
+		/* No type shows this. Where it was mended earlier, the cost is only overrated. */
+		.pools_from_slab = lbr_host__is_older_than(6, 12),
+		.nr_cpus = cpu__max_cpu().cpu,
+		.nr_threads = read_proc("/proc/loadavg", "%*s %*s %*s %*u/%llu"),
+		.allowed = available / 100 * LBR_BUDGET_PERCENT,
+	};
+	if (lbr_btf__offset(btf, "fprobe", "rethook") >= 0)
+		b->store = lbr_btf__size(btf, "objpool_head") > 0 ? LBR_RETURNS_IN_POOL :
+								    LBR_RETURNS_IN_LIST;
+}
+
+static u64 less(u64 bytes, u64 taken)
+{
+	return bytes - min(bytes, taken);
+}
+
+/* Any link's pool may come to linger. */
+u64 lbr_budget__left(const struct lbr_budget *b)
+{
+	u64 most = less(b->allowed, b->in_maps);
+
+	if (b->store == LBR_RETURNS_IN_POOL)
+		most = min(most, less(LBR_MOST_LINGERING, b->lingering));
+	return less(most, b->in_links);
+}
+
+u64 lbr_budget__pool_size(const struct lbr_budget *b, u64 nr_nodes, u64 node_size)
+{
+	u64 slot = SLOT_HEAD + roundup_pow_of_two(nr_nodes) * sizeof(void *) +
+		   DIV_ROUND_UP(nr_nodes, b->nr_cpus) * node_size;
+
+	return b->nr_cpus * (b->pools_from_slab ? roundup_pow_of_two(slot) :
+						  round_up(slot, LBR_PAGE_SIZE));
+}
+
+/* Of one link to the exits of that many functions. */
+u64 lbr_budget__cost(const struct lbr_budget *b, enum lbr_link_kind kind, u64 nr_functions)
+{
+	u64 nr_nodes = nr_functions * b->nr_cpus * NODES_PER_CPU;
+	u64 bytes = nr_functions * FILTER_BYTES;
+
+	if (kind == LBR_LINK_TRACING_MULTI)
+		return bytes + nr_functions * (TRAMPOLINE_BYTES + b->nr_cpus * sizeof(long));
+	if (b->store == LBR_RETURNS_IN_LIST)
+		return bytes + nr_nodes * NODE_BYTES;
+	if (b->store == LBR_RETURNS_IN_POOL && nr_nodes)
+		return bytes + lbr_budget__pool_size(b, nr_nodes, NODE_BYTES);
+	return bytes;
+}
+
+/* How many functions a link of about @bytes takes: at least one, and so many as fill a pool. */
+u64 lbr_budget__link_size(const struct lbr_budget *b, enum lbr_link_kind kind, u64 bytes)
+{
+	u64 nr = 1;
+
+	for (u64 nodes = 1; nodes < UINT_MAX; nodes *= 2) {
+		u64 fit = nodes / (b->nr_cpus * NODES_PER_CPU);
+
+		if (fit && lbr_budget__cost(b, kind, fit) <= bytes)
+			nr = fit;
+	}
+	return nr;
+}
+
+/*
+ * The first kprobe.multi link gives every thread of the machine a shadow stack, which it keeps
+ * until it exits. False if that is too much, and so no such link may be made.
+ */
+bool lbr_budget__take_shadow_stacks(struct lbr_budget *b)
+{
+	u64 bytes = b->store == LBR_RETURNS_IN_TASK ? b->nr_threads * SHADOW_STACK : 0;
+
+	if (bytes > min_t(u64, lbr_budget__left(b) / 2, LBR_MOST_LINGERING))
+		return false;
+	b->in_links += bytes;
+	return true;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds the hooks that cost other processes too much. */
+#ifndef __LBRSNAP_GOVERNOR_H
+#define __LBRSNAP_GOVERNOR_H
+
+#include "lbrsnap/util/capture/target/origins.h"
+#include "bpf.h"
+
+struct lbr_governor {
+	u16	*hits;		/* the kernel's counts, by LBRSNAP_HIT_SLOT(); NULL if it is off */
+	u64	nr_cpus;
+	u64	counted_since;
+	u32	round;
+};
+
+int lbr_governor__open(struct lbr_governor *g, const struct lbr_bpf *bpf);
+void lbr_governor__close(struct lbr_governor *g);
+bool lbr_governor__drop_hot(struct lbr_governor *g, struct lbr_origins *origins, u64 now);
+
+#endif /* __LBRSNAP_GOVERNOR_H */

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A task that sleeps in a hooked function keeps that link's whole pool allocated (budget.c).
+ * Tasks will most likely sleep where some do now, so those functions are marked, to be kept
+ * out of the large links.
+ *
+ * Each task has a list of the return hooks that it is to come back through. A node of it names
+ * its struct rethook, which has no handler once its link is closed. Those are the pools that
+ * linger, from an earlier run of ours or from another tracer.
+ */
+#include <linux/kernel.h>
+#include "sleepers.h"
+
+/* The list changes while it is read, so it may seem to have no end. */
+#define MAX_NODES	64
+
+struct survey {
+	struct lbr_bpf		*bpf;
+	struct lbr_points	*points;
+	struct lbr_origins	*origins;
+	struct hashmap		pools;		/* those that have been looked at */
+	/* Offsets in a struct fprobe_rethook_node, and in a struct rethook. */
+	int			link_at, rethook_at, function_at;
+	int			handler_at, nr_nodes_at, node_size_at;
+};
+
+/* 0 if it cannot be read. */
+static u64 read_number(const struct survey *s, u64 addr, size_t size)
+{
+	u64 number = 0;
+
+	lbr_kmem__read(&s->bpf->kmem, addr, &number, size);
+	return number;
+}
+
+static void mark(const struct survey *s, u64 addr)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(s->points->ksyms, addr);
+	struct lbr_origin *origin = sym ? lbr_origins__at(s->origins, sym->addr) : NULL;
+
+	if (origin)
+		origin->is_slept_in = true;
+}
+
+static int count_pool(struct survey *s, u64 rethook)
+{
+	struct lbr_budget *budget = &s->bpf->budget;
+	u64 nr_nodes, node_size;
+
+	if (!rethook || hashmap__find(&s->pools, rethook, NULL))
+		return 0;
+	nr_nodes = read_number(s, rethook + s->nr_nodes_at, sizeof(u32));
+	node_size = read_number(s, rethook + s->node_size_at, sizeof(u32));
+	if (nr_nodes && !read_number(s, rethook + s->handler_at, sizeof(u64)))
+		budget->lingering += lbr_budget__pool_size(budget, nr_nodes, node_size);
+	return hashmap__add(&s->pools, rethook, 0);
+}
+
+static int visit(const struct lbrsnap_sleeper *sleeper, void *survey)
+{
+	struct survey *s = survey;
+	u64 link = sleeper->rethooks;
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sleeper->frames) && sleeper->frames[i]; i++)
+		mark(s, sleeper->frames[i] - 1);
+	for (int i = 0; !err && link && i < MAX_NODES; i++) {
+		u64 node = link - s->link_at;
+
+		/* A function that has jumped on to another is in no call chain. */
+		mark(s, read_number(s, node + s->function_at, sizeof(u64)));
+		err = count_pool(s, read_number(s, node + s->rethook_at, sizeof(u64)));
+		link = read_number(s, link, sizeof(u64));
+	}
+	return err;
+}
+
+/* Sets bpf->budget.lingering, and is_slept_in of the origins. Without pools it does nothing. */
+int lbr_sleepers__survey(struct lbr_bpf *bpf, struct lbr_points *points,
+			 struct lbr_origins *origins)
+{
+	const struct btf *btf = lbr_btfs__get(&points->btfs, NULL)->btf;
+	struct survey s = { .bpf = bpf, .points = points, .origins = origins };
+	int pool_at, err;
+
+	if (!bpf->with_survey)
+		return 0;
+	pool_at = lbr_btf__offset(btf, "rethook", "pool");
+	s.link_at = lbr_btf__offset(btf, "rethook_node", "llist");
+	s.rethook_at = lbr_btf__offset(btf, "rethook_node", "rethook");
+	s.function_at = lbr_btf__offset(btf, "fprobe_rethook_node", "entry_ip");
+	s.handler_at = lbr_btf__offset(btf, "rethook", "handler");
+	s.nr_nodes_at = pool_at + lbr_btf__offset(btf, "objpool_head", "nr_objs");
+	s.node_size_at = pool_at + lbr_btf__offset(btf, "objpool_head", "obj_size");
+	bpf->budget.lingering = 0;
+	lbr_hash__init(&s.pools);
+	err = lbr_bpf__survey_tasks(bpf, visit, &s);
+	hashmap__clear(&s.pools);
+	return err;
+}
