@@ -8,6 +8,7 @@
 #include "lbrsnap/ui/cmd/commands.h"
 #include "lbrsnap/ui/cmd/parse.h"
 #include "lbrsnap/ui/hints.h"
+#include "lbrsnap/util/debuginfo/caches.h"
 #include "builtin.h"
 #include "util/debug.h"
 
@@ -77,7 +78,7 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 		OPT_STRING('o', "output", &opts->output, "file", "write here; - for a pipe"),
 		OPT_BOOLEAN('a', "all-cpus", &opts->tasks.system_wide, "the whole machine"),
 		OPT_CALLBACK('p', "pid", &opts->tasks.pid, "pids",
-			     "these processes and their new children", lbr_option__ids),
+			     "these processes and their children", lbr_option__ids),
 		OPT_CALLBACK('t', "tid", &opts->tasks.tid, "tids", "these threads",
 			     lbr_option__ids),
 		OPT_STRING('C', "cpu", &opts->tasks.cpu_list, "cpus",
@@ -331,6 +332,7 @@ int cmd_lbrsnap(int argc, const char **argv)
 	argc = parse(&in, command, argc, argv);
 	if (quiet)
 		perf_quiet_option();
+	lbr_cache__avoid_foreign_home();
 	in.opts.images = &in.view.report.images;
 	in.opts.images->progress = lbr_print__progress;
 

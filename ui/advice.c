@@ -5,6 +5,7 @@
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/util/secrets.h"
 #include "advice.h"
 
 /* Room for FUNCTION@MODULE, with any name that the kernel allows. */
@@ -141,21 +142,77 @@ static bool find_step_for_drop(const struct lbr_explanation *expl, struct step *
 	       expl->verdict.from_code && !has_word(rec, "-j") && !has_word(rec, "-e");
 }
 
-static void say_words(struct lbr_out *out, const struct lbr_recording *rec, size_t from, size_t to)
+/* Is @word that long option, or a shortening of it to at least @least characters? */
+static bool is_option(const char *word, const char *option, size_t least)
 {
-	for (size_t i = from; i < to; i++) {
-		lbr_out__add(out, " ");
-		lbr_out__argument(out, rec->words.at[i]);
+	size_t len = strcspn(word, "=");
+
+	return len >= least && !strncmp(word, option, len);
+}
+
+/*
+ * How many words, from @word on, say where the recording was written. To repeat -o would push
+ * that very recording out, and 'why' has no --switch-output.
+ */
+static size_t count_output_words(const char *word)
+{
+	size_t flags = word[0] == '-' ? 1 + strspn(word + 1, "aqvf") : 0;
+
+	if (is_option(word, "--switch-output", strlen("--switch-o")))
+		return 1;
+	if (is_option(word, "--output", strlen("--o")) ||
+	    is_option(word, "--switch-max-files", strlen("--switch-m")))
+		return strchr(word, '=') ? 1 : 2;
+	if (flags && word[flags] == 'o')
+		return word[flags + 1] ? 1 : 2;
+	return 0;
+}
+
+/* A shell refuses the command until the user has supplied what the recording masks. */
+static void say_word(struct lbr_out *out, const char *word)
+{
+	lbr_out__add(out, " ");
+	for (const char *mask; (mask = strstr(word, LBR_MASK)); word = mask + strlen(LBR_MASK)) {
+		char *before = strndup(word, mask - word);
+
+		if (before && *before)
+			lbr_out__argument(out, before);
+		free(before);
+		lbr_out__add(out, "\"${SECRET?put the masked value here}\"");
+		if (!mask[strlen(LBR_MASK)])
+			return;
 	}
+	lbr_out__argument(out, word);
+}
+
+/* 'why', and the user's own options and targets. */
+static void say_options(struct lbr_out *out, const struct lbr_recording *rec)
+{
+	lbr_out__add(out, "perf lbrsnap why");
+	for (size_t i = 0, own = count_own_words(rec); i < own;) {
+		const char *word = rec->words.at[i];
+		size_t nr = count_output_words(word);
+
+		if (!nr)
+			say_word(out, word);
+		/* As in "-ao FILE". */
+		else if (word[1] != '-' && word[1] != 'o')
+			lbr_out__add(out, " %.*s", (int)strcspn(word, "o"), word);
+		i += nr ?: 1;
+	}
+}
+
+static void say_user_command(struct lbr_out *out, const struct lbr_recording *rec)
+{
+	for (size_t i = count_own_words(rec); i < rec->words.nr; i++)
+		say_word(out, rec->words.at[i]);
 }
 
 static void say_command(struct lbr_out *out, const struct lbr_explanation *expl, struct step *step)
 {
 	const struct lbr_recording *rec = &expl->input->recording;
-	size_t own = count_own_words(rec);
 
-	lbr_out__add(out, "perf lbrsnap why");
-	say_words(out, rec, 0, own);
+	say_options(out, rec);
 	lbr_out__add(out, " %s", step->option);
 	if (*step->function) {
 		lbr_out__add(out, " ");
@@ -167,7 +224,7 @@ static void say_command(struct lbr_out *out, const struct lbr_explanation *expl,
 		lbr_out__add(out, " ");
 		lbr_out__word(out, step->function);
 	}
-	say_words(out, rec, own, rec->words.nr);
+	say_user_command(out, rec);
 }
 
 static void say_narrower_report(struct lbr_out *out, const struct lbr_explanation *expl)
@@ -204,4 +261,81 @@ bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl)
 		return false;
 	}
 	return true;
+}
+
+static bool has_option(const struct lbr_recording *rec, const char *option, size_t least)
+{
+	for (size_t i = 0; i < count_own_words(rec); i++) {
+		if (is_option(rec->words.at[i], option, least))
+			return true;
+	}
+	return false;
+}
+
+static void print_step(struct lbr_out *out, const struct lbr_recording *rec, const char *why,
+		       const char *addition)
+{
+	lbr_out__line(out, "%s", why);
+	lbr_out__add(out, "  next: ");
+	say_options(out, rec);
+	say_word(out, addition);
+	say_user_command(out, rec);
+	lbr_out__end(out);
+}
+
+/* The options that may have left a failure out. */
+static void print_filters(struct lbr_out *out, const struct lbr_recording *rec)
+{
+	static const char *const filters[] = {
+		"--errno", "--exclude-errno", "--retval", "--filter", "--exclude", "--comm", "--uid",
+		"-u", "--tid", "-t", "--cpu", "-C", "--cgroup", "-G", "--netns", "--packet",
+	};
+	int nr = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
+		if (has_option(rec, filters[i], strlen(filters[i])))
+			lbr_out__add(out, "%s%s", nr++ ? " and " : "Only what passes ", filters[i]);
+	}
+	if (nr)
+		lbr_out__line(out, " was traced.");
+}
+
+/* A function that the user named, as against a system call or a channel; or NULL. */
+static const struct lbr_target *find_named_function(const struct lbr_recording *rec)
+{
+	lbr_array__for_each(&rec->targets, target) {
+		if (!(*target)->syscall && has_word(rec, (*target)->name))
+			return *target;
+	}
+	return NULL;
+}
+
+/* Nothing was stored. Say what the options have left out, and what would show more. */
+void lbr_print__where_else(struct lbr_out *out, const struct lbr_recording *rec)
+{
+	const struct lbr_target *function = find_named_function(rec);
+	bool sees_returns = has_option(rec, "--all-returns", strlen("--all-")) ||
+			    has_option(rec, "--entry", strlen("--ent")) ||
+			    has_option(rec, "--retval", strlen("--ret"));
+	char pattern[MAX_TARGET_LEN] = "";
+
+	if (!rec->words.nr)
+		return;
+	print_filters(out, rec);
+	/* do_misc_fixups() makes "call bpf_map_update_elem" a call of ops->map_update_elem. */
+	if (function && strstarts(function->name, "bpf_map_") && strstr(function->name, "_elem"))
+		scnprintf(pattern, sizeof(pattern), "?*%s", function->name + strlen("bpf"));
+	if (*pattern && !has_word(rec, pattern))
+		print_step(out, rec, "BPF programs do not call that helper: the verifier makes them call the map's own function.",
+			   pattern);
+	else if (!sees_returns && has_option(rec, "--min-latency", strlen("--mi")))
+		print_step(out, rec, "A slow call counts only if it fails too. To see those that succeed:",
+			   "--all-returns");
+	else if (!sees_returns && function)
+		print_step(out, rec, "To see if it is called at all, and what it returns:",
+			   "--all-returns");
+	else if (function)
+		lbr_out__line(out, "Its callers may have it inlined. Name one of those, or give no target.");
+	else if (!has_option(rec, "--drops", strlen("--dro")))
+		lbr_out__line(out, "A packet that the kernel drops fails no call; --drops shows those.");
 }

@@ -6,5 +6,6 @@
 #include "words.h"
 
 bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl);
+void lbr_print__where_else(struct lbr_out *out, const struct lbr_recording *rec);
 
 #endif /* __LBRSNAP_ADVICE_H */

@@ -21,13 +21,16 @@ void lbr_print__messages(struct lbr_out *out, const struct lbr_explanation *expl
 		lbr_out__line(out, "  the kernel said: %s", *message);
 }
 
-static void print_tested(struct lbr_out *out, const struct lbr_snapshot *snap)
+static void print_tested(struct lbr_out *out, const struct lbr_snapshot *snap, s64 delivered)
 {
 	char buf[LBR_ERROR_NAME_LEN];
 
-	lbr_out__line(out, "  after %s from %s(), whose result this check tested",
-		      lbr_error__name(snap->target->returns, snap->retval, buf),
-		      snap->target->name);
+	if (lbr_is_errno_below(snap->retval, delivered))
+		lbr_out__add(out, "  after %s",
+			     lbr_error__name(snap->target->returns, snap->retval, buf));
+	else
+		lbr_out__add(out, "  after %lld", (long long)snap->retval);
+	lbr_out__line(out, " from %s(), whose result this check tested", snap->target->name);
 }
 
 /* A recursion can return through the same function dozens of times. */
@@ -70,7 +73,7 @@ void lbr_print__chain(struct lbr_out *out, const struct lbr_explanation *expl)
 	size_t nr = expl->chain.links.nr;
 
 	if (nr && links[nr - 1].join == LBR_JOIN_TESTED)
-		print_tested(out, links[--nr].snap);
+		print_tested(out, links[--nr].snap, expl->example.retval);
 	if (nr)
 		print_returns(out, expl, nr);
 	if (expl->placed.kind == LBR_EXACT)
@@ -80,4 +83,6 @@ void lbr_print__chain(struct lbr_out *out, const struct lbr_explanation *expl)
 			      expl->chain.dropped->name);
 	else if (expl->example.flags & LBR_SNAP_INCOMPLETE)
 		lbr_out__line(out, "  Deep tracing may have missed a part of this call.");
+	else if (expl->input->recording.meta.nr_unhooked)
+		lbr_out__line(out, "  Deep tracing had no hook on some functions.");
 }

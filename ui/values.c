@@ -122,13 +122,15 @@ static void print_comment(struct lbr_out *out, const char *text)
 	}
 }
 
-/* @snap has the explanation @expl, and the values are its own. */
+/* @snap has the explanation @expl, and the values are its own. It stands for @count failures. */
 void lbr_print__grounds(struct lbr_out *out, const struct lbr_explanation *expl,
-			const struct lbr_snapshot *snap)
+			const struct lbr_snapshot *snap, u64 count)
 {
 	struct lbr_grounds grounds;
 
 	lbr_expl__grounds(expl, snap, &grounds);
+	if (count > 1 && (grounds.checks.nr > 1 || grounds.nr_readings))
+		lbr_out__line(out, "  In one of the %llu:", (unsigned long long)count);
 	for (int i = 1; i < grounds.checks.nr; i++) {
 		lbr_out__add(out, "  inside, ");
 		lbr_print__place(out, expl, &grounds.checks.at[i].place, false);
@@ -169,10 +171,11 @@ static void say_briefly(struct lbr_out *out, const char *args)
 }
 
 /* With @is_brief, only the first members of a large struct are shown. */
-void lbr_print__arguments(struct lbr_out *out, const struct lbr_snapshot *snap, bool is_brief)
+void lbr_print__arguments(struct lbr_out *out, const struct lbr_explanation *expl,
+			  const struct lbr_snapshot *snap, bool is_brief)
 {
 	const char *fields = lbr_saved__text(snap, LBR_PIECE_FIELDS);
-	const char *lookup = lbr_saved__text(snap, LBR_PIECE_LOOKUP);
+	const char *lookup = lbr_expl__failed_component(expl, snap);
 
 	if (snap->args) {
 		lbr_out__add(out, "  args: ");

@@ -3,14 +3,26 @@
 #ifndef __LBRSNAP_ERRNOS_H
 #define __LBRSNAP_ERRNOS_H
 
+#include <errno.h>
 #include "snapshot.h"
 
 #define LBR_MAX_ERRNO		4095
+#define LBR_LAST_USER_ERRNO	EHWPOISON
 #define LBR_ERROR_NAME_LEN	24
 
 static inline bool lbr_is_errno(s64 retval)
 {
 	return retval < 0 && retval >= -LBR_MAX_ERRNO;
+}
+
+/*
+ * Many of the kernel's functions return -1 for "none". So below a delivery, that is taken for
+ * EPERM only where the program was refused.
+ */
+static inline bool lbr_is_errno_below(s64 retval, s64 delivered)
+{
+	return lbr_is_errno(retval) &&
+	       (retval != -EPERM || delivered == -EPERM || delivered == -EACCES);
 }
 
 const char *lbr_errno__name(int err);

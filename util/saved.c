@@ -48,9 +48,9 @@ bool lbr_saved__has_values(const struct lbr_snapshot *snap)
 	return piece;
 }
 
-int lbr_saved__add_text(struct strbuf *saved, enum lbr_piece_kind kind, const char *text)
+int lbr_saved__add_text(struct strbuf *saved, enum lbr_piece_kind kind, u64 addr, const char *text)
 {
-	return lbr_saved__add(saved, kind, 0, text, strlen(text) + 1);
+	return lbr_saved__add(saved, kind, addr, text, strlen(text) + 1);
 }
 
 /* NULL if there is none. */

@@ -19,7 +19,7 @@ enum lbr_piece_kind {
 	LBR_PIECE_CHECK_MEMORY,		/* at @addr, as that probe read it */
 	/* These are text. */
 	LBR_PIECE_FIELDS,		/* of a tracepoint, as "name=value ..." */
-	LBR_PIECE_LOOKUP,		/* the component of a path that failed */
+	LBR_PIECE_LOOKUP,		/* the component of a path; @addr failed in it, or is 0 */
 	/* This is a struct lbr_namespaces. It is left out where that would be all 0. */
 	LBR_PIECE_NAMESPACES,
 };
@@ -53,7 +53,7 @@ int lbr_saved__add(struct strbuf *saved, enum lbr_piece_kind kind, u64 addr, con
 		   u32 size);
 const struct lbr_piece *lbr_saved__find(const struct lbr_snapshot *snap, enum lbr_piece_kind kind);
 bool lbr_saved__has_values(const struct lbr_snapshot *snap);
-int lbr_saved__add_text(struct strbuf *saved, enum lbr_piece_kind kind, const char *text);
+int lbr_saved__add_text(struct strbuf *saved, enum lbr_piece_kind kind, u64 addr, const char *text);
 const char *lbr_saved__text(const struct lbr_snapshot *snap, enum lbr_piece_kind kind);
 u64 lbr_saved__read(const struct lbr_snapshot *snap, enum lbr_piece_kind kind, u64 addr, void *to,
 		    u64 size);

@@ -87,6 +87,16 @@ test_debian_tarball() {
 	run 0 env PATH=/nowhere "$(command -v perf)" lbrsnap report --stdio --symfs root
 	is_shown
 
+	# As under 'sudo -E', whose user must still be able to make a ~/.cache. Only root can tell.
+	mkdir stranger
+	if chown 1 stranger 2>/dev/null; then
+		mkdir roots-home
+		# shellcheck disable=SC2016 # for the inner shell
+		HOME=$PWD/stranger run 0 unshare -m sh -c 'mount --bind roots-home ~root && exec "$@"' - \
+			"$(command -v perf)" lbrsnap report --stdio --symfs root
+		equal "the other user's home" "$(ls -A stranger)" ''
+	fi
+
 	make_tarball $name xz "$upstream" "$upstream-9"
 	report
 	is_withheld "tar.xz holds Linux $upstream-9, but the recording is of $debian_version"

@@ -20,6 +20,11 @@ has_event_on_both() {
 	[ "$(find "/proc/${recorders[all]}/fd" -lname '*perf_event*' | wc -l)" -gt "$events" ]
 }
 
+# Only while a module is there can the recorder save its code.
+has_written() {
+	[ "$(perf lbrsnap script --json -i all.data --comms "$1" 2>/dev/null | wc -l)" = 20 ]
+}
+
 echo 0 >"$cpu1"
 start all array_map_alloc_check syscall:ioctl syscall:mincore
 events=$(find "/proc/${recorders[all]}/fd" -lname '*perf_event*' | wc -l)
@@ -36,7 +41,7 @@ kill -CONT "${recorders[all]}"
 
 modprobe dm-mod
 run 0 "${poke[@]}" -c module -n 20 ioctl 9 0 0 9</dev/mapper/control
-sleep 2
+await has_written module
 rmmod dm-mod || fail "the module could not be unloaded"
 
 # While a module loads, it is listed before sysfs has its build id. Hiding sysfs draws that out.
@@ -47,8 +52,15 @@ kill -STOP "${recorders[all]}"
 umount /sys/module
 run 0 "${poke[@]}" -c loading -n 20 ioctl 9 0 0 9</dev/mapper/control
 kill -CONT "${recorders[all]}"
-sleep 2
+await has_written loading
 rmmod dm-mod
+
+# This time it is gone before the recorder has had a look.
+kill -STOP "${recorders[all]}"
+modprobe dm-mod
+run 0 "${poke[@]}" -c gone -n 20 ioctl 9 0 0 9</dev/mapper/control
+rmmod dm-mod
+kill -CONT "${recorders[all]}"
 
 # Only the CPU that patches reports it, and this one has lost its events twice.
 echo 0 >/sys/kernel/tracing/tracing_on
@@ -61,7 +73,8 @@ has all.log ' 0 lost' 'have no branches: the LBR was stopped'
 # lbrsnap_elsewhere.sh looks at the module and the patched text.
 keep all.data changes.data
 
-snapshots all --comms online,stale,back
+snapshots all --comms online,stale,back,gone
+calls 0 all gone 'fit no path'
 calls 10-20 all online "$bad_map_verdict"
 calls 20 all stale "$no_branches" '"kind": "none"' 'The LBR was not running'
 calls 10-20 all back "$bad_map_verdict"

@@ -7,13 +7,17 @@
 need_guest
 need_lbr
 
-# The kernel loads this module for the request, and the module refuses it.
+# The hooks at exits have no call chains on these kernels, and the recorder must find that out.
+hooks='deep tracing [0-9]+ functions'
+[[ $(uname -r) != 6.1[4-7].* ]] || hooks="deep tracing only the kernel's messages"
+
+# The kernel loads this module for the request, and the module refuses it. It gets no hooks.
 module_is_followed() {
 	[ ! -e /sys/module/veth ] || rmmod veth
-	run 2 unshare -n perf lbrsnap why -o module.data -- ip link add mtu 1 type veth
-	lines 1 err 'deep tracing [0-9]+ functions'
+	run 2 unshare -n perf lbrsnap why --rerun=1 -o module.data -- ip link add mtu 1 type veth
+	lines 1 err "$hooks"
 	has err '^EINVAL from netlink RTM_NEWLINK in ip +exact' 'veth_validate' \
-		'routine failures are not shown; --all lists them'
+		'routine failures (and [0-9]+ others? )?are not shown; --all lists them'
 	lacks err '^ENOENT from'
 	causes module
 	equal "the main cause" "$(jq -r '.causes[.main] | "\(.channel) \(.errno) \(.verdict.symbol)"' module)" \

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include "lbrsnap/util/capture/target/args.h"
 #include "lbrsnap/util/capture/target/beauty.h"
+#include "lbrsnap/util/capture/target/pointees.h"
 #include "sample_btf.h"
 #include "unit.h"
 
@@ -11,7 +12,7 @@ static void test_arguments(struct lbr_point *point, struct strbuf *out)
 	const struct sample_attr attr = { .type = KIND_ARRAY, .flags = 5 };
 	struct lbrsnap_args args = { .words = { 0x1000, 3, -1, 8, 9 }, .sizes = { sizeof(attr) } };
 
-	lbr_args__plan(&point->sig, &point->constants);
+	lbr_pointees__plan(&point->sig, &point->constants);
 	expect(point->constants.nr_pointees == 1);
 	memcpy(args.pointees[0], &attr, sizeof(attr));
 	expect(!lbr_args__print(point, &args, out));
@@ -31,11 +32,14 @@ static void test_syscall(struct lbr_point *point, struct strbuf *out)
 {
 	struct lbrsnap_args args = { .words = { 3 }, .nr_names = 255 };
 
-	point->target.syscall = (char *)"mkdirat";
+	point->target.syscall = (char *)"mount";
 	point->sig.from_regs = true;
+	point->sig.has_names = true;
 	point->sig.nr_params = 2;
 	point->sig.params[0] = (struct lbr_param){ .name = "dfd" };
-	point->sig.params[1] = (struct lbr_param){ .name = "path", .word = 1, .is_untyped = true };
+	point->sig.params[1] = (struct lbr_param){
+		.name = "path", .word = 1, .is_untyped = true, .is_pointer = true,
+	};
 	memset(args.names, '\n', sizeof(args.names));
 	memset(args.pointees, '"', sizeof(args.pointees));
 	args.sizes[1] = LBRSNAP_POINTEE_SIZE;

@@ -23,6 +23,12 @@ static void test_taking(void)
 	add(&below, TID, 9, 0);				/* an earlier system call's */
 	add(&below, TID, 14, delivery.time + 1);
 	add(&below, TID + 1, 15, 0);
+	/* A failure on another CPU, in the same nanosecond. */
+	delivery.cpu++;
+	delivery.tid += 2;
+	expect(!lbr_below__take(&below, &delivery) && !below.taken.nr);
+	delivery.cpu--;
+	delivery.tid -= 2;
 	expect(!lbr_below__take(&below, &delivery));
 	if (expect(below.taken.nr == 2 && below.waiting.nr == 2))
 		expect(below.taken.at[0]->time == 12 && below.taken.at[1]->time == 13);
@@ -73,6 +79,10 @@ static void test_evidence(struct lbr_witness *w)
 		lbr_witness__failure(w, &snap, NULL);
 	lbr_witness__recovery(w, &success);
 	expect(!w->failures[0].evidence && w->failures[1].evidence == LBR_EVIDENCE_RECOVERED);
+
+	/* The first has left the ring, and a complaint still finds it. */
+	complain(w, 1000, "No such file or directory");
+	expect(w->older[ENOENT].evidence & LBR_EVIDENCE_ERRNO);
 }
 
 void lbr_unit__below(void)

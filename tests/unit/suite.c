@@ -46,7 +46,9 @@ static struct test_case parts[] = {
 	PART(errnos, "names of errors"),
 	PART(items, "lists in options"),
 	PART(keys, "maps by whole keys"),
+	PART(secrets, "masking secrets"),
 #ifdef HAVE_BPF_SKEL
+	PART(budget, "the hooks' memory, and their misses"),
 	PART(spec, "targets and lists of them"),
 	PART(filter, "the filter language"),
 	PART(recent, "records like recent ones"),

@@ -21,6 +21,7 @@ bool lbr_unit__expect_text(const char *found, const char *wanted, bool whole, co
 
 void lbr_unit__args(void);
 void lbr_unit__below(void);
+void lbr_unit__budget(void);
 void lbr_unit__cfg(void);
 void lbr_unit__drop(void);
 void lbr_unit__errnos(void);
@@ -33,6 +34,7 @@ void lbr_unit__keys(void);
 void lbr_unit__packet(void);
 void lbr_unit__recent(void);
 void lbr_unit__recording(void);
+void lbr_unit__secrets(void);
 void lbr_unit__spec(void);
 void lbr_unit__statement(void);
 void lbr_unit__text(void);

@@ -121,6 +121,7 @@ FUNCTION(stubbed, "test %esi, %esi; je stub; test %edi, %edi; js 1f; xor %eax, %
 FUNCTION(copier, "ret");
 FUNCTION(copying, "test %esi, %esi; je 1f\n copies: call copier\n 1: ret");
 FUNCTION(fixup, "jne fixup; ret");
+FUNCTION(gone, "jne gone; ret");
 FUNCTION(smashed, "ud2");
 FUNCTION(handler, "jne handler; iretq");
 LABEL(first);
@@ -165,6 +166,7 @@ struct trial {
 
 	enum lbr_kind kind;
 	enum lbr_reason reason;
+	enum lbr_cut cut;		/* if it is interrupted */
 	const u8 *headline;		/* not compared if NULL */
 	s8 taken;
 	size_t nr_candidates;
@@ -177,6 +179,9 @@ static const struct trial trials[] = {
 	{ "the second of two checks", shared, { { second, out } }, WHOLE,
 	  .kind = LBR_EXACT, .headline = second, .taken = 1 },
 	{ "a check that fell through, before the canary", guarded, { { canary, intact } }, WHOLE,
+	  .kind = LBR_EXACT, .headline = passes, .taken = 0 },
+	{ "the same, with the newest entry given twice", guarded,
+	  { { canary, intact }, { canary, intact } }, WHOLE,
 	  .kind = LBR_EXACT, .headline = passes, .taken = 0 },
 	{ "a conditional move", branchless, {}, WHOLE,
 	  .kind = LBR_EXACT, .headline = chooses, .taken = -1 },
@@ -202,7 +207,11 @@ static const struct trial trials[] = {
 	  { { again, top }, { again, top }, { again, top }, { again, top } }, LBR_SNAP_FAILED,
 	  .kind = LBR_OUT_OF_REACH, .nr_candidates = 2 },
 	{ "an interrupt in the loop", looping, { { again, top }, { handler, handler } },
-	  LBR_SNAP_FAILED, .kind = LBR_INTERRUPTED },
+	  LBR_SNAP_FAILED, .kind = LBR_INTERRUPTED, .cut = LBR_CUT_INTERRUPT },
+	{ "a record that is only short", looping, { { again, top } },
+	  LBR_SNAP_FAILED | LBR_SNAP_SHORT, .kind = LBR_INTERRUPTED, .cut = LBR_CUT_SHORT },
+	{ "a branch in code that is gone", looping, { { again, top }, { gone, gone } },
+	  LBR_SNAP_FAILED, .kind = LBR_INTERRUPTED, .cut = LBR_CUT_NAMELESS },
 	{ "a check before clean-up that can overwrite the error", cleaning, { { tidy, tidied } },
 	  WHOLE, .kind = LBR_EXACT, .headline = refuses, .taken = 0 },
 	{ "that clean-up alone, in a record that a tracer cut short", cleaning,
@@ -252,7 +261,7 @@ static void compare(const struct trial *t, const struct lbr_verdict *v)
 	bool right = expect_text(lbr_kind__name(v->kind), lbr_kind__name(t->kind));
 
 	right &= expect(v->reason == t->reason);
-	right &= expect(v->kind == LBR_INTERRUPTED ? v->cut == LBR_CUT_INTERRUPT :
+	right &= expect(v->kind == LBR_INTERRUPTED ? v->cut == t->cut :
 						     v->candidates.nr == t->nr_candidates);
 	right &= expect(!t->nr_paths || v->nr_paths == t->nr_paths);
 	/* Without a record, no candidate is likelier than another. */

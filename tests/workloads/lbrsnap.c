@@ -12,6 +12,7 @@
  *   -n TIMES   repeat the call
  *   -f N       make the calls in each of N children, and print nothing
  *   -t COMM    make the calls in a new thread of that name
+ *   -j N       make the calls in each of N threads at once, and print nothing
  *   -c COMM    take that name, from now on
  *   -C CPU     move to that CPU, likewise
  *   -u UID     become that user, likewise
@@ -46,7 +47,8 @@ struct call {
 
 struct step {
 	struct call calls[MAX_CALLS];
-	long nr_calls, times, children, result;
+	long nr_calls, times, children, crowd, result;
+	pthread_barrier_t start;
 	const char *thread;
 };
 
@@ -68,6 +70,9 @@ static void take_option(struct step *step, char letter, const char *value)
 		break;
 	case 'f':
 		step->children = atol(value);
+		break;
+	case 'j':
+		step->crowd = atol(value);
 		break;
 	case 't':
 		step->thread = value;
@@ -126,6 +131,8 @@ static void *make_calls(void *arg)
 
 	if (step->thread)
 		prctl(PR_SET_NAME, step->thread);
+	if (step->crowd)
+		pthread_barrier_wait(&step->start);
 	for (long i = 0; i < step->times * step->nr_calls; i++) {
 		const struct call *call = &step->calls[i % step->nr_calls];
 		const long *a = call->args;
@@ -149,13 +156,32 @@ static noinline void run_child(struct step *step)
 		err(2, "fork");
 }
 
+static void run_crowd(struct step *step)
+{
+	pthread_t *threads = calloc(step->crowd, sizeof(*threads));
+	pthread_attr_t small;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 1 << 16);
+	pthread_barrier_init(&step->start, NULL, step->crowd);
+	for (long i = 0; i < step->crowd; i++) {
+		if (!threads || pthread_create(&threads[i], &small, make_calls, step))
+			errx(2, "cannot start a thread");
+	}
+	for (long i = 0; i < step->crowd; i++)
+		pthread_join(threads[i], NULL);
+	free(threads);
+}
+
 static void run_step(struct step *step)
 {
 	pthread_t thread;
 
 	for (long i = 0; i < step->children; i++)
 		run_child(step);
-	if (step->children)
+	if (step->crowd)
+		run_crowd(step);
+	if (step->children || step->crowd)
 		return;
 	if (!step->thread)
 		make_calls(step);

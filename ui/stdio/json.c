@@ -236,13 +236,14 @@ static void put_call(struct json *j, const struct lbr_explanation *expl,
 	put_string(j, "request", target->request);
 }
 
-static void put_extras(struct json *j, const struct lbr_snapshot *snap)
+static void put_extras(struct json *j, const struct lbr_explanation *expl,
+		       const struct lbr_snapshot *snap)
 {
 	size_t len;
 
 	put_string(j, "packet", snap->packet);
 	put_string(j, "fields", lbr_saved__text(snap, LBR_PIECE_FIELDS));
-	put_string(j, "path_failed_at", lbr_saved__text(snap, LBR_PIECE_LOOKUP));
+	put_string(j, "path_failed_at", lbr_expl__failed_component(expl, snap));
 	put_string(j, "args", snap->args);
 	open_with(j, "user_stack", "[");
 	lbr_for_each_line(snap->user_stack, frame, len) {
@@ -261,10 +262,13 @@ static void put_machine(struct json *j, const struct lbr_meta *meta)
 	put_bool(j, "emulated", meta->emulated);
 }
 
-static void put_error(struct json *j, const struct lbr_snapshot *snap)
+static void put_error(struct json *j, const struct lbr_snapshot *snap,
+		      const struct lbr_snapshot *delivery)
 {
-	put_string(j, "errno",
-		   snap->flags & LBR_SNAP_FAILED ? lbr_errno__name(-snap->retval) : NULL);
+	bool is_named = (snap->flags & LBR_SNAP_FAILED) &&
+			lbr_is_errno_below(snap->retval, delivery->retval);
+
+	put_string(j, "errno", is_named ? lbr_errno__name(-snap->retval) : NULL);
 }
 
 /* From the check up to the program. Each link's join says how it led to the next. */
@@ -276,7 +280,7 @@ static void put_chain(struct json *j, const struct lbr_explanation *expl)
 
 		open_with(j, NULL, "{");
 		put_string(j, "function", link->snap->target->name);
-		put_error(j, link->snap);
+		put_error(j, link->snap, &expl->example);
 		put_string(j, "join", lbr_join__name(link->join));
 		close_with(j, '}');
 	}
@@ -330,7 +334,7 @@ static void put_cause(struct json *j, const struct lbr_report *report,
 	close_with(j, ']');
 	put_chain(j, cause->expl);
 	put_bool(j, "routine", cause->is_routine);
-	put_extras(j, lbr_cause__example(cause));
+	put_extras(j, cause->expl, lbr_cause__example(cause));
 	close_with(j, '}');
 }
 
@@ -345,6 +349,7 @@ static void put_recording(struct json *j, const struct lbr_recording *rec)
 	put_bool(j, "deep", lbr_deep_mode__is_on(rec->meta.deep));
 	put_number(j, "deep_overflows", rec->overflows);
 	put_number(j, "dropped_hooks", rec->nr_dropped_hooks);
+	put_number(j, "unhooked", rec->meta.nr_unhooked);
 	put_number(j, "runs", rec->nr_runs);
 	put_bool(j, "finished", rec->finished);
 	put_string(j, "damage", rec->damage);
@@ -432,12 +437,13 @@ static void put_callchain(struct json *j, struct lbr_input *input, const struct 
 	close_with(j, ']');
 }
 
-static void put_below(struct json *j, struct lbr_input *input, const struct lbr_snapshot *snap)
+static void put_below(struct json *j, struct lbr_input *input, const struct lbr_snapshot *snap,
+		      const struct lbr_snapshot *delivery)
 {
 	open_with(j, NULL, "{");
 	put_number(j, "time", snap->time);
 	put_string(j, "function", snap->target->name);
-	put_error(j, snap);
+	put_error(j, snap, delivery);
 	put_string(j, "message", snap->message);
 	put_number(j, "wasted", snap->wasted);
 	open_with(j, "branches", "[");
@@ -475,14 +481,14 @@ void lbr_json__snapshot(FILE *file, const struct lbr_explanation *expl,
 	close_with(&j, ']');
 	put_verdict(&j, expl, snap);
 	put_callchain(&j, input, snap);
-	put_extras(&j, snap);
+	put_extras(&j, expl, snap);
 	put_machine(&j, &input->recording.meta);
 	if (path)
 		put_path(&j, expl);
 	put_chain(&j, expl);
 	open_with(&j, "below", "[");
 	for (u32 i = 0; i < snap->nr_below; i++)
-		put_below(&j, input, &snap->below[i]);
+		put_below(&j, input, &snap->below[i], snap);
 	close_with(&j, ']');
 	fputs("}\n", file);
 	lbr_out__exit(&j.words);

@@ -2,6 +2,7 @@
 /* Which of a report's causes are shown in full, which in a line, and which are only counted. */
 #include <string.h>
 #include <sys/wait.h>
+#include "lbrsnap/ui/advice.h"
 #include "text.h"
 
 /* So that the main cause stays on the screen with the command's own message. */
@@ -73,14 +74,22 @@ void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, boo
 	print_hidden(out, routine, 0);
 }
 
+static void print_if_empty(struct lbr_out *out, const struct lbr_report *report)
+{
+	if (report->causes.nr)
+		return;
+	lbr_out__line(out, lbr_report__lost(report) ? "No failure was stored, but some calls were lost." :
+						      "No traced call failed.");
+	lbr_print__where_else(out, &report->inputs.at[0]->recording);
+}
+
 /* A line for each cause, for a reader who has seen them as they appeared. */
 void lbr_print__summary(struct lbr_out *out, const struct lbr_report *report)
 {
 	lbr_print__heading(out, report);
 	lbr_array__for_each(&report->causes, cause)
 		print_line(out, *cause);
-	if (!report->causes.nr)
-		lbr_out__line(out, "No traced call failed.");
+	print_if_empty(out, report);
 }
 
 /* Nothing says that one of these matters more than another. */
@@ -116,8 +125,7 @@ void lbr_print__answer(struct lbr_out *out, const struct lbr_report *report)
 		else
 			print_line(out, cause);
 	}
-	if (!report->causes.nr)
-		lbr_out__line(out, "No traced call failed.");
+	print_if_empty(out, report);
 	if (main) {
 		lbr_out__end(out);
 		lbr_print__cause(out, main, 0);

@@ -116,7 +116,7 @@ static void print_callers(struct lbr_out *out, const struct lbr_explanation *exp
 }
 
 static void print_verdict(struct lbr_out *out, const struct lbr_explanation *expl,
-			  const struct lbr_snapshot *snap)
+			  const struct lbr_snapshot *snap, u64 count)
 {
 	if (expl->placed.headline.symbol) {
 		lbr_out__add(out, "  ");
@@ -124,7 +124,7 @@ static void print_verdict(struct lbr_out *out, const struct lbr_explanation *exp
 	}
 	print_if_any(out, expl, "", lbr_say__reason);
 	lbr_print__candidates(out, expl);
-	lbr_print__grounds(out, expl, snap);
+	lbr_print__grounds(out, expl, snap, count);
 	lbr_print__messages(out, expl);
 	print_callers(out, expl);
 	lbr_print__chain(out, expl);
@@ -134,16 +134,17 @@ static void print_verdict(struct lbr_out *out, const struct lbr_explanation *exp
 /* With the values of the first snapshot that took this path. */
 void lbr_print__verdict(struct lbr_out *out, const struct lbr_explanation *expl)
 {
-	print_verdict(out, expl, &expl->example);
+	print_verdict(out, expl, &expl->example, 1);
 }
 
-void lbr_print__extras(struct lbr_out *out, const struct lbr_snapshot *snap, bool is_brief)
+void lbr_print__extras(struct lbr_out *out, const struct lbr_explanation *expl,
+		       const struct lbr_snapshot *snap, bool is_brief)
 {
 	int len;
 
 	if (snap->packet)
 		lbr_out__line(out, "  packet: %s", snap->packet);
-	lbr_print__arguments(out, snap, is_brief);
+	lbr_print__arguments(out, expl, snap, is_brief);
 	lbr_for_each_line(snap->user_stack, frame, len)
 		lbr_out__line(out, "  %-5s %.*s", frame == snap->user_stack ? "user:" : "", len,
 			      frame);
@@ -195,13 +196,13 @@ void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 to
 		lbr_say__processes(out, cause);
 	}
 	lbr_print__kind(out, cause);
-	print_verdict(out, expl, lbr_cause__example(cause));
+	print_verdict(out, expl, lbr_cause__example(cause), total ? cause->count : 1);
 	if (cause->narrowed && expl->example.target->channel == LBR_CHANNEL_DROP)
 		lbr_out__line(out, "  Some drops from here were probed later on: see the causes above.");
 	else if (cause->narrowed)
 		lbr_out__line(out, "  That callee was probed later on: see the causes above.");
 	print_hosts(out, cause);
-	lbr_print__extras(out, lbr_cause__example(cause), true);
+	lbr_print__extras(out, expl, lbr_cause__example(cause), true);
 	/* Without a verdict, the way here is all there is to show. */
 	if (expl->verdict.reason == LBR_REASON_NO_FAILURE ||
 	    expl->verdict.reason == LBR_REASON_FILTER)
@@ -287,8 +288,8 @@ int lbr_print__snapshot(struct lbr_out *out, const struct lbr_explanation *expl,
 	say_retval(out, snap);
 	lbr_say__duration(out, snap);
 	lbr_out__line(out, ": %s", lbr_kind__name(expl->placed.kind));
-	print_verdict(out, expl, snap);
-	lbr_print__extras(out, snap, false);
+	print_verdict(out, expl, snap, 1);
+	lbr_print__extras(out, expl, snap, false);
 	lbr_out__line(out, "  engine %s, %u branches, newest first; %u wasted on the tracer%s",
 		      lbr_engine__name(meta->engine), snap->nr_branches, snap->wasted,
 		      snap->flags & LBR_SNAP_RAW ? " (w)" : "");

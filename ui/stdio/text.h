@@ -9,7 +9,8 @@
 void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report);
 void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report);
 void lbr_print__verdict(struct lbr_out *out, const struct lbr_explanation *expl);
-void lbr_print__extras(struct lbr_out *out, const struct lbr_snapshot *snap, bool is_brief);
+void lbr_print__extras(struct lbr_out *out, const struct lbr_explanation *expl,
+		       const struct lbr_snapshot *snap, bool is_brief);
 void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 total);
 void lbr_print__kind(struct lbr_out *out, const struct lbr_cause *cause);
 void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,

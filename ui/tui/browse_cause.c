@@ -126,7 +126,7 @@ static void write_snapshots(struct lbr_page *page, const struct lbr_path_count *
 		lbr_say__thread(out, snap);
 		lbr_say__duration(out, snap);
 		lbr_out__end(out);
-		lbr_print__extras(out, snap, false);
+		lbr_print__extras(out, path->expl, snap, false);
 	}
 }
 

@@ -9,6 +9,7 @@
 #include "lbrsnap/util/capture/host/sysctls.h"
 #include "lbrsnap/util/capture/target/args.h"
 #include "lbrsnap/util/errnos.h"
+#include "lbrsnap/util/secrets.h"
 #include "netfilter.h"
 #include "packet.h"
 #include "recorder.h"
@@ -33,7 +34,9 @@ static int save_lookup(struct lbr_recorder *r, const struct lbrsnap_record *deli
 
 		if (record->key == delivery->time && (s32)record->retval == delivery->retval &&
 		    shows_component(r, record, lookup))
-			return lbr_args__save_lookup(lookup, &r->conv.saved);
+			return lbr_args__save_lookup(lookup,
+				lbr_catalog__identify(&r->catalog, record)->target.addr,
+				&r->conv.saved);
 	}
 	return 0;
 }
@@ -136,12 +139,32 @@ struct converted {
 	struct lbr_snapshot	snap;
 	struct branch_entry	branches[LBR_PROBE_BRANCHES];
 	u64			chain[RESTORED_FRAMES + LBRSNAP_DEEP_FRAMES];
+	char			message[2 * LBRSNAP_TEXT];
 	bool			is_new;		/* so its text may not have been saved */
 };
 
 static const char *text_of(const struct lbr_recorder *r, const struct lbrsnap_record *record)
 {
 	return r->bpf.setup.text_at ? (const char *)record + r->bpf.setup.text_at : "";
+}
+
+/* The kernel may quote an option that it does not know, with its value. */
+static int add_message(const struct lbr_recorder *r, const struct lbrsnap_record *record,
+		       struct converted *c)
+{
+	const char *text = text_of(r, record);
+	struct strbuf masked = STRBUF_INIT;
+	int err;
+
+	if (!*text || lbr_options__keep_payloads(r->opts)) {
+		c->snap.message = *text ? text : NULL;
+		return 0;
+	}
+	err = lbr_secret__mask(text, strlen(text), &masked);
+	scnprintf(c->message, sizeof(c->message), "%s", masked.buf);
+	c->snap.message = c->message;
+	strbuf_release(&masked);
+	return err;
 }
 
 static void push_caller(struct converted *c, u64 return_addr)
@@ -244,9 +267,9 @@ static int convert_below(struct lbr_recorder *r, struct converted *room, struct 
 		c->snap.retval = retval;
 		if (!logs)
 			c->snap.flags |= LBR_SNAP_FAILED;
-		if (logs && *text_of(r, record))
-			c->snap.message = text_of(r, record);
-		if (c->is_new) {
+		else
+			err = add_message(r, record, c);
+		if (!err && c->is_new) {
 			lbr_saver__below(&r->text.saver, &c->snap);
 			err = save_grounds(r, &c->snap);
 		}
@@ -278,8 +301,6 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 		snap->flags |= LBR_SNAP_BY_LOADER;
 	if (r->bpf.setup.evidence)
 		snap->calls = record->calls;
-	if (point->constants.job == LBRSNAP_JOB_NETLINK && *text_of(r, record))
-		snap->message = text_of(r, record);
 	if (point->constants.job == LBRSNAP_JOB_DROP) {
 		lbr_packet__describe((const void *)text_of(r, record), r->conv.packet,
 				     sizeof(r->conv.packet));
@@ -307,6 +328,8 @@ static int write_snapshot(struct lbr_recorder *r, const struct lbrsnap_record *r
 
 	if (!err)
 		err = add_extras(r, point, record, &c.snap);
+	if (!err && point->constants.job == LBRSNAP_JOB_NETLINK)
+		err = add_message(r, record, &c);
 	if (err)
 		return err;
 	describe_delivery(r, point, record, &c.snap);
@@ -373,7 +396,7 @@ static void on_text_changed(const struct lbr_text_change *change, void *recorder
 	lbr_catalog__follow_text(&r->catalog, change);
 	if (!change->is_new_file)
 		return;
-	r->witness.nr = 0;
+	lbr_witness__forget(&r->witness);
 	lbr_sysctls__free(r->conv.sysctls);
 	r->conv.sysctls = NULL;
 }

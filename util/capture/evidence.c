@@ -3,7 +3,6 @@
 #include <string.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
-#include "lbrsnap/util/errnos.h"
 #include "evidence.h"
 
 /* In system calls. A program may clean up before it complains, but not for long. */
@@ -44,6 +43,9 @@ void lbr_witness__failure(struct lbr_witness *w, const struct lbr_snapshot *snap
 {
 	struct lbr_recent_failure *failure = &w->failures[w->nr++ % LBR_RECENT_FAILURES];
 
+	/* A program may close a thousand descriptors between its failure and its complaint. */
+	if (w->nr > LBR_RECENT_FAILURES && failure->error <= LBR_LAST_USER_ERRNO)
+		w->older[failure->error] = *failure;
 	*failure = (struct lbr_recent_failure){
 		.sample = w->writer->nr_samples - 1, .tid = snap->tid, .calls = snap->calls,
 		.error = lbr_is_errno(snap->retval) ? -snap->retval : 0,
@@ -54,6 +56,13 @@ void lbr_witness__failure(struct lbr_witness *w, const struct lbr_snapshot *snap
 		if (names(*word, failure->path))
 			add(w, failure, LBR_EVIDENCE_ASKED);
 	}
+}
+
+/* For a new file, whose samples count from 0. */
+void lbr_witness__forget(struct lbr_witness *w)
+{
+	w->nr = 0;
+	memset(w->older, 0, sizeof(w->older));
 }
 
 void lbr_witness__recovery(struct lbr_witness *w, const struct lbrsnap_record *record)
@@ -76,22 +85,35 @@ static bool names_error(const char *text, int error)
 	return error && (strcasestr(text, strerror(error)) || (name && names(text, name)));
 }
 
+static void weigh(struct lbr_witness *w, struct lbr_recent_failure *failure,
+		  const struct lbrsnap_record *record, const char *said)
+{
+	bool soon = failure->tid == record->tid && record->calls - failure->calls <= SOON;
+	u32 evidence = soon ? LBR_EVIDENCE_COMPLAINT : 0;
+
+	if (names_error(said, failure->error))
+		evidence |= LBR_EVIDENCE_ERRNO;
+	if (names(said, failure->path))
+		evidence |= LBR_EVIDENCE_PATH;
+	add(w, failure, evidence);
+}
+
 /* @text is what the record's thread wrote, and need not end with a 0 byte. */
 void lbr_witness__complaint(struct lbr_witness *w, const struct lbrsnap_record *record,
 			    const char *text)
 {
+	bool is_recent[ARRAY_SIZE(w->older)] = {};
 	struct lbr_recent_failure *failure;
 	char said[LBRSNAP_TEXT + 1];
 
 	scnprintf(said, sizeof(said), "%.*s", min_t(int, record->request, LBRSNAP_TEXT), text);
 	for_each_recent(w, failure) {
-		bool soon = failure->tid == record->tid && record->calls - failure->calls <= SOON;
-		u32 evidence = soon ? LBR_EVIDENCE_COMPLAINT : 0;
-
-		if (names_error(said, failure->error))
-			evidence |= LBR_EVIDENCE_ERRNO;
-		if (names(said, failure->path))
-			evidence |= LBR_EVIDENCE_PATH;
-		add(w, failure, evidence);
+		weigh(w, failure, record, said);
+		if (failure->error <= LBR_LAST_USER_ERRNO)
+			is_recent[failure->error] = true;
+	}
+	for (int error = 1; error <= LBR_LAST_USER_ERRNO; error++) {
+		if (w->older[error].error && !is_recent[error])
+			weigh(w, &w->older[error], record, said);
 	}
 }

@@ -4,6 +4,7 @@
 #define __LBRSNAP_EVIDENCE_H
 
 #include "lbrsnap/bpf_skel/lbrsnap_data.h"
+#include "lbrsnap/util/errnos.h"
 #include "lbrsnap/util/recording/writer.h"
 
 /* A program that looks for its translations fails some 20 times before it can complain. */
@@ -23,9 +24,12 @@ struct lbr_witness {
 	const char *const	*command;
 	struct lbr_recent_failure failures[LBR_RECENT_FAILURES];
 	size_t			nr;		/* ever */
+	/* Of those that are recent no more, the newest with each error. */
+	struct lbr_recent_failure older[LBR_LAST_USER_ERRNO + 1];
 };
 
 void lbr_witness__failure(struct lbr_witness *w, const struct lbr_snapshot *snap, const char *path);
+void lbr_witness__forget(struct lbr_witness *w);
 void lbr_witness__recovery(struct lbr_witness *w, const struct lbrsnap_record *record);
 void lbr_witness__complaint(struct lbr_witness *w, const struct lbrsnap_record *record,
 			    const char *text);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
+#include "lbrsnap/util/secrets.h"
 #include "output.h"
 #include "util/time-utils.h"
 
@@ -38,10 +39,28 @@ static int name_events(struct lbr_output *out)
 	return 0;
 }
 
+static void write_words(struct lbr_output *out)
+{
+	bool keeps_secrets = lbr_options__keep_payloads(out->opts);
+	const char **words = out->opts->words;
+	struct strbuf all = STRBUF_INIT;
+	int err = 0;
+
+	for (int i = 0; !err && words[i]; i++) {
+		err = keeps_secrets ? strbuf_addstr(&all, words[i]) :
+				      lbr_secret__mask_word(words[i], i ? words[i - 1] : "", &all);
+		if (!err)
+			err = strbuf_addch(&all, '\0');
+	}
+	if (!err)
+		lbr_writer__words(&out->writer, all.buf, all.len);
+	strbuf_release(&all);
+}
+
 /* All that a file needs before its first snapshot, besides what live_text.c writes. */
 static void introduce(struct lbr_output *out)
 {
-	lbr_writer__words(&out->writer, out->opts->words);
+	write_words(out);
 	lbr_catalog__write(out->catalog);
 	lbr_array__for_each(&out->catalog->by_id, at) {
 		const struct lbr_point *point = *at;

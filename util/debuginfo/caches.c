@@ -8,6 +8,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -34,6 +35,41 @@ static const char *getenv_nonempty(const char *name)
 	const char *value = getenv(name);
 
 	return value && *value ? value : NULL;
+}
+
+/* Is the folder, or the nearest above it that exists, another user's? */
+static bool is_foreign(const char *folder)
+{
+	char path[PATH_MAX], *slash;
+	struct stat st;
+
+	scnprintf(path, sizeof(path), "%s", folder);
+	while (stat(path, &st)) {
+		slash = strrchr(path, '/');
+		if (!slash)
+			return false;
+		*slash = '\0';
+	}
+	return st.st_uid;
+}
+
+/*
+ * Under 'sudo -E', root has another user's HOME. What it made there would be root's, and a new
+ * ~/.cache would lock that user out. libdebuginfod goes by the same variables.
+ */
+void lbr_cache__avoid_foreign_home(void)
+{
+	const char *home = getenv_nonempty("HOME"), *xdg = getenv_nonempty("XDG_CACHE_HOME");
+	const struct passwd *root;
+
+	if (geteuid())
+		return;
+	if (xdg && is_foreign(xdg))
+		unsetenv("XDG_CACHE_HOME");
+	if (home && is_foreign(home)) {
+		root = getpwuid(0);
+		setenv("HOME", root ? root->pw_dir : "/root", 1);
+	}
 }
 
 /* The folder @name in the user's cache. It need not exist. */

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 bool lbr_build_id__is_valid(const char *build_id);
+void lbr_cache__avoid_foreign_home(void);
 
 /* Each writes a path of up to PATH_MAX bytes, and is false if there is none. */
 bool lbr_cache__folder(char *path, const char *name);

@@ -28,6 +28,7 @@ static void add_place(struct lbr_key *key, const struct lbr_place *place)
 	if (place->at.file) {
 		lbr_key__add_string(key, place->at.file);
 		lbr_key__add(key, place->at.line);
+		lbr_key__add(key, place->at.column);
 	} else {
 		lbr_key__add_string(key, place->symbol->name);
 		lbr_key__add(key, place->addr - place->symbol->start);

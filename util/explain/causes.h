@@ -42,6 +42,7 @@ struct lbr_explanation {
 	/* The text that was last found to hold the code of the path. */
 	const struct lbr_input	*checked_in;
 	u64			checked_at;	/* its nr_changes then */
+	bool			is_borrowed;	/* by another input than its own */
 };
 
 struct lbr_process {
@@ -141,11 +142,14 @@ void lbr_expl__grounds(const struct lbr_explanation *expl, const struct lbr_snap
 bool lbr_expl__plan_watch(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
 			  struct lbr_watch *watch);
 void lbr_expl__checks(const struct lbr_explanation *expl, struct lbr_checks *checks);
+const char *lbr_expl__failed_component(const struct lbr_explanation *expl,
+				       const struct lbr_snapshot *snap);
 const struct lbr_snapshot *lbr_cause__example(const struct lbr_cause *cause);
 void lbr_expl__free(struct lbr_explanation *expl);
 
 static inline void lbr_expl__vouch(struct lbr_explanation *expl, const struct lbr_input *input)
 {
+	expl->is_borrowed |= input != expl->input;
 	expl->checked_in = input;
 	expl->checked_at = input->recording.text.nr_changes;
 }

@@ -55,6 +55,9 @@ void lbr_expl__grounds(const struct lbr_explanation *expl, const struct lbr_snap
 		lbr_grounds__find(grounds, &c, snap);
 	if (is_bare && !expl->grounds && grounds->checks.nr)
 		((struct lbr_explanation *)expl)->grounds = memdup(grounds, sizeof(*grounds));
+	/* Another recording has borrowed this explanation, and its machine may be set otherwise. */
+	for (int i = 0; expl->is_borrowed && i < grounds->nr_knobs; i++)
+		grounds->knobs[i].sysctl = NULL;
 	lbr_grounds__localize(grounds, snap);
 }
 
@@ -216,6 +219,33 @@ struct lbr_explanation *lbr_input__explain(struct lbr_input *input, const struct
 			return expl;
 	}
 	return find_or_explain(input, snap);
+}
+
+static bool passes_through(const struct lbr_explanation *expl, u64 function)
+{
+	lbr_array__for_each(&expl->chain.links, link) {
+		if (link->snap->target->addr == function)
+			return true;
+	}
+	lbr_array__for_each(&expl->verdict.path.steps, step) {
+		if (step->cfg->func->start == function)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The component at which the lookup of a path failed, or NULL. The recorder only saw a lookup
+ * give the same errno, which the kernel may have got over.
+ */
+const char *lbr_expl__failed_component(const struct lbr_explanation *expl,
+				       const struct lbr_snapshot *snap)
+{
+	const struct lbr_piece *lookup = lbr_saved__find(snap, LBR_PIECE_LOOKUP);
+
+	if (!lookup || (lookup->addr && !passes_through(expl, lookup->addr)))
+		return NULL;
+	return lbr_saved__text(snap, LBR_PIECE_LOOKUP);
 }
 
 /* The one to show: of a command's main cause the very failure, or else one that has values. */

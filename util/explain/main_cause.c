@@ -11,7 +11,7 @@
 #include "causes.h"
 #include "util/debug.h"
 
-/* Past this many, the older half is dropped, but for its best. Evidence never comes that late. */
+/* Past this many, the older half is dropped, but for those that evidence could still favor. */
 #define MAX_FAILURES	2048
 /* Two tries at a path have at most a stat() or a close() between them. */
 #define SEARCH_GAP	2
@@ -136,23 +136,32 @@ static void note_score(const struct lbr_failure *failure)
 	failure->cause->score = max(failure->cause->score, score_of(failure));
 }
 
+/* The best stays, and the newest with each error, which a complaint may yet name. */
 static void drop_older_half(struct lbr_main_cause *main)
 {
+	size_t newest[LBR_LAST_USER_ERRNO + 1] = {}, best = 0, kept = 0;
 	struct lbr_failure *all = main->failures.at;
 
-	for (size_t i = 0; i < MAX_FAILURES / 2; i++) {
-		note_score(&all[i]);
-		if (!i)
-			continue;
-		if (beats(&all[i], &all[0])) {
-			lbr_snapshot__exit(&all[0].snapshot);
-			all[0] = all[i];
+	for (size_t i = 0; i < MAX_FAILURES; i++) {
+		u64 error = -all[i].snapshot.retval;
+
+		if (error <= LBR_LAST_USER_ERRNO)
+			newest[error] = i;
+		if (i && i < MAX_FAILURES / 2 && beats(&all[i], &all[best]))
+			best = i;
+	}
+	for (size_t i = 0; i < MAX_FAILURES; i++) {
+		u64 error = -all[i].snapshot.retval;
+
+		if (i >= MAX_FAILURES / 2 || i == best ||
+		    (error <= LBR_LAST_USER_ERRNO && newest[error] == i)) {
+			all[kept++] = all[i];
 		} else {
+			note_score(&all[i]);
 			lbr_snapshot__exit(&all[i].snapshot);
 		}
 	}
-	memmove(all + 1, all + MAX_FAILURES / 2, MAX_FAILURES / 2 * sizeof(*all));
-	main->failures.nr = 1 + MAX_FAILURES / 2;
+	main->failures.nr = kept;
 }
 
 static bool is_next_try(const struct lbr_snapshot *snap, const struct lbr_snapshot *before)

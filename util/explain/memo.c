@@ -145,6 +145,8 @@ static void begin_key(struct lbr_input *input, const struct lbr_snapshot *snap)
 	add_call(input, snap);
 	add_word(input, (u64)snap->rank << 32 | snap->nr_below);
 	add_word(input, rec->nr_dropped_hooks);
+	/* Rationed hooks move from run to run. */
+	add_word(input, rec->meta.nr_unhooked ? rec->nr_runs + 1 : 0);
 	lbr_key__add_string(key_of(input), snap->message);
 	if (snap->nr_below)
 		add_word(input, (u64)input->number << 32 | rec->text.generation);

@@ -100,14 +100,44 @@ void lbr_writer__drain(struct lbr_writer *w)
 	w->len = 0;
 }
 
+/* perf_data__open() sets a file aside only if it holds something. Others may have it open. */
+static bool remove_if_empty(const char *path)
+{
+	struct stat st;
+
+	return !lstat(path, &st) && S_ISREG(st.st_mode) && !st.st_size && !unlink(path);
+}
+
+/* For a file that was there before: behind a link, or in a folder that is not ours to change. */
+static int make_private(int fd)
+{
+	struct stat st;
+
+	if (fstat(fd, &st) || !S_ISREG(st.st_mode))
+		return 0;
+	if (st.st_uid != geteuid() && fchown(fd, geteuid(), getegid()))
+		return -errno;
+	return fchmod(fd, 0600) ? -errno : 0;
+}
+
 int lbr_writer__open_file(struct lbr_writer *w, const char *path, struct lbr_problem *problem)
 {
 	struct strbuf head = STRBUF_INIT;
+	struct stat st;
+	bool is_reused = strcmp(path, "-") && !remove_if_empty(path) && !stat(path, &st) &&
+			 !st.st_size;
 
 	w->data = (struct perf_data){ .path = path, .mode = PERF_DATA_MODE_WRITE };
 	if (perf_data__open(&w->data)) {
 		w->data.path = NULL;
 		return lbr_problem__set(problem, -EIO, "Name another file with -o.");
+	}
+	if (is_reused && make_private(perf_data__fd(&w->data))) {
+		lbr_problem__set(problem, -EPERM,
+				 "Cannot make %s private: %m. Name another file with -o.", path);
+		perf_data__close(&w->data);
+		w->data.path = NULL;
+		return -EPERM;
 	}
 	if (w->data.is_pipe)
 		w->err = lbr_perf_header__pipe_head(&w->header, &head);

@@ -229,19 +229,14 @@ void lbr_writer__run(struct lbr_writer *w, u32 number, int status)
 	write_pair(w, LBR_NOTE_RUN, number, status);
 }
 
-/* A command line that does not fit in a record is left out, as a part of it would mislead. */
-void lbr_writer__words(struct lbr_writer *w, const char *const *words)
+/*
+ * @words are strings, one after the other. A command line that does not fit in a record is left
+ * out, as a part of it would mislead.
+ */
+void lbr_writer__words(struct lbr_writer *w, const char *words, size_t size)
 {
-	size_t size = 0;
-	void *at;
-
-	for (int i = 0; words[i]; i++)
-		size += strlen(words[i]) + 1;
-	if (size > LBR_MAX_RECORD / 2)
-		return;
-	for (at = begin_note(w, LBR_NOTE_WORDS); *words; words++)
-		at = put_string(at, *words, size);
-	commit_note(w, at);
+	if (size <= LBR_MAX_RECORD / 2)
+		commit_note(w, put(begin_note(w, LBR_NOTE_WORDS), words, size));
 }
 
 static void write_below(struct lbr_writer *w, const struct lbr_snapshot *snap)

@@ -54,7 +54,7 @@ void lbr_writer__evidence(struct lbr_writer *w, u64 sample, u32 evidence);
 void lbr_writer__sysctl(struct lbr_writer *w, u64 addr, const char *name, const char *value,
 			const char *member);
 void lbr_writer__run(struct lbr_writer *w, u32 number, int status);
-void lbr_writer__words(struct lbr_writer *w, const char *const *words);
+void lbr_writer__words(struct lbr_writer *w, const char *words, size_t size);
 void lbr_writer__losses(struct lbr_writer *w, const u64 losses[LBR_LOST__NR], u64 overflows);
 int lbr_writer__flush(struct lbr_writer *w);
 int lbr_writer__finish(struct lbr_writer *w);

@@ -132,6 +132,18 @@ static const char *set_returns(struct lbr_signature *sig, u32 id)
 	return NULL;
 }
 
+static bool points_to_const(const struct btf *btf, u32 id)
+{
+	const struct btf_type *type = lbr_btf__resolve(btf, &id);
+
+	if (!btf_is_ptr(type))
+		return false;
+	do {
+		type = btf__type_by_id(btf, type->type);
+	} while (!btf_is_const(type) && (btf_is_mod(type) || btf_is_typedef(type)));
+	return btf_is_const(type);
+}
+
 /* Leave out the first @skip parameters. The result is NULL, or why fentry cannot attach. */
 const char *lbr_signature__init(struct lbr_signature *sig, const struct btf *btf, u32 proto,
 				int skip)
@@ -153,7 +165,10 @@ const char *lbr_signature__init(struct lbr_signature *sig, const struct btf *btf
 			return "it takes a large struct by value, which a BPF trampoline cannot pass on";
 		if (sig->nr_words + (size + 7) / 8 > LBRSNAP_WORDS)
 			return "it has more arguments than a BPF trampoline can pass on";
-		*param = (struct lbr_param){ .type = from->type, .word = sig->nr_words };
+		*param = (struct lbr_param){
+			.type = from->type, .word = sig->nr_words,
+			.is_const = points_to_const(btf, from->type),
+		};
 		if (*name)
 			scnprintf(param->name, sizeof(param->name), "%s", name);
 		else
@@ -208,6 +223,8 @@ static void set_syscall_param(const struct btf *btf, struct lbr_param *param,
 	scnprintf(param->name, sizeof(param->name), "%s", field->name);
 	if (star && strchr(star + 1, '*'))
 		return;
+	param->is_pointer = star;
+	param->is_const = star && strstarts(type, "const ");
 	if (strstarts(type, "const "))
 		type += strlen("const ");
 	scnprintf(base, sizeof(base), "%.*s", (int)strcspn(type, "*"), type);
@@ -224,6 +241,7 @@ static void read_syscall_params(struct lbr_signature *sig, struct tep_event *for
 	if (!field)
 		return;
 	sig->nr_params = 0;
+	sig->has_names = true;
 	for (field = field->next; field && sig->nr_params < SYSCALL_ARGS; field = field->next) {
 		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
 			set_syscall_param(sig->btf, &sig->params[sig->nr_params++], field);
@@ -241,6 +259,7 @@ void lbr_signature__of_syscall(struct lbr_signature *sig, const char *handler)
 	char event[128];
 
 	sig->from_regs = true;
+	sig->has_names = false;
 	sig->nr_params = SYSCALL_ARGS;
 	for (int i = 0; i < SYSCALL_ARGS; i++) {
 		sig->params[i] = (struct lbr_param){ .word = i };

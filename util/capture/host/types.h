@@ -18,6 +18,8 @@ struct lbr_param {
 	u8	word;
 	bool	points;		/* to @type, rather than being one */
 	bool	is_untyped;	/* a pointer to void */
+	bool	is_pointer;	/* of a system call: to one object, whether its type is known or not */
+	bool	is_const;	/* what it points to is */
 };
 
 struct lbr_signature {
@@ -27,6 +29,7 @@ struct lbr_signature {
 	u8			nr_params, nr_words;
 	struct tep_event	*format;	/* of a tracepoint's fields, or NULL */
 	bool			from_regs;	/* a system call's: they are in a struct pt_regs */
+	bool			has_names;	/* ... and tracefs has described them */
 	enum lbr_returns	returns;
 	u8			return_size;
 	bool			return_is_signed;

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * For --args. The BPF program copies each argument's word, and the first bytes of what it
- * points to: its pointee. For a kernel function, BTF says beforehand which words to follow.
- * For a system call, the program follows every word that it can, and here the copy is cut down
- * to the object, by the argument's type, its name and any length that comes after it.
+ * For --args. pointees.c says what may be kept of the memory that an argument points to.
  *
  * Arguments are stored twice: as text in strace's manner, and as numbers for the replay that
  * gives the values at a check.
@@ -11,65 +8,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <traceevent/trace-seq.h>
-#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/compat.h"
 #include "lbrsnap/util/saved.h"
+#include "lbrsnap/util/secrets.h"
 #include "args.h"
 #include "beauty.h"
+#include "pointees.h"
 #include "util/string2.h"
 
 /* Of a buffer, as strace shows by default. */
 #define SHOWN_BYTES	32
 /* Of the text of a tracepoint's fields. Escapes can make it longer than they are. */
 #define MAX_FIELDS_TEXT	4096
-/* Fewer letters than this may as well be a number. */
-#define LEAST_TEXT	4
 /* No mapping lies this low, and few sizes or flags are this high. */
 #define LEAST_ADDRESS	(1ULL << 32)
-
-enum shape { SHAPE_NONE, SHAPE_STRING, SHAPE_BUFFER, SHAPE_STRUCT, SHAPE_UNTYPED };
-
-/* What one argument points to, as far as that belongs to the call. */
-struct pointee {
-	enum shape	shape;
-	const u8	*data;
-	size_t		size;
-	bool		is_cut;
-};
-
-/* The type that @param points to, or 0. */
-static u32 pointee_of(const struct lbr_signature *sig, const struct lbr_param *param)
-{
-	u32 id = param->type;
-	const struct btf_type *type = lbr_btf__resolve(sig->btf, &id);
-
-	if (!param->points)
-		id = btf_is_ptr(type) ? type->type : 0;
-	lbr_btf__resolve(sig->btf, &id);
-	return id;
-}
-
-static bool is_char(const struct btf *btf, const struct btf_type *type)
-{
-	return btf_is_int(type) && !strcmp(btf__name_by_offset(btf, type->name_off), "char");
-}
-
-void lbr_args__plan(const struct lbr_signature *sig, struct lbrsnap_point *point)
-{
-	for (int i = 0; i < sig->nr_params && point->nr_pointees < LBRSNAP_POINTEES; i++) {
-		const struct btf_type *type =
-			btf__type_by_id(sig->btf, pointee_of(sig, &sig->params[i]));
-		struct lbrsnap_pointee pointee = { .word = sig->params[i].word };
-
-		if (btf_is_composite(type) && type->size)
-			pointee.size = min_t(u32, type->size, LBRSNAP_POINTEE_SIZE);
-		else if (!is_char(sig->btf, type))
-			continue;
-		point->pointees[point->nr_pointees++] = pointee;
-	}
-}
 
 /* libbpf puts a cast before every value, and a comma after. Those only add noise. */
 static int drop_noise(struct strbuf *out, size_t start)
@@ -104,119 +58,6 @@ static int print_data(struct btf_dump *dump, u32 type, const void *data, size_t 
 	return err;
 }
 
-static bool is_length(const struct lbr_signature *sig, int index)
-{
-	const char *name = sig->params[index].name;
-
-	return index < sig->nr_params && !sig->params[index].points &&
-	       (strglobmatch(name, "*len") || strglobmatch(name, "*size") ||
-		!strcmp(name, "count"));
-}
-
-/* The kernel fills these, so what a failed call has there is only the program's old data. */
-static bool is_output(const char *syscall, const char *param)
-{
-	static const char *const outputs[][2] = {
-		{ "*read*", "buf" }, { "recv*", "ubuf" }, { "get*", "buf" }, { "get*", "optval" },
-		{ "getdents*", "dirent" }, { "*getxattr", "value" }, { "*listxattr", "list" },
-		{ "*stat*", "*buf*" }, { "get*name", "usockaddr" }, { "accept*", "upeer_sockaddr" },
-		{ "recvfrom", "addr" }, { "wait*", "*" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++) {
-		if (strglobmatch(syscall, outputs[i][0]) && strglobmatch(param, outputs[i][1]))
-			return true;
-	}
-	return false;
-}
-
-static void limit(struct pointee *p, u64 size)
-{
-	p->is_cut = size > p->size;
-	p->size = min_t(u64, p->size, size);
-}
-
-/* A struct that grows with the kernel says how large the program's own is. */
-static u32 own_size(const struct btf *btf, const struct btf_type *type, const struct pointee *p)
-{
-	for (int i = 0; btf_is_struct(type) && i < min_t(int, btf_vlen(type), 2); i++) {
-		const struct btf_member *member = &btf_members(type)[i];
-		u32 offset = btf_member_bit_offset(type, i) / 8, size;
-
-		if (strcmp(btf__name_by_offset(btf, member->name_off), "size") ||
-		    btf__resolve_size(btf, member->type) != sizeof(size) ||
-		    offset + sizeof(size) > p->size)
-			continue;
-		memcpy(&size, p->data + offset, sizeof(size));
-		if (size >= offset + sizeof(size))
-			return min(size, type->size);
-	}
-	return type->size;
-}
-
-/* Such as the options of a mount. */
-static bool looks_like_text(const struct pointee *p)
-{
-	size_t len = 0;
-
-	while (len < p->size && isprint(p->data[len]) && isascii(p->data[len]))
-		len++;
-	return len >= LEAST_TEXT && (len == p->size || !p->data[len]);
-}
-
-/* Of a system call, the program read all that it could. This cuts that down to the object. */
-static struct pointee find_user_pointee(const struct lbr_point *point,
-					const struct lbrsnap_args *args, int index)
-{
-	const struct lbr_signature *sig = &point->sig;
-	const struct lbr_param *param = &sig->params[index];
-	const struct btf_type *type = btf__type_by_id(sig->btf, pointee_of(sig, param));
-	struct pointee p = { SHAPE_UNTYPED, args->pointees[index], args->sizes[index], false };
-	bool has_length = is_length(sig, index + 1);
-
-	if (!p.size || !point->target.syscall || is_output(point->target.syscall, param->name) ||
-	    (param->type && !param->points && strcmp(param->name, "arg")))
-		return (struct pointee){};
-	/* With no type, these names stand for a range of memory, whose content the call ignores. */
-	if (!param->type && (!strcmp(param->name, "start") || !strcmp(param->name, "addr")))
-		return (struct pointee){};
-	if (btf_is_composite(type) && type->size)
-		p.shape = SHAPE_STRUCT;
-	else if (has_length)
-		p.shape = SHAPE_BUFFER;
-	else if (is_char(sig->btf, type) || (param->is_untyped && looks_like_text(&p)))
-		p.shape = SHAPE_STRING;
-
-	/* A length after a struct is its size, or the number of them. */
-	if (p.shape == SHAPE_STRING)
-		limit(&p, strnlen((const char *)p.data, p.size) + 1);
-	else if (has_length && (p.shape == SHAPE_BUFFER || !strglobmatch(param[1].name, "*vlen")))
-		limit(&p, (u32)args->words[index + 1]);
-	else if (p.shape == SHAPE_STRUCT || btf_is_int(type))
-		limit(&p, own_size(sig->btf, type, &p));
-	else
-		limit(&p, 2 * SHOWN_BYTES);
-	return p;
-}
-
-static struct pointee find_pointee(const struct lbr_point *point, const struct lbrsnap_args *args,
-				   int index)
-{
-	const struct lbrsnap_point *plan = &point->constants;
-
-	if (point->sig.from_regs)
-		return find_user_pointee(point, args, index);
-	for (int n = 0; n < plan->nr_pointees; n++) {
-		if (plan->pointees[n].word != point->sig.params[index].word || !args->sizes[n])
-			continue;
-		return (struct pointee){
-			plan->pointees[n].size ? SHAPE_STRUCT : SHAPE_STRING, args->pointees[n],
-			args->sizes[n], args->sizes[n] == LBRSNAP_POINTEE_SIZE,
-		};
-	}
-	return (struct pointee){};
-}
-
 /* As in C, so that a quote in a name cannot pass for the end of it. Text in UTF-8 stays. */
 static int print_escaped(const u8 *text, size_t len, bool is_binary, struct strbuf *out)
 {
@@ -235,28 +76,36 @@ static int print_escaped(const u8 *text, size_t len, bool is_binary, struct strb
 	return err;
 }
 
-static int print_text(const struct pointee *p, struct strbuf *out)
+/* Add @len bytes of @text to @out, with secrets masked unless --args was given. */
+static int add_text(const struct lbr_point *point, const void *text, size_t len, struct strbuf *out)
 {
-	bool is_buffer = p->shape == SHAPE_BUFFER;
-	size_t len = strnlen((const char *)p->data, p->size);
-	int err = strbuf_addch(out, '"');
+	return point->keeps_payloads ? strbuf_add(out, text, len) : lbr_secret__mask(text, len, out);
+}
 
-	if (is_buffer)
-		len = min_t(size_t, p->size, SHOWN_BYTES);
+static int print_text(const struct lbr_point *point, const struct lbr_pointee *p,
+		      struct strbuf *out)
+{
+	bool is_buffer = p->shape == LBR_SHAPE_BUFFER;
+	struct strbuf text = STRBUF_INIT;
+	size_t len = is_buffer ? p->size : strnlen((const char *)p->data, p->size);
+	int err = add_text(point, p->data, len, &text) ?: strbuf_addch(out, '"');
+
+	len = is_buffer ? min_t(size_t, text.len, SHOWN_BYTES) : text.len;
 	if (!err)
-		err = print_escaped(p->data, len, is_buffer, out);
+		err = print_escaped((const u8 *)text.buf, len, is_buffer, out);
 	if (!err)
 		err = strbuf_addch(out, '"');
-	if (!err && (p->is_cut || (is_buffer && len < p->size)))
+	if (!err && (p->is_cut || len < text.len))
 		err = strbuf_addstr(out, "...");
+	strbuf_release(&text);
 	return err;
 }
 
-static int print_struct(const struct lbr_point *point, const struct lbr_param *param,
-			const struct pointee *p, struct strbuf *out)
+static int print_struct(const struct lbr_point *point, const struct lbr_pointee *p,
+			struct strbuf *out)
 {
 	const struct btf *btf = point->sig.btf;
-	u32 id = pointee_of(&point->sig, param);
+	u32 id = p->type;
 	const char *name = btf__name_by_offset(btf, btf__type_by_id(btf, id)->name_off);
 	char text[LBRSNAP_POINTEE_SIZE];
 
@@ -310,21 +159,23 @@ static int print_param(const struct lbr_point *point, const struct lbrsnap_args 
 	const struct lbr_param *param = &sig->params[index];
 	const u64 *words = (const u64 *)args->words, *word = &words[param->word];
 	const char *syscall = sig->from_regs ? point->target.syscall : NULL;
-	struct pointee p = find_pointee(point, args, index);
+	struct lbr_pointee p = lbr_pointee__find(point, args, index);
 	char text[LBRSNAP_POINTEE_SIZE];
 	u32 id = param->type;
 
-	if (p.shape == SHAPE_STRUCT)
-		return print_struct(point, param, &p, out);
-	if (p.shape == SHAPE_STRING || p.shape == SHAPE_BUFFER)
-		return print_text(&p, out);
+	if (p.shape == LBR_SHAPE_STRUCT)
+		return print_struct(point, &p, out);
+	if (p.shape == LBR_SHAPE_STRING || p.shape == LBR_SHAPE_BUFFER)
+		return print_text(point, &p, out);
+	if (p.shape == LBR_SHAPE_SECRET)
+		return strbuf_addstr(out, "\"" LBR_MASK "\"");
 	if (syscall && !param->points && strglobmatch(param->name, "*fd"))
 		return print_descriptor(args, index, out);
 	if (syscall && lbr_beauty__number(sig, syscall, index, words, text, sizeof(text)))
 		return strbuf_addstr(out, text);
 	if (!id || param->points || btf_is_ptr(lbr_btf__resolve(sig->btf, &id)) ||
 	    (syscall && btf__resolve_size(sig->btf, id) == sizeof(*word) && (s64)*word > 0 &&
-	     *word >= LEAST_ADDRESS && !is_length(sig, index)))
+	     *word >= LEAST_ADDRESS && !lbr_param__is_length(sig, index)))
 		return strbuf_addf(out, "%#llx", (unsigned long long)*word);
 	return print_data(point->dump, id, word, 2 * sizeof(*word), out);
 }
@@ -362,8 +213,13 @@ int lbr_args__save(const struct lbr_point *point, const struct lbrsnap_args *arg
 		err = lbr_saved__add(saved, LBR_PIECE_ARGS, 0, args->words,
 				     sig->nr_words * sizeof(u64));
 	for (int i = 0; !err && i < sig->nr_params; i++) {
-		struct pointee p = find_pointee(point, args, i);
+		struct lbr_pointee p = lbr_pointee__find(point, args, i);
+		size_t end;
 
+		/* A replay must not read a mask for the text, so it gets what comes before. */
+		if (!point->keeps_payloads &&
+		    (p.shape == LBR_SHAPE_STRING || p.shape == LBR_SHAPE_BUFFER))
+			p.size = lbr_secret__find((const char *)p.data, p.size, &end);
 		if (p.size)
 			err = lbr_saved__add(saved, LBR_PIECE_MEMORY,
 					     args->words[sig->params[i].word], p.data, p.size);
@@ -402,6 +258,7 @@ static bool fits(const struct tep_event *format)
 int lbr_args__save_fields(const struct lbr_point *point, const void *fields, struct strbuf *saved)
 {
 	u8 data[LBRSNAP_FIELDS + 1] = {};
+	struct strbuf masked = STRBUF_INIT;
 	struct trace_seq text;
 	int err;
 
@@ -413,21 +270,25 @@ int lbr_args__save_fields(const struct lbr_point *point, const void *fields, str
 	tep_print_fields(&text, data, LBRSNAP_FIELDS, point->sig.format);
 	text.len = min_t(size_t, text.len, MAX_FIELDS_TEXT);
 	trace_seq_terminate(&text);
-	err = text.state == TRACE_SEQ__GOOD ?
-	      lbr_saved__add_text(saved, LBR_PIECE_FIELDS, skip_spaces(text.buffer)) : -ENOMEM;
+	err = text.state == TRACE_SEQ__GOOD ? add_text(point, text.buffer, text.len, &masked) :
+					      -ENOMEM;
+	if (!err)
+		err = lbr_saved__add_text(saved, LBR_PIECE_FIELDS, 0, skip_spaces(masked.buf));
+	strbuf_release(&masked);
 	trace_seq_destroy(&text);
 	return err;
 }
 
-/* In words that follow "failed at". */
-int lbr_args__save_lookup(const struct lbrsnap_lookup *lookup, struct strbuf *saved)
+/* In words that follow "failed at". The lookup was under way as @function returned. */
+int lbr_args__save_lookup(const struct lbrsnap_lookup *lookup, u64 function, struct strbuf *saved)
 {
 	size_t len = strnlen(lookup->path, sizeof(lookup->path));
 	struct strbuf text = STRBUF_INIT;
 	int err;
 
 	if (lookup->place == LBRSNAP_AT_START)
-		return lbr_saved__add_text(saved, LBR_PIECE_LOOKUP, "the folder that it starts from");
+		return lbr_saved__add_text(saved, LBR_PIECE_LOOKUP, function,
+					   "the folder that it starts from");
 	err = strbuf_addstr(&text, lookup->place == LBRSNAP_IN_LONG_PATH ? "...\"" : "\"");
 	if (!err)
 		err = print_escaped((const u8 *)lookup->path, len, false, &text);
@@ -436,7 +297,7 @@ int lbr_args__save_lookup(const struct lbrsnap_lookup *lookup, struct strbuf *sa
 	if (!err && lookup->place == LBRSNAP_IN_LINK)
 		err = strbuf_addstr(&text, ", in the target of a symbolic link");
 	if (!err)
-		err = lbr_saved__add_text(saved, LBR_PIECE_LOOKUP, text.buf);
+		err = lbr_saved__add_text(saved, LBR_PIECE_LOOKUP, function, text.buf);
 	strbuf_release(&text);
 	return err;
 }

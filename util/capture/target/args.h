@@ -5,12 +5,11 @@
 
 #include "points.h"
 
-void lbr_args__plan(const struct lbr_signature *sig, struct lbrsnap_point *point);
 int lbr_args__print(const struct lbr_point *point, const struct lbrsnap_args *args,
 		    struct strbuf *out);
 int lbr_args__save(const struct lbr_point *point, const struct lbrsnap_args *args,
 		   struct strbuf *saved);
 int lbr_args__save_fields(const struct lbr_point *point, const void *fields, struct strbuf *saved);
-int lbr_args__save_lookup(const struct lbrsnap_lookup *lookup, struct strbuf *saved);
+int lbr_args__save_lookup(const struct lbrsnap_lookup *lookup, u64 function, struct strbuf *saved);
 
 #endif /* __LBRSNAP_CAPTURE_ARGS_H */

@@ -81,4 +81,10 @@ struct lbr_options {
 	bool		force, dry_run;
 };
 
+/* Only someone who asks for arguments gets what may be private in them. */
+static inline bool lbr_options__keep_payloads(const struct lbr_options *opts)
+{
+	return opts->args && opts->args_given;
+}
+
 #endif /* __LBRSNAP_OPTIONS_H */

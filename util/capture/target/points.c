@@ -10,8 +10,7 @@
 #include <errno.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-#include "args.h"
-#include "points.h"
+#include "pointees.h"
 
 static void free_point(struct lbr_point *point)
 {
@@ -30,13 +29,14 @@ static void free_point(struct lbr_point *point)
 	free(point);
 }
 
-static struct lbr_point *new_point(const char *name, u64 addr)
+static struct lbr_point *new_point(const struct lbr_points *points, const char *name, u64 addr)
 {
 	const char *syscall = lbr_syscall__of_any(name);
 	struct lbr_point *point = zalloc(sizeof(*point));
 
 	if (!point)
 		return NULL;
+	point->keeps_payloads = lbr_options__keep_payloads(points->opts);
 	point->target.addr = addr;
 	point->target.name = strdup(name);
 	point->target.syscall = syscall ? strdup(syscall) : NULL;
@@ -56,7 +56,7 @@ struct lbr_point *lbr_points__new(struct lbr_points *points, const char *name, u
 		errno = EEXIST;
 		return NULL;
 	}
-	point = new_point(name, addr);
+	point = new_point(points, name, addr);
 	if (!point)
 		return NULL;
 	point->exact = exact;
@@ -75,7 +75,7 @@ struct lbr_point *lbr_points__new(struct lbr_points *points, const char *name, u
 struct lbr_point *lbr_points__stand_in(struct lbr_points *points, const struct lbr_point *parent,
 				       const char *name, u64 addr)
 {
-	struct lbr_point *point = new_point(name, addr);
+	struct lbr_point *point = new_point(points, name, addr);
 
 	if (!point)
 		return NULL;
@@ -136,7 +136,7 @@ void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const s
 		lbr_signature__of_syscall(&point->sig, point->target.name);
 	constants->from_regs = point->sig.from_regs;
 	if (opts->args)
-		lbr_args__plan(&point->sig, constants);
+		lbr_pointees__plan(&point->sig, constants);
 
 	point->try_callers |= !point->skip_reason && skip_reason;
 	if (!skip_reason && point->target.hook == LBR_HOOK_EXIT)

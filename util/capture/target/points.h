@@ -49,6 +49,7 @@ struct lbr_point {
 	bool			exact;		/* it was named, and did not just match */
 	bool			is_attached;	/* through a link that it shares */
 	bool			try_callers;	/* as the nearest thing that works */
+	bool			keeps_payloads;	/* and secrets: --args was given */
 
 	struct lbr_attach_target	attach;
 	struct lbr_signature	sig;

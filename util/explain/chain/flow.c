@@ -196,7 +196,9 @@ enum lbr_passing lbr_flow__passing(struct lbr_flow_context *c, u64 return_addr)
 			return LBR_PASSES_PERHAPS;
 		return answers & LBR_GIVES_UP ? LBR_PASSES_PERHAPS : LBR_PASSES_NOT;
 	}
-	if (results == LBR_GIVES_SAME || !can_make_error(c, cfg, idx))
+	if (results == LBR_GIVES_SAME)
+		return LBR_PASSES_ALWAYS;
+	if (!can_make_error(c, cfg, idx))
 		return LBR_PASSES;
 	return meets_own_check(c, cfg, idx, &state) ? LBR_PASSES_PERHAPS : LBR_PASSES;
 }

@@ -13,6 +13,29 @@ static bool is_failed_child(const struct lbr_walk *w, int i)
 	return w->tree.parent[i] == w->node && (lbr_walk__node(w, i)->flags & LBR_SNAP_FAILED);
 }
 
+static bool is_in_module(const struct lbr_walk *w, u64 addr)
+{
+	const struct lbr_func *func = lbr_text__find(w->flow.text, addr);
+
+	return func && func->module;
+}
+
+/*
+ * May a call within the current node have failed and left no snapshot? No module has hooks, and
+ * the node's own record shows if one has run just now.
+ */
+static bool may_lack_callee(const struct lbr_walk *w)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
+
+	for (u32 i = 0; i < snap->nr_branches; i++) {
+		if (is_in_module(w, snap->branches[i].from))
+			return true;
+	}
+	return w->rec->nr_dropped_hooks || w->rec->meta.nr_unhooked ||
+	       (w->tree.root->flags & LBR_SNAP_INCOMPLETE);
+}
+
 /* The last failing call within the current node, whatever its error. */
 int lbr_walk__newest_failure(const struct lbr_walk *w)
 {
@@ -91,11 +114,11 @@ int lbr_walk__find_request(struct lbr_walk *w, enum lbr_join *join)
 /*
  * The newest failing call within this one, if the code leaves no doubt that the
  * error is that call's. Then this node's own record needs no search. A callee that
- * has lost its hook may have failed later, unseen.
+ * had no hook may have failed later, unseen.
  */
 int lbr_walk__find_sure_source(struct lbr_walk *w)
 {
-	enum lbr_passing enough = w->rec->nr_dropped_hooks ? LBR_PASSES_ALONE : LBR_PASSES;
+	enum lbr_passing enough = may_lack_callee(w) ? LBR_PASSES_ALWAYS : LBR_PASSES;
 
 	for (int i = w->node - 1; i >= 0; i--) {
 		if (!is_failed_child(w, i) || !lbr_walk__has_error(w, i))
@@ -135,7 +158,7 @@ int lbr_walk__find_source(struct lbr_walk *w, enum lbr_join *join)
 			return i;
 		}
 		*join = LBR_JOIN_INFERRED;
-		w->is_doubtful |= passes == LBR_PASSES_PERHAPS;
+		w->is_doubtful |= passes < (may_lack_callee(w) ? LBR_PASSES_ALWAYS : LBR_PASSES);
 		return i;
 	}
 	return LBR_NO_NODE;
@@ -163,8 +186,7 @@ int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join)
 	}
 	/* A function that had no hook may have stored the same error. */
 	if (found != LBR_NO_NODE)
-		w->is_doubtful |= w->rec->nr_dropped_hooks ||
-				  (w->tree.root->flags & LBR_SNAP_INCOMPLETE);
+		w->is_doubtful |= may_lack_callee(w);
 	*join = LBR_JOIN_MEMORY;
 	return found;
 }

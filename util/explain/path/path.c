@@ -135,7 +135,7 @@ static enum lbr_cut name_break(const struct finder *f, u32 fits)
 		if (lbr_text__role(f->query->text, snap->branches[i].from) == LBR_ROLE_BPF)
 			return LBR_CUT_TRACER;
 	}
-	return LBR_CUT_BROKEN;
+	return f->seq.cut == LBR_CUT_NAMELESS ? LBR_CUT_NAMELESS : LBR_CUT_BROKEN;
 }
 
 static int try_guessing(struct finder *f, u32 nr, enum lbr_guessing guessing,
@@ -192,8 +192,8 @@ static int try_edges(struct finder *f, u32 *nr, struct lbr_paths *paths)
 	return err;
 }
 
-/* Finding no path is no error. Call lbr_paths__exit() in any case. */
-int lbr_paths__find(struct lbr_paths *paths, const struct lbr_query *query)
+/* *@nr_unfit gets how many of the record's edges the paths leave unexplained. */
+static int find(struct lbr_paths *paths, const struct lbr_query *query, u32 *nr_unfit)
 {
 	const struct lbr_target *target = query->snap->target;
 	struct finder f = { .query = query };
@@ -211,8 +211,44 @@ int lbr_paths__find(struct lbr_paths *paths, const struct lbr_query *query)
 			err = try_edges(&f, &nr, paths);
 		lbr_paths__mark_certain(paths, query);
 	}
+	*nr_unfit = f.seq.edges.nr - (paths->all.nr ? nr : 0);
 	lbr_sequence__exit(&f.seq);
 	return err == -ENOMEM ? err : 0;
+}
+
+/* Skylake often gives its newest entry twice. Mostly that is the tracer's, and is gone by now. */
+static bool may_repeat_newest(const struct lbr_query *query)
+{
+	const struct lbr_snapshot *snap = query->snap;
+
+	return lbr_engine__can_be_overwritten(query->engine) && !snap->wasted &&
+	       snap->nr_branches > 1 && snap->branches[0].from == snap->branches[1].from &&
+	       snap->branches[0].to == snap->branches[1].to;
+}
+
+/* Finding no path is no error. Call lbr_paths__exit() in any case. */
+int lbr_paths__find(struct lbr_paths *paths, const struct lbr_query *query)
+{
+	struct lbr_snapshot without = *query->snap;
+	struct lbr_query second = *query;
+	u32 nr_unfit, nr_unfit_once;
+	struct lbr_paths once, twice;
+	int err = find(paths, query, &nr_unfit);
+
+	if (err || !nr_unfit || !may_repeat_newest(query))
+		return err;
+	/* A loop gives the same, so the entry counts once only if more of the record then fits. */
+	without.flags |= LBR_SNAP_RAW;
+	without.wasted = 1;
+	second.snap = &without;
+	err = find(&once, &second, &nr_unfit_once);
+	if (!err && once.all.nr && nr_unfit_once < nr_unfit) {
+		twice = *paths;
+		*paths = once;
+		once = twice;
+	}
+	lbr_paths__exit(&once);
+	return err;
 }
 
 void lbr_paths__exit(struct lbr_paths *paths)

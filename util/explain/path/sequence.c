@@ -41,7 +41,7 @@ static const struct lbr_insn *insn_at(const struct lbr_text *text, u64 addr)
 /* The gravest thing that the entries from @first on show. */
 static enum lbr_cut name_disruption(const struct lbr_query *q, u32 first)
 {
-	enum lbr_cut cut = q->snap->flags & LBR_SNAP_SHORT ? LBR_CUT_SWITCH : LBR_CUT_INTERRUPT;
+	enum lbr_cut cut = q->snap->flags & LBR_SNAP_SHORT ? LBR_CUT_SHORT : LBR_CUT_INTERRUPT;
 
 	for (u32 i = first; i < q->snap->nr_branches; i++) {
 		enum lbr_role role = role_at(q, q->snap->branches[i].from);
@@ -50,7 +50,7 @@ static enum lbr_cut name_disruption(const struct lbr_query *q, u32 first)
 			return LBR_CUT_BAD_ADDRESS;
 		if (role == LBR_ROLE_SWITCH)
 			cut = LBR_CUT_SWITCH;
-		if (role == LBR_ROLE_FAULT && cut != LBR_CUT_SWITCH)
+		if (role == LBR_ROLE_FAULT && cut < LBR_CUT_SHORT)
 			cut = LBR_CUT_FAULT;
 	}
 	return cut;
@@ -71,7 +71,7 @@ static int add_conditional(struct lbr_sequence *seq, const struct lbr_query *q,
 		return lbr_array__push(&seq->calls, edge);
 	if (insn && insn->flow != LBR_FLOW_JCC && insn->flow != LBR_FLOW_NEXT)
 		return 0;
-	seq->cut = LBR_CUT_BROKEN;
+	seq->cut = lbr_text__find(q->text, edge.from) ? LBR_CUT_BROKEN : LBR_CUT_NAMELESS;
 	return 1;
 }
 
@@ -113,7 +113,7 @@ static enum lbr_cut initial_cut(const struct lbr_snapshot *snap)
 	if (snap->flags & LBR_SNAP_WHOLE)
 		return LBR_CUT_NONE;
 	if (snap->flags & LBR_SNAP_SHORT)
-		return LBR_CUT_SWITCH;
+		return LBR_CUT_SHORT;
 	return LBR_CUT_DEPTH;
 }
 

@@ -211,9 +211,11 @@ static bool find_called(const struct lbr_case *c, const struct lbr_check *outer,
 
 	part.steps.nr = end - first;
 	part.steps.at = memdup(path->steps.at + first, part.steps.nr * sizeof(*part.steps.at));
+	if (!part.steps.at)
+		return false;
 	lbr_array__for_each(&part.steps, step)
 		step->depth -= path->steps.at[outer->step].depth + 1;
-	found = part.steps.at && blame_helper(c, &part, answer.is_yes, answer.size, inner);
+	found = blame_helper(c, &part, answer.is_yes, answer.size, inner);
 	if (found)
 		inner->step += first;
 	free(part.steps.at);

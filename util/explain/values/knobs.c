@@ -72,7 +72,7 @@ static void add_sysctl(const struct finder *f, const struct lbr_sysctl *sysctl,
 	if (!knob)
 		return;
 	knob->lives_in = kind;
-	scnprintf(knob->value, sizeof(knob->value), "%s", sysctl->value);
+	knob->sysctl = sysctl;
 }
 
 static const struct lbr_inlines *lines_of(const struct finder *f, struct lbr_cfg *cfg, u64 addr)
@@ -376,20 +376,22 @@ void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case 
 	}
 }
 
-/* The knobs were found as for a task in the recorder's namespaces. Fit them to that of @snap. */
+/*
+ * The knobs were found as for any snapshot with that path. Fit them to @snap's namespaces, and
+ * to what the recording has said of a sysctl since.
+ */
 void lbr_grounds__localize(struct lbr_grounds *grounds, const struct lbr_snapshot *snap)
 {
 	const struct lbr_piece *piece = lbr_saved__find(snap, LBR_PIECE_NAMESPACES);
-	struct lbr_namespaces namespaces;
+	struct lbr_namespaces namespaces = {};
 
-	if (!piece || piece->size < sizeof(namespaces))
-		return;
-	memcpy(&namespaces, piece->data, sizeof(namespaces));
+	if (piece && piece->size >= sizeof(namespaces))
+		memcpy(&namespaces, piece->data, sizeof(namespaces));
 	for (int i = 0; i < grounds->nr_knobs; i++) {
 		struct lbr_knob *knob = &grounds->knobs[i];
 
-		if (knob->lives_in && (namespaces.foreign & 1 << knob->lives_in))
-			knob->value[0] = '\0';
+		if (knob->sysctl && !(knob->lives_in && (namespaces.foreign & 1 << knob->lives_in)))
+			scnprintf(knob->value, sizeof(knob->value), "%s", knob->sysctl->value);
 		if (knob->kind == LBR_KNOB_CAPABILITY)
 			knob->is_held_nested = namespaces.nested_caps >> knob->number & 1;
 	}

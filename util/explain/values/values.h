@@ -40,6 +40,7 @@ struct lbr_knob {
 	char	value[LBR_SYSCTL_VALUE_LEN];	/* empty if it is not known */
 	bool	decides;	/* it is in the deciding statement, and not in one before */
 	enum lbr_namespace lives_in;	/* of a sysctl */
+	const struct lbr_sysctl *sysctl;
 
 	/* These are of a capability. */
 	u8	number;

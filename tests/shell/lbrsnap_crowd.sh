@@ -1,0 +1,39 @@
+#!/bin/bash
+# lbrsnap: tasks that fail at once are all seen, and each keeps its own story
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=tests/shell/lib/lbrsnap.sh
+. "$(dirname "$0")/lib/lbrsnap.sh"
+need_guest
+need_lbr
+
+lbrsnap record --deep -o crowd.data -- "${poke[@]}" -c crowd -j 150 -n 4 "${bad_map[@]}"
+snapshots crowd --errno EINVAL
+calls 595-600 crowd crowd
+calls 500-600 crowd crowd "$bad_map_verdict"
+
+# These two have ids that are equal modulo 128. Each gets a message of its own.
+cat >pair <<END
+for cpu in 0 1; do
+	option=\$([ \$cpu = 0 ] && echo size || echo mode)
+	echo \$((20000 + 128 * cpu)) >/proc/sys/kernel/ns_last_pid
+	${poke[*]} -C \$cpu -c \$option fsopen s:tmpfs 0 + -n 300 fsconfig 3 1 s:\$option s:bad 0 &
+done
+wait
+END
+lbrsnap record --deep -o pair.data -- sh pair
+snapshots pair --errno EINVAL
+for option in size mode; do
+	calls 300 pair $option "\"messages\": \[\"[^\"]*Bad value for '$option'\"\]"
+done
+
+# The stream's header once listed an id for each thread on each CPU, in a record of 64 KiB.
+"${poke[@]}" -j 4200 pause &
+many=$!
+has_all_threads() {
+	says "/proc/$many/status" 'Threads:.4201'
+}
+await has_all_threads
+prlimit --nofile=100000 perf lbrsnap record -p $many -o - syscall:chdir -- true >stream.data 2>err
+lbrsnap report --json -i - <stream.data
+has out '"partial": false'
