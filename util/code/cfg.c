@@ -338,25 +338,6 @@ struct lbr_cfg *lbr_cfg__get(const struct lbr_text *text, struct lbr_func *func)
 	return d.cfg;
 }
 
-void lbr_cfg__free(struct lbr_cfg *cfg)
-{
-	if (!cfg)
-		return;
-	while (cfg->sources) {
-		struct lbr_sources *sources = cfg->sources;
-
-		cfg->sources = sources->next;
-		lbr_array__free(&sources->all);
-		free(sources);
-	}
-	free(cfg->insns);
-	free(cfg->last_calls);
-	free(cfg->exits);
-	free(cfg->straight);
-	free(cfg->ops);
-	free(cfg);
-}
-
 /* The symbol that holds @addr: the function itself, its .cold part, or NULL. */
 const struct lbr_func *lbr_cfg__part(const struct lbr_cfg *cfg, u64 addr)
 {
@@ -454,4 +435,28 @@ u64 lbr_cfg__disassemble(const struct lbr_cfg *cfg, u32 idx, char *buf, size_t s
 
 	return lbr_x86__disassemble(lbr_cfg__bytes(cfg, idx), insn->len, insn->addr,
 				    insn->flow != LBR_FLOW_NEXT, buf, size);
+}
+
+/* As lbr_text__find(), but a .cold part counts as its parent. */
+struct lbr_func *lbr_text__owner(const struct lbr_text *text, u64 addr)
+{
+	struct lbr_func *part = lbr_text__find(text, addr);
+	size_t len;
+
+	if (!part || !lbr_func__is_cold(part))
+		return part;
+	if (part->parent)
+		return lbr_text__find(text, part->parent->start);
+	if (part->orphan_at == text->nr_changes)
+		return part;
+
+	/* Static functions share names, so the parent is the one that jumps into it. */
+	len = strstr(part->name, ".cold") - part->name;
+	lbr_text__for_each(text, func) {
+		if (!strncmp(func->name, part->name, len) && !func->name[len] &&
+		    lbr_cfg__get(text, func) && part->parent)
+			return part->parent;
+	}
+	part->orphan_at = text->nr_changes;
+	return part;
 }

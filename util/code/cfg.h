@@ -65,6 +65,7 @@ struct lbr_cfg {
 
 struct lbr_cfg *lbr_cfg__get(const struct lbr_text *text, struct lbr_func *func);
 void lbr_cfg__free(struct lbr_cfg *cfg);
+struct lbr_func *lbr_text__owner(const struct lbr_text *text, u64 addr);
 u32 lbr_cfg__index(const struct lbr_cfg *cfg, u64 addr);
 u32 lbr_cfg__call_before(const struct lbr_cfg *cfg, u64 return_addr);
 bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx);

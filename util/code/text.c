@@ -13,6 +13,7 @@
 #include <linux/zalloc.h>
 #include "lbrsnap/util/array.h"
 #include "cfg.h"
+#include "sources.h"
 #include "text.h"
 
 /* The size of a cache of look-ups. A miss costs a walk down perf's tree. */
@@ -58,6 +59,26 @@ struct lbr_func *lbr_func__copy(const struct lbr_func *func)
 		return NULL;
 	}
 	return copy;
+}
+
+/* A function owns its graph. */
+void lbr_cfg__free(struct lbr_cfg *cfg)
+{
+	if (!cfg)
+		return;
+	while (cfg->sources) {
+		struct lbr_sources *sources = cfg->sources;
+
+		cfg->sources = sources->next;
+		lbr_array__free(&sources->all);
+		free(sources);
+	}
+	free(cfg->insns);
+	free(cfg->last_calls);
+	free(cfg->exits);
+	free(cfg->straight);
+	free(cfg->ops);
+	free(cfg);
 }
 
 void lbr_func__free(struct lbr_func *func)
@@ -388,30 +409,6 @@ struct lbr_func *lbr_text__callee(const struct lbr_text *text, u64 target)
 	if (func && target + LBR_CALL_PADDING - func->start <= LBR_CALL_PADDING + LBR_ENDBR_LEN)
 		return func;
 	return NULL;
-}
-
-/* As lbr_text__find(), but a .cold part counts as its parent. */
-struct lbr_func *lbr_text__owner(const struct lbr_text *text, u64 addr)
-{
-	struct lbr_func *part = lbr_text__find(text, addr);
-	size_t len;
-
-	if (!part || !lbr_func__is_cold(part))
-		return part;
-	if (part->parent)
-		return lbr_text__find(text, part->parent->start);
-	if (part->orphan_at == text->nr_changes)
-		return part;
-
-	/* Static functions share names, so the parent is the one that jumps into it. */
-	len = strstr(part->name, ".cold") - part->name;
-	lbr_text__for_each(text, func) {
-		if (!strncmp(func->name, part->name, len) && !func->name[len] &&
-		    lbr_cfg__get(text, func) && part->parent)
-			return part->parent;
-	}
-	part->orphan_at = text->nr_changes;
-	return part;
 }
 
 enum lbr_role lbr_text__role(const struct lbr_text *text, u64 addr)

@@ -106,7 +106,6 @@ void lbr_text__free_retired(struct lbr_text *text);
 void lbr_text__exit(struct lbr_text *text);
 struct lbr_func *lbr_text__find(const struct lbr_text *text, u64 addr);
 struct lbr_func *lbr_text__callee(const struct lbr_text *text, u64 target);
-struct lbr_func *lbr_text__owner(const struct lbr_text *text, u64 addr);
 enum lbr_role lbr_text__role(const struct lbr_text *text, u64 addr);
 
 #endif /* __LBRSNAP_TEXT_H */

@@ -190,22 +190,6 @@ int lbr_host__check_kprobes(struct lbr_problem *problem)
 		"Probes are defined in tracefs's kprobe_events, which this user may not write. Run as root, or use '--engine exit'.");
 }
 
-int lbr_host__why_no_addresses(struct lbr_problem *problem)
-{
-	int restricted = 0;
-
-	if (access("/proc/kallsyms", R_OK))
-		return lbr_problem__set(problem, -ENOENT,
-			"Cannot read /proc/kallsyms: %m. Mount /proc, on a kernel built with CONFIG_KALLSYMS=y.");
-	sysctl__read_int("kernel/kptr_restrict", &restricted);
-	if (restricted >= 2)
-		return lbr_problem__set(problem, -EPERM,
-			"kernel.kptr_restrict is %d, which hides kernel addresses even from root. Run 'sysctl kernel.kptr_restrict=1'.",
-			restricted);
-	return lbr_problem__set(problem, -EPERM,
-		"/proc/kallsyms hides kernel addresses from this process. Give it CAP_SYSLOG as well, or run it with sudo.");
-}
-
 int lbr_host__why_no_bpf(int err, struct lbr_problem *problem)
 {
 	if (err == -ENOSYS)

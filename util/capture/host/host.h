@@ -17,7 +17,6 @@ int lbr_host__check_namespace(const struct btf *btf, struct lbr_problem *problem
 int lbr_host__check_kprobes(struct lbr_problem *problem);
 
 /* These explain a failure, and always return a negative errno. */
-int lbr_host__why_no_addresses(struct lbr_problem *problem);
 int lbr_host__why_no_bpf(int err, struct lbr_problem *problem);
 int lbr_host__why_no_fentry(int err, struct lbr_problem *problem);
 int lbr_host__why_no_perf(int err, struct lbr_problem *problem);

@@ -9,6 +9,7 @@
  */
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 #include <api/fs/fs.h>
 #include <linux/build_bug.h>
 #include <linux/kernel.h>
@@ -16,7 +17,6 @@
 #include <symbol/kallsyms.h>
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "lbrsnap/util/compat.h"
-#include "host.h"
 #include "ksyms.h"
 
 /* The columns of a line. */
@@ -342,6 +342,22 @@ int lbr_ksyms__read_symbols(struct lbr_ksyms *ksyms, const char *path)
 	return err;
 }
 
+static int why_no_addresses(struct lbr_problem *problem)
+{
+	int restricted = 0;
+
+	if (access("/proc/kallsyms", R_OK))
+		return lbr_problem__set(problem, -ENOENT,
+			"Cannot read /proc/kallsyms: %m. Mount /proc, on a kernel built with CONFIG_KALLSYMS=y.");
+	sysctl__read_int("kernel/kptr_restrict", &restricted);
+	if (restricted >= 2)
+		return lbr_problem__set(problem, -EPERM,
+			"kernel.kptr_restrict is %d, which hides kernel addresses even from root. Run 'sysctl kernel.kptr_restrict=1'.",
+			restricted);
+	return lbr_problem__set(problem, -EPERM,
+		"/proc/kallsyms hides kernel addresses from this process. Give it CAP_SYSLOG as well, or run it with sudo.");
+}
+
 /*
  * Call lbr_ksyms__exit() in any case. This reads the modules' symbols too: to do
  * that at the first snapshot that names one would stall the recorder in a burst.
@@ -355,7 +371,7 @@ int lbr_ksyms__load(struct lbr_ksyms *ksyms, struct lbr_problem *problem)
 	if (!err)
 		err = lbr_ksyms__read_symbols(ksyms, "/proc/kallsyms");
 	if (err && err != -ENOMEM)
-		return lbr_host__why_no_addresses(problem);
+		return why_no_addresses(problem);
 	return err;
 }
 

@@ -123,8 +123,8 @@ static bool matches(const struct lbr_ksyms *ksyms, const struct lbr_spec *spec,
 	       (!strstr(name, ".cold") && (sym->module || sym->addr <= ksyms->text_end));
 }
 
-int lbr_points__add_funcs(struct lbr_points *points, const struct lbr_spec *spec,
-			  struct lbr_problem *problem)
+/* -ENOENT if no function matches. */
+int lbr_points__add_funcs(struct lbr_points *points, const struct lbr_spec *spec)
 {
 	bool found = false;
 	int err = 0;
@@ -135,8 +135,5 @@ int lbr_points__add_funcs(struct lbr_points *points, const struct lbr_spec *spec
 			found = true;
 		}
 	}
-	if (found)
-		return err;
-	lbr_points__advise_missing(points, spec, problem);
-	return -ENOENT;
+	return found ? err : -ENOENT;
 }

@@ -113,9 +113,8 @@ void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const s
 		     u32 proto, int skip);
 bool lbr_points__is_excluded(const struct lbr_points *points, enum lbr_spec_kind kind,
 			     const char *name, const char *module);
-int lbr_points__add_funcs(struct lbr_points *points, const struct lbr_spec *spec,
-			  struct lbr_problem *problem);
-int lbr_points__add_all_syscalls(struct lbr_points *points, struct lbr_problem *problem);
+int lbr_points__add_funcs(struct lbr_points *points, const struct lbr_spec *spec);
+int lbr_points__add_all_syscalls(struct lbr_points *points);
 int lbr_points__add_compat_twins(struct lbr_points *points);
 int lbr_points__add_channels(struct lbr_points *points);
 int lbr_points__add_drops(struct lbr_points *points, struct lbr_problem *problem);
@@ -127,11 +126,13 @@ int lbr_points__add_files(struct lbr_points *points, const struct lbr_spec *spec
 			  struct lbr_problem *problem);
 u64 lbr_points__find_hook(struct lbr_points *points, u64 addr);
 
+/* In syscall_names.c */
 const char *lbr_syscall__of(const char *func);
 const char *lbr_syscall__of_compat(const char *func);
 const char *lbr_syscall__of_any(const char *func);
 bool lbr_syscall__has_result(const char *syscall);
 const struct lbr_ksym *lbr_syscall__handler(const struct lbr_ksyms *ksyms, const char *syscall);
+const struct lbr_ksym *lbr_syscall__compat_twin(const struct lbr_ksyms *ksyms, const char *handler);
 
 /* In advice.c. Each adds to @problem the nearest thing that works. */
 void lbr_points__advise_missing(struct lbr_points *points, const struct lbr_spec *spec,

@@ -5,6 +5,16 @@
 #include "filter.h"
 #include "points.h"
 
+static int add_functions(struct lbr_points *points, const struct lbr_spec *spec,
+			 struct lbr_problem *problem)
+{
+	int err = lbr_points__add_funcs(points, spec);
+
+	if (err == -ENOENT)
+		lbr_points__advise_missing(points, spec, problem);
+	return err;
+}
+
 static int add_spec(struct lbr_points *points, const struct lbr_spec *spec,
 		    struct lbr_problem *problem)
 {
@@ -18,7 +28,7 @@ static int add_spec(struct lbr_points *points, const struct lbr_spec *spec,
 	case LBR_SPEC_FUNC:
 	case LBR_SPEC_SYSCALL:
 	default:
-		return lbr_points__add_funcs(points, spec, problem);
+		return add_functions(points, spec, problem);
 	}
 }
 
@@ -92,7 +102,7 @@ int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem)
 	int err = 0;
 
 	if (everything)
-		err = lbr_points__add_all_syscalls(points, problem);
+		err = lbr_points__add_all_syscalls(points);
 	if (points->opts->drops)
 		err = lbr_points__add_drops(points, problem);
 	for (size_t i = 0; !err && i < points->specs.all.nr; i++) {

@@ -1,73 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The names of system calls, and tracing them all when there is no target. */
+/* Tracing all system calls, when there is no target. */
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "points.h"
-
-static const char *const compat_prefixes[] = { LBR_COMPAT_PREFIXES };
-
-static const struct {
-	const char *syscall, *handler;
-} renamed[] = {
-	{ "stat", "newstat" }, { "fstat", "newfstat" }, { "lstat", "newlstat" },
-	{ "uname", "newuname" }, { "umount2", "umount" }, { "sendfile", "sendfile64" },
-};
-
-static const char *public_name(const char *handler)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++) {
-		if (!strcmp(handler, renamed[i].handler))
-			return renamed[i].syscall;
-	}
-	return handler;
-}
-
-/* The 64-bit system call that the kernel function @func handles, or NULL. */
-const char *lbr_syscall__of(const char *func)
-{
-	if (!strstarts(func, LBR_SYSCALL_PREFIX))
-		return NULL;
-	return public_name(func + strlen(LBR_SYSCALL_PREFIX));
-}
-
-/* The same for 32-bit programs. */
-const char *lbr_syscall__of_compat(const char *func)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(compat_prefixes); i++) {
-		if (!strstarts(func, compat_prefixes[i]))
-			continue;
-		func += strlen(compat_prefixes[i]);
-		if (strstarts(func, LBR_COMPAT_WRAPPER))
-			func += strlen(LBR_COMPAT_WRAPPER);
-		return public_name(func);
-	}
-	return NULL;
-}
-
-const char *lbr_syscall__of_any(const char *func)
-{
-	return lbr_syscall__of(func) ?: lbr_syscall__of_compat(func);
-}
-
-/* What rt_sigreturn leaves in the register is the interrupted code's, such as another's EINTR. */
-bool lbr_syscall__has_result(const char *syscall)
-{
-	return strcmp(syscall, "rt_sigreturn") && strcmp(syscall, "sigreturn");
-}
-
-/* NULL if the kernel has no such system call. */
-const struct lbr_ksym *lbr_syscall__handler(const struct lbr_ksyms *ksyms, const char *syscall)
-{
-	char handler[128];
-
-	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++) {
-		if (!strcmp(syscall, renamed[i].syscall))
-			syscall = renamed[i].handler;
-	}
-	scnprintf(handler, sizeof(handler), LBR_SYSCALL_PREFIX "%s", syscall);
-	return lbr_ksyms__by_name(ksyms, handler);
-}
 
 static void cover_all(struct lbr_point *point, bool compat)
 {
@@ -140,14 +76,14 @@ static struct lbr_point *find_way(struct lbr_points *points, bool compat)
 }
 
 /* In the cheapest way that this kernel allows, which at worst is one attachment for each. */
-int lbr_points__add_all_syscalls(struct lbr_points *points, struct lbr_problem *problem)
+int lbr_points__add_all_syscalls(struct lbr_points *points)
 {
 	const struct lbr_spec each = { .kind = LBR_SPEC_SYSCALL, .pattern = (char *)"*" };
 	struct lbr_point *point = find_way(points, false);
 	int err;
 
 	if (!point)
-		return lbr_points__add_funcs(points, &each, problem);
+		return lbr_points__add_funcs(points, &each);
 	/* The newest of the others is this one, and it belongs with the targets instead. */
 	err = lbr_array__push(&points->all, point);
 	if (err)
@@ -156,20 +92,6 @@ int lbr_points__add_all_syscalls(struct lbr_points *points, struct lbr_problem *
 
 	point = find_way(points, true);
 	return point ? lbr_array__push(&points->implied, point) : 0;
-}
-
-static const struct lbr_ksym *compat_twin(const struct lbr_ksyms *ksyms, const char *handler)
-{
-	const struct lbr_ksym *sym = NULL;
-	char name[128];
-
-	for (size_t i = 0; !sym && i < ARRAY_SIZE(compat_prefixes); i++) {
-		scnprintf(name, sizeof(name), "%s%s", compat_prefixes[i],
-			  handler + strlen(LBR_SYSCALL_PREFIX));
-		sym = lbr_ksyms__by_name(ksyms, name);
-	}
-	/* A handler without arguments serves both kinds of program. */
-	return sym && sym->size ? sym : NULL;
 }
 
 static bool is_named_as_syscall(const struct lbr_points *points, const struct lbr_point *point)
@@ -196,7 +118,7 @@ int lbr_points__add_compat_twins(struct lbr_points *points)
 
 		if ((*at)->skip_reason || !is_named_as_syscall(points, *at))
 			continue;
-		sym = compat_twin(points->ksyms, (*at)->target.name);
+		sym = lbr_syscall__compat_twin(points->ksyms, (*at)->target.name);
 		if (!sym || hashmap__find(&points->by_addr, sym->addr, NULL))
 			continue;
 		twin = lbr_points__of_function(points, sym);

@@ -5,133 +5,10 @@
  * DWARF where they are in that state. Without those, BTF names what the comparing
  * instruction itself reads.
  */
-#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include "lbrsnap/util/code/patterns.h"
 #include "fields.h"
 #include "inquiry.h"
-
-#define WORD sizeof(u64)
-
-/* As in "(flags & BOTH) == BOTH". */
-static u32 find_masking(struct lbr_cfg *cfg, u32 compare)
-{
-	const struct lbr_op *op = lbr_cfg__op(cfg, compare), *before;
-	u32 writer = op->code == LBR_OP_CMP ? lbr_cfg__writer(cfg, compare, &op->dst) : LBR_NO_INSN;
-
-	if (writer == LBR_NO_INSN)
-		return writer;
-	before = lbr_cfg__op(cfg, writer);
-	return before->code == LBR_OP_AND && before->src.kind == LBR_OPERAND_IMM &&
-	       before->dst.size >= sizeof(u32) ? writer : LBR_NO_INSN;
-}
-
-struct lbr_inquiry *lbr_inquiry__new(const struct lbr_case *c, const struct lbr_check *check)
-{
-	struct lbr_inquiry *q = zalloc(sizeof(*q));
-
-	if (!q)
-		return NULL;
-	q->c = c;
-	q->check = check;
-	q->cfg = check->place.site.cfg;
-	q->idx = check->place.site.idx;
-	q->compare = lbr_cfg__compare(q->cfg, q->idx);
-	if (q->compare == LBR_NO_INSN)
-		q->compare = q->idx;
-	q->masking = find_masking(q->cfg, q->compare);
-	lbr_place__operands(&check->place, c->lines, q->text);
-	return q;
-}
-
-static bool has_reading(const struct lbr_grounds *grounds, const char *name)
-{
-	for (int i = 0; i < grounds->nr_readings; i++) {
-		if (!strcmp(grounds->readings[i].name, name))
-			return true;
-	}
-	return false;
-}
-
-void lbr_inquiry__add(struct lbr_inquiry *q, const char *name, const struct lbr_scalar *value,
-		      bool is_probed)
-{
-	struct lbr_grounds *grounds = q->grounds;
-	struct lbr_reading *reading = &grounds->readings[grounds->nr_readings];
-
-	/* Where a kernel object lies tells the user nothing. */
-	if (grounds->nr_readings == LBR_MAX_READINGS || has_reading(grounds, name) ||
-	    (value->is_pointer && (s64)value->word.num < 0))
-		return;
-	*reading = (struct lbr_reading){
-		.num = value->word.num, .label = value->label, .size = value->size,
-		.is_signed = value->is_signed, .is_pointer = value->is_pointer,
-		.is_mask = strstr(name, "flag") || strstr(name, "mask") ||
-			   lbr_text__is_masked(q->text, name),
-		.read_at = value->word.marks & LBR_MARK_MEMORY ? LBR_READ_AT_RETURN :
-								 LBR_READ_AT_ENTRY,
-	};
-	if (is_probed)
-		reading->read_at = LBR_READ_AT_CHECK;
-	scnprintf(reading->name, sizeof(reading->name), "%s", name);
-	grounds->nr_readings++;
-}
-
-struct lbr_moment lbr_inquiry__moment(struct lbr_inquiry *q, u32 idx, u64 frame_size)
-{
-	u64 addr = q->cfg->insns[idx].addr;
-
-	return (struct lbr_moment){
-		.lines = q->c->lines, .func = lbr_cfg__part(q->cfg, addr), .addr = addr,
-		.state = &q->state, .world = &q->entry.run.world, .frame_size = frame_size,
-	};
-}
-
-static bool has_lower_case(const char *name)
-{
-	while (*name && !islower(*name))
-		name++;
-	return *name;
-}
-
-/* The next variable from *@from on that has no value yet, and that DWARF can find at @at. */
-bool lbr_inquiry__next_missing(const struct lbr_inquiry *q, const struct lbr_moment *at,
-			       const char **from, char name[LBR_MAX_NAME], struct lbr_scalar *value)
-{
-	size_t len;
-
-	while ((*from = lbr_text__next_variable(q->text, *from, &len))) {
-		scnprintf(name, LBR_MAX_NAME, "%.*s", (int)len, *from);
-		*from += len;
-		if (len < LBR_MAX_NAME && has_lower_case(name) && !has_reading(q->known, name) &&
-		    lbr_moment__evaluate(at, &q->check->place.at, name, value))
-			return true;
-	}
-	return false;
-}
-
-void lbr_inquiry__read(struct lbr_inquiry *q, const struct lbr_moment *at, bool is_probed)
-{
-	const char *next = q->text;
-	struct lbr_scalar value;
-	char name[LBR_MAX_NAME];
-
-	while (lbr_inquiry__next_missing(q, at, &next, name, &value)) {
-		if (q->grounds && value.is_known)
-			lbr_inquiry__add(q, name, &value, is_probed);
-		q->nr_missing += !value.is_pointer;
-	}
-}
-
-/* From the stack pointer of the state up to where it was before the call. 0 if not known. */
-u64 lbr_inquiry__frame_size(const struct lbr_inquiry *q)
-{
-	const struct lbr_world *w = &q->entry.run.world;
-	struct lbr_word top = q->state.regs[LBR_RSP];
-
-	return lbr_word__has(top, WORD) ? w->frames[w->nr_frames - 1] + WORD - top.num : 0;
-}
 
 static void read_replayed_at(struct lbr_inquiry *q, u32 idx)
 {
@@ -171,19 +48,7 @@ static void read_replayed(struct lbr_inquiry *q)
 		read_replayed_at(q, lbr_cfg__index(q->cfg, site->feeds[i]));
 }
 
-/* What the comparing instruction reads in the present state: its destination, then its source. */
-void lbr_inquiry__operands(struct lbr_inquiry *q, struct lbr_word words[2])
-{
-	const struct lbr_op *op = lbr_cfg__op(q->cfg, q->compare);
-	struct lbr_world *w = &q->entry.run.world;
-
-	words[0] = lbr_partial__operand(&q->state, w, q->cfg, q->compare, &op->dst);
-	words[1] = lbr_partial__operand(&q->state, w, q->cfg, q->compare, &op->src);
-	if (q->masking != LBR_NO_INSN)
-		words[0] = lbr_word__unknown(0);
-}
-
-/* The same from the function's entry, which also finds a value as it was before its mask. */
+/* The operands, by a run from the entry, which also finds a value as it was before its mask. */
 static bool run_to_operands(struct lbr_inquiry *q, struct lbr_word words[2])
 {
 	if (!lbr_entry__run_to(&q->entry, q->cfg, q->compare, &q->state))

@@ -26,15 +26,6 @@
 #define TEST_OFFSET	((int)strlen("if ("))
 #define EQUALS_LEN	((int)strlen(" = "))
 
-const struct lbr_inlines *lbr_scene__chain(const struct lbr_scene *scene, u64 addr)
-{
-	const struct lbr_func *part = lbr_cfg__part(scene->site->cfg, addr);
-
-	if (!part)
-		part = lbr_text__find(&scene->lines->recording->text, addr);
-	return lbr_lines__at(scene->lines, part, addr);
-}
-
 /* The instruction after @idx in the check's own code, or LBR_NO_INSN. Begin with the check. */
 static u32 next_own(const struct lbr_site *site, u32 idx)
 {
@@ -412,6 +403,11 @@ static bool passes_error_on(const struct lbr_scene *scene, const struct lbr_spot
 	return is_returned(call) || lbr_spot__is_assignment(call);
 }
 
+static bool keeps_error(const struct lbr_scene *scene, const struct lbr_spot *call)
+{
+	return lbr_scene__receives_error(scene, call) && lbr_spot__is_assignment(call);
+}
+
 static bool is_tested_next(const struct lbr_spot *call)
 {
 	const struct lbr_statement *next = lbr_statement__next(call->statement);
@@ -485,8 +481,7 @@ struct lbr_spot lbr_scene__locate(const struct lbr_scene *scene, u64 addr)
 		spot = spot_at(scene, chain, level_of_call(chain));
 	} else {
 		spot = spot_at(scene, chain, level_of_error(scene, chain));
-		while (spot.helper &&
-		       (passes_error_on(scene, &spot) || lbr_scene__receives_error(scene, &spot)))
+		while (spot.helper && (passes_error_on(scene, &spot) || keeps_error(scene, &spot)))
 			spot = spot_at(scene, chain, spot.level + 1);
 	}
 	/* The row is one that an instruction of another function has left behind. */

@@ -52,7 +52,6 @@ struct lbr_scene {
 };
 
 void lbr_scene__init(struct lbr_scene *scene, struct lbr_lines *lines, const struct lbr_site *site);
-const struct lbr_inlines *lbr_scene__chain(const struct lbr_scene *scene, u64 addr);
 struct lbr_spot lbr_scene__locate(const struct lbr_scene *scene, u64 addr);
 struct lbr_spot lbr_scene__innermost_with_result(const struct lbr_scene *scene,
 						 const struct lbr_spot *spot);
@@ -78,12 +77,14 @@ bool lbr_scene__locate_select(const struct lbr_scene *scene, struct lbr_spot *sp
 
 /* In passing.c */
 bool lbr_scene__is_copied_clean_up(const struct lbr_scene *scene, const struct lbr_spot *spot);
-bool lbr_scene__helper_holds_error(const struct lbr_scene *scene, const struct lbr_spot *call);
 bool lbr_scene__skips_test_of_error(const struct lbr_scene *scene, const struct lbr_spot *spot,
 				    struct lbr_spot *test);
-bool lbr_scene__receives_error(const struct lbr_scene *scene, const struct lbr_spot *call);
 bool lbr_scene__tests_helpers_flag(const struct lbr_scene *scene, const struct lbr_spot *spot,
 				   struct lbr_spot *check);
+
+/* In bindings.c */
+bool lbr_scene__helper_holds_error(const struct lbr_scene *scene, const struct lbr_spot *call);
+bool lbr_scene__receives_error(const struct lbr_scene *scene, const struct lbr_spot *call);
 
 /* In twins.c */
 void lbr_scene__find_twins(const struct lbr_scene *scene, const struct lbr_spot *spot,
@@ -125,6 +126,15 @@ static inline struct lbr_spot lbr_spot__move_to_line(struct lbr_spot spot, int l
 static inline u64 lbr_scene__address(const struct lbr_scene *scene, u32 idx)
 {
 	return scene->site->cfg->insns[idx].addr;
+}
+
+static inline const struct lbr_inlines *lbr_scene__chain(const struct lbr_scene *scene, u64 addr)
+{
+	const struct lbr_func *part = lbr_cfg__part(scene->site->cfg, addr);
+
+	if (!part)
+		part = lbr_text__find(&scene->lines->recording->text, addr);
+	return lbr_lines__at(scene->lines, part, addr);
 }
 
 static inline const struct lbr_inlines *lbr_scene__chain_at(const struct lbr_scene *scene, u32 idx)
