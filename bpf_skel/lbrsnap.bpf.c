@@ -364,8 +364,12 @@ static __always_inline int on_target(void *ctx, bool ask_driver)
 	}
 	if (unlikely(!point.active))
 		return 0;
+	if (unlikely(point.is_understudy) && unlikely(was_handled()))
+		return 0;
 	hold_cpu();
 	handle_target(ctx, ask_driver);
+	if (point.has_understudy)
+		mark_handled();
 	release_cpu();
 	return 0;
 }

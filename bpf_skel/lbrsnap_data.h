@@ -142,7 +142,7 @@ struct lbrsnap_point {
 	__u8	is_multi;		/* it is attached to many functions */
 	__u8	use_probes;
 	__u8	late_filters;		/* test the task after the snapshot, not before */
-	__u8	holds_cpu;		/* see preempt.h */
+	__u8	holds_cpu, has_understudy, is_understudy;	/* see preempt.h */
 	__u8	turn;			/* 0 or 1; a link that replaces another has the other */
 };
 

@@ -7,6 +7,10 @@
  * bpf_preempt_enable() alone would switch tasks at once, with the mark still set. With
  * interrupts off it cannot, and the switch then comes when the trampoline leaves its RCU
  * section, after it has cleared the mark.
+ *
+ * That leaves the few instructions on either side. A program that every system call of a
+ * command passes is still caught there now and then. So it has an understudy on a kretprobe,
+ * which is never preempted but wastes more of the record, and does what the first did not.
  */
 #ifndef __LBRSNAP_BPF_PREEMPT_H
 #define __LBRSNAP_BPF_PREEMPT_H
@@ -32,6 +36,23 @@ static __always_inline void release_cpu(void)
 	bpf_local_irq_save(&flags);
 	bpf_preempt_enable();
 	bpf_local_irq_restore(&flags);
+}
+
+/* By thread id. The first program leaves the id here, and its understudy takes it away. */
+static __u32 handled[LBRSNAP_OPEN_CALLS];
+
+static __always_inline void mark_handled(void)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+
+	handled[tid % LBRSNAP_OPEN_CALLS] = tid;
+}
+
+static __always_inline bool was_handled(void)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+
+	return __sync_lock_test_and_set(&handled[tid % LBRSNAP_OPEN_CALLS], 0) == tid;
 }
 
 #endif /* __LBRSNAP_BPF_PREEMPT_H */

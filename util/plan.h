@@ -36,6 +36,7 @@ struct lbr_plan {
 	/* Innermost first. They are probed up to the first whose entry and exit can be traced. */
 	struct lbr_addresses callers;
 	struct lbr_addresses callees;	/* these run within that one, and are all probed */
+	struct lbr_addresses nearby;	/* these ran shortly before the failure came up */
 	u64		period;		/* of a drop that recurs, in nanoseconds */
 };
 

@@ -13,7 +13,7 @@ ${poke[*]} mount s:none s:/none s:cifs 0 s:user=me,password=SECRET-mount,ro + \\
 	fsopen s:tmpfs 0 + fsconfig 3 1 s:password s:SECRET-fsconfig 0 + \\
 	fsconfig 3 1 s:size s:plain-size 0 + \\
 	add_key s:none s:plain-name s:SECRET-key 10 0 + \\
-	setsockopt tcp 6 14 s:SECRET-md5 216 + \\
+	setsockopt tcp 6 14 s:SECRET-md5 10 + \\
 	write 99 s:SECRET-write 12 + sendto 99 s:SECRET-send 11 0 0 0 + \\
 	getrandom s:STALE-random 12 0xffff + mq_timedreceive 99 s:STALE-mq 8 0 0 + \\
 	syslog 99 s:STALE-syslog 12 + msgrcv -1 s:STALE-msgrcv-STALE 18 0 0 + \\
@@ -45,4 +45,5 @@ run 0 perf lbrsnap why --symfs . --engine exit --no-deep -o function.data ksys_w
 equal "with functions as targets" "$(holds function.data)" ''
 sed -n 's/^  next: //p' err | head -n 1 >advice
 has advice 'API_TOKEN="\$\{SECRET'
-run 127 bash advice
+run 1 bash advice
+has err 'put the masked value here'

@@ -35,13 +35,13 @@ run 0 "${too_long[@]}"
 echo 8192 >$msgmax
 kill -CONT "${recorders[late]}"
 stop late
-snapshots late
+snapshots late "${lines[@]}"
 lines 3-5 late '"name": "kernel.msgmax", "value": null'
 lacks late '"kernel.msgmax", "value": "8192"'
 
 lbrsnap record -o twice.data syscall:msgsnd -- sh -c \
 	"${too_long[*]}; sleep 2; echo 5000 >$msgmax; ${poke[*]} -c second -n 5 msgsnd 0 b:0/8=1 9000 0"
-snapshots twice
+snapshots twice "${lines[@]}"
 calls 0 twice second '"kernel.msgmax", "value": "8192"'
 calls 3-5 twice second '"name": "kernel.msgmax"'
 
@@ -102,8 +102,8 @@ lbrsnap report --stdio -i parts.data.*
 follow_advice out 1
 
 # The complaint comes long after the failure.
-run 1 perf lbrsnap record -o far.data -- sh -c \
-	"${poke[*]} ${bad_map[*]} + -n 3000 close 999 >/dev/null; echo Invalid argument >&2; exit 1"
+run 1 perf lbrsnap record -o far.data -- "${poke[@]}" "${bad_map[@]}" + -n 3000 close 999 + \
+	write 2 's:Invalid argument' 16 + exit_group 1
 causes far
 equal "the main cause" "$(jq -r '.causes[.main].syscall' far)" bpf
 

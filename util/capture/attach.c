@@ -69,6 +69,29 @@ static bool returns_bool(struct lbr_recorder *r, const struct lbr_point *point)
 	return sig.returns == LBR_RETURNS_BOOL;
 }
 
+/* It slows the system calls of all, so it is only for a command or for deep tracing. */
+static bool wants_understudy(const struct lbr_recorder *r, const struct lbr_point *point)
+{
+	const struct lbrsnap_setup *setup = &r->bpf.setup;
+
+	return r->bpf.links.has_tracing_multi && r->bpf.links.has_kprobe_multi &&
+	       (setup->evidence || setup->deep) && !setup->min_latency && !point->constants.compat;
+}
+
+/* See bpf_skel/preempt.h. Without it, what the first program misses is counted as lost. */
+static void attach_understudy(struct lbr_recorder *r, const struct lbr_point *point)
+{
+	struct lbr_attach_target where = point->attach;
+	struct lbrsnap_point constants = point->constants;
+
+	where.link = LBR_LINK_KPROBE_MULTI;
+	constants.is_kprobe = true;
+	constants.has_understudy = false;
+	constants.is_understudy = true;
+	if (!lbr_bpf__attach(&r->bpf, &where, &constants))
+		r->bpf.attached.at[r->bpf.attached.nr - 2].delivers = false;
+}
+
 /* Settle the constants that depend on the engine and on the kind of link. */
 static void tune(struct lbr_recorder *r, struct lbr_point *point)
 {
@@ -83,6 +106,7 @@ static void tune(struct lbr_recorder *r, struct lbr_point *point)
 		point->attach.btf_ids = point->handler_ids.at;
 		point->attach.nr = point->handlers.nr;
 		constants->is_kprobe = !links->has_tracing_multi;
+		constants->has_understudy = wants_understudy(r, point);
 	}
 	if (constants->job == LBRSNAP_JOB_SECCOMP)
 		constants->returns_bool = returns_bool(r, point);
@@ -123,6 +147,8 @@ int lbr_recorder__attach_point(struct lbr_recorder *r, struct lbr_point *point)
 		err = attach_for_fields(r, point);
 	if (!err)
 		err = lbr_bpf__attach(&r->bpf, &point->attach, &point->constants);
+	if (!err && point->constants.has_understudy)
+		attach_understudy(r, point);
 	if (err)
 		r->catalog.by_id.nr--;
 	else if (point->handlers.nr)

@@ -283,13 +283,14 @@ static int watch_for_rerun(struct lbr_recorder *r, const struct lbr_watch *watch
 static int widen_for_rerun(struct lbr_recorder *r, const struct lbr_plan *plan)
 {
 	size_t untried = lbr_deep__nr_untried(&r->text.deep);
+	/* This reads the saved text again, which must not find new probes in it. */
+	int added = untried ? lbr_live_text__move_hooks(&r->text, plan) : 0;
 	char first[KSYM_NAME_LEN];
-	int added = follow_plan(r, plan, r->opts->max_probes / DESCENT_SHARE, first), err = 0;
 
-	if (added >= 0 && untried)
-		err = lbr_live_text__move_hooks(&r->text, plan);
-	if (added < 0 || err)
-		return err ?: added;
+	if (!added)
+		added = follow_plan(r, plan, r->opts->max_probes / DESCENT_SHARE, first);
+	if (added < 0)
+		return added;
 	untried -= lbr_deep__nr_untried(&r->text.deep);
 	if (added)
 		r->opts->observer->notice("[ perf lbrsnap: running it again, with probes in %s ]",

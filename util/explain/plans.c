@@ -152,6 +152,13 @@ bool lbr_report__plan_rerun(const struct lbr_report *report, struct lbr_plan *pl
 		add_function(&plan->callers, lbr_text__find(text, origin->target->addr));
 	for (u32 i = 0; i < origin->nr_chain; i++)
 		add_function(&plan->callers, lbr_text__owner(text, origin->chain[i] - 1));
+	/* The newest entries are mostly clean-up. */
+	for (u32 i = origin->nr_branches; i--;) {
+		const struct lbr_func *func = lbr_text__owner(text, origin->branches[i].from);
+
+		if (func && func->role == LBR_ROLE_PLAIN)
+			add_function(&plan->nearby, func);
+	}
 	return plan->callers.nr;
 }
 

@@ -169,6 +169,8 @@ static int add_planned(struct search *s, const struct lbr_plan *plan)
 
 	for (int i = 0; !err && i < plan->callees.nr; i++)
 		err = add_weight(s, plan->callees.at[i], WHOLE, 0);
+	for (int i = 0; !err && i < plan->nearby.nr; i++)
+		err = add_weight(s, plan->nearby.at[i], WHOLE, 0);
 	for (int i = 0; !err && i < plan->callers.nr; i++)
 		err = add_weight(s, plan->callers.at[i],
 				 i < NEAREST_CALLERS ? WHOLE >> i : LEAST_WEIGHT, 0);
