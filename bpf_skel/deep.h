@@ -147,6 +147,8 @@ static __always_inline int on_event(void *ctx, bool ask_driver)
 		/* With the whole machine traced, every process is another. */
 		if (likely(setup.governed) && likely(setup.tasks_excluded))
 			count_hit(ctx);
+		if (likely(!point.is_kprobe))
+			call_of(bpf_get_current_pid_tgid())->turns_seen |= 1 << point.turn;
 		/* The recorder knows the type, and drops what only looks like an error. */
 		result = read_result(ctx);
 		if (unlikely((__u32)result < (__u32)-4095))

@@ -47,6 +47,8 @@ static struct open_call {
 	__u32 owner;
 	__u16 ring;		/* 1 more than its number, or 0 before the first event */
 	__u16 has_lost;
+	__u32 nr_switches;	/* of its task, at that time */
+	__u32 turns_seen;	/* as bits: the programs on trampolines that have run in it */
 } open_calls[LBRSNAP_OPEN_CALLS];
 
 static __u32 next_ring;
@@ -62,9 +64,18 @@ static __always_inline struct open_call *call_of(__u32 owner)
 	return &open_calls[owner % LBRSNAP_OPEN_CALLS];
 }
 
+static __always_inline __u32 count_switches(void)
+{
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task_btf();
+
+	return task->nvcsw + task->nivcsw;
+}
+
 static __always_inline void begin_call(struct open_call *call, __u32 owner)
 {
-	*call = (struct open_call){ .since = bpf_ktime_get_ns(), .owner = owner };
+	*call = (struct open_call){
+		.since = bpf_ktime_get_ns(), .owner = owner, .nr_switches = count_switches(),
+	};
 }
 
 static __always_inline struct event_ring *lock_ring(__u32 number)
@@ -205,6 +216,19 @@ static __always_inline bool copy_events(struct event_ring *ring, __u64 since, __
 		bpf_ringbuf_submit(r, BPF_RB_NO_WAKEUP);
 	}
 	return nr <= LBRSNAP_EVENTS;
+}
+
+/*
+ * A program is out of action on a CPU while a task there is preempted within it (preempt.h).
+ * That cannot begin or end while this task keeps the CPU, so one run vouches for the whole call.
+ */
+static __always_inline __u16 vouching_flags(void)
+{
+	const struct open_call *call = call_of(current_owner());
+
+	if (call->owner != current_owner() || call->nr_switches != count_switches())
+		return 0;
+	return (call->turns_seen & 3) * LBRSNAP_TURN_RAN;
 }
 
 /* Pass on the events of @owner from @since on, for the delivery at @time. Returns its flags. */

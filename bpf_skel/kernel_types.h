@@ -43,6 +43,7 @@ struct task_struct___lbrsnap {
 	struct nsproxy___namespaces *nsproxy;
 	struct task_struct___lbrsnap *real_parent;
 	struct {} rethooks;
+	unsigned long nvcsw, nivcsw;
 };
 
 struct bpf_iter_meta___lbrsnap {

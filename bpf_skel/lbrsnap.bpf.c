@@ -136,7 +136,7 @@ static __always_inline __u16 flush_below(void *ctx, __u64 *since, __u64 time)
 			bpf_map_delete_elem(&workers, &request);
 		}
 	}
-	return flush_events(owner, since, time);
+	return flush_events(owner, since, time) | (owner == current_owner() ? vouching_flags() : 0);
 }
 
 /*

@@ -10,7 +10,8 @@ need_lbr
 lbrsnap record --deep -o crowd.data -- "${poke[@]}" -c crowd -j 150 -n 4 "${bad_map[@]}"
 snapshots crowd --errno EINVAL
 calls 595-600 crowd crowd
-calls 500-600 crowd crowd "$bad_map_verdict"
+# While a task is preempted within the origins' program, the others on its CPU have no hooks.
+calls 150-600 crowd crowd "$bad_map_verdict"
 
 # These two have ids that are equal modulo 128. Each gets a message of its own.
 cat >pair <<END

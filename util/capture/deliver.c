@@ -203,7 +203,7 @@ static void add_probed(struct lbr_recorder *r, const struct lbr_point *point,
 	lbr_probes__branches(&r->probes, hits, is_drop ? hits->owner : record->frame, c->branches,
 			     &c->snap);
 	/* A probe that was skipped would read as a branch that was not taken. */
-	if (lbr_live_text__was_skipped(&r->text, record, hits->since)) {
+	if (lbr_silence__of_kprobes(&r->silence, record, hits->since)) {
 		c->snap.flags = (c->snap.flags & ~LBR_SNAP_WHOLE) | LBR_SNAP_GAP;
 		c->snap.nr_branches = 0;
 		r->totals.nr_missed++;
@@ -295,7 +295,7 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 		snap->flags |= LBR_SNAP_FAILED;
 	if (record->flags & LBRSNAP_INCOMPLETE)
 		snap->flags |= LBR_SNAP_INCOMPLETE;
-	else if (lbr_live_text__hooks_missed(&r->text, record))
+	else if (lbr_silence__of_hooks(&r->silence, record))
 		mark_missed(r, snap);
 	if (record->flags & LBRSNAP_BY_LOADER)
 		snap->flags |= LBR_SNAP_BY_LOADER;

@@ -10,7 +10,6 @@
 #include "lbrsnap/util/capture/host/breakpoints.h"
 #include "live_text.h"
 #include "util/debug.h"
-#include "util/time-utils.h"
 
 static void announce(struct lbr_live_text *text, struct lbr_text_change change)
 {
@@ -295,47 +294,4 @@ void lbr_live_text__unhook(struct lbr_live_text *text)
 	hashmap__clear(&text->saver.hooks);
 	lbr_governor__close(&text->governor);
 	lbr_deep__close(&text->deep);
-}
-
-/* The more often this is called, the fewer calls a miss casts doubt on. */
-void lbr_live_text__count_misses(struct lbr_live_text *text)
-{
-	struct lbr_deep *deep = &text->deep;
-	u64 asked_at = rdclock();
-	u64 missed = lbr_deep__nr_missed(deep) + lbr_deep__nr_skipped(deep, LBR_LINK_TRACING_MULTI);
-	u64 skipped = lbr_deep__nr_skipped(deep, LBR_LINK_KPROBE_MULTI);
-
-	if (text->bpf->setup.use_probes)
-		skipped += lbr_link__nr_skipped(lbr_bpf__probe_program(text->bpf));
-	lbr_misses__update(&deep->misses, missed, asked_at, rdclock());
-	lbr_misses__update(&text->skips, skipped, asked_at, rdclock());
-}
-
-static void count_misses_until(struct lbr_live_text *text, u64 time)
-{
-	if (text->skips.counted_at < time)
-		lbr_live_text__count_misses(text);
-}
-
-/*
- * Was a program on a kprobe skipped in the call of @record, from @since on? Most skips are of
- * interrupts that land on such a program, and take nothing from any task's call.
- */
-bool lbr_live_text__was_skipped(struct lbr_live_text *text, const struct lbrsnap_record *record,
-				u64 since)
-{
-	if (!(record->flags & LBRSNAP_IN_MAP_OPERATION))
-		return false;
-	count_misses_until(text, record->time);
-	return lbr_misses__touch(&text->skips, since, record->time);
-}
-
-/* May a hook have stayed silent in the call that @record delivers, although its function failed? */
-bool lbr_live_text__hooks_missed(struct lbr_live_text *text, const struct lbrsnap_record *record)
-{
-	if (!text->deep.sets.nr)
-		return false;
-	count_misses_until(text, record->time);
-	return lbr_misses__touch(&text->deep.misses, record->since, record->time) ||
-	       lbr_live_text__was_skipped(text, record, record->since);
 }

@@ -24,7 +24,6 @@ struct lbr_live_text {
 	struct lbr_deep		deep;
 
 	struct lbr_governor	governor;
-	struct lbr_misses	skips;		/* of programs on kprobes: hooks and probes */
 	struct lbr_bpf		*bpf;
 	struct lbr_sideband	*sideband;
 	struct ordered_events	queue;		/* of the side band, until the snapshots catch up */
@@ -52,9 +51,5 @@ int lbr_live_text__hook(struct lbr_live_text *text, struct lbr_points *points,
 int lbr_live_text__move_hooks(struct lbr_live_text *text, const struct lbr_plan *plan);
 int lbr_live_text__govern(struct lbr_live_text *text, u64 now);
 void lbr_live_text__unhook(struct lbr_live_text *text);
-void lbr_live_text__count_misses(struct lbr_live_text *text);
-bool lbr_live_text__hooks_missed(struct lbr_live_text *text, const struct lbrsnap_record *record);
-bool lbr_live_text__was_skipped(struct lbr_live_text *text, const struct lbrsnap_record *record,
-				u64 since);
 
 #endif /* __LBRSNAP_LIVE_TEXT_H */

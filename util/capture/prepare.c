@@ -400,6 +400,7 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 		.dispatchers = { .ksyms = &r->text.ksyms, .kmem = &r->bpf.kmem },
 	};
 	r->probing.watcher.kprobe.observer = opts->observer;
+	r->silence = (struct lbr_silence){ .bpf = &r->bpf, .deep = &r->text.deep };
 	r->witness.writer = &r->output.writer;
 	r->witness.command = opts->command;
 	r->output = (struct lbr_output){ .opts = opts, .text = &r->text, .catalog = &r->catalog };

@@ -100,7 +100,7 @@ static int drain(struct lbr_recorder *r, struct loop *loop)
 		err = lbr_live_text__collect(&r->text);
 	if (err)
 		return err;
-	lbr_live_text__count_misses(&r->text);
+	lbr_silence__count(&r->silence);
 	nr = lbr_backlog__deliver(&r->backlog, BATCH, lbr_recorder__take_snapshot, r);
 	if (nr < 0)
 		return nr;
@@ -210,7 +210,7 @@ static int start(struct lbr_recorder *r, struct loop *loop)
 		return err;
 	lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
 	lbr_bpf__allow_count(&r->bpf, r->opts->max_events);
-	lbr_live_text__count_misses(&r->text);
+	lbr_silence__count(&r->silence);
 	lbr_bpf__set_running(&r->bpf, true);
 	r->opts->observer->started(r);
 	loop->second_at = rdclock();

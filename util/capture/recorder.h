@@ -6,6 +6,7 @@
 #include "lbrsnap/util/capture/engine/engine.h"
 #include "lbrsnap/util/capture/engine/pmu.h"
 #include "lbrsnap/util/capture/engine/probes.h"
+#include "lbrsnap/util/capture/engine/silence.h"
 #include "lbrsnap/util/capture/engine/watch.h"
 #include "lbrsnap/util/capture/target/points.h"
 #include "backlog.h"
@@ -67,6 +68,7 @@ struct lbr_recorder {
 	struct lbr_pmu		pmu;
 	struct lbr_probes	probes;
 	struct lbr_probing	probing;
+	struct lbr_silence	silence;
 
 	/* The way from the kernel to the file, in its order. */
 	struct lbr_sideband	sideband;

@@ -24,7 +24,7 @@
 /* For each function: its entries in the hashes of ftrace and fprobe, and the link's arrays. */
 #define FILTER_BYTES	128
 /* A trampoline with its image and its symbol. Each also has a counter on every CPU. */
-#define TRAMPOLINE_BYTES 2560
+#define TRAMPOLINE_BYTES 1664
 #define SHADOW_STACK	4096
 
 /* The number that @format finds in a line of that file of /proc, or 0. */

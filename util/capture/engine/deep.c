@@ -318,18 +318,6 @@ u64 lbr_deep__nr_missed(const struct lbr_deep *deep)
 	return nr;
 }
 
-/* Returns at which the program was not run. */
-u64 lbr_deep__nr_skipped(const struct lbr_deep *deep, enum lbr_link_kind kind)
-{
-	u64 nr = 0;
-
-	for (size_t turn = 0; turn < ARRAY_SIZE(deep->programs[kind]); turn++) {
-		if (deep->programs[kind][turn])
-			nr += lbr_link__nr_skipped(deep->programs[kind][turn]);
-	}
-	return nr;
-}
-
 void lbr_deep__close(struct lbr_deep *deep)
 {
 	close_sets(deep);

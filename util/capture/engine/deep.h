@@ -37,7 +37,7 @@ struct lbr_deep {
 	enum lbr_shortage	shortage;
 	int			nr_refusals;
 
-	struct lbr_misses	misses;
+	struct lbr_misses	misses;		/* for want of a node, or of a link */
 	u64			nr_missed_before;	/* by links that have been closed */
 };
 
@@ -50,7 +50,6 @@ int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan);
 int lbr_deep__unhook_dropped(struct lbr_deep *deep);
 size_t lbr_deep__nr_untried(const struct lbr_deep *deep);
 u64 lbr_deep__nr_missed(const struct lbr_deep *deep);
-u64 lbr_deep__nr_skipped(const struct lbr_deep *deep, enum lbr_link_kind kind);
 void lbr_deep__close(struct lbr_deep *deep);
 
 #endif /* __LBRSNAP_DEEP_H */
