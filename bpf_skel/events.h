@@ -105,7 +105,7 @@ static __always_inline struct event_ring *lock_ring_of(__u32 owner)
 }
 
 /* With its number below its time, the least key is that of a free ring, or else the oldest. */
-static __always_inline __u32 choose_ring(void)
+static __always_inline __u64 choose_ring(void)
 {
 	__u32 first = __sync_fetch_and_add(&next_ring, 1);
 	__u64 least = -1;
@@ -121,13 +121,29 @@ static __always_inline __u32 choose_ring(void)
 		if (least < LBRSNAP_EVENT_RINGS)
 			break;
 	}
-	return least % LBRSNAP_EVENT_RINGS;
+	return least;
+}
+
+/* Locked. NULL if another task has been quicker, since this one chose it. */
+static __always_inline struct event_ring *lock_chosen(struct open_call *call)
+{
+	__u64 key = choose_ring();
+	struct event_ring *ring = lock_ring(key % LBRSNAP_EVENT_RINGS);
+
+	if (!ring)
+		return NULL;
+	if (ring->claimed_at / LBRSNAP_EVENT_RINGS != key / LBRSNAP_EVENT_RINGS) {
+		unlock_ring(ring);
+		return NULL;
+	}
+	call->ring = key % LBRSNAP_EVENT_RINGS + 1;
+	return ring;
 }
 
 /* The current task's ring, locked, for another event. NULL if that event is lost. */
 static __always_inline struct event_ring *claim_ring(void)
 {
-	__u32 owner = current_owner(), number;
+	__u32 owner = current_owner();
 	struct event_ring *ring = lock_ring_of(owner);
 	struct open_call *call = call_of(owner);
 
@@ -139,13 +155,11 @@ static __always_inline struct event_ring *claim_ring(void)
 		call->has_lost = true;
 	}
 	call->has_lost |= lose_if(call->ring != 0, cpu_group(), LBRSNAP_LOST_EVENTS);
-	number = choose_ring();
-	ring = lock_ring(number);
+	ring = lock_chosen(call) ?: lock_chosen(call);
 	if (!ring) {
 		call->has_lost = lose_if(1, cpu_group(), LBRSNAP_LOST_EVENTS);
 		return NULL;
 	}
-	call->ring = number + 1;
 	ring->owner = owner;
 	ring->claimed_at = bpf_ktime_get_ns();
 	ring->nr = 0;

@@ -28,7 +28,7 @@ for option in size mode; do
 	calls 300 pair $option "\"messages\": \[\"[^\"]*Bad value for '$option'\"\]"
 done
 
-# The stream's header once listed an id for each thread on each CPU, in a record of 64 KiB.
+# An id for each of these threads on each CPU would not fit a record of a stream's header.
 "${poke[@]}" -j 4200 pause &
 many=$!
 has_all_threads() {
