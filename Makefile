@@ -21,7 +21,7 @@ test: all		## run the tests: all, or those named in TESTS
 test-full: all		## those, and the slow ones that CI leaves out
 	@tests/run --full $(TESTS)
 
-lint: all		## checkpatch, clang-tidy, shellcheck, mypy, the direction of includes, and limits.md
+lint: all		## checkpatch, clang-tidy, shellcheck, mypy, includes, circles, and limits.md
 	@scripts/lint
 	@scripts/check-limits
 
