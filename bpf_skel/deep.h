@@ -209,11 +209,11 @@ static __always_inline void note_worker(void *ctx)
 	bpf_map_update_elem(&workers, &request, &worker, BPF_ANY);
 }
 
-/* For a trial: the recorder's own call chain, as a hook of this kind sees it. */
+/* For a trial: the recorder's own call chain, at the first hook of this kind that it passes. */
 SEC("raw_tp")
 int try_chain(void *ctx)
 {
-	if (point.active && is_recorder())
+	if (point.active && is_recorder() && !*(__u64 *)text_chunk)
 		bpf_get_stack(ctx, text_chunk, LBRSNAP_FRAMES * sizeof(__u64), 0);
 	return 0;
 }

@@ -21,7 +21,7 @@ struct event {
 };
 
 struct event_ring {
-	__u64 busy;
+	__u64 locked_by;	/* a task, or 0 */
 	__u64 claimed_at;	/* a time, or 0 while it is free */
 	__u64 log;		/* the first argument of the call that last logged */
 	__u64 fs_text;		/* where a file system context will keep that text, or 0 */
@@ -82,12 +82,14 @@ static __always_inline struct event_ring *lock_ring(__u32 number)
 {
 	struct event_ring *ring = bpf_map_lookup_elem(&event_rings, &number);
 
-	return ring && !__sync_lock_test_and_set(&ring->busy, 1) ? ring : NULL;
+	if (!ring || __sync_val_compare_and_swap(&ring->locked_by, 0, current_owner()))
+		return NULL;
+	return ring;
 }
 
 static __always_inline void unlock_ring(struct event_ring *ring)
 {
-	__sync_lock_test_and_set(&ring->busy, 0);
+	__sync_lock_test_and_set(&ring->locked_by, 0);
 }
 
 /* Locked. NULL if @owner has no events, or has lost its ring. */
@@ -140,6 +142,15 @@ static __always_inline struct event_ring *lock_chosen(struct open_call *call)
 	return ring;
 }
 
+/* Is this an interrupt, that has landed on a program which is using the task's ring? */
+static __always_inline bool interrupts_own_use(const struct open_call *call, __u32 owner)
+{
+	__u32 number = call->ring - 1;
+	const struct event_ring *ring = bpf_map_lookup_elem(&event_rings, &number);
+
+	return ring && ring->locked_by == owner;
+}
+
 /* The current task's ring, locked, for another event. NULL if that event is lost. */
 static __always_inline struct event_ring *claim_ring(void)
 {
@@ -149,6 +160,9 @@ static __always_inline struct event_ring *claim_ring(void)
 
 	if (ring)
 		return ring;
+	/* What fails in an interrupt is no part of the task's call. */
+	if (interrupts_own_use(call, owner))
+		return NULL;
 	/* Nobody saw this call begin, or another task has had its place since. */
 	if (call->owner != owner) {
 		begin_call(call, owner);

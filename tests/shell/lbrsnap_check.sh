@@ -22,7 +22,7 @@ if [ -n "$cause" ]; then
 	refused 255 "$cause.*--engine probe" record --engine lbr map_create -- true
 else
 	need_lbr
-	has out "^LBR +yes +$depth entries deep" '^  cond +[01][ ,].*the default' '^  any +[0-9]+' \
+	has out "^LBR +yes +$depth entries deep" "^  cond +${few}[ ,].*the default" '^  any +[0-9]+' \
 		'^  any_call +[0-9]+' '^  any_ret +[0-9]+' '^The default is lbr'
 	if [ -n "${LBRSNAP_EARLY:-}" ]; then
 		has out '^early snapshots yes' '^  any +[0-9]+, and [01] with early snapshots'

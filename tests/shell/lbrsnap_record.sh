@@ -20,10 +20,10 @@ snapshots all --comms good,few,loop
 calls 0 all good
 calls 20 all few '"function": "array_map_alloc_check", "syscall": null, "errno": "EINVAL"' \
 	'"retval": -22, "engine": "lbr"' '"callchain": \["(map_create|__sys_bpf)\+'
-calls 10-20 all few '"wasted": [01],' "$bad_map_verdict" \
+calls 10-20 all few "\"wasted\": $few," "$bad_map_verdict" \
 	'"branches": \[\{[^}]*"from_symbol": "(array_map_alloc_check|map_create)\+'
 calls 20 all loop '"function": "bpf_obj_name_cpy"'
-calls 10-20 all loop '"wasted": [01],' '("from_symbol": "bpf_obj_name_cpy\+.*){6}' \
+calls 10-20 all loop "\"wasted\": $few," '("from_symbol": "bpf_obj_name_cpy\+.*){6}' \
 	'"kind": "exact", [^{]*"symbol": "bpf_obj_name_cpy"'
 lacks all '"from": "0x0"'
 

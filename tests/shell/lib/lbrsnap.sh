@@ -30,6 +30,10 @@ bad_map=(bpf 0 "$array_map,16/4=2048" 80)
 # Regexes for that verdict, and for a snapshot without branches.
 bad_map_verdict='"kind": "exact", [^{]*"symbol": "array_map_alloc_check", .*"from_code": false'
 no_branches='"branches": \[\]'
+# The most entries that the way to a snapshot takes. In Linux 6.18, __bpf_prog_enter_recur() has
+# two taken branches, and Skylake may give the newest twice.
+few='[01]'
+[[ $(uname -r) != 6.18.* && ${LBRSNAP_GUEST:-} != intel-repeat ]] || few='[0-2]'
 # That of lseek() with a whence of 99.
 bad_whence_verdict='"kind": "exact", [^{]*"symbol": "(ksys|__x64_sys)_lseek"'
 

@@ -11,6 +11,7 @@
 #include "trim.h"
 
 #define SUBJECT		LBR_SYSCALL_PREFIX "getpgid"
+#define SUBJECT_CALLEE	"find_task_by_vpid"
 /* An interrupt can spoil a trial snapshot, so the best of this many counts. */
 #define TRIES		8
 #define MOST_WASTED	24	/* by all branches, under the costliest return thunk */
@@ -152,15 +153,17 @@ bool lbr_trial__has_early(struct lbr_bpf *bpf, struct lbr_ksyms *ksyms)
 }
 
 /*
- * Does a kretprobe.multi program get a call chain? From Linux 6.14 to 6.17, ORC stops at
- * return_to_handler. A whole chain goes on to the system call's entry.
+ * Does a kretprobe.multi program get a call chain? From Linux 6.14 to 6.17, ORC stops at the
+ * return_to_handler of the next hooked caller. A whole chain goes on to the system call's entry.
  */
 bool lbr_trial__has_chains(struct lbr_bpf *bpf, const struct lbr_ksyms *ksyms)
 {
-	const struct lbr_ksym *subject = lbr_ksyms__by_name(ksyms, SUBJECT);
+	const struct lbr_ksym *outer = lbr_ksyms__by_name(ksyms, SUBJECT);
+	const struct lbr_ksym *inner = lbr_ksyms__by_name(ksyms, SUBJECT_CALLEE);
+	const u64 addrs[] = { outer ? outer->addr : 0, inner ? inner->addr : 0 };
 	const struct lbr_attach_target where = {
 		.hook = LBR_HOOK_EXIT, .link = LBR_LINK_KPROBE_MULTI,
-		.addrs = subject ? &subject->addr : NULL, .nr = 1,
+		.addrs = addrs, .nr = ARRAY_SIZE(addrs),
 	};
 	int program = lbr_bpf__load_chain_trial(bpf, &where), link;
 	u64 frames[LBRSNAP_FRAMES];
