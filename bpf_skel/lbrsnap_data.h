@@ -177,7 +177,7 @@ enum lbrsnap_record_flags {
 	LBRSNAP_INCOMPLETE	= 16,	/* events below this delivery may be missing */
 	LBRSNAP_BY_LOADER	= 32,	/* the dynamic loader made the call */
 	LBRSNAP_IN_MAP_OPERATION = 256,	/* of bpf(), where kprobes are skipped */
-	LBRSNAP_TURN_RAN	= 512,	/* shifted by a turn: that origins' program missed nothing */
+	LBRSNAP_TURN_RAN	= 512,	/* shifted by a turn: that program missed nothing */
 	LBRSNAP_KEYED		= 1 << 15,	/* @key is that of its path, for --summary */
 	/* Records with these flags are no snapshots. */
 	LBRSNAP_RECOVERED	= 64,	/* the call that last failed has now succeeded */

@@ -93,7 +93,8 @@ size_t lbr_secret__find(const char *text, size_t len, size_t *end)
 		if (start)
 			return start;
 		/* "key==1" is a comparison. */
-		if ((text[at] == '=' && text[at + 1] != '=') || (text[at] == ' ' && text[name] == '-'))
+		if ((text[at] == '=' && text[at + 1] != '=') ||
+		    (text[at] == ' ' && text[name] == '-'))
 			start = at + 1;
 		if (!start || !lbr_secret__is_name(text + name, at - name))
 			continue;

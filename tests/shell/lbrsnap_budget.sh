@@ -22,10 +22,10 @@ share=$(($(kib MemAvailable) / 50))
 sleepers=('sleep 2000' 'cat never' 'flock lock flock lock true' 'sleep 2000' 'cat never' 'sleep 2000')
 for sleeper in "${sleepers[@]}"; do
 	run 2 perf lbrsnap why --symfs . -- sh -c "$sleeper & echo \$! >>sleepers; sleep 0.5
-		grep VmallocUsed /proc/meminfo >during; exec ls /nowhere"
+		grep VmallocUsed /proc/meminfo >peak; exec ls /nowhere"
 	has err 'more functions have no hook, to keep within [0-9.]+ MiB' '^ENOENT from statx' \
 		'^  (step_into|path_lookupat|walk_component)\+'
-	read -r _ during _ <during
+	read -r _ during _ <peak
 	left=$(($(kib VmallocUsed) - before))
 	echo "$sleeper: $((during - before)) KiB during the run, of $share; $left KiB after it"
 	((during - before - left <= share)) || fail "the run took $((during - before)) KiB"

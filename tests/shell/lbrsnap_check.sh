@@ -10,6 +10,12 @@ lbrsnap check
 has out '^privileges +yes' '^kernel and BTF +yes' '^fentry +yes'
 cat out
 
+if origins_lack_chains; then
+	has out '^deep tracing +no .*no call chain'
+elif [ -n "${LBRSNAP_GUEST:-}" ] && [[ $(uname -r) != 6.1.* ]]; then
+	has out '^deep tracing +yes'
+fi
+
 case ${LBRSNAP_GUEST:-native}/$(uname -r) in
 none/*) cause='This virtual machine has no PMU' ;;
 amd*/6.1.*) cause="too old to snapshot AMD's LBR" ;;

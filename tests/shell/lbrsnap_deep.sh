@@ -7,9 +7,8 @@
 need_guest
 need_lbr
 
-# The hooks at exits have no call chains on these kernels, and the recorder must find that out.
 hooks='deep tracing [0-9]+ functions'
-[[ $(uname -r) != 6.1[4-7].* ]] || hooks="deep tracing only the kernel's messages"
+! origins_lack_chains || hooks="deep tracing only the kernel's messages"
 
 # The kernel loads this module for the request, and the module refuses it. It gets no hooks.
 module_is_followed() {

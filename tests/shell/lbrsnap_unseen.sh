@@ -33,7 +33,7 @@ rmmod dm-mod 2>&1
 exec bash -c 'ulimit -n 500; ulimit -Sn 600'
 END
 printf 'skipped\nfirst\nsecond\n' >input
-unusual=(env -i --default-signal --ignore-signal=USR1,PIPE,TERM --block-signal=USR2
+unusual=(env -i --default-signal '--ignore-signal=USR1,PIPE,TERM' --block-signal=USR2
 	 PATH="$PATH" PREFIX=/opt/mine prlimit --nofile=1024:4096 nice -n 3)
 modprobe dummy
 modprobe dm-mod && rmmod dm-mod

@@ -57,8 +57,8 @@ static void test_rations(struct lbr_origin *origins, const struct lbr_budget *b)
 		origins[i] = (struct lbr_origin){
 			.addr = i, .weight = i % 97, .is_slept_in = i % 500 == 1,
 		};
-		expect(!lbr_array__push(&r.all,
-					((struct lbr_ration){ &origins[i], LBR_LINK_KPROBE_MULTI })));
+		expect(!lbr_array__push(
+			&r.all, ((struct lbr_ration){ &origins[i], LBR_LINK_KPROBE_MULTI })));
 	}
 	origins[1].nearness = 1;
 	if (lbr_rations__arrange(&r) || expect(!lbr_rations__cut(&r)))

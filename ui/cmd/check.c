@@ -83,14 +83,29 @@ static int check_lbr(struct checker *c)
 	return 0;
 }
 
+static int try_deep(struct checker *c, struct lbr_bpf *bpf)
+{
+	int err;
+
+	if (!lbr_deep__is_possible(&bpf->links, &c->ksyms))
+		return lbr_problem__set(&c->problem, -ENOSYS, "Without it, clean-up may hide a check. Here %s.",
+					lbr_deep__why_impossible(&bpf->links));
+	err = lbr_bpf__load(bpf, page_size, NULL, NULL, &c->problem);
+	if (!err && !lbr_trial__has_chains(bpf, &c->ksyms))
+		err = lbr_problem__set(&c->problem, -ENOSYS, "A hook at a function's exit gets no call chain on this kernel, so only its messages are traced. Linux 6.18 mends that.");
+	return err;
+}
+
 static void check_deep(struct checker *c)
 {
-	struct lbr_links links;
+	struct btf *btf = btf__load_vmlinux_btf();
+	struct lbr_bpf bpf = {};
 
-	lbr_links__try(&links);
-	lbr_problem__set(&c->problem, 0, "It needs tracing_multi (Linux 7.2) or CONFIG_FPROBE, and CONFIG_KALLSYMS_ALL. Without it, clean-up may hide a check.");
-	answer(c, "deep tracing", lbr_deep__is_possible(&links, &c->ksyms) ? 0 : -ENOSYS,
-	       links.has_tracing_multi ? "through tracing_multi" : "through kretprobe.multi");
+	lbr_bpf__find_links(&bpf, btf);
+	btf__free(btf);
+	answer(c, "deep tracing", try_deep(c, &bpf),
+	       bpf.links.has_tracing_multi ? "through tracing_multi" : "through kretprobe.multi");
+	lbr_bpf__exit(&bpf);
 }
 
 static void list_engines(struct checker *c, bool lbr, bool probes)

@@ -61,9 +61,7 @@ static void announce_deep(const struct lbr_recorder *r)
 		       r->text.deep.nr_hooks);
 	else if (r->meta.deep == LBR_DEEP_UNAVAILABLE && !r->bpf.setup.deep)
 		notice("[ perf lbrsnap: no deep tracing: %s ]",
-		       r->bpf.links.is_too_dear ?
-		       "its hooks would take too much kernel memory for this machine's threads" :
-		       "it needs tracing_multi or CONFIG_FPROBE, and CONFIG_KALLSYMS_ALL");
+		       lbr_deep__why_impossible(&r->bpf.links));
 	announce_shortage(r);
 }
 

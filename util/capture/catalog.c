@@ -36,7 +36,8 @@ void lbr_catalog__write(struct lbr_catalog *c)
 static struct lbr_point *of_origin(struct lbr_catalog *c, const struct lbr_point *parent, u64 addr)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(c->points->ksyms, addr);
-	const struct lbr_origin *origin = sym ? lbr_origins__at(&c->deep->origins, sym->addr) : NULL;
+	const struct lbr_origin *origin =
+		sym ? lbr_origins__at(&c->deep->origins, sym->addr) : NULL;
 	struct lbr_point *point;
 
 	if (!origin)

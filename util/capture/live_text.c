@@ -236,7 +236,8 @@ static int note_hook(struct lbr_live_text *text, const struct lbr_origin *origin
 		return 0;
 	if (origin->state == LBR_HOOK_DROPPED)
 		pr_debug("deep: dropping %s\n",
-			 lbr_ksyms__name(&text->ksyms, lbr_ksyms__find(&text->ksyms, origin->addr)));
+			 lbr_ksyms__name(&text->ksyms,
+					 lbr_ksyms__find(&text->ksyms, origin->addr)));
 	if (saver->writer->buf)
 		lbr_writer__hook(saver->writer, origin->addr, origin->state);
 	return hashmap__set(&saver->hooks, origin->addr, origin->state, NULL, NULL);

@@ -369,17 +369,13 @@ static int check_host(struct lbr_recorder *r, bool attaches)
 	return err;
 }
 
-/* The kinds of link that the kernel has, and that the machine can afford. */
 static void choose_links(struct lbr_recorder *r)
 {
 	struct lbr_budget *budget = &r->bpf.budget;
 	struct lbr_links *links = &r->bpf.links;
 	u64 for_handlers;
 
-	lbr_links__try(links);
-	lbr_budget__init(budget, kernel_btf(r));
-	links->is_too_dear = links->has_kprobe_multi && !lbr_budget__take_shadow_stacks(budget);
-	links->has_kprobe_multi &= !links->is_too_dear;
+	lbr_bpf__find_links(&r->bpf, kernel_btf(r));
 	for_handlers = lbr_budget__cost(budget, LBR_LINK_KPROBE_MULTI, NR_HANDLERS);
 	/* Entry and exit find each other by a trampoline's frame, which a kprobe has not. */
 	r->points.links_to_many = links->has_tracing_multi ||

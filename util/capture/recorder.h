@@ -43,7 +43,7 @@ struct lbr_probing {
 /* For the closing line. */
 struct lbr_totals {
 	u64			nr_repeats, nr_without_record;
-	u64			nr_missed;	/* calls in which a hook or a probe may not have run */
+	u64			nr_missed;	/* calls that may have lacked a hook or a probe */
 	u64			losses[LBR_LOST__NR], overflows;
 };
 

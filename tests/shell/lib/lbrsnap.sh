@@ -87,6 +87,11 @@ need_guest() {
 	[ -n "${LBRSNAP_GUEST:-}" ] || skip "it disturbs the machine, so only tests/run runs it"
 }
 
+# With ORC, a hook at a function's exit gets no call chain on these, so the recorder does without.
+origins_lack_chains() {
+	[[ $(uname -r) == 6.1[4-7].* ]]
+}
+
 # A module to trace, until the test ends.
 need_dm_mod() {
 	modprobe dm-mod || skip "it needs the module dm-mod"

@@ -91,7 +91,6 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_program__set_autoload(skel->progs.on_watch, setup->seen_at);
 	bpf_program__set_autoload(skel->progs.on_breakpoint, setup->seen_at && setup->use_probes);
 	bpf_program__set_autoload(skel->progs.mark_tasks, !setup->tasks_excluded);
-	bpf_program__set_autoload(skel->progs.try_chain, setup->deep);
 	bpf_program__set_autoload(skel->progs.survey_tasks, bpf->with_survey);
 }
 
@@ -140,6 +139,18 @@ static int add_ring(struct lbr_bpf *bpf, u32 index, size_t size, ring_buffer_sam
 		return ring_buffer__add(bpf->ring, fd, fn, arg);
 	bpf->ring = ring_buffer__new(fd, fn, arg, NULL);
 	return bpf->ring ? 0 : -errno;
+}
+
+/* The kinds of link that the kernel has, and that the machine can afford. */
+void lbr_bpf__find_links(struct lbr_bpf *bpf, const struct btf *btf)
+{
+	struct lbr_links *links = &bpf->links;
+
+	lbr_links__try(links);
+	lbr_budget__init(&bpf->budget, btf);
+	links->is_too_dear =
+		links->has_kprobe_multi && !lbr_budget__take_shadow_stacks(&bpf->budget);
+	links->has_kprobe_multi &= !links->is_too_dear;
 }
 
 /* @fn gets each struct lbrsnap_record. Call lbr_bpf__exit() in any case. */

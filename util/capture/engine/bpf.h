@@ -39,6 +39,7 @@ struct lbr_bpf {
 
 typedef int (*lbr_sleeper_fn)(const struct lbrsnap_sleeper *sleeper, void *arg);
 
+void lbr_bpf__find_links(struct lbr_bpf *bpf, const struct btf *btf);
 int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn fn, void *arg,
 		  struct lbr_problem *problem);
 void lbr_bpf__exit(struct lbr_bpf *bpf);

@@ -12,7 +12,7 @@
  */
 #include <stdio.h>
 #include <linux/kernel.h>
-#include <linux/log2.h>
+#include <linux/bitops.h>
 #include "lbrsnap/util/capture/host/host.h"
 #include "budget.h"
 #include "util/cpumap.h"
@@ -74,12 +74,18 @@ u64 lbr_budget__left(const struct lbr_budget *b)
 	return less(most, b->in_links);
 }
 
+/* As roundup_pow_of_two(), which shifts by 64 when it is given 0. */
+static u64 to_power_of_two(u64 number)
+{
+	return number > 1 ? 2ULL << __fls(number - 1) : 1;
+}
+
 u64 lbr_budget__pool_size(const struct lbr_budget *b, u64 nr_nodes, u64 node_size)
 {
-	u64 slot = SLOT_HEAD + roundup_pow_of_two(nr_nodes) * sizeof(void *) +
+	u64 slot = SLOT_HEAD + to_power_of_two(nr_nodes) * sizeof(void *) +
 		   DIV_ROUND_UP(nr_nodes, b->nr_cpus) * node_size;
 
-	return b->nr_cpus * (b->pools_from_slab ? roundup_pow_of_two(slot) :
+	return b->nr_cpus * (b->pools_from_slab ? to_power_of_two(slot) :
 						  round_up(slot, LBR_PAGE_SIZE));
 }
 

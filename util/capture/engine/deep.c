@@ -36,6 +36,13 @@ bool lbr_deep__is_possible(const struct lbr_links *links, const struct lbr_ksyms
 	       lbr_ksyms__landmark(ksyms, "ftrace_pages_start", 0);
 }
 
+const char *lbr_deep__why_impossible(const struct lbr_links *links)
+{
+	if (links->is_too_dear)
+		return "its hooks would take too much kernel memory for this machine's threads";
+	return "it needs tracing_multi or CONFIG_FPROBE, and CONFIG_KALLSYMS_ALL";
+}
+
 /* Call @attach for each hook other than the origins that this kernel has a place for. */
 void lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_links *links,
 				void (*attach)(struct lbr_point *point, void *arg), void *arg)
@@ -76,15 +83,6 @@ static int get_program(struct lbr_deep *deep, enum lbr_link_kind kind, u8 turn)
 	return fd;
 }
 
-/* Only the function graph tracer has ever hidden them, and that was before tracing_multi came. */
-static bool kretprobes_have_chains(struct lbr_deep *deep)
-{
-	struct lbr_bpf *bpf = deep->bpf;
-
-	return bpf->budget.store != LBR_RETURNS_IN_TASK || bpf->links.has_tracing_multi ||
-	       lbr_trial__has_chains(bpf, deep->points->ksyms);
-}
-
 /* Find the origins and load the programs. Call lbr_deep__close() in any case. */
 int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points *points,
 		   struct lbr_point *point)
@@ -93,7 +91,7 @@ int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points
 	int err = 0;
 
 	*deep = (struct lbr_deep){ .bpf = bpf, .points = points, .point = point };
-	if (links->has_kprobe_multi && !kretprobes_have_chains(deep))
+	if (links->has_kprobe_multi && !lbr_trial__has_chains(bpf, points->ksyms))
 		deep->shortage = LBR_SHORT_OF_CHAINS;
 	else if (links->has_kprobe_multi)
 		err = get_program(deep, LBR_LINK_KPROBE_MULTI, 0);

@@ -42,6 +42,7 @@ struct lbr_deep {
 };
 
 bool lbr_deep__is_possible(const struct lbr_links *links, const struct lbr_ksyms *ksyms);
+const char *lbr_deep__why_impossible(const struct lbr_links *links);
 void lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_links *links,
 				void (*attach)(struct lbr_point *point, void *arg), void *arg);
 int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points *points,

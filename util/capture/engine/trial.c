@@ -165,9 +165,13 @@ bool lbr_trial__has_chains(struct lbr_bpf *bpf, const struct lbr_ksyms *ksyms)
 		.hook = LBR_HOOK_EXIT, .link = LBR_LINK_KPROBE_MULTI,
 		.addrs = addrs, .nr = ARRAY_SIZE(addrs),
 	};
-	int program = lbr_bpf__load_chain_trial(bpf, &where), link;
 	u64 frames[LBRSNAP_FRAMES];
+	int program, link;
 
+	/* Only the function graph tracer has hidden them, and that was before tracing_multi. */
+	if (bpf->budget.store != LBR_RETURNS_IN_TASK || bpf->links.has_tracing_multi)
+		return true;
+	program = lbr_bpf__load_chain_trial(bpf, &where);
 	if (program < 0)
 		return false;
 	link = lbr_link__create(program, &where);

@@ -21,7 +21,7 @@ struct lbr_saver {
 	struct lbr_specials	specials;
 	struct lbr_writer	*writer;
 	struct lbr_replacements	replacements;
-	struct hashmap		hooks;		/* deep tracing's enum lbr_hook_state, by function */
+	struct hashmap		hooks;		/* enum lbr_hook_state, by function */
 
 	struct lbr_text		text;		/* what the recording has */
 	struct hashmap		expanded;	/* by function: how deep its callees were saved */

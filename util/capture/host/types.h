@@ -18,7 +18,7 @@ struct lbr_param {
 	u8	word;
 	bool	points;		/* to @type, rather than being one */
 	bool	is_untyped;	/* a pointer to void */
-	bool	is_pointer;	/* of a system call: to one object, whether its type is known or not */
+	bool	is_pointer;	/* of a system call: to one object, even of an unknown type */
 	bool	is_const;	/* what it points to is */
 };
 

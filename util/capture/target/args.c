@@ -79,7 +79,9 @@ static int print_escaped(const u8 *text, size_t len, bool is_binary, struct strb
 /* Add @len bytes of @text to @out, with secrets masked unless --args was given. */
 static int add_text(const struct lbr_point *point, const void *text, size_t len, struct strbuf *out)
 {
-	return point->keeps_payloads ? strbuf_add(out, text, len) : lbr_secret__mask(text, len, out);
+	if (point->keeps_payloads)
+		return strbuf_add(out, text, len);
+	return lbr_secret__mask(text, len, out);
 }
 
 static int print_text(const struct lbr_point *point, const struct lbr_pointee *p,

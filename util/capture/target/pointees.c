@@ -117,7 +117,7 @@ static bool is_kernel_file(const struct lbrsnap_args *args)
 	};
 	size_t len = strnlen(args->names, LBRSNAP_NAME_SIZE);
 
-	if (!strncmp(args->names, "mem", LBRSNAP_NAME_SIZE) || lbr_secret__is_name(args->names, len))
+	if (!strcmp(args->names, "mem") || lbr_secret__is_name(args->names, len))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(magics); i++) {
 		if (args->fs_magic == magics[i])
@@ -287,7 +287,9 @@ static enum content content_in_kernel(const struct lbr_signature *sig, int index
 	if (!sig->params[index].is_const &&
 	    (is_buffer || (s64)addr >= 0 || (!is_struct && strglobmatch(name, "*buf*"))))
 		return UNKNOWN;
-	return is_buffer || (!is_struct && lbr_secret__is_name(name, strlen(name))) ? PAYLOAD : PLAIN;
+	if (is_buffer || (!is_struct && lbr_secret__is_name(name, strlen(name))))
+		return PAYLOAD;
+	return PLAIN;
 }
 
 struct lbr_pointee lbr_pointee__find(const struct lbr_point *point, const struct lbrsnap_args *args,

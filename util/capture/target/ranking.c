@@ -70,19 +70,20 @@ static u64 target_at(const struct search *s, const struct lbr_ksym *sym, size_t 
 
 static int add_weight(struct search *s, u64 addr, u32 weight, size_t caller)
 {
-	const struct lbr_ksym *sym;
 	struct lbr_origin ignored;
 	long index;
 
 	if (!hashmap__find(&s->indexes, addr, &index)) {
-		sym = lbr_ksyms__find(s->points->ksyms, addr);
+		const struct lbr_ksym *sym = lbr_ksyms__find(s->points->ksyms, addr);
+		const struct node node = { .sym = sym };
+
 		if (!sym || sym->addr != addr)
 			return 0;
 		index = s->nodes.nr;
 		if (caller && (!lbr_origin__describe(&ignored, s->points, sym) ||
 			       lbr_is_too_hot_to_probe(lbr_ksyms__name(s->points->ksyms, sym))))
 			index = -1;
-		else if (lbr_array__push(&s->nodes, ((struct node){ .sym = sym })))
+		else if (lbr_array__push(&s->nodes, node))
 			return -ENOMEM;
 		if (hashmap__add(&s->indexes, addr, index))
 			return -ENOMEM;

@@ -10,7 +10,7 @@
 enum lbr_passing {
 	LBR_PASSES_NOT,
 	LBR_PASSES_PERHAPS,	/* but a later check of its own can make the same error */
-	LBR_PASSES,		/* but it may also go on, and get the same error from another call */
+	LBR_PASSES,		/* but it may go on, and get that error from another call */
 	LBR_PASSES_ALWAYS,
 	/* Had the call succeeded, the function could not have given this error at all. */
 	LBR_PASSES_ALONE,
