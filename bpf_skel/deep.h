@@ -213,8 +213,10 @@ static __always_inline void note_worker(void *ctx)
 SEC("raw_tp")
 int try_chain(void *ctx)
 {
-	if (point.active && is_recorder() && !*(__u64 *)text_chunk)
-		bpf_get_stack(ctx, text_chunk, LBRSNAP_FRAMES * sizeof(__u64), 0);
+	__u64 *frames = (__u64 *)text_chunk, *nr_runs = &frames[LBRSNAP_FRAMES];
+
+	if (point.active && is_recorder() && !(*nr_runs)++)
+		bpf_get_stack(ctx, frames, LBRSNAP_FRAMES * sizeof(__u64), 0);
 	return 0;
 }
 

@@ -9,7 +9,9 @@ need_lbr
 
 # There is no DWARF under --symfs, as it is slow to read in a guest.
 ls_is_explained() {
-	run 2 perf lbrsnap why --symfs . -- ls /nowhere
+	run 2 perf lbrsnap why --symfs . -o ls.data -- ls /nowhere
 	has err '^ENOENT from statx\(\) in ls +exact' '^  (step_into|path_lookupat)\+' 'filename="/nowhere"'
 }
 unspoiled ls_is_explained
+snapshots ls
+lacks ls '"callchain": \[[^]]*bpf_get_stack'

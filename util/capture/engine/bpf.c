@@ -347,7 +347,7 @@ int lbr_bpf__load_chain_trial(struct lbr_bpf *bpf, const struct lbr_attach_targe
 {
 	const struct lbrsnap_point point = { .active = true, .is_kprobe = true };
 
-	memset(bpf->skel->bss->text_chunk, 0, LBRSNAP_FRAMES * sizeof(u64));
+	memset(bpf->skel->bss->text_chunk, 0, sizeof(bpf->skel->bss->text_chunk));
 	return load_copy(bpf, bpf->skel->progs.try_chain, attach, &point);
 }
 

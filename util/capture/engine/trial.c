@@ -153,8 +153,8 @@ bool lbr_trial__has_early(struct lbr_bpf *bpf, struct lbr_ksyms *ksyms)
 }
 
 /*
- * Does a kretprobe.multi program get a call chain? From Linux 6.14 to 6.17, ORC stops at the
- * return_to_handler of the next hooked caller. A whole chain goes on to the system call's entry.
+ * Does a kretprobe.multi program get a call chain? From Linux 6.14 to 6.17, ORC gives one frame
+ * at most. So the hook is two calls deep, from where a whole chain reaches the system call's entry.
  */
 bool lbr_trial__has_chains(struct lbr_bpf *bpf, const struct lbr_ksyms *ksyms)
 {

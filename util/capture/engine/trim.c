@@ -186,6 +186,10 @@ u64 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *
 		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr - 1);
 		enum lbr_role role = lbr_ksyms__role(ksyms, addr - 1);
 
+		/* An unwinder that has lost its way goes on with its own frames, as in 6.16. */
+		if (role == LBR_ROLE_PLAIN && i + 1 < nr &&
+		    lbr_ksyms__role(ksyms, record->frames[i + 1] - 1) == LBR_ROLE_SNAPSHOT)
+			break;
 		/* A return address that a tracer has replaced is the very start of its handler. */
 		if (lbr_ksyms__role(ksyms, addr) == LBR_ROLE_TRACER)
 			continue;
