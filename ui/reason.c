@@ -101,7 +101,7 @@ bool lbr_say__reason(struct lbr_out *out, const struct lbr_explanation *expl)
 		say_replaced(out, expl);
 	else if (verdict->reason < ARRAY_SIZE(reasons) && reasons[verdict->reason])
 		lbr_out__add(out, "%s", reasons[verdict->reason]);
-	else if (kind == LBR_INTERRUPTED && verdict->cut == LBR_CUT_NAMELESS)
+	else if (kind == LBR_INTERRUPTED && verdict->cut == LBR_CUT_UNSAVED)
 		lbr_out__add(out, "The record leads into %s.", lbr_cut__name(verdict->cut));
 	else if (kind == LBR_INTERRUPTED)
 		lbr_out__add(out, "The record was overwritten by %s.", lbr_cut__name(verdict->cut));

@@ -198,7 +198,7 @@ const char *lbr_cut__name(enum lbr_cut cut)
 		[LBR_CUT_DEPTH]		= "the end of the record",
 		[LBR_CUT_GAP]		= "hits that the probes missed",
 		[LBR_CUT_BROKEN]	= "branches that fit no path",
-		[LBR_CUT_NAMELESS]	= "code that has no name, such as that of a module that was removed",
+		[LBR_CUT_UNSAVED]	= "code that could not be saved, such as that of a module that was removed",
 		[LBR_CUT_TRACER]	= "a BPF program",
 		[LBR_CUT_INTERRUPT]	= "an interrupt",
 		[LBR_CUT_FAULT]		= "a page fault",

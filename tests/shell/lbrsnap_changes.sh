@@ -74,7 +74,8 @@ has all.log ' 0 lost' 'have no branches: the LBR was stopped'
 keep all.data changes.data
 
 snapshots all --comms online,stale,back,gone
-calls 0 all gone 'fit no path'
+calls 0 all gone 'fit no path|ctl_ioctl'
+calls 10-20 all gone 'code that could not be saved'
 calls 10-20 all online "$bad_map_verdict"
 calls 20 all stale "$no_branches" '"kind": "none"' 'The LBR was not running'
 calls 10-20 all back "$bad_map_verdict"

@@ -96,7 +96,7 @@ only_a_killed_runs_probes_are_swept() {
 exit_engine_lists_candidates() {
 	causes every --comms app
 	lines 1 every '"syscall": "bpf"' '"engine": "exit"' '"count": 20,' '"kind": "ambiguous"' \
-		'"next": "perf lbrsnap why .* --deep -- '
+		'"next": "perf lbrsnap why (.* )?--deep -- '
 	lines 1 every '"syscall": "prlimit64"' '"kind": "ambiguous"' '"symbol": "do_prlimit"' \
 		'"from_code": true'
 }

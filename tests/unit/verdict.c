@@ -211,7 +211,7 @@ static const struct trial trials[] = {
 	{ "a record that is only short", looping, { { again, top } },
 	  LBR_SNAP_FAILED | LBR_SNAP_SHORT, .kind = LBR_INTERRUPTED, .cut = LBR_CUT_SHORT },
 	{ "a branch in code that is gone", looping, { { again, top }, { gone, gone } },
-	  LBR_SNAP_FAILED, .kind = LBR_INTERRUPTED, .cut = LBR_CUT_NAMELESS },
+	  LBR_SNAP_FAILED, .kind = LBR_INTERRUPTED, .cut = LBR_CUT_UNSAVED },
 	{ "a check before clean-up that can overwrite the error", cleaning, { { tidy, tidied } },
 	  WHOLE, .kind = LBR_EXACT, .headline = refuses, .taken = 0 },
 	{ "that clean-up alone, in a record that a tracer cut short", cleaning,

@@ -62,16 +62,17 @@ static int reread_symbols(struct lbr_live_text *text)
 
 /*
  * The side band says nothing of modules. One that has come may lie where another was, or where
- * the init functions of another were. One that has only gone can wait.
+ * the init functions of another were. One that has only gone can wait, unless there was a load
+ * since: that may have come and gone in its place.
  */
 static int follow_modules(struct lbr_live_text *text)
 {
 	struct lbr_ksyms now = {};
-	bool changed = false;
-	int err;
+	u64 nr_loads = lbr_bpf__nr_module_loads(text->bpf);
+	int err = lbr_ksyms__read_modules(&now);
+	bool changed = nr_loads != text->nr_module_loads && now.modules.nr < text->ksyms.modules.nr;
 
-	text->nr_module_loads = lbr_bpf__nr_module_loads(text->bpf);
-	err = lbr_ksyms__read_modules(&now);
+	text->nr_module_loads = nr_loads;
 	lbr_array__for_each(&now.modules, module) {
 		const struct lbr_module *known = find_module(&text->ksyms, module);
 

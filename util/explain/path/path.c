@@ -135,7 +135,7 @@ static enum lbr_cut name_break(const struct finder *f, u32 fits)
 		if (lbr_text__role(f->query->text, snap->branches[i].from) == LBR_ROLE_BPF)
 			return LBR_CUT_TRACER;
 	}
-	return f->seq.cut == LBR_CUT_NAMELESS ? LBR_CUT_NAMELESS : LBR_CUT_BROKEN;
+	return f->seq.cut == LBR_CUT_UNSAVED ? LBR_CUT_UNSAVED : LBR_CUT_BROKEN;
 }
 
 static int try_guessing(struct finder *f, u32 nr, enum lbr_guessing guessing,

@@ -64,6 +64,7 @@ static int add_conditional(struct lbr_sequence *seq, const struct lbr_query *q,
 			   struct lbr_edge edge)
 {
 	const struct lbr_insn *insn = insn_at(q->text, edge.from);
+	const struct lbr_func *func;
 
 	if (insn && insn->flow == LBR_FLOW_JCC && insn->target == edge.to)
 		return lbr_array__push(&seq->edges, edge);
@@ -71,7 +72,8 @@ static int add_conditional(struct lbr_sequence *seq, const struct lbr_query *q,
 		return lbr_array__push(&seq->calls, edge);
 	if (insn && insn->flow != LBR_FLOW_JCC && insn->flow != LBR_FLOW_NEXT)
 		return 0;
-	seq->cut = lbr_text__find(q->text, edge.from) ? LBR_CUT_BROKEN : LBR_CUT_NAMELESS;
+	func = lbr_text__find(q->text, edge.from);
+	seq->cut = func && (func->bytes || func->replaced_by) ? LBR_CUT_BROKEN : LBR_CUT_UNSAVED;
 	return 1;
 }
 

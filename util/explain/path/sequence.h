@@ -24,7 +24,7 @@ enum lbr_cut {
 	LBR_CUT_DEPTH,		/* the record holds no more */
 	LBR_CUT_GAP,		/* probes missed hits */
 	LBR_CUT_BROKEN,		/* branches that fit no path */
-	LBR_CUT_NAMELESS,	/* branches in code that the recording does not have */
+	LBR_CUT_UNSAVED,	/* branches in code that the recording does not have */
 	LBR_CUT_TRACER,		/* another tracer, or a snapshot further down */
 	LBR_CUT_INTERRUPT,
 	LBR_CUT_FAULT,
