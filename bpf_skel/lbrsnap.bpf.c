@@ -349,6 +349,13 @@ static __always_inline void handle_target(void *ctx, bool ask_driver)
 		end_call();
 }
 
+/* With the whole machine traced, every process is another. */
+static __always_inline void count_passer_by(void)
+{
+	if (!is_recorder() && (setup.tasks_excluded || !task_wanted()))
+		cpu_groups[cpu_group()].nr_passers_by++;
+}
+
 static __always_inline int on_target(void *ctx, bool ask_driver)
 {
 	/* The way of nearly every call, with as few constants to load as can be. */
@@ -364,8 +371,10 @@ static __always_inline int on_target(void *ctx, bool ask_driver)
 	}
 	if (unlikely(!point.active))
 		return 0;
-	if (unlikely(point.is_understudy) && unlikely(was_handled()))
+	if (unlikely(point.is_understudy) && unlikely(was_handled())) {
+		count_passer_by();
 		return 0;
+	}
 	hold_cpu();
 	handle_target(ctx, ask_driver);
 	if (point.has_understudy)

@@ -328,6 +328,7 @@ enum lbrsnap_loss {
 /* What the CPUs of one group write to, in a cache line of its own. */
 struct lbrsnap_cpu_group {
 	__u64	next_scratch, nr_paths;
+	__u64	nr_passers_by;	/* system calls of other processes that the understudy has seen */
 	__u64	losses[LBRSNAP_LOST__NR];
 } __attribute__((aligned(64)));
 

@@ -13,6 +13,20 @@ calls 595-600 crowd crowd
 # While a task is preempted within the origins' program, the others on its CPU have no hooks.
 calls 150-600 crowd crowd "$bad_map_verdict"
 
+# The second program on system calls goes when it costs others. What is missed then is counted.
+lbrsnap check
+if says out 'through tracing_multi'; then
+	"${poke[@]}" -n 1000000000 lseek memfd 0 0 &
+	lbrsnap record -v -o busy.data -- sh -c \
+		"sleep 2; ${poke[*]} -c crowd -j 150 -n 4 ${bad_map[*]}"
+	kill $!
+	has err 'dropping the second program'
+	totals err
+	snapshots busy --errno EINVAL
+	count_lines busy '"comm": "crowd"'
+	((count + lost >= 600)) || fail "$count of 600 are stored, and only $lost counted as lost"
+fi
+
 # These two have ids that are equal modulo 128. Each gets a message of its own.
 cat >pair <<END
 for cpu in 0 1; do

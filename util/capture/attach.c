@@ -78,20 +78,6 @@ static bool wants_understudy(const struct lbr_recorder *r, const struct lbr_poin
 	       (setup->evidence || setup->deep) && !setup->min_latency && !point->constants.compat;
 }
 
-/* See bpf_skel/preempt.h. Without it, what the first program misses is counted as lost. */
-static void attach_understudy(struct lbr_recorder *r, const struct lbr_point *point)
-{
-	struct lbr_attach_target where = point->attach;
-	struct lbrsnap_point constants = point->constants;
-
-	where.link = LBR_LINK_KPROBE_MULTI;
-	constants.is_kprobe = true;
-	constants.has_understudy = false;
-	constants.is_understudy = true;
-	if (!lbr_bpf__attach(&r->bpf, &where, &constants))
-		r->bpf.attached.at[r->bpf.attached.nr - 2].delivers = false;
-}
-
 /* Settle the constants that depend on the engine and on the kind of link. */
 static void tune(struct lbr_recorder *r, struct lbr_point *point)
 {
@@ -148,7 +134,7 @@ int lbr_recorder__attach_point(struct lbr_recorder *r, struct lbr_point *point)
 	if (!err)
 		err = lbr_bpf__attach(&r->bpf, &point->attach, &point->constants);
 	if (!err && point->constants.has_understudy)
-		attach_understudy(r, point);
+		lbr_understudy__attach(&r->understudy, &r->bpf, &point->attach, &point->constants);
 	if (err)
 		r->catalog.by_id.nr--;
 	else if (point->handlers.nr)

@@ -180,6 +180,7 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 		return 0;
 	loop->flushed_at = now;
 	renew_events(r);
+	lbr_understudy__govern(&r->understudy, &r->bpf, now);
 	err = lbr_live_text__govern(&r->text, now);
 	if (!err && now - loop->second_at >= NSEC_PER_SEC) {
 		loop->second_at = now;
@@ -197,8 +198,10 @@ static int spare_others(struct lbr_recorder *r)
 {
 	if (!r->text.governor.hits)
 		return 0;
+	lbr_understudy__govern(&r->understudy, &r->bpf, rdclock());
 	lbr_live_text__govern(&r->text, rdclock());
 	usleep(ROUND_MS * USEC_PER_MSEC);
+	lbr_understudy__govern(&r->understudy, &r->bpf, rdclock());
 	return lbr_live_text__govern(&r->text, rdclock());
 }
 

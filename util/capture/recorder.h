@@ -7,6 +7,7 @@
 #include "lbrsnap/util/capture/engine/pmu.h"
 #include "lbrsnap/util/capture/engine/probes.h"
 #include "lbrsnap/util/capture/engine/silence.h"
+#include "lbrsnap/util/capture/engine/understudy.h"
 #include "lbrsnap/util/capture/engine/watch.h"
 #include "lbrsnap/util/capture/target/points.h"
 #include "backlog.h"
@@ -69,6 +70,7 @@ struct lbr_recorder {
 	struct lbr_probes	probes;
 	struct lbr_probing	probing;
 	struct lbr_silence	silence;
+	struct lbr_understudy	understudy;
 
 	/* The way from the kernel to the file, in its order. */
 	struct lbr_sideband	sideband;

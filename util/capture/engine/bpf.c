@@ -492,9 +492,20 @@ u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR])
 	losses[LBR_LOST_NESTED] = 0;
 	lbr_array__for_each(&bpf->attached, attachment) {
 		if (attachment->delivers)
-			losses[LBR_LOST_NESTED] += lbr_link__nr_skipped(attachment->program);
+			losses[LBR_LOST_NESTED] += lbr_link__nr_skipped(attachment->program) -
+						   attachment->nr_made_up;
 	}
 	return sums[LBRSNAP_LOST_EVENTS];
+}
+
+/* How many system calls of other processes have paid for the understudy. */
+u64 lbr_bpf__nr_passers_by(const struct lbr_bpf *bpf)
+{
+	u64 nr = 0;
+
+	for (int group = 0; group < LBRSNAP_CPU_GROUPS; group++)
+		nr += READ_ONCE(bpf->skel->bss->cpu_groups[group].nr_passers_by);
+	return nr;
 }
 
 int lbr_bpf__repeats_fd(const struct lbr_bpf *bpf)

@@ -28,7 +28,7 @@ int lbr_governor__open(struct lbr_governor *g, const struct lbr_bpf *bpf)
 		    lbr_bpf__hook_hits_fd(bpf), 0);
 	if (hits == MAP_FAILED)
 		return -errno;
-	*g = (struct lbr_governor){ .hits = hits, .nr_cpus = sysconf(_SC_NPROCESSORS_ONLN) };
+	*g = (struct lbr_governor){ .hits = hits };
 	return 0;
 }
 
@@ -37,6 +37,14 @@ void lbr_governor__close(struct lbr_governor *g)
 	if (g->hits)
 		munmap(g->hits, LBRSNAP_HITS_SIZE);
 	g->hits = NULL;
+}
+
+/* So many hits by other processes within @span nanoseconds are too many. */
+u64 lbr_governor__limit(u64 span)
+{
+	u64 for_each_cpu = span * HOT_HITS_PER_SEC / NSEC_PER_SEC;
+
+	return max_t(u64, for_each_cpu * sysconf(_SC_NPROCESSORS_ONLN), MIN_HOT_HITS);
 }
 
 /* Once the command runs, one busy round is no reason: its I/O keeps kernel threads that busy. */
@@ -51,13 +59,14 @@ static bool stays_hot(const struct lbr_governor *g, struct lbr_origin *origin)
 /* Mark as dropped what others have hit often since the last call. True if there is any. */
 bool lbr_governor__drop_hot(struct lbr_governor *g, struct lbr_origins *origins, u64 now)
 {
-	u64 limit = (now - g->counted_since) * HOT_HITS_PER_SEC / NSEC_PER_SEC * g->nr_cpus;
+	u64 limit = UINT_MAX;
 	bool any = false;
 
 	if (!g->hits)
 		return false;
 	/* The first call has no span, and the kernel's counts stop at 32,768. */
-	limit = g->counted_since ? clamp(limit, (u64)MIN_HOT_HITS, (u64)SHRT_MAX) : UINT_MAX;
+	if (g->counted_since)
+		limit = min_t(u64, lbr_governor__limit(now - g->counted_since), SHRT_MAX);
 	g->counted_since = now;
 	g->round++;
 	lbr_array__for_each(&origins->all, origin) {

@@ -8,13 +8,13 @@
 
 struct lbr_governor {
 	u16	*hits;		/* the kernel's counts, by LBRSNAP_HIT_SLOT(); NULL if it is off */
-	u64	nr_cpus;
 	u64	counted_since;
 	u32	round;
 };
 
 int lbr_governor__open(struct lbr_governor *g, const struct lbr_bpf *bpf);
 void lbr_governor__close(struct lbr_governor *g);
+u64 lbr_governor__limit(u64 span);
 bool lbr_governor__drop_hot(struct lbr_governor *g, struct lbr_origins *origins, u64 now);
 
 #endif /* __LBRSNAP_GOVERNOR_H */
