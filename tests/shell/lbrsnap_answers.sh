@@ -28,6 +28,7 @@ run 1 perf lbrsnap why -k "$vmlinux" -- mv tree tree/below/again
 has err 'if \(old_dentry == trap\)'
 
 # A loop of chains fails sixteen calls deep in one function, which is named once.
+# That is in a module, which gets its hooks for the second run.
 cat >loop.nft <<END
 add table t
 add chain t in { type filter hook input priority 0; }
@@ -37,6 +38,14 @@ add rule t in jump a
 add rule t a jump b
 add rule t b jump a
 END
-run 1 unshare -n perf lbrsnap why -- nft -f loop.nft
+run 1 unshare -n perf lbrsnap why --rerun=1 -- nft -f loop.nft
 has err '^  returned by nft_chain_validate, '
 lacks err 'returned by .*nft_chain_validate.*nft_chain_validate'
+
+# A module that nobody uses gets none, so that it can be removed during that run too.
+modprobe dummy
+run 1 unshare -n perf lbrsnap why --rerun=1 -- sh -c \
+	'cat /sys/module/dummy/refcnt; exec nft -f loop.nft'
+has err 'hooks on [0-9]+ other functions'
+equal "the idle module's users in each run" "$(xargs <out)" '0 0'
+rmmod dummy

@@ -7,10 +7,15 @@
 need_guest
 need_lbr
 
+# On Linux 6.18 the way to a hook takes 8 entries, and the rest does not reach back far enough.
+kind=exact
+[[ $(uname -r) != 6.18.* ]] || kind='(exact|ambiguous)'
+
 # There is no DWARF under --symfs, as it is slow to read in a guest.
 ls_is_explained() {
 	run 2 perf lbrsnap why --symfs . -o ls.data -- ls /nowhere
-	has err '^ENOENT from statx\(\) in ls +exact' '^  (step_into|path_lookupat)\+' 'filename="/nowhere"'
+	has err "^ENOENT from statx\(\) in ls +$kind" '^  (step_into|path_lookupat)\+' \
+		'filename="/nowhere"'
 }
 unspoiled ls_is_explained
 snapshots ls

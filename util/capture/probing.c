@@ -279,26 +279,28 @@ static int watch_for_rerun(struct lbr_recorder *r, const struct lbr_watch *watch
 	return placed;
 }
 
-/* Likewise, with probes. Where hooks are rationed, those move as well. */
+/* Likewise, with probes. Where hooks are rationed, or a module lacks them, those move as well. */
 static int widen_for_rerun(struct lbr_recorder *r, const struct lbr_plan *plan)
 {
-	size_t untried = lbr_deep__nr_untried(&r->text.deep);
-	/* This reads the saved text again, which must not find new probes in it. */
-	int added = untried ? lbr_live_text__move_hooks(&r->text, plan) : 0;
+	size_t nr_tried = lbr_deep__nr_tried(&r->text.deep), nr_new;
 	char first[KSYM_NAME_LEN];
+	int added = 0;
 
+	/* This reads the saved text again, which must not find new probes in it. */
+	if (lbr_deep__can_see_more(&r->text.deep, plan))
+		added = lbr_live_text__move_hooks(&r->text, plan);
 	if (!added)
 		added = follow_plan(r, plan, r->opts->max_probes / DESCENT_SHARE, first);
 	if (added < 0)
 		return added;
-	untried -= lbr_deep__nr_untried(&r->text.deep);
+	nr_new = lbr_deep__nr_tried(&r->text.deep) - nr_tried;
 	if (added)
 		r->opts->observer->notice("[ perf lbrsnap: running it again, with probes in %s ]",
 					  first);
-	if (untried)
+	if (nr_new)
 		r->opts->observer->notice("[ perf lbrsnap: %s hooks on %zu other functions ]",
-					  added ? "and with" : "running it again, with", untried);
-	return added || untried;
+					  added ? "and with" : "running it again, with", nr_new);
+	return added || nr_new;
 }
 
 /* Returns 1 if another run can be had and would see more, 0 if not, or a negative errno. */

@@ -99,7 +99,7 @@ int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points
 	if (err >= 0 && links->has_tracing_multi &&
 	    (!bpf->setup.frame_pointers || !links->has_kprobe_multi))
 		err = get_program(deep, LBR_LINK_TRACING_MULTI, 0);
-	return err < 0 ? err : lbr_origins__find(&deep->origins, points);
+	return err < 0 ? err : lbr_origins__find(&deep->origins, points, false);
 }
 
 static u64 cost_of(const struct lbr_deep *deep, const struct lbr_hook_set *set)
@@ -222,6 +222,24 @@ static int list_rations(struct lbr_deep *deep, struct lbr_rations *rations)
 	return 0;
 }
 
+static bool any_in_module(const struct lbr_deep *deep, const struct lbr_addresses *functions)
+{
+	for (int i = 0; i < functions->nr; i++) {
+		const struct lbr_ksym *sym = lbr_ksyms__find(deep->points->ksyms, functions->at[i]);
+
+		if (sym && sym->module)
+			return true;
+	}
+	return false;
+}
+
+/* Has a module had a part in the failure, while none has hooks? */
+static bool needs_modules(const struct lbr_deep *deep, const struct lbr_plan *plan)
+{
+	return plan && deep->nr_hooks && !deep->has_modules &&
+	       (any_in_module(deep, &plan->callers) || any_in_module(deep, &plan->nearby));
+}
+
 /*
  * Hook as many origins as the budget allows. With @plan, that is for another run: the hooks
  * move to the functions around the failure, and to those that have had none.
@@ -229,11 +247,16 @@ static int list_rations(struct lbr_deep *deep, struct lbr_rations *rations)
 int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan)
 {
 	struct lbr_rations rations = { .budget = &deep->bpf->budget };
+	bool adds_modules = needs_modules(deep, plan);
 	u64 began = rdclock();
-	int err;
+	int err = 0;
 
 	close_sets(deep);
-	err = lbr_sleepers__survey(deep->bpf, deep->points, &deep->origins);
+	deep->has_modules |= adds_modules;
+	if (adds_modules)
+		err = lbr_origins__find(&deep->origins, deep->points, true);
+	if (!err)
+		err = lbr_sleepers__survey(deep->bpf, deep->points, &deep->origins);
 	if (!err)
 		err = list_rations(deep, &rations);
 	if (!err && !lbr_rations__arrange(&rations)) {
@@ -294,14 +317,21 @@ int lbr_deep__unhook_dropped(struct lbr_deep *deep)
 	return err;
 }
 
-/* How many origins another run could hook, that none has so far. */
-size_t lbr_deep__nr_untried(const struct lbr_deep *deep)
+/* How many origins have had a hook, in any run so far. */
+size_t lbr_deep__nr_tried(const struct lbr_deep *deep)
 {
 	size_t nr = 0;
 
 	lbr_array__for_each(&deep->origins.all, origin)
-		nr += deep->shortage == LBR_SHORT_OF_MEMORY && !origin->was_hooked;
+		nr += origin->was_hooked;
 	return nr;
+}
+
+/* Might lbr_deep__hook() with @plan give a hook to a function that has had none? */
+bool lbr_deep__can_see_more(const struct lbr_deep *deep, const struct lbr_plan *plan)
+{
+	return needs_modules(deep, plan) || (deep->shortage == LBR_SHORT_OF_MEMORY &&
+					     lbr_deep__nr_tried(deep) < deep->origins.all.nr);
 }
 
 /* Calls that got no hook at their entry. */

@@ -30,6 +30,7 @@ struct lbr_deep {
 	struct lbr_points	*points;
 	struct lbr_point	*point;		/* that the origins' records name */
 	struct lbr_origins	origins;
+	bool			has_modules;	/* among them */
 
 	int			programs[LBR_LINK_KINDS][2];	/* by turn; or 0 */
 	LBR_ARRAY(struct lbr_hook_set) sets;
@@ -49,7 +50,8 @@ int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points
 		   struct lbr_point *point);
 int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan);
 int lbr_deep__unhook_dropped(struct lbr_deep *deep);
-size_t lbr_deep__nr_untried(const struct lbr_deep *deep);
+size_t lbr_deep__nr_tried(const struct lbr_deep *deep);
+bool lbr_deep__can_see_more(const struct lbr_deep *deep, const struct lbr_plan *plan);
 u64 lbr_deep__nr_missed(const struct lbr_deep *deep);
 void lbr_deep__close(struct lbr_deep *deep);
 

@@ -6,9 +6,11 @@
  * costs a hook that stores nothing. A function that only passes an error on has no match, and
  * needs no hook.
  *
- * Only vmlinux is scanned. Every link to a module's function takes a reference on the module,
- * so lsmod would show it and rmmod would fail.
+ * Every link to a module's function takes a reference on the module, so lsmod would show it and
+ * rmmod would fail. Hence vmlinux is scanned alone. Modules are for a rerun that needs them, and
+ * then only those that are in use, which rmmod refuses anyway.
  */
+#include <api/fs/fs.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/arch/x86/errno_scan.h"
@@ -20,6 +22,7 @@
 
 struct finder {
 	struct lbr_points	*points;
+	bool			*in_scope;	/* by a symbol's module, which is 0 in vmlinux */
 	struct hashmap		*cold;		/* functions with an errno in their .cold part */
 	struct hashmap		*namesakes;	/* how many functions of vmlinux have each name */
 	LBR_ARRAY(char *)	names;		/* the keys of @cold */
@@ -33,7 +36,7 @@ static bool has_errno(struct finder *f, const struct lbr_ksym *sym)
 	u64 size = min_t(u64, sym->size, WINDOW);
 
 	if (sym->addr < f->start || sym->addr + size > f->end) {
-		u64 ahead = min_t(u64, WINDOW, ksyms->text_end - sym->addr);
+		u64 ahead = sym->module ? size : min_t(u64, WINDOW, ksyms->text_end - sym->addr);
 
 		f->start = f->end = sym->addr;
 		if (lbr_kmem__read(f->points->kmem, f->start, f->window, ahead)) {
@@ -47,9 +50,10 @@ static bool has_errno(struct finder *f, const struct lbr_ksym *sym)
 					   min(size, f->end - sym->addr));
 }
 
-static bool is_in_scope(const struct lbr_ksyms *ksyms, const struct lbr_ksym *sym)
+static bool is_in_scope(const struct finder *f, const struct lbr_ksym *sym)
 {
-	return sym->size && !sym->module && sym->addr < ksyms->text_end;
+	return sym->size && f->in_scope[sym->module] &&
+	       (sym->module || sym->addr < f->points->ksyms->text_end);
 }
 
 /* An error path that logs is moved to the .cold part, and its constant with it. */
@@ -62,7 +66,7 @@ static int scan_cold_parts(struct finder *f)
 		const char *suffix = strstr(name, ".cold");
 		char *parent;
 
-		if (!suffix || !is_in_scope(ksyms, sym) || !has_errno(f, sym))
+		if (!suffix || !is_in_scope(f, sym) || !has_errno(f, sym))
 			continue;
 		parent = strndup(name, suffix - name);
 		if (!parent || lbr_array__push(&f->names, parent)) {
@@ -82,20 +86,21 @@ bool lbr_origin__describe(struct lbr_origin *origin, struct lbr_points *points,
 			  const struct lbr_ksym *sym)
 {
 	const char *name = lbr_ksyms__name(points->ksyms, sym);
-	struct lbr_btf *btf = lbr_btfs__get(&points->btfs, NULL);
+	struct lbr_btf *btf =
+		lbr_btfs__get(&points->btfs, lbr_ksyms__module_name(points->ksyms, sym));
 	struct lbr_signature sig;
 	bool attachable;
 	char base[128];
 	u32 id;
 
 	scnprintf(base, sizeof(base), "%.*s", (int)strcspn(name, "."), name);
-	id = lbr_btf__find_func(btf, base);
+	id = btf ? lbr_btf__find_func(btf, base) : 0;
 	*origin = (struct lbr_origin){ .addr = sym->addr, .returns = LBR_RETURNS_INT };
 	if (!id)
 		return true;
 	attachable = !lbr_signature__init(&sig, btf->btf, btf__type_by_id(btf->btf, id)->type, 0);
 	origin->returns = sig.returns;
-	if (attachable && !strchr(name, '.'))
+	if (attachable && !sym->module && !strchr(name, '.'))
 		origin->btf_id = id;
 	return sig.returns != LBR_RETURNS_VOID && sig.returns != LBR_RETURNS_BOOL &&
 	       sig.return_size >= sizeof(int);
@@ -189,8 +194,7 @@ static int find(struct finder *f, struct lbr_origins *origins)
 	for (size_t i = 0; !err && i < sites.all.nr; i++) {
 		const struct lbr_ksym *sym = lbr_ksyms__find(points->ksyms, sites.all.at[i]);
 
-		if (sym && sites.all.at[i] - sym->addr <= LBR_ENDBR_LEN &&
-		    is_in_scope(points->ksyms, sym))
+		if (sym && sites.all.at[i] - sym->addr <= LBR_ENDBR_LEN && is_in_scope(f, sym))
 			err = consider(f, origins, sym);
 	}
 	lbr_array__free(&sites.all);
@@ -198,22 +202,41 @@ static int find(struct finder *f, struct lbr_origins *origins)
 	return err ?: forget_ambiguous_ids(f, origins);
 }
 
-/* -ENOENT if the kernel does not say which functions can be hooked. */
-int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points)
+static bool is_in_use(const struct lbr_module *module)
 {
+	char path[PATH_MAX];
+	int nr_users;
+
+	scnprintf(path, sizeof(path), "module/%s/refcnt", module->name);
+	return module->is_live && !sysfs__read_int(path, &nr_users) && nr_users > 0;
+}
+
+/*
+ * Add those of vmlinux, or else those of the modules that are in use. That moves the others.
+ * -ENOENT if the kernel does not say which functions can be hooked.
+ */
+int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points, bool in_modules)
+{
+	const struct lbr_ksyms *ksyms = points->ksyms;
 	struct finder f = {
 		.points = points, .window = malloc(WINDOW),
+		.in_scope = calloc(ksyms->modules.nr + 1, sizeof(bool)),
 		.cold = lbr_hash__new_strings(), .namesakes = lbr_hash__new_strings(),
 	};
 	int err = -ENOMEM;
 
-	if (f.window && f.cold && f.namesakes)
+	if (f.window && f.in_scope && f.cold && f.namesakes) {
+		f.in_scope[0] = !in_modules;
+		for (size_t i = 0; in_modules && i < ksyms->modules.nr; i++)
+			f.in_scope[i + 1] = is_in_use(&ksyms->modules.at[i]);
 		err = find(&f, origins);
+	}
 	lbr_array__for_each(&f.names, name)
 		free(*name);
 	lbr_array__free(&f.names);
 	hashmap__free(f.cold);
 	hashmap__free(f.namesakes);
+	free(f.in_scope);
 	free(f.window);
 	return err;
 }

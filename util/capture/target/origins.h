@@ -24,7 +24,7 @@ struct lbr_origins {
 	LBR_ARRAY(struct lbr_origin) all;	/* by address */
 };
 
-int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points);
+int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points, bool in_modules);
 struct lbr_origin *lbr_origins__at(const struct lbr_origins *origins, u64 addr);
 bool lbr_origin__describe(struct lbr_origin *origin, struct lbr_points *points,
 			  const struct lbr_ksym *sym);

@@ -21,8 +21,8 @@ static bool is_in_module(const struct lbr_walk *w, u64 addr)
 }
 
 /*
- * May a call within the current node have failed and left no snapshot? No module has hooks, and
- * the node's own record shows if one has run just now.
+ * May a call within the current node have failed and left no snapshot? A module seldom has hooks,
+ * and the node's own record shows if one has run just now.
  */
 static bool may_lack_callee(const struct lbr_walk *w)
 {
