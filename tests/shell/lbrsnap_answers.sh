@@ -28,7 +28,8 @@ run 1 perf lbrsnap why -k "$vmlinux" -- mv tree tree/below/again
 has err 'if \(old_dentry == trap\)'
 
 # A loop of chains fails sixteen calls deep in one function, which is named once.
-# That is in a module, which gets its hooks for the second run.
+# That is in a module. It is in use, as with a firewall, so it gets hooks for the second run.
+modprobe nft_chain_nat
 cat >loop.nft <<END
 add table t
 add chain t in { type filter hook input priority 0; }
