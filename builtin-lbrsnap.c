@@ -327,8 +327,10 @@ int cmd_lbrsnap(int argc, const char **argv)
 		return LBR_STATUS_USAGE;
 	/* Parsing takes the options out of @argv, and advice repeats the whole command line. */
 	in.opts.words = memdup(argv + 1, argc * sizeof(*argv));
-	if (!in.opts.words)
+	if (!in.opts.words) {
+		lbr_problem__print(&problem, -ENOMEM);
 		return LBR_STATUS_ERROR;
+	}
 	argc = parse(&in, command, argc, argv);
 	if (quiet)
 		perf_quiet_option();

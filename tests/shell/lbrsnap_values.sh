@@ -116,6 +116,7 @@ knobs_are_named() {
 	lines 1 out 'sysctl net.ipv4.ip_unprivileged_port_start \(each'
 }
 unspoiled knobs_are_named
+keep knobs.data
 
 capability_needs_no_arguments() {
 	run 125 perf lbrsnap record -o cap.data syscall:chroot -- setpriv --bounding-set -sys_chroot chroot /
