@@ -1,0 +1,1 @@
+../drops/checks.py

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Holds verdicts against the labels, and against each other."""
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from checks import lines_of
+from labels import Kernel, Statement
+from sets import HERE, SUITES, Row, Set, cases, jobs, read_table
+
+kernel_named = functools.cache(Kernel)
+
+
+def exact_place(verdict: str) -> tuple[str, int] | None:
+    found = re.match(r"exact (\S+):(\d+)", verdict)
+    return (found[1], int(found[2])) if found else None
+
+
+def holds(statements: list[Statement], place: tuple[str, int]) -> bool:
+    return any(statement.holds({"file": place[0], "line": place[1]}) for statement in statements)
+
+
+@functools.cache
+def suite_labels() -> dict[tuple[str, str], list[Statement]]:
+    """By the errno, and whether the statement decides it."""
+    labels = defaultdict(list)
+    for row in read_table(HERE / "suites.tsv"):
+        statement = kernel_named("6.12").find(row)
+        if statement:
+            labels[row["errno"], row["decides"]].append(statement)
+    return labels
+
+
+@functools.cache
+def call_labels(workload: str, kernel_name: str, call: str) -> list[Statement]:
+    kernel = kernel_named(kernel_name)
+    if workload == "drops":
+        return [Statement(file, line, line) for file, line in lines_of(call, kernel.folder / "source")]
+    found = [kernel.find(row) for row in (cases() if workload == "cases" else jobs()) if row["id"] == call]
+    return [statement for statement in found if statement]
+
+
+def grade(of: Set, call: str, verdict: str) -> str:
+    """An exact verdict is right, wrong or unlabelled. Any other is just its kind."""
+    place = exact_place(verdict)
+    if not place:
+        return verdict.split()[0].replace("exact", "no line")
+    if of.workload not in SUITES:
+        return "right" if holds(call_labels(of.workload, of.kernel, call), place) else "wrong"
+    errno = call.split("/")[-1]
+    if holds(suite_labels()[errno, "yes"], place):
+        return "right"
+    return "wrong" if holds(suite_labels()[errno, "no"], place) else "unlabelled"
+
+
+def disagreements(tables: dict[Set, list[Row]]) -> Iterator[str]:
+    """One call must get one statement from each build of a source, and from each engine. No label is needed."""
+    named: dict[tuple[str, bool, str], dict[str, str]] = defaultdict(dict)
+    for of, rows in tables.items():
+        for row in rows:
+            statement = re.match(r"exact (\S+):\d+ in (\d+)", row.get("source", ""))
+            # Several statements may be right for a job or a drop, and a stressor's calls are random.
+            if statement and of.workload in ("cases", "strace"):
+                named[of.workload, of.kernel == "newest", row["call"]][f"{statement[1]}:{statement[2]}"] = of.name
+    for (_, _, call), statements in named.items():
+        if len(statements) > 1:
+            yield f"{call}: " + ", ".join(f"{place} in {name}" for place, name in statements.items())

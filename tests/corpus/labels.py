@@ -1,0 +1,1 @@
+../cases/labels.py
