@@ -56,9 +56,10 @@ static bool has_word(const struct lbr_recording *rec, const char *word)
 /* No more branches would settle these, but the call's arguments may. */
 static bool depends_on_data(const struct lbr_explanation *expl)
 {
-	return (expl->placed.kind == LBR_AMBIGUOUS && expl->verdict.exhaustive &&
-		!expl->verdict.from_code) ||
-	       expl->verdict.reason == LBR_REASON_DATA || expl->verdict.reason == LBR_REASON_ALWAYS;
+	if (expl->placed.kind != LBR_AMBIGUOUS)
+		return lbr_verdict__has(&expl->verdict,
+					LBR_DOUBT_FROM_MEMORY | LBR_DOUBT_UNCONDITIONAL);
+	return lbr_confidence__is_exhaustive(&expl->verdict.confidence) && !expl->verdict.from_code;
 }
 
 /* The kernel takes probes only in a function that has an ftrace site. */
@@ -106,13 +107,13 @@ static bool find_step(const struct lbr_explanation *expl, struct step *step)
 	bool is_call = expl->example.target->channel == LBR_CHANNEL_RETURN;
 	bool needs_branches = !depends_on_data(expl);
 
-	if (expl->verdict.reason == LBR_REASON_FILTER)
+	if (lbr_verdict__has(&expl->verdict, LBR_DOUBT_NO_CONDITIONALS))
 		step->option = "-j cond";
 	else if (lbr_engine__uses_probes(meta->engine) && needs_branches &&
 		 find_probing_step(expl, step))
 		return true;
 	else if (meta->deep == LBR_DEEP_OFF && !lbr_engine__uses_probes(meta->engine) &&
-		 (needs_branches || expl->verdict.reason == LBR_REASON_DATA))
+		 (needs_branches || lbr_verdict__has(&expl->verdict, LBR_DOUBT_FROM_MEMORY)))
 		step->option = "--deep";
 	else if (meta->deep == LBR_DEEP_ON && expl->chain.dropped)
 		step->option = "--deep=all";
@@ -239,18 +240,18 @@ static void say_narrower_report(struct lbr_out *out, const struct lbr_explanatio
 /* The command to try for a failure that is not explained exactly, if any would help. */
 bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl)
 {
-	enum lbr_reason reason = expl->verdict.reason;
+	u32 doubts = expl->placed.confidence.doubts;
 	struct step step = {};
 
-	if (expl->placed.kind == LBR_EXACT || reason == LBR_REASON_REPLACED)
+	if (expl->placed.kind == LBR_EXACT || (doubts & LBR_DOUBT_REPLACED))
 		return false;
 	if (!lbr_expl__failed(expl)) {
 		if (!find_step_for_drop(expl, &step))
 			return false;
 		say_command(out, expl, &step);
-	} else if (reason == LBR_REASON_NO_RECORD || reason == LBR_REASON_FOREIGN) {
+	} else if (doubts & (LBR_DOUBT_NO_RECORD | LBR_DOUBT_FOREIGN_FILTER)) {
 		lbr_out__add(out, "perf lbrsnap check");
-	} else if (reason == LBR_REASON_LIMIT) {
+	} else if (doubts & LBR_DOUBT_LIMIT) {
 		/* --errno cannot select a value that --retval made a failure. */
 		if (expl->input->report->live || !lbr_is_errno(expl->example.retval))
 			return false;

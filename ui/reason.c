@@ -4,16 +4,42 @@
 #include <linux/string.h>
 #include "reason.h"
 
-static const char *const reasons[] = {
-	[LBR_REASON_NO_RECORD]	= "The LBR was not running on that CPU, so there are no branches.",
-	[LBR_REASON_FOREIGN]	= "Another user of the LBR had changed its filter, so the branches were dropped.",
-	[LBR_REASON_FILTER]	= "The branch filter recorded no conditionals.",
-	[LBR_REASON_NO_TEXT]	= "The function's code is not in the recording.",
-	[LBR_REASON_NO_FIT]	= "No path through the code was found that returns this value.",
-	[LBR_REASON_DATA]	= "No check made the error: it was read from memory, or passed in.",
-	[LBR_REASON_ALWAYS]	= "No check made the error: this code always returns it.",
-	[LBR_REASON_LIMIT]	= "Not explained: the report has reached its limit of time or memory.",
+struct sentence {
+	u32		doubt;
+	const char	*text;
 };
+
+/* For a verdict without a check. In each table, the first that applies is said. */
+static const struct sentence reasons[] = {
+	{ LBR_DOUBT_NO_RECORD, "The LBR was not running on that CPU, so there are no branches." },
+	{ LBR_DOUBT_FOREIGN_FILTER, "Another user of the LBR had changed its filter, so the branches were dropped." },
+	{ LBR_DOUBT_NO_CONDITIONALS, "The branch filter recorded no conditionals." },
+	{ LBR_DOUBT_NO_TEXT, "The function's code is not in the recording." },
+	{ LBR_DOUBT_NO_FIT, "No path through the code was found that returns this value." },
+	{ LBR_DOUBT_FROM_MEMORY, "No check made the error: it was read from memory, or passed in." },
+	{ LBR_DOUBT_UNCONDITIONAL, "No check made the error: this code always returns it." },
+	{ LBR_DOUBT_LIMIT, "Not explained: the report has reached its limit of time or memory." },
+	{}
+};
+
+/* For one with a single candidate. */
+static const struct sentence reservations[] = {
+	{ LBR_DOUBT_OTHER_VALUES, "The instruction is known, but the values read there do not fit this line." },
+	{ LBR_DOUBT_OTHER_VARIABLE, "The instruction is known, but it compares a variable that this line does not hold." },
+	{ LBR_DOUBT_NO_LINE, "The instruction is known, but the compiler kept no line for it: this is the nearest." },
+	{ LBR_DOUBT_NOT_IN_SOURCE, "The instruction is known, but the source does not show that this line leads to the failure." },
+	{ LBR_DOUBT_MERGED, "The instruction is known, but the compiler may have merged another check into it." },
+	{ LBR_DOUBT_PASSED_ON, "This test led to the failure, but it may only pass on what an earlier check decided." },
+	{ ~0U, "This is the likeliest check, but the record leaves room for another." },
+	{}
+};
+
+static const char *sentence_for(const struct sentence *table, u32 doubts)
+{
+	while (table->text && !(table->doubt & doubts))
+		table++;
+	return table->text;
+}
 
 static void say_callee(struct lbr_out *out, const struct lbr_explanation *expl)
 {
@@ -55,52 +81,52 @@ static void say_replaced(struct lbr_out *out, const struct lbr_explanation *expl
 		lbr_out__add(out, "The error came out of a function that other code has replaced.");
 }
 
+/* What a verdict that no branch shows rests on. */
+static const char *inference_of(const struct lbr_explanation *expl)
+{
+	const struct lbr_placed *placed = &expl->placed;
+
+	if (placed->kind != LBR_EXACT && placed->candidates.nr < 2)
+		return "Inferred from the code, without branches.";
+	if (placed->kind != LBR_EXACT && lbr_confidence__is_exhaustive(&placed->confidence))
+		return "Inferred from the code, without branches: the first of these is no likelier than the rest.";
+	if (placed->kind != LBR_EXACT)
+		return "Inferred from the code, without branches: these are equally likely, and there may be others.";
+	if (!lbr_expl__failed(expl))
+		return "Inferred from the code: no other check leads here.";
+	if (placed->confidence.route == LBR_ROUTE_LOG_CALL)
+		return "Inferred from the code: no other check leads to the kernel's message.";
+	if (placed->confidence.route == LBR_ROUTE_CALLEE_RESULT)
+		return "Inferred from the code: once the call below had failed, nothing else could follow.";
+	return "Inferred from the code: no other check can return this error.";
+}
+
 /* How sure it is that the headline decided. NULL if there is nothing to add. */
 static const char *doubt_of(const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
 
-	if (expl->verdict.from_code && placed->kind == LBR_EXACT && !lbr_expl__failed(expl))
-		return "Inferred from the code: no other check leads here.";
-	if (expl->verdict.from_code && placed->kind == LBR_EXACT &&
-	    expl->chain.evidence->target->channel == LBR_CHANNEL_LOG)
-		return "Inferred from the code: no other check leads to the kernel's message.";
-	if (expl->verdict.is_forced && placed->kind == LBR_EXACT)
-		return "Inferred from the code: once the call below had failed, nothing else could follow.";
-	if (expl->verdict.from_code && placed->kind == LBR_EXACT)
-		return "Inferred from the code: no other check can return this error.";
-	if (expl->verdict.from_code && placed->kind == LBR_AMBIGUOUS && placed->candidates.nr > 1)
-		return expl->verdict.exhaustive ?
-			"Inferred from the code, without branches: the first of these is no likelier than the rest." :
-			"Inferred from the code, without branches: these are equally likely, and there may be others.";
 	if (expl->verdict.from_code)
-		return "Inferred from the code, without branches.";
+		return inference_of(expl);
 	if (placed->kind != LBR_AMBIGUOUS)
 		return NULL;
 	if (placed->candidates.nr != 1)
 		return "The record cannot tell which of these decided.";
-	if (placed->line_is_guessed)
-		return "The instruction is known, but the compiler kept no line for it: this is the nearest.";
-	if (placed->may_have_twin)
-		return "The instruction is known, but the compiler may have merged the next check into it.";
-	if (placed->is_blurred)
-		return "The instruction is known, but this compiler marks no statements, so the check may be a neighbour of this line.";
-	if (placed->may_be_clean_up)
-		return "This test led to the error, but it may be clean-up that follows an earlier check.";
-	return "This is the likeliest check, but the record leaves room for another.";
+	return sentence_for(reservations, lbr_confidence__doubts(&placed->confidence));
 }
 
 bool lbr_say__reason(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_verdict *verdict = &expl->verdict;
 	enum lbr_kind kind = expl->placed.kind;
+	u32 why_none = verdict->confidence.route ? 0 : verdict->confidence.doubts;
 
-	if (verdict->reason == LBR_REASON_BAD_ADDRESS)
+	if (verdict->is_bad_address)
 		say_bad_address(out, expl);
-	else if (verdict->reason == LBR_REASON_REPLACED)
+	else if (lbr_verdict__has(verdict, LBR_DOUBT_REPLACED))
 		say_replaced(out, expl);
-	else if (verdict->reason < ARRAY_SIZE(reasons) && reasons[verdict->reason])
-		lbr_out__add(out, "%s", reasons[verdict->reason]);
+	else if (sentence_for(reasons, why_none))
+		lbr_out__add(out, "%s", sentence_for(reasons, why_none));
 	else if (kind == LBR_INTERRUPTED && verdict->cut == LBR_CUT_UNSAVED)
 		lbr_out__add(out, "The record leads into %s.", lbr_cut__name(verdict->cut));
 	else if (kind == LBR_INTERRUPTED)

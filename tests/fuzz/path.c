@@ -116,8 +116,9 @@ static void walk_function(struct walk *w, struct lbr_func *func)
 
 static void check_verdict(const struct lbr_verdict *v)
 {
-	require(v->kind <= LBR_NONE && v->candidates.nr <= LBR_MAX_SITES);
-	require(v->kind > LBR_CALLEE || v->headline.cfg || (v->from_code && v->candidates.nr));
+	require(v->candidates.nr <= LBR_MAX_SITES);
+	require(lbr_verdict__kind(v) < LBR_CALLEE || v->headline.cfg ||
+		(v->from_code && v->candidates.nr));
 	require(!v->headline.cfg || v->headline.idx < v->headline.cfg->nr);
 	require(v->step < (s64)v->path.steps.nr);
 	lbr_array__for_each(&v->candidates, site)

@@ -71,7 +71,7 @@ static void try_drop(const struct lbr_text *text, const struct trial *trial)
 	struct lbr_plan plan = {};
 
 	expect(!lbr_drop__judge(&verdict, &query));
-	expect_text(lbr_kind__name(verdict.kind), lbr_kind__name(trial->kind));
+	expect_text(lbr_kind__name(lbr_verdict__kind(&verdict)), lbr_kind__name(trial->kind));
 	site = &verdict.headline;
 	if (trial->check) {
 		expect(site->cfg && site->cfg->insns[site->idx].addr == AT(trial->check));

@@ -165,7 +165,7 @@ struct trial {
 	int error;			/* EINVAL if 0 */
 
 	enum lbr_kind kind;
-	enum lbr_reason reason;
+	u32 doubts;			/* it has at least these */
 	enum lbr_cut cut;		/* if it is interrupted */
 	const u8 *headline;		/* not compared if NULL */
 	s8 taken;
@@ -237,35 +237,37 @@ static const struct trial trials[] = {
 	{ "a callee that always fails, from the code alone", stubbed, {}, LBR_SNAP_FAILED,
 	  LBR_ENGINE_EXIT, .kind = LBR_AMBIGUOUS, .nr_candidates = 2 },
 	{ "a bad address", copying, { { fixup, fixup } }, LBR_SNAP_FAILED, .error = EFAULT,
-	  .kind = LBR_EXACT, .reason = LBR_REASON_BAD_ADDRESS, .headline = copies, .taken = -1 },
+	  .kind = LBR_EXACT, .headline = copies, .taken = -1 },
 	{ "a function that is replaced", shared, {}, WHOLE, .opaque = true, .replaced = true,
-	  .kind = LBR_NONE, .reason = LBR_REASON_REPLACED },
+	  .kind = LBR_NONE, .doubts = LBR_DOUBT_REPLACED },
 	{ "a callee that is replaced", caller, { { hands_on, done } }, WHOLE, .opaque = true,
-	  .replaced = true, .kind = LBR_CALLEE, .reason = LBR_REASON_REPLACED, .headline = calls,
+	  .replaced = true, .kind = LBR_CALLEE, .doubts = LBR_DOUBT_REPLACED, .headline = calls,
 	  .taken = -1, .nr_candidates = 1 },
 	{ "a call that succeeded", shared, {}, LBR_SNAP_WHOLE,
-	  .kind = LBR_NONE, .reason = LBR_REASON_NO_FAILURE },
+	  .kind = LBR_NONE, .doubts = LBR_DOUBT_NO_FAILURE },
 	{ "no recorder", shared, { { first, out } }, WHOLE | LBR_SNAP_NO_RECORD,
-	  .kind = LBR_NONE, .reason = LBR_REASON_NO_RECORD },
+	  .kind = LBR_NONE, .doubts = LBR_DOUBT_NO_RECORD },
 	{ "another user's filter", shared, { { first, out } }, WHOLE | LBR_SNAP_FOREIGN,
-	  .kind = LBR_NONE, .reason = LBR_REASON_FOREIGN },
+	  .kind = LBR_NONE, .doubts = LBR_DOUBT_FOREIGN_FILTER },
 	{ "no text", shared, { { first, out } }, WHOLE, .opaque = true,
-	  .kind = LBR_NONE, .reason = LBR_REASON_NO_TEXT },
+	  .kind = LBR_NONE, .doubts = LBR_DOUBT_NO_TEXT },
 	{ "a record that leads to success", shared, {}, WHOLE,
-	  .kind = LBR_NONE, .reason = LBR_REASON_NO_FIT },
+	  .kind = LBR_NONE, .doubts = LBR_DOUBT_NO_FIT },
 };
 
 static void compare(const struct trial *t, const struct lbr_verdict *v)
 {
 	const struct lbr_site *site = &v->headline;
-	bool right = expect_text(lbr_kind__name(v->kind), lbr_kind__name(t->kind));
+	enum lbr_kind kind = lbr_verdict__kind(v);
+	bool right = expect_text(lbr_kind__name(kind), lbr_kind__name(t->kind));
 
-	right &= expect(v->reason == t->reason);
-	right &= expect(v->kind == LBR_INTERRUPTED ? v->cut == t->cut :
-						     v->candidates.nr == t->nr_candidates);
+	right &= expect((v->confidence.doubts & t->doubts) == t->doubts);
+	right &= expect(v->is_bad_address == (t->error == EFAULT));
+	right &= expect(kind == LBR_INTERRUPTED ? v->cut == t->cut :
+						  v->candidates.nr == t->nr_candidates);
 	right &= expect(!t->nr_paths || v->nr_paths == t->nr_paths);
 	/* Without a record, no candidate is likelier than another. */
-	if (t->engine == LBR_ENGINE_EXIT && v->kind == LBR_AMBIGUOUS)
+	if (t->engine == LBR_ENGINE_EXIT && kind == LBR_AMBIGUOUS)
 		right &= expect(!site->cfg);
 	if (t->headline)
 		right &= expect(site->cfg && site->cfg->insns[site->idx].addr == AT(t->headline) &&

@@ -83,7 +83,7 @@ static void expect_same(const struct lbr_verdict *taken, const struct lbr_verdic
 {
 	const struct lbr_site *check = &taken->headline;
 
-	if (!expect(taken->kind == LBR_EXACT && own->kind == LBR_EXACT) ||
+	if (!expect(lbr_verdict__kind(taken) == LBR_EXACT && lbr_verdict__kind(own) == LBR_EXACT) ||
 	    !expect(check->cfg == own->headline.cfg && taken->path.steps.nr == own->path.steps.nr))
 		return;
 	expect(check->cfg->insns[check->idx].addr == AT(forks_check));

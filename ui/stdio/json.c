@@ -191,11 +191,21 @@ static void put_grounds(struct json *j, const struct lbr_explanation *expl,
 	put_string(j, "comment", grounds.comment[0] ? grounds.comment : NULL);
 }
 
+static void put_confidence(struct json *j, const struct lbr_confidence *confidence)
+{
+	put_string(j, "route", lbr_route__name(confidence->route));
+	open_with(j, "doubts", "[");
+	for (u32 left = lbr_confidence__doubts(confidence); left; left &= left - 1)
+		put_string(j, NULL, lbr_doubt__name(left & -left));
+	close_with(j, ']');
+}
+
 static void put_verdict(struct json *j, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap)
 {
 	open_with(j, "verdict", "{");
 	put_string(j, "kind", lbr_kind__name(expl->placed.kind));
+	put_confidence(j, &expl->placed.confidence);
 	put_place(j, expl, &expl->placed.headline);
 	open_with(j, "candidates", "[");
 	lbr_array__for_each(&expl->placed.candidates, place) {

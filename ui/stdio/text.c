@@ -204,8 +204,7 @@ void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 to
 	print_hosts(out, cause);
 	lbr_print__extras(out, expl, lbr_cause__example(cause), true);
 	/* Without a verdict, the way here is all there is to show. */
-	if (expl->verdict.reason == LBR_REASON_NO_FAILURE ||
-	    expl->verdict.reason == LBR_REASON_FILTER)
+	if (lbr_verdict__has(&expl->verdict, LBR_DOUBT_NO_FAILURE | LBR_DOUBT_NO_CONDITIONALS))
 		lbr_print__branches(out, expl->input, &expl->example);
 }
 

@@ -29,6 +29,8 @@ static void add_place(struct lbr_key *key, const struct lbr_place *place)
 		lbr_key__add_string(key, place->at.file);
 		lbr_key__add(key, place->at.line);
 		lbr_key__add(key, place->at.column);
+		/* "a" and "a || b" begin at one column. */
+		lbr_key__add(key, (u64)place->condition.last.line << 32 | place->condition.last.column);
 	} else {
 		lbr_key__add_string(key, place->symbol->name);
 		lbr_key__add(key, place->addr - place->symbol->start);
@@ -45,8 +47,10 @@ static void add_verdict(struct lbr_key *key, const struct lbr_explanation *expl)
 	lbr_key__add_string(key, expl->example.target->name);
 	lbr_key__add_string(key, expl->example.target->request);
 	lbr_key__add(key, lbr_expl__failed(expl) ? expl->example.retval : 1);
-	lbr_key__add(key, expl->placed.kind << 16 | verdict->reason << 8 |
+	lbr_key__add(key, expl->placed.kind << 16 | verdict->is_bad_address << 8 |
 			  (expl->placed.kind == LBR_INTERRUPTED ? verdict->cut : 0));
+	if (expl->placed.kind <= LBR_CALLEE)
+		lbr_key__add(key, verdict->confidence.doubts & ~LBR_DOUBT_SEVERAL);
 	lbr_key__add_string(key, callee ? callee->name : NULL);
 	add_place(key, &expl->placed.headline);
 	if (expl->placed.kind == LBR_AMBIGUOUS) {
@@ -54,7 +58,7 @@ static void add_verdict(struct lbr_key *key, const struct lbr_explanation *expl)
 			add_place(key, place);
 	}
 	/* Where there is nothing to decide, paths are all that tell snapshots apart. */
-	if (verdict->reason == LBR_REASON_NO_FAILURE || verdict->reason == LBR_REASON_FILTER)
+	if (lbr_verdict__has(verdict, LBR_DOUBT_NO_FAILURE | LBR_DOUBT_NO_CONDITIONALS))
 		lbr_key__add(key, (uintptr_t)expl);
 }
 

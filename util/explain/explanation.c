@@ -115,8 +115,7 @@ static int explain(struct lbr_explanation *expl, const struct lbr_snapshot *snap
 	u64 start = cpu_time();
 	int err = lbr_snapshot__copy(&expl->example, snap);
 
-	expl->verdict =
-		(struct lbr_verdict){ .kind = LBR_NONE, .reason = LBR_REASON_LIMIT, .step = -1 };
+	expl->verdict = lbr_verdict__empty(LBR_DOUBT_LIMIT);
 	expl->chain.evidence = expl->chain.origin = &expl->example;
 	if (!err && !expl->input->report->limited)
 		err = find_chain(expl);

@@ -128,7 +128,7 @@ static bool beats(const struct lbr_failure *later, const struct lbr_failure *ear
 
 	if (order)
 		return order > 0;
-	return !same_call || later->expl->placed.kind <= earlier->expl->placed.kind;
+	return !same_call || later->expl->placed.kind >= earlier->expl->placed.kind;
 }
 
 static void note_score(const struct lbr_failure *failure)

@@ -157,21 +157,26 @@ static void begin_key(struct lbr_input *input, const struct lbr_snapshot *snap)
 	}
 }
 
-/* Has @func the instructions and jumps of @cfg? Absolute addresses differ between boots. */
+/*
+ * Has @func the code of @cfg? Absolute addresses differ between boots, so where a build id
+ * vouches for the rest, only what the kernel patches is compared: jumps, and opcodes.
+ */
 static bool is_same_code(const struct lbr_cfg *cfg, const struct lbr_func *func)
 {
 	const struct lbr_func *known = cfg->func;
+	bool is_vouched_for = !known->module || known->build_id;
 
 	if (func == known)
 		return true;
 	if (!func || !func->bytes || func->size != known->size || func->probed != known->probed ||
-	    func->nr_unprobed != known->nr_unprobed || strcmp(func->name, known->name))
+	    func->nr_unprobed != known->nr_unprobed || strcmp(func->name, known->name) ||
+	    strcmp(func->build_id ?: "", known->build_id ?: ""))
 		return false;
 	for (const struct lbr_insn *insn = cfg->insns; insn < cfg->insns + cfg->nr_hot; insn++) {
 		u64 offset = insn->addr - known->start;
-		bool jumps = insn->flow != LBR_FLOW_NEXT && !insn->hook;
+		bool is_whole = !insn->hook && (insn->flow != LBR_FLOW_NEXT || !is_vouched_for);
 
-		if (memcmp(func->bytes + offset, known->bytes + offset, jumps ? insn->len : 1))
+		if (memcmp(func->bytes + offset, known->bytes + offset, is_whole ? insn->len : 1))
 			return false;
 	}
 	return true;
@@ -215,20 +220,12 @@ static bool has_come_into_view(const struct lbr_input *input, const struct lbr_e
 }
 
 /* Does the text of @input, as it is now, hold the code that @expl speaks of? */
-static bool still_holds(struct lbr_explanation *expl, struct lbr_input *input)
+static bool has_all_code(struct lbr_input *input, const struct lbr_explanation *expl)
 {
 	const struct lbr_cfg *last = NULL;
 
-	if (expl->checked_in == input && expl->checked_at == input->recording.text.nr_changes)
-		return true;
-	/* With no code to compare, the reason may lie in text that has come or gone. */
-	if (!expl->verdict.path.steps.nr && !expl->verdict.candidates.nr &&
-	    !expl->verdict.headline.cfg)
-		return false;
 	lbr_array__for_each(&expl->verdict.path.steps, step) {
 		if (step->cfg != last && !has_code(input, expl, step->cfg))
-			return false;
-		if (expl->verdict.kind != LBR_EXACT && has_come_into_view(input, expl, step))
 			return false;
 		last = step->cfg;
 	}
@@ -236,9 +233,26 @@ static bool still_holds(struct lbr_explanation *expl, struct lbr_input *input)
 		if (!has_code(input, expl, site->cfg))
 			return false;
 	}
-	if (expl->verdict.reason == LBR_REASON_REPLACED ||
-	    (expl->verdict.headline.cfg && !has_code(input, expl, expl->verdict.headline.cfg)))
+	return !expl->verdict.headline.cfg || has_code(input, expl, expl->verdict.headline.cfg);
+}
+
+/* Would the snapshot of @expl get the same verdict from the text of @input? */
+static bool still_holds(struct lbr_explanation *expl, struct lbr_input *input)
+{
+	const struct lbr_verdict *verdict = &expl->verdict;
+	bool is_exact = lbr_verdict__kind(verdict) == LBR_EXACT;
+
+	if (expl->checked_in == input && expl->checked_at == input->recording.text.nr_changes)
+		return true;
+	/* With no code to compare, the reason may lie in text that has come or gone. */
+	if (!verdict->path.steps.nr && !verdict->candidates.nr && !verdict->headline.cfg)
 		return false;
+	if (lbr_verdict__has(verdict, LBR_DOUBT_REPLACED) || !has_all_code(input, expl))
+		return false;
+	lbr_array__for_each(&verdict->path.steps, step) {
+		if (!is_exact && has_come_into_view(input, expl, step))
+			return false;
+	}
 	lbr_expl__vouch(expl, input);
 	return true;
 }
@@ -347,8 +361,8 @@ static u32 count_settling(const struct lbr_verdict *verdict)
 	s32 oldest = verdict->step;
 	int depth;
 
-	if (verdict->kind > LBR_AMBIGUOUS || verdict->reason != LBR_REASON_NONE ||
-	    verdict->from_code || verdict->step < 0)
+	if (!verdict->confidence.route || verdict->is_bad_address || verdict->from_code ||
+	    verdict->step < 0)
 		return LBR_MAX_BRANCHES;
 	for (s32 i = 0; i < oldest; i++) {
 		if (is_candidate(verdict, &steps[i]))
@@ -416,7 +430,8 @@ static void make_path_key(const struct lbr_explanation *expl)
 
 	lbr_key__reset(key_of(input));
 	add_call(input, &expl->example);
-	add_word(input, verdict->kind << 16 | verdict->reason << 8 | verdict->cut);
+	add_word(input, (u64)lbr_confidence__doubts(&verdict->confidence) << 32 |
+			verdict->confidence.route << 16 | verdict->is_bad_address << 8 | verdict->cut);
 	add_steps(input, &verdict->path);
 	add_site(input, &verdict->headline);
 	add_word(input, verdict->candidates.nr << 32 | expl->chain.links.nr);
@@ -436,9 +451,12 @@ static void make_path_key(const struct lbr_explanation *expl)
 struct lbr_explanation *lbr_memo__find_path(const struct lbr_explanation *expl)
 {
 	const struct lbr_memo *memo = &expl->input->report->memo;
+	struct lbr_explanation *known;
 
 	make_path_key(expl);
-	return lbr_keymap__find(&memo->paths, &memo->key);
+	known = lbr_keymap__find(&memo->paths, &memo->key);
+	/* A module that was built again can have the same path, at the same addresses. */
+	return known && has_all_code(expl->input, known) ? known : NULL;
 }
 
 int lbr_memo__add_path(struct lbr_explanation *expl)

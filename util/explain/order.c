@@ -43,7 +43,7 @@ static int compare_by(enum lbr_sort_key key, const struct lbr_cause *a, const st
 	case LBR_SORT_ERRNO:
 		return strcmp(lbr_expl__error(x, names[0]) ?: "", lbr_expl__error(y, names[1]) ?: "");
 	case LBR_SORT_KIND:
-		return lbr_compare(x->placed.kind, y->placed.kind);
+		return lbr_compare(y->placed.kind, x->placed.kind);
 	case LBR_SORT_PLACE:
 		return compare_places(&x->placed.headline, &y->placed.headline);
 	case LBR_SORT_COMM:

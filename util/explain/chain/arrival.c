@@ -42,7 +42,7 @@ static bool decides(struct lbr_judge *j, u32 idx, bool taken, const struct lbr_e
 	else
 		avoiding = lbr_arrival__is_avoided(&j->arrival, other, state);
 	if (avoiding == LBR_AVOIDS_PERHAPS)
-		lbr_judge__doubt(j, LBR_AMBIGUOUS);
+		lbr_judge__doubt(j, LBR_DOUBT_UNKNOWN_SIDE);
 	return avoiding != LBR_AVOIDS_NOT;
 }
 
@@ -61,7 +61,7 @@ static bool passes_statically(struct lbr_judge *j, u32 idx, u32 to)
 	/* Without a path, what it tested may be a decision that was made elsewhere. */
 	if (j->goal->kind == LBR_GOAL_ARGUMENT &&
 	    (j->arrival.regs[j->goal->reg].known < 4 || lbr_cfg__tests_sign(cfg, idx)))
-		lbr_judge__doubt(j, LBR_AMBIGUOUS);
+		lbr_judge__doubt(j, LBR_DOUBT_PASSED_ON);
 	lbr_judge__add_site(j, &site, LBR_NO_STEP);
 	return false;
 }
@@ -86,7 +86,7 @@ static bool scan_code(struct lbr_judge *j, u32 from)
 		/* A jump table or an exception fixup leads here too, or instead. */
 		if (idx && (before == LBR_NO_INSN ||
 			    (cfg->has_table && lbr_cfg__starts_block(cfg, idx))))
-			lbr_judge__doubt(j, LBR_AMBIGUOUS);
+			lbr_judge__doubt(j, LBR_DOUBT_UNLISTED);
 		for (bool falls = insn->follows; before != LBR_NO_INSN; falls = false) {
 			if (cfg->insns[before].reachable && passes_statically(j, before, idx) &&
 			    !seen[before]) {
@@ -174,7 +174,7 @@ static bool scan_level(struct lbr_judge *j, const struct lbr_caller *caller)
 
 		if (!lbr_caller__has_detour(caller, j->query->text, idx))
 			continue;
-		lbr_judge__doubt(j, LBR_AMBIGUOUS);
+		lbr_judge__doubt(j, LBR_DOUBT_UNSURE_CHAIN);
 		next = lbr_text__callee(j->query->text, caller->cfg->insns[idx].target);
 		if (next && is_signal(j) && lbr_x86__sends_signal(next->name))
 			unchecked |= scan_code_to(j, caller->cfg, idx);
@@ -205,7 +205,7 @@ static void scan_levels(struct lbr_judge *j)
 		if (j->goal->kind == LBR_GOAL_ERROR && j->callers.at[level].call == LBR_NO_INSN)
 			continue;
 		if (j->goal->kind != LBR_GOAL_ERROR && j->callers.hides[level])
-			lbr_judge__doubt(j, LBR_AMBIGUOUS);
+			lbr_judge__doubt(j, LBR_DOUBT_UNSURE_CHAIN);
 		j->is_tracepoint = !j->goal->frame && !level &&
 				   j->query->snap->target->hook == LBR_HOOK_TRACEPOINT;
 		if (!scan_level(j, &j->callers.at[level]))
@@ -213,7 +213,7 @@ static void scan_levels(struct lbr_judge *j)
 		if (j->goal->kind == LBR_GOAL_ERROR)
 			break;
 	}
-	lbr_judge__doubt(j, j->verdict->candidates.nr ? LBR_AMBIGUOUS : LBR_NONE);
+	lbr_judge__doubt(j, LBR_DOUBT_UNLISTED);
 }
 
 /* True if where the argument came from settles the matter. */
@@ -227,7 +227,7 @@ static bool trace_argument(struct lbr_judge *j)
 	origin = j->argument.origin;
 	if (origin >= 0 && j->replay.log[origin].in.load && !j->argument.known &&
 	    !j->replay.log[origin].from_stack)
-		lbr_judge__doubt(j, LBR_AMBIGUOUS);
+		lbr_judge__doubt(j, LBR_DOUBT_FROM_MEMORY);
 	if (!j->goal->is_error)
 		return false;
 	if (lbr_judge__follow_value(j, last, origin, true))
@@ -237,8 +237,8 @@ static bool trace_argument(struct lbr_judge *j)
 		return true;
 	}
 	if (!lbr_value__is(&j->argument, j->goal->value, 4))
-		lbr_judge__doubt(j, LBR_OUT_OF_REACH);
-	return j->doubt == LBR_OUT_OF_REACH;
+		lbr_judge__doubt(j, LBR_DOUBT_TOO_OLD);
+	return lbr_verdict__has(j->verdict, LBR_DOUBT_TOO_OLD);
 }
 
 static void scan(struct lbr_judge *j)

@@ -28,7 +28,7 @@ static int add_tested(struct lbr_walk *w)
 	/* Without a path, a check has no inputs. */
 	if (w->verdict->from_code && check->cfg && check->taken >= 0)
 		call = lbr_cfg__tested_call(check->cfg, check->idx);
-	else if (w->verdict->is_forced)
+	else if (w->verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT)
 		call = check->idx;
 	if (call != LBR_NO_INSN && lbr_walk__was_called_at(w, node, check->cfg->insns[call].addr))
 		return add_link(w, node, LBR_JOIN_TESTED);
@@ -109,10 +109,8 @@ int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *ver
 		err = add_tested(&w);
 	if (!err)
 		err = lbr_messages__collect(chain, &w.tree, &rec->text, w.node, w.own_log);
-	if ((w.is_doubtful || w.rival != LBR_NO_NODE) && verdict->kind <= LBR_AMBIGUOUS) {
-		verdict->kind = LBR_AMBIGUOUS;
-		verdict->exhaustive = false;
-	}
+	if ((w.is_doubtful || w.rival != LBR_NO_NODE) && verdict->confidence.route)
+		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	lbr_constprops__exit(&w.flow.props);
 	return err;
 }

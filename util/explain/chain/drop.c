@@ -62,10 +62,10 @@ static void scan_code(struct drop *d)
 	for (size_t i = 0; !has_reason && i < ways->sources.nr; i++)
 		read_source(d, ways->caller->cfg->insns[ways->sources.at[i]].target);
 	if (ways->may_differ || ways->is_unchecked || d->is_from_list)
-		lbr_judge__doubt(j, LBR_AMBIGUOUS);
+		lbr_judge__doubt(j, LBR_DOUBT_UNSURE_GOAL);
 	for (u32 idx = 0; idx < ways->caller->cfg->nr; idx++) {
 		if (lbr_caller__has_detour(ways->caller, ways->text, idx))
-			lbr_judge__doubt(j, LBR_AMBIGUOUS);
+			lbr_judge__doubt(j, LBR_DOUBT_UNSURE_CHAIN);
 	}
 	lbr_array__for_each(&ways->checks, check) {
 		struct lbr_site site = site_of(d, check);
@@ -74,7 +74,7 @@ static void scan_code(struct drop *d)
 		if (has_reason && !check->has_reason)
 			break;
 		if (check->tests_result || check->is_rival)
-			lbr_judge__doubt(j, LBR_AMBIGUOUS);
+			lbr_judge__doubt(j, LBR_DOUBT_PASSED_ON);
 		lbr_judge__add_site(j, &site, LBR_NO_STEP);
 	}
 }
@@ -110,7 +110,7 @@ static bool follow_callee(struct lbr_judge *j, s32 step, s32 origin)
 
 	if (!result || result->known < sizeof(u32) || !(u32)result->num)
 		return lbr_judge__follow_value(j, step, origin, true);
-	lbr_judge__doubt(j, LBR_AMBIGUOUS);
+	lbr_judge__doubt(j, LBR_DOUBT_UNSURE_CHAIN);
 	lbr_judge__blame_callee(j, frame, (s32)result->num);
 	return true;
 }
@@ -153,12 +153,12 @@ static void accept_check(struct drop *d, s32 i, const struct lbr_way_check *chec
 	}
 	/* A queue hands back what it refuses, with the reason stored in the packet. */
 	if (!check->has_reason || d->is_from_list) {
-		lbr_judge__doubt(j, LBR_AMBIGUOUS);
+		lbr_judge__doubt(j, LBR_DOUBT_UNSURE_GOAL);
 		if (follow_callee(j, i, origin))
 			return;
 	}
 	if (check->tests_result && (origin < 0 || lbr_judge__step(j, origin)->opaque))
-		lbr_judge__doubt(j, LBR_AMBIGUOUS);
+		lbr_judge__doubt(j, LBR_DOUBT_PASSED_ON);
 	lbr_judge__accept_step(j, i);
 }
 
@@ -203,7 +203,7 @@ static void scan_path(struct drop *d, s32 call)
 			break;
 	}
 	if (i < j->replay.log[call].frame || (check && tests_what_is_freed(j, i, call)))
-		lbr_judge__doubt(j, LBR_AMBIGUOUS);
+		lbr_judge__doubt(j, LBR_DOUBT_UNLISTED);
 	if (check && !check->is_rival)
 		accept_check(d, i, check);
 	else
@@ -242,7 +242,7 @@ static bool follow_reason(struct drop *d, s32 call)
 		else if (lbr_judge__step(j, origin)->opaque)
 			read_source(d, lbr_judge__step(j, origin)->callee);
 		if (j->verdict->candidates.nr > before)
-			lbr_judge__doubt(j, LBR_AMBIGUOUS);
+			lbr_judge__doubt(j, LBR_DOUBT_UNLISTED);
 	}
 	return follow_callee(j, call, origin);
 }
@@ -295,7 +295,7 @@ static bool find_decider(struct drop *d, u8 reg)
 		if (j->err || !d->ways.is_complete)
 			return false;
 		if (j->callers.hides[level])
-			lbr_judge__doubt(j, LBR_AMBIGUOUS);
+			lbr_judge__doubt(j, LBR_DOUBT_UNSURE_CHAIN);
 		reg = d->ways.passed_in;
 		if (walks_list(&d->ways))
 			d->is_from_list = true;
@@ -310,12 +310,11 @@ static bool find_decider(struct drop *d, u8 reg)
 }
 
 /* Name the call that drops, where nothing better is known. */
-static void name_call(struct lbr_judge *j, const struct lbr_caller *caller, enum lbr_kind kind)
+static void name_call(struct lbr_judge *j, const struct lbr_caller *caller)
 {
 	struct lbr_verdict *v = j->verdict;
 
-	v->kind = kind;
-	v->reason = LBR_REASON_NONE;
+	v->confidence = (struct lbr_confidence){ .doubts = LBR_DOUBT_TOO_OLD };
 	for (u32 idx = 0; !v->headline.cfg && idx < caller->cfg->nr; idx++) {
 		if (lbr_caller__is_at(caller, caller->cfg, idx))
 			v->headline = (struct lbr_site){
@@ -364,17 +363,15 @@ int lbr_drop__judge(struct lbr_verdict *verdict, const struct lbr_query *query)
 		goal.value = NO_REASON;
 	}
 	lbr_judge__init(&d.judge, verdict, query, &goal);
-	verdict->kind = LBR_OUT_OF_REACH;
 	if (is_freer && find_decider(&d, goal.reg))
 		lbr_judge__run(&d.judge, scan);
-	if (verdict->kind == LBR_CALLEE && !verdict->headline.is_call) {
-		verdict->kind = LBR_AMBIGUOUS;
-		verdict->unseen = 0;
-	}
-	if (verdict->kind != LBR_EXACT && lbr_engine__uses_probes(query->engine) && d.unseen)
+	else
+		verdict->confidence.doubts = LBR_DOUBT_TOO_OLD;
+	if (lbr_verdict__kind(verdict) != LBR_EXACT && lbr_engine__uses_probes(query->engine) &&
+	    d.unseen)
 		verdict->unseen = d.unseen;
 	if (!verdict->headline.cfg && d.judge.callers.nr)
-		name_call(&d.judge, d.ways.caller ?: d.judge.callers.at, LBR_OUT_OF_REACH);
+		name_call(&d.judge, d.ways.caller ?: d.judge.callers.at);
 	lbr_ways__exit(&d.ways);
 	return d.judge.err;
 }

@@ -54,21 +54,13 @@ void lbr_judge__add_site(struct lbr_judge *j, const struct lbr_site *site, s32 s
 {
 	struct lbr_verdict *v = j->verdict;
 
-	lbr_array__for_each(&v->candidates, known) {
-		if (known->cfg == site->cfg && known->idx == site->idx)
-			return;
-	}
-	if (v->candidates.nr == LBR_MAX_SITES) {
-		lbr_judge__doubt(j, LBR_AMBIGUOUS);
-		return;
-	}
 	if (!v->candidates.nr) {
 		v->headline = *site;
 		v->step = step;
 		v->from_code = step == LBR_NO_STEP;
 		j->headline_path = j->replay.path;
 	}
-	if (lbr_array__push(&v->candidates, *site))
+	if (lbr_verdict__add(v, site))
 		j->err = -ENOMEM;
 }
 
@@ -125,18 +117,17 @@ void lbr_judge__blame_callee(struct lbr_judge *j, s32 first, s64 result)
 	}
 	if (!j->err)
 		j->err = lbr_path__blame(&part, result, 4, &findings);
-	best = findings.all.at;
-	lbr_array__for_each(&findings.all, found)
-		best = found->penalty < best->penalty ? found : best;
+	best = lbr_findings__best(&findings);
 	lbr_array__for_each(&findings.all, found) {
 		if (found->penalty != best->penalty)
 			continue;
-		lbr_judge__doubt(j, found->kind == LBR_NONE ? LBR_CALLEE : found->kind);
+		lbr_judge__doubt(j, lbr_confidence__doubts(&found->confidence));
+		if (lbr_confidence__kind(&found->confidence) == LBR_NONE)
+			lbr_judge__doubt(j, LBR_DOUBT_UNSEEN_CALLEE);
 		if (found->site.cfg)
 			lbr_judge__add_site(j, &found->site, first + found->step);
 	}
-	lbr_array__free(&findings.all);
-	lbr_constprops__exit(&findings.props);
+	lbr_findings__exit(&findings);
 	lbr_array__free(&part.steps);
 }
 
@@ -148,7 +139,7 @@ void lbr_judge__blame_call(struct lbr_judge *j, s32 call)
 		.callee = step->callee,
 	};
 
-	lbr_judge__doubt(j, LBR_CALLEE);
+	lbr_judge__doubt(j, LBR_DOUBT_UNSEEN_CALLEE);
 	lbr_judge__add_site(j, &site, call);
 }
 
@@ -184,7 +175,7 @@ void lbr_judge__accept_step(struct lbr_judge *j, s32 i)
 		if (lbr_judge__follow_value(j, i, origin, is_decision))
 			return;
 		if (is_decision && origin < 0)
-			lbr_judge__doubt(j, LBR_AMBIGUOUS);
+			lbr_judge__doubt(j, LBR_DOUBT_PASSED_ON);
 	}
 	if (j->goal->kind == LBR_GOAL_ARGUMENT && j->argument.known && j->argument.origin >= 0)
 		site.made_at = lbr_step__insn(lbr_judge__step(j, j->argument.origin))->addr;
@@ -208,25 +199,31 @@ s32 lbr_judge__find_call(const struct lbr_judge *j, const struct lbr_caller *cal
 	return LBR_NO_STEP;
 }
 
+static enum lbr_route route_of(const struct lbr_judge *j)
+{
+	if (j->goal->kind == LBR_GOAL_ERROR)
+		return LBR_ROUTE_LOG_CALL;
+	return j->verdict->from_code ? LBR_ROUTE_CALL_SITE : lbr_query__route(j->query);
+}
+
 static void conclude(struct lbr_judge *j, struct lbr_paths *paths)
 {
 	struct lbr_verdict *v = j->verdict;
 	const struct lbr_path *path = j->headline_path ?: paths->all.at;
 
-	v->kind = j->doubt;
-	v->exhaustive = v->kind == LBR_EXACT && v->candidates.nr;
-	if (v->kind == LBR_EXACT && v->candidates.nr > 1)
-		v->kind = LBR_AMBIGUOUS;
-	if (v->candidates.nr && v->kind > LBR_CALLEE)
-		v->kind = LBR_AMBIGUOUS;
-	if (!v->candidates.nr && v->kind < LBR_OUT_OF_REACH)
-		v->kind = LBR_NONE;
-	if (v->kind == LBR_CALLEE)
+	if (!v->candidates.nr && !lbr_verdict__has(v, LBR_DOUBT_TOO_OLD)) {
+		v->confidence.doubts = j->goal->is_error ? LBR_DOUBT_FROM_MEMORY :
+							   LBR_DOUBT_NO_FAILURE;
+	} else if (!v->candidates.nr) {
+		v->confidence.doubts = LBR_DOUBT_TOO_OLD;
+	} else if (v->headline.taken < 0 && lbr_verdict__has(v, LBR_DOUBT_UNSEEN_CALLEE)) {
 		v->unseen = v->headline.callee;
-	if (v->kind == LBR_EXACT)
+	} else {
+		v->confidence.route = route_of(j);
+		v->confidence.is_proven = true;
+	}
+	if (lbr_verdict__kind(v) == LBR_EXACT)
 		v->candidates.nr = 0;
-	if (v->kind == LBR_NONE)
-		v->reason = j->goal->is_error ? LBR_REASON_DATA : LBR_REASON_NO_FAILURE;
 	v->cut = paths->cut;
 	v->nr_paths = paths->all.nr;
 	if (paths->all.nr) {
@@ -268,7 +265,7 @@ void lbr_judge__init(struct lbr_judge *j, struct lbr_verdict *verdict,
 		.query = query, .goal = goal, .verdict = verdict,
 		.flow = { .text = query->text, .error = goal->value },
 	};
-	*verdict = (struct lbr_verdict){ .step = -1, .headline.taken = -1 };
+	*verdict = lbr_verdict__empty(0);
 	/* The callers' code is wanted here even where it has no probes. */
 	by_code.engine = LBR_ENGINE_LBR;
 	lbr_callers__find(&j->callers, &by_code, goal->frame);

@@ -21,7 +21,6 @@ struct lbr_judge {
 	struct lbr_replay	replay;		/* it has no path if none was found */
 	struct lbr_value	argument;	/* at the snapshot */
 	const struct lbr_path	*headline_path;
-	enum lbr_kind		doubt;		/* the least sure that any path has been */
 	u32			nr_unfit;	/* paths that the scan has ruled out */
 	int			err;
 };
@@ -42,9 +41,9 @@ s32 lbr_judge__find_call(const struct lbr_judge *j, const struct lbr_caller *cal
 bool lbr_caller__is_at(const struct lbr_caller *caller, const struct lbr_cfg *cfg, u32 idx);
 bool lbr_caller__has_detour(const struct lbr_caller *caller, const struct lbr_text *text, u32 idx);
 
-static inline void lbr_judge__doubt(struct lbr_judge *j, enum lbr_kind kind)
+static inline void lbr_judge__doubt(struct lbr_judge *j, u32 doubts)
 {
-	j->doubt = max(j->doubt, kind);
+	j->verdict->confidence.doubts |= doubts;
 }
 
 static inline const struct lbr_step *lbr_judge__step(const struct lbr_judge *j, s32 i)

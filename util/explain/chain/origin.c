@@ -79,9 +79,7 @@ static int judge_alone(struct lbr_verdict *verdict, const struct lbr_recording *
 	case LBR_CHANNEL_URING:
 	case LBR_CHANNEL_SOCKET:
 	case LBR_CHANNEL_LOG:
-		*verdict = (struct lbr_verdict){
-			.kind = LBR_OUT_OF_REACH, .step = -1, .headline.taken = -1,
-		};
+		*verdict = lbr_verdict__empty(LBR_DOUBT_TOO_OLD);
 		return 0;
 	case LBR_CHANNEL_RETURN:
 	case LBR_CHANNEL__NR:
@@ -96,8 +94,8 @@ static void trace_verdict(const char *by, const struct lbr_snapshot *snap,
 {
 	const struct lbr_site *site = &v->headline;
 
-	pr_debug2("%s at %s: kind %d, reason %d, cut %d, %u paths, %zu candidates, at %s+%#llx\n",
-		  by, snap->target->name, v->kind, v->reason, v->cut, (u32)v->nr_paths,
+	pr_debug2("%s at %s: doubts %#x, cut %d, %u paths, %zu candidates, at %s+%#llx\n",
+		  by, snap->target->name, v->confidence.doubts, v->cut, (u32)v->nr_paths,
 		  v->candidates.nr, site->cfg ? site->cfg->func->name : "?",
 		  site->cfg ? (unsigned long long)(site->cfg->insns[site->idx].addr -
 						   site->cfg->func->start) : 0);
@@ -116,8 +114,8 @@ int lbr_walk__judge_by_record(struct lbr_walk *w)
 /* Does the record itself show the check? What is older than it only follows from the code. */
 bool lbr_verdict__shows_check(const struct lbr_verdict *v)
 {
-	return (v->kind == LBR_EXACT || (v->kind == LBR_AMBIGUOUS && v->exhaustive)) &&
-	       !v->from_code && v->step >= 0 && !v->path.steps.at[v->step].older;
+	return lbr_confidence__is_exhaustive(&v->confidence) && !v->from_code && v->step >= 0 &&
+	       !v->path.steps.at[v->step].older;
 }
 
 /* Does it name a place that the record shows? A call on one of several paths is only a guess. */
@@ -125,7 +123,8 @@ static bool shows_place(const struct lbr_verdict *v)
 {
 	if (v->from_code || !v->headline.cfg)
 		return false;
-	return v->kind != LBR_CALLEE || v->step < 0 || v->path.steps.at[v->step].certain;
+	return lbr_verdict__kind(v) != LBR_CALLEE || v->step < 0 ||
+	       v->path.steps.at[v->step].certain;
 }
 
 static void replace_verdict(struct lbr_walk *w, struct lbr_verdict *better)
@@ -197,8 +196,8 @@ static int judge_by_caller(struct lbr_walk *w)
 static int judge_by_callee(struct lbr_walk *w)
 {
 	struct lbr_verdict verdict = {
-		.kind = LBR_AMBIGUOUS, .step = -1, .cut = w->verdict->cut, .from_code = true,
-		.is_forced = true, .exhaustive = true,
+		.confidence = { .route = LBR_ROUTE_CALLEE_RESULT, .is_proven = true },
+		.step = -1, .cut = w->verdict->cut, .from_code = true,
 	};
 	int i = lbr_walk__newest_failure(w);
 	const struct lbr_snapshot *callee;
@@ -245,11 +244,14 @@ static int judge_by_code(struct lbr_walk *w, struct lbr_verdict *v)
 	if (!err && cfg && (!found.checks.nr || found.lacks_own))
 		err = lbr_flow__loose_checks(&w->flow, cfg, &found);
 	*v = (struct lbr_verdict){
-		.kind = LBR_AMBIGUOUS, .step = -1, .from_code = true, .cut = w->verdict->cut,
-		.exhaustive = found.complete && found.checks.nr <= LBR_MAX_SITES,
+		.confidence = {
+			.route = LBR_ROUTE_HOOKS, .is_proven = true,
+			.doubts = found.complete ? 0 : LBR_DOUBT_UNLISTED,
+		},
+		.step = -1, .from_code = true, .cut = w->verdict->cut,
 	};
-	for (size_t i = 0; !err && i < min_t(size_t, found.checks.nr, LBR_MAX_SITES); i++)
-		err = lbr_array__push(&v->candidates, found.checks.at[i]);
+	for (size_t i = 0; !err && i < found.checks.nr; i++)
+		err = lbr_verdict__add(v, &found.checks.at[i]);
 	if (v->candidates.nr)
 		v->headline = v->candidates.at[0];
 	lbr_candidates__exit(&found);
@@ -259,7 +261,8 @@ static int judge_by_code(struct lbr_walk *w, struct lbr_verdict *v)
 /* No callee returned this error to the current node. Returns the next node, or LBR_NO_NODE. */
 int lbr_walk__settle(struct lbr_walk *w, enum lbr_join *join, int *err)
 {
-	bool from_memory = w->verdict->reason == LBR_REASON_DATA;
+	bool from_memory = !w->verdict->confidence.route &&
+			   lbr_verdict__has(w->verdict, LBR_DOUBT_FROM_MEMORY);
 	struct lbr_verdict by_code;
 	struct lbr_goal goal;
 	int nr_checks, stored;

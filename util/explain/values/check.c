@@ -119,15 +119,12 @@ static bool find_steps(const struct lbr_path *path, s32 step, u32 call, s32 *fir
 /* The one account that all the best agree on, or NULL. */
 static const struct lbr_finding *sole_finding(const struct lbr_findings *findings)
 {
-	const struct lbr_finding *best = findings->all.at;
+	const struct lbr_finding *best = lbr_findings__best(findings);
 
 	lbr_array__for_each(&findings->all, found) {
-		if (found->penalty < best->penalty)
-			best = found;
-	}
-	lbr_array__for_each(&findings->all, found) {
 		if (found->penalty == best->penalty &&
-		    (found->kind != LBR_EXACT || found->step != best->step))
+		    (lbr_confidence__kind(&found->confidence) != LBR_EXACT ||
+		     found->step != best->step))
 			return NULL;
 	}
 	return best;
@@ -136,7 +133,7 @@ static const struct lbr_finding *sole_finding(const struct lbr_findings *finding
 static bool blame_helper(const struct lbr_case *c, const struct lbr_path *part, u64 answer,
 			 u8 size, struct lbr_check *inner)
 {
-	struct lbr_verdict verdict = { .kind = LBR_EXACT, .exhaustive = true, .step = -1 };
+	struct lbr_verdict verdict = lbr_verdict__empty(0);
 	const struct lbr_finding *found = NULL;
 	struct lbr_findings findings = { .text = &c->lines->recording->text };
 	struct lbr_placed placed = { .kind = LBR_NONE };
@@ -144,14 +141,14 @@ static bool blame_helper(const struct lbr_case *c, const struct lbr_path *part, 
 	if (!lbr_path__blame(part, answer, size, &findings))
 		found = sole_finding(&findings);
 	if (found && found->site.cfg && part->steps.at[found->step].certain) {
+		verdict.confidence = found->confidence;
 		verdict.headline = found->site;
 		if (lbr_placed__init(&placed, &verdict, c->lines))
 			placed.kind = LBR_NONE;
 		*inner = (struct lbr_check){ placed.headline, found->step };
 		lbr_placed__exit(&placed);
 	}
-	lbr_array__free(&findings.all);
-	lbr_constprops__exit(&findings.props);
+	lbr_findings__exit(&findings);
 	return placed.kind == LBR_EXACT;
 }
 
@@ -225,9 +222,9 @@ static bool find_called(const struct lbr_case *c, const struct lbr_check *outer,
 /* The code alone may leave one candidate, which the lines or a callee's failure then confirm. */
 static bool has_one_check(const struct lbr_case *c)
 {
-	if (c->verdict->kind == LBR_EXACT)
+	if (lbr_verdict__kind(c->verdict) == LBR_EXACT)
 		return true;
-	return c->verdict->kind == LBR_AMBIGUOUS && c->verdict->candidates.nr == 1 &&
+	return c->verdict->confidence.route && c->verdict->candidates.nr == 1 &&
 	       (c->placed->kind == LBR_EXACT || c->tested_a_failure);
 }
 

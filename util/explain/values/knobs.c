@@ -327,7 +327,7 @@ static void add_module(struct lbr_grounds *grounds, const struct lbr_case *c)
 	bool is_hooked = strstarts(c->evidence->target->name, "security_");
 	char name[LBR_MAX_NAME];
 
-	if (c->placed->kind > LBR_AMBIGUOUS || !file || !strstarts(file, "security/"))
+	if (c->placed->kind < LBR_AMBIGUOUS || !file || !strstarts(file, "security/"))
 		return;
 	file += strlen("security/");
 	for (u32 i = 0; i < c->evidence->nr_chain; i++) {
@@ -355,7 +355,7 @@ void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case 
 
 	add_module(grounds, c);
 	/* A test that has no jump is not among the checks. Its call stands for it. */
-	if (c->verdict->is_forced && headline.place.site.is_call)
+	if (c->verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT && headline.place.site.is_call)
 		add_refusal(&f, headline.place.site.cfg, headline.place.site.idx, true);
 	for (int i = grounds->checks.nr; i--;) {
 		const struct lbr_site *site = &grounds->checks.at[i].place.site;

@@ -32,32 +32,52 @@ static s32 guessed_under(const struct lbr_tracker *t, s32 step)
 	return call;
 }
 
+/* An account without a check. @step is where the trail ends, or LBR_NO_STEP. */
+static void report_none(struct lbr_tracker *t, u32 doubts, s32 step, u32 penalty)
+{
+	lbr_tracker__report(t, (struct lbr_confidence){ .doubts = doubts }, step, penalty);
+}
+
+static void report_check(struct lbr_tracker *t, s32 step, bool is_proven, u32 doubts)
+{
+	const struct lbr_confidence confidence = {
+		.route = LBR_ROUTE_BRANCHES, .is_proven = is_proven, .doubts = t->doubts | doubts,
+	};
+
+	lbr_tracker__report(t, confidence, step, 0);
+}
+
 static void blame_call(struct lbr_tracker *t, s32 call, u32 penalty)
 {
-	enum lbr_kind kind = lbr_tracker__step(t, call)->older ? LBR_OUT_OF_REACH : LBR_CALLEE;
+	bool is_older = lbr_tracker__step(t, call)->older;
 
-	lbr_tracker__report(t, kind, LBR_REASON_NONE, call, penalty);
+	report_none(t, is_older ? LBR_DOUBT_TOO_OLD : LBR_DOUBT_UNSEEN_CALLEE, call, penalty);
 }
 
 /* Report what a scan found. False if the frame has nothing that could have avoided the error. */
 static bool report_decision(struct lbr_tracker *t, const struct lbr_decision *found)
 {
-	enum lbr_kind kind = LBR_EXACT;
+	bool is_proven = found->decider != LBR_NO_STEP || found->nr_rivals;
+	u32 doubts = 0;
 
-	if (t->r.loose || t->is_unsure || found->unproven || found->cut_short)
-		kind = LBR_AMBIGUOUS;
 	/* With the decider out of reach, a rival is more likely clean-up than the check. */
 	if (found->cut_short && !found->is_picked) {
-		lbr_tracker__report(t, LBR_OUT_OF_REACH, LBR_REASON_NONE, LBR_NO_STEP, 0);
+		report_none(t, LBR_DOUBT_TOO_OLD, LBR_NO_STEP, 0);
 		return true;
 	}
+	if (t->r.loose)
+		doubts |= LBR_DOUBT_UNSURE_CHAIN;
+	if (found->unproven)
+		doubts |= LBR_DOUBT_UNKNOWN_SIDE;
+	if (found->cut_short)
+		doubts |= LBR_DOUBT_TOO_OLD;
 	if (found->likeliest != LBR_NO_STEP)
-		lbr_tracker__report(t, kind, LBR_REASON_NONE, found->likeliest, 0);
+		report_check(t, found->likeliest, is_proven, doubts);
 	if (found->decider != LBR_NO_STEP)
-		lbr_tracker__report(t, kind, LBR_REASON_NONE, found->decider, 0);
+		report_check(t, found->decider, is_proven, doubts);
 	for (int i = 0; i < found->nr_rivals; i++)
-		lbr_tracker__report(t, kind, LBR_REASON_NONE, found->rivals[i], 0);
-	return found->decider != LBR_NO_STEP || found->nr_rivals;
+		report_check(t, found->rivals[i], is_proven, doubts);
+	return is_proven;
 }
 
 /* Arithmetic that turns a callee's result into the error is itself the check. */
@@ -187,7 +207,7 @@ static s32 found_failed(struct lbr_tracker *t, s32 decider)
 	/* The path does not show the value, so this test is only one candidate. */
 	if (origin < 0 || lbr_tracker__step(t, origin)->opaque)
 		return origin;
-	t->is_unsure = true;
+	t->doubts |= LBR_DOUBT_PASSED_ON;
 	return LBR_ORIGIN_NONE;
 }
 
@@ -210,11 +230,11 @@ static bool can_be_error(const struct lbr_tracker *t, s32 origin)
 static void follow(struct lbr_tracker *t, s32 origin)
 {
 	if (origin < 0) {
-		lbr_tracker__report(t, LBR_OUT_OF_REACH, LBR_REASON_NONE, LBR_NO_STEP, 0);
+		report_none(t, LBR_DOUBT_TOO_OLD, LBR_NO_STEP, 0);
 	} else if (lbr_tracker__step(t, origin)->opaque) {
 		blame_call(t, origin, 0);
 	} else if (t->r.log[origin].in.load) {
-		lbr_tracker__report(t, LBR_NONE, LBR_REASON_DATA, origin, 0);
+		report_none(t, LBR_DOUBT_FROM_MEMORY, origin, 0);
 	} else if (guessed_under(t, origin) != LBR_NO_STEP && !can_be_error(t, origin)) {
 		/* The function that was guessed may be one that the true callee called. */
 		blame_call(t, guessed_under(t, origin), 0);
@@ -243,7 +263,7 @@ static bool follow_tested(struct lbr_tracker *t, s32 from, const struct lbr_deci
 	t->r.result.origin = made;
 	/* "if (f()) return -EINVAL;" compiles to the same as passing f()'s only error on. */
 	if (test == LBR_NO_STEP ? !!t->r.retval : found->decider > test && !found->overrides)
-		lbr_tracker__report(t, LBR_EXACT, LBR_REASON_NONE, found->decider, 0);
+		report_check(t, found->decider, true, 0);
 	return true;
 }
 
@@ -293,7 +313,7 @@ static void blame_frames(struct lbr_tracker *t, const struct lbr_slice *slice)
 
 		if (head->result.origin != t->r.result.origin &&
 		    !find_store(t, head->last, &question.result_in)) {
-			lbr_tracker__report(t, LBR_NONE, LBR_REASON_DATA, made, 0);
+			report_none(t, LBR_DOUBT_FROM_MEMORY, made, 0);
 			return;
 		}
 		lbr_tracker__decide(t, &question, &found);
@@ -304,13 +324,13 @@ static void blame_frames(struct lbr_tracker *t, const struct lbr_slice *slice)
 		if (follow_tested(t, question.from, &found) || report_decision(t, &found))
 			return;
 		if (head->call == LBR_NO_STEP) {
-			lbr_tracker__report(t, LBR_NONE, LBR_REASON_ALWAYS, made, 0);
+			report_none(t, LBR_DOUBT_UNCONDITIONAL, made, 0);
 			return;
 		}
 		/* No conditional picks a function behind a pointer, or the side of a static key. */
 		if (!lbr_step__insn(lbr_tracker__step(t, head->call))->target ||
 		    has_dead_code(lbr_tracker__step(t, question.from)->cfg)) {
-			lbr_tracker__report(t, LBR_CALLEE, LBR_REASON_ALWAYS, made, 0);
+			report_none(t, LBR_DOUBT_UNSEEN_CALLEE | LBR_DOUBT_UNCONDITIONAL, made, 0);
 			return;
 		}
 		call = head->call;
@@ -327,7 +347,7 @@ static void blame_origin(struct lbr_tracker *t)
 	if (passes_through(t, &slice))
 		blame_origin(t);
 	else if (is_fused(t, &slice))
-		lbr_tracker__report(t, LBR_EXACT, LBR_REASON_NONE, t->r.result.origin, 0);
+		report_check(t, t->r.result.origin, true, 0);
 	else
 		blame_frames(t, &slice);
 }
@@ -353,7 +373,7 @@ static bool blame_calls(struct lbr_tracker *t, const struct lbr_slice *slice, u3
 		}
 	}
 	if (any && slice->older && has_gap(t->r.path))
-		lbr_tracker__report(t, LBR_OUT_OF_REACH, LBR_REASON_NONE, LBR_NO_STEP, penalty);
+		report_none(t, LBR_DOUBT_TOO_OLD, LBR_NO_STEP, penalty);
 	return any;
 }
 
@@ -378,12 +398,11 @@ static void blame_unknown(struct lbr_tracker *t, const struct lbr_slice *slice)
 		older |= t->r.log[slice->steps[i]].from_stack;
 	call = guessed_under(t, lbr_replay__step_of(origin));
 	if (older && has_gap(t->r.path))
-		lbr_tracker__report(t, LBR_OUT_OF_REACH, LBR_REASON_NONE, LBR_NO_STEP, unlikely);
+		report_none(t, LBR_DOUBT_TOO_OLD, LBR_NO_STEP, unlikely);
 	else if (call != LBR_NO_STEP)
 		blame_call(t, call, unlikely);
 	else
-		lbr_tracker__report(t, LBR_NONE, LBR_REASON_DATA, max(origin, LBR_NO_STEP),
-				    unlikely);
+		report_none(t, LBR_DOUBT_FROM_MEMORY, max(origin, LBR_NO_STEP), unlikely);
 }
 
 static s32 open_select(const struct lbr_tracker *t, const struct lbr_slice *slice)
@@ -403,7 +422,7 @@ static void blame_result(struct lbr_tracker *t)
 	s32 select;
 
 	lbr_replay__run(&t->r);
-	t->is_unsure = false;
+	t->doubts = 0;
 	t->penalty = t->r.contradictions * PENALTY_CONTRADICTION;
 	lbr_slice__add(&slice, t, t->r.result.origin);
 	select = open_select(t, &slice);
@@ -411,8 +430,7 @@ static void blame_result(struct lbr_tracker *t)
 	if (lbr_value__is(&t->r.result, t->r.retval, t->r.size)) {
 		blame_origin(t);
 	} else if (t->r.result.known >= t->r.size) {
-		lbr_tracker__report(t, LBR_NONE, LBR_REASON_NO_FIT, LBR_NO_STEP,
-				    PENALTY_WRONG_RESULT);
+		report_none(t, LBR_DOUBT_NO_FIT, LBR_NO_STEP, PENALTY_WRONG_RESULT);
 	} else if (select != LBR_NO_STEP && t->r.nr_forced < LBR_MAX_FORCED) {
 		int n = t->r.nr_forced++;
 
@@ -445,4 +463,24 @@ int lbr_path__blame(const struct lbr_path *path, u64 retval, u8 size,
 	blame_result(&t);
 	free(t.r.log);
 	return t.err;
+}
+
+/* Of the accounts that overlook least, the surest. NULL if there is none. */
+const struct lbr_finding *lbr_findings__best(const struct lbr_findings *findings)
+{
+	const struct lbr_finding *best = findings->all.nr ? findings->all.at : NULL;
+
+	lbr_array__for_each(&findings->all, found) {
+		if (found->penalty < best->penalty ||
+		    (found->penalty == best->penalty && lbr_confidence__kind(&found->confidence) >
+							lbr_confidence__kind(&best->confidence)))
+			best = found;
+	}
+	return best;
+}
+
+void lbr_findings__exit(struct lbr_findings *findings)
+{
+	lbr_array__free(&findings->all);
+	lbr_constprops__exit(&findings->props);
 }

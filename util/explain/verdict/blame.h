@@ -8,9 +8,9 @@
 
 /* One account of the failure. */
 struct lbr_finding {
-	enum lbr_kind	kind;		/* not LBR_INTERRUPTED: that is for the caller to tell */
-	enum lbr_reason	reason;
+	struct lbr_confidence confidence;
 	u32		penalty;	/* accounts with the least are believed */
+	bool		is_bad_address;
 	bool		is_constant;	/* the replay came to the result itself */
 	s32		origin;		/* of the result, as in emulator.h */
 	struct lbr_site	site;
@@ -27,5 +27,7 @@ struct lbr_findings {
 
 int lbr_path__blame(const struct lbr_path *path, u64 retval, u8 size,
 		    struct lbr_findings *findings);
+const struct lbr_finding *lbr_findings__best(const struct lbr_findings *findings);
+void lbr_findings__exit(struct lbr_findings *findings);
 
 #endif /* __LBRSNAP_BLAME_H */

@@ -487,6 +487,6 @@ void lbr_tracker__decide(struct lbr_tracker *t, const struct lbr_question *quest
 	    calls_before_error(t, found->rivals[0])) {
 		found->nr_rivals = 0;
 		found->is_picked = false;
-		t->is_unsure = true;
+		t->doubts |= LBR_DOUBT_UNLISTED;
 	}
 }

@@ -334,7 +334,7 @@ static bool goes_past_test(const struct lbr_finding *found, const struct lbr_tex
 		return false;
 	if (found->step == LBR_NO_STEP)
 		return found->is_constant;
-	return found->kind <= LBR_AMBIGUOUS && !tests_access(found, access);
+	return found->confidence.route && !tests_access(found, access);
 }
 
 /*
@@ -347,7 +347,7 @@ void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *t
 	s32 at = found->step == LBR_NO_STEP ? found->made : found->step;
 	bool copied = found->site.is_call && calls_copier(text, found->site.callee);
 
-	if (found->reason == LBR_REASON_NO_FIT)
+	if (found->confidence.doubts & LBR_DOUBT_NO_FIT)
 		return;
 	if (faulted && goes_past_test(found, text, access)) {
 		at = access;
@@ -360,9 +360,11 @@ void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *t
 		move_to(found, at);
 		copied = true;
 	}
-	if (copied && found->kind != LBR_AMBIGUOUS)
-		found->kind = LBR_EXACT;
-	if (copied || faulted)
-		found->reason = LBR_REASON_BAD_ADDRESS;
+	/* A copier fails for one reason, so its own checks need not be seen. */
+	if (copied && !found->confidence.route)
+		found->confidence = (struct lbr_confidence){ .is_proven = true };
+	if (copied)
+		found->confidence.route = LBR_ROUTE_USER_COPY;
+	found->is_bad_address = copied || faulted;
 	found->site.is_copy = copied;
 }

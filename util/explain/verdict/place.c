@@ -26,6 +26,7 @@ struct placer {
 	struct lbr_placed *placed;
 	struct lbr_scene scene;
 	bool is_forced;		/* a call may stand for the test of its result */
+	bool line_is_guessed, may_have_twin, is_blurred, may_be_clean_up;
 	int err;
 };
 
@@ -119,16 +120,16 @@ static struct lbr_spot locate_check(struct placer *p)
 	struct lbr_spot own = lbr_scene__locate(&p->scene, addr), test;
 
 	if (site->taken < 0 && site->cfg->insns[site->idx].flow != LBR_FLOW_TABLE) {
-		p->placed->line_is_guessed |= !lbr_scene__locate_select(&p->scene, &own);
+		p->line_is_guessed |= !lbr_scene__locate_select(&p->scene, &own);
 		return own;
 	}
 	if (!locate_input(p, &test)) {
-		p->placed->line_is_guessed |= own.chain->nr && lbr_spot__is_lost(&own);
+		p->line_is_guessed |= own.chain->nr && lbr_spot__is_lost(&own);
 		return own;
 	}
 	/* clang leaves no line on what it has merged, and what is tested may be older. */
 	if (lbr_spot__is_lost(&own)) {
-		p->placed->line_is_guessed |= test.chain != lbr_scene__chain(&p->scene,
+		p->line_is_guessed |= test.chain != lbr_scene__chain(&p->scene,
 									     site->inputs[0]);
 		return test;
 	}
@@ -136,7 +137,7 @@ static struct lbr_spot locate_check(struct placer *p)
 	if (test.level > own.level && lbr_inline__same_copy(&test.chain->at[own.level], &own.at) &&
 	    (!test.statement || lbr_statement__may_test(test.statement)))
 		return test;
-	p->placed->line_is_guessed |= site->taken >= 0 && follows_test_of_error(p, &own);
+	p->line_is_guessed |= site->taken >= 0 && follows_test_of_error(p, &own);
 	return own;
 }
 
@@ -188,7 +189,7 @@ static void add_by_lines(struct placer *p, const struct lbr_spot *spot)
 {
 	int next = lbr_outline__next_line(spot->outline, spot->at.line);
 
-	p->placed->is_blurred |= lbr_scene__is_blurred(&p->scene, spot);
+	p->is_blurred |= lbr_scene__is_blurred(&p->scene, spot);
 	if (spot->helper && spot->helper->returns == LBR_RETURNS_POINTER && next &&
 	    next <= spot->at.line + NEARBY_LINES)
 		add_line(p, *spot, next);
@@ -307,7 +308,7 @@ static void add_tested(struct placer *p, const struct lbr_spot *spot)
 	}
 	/* The error may be the helper's own, if nothing shows that this statement tests it. */
 	if (spot->helper && spot->helper->returns == LBR_RETURNS_INT && !spot->helper->in_header)
-		p->placed->line_is_guessed |= !lbr_spot__is_tested(spot);
+		p->line_is_guessed |= !lbr_spot__is_tested(spot);
 	/* Of two tests of one condition the compiler keeps the first, though the second decides. */
 	later = threaded_test(spot, &after);
 	if (later && guard != spot->statement && spot->statement->has_body &&
@@ -412,7 +413,7 @@ static void add_site(struct placer *p, struct lbr_lines *lines, const struct lbr
 	if (site->is_call) {
 		spot = lbr_scene__locate(&p->scene, lbr_scene__address(&p->scene, site->idx));
 		if (p->is_forced && spot.at.file && !(spot.statement && lbr_spot__is_tested(&spot)))
-			p->placed->line_is_guessed = true;
+			p->line_is_guessed = true;
 		add_place(p, &spot);
 		return;
 	}
@@ -420,7 +421,7 @@ static void add_site(struct placer *p, struct lbr_lines *lines, const struct lbr
 	spot = locate_check(p);
 	if (lbr_scene__tests_helpers_flag(&p->scene, &spot, &inner))
 		add_place(p, &inner);
-	p->placed->may_be_clean_up |= lbr_scene__is_copied_clean_up(&p->scene, &spot);
+	p->may_be_clean_up |= lbr_scene__is_copied_clean_up(&p->scene, &spot);
 	lbr_scene__find_twins(&p->scene, &spot, &twins);
 	if (twins.first_is_likelier)
 		add_place(p, &twins.at[0]);
@@ -435,7 +436,7 @@ static void add_site(struct placer *p, struct lbr_lines *lines, const struct lbr
 	} else {
 		add_by_lines(p, &spot);
 	}
-	p->placed->may_have_twin |= twins.nameless;
+	p->may_have_twin |= twins.nameless;
 	for (int i = 0; i < twins.nr; i++)
 		add_place(p, &twins.at[i]);
 	for (int i = 0; site->nr_feeds > 1 && i < site->nr_feeds; i++) {
@@ -463,10 +464,15 @@ static bool has_rival_error(const struct lbr_verdict *verdict)
 int lbr_placed__init(struct lbr_placed *placed, const struct lbr_verdict *verdict,
 		     struct lbr_lines *lines)
 {
-	bool decided = verdict->kind == LBR_EXACT || verdict->kind == LBR_AMBIGUOUS;
-	struct placer p = { .placed = placed, .is_forced = verdict->is_forced };
+	struct lbr_confidence *confidence = &placed->confidence;
+	bool decided = verdict->confidence.route;
+	struct placer p = {
+		.placed = placed, .is_forced = verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT,
+	};
 
-	*placed = (struct lbr_placed){ .kind = verdict->kind };
+	*placed = (struct lbr_placed){
+		.confidence = verdict->confidence, .kind = lbr_verdict__kind(verdict),
+	};
 	if (verdict->headline.cfg)
 		add_site(&p, lines, &verdict->headline);
 	if (placed->candidates.nr && !decided) {
@@ -478,12 +484,12 @@ int lbr_placed__init(struct lbr_placed *placed, const struct lbr_verdict *verdic
 	if (p.err || !decided || !placed->candidates.nr)
 		return p.err;
 
-	placed->line_is_guessed |= has_rival_error(verdict);
-	if (placed->candidates.nr > 1 || placed->line_is_guessed || placed->may_have_twin ||
-	    placed->may_be_clean_up || placed->is_blurred)
-		placed->kind = LBR_AMBIGUOUS;
-	else if (verdict->exhaustive)
-		placed->kind = LBR_EXACT;
+	confidence->doubts &= ~LBR_DOUBT_SEVERAL;
+	confidence->doubts |= placed->candidates.nr > 1 ? LBR_DOUBT_SEVERAL : 0;
+	confidence->doubts |= p.line_is_guessed || has_rival_error(verdict) ? LBR_DOUBT_NO_LINE : 0;
+	confidence->doubts |= p.may_have_twin || p.is_blurred ? LBR_DOUBT_MERGED : 0;
+	confidence->doubts |= p.may_be_clean_up ? LBR_DOUBT_PASSED_ON : 0;
+	placed->kind = lbr_confidence__kind(confidence);
 	if (verdict->headline.cfg || placed->kind == LBR_EXACT)
 		placed->headline = placed->candidates.at[0];
 	if (placed->kind == LBR_EXACT)

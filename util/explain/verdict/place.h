@@ -18,11 +18,8 @@ struct lbr_place {
 
 /* Lines can turn several jumps into one statement, and one jump into several. */
 struct lbr_placed {
-	enum lbr_kind		kind;
-	bool			line_is_guessed;	/* the check lost its line in compiling */
-	bool			may_have_twin;		/* that is not among the candidates */
-	bool			is_blurred;		/* for want of marks: see unmarked.c */
-	bool			may_be_clean_up;	/* that the error only passed through */
+	struct lbr_confidence	confidence;	/* the verdict's, with the doubts about lines */
+	enum lbr_kind		kind;		/* what that amounts to */
 	struct lbr_place	headline;
 	LBR_ARRAY(struct lbr_place) candidates;
 };

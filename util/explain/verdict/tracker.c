@@ -99,11 +99,11 @@ static void find_inputs(const struct lbr_tracker *t, struct lbr_site *site, s32 
 }
 
 /* Add an account of the failure. @i is the step that it names, or LBR_NO_STEP. */
-void lbr_tracker__report(struct lbr_tracker *t, enum lbr_kind kind, enum lbr_reason reason, s32 i,
+void lbr_tracker__report(struct lbr_tracker *t, struct lbr_confidence confidence, s32 i,
 			 u32 penalty)
 {
 	struct lbr_finding found = {
-		.kind = kind, .reason = reason, .penalty = t->penalty + penalty, .path = t->r.path,
+		.confidence = confidence, .penalty = t->penalty + penalty, .path = t->r.path,
 		.step = i, .site.taken = -1,
 		.is_constant = lbr_value__is(&t->r.result, t->r.retval, t->r.size),
 	};

@@ -12,7 +12,7 @@ struct lbr_tracker {
 	struct lbr_replay	r;
 	struct lbr_findings	*out;
 	u32			penalty;	/* of the account that is being worked out */
-	bool			is_unsure;	/* that account has passed over a rival */
+	u32			doubts;		/* about any check that it comes to */
 	int			nr_analyzed;	/* conditionals, on this path */
 	int			nr_followed;	/* errors that were made again, likewise */
 	int			err;
@@ -52,8 +52,8 @@ struct lbr_decision {
 bool lbr_slice__has(const struct lbr_slice *slice, s32 step);
 void lbr_slice__add(struct lbr_slice *slice, const struct lbr_tracker *t, s32 origin);
 bool lbr_tracker__is_match(const struct lbr_tracker *t, s32 step);
-void lbr_tracker__report(struct lbr_tracker *t, enum lbr_kind kind, enum lbr_reason reason,
-			 s32 step, u32 penalty);
+void lbr_tracker__report(struct lbr_tracker *t, struct lbr_confidence confidence, s32 step,
+			 u32 penalty);
 
 /* In decider.c */
 void lbr_tracker__decide(struct lbr_tracker *t, const struct lbr_question *question,

@@ -12,13 +12,10 @@
 #include "fault.h"
 #include "util/debug.h"
 
-const char *lbr_kind__name(enum lbr_kind kind)
+/* The route of a check that the query's record shows. */
+enum lbr_route lbr_query__route(const struct lbr_query *query)
 {
-	static const char *const names[] = {
-		"exact", "ambiguous", "callee", "out-of-reach", "interrupted", "none",
-	};
-
-	return names[kind];
+	return lbr_engine__uses_probes(query->engine) ? LBR_ROUTE_PROBES : LBR_ROUTE_BRANCHES;
 }
 
 /* An error is told from any other result by its low half, wherever it was widened. */
@@ -27,21 +24,27 @@ static u8 result_size(const struct lbr_target *target)
 	return target->returns == LBR_RETURNS_BOOL ? 1 : 4;
 }
 
-static int add_candidate(struct lbr_verdict *v, const struct lbr_site *site)
+/* Add a candidate, unless it is one already. */
+int lbr_verdict__add(struct lbr_verdict *v, const struct lbr_site *site)
 {
 	lbr_array__for_each(&v->candidates, known) {
 		if (known->cfg == site->cfg && known->idx == site->idx)
 			return 0;
 	}
-	if (!site->cfg || v->candidates.nr == LBR_MAX_SITES)
+	if (!site->cfg)
 		return 0;
-	return lbr_array__push(&v->candidates, *site);
+	if (v->candidates.nr)
+		v->confidence.doubts |= LBR_DOUBT_SEVERAL;
+	if (v->candidates.nr < LBR_MAX_SITES)
+		return lbr_array__push(&v->candidates, *site);
+	v->confidence.doubts |= LBR_DOUBT_UNLISTED;
+	return 0;
 }
 
 /* The argument that the function gave back as its error, as a bit for its register; or 0. */
 static u16 given_in(const struct lbr_finding *found)
 {
-	if (found->reason != LBR_REASON_DATA || found->origin >= 0 ||
+	if (!(found->confidence.doubts & LBR_DOUBT_FROM_MEMORY) || found->origin >= 0 ||
 	    found->origin <= LBR_ORIGIN_OLDER)
 		return 0;
 	return LBR_ARGUMENTS & 1 << (LBR_ORIGIN_REG(0) - found->origin);
@@ -50,37 +53,30 @@ static u16 given_in(const struct lbr_finding *found)
 static int weigh(struct lbr_verdict *v, const struct lbr_findings *findings,
 		 const struct lbr_path **path)
 {
-	const struct lbr_finding *best = findings->all.at;
-	bool agreed = true;
+	const struct lbr_finding *best = lbr_findings__best(findings);
 
-	lbr_array__for_each(&findings->all, found) {
-		if (found->penalty < best->penalty ||
-		    (found->penalty == best->penalty && found->kind < best->kind))
-			best = found;
-	}
-	lbr_array__for_each(&findings->all, found)
-		pr_debug3("  %s at step %d, reason %d, penalty %u\n", lbr_kind__name(found->kind),
-			  found->step, found->reason, found->penalty);
-	if (add_candidate(v, &best->site))
-		return -ENOMEM;
+	v->confidence = best->confidence;
+	v->is_bad_address = best->is_bad_address;
 	v->given_in = given_in(best);
-	lbr_array__for_each(&findings->all, found) {
-		if (found->penalty != best->penalty)
-			continue;
-		agreed &= found->kind == best->kind;
-		v->given_in &= given_in(found);
-		if (add_candidate(v, &found->site))
-			return -ENOMEM;
-	}
-
-	v->kind = best->kind;
-	v->exhaustive = agreed && best->kind == LBR_EXACT && v->candidates.nr < LBR_MAX_SITES;
-	if (v->kind == LBR_EXACT && (!agreed || v->candidates.nr > 1))
-		v->kind = LBR_AMBIGUOUS;
-	v->reason = best->reason;
 	v->headline = best->site;
 	v->step = best->step;
 	*path = best->path;
+	if (lbr_verdict__add(v, &best->site))
+		return -ENOMEM;
+	lbr_array__for_each(&findings->all, found) {
+		pr_debug3("  step %d: doubts %#x, penalty %u\n", found->step,
+			  found->confidence.doubts, found->penalty);
+		if (found->penalty != best->penalty)
+			continue;
+		/* Whatever ends another account that fits as well is a doubt about this check. */
+		if (best->confidence.route) {
+			v->confidence.doubts |= found->confidence.doubts;
+			v->confidence.is_proven &= found->confidence.is_proven;
+		}
+		v->given_in &= given_in(found);
+		if (lbr_verdict__add(v, &found->site))
+			return -ENOMEM;
+	}
 	return 0;
 }
 
@@ -103,15 +99,16 @@ static int judge_paths(struct lbr_verdict *v, const struct lbr_query *q, struct 
 					paths->cut == LBR_CUT_BAD_ADDRESS);
 	if (!err && findings.all.nr)
 		err = weigh(v, &findings, &path);
+	if (v->confidence.route == LBR_ROUTE_BRANCHES)
+		v->confidence.route = lbr_query__route(q);
 	if (path) {
 		v->path = *path;
 		paths->all.at[path - paths->all.at] = (struct lbr_path){};
 		/* The value that was returned vouches for it. */
-		if (v->kind == LBR_EXACT)
+		if (lbr_verdict__kind(v) == LBR_EXACT)
 			v->path.steps.at[v->step].certain = true;
 	}
-	lbr_array__free(&findings.all);
-	lbr_constprops__exit(&findings.props);
+	lbr_findings__exit(&findings);
 	return err;
 }
 
@@ -124,20 +121,17 @@ enum use {
 
 static void conclude(struct lbr_verdict *v, const struct lbr_candidates *found, enum use use)
 {
-	if (!found->checks.nr)
-		v->kind = LBR_CALLEE;
-	else if (found->complete && found->checks.nr == 1)
-		v->kind = LBR_EXACT;
-	else
-		v->kind = LBR_AMBIGUOUS;
-	v->exhaustive = found->complete && found->checks.nr <= LBR_MAX_SITES;
-	v->reason = LBR_REASON_NONE;
+	v->confidence.doubts &= LBR_DOUBT_SEVERAL | LBR_DOUBT_UNLISTED;
+	v->confidence.doubts |= found->complete ? 0 : LBR_DOUBT_UNLISTED;
+	v->confidence.doubts |= found->calls.nr ? LBR_DOUBT_UNSEEN_CALLEE : 0;
+	v->confidence.route = found->checks.nr ? LBR_ROUTE_CODE : LBR_ROUTE_NONE;
+	v->confidence.is_proven = found->checks.nr;
 	v->step = -1;
 	/* Without a record, nothing makes one candidate likelier than the next. */
-	if (use == USE_IF_COMPLETE || (v->candidates.nr == 1 && v->kind != LBR_AMBIGUOUS))
+	if (use == USE_IF_COMPLETE ||
+	    (v->candidates.nr == 1 && lbr_verdict__kind(v) != LBR_AMBIGUOUS))
 		v->headline = v->candidates.at[0];
-	if (v->kind == LBR_EXACT && v->headline.is_copy)
-		v->reason = LBR_REASON_BAD_ADDRESS;
+	v->is_bad_address = lbr_verdict__kind(v) == LBR_EXACT && v->headline.is_copy;
 }
 
 /* List what could have decided in @func. That is a verdict if nothing else could have. */
@@ -152,9 +146,9 @@ static int read_code(struct lbr_verdict *v, const struct lbr_query *q, struct lb
 		v->candidates.nr = 0;
 		v->from_code = true;
 		for (size_t i = 0; !err && i < found.checks.nr; i++)
-			err = add_candidate(v, &found.checks.at[i]);
+			err = lbr_verdict__add(v, &found.checks.at[i]);
 		for (size_t i = 0; !err && i < found.calls.nr; i++)
-			err = add_candidate(v, &found.calls.at[i]);
+			err = lbr_verdict__add(v, &found.calls.at[i]);
 		if (!err && (use == USE_ALWAYS || (use == USE_IF_COMPLETE && found.complete)))
 			conclude(v, &found, use);
 	}
@@ -181,30 +175,29 @@ static int judge_record(struct lbr_verdict *v, const struct lbr_query *q, struct
 {
 	int err = find_paths(v, q);
 	struct lbr_func *callee;
+	enum lbr_kind kind;
 
 	if (err || !(q->snap->flags & LBR_SNAP_FAILED))
 		return err;
 
-	if (!v->nr_paths || (v->reason == LBR_REASON_NO_FIT && v->cut >= LBR_CUT_TRACER)) {
-		v->kind = LBR_OUT_OF_REACH;
-		v->reason = LBR_REASON_NONE;
-	}
+	if (!v->nr_paths || (v->confidence.doubts == LBR_DOUBT_NO_FIT && v->cut >= LBR_CUT_TRACER))
+		v->confidence.doubts = LBR_DOUBT_TOO_OLD;
 	/* Here the fault is the failure, and not something that got in its way. */
 	if (v->cut == LBR_CUT_BAD_ADDRESS && is_efault(q))
-		v->reason = LBR_REASON_BAD_ADDRESS;
-	else if (v->kind == LBR_OUT_OF_REACH && v->cut >= LBR_CUT_BROKEN)
-		v->kind = LBR_INTERRUPTED;
+		v->is_bad_address = true;
+	else if (lbr_verdict__has(v, LBR_DOUBT_TOO_OLD) && v->cut >= LBR_CUT_BROKEN)
+		v->confidence.doubts ^= LBR_DOUBT_TOO_OLD | LBR_DOUBT_OVERWRITTEN;
 
-	if (v->kind == LBR_CALLEE)
+	kind = lbr_verdict__kind(v);
+	if (kind == LBR_CALLEE)
 		v->unseen = v->headline.callee;
 	if (v->headline.is_call && !v->headline.is_copy && v->candidates.nr == 1) {
 		callee = lbr_text__callee(q->text, v->headline.callee);
 		if (callee && callee->replaced_by)
-			v->reason = LBR_REASON_REPLACED;
-		return read_code(v, q, callee,
-				 v->kind == LBR_CALLEE ? USE_IF_COMPLETE : USE_AS_HINT);
+			v->confidence.doubts |= LBR_DOUBT_REPLACED;
+		return read_code(v, q, callee, kind == LBR_CALLEE ? USE_IF_COMPLETE : USE_AS_HINT);
 	}
-	if (v->kind == LBR_OUT_OF_REACH && !v->headline.cfg)
+	if (kind == LBR_OUT_OF_REACH && !v->headline.cfg)
 		return read_code(v, q, root, USE_AS_HINT);
 	return 0;
 }
@@ -217,27 +210,24 @@ int lbr_verdict__find(struct lbr_verdict *v, const struct lbr_query *q)
 	bool failed = snap->flags & LBR_SNAP_FAILED;
 	int err = 0;
 
-	*v = (struct lbr_verdict){
-		.kind = LBR_NONE, .step = -1, .headline.taken = -1,
-		.reason = failed ? LBR_REASON_NO_FIT : LBR_REASON_NO_FAILURE,
-	};
+	*v = lbr_verdict__empty(failed ? LBR_DOUBT_NO_FIT : LBR_DOUBT_NO_FAILURE);
 	if (failed && root && root->replaced_by)
-		v->reason = LBR_REASON_REPLACED;
+		v->confidence.doubts = LBR_DOUBT_REPLACED;
 	else if (snap->flags & LBR_SNAP_NO_RECORD)
-		v->reason = LBR_REASON_NO_RECORD;
+		v->confidence.doubts = LBR_DOUBT_NO_RECORD;
 	else if (snap->flags & LBR_SNAP_FOREIGN)
-		v->reason = LBR_REASON_FOREIGN;
+		v->confidence.doubts = LBR_DOUBT_FOREIGN_FILTER;
 	else if (failed && (!root || !root->bytes))
-		v->reason = LBR_REASON_NO_TEXT;
+		v->confidence.doubts = LBR_DOUBT_NO_TEXT;
 	else if (!lbr_engine__has_branches(q->engine) ||
 		 (lbr_engine__uses_probes(q->engine) && failed && !root->probed))
 		err = failed ? read_code(v, q, root, USE_ALWAYS) : 0;
 	else if (lbr_filter__gives_paths(q->filter))
 		err = judge_record(v, q, root);
 	else if (failed)
-		v->reason = LBR_REASON_FILTER;
+		v->confidence.doubts = LBR_DOUBT_NO_CONDITIONALS;
 
-	if (v->kind == LBR_EXACT || v->kind == LBR_NONE)
+	if (lbr_verdict__kind(v) == LBR_EXACT || lbr_verdict__kind(v) == LBR_NONE)
 		v->candidates.nr = 0;
 	return err;
 }

@@ -4,36 +4,12 @@
 #define __LBRSNAP_VERDICT_H
 
 #include "lbrsnap/util/explain/path/path.h"
+#include "confidence.h"
 
 /* Enough for the operands of any one condition. Further ones are left out. */
 #define LBR_MAX_FEEDS	8
 /* A longer list of candidates helps nobody. It is cut, and then does not count as whole. */
 #define LBR_MAX_SITES	64
-
-enum lbr_kind {
-	LBR_EXACT,
-	LBR_AMBIGUOUS,
-	LBR_CALLEE,
-	LBR_OUT_OF_REACH,
-	LBR_INTERRUPTED,
-	LBR_NONE,
-};
-
-/* Why a verdict is LBR_NONE, or what else there is to say about one. */
-enum lbr_reason {
-	LBR_REASON_NONE,
-	LBR_REASON_NO_FAILURE,		/* an entry, or a call that succeeded */
-	LBR_REASON_NO_RECORD,
-	LBR_REASON_FOREIGN,
-	LBR_REASON_FILTER,		/* it holds no conditionals */
-	LBR_REASON_NO_TEXT,
-	LBR_REASON_NO_FIT,		/* no path both fits the record and returns the value */
-	LBR_REASON_DATA,		/* the error was read from memory, or passed in */
-	LBR_REASON_ALWAYS,		/* nothing on the path could have avoided it */
-	LBR_REASON_LIMIT,		/* the recording has used up its time or memory */
-	LBR_REASON_BAD_ADDRESS,		/* user memory could not be read or written */
-	LBR_REASON_REPLACED,		/* other code runs in the function's place */
-};
 
 struct lbr_site {
 	struct lbr_cfg	*cfg;
@@ -52,12 +28,10 @@ struct lbr_site {
 };
 
 struct lbr_verdict {
-	enum lbr_kind	kind;
-	enum lbr_reason	reason;
+	struct lbr_confidence confidence;
 	enum lbr_cut	cut;
 	bool		from_code;	/* the candidates come from the code, not the record */
-	bool		is_forced;	/* ... and a recorded failure of a callee leads to it */
-	bool		exhaustive;	/* the check is surely one of the candidates */
+	bool		is_bad_address;	/* user memory could not be read or written */
 	u16		given_in;	/* a bit for the register that the error was passed in */
 	u64		unseen;		/* the callee that the error came out of, or 0 */
 	struct lbr_site	headline;	/* no cfg if there is none */
@@ -70,6 +44,23 @@ struct lbr_verdict {
 
 int lbr_verdict__find(struct lbr_verdict *verdict, const struct lbr_query *query);
 void lbr_verdict__exit(struct lbr_verdict *verdict);
-const char *lbr_kind__name(enum lbr_kind kind);
+int lbr_verdict__add(struct lbr_verdict *verdict, const struct lbr_site *site);
+enum lbr_route lbr_query__route(const struct lbr_query *query);
+
+static inline enum lbr_kind lbr_verdict__kind(const struct lbr_verdict *verdict)
+{
+	return lbr_confidence__kind(&verdict->confidence);
+}
+
+static inline bool lbr_verdict__has(const struct lbr_verdict *verdict, u32 doubts)
+{
+	return verdict->confidence.doubts & doubts;
+}
+
+/* A verdict that names nothing, for those reasons. */
+static inline struct lbr_verdict lbr_verdict__empty(u32 doubts)
+{
+	return (struct lbr_verdict){ .confidence.doubts = doubts, .step = -1, .headline.taken = -1 };
+}
 
 #endif /* __LBRSNAP_VERDICT_H */
