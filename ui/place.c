@@ -5,6 +5,9 @@
 
 /* More than this many would push the rest of a cause off the screen. JSON has them all. */
 #define MAX_CANDIDATES 12
+/* In lines. Of a longer statement, only the condition that decided is shown. */
+#define MAX_STATEMENT 24
+#define MAX_CONDITION 2048
 /* Of the line number and the arrow before a line of source. */
 #define MARGIN_WIDTH 10
 
@@ -50,40 +53,69 @@ static bool part_of(const struct lbr_source_file *file, int number, const struct
 	return *start < *end;
 }
 
-/* Underline what line @number has of @span, as compilers do. */
+/* Underline what line @number has of the condition, as compilers do. */
 static void print_caret(struct lbr_out *out, const struct lbr_source_file *file, int number,
-			const struct lbr_span *span, size_t indent)
+			const struct lbr_place *place, size_t indent)
 {
+	const struct lbr_span span = lbr_tokens__span(place->condition);
 	const char *line = lbr_source_file__line(file, number);
 	size_t start, end;
 
-	if (!part_of(file, number, span, &start, &end))
+	if (!part_of(file, number, &span, &start, &end))
 		return;
 	indent = min(indent, indent_of(line));
 	lbr_out__pad(out, MARGIN_WIDTH + width_of(line, start) - indent);
 	for (size_t i = width_of(line, start); i < width_of(line, end); i++) {
-		bool is_first = number == span->first.line && i == width_of(line, start);
+		bool is_first = number == span.first.line && i == width_of(line, start);
 
 		lbr_out__add(out, is_first ? "^" : "~");
 	}
+	if (number == span.last.line && place->outcome >= 0)
+		lbr_out__add(out, place->outcome ? " was true" : " was false");
 	lbr_out__end(out);
+}
+
+static void print_line(struct lbr_out *out, const struct lbr_source_file *file, int number,
+		       bool is_marked, size_t indent)
+{
+	lbr_out__add(out, "%6d %c  ", number, is_marked ? '>' : ' ');
+	lbr_out__source(out, lbr_source_file__line(file, number), indent);
+	lbr_out__end(out);
+}
+
+/* The arm that ran. One that lies further down, or above, comes after a line of dots. */
+static void print_arm(struct lbr_out *out, const struct lbr_source_file *file,
+		      const struct lbr_place *place, int last_shown, size_t indent)
+{
+	struct lbr_span arm = lbr_tokens__span(place->arm);
+
+	if (arm.last.line <= last_shown && arm.first.line >= place->at.line)
+		return;
+	if (arm.first.line != last_shown + 1)
+		lbr_out__line(out, "%6s", "...");
+	for (int number = arm.first.line; number <= arm.last.line; number++)
+		print_line(out, file, number, false, indent);
 }
 
 static void print_statement(struct lbr_out *out, const struct lbr_source_file *file,
 			    const struct lbr_place *place)
 {
+	const struct lbr_span condition = lbr_tokens__span(place->condition);
 	int first, last;
 	size_t indent;
 
 	lbr_source_file__statement(file, place->at.line, &first, &last);
-	last = lbr_source_file__body_end(file, last);
-	indent = indent_of(lbr_source_file__line(file, first));
-	for (int at = first; at <= last; at++) {
-		lbr_out__add(out, "%6d %c  ", at, at == place->at.line ? '>' : ' ');
-		lbr_out__source(out, lbr_source_file__line(file, at), indent);
-		lbr_out__end(out);
-		print_caret(out, file, at, &place->condition, indent);
+	if (last - first >= MAX_STATEMENT) {
+		first = place->at.line;
+		last = clamp(condition.last.line, first, first + MAX_STATEMENT - 1);
 	}
+	indent = indent_of(lbr_source_file__line(file, first));
+	for (int number = first; number <= last; number++) {
+		print_line(out, file, number, number == place->at.line, indent);
+		print_caret(out, file, number, place, indent);
+	}
+	if (!lbr_tokens__is_empty(place->arm))
+		print_arm(out, file, place, last, indent);
 }
 
 /* With its line of source, or with the @whole statement below. */
@@ -144,28 +176,12 @@ void lbr_print__candidates(struct lbr_out *out, const struct lbr_explanation *ex
 }
 
 /* The source text of the operand that decided. False, with nothing added, if it is not known. */
-bool lbr_say__condition(struct lbr_out *out, const struct lbr_explanation *expl,
-			const struct lbr_place *place)
+bool lbr_say__condition(struct lbr_out *out, const struct lbr_place *place)
 {
-	const struct lbr_span *span = &place->condition;
-	const struct lbr_source_file *file = NULL;
-	const char *space = "";
-	size_t start, end;
+	char text[MAX_CONDITION];
 
-	if (span->first.line)
-		file = lbr_lines__source(&expl->input->lines, &place->at);
-	for (int number = span->first.line; file && number <= span->last.line; number++) {
-		const char *line = lbr_source_file__line(file, number);
-
-		if (!part_of(file, number, span, &start, &end))
-			continue;
-		while (start < end) {
-			size_t len = min(strcspn(line + start, " \t"), end - start);
-
-			lbr_out__add(out, "%s%.*s", space, (int)len, line + start);
-			start += len + strspn(line + start + len, " \t");
-			space = " ";
-		}
-	}
-	return *space;
+	if (!lbr_tokens__format(place->condition, text, sizeof(text)))
+		return false;
+	lbr_out__add(out, "%s", text);
+	return true;
 }

@@ -8,7 +8,6 @@
 void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
 		      const struct lbr_place *place, bool whole);
 void lbr_print__candidates(struct lbr_out *out, const struct lbr_explanation *expl);
-bool lbr_say__condition(struct lbr_out *out, const struct lbr_explanation *expl,
-			const struct lbr_place *place);
+bool lbr_say__condition(struct lbr_out *out, const struct lbr_place *place);
 
 #endif /* __LBRSNAP_UI_PLACE_H */

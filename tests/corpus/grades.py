@@ -9,6 +9,11 @@ from checks import lines_of
 from labels import Kernel, Statement
 from sets import HERE, SUITES, Row, Set, cases, jobs, read_table
 
+# A call's number does not tell the many runs of these apart.
+RUN_OFTEN = ("timeout", "unshare", "sh", "ip")
+# The small kernels lack what these ask for, and refuse them earlier.
+NEED_MODULES = ("netlink_sock_di",)
+
 kernel_named = functools.cache(Kernel)
 
 
@@ -49,20 +54,29 @@ def grade(of: Set, call: str, verdict: str) -> str:
     if of.workload not in SUITES:
         return "right" if holds(call_labels(of.workload, of.kernel, call), place) else "wrong"
     errno = call.split("/")[-1]
-    if holds(suite_labels()[errno, "yes"], place):
+    if holds(suite_labels()[errno, "yes"] + suite_labels()[errno, "helper"], place):
         return "right"
     return "wrong" if holds(suite_labels()[errno, "no"], place) else "unlabelled"
 
 
+def is_comparable(of: Set, call: str, place: tuple[str, int]) -> bool:
+    """Several statements may be right for a job or a drop, and a stressor's calls are random."""
+    if of.workload != "strace":
+        return of.workload == "cases"
+    program, *_, errno = call.split("/")
+    if program in RUN_OFTEN or (program in NEED_MODULES and of.kernel != "6.12"):
+        return False
+    return not holds(suite_labels()[errno, "helper"], place)
+
+
 def disagreements(tables: dict[Set, list[Row]]) -> Iterator[str]:
-    """One call must get one statement from each build of a source, and from each engine. No label is needed."""
-    named: dict[tuple[str, bool, str], dict[str, str]] = defaultdict(dict)
+    """One call must get one statement from each build of a source, and from each engine."""
+    named: dict[tuple[bool, str], dict[str, str]] = defaultdict(dict)
     for of, rows in tables.items():
         for row in rows:
-            statement = re.match(r"exact (\S+):\d+ in (\d+)", row.get("source", ""))
-            # Several statements may be right for a job or a drop, and a stressor's calls are random.
-            if statement and of.workload in ("cases", "strace"):
-                named[of.workload, of.kernel == "newest", row["call"]][f"{statement[1]}:{statement[2]}"] = of.name
-    for (_, _, call), statements in named.items():
+            found = re.match(r"exact (\S+):(?:\d+ in )?(\d+)", row.get("source", ""))
+            if found and is_comparable(of, row["call"], (found[1], int(found[2]))):
+                named[of.kernel == "newest", row["call"]][f"{found[1]}:{found[2]}"] = of.name
+    for (_, call), statements in named.items():
         if len(statements) > 1:
             yield f"{call}: " + ", ".join(f"{place} in {name}" for place, name in statements.items())

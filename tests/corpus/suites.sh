@@ -44,8 +44,12 @@ everyday() {
 
 # Each program gets an empty folder, and the guest's lasting folders are out of its reach.
 alone() {
+	local namespaces=-m
+
+	# The small kernels have no others.
+	[ ! -e /proc/self/ns/net ] || namespaces=-mni
 	# shellcheck disable=SC2016 # for the inner shell
-	timeout -s KILL "$1" unshare -mni sh -c \
+	timeout -s KILL "$1" unshare $namespaces sh -c \
 		'mount -t tmpfs none /tmp && cd /tmp && ip link set lo up; exec "$@"' - "${@:2}"
 }
 

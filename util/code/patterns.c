@@ -133,8 +133,8 @@ u32 lbr_cfg__if_equal(struct lbr_cfg *cfg, u32 idx, u32 number)
 	return lbr_cfg__side(cfg, idx, cc == LBR_CC_EQUAL);
 }
 
-/* The error for which the conditional at @idx goes to @to, or 0. @idx may be LBR_NO_INSN. */
-s32 lbr_cfg__error_leading_to(struct lbr_cfg *cfg, u32 idx, u32 to)
+/* The error that the conditional at @idx asks a value to be, or 0. @idx may be LBR_NO_INSN. */
+s32 lbr_cfg__compared_error(struct lbr_cfg *cfg, u32 idx)
 {
 	u32 compare = idx == LBR_NO_INSN ? idx : lbr_cfg__compare(cfg, idx);
 	s32 number;
@@ -142,7 +142,7 @@ s32 lbr_cfg__error_leading_to(struct lbr_cfg *cfg, u32 idx, u32 to)
 	if (compare == LBR_NO_INSN)
 		return 0;
 	number = lbr_cfg__op(cfg, compare)->src.num;
-	return lbr_is_errno(number) && lbr_cfg__if_equal(cfg, idx, number) == to ? number : 0;
+	return lbr_is_errno(number) && lbr_cfg__if_equal(cfg, idx, number) != LBR_NO_INSN ? number : 0;
 }
 
 /* Copies of an instruction may differ in their registers. */

@@ -148,6 +148,22 @@ const char *lbr_line_rows__file(const struct lbr_line_rows *rows, const struct l
 	return lbr_debuginfo__in_tree(rows->di, &unit, row->file);
 }
 
+/* Of all the rows of the unit on the lines @first to @last of @file. INT_MAX if there are none. */
+int lbr_line_rows__least_column(const struct lbr_line_rows *rows, const char *file, int first,
+				int last)
+{
+	int least = INT_MAX;
+
+	for (size_t i = 0; i < rows->size; i++) {
+		struct lbr_line_row row = lbr_line_rows__get(rows, i);
+
+		if (row.line >= first && row.line <= last && row.column < least &&
+		    !strcmp(lbr_line_rows__file(rows, &row), file))
+			least = row.column;
+	}
+	return least;
+}
+
 /* Find the rows that begin at @addr, which may be none. False if no row covers it. */
 static bool find_rows(struct lbr_line_rows *rows, u64 addr)
 {
@@ -254,60 +270,70 @@ int lbr_debuginfo__inlines(struct lbr_debuginfo *di, u64 addr, Dwarf_Die *last_f
 	return nr;
 }
 
-/* A variable is wanted by the line that declares it, or else by these. */
-struct wanted {
-	int line;
-	int name_length;
-	enum lbr_returns type;
-};
-
-static bool is_wanted(Dwarf_Die *variable, const struct wanted *wanted)
+/* The register that holds @variable at @pc, as DWARF numbers them; or -1. */
+static int register_of(Dwarf_Die *variable, u64 pc)
 {
-	const char *name = dwarf_diename(variable);
+	Dwarf_Attribute attr;
+	Dwarf_Op *ops;
+	size_t nr;
 
-	if (wanted->line)
-		return number_of(variable, DW_AT_decl_line) == wanted->line;
-	return name && (int)strlen(name) == wanted->name_length &&
-	       returns_of(variable) == wanted->type;
+	if (!dwarf_attr(variable, DW_AT_location, &attr) ||
+	    dwarf_getlocation_addr(&attr, pc, &ops, &nr, 1) != 1 || nr != 1)
+		return -1;
+	return ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31 ? ops->atom - DW_OP_reg0 : -1;
 }
 
-static bool find_variable(Dwarf_Die *scope, const struct wanted *wanted, int depth)
+static void visit_registers(Dwarf_Die *scope, u64 pc, lbr_register_fn fn, void *arg, int depth)
 {
 	Dwarf_Die child;
 
 	for_each_child(scope, &child) {
-		int tag = dwarf_tag(&child);
+		int tag = dwarf_tag(&child), reg = -1;
 
-		if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) &&
-		    is_wanted(&child, wanted))
-			return true;
-		if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH &&
-		    find_variable(&child, wanted, depth + 1))
-			return true;
+		if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
+			reg = register_of(&child, pc);
+		else if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
+			visit_registers(&child, pc, fn, arg, depth + 1);
+		if (reg >= 0 && dwarf_diename(&child))
+			fn(dwarf_diename(&child), reg, arg);
 	}
-	return false;
 }
 
-/* A function's abstract form lists the variables that were optimised away too. */
-static bool has_variable(const struct lbr_inline *func, struct wanted wanted)
+/* Call @fn for each variable of @func that is in a register at @pc. */
+void lbr_inline__for_registers(const struct lbr_inline *func, u64 pc, lbr_register_fn fn, void *arg)
 {
-	Dwarf_Die die = func->die, origin;
+	Dwarf_Die die = func->die;
+
+	visit_registers(&die, pc, fn, arg, 0);
+}
+
+static int match_declaration(Dwarf_Die *die, void *line)
+{
+	if (dwarf_tag(die) == DW_TAG_variable && number_of(die, DW_AT_decl_line) == *(int *)line)
+		return DIE_FIND_CB_END;
+	return dwarf_tag(die) == DW_TAG_lexical_block ? DIE_FIND_CB_CONTINUE : DIE_FIND_CB_SIBLING;
+}
+
+/* Does @func declare a variable on @line? Its abstract form lists those that were dropped too. */
+bool lbr_inline__declares(const struct lbr_inline *func, int line)
+{
+	Dwarf_Die die = func->die, origin, found;
 	Dwarf_Attribute attr;
 
 	if (dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attr), &origin))
 		die = origin;
-	return find_variable(&die, &wanted, 0);
+	return die_find_child(&die, match_declaration, &line, &found);
 }
 
-bool lbr_inline__declares(const struct lbr_inline *func, int line)
+bool lbr_inline__is_by_gcc(const struct lbr_inline *func)
 {
-	return has_variable(func, (struct wanted){ .line = line });
-}
+	Dwarf_Die die = func->die, unit;
+	const char *producer = NULL;
+	Dwarf_Attribute attr;
 
-bool lbr_inline__has_variable(const struct lbr_inline *func, int name_length,
-			      enum lbr_returns type)
-{
-	return has_variable(func, (struct wanted){ .name_length = name_length, .type = type });
+	if (die.addr && dwarf_diecu(&die, &unit, NULL, NULL))
+		producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attr));
+	return producer && strstarts(producer, "GNU");
 }
 
 static int match_inlined(Dwarf_Die *die, void *name)

@@ -41,10 +41,13 @@ int lbr_debuginfo__inlines(struct lbr_debuginfo *di, u64 addr, Dwarf_Die *last_f
 			   struct lbr_inline *chain, struct lbr_line_rows *rows);
 struct lbr_line_row lbr_line_rows__get(const struct lbr_line_rows *rows, size_t i);
 const char *lbr_line_rows__file(const struct lbr_line_rows *rows, const struct lbr_line_row *row);
+int lbr_line_rows__least_column(const struct lbr_line_rows *rows, const char *file, int first,
+				int last);
 
+typedef void (*lbr_register_fn)(const char *variable, int dwarf_reg, void *arg);
+void lbr_inline__for_registers(const struct lbr_inline *func, u64 pc, lbr_register_fn fn, void *arg);
 bool lbr_inline__declares(const struct lbr_inline *func, int line);
-bool lbr_inline__has_variable(const struct lbr_inline *func, int name_length,
-			      enum lbr_returns type);
+bool lbr_inline__is_by_gcc(const struct lbr_inline *func);
 bool lbr_inline__calls(const struct lbr_inline *func, const char *name);
 int lbr_inline__first_line(const struct lbr_inline *func);
 

@@ -7,9 +7,12 @@
 #include <linux/string.h>
 #include "caches.h"
 #include "source.h"
+#include "util/string2.h"
 
 /* The largest file with statements has a tenth of this. A larger one counts as missing. */
 #define MAX_FILE (16 << 20)
+/* In lines: how far a closing brace may be from the last statement before it. */
+#define MAX_GAP 32
 
 /* Not filename__read_str(), which stops at the first byte that is not ASCII. */
 static char *read_file(const char *path)
@@ -71,6 +74,7 @@ static void free_file(struct lbr_source_file *file)
 	free(file->name);
 	free(file->data);
 	lbr_array__free(&file->lines);
+	lbr_syntax__free(file->syntax);
 	free(file);
 }
 
@@ -132,4 +136,55 @@ void lbr_source_tree__exit(struct lbr_source_tree *tree)
 const char *lbr_source_file__line(const struct lbr_source_file *file, int line)
 {
 	return line >= 1 && (size_t)line <= file->lines.nr ? file->lines.at[line - 1] : "";
+}
+
+/* NULL unless the file is C. */
+const struct lbr_syntax *lbr_source_file__syntax(const struct lbr_source_file *file)
+{
+	if (!file->syntax && strglobmatch(file->name, "*.[ch]"))
+		((struct lbr_source_file *)file)->syntax =
+			lbr_syntax__new(file->lines.at, file->lines.nr);
+	return file->syntax;
+}
+
+/* The statement at that position, or NULL. A @column of 0 stands for the first on the line. */
+const struct lbr_stmt *lbr_source_file__find(const struct lbr_source_file *file, int line,
+					     int column)
+{
+	return lbr_syntax__find(lbr_source_file__syntax(file), (struct lbr_position){ line, column });
+}
+
+/* The lines of the statement at @line, without its arms. Where there is none, that line. */
+void lbr_source_file__statement(const struct lbr_source_file *file, int line, int *first, int *last)
+{
+	const struct lbr_stmt *stmt = lbr_source_file__find(file, line, 0);
+
+	*first = *last = line;
+	if (stmt && stmt->kind != LBR_STMT_FUNCTION) {
+		*first = stmt->head.first->at.line;
+		*last = stmt->head.end[-1].at.line;
+	}
+}
+
+/* Can this be the file that @function was compiled from, with code at @line? */
+bool lbr_source_file__defines(const struct lbr_source_file *file, const char *function, int line)
+{
+	const struct lbr_stmt *stmt = lbr_source_file__find(file, line, 0);
+
+	if (line < 1 || (size_t)line > file->lines.nr)
+		return false;
+	/* Macros paste the names of system calls and their like together. */
+	if (!function || !lbr_source_file__syntax(file) || strstr(function, "_sys_"))
+		return true;
+	/* A closing brace has code too. */
+	for (int above = line - 1; !stmt && above > 0 && above > line - MAX_GAP; above--)
+		stmt = lbr_source_file__find(file, above, 0);
+	if (!stmt)
+		return false;
+	lbr_tokens__for_each(lbr_stmt__function(stmt)->head, token) {
+		if (lbr_token__is(token, function) || (isupper(*token->text) && *token[1].text == '('))
+			return true;
+	}
+	/* So has a macro that defines a whole function. */
+	return isupper(*lbr_source_file__line(file, line));
 }

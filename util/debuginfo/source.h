@@ -6,12 +6,14 @@
 #include <stdbool.h>
 #include "lbrsnap/util/array.h"
 #include "fetch.h"
+#include "statement.h"
 #include "version.h"
 
 struct lbr_source_file {
 	char *name;
 	char *data;			/* NULL if it could not be read */
 	LBR_ARRAY(char *) lines;
+	struct lbr_syntax *syntax;	/* parsed on first use */
 };
 
 struct lbr_source_tree {
@@ -45,5 +47,11 @@ const struct lbr_source_file *lbr_source_tree__file(struct lbr_source_tree *tree
 void lbr_source_tree__exit(struct lbr_source_tree *tree);
 
 const char *lbr_source_file__line(const struct lbr_source_file *file, int line);
+const struct lbr_syntax *lbr_source_file__syntax(const struct lbr_source_file *file);
+const struct lbr_stmt *lbr_source_file__find(const struct lbr_source_file *file, int line,
+					     int column);
+void lbr_source_file__statement(const struct lbr_source_file *file, int line, int *first,
+				int *last);
+bool lbr_source_file__defines(const struct lbr_source_file *file, const char *function, int line);
 
 #endif /* __LBRSNAP_SOURCE_H */

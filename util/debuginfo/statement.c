@@ -1,379 +1,318 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reads C in the kernel's style by its punctuation, to find a statement's ends and the
- * operands of its condition. This is for display only: no verdict depends on it.
+ * A recursive descent over tokens, which knows C's statements and nothing of its expressions or
+ * types. Macros are not expanded: "name(...)" with a statement after it is taken for a loop or
+ * a block. Any text gives some tree, so a file that is not C only has no useful statements.
  */
-#include <stdio.h>
-#include <linux/ctype.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include "statement.h"
 
-/* In lines. A longer statement is shown as its one line, and a longer body not at all. */
-#define MAX_STATEMENT	24
-#define MAX_BODY	4
-/* How far up a function's name is looked for. */
-#define MAX_FUNCTION	2000
-/* The rest of a longer line is not read. The kernel's own limit is 100 columns. */
-#define LINE_LEN	256
+/* What is nested deeper is read as a flat run of simple statements. */
+#define MAX_DEPTH 200
 
-/* Not every comment has a star on each of its lines. */
-static bool begins_in_comment(const struct lbr_source_file *file, int line)
+struct parser {
+	struct lbr_syntax	*syntax;
+	const struct lbr_token	*at, *end;
+	int			depth;
+};
+
+static struct lbr_stmt *parse_statement(struct parser *p);
+
+/* Make a statement of the tokens up to @end. Each takes at least one, so there is always room. */
+static struct lbr_stmt *take(struct parser *p, enum lbr_stmt_kind kind, const struct lbr_token *end)
 {
-	for (int above = line - 1; above > 0 && above >= line - MAX_STATEMENT; above--) {
-		const char *text = skip_spaces(lbr_source_file__line(file, above));
+	struct lbr_stmt *stmt = &p->syntax->stmts[p->syntax->nr++];
 
-		if (strstr(text, "*/"))
-			return false;
-		if (strstarts(text, "/*"))
-			return true;
+	stmt->kind = kind;
+	stmt->head = (struct lbr_tokens){ p->at, end < p->end ? end : p->end };
+	stmt->expr = stmt->head;
+	stmt->all = stmt->head;
+	p->at = stmt->head.end;
+	return stmt;
+}
+
+/* Up to and with the next of @words. @expr leaves that out, and the first @keywords tokens too. */
+static struct lbr_stmt *take_until(struct parser *p, enum lbr_stmt_kind kind, int keywords,
+				   const char *words)
+{
+	const struct lbr_token *last = lbr_tokens__find((struct lbr_tokens){ p->at, p->end }, words);
+	struct lbr_stmt *stmt = take(p, kind, last + 1);
+
+	stmt->expr = (struct lbr_tokens){ stmt->head.first + keywords, last };
+	return stmt;
+}
+
+static bool has_brackets(const struct parser *p)
+{
+	return *p->at[1].text == '(' && p->at[1].partner && lbr_token__skip(p->at + 1) < p->end;
+}
+
+/* A keyword or a macro, and what is in the brackets after it. */
+static struct lbr_stmt *take_head(struct parser *p, enum lbr_stmt_kind kind)
+{
+	struct lbr_stmt *stmt = take(p, kind, lbr_token__skip(p->at + 1));
+
+	stmt->expr = (struct lbr_tokens){ stmt->head.first + 2, stmt->head.end - 1 };
+	return stmt;
+}
+
+/* The statements in the braces that come next. Returns the first, or NULL. */
+static struct lbr_stmt *parse_braces(struct parser *p)
+{
+	const struct lbr_token *end = p->end;
+	struct lbr_stmt *first = NULL, *last = NULL;
+
+	p->end = p->at + p->at->partner;
+	for (p->at++; p->at < p->end;) {
+		struct lbr_stmt *stmt = parse_statement(p);
+
+		stmt->prev = last;
+		*(last ? &last->next : &first) = stmt;
+		last = stmt;
 	}
-	return false;
-}
-
-/* The line without its comments, the contents of its literals, and the space around it. */
-static const char *code_of(const struct lbr_source_file *file, int line, char *buf)
-{
-	const char *at = skip_spaces(lbr_source_file__line(file, line));
-	size_t len = 0;
-
-	if ((at[0] == '*' && (!at[1] || isspace(at[1]) || at[1] == '/')) ||
-	    begins_in_comment(file, line))
-		at = strstr(at, "*/") ? strstr(at, "*/") + 2 : "";
-	while (*at && len < LINE_LEN - 2 && !strstarts(at, "//")) {
-		char quote = *at;
-
-		if (strstarts(at, "/*")) {
-			at = strstr(at + 2, "*/") ? strstr(at + 2, "*/") + 2 : "";
-			continue;
-		}
-		buf[len++] = *at++;
-		if (quote != '"' && quote != '\'')
-			continue;
-		while (*at && *at != quote)
-			at += at[0] == '\\' && at[1] ? 2 : 1;
-		at += !!*at;
-	}
-	buf[len] = '\0';
-	return strim(buf);
-}
-
-static char last_char(const char *code)
-{
-	return *code ? code[strlen(code) - 1] : '\0';
-}
-
-static int open_brackets(const char *code)
-{
-	int depth = 0;
-
-	for (; *code; code++)
-		depth += (*code == '(') - (*code == ')');
-	return depth;
-}
-
-static bool is_word_char(char c)
-{
-	return isalnum(c) || c == '_';
-}
-
-static bool has_word(const char *code, const char *word)
-{
-	for (const char *at = code; *word && (at = strstr(at, word)); at++) {
-		if ((at == code || !is_word_char(at[-1])) && !is_word_char(at[strlen(word)]))
-			return true;
-	}
-	return false;
-}
-
-static bool begins_with(const char *code, const char *word)
-{
-	if (*code == '}')
-		code = skip_spaces(code + 1);
-	if (strstarts(code, "else ") && strcmp(word, "else"))
-		code = skip_spaces(code + 4);
-	return strstarts(code, word) && !is_word_char(code[strlen(word)]);
-}
-
-static bool is_control(const char *code)
-{
-	return begins_with(code, "if") || begins_with(code, "while") || begins_with(code, "for") ||
-	       begins_with(code, "switch") || strstr(code, "for_each");
-}
-
-/* The last line of what begins at @first: a statement, or the condition of one. */
-static int end_of(const struct lbr_source_file *file, int first)
-{
-	char buf[LINE_LEN];
-	bool control = is_control(code_of(file, first, buf));
-	int depth = 0;
-
-	for (int line = first; line < first + MAX_STATEMENT; line++) {
-		const char *code = code_of(file, line, buf);
-
-		depth += open_brackets(code);
-		if (depth > 0 || (!*code && line > first))
-			continue;
-		if (control || strchr(";{}", last_char(code)) || !strcmp(code, "else") ||
-		    (line == first && (*code == '#' || last_char(code) == ':')))
-			return line;
-	}
+	p->at = p->end + 1;
+	p->end = end;
 	return first;
 }
 
-void lbr_source_file__statement(const struct lbr_source_file *file, int line, int *first, int *last)
+static bool is_at_braces(const struct parser *p)
 {
-	char buf[LINE_LEN];
-	int start = line;
+	return p->at < p->end && *p->at->text == '{' && p->at->partner;
+}
 
-	/* Go back to where something has surely ended, and then on by statements. */
-	while (start > 1 && start > line - MAX_STATEMENT) {
-		const char *code = code_of(file, start - 1, buf);
+static struct lbr_stmt *parse_arm(struct parser *p)
+{
+	if (is_at_braces(p))
+		return parse_braces(p);
+	return p->at < p->end ? parse_statement(p) : NULL;
+}
 
-		if (*code && strchr(";{}", last_char(code)) && !begins_with(code, "for"))
-			break;
-		start--;
+/* Now that its arms are read. */
+static struct lbr_stmt *finish(struct parser *p, struct lbr_stmt *stmt)
+{
+	for (struct lbr_stmt *inner = stmt->body; inner; inner = inner->next)
+		inner->parent = stmt;
+	for (struct lbr_stmt *inner = stmt->orelse; inner; inner = inner->next)
+		inner->parent = stmt;
+	stmt->all.end = p->at;
+	return stmt;
+}
+
+static struct lbr_stmt *parse_if(struct parser *p)
+{
+	struct lbr_stmt *stmt = take_head(p, LBR_STMT_IF);
+
+	stmt->body = parse_arm(p);
+	if (p->at < p->end && lbr_token__is(p->at, "else")) {
+		p->at++;
+		stmt->orelse = parse_arm(p);
 	}
-	while (end_of(file, start) < line)
-		start = end_of(file, start) + 1;
-	*first = start;
-	*last = end_of(file, start);
+	return finish(p, stmt);
 }
 
-/* The last line of what the condition that ends at @last governs, if that is short; else @last. */
-int lbr_source_file__body_end(const struct lbr_source_file *file, int last)
+static struct lbr_stmt *parse_do(struct parser *p)
 {
-	char buf[LINE_LEN];
-	char end = last_char(code_of(file, last, buf));
+	const struct lbr_token *first = p->at++;
+	struct lbr_stmt *body = parse_arm(p), *stmt;
 
-	if (end == ')')
-		return end_of(file, last + 1) <= last + MAX_BODY ? end_of(file, last + 1) : last;
-	for (int line = last + 1; end == '{' && line <= last + MAX_BODY + 1; line++) {
-		const char *code = code_of(file, line, buf);
+	stmt = take_until(p, LBR_STMT_DO, 1, ";");
+	lbr_tokens__unwrap(&stmt->expr, "");
+	stmt->all.first = first;
+	stmt->body = body;
+	return finish(p, stmt);
+}
 
-		if (*code == '}')
-			return line;
-		if (last_char(code) == '{')
-			break;
+/* "while", "for", "switch", or a macro that is used like those. */
+static struct lbr_stmt *parse_loop(struct parser *p)
+{
+	const struct lbr_token *name = p->at, *first;
+	struct lbr_stmt *stmt = take_head(p, LBR_STMT_LOOP);
+
+	if (lbr_token__is(name, "for")) {
+		first = lbr_tokens__find(stmt->expr, ";");
+		stmt->expr.first = first + (first < stmt->expr.end);
+		stmt->expr.end = lbr_tokens__find(stmt->expr, ";");
+	} else if (lbr_token__is(name, "switch")) {
+		stmt->kind = LBR_STMT_SWITCH;
+	} else if (lbr_token__has(name, "scoped_") && !lbr_token__has(name, "each")) {
+		stmt->kind = LBR_STMT_BLOCK;
+	} else if (!lbr_token__is(name, "while")) {
+		stmt->expr = stmt->head;
 	}
-	return last;
+	stmt->body = parse_arm(p);
+	return finish(p, stmt);
 }
 
-/* One statement as one string, with spaces for its comments and for what is in its literals. */
-struct flat {
-	char text[MAX_STATEMENT * LINE_LEN + 1];
-	int starts[MAX_STATEMENT + 1];		/* of each line, in @text */
-	int first, nr_lines;
-};
-
-static void blank_out(char *at)
+/* A call has a semicolon or an operator after it, and a loop's macro the start of a statement. */
+static bool is_at_loop(const struct parser *p)
 {
-	while (*at) {
-		char *end = at + 1;
+	const struct lbr_token *after = lbr_token__skip(p->at + 1);
 
-		if (strstarts(at, "/*")) {
-			end = strstr(at + 2, "*/");
-			end = end ? end + 2 : at + strlen(at);
-			memset(at, ' ', end - at);
-		} else if (strstarts(at, "//")) {
-			end = strchrnul(at, '\n');
-			memset(at, ' ', end - at);
-		} else if (*at == '"' || *at == '\'') {
-			while (*end && *end != *at)
-				end += end[0] == '\\' && end[1] ? 2 : 1;
-			memset(at + 1, ' ', end - at - 1);
-			end += !!*end;
-		}
-		at = end;
-	}
-}
-
-static void flatten(struct flat *flat, const struct lbr_source_file *file, int line)
-{
-	int last, len = 0;
-
-	lbr_source_file__statement(file, line, &flat->first, &last);
-	flat->nr_lines = min(last - flat->first + 1, MAX_STATEMENT);
-	for (int i = 0; i < flat->nr_lines; i++) {
-		flat->starts[i] = len;
-		len += scnprintf(flat->text + len, LINE_LEN + 1, "%.*s\n", LINE_LEN - 1,
-				 lbr_source_file__line(file, flat->first + i));
-	}
-	flat->starts[flat->nr_lines] = len;
-	blank_out(flat->text);
-}
-
-static struct lbr_position position_of(const struct flat *flat, const char *at)
-{
-	int i = 0;
-
-	while (i + 1 < flat->nr_lines && flat->text + flat->starts[i + 1] <= at)
-		i++;
-	return (struct lbr_position){ flat->first + i, at - flat->text - flat->starts[i] + 1 };
-}
-
-static const char *pointer_to(const struct flat *flat, struct lbr_position position)
-{
-	int i = clamp(position.line - flat->first, 0, flat->nr_lines - 1);
-
-	return flat->text + clamp(flat->starts[i] + position.column - 1, flat->starts[i],
-				  flat->starts[i + 1] - 1);
-}
-
-/* The first of the characters in @set that is in no brackets, a bracket that closes, or @end. */
-static const char *find_outside(const char *at, const char *end, const char *set)
-{
-	for (int depth = 0; at < end; at++) {
-		if (!depth && strchr(set, *at))
-			break;
-		depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-		if (depth < 0)
-			break;
-	}
-	return at;
-}
-
-/* The next && or || that is in no brackets, or @end. */
-static const char *find_operator(const char *at, const char *end)
-{
-	while ((at = find_outside(at, end, "&|")) + 1 < end && *at != ')' && *at != ']') {
-		if (at[0] == at[1])
-			return at;
-		at++;
-	}
-	return end;
-}
-
-static void trim(const char **at, const char **end)
-{
-	while (*at < *end && isspace(**at))
-		++*at;
-	while (*at < *end && isspace((*end)[-1]))
-		--*end;
-}
-
-/* If the text is @prefix and then one pair of brackets, narrow it to what is in those. */
-static bool unwrap(const char **at, const char **end, const char *prefix)
-{
-	const char *open = *at + strlen(prefix);
-
-	if (open >= *end || !strstarts(*at, prefix) || *open != '(' ||
-	    find_outside(open + 1, *end, "") != *end - 1)
-		return false;
-	*at = open + 1;
-	--*end;
-	trim(at, end);
-	return true;
-}
-
-/* What is within a macro's brackets has no columns of its own, so that stays whole. */
-static void split(const struct flat *flat, const char *at, const char *end, bool after_and,
-		  struct lbr_operands *out)
-{
-	const char *inner, *inner_end, *cut;
-
-	trim(&at, &end);
-	for (; (cut = find_operator(at, end)) < end; at = cut + 2) {
-		split(flat, at, cut, after_and, out);
-		after_and = *cut == '&';
-	}
-	trim(&at, &end);
-	inner = at;
-	inner_end = end;
-	if (unwrap(&inner, &inner_end, "") ||
-	    (unwrap(&inner, &inner_end, "!") && find_operator(inner, inner_end) < inner_end)) {
-		split(flat, inner, inner_end, after_and, out);
-		return;
-	}
-	if (at == end)
-		return;
-	if (out->nr < LBR_MAX_OPERANDS) {
-		out->after_and[out->nr] = after_and;
-		out->at[out->nr++].first = position_of(flat, at);
-	}
-	out->at[out->nr - 1].last = position_of(flat, end - 1);
-}
-
-/* Narrow a statement to what it tests, or to the value that it returns or assigns. */
-static void find_condition(const char **at, const char **end)
-{
-	const char *code = skip_spaces(*at), *found;
-
-	if (begins_with(code, "if") || begins_with(code, "while") || begins_with(code, "switch") ||
-	    begins_with(code, "for")) {
-		*at = find_outside(code, *end, "(");
-		*at += *at < *end;
-		*end = find_outside(*at, *end, "");
-		if (begins_with(code, "for")) {
-			*at = find_outside(*at, *end, ";");
-			*at += *at < *end;
-		}
-	} else if (strstarts(code, "return") && !is_word_char(code[strlen("return")])) {
-		*at = code + strlen("return");
-	} else {
-		found = find_outside(code, *end, "=");
-		if (found < *end && found > code && found[1] != '=' && !strchr("!<>", found[-1]))
-			*at = found + 1;
-	}
-	*end = find_outside(*at, *end, "?;{");
-}
-
-void lbr_source_file__operands(const struct lbr_source_file *file, int line,
-			       struct lbr_operands *operands)
-{
-	const char *at, *end;
-	struct flat flat;
-
-	flatten(&flat, file, line);
-	at = flat.text;
-	end = at + strlen(at);
-	find_condition(&at, &end);
-	operands->nr = 0;
-	split(&flat, at, end, false, operands);
-}
-
-/* Widen @span, of whole operands, until its brackets match, and drop a hint to the compiler. */
-struct lbr_span lbr_source_file__tidy(const struct lbr_source_file *file, struct lbr_span span)
-{
-	const char *at, *end;
-	int depth = 0, least = 0;
-	struct flat flat;
-
-	flatten(&flat, file, span.first.line);
-	at = pointer_to(&flat, span.first);
-	end = pointer_to(&flat, span.last) + 1;
-	for (const char *c = at; c < end; c++) {
-		depth += (*c == '(') - (*c == ')');
-		least = min(least, depth);
-	}
-	for (depth -= least; least && at > flat.text; at--)
-		least += (at[-1] == '(') - (at[-1] == ')');
-	if (at > flat.text && at[-1] == '!' && *at == '(')
-		at--;
-	for (; depth && *end; end++)
-		depth += (*end == '(') - (*end == ')');
-	if (!unwrap(&at, &end, "unlikely"))
-		unwrap(&at, &end, "likely");
-	if (at >= end)
-		return span;
-	return (struct lbr_span){ position_of(&flat, at), position_of(&flat, end - 1) };
-}
-
-/* Can this be the file that @function was compiled from, with code at @line? */
-bool lbr_source_file__defines(const struct lbr_source_file *file, const char *function, int line)
-{
-	if (line < 1 || (size_t)line > file->lines.nr)
-		return false;
-	/* Macros paste the names of system calls and their like together. */
-	if (!function || strstr(function, "_sys_"))
+	if (lbr_token__is(p->at, "while for switch"))
 		return true;
-	for (int at = line; at > 0 && at > line - MAX_FUNCTION; at--) {
-		const char *text = lbr_source_file__line(file, at);
+	return lbr_token__is_name(p->at) &&
+	       (*after->text == '{' || (lbr_token__is_name(after) && lbr_token__has(p->at, "each")) ||
+		lbr_token__has(p->at, "scoped_"));
+}
 
-		if (has_word(text, function) || (isupper(text[0]) && strchr(text, '(')))
-			return true;
-		if (text[0] == '}' && at < line)
-			break;
+static struct lbr_stmt *parse_nested(struct parser *p)
+{
+	struct lbr_stmt *stmt;
+
+	if (is_at_braces(p)) {
+		stmt = take(p, LBR_STMT_BLOCK, p->at + 1);
+		p->at--;
+		stmt->body = parse_braces(p);
+		return finish(p, stmt);
 	}
-	return false;
+	if (lbr_token__is(p->at, "do"))
+		return parse_do(p);
+	if (!has_brackets(p))
+		return NULL;
+	if (lbr_token__is(p->at, "if"))
+		return parse_if(p);
+	return is_at_loop(p) ? parse_loop(p) : NULL;
+}
+
+static struct lbr_stmt *parse_statement(struct parser *p)
+{
+	struct lbr_stmt *stmt = NULL;
+
+	if (lbr_token__is(p->at, "return"))
+		return take_until(p, LBR_STMT_RETURN, 1, ";");
+	if (lbr_token__is(p->at, "goto"))
+		return take_until(p, LBR_STMT_GOTO, 1, ";");
+	if (lbr_token__is(p->at, "break"))
+		return take_until(p, LBR_STMT_BREAK, 1, ";");
+	if (lbr_token__is(p->at, "continue"))
+		return take_until(p, LBR_STMT_CONTINUE, 1, ";");
+	if (lbr_token__is(p->at, "case default"))
+		return take_until(p, LBR_STMT_CASE, 1, ":");
+	if (lbr_token__is_name(p->at) && lbr_token__is(p->at + 1, ":"))
+		return take_until(p, LBR_STMT_LABEL, 0, ":");
+	if (++p->depth < MAX_DEPTH)
+		stmt = parse_nested(p);
+	p->depth--;
+	return stmt ?: take_until(p, LBR_STMT_SIMPLE, 0, ";");
+}
+
+/* At the top of a file, only a function has braces after a closing bracket. */
+static void parse_file(struct parser *p)
+{
+	const struct lbr_token *first = p->at, *brace;
+
+	while ((brace = lbr_tokens__find((struct lbr_tokens){ p->at, p->end }, "{ ;")) < p->end) {
+		struct lbr_stmt *function;
+
+		if (brace->partner && (*brace[-1].text == ')' || brace->at.column == 1)) {
+			p->at = first;
+			function = take(p, LBR_STMT_FUNCTION, brace);
+			function->body = parse_braces(p);
+			finish(p, function);
+		}
+		p->at = lbr_token__skip(brace);
+		first = p->at;
+	}
+}
+
+/* NULL if there is no memory. The result points into @lines. */
+struct lbr_syntax *lbr_syntax__new(char *const *lines, size_t nr_lines)
+{
+	struct lbr_syntax *syntax = zalloc(sizeof(*syntax));
+	struct parser p = { .syntax = syntax };
+
+	if (!syntax)
+		return NULL;
+	if (!lbr_token_list__init(&syntax->tokens, lines, nr_lines))
+		syntax->stmts = calloc(syntax->tokens.all.nr, sizeof(*syntax->stmts));
+	if (!syntax->stmts) {
+		lbr_syntax__free(syntax);
+		return NULL;
+	}
+	p.at = syntax->tokens.all.at + 1;
+	p.end = syntax->tokens.all.at + syntax->tokens.all.nr - 1;
+	parse_file(&p);
+	return syntax;
+}
+
+void lbr_syntax__free(struct lbr_syntax *syntax)
+{
+	if (!syntax)
+		return;
+	lbr_array__free(&syntax->tokens.all);
+	free(syntax->stmts);
+	free(syntax);
+}
+
+/*
+ * The statement whose head is at that position, or else the first whose head is on that line
+ * after it. NULL for a line with only a comment or a brace.
+ */
+const struct lbr_stmt *lbr_syntax__find(const struct lbr_syntax *syntax, struct lbr_position at)
+{
+	size_t low = 0, high = syntax ? syntax->nr : 0;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (lbr_position__before(lbr_tokens__span(syntax->stmts[middle].head).last, at))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!syntax || low == syntax->nr || syntax->stmts[low].head.first->at.line > at.line)
+		return NULL;
+	return &syntax->stmts[low];
+}
+
+const struct lbr_stmt *lbr_stmt__function(const struct lbr_stmt *stmt)
+{
+	while (stmt->parent)
+		stmt = stmt->parent;
+	return stmt;
+}
+
+/* What runs once @stmt is done: the next one, or the loop around it. NULL at the function's end. */
+const struct lbr_stmt *lbr_stmt__after(const struct lbr_stmt *stmt)
+{
+	for (; stmt->parent; stmt = stmt->parent) {
+		if (stmt->next)
+			return stmt->next;
+		if (stmt->parent->kind >= LBR_STMT_LOOP)
+			return stmt->parent;
+	}
+	return NULL;
+}
+
+/* The test before @stmt or around it, if only simple statements lie between; or NULL. */
+const struct lbr_stmt *lbr_stmt__previous_test(const struct lbr_stmt *stmt)
+{
+	for (; stmt->prev; stmt = stmt->prev) {
+		if (lbr_stmt__tests(stmt->prev))
+			return stmt->prev;
+		if (stmt->prev->kind != LBR_STMT_SIMPLE)
+			return NULL;
+	}
+	return stmt->parent && stmt->parent->kind == LBR_STMT_IF ? stmt->parent : NULL;
+}
+
+/* Where a "goto", a "break" or a "continue" leads. NULL at the function's end, or if unknown. */
+const struct lbr_stmt *lbr_stmt__jump_target(const struct lbr_stmt *jump)
+{
+	if (jump->kind == LBR_STMT_GOTO) {
+		const struct lbr_stmt *function = lbr_stmt__function(jump);
+
+		lbr_stmt__for_each_inner(function, label) {
+			if (label->kind == LBR_STMT_LABEL && lbr_tokens__equal(label->expr, jump->expr))
+				return label;
+		}
+		return NULL;
+	}
+	for (const struct lbr_stmt *outer = jump->parent; outer; outer = outer->parent) {
+		if (jump->kind == LBR_STMT_BREAK && outer->kind >= LBR_STMT_SWITCH)
+			return lbr_stmt__after(outer);
+		if (outer->kind >= LBR_STMT_LOOP)
+			return outer;
+	}
+	return NULL;
 }

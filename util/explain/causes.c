@@ -30,7 +30,7 @@ static void add_place(struct lbr_key *key, const struct lbr_place *place)
 		lbr_key__add(key, place->at.line);
 		lbr_key__add(key, place->at.column);
 		/* "a" and "a || b" begin at one column. */
-		lbr_key__add(key, (u64)place->condition.last.line << 32 | place->condition.last.column);
+		lbr_key__add(key, place->condition.end - place->condition.first);
 	} else {
 		lbr_key__add_string(key, place->symbol->name);
 		lbr_key__add(key, place->addr - place->symbol->start);

@@ -42,6 +42,7 @@ struct lbr_explanation {
 	/* The text that was last found to hold the code of the path. */
 	const struct lbr_input	*checked_in;
 	u64			checked_at;	/* its nr_changes then */
+	bool			was_tried;	/* on the values of a snapshot */
 	bool			is_borrowed;	/* by another input than its own */
 };
 

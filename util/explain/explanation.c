@@ -129,7 +129,7 @@ static int keep(struct lbr_explanation *expl)
 {
 	struct lbr_report *report = expl->input->report;
 
-	if (lbr_placed__init(&expl->placed, &expl->verdict, &expl->input->lines) ||
+	if (lbr_placed__init(&expl->placed, &expl->verdict, &expl->example, &expl->input->lines) ||
 	    lbr_array__push(&report->explanations, expl))
 		return -ENOMEM;
 	expl->input->is_referred_to = true;
@@ -205,7 +205,8 @@ static bool is_decided_at(const struct lbr_explanation *expl, u64 addr)
  * The trap of a probe at a check overwrites the record. But the probe saw that check
  * fail, so the explanation that asked for the probe holds for this call too.
  */
-struct lbr_explanation *lbr_input__explain(struct lbr_input *input, const struct lbr_snapshot *snap)
+static struct lbr_explanation *find_probed(const struct lbr_input *input,
+					   const struct lbr_snapshot *snap)
 {
 	const struct lbr_piece *probed = lbr_saved__find(snap, LBR_PIECE_CHECK_REGS);
 	const struct lbr_report *report = input->report;
@@ -217,7 +218,30 @@ struct lbr_explanation *lbr_input__explain(struct lbr_input *input, const struct
 		    expl->example.retval == snap->retval && is_decided_at(expl, probed->addr))
 			return expl;
 	}
-	return find_or_explain(input, snap);
+	return NULL;
+}
+
+/* Hold an exact place against the values of its first snapshot that has any, and of probes. */
+static int try_values(struct lbr_explanation *expl, const struct lbr_snapshot *snap, bool is_probed)
+{
+	struct lbr_grounds grounds;
+
+	if (expl->placed.kind != LBR_EXACT || (expl->was_tried && !is_probed) ||
+	    !lbr_saved__has_values(snap) || !lbr_place__can_be_refuted(&expl->placed.headline))
+		return 0;
+	expl->was_tried = true;
+	lbr_expl__grounds(expl, snap, &grounds);
+	return lbr_grounds__refute(&grounds) ?
+	       lbr_placed__doubt(&expl->placed, LBR_DOUBT_OTHER_VALUES) : 0;
+}
+
+/* NULL if there is no memory. */
+struct lbr_explanation *lbr_input__explain(struct lbr_input *input, const struct lbr_snapshot *snap)
+{
+	struct lbr_explanation *probed = find_probed(input, snap);
+	struct lbr_explanation *expl = probed ?: find_or_explain(input, snap);
+
+	return !expl || try_values(expl, snap, probed) ? NULL : expl;
 }
 
 static bool passes_through(const struct lbr_explanation *expl, u64 function)

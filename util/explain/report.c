@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
+#include "lbrsnap/util/code/rules.h"
 #include "causes.h"
 
 static int on_evidence(struct lbr_recording *rec, u64 sample, u32 evidence)
@@ -161,6 +162,7 @@ static void free_input(struct lbr_input *input)
 
 void lbr_report__exit(struct lbr_report *report)
 {
+	lbr_rules__log_counts();
 	lbr_array__for_each(&report->causes, cause)
 		lbr_cause__free(*cause);
 	lbr_array__for_each(&report->explanations, expl)

@@ -252,7 +252,7 @@ static bool translate_verdict(const struct lbr_text *text, struct lbr_verdict *v
 		if (!translate(text, &site->cfg))
 			return false;
 	}
-	return translate(text, &verdict->headline.cfg);
+	return translate(text, &verdict->headline.cfg) && translate(text, &verdict->goal_call.cfg);
 }
 
 /* The finished job for @sample, or NULL. Those before it were not needed. The lock is held. */

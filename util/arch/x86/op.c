@@ -231,3 +231,27 @@ u64 lbr_x86__disassemble(const u8 *bytes, size_t len, u64 addr, bool is_branch, 
 		print_with_operands(insn, buf, size);
 	return direct ? x86->operands[0].imm : 0;
 }
+
+static u32 address_registers(const struct lbr_operand *operand)
+{
+	return operand->kind == LBR_OPERAND_MEM ? 1U << operand->reg | 1U << operand->index : 0;
+}
+
+static u32 value_register(const struct lbr_operand *operand)
+{
+	return operand->kind == LBR_OPERAND_REG || operand->kind == LBR_OPERAND_HIGH_BYTE ?
+	       1U << operand->reg : 0;
+}
+
+/* A mask of the registers that its operands read, as values or as addresses. */
+u32 lbr_op__operands_read(const struct lbr_op *op)
+{
+	u32 regs = address_registers(&op->dst) | address_registers(&op->src) |
+		   value_register(&op->src);
+	bool only_writes = op->code == LBR_OP_MOV || op->code == LBR_OP_MOVSX ||
+			   op->code == LBR_OP_LEA || op->code == LBR_OP_POP;
+
+	if (!only_writes)
+		regs |= value_register(&op->dst);
+	return regs & ~(1U << LBR_NO_REG);
+}

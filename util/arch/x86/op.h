@@ -82,6 +82,23 @@ static inline bool lbr_op__moves_constant(const struct lbr_op *op)
 	return op->code == LBR_OP_MOV && op->src.kind == LBR_OPERAND_IMM;
 }
 
+static inline bool lbr_op__is_arithmetic(const struct lbr_op *op)
+{
+	return op->code >= LBR_OP_ADD;
+}
+
+static inline bool lbr_op__is_sum(const struct lbr_op *op)
+{
+	return op->code == LBR_OP_ADD || op->code == LBR_OP_INC;
+}
+
+/* Does it turn the flags into a value, without a jump? */
+static inline bool lbr_op__is_select(const struct lbr_op *op)
+{
+	return op->code == LBR_OP_CMOV || op->code == LBR_OP_SETCC || op->code == LBR_OP_SBB;
+}
+
+u32 lbr_op__operands_read(const struct lbr_op *op);
 void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flow,
 			struct lbr_op *op);
 u8 lbr_x86__condition(const u8 *bytes, size_t len);

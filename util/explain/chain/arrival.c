@@ -136,6 +136,8 @@ static bool scan_path(struct lbr_judge *j, s32 call)
 static void arrive(struct lbr_judge *j, struct lbr_cfg *cfg, u32 idx, const struct lbr_emu *state)
 {
 	j->arrival.cfg = cfg;
+	if (j->goal->kind == LBR_GOAL_CALL)
+		j->verdict->goal_call = (struct lbr_site){ .cfg = cfg, .idx = idx, .is_call = true };
 	j->arrival.idx = j->is_tracepoint ? lbr_arrival__static_branch(cfg, idx) : idx;
 	memcpy(j->arrival.regs, state->regs, sizeof(j->arrival.regs));
 	if (j->arrival.idx != idx)

@@ -370,6 +370,10 @@ int lbr_drop__judge(struct lbr_verdict *verdict, const struct lbr_query *query)
 	if (lbr_verdict__kind(verdict) != LBR_EXACT && lbr_engine__uses_probes(query->engine) &&
 	    d.unseen)
 		verdict->unseen = d.unseen;
+	if (d.ways.caller && d.ways.caller->call != LBR_NO_INSN)
+		verdict->goal_call = (struct lbr_site){
+			.cfg = d.ways.caller->cfg, .idx = d.ways.caller->call, .is_call = true,
+		};
 	if (!verdict->headline.cfg && d.judge.callers.nr)
 		name_call(&d.judge, d.ways.caller ?: d.judge.callers.at);
 	lbr_ways__exit(&d.ways);

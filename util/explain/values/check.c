@@ -62,12 +62,9 @@ static bool is_accessor(const struct lbr_inline *at)
 static bool is_returned(const struct lbr_case *c, const struct lbr_inline *at)
 {
 	const struct lbr_source_file *file = lbr_lines__source(c->lines, at);
-	int first, last;
+	const struct lbr_stmt *stmt = file ? lbr_source_file__find(file, at->line, at->column) : NULL;
 
-	if (!file)
-		return false;
-	lbr_source_file__statement(file, at->line, &first, &last);
-	return strstr(lbr_source_file__line(file, first), "return ");
+	return stmt && stmt->kind == LBR_STMT_RETURN;
 }
 
 /* The innermost inlined helper that the deciding jump is in, if that is not the place's own. */
@@ -93,8 +90,9 @@ static bool find_inlined(const struct lbr_case *c, const struct lbr_check *outer
 		return false;
 	*inner = *outer;
 	inner->place.at = chain->at[level];
-	inner->place.statement = chain->at[level].line;
-	inner->place.condition = (struct lbr_span){};
+	inner->place.stmt = NULL;
+	inner->place.condition = inner->place.arm = (struct lbr_tokens){};
+	inner->place.outcome = -1;
 	return true;
 }
 
@@ -143,7 +141,7 @@ static bool blame_helper(const struct lbr_case *c, const struct lbr_path *part, 
 	if (found && found->site.cfg && part->steps.at[found->step].certain) {
 		verdict.confidence = found->confidence;
 		verdict.headline = found->site;
-		if (lbr_placed__init(&placed, &verdict, c->lines))
+		if (lbr_placed__init(&placed, &verdict, NULL, c->lines))
 			placed.kind = LBR_NONE;
 		*inner = (struct lbr_check){ placed.headline, found->step };
 		lbr_placed__exit(&placed);

@@ -30,18 +30,13 @@ static void add_words(char text[LBR_MAX_TEXT], const char *from, size_t len)
 	}
 }
 
-static void add_span(char text[LBR_MAX_TEXT], const struct lbr_source_file *file,
-		     const struct lbr_span *span)
+static void add_operand(char text[LBR_MAX_TEXT], struct lbr_tokens operand)
 {
-	for (int number = span->first.line; number && number <= span->last.line; number++) {
-		const char *line = lbr_source_file__line(file, number);
-		size_t start = number == span->first.line ? span->first.column - 1 : 0;
-		size_t end = number == span->last.line ? (size_t)span->last.column : strlen(line);
+	size_t used = strlen(text);
 
-		if (start < min(end, strlen(line)))
-			add_words(text, line + start, end - start);
-	}
-	add_words(text, ";", 1);
+	used += scnprintf(text + used, LBR_MAX_TEXT - used, "%s", used ? " " : "");
+	used += lbr_tokens__format(operand, text + used, LBR_MAX_TEXT - used);
+	scnprintf(text + used, LBR_MAX_TEXT - used, " ;");
 }
 
 /*
@@ -52,30 +47,27 @@ bool lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,
 			 char text[LBR_MAX_TEXT])
 {
 	const struct lbr_source_file *file = lbr_place__source(place, lines);
-	const struct lbr_span *decided = &place->condition;
+	struct lbr_tokens decided = place->condition;
+	const struct lbr_stmt *stmt = place->stmt;
 	struct lbr_operands operands;
-	const char *line;
 	int own = 0;
 
 	text[0] = '\0';
-	if (!file)
-		return false;
-	lbr_source_file__operands(file, place->at.line, &operands);
-	if (decided->first.line) {
-		add_span(text, file, decided);
-		while (own < operands.nr &&
-		       lbr_position__before(operands.at[own].last, decided->first))
-			own++;
-		for (; own && own < operands.nr && operands.after_and[own]; own--)
-			add_span(text, file, &operands.at[own - 1]);
+	if (file && !stmt)
+		stmt = lbr_source_file__find(file, place->at.line, place->at.column);
+	if (!stmt)
+		return file;
+	lbr_operands__init(&operands, lbr_stmt__condition(stmt));
+	if (lbr_tokens__is_empty(decided)) {
+		for (int i = 0; i < operands.nr; i++)
+			add_operand(text, operands.at[i]);
 		return true;
 	}
-	for (int i = 0; i < operands.nr; i++)
-		add_span(text, file, &operands.at[i]);
-	line = lbr_source_file__line(file, place->at.line);
-	line += strspn(line, " \t");
-	if (!operands.nr && (strstarts(line, "switch (") || strstarts(line, "return ")))
-		add_words(text, line, strlen(line));
+	add_operand(text, decided);
+	while (own < operands.nr && operands.at[own].end <= decided.first)
+		own++;
+	for (; own && own < operands.nr && operands.after_and[own]; own--)
+		add_operand(text, operands.at[own - 1]);
 	return true;
 }
 

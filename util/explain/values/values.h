@@ -65,6 +65,10 @@ void lbr_grounds__find(struct lbr_grounds *grounds, const struct lbr_case *c,
 bool lbr_grounds__plan_watch(const struct lbr_grounds *grounds, const struct lbr_case *c,
 			     struct lbr_watch *watch);
 
+/* In refute.c */
+bool lbr_place__can_be_refuted(const struct lbr_place *place);
+bool lbr_grounds__refute(const struct lbr_grounds *grounds);
+
 /* In knobs.c */
 void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case *c,
 			     const struct lbr_snapshot *snap);

@@ -69,6 +69,8 @@ static bool report_decision(struct lbr_tracker *t, const struct lbr_decision *fo
 		doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	if (found->unproven)
 		doubts |= LBR_DOUBT_UNKNOWN_SIDE;
+	if (found->has_clean_up && found->decider == LBR_NO_STEP)
+		doubts |= LBR_DOUBT_PASSED_ON;
 	if (found->cut_short)
 		doubts |= LBR_DOUBT_TOO_OLD;
 	if (found->likeliest != LBR_NO_STEP)
@@ -118,6 +120,8 @@ static bool passes_through(struct lbr_tracker *t, const struct lbr_slice *slice)
 	for (int i = 1; i < slice->nr; i++) {
 		if (is_callees_error(t, slice->steps[i], t->r.log[slice->steps[0]].frame) ||
 		    is_stored_error(t, slice->steps[i])) {
+			if (!lbr_tracker__fires(t, LBR_RULE_SAME_BY_ARITHMETIC, slice->steps[0]))
+				break;
 			t->r.result.origin = slice->steps[i];
 			return true;
 		}
@@ -259,6 +263,9 @@ static bool follow_tested(struct lbr_tracker *t, s32 from, const struct lbr_deci
 		origin = found_failed(t, found->decider);
 	if (origin == LBR_ORIGIN_NONE || origin == made || ++t->nr_followed > MAX_FOLLOWED)
 		return false;
+	if (test != LBR_NO_STEP ? !lbr_tracker__fires(t, LBR_RULE_EQUAL_ERROR, test) :
+				  !lbr_tracker__fires(t, LBR_RULE_ONLY_ERROR, found->decider))
+		return false;
 	follow(t, origin);
 	t->r.result.origin = made;
 	/* "if (f()) return -EINVAL;" compiles to the same as passing f()'s only error on. */
@@ -346,7 +353,7 @@ static void blame_origin(struct lbr_tracker *t)
 	lbr_slice__add(&slice, t, t->r.result.origin);
 	if (passes_through(t, &slice))
 		blame_origin(t);
-	else if (is_fused(t, &slice))
+	else if (is_fused(t, &slice) && lbr_tracker__fires(t, LBR_RULE_FUSED_CHECK, slice.steps[0]))
 		report_check(t, t->r.result.origin, true, 0);
 	else
 		blame_frames(t, &slice);

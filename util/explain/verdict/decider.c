@@ -37,8 +37,6 @@ struct scan {
 	struct lbr_tracker *t;
 	struct lbr_question asked;
 	struct lbr_decision *found;
-	bool is_second_try;
-	bool has_passed;	/* a check that could only have given another error */
 	s32 made;
 	s32 inherited;		/* from this step on, the code expects the error to be made */
 
@@ -118,11 +116,9 @@ static bool found_success(const struct lbr_tracker *t, s32 i)
 
 /*
  * Had step @i gone the other way, the error that a callee gave it to test would have been
- * another. Where that shows nothing, the second try forgets all that callees have given,
- * and all that other functions have stored, because two checks that both fail would each hide
- * the other.
+ * another. With @all, whatever callees have given or may have stored is forgotten too.
  */
-static void forget_results(const struct scan *s, s32 i, struct lbr_emu *state)
+static void forget_results(const struct scan *s, s32 i, bool all, struct lbr_emu *state)
 {
 	const struct lbr_logged *log = s->t->r.log;
 
@@ -130,22 +126,22 @@ static void forget_results(const struct scan *s, s32 i, struct lbr_emu *state)
 		if (!reg->known || reg->origin < 0 || reg->origin == s->t->r.result.origin ||
 		    log[reg->origin].frame <= log[i].frame)
 			continue;
-		if (s->is_second_try ||
-		    (reg->origin == tested_result(s->t, i) && lbr_is_errno((s32)reg->num)))
+		if (all || (reg->origin == tested_result(s->t, i) && lbr_is_errno((s32)reg->num)))
 			*reg = lbr_value__unknown(reg->origin);
 	}
-	for (int n = 0; s->is_second_try && n < LBR_NR_SLOTS; n++) {
+	for (int n = 0; all && n < LBR_NR_SLOTS; n++) {
 		struct lbr_value *stored = &state->slots[n].value;
 
 		if (state->slots[n].size && stored->known && stored->origin >= 0 &&
 		    stored->origin != s->t->r.result.origin &&
-		    log[stored->origin].frame != log[i].frame)
+		    (log[stored->origin].frame != log[i].frame ||
+		     state->slots[n].offset >= state->exposed))
 			*stored = lbr_value__unknown(stored->origin);
 	}
 }
 
 /* What is returned if step @i, which begins in @state, goes the other way. */
-static u32 analyze_other_side(struct scan *s, s32 i, struct lbr_emu state)
+static u32 analyze_other_side(struct scan *s, s32 i, bool forgets, struct lbr_emu state)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
 	const struct lbr_insn *insn = lbr_step__insn(step);
@@ -165,7 +161,7 @@ static u32 analyze_other_side(struct scan *s, s32 i, struct lbr_emu state)
 	for (u32 idx = 0; q.holds && idx < step->cfg->nr; idx++)
 		q.holds[idx] &= ~LBR_HOLD_REACHED;
 
-	forget_results(s, i, &state);
+	forget_results(s, i, forgets, &state);
 	if (insn->flow == LBR_FLOW_TABLE)
 		next = step->idx;
 	else if (insn->flow != LBR_FLOW_JCC)
@@ -215,7 +211,7 @@ static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
 	struct lbr_emu always;
 
 	/* Constant propagation cannot show this in a function that is large or has a table. */
-	if (is_straight_from_error(s, i))
+	if (is_straight_from_error(s, i) && lbr_tracker__fires(s->t, LBR_RULE_STRAIGHT_FROM_ERROR, i))
 		return false;
 	if (!state_at(s, step->cfg, step->idx, &always))
 		return true;
@@ -387,17 +383,25 @@ static bool weigh_step(struct scan *s, s32 i)
 	u32 answer, copy = LBR_NO_INSN;
 
 	lbr_replay__state(&s->t->r, i, &state);
-	answer = analyze_other_side(s, i, state);
+	answer = analyze_other_side(s, i, false, state);
+	/* Two checks that would both have failed must not hide each other. The first one decided. */
+	if (answer == LBR_GIVES_SAME && i < s->made) {
+		answer = analyze_other_side(s, i, true, state);
+		if (answer != LBR_GIVES_SAME && !lbr_tracker__fires(s->t, LBR_RULE_HIDDEN_BY_NEXT, i))
+			return false;
+	}
 	if (!(answer & (LBR_GIVES_DIFFERENT | LBR_GIVES_NO_ANSWER)))
 		return false;
 	if (i > s->made && lbr_tracker__flow(s->t, i) != LBR_FLOW_TABLE &&
-	    is_shared(s, i, &state)) {
+	    is_shared(s, i, &state) && lbr_tracker__fires(s->t, LBR_RULE_SHARED_CLEAN_UP, i)) {
 		hold(s, i, false, LBR_NO_INSN);
 		return false;
 	}
 	if (answer & LBR_GIVES_OTHER)
 		copy = find_shared_copy(s, i);
-	if (i >= s->inherited || copy != LBR_NO_INSN || is_retry(s, i, &state)) {
+	if ((i >= s->inherited && lbr_tracker__fires(s->t, LBR_RULE_AFTER_EQUAL_ERROR, i)) ||
+	    (copy != LBR_NO_INSN && lbr_tracker__fires(s->t, LBR_RULE_COPIED_CLEAN_UP, i)) ||
+	    (is_retry(s, i, &state) && lbr_tracker__fires(s->t, LBR_RULE_RETRY_LOOP, i))) {
 		hold(s, i, true, copy);
 	} else if (answer & LBR_GIVES_OTHER) {
 		s->found->overrides = !(answer & (LBR_GIVES_VARIABLE | LBR_GIVES_NO_ANSWER));
@@ -405,9 +409,9 @@ static bool weigh_step(struct scan *s, s32 i)
 	} else if (answer & LBR_GIVES_NO_ANSWER) {
 		add_rival(s->found, i);
 		s->found->unproven = true;
-	} else if (found_success(s->t, i)) {
+	} else if (found_success(s->t, i) && lbr_tracker__fires(s->t, LBR_RULE_CALL_SUCCEEDED, i)) {
 		/* A call that could have failed with another error, and did not, has no part. */
-		s->has_passed = true;
+		return false;
 	} else if (!s->found->is_picked) {
 		/* Older ones are only checks that the call passed on its way here. */
 		add_rival(s->found, i);
@@ -426,18 +430,18 @@ static void add_uncleared(struct scan *s)
 		const struct shared *shared = &s->shared[n];
 		u8 hold = s->holds[lbr_tracker__step(s->t, shared->step)->idx];
 
-		if (!may_clear || !(hold & LBR_HOLD_REACHED) || shared->is_suspected)
+		if (!may_clear || !(hold & LBR_HOLD_REACHED) || shared->is_suspected) {
 			add_rival(found, shared->step);
+			found->has_clean_up = true;
+		}
 	}
 }
 
-/* False if no conditional makes any difference. */
-static bool scan_frame(struct lbr_tracker *t, const struct lbr_question *question,
-		       bool is_second_try, struct lbr_decision *found)
+static void scan_frame(struct lbr_tracker *t, const struct lbr_question *question,
+		       struct lbr_decision *found)
 {
 	struct scan s = {
 		.t = t, .asked = *question, .found = found, .made = t->r.result.origin,
-		.is_second_try = is_second_try,
 	};
 	s32 frame = t->r.log[question->from].frame;
 
@@ -460,8 +464,6 @@ static bool scan_frame(struct lbr_tracker *t, const struct lbr_question *questio
 	}
 	add_uncleared(&s);
 	free(s.holds);
-	return found->decider != LBR_NO_STEP || found->nr_rivals || found->cut_short ||
-	       s.has_passed;
 }
 
 /* Was there a call between step @i and the making of the error? */
@@ -477,14 +479,14 @@ static bool calls_before_error(const struct lbr_tracker *t, s32 i)
 void lbr_tracker__decide(struct lbr_tracker *t, const struct lbr_question *question,
 			 struct lbr_decision *found)
 {
-	if (!scan_frame(t, question, false, found))
-		scan_frame(t, question, true, found);
+	scan_frame(t, question, found);
 	/*
 	 * In a function that cannot succeed, every check that was passed picks the error too.
 	 * One that work went on after is such a check, and the callers may know better.
 	 */
 	if (found->decider == LBR_NO_STEP && found->is_picked && found->nr_rivals == 1 &&
-	    calls_before_error(t, found->rivals[0])) {
+	    calls_before_error(t, found->rivals[0]) &&
+	    lbr_tracker__fires(t, LBR_RULE_CANNOT_SUCCEED, found->rivals[0])) {
 		found->nr_rivals = 0;
 		found->is_picked = false;
 		t->doubts |= LBR_DOUBT_UNLISTED;

@@ -337,6 +337,16 @@ static bool goes_past_test(const struct lbr_finding *found, const struct lbr_tex
 	return found->confidence.route && !tests_access(found, access);
 }
 
+/* Code behind a pointer leaves no trace of its callers, and may have made the access itself. */
+static bool has_indirect_call_after(const struct lbr_path *path, s32 access)
+{
+	for (size_t i = access + 1; i < path->steps.nr; i++) {
+		if (path->steps.at[i].opaque && !lbr_step__insn(&path->steps.at[i])->target)
+			return true;
+	}
+	return false;
+}
+
 /*
  * For EFAULT: if @found lies in a copier or came out of one, it becomes the call that
  * copied. @faulted says that the record begins at a fault that could not be served.
@@ -345,6 +355,7 @@ void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *t
 {
 	s32 access = find_access(found->path), caller;
 	s32 at = found->step == LBR_NO_STEP ? found->made : found->step;
+	bool is_unsure = false;
 	bool copied = found->site.is_call && calls_copier(text, found->site.callee);
 
 	if (found->confidence.doubts & LBR_DOUBT_NO_FIT)
@@ -353,6 +364,7 @@ void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *t
 		at = access;
 		move_to(found, at);
 		copied = true;
+		is_unsure = has_indirect_call_after(found->path, access);
 	}
 	while (lbr_is_copier(found->path->steps.at[at].cfg->func->name) &&
 	       (caller = caller_of(found->path, at)) != LBR_NO_STEP) {
@@ -365,6 +377,8 @@ void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *t
 		found->confidence = (struct lbr_confidence){ .is_proven = true };
 	if (copied)
 		found->confidence.route = LBR_ROUTE_USER_COPY;
+	if (is_unsure)
+		found->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	found->is_bad_address = copied || faulted;
 	found->site.is_copy = copied;
 }

@@ -27,7 +27,6 @@ int lbr_lines__init(struct lbr_lines *lines, struct lbr_images *images,
 		.kernel = lbr_images__kernel(images, rec->meta.release, rec->meta.build_id),
 	};
 	hashmap__init(&lines->chains, hash_chain, is_same_chain, NULL);
-	lbr_hash__init(&lines->outlines);
 	return lines->kernel ? 0 : -ENOMEM;
 }
 
@@ -41,9 +40,6 @@ void lbr_lines__exit(struct lbr_lines *lines)
 		free(entry->pvalue);
 	}
 	hashmap__clear(&lines->chains);
-	hashmap__for_each_entry((&lines->outlines), entry, bucket)
-		lbr_outline__free(entry->pvalue);
-	hashmap__clear(&lines->outlines);
 }
 
 /* The row of a BPF program's table that holds @offset, as a copy. */
@@ -128,37 +124,14 @@ const struct lbr_inlines *lbr_lines__at(struct lbr_lines *lines, const struct lb
 	return &nothing;
 }
 
-static bool is_by_gcc(const struct lbr_inlines *chain)
+/* Is the outermost function of @chain in C, and its file at hand? It need not have a line. */
+bool lbr_lines__has_c_source(struct lbr_lines *lines, const struct lbr_inlines *chain)
 {
-	Dwarf_Die function = chain->at[0].die, unit;
-	const char *producer = NULL;
-	Dwarf_Attribute attr;
+	const struct lbr_inline *at = &chain->at[0];
+	const struct lbr_source_file *file = lbr_source_tree__file(&lines->kernel->source, at->file);
 
-	if (chain->nr && dwarf_diecu(&function, &unit, NULL, NULL))
-		producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attr));
-	return producer && strstarts(producer, "GNU");
-}
-
-/* The statements of @file, as the unit of @chain has them. NULL if nothing is known. */
-const struct lbr_outline *lbr_lines__outline(struct lbr_lines *lines,
-					     const struct lbr_inlines *chain, const char *file)
-{
-	struct lbr_outline *first = NULL, *made;
-
-	if (!chain->rows.table || !file)
-		return NULL;
-	hashmap__find(&lines->outlines, chain->rows.table, &first);
-	for (const struct lbr_outline *known = first; known; known = known->next) {
-		if (!strcmp(known->file, file))
-			return known;
-	}
-	made = lbr_outline__new(&chain->rows, file, is_by_gcc(chain));
-	if (!made || hashmap__set(&lines->outlines, chain->rows.table, made, NULL, NULL)) {
-		lbr_outline__free(made);
-		return NULL;
-	}
-	made->next = first;
-	return made;
+	return file && lbr_source_file__syntax(file) &&
+	       (at->line < 1 || lbr_source_file__defines(file, at->function, at->line));
 }
 
 /* The file that @at is in; NULL if it is missing, or is not the one that was compiled. */

@@ -4,9 +4,8 @@
 #define __LBRSNAP_LINES_H
 
 #include "lbrsnap/util/debuginfo/images.h"
-#include "lbrsnap/util/debuginfo/statement.h"
+#include "lbrsnap/util/debuginfo/expression.h"
 #include "lbrsnap/util/recording/recording.h"
-#include "outline.h"
 
 /* An address's inline chain, outermost first. Empty if nothing is known. */
 struct lbr_inlines {
@@ -26,7 +25,6 @@ struct lbr_lines {
 	const struct lbr_recording *recording;
 	struct lbr_image	*kernel;
 	struct hashmap		chains;		/* by function and address */
-	struct hashmap		outlines;	/* by unit */
 	struct lbr_debuginfo	*last_debuginfo;
 	Dwarf_Die		last_function;
 };
@@ -36,8 +34,7 @@ int lbr_lines__init(struct lbr_lines *lines, struct lbr_images *images,
 void lbr_lines__exit(struct lbr_lines *lines);
 const struct lbr_inlines *lbr_lines__at(struct lbr_lines *lines, const struct lbr_func *func,
 				      u64 addr);
-const struct lbr_outline *lbr_lines__outline(struct lbr_lines *lines,
-					     const struct lbr_inlines *chain, const char *file);
+bool lbr_lines__has_c_source(struct lbr_lines *lines, const struct lbr_inlines *chain);
 const struct lbr_source_file *lbr_lines__source(struct lbr_lines *lines,
 						const struct lbr_inline *at);
 

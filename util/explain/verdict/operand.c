@@ -1,100 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Narrows a statement to the operand of && or || that decided, by the columns in DWARF.
+ * Narrows a condition to the operand of && or || that decided, by the columns in DWARF:
  *
- * gcc gives the jump for the first operand the column of the statement's bracket, and
- * each later one that of the operator before it, which may be on the line above. clang
- * gives it that of the operator after it. A compare, or a call that was inlined, has a
- * column within its operand.
+ *	if (a > 1 || b > 2 || c > 3)
+ *	   ^      ^        ^		gcc's jumps: the bracket, then the operator before
+ *	          ^        ^		clang's: the operator after
  *
- * Compilers also merge operands into one test. The sign of that is an operand that no
- * jump claims, and the answer is then all that the test may cover. The source is read
- * only to turn columns into text, so nothing here changes the kind of a verdict.
+ * A compare, or a call that was inlined, has a column within its operand. Compilers also merge
+ * operands into one test. The sign of that is an operand that no jump claims, and the answer is
+ * then all that the test may cover.
  */
 #include <linux/kernel.h>
-#include "spot.h"
+#include "source_check.h"
 
-struct finder {
-	const struct lbr_scene *scene;
-	const struct lbr_spot *spot;
-	int first_line, last_line;	/* of the statement */
-	struct lbr_operands operands;
+struct narrowing {
+	const struct lbr_site_context	*context;
+	const struct lbr_source_check	*check;
+	struct lbr_operands		operands;
+	int				first, last;	/* the answer so far */
 };
 
-/* Where the instruction at @addr is in the statement. False if it is not in there. */
-static bool position_of(const struct finder *f, u64 addr, struct lbr_position *position)
+bool lbr_variables__are_in(const struct lbr_variables *variables, struct lbr_tokens tokens)
 {
-	const struct lbr_inlines *chain = lbr_scene__chain(f->scene, addr);
-	const struct lbr_inline *at = &chain->at[f->spot->level];
+	lbr_tokens__for_each(tokens, token) {
+		for (int i = 0; i < variables->nr; i++) {
+			if (lbr_token__is(token, variables->names[i]))
+				return true;
+		}
+	}
+	return false;
+}
 
-	if (chain->nr <= f->spot->level || !lbr_inline__same_copy(at, &f->spot->at) || !at->file ||
-	    strcmp(at->file, f->spot->at.file) || at->line < f->first_line ||
-	    at->line > f->last_line)
-		return false;
-	*position = (struct lbr_position){ at->line, at->column };
-	return at->column;
+/* Where the instruction at @addr is in the statement. False if it is not in there. */
+static bool position_of(const struct narrowing *n, u64 addr, struct lbr_position *position)
+{
+	struct lbr_span head = lbr_tokens__span(n->check->test.stmt->head);
+
+	return lbr_site_context__position(n->context, &n->check->frame, addr, position) &&
+	       position->column && position->line >= head.first.line &&
+	       position->line <= head.last.line;
 }
 
 /* The operand that holds @position, or -1 if that is a bracket or an operator between them. */
-static int operand_around(const struct finder *f, struct lbr_position position)
+static int operand_around(const struct narrowing *n, struct lbr_position position)
 {
-	for (int i = 0; i < f->operands.nr; i++) {
-		if (!lbr_position__before(position, f->operands.at[i].first) &&
-		    !lbr_position__before(f->operands.at[i].last, position))
+	for (int i = 0; i < n->operands.nr; i++) {
+		struct lbr_span span = lbr_tokens__span(n->operands.at[i]);
+
+		if (!lbr_position__before(position, span.first) &&
+		    !lbr_position__before(span.last, position))
 			return i;
 	}
 	return -1;
 }
 
 /* The operand that the instruction at @addr works on, or -1. */
-static int operand_of(const struct finder *f, u64 addr)
+static int operand_of(const struct narrowing *n, u64 addr)
 {
 	struct lbr_position position;
 	int i = 0;
 
-	if (!position_of(f, addr, &position))
+	if (!position_of(n, addr, &position))
 		return -1;
-	if (operand_around(f, position) >= 0)
-		return operand_around(f, position);
-	while (i < f->operands.nr && lbr_position__before(f->operands.at[i].first, position))
+	if (operand_around(n, position) >= 0)
+		return operand_around(n, position);
+	while (i < n->operands.nr && lbr_position__before(n->operands.at[i].first->at, position))
 		i++;
-	if (f->spot->statement)
-		return i < f->operands.nr ? i : -1;
+	if (n->context->has_marks)
+		return i < n->operands.nr ? i : -1;
 	return i - 1;
 }
 
-/* The operand that a conditional tests, or -1. A compare of its own knows best. */
-static int operand_tested(const struct finder *f, u32 idx)
+/* The operand that a conditional tests, or -1. With clang, its compare knows best. */
+static int operand_tested(const struct narrowing *n, u32 idx)
 {
-	u32 compare = lbr_cfg__compare(f->scene->site->cfg, idx);
-	int own = operand_of(f, lbr_scene__address(f->scene, idx)), compared = -1;
+	const struct lbr_site_context *c = n->context;
+	u32 compare = lbr_cfg__compare(c->site.cfg, idx);
+	int compared = operand_of(n, lbr_site_context__address(c, compare));
+	int own = operand_of(n, lbr_site_context__address(c, idx));
 
-	if (compare != LBR_NO_INSN)
-		compared = operand_of(f, lbr_scene__address(f->scene, compare));
-	if (own < 0 || (compared >= 0 && !f->spot->statement))
-		return compared;
-	return own;
+	return own < 0 || (compared >= 0 && !c->has_marks) ? compared : own;
 }
 
 /* Count the conditionals of the function by the operand that they test. */
-static void count_claims(const struct finder *f, int *claims)
+static void count_claims(const struct narrowing *n, int *claims)
 {
-	const struct lbr_cfg *cfg = f->scene->site->cfg;
+	const struct lbr_site *site = &n->context->site;
 
-	for (u32 idx = 0; idx < cfg->nr_real; idx++) {
+	for (u32 idx = 0; idx < site->cfg->nr_real; idx++) {
 		int operand = -1;
 
-		if (cfg->insns[idx].flow == LBR_FLOW_JCC || idx == f->scene->site->idx)
-			operand = operand_tested(f, idx);
+		if (site->cfg->insns[idx].flow == LBR_FLOW_JCC || idx == site->idx)
+			operand = operand_tested(n, idx);
 		if (operand >= 0)
 			claims[operand]++;
 	}
 }
 
-/* If all that the check reads comes from one of the operands @first to @last, that one. Else -1. */
-static int sole_input(const struct finder *f, int first, int last)
+/* If all that the check reads comes from one of the operands that are left, that one. Else -1. */
+static int sole_input(const struct narrowing *n)
 {
-	const struct lbr_site *site = f->scene->site;
+	const struct lbr_site *site = &n->context->site;
 	int found = -1;
 
 	for (int i = 0; i < site->nr_inputs; i++) {
@@ -104,10 +110,10 @@ static int sole_input(const struct finder *f, int first, int last)
 
 		/* What was read before the block began may have been read for another operand. */
 		if (idx > site->idx || idx < lbr_cfg__block_start(site->cfg, site->idx) ||
-		    !position_of(f, site->inputs[i], &position))
+		    !position_of(n, site->inputs[i], &position))
 			continue;
-		operand = operand_around(f, position);
-		if (operand < first || operand > last)
+		operand = operand_around(n, position);
+		if (operand < n->first || operand > n->last)
 			continue;
 		if (found >= 0 && operand != found)
 			return -1;
@@ -116,123 +122,132 @@ static int sole_input(const struct finder *f, int first, int last)
 	return found;
 }
 
-static bool is_conjunction(const struct finder *f, int first, int last)
+static bool is_conjunction(const struct narrowing *n)
 {
-	while (first < last && f->operands.after_and[first + 1])
-		first++;
-	return first == last;
+	for (int i = n->first + 1; i <= n->last; i++) {
+		if (!n->operands.after_and[i])
+			return false;
+	}
+	return true;
 }
 
 /* Does the jump before the check's block test @operand too? */
-static bool follows_claim(const struct finder *f, int operand)
+static bool follows_claim(const struct narrowing *n, int operand)
 {
-	const struct lbr_site *site = f->scene->site;
+	const struct lbr_site *site = &n->context->site;
 	u32 start = lbr_cfg__block_start(site->cfg, site->idx);
 	const struct lbr_insn *insn = &site->cfg->insns[start];
 
 	return insn->follows && insn[-1].flow == LBR_FLOW_JCC &&
-	       operand_tested(f, start - 1) == operand;
+	       operand_tested(n, start - 1) == operand;
 }
 
-/* Narrow *@first to *@last, which begin as all the operands. */
-static void narrow(const struct finder *f, int *first, int *last)
+/* Does the statement begin in the site's block, so that no jump of it has come before? */
+static bool is_first_jump(const struct narrowing *n)
 {
-	const struct lbr_site *site = f->scene->site;
-	int claims[LBR_MAX_OPERANDS] = {};
-	int own = operand_tested(f, site->idx), low, high, sole;
 	struct lbr_marks before;
 
-	count_claims(f, claims);
+	lbr_site_context__marks_before(n->context, false, &before);
+	return lbr_marks__has_line(&before, n->check->test.stmt->head.first->at.line);
+}
+
+/* The operand that the site claims, or -1. Where that is not the one of its column, so is @claims. */
+static int own_operand(const struct narrowing *n, int *claims)
+{
+	const struct lbr_site *site = &n->context->site;
+	int tested = operand_tested(n, site->idx), own = tested;
+
 	/* A select often has no column in the statement, or a jump's. What it reads has its own. */
-	if (site->taken < 0 && (own < 0 || claims[own] > 1)) {
-		if (own >= 0)
-			claims[own]--;
-		own = sole_input(f, *first, *last);
-		if (own >= 0)
-			claims[own]++;
-	}
+	if (site->taken < 0 && (own < 0 || claims[own] > 1))
+		own = sole_input(n);
+	/* In "ok = a && b && c;" the first jump has the column of the last operator. */
+	else if (own == n->last && !claims[0] && claims[own] > 1 && is_first_jump(n))
+		own = 0;
+	if (tested >= 0)
+		claims[tested]--;
+	if (own >= 0)
+		claims[own]++;
+	return own;
+}
+
+static void narrow_by_columns(struct narrowing *n)
+{
+	const struct lbr_site *site = &n->context->site;
+	int claims[LBR_MAX_OPERANDS] = {};
+	int own, sole;
+
+	count_claims(n, claims);
+	own = own_operand(n, claims);
 	if (own < 0)
 		return;
-	low = high = own;
-	/* In "ok = a && b && c;" the first jump has the column of the last operator. */
-	if (!claims[0] && claims[own] > 1 && own == *last && f->spot->statement) {
-		lbr_scene__marks_before(f->scene, f->spot, false, &before);
-		if (lbr_marks__has(&before, f->spot->statement)) {
-			claims[own]--;
-			claims[0]++;
-			low = high = own = 0;
-		}
-	}
+	n->first = n->last = own;
 	for (int i = 0; i < site->nr_feeds; i++) {
-		int fed = operand_of(f, site->feeds[i]);
+		int fed = operand_of(n, site->feeds[i]);
 
 		if (fed >= 0) {
-			low = min(low, fed);
-			high = max(high, fed);
+			n->first = min(n->first, fed);
+			n->last = max(n->last, fed);
 		}
 	}
-	while (low > 0 && !claims[low - 1])
-		low--;
-	while (high + 1 < f->operands.nr && !claims[high + 1])
-		high++;
-	*first = low;
-	*last = high;
+	while (n->first > 0 && !claims[n->first - 1])
+		n->first--;
+	while (n->last + 1 < n->operands.nr && !claims[n->last + 1])
+		n->last++;
 
 	/* Operands that were merged and then parted again have a jump each, at one column. */
-	if (low == high || site->nr_feeds > 1 || claims[own] != high - low + 1 || f->spot->helper)
+	if (n->first == n->last || site->nr_feeds > 1 || claims[own] != n->last - n->first + 1 ||
+	    lbr_frame__callee(&n->check->frame))
 		return;
-	sole = sole_input(f, low, high);
-	if (is_conjunction(f, low, high) && follows_claim(f, own))
-		*first = high;
-	else if (sole >= 0 && (sole != low || !follows_claim(f, own)))
-		*first = *last = sole;
+	sole = sole_input(n);
+	if (is_conjunction(n) && follows_claim(n, own))
+		n->first = n->last;
+	else if (sole >= 0 && (sole != n->first || !follows_claim(n, own)))
+		n->first = n->last = sole;
 }
 
-/* Without the source, what the check reads may still show that its operand is on the next line. */
-static void guess_line(const struct lbr_scene *scene, const struct lbr_spot *spot,
-		       struct lbr_place *place)
+/* Leave out the operands at either end that do not hold what the instruction compares. */
+static void narrow_by_variable(struct narrowing *n)
 {
-	struct finder f = {
-		.scene = scene, .spot = spot, .first_line = spot->at.line + 1,
-		.last_line = spot->at.line + 1,
-	};
-	struct lbr_position position;
+	const struct lbr_site_context *c = n->context;
+	struct lbr_variables variables;
+	int first = n->first, last = n->last;
 
-	if (!spot->statement || lbr_outline__find(spot->outline, f.last_line) != spot->statement)
+	if (c->merge == LBR_MERGE_OR || c->site.nr_feeds || lbr_frame__callee(&n->check->frame))
 		return;
-	for (int i = 0; i < scene->site->nr_inputs; i++) {
-		if (scene->site->taken >= 0 && position_of(&f, scene->site->inputs[i], &position)) {
-			place->at.line = position.line;
-			place->at.column = position.column;
-		}
+	lbr_site_context__variables(c, &n->check->frame, &variables);
+	while (first <= last && !lbr_variables__are_in(&variables, n->operands.at[first]))
+		first++;
+	while (first < last && !lbr_variables__are_in(&variables, n->operands.at[last]))
+		last--;
+	if (first <= last && last - first < n->last - n->first &&
+	    lbr_site_context__fires(c, LBR_RULE_OPERAND_BY_VARIABLE)) {
+		n->first = first;
+		n->last = last;
 	}
 }
 
-/* Point @place at its operand. */
-void lbr_scene__find_operand(const struct lbr_scene *scene, const struct lbr_spot *spot,
-			     struct lbr_place *place)
+/*
+ * The part of the condition that decided. @outcome is whether that, as written, was true, or -1.
+ * The last operand that is evaluated has the value of the whole, unless a "!" stands over it.
+ */
+struct lbr_tokens lbr_source_check__operand(const struct lbr_source_check *check,
+					    const struct lbr_site_context *context, s8 *outcome)
 {
-	const struct lbr_source_file *file = NULL;
-	struct finder f = { .scene = scene, .spot = spot };
-	int first = 0, last;
+	struct narrowing n = { .context = context, .check = check };
+	struct lbr_tokens operand;
+	bool is_negated;
 
-	if (place->at.file && !place->text)
-		file = lbr_lines__source(scene->lines, &place->at);
-	if (!file) {
-		if (!spot->is_whole && place->at.file)
-			guess_line(scene, spot, place);
-		return;
-	}
-	lbr_source_file__statement(file, place->at.line, &f.first_line, &f.last_line);
-	lbr_source_file__operands(file, place->at.line, &f.operands);
-	last = f.operands.nr - 1;
-	if (last < 0)
-		return;
-	if (last && !spot->is_whole)
-		narrow(&f, &first, &last);
-	place->condition.first = f.operands.at[first].first;
-	place->condition.last = f.operands.at[last].last;
-	place->condition = lbr_source_file__tidy(file, place->condition);
-	place->at.line = place->condition.first.line;
-	place->at.column = place->condition.first.column;
+	*outcome = check->test.outcome;
+	lbr_operands__init(&n.operands, check->test.condition);
+	n.last = n.operands.nr - 1;
+	if (n.last < 0)
+		return (struct lbr_tokens){};
+	if (n.first < n.last)
+		narrow_by_columns(&n);
+	if (n.first < n.last)
+		narrow_by_variable(&n);
+	operand = lbr_operands__join(&n.operands, n.first, n.last, &is_negated);
+	if (*outcome >= 0)
+		*outcome ^= is_negated;
+	return operand;
 }

@@ -11,9 +11,13 @@ struct lbr_place {
 	const struct lbr_func	*symbol;
 	u64			addr;
 	struct lbr_inline	at;		/* no file if lines are not known */
-	int			statement;	/* its first line, as far as DWARF tells */
-	struct lbr_span		condition;	/* the operand that decided, in the source */
 	const char		*text;		/* of the line, in a BPF program */
+
+	/* These come from the source. Each is zero or -1 if it is not known. */
+	const struct lbr_stmt	*stmt;
+	struct lbr_tokens	condition;	/* the operand that decided */
+	s8			outcome;	/* whether that was true */
+	struct lbr_tokens	arm;		/* what ran because of it */
 };
 
 /* Lines can turn several jumps into one statement, and one jump into several. */
@@ -25,7 +29,8 @@ struct lbr_placed {
 };
 
 int lbr_placed__init(struct lbr_placed *placed, const struct lbr_verdict *verdict,
-		     struct lbr_lines *lines);
+		     const struct lbr_snapshot *snap, struct lbr_lines *lines);
+int lbr_placed__doubt(struct lbr_placed *placed, u32 doubts);
 void lbr_placed__exit(struct lbr_placed *placed);
 
 #endif /* __LBRSNAP_PLACE_H */

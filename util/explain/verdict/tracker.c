@@ -116,6 +116,7 @@ void lbr_tracker__report(struct lbr_tracker *t, struct lbr_confidence confidence
 		found.site.idx = step->idx;
 		found.site.is_call = step->opaque;
 		found.site.callee = step->callee;
+		found.site.is_preset = origin < i;
 		found.site.made_at = origin < 0 ? 0 : address_of(t, origin);
 		if (lbr_tracker__flow(t, i) == LBR_FLOW_JCC)
 			found.site.taken = step->taken;

@@ -3,6 +3,7 @@
 #ifndef __LBRSNAP_TRACKER_H
 #define __LBRSNAP_TRACKER_H
 
+#include "lbrsnap/util/code/rules.h"
 #include "blame.h"
 
 /* An error code is made by a handful of instructions. Those past this many are left out. */
@@ -44,6 +45,7 @@ struct lbr_decision {
 	s32	rivals[LBR_MAX_RIVALS];	/* newest first */
 	int	nr_rivals;
 	bool	is_picked;	/* one of them picks this error over another */
+	bool	has_clean_up;	/* one of them is shared with other results */
 	bool	unproven;	/* an analysis had no answer, or there were more rivals */
 	bool	cut_short;	/* the scan ended at a gap or a limit, with no decider */
 };
@@ -62,6 +64,11 @@ void lbr_tracker__decide(struct lbr_tracker *t, const struct lbr_question *quest
 static inline const struct lbr_step *lbr_tracker__step(const struct lbr_tracker *t, s32 i)
 {
 	return &t->r.path->steps.at[i];
+}
+
+static inline bool lbr_tracker__fires(const struct lbr_tracker *t, enum lbr_rule rule, s32 i)
+{
+	return lbr_rule__fires(rule, lbr_tracker__step(t, i)->cfg, lbr_tracker__step(t, i)->idx);
 }
 
 static inline u8 lbr_tracker__flow(const struct lbr_tracker *t, s32 i)

@@ -19,6 +19,7 @@ struct lbr_site {
 	u64		callee;		/* ... to this address, or 0 */
 	bool		is_match;	/* it went the way that it does for equal values */
 	bool		is_copy;	/* it reached for user memory at a bad address */
+	bool		is_preset;	/* the value was made before it, as by "err = -EINVAL;" */
 	u64		made_at;	/* the instruction that made the value, or 0 */
 	/* Comparisons whose results were combined for this one to test. */
 	u64		feeds[LBR_MAX_FEEDS];
@@ -35,6 +36,7 @@ struct lbr_verdict {
 	u16		given_in;	/* a bit for the register that the error was passed in */
 	u64		unseen;		/* the callee that the error came out of, or 0 */
 	struct lbr_site	headline;	/* no cfg if there is none */
+	struct lbr_site	goal_call;	/* for a drop or an event: the call that the check led to */
 	LBR_ARRAY(struct lbr_site) candidates;
 
 	struct lbr_path	path;		/* the one that the headline is on; it may be empty */

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where the arms of a test lead, by the source alone. */
+#ifndef __LBRSNAP_ARMS_H
+#define __LBRSNAP_ARMS_H
+
+#include "lbrsnap/util/debuginfo/debuginfo.h"
+#include "lbrsnap/util/debuginfo/expression.h"
+
+#define LBR_MAX_CALL_LEVELS 4
+
+/* In the order of how well it fits a check. */
+enum lbr_lead {
+	LBR_LEADS_AWAY,		/* to success, or to another error */
+	LBR_LEADS_ON,		/* to another test */
+	LBR_LEADS_PERHAPS,	/* out, with what a macro or a call gives */
+	LBR_LEADS_THROUGH,	/* out, with a result that was there already: "if (err) goto out;" */
+	LBR_LEADS_TO_CALL,	/* to the call that is the goal */
+	LBR_LEADS_TO_VALUE,	/* out, with the goal's value */
+};
+
+/* What the check led to, as the source would spell it. Any part may be missing. */
+struct lbr_source_goal {
+	int			error;		/* EINVAL, say; or 0 */
+	const char		*reason;	/* of a drop, without its prefix */
+	/* The statement of the call, in each function that it is inlined into. */
+	const struct lbr_stmt	*calls[LBR_MAX_CALL_LEVELS];
+	/* The line table of the code, which shows the #ifs that were true; or NULL. */
+	const struct lbr_line_rows *unit;
+	const char		*file;
+};
+
+struct lbr_arm {
+	enum lbr_lead		lead;
+	int			nr_passed;	/* tests on the way that could have changed that */
+	/* The next test for LBR_LEADS_ON. Otherwise the statement that makes the result, or leaves. */
+	const struct lbr_stmt	*end;
+};
+
+/* An "if", a loop, a "switch", or a statement with "?:". */
+struct lbr_test {
+	const struct lbr_stmt	*stmt;
+	struct lbr_tokens	condition;
+	struct lbr_arm		arms[2];	/* for false and true */
+	struct lbr_arm		best;		/* the one that fits a check better */
+	bool			is_one_sided;	/* the other does not fit as well */
+	s8			outcome;	/* which that is, or -1 */
+};
+
+/* Does one side lead to the goal? */
+static inline bool lbr_test__is_check(const struct lbr_test *test)
+{
+	return test->stmt && test->is_one_sided && test->best.lead >= LBR_LEADS_TO_CALL;
+}
+
+bool lbr_stmt__is_compiled(const struct lbr_stmt *stmt, const struct lbr_source_goal *goal);
+bool lbr_test__init(struct lbr_test *test, const struct lbr_stmt *stmt,
+		    const struct lbr_source_goal *goal);
+struct lbr_arm lbr_stmt__follow(const struct lbr_stmt *stmt, const struct lbr_stmt *from,
+				const struct lbr_source_goal *goal);
+
+#endif /* __LBRSNAP_ARMS_H */
