@@ -64,7 +64,7 @@ void lbr_unit__cfg(void)
 	add_name(&text, ret_thunk, "__x86_return_thunk");
 	expect(!lbr_cfg__get(&text, add_name(&text, no_return, "__stack_chk_fail")));
 	cfg = lbr_cfg__get(&text, add_code(&text, other, "other"));
-	expect(cfg && cfg->has_table && cfg->insns[1].flow == LBR_FLOW_STOP);
+	expect(cfg && cfg->has_unread_table && cfg->insns[1].flow == LBR_FLOW_STOP);
 	cfg = lbr_cfg__get(&text, add_code(&text, cut_off, "cut_off"));
 	expect(cfg && cfg->insns[1].flow == LBR_FLOW_STOP);
 

@@ -215,7 +215,7 @@ static const struct trial trials[] = {
 	{ "a check before clean-up that can overwrite the error", cleaning, { { tidy, tidied } },
 	  WHOLE, .kind = LBR_EXACT, .headline = refuses, .taken = 0 },
 	{ "that clean-up alone, in a record that a tracer cut short", cleaning,
-	  { { tidy, tidied } }, LBR_SNAP_FAILED, .kind = LBR_OUT_OF_REACH },
+	  { { tidy, tidied } }, LBR_SNAP_FAILED, .kind = LBR_OUT_OF_REACH, .nr_candidates = 1 },
 	{ "a tail call that is given the error", finishing, {}, WHOLE,
 	  .kind = LBR_AMBIGUOUS, .headline = fails, .taken = 0, .nr_candidates = 2 },
 	{ "an analysis that gives up", endless, {}, WHOLE,

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A linear sweep decodes a function and its .cold part, and then links each jump
- * to its target. Two kinds of edge cannot be read from the bytes, and come from
+ * to its target. Three kinds of edge cannot be read from the bytes, and come from
  * the kernel's own tables, as they do in objtool: a trap that is a WARN() goes on
- * at the next instruction, and an access to user memory goes on at its fixup.
+ * at the next instruction, an access to user memory goes on at its fixup, and a
+ * switch at the entries of its jump table.
  */
 #include <errno.h>
+#include <linux/bitmap.h>
 #include "lbrsnap/util/array.h"
 #include "cfg.h"
-#include "sources.h"
+#include "error_sites.h"
 
 struct decoder {
 	const struct lbr_text *text;
@@ -105,7 +107,7 @@ static int link_jumps(struct decoder *d)
 		u32 to;
 
 		cfg->insns = d->insns.at;
-		cfg->has_table |= insn->flow == LBR_FLOW_TABLE;
+		insn->is_unread_table = insn->flow == LBR_FLOW_TABLE;
 		if (!insn->target)
 			continue;
 		to = lbr_cfg__index(cfg, insn->target);
@@ -147,22 +149,41 @@ static void mark_hook(struct decoder *d)
 		insn->flow = LBR_FLOW_CALL;
 }
 
-static void mark_special(struct lbr_cfg *cfg, struct lbr_insn *insn,
-			 const struct lbr_special *special)
+static int mark_special(struct lbr_cfg *cfg, u32 idx, const struct lbr_special *special)
 {
+	struct lbr_insn *insn = &cfg->insns[idx];
+	u32 to = lbr_cfg__index(cfg, special->target);
+
 	if (special->kind == LBR_SPECIAL_WARN && insn->flow == LBR_FLOW_STOP) {
 		insn->flow = LBR_FLOW_NEXT;
 		insn->warns = true;
-	} else if (special->kind == LBR_SPECIAL_FIXUP) {
-		cfg->has_fixups = true;
-		insn->fixup = lbr_cfg__index(cfg, special->target);
-		if (insn->fixup != LBR_NO_INSN)
-			cfg->insns[insn->fixup].is_fixup = true;
+	} else if (special->kind == LBR_SPECIAL_FIXUP && to != LBR_NO_INSN) {
+		insn->fixup = to;
+		cfg->insns[to].is_fixup = true;
+	} else if (special->kind == LBR_SPECIAL_CASE && insn->flow == LBR_FLOW_TABLE) {
+		if (lbr_array__push(&cfg->cases, ((struct lbr_case_edge){ idx, to })))
+			return -ENOMEM;
 	}
+	return 0;
+}
+
+/* A table with an entry that leads to no known instruction counts as not saved. */
+static void mark_cases(struct lbr_cfg *cfg)
+{
+	lbr_array__for_each(&cfg->cases, edge)
+		cfg->insns[edge->from].is_unread_table = false;
+	lbr_array__for_each(&cfg->cases, edge) {
+		if (edge->to == LBR_NO_INSN)
+			cfg->insns[edge->from].is_unread_table = true;
+		else
+			cfg->insns[edge->to].is_case = true;
+	}
+	for (u32 idx = 0; idx < cfg->nr_real; idx++)
+		cfg->has_unread_table |= cfg->insns[idx].is_unread_table;
 }
 
 /* Apply the lists that were saved with @part. */
-static void mark_part(struct lbr_cfg *cfg, const struct lbr_func *part)
+static int mark_part(struct lbr_cfg *cfg, const struct lbr_func *part)
 {
 	for (u32 i = 0; i < part->nr_unprobed; i++) {
 		u32 idx = lbr_cfg__index(cfg, part->start + part->unprobed[i]);
@@ -173,8 +194,8 @@ static void mark_part(struct lbr_cfg *cfg, const struct lbr_func *part)
 	for (u32 i = 0; i < part->nr_specials; i++) {
 		u32 idx = lbr_cfg__index(cfg, part->start + part->specials[i].offset);
 
-		if (idx != LBR_NO_INSN)
-			mark_special(cfg, &cfg->insns[idx], &part->specials[i]);
+		if (idx != LBR_NO_INSN && mark_special(cfg, idx, &part->specials[i]))
+			return -ENOMEM;
 	}
 	for (u32 idx = 0; !part->specials_known && idx < cfg->nr_real; idx++) {
 		struct lbr_insn *insn = &cfg->insns[idx];
@@ -182,41 +203,32 @@ static void mark_part(struct lbr_cfg *cfg, const struct lbr_func *part)
 		if (insn->flow == LBR_FLOW_STOP && lbr_func__has(part, insn->addr))
 			insn->may_warn = lbr_x86__is_bug(lbr_cfg__bytes(cfg, idx), insn->len);
 	}
+	return 0;
 }
 
-static void mark_insns(struct lbr_cfg *cfg)
+static int mark_insns(struct lbr_cfg *cfg)
 {
-	mark_part(cfg, cfg->func);
-	if (cfg->cold)
-		mark_part(cfg, cfg->cold);
+	if (mark_part(cfg, cfg->func) || (cfg->cold && mark_part(cfg, cfg->cold)))
+		return -ENOMEM;
+	mark_cases(cfg);
 	for (u32 i = 1; i < cfg->nr; i++) {
 		u8 flow = cfg->insns[i - 1].flow;
 
 		if (flow != LBR_FLOW_NEXT && flow != LBR_FLOW_JCC && flow != LBR_FLOW_CALL)
 			cfg->insns[i].follows = false;
 	}
+	return 0;
 }
 
 static int mark_reachable(struct lbr_cfg *cfg)
 {
-	u32 *stack = calloc(2 * cfg->nr + 1, sizeof(*stack)), depth = 0;
+	unsigned long *reached = lbr_cfg__reach(cfg, 0, LBR_NO_INSN);
 
-	if (!stack)
+	if (!reached)
 		return -ENOMEM;
-	stack[depth++] = 0;
-	while (depth) {
-		for (u32 i = stack[--depth]; i != LBR_NO_INSN && !cfg->insns[i].reachable;
-		     i = lbr_cfg__next(cfg, i)) {
-			cfg->insns[i].reachable = true;
-			if (cfg->insns[i].jump != LBR_NO_INSN)
-				stack[depth++] = cfg->insns[i].jump;
-			if (cfg->insns[i].fixup != LBR_NO_INSN)
-				stack[depth++] = cfg->insns[i].fixup;
-		}
-	}
-	for (u32 i = 0; cfg->has_table && i < cfg->nr; i++)
-		cfg->insns[i].reachable = true;
-	free(stack);
+	for (u32 i = 0; i < cfg->nr; i++)
+		cfg->insns[i].reachable = test_bit(i, reached);
+	bitmap_free(reached);
 	return 0;
 }
 
@@ -304,8 +316,9 @@ static int decode(struct decoder *d)
 	if (err)
 		return err;
 
-	mark_insns(cfg);
-	err = mark_reachable(cfg);
+	err = mark_insns(cfg);
+	if (!err)
+		err = mark_reachable(cfg);
 	if (!err)
 		err = list_exits(cfg);
 	if (!err)
@@ -371,21 +384,13 @@ u32 lbr_cfg__call_before(const struct lbr_cfg *cfg, u64 return_addr)
 	return idx - 1;
 }
 
-bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx)
-{
-	const struct lbr_insn *insn = &cfg->insns[idx];
-
-	return !insn->follows || insn->first_jumper != LBR_NO_INSN || insn->is_fixup ||
-	       insn[-1].flow == LBR_FLOW_JCC;
-}
-
 bool lbr_cfg__is_nop(struct lbr_cfg *cfg, u32 idx)
 {
 	return cfg->insns[idx].flow == LBR_FLOW_NEXT && lbr_cfg__op(cfg, idx)->code == LBR_OP_NONE;
 }
 
-/* Can only a jump table lead to @idx? Padding is not a way in, and not a case either. */
-bool lbr_cfg__is_case(struct lbr_cfg *cfg, u32 idx)
+/* Does nothing jump or fall to @idx, so that only a table can? Padding does not count. */
+bool lbr_cfg__is_orphan(struct lbr_cfg *cfg, u32 idx)
 {
 	if (!idx || cfg->insns[idx].is_fixup || cfg->insns[idx].flow == LBR_FLOW_STOP ||
 	    lbr_cfg__is_nop(cfg, idx))

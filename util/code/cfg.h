@@ -4,12 +4,13 @@
 #define __LBRSNAP_CFG_H
 
 #include "lbrsnap/util/arch/x86/op.h"
+#include "lbrsnap/util/array.h"
 #include "text.h"
 
 #define LBR_NO_INSN ((u32)-1)
 
+struct lbr_error_sites;
 struct lbr_reach;
-struct lbr_sources;
 
 /*
  * A conditional jump out of the function jumps to an instruction of length 0,
@@ -32,6 +33,28 @@ struct lbr_insn {
 	bool	warns:1;	/* the trap of a WARN(), after which the kernel goes on */
 	bool	may_warn:1;	/* a trap that may be one, in a recording without the bug table */
 	bool	is_fixup:1;	/* the kernel goes on here after a fault */
+	bool	is_case:1;	/* a jump table that was saved leads here */
+	bool	is_unread_table:1;	/* it jumps through one that was not */
+};
+
+enum lbr_edge_kind {
+	LBR_EDGE_FALL,
+	LBR_EDGE_WARN,		/* on to the next instruction, after the trap's handler */
+	LBR_EDGE_TAKEN,
+	LBR_EDGE_FIXUP,
+	LBR_EDGE_TABLE,
+	LBR_EDGE_UNREAD_TABLE,	/* it may or may not be there */
+};
+
+struct lbr_cfg_edge {
+	u32	to;
+	u8	kind;
+	u32	cursor;		/* for lbr_cfg__next_edge() */
+};
+
+/* One entry of a jump table. */
+struct lbr_case_edge {
+	u32	from, to;
 };
 
 /* A call or a tail jump after which the function can end. */
@@ -55,11 +78,11 @@ struct lbr_cfg {
 	u32		nr_last_calls;
 	u32		*exits;		/* the returns and tail jumps */
 	u32		nr_exits;
-	bool		has_table;
-	bool		has_fixups;
+	LBR_ARRAY(struct lbr_case_edge) cases;
+	bool		has_unread_table;
 	bool		*straight;	/* by instruction, for the path search; or NULL */
 	struct lbr_reach *reach;	/* of the path search that is under way, or NULL */
-	struct lbr_sources *sources;	/* those that have been asked for */
+	struct lbr_error_sites *error_sites;	/* those that have been asked for */
 	struct lbr_op	*ops;		/* decoded on first use */
 };
 
@@ -68,9 +91,8 @@ void lbr_cfg__free(struct lbr_cfg *cfg);
 struct lbr_func *lbr_text__owner(const struct lbr_text *text, u64 addr);
 u32 lbr_cfg__index(const struct lbr_cfg *cfg, u64 addr);
 u32 lbr_cfg__call_before(const struct lbr_cfg *cfg, u64 return_addr);
-bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx);
 bool lbr_cfg__is_nop(struct lbr_cfg *cfg, u32 idx);
-bool lbr_cfg__is_case(struct lbr_cfg *cfg, u32 idx);
+bool lbr_cfg__is_orphan(struct lbr_cfg *cfg, u32 idx);
 const struct lbr_func *lbr_cfg__part(const struct lbr_cfg *cfg, u64 addr);
 const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx);
 
@@ -79,6 +101,29 @@ u8 lbr_cfg__condition(const struct lbr_cfg *cfg, u32 idx);
 u64 lbr_cfg__disassemble(const struct lbr_cfg *cfg, u32 idx, char *buf, size_t size);
 int lbr_func__visit_targets(const struct lbr_func *func, int (*fn)(u64 target, void *arg),
 			    void *arg);
+
+/* In edges.c */
+bool lbr_cfg__next_edge(const struct lbr_cfg *cfg, u32 idx, struct lbr_cfg_edge *edge);
+unsigned long *lbr_cfg__reach(const struct lbr_cfg *cfg, u32 from, u32 without);
+unsigned long *lbr_cfg__reach_back(const struct lbr_cfg *cfg, u32 to);
+bool lbr_cfg__reaches(const struct lbr_cfg *cfg, u32 from, u32 to);
+
+#define lbr_cfg__for_each_edge(cfg, idx, edge) \
+	for (struct lbr_cfg_edge edge = {}; lbr_cfg__next_edge(cfg, idx, &edge);)
+
+static inline bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+
+	return !insn->follows || insn->first_jumper != LBR_NO_INSN || insn->is_fixup ||
+	       insn->is_case || insn[-1].flow == LBR_FLOW_JCC;
+}
+
+/* Can a jump table lead to @idx? */
+static inline bool lbr_cfg__may_be_case(const struct lbr_cfg *cfg, u32 idx)
+{
+	return cfg->insns[idx].is_case || (cfg->has_unread_table && lbr_cfg__starts_block(cfg, idx));
+}
 
 /* The instruction that @idx falls through to, or LBR_NO_INSN. */
 static inline u32 lbr_cfg__next(const struct lbr_cfg *cfg, u32 idx)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/string.h>
 #include "lbrsnap/util/errnos.h"
+#include "calls.h"
 #include "constprop.h"
 
 /* Past these the result is -E2BIG. Kernel functions settle in 10 rounds; a state takes 1.4 KB. */
@@ -15,19 +16,9 @@
 void lbr_constprop__step(struct lbr_cfg *cfg, u32 idx, struct lbr_emu *state,
 			 struct lbr_inputs *in)
 {
-	struct lbr_value before[LBR_NR_REGS];
-
 	lbr_emu__run(state, lbr_cfg__op(cfg, idx), idx, LBR_UNKNOWN, in);
-	if (cfg->insns[idx].flow != LBR_FLOW_CALL || cfg->insns[idx].hook)
-		return;
-	memcpy(before, state->regs, sizeof(before));
-	lbr_emu__call(state, idx);
-	/* Code reads an error from a register that calls spoil only if this callee does not. */
-	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
-		if (reg != LBR_REG_RESULT && before[reg].known >= 4 &&
-		    lbr_is_errno((s32)before[reg].num))
-			state->regs[reg] = before[reg];
-	}
+	if (cfg->insns[idx].flow == LBR_FLOW_CALL && !cfg->insns[idx].hook)
+		lbr_cfg__run_call(cfg, idx, state, idx);
 }
 
 static int flow_into(struct lbr_constprop *prop, u32 idx, const struct lbr_emu *state,
@@ -44,18 +35,6 @@ static int flow_into(struct lbr_constprop *prop, u32 idx, const struct lbr_emu *
 	return prop->states[idx] ? 0 : -ENOMEM;
 }
 
-/* The table itself is not in the recording, so it is taken to lead to every block. */
-static int flow_into_cases(struct lbr_constprop *prop, const struct lbr_emu *state, bool *dirty)
-{
-	int err = 0;
-
-	for (u32 idx = 1; !err && idx < prop->cfg->nr_real; idx++) {
-		if (lbr_cfg__starts_block(prop->cfg, idx))
-			err = flow_into(prop, idx, state, dirty);
-	}
-	return err;
-}
-
 static int run_block(struct lbr_constprop *prop, u32 idx, bool *dirty)
 {
 	struct lbr_emu state = *prop->states[idx];
@@ -64,18 +43,11 @@ static int run_block(struct lbr_constprop *prop, u32 idx, bool *dirty)
 
 	dirty[idx] = false;
 	do {
-		const struct lbr_insn *insn = &cfg->insns[idx];
-		int err;
-
 		lbr_constprop__step(cfg, idx, &state, &in);
-		if (insn->flow == LBR_FLOW_TABLE)
-			err = flow_into_cases(prop, &state, dirty);
-		else if (insn->fixup != LBR_NO_INSN)
-			err = flow_into(prop, insn->fixup, &state, dirty);
-		else
-			err = flow_into(prop, insn->jump, &state, dirty);
-		if (err)
-			return err;
+		lbr_cfg__for_each_edge(cfg, idx, edge) {
+			if (edge.kind > LBR_EDGE_WARN && flow_into(prop, edge.to, &state, dirty))
+				return -ENOMEM;
+		}
 		idx = lbr_cfg__next(cfg, idx);
 	} while (idx != LBR_NO_INSN && !lbr_cfg__starts_block(cfg, idx));
 	return flow_into(prop, idx, &state, dirty);

@@ -71,10 +71,17 @@ void lbr_emu__unseal(struct lbr_emu *m, u8 depth, s64 exposed);
 enum lbr_outcome lbr_emu__test(const struct lbr_emu *m, u8 cc);
 
 /* In state.c */
+struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i);
 bool lbr_emu__holds(const struct lbr_emu *m, s32 origin);
 bool lbr_emu__merge(struct lbr_emu *m, const struct lbr_emu *other, s32 stamp);
 void lbr_emu__keep_only(struct lbr_emu *m, u32 num);
 void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 origin, struct lbr_key *key);
+
+/* The register in which a value with @origin came in, or LBR_NO_REG. */
+static inline u8 lbr_origin__register(s32 origin)
+{
+	return origin < 0 && origin > LBR_ORIGIN_OLDER ? LBR_ORIGIN_REG(0) - origin : LBR_NO_REG;
+}
 
 static inline struct lbr_value lbr_value__constant(u64 num, s32 origin)
 {

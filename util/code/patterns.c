@@ -91,6 +91,8 @@ u32 lbr_cfg__sole_predecessor(const struct lbr_cfg *cfg, u32 idx)
 	const struct lbr_insn *insn = &cfg->insns[idx];
 	u32 found = insn->follows && insn[-1].reachable ? idx - 1 : LBR_NO_INSN;
 
+	if (insn->is_case)
+		return LBR_NO_INSN;
 	for (u32 i = insn->first_jumper; i != LBR_NO_INSN; i = cfg->insns[i].next_jumper) {
 		if (!cfg->insns[i].reachable)
 			continue;
@@ -143,6 +145,15 @@ s32 lbr_cfg__compared_error(struct lbr_cfg *cfg, u32 idx)
 		return 0;
 	number = lbr_cfg__op(cfg, compare)->src.num;
 	return lbr_is_errno(number) && lbr_cfg__if_equal(cfg, idx, number) != LBR_NO_INSN ? number : 0;
+}
+
+/* Does it ask whether a value is negative, as the test of a callee's error does? */
+bool lbr_cfg__tests_sign(struct lbr_cfg *cfg, u32 idx)
+{
+	u32 compare = lbr_cfg__compare(cfg, idx);
+
+	return compare != LBR_NO_INSN &&
+	       lbr_op__tests_sign(lbr_cfg__op(cfg, compare), lbr_cfg__op(cfg, idx)->cc);
 }
 
 /* Copies of an instruction may differ in their registers. */
@@ -259,7 +270,7 @@ u32 lbr_cfg__tested_call(struct lbr_cfg *cfg, u32 idx)
 		if (at == LBR_NO_INSN)
 			break;
 		if (cfg->insns[at].flow == LBR_FLOW_CALL && (LBR_CALLER_SAVED & 1 << reg))
-			return reg == LBR_RAX ? at : LBR_NO_INSN;
+			return reg == LBR_REG_RESULT ? at : LBR_NO_INSN;
 		op = lbr_cfg__op(cfg, at);
 		if (op->clobbers & 1 << reg)
 			break;

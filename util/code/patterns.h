@@ -16,6 +16,7 @@ u32 lbr_cfg__next_conditional(const struct lbr_cfg *cfg, u32 idx);
 
 u32 lbr_cfg__if_equal(struct lbr_cfg *cfg, u32 idx, u32 number);
 s32 lbr_cfg__compared_error(struct lbr_cfg *cfg, u32 idx);
+bool lbr_cfg__tests_sign(struct lbr_cfg *cfg, u32 idx);
 u32 lbr_cfg__next_copy(struct lbr_cfg *cfg, u32 idx, bool taken, u32 after);
 bool lbr_cfg__compares_alike(struct lbr_cfg *cfg, u32 one, u32 other);
 bool lbr_cfg__selects_alike(struct lbr_cfg *cfg, u32 one, u32 other);

@@ -10,7 +10,7 @@
 #include "lbrsnap/util/errnos.h"
 #include "patterns.h"
 #include "remade.h"
-#include "returns.h"
+#include "outcomes.h"
 
 /* In calls. An error that is passed up from further down is not seen to be the only one. */
 #define MAX_DEPTH	2
@@ -38,19 +38,17 @@ static bool callee_has_one_error(const struct lbr_text *text, const struct lbr_i
 
 static bool has_one_error(const struct lbr_text *text, struct lbr_cfg *cfg, s32 error, int depth)
 {
-	const struct lbr_returns_query q = {
-		.value = error, .size = 4, .watch = LBR_NO_INSN, .follow = LBR_ORIGIN_NONE,
-		.enough = LBR_GIVES_ERROR,
-	};
+	struct lbr_outcome_query q = lbr_outcome_query__returns(text, error, sizeof(error));
 	struct lbr_emu entry;
-	u32 answer;
+	u64 answer;
 
+	q.enough = LBR_GIVES_FAILURE;
 	lbr_emu__init(&entry);
-	answer = lbr_returns__analyze(cfg, 0, &entry, &q);
-	if (answer & (LBR_GIVES_ERROR | LBR_GIVES_UP))
+	answer = lbr_outcomes__from(cfg, 0, &entry, &q);
+	if (answer & (LBR_GIVES_FAILURE | LBR_GIVES_UP))
 		return false;
-	if ((answer & LBR_GIVES_SAME) || !(answer & LBR_GIVES_VARIABLE))
-		return answer & LBR_GIVES_SAME;
+	if ((answer & LBR_GIVES_GOAL) || !(answer & LBR_GIVES_VARIABLE))
+		return answer & LBR_GIVES_GOAL;
 
 	/* A result that is no constant may still be this error, computed or from a callee. */
 	for (u32 idx = 0; idx < cfg->nr; idx++) {
@@ -90,7 +88,7 @@ static bool may_hold_after(struct search *s, u32 idx, u8 reg)
 	const struct lbr_insn *insn = &s->cfg->insns[idx];
 	const struct lbr_op *op = lbr_cfg__op(s->cfg, idx);
 
-	if (insn->flow == LBR_FLOW_CALL && !insn->hook && reg == LBR_RAX)
+	if (insn->flow == LBR_FLOW_CALL && !insn->hook && reg == LBR_REG_RESULT)
 		return callee_has_one_error(s->text, insn, s->error, MAX_DEPTH);
 	if (insn->flow != LBR_FLOW_NEXT || op->dst.kind != LBR_OPERAND_REG || op->dst.reg != reg ||
 	    !lbr_op__writes_dst(op))

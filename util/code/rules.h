@@ -13,18 +13,26 @@
 struct lbr_cfg;
 
 #define LBR_RULES(RULE)							\
+	/* check_edges.c */						\
+	RULE(SHARED_CLEAN_UP, "shared-clean-up")			\
+	RULE(PICKER, "picker")						\
+	RULE(REPRIEVE, "reprieve")					\
+	/* outcomes.c */						\
+	RULE(NULL_IS_OPEN, "null-is-open")				\
+	/* arrival.c */							\
+	RULE(FREES_LIST, "frees-list")					\
 	/* blame.c */							\
 	RULE(SAME_BY_ARITHMETIC, "same-by-arithmetic")			\
 	RULE(EQUAL_ERROR, "equal-error")				\
 	RULE(ONLY_ERROR, "only-error")					\
 	RULE(FUSED_CHECK, "fused-check")				\
+	/* candidates.c */						\
+	RULE(COPIED_CLEAN_UP, "copied-clean-up")			\
+	RULE(RETRY_LOOP, "retry-loop")					\
 	/* decider.c */							\
 	RULE(STRAIGHT_FROM_ERROR, "straight-from-error")		\
 	RULE(HIDDEN_BY_NEXT, "hidden-by-next")				\
-	RULE(SHARED_CLEAN_UP, "shared-clean-up")			\
 	RULE(AFTER_EQUAL_ERROR, "after-equal-error")			\
-	RULE(COPIED_CLEAN_UP, "copied-clean-up")			\
-	RULE(RETRY_LOOP, "retry-loop")					\
 	RULE(CALL_SUCCEEDED, "call-succeeded")				\
 	RULE(CANNOT_SUCCEED, "cannot-succeed")				\
 	/* dwarf_check.c */						\

@@ -6,7 +6,7 @@
 #define NR_PLACES (LBR_NR_REGS + LBR_NR_SLOTS)
 
 /* Registers and then slots, by one number; NULL for a free slot. */
-static struct lbr_value *place(const struct lbr_emu *m, int i)
+struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i)
 {
 	if (i < LBR_NR_REGS)
 		return (struct lbr_value *)&m->regs[i];
@@ -17,7 +17,7 @@ static struct lbr_value *place(const struct lbr_emu *m, int i)
 bool lbr_emu__holds(const struct lbr_emu *m, s32 origin)
 {
 	for (int i = 0; i < NR_PLACES; i++) {
-		if (place(m, i) && place(m, i)->origin == origin)
+		if (lbr_emu__place(m, i) && lbr_emu__place(m, i)->origin == origin)
 			return true;
 	}
 	return false;
@@ -27,7 +27,7 @@ bool lbr_emu__holds(const struct lbr_emu *m, s32 origin)
 void lbr_emu__keep_only(struct lbr_emu *m, u32 num)
 {
 	for (int i = 0; i < NR_PLACES; i++) {
-		struct lbr_value *value = place(m, i);
+		struct lbr_value *value = lbr_emu__place(m, i);
 
 		if (value && value->known && !lbr_value__is(value, num, min_t(u8, value->known, 4)))
 			*value = lbr_value__unknown(value->origin);

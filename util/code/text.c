@@ -13,7 +13,7 @@
 #include <linux/zalloc.h>
 #include "lbrsnap/util/array.h"
 #include "cfg.h"
-#include "sources.h"
+#include "error_sites.h"
 #include "text.h"
 
 /* The size of a cache of look-ups. A miss costs a walk down perf's tree. */
@@ -66,13 +66,16 @@ void lbr_cfg__free(struct lbr_cfg *cfg)
 {
 	if (!cfg)
 		return;
-	while (cfg->sources) {
-		struct lbr_sources *sources = cfg->sources;
+	while (cfg->error_sites) {
+		struct lbr_error_sites *sites = cfg->error_sites;
 
-		cfg->sources = sources->next;
-		lbr_array__free(&sources->all);
-		free(sources);
+		cfg->error_sites = sites->next;
+		lbr_array__free(&sites->checks.all);
+		lbr_array__free(&sites->calls);
+		lbr_array__free(&sites->faults);
+		free(sites);
 	}
+	lbr_array__free(&cfg->cases);
 	free(cfg->insns);
 	free(cfg->last_calls);
 	free(cfg->exits);

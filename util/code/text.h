@@ -18,9 +18,10 @@ struct lbr_cfg;
 enum lbr_special_kind {
 	LBR_SPECIAL_WARN,	/* a trap after which the kernel goes on at the next instruction */
 	LBR_SPECIAL_FIXUP,	/* an instruction that may fault, and then goes on at @target */
+	LBR_SPECIAL_CASE,	/* a jump through a table, one entry of which is @target */
 };
 
-/* What the kernel's bug and exception tables say about one instruction. */
+/* What the kernel's bug, exception and jump tables say about one instruction. */
 struct lbr_special {
 	u32	offset;		/* in the function */
 	u32	kind;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <capstone/capstone.h>
 #include <linux/kernel.h>
+#include "lbrsnap/util/errnos.h"
 #include "op.h"
 
 #define REG4(q, d, w, b) { X86_REG_##q, X86_REG_##d, X86_REG_##w, X86_REG_##b }
@@ -254,4 +255,36 @@ u32 lbr_op__operands_read(const struct lbr_op *op)
 	if (!only_writes)
 		regs |= value_register(&op->dst);
 	return regs & ~(1U << LBR_NO_REG);
+}
+
+/* As IS_ERR() does. */
+bool lbr_op__tests_error_pointer(const struct lbr_op *op)
+{
+	return op->code == LBR_OP_CMP && op->dst.size == sizeof(u64) &&
+	       op->src.kind == LBR_OPERAND_IMM && op->src.num == -LBR_MAX_ERRNO - 1;
+}
+
+/* Does a conditional on @cc after @compare ask whether a value is negative, or an error? */
+bool lbr_op__tests_sign(const struct lbr_op *compare, u8 cc)
+{
+	if (compare->code == LBR_OP_CMP && compare->src.kind == LBR_OPERAND_IMM)
+		return compare->src.num < 0 && compare->src.num >= -LBR_MAX_ERRNO - 1;
+	cc &= ~1;
+	return cc == LBR_CC_SIGN || (cc == LBR_CC_LESS && compare->code == LBR_OP_TEST);
+}
+
+/*
+ * Can its result be @error, with no constant in hand? A compiler turns "err < 0 ? err : 0" into
+ * an "and" of err with its own sign, and "ok ? 0 : -ENOENT" into a sum of the error and a
+ * multiple of ok.
+ */
+bool lbr_op__may_give(const struct lbr_op *op, s32 error)
+{
+	bool has_constant = op->src.kind == LBR_OPERAND_IMM && op->dst.size == sizeof(error);
+
+	if (op->code == LBR_OP_LEA || (op->code == LBR_OP_ADD && has_constant))
+		return (s32)op->src.num == error && op->dst.size == sizeof(error);
+	if ((op->code == LBR_OP_SUB || op->code == LBR_OP_DEC) && has_constant)
+		return (s32)op->src.num == -error;
+	return op->code == LBR_OP_NEG || (op->code == LBR_OP_AND && op->src.kind == LBR_OPERAND_REG);
 }

@@ -12,7 +12,7 @@
 #include "lbrsnap/util/arch/x86/indirect.h"
 #include "lbrsnap/util/capture/host/host.h"
 #include "lbrsnap/util/capture/target/deny.h"
-#include "lbrsnap/util/code/sources.h"
+#include "lbrsnap/util/code/error_sites.h"
 #include "probes.h"
 
 /* A function that was asked for by name is probed whatever the budget, up to this. */
@@ -138,7 +138,7 @@ static int cover(struct lbr_probes *p, size_t number, size_t most)
 {
 	struct lbr_covered *func = &p->funcs.at[number];
 	struct lbr_cfg *cfg = lbr_cfg__get(&p->saver->text, lbr_saver__func(p->saver, func->addr));
-	const struct lbr_sources *calls;
+	const struct lbr_error_sites *sites;
 	size_t needed = 0;
 	int err, depth;
 
@@ -154,11 +154,11 @@ static int cover(struct lbr_probes *p, size_t number, size_t most)
 
 	/* A mere wrapper is no level of its own. */
 	depth = max(func->depth + !!needed, 1);
-	calls = lbr_cfg__sources(cfg, -EINVAL, 4, 1 << LBR_SOURCE_CALL);
-	if (!calls)
+	sites = lbr_cfg__error_sites(&p->saver->text, cfg, -EINVAL, sizeof(int));
+	if (!sites)
 		return -ENOMEM;
-	for (size_t i = 0; !err && i < calls->all.nr; i++)
-		err = follow_call(p, cfg, calls->all.at[i].idx, depth);
+	for (size_t i = 0; !err && i < sites->calls.nr; i++)
+		err = follow_call(p, cfg, sites->calls.at[i], depth);
 	return err;
 }
 

@@ -1,225 +1,227 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The snapshot is taken at a call. The check is the newest conditional whose
- * other side would not have come there. Each caller is a level, from the
- * innermost outwards, and a level in which nothing decided is a mere wrapper.
+ * The snapshot is taken at a call. The code says which checks can lead to that; see goal.c. The
+ * record then says which of them it was. Often it cannot: the kernel answers the sender before it
+ * drops a packet, and that overwrites the record. But the call site and the value seldom leave
+ * more than one or two.
  *
- * Conditionals are taken from the recorded path for as long as it lasts. Before
- * that, and without a record, they are taken from every way that the code has
- * to the call, which often is only one.
+ * A function that makes the call whatever it is given, or with whatever value it is told, is a
+ * wrapper, and the question goes to its caller.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/messengers.h"
-#include "lbrsnap/util/code/returns.h"
-#include "judge.h"
+#include "lbrsnap/util/code/rules.h"
+#include "arrival.h"
 
-static enum lbr_avoiding weigh_for_error(struct lbr_judge *j, u32 side, u32 other,
-					 const struct lbr_emu *state)
+/* List the checks by which the function at @addr can return the reason. */
+static void read_source(struct lbr_judge *j, u64 addr)
 {
-	u32 answers = lbr_flow__results(&j->flow, j->arrival.cfg, other, state);
+	const struct lbr_text *text = j->query->text;
+	struct lbr_func *callee = lbr_text__callee(text, addr);
+	struct lbr_candidates found = {};
 
-	if (!(answers & ~LBR_GIVES_SAME) || lbr_arrival__only_guards(&j->arrival, side, other))
-		return LBR_AVOIDS_NOT;
-	if (!j->goal->is_sure)
-		return LBR_AVOIDS_PERHAPS;
-	/* The message shows which way was taken, whatever a callee's result on the other is. */
-	if ((answers & LBR_GIVES_DIFFERENT) ||
-	    !lbr_flow__reaches(j->arrival.cfg, other, j->arrival.idx, LBR_NO_INSN))
-		return LBR_AVOIDS;
-	return LBR_AVOIDS_PERHAPS;
+	if (callee && callee->bytes && !j->err)
+		j->err = lbr_candidates__find(&found, text, callee, j->goal->value, sizeof(u32));
+	lbr_array__for_each(&found.checks, site)
+		lbr_judge__add_site(j, site, LBR_NO_STEP);
+	lbr_candidates__exit(&found);
 }
 
-/* Did the conditional at @idx decide, by going that way from @state? */
-static bool decides(struct lbr_judge *j, u32 idx, bool taken, const struct lbr_emu *state)
+static void scan_code(struct lbr_judge *j)
 {
-	struct lbr_cfg *cfg = j->arrival.cfg;
-	u32 jump = cfg->insns[idx].jump, next = lbr_cfg__next(cfg, idx);
-	u32 side = taken ? jump : next, other = taken ? next : jump;
-	enum lbr_avoiding avoiding;
+	const struct lbr_goal_checks *checks = &j->checks;
+	const struct lbr_check_edges *edges = &checks->edges;
+	bool is_sure = edges->all.nr && edges->all.at->is_sure;
+	struct lbr_cfg *cfg = checks->caller->cfg;
 
-	if (j->goal->kind == LBR_GOAL_ERROR)
-		avoiding = weigh_for_error(j, side, other, state);
-	else
-		avoiding = lbr_arrival__is_avoided(&j->arrival, other, state);
-	if (avoiding == LBR_AVOIDS_PERHAPS)
+	for (size_t i = 0; j->goal->kind == LBR_GOAL_DROP && !is_sure && i < checks->sources.nr; i++)
+		read_source(j, cfg->insns[checks->sources.at[i]].target);
+	if (checks->may_differ || checks->is_unsure || edges->is_unchecked || j->is_from_list)
+		lbr_judge__doubt(j, LBR_DOUBT_UNSURE_GOAL);
+	if (edges->outcomes & LBR_GIVES_UNKNOWN)
 		lbr_judge__doubt(j, LBR_DOUBT_UNKNOWN_SIDE);
-	return avoiding != LBR_AVOIDS_NOT;
-}
-
-/* The way on from @idx is known to have been @to. False if it ends the search. */
-static bool passes_statically(struct lbr_judge *j, u32 idx, u32 to)
-{
-	struct lbr_cfg *cfg = j->arrival.cfg;
-	struct lbr_site site = { .cfg = cfg, .idx = idx, .taken = cfg->insns[idx].jump == to };
-	struct lbr_emu state;
-
-	if (cfg->insns[idx].flow != LBR_FLOW_JCC)
-		return true;
-	lbr_flow__state(&j->flow, cfg, idx, &state);
-	if (!decides(j, idx, site.taken, &state))
-		return true;
-	/* Without a path, what it tested may be a decision that was made elsewhere. */
-	if (j->goal->kind == LBR_GOAL_ARGUMENT &&
-	    (j->arrival.regs[j->goal->reg].known < 4 || lbr_cfg__tests_sign(cfg, idx)))
-		lbr_judge__doubt(j, LBR_DOUBT_PASSED_ON);
-	lbr_judge__add_site(j, &site, LBR_NO_STEP);
-	return false;
-}
-
-/* Follow every way to @from backwards, up to its check. True if one has none. */
-static bool scan_code(struct lbr_judge *j, u32 from)
-{
-	const struct lbr_cfg *cfg = j->arrival.cfg;
-	u32 *stack = calloc(cfg->nr + 1, sizeof(*stack)), depth = 0;
-	bool *seen = calloc(cfg->nr, sizeof(*seen)), unchecked = false;
-
-	if (!stack || !seen)
-		j->err = -ENOMEM;
-	else
-		stack[depth++] = from;
-	while (depth) {
-		u32 idx = stack[--depth];
-		const struct lbr_insn *insn = &cfg->insns[idx];
-		u32 before = insn->follows ? idx - 1 : insn->first_jumper;
-
-		unchecked |= !idx;
-		/* A jump table or an exception fixup leads here too, or instead. */
-		if (idx && (before == LBR_NO_INSN ||
-			    (cfg->has_table && lbr_cfg__starts_block(cfg, idx))))
-			lbr_judge__doubt(j, LBR_DOUBT_UNLISTED);
-		for (bool falls = insn->follows; before != LBR_NO_INSN; falls = false) {
-			if (cfg->insns[before].reachable && passes_statically(j, before, idx) &&
-			    !seen[before]) {
-				seen[before] = true;
-				stack[depth++] = before;
-			}
-			before = falls ? insn->first_jumper : cfg->insns[before].next_jumper;
-		}
+	for (u32 idx = 0; idx < cfg->nr; idx++) {
+		if (lbr_caller__has_detour(checks->caller, checks->text, idx))
+			lbr_judge__doubt(j, LBR_DOUBT_UNSURE_CHAIN);
 	}
-	free(stack);
-	free(seen);
-	return unchecked;
-}
+	lbr_array__for_each(&edges->all, check) {
+		struct lbr_site site = lbr_site__of_check(cfg, check);
 
-/* Scan a level from the step of its call. True if it has a way from its entry with no check. */
-static bool scan_path(struct lbr_judge *j, s32 call)
-{
-	s32 frame = j->replay.log[call].frame;
-	bool arrived = false;
-
-	for (s32 i = call; i >= frame; i--) {
-		const struct lbr_step *step = lbr_judge__step(j, i);
-		struct lbr_emu state;
-
-		if (j->replay.log[i].frame != frame || step->cfg != j->arrival.cfg)
-			continue;
-		arrived |= step->idx == j->arrival.idx;
-		if (arrived && i != call && lbr_step__insn(step)->flow == LBR_FLOW_TABLE) {
-			lbr_judge__add_jump(j, i);
-			return false;
-		}
-		if (arrived && lbr_step__insn(step)->flow == LBR_FLOW_JCC) {
-			lbr_replay__state(&j->replay, i, &state);
-			if (decides(j, step->idx, step->taken, &state)) {
-				lbr_judge__accept_step(j, i);
-				return false;
-			}
-		}
-		if (step->gap || (i == frame && step->idx))
-			return scan_code(j, arrived ? step->idx : j->arrival.idx);
-		if (!step->idx)
+		/* A reason is seldom made in two places, so ways that hide theirs are left out. */
+		if (is_sure && !check->is_sure)
 			break;
+		if (check->is_rival || (check->tests_result && checks->reg != LBR_NO_REG))
+			lbr_judge__doubt(j, LBR_DOUBT_PASSED_ON);
+		lbr_judge__add_site(j, &site, LBR_NO_STEP);
 	}
+}
+
+/* The last function that was seen to run behind the indirect call at @call, or LBR_NO_STEP. */
+static s32 frame_behind(const struct lbr_judge *j, s32 call)
+{
+	int depth = lbr_judge__step(j, call)->depth;
+	s32 frame = LBR_NO_STEP;
+
+	for (s32 i = call + 1;
+	     i < (s32)j->replay.path->steps.nr && lbr_judge__step(j, i)->depth > depth; i++) {
+		if (lbr_judge__step(j, i)->depth == depth + 1)
+			frame = j->replay.log[i].frame;
+	}
+	return frame;
+}
+
+static void note_unseen(struct lbr_judge *j, s32 origin)
+{
+	if (origin >= 0 && lbr_judge__step(j, origin)->opaque && !j->unseen)
+		j->unseen = lbr_judge__step(j, origin)->callee;
+}
+
+/* If a callee made the value of @origin, by its result or through a pointer, go on there. */
+static bool follow_callee(struct lbr_judge *j, s32 step, s32 origin)
+{
+	s32 frame = origin >= 0 && lbr_judge__step(j, origin)->opaque ? frame_behind(j, origin) :
+									LBR_NO_STEP;
+	const struct lbr_value *result = frame < 0 ? NULL : &j->replay.log[frame].result;
+
+	if (!result || result->known < sizeof(u32) || !(u32)result->num)
+		return lbr_judge__follow_value(j, step, origin, true);
+	lbr_judge__doubt(j, LBR_DOUBT_UNSURE_CHAIN);
+	lbr_judge__blame_callee(j, frame, (s32)result->num);
 	return true;
 }
 
-static void arrive(struct lbr_judge *j, struct lbr_cfg *cfg, u32 idx, const struct lbr_emu *state)
+/* The origin of what the conditional at step @i tested. */
+static s32 tested_by(const struct lbr_judge *j, s32 i)
 {
-	j->arrival.cfg = cfg;
-	if (j->goal->kind == LBR_GOAL_CALL)
-		j->verdict->goal_call = (struct lbr_site){ .cfg = cfg, .idx = idx, .is_call = true };
-	j->arrival.idx = j->is_tracepoint ? lbr_arrival__static_branch(cfg, idx) : idx;
-	memcpy(j->arrival.regs, state->regs, sizeof(j->arrival.regs));
-	if (j->arrival.idx != idx)
-		memset(j->arrival.regs, 0, sizeof(j->arrival.regs));
+	s32 compare = j->replay.log[i].in.flags;
+
+	return compare < 0 ? LBR_ORIGIN_OLDER : j->replay.log[compare].in.values[0];
 }
 
-static bool scan_code_to(struct lbr_judge *j, struct lbr_cfg *cfg, u32 idx)
+/* "if (!skb) break;" in a loop that empties a queue is seldom why the queue is emptied. */
+static bool tests_what_is_freed(struct lbr_judge *j, s32 i, s32 call)
 {
+	s32 compare = j->replay.log[i].in.flags;
+	const struct lbr_step *step = lbr_judge__step(j, max(compare, 0));
 	struct lbr_emu state;
 
-	lbr_flow__state(&j->flow, cfg, idx, &state);
-	arrive(j, cfg, idx, &state);
-	return scan_code(j, j->arrival.idx);
-}
-
-static bool is_signal(const struct lbr_judge *j)
-{
-	return j->goal->kind == LBR_GOAL_CALL &&
-	       lbr_x86__sends_signal(j->query->snap->target->name);
-}
-
-/* True if some way through that caller has no check. */
-static bool scan_level(struct lbr_judge *j, const struct lbr_caller *caller)
-{
-	s32 call = lbr_judge__find_call(j, caller);
-	bool unchecked = false;
-	struct lbr_emu state;
-
-	if (call != LBR_NO_STEP) {
-		lbr_replay__state(&j->replay, call, &state);
-		arrive(j, caller->cfg, lbr_judge__step(j, call)->idx, &state);
-		return scan_path(j, call);
+	if (j->goal->kind != LBR_GOAL_DROP || compare < 0 ||
+	    !lbr_op__tests_pointer(lbr_cfg__op(step->cfg, step->idx)))
+		return false;
+	lbr_replay__state(&j->replay, call, &state);
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if ((LBR_ARGUMENTS & 1 << reg) && !state.regs[reg].known &&
+		    state.regs[reg].origin >= 0 && state.regs[reg].origin == tested_by(j, i))
+			return true;
 	}
-	for (u32 idx = 0; j->goal->kind == LBR_GOAL_CALL && idx < caller->cfg->nr; idx++) {
-		const struct lbr_func *next;
-
-		if (!lbr_caller__has_detour(caller, j->query->text, idx))
-			continue;
-		lbr_judge__doubt(j, LBR_DOUBT_UNSURE_CHAIN);
-		next = lbr_text__callee(j->query->text, caller->cfg->insns[idx].target);
-		if (next && is_signal(j) && lbr_x86__sends_signal(next->name))
-			unchecked |= scan_code_to(j, caller->cfg, idx);
-	}
-	for (u32 idx = 0; idx < caller->cfg->nr; idx++) {
-		if (lbr_caller__is_at(caller, caller->cfg, idx))
-			unchecked |= scan_code_to(j, caller->cfg, idx);
-	}
-	return unchecked;
+	return false;
 }
 
-/* Why a signal was sent is not decided by the functions that send it. */
-static int first_level(const struct lbr_judge *j)
+static void accept_check(struct lbr_judge *j, s32 i, const struct lbr_check_edge *check)
 {
-	int level = 0;
+	s32 origin = tested_by(j, i);
 
-	if (!is_signal(j))
-		return 0;
-	while (level < j->callers.nr && lbr_x86__sends_signal(j->callers.at[level].cfg->func->name))
-		level++;
-	return level;
-}
-
-static void scan_levels(struct lbr_judge *j)
-{
-	for (int level = first_level(j); level < j->callers.nr; level++) {
-		/* What is returned is only known of the goal's own frame. */
-		if (j->goal->kind == LBR_GOAL_ERROR && j->callers.at[level].call == LBR_NO_INSN)
-			continue;
-		if (j->goal->kind != LBR_GOAL_ERROR && j->callers.hides[level])
-			lbr_judge__doubt(j, LBR_DOUBT_UNSURE_CHAIN);
-		j->is_tracepoint = !j->goal->frame && !level &&
-				   j->query->snap->target->hook == LBR_HOOK_TRACEPOINT;
-		if (!scan_level(j, &j->callers.at[level]))
+	note_unseen(j, origin);
+	if (check->taken < 0) {
+		lbr_judge__add_jump(j, i);
+		return;
+	}
+	/* A queue hands back what it refuses, with the reason stored in the packet. */
+	if (!check->is_sure || j->is_from_list) {
+		lbr_judge__doubt(j, LBR_DOUBT_UNSURE_GOAL);
+		if (follow_callee(j, i, origin))
 			return;
-		if (j->goal->kind == LBR_GOAL_ERROR)
+	}
+	if (j->checks.is_unsure)
+		lbr_judge__doubt(j, LBR_DOUBT_UNSURE_GOAL);
+	if (check->tests_result && j->checks.reg != LBR_NO_REG &&
+	    (origin < 0 || lbr_judge__step(j, origin)->opaque))
+		lbr_judge__doubt(j, LBR_DOUBT_PASSED_ON);
+	lbr_judge__accept_step(j, i);
+}
+
+/* The check at step @i, unless constants of this very function had already settled it. */
+static const struct lbr_check_edge *check_at(struct lbr_judge *j, s32 i, s32 call)
+{
+	const struct lbr_step *step = lbr_judge__step(j, i);
+	const struct lbr_check_edge *check = lbr_check_edges__at(&j->checks.edges, step->idx, step->taken);
+	struct lbr_emu state;
+
+	if (!check || check->taken < 0 || check->compare == LBR_NO_INSN ||
+	    lbr_op__tests_pointer(lbr_cfg__op(step->cfg, check->compare)) ||
+	    lbr_judge__callee_frame(j, call, tested_by(j, i)) >= 0)
+		return check;
+	lbr_replay__state(&j->replay, i, &state);
+	if (lbr_emu__test(&state, lbr_cfg__op(step->cfg, step->idx)->cc) != LBR_UNKNOWN)
+		return NULL;
+	return check;
+}
+
+static bool is_own_step(const struct lbr_judge *j, s32 i, s32 call)
+{
+	return j->replay.log[i].frame == j->replay.log[call].frame &&
+	       lbr_judge__step(j, i)->cfg == j->checks.caller->cfg;
+}
+
+/* Go back from the step of the call to the newest check. Rivals on the way come after it. */
+static void scan_path(struct lbr_judge *j, s32 call)
+{
+	const struct lbr_check_edge *check = NULL;
+	s32 i = call;
+
+	for (; i >= j->replay.log[call].frame; i--) {
+		if (!is_own_step(j, i, call))
+			continue;
+		check = check_at(j, i, call);
+		if ((check && !check->is_rival) || lbr_judge__step(j, i)->gap)
 			break;
 	}
-	lbr_judge__doubt(j, LBR_DOUBT_UNLISTED);
+	if (i < j->replay.log[call].frame || (check && tests_what_is_freed(j, i, call)))
+		lbr_judge__doubt(j, LBR_DOUBT_UNLISTED);
+	if (check && !check->is_rival)
+		accept_check(j, i, check);
+	else
+		scan_code(j);
+	for (s32 later = call; later > i; later--) {
+		if (is_own_step(j, later, call) && check_at(j, later, call))
+			accept_check(j, later, check_at(j, later, call));
+	}
 }
 
-/* True if where the argument came from settles the matter. */
-static bool trace_argument(struct lbr_judge *j)
+/* True if a callee gave the reason, which is then explained as an error would be. */
+static bool follow_reason(struct lbr_judge *j, s32 call)
+{
+	const struct lbr_logged *log = j->replay.log;
+	s32 origin = j->argument.origin, frame;
+
+	if (origin < 0)
+		return false;
+	note_unseen(j, origin);
+	/* A function that has other results too returns a reason with a minus sign. */
+	if (lbr_cfg__op(lbr_judge__step(j, origin)->cfg, lbr_judge__step(j, origin)->idx)->code ==
+	    LBR_OP_NEG && log[origin].in.values[0] >= 0) {
+		frame = lbr_judge__callee_frame(j, origin, log[origin].in.values[0]);
+		if (frame != LBR_NO_STEP && lbr_value__is(&log[frame].result, -j->goal->value, 4)) {
+			lbr_judge__blame_callee(j, frame, -j->goal->value);
+			return true;
+		}
+	}
+	if (!j->argument.known) {
+		size_t before = j->verdict->candidates.nr;
+
+		frame = lbr_judge__callee_frame(j, call, origin);
+		if (frame != LBR_NO_STEP)
+			read_source(j, lbr_judge__step(j, frame)->cfg->func->start);
+		else if (lbr_judge__step(j, origin)->opaque)
+			read_source(j, lbr_judge__step(j, origin)->callee);
+		if (j->verdict->candidates.nr > before)
+			lbr_judge__doubt(j, LBR_DOUBT_UNLISTED);
+	}
+	return follow_callee(j, call, origin);
+}
+
+/* True if where the error came from settles the matter. */
+static bool trace_error(struct lbr_judge *j)
 {
 	s32 last = j->replay.path->steps.nr - 1, origin;
 	struct lbr_emu state;
@@ -227,26 +229,105 @@ static bool trace_argument(struct lbr_judge *j)
 	lbr_replay__state(&j->replay, last, &state);
 	j->argument = state.regs[j->goal->reg];
 	origin = j->argument.origin;
-	if (origin >= 0 && j->replay.log[origin].in.load && !j->argument.known &&
-	    !j->replay.log[origin].from_stack)
-		lbr_judge__doubt(j, LBR_DOUBT_FROM_MEMORY);
-	if (!j->goal->is_error)
-		return false;
 	if (lbr_judge__follow_value(j, last, origin, true))
 		return true;
 	if (origin >= 0 && j->replay.log[origin].in.select) {
 		lbr_judge__add_jump(j, origin);
 		return true;
 	}
-	if (!lbr_value__is(&j->argument, j->goal->value, 4))
-		lbr_judge__doubt(j, LBR_DOUBT_TOO_OLD);
-	return lbr_verdict__has(j->verdict, LBR_DOUBT_TOO_OLD);
+	if (lbr_value__is(&j->argument, j->goal->value, sizeof(s32)))
+		return false;
+	lbr_judge__doubt(j, LBR_DOUBT_TOO_OLD);
+	return true;
 }
 
 static void scan(struct lbr_judge *j)
 {
-	if (!j->replay.path || j->goal->kind != LBR_GOAL_ARGUMENT || !trace_argument(j))
-		scan_levels(j);
+	struct lbr_emu state;
+	s32 call;
+
+	if (j->goal->kind == LBR_GOAL_HANDOVER && j->replay.path && trace_error(j))
+		return;
+	if (!j->has_level) {
+		lbr_judge__doubt(j, j->goal->kind == LBR_GOAL_DROP ? LBR_DOUBT_TOO_OLD :
+								     LBR_DOUBT_UNLISTED);
+		return;
+	}
+	call = lbr_judge__find_call(j, j->checks.caller);
+	if (call == LBR_NO_STEP) {
+		scan_code(j);
+		return;
+	}
+	j->argument = lbr_value__unknown(LBR_ORIGIN_NONE);
+	if (j->checks.reg != LBR_NO_REG) {
+		lbr_replay__state(&j->replay, call, &state);
+		j->argument = state.regs[j->checks.reg];
+	}
+	if (j->argument.known >= sizeof(u32) && (u32)j->argument.num != (u32)j->goal->value)
+		j->nr_unfit++;
+	else if (j->goal->kind != LBR_GOAL_DROP || !follow_reason(j, call))
+		scan_path(j, call);
+}
+
+/* Is "while (skb)" its only check? */
+static bool walks_list(const struct lbr_goal_checks *checks)
+{
+	lbr_array__for_each(&checks->edges.all, check) {
+		if (!check->tests_argument)
+			return false;
+	}
+	return checks->edges.all.nr && checks->goal->kind == LBR_GOAL_DROP &&
+	       lbr_rule__fires(LBR_RULE_FREES_LIST, checks->caller->cfg, checks->edges.all.at->idx);
+}
+
+/* Why a signal was sent is not decided by the functions that send it. */
+static bool is_passed_over(const struct lbr_judge *j, const struct lbr_caller *caller)
+{
+	if (j->goal->kind == LBR_GOAL_LOG)
+		return caller->call == LBR_NO_INSN;
+	return j->goal->is_signal && lbr_x86__sends_signal(caller->cfg->func->name);
+}
+
+/* Go outwards past the wrappers, and fill in @j->checks. False if the code is not known. */
+bool lbr_judge__find_level(struct lbr_judge *j)
+{
+	const struct lbr_goal *goal = j->goal;
+	bool has_value = goal->kind == LBR_GOAL_DROP || goal->kind == LBR_GOAL_HANDOVER;
+	u8 reg = has_value ? goal->reg : LBR_NO_REG;
+	int level = 0;
+
+	while (level < j->callers.nr && is_passed_over(j, &j->callers.at[level]))
+		level++;
+	for (; level < j->callers.nr; level++) {
+		const struct lbr_caller *outer = &j->callers.at[level + 1];
+		const struct lbr_check_edges *edges = &j->checks.edges;
+
+		lbr_goal_checks__exit(&j->checks);
+		j->checks = (struct lbr_goal_checks){
+			.text = j->query->text, .goal = goal, .caller = &j->callers.at[level], .reg = reg,
+			.is_tracepoint = !goal->frame && !level &&
+					 j->query->snap->target->hook == LBR_HOOK_TRACEPOINT,
+		};
+		j->err = lbr_goal_checks__find(&j->checks);
+		if (j->err || (edges->outcomes & LBR_GIVES_UP))
+			return false;
+		/* What is returned is only known of the goal's own frame. */
+		if (goal->kind == LBR_GOAL_LOG)
+			return true;
+		if (j->callers.hides[level])
+			lbr_judge__doubt(j, LBR_DOUBT_UNSURE_CHAIN);
+		reg = j->checks.passed_in;
+		if (walks_list(&j->checks))
+			j->is_from_list = true;
+		else if (reg == LBR_NO_REG && (!edges->is_unchecked || edges->all.nr))
+			return true;
+		/* No conditional picks a function behind a pointer, so one that drops has decided. */
+		if (goal->kind == LBR_GOAL_DROP &&
+		    (level + 1 == j->callers.nr ||
+		     (outer->call != LBR_NO_INSN && !outer->cfg->insns[outer->call].target)))
+			return true;
+	}
+	return false;
 }
 
 /* A WARN is a trap, and what its handler does is no part of the question. Returns its frame. */
@@ -273,6 +354,23 @@ static void aim_at_trap(struct lbr_judge *j, u64 addr)
 	j->callers = (struct lbr_callers){ .at = { { cfg, idx } }, .nr = idx != LBR_NO_INSN };
 }
 
+/* Where no check is known, a drop has at least its call to show. */
+static void name_call(struct lbr_judge *j, const struct lbr_caller *caller)
+{
+	struct lbr_verdict *v = j->verdict;
+
+	for (u32 idx = 0; !v->goal_call.cfg && idx < caller->cfg->nr; idx++) {
+		if (lbr_caller__is_at(caller, caller->cfg, idx))
+			v->goal_call = (struct lbr_site){
+				.cfg = caller->cfg, .idx = idx, .taken = -1, .is_call = true,
+			};
+	}
+	if (j->goal->kind != LBR_GOAL_DROP || v->headline.cfg)
+		return;
+	v->confidence = (struct lbr_confidence){ .doubts = LBR_DOUBT_TOO_OLD };
+	v->headline = v->goal_call;
+}
+
 /* The snapshot is at an entry or a tracepoint. Call lbr_verdict__exit() in any case. */
 int lbr_arrival__judge(struct lbr_verdict *verdict, const struct lbr_query *query,
 		       const struct lbr_goal *goal)
@@ -280,10 +378,20 @@ int lbr_arrival__judge(struct lbr_verdict *verdict, const struct lbr_query *quer
 	struct lbr_goal aim = *goal;
 	struct lbr_judge j;
 
-	if (goal->kind == LBR_GOAL_CALL)
+	if (goal->kind == LBR_GOAL_EVENT) {
 		aim.frame = find_trap(query);
+		aim.is_signal = lbr_x86__sends_signal(query->snap->target->name);
+	}
 	lbr_judge__init(&j, verdict, query, &aim);
-	if (goal->kind == LBR_GOAL_CALL && aim.frame)
+	if (goal->kind == LBR_GOAL_EVENT && aim.frame)
 		aim_at_trap(&j, query->snap->chain[aim.frame]);
-	return lbr_judge__run(&j, scan);
+	j.has_level = !goal->is_deferred && lbr_judge__find_level(&j);
+	lbr_judge__run(&j, scan);
+	if (j.callers.nr && (goal->kind == LBR_GOAL_EVENT || goal->kind == LBR_GOAL_DROP))
+		name_call(&j, j.checks.caller ?: j.callers.at);
+	if (lbr_verdict__kind(verdict) != LBR_EXACT && lbr_engine__uses_probes(query->engine) &&
+	    j.unseen)
+		verdict->unseen = j.unseen;
+	lbr_goal_checks__exit(&j.checks);
+	return j.err;
 }

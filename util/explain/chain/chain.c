@@ -23,7 +23,7 @@ static int add_tested(struct lbr_walk *w)
 	int node = lbr_walk__newest_failure(w);
 	u32 call = LBR_NO_INSN;
 
-	if (node == LBR_NO_NODE)
+	if (node == LBR_NO_CALL)
 		return 0;
 	/* Without a path, a check has no inputs. */
 	if (w->verdict->from_code && check->cfg && check->taken >= 0)
@@ -44,7 +44,7 @@ static bool has_hooks(const struct lbr_walk *w)
 	return w->tree.root->nr_below || lbr_deep_mode__is_on(w->rec->meta.deep);
 }
 
-/* Judge the current node. Returns the one that its error came from, or LBR_NO_NODE. */
+/* Judge the current node. Returns the one that its error came from, or LBR_NO_CALL. */
 static int step_down(struct lbr_walk *w, enum lbr_join *join, int *err)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
@@ -53,9 +53,9 @@ static int step_down(struct lbr_walk *w, enum lbr_join *join, int *err)
 	int source;
 
 	w->chain->evidence = w->chain->origin = snap;
-	w->own_log = LBR_NO_NODE;
-	source = channel == LBR_CHANNEL_RETURN ? lbr_walk__find_sure_source(w) : LBR_NO_NODE;
-	if (source != LBR_NO_NODE) {
+	w->own_log = LBR_NO_CALL;
+	source = channel == LBR_CHANNEL_RETURN ? lbr_walk__find_sure_source(w) : LBR_NO_CALL;
+	if (source != LBR_NO_CALL) {
 		*w->verdict = (struct lbr_verdict){};
 		*join = LBR_JOIN_INFERRED;
 		return source;
@@ -63,23 +63,23 @@ static int step_down(struct lbr_walk *w, enum lbr_join *join, int *err)
 	*err = lbr_walk__judge_by_record(w);
 	if (*err || !(snap->flags & LBR_SNAP_FAILED) || channel == LBR_CHANNEL_SECCOMP ||
 	    !has_hooks(w))
-		return LBR_NO_NODE;
+		return LBR_NO_CALL;
 	if (lbr_verdict__shows_check(w->verdict)) {
 		w->own_log = lbr_walk__find_log(w, &goal);
-		if (goal.is_sure || w->own_log == LBR_NO_NODE)
-			return LBR_NO_NODE;
+		if (goal.is_sure || w->own_log == LBR_NO_CALL)
+			return LBR_NO_CALL;
 		/* Probes see past a log call, whose message may be about a later test. */
 		if (snap->flags & LBR_SNAP_PROBED)
 			*err = lbr_walk__judge_by_log(w, goal);
 		else
-			w->own_log = LBR_NO_NODE;
-		return LBR_NO_NODE;
+			w->own_log = LBR_NO_CALL;
+		return LBR_NO_CALL;
 	}
 	if (channel == LBR_CHANNEL_RETURN)
 		source = lbr_walk__find_source(w, join);
 	else
 		source = lbr_walk__find_request(w, join);
-	return source != LBR_NO_NODE ? source : lbr_walk__settle(w, join, err);
+	return source != LBR_NO_CALL ? source : lbr_walk__settle(w, join, err);
 }
 
 /* Call lbr_verdict__exit() and lbr_error_chain__exit() in any case. */
@@ -88,7 +88,7 @@ int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *ver
 {
 	struct lbr_walk w = {
 		.rec = rec, .chain = chain, .verdict = verdict, .node = snap->nr_below,
-		.rival = LBR_NO_NODE,
+		.rival = LBR_NO_CALL,
 		.flow = { .text = &rec->text, .error = snap->retval },
 	};
 	enum lbr_join join;
@@ -96,11 +96,11 @@ int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *ver
 
 	*chain = (struct lbr_error_chain){};
 	lbr_tree__init(&w.tree, &rec->text, snap);
-	while ((next = step_down(&w, &join, &err)) != LBR_NO_NODE && err >= 0) {
+	while ((next = step_down(&w, &join, &err)) != LBR_NO_CALL && err >= 0) {
 		lbr_verdict__exit(verdict);
 		w.node = next;
 		if (next == w.rival)
-			w.rival = LBR_NO_NODE;
+			w.rival = LBR_NO_CALL;
 		err = add_link(&w, next, join);
 		if (err)
 			break;
@@ -109,7 +109,7 @@ int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *ver
 		err = add_tested(&w);
 	if (!err)
 		err = lbr_messages__collect(chain, &w.tree, &rec->text, w.node, w.own_log);
-	if ((w.is_doubtful || w.rival != LBR_NO_NODE) && verdict->confidence.route)
+	if ((w.is_doubtful || w.rival != LBR_NO_CALL) && verdict->confidence.route)
 		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	lbr_constprops__exit(&w.flow.props);
 	return err;

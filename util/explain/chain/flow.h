@@ -22,17 +22,10 @@ struct lbr_flow_context {
 	s64			error;
 };
 
-void lbr_flow__state(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 idx,
-		     struct lbr_emu *state);
 struct lbr_cfg *lbr_flow__state_after(struct lbr_flow_context *c, u64 return_addr, u32 *idx,
 				      struct lbr_emu *state);
-u32 lbr_flow__results(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 idx,
-		      const struct lbr_emu *state);
-u32 lbr_flow__results_after(struct lbr_flow_context *c, u64 return_addr);
+u64 lbr_flow__results_after(struct lbr_flow_context *c, u64 return_addr);
 enum lbr_passing lbr_flow__passing(struct lbr_flow_context *c, u64 return_addr);
-int lbr_flow__loose_checks(struct lbr_flow_context *c, struct lbr_cfg *cfg,
-			   struct lbr_candidates *found);
-bool lbr_flow__reaches(const struct lbr_cfg *cfg, u32 from, u32 to, u32 without);
 struct lbr_cfg *lbr_flow__call_before(const struct lbr_text *text, u64 return_addr, u32 *idx);
 
 #endif /* __LBRSNAP_FLOW_H */

@@ -7,8 +7,8 @@
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/patterns.h"
-#include "lbrsnap/util/code/returns.h"
-#include "lbrsnap/util/code/sources.h"
+#include "lbrsnap/util/code/outcomes.h"
+#include "lbrsnap/util/code/error_sites.h"
 #include "forced.h"
 
 static struct lbr_value result_of_size(s64 number, u8 size)
@@ -20,13 +20,11 @@ static struct lbr_value result_of_size(s64 number, u8 size)
 }
 
 /* How what the function returns compares with @result, if that call has given it @given. */
-static u32 compare_results(struct lbr_flow_context *c, u64 return_addr, struct lbr_value given,
+static u64 compare_results(struct lbr_flow_context *c, u64 return_addr, struct lbr_value given,
 			   struct lbr_value result)
 {
-	const struct lbr_returns_query query = {
-		.value = result.num, .size = result.known, .watch = LBR_NO_INSN,
-		.follow = LBR_ORIGIN_NONE,
-	};
+	const struct lbr_outcome_query query =
+		lbr_outcome_query__returns(c->text, result.num, result.known);
 	struct lbr_emu state;
 	u32 idx;
 	struct lbr_cfg *cfg = lbr_flow__state_after(c, return_addr, &idx, &state);
@@ -34,7 +32,7 @@ static u32 compare_results(struct lbr_flow_context *c, u64 return_addr, struct l
 	if (!cfg)
 		return LBR_GIVES_UP;
 	state.regs[LBR_REG_RESULT] = given;
-	return lbr_returns__analyze(cfg, idx, &state, &query);
+	return lbr_outcomes__from(cfg, idx, &state, &query);
 }
 
 /* The return address at which the error is made, or 0 if any function has a choice. */
@@ -51,7 +49,7 @@ static u64 find_maker(struct lbr_flow_context *c, const struct lbr_snapshot *cal
 		u64 return_addr = callee->chain[frame];
 		size_t i = 0;
 
-		while (compare_results(c, return_addr, given, results[i]) != LBR_GIVES_SAME) {
+		while (compare_results(c, return_addr, given, results[i]) != LBR_GIVES_GOAL) {
 			if (++i == ARRAY_SIZE(results))
 				return 0;
 		}
@@ -75,7 +73,7 @@ static bool is_branch_free(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 
 
 	if (jump != LBR_NO_INSN && lbr_cfg__tested_call(cfg, jump) == call)
 		return false;
-	return compare_results(c, return_addr, no, error) == LBR_GIVES_SAME &&
+	return compare_results(c, return_addr, no, error) == LBR_GIVES_GOAL &&
 	       compare_results(c, return_addr, yes, error) == LBR_GIVES_OTHER;
 }
 
@@ -87,20 +85,20 @@ bool lbr_flow__forced_check(struct lbr_flow_context *c, const struct lbr_snapsho
 			    u32 nr_frames, struct lbr_site *check)
 {
 	u64 maker = find_maker(c, callee, nr_frames);
-	const struct lbr_sources *sources = NULL;
+	const struct lbr_check_edges *checks = NULL;
 	struct lbr_cfg *cfg = NULL;
 	u32 call;
 
 	if (maker)
 		cfg = lbr_flow__call_before(c->text, maker, &call);
 	if (cfg)
-		sources = lbr_cfg__sources(cfg, c->error, sizeof(int), 1 << LBR_SOURCE_CHECK);
-	if (!sources)
+		checks = lbr_cfg__error_checks(c->text, cfg, c->error, sizeof(int));
+	if (!checks)
 		return false;
-	lbr_array__for_each(&sources->all, source) {
-		if (cfg->insns[source->idx].flow == LBR_FLOW_JCC &&
-		    lbr_cfg__tested_call(cfg, source->idx) == call) {
-			*check = lbr_site__of_check(cfg, source);
+	lbr_array__for_each(&checks->all, edge) {
+		if (cfg->insns[edge->idx].flow == LBR_FLOW_JCC &&
+		    lbr_cfg__tested_call(cfg, edge->idx) == call) {
+			*check = lbr_site__of_check(cfg, edge);
 			return true;
 		}
 	}

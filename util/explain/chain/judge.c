@@ -1,53 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What the verdicts share that ask why a call was reached, and not why a value was returned:
- * those of arrival.c and drop.c. The goal is that call. Each path that fits the record is
- * replayed, and the caller's scan() then adds the sites that may have decided, and its doubts.
- * Where a site only tested a callee's result, that callee is blamed as for any error.
+ * The parts of a verdict on why a call was reached, and not why a value was returned. Each path
+ * that fits the record is replayed, and arrival.c then adds the sites that may have decided, and
+ * its doubts. Where a site only tested a callee's result, that is blamed as any error is.
  */
 #include "lbrsnap/util/errnos.h"
 #include "lbrsnap/util/explain/verdict/blame.h"
+#include "lbrsnap/util/code/patterns.h"
 #include "judge.h"
-
-/* A longer run of tail jumps is taken to lead anywhere. */
-#define MAX_JUMPS	4
-
-bool lbr_caller__is_at(const struct lbr_caller *caller, const struct lbr_cfg *cfg, u32 idx)
-{
-	const struct lbr_insn *insn = &cfg->insns[idx];
-
-	if (cfg != caller->cfg)
-		return false;
-	if (caller->call != LBR_NO_INSN)
-		return idx == caller->call;
-	return insn->flow == LBR_FLOW_TAIL && insn->target == caller->callee;
-}
-
-/* Could a jump to @target go on, by more such jumps, to @callee? */
-static bool may_jump_on(const struct lbr_text *text, u64 target, u64 callee, int depth)
-{
-	struct lbr_func *func = lbr_text__callee(text, target);
-	const struct lbr_cfg *cfg = func ? lbr_cfg__get(text, func) : NULL;
-
-	if (!cfg || !depth || func->start == callee)
-		return true;
-	for (u32 idx = 0; idx < cfg->nr; idx++) {
-		if (cfg->insns[idx].flow == LBR_FLOW_TAIL &&
-		    may_jump_on(text, cfg->insns[idx].target, callee, depth - 1))
-			return true;
-	}
-	return false;
-}
-
-/* A call chain does not show tail jumps. Is the one at @idx another way to the callee? */
-bool lbr_caller__has_detour(const struct lbr_caller *caller, const struct lbr_text *text, u32 idx)
-{
-	const struct lbr_insn *insn = &caller->cfg->insns[idx];
-
-	return caller->call == LBR_NO_INSN && insn->flow == LBR_FLOW_TAIL && insn->reachable &&
-	       insn->target != caller->callee &&
-	       may_jump_on(text, insn->target, caller->callee, MAX_JUMPS);
-}
 
 /* @step is the site's on the current path, or LBR_NO_STEP. */
 void lbr_judge__add_site(struct lbr_judge *j, const struct lbr_site *site, s32 step)
@@ -75,17 +35,6 @@ void lbr_judge__add_jump(struct lbr_judge *j, s32 i)
 	     input = j->replay.log[input].in.values[0])
 		site.inputs[site.nr_inputs++] = lbr_step__insn(lbr_judge__step(j, input))->addr;
 	lbr_judge__add_site(j, &site, i);
-}
-
-/* Does it ask whether a value is negative, as the test of a callee's error does? */
-bool lbr_cfg__tests_sign(struct lbr_cfg *cfg, u32 idx)
-{
-	const struct lbr_op *compare = idx ? lbr_cfg__op(cfg, idx - 1) : NULL;
-	u8 cc = lbr_cfg__op(cfg, idx)->cc & ~1;
-
-	if (compare && compare->code == LBR_OP_CMP && compare->src.kind == LBR_OPERAND_IMM)
-		return compare->src.num < 0 && compare->src.num >= -LBR_MAX_ERRNO - 1;
-	return cc == LBR_CC_SIGN || (cc == LBR_CC_LESS && compare && compare->code == LBR_OP_TEST);
 }
 
 /* The first step of the call, made from the frame of @step, in which @origin ran; or -1. */
@@ -131,7 +80,7 @@ void lbr_judge__blame_callee(struct lbr_judge *j, s32 first, s64 result)
 	lbr_array__free(&part.steps);
 }
 
-void lbr_judge__blame_call(struct lbr_judge *j, s32 call)
+static void blame_call(struct lbr_judge *j, s32 call)
 {
 	const struct lbr_step *step = lbr_judge__step(j, call);
 	const struct lbr_site site = {
@@ -155,7 +104,7 @@ bool lbr_judge__follow_value(struct lbr_judge *j, s32 step, s32 origin, bool is_
 	}
 	if (!is_decision || (!result && (origin < 0 || !lbr_judge__step(j, origin)->opaque)))
 		return false;
-	lbr_judge__blame_call(j, result ? j->replay.log[frame].call : origin);
+	blame_call(j, result ? j->replay.log[frame].call : origin);
 	return true;
 }
 
@@ -166,10 +115,9 @@ void lbr_judge__accept_step(struct lbr_judge *j, s32 i)
 	struct lbr_site site = { .cfg = step->cfg, .idx = step->idx, .taken = step->taken };
 	s32 compare = j->replay.log[i].in.flags;
 
-	if (compare >= 0 && j->goal->kind != LBR_GOAL_ERROR) {
+	if (compare >= 0 && j->goal->kind != LBR_GOAL_LOG) {
 		s32 origin = j->replay.log[compare].in.values[0];
-		bool is_argument = j->goal->kind == LBR_GOAL_ARGUMENT &&
-				   origin == j->argument.origin;
+		bool is_argument = j->checks.reg != LBR_NO_REG && origin == j->argument.origin;
 		bool is_decision = is_argument || lbr_cfg__tests_sign(step->cfg, step->idx);
 
 		if (lbr_judge__follow_value(j, i, origin, is_decision))
@@ -177,7 +125,7 @@ void lbr_judge__accept_step(struct lbr_judge *j, s32 i)
 		if (is_decision && origin < 0)
 			lbr_judge__doubt(j, LBR_DOUBT_PASSED_ON);
 	}
-	if (j->goal->kind == LBR_GOAL_ARGUMENT && j->argument.known && j->argument.origin >= 0)
+	if (j->argument.known && j->argument.origin >= 0)
 		site.made_at = lbr_step__insn(lbr_judge__step(j, j->argument.origin))->addr;
 	if (compare >= 0)
 		site.inputs[site.nr_inputs++] = lbr_step__insn(lbr_judge__step(j, compare))->addr;
@@ -201,7 +149,7 @@ s32 lbr_judge__find_call(const struct lbr_judge *j, const struct lbr_caller *cal
 
 static enum lbr_route route_of(const struct lbr_judge *j)
 {
-	if (j->goal->kind == LBR_GOAL_ERROR)
+	if (j->goal->kind == LBR_GOAL_LOG)
 		return LBR_ROUTE_LOG_CALL;
 	return j->verdict->from_code ? LBR_ROUTE_CALL_SITE : lbr_query__route(j->query);
 }
@@ -211,9 +159,11 @@ static void conclude(struct lbr_judge *j, struct lbr_paths *paths)
 	struct lbr_verdict *v = j->verdict;
 	const struct lbr_path *path = j->headline_path ?: paths->all.at;
 
+	if (!v->candidates.nr && j->checks.may_differ)
+		lbr_judge__doubt(j, LBR_DOUBT_TOO_OLD);
 	if (!v->candidates.nr && !lbr_verdict__has(v, LBR_DOUBT_TOO_OLD)) {
-		v->confidence.doubts = j->goal->is_error ? LBR_DOUBT_FROM_MEMORY :
-							   LBR_DOUBT_NO_FAILURE;
+		v->confidence.doubts = j->goal->kind == LBR_GOAL_HANDOVER ?
+				       LBR_DOUBT_FROM_MEMORY : LBR_DOUBT_NO_FAILURE;
 	} else if (!v->candidates.nr) {
 		v->confidence.doubts = LBR_DOUBT_TOO_OLD;
 	} else if (v->headline.taken < 0 && lbr_verdict__has(v, LBR_DOUBT_UNSEEN_CALLEE)) {
@@ -242,7 +192,7 @@ static void judge_path(struct lbr_judge *j, const struct lbr_path *path,
 		       void (*scan)(struct lbr_judge *j))
 {
 	j->replay = (struct lbr_replay){
-		.path = path, .props = &j->flow.props, .retval = j->goal->value, .size = 4,
+		.path = path, .props = &j->props, .retval = j->goal->value, .size = 4,
 		.failing_call = LBR_NO_STEP,
 		.log = calloc(2 * path->steps.nr, sizeof(*j->replay.log)),
 	};
@@ -263,7 +213,6 @@ void lbr_judge__init(struct lbr_judge *j, struct lbr_verdict *verdict,
 
 	*j = (struct lbr_judge){
 		.query = query, .goal = goal, .verdict = verdict,
-		.flow = { .text = query->text, .error = goal->value },
 	};
 	*verdict = lbr_verdict__empty(0);
 	/* The callers' code is wanted here even where it has no probes. */
@@ -284,6 +233,6 @@ int lbr_judge__run(struct lbr_judge *j, void (*scan)(struct lbr_judge *j))
 		scan(j);
 	conclude(j, &paths);
 	lbr_paths__exit(&paths);
-	lbr_constprops__exit(&j->flow.props);
+	lbr_constprops__exit(&j->props);
 	return j->err;
 }

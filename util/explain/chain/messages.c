@@ -4,6 +4,7 @@
  * the function that made the error logged it in doing so, or if a caller logged
  * it on the error's way up and would not have done so anyway.
  */
+#include <linux/bitmap.h>
 #include <linux/string.h>
 #include "flow.h"
 #include "messages.h"
@@ -53,9 +54,16 @@ static bool is_conditional(const struct lbr_text *text, u64 from, u64 log)
 {
 	u32 call, log_call;
 	const struct lbr_cfg *cfg = lbr_flow__call_before(text, from, &call);
+	unsigned long *reached;
+	bool can_end = false;
 
-	return cfg && cfg == lbr_flow__call_before(text, log, &log_call) &&
-	       lbr_flow__reaches(cfg, call, LBR_NO_INSN, log_call);
+	if (!cfg || cfg != lbr_flow__call_before(text, log, &log_call))
+		return false;
+	reached = lbr_cfg__reach(cfg, call, log_call);
+	for (u32 i = 0; reached && i < cfg->nr_exits; i++)
+		can_end |= test_bit(cfg->exits[i], reached);
+	bitmap_free(reached);
+	return can_end;
 }
 
 /* Statistics and traces are logged whatever the callee returned. */

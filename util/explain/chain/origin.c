@@ -53,19 +53,17 @@ static int judge_alone(struct lbr_verdict *verdict, const struct lbr_recording *
 		       const struct lbr_snapshot *snap)
 {
 	struct lbr_query query = query_for(rec, snap);
-	struct lbr_goal goal = { .kind = LBR_GOAL_ARGUMENT, .value = snap->retval };
+	struct lbr_goal goal = { .kind = LBR_GOAL_HANDOVER, .value = snap->retval };
 
 	switch (snap->target->channel) {
 	case LBR_CHANNEL_SECCOMP:
 		return judge_seccomp(verdict, query);
 	case LBR_CHANNEL_NETLINK:
-		goal.reg = LBR_RDX;
-		goal.is_error = true;
+		goal.reg = LBR_REG_ARG3;
 		break;
 	case LBR_CHANNEL_HANDOVER:
-		goal.reg = LBR_RSI;
+		goal.reg = LBR_REG_ARG2;
 		goal.value = -snap->retval;
-		goal.is_error = true;
 		break;
 	case LBR_CHANNEL_DROP:
 		return lbr_drop__judge(verdict, &query);
@@ -74,7 +72,7 @@ static int judge_alone(struct lbr_verdict *verdict, const struct lbr_recording *
 			return lbr_verdict__find(verdict, &query);
 		if (lbr_drop__is_event(snap->target))
 			return lbr_drop__judge(verdict, &query);
-		goal.kind = LBR_GOAL_CALL;
+		goal.kind = LBR_GOAL_EVENT;
 		break;
 	case LBR_CHANNEL_URING:
 	case LBR_CHANNEL_SOCKET:
@@ -162,7 +160,7 @@ int lbr_walk__judge_by_log(struct lbr_walk *w, struct lbr_goal goal)
 static int judge_by_caller(struct lbr_walk *w)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
-	struct lbr_goal goal = { .kind = LBR_GOAL_ARGUMENT, .value = snap->retval };
+	struct lbr_goal goal = { .kind = LBR_GOAL_HANDOVER, .value = snap->retval };
 	struct lbr_query query = query_for(w->rec, snap);
 	struct lbr_target entry = *snap->target;
 	struct lbr_snapshot at_entry = *snap;
@@ -173,7 +171,6 @@ static int judge_by_caller(struct lbr_walk *w)
 	    lbr_engine__uses_probes(query.engine))
 		return 0;
 	goal.reg = __ffs(w->verdict->given_in);
-	goal.is_error = true;
 	entry.hook = LBR_HOOK_ENTRY;
 	at_entry.target = &entry;
 	at_entry.wasted = lbr_snapshot__first_branch(snap);
@@ -202,7 +199,7 @@ static int judge_by_callee(struct lbr_walk *w)
 	int i = lbr_walk__newest_failure(w);
 	const struct lbr_snapshot *callee;
 
-	if (i == LBR_NO_NODE)
+	if (i == LBR_NO_CALL)
 		return 0;
 	callee = lbr_walk__node(w, i);
 	if (callee->target->hook != LBR_HOOK_EXIT ||
@@ -239,10 +236,7 @@ static int judge_by_code(struct lbr_walk *w, struct lbr_verdict *v)
 	u64 addr = lbr_walk__node(w, w->node)->target->addr;
 	struct lbr_func *func = lbr_text__find(w->flow.text, addr);
 	int err = lbr_candidates__find(&found, w->flow.text, func, w->flow.error, 4);
-	struct lbr_cfg *cfg = lbr_cfg__get(w->flow.text, func);
 
-	if (!err && cfg && (!found.checks.nr || found.lacks_own))
-		err = lbr_flow__loose_checks(&w->flow, cfg, &found);
 	*v = (struct lbr_verdict){
 		.confidence = {
 			.route = LBR_ROUTE_HOOKS, .is_proven = true,
@@ -258,7 +252,7 @@ static int judge_by_code(struct lbr_walk *w, struct lbr_verdict *v)
 	return err ?: (int)v->candidates.nr;
 }
 
-/* No callee returned this error to the current node. Returns the next node, or LBR_NO_NODE. */
+/* No callee returned this error to the current node. Returns the next node, or LBR_NO_CALL. */
 int lbr_walk__settle(struct lbr_walk *w, enum lbr_join *join, int *err)
 {
 	bool from_memory = !w->verdict->confidence.route &&
@@ -268,21 +262,21 @@ int lbr_walk__settle(struct lbr_walk *w, enum lbr_join *join, int *err)
 	int nr_checks, stored;
 
 	w->own_log = lbr_walk__find_log(w, &goal);
-	*err = w->own_log == LBR_NO_NODE ? 0 : lbr_walk__judge_by_log(w, goal);
+	*err = w->own_log == LBR_NO_CALL ? 0 : lbr_walk__judge_by_log(w, goal);
 	if (*err)
-		return LBR_NO_NODE;
+		return LBR_NO_CALL;
 	if (lbr_walk__node(w, w->node)->target->hook != LBR_HOOK_EXIT)
-		return w->verdict->headline.cfg ? LBR_NO_NODE : lbr_walk__find_stored(w, join);
+		return w->verdict->headline.cfg ? LBR_NO_CALL : lbr_walk__find_stored(w, join);
 
 	*err = judge_by_caller(w);
 	if (!*err)
 		*err = judge_by_callee(w);
 	if (*err)
-		return LBR_NO_NODE;
+		return LBR_NO_CALL;
 	nr_checks = judge_by_code(w, &by_code);
-	stored = from_memory || !nr_checks ? lbr_walk__find_stored(w, join) : LBR_NO_NODE;
+	stored = from_memory || !nr_checks ? lbr_walk__find_stored(w, join) : LBR_NO_CALL;
 	*err = min(nr_checks, 0);
-	if (stored == LBR_NO_NODE && nr_checks > 0 && !from_memory && !shows_place(w->verdict))
+	if (stored == LBR_NO_CALL && nr_checks > 0 && !from_memory && !shows_place(w->verdict))
 		replace_verdict(w, &by_code);
 	else
 		lbr_verdict__exit(&by_code);

@@ -5,7 +5,7 @@
  * The same errno alone joins two nodes only if the error went through memory.
  */
 #include <linux/kernel.h>
-#include "lbrsnap/util/code/returns.h"
+#include "lbrsnap/util/code/outcomes.h"
 #include "walk.h"
 
 static bool is_failed_child(const struct lbr_walk *w, int i)
@@ -43,7 +43,7 @@ int lbr_walk__newest_failure(const struct lbr_walk *w)
 		if (is_failed_child(w, i))
 			return i;
 	}
-	return LBR_NO_NODE;
+	return LBR_NO_CALL;
 }
 
 /* The least sure of those frames of @node's call chain to pass a result up. */
@@ -90,7 +90,7 @@ bool lbr_walk__has_error(const struct lbr_walk *w, int i)
 int lbr_walk__find_request(struct lbr_walk *w, enum lbr_join *join)
 {
 	const struct lbr_snapshot *delivery = lbr_walk__node(w, w->node);
-	int found = LBR_NO_NODE;
+	int found = LBR_NO_CALL;
 	u32 nr = 0;
 
 	for (int i = 0; i < w->node; i++) {
@@ -105,7 +105,7 @@ int lbr_walk__find_request(struct lbr_walk *w, enum lbr_join *join)
 			found = i;
 	}
 	*join = LBR_JOIN_INFERRED;
-	if (found != LBR_NO_NODE)
+	if (found != LBR_NO_CALL)
 		w->is_doubtful |= nr <= delivery->rank ||
 				  (nr > 1 && (delivery->flags & LBR_SNAP_INCOMPLETE));
 	return found;
@@ -125,9 +125,9 @@ int lbr_walk__find_sure_source(struct lbr_walk *w)
 			continue;
 		if (lbr_walk__node(w, i)->target->hook != LBR_HOOK_EXIT || !w->tree.inner[i])
 			break;
-		return passing(w, i, 0) >= enough ? i : LBR_NO_NODE;
+		return passing(w, i, 0) >= enough ? i : LBR_NO_CALL;
 	}
-	return LBR_NO_NODE;
+	return LBR_NO_CALL;
 }
 
 int lbr_walk__find_source(struct lbr_walk *w, enum lbr_join *join)
@@ -161,13 +161,13 @@ int lbr_walk__find_source(struct lbr_walk *w, enum lbr_join *join)
 		w->is_doubtful |= passes < (may_lack_callee(w) ? LBR_PASSES_ALWAYS : LBR_PASSES);
 		return i;
 	}
-	return LBR_NO_NODE;
+	return LBR_NO_CALL;
 }
 
 /* The newest earlier snapshot with this error, wherever it was taken. */
 int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join)
 {
-	int found = LBR_NO_NODE;
+	int found = LBR_NO_CALL;
 
 	for (int i = w->node - 1; i >= 0; i--) {
 		int parent = w->tree.parent[i];
@@ -177,15 +177,15 @@ int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join)
 			continue;
 		if (parent < w->node && lbr_walk__has_error(w, parent))
 			continue;
-		if (found == LBR_NO_NODE)
+		if (found == LBR_NO_CALL)
 			found = i;
-		else if (w->rival == LBR_NO_NODE)
+		else if (w->rival == LBR_NO_CALL)
 			w->rival = i;
 		else if (w->rival != i)
 			w->is_doubtful = true;
 	}
 	/* A function that had no hook may have stored the same error. */
-	if (found != LBR_NO_NODE)
+	if (found != LBR_NO_CALL)
 		w->is_doubtful |= may_lack_callee(w);
 	*join = LBR_JOIN_MEMORY;
 	return found;
@@ -197,26 +197,26 @@ int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join)
  */
 int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal)
 {
-	*goal = (struct lbr_goal){ .kind = LBR_GOAL_ERROR, .value = w->flow.error };
+	*goal = (struct lbr_goal){ .kind = LBR_GOAL_LOG, .value = w->flow.error };
 	for (int i = w->node - 1; i >= 0; i--) {
 		const struct lbr_snapshot *snap = lbr_walk__node(w, i);
-		u32 answers = 0;
+		u64 answers = 0;
 
 		if (w->tree.parent[i] != w->node || !lbr_snapshot__is_log(snap))
 			continue;
 		for (u32 frame = 0; frame < w->tree.inner[i]; frame++) {
 			answers = lbr_flow__results_after(&w->flow, snap->chain[frame]);
 			goal->frame = frame;
-			goal->is_sure = answers == LBR_GIVES_SAME &&
+			goal->is_sure = answers == LBR_GIVES_GOAL &&
 					passing(w, i, frame + 1) != LBR_PASSES_NOT;
 			if (goal->is_sure)
 				return i;
 		}
 		/* Only the last thing that it logged can be a guess at its error. */
-		if (answers & (LBR_GIVES_SAME | LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER))
+		if (answers & (LBR_GIVES_GOAL | LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER))
 			return i;
 	}
-	return LBR_NO_NODE;
+	return LBR_NO_CALL;
 }
 
 /* The first hook that one message passes has the longest record: each wipes that of the next. */

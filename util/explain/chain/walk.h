@@ -8,7 +8,7 @@
 #include "flow.h"
 #include "tree.h"
 
-#define LBR_NO_NODE (-1)
+#define LBR_NO_CALL (-1)
 
 struct lbr_walk {
 	const struct lbr_recording *rec;
@@ -32,7 +32,7 @@ bool lbr_walk__has_error(const struct lbr_walk *w, int i);
 bool lbr_walk__was_called_at(const struct lbr_walk *w, int node, u64 addr);
 int lbr_walk__first_hook_of(const struct lbr_walk *w, int log);
 
-/* These return a node, or LBR_NO_NODE. */
+/* These return a node, or LBR_NO_CALL. */
 int lbr_walk__newest_failure(const struct lbr_walk *w);
 int lbr_walk__find_request(struct lbr_walk *w, enum lbr_join *join);
 int lbr_walk__find_sure_source(struct lbr_walk *w);

@@ -250,8 +250,8 @@ static u32 top_of_run(const struct lbr_cfg *cfg, u32 idx)
 	const struct lbr_insn *insn = &cfg->insns[idx];
 
 	while (insn->follows && insn->first_jumper == LBR_NO_INSN && !insn[-1].warns &&
-	       (insn[-1].flow == LBR_FLOW_NEXT ||
-		(insn[-1].flow == LBR_FLOW_JCC && !cfg->has_table)))
+	       (insn[-1].flow == LBR_FLOW_NEXT || insn[-1].flow == LBR_FLOW_JCC) &&
+	       !lbr_cfg__may_be_case(cfg, insn - cfg->insns))
 		insn--;
 	return insn - cfg->insns;
 }
@@ -294,12 +294,15 @@ static void step_back(struct lbr_search *s, u32 id)
 	for (u32 i = insn->first_jumper; i != LBR_NO_INSN && lbr_search__spend(s, 1);
 	     i = cfg->insns[i].next_jumper)
 		take(s, at.frame, i, at.used, at.cost, link);
-	if (!cfg->has_table || !lbr_cfg__starts_block(cfg, at.idx) ||
-	    !lbr_search__spend(s, cfg->nr))
+	if (!lbr_cfg__may_be_case(cfg, at.idx) || !lbr_search__spend(s, cfg->nr))
 		return;
 	for (u32 i = 0; i < cfg->nr; i++) {
-		if (cfg->insns[i].flow == LBR_FLOW_TABLE)
+		if (cfg->insns[i].is_unread_table)
 			take(s, at.frame, i, at.used, at.cost, link);
+	}
+	lbr_array__for_each(&cfg->cases, edge) {
+		if (edge->to == at.idx && !cfg->insns[edge->from].is_unread_table)
+			take(s, at.frame, edge->from, at.used, at.cost, link);
 	}
 }
 

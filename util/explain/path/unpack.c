@@ -53,7 +53,7 @@ static struct lbr_step *add_step(struct walk *w, struct lbr_cfg *cfg, u32 idx, i
 /* The one instruction that can precede @idx, or LBR_NO_INSN. */
 static u32 sole_predecessor(const struct lbr_cfg *cfg, u32 idx, enum lbr_cut cut)
 {
-	if (!idx || (cfg->has_table && lbr_cfg__starts_block(cfg, idx)))
+	if (!idx || lbr_cfg__may_be_case(cfg, idx))
 		return LBR_NO_INSN;
 	/* A fixup lands on a label without any jump, and may come back by another. */
 	if ((cut == LBR_CUT_BAD_ADDRESS || cut == LBR_CUT_FAULT) &&

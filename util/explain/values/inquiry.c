@@ -122,7 +122,7 @@ void lbr_inquiry__read(struct lbr_inquiry *q, const struct lbr_moment *at, bool 
 u64 lbr_inquiry__frame_size(const struct lbr_inquiry *q)
 {
 	const struct lbr_world *w = &q->entry.run.world;
-	struct lbr_word top = q->state.regs[LBR_RSP];
+	struct lbr_word top = q->state.regs[LBR_REG_STACK];
 
 	return lbr_word__has(top, WORD) ? w->frames[w->nr_frames - 1] + WORD - top.num : 0;
 }

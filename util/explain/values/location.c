@@ -62,7 +62,7 @@ static bool push_frame(struct evaluation *e, u64 offset)
 	    dwarf_getlocation(&attr, &ops, &nr) || nr != 1)
 		return false;
 	if (ops->atom == DW_OP_call_frame_cfa)
-		return e->at->frame_size && push(e, regs[LBR_RSP], e->at->frame_size + offset);
+		return e->at->frame_size && push(e, regs[LBR_REG_STACK], e->at->frame_size + offset);
 	return ops->atom >= DW_OP_reg0 && push_register(e, regs, ops->atom - DW_OP_reg0, offset);
 }
 

@@ -21,7 +21,7 @@ struct step {
 void lbr_partial__init(struct lbr_partial *m)
 {
 	memset(m, 0, sizeof(*m));
-	m->regs[LBR_RSP] = lbr_word__of(LBR_STACK_END, LBR_MARK_STACK);
+	m->regs[LBR_REG_STACK] = lbr_word__of(LBR_STACK_END, LBR_MARK_STACK);
 }
 
 static struct lbr_word truncated(struct lbr_word word, u8 size)
@@ -268,7 +268,7 @@ static void run_extend(const struct step *s)
 
 static void run_string(const struct step *s, struct lbr_effect effect)
 {
-	struct lbr_word *regs = s->m->regs, size = lbr_word__of(1, 0), byte = regs[LBR_RAX];
+	struct lbr_word *regs = s->m->regs, size = lbr_word__of(1, 0), byte = regs[LBR_REG_RESULT];
 
 	if (effect.repeats) {
 		size = regs[LBR_RCX];
@@ -333,13 +333,13 @@ static void run_other(const struct step *s)
 
 void lbr_partial__push(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word value)
 {
-	m->regs[LBR_RSP] = lbr_word__add(m->regs[LBR_RSP], -WORD);
-	lbr_partial__store(m, w, m->regs[LBR_RSP], value, WORD);
+	m->regs[LBR_REG_STACK] = lbr_word__add(m->regs[LBR_REG_STACK], -WORD);
+	lbr_partial__store(m, w, m->regs[LBR_REG_STACK], value, WORD);
 }
 
 static struct lbr_word pop(const struct step *s)
 {
-	struct lbr_word *top = &s->m->regs[LBR_RSP];
+	struct lbr_word *top = &s->m->regs[LBR_REG_STACK];
 	struct lbr_word value = lbr_partial__load(s->m, s->w, *top, 0, WORD);
 
 	*top = lbr_word__add(*top, WORD);
@@ -353,7 +353,7 @@ void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_cf
 	const struct step s = { m, w, cfg, idx, op };
 	struct lbr_word value;
 
-	if (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == LBR_RSP && op->code != LBR_OP_PUSH)
+	if (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == LBR_REG_STACK && op->code != LBR_OP_PUSH)
 		m->nr_pushed = 0;
 	switch (op->code) {
 	case LBR_OP_NONE:
@@ -380,8 +380,8 @@ void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_cf
 		m->nr_pushed += m->nr_pushed < LBR_NR_REGS;
 		break;
 	case LBR_OP_LEAVE:
-		m->regs[LBR_RSP] = m->regs[LBR_RBP];
-		m->regs[LBR_RBP] = pop(&s);
+		m->regs[LBR_REG_STACK] = m->regs[LBR_REG_FRAME];
+		m->regs[LBR_REG_FRAME] = pop(&s);
 		break;
 	case LBR_OP_POP:
 		set(&s, &op->dst, pop(&s));

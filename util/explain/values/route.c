@@ -193,7 +193,7 @@ static bool enter(struct lbr_entry *entry, u64 target, struct lbr_cfg *wanted)
 static void pass_syscall_args(struct lbr_entry *entry, const struct lbr_piece *args)
 {
 	struct lbr_partial *m = &entry->state;
-	struct lbr_word *top = &m->regs[LBR_RSP];
+	struct lbr_word *top = &m->regs[LBR_REG_STACK];
 
 	*top = lbr_word__add(*top, -LBR_PT_REGS_SIZE * sizeof(u64));
 	for (size_t i = 0; i < min_t(size_t, args->size / sizeof(u64), LBR_NR_ARG_REGS); i++) {
@@ -220,7 +220,7 @@ static void pass_args(struct lbr_entry *entry, const struct lbr_piece *args)
 
 static void init(struct lbr_entry *entry, const struct lbr_text *text)
 {
-	struct lbr_word *top = &entry->state.regs[LBR_RSP];
+	struct lbr_word *top = &entry->state.regs[LBR_REG_STACK];
 
 	memset(entry, 0, sizeof(*entry));
 	entry->run.text = text;

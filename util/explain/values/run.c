@@ -8,6 +8,7 @@
  * A callee matters only if it is given a pointer into the stack. It is then
  * followed, or, if its code was not saved, taken to change what it can reach.
  */
+#include <linux/bitmap.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/array.h"
@@ -45,10 +46,10 @@ bool lbr_run__enter(struct lbr_run *run, struct lbr_partial *m)
 
 	lbr_partial__push(m, w, lbr_word__unknown(0));
 	m->nr_pushed = 0;
-	if (w->nr_frames == LBR_MAX_FRAMES || !lbr_word__has(m->regs[LBR_RSP], sizeof(u64)) ||
-	    m->regs[LBR_RSP].num < LBR_STACK_START || m->regs[LBR_RSP].num >= LBR_STACK_END)
+	if (w->nr_frames == LBR_MAX_FRAMES || !lbr_word__has(m->regs[LBR_REG_STACK], sizeof(u64)) ||
+	    m->regs[LBR_REG_STACK].num < LBR_STACK_START || m->regs[LBR_REG_STACK].num >= LBR_STACK_END)
 		return false;
-	w->frames[w->nr_frames++] = m->regs[LBR_RSP].num;
+	w->frames[w->nr_frames++] = m->regs[LBR_REG_STACK].num;
 	return true;
 }
 
@@ -58,7 +59,7 @@ static void end_call(struct lbr_partial *m, struct lbr_word result)
 		if (LBR_CALLER_SAVED & 1 << reg)
 			m->regs[reg] = lbr_word__unknown(0);
 	}
-	m->regs[LBR_RAX] = result;
+	m->regs[LBR_REG_RESULT] = result;
 	m->flags_known = 0;
 	m->nr_pushed = 0;
 }
@@ -92,16 +93,16 @@ static bool run_known_function(struct lbr_run *run, const char *name, struct lbr
 	bool copied;
 
 	if (size) {
-		value = lbr_partial__load(m, w, regs[LBR_RAX], 0, size);
+		value = lbr_partial__load(m, w, regs[LBR_REG_RESULT], 0, size);
 		value.known |= ~lbr_bytes(size);
 		regs[LBR_RDX] = value;
-		regs[LBR_RAX] =
+		regs[LBR_REG_RESULT] =
 			lbr_word__has(value, size) ? lbr_word__of(0, 0) : lbr_word__unknown(0);
 		m->flags_known = 0;
 	} else if (lbr_x86__is_user_copier(name)) {
 		copied = lbr_partial__copy(m, w, first, regs[LBR_RSI], regs[LBR_RCX]);
 		regs[LBR_RCX] = copied ? lbr_word__of(0, 0) : lbr_word__unknown(0);
-		regs[LBR_RAX] = regs[LBR_RSI] = regs[LBR_RDI] = lbr_word__unknown(0);
+		regs[LBR_REG_RESULT] = regs[LBR_RSI] = regs[LBR_RDI] = lbr_word__unknown(0);
 		m->flags_known = 0;
 	} else if (is_one_of(name, "copy_from_user")) {
 		copied = lbr_partial__copy(m, w, first, regs[LBR_RSI], regs[LBR_RDX]);
@@ -125,14 +126,14 @@ static struct lbr_word argument(struct lbr_run *run, const struct lbr_partial *m
 {
 	if (index < LBR_NR_ARG_REGS)
 		return m->regs[lbr_x86__arg_reg(index)];
-	return lbr_partial__load(m, &run->world, m->regs[LBR_RSP],
+	return lbr_partial__load(m, &run->world, m->regs[LBR_REG_STACK],
 				 (index - LBR_NR_ARG_REGS) * sizeof(u64), sizeof(u64));
 }
 
 /* What lies below the stack pointer is gone, and nobody has its address any more. */
 static void drop_frame(struct lbr_partial *m)
 {
-	u64 top = m->regs[LBR_RSP].num;
+	u64 top = m->regs[LBR_REG_STACK].num;
 
 	if (top >= LBR_STACK_START && top <= LBR_STACK_END)
 		memset(m->stack, 0, (top - LBR_STACK_START) / sizeof(u64) * sizeof(m->stack[0]));
@@ -155,7 +156,7 @@ static bool follow(struct lbr_run *run, struct lbr_func *callee, struct lbr_part
 	if (returned) {
 		memcpy(m->stack, inner->stack, sizeof(m->stack));
 		drop_frame(m);
-		end_call(m, inner->regs[LBR_RAX]);
+		end_call(m, inner->regs[LBR_REG_RESULT]);
 	}
 	free(inner);
 	return returned;
@@ -221,10 +222,8 @@ static u32 run_instruction(struct flow *f, u32 idx, struct lbr_partial *m)
 	case LBR_FLOW_JMP:
 		return insn->jump;
 	case LBR_FLOW_TABLE:
-		for (u32 i = 0; i < f->cfg->nr; i++) {
-			if (lbr_cfg__is_case(f->cfg, i))
-				go_to(f, i, m);
-		}
+		lbr_cfg__for_each_edge(f->cfg, idx, edge)
+			go_to(f, edge.to, m);
 		return LBR_NO_INSN;
 	case LBR_FLOW_TAIL:
 	case LBR_FLOW_RET:
@@ -249,35 +248,18 @@ static void run_way(struct flow *f, u32 idx, struct lbr_partial *m)
 			join(f, &f->result, m);
 		idx = run_instruction(f, idx, m);
 	} while (idx != LBR_NO_INSN && !f->has_failed && !f->is_useless[idx] &&
-		 f->cfg->insns[idx].first_jumper == LBR_NO_INSN);
+		 f->cfg->insns[idx].first_jumper == LBR_NO_INSN && !lbr_cfg__may_be_case(f->cfg, idx));
 	go_to(f, idx, m);
 }
 
 /* Most of a large function comes after the goal. */
 static void mark_useless(struct flow *f)
 {
-	const struct lbr_cfg *cfg = f->cfg;
-	bool changed = true;
+	unsigned long *leads = f->goal == LBR_NO_INSN ? NULL : lbr_cfg__reach_back(f->cfg, f->goal);
 
-	if (f->goal == LBR_NO_INSN || cfg->has_table)
-		return;
-	for (u32 idx = 0; idx < cfg->nr; idx++)
-		f->is_useless[idx] = idx != f->goal;
-	while (changed) {
-		changed = false;
-		for (u32 idx = cfg->nr; idx--;) {
-			const struct lbr_insn *insn = &cfg->insns[idx];
-			bool jumps = insn->flow == LBR_FLOW_JCC || insn->flow == LBR_FLOW_JMP;
-			u32 next = lbr_cfg__next(cfg, idx);
-
-			if (!f->is_useless[idx] ||
-			    ((next == LBR_NO_INSN || f->is_useless[next]) &&
-			     (!jumps || insn->jump == LBR_NO_INSN || f->is_useless[insn->jump])))
-				continue;
-			f->is_useless[idx] = false;
-			changed = true;
-		}
-	}
+	for (u32 idx = 0; leads && idx < f->cfg->nr; idx++)
+		f->is_useless[idx] = !test_bit(idx, leads);
+	bitmap_free(leads);
 }
 
 static void settle(struct flow *f, struct lbr_partial *m)

@@ -146,15 +146,17 @@ static s32 found_equal(const struct lbr_tracker *t, s32 i)
 
 /*
  * After "if (err == -ENOENT)" the compiler may load that constant in place of err, so
- * that the error seems to be made anew. Returns the step of that test, or LBR_NO_STEP.
+ * that the error seems to be made anew. It cannot do that in another function, such as a
+ * fallback that is tried next. Returns the step of that test, or LBR_NO_STEP.
  */
 static s32 find_comparison(const struct lbr_tracker *t, s32 from)
 {
-	s32 frame = t->r.log[from].frame;
+	s32 frame = t->r.log[from].frame, made = lbr_replay__step_of(t->r.result.origin);
 
 	for (s32 i = from; i >= frame; i--) {
 		if (t->r.log[i].frame == frame && found_equal(t, i) != LBR_ORIGIN_NONE &&
-		    found_equal(t, i) != t->r.result.origin)
+		    found_equal(t, i) != t->r.result.origin &&
+		    lbr_tracker__step(t, i)->cfg == lbr_tracker__step(t, made)->cfg)
 			return i;
 	}
 	return LBR_NO_STEP;
@@ -278,7 +280,7 @@ static bool follow_tested(struct lbr_tracker *t, s32 from, const struct lbr_deci
 static bool has_dead_code(struct lbr_cfg *cfg)
 {
 	for (u32 idx = 0; idx < cfg->nr_real; idx++) {
-		if (!cfg->insns[idx].reachable && lbr_cfg__is_case(cfg, idx))
+		if (!cfg->insns[idx].reachable && lbr_cfg__is_orphan(cfg, idx))
 			return true;
 	}
 	return false;
@@ -292,8 +294,8 @@ static bool find_store(struct lbr_tracker *t, s32 last, struct lbr_slot *found)
 	lbr_replay__state(&t->r, last, &state);
 	for (int i = 0; i < LBR_NR_SLOTS; i++) {
 		const struct lbr_slot *slot = &state.slots[i];
-		bool is_own = slot->base == state.regs[LBR_RSP].base &&
-			      slot->offset < (s64)state.regs[LBR_RSP].num;
+		bool is_own = slot->base == state.regs[LBR_REG_STACK].base &&
+			      slot->offset < (s64)state.regs[LBR_REG_STACK].num;
 
 		if (slot->size && !is_own && slot->value.origin == t->r.result.origin &&
 		    slot->value.known) {

@@ -5,9 +5,11 @@
  * functions was read, and each was shown to have no other way to the error.
  */
 #include <errno.h>
+#include <linux/bitmap.h>
+#include "lbrsnap/util/code/error_sites.h"
 #include "lbrsnap/util/code/patterns.h"
 #include "lbrsnap/util/code/remade.h"
-#include "lbrsnap/util/code/sources.h"
+#include "lbrsnap/util/code/rules.h"
 #include "candidates.h"
 #include "fault.h"
 
@@ -42,30 +44,6 @@ static bool enqueue(struct reader *r, struct lbr_func *func, int depth, struct l
 	return true;
 }
 
-/* Mark the instructions from which @idx can be reached. */
-static int mark_leading(const struct lbr_cfg *cfg, u32 idx, bool *leads)
-{
-	u32 *stack = calloc(cfg->nr + 1, sizeof(*stack)), depth = 0;
-
-	if (!stack)
-		return -ENOMEM;
-	stack[depth++] = idx;
-	while (depth) {
-		for (idx = stack[--depth]; !leads[idx]; idx--) {
-			const struct lbr_insn *insn = &cfg->insns[idx];
-
-			leads[idx] = true;
-			for (u32 i = insn->first_jumper; i != LBR_NO_INSN;
-			     i = cfg->insns[i].next_jumper)
-				stack[depth++] = i;
-			if (!insn->follows)
-				break;
-		}
-	}
-	free(stack);
-	return 0;
-}
-
 /* The first step of @path in @cfg, if that function was already running as the record began. */
 static const struct lbr_step *entered_before(const struct lbr_path *path, const struct lbr_cfg *cfg)
 {
@@ -79,17 +57,7 @@ static const struct lbr_step *entered_before(const struct lbr_path *path, const 
 		if (step->branch >= 0)
 			break;
 	}
-	return cfg->has_table || cfg->has_fixups ? NULL : first;
-}
-
-/* The instruction that runs next if @source makes the error. */
-static u32 failing_side(const struct lbr_cfg *cfg, const struct lbr_source *source)
-{
-	const struct lbr_insn *insn = &cfg->insns[source->idx];
-
-	if (insn->flow != LBR_FLOW_JCC)
-		return source->idx;
-	return source->taken ? insn->jump : lbr_cfg__next(cfg, source->idx);
+	return first;
 }
 
 /* Is the register @operand at @idx what a call has just returned? */
@@ -100,7 +68,7 @@ static bool is_result(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *op
 	if (writer != LBR_NO_INSN)
 		return lbr_cfg__op(cfg, writer)->code == LBR_OP_MOV &&
 		       is_result(cfg, writer, &lbr_cfg__op(cfg, writer)->src);
-	return operand->kind == LBR_OPERAND_REG && operand->reg == LBR_RAX;
+	return operand->kind == LBR_OPERAND_REG && operand->reg == LBR_REG_RESULT;
 }
 
 /*
@@ -108,29 +76,23 @@ static bool is_result(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *op
  * clean-up, a test of a result that the compiler knows to be 0 or the error, and the end of
  * a loop that tries again.
  */
-static int doubt_check(struct reader *r, struct lbr_cfg *cfg, const struct lbr_source *source)
+static bool may_follow_check(const struct reader *r, struct lbr_cfg *cfg,
+			     const struct lbr_check_edge *check)
 {
-	u32 compare = lbr_cfg__compare(cfg, source->idx);
-	u32 passing = lbr_cfg__side(cfg, source->idx, !source->taken);
+	u32 idx = check->idx, compare = lbr_cfg__compare(cfg, idx);
+	u32 passing = lbr_cfg__side(cfg, idx, !check->taken);
 	const struct lbr_operand *tested;
-	bool *leads;
-	int err;
 
-	if (!r->out->complete || compare == LBR_NO_INSN || passing == LBR_NO_INSN)
-		return 0;
+	if (check->taken < 0 || compare == LBR_NO_INSN || passing == LBR_NO_INSN)
+		return false;
 	tested = &lbr_cfg__op(cfg, compare)->dst;
-	if (lbr_cfg__next_copy(cfg, source->idx, !source->taken, LBR_NO_INSN) != LBR_NO_INSN ||
-	    lbr_cfg__may_test_error(r->text, cfg, source->idx, source->taken, r->error) ||
-	    (r->error == -EPERM && tested->size == 4 && is_result(cfg, compare, tested)))
-		r->out->complete = false;
-	if (tested->kind == LBR_OPERAND_MEM && tested->reg != LBR_RSP)
-		return 0;
-	leads = calloc(cfg->nr, sizeof(*leads));
-	err = leads ? mark_leading(cfg, source->idx, leads) : -ENOMEM;
-	if (!err && leads[passing])
-		r->out->complete = false;
-	free(leads);
-	return err;
+	if (lbr_cfg__next_copy(cfg, idx, !check->taken, LBR_NO_INSN) != LBR_NO_INSN)
+		return lbr_rule__fires(LBR_RULE_COPIED_CLEAN_UP, cfg, idx);
+	if (lbr_cfg__may_test_error(r->text, cfg, idx, check->taken, r->error) ||
+	    (r->error == -EPERM && tested->size == sizeof(s32) && is_result(cfg, compare, tested)))
+		return lbr_rule__fires(LBR_RULE_ONLY_ERROR, cfg, idx);
+	return (tested->kind != LBR_OPERAND_MEM || tested->reg == LBR_REG_STACK) &&
+	       lbr_cfg__reaches(cfg, passing, idx) && lbr_rule__fires(LBR_RULE_RETRY_LOOP, cfg, idx);
 }
 
 static int add_call(struct reader *r, struct lbr_site site, int depth)
@@ -151,82 +113,70 @@ static int add_call(struct reader *r, struct lbr_site site, int depth)
 	return lbr_array__push(&r->out->calls, site);
 }
 
-/* The site of a source of the kind LBR_SOURCE_CHECK: a jump, or a conditional move. */
-struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_source *source)
+struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_check_edge *check)
+{
+	struct lbr_site site = {
+		.cfg = cfg, .idx = check->idx, .taken = check->taken,
+		.is_match = check->taken >= 0 &&
+			    lbr_cc__means_equal(lbr_cfg__op(cfg, check->idx)->cc, check->taken),
+	};
+
+	if (check->loader && check->loader != LBR_SEVERAL_LOADERS)
+		site.made_at = cfg->insns[check->loader].addr;
+	return site;
+}
+
+static struct lbr_site site_of_call(struct lbr_cfg *cfg, u32 idx)
 {
 	return (struct lbr_site){
-		.cfg = cfg,
-		.idx = source->idx,
-		.taken = cfg->insns[source->idx].flow == LBR_FLOW_JCC ? source->taken : -1,
-		.is_match = lbr_cfg__op(cfg, source->idx)->cc == (LBR_CC_EQUAL ^ !source->taken),
+		.cfg = cfg, .idx = idx, .taken = -1, .is_call = true, .callee = cfg->insns[idx].target,
 	};
 }
 
-static int add_source(struct reader *r, struct lbr_cfg *cfg, const struct lbr_source *source,
-		      int depth)
+/* Add the sites from which the way can have gone on to one of @leads, or all if that is NULL. */
+static int add_sites(struct reader *r, const struct queued *what,
+		     const struct lbr_error_sites *sites, const unsigned long *leads)
 {
-	const struct lbr_insn *insn = &cfg->insns[source->idx];
-	struct lbr_site site = { .cfg = cfg, .idx = source->idx, .taken = -1 };
-
-	switch (source->kind) {
-	case LBR_SOURCE_CHECK:
-		site = lbr_site__of_check(cfg, source);
-		if (site.taken >= 0 && doubt_check(r, cfg, source))
-			return -ENOMEM;
-		return lbr_array__push(&r->out->checks, site);
-	case LBR_SOURCE_FAULT:
-		site.is_call = true;
-		site.is_copy = true;
-		return lbr_array__push(&r->out->checks, site);
-	case LBR_SOURCE_CALL:
-		site.is_call = true;
-		site.callee = insn->target;
-		return add_call(r, site, depth);
-	default:
-		r->out->complete = false;
-		return 0;
-	}
-}
-
-static int add_sources(struct reader *r, struct lbr_cfg *cfg, const struct lbr_sources *sources,
-		       int depth)
-{
-	const struct lbr_step *first = entered_before(r->out->path, cfg);
-	bool *leads = NULL;
+	struct lbr_cfg *cfg = what->cfg;
 	int err = 0;
 
-	if (first) {
-		leads = calloc(cfg->nr, sizeof(*leads));
-		err = leads ? mark_leading(cfg, first->idx, leads) : -ENOMEM;
+	lbr_array__for_each(&sites->checks.all, check) {
+		if (err || (leads && !test_bit(lbr_check_edge__next(check, cfg), leads)))
+			continue;
+		if (r->out->complete && (check->is_rival || may_follow_check(r, cfg, check)))
+			r->out->complete = false;
+		err = lbr_array__push(&r->out->checks, lbr_site__of_check(cfg, check));
 	}
-	for (size_t i = 0; !err && i < sources->all.nr; i++) {
-		const struct lbr_source *source = &sources->all.at[i];
-		u32 next = failing_side(cfg, source);
+	lbr_array__for_each(&sites->faults, idx) {
+		struct lbr_site site = site_of_call(cfg, *idx);
 
-		if (!leads || (next != LBR_NO_INSN && leads[next]))
-			err = add_source(r, cfg, source, depth);
+		site.is_copy = true;
+		if (!err && (!leads || test_bit(*idx, leads)))
+			err = lbr_array__push(&r->out->checks, site);
 	}
-	free(leads);
+	lbr_array__for_each(&sites->calls, idx) {
+		if (!err && (!leads || test_bit(*idx, leads)))
+			err = add_call(r, site_of_call(cfg, *idx), what->depth);
+	}
 	return err;
 }
 
 static int read_function(struct reader *r, struct queued what, u64 retval, u8 size)
 {
-	/* A load can only show that the list is not complete. */
-	u32 kinds = r->out->complete ? ~0U : ~(1U << LBR_SOURCE_DATA);
-	const struct lbr_sources *sources = lbr_cfg__sources(what.cfg, retval, size, kinds);
-	int err;
+	const struct lbr_error_sites *sites = lbr_cfg__error_sites(r->text, what.cfg, retval, size);
+	const struct lbr_step *first = entered_before(r->out->path, what.cfg);
+	unsigned long *leads = first ? lbr_cfg__reach_back(what.cfg, first->idx) : NULL;
+	int err = !sites || (first && !leads) ? -ENOMEM : add_sites(r, &what, sites, leads);
 
-	if (!sources)
-		return -ENOMEM;
-	r->out->complete &= sources->complete;
-	r->out->lacks_own |= !what.depth && sources->unchecked;
-	err = add_sources(r, what.cfg, sources, what.depth);
+	bitmap_free(leads);
+	if (err)
+		return err;
+	r->out->complete &= sites->is_complete;
 	/* The call stands for a function that was not read, or that always fails. */
-	if (!err && what.call.cfg &&
-	    (sources->too_large || (sources->unchecked && !sources->all.nr)))
-		err = lbr_array__push(&r->out->calls, what.call);
-	return err;
+	if (what.call.cfg && !sites->checks.all.nr &&
+	    (sites->checks.outcomes & (LBR_GIVES_UP | LBR_GIVES_GOAL)))
+		return lbr_array__push(&r->out->calls, what.call);
+	return 0;
 }
 
 /* Read @func, and the callees whose result it can return. Call lbr_candidates__exit() after. */

@@ -3,9 +3,8 @@
 #ifndef __LBRSNAP_CANDIDATES_H
 #define __LBRSNAP_CANDIDATES_H
 
+#include "lbrsnap/util/code/check_edges.h"
 #include "verdict.h"
-
-struct lbr_source;
 
 struct lbr_candidates {
 	LBR_ARRAY(struct lbr_site) checks;	/* nearest function first, then in code order */
@@ -16,10 +15,9 @@ struct lbr_candidates {
 	bool (*ruled_out)(const struct lbr_func *callee, const void *arg);
 	const void *arg;
 	bool complete;				/* there is no other way to the error */
-	bool lacks_own;		/* the function itself can make the error past all its checks */
 };
 
-struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_source *source);
+struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_check_edge *check);
 int lbr_candidates__find(struct lbr_candidates *found, const struct lbr_text *text,
 			 struct lbr_func *func, u64 retval, u8 size);
 void lbr_candidates__exit(struct lbr_candidates *found);

@@ -24,7 +24,7 @@
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/patterns.h"
-#include "lbrsnap/util/code/returns.h"
+#include "lbrsnap/util/code/outcomes.h"
 #include "lbrsnap/util/errnos.h"
 #include "tracker.h"
 
@@ -81,13 +81,15 @@ static bool affects_result(const struct scan *s, s32 i)
 	return origin < 0 || !tests_value(s->t, in->flags, origin, 0);
 }
 
-static struct lbr_returns_query query_for(const struct scan *s, const struct lbr_step *step)
+static struct lbr_outcome_query query_for(const struct scan *s, const struct lbr_step *step)
 {
-	return (struct lbr_returns_query){
-		.value = s->t->r.retval, .size = s->t->r.size, .enough = LBR_GIVES_VARIABLE,
-		.watch = LBR_NO_INSN, .follow = LBR_ORIGIN_NONE, .result_in = s->asked.result_in,
-		.holds = step->cfg == s->held_in ? s->holds : NULL,
-	};
+	struct lbr_outcome_query query =
+		lbr_outcome_query__returns(s->t->out->text, s->t->r.retval, s->t->r.size);
+
+	query.enough = LBR_GIVES_VARIABLE;
+	query.result_in = s->asked.result_in;
+	query.holds = step->cfg == s->held_in ? s->holds : NULL;
+	return query;
 }
 
 /* The step that made what step @i tests, if that is the result of a call. Else LBR_NO_STEP. */
@@ -145,7 +147,7 @@ static u32 analyze_other_side(struct scan *s, s32 i, bool forgets, struct lbr_em
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
 	const struct lbr_insn *insn = lbr_step__insn(step);
-	struct lbr_returns_query q = query_for(s, step);
+	struct lbr_outcome_query q = query_for(s, step);
 	u32 next = lbr_cfg__next(step->cfg, step->idx), answer;
 	struct lbr_inputs in;
 
@@ -168,7 +170,7 @@ static u32 analyze_other_side(struct scan *s, s32 i, bool forgets, struct lbr_em
 		lbr_emu__run(&state, lbr_tracker__op(s->t, i), i, !s->t->r.log[i].in.outcome, &in);
 	else if (!step->taken)
 		next = insn->jump;
-	answer = lbr_returns__analyze(step->cfg, next, &state, &q);
+	answer = lbr_outcomes__from(step->cfg, next, &state, &q);
 
 	/* A side that comes to the same call has not avoided what that call returned. */
 	if ((answer & LBR_GIVES_WATCHED) && insn->flow != LBR_FLOW_TABLE)
@@ -232,13 +234,13 @@ static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
 static u32 analyze_copy(struct scan *s, const struct lbr_step *step, u32 copy)
 {
 	bool taken = lbr_cfg__jumps_alike(step->cfg, step->idx, copy) == step->taken;
-	struct lbr_returns_query q = query_for(s, step);
+	struct lbr_outcome_query q = query_for(s, step);
 	struct lbr_emu always;
 
 	q.enough = LBR_GIVES_OLDER;
 	if (!state_at(s, step->cfg, copy, &always))
 		return 0;
-	return lbr_returns__analyze(step->cfg, lbr_cfg__side(step->cfg, copy, taken), &always, &q);
+	return lbr_outcomes__from(step->cfg, lbr_cfg__side(step->cfg, copy, taken), &always, &q);
 }
 
 /* A copy of the conditional at step @i that other results run into, or LBR_NO_INSN. */
@@ -312,7 +314,7 @@ static bool tests_counter(const struct lbr_tracker *t, s32 i, const struct lbr_e
 		return lbr_replay__is_before_gap(origin);
 	/* A compiler that knows the callee may keep it where calls usually spoil it. */
 	if (lbr_tracker__step(t, origin)->opaque)
-		return test->dst.kind == LBR_OPERAND_REG && test->dst.reg != LBR_RAX &&
+		return test->dst.kind == LBR_OPERAND_REG && test->dst.reg != LBR_REG_RESULT &&
 		       LBR_CALLER_SAVED & 1 << test->dst.reg;
 	return t->r.log[origin].frame == t->r.log[i].frame &&
 	       lbr_emu__test(state, lbr_tracker__op(t, i)->cc) != LBR_UNKNOWN;
@@ -325,14 +327,14 @@ static bool tests_counter(const struct lbr_tracker *t, s32 i, const struct lbr_e
 static bool is_retry(struct scan *s, s32 i, const struct lbr_emu *state)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
-	struct lbr_returns_query q = query_for(s, step);
+	struct lbr_outcome_query q = query_for(s, step);
 
 	if (lbr_tracker__flow(s->t, i) != LBR_FLOW_JCC || !follows_call(s->t, i) ||
 	    !tests_counter(s->t, i, state))
 		return false;
 	q.watch = step->idx;
 	q.enough = LBR_GIVES_WATCHED;
-	return lbr_returns__analyze(step->cfg, lbr_cfg__side(step->cfg, step->idx, !step->taken),
+	return lbr_outcomes__from(step->cfg, lbr_cfg__side(step->cfg, step->idx, !step->taken),
 				    state, &q) & LBR_GIVES_WATCHED;
 }
 
@@ -385,9 +387,9 @@ static bool weigh_step(struct scan *s, s32 i)
 	lbr_replay__state(&s->t->r, i, &state);
 	answer = analyze_other_side(s, i, false, state);
 	/* Two checks that would both have failed must not hide each other. The first one decided. */
-	if (answer == LBR_GIVES_SAME && i < s->made) {
+	if (answer == LBR_GIVES_GOAL && i < s->made) {
 		answer = analyze_other_side(s, i, true, state);
-		if (answer != LBR_GIVES_SAME && !lbr_tracker__fires(s->t, LBR_RULE_HIDDEN_BY_NEXT, i))
+		if (answer != LBR_GIVES_GOAL && !lbr_tracker__fires(s->t, LBR_RULE_HIDDEN_BY_NEXT, i))
 			return false;
 	}
 	if (!(answer & (LBR_GIVES_DIFFERENT | LBR_GIVES_NO_ANSWER)))

@@ -70,13 +70,13 @@ static void opaque_call(struct player *p, s32 i)
 {
 	lbr_emu__call(p->m, i);
 	if (i == p->r->failing_call)
-		p->m->regs[LBR_RAX] = lbr_value__constant(p->r->retval, i);
+		p->m->regs[LBR_REG_RESULT] = lbr_value__constant(p->r->retval, i);
 }
 
 /* Unseen code is taken to pass on what it called, unless that is plainly not the error. */
 static void return_to_unseen(struct player *p, struct frame *caller)
 {
-	struct lbr_value rax = p->m->regs[LBR_RAX];
+	struct lbr_value rax = p->m->regs[LBR_REG_RESULT];
 
 	opaque_call(p, caller->call);
 	if (lbr_value__is(&rax, p->r->retval, p->r->size)) {
@@ -88,14 +88,14 @@ static void return_to_unseen(struct player *p, struct frame *caller)
 		return;
 	}
 	if (caller->call != p->r->failing_call)
-		p->m->regs[LBR_RAX] = rax;
+		p->m->regs[LBR_REG_RESULT] = rax;
 }
 
 static void leave_frame(struct player *p)
 {
 	struct frame *caller;
 
-	p->r->log[p->frames[p->depth].first].result = p->m->regs[LBR_RAX];
+	p->r->log[p->frames[p->depth].first].result = p->m->regs[LBR_REG_RESULT];
 	if (--p->depth < 0)
 		return;
 	caller = &p->frames[p->depth];
@@ -117,7 +117,7 @@ static void change_frames(struct player *p, s32 i)
 	if (p->depth < step->depth) {
 		p->r->log[i].call = p->depth < 0 ? LBR_NO_STEP : p->frames[p->depth].call;
 		p->frames[++p->depth].first = i;
-		p->m->regs[LBR_RSP].num -= 8;
+		p->m->regs[LBR_REG_STACK].num -= 8;
 		lbr_emu__seal(p->m, p->depth);
 	}
 	p->r->log[i].frame = p->frames[p->depth].first;
@@ -145,7 +145,7 @@ static void run_step(struct player *p, s32 i)
 
 	log->from_stack = op->code == LBR_OP_POP ||
 			  (op->src.kind == LBR_OPERAND_MEM && op->src.reg != LBR_NO_REG &&
-			   regs[op->src.reg].base == regs[LBR_RSP].base);
+			   regs[op->src.reg].base == regs[LBR_REG_STACK].base);
 	lbr_emu__run(p->m, op, i, actual, &log->in);
 	if (flow == LBR_FLOW_JCC)
 		actual = step->taken ? LBR_TRUE : LBR_FALSE;
@@ -192,7 +192,7 @@ void lbr_replay__run(struct lbr_replay *replay)
 	replay->contradictions = 0;
 	replay->loose = false;
 	play(&p, LBR_NO_STEP);
-	replay->result = m.regs[LBR_RAX];
+	replay->result = m.regs[LBR_REG_RESULT];
 }
 
 /* The state just before @step. */

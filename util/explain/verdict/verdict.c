@@ -44,10 +44,9 @@ int lbr_verdict__add(struct lbr_verdict *v, const struct lbr_site *site)
 /* The argument that the function gave back as its error, as a bit for its register; or 0. */
 static u16 given_in(const struct lbr_finding *found)
 {
-	if (!(found->confidence.doubts & LBR_DOUBT_FROM_MEMORY) || found->origin >= 0 ||
-	    found->origin <= LBR_ORIGIN_OLDER)
+	if (!(found->confidence.doubts & LBR_DOUBT_FROM_MEMORY))
 		return 0;
-	return LBR_ARGUMENTS & 1 << (LBR_ORIGIN_REG(0) - found->origin);
+	return LBR_ARGUMENTS & 1 << lbr_origin__register(found->origin);
 }
 
 static int weigh(struct lbr_verdict *v, const struct lbr_findings *findings,

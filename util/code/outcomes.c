@@ -1,0 +1,491 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs a function down every side of every conditional that constants do not settle. The same
+ * conditional is another node when other constants are in hand. That is what tells apart the
+ * ways through a shared exit:
+ *
+ *	err = -EINVAL;
+ *	if (a)			(if (a), err = -22) --true--> goal
+ *		goto out;		| false
+ *	err = -EPERM;			v
+ *	if (b)			(if (b), err = -1)  --true--> another failure
+ *		goto out;		| false
+ *	err = 0;			v
+ *   out: return err;		      other
+ *
+ * A query wants only the ends, and stops once it has enough of them. A graph keeps the nodes.
+ *
+ * Callers take an end other than the goal as proof that the goal can be avoided. So whatever the
+ * walk cannot follow is LBR_GIVES_UNKNOWN: a jump table that was not saved, a trap that may be a
+ * WARN(), and a result that may be the value itself, back from a callee that was given it or from
+ * memory that one could write. A way that ends in a BUG() has no outcome.
+ */
+#include <linux/kernel.h>
+#include "lbrsnap/util/errnos.h"
+#include "calls.h"
+#include "outcomes.h"
+#include "patterns.h"
+#include "rules.h"
+
+/* For a query, about 10 ms and 2 MB. Past either, the answer is LBR_GIVES_UP. */
+#define MAX_STEPS	200000
+#define MAX_PENDING	2048
+/* A loop's counter makes endless nodes. Past this many at one place, only the value is kept. */
+#define MAX_VARIANTS	4
+/* A graph may take this many times as much of each. */
+#define GRAPH_FACTOR	10
+/* In instructions: how soon after a select such as "sbb" its mask must have become the value. */
+#define MAX_LOOKAHEAD	6
+
+/* The origin of what may or may not still be the value. */
+#define ORIGIN_IN_DOUBT	(LBR_WALK_STAMP - 2)
+#define IN_MEMORY	(1U << LBR_NR_REGS)
+
+struct pending {
+	struct lbr_emu	state;
+	u32		idx;
+	u32		side;		/* in a graph */
+};
+
+struct walk {
+	struct lbr_cfg			*cfg;
+	const struct lbr_outcome_query	*q;
+	struct lbr_outcome_graph	*graph;		/* or NULL */
+	u32				factor;
+	LBR_ARRAY(struct pending)	pending;
+	struct lbr_keymap		seen;		/* the numbers of the nodes */
+	struct lbr_key			key;
+	u8				*nr_variants;	/* by instruction */
+	u32				steps;
+	u64				outcomes;
+	bool				in_memory;	/* it began with the value in a slot */
+	/* What the side that is being run has shown about the choice at its end. */
+	struct lbr_choice		next;
+};
+
+static bool is_goal(const struct walk *w, const struct lbr_value *value)
+{
+	return lbr_value__is(value, w->q->value, w->q->size);
+}
+
+static bool may_be_goal(const struct walk *w, const struct lbr_value *value)
+{
+	return value->origin == ORIGIN_IN_DOUBT || is_goal(w, value);
+}
+
+static bool is_errno(const struct lbr_value *value)
+{
+	return value->known >= sizeof(s32) && lbr_is_errno((s32)value->num);
+}
+
+/* The instruction of this walk that made a value, or 0. */
+static u32 maker_of(s32 origin)
+{
+	return origin > LBR_WALK_STAMP ? origin - LBR_WALK_STAMP : 0;
+}
+
+/* What a function that ends in @state has left as its result. */
+static struct lbr_value result_of(const struct lbr_outcome_query *q, const struct lbr_emu *state)
+{
+	if (!q->result_in.size)
+		return state->regs[LBR_REG_RESULT];
+	for (const struct lbr_slot *slot = state->slots; slot < state->slots + LBR_NR_SLOTS; slot++) {
+		if (slot->size && slot->base == q->result_in.base &&
+		    slot->offset == q->result_in.offset)
+			return slot->value;
+	}
+	return lbr_value__unknown(LBR_ORIGIN_OLDER);
+}
+
+static u64 outcome_of_return(const struct walk *w, const struct lbr_emu *state)
+{
+	const struct lbr_value result = result_of(w->q, state);
+	u64 outcome = result.origin == w->q->follow ? LBR_GIVES_FOLLOWED : 0;
+
+	if (w->q->end_at)
+		return LBR_GIVES_OTHER;
+	if (is_goal(w, &result))
+		return outcome | LBR_GIVES_GOAL;
+	if (is_errno(&result))
+		return outcome | lbr_outcome__failure(-result.num);
+	if (result.origin == ORIGIN_IN_DOUBT)
+		return outcome | LBR_GIVES_UNKNOWN;
+	if (!result.known)
+		outcome |= LBR_GIVES_VARIABLE;
+	if (result.origin < LBR_WALK_STAMP)
+		outcome |= LBR_GIVES_OLDER;
+	return outcome | LBR_GIVES_OTHER;
+}
+
+/* Was the value put into an argument for the call at @idx, and not merely left there? */
+static bool is_given_value(const struct walk *w, u32 idx, const struct lbr_emu *state)
+{
+	while (w->q->made && !lbr_cfg__starts_block(w->cfg, idx) &&
+	       w->cfg->insns[--idx].flow == LBR_FLOW_NEXT) {
+		const struct lbr_operand *to = &lbr_cfg__op(w->cfg, idx)->dst;
+
+		if (to->kind == LBR_OPERAND_REG && (LBR_ARGUMENTS & 1 << to->reg) &&
+		    may_be_goal(w, &state->regs[to->reg]))
+			return true;
+	}
+	return false;
+}
+
+static void run_call(struct walk *w, u32 idx, struct lbr_emu *state)
+{
+	bool is_given = is_given_value(w, idx, state);
+	s32 error = lbr_cfg__sole_error(w->q->text, w->cfg, idx);
+
+	lbr_cfg__run_call(w->cfg, idx, state, LBR_WALK_STAMP + idx);
+	if (error)
+		state->regs[LBR_REG_RESULT] = lbr_value__constant(error, LBR_WALK_STAMP + idx);
+	else if (is_given)
+		state->regs[LBR_REG_RESULT] = lbr_value__unknown(ORIGIN_IN_DOUBT);
+}
+
+/* Memory that held the value in @before, and that only may have changed, is now in doubt. */
+static void doubt_memory(struct walk *w, const struct lbr_slot *before, struct lbr_emu *state)
+{
+	for (struct lbr_slot *slot = state->slots; slot < state->slots + LBR_NR_SLOTS;
+	     slot++, before++) {
+		if (!before->size || !may_be_goal(w, &before->value))
+			continue;
+		if (slot->size && !slot->overwritten &&
+		    (slot->base != before->base || slot->offset != before->offset))
+			w->outcomes |= LBR_GIVES_UNKNOWN;
+		if (!slot->size || slot->overwritten) {
+			*slot = *before;
+			slot->value = lbr_value__unknown(ORIGIN_IN_DOUBT);
+		}
+	}
+}
+
+static void note_for_graph(struct walk *w, u32 idx, const struct lbr_inputs *in,
+			   struct lbr_emu *state)
+{
+	const struct lbr_op *op = lbr_cfg__op(w->cfg, idx);
+	u32 maker = maker_of(in->values[0]);
+
+	w->next.follows_load |= lbr_op__moves_constant(op) && (u32)op->src.num == (u32)w->q->value;
+	if (lbr_op__writes_dst(op) || op->code == LBR_OP_PUSH)
+		return;
+	w->next.tests_result = op->dst.size == sizeof(int) && maker &&
+			       w->cfg->insns[maker].flow == LBR_FLOW_CALL;
+	w->next.tests_argument = lbr_op__tests_pointer(op) &&
+				 lbr_origin__register(in->values[0]) != LBR_NO_REG;
+	/* After a search that found nothing, "if (!found)" is the check, not the search's end. */
+	if (w->q->has_reprieves && lbr_op__tests_pointer(op) && state->flags_known &&
+	    lbr_rule__fires(LBR_RULE_NULL_IS_OPEN, w->cfg, idx))
+		state->flags_known = 0;
+}
+
+/* Run a call or a plain instruction. @force is the outcome of a select. */
+static void run_insn(struct walk *w, u32 idx, struct lbr_emu *state, enum lbr_outcome force)
+{
+	struct lbr_slot before[LBR_NR_SLOTS];
+	struct lbr_inputs in;
+
+	if (w->in_memory)
+		memcpy(before, state->slots, sizeof(before));
+	if (w->cfg->insns[idx].flow != LBR_FLOW_NEXT) {
+		run_call(w, idx, state);
+	} else {
+		lbr_emu__run(state, lbr_cfg__op(w->cfg, idx), LBR_WALK_STAMP + idx, force, &in);
+		if (w->graph)
+			note_for_graph(w, idx, &in, state);
+	}
+	if (w->in_memory)
+		doubt_memory(w, before, state);
+}
+
+/* Go on at @idx later. In a graph, that is a side of the newest choice. */
+static void add_side(struct walk *w, u32 idx, s8 taken, const struct lbr_emu *state)
+{
+	struct lbr_outcome_graph *graph = w->graph;
+	struct lbr_side side = { .to = LBR_NO_INSN, .start = idx, .taken = taken };
+	struct pending *next = NULL;
+
+	if (idx == LBR_NO_INSN)
+		return;
+	if (w->pending.nr < MAX_PENDING * w->factor)
+		next = lbr_array__add(&w->pending);
+	if (graph)
+		side.from = graph->choices.nr - 1;
+	if (!next || (graph && lbr_array__push(&graph->sides, side))) {
+		w->outcomes |= LBR_GIVES_UP;
+		return;
+	}
+	next->state = *state;
+	next->idx = idx;
+	if (graph) {
+		next->side = graph->sides.nr - 1;
+		graph->choices.at[side.from].nr_sides++;
+	}
+}
+
+/* Which way the conditional or select at @idx goes, as far as that is settled. */
+static enum lbr_outcome settled_way(struct walk *w, u32 idx, const struct lbr_emu *state)
+{
+	enum lbr_outcome natural = lbr_emu__test(state, lbr_cfg__op(w->cfg, idx)->cc);
+	u8 *hold = w->q->holds ? &w->q->holds[idx] : NULL;
+
+	if (!hold || !*hold)
+		return natural;
+	*hold |= LBR_HOLD_REACHED;
+	if (natural != LBR_UNKNOWN)
+		return natural;
+	return *hold & LBR_HOLD_TRUE ? LBR_TRUE : LBR_FALSE;
+}
+
+static void add_cases(struct walk *w, u32 idx, const struct lbr_emu *state)
+{
+	lbr_cfg__for_each_edge(w->cfg, idx, edge) {
+		/* Only a table leads to code that nothing else does. Of other blocks, none is sure. */
+		if (edge.kind != LBR_EDGE_UNREAD_TABLE || lbr_cfg__is_orphan(w->cfg, edge.to))
+			add_side(w, edge.to, -1, state);
+		if (edge.kind == LBR_EDGE_UNREAD_TABLE)
+			w->outcomes |= LBR_GIVES_UNKNOWN;
+	}
+}
+
+static void add_sides(struct walk *w, u32 idx, const struct lbr_emu *state)
+{
+	const struct lbr_insn *insn = &w->cfg->insns[idx];
+	enum lbr_outcome way = settled_way(w, idx, state);
+	/* Error exits lie ahead, and give an answer soonest. The last side is run first. */
+	bool is_true_last = insn->flow == LBR_FLOW_JCC && insn->jump > idx &&
+			    (w->q->enough & LBR_GIVES_FAILURE);
+
+	if (insn->flow == LBR_FLOW_TABLE) {
+		add_cases(w, idx, state);
+		return;
+	}
+	for (int i = 0; i < 2; i++) {
+		bool is_true = i == is_true_last;
+		struct lbr_emu after;
+
+		if (way != LBR_UNKNOWN && way != is_true)
+			continue;
+		if (insn->flow == LBR_FLOW_JCC) {
+			add_side(w, is_true ? insn->jump : lbr_cfg__next(w->cfg, idx), is_true, state);
+			continue;
+		}
+		after = *state;
+		run_insn(w, idx, &after, is_true);
+		add_side(w, lbr_cfg__next(w->cfg, idx), -1, &after);
+	}
+}
+
+static void note_constants(const struct walk *w, const struct lbr_emu *state,
+			   struct lbr_choice *choice)
+{
+	for (int i = LBR_NR_REGS + LBR_NR_SLOTS - 1; i >= 0; i--) {
+		const struct lbr_value *value = lbr_emu__place(state, i);
+		u32 bit = i < LBR_NR_REGS ? 1U << i : IN_MEMORY;
+
+		if (value && is_errno(value))
+			choice->holds_errno |= bit;
+		if (value && is_goal(w, value)) {
+			choice->holds_goal |= bit;
+			choice->carried = maker_of(value->origin);
+		}
+	}
+}
+
+/* Make the key of that state. Returns the number of its node, or -1. */
+static long look_up(struct walk *w, u32 idx, const struct lbr_emu *state)
+{
+	lbr_emu__make_key(state, idx, w->q->made ? ORIGIN_IN_DOUBT : w->q->follow, &w->key);
+	/* The same value from another instruction belongs to another check. */
+	lbr_key__add(&w->key, w->next.carried);
+	return lbr_keymap__number(&w->seen, &w->key);
+}
+
+/* Find or make the node at @idx in that state. Returns its number in a graph, or LBR_NO_INSN. */
+static u32 reach_choice(struct walk *w, u32 idx, struct lbr_emu *state)
+{
+	struct lbr_outcome_graph *graph = w->graph;
+	long number = graph ? graph->choices.nr : 0, known;
+
+	if (w->q->follow != LBR_ORIGIN_NONE && !lbr_emu__holds(state, w->q->follow))
+		return LBR_NO_INSN;
+	if (graph)
+		note_constants(w, state, &w->next);
+	known = look_up(w, idx, state);
+	if (known < 0 && w->nr_variants[idx] == MAX_VARIANTS * w->factor) {
+		lbr_emu__keep_only(state, w->q->value);
+		known = look_up(w, idx, state);
+	}
+	if (known >= 0)
+		return known;
+	w->nr_variants[idx] += w->nr_variants[idx] < MAX_VARIANTS * w->factor;
+	w->next.idx = idx;
+	w->next.compare = maker_of(state->flags_origin) ?: LBR_NO_INSN;
+	w->next.first_side = graph ? graph->sides.nr : 0;
+	if (lbr_keymap__set_number(&w->seen, &w->key, number) ||
+	    (graph && lbr_array__push(&graph->choices, w->next))) {
+		w->outcomes |= LBR_GIVES_UP;
+		return LBR_NO_INSN;
+	}
+	add_sides(w, idx, state);
+	return number;
+}
+
+/* Does one outcome of the select at @idx become the value, as in "sbb %eax,%eax; and $-22,%eax"? */
+static bool selects_goal(const struct walk *w, u32 idx, const struct lbr_emu *state)
+{
+	for (int outcome = LBR_FALSE; outcome <= LBR_TRUE; outcome++) {
+		struct lbr_emu after = *state;
+		struct lbr_inputs in;
+
+		for (u32 at = idx; at != LBR_NO_INSN && at < idx + MAX_LOOKAHEAD &&
+		     w->cfg->insns[at].flow == LBR_FLOW_NEXT; at = lbr_cfg__next(w->cfg, at)) {
+			const struct lbr_op *op = lbr_cfg__op(w->cfg, at);
+
+			lbr_emu__run(&after, op, LBR_WALK_STAMP + at, at == idx ? outcome : LBR_UNKNOWN,
+				     &in);
+			if (at == idx && !in.select)
+				return false;
+			if (lbr_op__is_arithmetic(op) && lbr_op__writes_dst(op) &&
+			    op->dst.kind == LBR_OPERAND_REG && is_goal(w, &after.regs[op->dst.reg]))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_choice(const struct walk *w, u32 idx, const struct lbr_emu *state)
+{
+	const struct lbr_op *op = lbr_cfg__op(w->cfg, idx);
+	u8 flow = w->cfg->insns[idx].flow;
+
+	if (flow != LBR_FLOW_NEXT)
+		return flow == LBR_FLOW_JCC || flow == LBR_FLOW_TABLE;
+	return op->code == LBR_OP_CMOV ||
+	       (w->graph && lbr_op__may_select(op) && selects_goal(w, idx, state));
+}
+
+static bool goes_through(const struct walk *w, const struct lbr_emu *state,
+			 const struct lbr_op *op, const struct lbr_operand *operand)
+{
+	return operand->kind == LBR_OPERAND_MEM && operand->reg != LBR_NO_REG &&
+	       op->code != LBR_OP_LEA && op->code != LBR_OP_NONE &&
+	       state->regs[operand->reg].origin == w->q->follow;
+}
+
+/* Run an instruction that is no choice. Returns the next one, or LBR_NO_INSN and an @outcome. */
+static u32 advance(struct walk *w, u32 idx, struct lbr_emu *state, u64 *outcome)
+{
+	const struct lbr_insn *insn = &w->cfg->insns[idx];
+	const struct lbr_op *op = lbr_cfg__op(w->cfg, idx);
+
+	if (insn->flow == LBR_FLOW_JMP)
+		return insn->jump;
+	/* What is read or written through is no error code. */
+	if (insn->flow == LBR_FLOW_NEXT &&
+	    (goes_through(w, state, op, &op->src) || goes_through(w, state, op, &op->dst)))
+		return LBR_NO_INSN;
+	if (insn->flow != LBR_FLOW_RET && insn->flow != LBR_FLOW_STOP && !insn->hook)
+		run_insn(w, idx, state, LBR_UNKNOWN);
+	if (insn->flow == LBR_FLOW_RET || insn->flow == LBR_FLOW_TAIL)
+		*outcome = outcome_of_return(w, state);
+	else if (insn->may_warn)
+		*outcome = LBR_GIVES_UNKNOWN;
+	return lbr_cfg__next(w->cfg, idx);
+}
+
+static void finish_side(struct walk *w, const struct pending *at, u32 to, u64 outcome)
+{
+	struct lbr_side *side = &w->graph->sides.at[at->side];
+
+	side->to = to;
+	side->outcomes = outcome;
+	side->loads_goal = w->next.follows_load;
+	side->keeps_goal = (outcome & LBR_GIVES_GOAL) && !side->loads_goal;
+	if ((outcome & LBR_GIVES_GOAL) && w->q->reg != LBR_NO_REG)
+		side->loader = maker_of(at->state.regs[w->q->reg].origin);
+	if (to != LBR_NO_INSN) {
+		w->graph->choices.at[to].follows_load |= w->next.follows_load;
+		w->graph->choices.at[to].tests_result |= w->next.tests_result;
+		w->graph->choices.at[to].tests_argument |= w->next.tests_argument;
+	}
+}
+
+static void run_side(struct walk *w, struct pending *at)
+{
+	u32 idx = at->idx, to = LBR_NO_INSN;
+	u64 outcome = 0;
+
+	w->next = (struct lbr_choice){};
+	while (idx != LBR_NO_INSN && !outcome) {
+		if (idx == w->q->watch && w->graph)
+			w->graph->sides.at[at->side].meets_watch = true;
+		else if (idx == w->q->watch)
+			w->outcomes |= LBR_GIVES_WATCHED;
+		if (++w->steps > MAX_STEPS * w->factor)
+			outcome = LBR_GIVES_UP;
+		else if (w->q->end_at)
+			outcome = w->q->end_at(w->q, idx, &at->state);
+		if (outcome)
+			break;
+		if (is_choice(w, idx, &at->state)) {
+			to = reach_choice(w, idx, &at->state);
+			break;
+		}
+		idx = advance(w, idx, &at->state, &outcome);
+	}
+	w->outcomes |= outcome;
+	if (w->graph)
+		finish_side(w, at, to, outcome);
+}
+
+static u64 walk_from(struct walk *w, u32 idx, const struct lbr_emu *state)
+{
+	w->nr_variants = calloc(w->cfg->nr, sizeof(*w->nr_variants));
+	if (!w->nr_variants)
+		return LBR_GIVES_UP;
+	for (int i = 0; w->q->made && i < LBR_NR_SLOTS; i++)
+		w->in_memory |= state->slots[i].size && may_be_goal(w, &state->slots[i].value);
+	lbr_keymap__init(&w->seen);
+	add_side(w, idx, -1, state);
+	while (w->pending.nr && !(w->outcomes & (w->q->enough | LBR_GIVES_UP))) {
+		struct pending at = w->pending.at[--w->pending.nr];
+
+		run_side(w, &at);
+	}
+	lbr_keymap__exit(&w->seen);
+	lbr_key__exit(&w->key);
+	lbr_array__free(&w->pending);
+	free(w->nr_variants);
+	return w->outcomes;
+}
+
+/* The outcomes from @idx on, which may be LBR_NO_INSN and then has none. */
+u64 lbr_outcomes__from(struct lbr_cfg *cfg, u32 idx, const struct lbr_emu *state,
+		       const struct lbr_outcome_query *query)
+{
+	struct walk w = { .cfg = cfg, .q = query, .factor = 1 };
+
+	return walk_from(&w, idx, state) & ~LBR_FAILURE_BITS;
+}
+
+/*
+ * The whole graph, from the entry. Only its ends have outcomes yet, and all of those are returned.
+ * With LBR_GIVES_UP it is of no use. Call lbr_outcome_graph__exit() in any case.
+ */
+u64 lbr_outcome_graph__init(struct lbr_outcome_graph *graph, struct lbr_cfg *cfg,
+			    const struct lbr_outcome_query *query)
+{
+	struct walk w = { .cfg = cfg, .q = query, .graph = graph, .factor = GRAPH_FACTOR };
+	struct lbr_emu entry;
+
+	*graph = (struct lbr_outcome_graph){};
+	lbr_emu__init(&entry);
+	return lbr_array__add(&graph->choices) ? walk_from(&w, 0, &entry) : LBR_GIVES_UP;
+}
+
+void lbr_outcome_graph__exit(struct lbr_outcome_graph *graph)
+{
+	lbr_array__free(&graph->choices);
+	lbr_array__free(&graph->sides);
+}

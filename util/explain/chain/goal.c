@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Labels the ends of a function's graph of outcomes for each kind of goal. */
+#include <linux/kernel.h>
+#include "lbrsnap/util/arch/x86/messengers.h"
+#include "lbrsnap/util/code/constprop.h"
+#include "lbrsnap/util/errnos.h"
+#include "goal.h"
+
+/* A longer run of tail jumps is taken to lead anywhere. */
+#define MAX_JUMPS	4
+/* The code that sets up a tracepoint's arguments is no longer than this. */
+#define MAX_BLOCK	64
+
+struct labeller {
+	struct lbr_outcome_query	query;
+	struct lbr_goal_checks		*checks;
+	struct lbr_cfg			*cfg;
+	u32				static_branch;	/* of a tracepoint, or LBR_NO_INSN */
+	struct lbr_emu			at_call;	/* what always holds there, for an event */
+	u32				brought_in;	/* a mask of registers, LBR_NO_REG for none */
+	int				err;
+};
+
+bool lbr_caller__is_at(const struct lbr_caller *caller, const struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+
+	if (cfg != caller->cfg)
+		return false;
+	if (caller->call != LBR_NO_INSN)
+		return idx == caller->call;
+	return insn->flow == LBR_FLOW_TAIL && insn->target == caller->callee;
+}
+
+/* Could a jump to @target go on, by more such jumps, to @callee? */
+static bool may_jump_on(const struct lbr_text *text, u64 target, u64 callee, int depth)
+{
+	struct lbr_func *func = lbr_text__callee(text, target);
+	const struct lbr_cfg *cfg = func ? lbr_cfg__get(text, func) : NULL;
+
+	if (!cfg || !depth || func->start == callee)
+		return true;
+	for (u32 idx = 0; idx < cfg->nr; idx++) {
+		if (cfg->insns[idx].flow == LBR_FLOW_TAIL &&
+		    may_jump_on(text, cfg->insns[idx].target, callee, depth - 1))
+			return true;
+	}
+	return false;
+}
+
+/* A call chain does not show tail jumps. Is the one at @idx another way to the callee? */
+bool lbr_caller__has_detour(const struct lbr_caller *caller, const struct lbr_text *text, u32 idx)
+{
+	const struct lbr_insn *insn = &caller->cfg->insns[idx];
+
+	return caller->call == LBR_NO_INSN && insn->flow == LBR_FLOW_TAIL && insn->reachable &&
+	       insn->target != caller->callee &&
+	       may_jump_on(text, insn->target, caller->callee, MAX_JUMPS);
+}
+
+static bool leads_soon(const struct lbr_cfg *cfg, u32 from, u32 to, int *steps)
+{
+	while (from != LBR_NO_INSN && --*steps > 0) {
+		const struct lbr_insn *insn = &cfg->insns[from];
+		int left = *steps / 2;
+
+		if (from == to || (insn->flow == LBR_FLOW_JCC && leads_soon(cfg, insn->jump, to, &left)))
+			return true;
+		from = insn->flow == LBR_FLOW_JMP ? insn->jump : lbr_cfg__next(cfg, from);
+	}
+	return false;
+}
+
+/*
+ * A tracepoint has tests of its own, of the CPU and of its list of probes. They lie behind its
+ * static branch: a jump to the call, from just before where the code comes back.
+ */
+static u32 find_static_branch(const struct lbr_cfg *cfg, u32 call)
+{
+	u32 best = LBR_NO_INSN;
+	int least = 0;
+
+	for (u32 idx = 0; call != LBR_NO_INSN && idx + 1 < cfg->nr_real; idx++) {
+		int there = MAX_BLOCK, back = MAX_BLOCK;
+
+		if (cfg->insns[idx].flow == LBR_FLOW_JMP &&
+		    leads_soon(cfg, cfg->insns[idx].jump, call, &there) &&
+		    leads_soon(cfg, lbr_cfg__next(cfg, call), idx + 1, &back) && there > least) {
+			best = idx;
+			least = there;
+		}
+	}
+	return best;
+}
+
+static bool is_call(const struct lbr_insn *insn)
+{
+	return insn->flow == LBR_FLOW_CALL || insn->flow == LBR_FLOW_TAIL;
+}
+
+static bool has_other_constant(const struct labeller *l, const struct lbr_emu *state)
+{
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		const struct lbr_value *ours = &l->at_call.regs[reg], *theirs = &state->regs[reg];
+
+		if ((LBR_ARGUMENTS & 1 << reg) && ours->known >= sizeof(u32) &&
+		    theirs->known >= sizeof(u32) && (u32)ours->num != (u32)theirs->num)
+			return true;
+	}
+	return false;
+}
+
+static u64 end_of_event(const struct lbr_outcome_query *query, u32 idx, const struct lbr_emu *state)
+{
+	const struct labeller *l = container_of(query, struct labeller, query);
+	const struct lbr_caller *caller = l->checks->caller;
+	const struct lbr_insn *insn = &l->cfg->insns[idx];
+	const struct lbr_func *callee;
+
+	if (l->static_branch != LBR_NO_INSN)
+		return idx == l->static_branch ? LBR_GIVES_GOAL : 0;
+	if (lbr_caller__is_at(caller, l->cfg, idx))
+		return LBR_GIVES_GOAL;
+	if (!is_call(insn) || !insn->target)
+		return 0;
+	/* A compiler copies a call into each arm of a test. With other constants it is another event. */
+	if (caller->call != LBR_NO_INSN && insn->target == l->cfg->insns[caller->call].target)
+		return has_other_constant(l, state) ? LBR_GIVES_OTHER : LBR_GIVES_GOAL;
+	callee = lbr_text__callee(query->text, insn->target);
+	if (l->checks->goal->is_signal && callee && lbr_x86__sends_signal(callee->name) &&
+	    lbr_caller__has_detour(caller, query->text, idx))
+		return LBR_GIVES_GOAL;
+	return 0;
+}
+
+/* What a call amounts to that is given something other than the goal's value in @reg. */
+static u64 other_value(const struct labeller *l, const struct lbr_emu *state, u8 reg)
+{
+	bool is_known = reg != LBR_NO_REG && state->regs[reg].known >= sizeof(u32);
+
+	if (l->checks->goal->kind == LBR_GOAL_HANDOVER && !(is_known && (u32)state->regs[reg].num))
+		return LBR_GIVES_OTHER;
+	return is_known ? lbr_outcome__failure(state->regs[reg].num) : LBR_GIVES_FAILURE;
+}
+
+static void add_source(struct labeller *l, s32 origin)
+{
+	u32 call = origin - LBR_WALK_STAMP;
+
+	if (origin < LBR_WALK_STAMP || l->cfg->insns[call].flow != LBR_FLOW_CALL)
+		return;
+	lbr_array__for_each(&l->checks->sources, known) {
+		if (*known == call)
+			return;
+	}
+	if (lbr_array__push(&l->checks->sources, call))
+		l->err = -ENOMEM;
+}
+
+static u64 end_at_our_call(struct labeller *l, const struct lbr_emu *state)
+{
+	struct lbr_goal_checks *checks = l->checks;
+	const struct lbr_value *value;
+
+	if (checks->reg == LBR_NO_REG)
+		return LBR_GIVES_GOAL;
+	value = &state->regs[checks->reg];
+	l->brought_in |= 1U << lbr_origin__register(value->origin);
+	if (lbr_value__is(value, l->query.value, l->query.size))
+		return LBR_GIVES_GOAL;
+	if (value->known >= l->query.size)
+		return other_value(l, state, checks->reg);
+	add_source(l, value->origin);
+	checks->may_differ = true;
+	return checks->goal->kind == LBR_GOAL_DROP ? LBR_GIVES_PERHAPS : LBR_GIVES_OTHER;
+}
+
+static u64 end_with_value(const struct lbr_outcome_query *query, u32 idx,
+			  const struct lbr_emu *state)
+{
+	struct labeller *l = container_of((struct lbr_outcome_query *)query, struct labeller, query);
+	const struct lbr_goal_checks *checks = l->checks;
+	const struct lbr_func *callee;
+	u8 reg;
+
+	if (!is_call(&l->cfg->insns[idx]))
+		return 0;
+	if (lbr_caller__is_at(checks->caller, l->cfg, idx))
+		return end_at_our_call(l, state);
+	callee = lbr_text__callee(query->text, l->cfg->insns[idx].target);
+	if (callee && checks->goal->kind == LBR_GOAL_DROP && lbr_x86__frees_packet(callee->name, &reg))
+		return other_value(l, state, reg);
+	if (callee && callee->start == checks->caller->callee)
+		return other_value(l, state, checks->reg);
+	return 0;
+}
+
+static int find_on_graph(struct lbr_goal_checks *checks, bool is_event)
+{
+	const struct lbr_caller *caller = checks->caller;
+	struct labeller l = {
+		.query = lbr_outcome_query__returns(checks->text, checks->goal->value, sizeof(u32)),
+		.checks = checks, .cfg = caller->cfg, .static_branch = LBR_NO_INSN,
+	};
+	struct lbr_constprop prop = {};
+	int err;
+
+	l.query.end_at = is_event ? end_of_event : end_with_value;
+	l.query.reg = checks->reg;
+	l.query.has_reprieves = checks->goal->kind == LBR_GOAL_DROP;
+	/* No code loads this. */
+	if (checks->reg == LBR_NO_REG)
+		l.query.value = INT32_MAX;
+	if (checks->is_tracepoint)
+		l.static_branch = find_static_branch(l.cfg, caller->call);
+	if (is_event && l.static_branch == LBR_NO_INSN)
+		l.query.watch = caller->call;
+	if (!is_event || caller->call == LBR_NO_INSN || lbr_constprop__init(&prop, l.cfg) ||
+	    !lbr_constprop__state(&prop, caller->call, &l.at_call))
+		lbr_emu__init(&l.at_call);
+	lbr_constprop__exit(&prop);
+
+	err = lbr_check_edges__find(&checks->edges, l.cfg, &l.query);
+	if (__builtin_popcount(l.brought_in) == 1)
+		checks->passed_in = __builtin_ctz(l.brought_in);
+	return err ?: l.err;
+}
+
+/* A message is evidence of which check made the error: one of those that lead past its call. */
+static int find_before_log(struct lbr_goal_checks *checks)
+{
+	struct lbr_outcome_query query =
+		lbr_outcome_query__returns(checks->text, checks->goal->value, sizeof(s32));
+	int err;
+
+	query.watch = checks->caller->call;
+	err = lbr_check_edges__find(&checks->edges, checks->caller->cfg, &query);
+	checks->is_unsure = !checks->goal->is_sure || !checks->edges.all.nr;
+	return err || checks->edges.all.nr ? err : find_on_graph(checks, true);
+}
+
+/* Answer the question in @checks. Call lbr_goal_checks__exit() in any case. */
+int lbr_goal_checks__find(struct lbr_goal_checks *checks)
+{
+	checks->passed_in = LBR_NO_REG;
+	if (checks->goal->kind == LBR_GOAL_LOG)
+		return find_before_log(checks);
+	return find_on_graph(checks, checks->goal->kind == LBR_GOAL_EVENT);
+}
+
+void lbr_goal_checks__exit(struct lbr_goal_checks *checks)
+{
+	lbr_array__free(&checks->edges.all);
+	lbr_array__free(&checks->sources);
+}

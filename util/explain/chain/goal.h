@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A call as the goal of a verdict, and the checks in one function that can lead to it. */
+#ifndef __LBRSNAP_GOAL_H
+#define __LBRSNAP_GOAL_H
+
+#include "lbrsnap/util/code/check_edges.h"
+#include "lbrsnap/util/explain/path/callers.h"
+
+enum lbr_goal_kind {
+	LBR_GOAL_EVENT,		/* the call was made */
+	LBR_GOAL_DROP,		/* it freed a packet, for the reason @value in @reg if it has one */
+	LBR_GOAL_HANDOVER,	/* it was given the error @value in @reg */
+	LBR_GOAL_LOG,		/* it was made, and its caller then returned @value */
+};
+
+struct lbr_goal {
+	enum lbr_goal_kind	kind;
+	u32			frame;		/* of the call chain: inner ones are passed over */
+	s64			value;
+	u8			reg;
+	bool			is_sure;	/* of a log call: nothing else can be returned then */
+	bool			is_deferred;	/* of a drop: those who decided have returned */
+	bool			is_signal;	/* of an event: it sends one */
+};
+
+struct lbr_goal_checks {
+	/* The question. */
+	const struct lbr_text	*text;
+	const struct lbr_goal	*goal;
+	const struct lbr_caller	*caller;
+	u8			reg;		/* at this call; LBR_NO_REG if any value will do */
+	bool			is_tracepoint;
+
+	struct lbr_check_edges	edges;
+	LBR_ARRAY(u32)		sources;	/* calls that may have given the value */
+	bool			may_differ;	/* on some way the value is no constant */
+	bool			is_unsure;	/* these may only decide that something is logged */
+	u8			passed_in;	/* the register that brings the value, or LBR_NO_REG */
+};
+
+int lbr_goal_checks__find(struct lbr_goal_checks *checks);
+void lbr_goal_checks__exit(struct lbr_goal_checks *checks);
+bool lbr_caller__is_at(const struct lbr_caller *caller, const struct lbr_cfg *cfg, u32 idx);
+bool lbr_caller__has_detour(const struct lbr_caller *caller, const struct lbr_text *text, u32 idx);
+
+#endif /* __LBRSNAP_GOAL_H */
