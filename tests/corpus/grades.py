@@ -2,11 +2,13 @@
 """Holds verdicts against the labels, and against each other."""
 import functools
 import re
+import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from checks import lines_of
-from labels import Kernel, Statement
+from labels import TOP, Kernel, Statement
 from sets import HERE, SUITES, Row, Set, cases, jobs, read_table
 
 # A call's number does not tell the many runs of these apart.
@@ -15,6 +17,15 @@ RUN_OFTEN = ("timeout", "unshare", "sh", "ip")
 NEED_MODULES = ("netlink_sock_di",)
 
 kernel_named = functools.cache(Kernel)
+
+
+def has_vmlinux(kernel: str, file: Path) -> bool:
+    """Is the vmlinux at hand that of the recording? Debian replaces its packages."""
+    vmlinux = TOP / "build/vm" / kernel / "vmlinux"
+    if not vmlinux.exists():
+        return False
+    notes = subprocess.run(["readelf", "-n", vmlinux], stdout=subprocess.PIPE, check=True).stdout
+    return b"build_id=" + re.findall(rb"Build ID: (\w+)", notes)[0] in file.read_bytes()[:4096]
 
 
 def exact_place(verdict: str) -> tuple[str, int] | None:

@@ -90,6 +90,7 @@ SETS = [
     *(Set("strace", "6.12", engine) for engine in ("amd", "exit")),
     *(Set("strace", kernel, "intel") for kernel in ("ubuntu", "clang")),
 ]
+UNSEEN = Set("unseen", "6.12", "intel")
 
 
 def explain(perf: Path, files: list[Path], *options: Any, env: dict[str, str] | None = None) -> Iterator[Any]:
