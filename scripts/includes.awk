@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Check that includes point down the layers of the sources, in the C files given.
+# Check that includes point down the layers of the sources, in the C files given, and
+# that only util/arch names a register, an opcode, a condition code or a flag of x86.
 
 BEGIN {
 	# From the top. A folder that is not named is in the layer of the one around it. The two
@@ -26,6 +27,10 @@ function layer_of(path) {
 function complain(text) {
 	print FILENAME ":" FNR ": " text
 	failed = 1
+}
+
+FILENAME !~ /^util\/arch\// && /LBR_(OP_|CC_|[CPZSO]F[^A-Z_]|R([A-D]X|[SD]I|[SB]P|[0-9]+)[^A-Z_])/ {
+	complain("ask util/arch/x86/idioms.h, or name the register by its use")
 }
 
 /^#[ \t]*include[ \t]*"/ {

@@ -171,6 +171,15 @@ class Generator:
         leave = ["err = op.error;", "goto out;"] if goto else ["return op.error;"]
         return ["op.error = 0;", f"{name}(in, &op);"] + block(["if (op.error)"], leave)
 
+    def select(self, error: str, _goto: bool) -> Lines:
+        """The condition that makes the error is that of a ?:, behind another test or in a helper."""
+        choice = f"? «({{ DECIDE(0, 0); »-{error}«; }})» : 0;"
+        if self.chance(0.5):
+            name = self.helper("bool ", [f"return {self.value()} & 1;"], True)
+            return [f"if ({self.comparison()})", f"\treturn {name}(in) {choice}"]
+        name = self.helper("int ", [f"return ({self.comparison()}) {choice}"])
+        return block([f"if ({self.value()} & 4)"], [f"int ret = {name}(in);", "", "if (ret)", "\treturn ret;"])
+
     def call(self, depth: int, goto: bool) -> Lines:
         indirect = self.chance(0.2)
         name = self.helper("int ", self.body(depth + 1), indirect)
@@ -190,11 +199,13 @@ class Generator:
             return self.call(depth, goto)
         kinds = [self.plain] * 4 + [self.preset] * 2 + [
             self.predicate, self.lookup, self.switch, self.loop, self.aside, self.warning, self.twins,
-            self.through_struct]
+            self.through_struct, self.select]
         return self.random.choice(kinds)(self.random.choice(ERRORS), goto)
 
     def clean_up(self) -> Lines:
-        pick = self.random.randrange(5)
+        pick = self.random.randrange(6)
+        if pick == 5:
+            return [self.work(), f"if ({self.value()} > 200)", "\terr = 0;"]
         if pick == 3:
             name = self.helper("int ", self.plain("EINTR", False) + ["return 0;"], True)
             return [self.work(), f"if ({self.value()} > 200)", f"\terr = {name}(in);"]

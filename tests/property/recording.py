@@ -8,7 +8,7 @@ KERNEL_ANY = 1 << 1 | 1 << 3
 FAILED = 1
 HAS_BYTES = 1
 HAS_TABLES = 4
-WARN = 0
+WARN, CASE = 0, 2
 
 
 class Recording:
@@ -27,10 +27,11 @@ class Recording:
     def target(self, number: int, address: int, name: str) -> None:
         self.note(2, struct.pack("<QIHH", address, number, 0, 1) + name.encode() + b"\0\0")
 
-    def function(self, address: int, name: str, code: bytes, warnings: list[int]) -> None:
-        tables = struct.pack("<I", len(warnings)) + b"".join(struct.pack("<IIQ", at, WARN, 0) for at in warnings)
-        self.note(3, struct.pack("<QIHH", address, len(code), HAS_BYTES | HAS_TABLES, 0) + code + name.encode() +
-                  bytes(5) + tables)
+    def function(self, address: int, name: str, code: bytes, specials: list[tuple[int, int, int]],
+                 module: str = "", build_id: str = "") -> None:
+        tables = struct.pack("<I", len(specials)) + b"".join(struct.pack("<IIQ", *special) for special in specials)
+        self.note(3, struct.pack("<QIHH", address, len(code), HAS_BYTES | HAS_TABLES, 0) + code +
+                  f"{name}\0{module}\0{build_id}\0\0\0".encode() + tables)
 
     def snapshot(self, target: int, retval: int, branches: list[tuple[int, int]], chain: list[int]) -> None:
         fields = struct.pack("<QqQQIHH16sII4x", 0, retval, 0, 0, target, 0, FAILED, b"subject", 0, 0)

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include "lbrsnap/util/code/jump_tables.h"
 #include "assemble.h"
 #include "unit.h"
 
@@ -19,6 +21,17 @@ FUNCTION(thunk, "jmp *%rax");
 FUNCTION(ret_thunk, "ret");
 FUNCTION(no_return, "ud2");
 FUNCTION(cut_off, "nop; .byte 0xe8, 0");
+/* Three switches. The first two tables lie side by side, and the third cannot be read. */
+FUNCTION(switches,
+	"		notrack jmp *0x1000(, %rax, 8)\n"
+	"one:		mov 0x1018(, %rcx, 8), %rax\n"
+	"second_switch:	jmp *%rax\n"
+	"two:		ret\n"
+	"three:		jmp *0x2000(, %rax, 8)");
+LABEL(one);
+LABEL(second_switch);
+LABEL(two);
+LABEL(three);
 LABEL(to_cold);
 LABEL(to_tail);
 LABEL(direct);
@@ -53,6 +66,39 @@ static void test_flows(const struct lbr_cfg *cfg)
 	expect(lbr_cfg__index(cfg, AT(direct) + 1) == LBR_NO_INSN);
 }
 
+static int read_entry(const void *arg __maybe_unused, u64 addr, u64 *entry)
+{
+	const u8 *const entries[] = { one, two, one, switches_end, three, other, two };
+	u64 at = (addr - 0x1000) / sizeof(*entry);
+
+	if (at >= ARRAY_SIZE(entries))
+		return -EFAULT;
+	*entry = AT(entries[at]);
+	return 0;
+}
+
+static bool is_within(const void *arg __maybe_unused, const struct lbr_func *func, u64 addr)
+{
+	return lbr_func__has(func, addr);
+}
+
+static void test_jump_tables(struct lbr_text *text)
+{
+	const struct lbr_table_reader reader = { read_entry, is_within, NULL };
+	const u8 *const edges[][2] = { { switches, one }, { switches, two }, { second_switch, three } };
+	struct lbr_func *func = add_code(text, switches, "switches");
+	const struct lbr_cfg *cfg;
+
+	expect(!lbr_func__add_cases(func, &reader));
+	cfg = lbr_cfg__get(text, func);
+	if (!expect(cfg && cfg->cases.nr == ARRAY_SIZE(edges)))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(edges); i++)
+		expect(cfg->cases.at[i].from == INDEX(edges[i][0]) &&
+		       cfg->cases.at[i].to == INDEX(edges[i][1]));
+	expect(!INSN(second_switch)->is_unread_table && INSN(three)->is_unread_table);
+}
+
 void lbr_unit__cfg(void)
 {
 	struct lbr_text text = {};
@@ -72,6 +118,7 @@ void lbr_unit__cfg(void)
 	cfg = lbr_cfg__get(&text, func);
 	if (expect(cfg && cfg->cold))
 		test_flows(cfg);
+	test_jump_tables(&text);
 
 	/* Newer text replaces what it overlaps. */
 	add_function(&text, "newer", AT(direct), AT(indirect), false);

@@ -64,9 +64,9 @@ static void states_are_told_apart(void)
 	lbr_emu__init(&m);
 	expect(is_new_state(&seen, &m, 7));
 	expect(!is_new_state(&seen, &m, 7));
-	m.flags_known = LBR_CF;
+	m.flags.known = LBR_CF;
 	expect(is_new_state(&seen, &m, 7));
-	m.flags = LBR_CF;
+	m.flags.bits = LBR_CF;
 	expect(is_new_state(&seen, &m, 6));
 	m.regs[LBR_RAX] = (struct lbr_value){ .known = 8 };
 	expect(is_new_state(&seen, &m, 6));

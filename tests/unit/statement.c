@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/debuginfo/source.h"
+#include "lbrsnap/util/explain/values/values.h"
 #include "lbrsnap/util/explain/verdict/arms.h"
 #include "unit.h"
 
@@ -111,6 +112,35 @@ static void test_arms(const struct lbr_source_file *file)
 	expect(leads(file, 35, ENOENT, LBR_LEADS_TO_VALUE, false));
 }
 
+/* Is "p->id == id" refuted, if it is said to have that outcome and those values were read? */
+static bool is_refuted(const struct lbr_source_file *file, bool outcome, u64 member, u64 id,
+		       enum lbr_read_at read_at)
+{
+	struct lbr_grounds grounds = {
+		.checks.nr = 1, .nr_readings = 2,
+		.readings = {
+			{ .name = "p->id", .num = member, .size = 4, .read_at = read_at },
+			{ .name = "id", .num = id, .size = 4, .read_at = read_at, .is_signed = true },
+		},
+	};
+
+	grounds.checks.at[0].place = (struct lbr_place){
+		.condition = lbr_stmt__condition(lbr_source_file__find(file, 31, 0)),
+		.outcome = outcome,
+	};
+	return lbr_grounds__refute(&grounds);
+}
+
+static void test_refutation(const struct lbr_source_file *file)
+{
+	expect(is_refuted(file, true, 1, 2, LBR_READ_AT_CHECK));
+	expect(is_refuted(file, false, 2, 2, LBR_READ_AT_CHECK));
+	expect(!is_refuted(file, true, 2, 2, LBR_READ_AT_CHECK));
+	/* What is read later may have changed, and a negative number may have been converted. */
+	expect(!is_refuted(file, true, 1, 2, LBR_READ_AT_RETURN));
+	expect(!is_refuted(file, true, 1, (u32)-1, LBR_READ_AT_CHECK));
+}
+
 /* Whatever the text, the parser ends, and each statement lies within it. */
 static void test_garbage(void)
 {
@@ -151,6 +181,7 @@ void lbr_unit__statement(void)
 	expect(lbr_source_file__find(&file, 34, 16)->kind == LBR_STMT_RETURN);
 	test_operands(&file);
 	test_arms(&file);
+	test_refutation(&file);
 	test_garbage();
 
 	expect(lbr_source_file__defines(&file, "check", 11));

@@ -117,6 +117,30 @@ FUNCTION(warning,
 FUNCTION(stub, "mov $-22, %eax; ret");
 FUNCTION(stubbed, "test %esi, %esi; je stub; test %edi, %edi; js 1f; xor %eax, %eax; ret\n"
 		  "1: mov $-22, %eax; ret");
+/* Both sides of its second conditional give the error, one of them through that callee. */
+FUNCTION(either,
+	"		test %edi, %edi\n"
+	"negative:	js failing\n"
+	"		xor %eax, %eax; ret\n"
+	"failing:	test %esi, %esi; jne 1f; mov $-22, %eax; ret\n"
+	"1:		jmp stub");
+/* Besides its own check, it has a callee that may find the error in memory. */
+FUNCTION(loading, "mov (%rdi), %eax; ret");
+FUNCTION(loaded,
+	"		push %rbx; call loading; mov %eax, %ebx; test %eax, %eax; jne 1f\n"
+	"		mov $-22, %ebx; test %ebp, %ebp; js 1f; xor %ebx, %ebx\n"
+	"1:		cmpl $0, (%rbp); je 2f; xor %ebx, %ebx\n"
+	"2:		mov %ebx, %eax; pop %rbx; ret");
+/* After the error it tries something else, which has its own check for the same one. */
+FUNCTION(retrying, "call shared; cmp $-22, %eax; jne 1f; jmp fallback\n 1: ret");
+FUNCTION(fallback, "test %edx, %edx\n refuses_too: jns 1f; mov $-22, %eax; ret\n"
+		   "1: xor %eax, %eax; ret");
+/* A case of its switch is the error, and a check jumps to that case too. */
+FUNCTION(tabled,
+	"		test %esi, %esi; js bad_case\n"
+	"dispatch:	jmp *64(, %rdi, 8)\n"
+	"good_case:	xor %eax, %eax; ret\n"
+	"bad_case:	mov $-22, %eax; ret");
 /* No conditional is taken between the fault and the return. */
 FUNCTION(copier, "ret");
 FUNCTION(copying, "test %esi, %esi; je 1f\n copies: call copier\n 1: ret");
@@ -150,6 +174,12 @@ LABEL(unswitched);
 LABEL(switched);
 LABEL(trap);
 LABEL(copies);
+LABEL(negative);
+LABEL(failing);
+LABEL(refuses_too);
+LABEL(dispatch);
+LABEL(good_case);
+LABEL(bad_case);
 
 #define WHOLE (LBR_SNAP_FAILED | LBR_SNAP_WHOLE)
 
@@ -236,6 +266,19 @@ static const struct trial trials[] = {
 	  .no_tables = true, .kind = LBR_AMBIGUOUS, .nr_candidates = 1 },
 	{ "a callee that always fails, from the code alone", stubbed, {}, LBR_SNAP_FAILED,
 	  LBR_ENGINE_EXIT, .kind = LBR_AMBIGUOUS, .nr_candidates = 2 },
+	{ "a conditional whose other side calls that", either, { { negative, failing } }, WHOLE,
+	  .kind = LBR_EXACT, .headline = negative, .taken = 1 },
+	{ "a callee that loads its result, from the code alone", loaded, {}, LBR_SNAP_FAILED,
+	  LBR_ENGINE_EXIT, .kind = LBR_AMBIGUOUS, .doubts = LBR_DOUBT_UNLISTED, .nr_candidates = 1 },
+	{ "a fallback that fails likewise", retrying, { { first, out } }, WHOLE,
+	  .kind = LBR_EXACT, .headline = refuses_too, .taken = 0 },
+	{ "a case that a check shares, from the code alone", tabled, {}, LBR_SNAP_FAILED,
+	  LBR_ENGINE_EXIT, .kind = LBR_AMBIGUOUS, .nr_candidates = 2 },
+	{ "the same without the jump table", tabled, {}, LBR_SNAP_FAILED, LBR_ENGINE_EXIT,
+	  .no_tables = true, .kind = LBR_AMBIGUOUS, .doubts = LBR_DOUBT_UNLISTED,
+	  .nr_candidates = 1 },
+	{ "a case that the table chose", tabled, {}, WHOLE,
+	  .kind = LBR_EXACT, .headline = dispatch, .taken = -1 },
 	{ "a bad address", copying, { { fixup, fixup } }, LBR_SNAP_FAILED, .error = EFAULT,
 	  .kind = LBR_EXACT, .headline = copies, .taken = -1 },
 	{ "a function that is replaced", shared, {}, WHOLE, .opaque = true, .replaced = true,
@@ -278,6 +321,10 @@ static void compare(const struct trial *t, const struct lbr_verdict *v)
 static void add_functions(struct lbr_text *text, const struct trial *t)
 {
 	const struct lbr_special warn = { AT(trap) - AT(warning), LBR_SPECIAL_WARN, 0 };
+	const struct lbr_special cases[] = {
+		{ AT(dispatch) - AT(tabled), LBR_SPECIAL_CASE, AT(good_case) },
+		{ AT(dispatch) - AT(tabled), LBR_SPECIAL_CASE, AT(bad_case) },
+	};
 	struct lbr_func *func;
 
 	func = add_function(text, "shared", AT(shared), AT(shared_end), !t->opaque);
@@ -287,6 +334,14 @@ static void add_functions(struct lbr_text *text, const struct trial *t)
 	func->specials_known = !t->no_tables;
 	if (!t->no_tables)
 		expect(!lbr_func__set_specials(func, &warn, 1));
+	func = add_code(text, tabled, "tabled");
+	if (!t->no_tables)
+		expect(!lbr_func__set_specials(func, cases, ARRAY_SIZE(cases)));
+	add_code(text, either, "either");
+	add_code(text, loading, "loading");
+	add_code(text, loaded, "loaded");
+	add_code(text, retrying, "retrying");
+	add_code(text, fallback, "fallback");
 	add_code(text, guarded, "guarded");
 	add_code(text, branchless, "branchless");
 	add_code(text, caller, "caller");

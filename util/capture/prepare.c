@@ -47,6 +47,7 @@ static void describe_run(struct lbr_recorder *r)
 			     !opts->all_returns && !opts->retvals;
 	meta->has_kprobes = lbr_host__has_kprobes();
 	meta->emulated = lbr_host__is_emulated();
+	scnprintf(meta->arch, sizeof(meta->arch), "%s", LBR_ARCH);
 	scnprintf(meta->host, sizeof(meta->host), "%s", name.nodename);
 	scnprintf(meta->release, sizeof(meta->release), "%s", name.release);
 	sysfs__sprintf_build_id(NULL, meta->build_id);

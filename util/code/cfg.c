@@ -386,7 +386,7 @@ u32 lbr_cfg__call_before(const struct lbr_cfg *cfg, u64 return_addr)
 
 bool lbr_cfg__is_nop(struct lbr_cfg *cfg, u32 idx)
 {
-	return cfg->insns[idx].flow == LBR_FLOW_NEXT && lbr_cfg__op(cfg, idx)->code == LBR_OP_NONE;
+	return cfg->insns[idx].flow == LBR_FLOW_NEXT && lbr_op__does_nothing(lbr_cfg__op(cfg, idx));
 }
 
 /* Does nothing jump or fall to @idx, so that only a table can? Padding does not count. */
@@ -410,19 +410,26 @@ const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx)
 
 const struct lbr_op *lbr_cfg__op(struct lbr_cfg *cfg, u32 idx)
 {
-	static const struct lbr_op unknown = {
-		.code = LBR_OP_OTHER, .cc = LBR_NO_CC, .clobbers = 0xffff, .spoils_flags = true,
-	};
 	const struct lbr_insn *insn = &cfg->insns[idx];
 
 	if (!cfg->ops)
 		cfg->ops = calloc(cfg->nr, sizeof(*cfg->ops));
 	if (!cfg->ops)
-		return &unknown;
-	if (cfg->ops[idx].code == LBR_OP_UNDECODED)
+		return &lbr_op__unknown;
+	if (!lbr_op__is_decoded(&cfg->ops[idx]))
 		lbr_x86__decode_op(lbr_cfg__bytes(cfg, idx), insn->len, insn->addr,
 				   insn->warns ? LBR_FLOW_STOP : insn->flow, &cfg->ops[idx]);
 	return &cfg->ops[idx];
+}
+
+struct lbr_machine_insn lbr_cfg__machine_insn(struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+
+	return (struct lbr_machine_insn){
+		.op = lbr_cfg__op(cfg, idx), .bytes = lbr_cfg__bytes(cfg, idx), .addr = insn->addr,
+		.len = insn->len, .may_fault = insn->fixup != LBR_NO_INSN,
+	};
 }
 
 /* The condition code of a conditional jump, or LBR_NO_CC. */

@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_CFG_H
 #define __LBRSNAP_CFG_H
 
-#include "lbrsnap/util/arch/x86/op.h"
+#include "lbrsnap/util/arch/x86/idioms.h"
 #include "lbrsnap/util/array.h"
 #include "text.h"
 
@@ -97,6 +97,7 @@ const struct lbr_func *lbr_cfg__part(const struct lbr_cfg *cfg, u64 addr);
 const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx);
 
 const struct lbr_op *lbr_cfg__op(struct lbr_cfg *cfg, u32 idx);
+struct lbr_machine_insn lbr_cfg__machine_insn(struct lbr_cfg *cfg, u32 idx);
 u8 lbr_cfg__condition(const struct lbr_cfg *cfg, u32 idx);
 u64 lbr_cfg__disassemble(const struct lbr_cfg *cfg, u32 idx, char *buf, size_t size);
 int lbr_func__visit_targets(const struct lbr_func *func, int (*fn)(u64 target, void *arg),

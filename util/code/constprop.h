@@ -4,6 +4,7 @@
 #define __LBRSNAP_CONSTPROP_H
 
 #include "lbrsnap/util/array.h"
+#include "cfg.h"
 #include "emulator.h"
 
 struct lbr_constprop {

@@ -34,16 +34,7 @@ void lbr_emu__init(struct lbr_emu *m)
 
 enum lbr_outcome lbr_emu__test(const struct lbr_emu *m, u8 cc)
 {
-	if (cc == LBR_NO_CC || (lbr_x86__flags_of(cc) & ~m->flags_known))
-		return LBR_UNKNOWN;
-	return lbr_flags__test(m->flags, cc) ? LBR_TRUE : LBR_FALSE;
-}
-
-static s64 sign_extend(u64 num, u8 size)
-{
-	int shift = size && size < 8 ? 64 - 8 * size : 0;
-
-	return (s64)(num << shift) >> shift;
+	return lbr_flags__outcome(m->flags, cc);
 }
 
 static bool is_stack(const struct lbr_emu *m, s32 base)
@@ -171,47 +162,10 @@ static enum lbr_outcome choose_by_flags(struct step *s, u8 cc)
 	return choose(s, lbr_emu__test(s->m, cc));
 }
 
-static void set_flags(struct step *s, u16 flags, u16 known)
+static void set_flags(struct step *s, struct lbr_flags flags)
 {
 	s->m->flags = flags;
-	s->m->flags_known = known;
 	s->m->flags_origin = s->stamp;
-}
-
-static u64 compute(u8 code, u64 a, u64 b, u64 carry, u8 size, u16 *flags)
-{
-	u64 sign = 1ULL << (8 * size - 1), r;
-
-	switch (code) {
-	case LBR_OP_NEG:
-		return compute(LBR_OP_SUB, 0, a, 0, size, flags);
-	case LBR_OP_ADD: case LBR_OP_ADC: case LBR_OP_INC:
-		r = lbr_low_bytes(a + b + carry, size);
-		*flags = (r < a || (carry && r == a) ? LBR_CF : 0) |
-			 (~(a ^ b) & (a ^ r) & sign ? LBR_OF : 0);
-		return r;
-	case LBR_OP_SUB: case LBR_OP_SBB: case LBR_OP_DEC: case LBR_OP_CMP:
-		r = lbr_low_bytes(a - b - carry, size);
-		*flags = (a < b || (carry && a == b) ? LBR_CF : 0) |
-			 ((a ^ b) & (a ^ r) & sign ? LBR_OF : 0);
-		return r;
-	case LBR_OP_AND: case LBR_OP_TEST:
-		return a & b;
-	case LBR_OP_OR:
-		return a | b;
-	case LBR_OP_XOR:
-		return a ^ b;
-	case LBR_OP_NOT:
-		return lbr_low_bytes(~a, size);
-	case LBR_OP_SHL:
-		return lbr_low_bytes(a << (b & (size == 8 ? 63 : 31)), size);
-	case LBR_OP_SHR:
-		return a >> (b & (size == 8 ? 63 : 31));
-	case LBR_OP_SAR:
-		return lbr_low_bytes(sign_extend(a, size) >> (b & (size == 8 ? 63 : 31)), size);
-	default:
-		return lbr_low_bytes(a * b, size);
-	}
 }
 
 /* Where the result depends on one bit of @a or on none, make @a a constant that stands for it. */
@@ -246,12 +200,12 @@ static void run_arithmetic(struct step *s, struct lbr_value a, struct lbr_value 
 	struct lbr_value result = lbr_value__unknown(s->stamp);
 	u8 size = s->op->dst.size, code = s->op->code;
 	enum lbr_outcome carry = LBR_FALSE;
-	u16 flags = 0, known = 0;
+	struct lbr_flags flags = {};
 
 	/* Aligning the stack only leaves some of it unused, so the slots stay apart as they are. */
 	if (code == LBR_OP_AND && s->op->dst.kind == LBR_OPERAND_REG &&
 	    s->op->dst.reg == LBR_REG_STACK) {
-		set_flags(s, 0, 0);
+		set_flags(s, (struct lbr_flags){});
 		return;
 	}
 	narrow(s, &a, &b);
@@ -262,20 +216,15 @@ static void run_arithmetic(struct step *s, struct lbr_value a, struct lbr_value 
 
 	if (size && a.known >= size && b.known >= (code >= LBR_OP_SHL ? 1 : size) &&
 	    carry != LBR_UNKNOWN) {
-		u64 num = compute(code, lbr_low_bytes(a.num, size), lbr_low_bytes(b.num, size),
-				  carry, size, &flags);
-
-		result = lbr_value__constant(num, s->stamp);
-		flags |= (num ? 0 : LBR_ZF) | (sign_extend(num, size) < 0 ? LBR_SF : 0);
-		if (code != LBR_OP_MUL)
-			known = LBR_ZF | LBR_SF | (code >= LBR_OP_INC ? 0 : LBR_CF | LBR_OF);
+		result = lbr_value__constant(lbr_op__compute(s->op, a.num, b.num, carry, &flags),
+					     s->stamp);
 	} else if (size == 8 && !a.known && b.known == 8 &&
 		   (code == LBR_OP_ADD || code == LBR_OP_SUB)) {
 		result.base = a.base;
 		result.num = code == LBR_OP_ADD ? a.num + b.num : a.num - b.num;
 	}
 	if (code != LBR_OP_NOT)
-		set_flags(s, flags, known);
+		set_flags(s, flags);
 	if (code != LBR_OP_CMP && code != LBR_OP_TEST)
 		put(s, &s->op->dst, result);
 }
@@ -304,7 +253,7 @@ static struct lbr_value run_lea(struct step *s)
 static struct lbr_value extend(struct lbr_value value, u8 size, bool sign)
 {
 	if (value.known >= size)
-		return lbr_value__constant(sign ? (u64)sign_extend(value.num, size) :
+		return lbr_value__constant(sign ? lbr_sign_extend(value.num, size) :
 						  lbr_low_bytes(value.num, size), value.origin);
 	return value.known ? lbr_value__unknown(value.origin) : value;
 }
@@ -316,7 +265,7 @@ static void run_other(struct step *s)
 			s->m->regs[reg] = lbr_value__unknown(s->stamp);
 	}
 	if (s->op->spoils_flags)
-		set_flags(s, 0, 0);
+		set_flags(s, (struct lbr_flags){});
 	put(s, &s->op->dst, lbr_value__unknown(s->stamp));
 }
 
@@ -427,7 +376,7 @@ void lbr_emu__call(struct lbr_emu *m, s32 stamp)
 		if (LBR_CALLER_SAVED & 1 << reg)
 			m->regs[reg] = lbr_value__unknown(stamp);
 	}
-	m->flags_known = 0;
+	m->flags.known = 0;
 	m->flags_origin = stamp;
 }
 

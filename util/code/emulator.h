@@ -4,9 +4,8 @@
 #define __LBRSNAP_EMULATOR_H
 
 #include <stdint.h>
-#include "lbrsnap/util/arch/x86/effects.h"
+#include "lbrsnap/util/arch/x86/alu.h"
 #include "lbrsnap/util/key.h"
-#include "cfg.h"
 
 /*
  * The caller gives each instruction that it runs a stamp, 0 or more. A value's
@@ -42,15 +41,8 @@ struct lbr_emu {
 	struct lbr_slot	slots[LBR_NR_SLOTS];
 	s64		exposed;	/* the lowest offset in the stack whose address was taken */
 	u32		next_slot;
-	u16		flags, flags_known;	/* as in RFLAGS */
+	struct lbr_flags flags;
 	s32		flags_origin;
-};
-
-/* An instruction with two possible results, such as cmov or "sar $31", is a select. */
-enum lbr_outcome {
-	LBR_UNKNOWN = -1,
-	LBR_FALSE,
-	LBR_TRUE,
 };
 
 /* What one instruction used. */
@@ -91,11 +83,6 @@ static inline struct lbr_value lbr_value__constant(u64 num, s32 origin)
 static inline struct lbr_value lbr_value__unknown(s32 origin)
 {
 	return (struct lbr_value){ .base = origin, .origin = origin };
-}
-
-static inline u64 lbr_low_bytes(u64 num, u8 size)
-{
-	return size >= 8 ? num : num & ((1ULL << 8 * size) - 1);
 }
 
 static inline bool lbr_value__is(const struct lbr_value *value, u64 num, u8 size)

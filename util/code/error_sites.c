@@ -29,7 +29,7 @@ static bool reads_data(const struct lbr_op *op, const struct lbr_inputs *in,
 		       const struct lbr_emu *after, const struct lbr_outcome_query *query)
 {
 	return op->dst.kind == LBR_OPERAND_REG && op->dst.size >= query->size &&
-	       op->code != LBR_OP_POP && lbr_op__writes_dst(op) &&
+	       !lbr_op__restores(op) && lbr_op__writes_dst(op) &&
 	       (in->load || lbr_op__may_give(op, query->value)) && !after->regs[op->dst.reg].known;
 }
 

@@ -167,16 +167,16 @@ static void note_for_graph(struct walk *w, u32 idx, const struct lbr_inputs *in,
 	u32 maker = maker_of(in->values[0]);
 
 	w->next.follows_load |= lbr_op__moves_constant(op) && (u32)op->src.num == (u32)w->q->value;
-	if (lbr_op__writes_dst(op) || op->code == LBR_OP_PUSH)
+	if (!lbr_op__only_compares(op))
 		return;
 	w->next.tests_result = op->dst.size == sizeof(int) && maker &&
 			       w->cfg->insns[maker].flow == LBR_FLOW_CALL;
 	w->next.tests_argument = lbr_op__tests_pointer(op) &&
 				 lbr_origin__register(in->values[0]) != LBR_NO_REG;
 	/* After a search that found nothing, "if (!found)" is the check, not the search's end. */
-	if (w->q->has_reprieves && lbr_op__tests_pointer(op) && state->flags_known &&
+	if (w->q->has_reprieves && lbr_op__tests_pointer(op) && state->flags.known &&
 	    lbr_rule__fires(LBR_RULE_NULL_IS_OPEN, w->cfg, idx))
-		state->flags_known = 0;
+		state->flags.known = 0;
 }
 
 /* Run a call or a plain instruction. @force is the outcome of a select. */
@@ -361,7 +361,7 @@ static bool is_choice(const struct walk *w, u32 idx, const struct lbr_emu *state
 
 	if (flow != LBR_FLOW_NEXT)
 		return flow == LBR_FLOW_JCC || flow == LBR_FLOW_TABLE;
-	return op->code == LBR_OP_CMOV ||
+	return lbr_op__picks_operand(op) ||
 	       (w->graph && lbr_op__may_select(op) && selects_goal(w, idx, state));
 }
 
@@ -369,7 +369,7 @@ static bool goes_through(const struct walk *w, const struct lbr_emu *state,
 			 const struct lbr_op *op, const struct lbr_operand *operand)
 {
 	return operand->kind == LBR_OPERAND_MEM && operand->reg != LBR_NO_REG &&
-	       op->code != LBR_OP_LEA && op->code != LBR_OP_NONE &&
+	       !lbr_op__takes_address(op) && !lbr_op__does_nothing(op) &&
 	       state->regs[operand->reg].origin == w->q->follow;
 }
 

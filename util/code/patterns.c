@@ -24,7 +24,7 @@ u32 lbr_cfg__compare(struct lbr_cfg *cfg, u32 idx)
 		if (!cfg->insns[idx].follows || cfg->insns[idx].first_jumper != LBR_NO_INSN)
 			break;
 		op = lbr_cfg__op(cfg, --idx);
-		if (op->code >= LBR_OP_ADD || op->spoils_flags)
+		if (lbr_op__sets_flags(op))
 			return idx;
 	}
 	return LBR_NO_INSN;
@@ -69,7 +69,7 @@ bool lbr_cfg__keeps_result(struct lbr_cfg *cfg, u32 call)
 	for (u32 idx = writer + 1; idx < call; idx++) {
 		const struct lbr_op *op = lbr_cfg__op(cfg, idx);
 
-		if (op->code == LBR_OP_OTHER || uses_result(&op->src) || uses_result(&op->dst))
+		if (!lbr_op__is_modelled(op) || uses_result(&op->src) || uses_result(&op->dst))
 			return false;
 	}
 	return true;
@@ -120,19 +120,14 @@ u32 lbr_cfg__next_conditional(const struct lbr_cfg *cfg, u32 idx)
 u32 lbr_cfg__if_equal(struct lbr_cfg *cfg, u32 idx, u32 number)
 {
 	u8 cc = lbr_cfg__condition(cfg, idx);
-	const struct lbr_op *test;
 	u32 compare;
 
-	if ((cc & ~1) != LBR_CC_EQUAL)
+	if (!lbr_cc__tests_equality(cc))
 		return LBR_NO_INSN;
 	compare = lbr_cfg__compare(cfg, idx);
-	if (compare == LBR_NO_INSN)
+	if (compare == LBR_NO_INSN || !lbr_op__compares_with(lbr_cfg__op(cfg, compare), number))
 		return LBR_NO_INSN;
-	test = lbr_cfg__op(cfg, compare);
-	if (test->code != LBR_OP_CMP || test->src.kind != LBR_OPERAND_IMM || test->dst.size < 4 ||
-	    (u32)test->src.num != number)
-		return LBR_NO_INSN;
-	return lbr_cfg__side(cfg, idx, cc == LBR_CC_EQUAL);
+	return lbr_cfg__side(cfg, idx, lbr_cc__means_equal(cc, true));
 }
 
 /* The error that the conditional at @idx asks a value to be, or 0. @idx may be LBR_NO_INSN. */
@@ -182,7 +177,8 @@ static bool ops_alike(struct lbr_cfg *cfg, u32 one, u32 other)
 /* Do the two conditionals make the same test, or opposite ones? */
 bool lbr_cfg__compares_alike(struct lbr_cfg *cfg, u32 one, u32 other)
 {
-	return lbr_cfg__condition(cfg, one) / 2 == lbr_cfg__condition(cfg, other) / 2 &&
+	return lbr_cc__is_same_or_opposite(lbr_cfg__condition(cfg, one),
+					   lbr_cfg__condition(cfg, other)) &&
 	       ops_alike(cfg, lbr_cfg__compare(cfg, one), lbr_cfg__compare(cfg, other));
 }
 
@@ -191,7 +187,7 @@ bool lbr_cfg__selects_alike(struct lbr_cfg *cfg, u32 one, u32 other)
 {
 	const struct lbr_op *a = lbr_cfg__op(cfg, one), *b = lbr_cfg__op(cfg, other);
 
-	return a->code == LBR_OP_CMOV && b->code == LBR_OP_CMOV && a->cc == b->cc &&
+	return lbr_op__picks_operand(a) && lbr_op__picks_operand(b) && a->cc == b->cc &&
 	       ops_alike(cfg, lbr_cfg__compare(cfg, one), lbr_cfg__compare(cfg, other));
 }
 
@@ -225,33 +221,10 @@ u32 lbr_cfg__next_copy(struct lbr_cfg *cfg, u32 idx, bool taken, u32 after)
 /* Has the instruction at @compare a shape that two tests can have been merged into? */
 enum lbr_merge lbr_cfg__merge_at(struct lbr_cfg *cfg, u32 compare)
 {
-	const struct lbr_op *test = lbr_cfg__op(cfg, compare), *writer = NULL;
-	u32 written = lbr_cfg__writer(cfg, compare, &test->dst);
+	const struct lbr_op *test = lbr_cfg__op(cfg, compare);
+	u32 writer = lbr_cfg__writer(cfg, compare, &test->dst);
 
-	if (written != LBR_NO_INSN)
-		writer = lbr_cfg__op(cfg, written);
-	if (test->code == LBR_OP_OR || (writer && writer->code == LBR_OP_OR))
-		return LBR_MERGE_OR;
-	if (test->src.kind != LBR_OPERAND_IMM)
-		return LBR_MERGE_NONE;
-	if (test->code == LBR_OP_TEST || test->code == LBR_OP_AND)
-		return test->src.num & (test->src.num - 1) ? LBR_MERGE_MASK : LBR_MERGE_NONE;
-	if (!writer)
-		return LBR_MERGE_NONE;
-	if (writer->code == LBR_OP_LEA || writer->code == LBR_OP_ADD ||
-	    writer->code == LBR_OP_SUB || writer->code == LBR_OP_DEC || writer->code == LBR_OP_INC)
-		return LBR_MERGE_RANGE;
-	return writer->code == LBR_OP_AND ? LBR_MERGE_MASK : LBR_MERGE_NONE;
-}
-
-static bool tests_for_zero(const struct lbr_op *op)
-{
-	if (op->dst.kind != LBR_OPERAND_REG)
-		return false;
-	if (op->code == LBR_OP_CMP)
-		return op->src.kind == LBR_OPERAND_IMM && !op->src.num;
-	return op->code == LBR_OP_TEST && op->src.kind == LBR_OPERAND_REG &&
-	       op->src.reg == op->dst.reg;
+	return lbr_op__merge(test, writer == LBR_NO_INSN ? NULL : lbr_cfg__op(cfg, writer));
 }
 
 /* The call whose result the conditional at @idx compares with 0, or LBR_NO_INSN. */
@@ -260,7 +233,7 @@ u32 lbr_cfg__tested_call(struct lbr_cfg *cfg, u32 idx)
 	u32 at = lbr_cfg__compare(cfg, idx);
 	u8 reg;
 
-	if (at == LBR_NO_INSN || !tests_for_zero(lbr_cfg__op(cfg, at)))
+	if (at == LBR_NO_INSN || !lbr_op__tests_for_zero(lbr_cfg__op(cfg, at)))
 		return LBR_NO_INSN;
 	reg = lbr_cfg__op(cfg, at)->dst.reg;
 	for (int left = MAX_TEST_DISTANCE; left; left--) {
@@ -275,9 +248,9 @@ u32 lbr_cfg__tested_call(struct lbr_cfg *cfg, u32 idx)
 		if (op->clobbers & 1 << reg)
 			break;
 		if (op->dst.kind != LBR_OPERAND_REG || op->dst.reg != reg ||
-		    op->code == LBR_OP_CMP || op->code == LBR_OP_TEST)
+		    lbr_op__only_compares(op))
 			continue;
-		if (op->code != LBR_OP_MOV || op->src.kind != LBR_OPERAND_REG)
+		if (!lbr_op__is_move(op) || op->src.kind != LBR_OPERAND_REG)
 			break;
 		reg = op->src.reg;
 	}

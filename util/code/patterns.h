@@ -22,13 +22,6 @@ bool lbr_cfg__compares_alike(struct lbr_cfg *cfg, u32 one, u32 other);
 bool lbr_cfg__selects_alike(struct lbr_cfg *cfg, u32 one, u32 other);
 bool lbr_cfg__jumps_alike(struct lbr_cfg *cfg, u32 idx, u32 copy);
 
-enum lbr_merge {
-	LBR_MERGE_NONE,
-	LBR_MERGE_RANGE,	/* "x - 5 > 10", unsigned */
-	LBR_MERGE_MASK,		/* "x & 0x30" */
-	LBR_MERGE_OR,		/* "x | y" */
-};
-
 enum lbr_merge lbr_cfg__merge_at(struct lbr_cfg *cfg, u32 compare);
 
 #endif /* __LBRSNAP_PATTERNS_H */

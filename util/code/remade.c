@@ -6,7 +6,6 @@
  * and the test looks like a check. The reaching definitions of the tested register show
  * where that can have happened.
  */
-#include <errno.h>
 #include "lbrsnap/util/errnos.h"
 #include "patterns.h"
 #include "remade.h"
@@ -16,15 +15,6 @@
 #define MAX_DEPTH	2
 /* In instructions. A definition that is further from the test is not found. */
 #define MAX_VISITS	128
-
-/* Without a jump, an error is cut out of a mask of all ones. -EPERM is the mask itself. */
-static bool computes_error(const struct lbr_op *op, s32 error)
-{
-	if (error == -EPERM && (op->code == LBR_OP_SBB || op->code == LBR_OP_NEG))
-		return true;
-	return op->code == LBR_OP_AND && op->src.kind == LBR_OPERAND_IMM &&
-	       (s32)op->src.num == error;
-}
 
 static bool has_one_error(const struct lbr_text *text, struct lbr_cfg *cfg, s32 error, int depth);
 
@@ -54,7 +44,7 @@ static bool has_one_error(const struct lbr_text *text, struct lbr_cfg *cfg, s32 
 	for (u32 idx = 0; idx < cfg->nr; idx++) {
 		const struct lbr_insn *insn = &cfg->insns[idx];
 
-		if (insn->flow == LBR_FLOW_NEXT && computes_error(lbr_cfg__op(cfg, idx), error))
+		if (insn->flow == LBR_FLOW_NEXT && lbr_op__computes_error(lbr_cfg__op(cfg, idx), error))
 			return true;
 		if ((insn->flow == LBR_FLOW_CALL || insn->flow == LBR_FLOW_TAIL) && depth &&
 		    callee_has_one_error(text, insn, error, depth - 1))
@@ -93,10 +83,10 @@ static bool may_hold_after(struct search *s, u32 idx, u8 reg)
 	if (insn->flow != LBR_FLOW_NEXT || op->dst.kind != LBR_OPERAND_REG || op->dst.reg != reg ||
 	    !lbr_op__writes_dst(op))
 		return may_hold_before(s, idx, reg);
-	if (op->code == LBR_OP_CMOV && may_hold_before(s, idx, reg))
+	if (lbr_op__picks_operand(op) && may_hold_before(s, idx, reg))
 		return true;
-	if (op->code != LBR_OP_MOV && op->code != LBR_OP_MOVSX && op->code != LBR_OP_CMOV)
-		return computes_error(op, s->error);
+	if (!lbr_op__is_move(op) && !lbr_op__extends_sign(op) && !lbr_op__picks_operand(op))
+		return lbr_op__computes_error(op, s->error);
 	if (op->src.kind == LBR_OPERAND_IMM)
 		return (s32)op->src.num == s->error;
 	return op->src.kind == LBR_OPERAND_REG && may_hold_before(s, idx, op->src.reg);
@@ -131,15 +121,11 @@ bool lbr_cfg__may_test_error(const struct lbr_text *text, struct lbr_cfg *cfg, u
 	struct search s = { .text = text, .cfg = cfg, .error = error };
 	u32 compare = lbr_cfg__compare(cfg, idx);
 	const struct lbr_op *test;
-	u8 holds;
 
 	if (cfg->insns[idx].flow != LBR_FLOW_JCC || compare == LBR_NO_INSN || !lbr_is_errno(error))
 		return false;
 	test = lbr_cfg__op(cfg, compare);
-	holds = lbr_cfg__condition(cfg, idx) ^ !taken;
-	if (holds != (LBR_CC_EQUAL ^ 1) && holds != LBR_CC_SIGN)
-		return false;
-	return test->code == LBR_OP_TEST && test->dst.kind == LBR_OPERAND_REG &&
-	       test->src.kind == LBR_OPERAND_REG && test->src.reg == test->dst.reg &&
-	       test->dst.size >= 4 && may_hold_before(&s, compare, test->dst.reg);
+	return lbr_cc__means_error(lbr_cfg__condition(cfg, idx), taken) &&
+	       lbr_op__tests_register(test) && test->dst.size >= sizeof(error) &&
+	       may_hold_before(&s, compare, test->dst.reg);
 }

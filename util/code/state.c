@@ -32,7 +32,7 @@ void lbr_emu__keep_only(struct lbr_emu *m, u32 num)
 		if (value && value->known && !lbr_value__is(value, num, min_t(u8, value->known, 4)))
 			*value = lbr_value__unknown(value->origin);
 	}
-	m->flags_known = 0;
+	m->flags.known = 0;
 }
 
 static bool is_of_note(const struct lbr_value *value, s32 origin)
@@ -70,7 +70,8 @@ void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 origin, struct lbr_
 	qsort(slots, nr_slots, sizeof(*slots), compare_slots);
 
 	lbr_key__reset(key);
-	lbr_key__add(key, (u64)idx << 32 | (u32)m->flags_known << 16 | (m->flags & m->flags_known));
+	lbr_key__add(key, (u64)idx << 32 | (u32)m->flags.known << 16 |
+			  (m->flags.bits & m->flags.known));
 	lbr_key__add(key, nr_slots);
 	for (int i = 0; i < nr_slots; i++)
 		add_value(key, slots[i]->offset, &slots[i]->value, origin);
@@ -91,9 +92,9 @@ static bool same_value(const struct lbr_value *a, const struct lbr_value *b)
  */
 bool lbr_emu__merge(struct lbr_emu *m, const struct lbr_emu *other, s32 stamp)
 {
-	bool changed = m->flags_known || other->exposed < m->exposed;
+	bool changed = m->flags.known || other->exposed < m->exposed;
 
-	m->flags_known = 0;
+	m->flags.known = 0;
 	m->exposed = min(m->exposed, other->exposed);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		struct lbr_value mixed = lbr_value__unknown(stamp + reg);

@@ -142,6 +142,7 @@ struct lbr_meta {
 	u64	has_evidence;	/* all of a command's system calls were watched */
 	u64	has_args;
 	u64	nr_unhooked;	/* origins that deep tracing began without */
+	char	arch[LBR_META_LEN];
 	char	host[LBR_META_LEN];
 	char	release[LBR_META_LEN];
 	char	build_id[LBR_META_LEN];
@@ -150,6 +151,6 @@ struct lbr_meta {
 #define LBR_META_NUMBERS(X) \
 	X(version) X(engine) X(filter) X(depth) X(early) X(emulated) X(has_kprobes) X(text) \
 	X(deep) X(reruns) X(has_command) X(has_evidence) X(has_args) X(nr_unhooked)
-#define LBR_META_STRINGS(X)	X(host) X(release) X(build_id)
+#define LBR_META_STRINGS(X)	X(arch) X(host) X(release) X(build_id)
 
 #endif /* __LBRSNAP_FORMAT_H */

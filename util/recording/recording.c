@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/util/arch/x86/decode.h"
 #include "lbrsnap/util/saved.h"
 #include "decode.h"
 
@@ -32,6 +33,11 @@ static int read_meta(struct lbr_recording *rec, struct cursor *c, struct lbr_pro
 		return lbr_problem__set(problem, -EPROTO,
 			"%s has format version %llu, and this perf lbrsnap reads up to %d. Use a newer one.",
 			rec->name, (unsigned long long)meta.version, LBR_FORMAT_VERSION);
+	/* Recordings without the key are from x86. */
+	if (strcmp(*meta.arch ? meta.arch : "x86_64", LBR_ARCH))
+		return lbr_problem__set(problem, -EPROTO,
+			"%s was not recorded on " LBR_ARCH ", the only architecture that this perf lbrsnap reads. Use the perf that recorded it.",
+			rec->name);
 	if (!meta.version || meta.engine >= LBR_ENGINE_AUTO || meta.deep >= LBR_DEEP_DEFAULT)
 		return damaged(rec, "its description is invalid");
 	rec->meta = meta;

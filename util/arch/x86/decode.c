@@ -35,6 +35,27 @@ static bool is_table_jump(const u8 *bytes, const u8 *before, int before_len)
 	       (before[3] & 0xc7) == 0xc5;
 }
 
+/* Does the instruction that ends at @end read "table(,%reg,8)"? Returns that table, or 0. */
+static u64 indexed_table(const u8 *end, int len)
+{
+	s32 table;
+
+	/* An opcode, ModRM, SIB and the table's address. */
+	if (len < 7 || (end[-6] & 0xc7) != 0x04 || (end[-5] & 0xc7) != 0xc5)
+		return 0;
+	memcpy(&table, end - sizeof(table), sizeof(table));
+	return table;
+}
+
+/*
+ * The address of the table for an LBR_FLOW_TABLE, which follows an instruction of @before_len
+ * bytes. 0 if its entries are relative, as they are only in position-independent code.
+ */
+u64 lbr_x86__jump_table(const u8 *bytes, int len, int before_len)
+{
+	return indexed_table(bytes + len, len) ?: indexed_table(bytes, before_len);
+}
+
 /*
  * Decode the instruction at @bytes, which follows one of @before_len bytes.
  * What cannot be decoded is a one-byte LBR_FLOW_STOP.

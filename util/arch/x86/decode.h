@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Where x86 instructions end and where they lead, and the forms that the kernel patches in. */
-#ifndef __LBRSNAP_DECODE_H
-#define __LBRSNAP_DECODE_H
+#ifndef __LBRSNAP_X86_DECODE_H
+#define __LBRSNAP_X86_DECODE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <linux/types.h>
+
+/* As uname() has it. */
+#define LBR_ARCH		"x86_64"
 
 /* The breakpoint of a kprobe, which is also what pads the room after a patched return. */
 #define LBR_INT3		0xcc
@@ -22,7 +25,7 @@ enum lbr_flow {
 	LBR_FLOW_NEXT,
 	LBR_FLOW_JCC,		/* to @jump, or on */
 	LBR_FLOW_JMP,		/* to @jump */
-	LBR_FLOW_TABLE,		/* to any block of this function */
+	LBR_FLOW_TABLE,		/* to the cases of a switch */
 	LBR_FLOW_CALL,		/* @target, which is 0 for an indirect call */
 	LBR_FLOW_TAIL,		/* likewise */
 	LBR_FLOW_RET,
@@ -36,8 +39,9 @@ struct lbr_decoded {
 };
 
 struct lbr_decoded lbr_x86__decode(const u8 *bytes, size_t size, u64 addr, int before_len);
+u64 lbr_x86__jump_table(const u8 *bytes, int len, int before_len);
 bool lbr_x86__is_bug(const u8 *bytes, int len);
 u64 lbr_x86__direct_target(const u8 code[LBR_CALL_LEN], u64 addr);
 int lbr_x86__ftrace_site(const u8 *code, size_t size);
 
-#endif /* __LBRSNAP_DECODE_H */
+#endif /* __LBRSNAP_X86_DECODE_H */

@@ -11,9 +11,9 @@
 bool lbr_x86__frees_packet(const char *name, u8 *reason_reg)
 {
 	static const struct { const char *name; u8 reg; } freers[] = {
-		{ "sk_skb_reason_drop", LBR_RDX },
-		{ "kfree_skb_reason", LBR_RSI },
-		{ "kfree_skb_list_reason", LBR_RSI },
+		{ "sk_skb_reason_drop", LBR_REG_ARG3 },
+		{ "kfree_skb_reason", LBR_REG_ARG2 },
+		{ "kfree_skb_list_reason", LBR_REG_ARG2 },
 		{ "kfree_skb", LBR_NO_REG },
 		/* TCP also discards with this one, which has no tracepoint. */
 		{ "__kfree_skb", LBR_NO_REG },
@@ -34,6 +34,7 @@ bool lbr_x86__sends_signal(const char *name)
 	static const char *const patterns[] = {
 		"tp:signal:signal_generate", "*send_sig*", "force_*sig*", "kill_pid*", "*kill_pgrp*",
 		"kill_something_info*", "*bad_area*", "do_trap", "do_error_trap",
+		"*oom_kill*", "*out_of_memory", "mem_cgroup_oom",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {

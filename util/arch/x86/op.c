@@ -4,7 +4,6 @@
 #include <string.h>
 #include <capstone/capstone.h>
 #include <linux/kernel.h>
-#include "lbrsnap/util/errnos.h"
 #include "op.h"
 
 #define REG4(q, d, w, b) { X86_REG_##q, X86_REG_##d, X86_REG_##w, X86_REG_##b }
@@ -233,58 +232,7 @@ u64 lbr_x86__disassemble(const u8 *bytes, size_t len, u64 addr, bool is_branch, 
 	return direct ? x86->operands[0].imm : 0;
 }
 
-static u32 address_registers(const struct lbr_operand *operand)
-{
-	return operand->kind == LBR_OPERAND_MEM ? 1U << operand->reg | 1U << operand->index : 0;
-}
-
-static u32 value_register(const struct lbr_operand *operand)
-{
-	return operand->kind == LBR_OPERAND_REG || operand->kind == LBR_OPERAND_HIGH_BYTE ?
-	       1U << operand->reg : 0;
-}
-
-/* A mask of the registers that its operands read, as values or as addresses. */
-u32 lbr_op__operands_read(const struct lbr_op *op)
-{
-	u32 regs = address_registers(&op->dst) | address_registers(&op->src) |
-		   value_register(&op->src);
-	bool only_writes = op->code == LBR_OP_MOV || op->code == LBR_OP_MOVSX ||
-			   op->code == LBR_OP_LEA || op->code == LBR_OP_POP;
-
-	if (!only_writes)
-		regs |= value_register(&op->dst);
-	return regs & ~(1U << LBR_NO_REG);
-}
-
-/* As IS_ERR() does. */
-bool lbr_op__tests_error_pointer(const struct lbr_op *op)
-{
-	return op->code == LBR_OP_CMP && op->dst.size == sizeof(u64) &&
-	       op->src.kind == LBR_OPERAND_IMM && op->src.num == -LBR_MAX_ERRNO - 1;
-}
-
-/* Does a conditional on @cc after @compare ask whether a value is negative, or an error? */
-bool lbr_op__tests_sign(const struct lbr_op *compare, u8 cc)
-{
-	if (compare->code == LBR_OP_CMP && compare->src.kind == LBR_OPERAND_IMM)
-		return compare->src.num < 0 && compare->src.num >= -LBR_MAX_ERRNO - 1;
-	cc &= ~1;
-	return cc == LBR_CC_SIGN || (cc == LBR_CC_LESS && compare->code == LBR_OP_TEST);
-}
-
-/*
- * Can its result be @error, with no constant in hand? A compiler turns "err < 0 ? err : 0" into
- * an "and" of err with its own sign, and "ok ? 0 : -ENOENT" into a sum of the error and a
- * multiple of ok.
- */
-bool lbr_op__may_give(const struct lbr_op *op, s32 error)
-{
-	bool has_constant = op->src.kind == LBR_OPERAND_IMM && op->dst.size == sizeof(error);
-
-	if (op->code == LBR_OP_LEA || (op->code == LBR_OP_ADD && has_constant))
-		return (s32)op->src.num == error && op->dst.size == sizeof(error);
-	if ((op->code == LBR_OP_SUB || op->code == LBR_OP_DEC) && has_constant)
-		return (s32)op->src.num == -error;
-	return op->code == LBR_OP_NEG || (op->code == LBR_OP_AND && op->src.kind == LBR_OPERAND_REG);
-}
+/* It stands in where there is no memory to decode into. */
+const struct lbr_op lbr_op__unknown = {
+	.code = LBR_OP_OTHER, .cc = LBR_NO_CC, .clobbers = 0xffff, .spoils_flags = true,
+};

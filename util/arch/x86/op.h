@@ -20,6 +20,9 @@ enum lbr_reg {
 #define LBR_REG_ARG1		LBR_RDI
 #define LBR_REG_ARG2		LBR_RSI
 #define LBR_REG_ARG3		LBR_RDX
+/* The helpers that reach user memory are written in assembly, with conventions of their own. */
+#define LBR_REG_GOT_FROM_USER	LBR_RDX
+#define LBR_REG_LEFT_TO_COPY	LBR_RCX
 
 /* Masks of registers, by the System V calling convention. */
 #define LBR_CALLER_SAVED	0x0fc7
@@ -71,64 +74,22 @@ struct lbr_op {
 	bool	spoils_flags;
 };
 
-/* A compare and a push only read their @dst. */
-static inline bool lbr_op__writes_dst(const struct lbr_op *op)
+/* An instruction with all that it takes to run it on real values. */
+struct lbr_machine_insn {
+	const struct lbr_op	*op;
+	const u8		*bytes;
+	u64			addr;
+	u8			len;
+	bool			may_fault;
+};
+
+extern const struct lbr_op lbr_op__unknown;
+
+static inline bool lbr_op__is_decoded(const struct lbr_op *op)
 {
-	return op->code != LBR_OP_CMP && op->code != LBR_OP_TEST && op->code != LBR_OP_PUSH;
+	return op->code != LBR_OP_UNDECODED;
 }
 
-static inline bool lbr_op__moves_constant(const struct lbr_op *op)
-{
-	return op->code == LBR_OP_MOV && op->src.kind == LBR_OPERAND_IMM;
-}
-
-static inline bool lbr_op__is_arithmetic(const struct lbr_op *op)
-{
-	return op->code >= LBR_OP_ADD;
-}
-
-static inline bool lbr_op__is_sum(const struct lbr_op *op)
-{
-	return op->code == LBR_OP_ADD || op->code == LBR_OP_INC;
-}
-
-/* Does it turn the flags into a value, without a jump? */
-static inline bool lbr_op__is_select(const struct lbr_op *op)
-{
-	return op->code == LBR_OP_CMOV || op->code == LBR_OP_SETCC || op->code == LBR_OP_SBB;
-}
-
-/* Might it have only two results, as "sbb", "sar $31" and "and $8" have? */
-static inline bool lbr_op__may_select(const struct lbr_op *op)
-{
-	return lbr_op__is_select(op) || op->code == LBR_OP_ADC ||
-	       (op->src.kind == LBR_OPERAND_IMM &&
-		(op->code == LBR_OP_AND || op->code == LBR_OP_SAR || op->code == LBR_OP_SHR));
-}
-
-static inline bool lbr_op__writes_reg(const struct lbr_op *op, u8 reg)
-{
-	return (op->clobbers & 1 << reg) ||
-	       (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == reg && lbr_op__writes_dst(op));
-}
-
-/* For NULL. */
-static inline bool lbr_op__tests_pointer(const struct lbr_op *op)
-{
-	return op->code == LBR_OP_TEST && op->dst.size == sizeof(u64) &&
-	       op->src.kind == LBR_OPERAND_REG && op->src.reg == op->dst.reg;
-}
-
-/* Does a conditional that goes that way on @cc say that two values are equal? */
-static inline bool lbr_cc__means_equal(u8 cc, bool is_true)
-{
-	return cc == (LBR_CC_EQUAL ^ !is_true);
-}
-
-bool lbr_op__tests_error_pointer(const struct lbr_op *op);
-bool lbr_op__tests_sign(const struct lbr_op *compare, u8 cc);
-bool lbr_op__may_give(const struct lbr_op *op, s32 error);
-u32 lbr_op__operands_read(const struct lbr_op *op);
 void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flow,
 			struct lbr_op *op);
 u8 lbr_x86__condition(const u8 *bytes, size_t len);

@@ -5,6 +5,7 @@
  */
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "lbrsnap/util/arch/x86/patch.h"
+#include "lbrsnap/util/code/cfg.h"
 #include "lbrsnap/util/code/emulator.h"
 #include "dispatch.h"
 

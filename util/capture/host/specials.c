@@ -4,8 +4,10 @@
  * The bug table says which traps are a WARN(), after which the kernel goes on. The exception
  * table says where an access to user memory goes on if it faults. vmlinux and each module have
  * one of each, which is read from the kernel's memory, with BTF for the layout of an entry.
+ * The cases of a function's jump tables are specials too.
  */
 #include <linux/kernel.h>
+#include "lbrsnap/util/code/jump_tables.h"
 #include "specials.h"
 #include "types.h"
 
@@ -127,10 +129,32 @@ static size_t count_below(const struct lbr_special_table *table, u64 addr)
 	return low;
 }
 
+static int read_case(const void *specials, u64 addr, u64 *entry)
+{
+	const struct lbr_specials *s = specials;
+
+	return lbr_kmem__read(s->kmem, addr, entry, sizeof(*entry));
+}
+
+/* foo.cold is a part of foo. */
+static bool is_within(const void *specials, const struct lbr_func *func, u64 addr)
+{
+	const struct lbr_specials *s = specials;
+	const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, addr);
+	const char *name = sym ? lbr_ksyms__name(s->ksyms, sym) : "";
+	size_t len = strcspn(name, ".");
+
+	if (lbr_func__has(func, addr))
+		return true;
+	return (lbr_func__is_cold(func) || strstr(name, ".cold")) &&
+	       len == strcspn(func->name, ".") && !strncmp(name, func->name, len);
+}
+
 /* Give @func its entries. If the tables cannot be read, they stay marked as unknown. */
 void lbr_specials__attach(struct lbr_specials *s, struct lbr_func *func, u16 module)
 {
 	const struct lbr_special_table *table = find_table(s, module);
+	const struct lbr_table_reader reader = { read_case, is_within, s };
 	size_t first, nr;
 
 	if (!table || !table->readable)
@@ -150,7 +174,7 @@ void lbr_specials__attach(struct lbr_specials *s, struct lbr_func *func, u16 mod
 		};
 	}
 	func->nr_specials = nr;
-	func->specials_known = true;
+	func->specials_known = !lbr_func__add_cases(func, &reader);
 }
 
 /* This only empties the cache, so it also serves when a module has gone. */

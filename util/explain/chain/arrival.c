@@ -106,7 +106,7 @@ static bool tests_what_is_freed(struct lbr_judge *j, s32 i, s32 call)
 	struct lbr_emu state;
 
 	if (j->goal->kind != LBR_GOAL_DROP || compare < 0 ||
-	    !lbr_op__tests_pointer(lbr_cfg__op(step->cfg, step->idx)))
+	    !lbr_op__tests_pointer(lbr_step__op(step)))
 		return false;
 	lbr_replay__state(&j->replay, call, &state);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
@@ -152,7 +152,7 @@ static const struct lbr_check_edge *check_at(struct lbr_judge *j, s32 i, s32 cal
 	    lbr_judge__callee_frame(j, call, tested_by(j, i)) >= 0)
 		return check;
 	lbr_replay__state(&j->replay, i, &state);
-	if (lbr_emu__test(&state, lbr_cfg__op(step->cfg, step->idx)->cc) != LBR_UNKNOWN)
+	if (lbr_emu__test(&state, lbr_step__op(step)->cc) != LBR_UNKNOWN)
 		return NULL;
 	return check;
 }
@@ -198,8 +198,8 @@ static bool follow_reason(struct lbr_judge *j, s32 call)
 		return false;
 	note_unseen(j, origin);
 	/* A function that has other results too returns a reason with a minus sign. */
-	if (lbr_cfg__op(lbr_judge__step(j, origin)->cfg, lbr_judge__step(j, origin)->idx)->code ==
-	    LBR_OP_NEG && log[origin].in.values[0] >= 0) {
+	if (lbr_op__negates(lbr_step__op(lbr_judge__step(j, origin))) &&
+	    log[origin].in.values[0] >= 0) {
 		frame = lbr_judge__callee_frame(j, origin, log[origin].in.values[0]);
 		if (frame != LBR_NO_STEP && lbr_value__is(&log[frame].result, -j->goal->value, 4)) {
 			lbr_judge__blame_callee(j, frame, -j->goal->value);

@@ -41,4 +41,9 @@ static inline const struct lbr_insn *lbr_step__insn(const struct lbr_step *step)
 	return &step->cfg->insns[step->idx];
 }
 
+static inline const struct lbr_op *lbr_step__op(const struct lbr_step *step)
+{
+	return lbr_cfg__op(step->cfg, step->idx);
+}
+
 #endif /* __LBRSNAP_PATH_H */

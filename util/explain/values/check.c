@@ -168,9 +168,9 @@ static bool find_answer(const struct lbr_case *c, const struct lbr_site *site,
 	    lbr_capability_test__of(lbr_case__callee(c, site->cfg, answer->call)))
 		return false;
 	cc = lbr_cfg__condition(site->cfg, site->idx);
-	answer->is_yes = (cc == LBR_CC_EQUAL) != site->taken;
+	answer->is_yes = !lbr_cc__means_equal(cc, site->taken);
 	answer->size = lbr_cfg__op(site->cfg, lbr_cfg__compare(site->cfg, site->idx))->dst.size;
-	return (cc & ~1) == LBR_CC_EQUAL && answer->size <= sizeof(int);
+	return lbr_cc__tests_equality(cc) && answer->size <= sizeof(int);
 }
 
 /* The kernel takes probes only in a function that has an ftrace site. */

@@ -220,9 +220,8 @@ static bool describe(struct lbr_comparison *comparison, u8 cc, char text[LBR_MAX
 {
 	const struct lbr_op *op = lbr_cfg__op(comparison->site->cfg, comparison->compare);
 	const struct lbr_field *left = &comparison->fields[0], *right = &comparison->fields[1];
-	bool is_alone = op->code == LBR_OP_TEST && op->src.kind == LBR_OPERAND_REG &&
-			op->dst.kind == LBR_OPERAND_REG && op->src.reg == op->dst.reg;
-	bool is_signed, is_equality = (cc & ~1) == LBR_CC_EQUAL;
+	bool is_alone = lbr_op__tests_register(op);
+	bool is_signed, is_equality = lbr_cc__tests_equality(cc);
 	const char *relation = lbr_x86__relation(cc, is_alone, &is_signed);
 	char words[2][LBR_MAX_NAME];
 	u8 size = op->dst.size;
@@ -236,7 +235,7 @@ static bool describe(struct lbr_comparison *comparison, u8 cc, char text[LBR_MAX
 	if (!describe_operand(comparison, 0, size) || !describe_operand(comparison, 1, size) ||
 	    (!left->name[0] && !right->name[0]))
 		return false;
-	if (!is_alone && (op->code == LBR_OP_TEST || op->code == LBR_OP_AND))
+	if (!is_alone && lbr_op__tests_bits(op))
 		return is_equality && !right->name[0] &&
 		       scnprintf(text, LBR_MAX_TEXT, "(%s & %#llx) %s 0", left->name,
 				 low_bytes(comparison->words[1].num, size) << 8 * left->skipped,
@@ -247,7 +246,7 @@ static bool describe(struct lbr_comparison *comparison, u8 cc, char text[LBR_MAX
 				 low_bytes(comparison->masking->src.num,
 					   comparison->masking->dst.size),
 				 relation, low_bytes(comparison->words[1].num, size));
-	if ((!is_alone && op->code != LBR_OP_CMP) || (left->name[0] && !left->is_whole) ||
+	if ((!is_alone && !lbr_op__compares_numbers(op)) || (left->name[0] && !left->is_whole) ||
 	    (right->name[0] && !right->is_whole))
 		return false;
 	/* The address of a kernel object tells the user nothing. */

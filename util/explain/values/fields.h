@@ -3,6 +3,7 @@
 #ifndef __LBRSNAP_FIELDS_H
 #define __LBRSNAP_FIELDS_H
 
+#include "lbrsnap/util/code/cfg.h"
 #include "partial.h"
 #include "values.h"
 

@@ -12,13 +12,12 @@
 static u32 find_masking(struct lbr_cfg *cfg, u32 compare)
 {
 	const struct lbr_op *op = lbr_cfg__op(cfg, compare), *before;
-	u32 writer = op->code == LBR_OP_CMP ? lbr_cfg__writer(cfg, compare, &op->dst) : LBR_NO_INSN;
+	u32 writer = lbr_cfg__writer(cfg, compare, &op->dst);
 
-	if (writer == LBR_NO_INSN)
-		return writer;
+	if (!lbr_op__compares_numbers(op) || writer == LBR_NO_INSN)
+		return LBR_NO_INSN;
 	before = lbr_cfg__op(cfg, writer);
-	return before->code == LBR_OP_AND && before->src.kind == LBR_OPERAND_IMM &&
-	       before->dst.size >= sizeof(u32) ? writer : LBR_NO_INSN;
+	return lbr_op__masks(before) && before->dst.size >= sizeof(u32) ? writer : LBR_NO_INSN;
 }
 
 struct lbr_inquiry *lbr_inquiry__new(const struct lbr_case *c, const struct lbr_check *check)
@@ -133,8 +132,10 @@ void lbr_inquiry__operands(struct lbr_inquiry *q, struct lbr_word words[2])
 	const struct lbr_op *op = lbr_cfg__op(q->cfg, q->compare);
 	struct lbr_world *w = &q->entry.run.world;
 
-	words[0] = lbr_partial__operand(&q->state, w, q->cfg, q->compare, &op->dst);
-	words[1] = lbr_partial__operand(&q->state, w, q->cfg, q->compare, &op->src);
+	words[0] = lbr_partial__operand(&q->state, w, lbr_cfg__machine_insn(q->cfg, q->compare),
+					&op->dst);
+	words[1] = lbr_partial__operand(&q->state, w, lbr_cfg__machine_insn(q->cfg, q->compare),
+					&op->src);
 	if (q->masking != LBR_NO_INSN)
 		words[0] = lbr_word__unknown(0);
 }

@@ -99,7 +99,7 @@ static void add_member_at(const struct finder *f, struct lbr_cfg *cfg, u32 idx, 
 	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
 	const struct lbr_operand *memory = op->src.kind == LBR_OPERAND_MEM ? &op->src : &op->dst;
 
-	if (memory->kind != LBR_OPERAND_MEM || op->code == LBR_OP_LEA)
+	if (memory->kind != LBR_OPERAND_MEM || lbr_op__takes_address(op))
 		return;
 	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++) {
 		const struct lbr_sysctl *sysctl = lbr_recording__sysctl(
@@ -198,7 +198,7 @@ static void add_refusal(const struct finder *f, struct lbr_cfg *cfg, u32 call, b
 static void add_capability(const struct finder *f, struct lbr_cfg *cfg, u32 idx, bool taken,
 			   bool decides)
 {
-	if ((lbr_cfg__condition(cfg, idx) ^ !taken) == LBR_CC_EQUAL)
+	if (lbr_cc__means_equal(lbr_cfg__condition(cfg, idx), taken))
 		add_refusal(f, cfg, lbr_cfg__tested_call(cfg, idx), decides);
 }
 

@@ -220,10 +220,10 @@ static bool merge_word(struct lbr_word *word, const struct lbr_word *other)
 /* Keep what holds in both. True if @m has changed. */
 bool lbr_partial__merge(struct lbr_partial *m, const struct lbr_partial *other)
 {
-	u16 known = m->flags_known & other->flags_known & ~(m->flags ^ other->flags);
-	bool changed = known != m->flags_known || (other->flags_marks & ~m->flags_marks);
+	u16 known = m->flags.known & other->flags.known & ~(m->flags.bits ^ other->flags.bits);
+	bool changed = known != m->flags.known || (other->flags_marks & ~m->flags_marks);
 
-	m->flags_known = known;
+	m->flags.known = known;
 	m->flags_marks |= other->flags_marks;
 	m->nr_pushed = max(m->nr_pushed, other->nr_pushed);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++)

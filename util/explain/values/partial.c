@@ -7,14 +7,12 @@
 #include "partial.h"
 
 #define WORD		sizeof(u64)
-#define ALL_FLAGS	(LBR_CF | LBR_ZF | LBR_SF | LBR_OF)
 
 /* One instruction, and all that running it needs. */
 struct step {
 	struct lbr_partial	*m;
 	struct lbr_world	*w;
-	struct lbr_cfg		*cfg;
-	u32			idx;
+	struct lbr_machine_insn	insn;
 	const struct lbr_op	*op;
 };
 
@@ -54,12 +52,11 @@ static struct lbr_word base_of(const struct lbr_partial *m, const struct lbr_ope
 	return lbr_word__of(base.num + index.num * operand->scale, base.marks | index.marks);
 }
 
-/* What an operand of the instruction at @idx holds. The bytes above its size are not known. */
+/* What an operand of @insn holds. The bytes above its size are not known. */
 struct lbr_word lbr_partial__operand(const struct lbr_partial *m, struct lbr_world *w,
-				     struct lbr_cfg *cfg, u32 idx,
+				     struct lbr_machine_insn insn,
 				     const struct lbr_operand *operand)
 {
-	const struct lbr_insn *insn = &cfg->insns[idx];
 	struct lbr_word word;
 	u64 global;
 
@@ -75,7 +72,7 @@ struct lbr_word lbr_partial__operand(const struct lbr_partial *m, struct lbr_wor
 	case LBR_OPERAND_MEM:
 		return lbr_partial__load(m, w, base_of(m, operand), operand->num, operand->size);
 	case LBR_OPERAND_OPAQUE:
-		global = lbr_x86__global(lbr_cfg__bytes(cfg, idx), insn->len, insn->addr);
+		global = lbr_x86__global(insn.bytes, insn.len, insn.addr);
 		if (global)
 			return lbr_partial__load(m, w, lbr_word__of(global, 0), 0, operand->size);
 		return lbr_word__unknown(0);
@@ -86,7 +83,7 @@ struct lbr_word lbr_partial__operand(const struct lbr_partial *m, struct lbr_wor
 
 static struct lbr_word get(const struct step *s, const struct lbr_operand *operand)
 {
-	return lbr_partial__operand(s->m, s->w, s->cfg, s->idx, operand);
+	return lbr_partial__operand(s->m, s->w, s->insn, operand);
 }
 
 static void set_part(struct lbr_word *reg, struct lbr_word value, u8 size, int first)
@@ -119,61 +116,6 @@ static void set(const struct step *s, const struct lbr_operand *operand, struct 
 			*reg = lbr_word__unknown(0);
 		set_part(reg, value, operand->size, operand->kind == LBR_OPERAND_HIGH_BYTE);
 	}
-}
-
-enum lbr_outcome lbr_partial__test(const struct lbr_partial *m, u8 cc)
-{
-	if (cc == LBR_NO_CC || (lbr_x86__flags_of(cc) & ~m->flags_known))
-		return LBR_UNKNOWN;
-	return lbr_flags__test(m->flags, cc) ? LBR_TRUE : LBR_FALSE;
-}
-
-static bool sign_of(u64 num, u8 size)
-{
-	return (s64)lbr_sign_extend(num, size) < 0;
-}
-
-/* @flags gets the carry and the overflow, and @known those of them that this sets plainly. */
-static u64 calculate(u8 code, u64 a, u64 b, u8 size, u16 *flags, u16 *known)
-{
-	int count = b & (size == WORD ? 63 : 31);
-	u64 result;
-
-	*flags = 0;
-	*known = ALL_FLAGS;
-	switch (code) {
-	case LBR_OP_ADD:
-	case LBR_OP_INC:
-		result = lbr_low_bytes(a + b, size);
-		*flags |= result < a ? LBR_CF : 0;
-		*flags |= sign_of(~(a ^ b) & (a ^ result), size) ? LBR_OF : 0;
-		*known &= code == LBR_OP_INC ? ~LBR_CF : ~0;
-		return result;
-	case LBR_OP_SUB:
-	case LBR_OP_CMP:
-	case LBR_OP_DEC:
-		*flags |= a < b ? LBR_CF : 0;
-		*flags |= sign_of((a ^ b) & (a ^ (a - b)), size) ? LBR_OF : 0;
-		*known &= code == LBR_OP_DEC ? ~LBR_CF : ~0;
-		return a - b;
-	case LBR_OP_NEG:
-		return calculate(LBR_OP_SUB, 0, a, size, flags, known);
-	case LBR_OP_AND:
-	case LBR_OP_TEST:
-		return a & b;
-	case LBR_OP_OR:
-		return a | b;
-	case LBR_OP_XOR:
-		return a ^ b;
-	default:
-		break;
-	}
-	*known = count && code != LBR_OP_MUL ? LBR_ZF | LBR_SF : 0;
-	if (code == LBR_OP_SHL)
-		return a << count;
-	if (code == LBR_OP_SHR)
-		return a >> count;
-	return code == LBR_OP_SAR ? (u64)((s64)lbr_sign_extend(a, size) >> count) : a * b;
 }
 
 static bool is_same_register(const struct lbr_op *op)
@@ -209,16 +151,12 @@ static void run_arithmetic(const struct step *s)
 		return;
 	}
 
-	m->flags_known = 0;
+	m->flags.known = 0;
 	m->flags_marks = a.marks | b.marks;
 	if (lbr_word__has(a, size) && lbr_word__has(b, is_shift ? 1 : size) && code != LBR_OP_ADC &&
-	    code != LBR_OP_SBB) {
-		result = lbr_word__of(calculate(code, lbr_low_bytes(a.num, size),
-						lbr_low_bytes(b.num, size), size, &m->flags,
-						&m->flags_known), m->flags_marks);
-		m->flags |= lbr_low_bytes(result.num, size) ? 0 : LBR_ZF;
-		m->flags |= sign_of(result.num, size) ? LBR_SF : 0;
-	}
+	    code != LBR_OP_SBB)
+		result = lbr_word__of(lbr_op__compute(op, a.num, b.num, false, &m->flags),
+				      m->flags_marks);
 	if (code != LBR_OP_CMP && code != LBR_OP_TEST)
 		set(s, &op->dst, result);
 }
@@ -229,16 +167,16 @@ static void run_borrow(const struct step *s)
 	struct lbr_partial *m = s->m;
 	struct lbr_word mask = lbr_word__unknown(0);
 
-	if (m->flags_known & LBR_CF)
-		mask = lbr_word__of(m->flags & LBR_CF ? ~0ULL : 0,
+	if (m->flags.known & LBR_CF)
+		mask = lbr_word__of(m->flags.bits & LBR_CF ? ~0ULL : 0,
 				    m->flags_marks & ~LBR_MARK_STACK);
 	set(s, &s->op->dst, mask);
-	m->flags_known = 0;
+	m->flags.known = 0;
 }
 
 static void run_select(const struct step *s)
 {
-	enum lbr_outcome outcome = lbr_partial__test(s->m, s->op->cc);
+	enum lbr_outcome outcome = lbr_flags__outcome(s->m->flags, s->op->cc);
 	struct lbr_word no = lbr_word__of(0, 0), yes = lbr_word__of(1, 0), value;
 
 	if (s->op->code == LBR_OP_CMOV) {
@@ -284,7 +222,7 @@ static void run_string(const struct step *s, struct lbr_effect effect)
 		lbr_partial__fill(s->m, s->w, regs[LBR_RDI], byte, size);
 	} else {
 		if (!lbr_partial__copy(s->m, s->w, regs[LBR_RDI], regs[LBR_RSI], size) &&
-		    effect.repeats && s->cfg->insns[s->idx].fixup != LBR_NO_INSN)
+		    effect.repeats && s->insn.may_fault)
 			regs[LBR_RCX] = lbr_word__unknown(0);
 		regs[LBR_RSI] = size.known ? lbr_word__add(regs[LBR_RSI], size.num) :
 					     lbr_word__unknown(regs[LBR_RSI].marks);
@@ -299,20 +237,19 @@ static void run_bit_test(const struct step *s, const struct lbr_operand *number)
 	struct lbr_word bits = get(s, &s->op->src), bit = get(s, number);
 	u8 size = s->op->src.size;
 
-	s->m->flags_known = 0;
+	s->m->flags.known = 0;
 	if (s->op->src.kind != LBR_OPERAND_REG || !lbr_word__has(bits, size) ||
 	    !lbr_word__has(bit, 1))
 		return;
-	s->m->flags = bits.num >> bit.num % (8 * size) & 1 ? LBR_CF : 0;
-	s->m->flags_known = LBR_CF;
+	s->m->flags.bits = bits.num >> bit.num % (8 * size) & 1 ? LBR_CF : 0;
+	s->m->flags.known = LBR_CF;
 	s->m->flags_marks = bits.marks | bit.marks;
 }
 
 static void run_other(const struct step *s)
 {
 	const struct lbr_op *op = s->op;
-	struct lbr_effect effect =
-		lbr_x86__effect(lbr_cfg__bytes(s->cfg, s->idx), s->cfg->insns[s->idx].len);
+	struct lbr_effect effect = lbr_x86__effect(s->insn.bytes, s->insn.len);
 	u8 marks = get(s, &op->src).marks | get(s, &op->dst).marks;
 
 	if (effect.kind == LBR_EFFECT_FILL || effect.kind == LBR_EFFECT_COPY) {
@@ -323,7 +260,7 @@ static void run_other(const struct step *s)
 		run_bit_test(s, &effect.bit);
 		return;
 	}
-	s->m->flags_known = 0;
+	s->m->flags.known = 0;
 	set(s, &op->dst, lbr_word__unknown(marks));
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		if (op->clobbers & 1 << reg)
@@ -347,10 +284,10 @@ static struct lbr_word pop(const struct step *s)
 }
 
 /* Any instruction but a branch. */
-void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_cfg *cfg, u32 idx)
+void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_machine_insn insn)
 {
-	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
-	const struct step s = { m, w, cfg, idx, op };
+	const struct lbr_op *op = insn.op;
+	const struct step s = { m, w, insn, op };
 	struct lbr_word value;
 
 	if (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == LBR_REG_STACK && op->code != LBR_OP_PUSH)

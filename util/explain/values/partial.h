@@ -3,8 +3,7 @@
 #ifndef __LBRSNAP_PARTIAL_H
 #define __LBRSNAP_PARTIAL_H
 
-#include "lbrsnap/util/arch/x86/effects.h"
-#include "lbrsnap/util/code/emulator.h"
+#include "lbrsnap/util/arch/x86/alu.h"
 #include "lbrsnap/util/saved.h"
 
 /* No kernel maps anything here, so no real pointer equals one into this stack. */
@@ -40,7 +39,7 @@ struct lbr_name {
 
 struct lbr_partial {
 	struct lbr_word	regs[LBR_NR_REGS];
-	u16		flags, flags_known;
+	struct lbr_flags flags;
 	u8		flags_marks;
 	u8		nr_pushed;	/* just now, and so perhaps as arguments */
 	struct lbr_word	stack[LBR_STACK_WORDS];
@@ -75,11 +74,10 @@ bool lbr_partial__merge(struct lbr_partial *m, const struct lbr_partial *other);
 /* In partial.c */
 void lbr_partial__init(struct lbr_partial *m);
 struct lbr_word lbr_partial__operand(const struct lbr_partial *m, struct lbr_world *w,
-				     struct lbr_cfg *cfg, u32 idx,
+				     struct lbr_machine_insn insn,
 				     const struct lbr_operand *operand);
 void lbr_partial__push(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word value);
-void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_cfg *cfg, u32 idx);
-enum lbr_outcome lbr_partial__test(const struct lbr_partial *m, u8 cc);
+void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_machine_insn insn);
 
 static inline u8 lbr_bytes(u8 size)
 {
@@ -109,13 +107,6 @@ static inline struct lbr_word lbr_word__add(struct lbr_word word, u64 offset)
 	if (!lbr_word__has(word, sizeof(u64)))
 		return lbr_word__unknown(word.marks);
 	return lbr_word__of(word.num + offset, word.marks);
-}
-
-static inline u64 lbr_sign_extend(u64 num, u8 size)
-{
-	int shift = size && size < sizeof(num) ? 64 - 8 * size : 0;
-
-	return (s64)(num << shift) >> shift;
 }
 
 #endif /* __LBRSNAP_PARTIAL_H */

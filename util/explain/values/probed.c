@@ -14,10 +14,9 @@ static bool undo_to_compare(struct lbr_inquiry *q)
 	for (u32 idx = q->compare; idx < q->idx; idx++) {
 		const struct lbr_op *op = lbr_cfg__op(q->cfg, idx);
 
-		if (op->code == LBR_OP_CMP || op->code == LBR_OP_TEST || op->code == LBR_OP_NONE)
+		if (lbr_op__only_compares(op) || lbr_op__does_nothing(op))
 			continue;
-		if (op->dst.kind != LBR_OPERAND_REG || op->code == LBR_OP_OTHER ||
-		    op->code == LBR_OP_XCHG || op->code == LBR_OP_PUSH || op->code == LBR_OP_POP)
+		if (!lbr_op__writes_one_register(op))
 			return false;
 		q->state.regs[op->dst.reg] = lbr_word__unknown(0);
 	}
@@ -44,13 +43,13 @@ static bool keeps_names(struct lbr_cfg *cfg, u32 idx)
 
 	if (cfg->insns[idx].flow != LBR_FLOW_NEXT)
 		return cfg->insns[idx].flow == LBR_FLOW_JCC || cfg->insns[idx].flow == LBR_FLOW_JMP;
-	if (op->code == LBR_OP_NONE || op->code == LBR_OP_CMP || op->code == LBR_OP_TEST)
+	if (lbr_op__only_compares(op) || lbr_op__does_nothing(op))
 		return true;
 	if (op->dst.kind != LBR_OPERAND_REG)
 		return false;
-	if (op->code == LBR_OP_MOVSX)
+	if (lbr_op__extends_sign(op))
 		return op->src.kind == LBR_OPERAND_MEM;
-	return op->code == LBR_OP_MOV || op->code == LBR_OP_LEA || op->code >= LBR_OP_ADD;
+	return lbr_op__is_move(op) || lbr_op__takes_address(op) || lbr_op__is_arithmetic(op);
 }
 
 /* In an earlier statement, a variable may have held another value. */
@@ -75,7 +74,8 @@ static void step_to(struct lbr_inquiry *q, const u32 *way, int from, int to)
 {
 	for (int i = from; i > to; i--) {
 		if (q->cfg->insns[way[i]].flow == LBR_FLOW_NEXT)
-			lbr_partial__step(&q->state, &q->entry.run.world, q->cfg, way[i]);
+			lbr_partial__step(&q->state, &q->entry.run.world,
+					  lbr_cfg__machine_insn(q->cfg, way[i]));
 	}
 }
 

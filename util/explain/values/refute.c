@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 #include <linux/kernel.h>
-#include "partial.h"
+#include "lbrsnap/util/arch/x86/alu.h"
 #include "values.h"
 
 #define RELATIONS "== != < <= > >= &"

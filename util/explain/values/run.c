@@ -60,7 +60,7 @@ static void end_call(struct lbr_partial *m, struct lbr_word result)
 			m->regs[reg] = lbr_word__unknown(0);
 	}
 	m->regs[LBR_REG_RESULT] = result;
-	m->flags_known = 0;
+	m->flags.known = 0;
 	m->nr_pushed = 0;
 }
 
@@ -87,7 +87,7 @@ static bool is_one_of(const char *name, const char *plain)
 /* Functions that are written in assembly, or that loop over what is known. False for others. */
 static bool run_known_function(struct lbr_run *run, const char *name, struct lbr_partial *m)
 {
-	struct lbr_word *regs = m->regs, first = regs[LBR_RDI], value;
+	struct lbr_word *regs = m->regs, first = regs[LBR_REG_ARG1], value;
 	int size = lbr_x86__get_user_size(name);
 	struct lbr_world *w = &run->world;
 	bool copied;
@@ -95,23 +95,26 @@ static bool run_known_function(struct lbr_run *run, const char *name, struct lbr
 	if (size) {
 		value = lbr_partial__load(m, w, regs[LBR_REG_RESULT], 0, size);
 		value.known |= ~lbr_bytes(size);
-		regs[LBR_RDX] = value;
+		regs[LBR_REG_GOT_FROM_USER] = value;
 		regs[LBR_REG_RESULT] =
 			lbr_word__has(value, size) ? lbr_word__of(0, 0) : lbr_word__unknown(0);
-		m->flags_known = 0;
+		m->flags.known = 0;
 	} else if (lbr_x86__is_user_copier(name)) {
-		copied = lbr_partial__copy(m, w, first, regs[LBR_RSI], regs[LBR_RCX]);
-		regs[LBR_RCX] = copied ? lbr_word__of(0, 0) : lbr_word__unknown(0);
-		regs[LBR_REG_RESULT] = regs[LBR_RSI] = regs[LBR_RDI] = lbr_word__unknown(0);
-		m->flags_known = 0;
+		copied = lbr_partial__copy(m, w, first, regs[LBR_REG_ARG2],
+					   regs[LBR_REG_LEFT_TO_COPY]);
+		regs[LBR_REG_LEFT_TO_COPY] = copied ? lbr_word__of(0, 0) : lbr_word__unknown(0);
+		regs[LBR_REG_RESULT] = lbr_word__unknown(0);
+		regs[LBR_REG_ARG1] = lbr_word__unknown(0);
+		regs[LBR_REG_ARG2] = lbr_word__unknown(0);
+		m->flags.known = 0;
 	} else if (is_one_of(name, "copy_from_user")) {
-		copied = lbr_partial__copy(m, w, first, regs[LBR_RSI], regs[LBR_RDX]);
+		copied = lbr_partial__copy(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
 		end_call(m, copied ? lbr_word__of(0, 0) : lbr_word__unknown(0));
 	} else if (is_one_of(name, "memcpy")) {
-		lbr_partial__copy(m, w, first, regs[LBR_RSI], regs[LBR_RDX]);
+		lbr_partial__copy(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
 		end_call(m, first);
 	} else if (is_one_of(name, "memset")) {
-		lbr_partial__fill(m, w, first, regs[LBR_RSI], regs[LBR_RDX]);
+		lbr_partial__fill(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
 		end_call(m, first);
 	} else if (only_reads(name)) {
 		end_call(m, lbr_word__unknown(0));
@@ -206,14 +209,14 @@ static u32 run_instruction(struct flow *f, u32 idx, struct lbr_partial *m)
 
 	switch (insn->flow) {
 	case LBR_FLOW_NEXT:
-		lbr_partial__step(m, &f->run->world, f->cfg, idx);
+		lbr_partial__step(m, &f->run->world, lbr_cfg__machine_insn(f->cfg, idx));
 		break;
 	case LBR_FLOW_CALL:
 		run_call(f->run, insn, m);
 		break;
 	case LBR_FLOW_JCC:
 		if (!(m->flags_marks & LBR_MARK_STALE))
-			jumps = lbr_partial__test(m, lbr_cfg__condition(f->cfg, idx));
+			jumps = lbr_flags__outcome(m->flags, lbr_cfg__condition(f->cfg, idx));
 		if (jumps != LBR_FALSE)
 			go_to(f, insn->jump, m);
 		if (jumps == LBR_TRUE)

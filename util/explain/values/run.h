@@ -3,6 +3,7 @@
 #ifndef __LBRSNAP_RUN_H
 #define __LBRSNAP_RUN_H
 
+#include "lbrsnap/util/code/cfg.h"
 #include "partial.h"
 
 struct lbr_run {

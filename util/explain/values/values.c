@@ -32,7 +32,7 @@ static bool agrees_with_record(struct lbr_inquiry *q)
 
 	if (!lbr_entry__run_to(&q->entry, q->cfg, q->idx, &q->state))
 		return false;
-	outcome = lbr_partial__test(&q->state, lbr_cfg__op(q->cfg, q->idx)->cc);
+	outcome = lbr_flags__outcome(q->state.flags, lbr_cfg__op(q->cfg, q->idx)->cc);
 	if (outcome == LBR_UNKNOWN)
 		return !q->entry.is_indirect;
 	return taken < 0 || outcome == (taken ? LBR_TRUE : LBR_FALSE);

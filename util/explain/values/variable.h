@@ -4,6 +4,7 @@
 #define __LBRSNAP_VARIABLE_H
 
 #include "lbrsnap/util/explain/verdict/lines.h"
+#include "lbrsnap/util/code/cfg.h"
 #include "partial.h"
 
 /* The machine as it is before one instruction. */

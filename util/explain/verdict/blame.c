@@ -110,8 +110,8 @@ static bool is_stored_error(const struct lbr_tracker *t, s32 step)
 {
 	const struct lbr_op *op = lbr_tracker__op(t, step);
 
-	return op->code == LBR_OP_MOV && op->dst.kind == LBR_OPERAND_MEM &&
-	       op->src.kind == LBR_OPERAND_IMM && (u32)op->src.num == (u32)t->r.retval;
+	return lbr_op__moves_constant(op) && op->dst.kind == LBR_OPERAND_MEM &&
+	       (u32)op->src.num == (u32)t->r.retval;
 }
 
 /* "err < 0 ? err : 0" is arithmetic too, but makes nothing new. If so, go back to the callee's. */
@@ -133,13 +133,11 @@ static bool passes_through(struct lbr_tracker *t, const struct lbr_slice *slice)
 static s32 found_equal(const struct lbr_tracker *t, s32 i)
 {
 	s32 flags = t->r.log[i].in.flags;
-	const struct lbr_op *test;
 
 	if (flags < 0 || lbr_tracker__flow(t, i) != LBR_FLOW_JCC || !lbr_tracker__is_match(t, i))
 		return LBR_ORIGIN_NONE;
-	test = lbr_tracker__op(t, flags);
-	if (test->code != LBR_OP_CMP || test->src.kind != LBR_OPERAND_IMM || test->dst.size < 4 ||
-	    (u32)test->src.num != (u32)t->r.retval || !lbr_is_errno((s32)t->r.retval))
+	if (!lbr_op__compares_with(lbr_tracker__op(t, flags), t->r.retval) ||
+	    !lbr_is_errno((s32)t->r.retval))
 		return LBR_ORIGIN_NONE;
 	return t->r.log[flags].in.values[0];
 }
@@ -198,8 +196,7 @@ static s32 found_failed(struct lbr_tracker *t, s32 decider)
 	s32 flags = t->r.log[decider].in.flags, origin;
 	struct lbr_value value;
 
-	if (flags < 0 || lbr_tracker__op(t, flags)->code != LBR_OP_TEST ||
-	    t->r.log[flags].in.values[0] != t->r.log[flags].in.values[1] ||
+	if (flags < 0 || !lbr_op__tests_register(lbr_tracker__op(t, flags)) ||
 	    (lbr_tracker__op(t, flags)->dst.size == 1) != (t->r.size == 1))
 		return LBR_ORIGIN_NONE;
 	origin = t->r.log[flags].in.values[0];

@@ -66,7 +66,7 @@ static bool is_result(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *op
 	u32 writer = lbr_cfg__writer(cfg, idx, operand);
 
 	if (writer != LBR_NO_INSN)
-		return lbr_cfg__op(cfg, writer)->code == LBR_OP_MOV &&
+		return lbr_op__is_move(lbr_cfg__op(cfg, writer)) &&
 		       is_result(cfg, writer, &lbr_cfg__op(cfg, writer)->src);
 	return operand->kind == LBR_OPERAND_REG && operand->reg == LBR_REG_RESULT;
 }

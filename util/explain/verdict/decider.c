@@ -74,7 +74,7 @@ static bool affects_result(const struct scan *s, s32 i)
 	if (flow == LBR_FLOW_TABLE || (in->select && lbr_slice__has(s->asked.slice, i)))
 		return true;
 	if (flow != LBR_FLOW_JCC &&
-	    (lbr_tracker__op(s->t, i)->code != LBR_OP_CMOV || in->outcome == LBR_UNKNOWN ||
+	    (!lbr_op__picks_operand(lbr_tracker__op(s->t, i)) || in->outcome == LBR_UNKNOWN ||
 	     (in->values[in->outcome] != origin &&
 	      !lbr_slice__has(s->asked.slice, in->values[in->outcome]))))
 		return false;
@@ -112,7 +112,7 @@ static bool found_success(const struct lbr_tracker *t, s32 i)
 	if (lbr_tracker__flow(t, i) != LBR_FLOW_JCC || tested_result(t, i) == LBR_NO_STEP)
 		return false;
 	test = lbr_tracker__op(t, t->r.log[i].in.flags);
-	return test->code == LBR_OP_TEST && test->dst.size != 8 &&
+	return lbr_op__tests_register(test) && test->dst.size != 8 &&
 	       lbr_tracker__is_match(t, i) == (test->dst.size == 4);
 }
 

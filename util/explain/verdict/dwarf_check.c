@@ -385,7 +385,7 @@ static void add_select(struct lbr_dwarf_checks *checks)
 		checks->doubts |= LBR_DOUBT_NO_LINE;
 	add(checks, &compare);
 	/* "return f() ? -1 : 0;" is also how an error that can only be -1 is passed on. */
-	if (c->site.nr_inputs > 1 && lbr_cfg__op(c->site.cfg, c->site.idx)->code == LBR_OP_SBB &&
+	if (c->site.nr_inputs > 1 && lbr_op__makes_mask(lbr_cfg__op(c->site.cfg, c->site.idx)) &&
 	    !checks->is_error)
 		checks->doubts |= LBR_DOUBT_PASSED_ON;
 }

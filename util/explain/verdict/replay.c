@@ -143,7 +143,7 @@ static void run_step(struct player *p, s32 i)
 	struct lbr_logged *log = &p->r->log[i];
 	const struct lbr_value *regs = p->m->regs;
 
-	log->from_stack = op->code == LBR_OP_POP ||
+	log->from_stack = lbr_op__restores(op) ||
 			  (op->src.kind == LBR_OPERAND_MEM && op->src.reg != LBR_NO_REG &&
 			   regs[op->src.reg].base == regs[LBR_REG_STACK].base);
 	lbr_emu__run(p->m, op, i, actual, &log->in);

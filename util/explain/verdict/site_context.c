@@ -115,7 +115,7 @@ static void add_inputs(struct lbr_site *site, u32 idx)
 		return;
 	op = lbr_cfg__op(site->cfg, idx);
 	site->inputs[site->nr_inputs++] = site->cfg->insns[idx].addr;
-	if (op->code == LBR_OP_SETCC) {
+	if (lbr_op__makes_bool(op)) {
 		site->feeds[site->nr_feeds++] = site->cfg->insns[idx].addr;
 		return;
 	}

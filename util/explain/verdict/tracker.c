@@ -18,16 +18,14 @@ bool lbr_slice__has(const struct lbr_slice *slice, s32 step)
 void lbr_slice__add(struct lbr_slice *slice, const struct lbr_tracker *t, s32 origin)
 {
 	const struct lbr_inputs *in;
-	u8 code;
 
 	slice->older |= origin < 0 && origin != LBR_ORIGIN_NONE;
 	if (origin < 0 || slice->nr == LBR_MAX_SLICE || lbr_slice__has(slice, origin))
 		return;
 	slice->steps[slice->nr++] = origin;
 	in = &t->r.log[origin].in;
-	code = lbr_tracker__op(t, origin)->code;
 	/* What a select tested is not part of the value that it made. */
-	if (in->select && code != LBR_OP_CMOV && code != LBR_OP_SBB && code != LBR_OP_ADC)
+	if (in->select && !lbr_op__selects_from_operands(lbr_tracker__op(t, origin)))
 		return;
 	lbr_slice__add(slice, t, in->values[0]);
 	lbr_slice__add(slice, t, in->values[1]);
@@ -40,7 +38,7 @@ bool lbr_tracker__is_match(const struct lbr_tracker *t, s32 i)
 
 	if (lbr_tracker__flow(t, i) == LBR_FLOW_JCC)
 		outcome = lbr_tracker__step(t, i)->taken ? LBR_TRUE : LBR_FALSE;
-	return outcome != LBR_UNKNOWN && lbr_tracker__op(t, i)->cc == (LBR_CC_EQUAL ^ !outcome);
+	return outcome != LBR_UNKNOWN && lbr_cc__means_equal(lbr_tracker__op(t, i)->cc, outcome);
 }
 
 static u64 address_of(const struct lbr_tracker *t, s32 step)
@@ -53,16 +51,13 @@ static void find_feeds(const struct lbr_tracker *t, struct lbr_site *site, s32 s
 		       int depth)
 {
 	const struct lbr_inputs *in;
-	u8 code;
 
 	if (step < 0 || depth > MAX_FEED_DEPTH || t->r.log[step].frame != frame)
 		return;
 	in = &t->r.log[step].in;
-	code = lbr_tracker__op(t, step)->code;
-	if (code == LBR_OP_SETCC && site->nr_feeds < LBR_MAX_FEEDS) {
+	if (lbr_op__makes_bool(lbr_tracker__op(t, step)) && site->nr_feeds < LBR_MAX_FEEDS) {
 		site->feeds[site->nr_feeds++] = address_of(t, step);
-	} else if (code == LBR_OP_OR || code == LBR_OP_AND || code == LBR_OP_TEST ||
-		   code == LBR_OP_XOR || code == LBR_OP_CMP) {
+	} else if (lbr_op__joins_bools(lbr_tracker__op(t, step))) {
 		find_feeds(t, site, in->values[0], frame, depth + 1);
 		if (in->values[1] != in->values[0])
 			find_feeds(t, site, in->values[1], frame, depth + 1);

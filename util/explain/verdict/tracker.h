@@ -78,7 +78,7 @@ static inline u8 lbr_tracker__flow(const struct lbr_tracker *t, s32 i)
 
 static inline const struct lbr_op *lbr_tracker__op(const struct lbr_tracker *t, s32 i)
 {
-	return lbr_cfg__op(lbr_tracker__step(t, i)->cfg, lbr_tracker__step(t, i)->idx);
+	return lbr_step__op(lbr_tracker__step(t, i));
 }
 
 #endif /* __LBRSNAP_TRACKER_H */
