@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/string.h>
-#include "lbrsnap/util/arch/x86/messengers.h"
+#include "lbrsnap/util/code/known_funcs.h"
 #include "lookup.h"
 
 bool lbr_report__is_partial(const struct lbr_report *report)
@@ -101,7 +101,7 @@ int lbr_expl__via(const struct lbr_explanation *expl, const char **names)
 			nr = 0;
 			continue;
 		}
-		if (func && !lbr_x86__is_entry_code(func->name))
+		if (func && !lbr_name__is_entry_code(func->name))
 			names[nr++] = func->name;
 	}
 	if (own || expl->verdict.step < 0)

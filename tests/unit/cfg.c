@@ -85,7 +85,9 @@ static bool is_within(const void *arg __maybe_unused, const struct lbr_func *fun
 static void test_jump_tables(struct lbr_text *text)
 {
 	const struct lbr_table_reader reader = { read_entry, is_within, NULL };
-	const u8 *const edges[][2] = { { switches, one }, { switches, two }, { second_switch, three } };
+	const u8 *const edges[][2] = {
+		{ switches, one }, { switches, two }, { second_switch, three },
+	};
 	struct lbr_func *func = add_code(text, switches, "switches");
 	const struct lbr_cfg *cfg;
 

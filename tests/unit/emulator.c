@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lbrsnap/util/arch/x86/indirect.h"
-#include "lbrsnap/util/code/emulator.h"
+#include "lbrsnap/util/arch/x86/emulator.h"
 #include "assemble.h"
 #include "unit.h"
 

@@ -120,7 +120,8 @@ static bool is_refuted(const struct lbr_source_file *file, bool outcome, u64 mem
 		.checks.nr = 1, .nr_readings = 2,
 		.readings = {
 			{ .name = "p->id", .num = member, .size = 4, .read_at = read_at },
-			{ .name = "id", .num = id, .size = 4, .read_at = read_at, .is_signed = true },
+			{ .name = "id", .num = id, .size = 4, .read_at = read_at,
+			  .is_signed = true },
 		},
 	};
 

@@ -27,7 +27,7 @@ FUNCTION(value_escaped, "sub $8, %rsp; mov %rsp, (%r11); mov %edi, (%rsp); movl 
 			"mov (%rsp), %eax; nop; ret");
 
 /* The function is called with 5, 0x80 and the address of the numbers 11 and 22. */
-static bool run_to_nop(u64 start, u64 end, struct lbr_partial *m)
+static bool run_to_nop(u64 start, u64 end, struct lbr_known *m)
 {
 	struct lbr_entry entry;
 	const u32 memory[] = { 11, 22 };
@@ -61,19 +61,19 @@ static bool run_to_nop(u64 start, u64 end, struct lbr_partial *m)
 
 #define run(label, m)	expect(run_to_nop(AT(label), AT(label##_end), m))
 
-static bool holds(const struct lbr_partial *m, enum lbr_reg reg, u32 number)
+static bool holds(const struct lbr_known *m, enum lbr_reg reg, u32 number)
 {
 	return lbr_word__has(m->regs[reg], sizeof(u64)) && m->regs[reg].num == number;
 }
 
-static bool is_unknown(const struct lbr_partial *m, enum lbr_reg reg)
+static bool is_unknown(const struct lbr_known *m, enum lbr_reg reg)
 {
 	return !lbr_word__has(m->regs[reg], sizeof(u32));
 }
 
 static void test_replay(void)
 {
-	static struct lbr_partial m;
+	static struct lbr_known m;
 
 	run(value_sums, &m);
 	expect(holds(&m, LBR_RAX, 72) && holds(&m, LBR_RDX, -128) && holds(&m, LBR_RCX, -1));

@@ -137,7 +137,8 @@ static void put_place(struct json *j, const struct lbr_explanation *expl,
 	put_string(j, "condition",
 		   lbr_say__condition(&j->words, place) ? lbr_out__take(&j->words) : NULL);
 	put_bool_if(j, place->outcome >= 0, "outcome", place->outcome);
-	put_number_if(j, place->stmt, "statement", place->stmt ? place->stmt->head.first->at.line : 0);
+	put_number_if(j, place->stmt, "statement",
+		      place->stmt ? place->stmt->head.first->at.line : 0);
 	put_string(j, "function", place->at.function ?: function);
 	put_string(j, "symbol", symbol ? symbol->name : NULL);
 	put_number_if(j, symbol, "offset", symbol ? place->addr - symbol->start : 0);

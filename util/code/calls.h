@@ -4,7 +4,7 @@
 #define __LBRSNAP_CALLS_H
 
 #include "cfg.h"
-#include "emulator.h"
+#include "lbrsnap/util/arch/x86/emulator.h"
 
 void lbr_cfg__run_call(struct lbr_cfg *cfg, u32 idx, struct lbr_emu *state, s32 stamp);
 s32 lbr_cfg__sole_error(const struct lbr_text *text, const struct lbr_cfg *cfg, u32 idx);

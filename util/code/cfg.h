@@ -123,7 +123,8 @@ static inline bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx)
 /* Can a jump table lead to @idx? */
 static inline bool lbr_cfg__may_be_case(const struct lbr_cfg *cfg, u32 idx)
 {
-	return cfg->insns[idx].is_case || (cfg->has_unread_table && lbr_cfg__starts_block(cfg, idx));
+	return cfg->insns[idx].is_case ||
+	       (cfg->has_unread_table && lbr_cfg__starts_block(cfg, idx));
 }
 
 /* The instruction that @idx falls through to, or LBR_NO_INSN. */

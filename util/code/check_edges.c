@@ -45,7 +45,7 @@ struct decider {
 	struct lbr_outcome_graph	graph;
 	struct lbr_check_edges		*edges;
 	struct node			*nodes;
-	bool				*is_weighed;	/* by instruction, twice: of pickers' sides */
+	bool				*is_weighed;	/* by instruction and side */
 	u32				*weights;	/* by instruction, or 0 if not yet known */
 	int				err;
 };
@@ -130,7 +130,8 @@ static void measure_distances(struct decider *d)
 	for (bool changed = true; changed;) {
 		changed = false;
 		lbr_array__for_each(&d->graph.sides, side) {
-			u32 distance = d->nodes[side->from].distance + (choice_of(d, side)->nr_sides > 1);
+			u32 distance =
+				d->nodes[side->from].distance + (choice_of(d, side)->nr_sides > 1);
 
 			if (side->to != LBR_NO_INSN && distance < d->nodes[side->to].distance) {
 				d->nodes[side->to].distance = distance;
@@ -159,7 +160,8 @@ static int find_clean_up(struct decider *d)
 
 		if (side->keeps_goal && choice->carried && choice->nr_sides > 1 &&
 		    !(choice->holds_goal & always[choice->idx]) &&
-		    (choice->outcomes & ~LBR_GIVES_GOAL) && fires(d, LBR_RULE_SHARED_CLEAN_UP, side))
+		    (choice->outcomes & ~LBR_GIVES_GOAL) &&
+		    fires(d, LBR_RULE_SHARED_CLEAN_UP, side))
 			any = d->nodes[side->from].is_clean_up = true;
 	}
 	free(always);
@@ -339,7 +341,7 @@ static void find_checks(struct decider *d)
 {
 	bool has_reprieves = d->query->has_reprieves;
 
-	/* After a check that loads the value itself, a picker can only override that, and did not. */
+	/* After a check that loads the value itself, a picker can only override that. */
 	lbr_array__for_each(&d->graph.sides, side) {
 		if (side->to != LBR_NO_INSN && dooms(d, side) && is_at_loader(d, side))
 			d->nodes[side->to].is_marked = true;
@@ -391,7 +393,8 @@ int lbr_check_edges__find(struct lbr_check_edges *edges, struct lbr_cfg *cfg,
 	struct decider d = { .cfg = cfg, .query = query, .edges = edges };
 	int err = 0;
 
-	*edges = (struct lbr_check_edges){ .outcomes = lbr_outcome_graph__init(&d.graph, cfg, query) };
+	*edges = (struct lbr_check_edges){};
+	edges->outcomes = lbr_outcome_graph__init(&d.graph, cfg, query);
 	if (!(edges->outcomes & LBR_GIVES_UP))
 		err = decide(&d);
 	free(d.nodes);

@@ -5,7 +5,7 @@
 
 #include "lbrsnap/util/array.h"
 #include "cfg.h"
-#include "emulator.h"
+#include "lbrsnap/util/arch/x86/emulator.h"
 
 struct lbr_constprop {
 	struct lbr_cfg *cfg;

@@ -22,7 +22,9 @@ static bool next_case(const struct lbr_cfg *cfg, u32 idx, struct lbr_cfg_edge *e
 		at++;
 	if (at >= cfg->cases.nr)
 		return false;
-	*edge = (struct lbr_cfg_edge){ cfg->cases.at[at].to, LBR_EDGE_TABLE, at + 1 + NR_PLAIN_EDGES };
+	*edge = (struct lbr_cfg_edge){
+		cfg->cases.at[at].to, LBR_EDGE_TABLE, at + 1 + NR_PLAIN_EDGES,
+	};
 	return true;
 }
 

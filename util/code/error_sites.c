@@ -68,8 +68,9 @@ static int find_rest(struct lbr_error_sites *sites, struct lbr_cfg *cfg,
 	int err = lbr_constprop__init(&prop, cfg);
 
 	/* A function that cannot succeed may fail past all its checks. */
-	sites->is_complete = !err && !(sites->checks.outcomes & LBR_GIVES_NO_ANSWER) &&
-			     !(sites->checks.is_unchecked && (sites->checks.outcomes & LBR_GIVES_GOAL));
+	sites->is_complete =
+		!err && !(sites->checks.outcomes & LBR_GIVES_NO_ANSWER) &&
+		!(sites->checks.is_unchecked && (sites->checks.outcomes & LBR_GIVES_GOAL));
 	for (u32 idx = 0; !err && idx < cfg->nr; idx++) {
 		if (lbr_cfg__starts_block(cfg, idx))
 			is_reached = lbr_constprop__state(&prop, idx, &state);

@@ -33,7 +33,8 @@ static int find_tables(struct finder *f)
 		struct table table = { .jump = at };
 		int before_len = insn.len;
 
-		insn = lbr_x86__decode(func->bytes + at, func->size - at, func->start + at, before_len);
+		insn = lbr_x86__decode(func->bytes + at, func->size - at, func->start + at,
+				       before_len);
 		if (insn.flow == LBR_FLOW_TABLE)
 			table.addr = lbr_x86__jump_table(func->bytes + at, insn.len, before_len);
 		if (table.addr && lbr_array__push(&f->tables, table))

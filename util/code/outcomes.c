@@ -89,7 +89,8 @@ static struct lbr_value result_of(const struct lbr_outcome_query *q, const struc
 {
 	if (!q->result_in.size)
 		return state->regs[LBR_REG_RESULT];
-	for (const struct lbr_slot *slot = state->slots; slot < state->slots + LBR_NR_SLOTS; slot++) {
+	for (const struct lbr_slot *slot = state->slots; slot < state->slots + LBR_NR_SLOTS;
+	     slot++) {
 		if (slot->size && slot->base == q->result_in.base &&
 		    slot->offset == q->result_in.offset)
 			return slot->value;
@@ -240,7 +241,7 @@ static enum lbr_outcome settled_way(struct walk *w, u32 idx, const struct lbr_em
 static void add_cases(struct walk *w, u32 idx, const struct lbr_emu *state)
 {
 	lbr_cfg__for_each_edge(w->cfg, idx, edge) {
-		/* Only a table leads to code that nothing else does. Of other blocks, none is sure. */
+		/* Code that nothing else leads to must be a case. No other block is sure to. */
 		if (edge.kind != LBR_EDGE_UNREAD_TABLE || lbr_cfg__is_orphan(w->cfg, edge.to))
 			add_side(w, edge.to, -1, state);
 		if (edge.kind == LBR_EDGE_UNREAD_TABLE)
@@ -267,7 +268,8 @@ static void add_sides(struct walk *w, u32 idx, const struct lbr_emu *state)
 		if (way != LBR_UNKNOWN && way != is_true)
 			continue;
 		if (insn->flow == LBR_FLOW_JCC) {
-			add_side(w, is_true ? insn->jump : lbr_cfg__next(w->cfg, idx), is_true, state);
+			add_side(w, is_true ? insn->jump : lbr_cfg__next(w->cfg, idx), is_true,
+				 state);
 			continue;
 		}
 		after = *state;
@@ -342,8 +344,8 @@ static bool selects_goal(const struct walk *w, u32 idx, const struct lbr_emu *st
 		     w->cfg->insns[at].flow == LBR_FLOW_NEXT; at = lbr_cfg__next(w->cfg, at)) {
 			const struct lbr_op *op = lbr_cfg__op(w->cfg, at);
 
-			lbr_emu__run(&after, op, LBR_WALK_STAMP + at, at == idx ? outcome : LBR_UNKNOWN,
-				     &in);
+			lbr_emu__run(&after, op, LBR_WALK_STAMP + at,
+				     at == idx ? outcome : LBR_UNKNOWN, &in);
 			if (at == idx && !in.select)
 				return false;
 			if (lbr_op__is_arithmetic(op) && lbr_op__writes_dst(op) &&

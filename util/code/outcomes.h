@@ -4,7 +4,7 @@
 #define __LBRSNAP_OUTCOMES_H
 
 #include "cfg.h"
-#include "emulator.h"
+#include "lbrsnap/util/arch/x86/emulator.h"
 
 /* Stamps from here up belong to a walk: this plus the instruction's index. */
 #define LBR_WALK_STAMP (1 << 24)
@@ -16,7 +16,7 @@ enum lbr_outcome_bit {
 	LBR_GIVES_GOAL		= 1 << 0,
 	LBR_GIVES_FAILURE	= 1 << 1,	/* another error, or another reason to drop */
 	LBR_GIVES_OTHER		= 1 << 2,	/* success, or a result that is made anew */
-	LBR_GIVES_PERHAPS	= 1 << 3,	/* the goal's call, with a value that is no constant */
+	LBR_GIVES_PERHAPS	= 1 << 3,	/* the goal's call, with an unknown value */
 	LBR_GIVES_UNKNOWN	= 1 << 4,	/* an end that cannot be followed */
 	LBR_GIVES_UP		= 1 << 5,	/* too many ways to tell */
 	/* These say more about the ones above. */

@@ -29,7 +29,8 @@ static void read_switches(void)
 		if (rule < LBR_RULE__NR)
 			is_off[rule] = true;
 		else
-			pr_warning("LBRSNAP_WITHOUT_RULES: no rule is named \"%.*s\".\n", (int)len, list);
+			pr_warning("LBRSNAP_WITHOUT_RULES: no rule is named \"%.*s\".\n", (int)len,
+				   list);
 		list += len + !!list[len];
 	}
 }
@@ -55,6 +56,7 @@ void lbr_rules__log_counts(void)
 		u64 count = __atomic_exchange_n(&counts[rule], 0, __ATOMIC_RELAXED);
 
 		if (count)
-			pr_debug("rule %s fired %llu times\n", names[rule], (unsigned long long)count);
+			pr_debug("rule %s fired %llu times\n", names[rule],
+				 (unsigned long long)count);
 	}
 }

@@ -19,7 +19,7 @@ struct lbr_cfg;
 	RULE(REPRIEVE, "reprieve")					\
 	/* outcomes.c */						\
 	RULE(NULL_IS_OPEN, "null-is-open")				\
-	/* arrival.c */							\
+	/* reach_call.c */						\
 	RULE(FREES_LIST, "frees-list")					\
 	/* blame.c */							\
 	RULE(SAME_BY_ARITHMETIC, "same-by-arithmetic")			\

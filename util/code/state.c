@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compares, blurs and merges the emulator's states, for walks over every path of a function. */
 #include <linux/kernel.h>
-#include "emulator.h"
+#include "lbrsnap/util/arch/x86/emulator.h"
 
 #define NR_PLACES (LBR_NR_REGS + LBR_NR_SLOTS)
 

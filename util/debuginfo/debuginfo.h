@@ -45,7 +45,8 @@ int lbr_line_rows__least_column(const struct lbr_line_rows *rows, const char *fi
 				int last);
 
 typedef void (*lbr_register_fn)(const char *variable, int dwarf_reg, void *arg);
-void lbr_inline__for_registers(const struct lbr_inline *func, u64 pc, lbr_register_fn fn, void *arg);
+void lbr_inline__for_registers(const struct lbr_inline *func, u64 pc, lbr_register_fn fn,
+			       void *arg);
 bool lbr_inline__declares(const struct lbr_inline *func, int line);
 bool lbr_inline__is_by_gcc(const struct lbr_inline *func);
 bool lbr_inline__calls(const struct lbr_inline *func, const char *name);

@@ -151,7 +151,8 @@ const struct lbr_syntax *lbr_source_file__syntax(const struct lbr_source_file *f
 const struct lbr_stmt *lbr_source_file__find(const struct lbr_source_file *file, int line,
 					     int column)
 {
-	return lbr_syntax__find(lbr_source_file__syntax(file), (struct lbr_position){ line, column });
+	return lbr_syntax__find(lbr_source_file__syntax(file),
+				(struct lbr_position){ line, column });
 }
 
 /* The lines of the statement at @line, without its arms. Where there is none, that line. */
@@ -182,7 +183,8 @@ bool lbr_source_file__defines(const struct lbr_source_file *file, const char *fu
 	if (!stmt)
 		return false;
 	lbr_tokens__for_each(lbr_stmt__function(stmt)->head, token) {
-		if (lbr_token__is(token, function) || (isupper(*token->text) && *token[1].text == '('))
+		if (lbr_token__is(token, function) ||
+		    (isupper(*token->text) && *token[1].text == '('))
 			return true;
 	}
 	/* So has a macro that defines a whole function. */

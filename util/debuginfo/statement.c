@@ -35,7 +35,8 @@ static struct lbr_stmt *take(struct parser *p, enum lbr_stmt_kind kind, const st
 static struct lbr_stmt *take_until(struct parser *p, enum lbr_stmt_kind kind, int keywords,
 				   const char *words)
 {
-	const struct lbr_token *last = lbr_tokens__find((struct lbr_tokens){ p->at, p->end }, words);
+	const struct lbr_token *last =
+		lbr_tokens__find((struct lbr_tokens){ p->at, p->end }, words);
 	struct lbr_stmt *stmt = take(p, kind, last + 1);
 
 	stmt->expr = (struct lbr_tokens){ stmt->head.first + keywords, last };
@@ -303,7 +304,8 @@ const struct lbr_stmt *lbr_stmt__jump_target(const struct lbr_stmt *jump)
 		const struct lbr_stmt *function = lbr_stmt__function(jump);
 
 		lbr_stmt__for_each_inner(function, label) {
-			if (label->kind == LBR_STMT_LABEL && lbr_tokens__equal(label->expr, jump->expr))
+			if (label->kind == LBR_STMT_LABEL &&
+			    lbr_tokens__equal(label->expr, jump->expr))
 				return label;
 		}
 		return NULL;

@@ -189,7 +189,8 @@ size_t lbr_tokens__format(struct lbr_tokens tokens, char *buf, size_t size)
 
 	buf[0] = '\0';
 	lbr_tokens__for_each(tokens, token) {
-		bool has_gap = token > tokens.first && token[-1].text + token[-1].len != token->text;
+		bool has_gap = token > tokens.first &&
+			       token[-1].text + token[-1].len != token->text;
 
 		used += scnprintf(buf + used, size - used, "%s%.*s", has_gap ? " " : "",
 				  (int)token->len, token->text);

@@ -431,7 +431,8 @@ static void make_path_key(const struct lbr_explanation *expl)
 	lbr_key__reset(key_of(input));
 	add_call(input, &expl->example);
 	add_word(input, (u64)lbr_confidence__doubts(&verdict->confidence) << 32 |
-			verdict->confidence.route << 16 | verdict->is_bad_address << 8 | verdict->cut);
+				verdict->confidence.route << 16 | verdict->is_bad_address << 8 |
+				verdict->cut);
 	add_steps(input, &verdict->path);
 	add_site(input, &verdict->headline);
 	add_word(input, verdict->candidates.nr << 32 | expl->chain.links.nr);

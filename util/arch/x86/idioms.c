@@ -91,7 +91,8 @@ bool lbr_op__may_give(const struct lbr_op *op, s32 error)
 		return (s32)op->src.num == error && op->dst.size == sizeof(error);
 	if ((op->code == LBR_OP_SUB || op->code == LBR_OP_DEC) && has_constant)
 		return (s32)op->src.num == -error;
-	return op->code == LBR_OP_NEG || (op->code == LBR_OP_AND && op->src.kind == LBR_OPERAND_REG);
+	return op->code == LBR_OP_NEG ||
+	       (op->code == LBR_OP_AND && op->src.kind == LBR_OPERAND_REG);
 }
 
 /* Without a jump, an error is cut out of a mask of all ones. -EPERM is the mask itself. */
@@ -113,8 +114,8 @@ enum lbr_merge lbr_op__merge(const struct lbr_op *test, const struct lbr_op *wri
 		return test->src.num & (test->src.num - 1) ? LBR_MERGE_MASK : LBR_MERGE_NONE;
 	if (!writer)
 		return LBR_MERGE_NONE;
-	if (writer->code == LBR_OP_LEA || writer->code == LBR_OP_SUB || writer->code == LBR_OP_DEC ||
-	    lbr_op__is_sum(writer))
+	if (writer->code == LBR_OP_LEA || writer->code == LBR_OP_SUB ||
+	    writer->code == LBR_OP_DEC || lbr_op__is_sum(writer))
 		return LBR_MERGE_RANGE;
 	return writer->code == LBR_OP_AND ? LBR_MERGE_MASK : LBR_MERGE_NONE;
 }

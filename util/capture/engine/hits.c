@@ -4,7 +4,7 @@
 #include <linux/zalloc.h>
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "lbrsnap/util/capture/target/options.h"
-#include "lbrsnap/util/code/emulator.h"
+#include "lbrsnap/util/arch/x86/emulator.h"
 #include "probes.h"
 
 #define MAX_WALK	4096

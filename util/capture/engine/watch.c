@@ -5,7 +5,7 @@
 #include <linux/kernel.h>
 #include <perf/cpumap.h>
 #include "lbrsnap/util/arch/x86/effects.h"
-#include "lbrsnap/util/code/emulator.h"
+#include "lbrsnap/util/arch/x86/emulator.h"
 #include "lbrsnap/util/compat.h"
 #include "perf-sys.h"
 #include "watch.h"

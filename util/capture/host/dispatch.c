@@ -6,7 +6,7 @@
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "lbrsnap/util/arch/x86/patch.h"
 #include "lbrsnap/util/code/cfg.h"
-#include "lbrsnap/util/code/emulator.h"
+#include "lbrsnap/util/arch/x86/emulator.h"
 #include "dispatch.h"
 
 /* A binary search over some 500 numbers takes about 30. */

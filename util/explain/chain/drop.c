@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A dropped packet as a goal, and where probes would tell more about one. */
 #include <linux/kernel.h>
-#include "lbrsnap/util/arch/x86/messengers.h"
-#include "arrival.h"
+#include "lbrsnap/util/code/known_funcs.h"
+#include "reach_call.h"
 #include "drop.h"
 
 /* With a second tracer on the tracepoint, the loop that calls both has a frame too. */
@@ -14,11 +14,11 @@ static bool find_freer(const struct lbr_query *query, struct lbr_goal *goal)
 	const struct lbr_snapshot *snap = query->snap;
 
 	if (snap->target->hook == LBR_HOOK_ENTRY)
-		return lbr_x86__frees_packet(snap->target->name, &goal->reg);
+		return lbr_name__frees_packet(snap->target->name, &goal->reg);
 	for (u32 i = 0; i < min_t(u32, snap->nr_chain, MAX_TRACER_FRAMES + 1); i++) {
 		const struct lbr_func *func = lbr_text__owner(query->text, snap->chain[i] - 1);
 
-		if (func && lbr_x86__frees_packet(func->name, &goal->reg)) {
+		if (func && lbr_name__frees_packet(func->name, &goal->reg)) {
 			goal->frame = i + 1;
 			return true;
 		}
@@ -32,7 +32,7 @@ bool lbr_drop__is_event(const struct lbr_target *target)
 	u8 reg;
 
 	return !strcmp(target->name, "tp:skb:kfree_skb") ||
-	       (target->hook == LBR_HOOK_ENTRY && lbr_x86__frees_packet(target->name, &reg));
+	       (target->hook == LBR_HOOK_ENTRY && lbr_name__frees_packet(target->name, &reg));
 }
 
 /* Call lbr_verdict__exit() in any case. */
@@ -44,21 +44,22 @@ int lbr_drop__judge(struct lbr_verdict *verdict, const struct lbr_query *query)
 	goal.is_deferred = !find_freer(query, &goal);
 	if (query->snap->target->channel != LBR_CHANNEL_DROP)
 		goal.reg = LBR_NO_REG;
-	return lbr_arrival__judge(verdict, query, &goal);
+	return lbr_goal__judge(verdict, query, &goal);
 }
 
-static void plan_functions(struct lbr_plan *plan, const struct lbr_judge *j)
+static void plan_functions(struct lbr_plan *plan, const struct lbr_call_verdict *cv)
 {
-	const struct lbr_query *query = j->query;
+	const struct lbr_query *query = cv->query;
 
-	for (u32 i = 0; i < j->goal->frame; i++) {
+	for (u32 i = 0; i < cv->goal->frame; i++) {
 		const struct lbr_func *freer =
 			lbr_text__owner(query->text, query->snap->chain[i] - 1);
 
 		lbr_addresses__add(&plan->callees, freer ? freer->start : 0);
 	}
-	for (const struct lbr_caller *at = j->callers.at; at < j->callers.at + j->callers.nr; at++)
-		lbr_addresses__add(at < j->checks.caller ? &plan->callees : &plan->callers,
+	for (const struct lbr_caller *at = cv->callers.at; at < cv->callers.at + cv->callers.nr;
+	     at++)
+		lbr_addresses__add(at < cv->checks.caller ? &plan->callees : &plan->callers,
 				   at->cfg->func->start);
 }
 
@@ -70,15 +71,15 @@ int lbr_drop__plan(struct lbr_plan *plan, const struct lbr_text *text,
 	struct lbr_goal goal = { .kind = LBR_GOAL_DROP, .value = snap->retval };
 	const struct lbr_func *unseen = lbr_text__callee(text, verdict->unseen);
 	struct lbr_verdict unused;
-	struct lbr_judge j;
+	struct lbr_call_verdict cv;
 
 	if (!find_freer(&query, &goal))
 		return 0;
-	lbr_judge__init(&j, &unused, &query, &goal);
-	if (lbr_judge__find_level(&j)) {
-		plan_functions(plan, &j);
+	lbr_call_verdict__init(&cv, &unused, &query, &goal);
+	if (lbr_call_verdict__find_level(&cv)) {
+		plan_functions(plan, &cv);
 		lbr_addresses__add(&plan->callees, unseen ? unseen->start : 0);
 	}
-	lbr_goal_checks__exit(&j.checks);
-	return j.err;
+	lbr_goal_checks__exit(&cv.checks);
+	return cv.err;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Labels the ends of a function's graph of outcomes for each kind of goal. */
 #include <linux/kernel.h>
-#include "lbrsnap/util/arch/x86/messengers.h"
+#include "lbrsnap/util/code/known_funcs.h"
 #include "lbrsnap/util/code/constprop.h"
 #include "lbrsnap/util/errnos.h"
 #include "goal.h"
@@ -17,7 +17,7 @@ struct labeller {
 	struct lbr_cfg			*cfg;
 	u32				static_branch;	/* of a tracepoint, or LBR_NO_INSN */
 	struct lbr_emu			at_call;	/* what always holds there, for an event */
-	u32				brought_in;	/* a mask of registers, LBR_NO_REG for none */
+	u32				brought_in;	/* a mask, with LBR_NO_REG too */
 	int				err;
 };
 
@@ -64,7 +64,8 @@ static bool leads_soon(const struct lbr_cfg *cfg, u32 from, u32 to, int *steps)
 		const struct lbr_insn *insn = &cfg->insns[from];
 		int left = *steps / 2;
 
-		if (from == to || (insn->flow == LBR_FLOW_JCC && leads_soon(cfg, insn->jump, to, &left)))
+		if (from == to ||
+		    (insn->flow == LBR_FLOW_JCC && leads_soon(cfg, insn->jump, to, &left)))
 			return true;
 		from = insn->flow == LBR_FLOW_JMP ? insn->jump : lbr_cfg__next(cfg, from);
 	}
@@ -123,11 +124,11 @@ static u64 end_of_event(const struct lbr_outcome_query *query, u32 idx, const st
 		return LBR_GIVES_GOAL;
 	if (!is_call(insn) || !insn->target)
 		return 0;
-	/* A compiler copies a call into each arm of a test. With other constants it is another event. */
+	/* A compiler may copy a call. With other constants, a call is another event. */
 	if (caller->call != LBR_NO_INSN && insn->target == l->cfg->insns[caller->call].target)
 		return has_other_constant(l, state) ? LBR_GIVES_OTHER : LBR_GIVES_GOAL;
 	callee = lbr_text__callee(query->text, insn->target);
-	if (l->checks->goal->is_signal && callee && lbr_x86__sends_signal(callee->name) &&
+	if (l->checks->goal->is_signal && callee && lbr_name__sends_signal(callee->name) &&
 	    lbr_caller__has_detour(caller, query->text, idx))
 		return LBR_GIVES_GOAL;
 	return 0;
@@ -178,7 +179,8 @@ static u64 end_at_our_call(struct labeller *l, const struct lbr_emu *state)
 static u64 end_with_value(const struct lbr_outcome_query *query, u32 idx,
 			  const struct lbr_emu *state)
 {
-	struct labeller *l = container_of((struct lbr_outcome_query *)query, struct labeller, query);
+	struct labeller *l =
+		container_of((struct lbr_outcome_query *)query, struct labeller, query);
 	const struct lbr_goal_checks *checks = l->checks;
 	const struct lbr_func *callee;
 	u8 reg;
@@ -188,7 +190,8 @@ static u64 end_with_value(const struct lbr_outcome_query *query, u32 idx,
 	if (lbr_caller__is_at(checks->caller, l->cfg, idx))
 		return end_at_our_call(l, state);
 	callee = lbr_text__callee(query->text, l->cfg->insns[idx].target);
-	if (callee && checks->goal->kind == LBR_GOAL_DROP && lbr_x86__frees_packet(callee->name, &reg))
+	if (callee && checks->goal->kind == LBR_GOAL_DROP &&
+	    lbr_name__frees_packet(callee->name, &reg))
 		return other_value(l, state, reg);
 	if (callee && callee->start == checks->caller->callee)
 		return other_value(l, state, checks->reg);

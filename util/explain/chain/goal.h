@@ -18,7 +18,7 @@ struct lbr_goal {
 	u32			frame;		/* of the call chain: inner ones are passed over */
 	s64			value;
 	u8			reg;
-	bool			is_sure;	/* of a log call: nothing else can be returned then */
+	bool			is_sure;	/* of a log call: nothing else can follow */
 	bool			is_deferred;	/* of a drop: those who decided have returned */
 	bool			is_signal;	/* of an event: it sends one */
 };
@@ -35,7 +35,7 @@ struct lbr_goal_checks {
 	LBR_ARRAY(u32)		sources;	/* calls that may have given the value */
 	bool			may_differ;	/* on some way the value is no constant */
 	bool			is_unsure;	/* these may only decide that something is logged */
-	u8			passed_in;	/* the register that brings the value, or LBR_NO_REG */
+	u8			passed_in;	/* the register that brings the value, if any */
 };
 
 int lbr_goal_checks__find(struct lbr_goal_checks *checks);

@@ -6,7 +6,7 @@
  */
 #include <linux/bitmap.h>
 #include <linux/string.h>
-#include "flow.h"
+#include "error_propagation.h"
 #include "messages.h"
 #include "util/strbuf.h"
 
@@ -53,11 +53,11 @@ static void add_text(struct collector *c, const struct lbr_snapshot *snap)
 static bool is_conditional(const struct lbr_text *text, u64 from, u64 log)
 {
 	u32 call, log_call;
-	const struct lbr_cfg *cfg = lbr_flow__call_before(text, from, &call);
+	const struct lbr_cfg *cfg = lbr_propagation__call_before(text, from, &call);
 	unsigned long *reached;
 	bool can_end = false;
 
-	if (!cfg || cfg != lbr_flow__call_before(text, log, &log_call))
+	if (!cfg || cfg != lbr_propagation__call_before(text, log, &log_call))
 		return false;
 	reached = lbr_cfg__reach(cfg, call, log_call);
 	for (u32 i = 0; reached && i < cfg->nr_exits; i++)

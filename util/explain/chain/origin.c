@@ -11,7 +11,7 @@
 #include <linux/kernel.h>
 #include "lbrsnap/util/explain/verdict/candidates.h"
 #include "drop.h"
-#include "forced.h"
+#include "callee_forces.h"
 #include "origin.h"
 #include "util/debug.h"
 
@@ -84,7 +84,7 @@ static int judge_alone(struct lbr_verdict *verdict, const struct lbr_recording *
 	default:
 		return lbr_verdict__find(verdict, &query);
 	}
-	return lbr_arrival__judge(verdict, &query, &goal);
+	return lbr_goal__judge(verdict, &query, &goal);
 }
 
 static void trace_verdict(const char *by, const struct lbr_snapshot *snap,
@@ -142,7 +142,7 @@ int lbr_walk__judge_by_log(struct lbr_walk *w, struct lbr_goal goal)
 		query.snap = lbr_walk__node(w, w->own_log);
 	else
 		goal.frame -= fewer;
-	err = lbr_arrival__judge(&verdict, &query, &goal);
+	err = lbr_goal__judge(&verdict, &query, &goal);
 	trace_verdict("log call", query.snap, &verdict);
 	if (err || !verdict.headline.cfg) {
 		lbr_verdict__exit(&verdict);
@@ -179,7 +179,7 @@ static int judge_by_caller(struct lbr_walk *w)
 		at_entry.wasted = max_t(int, at_entry.wasted, step->branch + 1);
 
 	query.snap = &at_entry;
-	err = lbr_arrival__judge(&verdict, &query, &goal);
+	err = lbr_goal__judge(&verdict, &query, &goal);
 	trace_verdict("its caller", snap, &verdict);
 	if (err || !lbr_verdict__shows_check(&verdict)) {
 		lbr_verdict__exit(&verdict);
@@ -203,7 +203,7 @@ static int judge_by_callee(struct lbr_walk *w)
 		return 0;
 	callee = lbr_walk__node(w, i);
 	if (callee->target->hook != LBR_HOOK_EXIT ||
-	    !lbr_flow__forced_check(&w->flow, callee, w->tree.inner[i], &verdict.headline))
+	    !lbr_propagation__forced_check(&w->flow, callee, w->tree.inner[i], &verdict.headline))
 		return 0;
 	if (lbr_array__push(&verdict.candidates, verdict.headline))
 		return -ENOMEM;

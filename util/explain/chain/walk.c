@@ -52,7 +52,8 @@ static enum lbr_passing passing_up_to(struct lbr_walk *w, int node, u32 first, u
 	enum lbr_passing least = LBR_PASSES_ALONE;
 
 	for (u32 i = first; least != LBR_PASSES_NOT && i < end; i++)
-		least = min(least, lbr_flow__passing(&w->flow, lbr_walk__node(w, node)->chain[i]));
+		least = min(least,
+			    lbr_propagation__passing(&w->flow, lbr_walk__node(w, node)->chain[i]));
 	return least;
 }
 
@@ -70,7 +71,7 @@ bool lbr_walk__was_called_at(const struct lbr_walk *w, int node, u64 addr)
 	for (u32 i = 0; i < min(w->tree.inner[node] + 1, snap->nr_chain); i++) {
 		u32 idx;
 		const struct lbr_cfg *cfg =
-			lbr_flow__call_before(w->flow.text, snap->chain[i], &idx);
+			lbr_propagation__call_before(w->flow.text, snap->chain[i], &idx);
 
 		if (cfg && cfg->insns[idx].addr == addr)
 			return true;
@@ -205,7 +206,7 @@ int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal)
 		if (w->tree.parent[i] != w->node || !lbr_snapshot__is_log(snap))
 			continue;
 		for (u32 frame = 0; frame < w->tree.inner[i]; frame++) {
-			answers = lbr_flow__results_after(&w->flow, snap->chain[frame]);
+			answers = lbr_propagation__results_after(&w->flow, snap->chain[frame]);
 			goal->frame = frame;
 			goal->is_sure = answers == LBR_GIVES_GOAL &&
 					passing(w, i, frame + 1) != LBR_PASSES_NOT;

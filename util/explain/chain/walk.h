@@ -3,9 +3,9 @@
 #ifndef __LBRSNAP_WALK_H
 #define __LBRSNAP_WALK_H
 
-#include "arrival.h"
+#include "reach_call.h"
 #include "chain.h"
-#include "flow.h"
+#include "error_propagation.h"
 #include "tree.h"
 
 #define LBR_NO_CALL (-1)
@@ -15,7 +15,7 @@ struct lbr_walk {
 	struct lbr_error_chain	*chain;
 	struct lbr_verdict	*verdict;	/* on the current node */
 	struct lbr_tree		tree;
-	struct lbr_flow_context	flow;
+	struct lbr_propagation	flow;
 	int			node;
 	int			own_log;
 	/* Another node that may have stored this error. Unless the walk visits it, doubt stays. */

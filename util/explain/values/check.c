@@ -62,7 +62,8 @@ static bool is_accessor(const struct lbr_inline *at)
 static bool is_returned(const struct lbr_case *c, const struct lbr_inline *at)
 {
 	const struct lbr_source_file *file = lbr_lines__source(c->lines, at);
-	const struct lbr_stmt *stmt = file ? lbr_source_file__find(file, at->line, at->column) : NULL;
+	const struct lbr_stmt *stmt = file ? lbr_source_file__find(file, at->line, at->column) :
+					     NULL;
 
 	return stmt && stmt->kind == LBR_STMT_RETURN;
 }

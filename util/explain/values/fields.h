@@ -4,7 +4,7 @@
 #define __LBRSNAP_FIELDS_H
 
 #include "lbrsnap/util/code/cfg.h"
-#include "partial.h"
+#include "lbrsnap/util/arch/x86/known_bytes.h"
 #include "values.h"
 
 /* A parameter, or a member that one leads to. */

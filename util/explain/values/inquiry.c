@@ -132,10 +132,10 @@ void lbr_inquiry__operands(struct lbr_inquiry *q, struct lbr_word words[2])
 	const struct lbr_op *op = lbr_cfg__op(q->cfg, q->compare);
 	struct lbr_world *w = &q->entry.run.world;
 
-	words[0] = lbr_partial__operand(&q->state, w, lbr_cfg__machine_insn(q->cfg, q->compare),
-					&op->dst);
-	words[1] = lbr_partial__operand(&q->state, w, lbr_cfg__machine_insn(q->cfg, q->compare),
-					&op->src);
+	words[0] = lbr_known__operand(&q->state, w, lbr_cfg__machine_insn(q->cfg, q->compare),
+				      &op->dst);
+	words[1] = lbr_known__operand(&q->state, w, lbr_cfg__machine_insn(q->cfg, q->compare),
+				      &op->src);
 	if (q->masking != LBR_NO_INSN)
 		words[0] = lbr_word__unknown(0);
 }

@@ -16,7 +16,7 @@ struct lbr_inquiry {
 	u32			masking;	/* what masked the compared value, or LBR_NO_INSN */
 	char			text[LBR_MAX_TEXT];	/* its operands, or "" */
 	struct lbr_entry	entry;
-	struct lbr_partial	state;
+	struct lbr_known	state;
 	struct lbr_grounds	*grounds;	/* NULL while a probe is planned */
 	const struct lbr_grounds *known;
 	int			nr_missing;	/* variables that a probe would find */

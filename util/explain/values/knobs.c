@@ -141,7 +141,7 @@ static void add_sysctls(const struct finder *f, struct lbr_cfg *cfg, u32 idx, bo
 static s64 argument_of(const struct finder *f, struct lbr_cfg *cfg, u32 call, int argument)
 {
 	struct lbr_entry *entry = malloc(sizeof(*entry));
-	struct lbr_partial *m = malloc(sizeof(*m));
+	struct lbr_known *m = malloc(sizeof(*m));
 	s64 number = -1;
 
 	for (int replays = 0; entry && m && number < 0 && replays < 2; replays++) {

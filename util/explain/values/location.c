@@ -62,7 +62,8 @@ static bool push_frame(struct evaluation *e, u64 offset)
 	    dwarf_getlocation(&attr, &ops, &nr) || nr != 1)
 		return false;
 	if (ops->atom == DW_OP_call_frame_cfa)
-		return e->at->frame_size && push(e, regs[LBR_REG_STACK], e->at->frame_size + offset);
+		return e->at->frame_size &&
+		       push(e, regs[LBR_REG_STACK], e->at->frame_size + offset);
 	return ops->atom >= DW_OP_reg0 && push_register(e, regs, ops->atom - DW_OP_reg0, offset);
 }
 
@@ -145,7 +146,7 @@ static bool dereference(struct evaluation *e, u8 size)
 	if (!e->nr || size > WORD)
 		return false;
 	top = e->terms[--e->nr];
-	word = lbr_partial__load(e->at->state, e->at->world, top.word, top.offset, size);
+	word = lbr_known__load(e->at->state, e->at->world, top.word, top.offset, size);
 	word.known |= ~lbr_bytes(size);
 	return push(e, word, 0);
 }

@@ -28,7 +28,7 @@ static void name_registers(struct lbr_inquiry *q)
 {
 	struct lbr_world *w = &q->entry.run.world;
 
-	lbr_partial__init(&q->state);
+	lbr_known__init(&q->state);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		const struct lbr_name name = { .reg = reg };
 
@@ -74,8 +74,8 @@ static void step_to(struct lbr_inquiry *q, const u32 *way, int from, int to)
 {
 	for (int i = from; i > to; i--) {
 		if (q->cfg->insns[way[i]].flow == LBR_FLOW_NEXT)
-			lbr_partial__step(&q->state, &q->entry.run.world,
-					  lbr_cfg__machine_insn(q->cfg, way[i]));
+			lbr_known__step(&q->state, &q->entry.run.world,
+					lbr_cfg__machine_insn(q->cfg, way[i]));
 	}
 }
 

@@ -95,14 +95,14 @@ static bool find_route(struct route *route, const struct lbr_case *c, const stru
 struct arrival {
 	struct lbr_entry	*entry;
 	struct lbr_cfg		*wanted;
-	struct lbr_partial	*state;		/* NULL until one way has been found */
+	struct lbr_known	*state;		/* NULL until one way has been found */
 	bool			has_failed;
 };
 
-static void arrive(struct arrival *a, const struct lbr_partial *m)
+static void arrive(struct arrival *a, const struct lbr_known *m)
 {
 	if (a->state) {
-		lbr_partial__merge(a->state, m);
+		lbr_known__merge(a->state, m);
 		return;
 	}
 	a->state = memdup(m, sizeof(*m));
@@ -116,12 +116,12 @@ static struct lbr_cfg *cfg_at(const struct arrival *a, u64 target)
 	return lbr_cfg__get(text, lbr_text__callee(text, target));
 }
 
-static void enter_at(struct arrival *a, u64 target, const struct lbr_partial *m, int jumps_left);
+static void enter_at(struct arrival *a, u64 target, const struct lbr_known *m, int jumps_left);
 
-static void follow_tail_jumps(struct arrival *a, struct lbr_cfg *cfg, const struct lbr_partial *m,
+static void follow_tail_jumps(struct arrival *a, struct lbr_cfg *cfg, const struct lbr_known *m,
 			      int jumps_left)
 {
-	struct lbr_partial *there = jumps_left ? malloc(sizeof(*there)) : NULL;
+	struct lbr_known *there = jumps_left ? malloc(sizeof(*there)) : NULL;
 
 	a->has_failed |= jumps_left && !there;
 	for (u32 idx = 0; there && idx < cfg->nr; idx++) {
@@ -142,7 +142,7 @@ static int is_wanted(u64 target, void *arrival)
 }
 
 /* It led to the function itself, or to a wrapper that changed the arguments and jumped on. */
-static void enter_indirectly(struct arrival *a, const struct lbr_partial *m, int jumps_left)
+static void enter_indirectly(struct arrival *a, const struct lbr_known *m, int jumps_left)
 {
 	const struct lbr_text *text = a->entry->run.text;
 
@@ -161,7 +161,7 @@ static void enter_indirectly(struct arrival *a, const struct lbr_partial *m, int
 }
 
 /* Control has gone to @target, which is 0 if it is not known. */
-static void enter_at(struct arrival *a, u64 target, const struct lbr_partial *m, int jumps_left)
+static void enter_at(struct arrival *a, u64 target, const struct lbr_known *m, int jumps_left)
 {
 	struct lbr_cfg *cfg = target ? cfg_at(a, target) : NULL;
 
@@ -192,15 +192,15 @@ static bool enter(struct lbr_entry *entry, u64 target, struct lbr_cfg *wanted)
 /* A handler is given the program's registers, which are put in a frame of their own. */
 static void pass_syscall_args(struct lbr_entry *entry, const struct lbr_piece *args)
 {
-	struct lbr_partial *m = &entry->state;
+	struct lbr_known *m = &entry->state;
 	struct lbr_word *top = &m->regs[LBR_REG_STACK];
 
 	*top = lbr_word__add(*top, -LBR_PT_REGS_SIZE * sizeof(u64));
 	for (size_t i = 0; i < min_t(size_t, args->size / sizeof(u64), LBR_NR_ARG_REGS); i++) {
 		u64 offset = lbr_x86__pt_regs_word(lbr_x86__syscall_reg(i)) * sizeof(u64);
 
-		lbr_partial__store(m, &entry->run.world, lbr_word__add(*top, offset),
-				   lbr_word__of(args->data[i], 0), sizeof(u64));
+		lbr_known__store(m, &entry->run.world, lbr_word__add(*top, offset),
+				 lbr_word__of(args->data[i], 0), sizeof(u64));
 	}
 	m->regs[lbr_x86__arg_reg(0)] = *top;
 	entry->run.world.memory_marks = LBR_MARK_MEMORY;
@@ -224,7 +224,7 @@ static void init(struct lbr_entry *entry, const struct lbr_text *text)
 
 	memset(entry, 0, sizeof(*entry));
 	entry->run.text = text;
-	lbr_partial__init(&entry->state);
+	lbr_known__init(&entry->state);
 	/* This leaves room for arguments on the stack. */
 	*top = lbr_word__add(*top, -LBR_NR_REGS * sizeof(u64));
 }
@@ -232,7 +232,7 @@ static void init(struct lbr_entry *entry, const struct lbr_text *text)
 /* From here on, a value that is a copy of a parameter or of what that points to says so. */
 static void name_parameters(struct lbr_entry *entry)
 {
-	struct lbr_partial *m = &entry->state;
+	struct lbr_known *m = &entry->state;
 
 	entry->run.world.nr_names = 0;
 	for (size_t i = 0; i < LBR_STACK_WORDS; i++)
@@ -290,7 +290,7 @@ bool lbr_entry__replay(struct lbr_entry *entry, const struct lbr_case *c,
 }
 
 /* @m gets the state before the instruction @idx of the function that was entered. */
-bool lbr_entry__run_to(struct lbr_entry *entry, struct lbr_cfg *cfg, u32 idx, struct lbr_partial *m)
+bool lbr_entry__run_to(struct lbr_entry *entry, struct lbr_cfg *cfg, u32 idx, struct lbr_known *m)
 {
 	*m = entry->state;
 	entry->run.nr_steps = 0;

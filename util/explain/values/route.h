@@ -9,7 +9,7 @@
 /* A replay that has come to the entry of a check's function. */
 struct lbr_entry {
 	struct lbr_run		run;
-	struct lbr_partial	state;
+	struct lbr_known	state;
 	/* An indirect call led here, perhaps by way of code that the recording lacks. */
 	bool			is_indirect;
 };
@@ -18,6 +18,6 @@ void lbr_entry__blank(struct lbr_entry *entry, const struct lbr_text *text);
 bool lbr_entry__replay(struct lbr_entry *entry, const struct lbr_case *c,
 		       const struct lbr_check *check, const struct lbr_snapshot *snap);
 bool lbr_entry__run_to(struct lbr_entry *entry, struct lbr_cfg *cfg, u32 idx,
-		       struct lbr_partial *m);
+		       struct lbr_known *m);
 
 #endif /* __LBRSNAP_ROUTE_H */

@@ -26,8 +26,8 @@ struct flow {
 	struct lbr_run		*run;
 	struct lbr_cfg		*cfg;
 	u32			goal;		/* or LBR_NO_INSN, for the function's return */
-	struct lbr_partial	**states;	/* before each instruction where ways meet */
-	struct lbr_partial	*result;
+	struct lbr_known	**states;	/* before each instruction where ways meet */
+	struct lbr_known	*result;
 	bool			*is_due, *is_useless;
 	u32			nr_states;
 	bool			has_failed;
@@ -40,20 +40,21 @@ bool lbr_run__is_spent(const struct lbr_run *run)
 }
 
 /* Push a return address. False if calls nest too deep. */
-bool lbr_run__enter(struct lbr_run *run, struct lbr_partial *m)
+bool lbr_run__enter(struct lbr_run *run, struct lbr_known *m)
 {
 	struct lbr_world *w = &run->world;
 
-	lbr_partial__push(m, w, lbr_word__unknown(0));
+	lbr_known__push(m, w, lbr_word__unknown(0));
 	m->nr_pushed = 0;
 	if (w->nr_frames == LBR_MAX_FRAMES || !lbr_word__has(m->regs[LBR_REG_STACK], sizeof(u64)) ||
-	    m->regs[LBR_REG_STACK].num < LBR_STACK_START || m->regs[LBR_REG_STACK].num >= LBR_STACK_END)
+	    m->regs[LBR_REG_STACK].num < LBR_STACK_START ||
+	    m->regs[LBR_REG_STACK].num >= LBR_STACK_END)
 		return false;
 	w->frames[w->nr_frames++] = m->regs[LBR_REG_STACK].num;
 	return true;
 }
 
-static void end_call(struct lbr_partial *m, struct lbr_word result)
+static void end_call(struct lbr_known *m, struct lbr_word result)
 {
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		if (LBR_CALLER_SAVED & 1 << reg)
@@ -85,7 +86,7 @@ static bool is_one_of(const char *name, const char *plain)
 }
 
 /* Functions that are written in assembly, or that loop over what is known. False for others. */
-static bool run_known_function(struct lbr_run *run, const char *name, struct lbr_partial *m)
+static bool run_known_function(struct lbr_run *run, const char *name, struct lbr_known *m)
 {
 	struct lbr_word *regs = m->regs, first = regs[LBR_REG_ARG1], value;
 	int size = lbr_x86__get_user_size(name);
@@ -93,28 +94,28 @@ static bool run_known_function(struct lbr_run *run, const char *name, struct lbr
 	bool copied;
 
 	if (size) {
-		value = lbr_partial__load(m, w, regs[LBR_REG_RESULT], 0, size);
+		value = lbr_known__load(m, w, regs[LBR_REG_RESULT], 0, size);
 		value.known |= ~lbr_bytes(size);
 		regs[LBR_REG_GOT_FROM_USER] = value;
 		regs[LBR_REG_RESULT] =
 			lbr_word__has(value, size) ? lbr_word__of(0, 0) : lbr_word__unknown(0);
 		m->flags.known = 0;
 	} else if (lbr_x86__is_user_copier(name)) {
-		copied = lbr_partial__copy(m, w, first, regs[LBR_REG_ARG2],
-					   regs[LBR_REG_LEFT_TO_COPY]);
+		copied = lbr_known__copy(m, w, first, regs[LBR_REG_ARG2],
+					 regs[LBR_REG_LEFT_TO_COPY]);
 		regs[LBR_REG_LEFT_TO_COPY] = copied ? lbr_word__of(0, 0) : lbr_word__unknown(0);
 		regs[LBR_REG_RESULT] = lbr_word__unknown(0);
 		regs[LBR_REG_ARG1] = lbr_word__unknown(0);
 		regs[LBR_REG_ARG2] = lbr_word__unknown(0);
 		m->flags.known = 0;
 	} else if (is_one_of(name, "copy_from_user")) {
-		copied = lbr_partial__copy(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
+		copied = lbr_known__copy(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
 		end_call(m, copied ? lbr_word__of(0, 0) : lbr_word__unknown(0));
 	} else if (is_one_of(name, "memcpy")) {
-		lbr_partial__copy(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
+		lbr_known__copy(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
 		end_call(m, first);
 	} else if (is_one_of(name, "memset")) {
-		lbr_partial__fill(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
+		lbr_known__fill(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
 		end_call(m, first);
 	} else if (only_reads(name)) {
 		end_call(m, lbr_word__unknown(0));
@@ -125,16 +126,16 @@ static bool run_known_function(struct lbr_run *run, const char *name, struct lbr
 }
 
 /* Argument @index, counting on into those that were pushed. */
-static struct lbr_word argument(struct lbr_run *run, const struct lbr_partial *m, int index)
+static struct lbr_word argument(struct lbr_run *run, const struct lbr_known *m, int index)
 {
 	if (index < LBR_NR_ARG_REGS)
 		return m->regs[lbr_x86__arg_reg(index)];
-	return lbr_partial__load(m, &run->world, m->regs[LBR_REG_STACK],
-				 (index - LBR_NR_ARG_REGS) * sizeof(u64), sizeof(u64));
+	return lbr_known__load(m, &run->world, m->regs[LBR_REG_STACK],
+			       (index - LBR_NR_ARG_REGS) * sizeof(u64), sizeof(u64));
 }
 
 /* What lies below the stack pointer is gone, and nobody has its address any more. */
-static void drop_frame(struct lbr_partial *m)
+static void drop_frame(struct lbr_known *m)
 {
 	u64 top = m->regs[LBR_REG_STACK].num;
 
@@ -142,11 +143,11 @@ static void drop_frame(struct lbr_partial *m)
 		memset(m->stack, 0, (top - LBR_STACK_START) / sizeof(u64) * sizeof(m->stack[0]));
 }
 
-static bool follow(struct lbr_run *run, struct lbr_func *callee, struct lbr_partial *m)
+static bool follow(struct lbr_run *run, struct lbr_func *callee, struct lbr_known *m)
 {
 	struct lbr_cfg *cfg = lbr_cfg__get(run->text, callee);
 	int nr_frames = run->world.nr_frames;
-	struct lbr_partial *inner;
+	struct lbr_known *inner;
 	bool returned;
 
 	if (!cfg || run->depth == MAX_DEPTH || run->nr_steps > FOLLOW_STEPS)
@@ -165,7 +166,7 @@ static bool follow(struct lbr_run *run, struct lbr_func *callee, struct lbr_part
 	return returned;
 }
 
-static void run_call(struct lbr_run *run, const struct lbr_insn *insn, struct lbr_partial *m)
+static void run_call(struct lbr_run *run, const struct lbr_insn *insn, struct lbr_known *m)
 {
 	struct lbr_func *callee = insn->target ? lbr_text__callee(run->text, insn->target) : NULL;
 	int nr_args = LBR_NR_ARG_REGS + m->nr_pushed;
@@ -180,36 +181,36 @@ static void run_call(struct lbr_run *run, const struct lbr_insn *insn, struct lb
 	if (marks & LBR_MARK_STACK)
 		pr_debug3("replay: %s may change the stack\n", callee ? callee->name : "a callee");
 	for (int i = 0; i < nr_args; i++)
-		lbr_partial__expose(m, &run->world, argument(run, m, i));
-	lbr_partial__spoil(m);
+		lbr_known__expose(m, &run->world, argument(run, m, i));
+	lbr_known__spoil(m);
 	end_call(m, lbr_word__unknown(0));
 }
 
 /* True if @to has changed. */
-static bool join(struct flow *f, struct lbr_partial **to, const struct lbr_partial *m)
+static bool join(struct flow *f, struct lbr_known **to, const struct lbr_known *m)
 {
 	if (*to)
-		return lbr_partial__merge(*to, m);
+		return lbr_known__merge(*to, m);
 	*to = f->nr_states++ < MAX_STATES ? memdup(m, sizeof(*m)) : NULL;
 	f->has_failed |= !*to;
 	return *to;
 }
 
-static void go_to(struct flow *f, u32 idx, const struct lbr_partial *m)
+static void go_to(struct flow *f, u32 idx, const struct lbr_known *m)
 {
 	if (idx != LBR_NO_INSN && !f->is_useless[idx] && join(f, &f->states[idx], m))
 		f->is_due[idx] = true;
 }
 
 /* Returns the instruction that this way goes on at, or LBR_NO_INSN. */
-static u32 run_instruction(struct flow *f, u32 idx, struct lbr_partial *m)
+static u32 run_instruction(struct flow *f, u32 idx, struct lbr_known *m)
 {
 	const struct lbr_insn *insn = &f->cfg->insns[idx];
 	enum lbr_outcome jumps = LBR_UNKNOWN;
 
 	switch (insn->flow) {
 	case LBR_FLOW_NEXT:
-		lbr_partial__step(m, &f->run->world, lbr_cfg__machine_insn(f->cfg, idx));
+		lbr_known__step(m, &f->run->world, lbr_cfg__machine_insn(f->cfg, idx));
 		break;
 	case LBR_FLOW_CALL:
 		run_call(f->run, insn, m);
@@ -243,7 +244,7 @@ static u32 run_instruction(struct flow *f, u32 idx, struct lbr_partial *m)
 }
 
 /* From a kept state, to where this way ends or meets another. */
-static void run_way(struct flow *f, u32 idx, struct lbr_partial *m)
+static void run_way(struct flow *f, u32 idx, struct lbr_known *m)
 {
 	do {
 		f->has_failed |= ++f->run->nr_steps > MAX_STEPS;
@@ -251,7 +252,8 @@ static void run_way(struct flow *f, u32 idx, struct lbr_partial *m)
 			join(f, &f->result, m);
 		idx = run_instruction(f, idx, m);
 	} while (idx != LBR_NO_INSN && !f->has_failed && !f->is_useless[idx] &&
-		 f->cfg->insns[idx].first_jumper == LBR_NO_INSN && !lbr_cfg__may_be_case(f->cfg, idx));
+		 f->cfg->insns[idx].first_jumper == LBR_NO_INSN &&
+		 !lbr_cfg__may_be_case(f->cfg, idx));
 	go_to(f, idx, m);
 }
 
@@ -265,7 +267,7 @@ static void mark_useless(struct flow *f)
 	bitmap_free(leads);
 }
 
-static void settle(struct flow *f, struct lbr_partial *m)
+static void settle(struct flow *f, struct lbr_known *m)
 {
 	bool any = true;
 
@@ -289,7 +291,7 @@ static void settle(struct flow *f, struct lbr_partial *m)
  * LBR_NO_INSN, to that at its return. If it cannot be reached, or the work is too
  * much, the result is false and @m is spoilt.
  */
-bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_partial *m)
+bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_known *m)
 {
 	struct flow f = {
 		.run = run, .cfg = cfg, .goal = goal,

@@ -4,7 +4,7 @@
 #define __LBRSNAP_RUN_H
 
 #include "lbrsnap/util/code/cfg.h"
-#include "partial.h"
+#include "lbrsnap/util/arch/x86/known_bytes.h"
 
 struct lbr_run {
 	const struct lbr_text	*text;
@@ -13,8 +13,8 @@ struct lbr_run {
 	int			depth;		/* of callees that are being followed */
 };
 
-bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_partial *m);
-bool lbr_run__enter(struct lbr_run *run, struct lbr_partial *m);
+bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_known *m);
+bool lbr_run__enter(struct lbr_run *run, struct lbr_known *m);
 bool lbr_run__is_spent(const struct lbr_run *run);
 
 #endif /* __LBRSNAP_RUN_H */

@@ -157,8 +157,8 @@ static bool read_object(const struct lbr_moment *at, const struct object *o, u8 
 	*term = location.term;
 	if (location.in_memory)
 		*term = (struct lbr_term){
-			.word = lbr_partial__load(at->state, at->world, term->word, term->offset,
-						  size),
+			.word = lbr_known__load(at->state, at->world, term->word, term->offset,
+						size),
 		};
 	return true;
 }

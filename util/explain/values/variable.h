@@ -5,14 +5,14 @@
 
 #include "lbrsnap/util/explain/verdict/lines.h"
 #include "lbrsnap/util/code/cfg.h"
-#include "partial.h"
+#include "lbrsnap/util/arch/x86/known_bytes.h"
 
 /* The machine as it is before one instruction. */
 struct lbr_moment {
 	struct lbr_lines		*lines;
 	const struct lbr_func		*func;
 	u64				addr;
-	const struct lbr_partial	*state;
+	const struct lbr_known	*state;
 	struct lbr_world		*world;
 	struct lbr_word			entry_regs[LBR_NR_REGS];
 	/* The stack pointer before the call is this far above the present one; 0 if not known. */

@@ -83,8 +83,8 @@ static struct lbr_tokens without_conversions(struct lbr_tokens expr)
 		if (lbr_tokens__unwrap(&expr, CONVERSIONS))
 			continue;
 		/* A cast. */
-		if (lbr_tokens__is_empty(expr) || *expr.first->text != '(' || !expr.first->partner ||
-		    !lbr_token__is_name(lbr_token__skip(expr.first)))
+		if (lbr_tokens__is_empty(expr) || *expr.first->text != '(' ||
+		    !expr.first->partner || !lbr_token__is_name(lbr_token__skip(expr.first)))
 			return expr;
 		expr.first = lbr_token__skip(expr.first);
 	}
@@ -184,8 +184,8 @@ static bool is_preset_in_memory(const struct walk *w)
 	struct lbr_tokens variable, value;
 
 	for (const struct lbr_stmt *stmt = dominator(w->test); stmt; stmt = dominator(stmt)) {
-		if (lbr_stmt__assigns(stmt, &variable, &value) && variable.end - variable.first > 1 &&
-		    names_goal(w->goal, value))
+		if (lbr_stmt__assigns(stmt, &variable, &value) &&
+		    variable.end - variable.first > 1 && names_goal(w->goal, value))
 			return lead_of(w, variable, w->nr_assigned) == LBR_LEADS_TO_VALUE;
 	}
 	return false;
@@ -251,7 +251,8 @@ static bool decides(struct walk *w, const struct lbr_stmt *test)
 	const struct lbr_tokens arms = { test->head.end, test->all.end };
 	bool matters = false;
 
-	if (names_goal(w->goal, test->kind == LBR_STMT_DO ? test->all : arms) || holds_call(w, test))
+	if (names_goal(w->goal, test->kind == LBR_STMT_DO ? test->all : arms) ||
+	    holds_call(w, test))
 		return true;
 	if (test->kind == LBR_STMT_DO)
 		return false;

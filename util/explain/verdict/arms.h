@@ -32,7 +32,7 @@ struct lbr_source_goal {
 struct lbr_arm {
 	enum lbr_lead		lead;
 	int			nr_passed;	/* tests on the way that could have changed that */
-	/* The next test for LBR_LEADS_ON. Otherwise the statement that makes the result, or leaves. */
+	/* The next test for LBR_LEADS_ON. Else the statement that makes the result, or leaves. */
 	const struct lbr_stmt	*end;
 };
 

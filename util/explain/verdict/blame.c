@@ -11,7 +11,7 @@
  */
 #include <errno.h>
 #include <linux/kernel.h>
-#include "lbrsnap/util/code/remade.h"
+#include "lbrsnap/util/code/rematerialized.h"
 #include "lbrsnap/util/errnos.h"
 #include "tracker.h"
 
@@ -188,7 +188,7 @@ static bool is_known_error(struct lbr_tracker *t, s32 decider, s32 origin,
 
 /*
  * The same happens after "if (!ok)" for NULL and false, and after "if (err)" where there is
- * only one error; see remade.c. Returns the origin of ok or err, or LBR_ORIGIN_NONE.
+ * only one error; see rematerialized.c. Returns the origin of ok or err, or LBR_ORIGIN_NONE.
  */
 static s32 found_failed(struct lbr_tracker *t, s32 decider)
 {

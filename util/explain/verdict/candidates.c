@@ -8,7 +8,7 @@
 #include <linux/bitmap.h>
 #include "lbrsnap/util/code/error_sites.h"
 #include "lbrsnap/util/code/patterns.h"
-#include "lbrsnap/util/code/remade.h"
+#include "lbrsnap/util/code/rematerialized.h"
 #include "lbrsnap/util/code/rules.h"
 #include "candidates.h"
 #include "fault.h"
@@ -92,7 +92,8 @@ static bool may_follow_check(const struct reader *r, struct lbr_cfg *cfg,
 	    (r->error == -EPERM && tested->size == sizeof(s32) && is_result(cfg, compare, tested)))
 		return lbr_rule__fires(LBR_RULE_ONLY_ERROR, cfg, idx);
 	return (tested->kind != LBR_OPERAND_MEM || tested->reg == LBR_REG_STACK) &&
-	       lbr_cfg__reaches(cfg, passing, idx) && lbr_rule__fires(LBR_RULE_RETRY_LOOP, cfg, idx);
+	       lbr_cfg__reaches(cfg, passing, idx) &&
+	       lbr_rule__fires(LBR_RULE_RETRY_LOOP, cfg, idx);
 }
 
 static int add_call(struct reader *r, struct lbr_site site, int depth)
@@ -129,7 +130,8 @@ struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_check_e
 static struct lbr_site site_of_call(struct lbr_cfg *cfg, u32 idx)
 {
 	return (struct lbr_site){
-		.cfg = cfg, .idx = idx, .taken = -1, .is_call = true, .callee = cfg->insns[idx].target,
+		.cfg = cfg, .idx = idx, .taken = -1, .is_call = true,
+		.callee = cfg->insns[idx].target,
 	};
 }
 

@@ -213,7 +213,8 @@ static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
 	struct lbr_emu always;
 
 	/* Constant propagation cannot show this in a function that is large or has a table. */
-	if (is_straight_from_error(s, i) && lbr_tracker__fires(s->t, LBR_RULE_STRAIGHT_FROM_ERROR, i))
+	if (is_straight_from_error(s, i) &&
+	    lbr_tracker__fires(s->t, LBR_RULE_STRAIGHT_FROM_ERROR, i))
 		return false;
 	if (!state_at(s, step->cfg, step->idx, &always))
 		return true;
@@ -386,10 +387,11 @@ static bool weigh_step(struct scan *s, s32 i)
 
 	lbr_replay__state(&s->t->r, i, &state);
 	answer = analyze_other_side(s, i, false, state);
-	/* Two checks that would both have failed must not hide each other. The first one decided. */
+	/* Two checks that would both have failed must not hide each other. The first decided. */
 	if (answer == LBR_GIVES_GOAL && i < s->made) {
 		answer = analyze_other_side(s, i, true, state);
-		if (answer != LBR_GIVES_GOAL && !lbr_tracker__fires(s->t, LBR_RULE_HIDDEN_BY_NEXT, i))
+		if (answer != LBR_GIVES_GOAL &&
+		    !lbr_tracker__fires(s->t, LBR_RULE_HIDDEN_BY_NEXT, i))
 			return false;
 	}
 	if (!(answer & (LBR_GIVES_DIFFERENT | LBR_GIVES_NO_ANSWER)))

@@ -81,7 +81,8 @@ static struct lbr_frame innermost_maker(const struct lbr_site_context *c,
 }
 
 /* The mark of the statement that @frame is in, or NULL if that is lost. */
-static const struct lbr_frame *own_mark(const struct lbr_marks *before, const struct lbr_frame *frame)
+static const struct lbr_frame *own_mark(const struct lbr_marks *before,
+					const struct lbr_frame *frame)
 {
 	for (int i = before->nr - 1; i >= 0; i--) {
 		if (is_in(&before->at[i], frame) && before->at[i].at.line <= frame->at.line)
@@ -91,7 +92,8 @@ static const struct lbr_frame *own_mark(const struct lbr_marks *before, const st
 }
 
 /* The first statement further down in the function of @frame that the failing side begins. */
-static const struct lbr_frame *next_mark(const struct lbr_marks *after, const struct lbr_frame *frame)
+static const struct lbr_frame *next_mark(const struct lbr_marks *after,
+					 const struct lbr_frame *frame)
 {
 	for (int i = 0; i < after->nr; i++) {
 		if (is_in(&after->at[i], frame) && after->at[i].at.line > frame->at.line)
@@ -183,7 +185,8 @@ static bool has_code(const struct lbr_site_context *c, const struct lbr_frame *m
 		/* The merged test may well have left a load or a compare with its row. */
 		bool counts = cfg->insns[idx].flow != LBR_FLOW_NEXT || c->merge == LBR_MERGE_MASK;
 
-		if (counts && lbr_site_context__position(c, mark, cfg->insns[idx].addr, &position) &&
+		if (counts &&
+		    lbr_site_context__position(c, mark, cfg->insns[idx].addr, &position) &&
 		    position.line >= mark->at.line && position.line <= last_line)
 			return true;
 	}
@@ -201,11 +204,11 @@ static void add_merged(struct lbr_dwarf_checks *checks, const struct lbr_frame *
 	const struct lbr_frame *own, *other;
 	struct lbr_marks before;
 
-	/* A switch has its jumps at its keyword. Tests that its cases share may come before those. */
+	/* A switch has its jumps at its keyword. Tests that its cases share may come first. */
 	lbr_site_context__marks_before(c, true, &before);
 	own = own_mark(&before, frame);
-	if (c->site.is_match && !lbr_frame__callee(frame) && own && own->at.line == frame->at.line &&
-	    own->at.column == frame->at.column)
+	if (c->site.is_match && !lbr_frame__callee(frame) && own &&
+	    own->at.line == frame->at.line && own->at.column == frame->at.column)
 		doubt_by(checks, LBR_DOUBT_MERGED, LBR_RULE_MATCHED_CASE);
 	if (!is_parted && c->merge == LBR_MERGE_NONE && c->site.nr_feeds < 2)
 		return;
@@ -244,9 +247,11 @@ static bool has_intruder(const struct lbr_site_context *c, const struct lbr_fram
 	for (u32 idx = insns[start].first_jumper; c->has_marks && idx != LBR_NO_INSN;
 	     idx = insns[idx].next_jumper) {
 		if (insns[start].follows &&
-		    lbr_site_context__position(c, frame, insns[idx].addr, &from) && from.line < line &&
+		    lbr_site_context__position(c, frame, insns[idx].addr, &from) &&
+		    from.line < line &&
 		    indent_of(frame, from.line + 1, line - 1) <
-		    min(indent_of(frame, line, line), indent_of(frame, from.line, from.line)))
+			    min(indent_of(frame, line, line),
+				indent_of(frame, from.line, from.line)))
 			return true;
 	}
 	return false;
@@ -295,7 +300,8 @@ static struct lbr_frame find_caller(const struct lbr_dwarf_checks *checks,
 static void add_chain(struct lbr_dwarf_checks *checks, const struct lbr_inlines *chain)
 {
 	const struct lbr_site_context *c = checks->context;
-	const struct lbr_frame inner = innermost_maker(c, chain), caller = find_caller(checks, &inner);
+	const struct lbr_frame inner = innermost_maker(c, chain),
+			       caller = find_caller(checks, &inner);
 	const struct lbr_frame callee = lbr_inlines__frame(chain, inner.level + 1);
 
 	if (is_lost(&inner))
@@ -327,7 +333,8 @@ static bool follows_test_of_error(const struct lbr_site_context *c)
 	    lbr_cfg__op(cfg, lbr_cfg__compare(cfg, before))->dst.reg != LBR_REG_RESULT)
 		return false;
 	/* A jump without a row has inherited that of the test. */
-	return lbr_cfg__if_equal(cfg, before, error) == start || c->chain->rows.first == c->chain->rows.end;
+	return lbr_cfg__if_equal(cfg, before, error) == start ||
+	       c->chain->rows.first == c->chain->rows.end;
 }
 
 /* Does the call pass by entering the test's body? Then the error is made further down. */
@@ -421,7 +428,8 @@ void lbr_dwarf_checks__find(struct lbr_dwarf_checks *checks)
 	if (!c->has_marks && skips_body(c, &own))
 		doubt_by(checks, LBR_DOUBT_NO_LINE, LBR_RULE_UNMARKED_SKIP);
 	/* Where it has merged the compares of two checks, the jump keeps a line from further up. */
-	if (!c->has_marks && (!compare->nr || compare->at[compare->nr - 1].line < 1 || c->site.nr_feeds))
+	if (!c->has_marks &&
+	    (!compare->nr || compare->at[compare->nr - 1].line < 1 || c->site.nr_feeds))
 		doubt_by(checks, LBR_DOUBT_MERGED, LBR_RULE_UNMARKED_COMPARE);
 	if (follows_test_of_error(c))
 		doubt_by(checks, LBR_DOUBT_PASSED_ON, LBR_RULE_AFTER_TEST_OF_ERROR);

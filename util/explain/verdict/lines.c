@@ -128,7 +128,8 @@ const struct lbr_inlines *lbr_lines__at(struct lbr_lines *lines, const struct lb
 bool lbr_lines__has_c_source(struct lbr_lines *lines, const struct lbr_inlines *chain)
 {
 	const struct lbr_inline *at = &chain->at[0];
-	const struct lbr_source_file *file = lbr_source_tree__file(&lines->kernel->source, at->file);
+	const struct lbr_source_file *file =
+		lbr_source_tree__file(&lines->kernel->source, at->file);
 
 	return file && lbr_source_file__syntax(file) &&
 	       (at->line < 1 || lbr_source_file__defines(file, at->function, at->line));

@@ -136,7 +136,8 @@ static void add_adjacent(struct lbr_source_checks *checks, const struct lbr_sour
 		return;
 	/* Of "a || n < 1", one operand may have gone into the range, or into a switch. */
 	lbr_operands__init(&operands, other.test.condition);
-	if (is_related && (c->merge == LBR_MERGE_RANGE || check->test.stmt->kind == LBR_STMT_SWITCH))
+	if (is_related &&
+	    (c->merge == LBR_MERGE_RANGE || check->test.stmt->kind == LBR_STMT_SWITCH))
 		needed = operands.nr;
 	if (lbr_source_checks__count_jumps(checks, &other, needed) < needed &&
 	    lbr_site_context__fires(c, LBR_RULE_MERGED_NEIGHBOUR))
@@ -197,11 +198,13 @@ static bool shares_operand(const struct lbr_site_context *c, const struct lbr_so
 	u32 start = lbr_cfg__block_start(cfg, c->site.idx);
 
 	lbr_operands__init(&operands, other->test.condition);
-	if (operands.nr < 2 || !lbr_tokens__search(check->test.condition, operands.at[operands.nr - 1]))
+	if (operands.nr < 2 ||
+	    !lbr_tokens__search(check->test.condition, operands.at[operands.nr - 1]))
 		return false;
 	for (u32 idx = 0; idx < cfg->nr_real; idx++) {
 		if (cfg->insns[idx].flow == LBR_FLOW_JCC &&
-		    (lbr_cfg__side(cfg, idx, true) == start || lbr_cfg__side(cfg, idx, false) == start) &&
+		    (lbr_cfg__side(cfg, idx, true) == start ||
+		     lbr_cfg__side(cfg, idx, false) == start) &&
 		    lbr_source_check__has(other, c, idx))
 			return true;
 	}

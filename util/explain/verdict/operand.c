@@ -151,7 +151,10 @@ static bool is_first_jump(const struct narrowing *n)
 	return lbr_marks__has_line(&before, n->check->test.stmt->head.first->at.line);
 }
 
-/* The operand that the site claims, or -1. Where that is not the one of its column, so is @claims. */
+/*
+ * The operand that the site claims, or -1. Where that is not the one of its column, so is
+ * @claims.
+ */
 static int own_operand(const struct narrowing *n, int *claims)
 {
 	const struct lbr_site *site = &n->context->site;

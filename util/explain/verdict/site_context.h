@@ -40,7 +40,7 @@ struct lbr_site_context {
 	const struct lbr_inlines *chain;	/* of the site's instruction */
 	u32			compare;	/* what set the flags, or LBR_NO_INSN */
 	enum lbr_merge		merge;		/* the shape of that */
-	u32			last_own;	/* the end of the check's own code, or LBR_NO_INSN */
+	u32			last_own;	/* where its own code ends, or LBR_NO_INSN */
 	bool			has_marks;	/* gcc compiled it */
 	/* The row of the instruction that loads the error. No file if it has none. */
 	struct lbr_frame	error;

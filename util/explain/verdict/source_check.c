@@ -56,8 +56,8 @@ static bool find_changed(const struct lbr_stmt *stmt, struct lbr_tokens *variabl
  * first, so that the value may have been the error already.
  */
 static struct lbr_test find_test_of_result(const struct lbr_source_checks *checks,
-					   const struct lbr_frame *frame, const struct lbr_stmt *stmt,
-					   bool *is_passed_on)
+					   const struct lbr_frame *frame,
+					   const struct lbr_stmt *stmt, bool *is_passed_on)
 {
 	struct lbr_test best = { .outcome = -1 };
 	struct lbr_source_check next;
@@ -139,7 +139,8 @@ static struct lbr_source_check check_in_chain(const struct lbr_source_checks *ch
 			if (!is_passed_on)
 				maker = check;
 			best = check;
-		} else if (!best.test.stmt || (!is_confirmed(&best) && lead_of(&check) > lead_of(&best))) {
+		} else if (!best.test.stmt ||
+			   (!is_confirmed(&best) && lead_of(&check) > lead_of(&best))) {
 			best = check;
 		}
 		if (level + 1 < chain->nr && chain->at[level + 1].returns == LBR_RETURNS_BOOL &&
@@ -343,7 +344,8 @@ static void confirm_variable(struct lbr_source_checks *checks)
 		any |= holds[i];
 	}
 	for (int i = 0; any && i < checks->nr; i++) {
-		if (holds[i] || !is_known[i] || !lbr_site_context__fires(c, LBR_RULE_COMPARED_VARIABLE))
+		if (holds[i] || !is_known[i] ||
+		    !lbr_site_context__fires(c, LBR_RULE_COMPARED_VARIABLE))
 			checks->at[nr++] = checks->at[i];
 	}
 	if (any)

@@ -62,7 +62,9 @@ static inline bool lbr_verdict__has(const struct lbr_verdict *verdict, u32 doubt
 /* A verdict that names nothing, for those reasons. */
 static inline struct lbr_verdict lbr_verdict__empty(u32 doubts)
 {
-	return (struct lbr_verdict){ .confidence.doubts = doubts, .step = -1, .headline.taken = -1 };
+	return (struct lbr_verdict){ .confidence.doubts = doubts,
+				     .step = -1,
+				     .headline.taken = -1 };
 }
 
 #endif /* __LBRSNAP_VERDICT_H */

@@ -9,7 +9,7 @@
 #include "lbrsnap/util/code/patterns.h"
 #include "lbrsnap/util/code/outcomes.h"
 #include "lbrsnap/util/code/error_sites.h"
-#include "forced.h"
+#include "callee_forces.h"
 
 static struct lbr_value result_of_size(s64 number, u8 size)
 {
@@ -20,14 +20,14 @@ static struct lbr_value result_of_size(s64 number, u8 size)
 }
 
 /* How what the function returns compares with @result, if that call has given it @given. */
-static u64 compare_results(struct lbr_flow_context *c, u64 return_addr, struct lbr_value given,
+static u64 compare_results(struct lbr_propagation *c, u64 return_addr, struct lbr_value given,
 			   struct lbr_value result)
 {
 	const struct lbr_outcome_query query =
 		lbr_outcome_query__returns(c->text, result.num, result.known);
 	struct lbr_emu state;
 	u32 idx;
-	struct lbr_cfg *cfg = lbr_flow__state_after(c, return_addr, &idx, &state);
+	struct lbr_cfg *cfg = lbr_propagation__state_after(c, return_addr, &idx, &state);
 
 	if (!cfg)
 		return LBR_GIVES_UP;
@@ -36,7 +36,7 @@ static u64 compare_results(struct lbr_flow_context *c, u64 return_addr, struct l
 }
 
 /* The return address at which the error is made, or 0 if any function has a choice. */
-static u64 find_maker(struct lbr_flow_context *c, const struct lbr_snapshot *callee, u32 nr_frames)
+static u64 find_maker(struct lbr_propagation *c, const struct lbr_snapshot *callee, u32 nr_frames)
 {
 	const struct lbr_value error = result_of_size(c->error, sizeof(int));
 	struct lbr_value given = result_of_size(callee->retval, sizeof(int));
@@ -63,7 +63,7 @@ static u64 find_maker(struct lbr_flow_context *c, const struct lbr_snapshot *cal
 }
 
 /* Is the error computed from that call's "false" without a jump, as by "sub $1, %eax"? */
-static bool is_branch_free(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 call,
+static bool is_branch_free(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 call,
 			   u64 return_addr)
 {
 	const struct lbr_value error = result_of_size(c->error, sizeof(int));
@@ -81,8 +81,8 @@ static bool is_branch_free(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 
  * True if the failure of @callee forces the error through the first @nr_frames of its call
  * chain. @check is then the conditional that tested it, or the call if there is none.
  */
-bool lbr_flow__forced_check(struct lbr_flow_context *c, const struct lbr_snapshot *callee,
-			    u32 nr_frames, struct lbr_site *check)
+bool lbr_propagation__forced_check(struct lbr_propagation *c, const struct lbr_snapshot *callee,
+				   u32 nr_frames, struct lbr_site *check)
 {
 	u64 maker = find_maker(c, callee, nr_frames);
 	const struct lbr_check_edges *checks = NULL;
@@ -90,7 +90,7 @@ bool lbr_flow__forced_check(struct lbr_flow_context *c, const struct lbr_snapsho
 	u32 call;
 
 	if (maker)
-		cfg = lbr_flow__call_before(c->text, maker, &call);
+		cfg = lbr_propagation__call_before(c->text, maker, &call);
 	if (cfg)
 		checks = lbr_cfg__error_checks(c->text, cfg, c->error, sizeof(int));
 	if (!checks)

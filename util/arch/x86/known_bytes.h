@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Registers and a stack whose contents are partly known, and what an instruction does to them. */
-#ifndef __LBRSNAP_PARTIAL_H
-#define __LBRSNAP_PARTIAL_H
+#ifndef __LBRSNAP_KNOWN_BYTES_H
+#define __LBRSNAP_KNOWN_BYTES_H
 
-#include "lbrsnap/util/arch/x86/alu.h"
+#include "alu.h"
 #include "lbrsnap/util/saved.h"
 
 /* No kernel maps anything here, so no real pointer equals one into this stack. */
@@ -37,7 +37,7 @@ struct lbr_name {
 	u8	size;
 };
 
-struct lbr_partial {
+struct lbr_known {
 	struct lbr_word	regs[LBR_NR_REGS];
 	struct lbr_flags flags;
 	u8		flags_marks;
@@ -57,27 +57,26 @@ struct lbr_world {
 	int			nr_frames;
 };
 
-/* In memory.c */
+/* In known_memory.c */
 u8 lbr_world__name(struct lbr_world *w, struct lbr_name name);
-struct lbr_word lbr_partial__load(const struct lbr_partial *m, struct lbr_world *w,
-				  struct lbr_word base, u64 offset, u8 size);
-void lbr_partial__store(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word addr,
-			struct lbr_word value, u8 size);
-void lbr_partial__expose(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word pointer);
-void lbr_partial__spoil(struct lbr_partial *m);
-bool lbr_partial__copy(struct lbr_partial *m, struct lbr_world *w, struct lbr_word to,
-		       struct lbr_word from, struct lbr_word size);
-void lbr_partial__fill(struct lbr_partial *m, struct lbr_world *w, struct lbr_word to,
-		       struct lbr_word byte, struct lbr_word size);
-bool lbr_partial__merge(struct lbr_partial *m, const struct lbr_partial *other);
+struct lbr_word lbr_known__load(const struct lbr_known *m, struct lbr_world *w,
+				struct lbr_word base, u64 offset, u8 size);
+void lbr_known__store(struct lbr_known *m, const struct lbr_world *w, struct lbr_word addr,
+		      struct lbr_word value, u8 size);
+void lbr_known__expose(struct lbr_known *m, const struct lbr_world *w, struct lbr_word pointer);
+void lbr_known__spoil(struct lbr_known *m);
+bool lbr_known__copy(struct lbr_known *m, struct lbr_world *w, struct lbr_word to,
+		     struct lbr_word from, struct lbr_word size);
+void lbr_known__fill(struct lbr_known *m, struct lbr_world *w, struct lbr_word to,
+		     struct lbr_word byte, struct lbr_word size);
+bool lbr_known__merge(struct lbr_known *m, const struct lbr_known *other);
 
-/* In partial.c */
-void lbr_partial__init(struct lbr_partial *m);
-struct lbr_word lbr_partial__operand(const struct lbr_partial *m, struct lbr_world *w,
-				     struct lbr_machine_insn insn,
-				     const struct lbr_operand *operand);
-void lbr_partial__push(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word value);
-void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_machine_insn insn);
+/* In known_bytes.c */
+void lbr_known__init(struct lbr_known *m);
+struct lbr_word lbr_known__operand(const struct lbr_known *m, struct lbr_world *w,
+				   struct lbr_machine_insn insn, const struct lbr_operand *operand);
+void lbr_known__push(struct lbr_known *m, const struct lbr_world *w, struct lbr_word value);
+void lbr_known__step(struct lbr_known *m, struct lbr_world *w, struct lbr_machine_insn insn);
 
 static inline u8 lbr_bytes(u8 size)
 {
@@ -109,4 +108,4 @@ static inline struct lbr_word lbr_word__add(struct lbr_word word, u64 offset)
 	return lbr_word__of(word.num + offset, word.marks);
 }
 
-#endif /* __LBRSNAP_PARTIAL_H */
+#endif /* __LBRSNAP_KNOWN_BYTES_H */

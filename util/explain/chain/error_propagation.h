@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What a function's code says about an error at one of its calls. */
-#ifndef __LBRSNAP_FLOW_H
-#define __LBRSNAP_FLOW_H
+#ifndef __LBRSNAP_ERROR_PROPAGATION_H
+#define __LBRSNAP_ERROR_PROPAGATION_H
 
 #include "lbrsnap/util/code/constprop.h"
 #include "lbrsnap/util/explain/verdict/candidates.h"
@@ -16,16 +16,17 @@ enum lbr_passing {
 	LBR_PASSES_ALONE,
 };
 
-struct lbr_flow_context {
+struct lbr_propagation {
 	const struct lbr_text	*text;
 	struct lbr_constprops	props;
 	s64			error;
 };
 
-struct lbr_cfg *lbr_flow__state_after(struct lbr_flow_context *c, u64 return_addr, u32 *idx,
-				      struct lbr_emu *state);
-u64 lbr_flow__results_after(struct lbr_flow_context *c, u64 return_addr);
-enum lbr_passing lbr_flow__passing(struct lbr_flow_context *c, u64 return_addr);
-struct lbr_cfg *lbr_flow__call_before(const struct lbr_text *text, u64 return_addr, u32 *idx);
+struct lbr_cfg *lbr_propagation__state_after(struct lbr_propagation *c, u64 return_addr, u32 *idx,
+					     struct lbr_emu *state);
+u64 lbr_propagation__results_after(struct lbr_propagation *c, u64 return_addr);
+enum lbr_passing lbr_propagation__passing(struct lbr_propagation *c, u64 return_addr);
+struct lbr_cfg *lbr_propagation__call_before(const struct lbr_text *text, u64 return_addr,
+					     u32 *idx);
 
-#endif /* __LBRSNAP_FLOW_H */
+#endif /* __LBRSNAP_ERROR_PROPAGATION_H */

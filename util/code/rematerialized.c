@@ -8,7 +8,7 @@
  */
 #include "lbrsnap/util/errnos.h"
 #include "patterns.h"
-#include "remade.h"
+#include "rematerialized.h"
 #include "outcomes.h"
 
 /* In calls. An error that is passed up from further down is not seen to be the only one. */
@@ -44,7 +44,8 @@ static bool has_one_error(const struct lbr_text *text, struct lbr_cfg *cfg, s32 
 	for (u32 idx = 0; idx < cfg->nr; idx++) {
 		const struct lbr_insn *insn = &cfg->insns[idx];
 
-		if (insn->flow == LBR_FLOW_NEXT && lbr_op__computes_error(lbr_cfg__op(cfg, idx), error))
+		if (insn->flow == LBR_FLOW_NEXT &&
+		    lbr_op__computes_error(lbr_cfg__op(cfg, idx), error))
 			return true;
 		if ((insn->flow == LBR_FLOW_CALL || insn->flow == LBR_FLOW_TAIL) && depth &&
 		    callee_has_one_error(text, insn, error, depth - 1))

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lbrsnap/util/code/calls.h"
 #include "lbrsnap/util/code/patterns.h"
-#include "lbrsnap/util/code/remade.h"
+#include "lbrsnap/util/code/rematerialized.h"
 #include "lbrsnap/util/code/outcomes.h"
 #include "lbrsnap/util/code/error_sites.h"
-#include "flow.h"
+#include "error_propagation.h"
 
 /* An error is told from any other result by its low half. */
 #define ERROR_SIZE 4
 
 /* The function with a call that returns to that address, and its index; or NULL. */
-struct lbr_cfg *lbr_flow__call_before(const struct lbr_text *text, u64 return_addr, u32 *idx)
+struct lbr_cfg *lbr_propagation__call_before(const struct lbr_text *text, u64 return_addr, u32 *idx)
 {
 	struct lbr_cfg *cfg = lbr_cfg__get(text, lbr_text__owner(text, return_addr - 1));
 
@@ -18,13 +18,13 @@ struct lbr_cfg *lbr_flow__call_before(const struct lbr_text *text, u64 return_ad
 	return *idx == LBR_NO_INSN ? NULL : cfg;
 }
 
-static struct lbr_outcome_query query_for(const struct lbr_flow_context *c)
+static struct lbr_outcome_query query_for(const struct lbr_propagation *c)
 {
 	return lbr_outcome_query__returns(c->text, c->error, ERROR_SIZE);
 }
 
 /* What the function can return from @idx on. */
-static u64 results_from(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 idx,
+static u64 results_from(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
 			const struct lbr_emu *state)
 {
 	const struct lbr_outcome_query query = query_for(c);
@@ -33,10 +33,10 @@ static u64 results_from(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 idx
 }
 
 /* What always holds at a return address, with its function and index; or NULL. */
-struct lbr_cfg *lbr_flow__state_after(struct lbr_flow_context *c, u64 return_addr, u32 *idx,
-				      struct lbr_emu *state)
+struct lbr_cfg *lbr_propagation__state_after(struct lbr_propagation *c, u64 return_addr, u32 *idx,
+					     struct lbr_emu *state)
 {
-	struct lbr_cfg *cfg = lbr_flow__call_before(c->text, return_addr, idx);
+	struct lbr_cfg *cfg = lbr_propagation__call_before(c->text, return_addr, idx);
 	const struct lbr_constprop *prop;
 
 	if (!cfg)
@@ -50,11 +50,11 @@ struct lbr_cfg *lbr_flow__state_after(struct lbr_flow_context *c, u64 return_add
 }
 
 /* What the function can return once that call has returned anything at all. */
-u64 lbr_flow__results_after(struct lbr_flow_context *c, u64 return_addr)
+u64 lbr_propagation__results_after(struct lbr_propagation *c, u64 return_addr)
 {
 	struct lbr_emu state;
 	u32 idx;
-	struct lbr_cfg *cfg = lbr_flow__state_after(c, return_addr, &idx, &state);
+	struct lbr_cfg *cfg = lbr_propagation__state_after(c, return_addr, &idx, &state);
 
 	return cfg ? results_from(c, cfg, idx, &state) : LBR_GIVES_UP;
 }
@@ -63,7 +63,7 @@ u64 lbr_flow__results_after(struct lbr_flow_context *c, u64 return_addr)
  * A permission check may fail, and the function then try some overrides before it
  * makes the same error anew. The callee is the cause all the same.
  */
-static bool needs_failure(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 idx,
+static bool needs_failure(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
 			  struct lbr_emu state)
 {
 	state.regs[LBR_REG_RESULT] = lbr_value__constant(0, LBR_ORIGIN_NONE);
@@ -75,7 +75,7 @@ static bool needs_failure(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 i
  * With the error in hand, can the function get to a check of its own for the
  * same one? The walk knows the value, so it skips what only success reaches.
  */
-static bool meets_own_check(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 idx,
+static bool meets_own_check(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
 			    const struct lbr_emu *state)
 {
 	const struct lbr_check_edges *checks =
@@ -94,7 +94,7 @@ static bool meets_own_check(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32
 }
 
 /* Can the function return the very value that is followed in @state? */
-static u64 follow_error(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 idx,
+static u64 follow_error(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
 			const struct lbr_emu *state)
 {
 	struct lbr_outcome_query query = query_for(c);
@@ -105,7 +105,7 @@ static u64 follow_error(struct lbr_flow_context *c, struct lbr_cfg *cfg, u32 idx
 }
 
 /* Where a callee has only one error, the compiler may load that anew in place of its result. */
-static bool may_be_remade(const struct lbr_flow_context *c, const struct lbr_cfg *cfg, u32 call)
+static bool may_be_remade(const struct lbr_propagation *c, const struct lbr_cfg *cfg, u32 call)
 {
 	struct lbr_func *func = lbr_text__callee(c->text, cfg->insns[call].target);
 	struct lbr_cfg *callee = lbr_cfg__get(c->text, func);
@@ -114,12 +114,12 @@ static bool may_be_remade(const struct lbr_flow_context *c, const struct lbr_cfg
 }
 
 /* If the call that returns to that address gave the error, does its function return it too? */
-enum lbr_passing lbr_flow__passing(struct lbr_flow_context *c, u64 return_addr)
+enum lbr_passing lbr_propagation__passing(struct lbr_propagation *c, u64 return_addr)
 {
 	struct lbr_emu state;
 	u64 answers, results;
 	u32 idx;
-	struct lbr_cfg *cfg = lbr_flow__state_after(c, return_addr, &idx, &state);
+	struct lbr_cfg *cfg = lbr_propagation__state_after(c, return_addr, &idx, &state);
 
 	if (!cfg)
 		return LBR_PASSES_PERHAPS;

@@ -3,12 +3,12 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include "layout.h"
-#include "messengers.h"
-#include "op.h"
+#include "lbrsnap/util/arch/x86/layout.h"
+#include "known_funcs.h"
+#include "lbrsnap/util/arch/x86/op.h"
 
 /* If so, @reason_reg is where it is given the reason, or LBR_NO_REG. */
-bool lbr_x86__frees_packet(const char *name, u8 *reason_reg)
+bool lbr_name__frees_packet(const char *name, u8 *reason_reg)
 {
 	static const struct { const char *name; u8 reg; } freers[] = {
 		{ "sk_skb_reason_drop", LBR_REG_ARG3 },
@@ -29,7 +29,7 @@ bool lbr_x86__frees_packet(const char *name, u8 *reason_reg)
 }
 
 /* These test whether a signal can be sent, which is never why it was. */
-bool lbr_x86__sends_signal(const char *name)
+bool lbr_name__sends_signal(const char *name)
 {
 	static const char *const patterns[] = {
 		"tp:signal:signal_generate", "*send_sig*", "force_*sig*", "kill_pid*", "*kill_pgrp*",
@@ -45,13 +45,13 @@ bool lbr_x86__sends_signal(const char *name)
 }
 
 /* In a call chain, the frame after this one is the trap of a WARN(). */
-bool lbr_x86__takes_warning(const char *name)
+bool lbr_name__takes_warning(const char *name)
 {
 	return !strcmp(name, "asm_exc_invalid_op");
 }
 
 /* These take a system call to its handler. */
-bool lbr_x86__is_entry_code(const char *name)
+bool lbr_name__is_entry_code(const char *name)
 {
 	return strstarts(name, "entry_SYSCALL") || strstarts(name, "do_syscall_") ||
 	       strstr(name, "int80") || strstr(name, "_fast_syscall_32") ||

@@ -6,7 +6,7 @@
  * any store through an unknown pointer, may change it.
  */
 #include <linux/kernel.h>
-#include "partial.h"
+#include "known_bytes.h"
 
 #define WORD sizeof(u64)
 
@@ -38,7 +38,7 @@ static size_t slot_of(u64 addr)
 	return (addr - LBR_STACK_START) / WORD;
 }
 
-static struct lbr_word load_stack(const struct lbr_partial *m, u64 addr, u8 size)
+static struct lbr_word load_stack(const struct lbr_known *m, u64 addr, u8 size)
 {
 	struct lbr_word value = { .name = addr % WORD ? 0 : m->stack[slot_of(addr)].name };
 
@@ -53,8 +53,8 @@ static struct lbr_word load_stack(const struct lbr_partial *m, u64 addr, u8 size
 }
 
 /* The bytes above @size are left unknown. */
-struct lbr_word lbr_partial__load(const struct lbr_partial *m, struct lbr_world *w,
-				  struct lbr_word base, u64 offset, u8 size)
+struct lbr_word lbr_known__load(const struct lbr_known *m, struct lbr_world *w,
+				struct lbr_word base, u64 offset, u8 size)
 {
 	struct lbr_name name = {
 		.offset = offset, .reg = LBR_NO_REG, .base = base.name, .size = size
@@ -85,7 +85,7 @@ static void forget(struct lbr_word *slot)
 	};
 }
 
-void lbr_partial__spoil(struct lbr_partial *m)
+void lbr_known__spoil(struct lbr_known *m)
 {
 	for (size_t i = 0; i < LBR_STACK_WORDS; i++) {
 		if (m->stack[i].is_exposed)
@@ -93,7 +93,7 @@ void lbr_partial__spoil(struct lbr_partial *m)
 	}
 }
 
-void lbr_partial__expose(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word pointer)
+void lbr_known__expose(struct lbr_known *m, const struct lbr_world *w, struct lbr_word pointer)
 {
 	u64 start = LBR_STACK_START, end = LBR_STACK_END;
 
@@ -108,11 +108,11 @@ void lbr_partial__expose(struct lbr_partial *m, const struct lbr_world *w, struc
 		if (m->stack[i].is_exposed)
 			continue;
 		m->stack[i].is_exposed = true;
-		lbr_partial__expose(m, w, m->stack[i]);
+		lbr_known__expose(m, w, m->stack[i]);
 	}
 }
 
-static void store_stack(struct lbr_partial *m, u64 addr, struct lbr_word value, u8 size)
+static void store_stack(struct lbr_known *m, u64 addr, struct lbr_word value, u8 size)
 {
 	for (u8 i = 0; i < size; i++, addr++) {
 		struct lbr_word *slot = &m->stack[slot_of(addr)];
@@ -130,31 +130,31 @@ static void store_stack(struct lbr_partial *m, u64 addr, struct lbr_word value, 
 	}
 }
 
-void lbr_partial__store(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word addr,
-			struct lbr_word value, u8 size)
+void lbr_known__store(struct lbr_known *m, const struct lbr_world *w, struct lbr_word addr,
+		      struct lbr_word value, u8 size)
 {
 	if (is_in_stack(addr, size) && size <= WORD) {
 		store_stack(m, addr.num, value, size);
 		if (m->stack[slot_of(addr.num)].is_exposed)
-			lbr_partial__expose(m, w, value);
+			lbr_known__expose(m, w, value);
 		return;
 	}
-	lbr_partial__expose(m, w, value);
-	lbr_partial__expose(m, w, addr);
+	lbr_known__expose(m, w, value);
+	lbr_known__expose(m, w, addr);
 	if ((addr.marks & LBR_MARK_STACK) || !lbr_word__has(addr, WORD))
-		lbr_partial__spoil(m);
+		lbr_known__spoil(m);
 }
 
 /* The bytes from @to on are written with what is not known. */
-static void overwrite(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word to)
+static void overwrite(struct lbr_known *m, const struct lbr_world *w, struct lbr_word to)
 {
-	lbr_partial__expose(m, w, to);
-	lbr_partial__spoil(m);
+	lbr_known__expose(m, w, to);
+	lbr_known__spoil(m);
 }
 
 /* True if all that it copied is known, which for user memory shows that it could be read. */
-bool lbr_partial__copy(struct lbr_partial *m, struct lbr_world *w, struct lbr_word to,
-		       struct lbr_word from, struct lbr_word size)
+bool lbr_known__copy(struct lbr_known *m, struct lbr_world *w, struct lbr_word to,
+		     struct lbr_word from, struct lbr_word size)
 {
 	bool is_known = true;
 
@@ -166,7 +166,7 @@ bool lbr_partial__copy(struct lbr_partial *m, struct lbr_world *w, struct lbr_wo
 	for (u64 done = 0; done < size.num; done += WORD) {
 		u8 part = min_t(u64, size.num - done, WORD);
 		int nr_names = w->nr_names;
-		struct lbr_word value = lbr_partial__load(m, w, from, done, part);
+		struct lbr_word value = lbr_known__load(m, w, from, done, part);
 
 		/* A large copy would use up the names. */
 		if (value.name > nr_names) {
@@ -174,13 +174,13 @@ bool lbr_partial__copy(struct lbr_partial *m, struct lbr_world *w, struct lbr_wo
 			value.name = 0;
 		}
 		is_known &= lbr_word__has(value, part);
-		lbr_partial__store(m, w, lbr_word__add(to, done), value, part);
+		lbr_known__store(m, w, lbr_word__add(to, done), value, part);
 	}
 	return is_known;
 }
 
-void lbr_partial__fill(struct lbr_partial *m, struct lbr_world *w, struct lbr_word to,
-		       struct lbr_word byte, struct lbr_word size)
+void lbr_known__fill(struct lbr_known *m, struct lbr_world *w, struct lbr_word to,
+		     struct lbr_word byte, struct lbr_word size)
 {
 	if (!lbr_word__has(size, WORD) || !is_in_stack(to, size.num)) {
 		overwrite(m, w, to);
@@ -218,7 +218,7 @@ static bool merge_word(struct lbr_word *word, const struct lbr_word *other)
 #define MERGE_STRIDE 16
 
 /* Keep what holds in both. True if @m has changed. */
-bool lbr_partial__merge(struct lbr_partial *m, const struct lbr_partial *other)
+bool lbr_known__merge(struct lbr_known *m, const struct lbr_known *other)
 {
 	u16 known = m->flags.known & other->flags.known & ~(m->flags.bits ^ other->flags.bits);
 	bool changed = known != m->flags.known || (other->flags_marks & ~m->flags_marks);

@@ -4,7 +4,7 @@
 #define __LBRSNAP_EMULATOR_H
 
 #include <stdint.h>
-#include "lbrsnap/util/arch/x86/alu.h"
+#include "alu.h"
 #include "lbrsnap/util/key.h"
 
 /*

@@ -4,19 +4,19 @@
  * stack slots for that. This one follows numbers, through whole structs.
  */
 #include <linux/kernel.h>
-#include "partial.h"
+#include "known_bytes.h"
 
 #define WORD		sizeof(u64)
 
 /* One instruction, and all that running it needs. */
 struct step {
-	struct lbr_partial	*m;
+	struct lbr_known	*m;
 	struct lbr_world	*w;
 	struct lbr_machine_insn	insn;
 	const struct lbr_op	*op;
 };
 
-void lbr_partial__init(struct lbr_partial *m)
+void lbr_known__init(struct lbr_known *m)
 {
 	memset(m, 0, sizeof(*m));
 	m->regs[LBR_REG_STACK] = lbr_word__of(LBR_STACK_END, LBR_MARK_STACK);
@@ -38,7 +38,7 @@ static struct lbr_word widened(struct lbr_word word, u8 size)
 }
 
 /* Without the displacement, so that it keeps its name. */
-static struct lbr_word base_of(const struct lbr_partial *m, const struct lbr_operand *operand)
+static struct lbr_word base_of(const struct lbr_known *m, const struct lbr_operand *operand)
 {
 	struct lbr_word base = lbr_word__of(0, 0), index;
 
@@ -53,9 +53,8 @@ static struct lbr_word base_of(const struct lbr_partial *m, const struct lbr_ope
 }
 
 /* What an operand of @insn holds. The bytes above its size are not known. */
-struct lbr_word lbr_partial__operand(const struct lbr_partial *m, struct lbr_world *w,
-				     struct lbr_machine_insn insn,
-				     const struct lbr_operand *operand)
+struct lbr_word lbr_known__operand(const struct lbr_known *m, struct lbr_world *w,
+				   struct lbr_machine_insn insn, const struct lbr_operand *operand)
 {
 	struct lbr_word word;
 	u64 global;
@@ -70,11 +69,11 @@ struct lbr_word lbr_partial__operand(const struct lbr_partial *m, struct lbr_wor
 		return truncated((struct lbr_word){
 			.num = word.num >> 8, .known = word.known >> 1, .marks = word.marks }, 1);
 	case LBR_OPERAND_MEM:
-		return lbr_partial__load(m, w, base_of(m, operand), operand->num, operand->size);
+		return lbr_known__load(m, w, base_of(m, operand), operand->num, operand->size);
 	case LBR_OPERAND_OPAQUE:
 		global = lbr_x86__global(insn.bytes, insn.len, insn.addr);
 		if (global)
-			return lbr_partial__load(m, w, lbr_word__of(global, 0), 0, operand->size);
+			return lbr_known__load(m, w, lbr_word__of(global, 0), 0, operand->size);
 		return lbr_word__unknown(0);
 	default:
 		return lbr_word__unknown(0);
@@ -83,7 +82,7 @@ struct lbr_word lbr_partial__operand(const struct lbr_partial *m, struct lbr_wor
 
 static struct lbr_word get(const struct step *s, const struct lbr_operand *operand)
 {
-	return lbr_partial__operand(s->m, s->w, s->insn, operand);
+	return lbr_known__operand(s->m, s->w, s->insn, operand);
 }
 
 static void set_part(struct lbr_word *reg, struct lbr_word value, u8 size, int first)
@@ -99,14 +98,14 @@ static void set_part(struct lbr_word *reg, struct lbr_word value, u8 size, int f
 
 static void set(const struct step *s, const struct lbr_operand *operand, struct lbr_word value)
 {
-	struct lbr_partial *m = s->m;
+	struct lbr_known *m = s->m;
 	struct lbr_word *reg;
 
 	if (operand->kind == LBR_OPERAND_MEM) {
-		lbr_partial__store(m, s->w, lbr_word__add(base_of(m, operand), operand->num), value,
-				   operand->size);
+		lbr_known__store(m, s->w, lbr_word__add(base_of(m, operand), operand->num), value,
+				 operand->size);
 	} else if (operand->kind == LBR_OPERAND_OPAQUE) {
-		lbr_partial__expose(m, s->w, value);
+		lbr_known__expose(m, s->w, value);
 	} else if (operand->kind == LBR_OPERAND_REG && operand->size >= 4) {
 		m->regs[operand->reg] = widened(value, operand->size);
 	} else if (operand->kind == LBR_OPERAND_REG || operand->kind == LBR_OPERAND_HIGH_BYTE) {
@@ -139,7 +138,7 @@ static void run_arithmetic(const struct step *s)
 	u8 size = op->dst.size, code = op->code;
 	struct lbr_word a = get(s, &op->dst), b = get(s, &op->src), result;
 	bool is_shift = code >= LBR_OP_SHL && code <= LBR_OP_SAR;
-	struct lbr_partial *m = s->m;
+	struct lbr_known *m = s->m;
 
 	if ((code == LBR_OP_XOR || code == LBR_OP_SUB) && is_same_register(op))
 		a = b = lbr_word__of(0, 0);
@@ -164,7 +163,7 @@ static void run_arithmetic(const struct step *s)
 /* "sbb %eax, %eax" turns the carry into a mask, as array_index_nospec() does. */
 static void run_borrow(const struct step *s)
 {
-	struct lbr_partial *m = s->m;
+	struct lbr_known *m = s->m;
 	struct lbr_word mask = lbr_word__unknown(0);
 
 	if (m->flags.known & LBR_CF)
@@ -219,9 +218,9 @@ static void run_string(const struct step *s, struct lbr_effect effect)
 		byte = lbr_word__unknown(0);
 
 	if (effect.kind == LBR_EFFECT_FILL) {
-		lbr_partial__fill(s->m, s->w, regs[LBR_RDI], byte, size);
+		lbr_known__fill(s->m, s->w, regs[LBR_RDI], byte, size);
 	} else {
-		if (!lbr_partial__copy(s->m, s->w, regs[LBR_RDI], regs[LBR_RSI], size) &&
+		if (!lbr_known__copy(s->m, s->w, regs[LBR_RDI], regs[LBR_RSI], size) &&
 		    effect.repeats && s->insn.may_fault)
 			regs[LBR_RCX] = lbr_word__unknown(0);
 		regs[LBR_RSI] = size.known ? lbr_word__add(regs[LBR_RSI], size.num) :
@@ -268,29 +267,30 @@ static void run_other(const struct step *s)
 	}
 }
 
-void lbr_partial__push(struct lbr_partial *m, const struct lbr_world *w, struct lbr_word value)
+void lbr_known__push(struct lbr_known *m, const struct lbr_world *w, struct lbr_word value)
 {
 	m->regs[LBR_REG_STACK] = lbr_word__add(m->regs[LBR_REG_STACK], -WORD);
-	lbr_partial__store(m, w, m->regs[LBR_REG_STACK], value, WORD);
+	lbr_known__store(m, w, m->regs[LBR_REG_STACK], value, WORD);
 }
 
 static struct lbr_word pop(const struct step *s)
 {
 	struct lbr_word *top = &s->m->regs[LBR_REG_STACK];
-	struct lbr_word value = lbr_partial__load(s->m, s->w, *top, 0, WORD);
+	struct lbr_word value = lbr_known__load(s->m, s->w, *top, 0, WORD);
 
 	*top = lbr_word__add(*top, WORD);
 	return value;
 }
 
 /* Any instruction but a branch. */
-void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_machine_insn insn)
+void lbr_known__step(struct lbr_known *m, struct lbr_world *w, struct lbr_machine_insn insn)
 {
 	const struct lbr_op *op = insn.op;
 	const struct step s = { m, w, insn, op };
 	struct lbr_word value;
 
-	if (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == LBR_REG_STACK && op->code != LBR_OP_PUSH)
+	if (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == LBR_REG_STACK &&
+	    op->code != LBR_OP_PUSH)
 		m->nr_pushed = 0;
 	switch (op->code) {
 	case LBR_OP_NONE:
@@ -313,7 +313,7 @@ void lbr_partial__step(struct lbr_partial *m, struct lbr_world *w, struct lbr_ma
 		set(&s, &op->src, value);
 		break;
 	case LBR_OP_PUSH:
-		lbr_partial__push(m, w, get(&s, &op->dst));
+		lbr_known__push(m, w, get(&s, &op->dst));
 		m->nr_pushed += m->nr_pushed < LBR_NR_REGS;
 		break;
 	case LBR_OP_LEAVE:

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Kernel functions that only carry out what their callers have decided. */
+#ifndef __LBRSNAP_KNOWN_FUNCS_H
+#define __LBRSNAP_KNOWN_FUNCS_H
+
+#include <stdbool.h>
+#include <linux/types.h>
+
+bool lbr_name__frees_packet(const char *name, u8 *reason_reg);
+bool lbr_name__sends_signal(const char *name);
+bool lbr_name__takes_warning(const char *name);
+bool lbr_name__is_entry_code(const char *name);
+
+#endif /* __LBRSNAP_KNOWN_FUNCS_H */

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The parts of a verdict on why a call was reached, and not why a value was returned. Each path
+ * that fits the record is replayed, and reach_call.c then adds the sites that may have decided, and
+ * its doubts. Where a site only tested a callee's result, that is blamed as any error is.
+ */
+#include "lbrsnap/util/errnos.h"
+#include "lbrsnap/util/explain/verdict/blame.h"
+#include "lbrsnap/util/code/patterns.h"
+#include "call_verdict.h"
+
+/* @step is the site's on the current path, or LBR_NO_STEP. */
+void lbr_call_verdict__add_site(struct lbr_call_verdict *cv, const struct lbr_site *site, s32 step)
+{
+	struct lbr_verdict *v = cv->verdict;
+
+	if (!v->candidates.nr) {
+		v->headline = *site;
+		v->step = step;
+		v->from_code = step == LBR_NO_STEP;
+		cv->headline_path = cv->replay.path;
+	}
+	if (lbr_verdict__add(v, site))
+		cv->err = -ENOMEM;
+}
+
+/* Add the instruction of step @i, which is no conditional branch, as the site. */
+void lbr_call_verdict__add_jump(struct lbr_call_verdict *cv, s32 i)
+{
+	const struct lbr_step *step = lbr_call_verdict__step(cv, i);
+	struct lbr_site site = { .cfg = step->cfg, .idx = step->idx, .taken = -1 };
+	s32 compare = cv->replay.log[i].in.flags;
+
+	for (s32 input = compare; input >= 0 && site.nr_inputs < 2;
+	     input = cv->replay.log[input].in.values[0])
+		site.inputs[site.nr_inputs++] =
+			lbr_step__insn(lbr_call_verdict__step(cv, input))->addr;
+	lbr_call_verdict__add_site(cv, &site, i);
+}
+
+/* The first step of the call, made from the frame of @step, in which @origin ran; or -1. */
+s32 lbr_call_verdict__callee_frame(const struct lbr_call_verdict *cv, s32 step, s32 origin)
+{
+	const struct lbr_logged *log = cv->replay.log;
+	s32 frame = origin < 0 ? LBR_NO_STEP : log[origin].frame;
+
+	while (frame != LBR_NO_STEP && log[frame].call != LBR_NO_STEP) {
+		if (log[log[frame].call].frame == log[step].frame)
+			return frame;
+		frame = log[log[frame].call].frame;
+	}
+	return LBR_NO_STEP;
+}
+
+/* Explain a callee's result as any error is: on the part of the path that ran in that call. */
+void lbr_call_verdict__blame_callee(struct lbr_call_verdict *cv, s32 first, s64 result)
+{
+	struct lbr_findings findings = { .text = cv->query->text };
+	const struct lbr_finding *best;
+	struct lbr_path part = {};
+
+	for (s32 i = first;
+	     !cv->err && i < (s32)cv->replay.path->steps.nr &&
+	     lbr_call_verdict__step(cv, i)->depth >= lbr_call_verdict__step(cv, first)->depth;
+	     i++) {
+		cv->err = lbr_array__push(&part.steps, *lbr_call_verdict__step(cv, i));
+		if (!cv->err)
+			part.steps.at[i - first].depth -= lbr_call_verdict__step(cv, first)->depth;
+	}
+	if (!cv->err)
+		cv->err = lbr_path__blame(&part, result, 4, &findings);
+	best = lbr_findings__best(&findings);
+	lbr_array__for_each(&findings.all, found) {
+		if (found->penalty != best->penalty)
+			continue;
+		lbr_call_verdict__doubt(cv, lbr_confidence__doubts(&found->confidence));
+		if (lbr_confidence__kind(&found->confidence) == LBR_NONE)
+			lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSEEN_CALLEE);
+		if (found->site.cfg)
+			lbr_call_verdict__add_site(cv, &found->site, first + found->step);
+	}
+	lbr_findings__exit(&findings);
+	lbr_array__free(&part.steps);
+}
+
+static void blame_call(struct lbr_call_verdict *cv, s32 call)
+{
+	const struct lbr_step *step = lbr_call_verdict__step(cv, call);
+	const struct lbr_site site = {
+		.cfg = step->cfg, .idx = step->idx, .taken = -1, .is_call = true,
+		.callee = step->callee,
+	};
+
+	lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSEEN_CALLEE);
+	lbr_call_verdict__add_site(cv, &site, call);
+}
+
+/* If a callee made the value of @origin and that is what decided, go on there. */
+bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 origin,
+				    bool is_decision)
+{
+	s32 frame = lbr_call_verdict__callee_frame(cv, step, origin);
+	const struct lbr_value *result = frame < 0 ? NULL : &cv->replay.log[frame].result;
+
+	if (result && result->known >= 4 && (is_decision || lbr_is_errno((s32)result->num))) {
+		lbr_call_verdict__blame_callee(cv, frame, (s32)result->num);
+		return true;
+	}
+	if (!is_decision ||
+	    (!result && (origin < 0 || !lbr_call_verdict__step(cv, origin)->opaque)))
+		return false;
+	blame_call(cv, result ? cv->replay.log[frame].call : origin);
+	return true;
+}
+
+/* The conditional at step @i decided, unless it only tested what a callee had decided. */
+void lbr_call_verdict__accept_step(struct lbr_call_verdict *cv, s32 i)
+{
+	const struct lbr_step *step = lbr_call_verdict__step(cv, i);
+	struct lbr_site site = { .cfg = step->cfg, .idx = step->idx, .taken = step->taken };
+	s32 compare = cv->replay.log[i].in.flags;
+
+	if (compare >= 0 && cv->goal->kind != LBR_GOAL_LOG) {
+		s32 origin = cv->replay.log[compare].in.values[0];
+		bool is_argument = cv->checks.reg != LBR_NO_REG && origin == cv->argument.origin;
+		bool is_decision = is_argument || lbr_cfg__tests_sign(step->cfg, step->idx);
+
+		if (lbr_call_verdict__follow_value(cv, i, origin, is_decision))
+			return;
+		if (is_decision && origin < 0)
+			lbr_call_verdict__doubt(cv, LBR_DOUBT_PASSED_ON);
+	}
+	if (cv->argument.known && cv->argument.origin >= 0)
+		site.made_at =
+			lbr_step__insn(lbr_call_verdict__step(cv, cv->argument.origin))->addr;
+	if (compare >= 0)
+		site.inputs[site.nr_inputs++] =
+			lbr_step__insn(lbr_call_verdict__step(cv, compare))->addr;
+	lbr_call_verdict__add_site(cv, &site, i);
+}
+
+/* The step at which that call was made and has not returned, or LBR_NO_STEP. */
+s32 lbr_call_verdict__find_call(const struct lbr_call_verdict *cv, const struct lbr_caller *caller)
+{
+	int depth = INT_MAX;
+
+	for (s32 i = cv->replay.path ? (s32)cv->replay.path->steps.nr - 1 : -1; i >= 0; i--) {
+		const struct lbr_step *step = lbr_call_verdict__step(cv, i);
+
+		depth = min_t(int, depth, step->depth);
+		if (step->depth == depth && lbr_caller__is_at(caller, step->cfg, step->idx))
+			return i;
+	}
+	return LBR_NO_STEP;
+}
+
+static enum lbr_route route_of(const struct lbr_call_verdict *cv)
+{
+	if (cv->goal->kind == LBR_GOAL_LOG)
+		return LBR_ROUTE_LOG_CALL;
+	return cv->verdict->from_code ? LBR_ROUTE_CALL_SITE : lbr_query__route(cv->query);
+}
+
+static void conclude(struct lbr_call_verdict *cv, struct lbr_paths *paths)
+{
+	struct lbr_verdict *v = cv->verdict;
+	const struct lbr_path *path = cv->headline_path ?: paths->all.at;
+
+	if (!v->candidates.nr && cv->checks.may_differ)
+		lbr_call_verdict__doubt(cv, LBR_DOUBT_TOO_OLD);
+	if (!v->candidates.nr && !lbr_verdict__has(v, LBR_DOUBT_TOO_OLD)) {
+		v->confidence.doubts = cv->goal->kind == LBR_GOAL_HANDOVER ?
+				       LBR_DOUBT_FROM_MEMORY : LBR_DOUBT_NO_FAILURE;
+	} else if (!v->candidates.nr) {
+		v->confidence.doubts = LBR_DOUBT_TOO_OLD;
+	} else if (v->headline.taken < 0 && lbr_verdict__has(v, LBR_DOUBT_UNSEEN_CALLEE)) {
+		v->unseen = v->headline.callee;
+	} else {
+		v->confidence.route = route_of(cv);
+		v->confidence.is_proven = true;
+	}
+	if (lbr_verdict__kind(v) == LBR_EXACT)
+		v->candidates.nr = 0;
+	v->cut = paths->cut;
+	v->nr_paths = paths->all.nr;
+	if (paths->all.nr) {
+		v->path = *path;
+		paths->all.at[path - paths->all.at] = (struct lbr_path){};
+	}
+}
+
+static bool has_record(const struct lbr_query *query)
+{
+	return lbr_engine__has_branches(query->engine) && lbr_filter__gives_paths(query->filter) &&
+	       !(query->snap->flags & (LBR_SNAP_NO_RECORD | LBR_SNAP_FOREIGN));
+}
+
+static void judge_path(struct lbr_call_verdict *cv, const struct lbr_path *path,
+		       void (*scan)(struct lbr_call_verdict *cv))
+{
+	cv->replay = (struct lbr_replay){
+		.path = path, .props = &cv->props, .retval = cv->goal->value, .size = 4,
+		.failing_call = LBR_NO_STEP,
+		.log = calloc(2 * path->steps.nr, sizeof(*cv->replay.log)),
+	};
+	if (!cv->replay.log) {
+		cv->err = -ENOMEM;
+		return;
+	}
+	lbr_replay__run(&cv->replay);
+	scan(cv);
+	free(cv->replay.log);
+	cv->replay = (struct lbr_replay){};
+}
+
+void lbr_call_verdict__init(struct lbr_call_verdict *cv, struct lbr_verdict *verdict,
+			    const struct lbr_query *query, const struct lbr_goal *goal)
+{
+	struct lbr_query by_code = *query;
+
+	*cv = (struct lbr_call_verdict){
+		.query = query, .goal = goal, .verdict = verdict,
+	};
+	*verdict = lbr_verdict__empty(0);
+	/* The callers' code is wanted here even where it has no probes. */
+	by_code.engine = LBR_ENGINE_LBR;
+	lbr_callers__find(&cv->callers, &by_code, goal->frame);
+}
+
+/* Call @scan for each path that fits the record, and with no path if none of them counts. */
+int lbr_call_verdict__run(struct lbr_call_verdict *cv, void (*scan)(struct lbr_call_verdict *cv))
+{
+	struct lbr_paths paths = {};
+
+	if (!cv->err && has_record(cv->query))
+		cv->err = lbr_paths__find(&paths, cv->query);
+	for (size_t i = 0; !cv->err && i < paths.all.nr; i++)
+		judge_path(cv, &paths.all.at[i], scan);
+	if (!cv->err && paths.all.nr == cv->nr_unfit)
+		scan(cv);
+	conclude(cv, &paths);
+	lbr_paths__exit(&paths);
+	lbr_constprops__exit(&cv->props);
+	return cv->err;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the verdicts on arrivals and on drops share: paths, sites, doubt, and callees' results. */
+#ifndef __LBRSNAP_CALL_VERDICT_H
+#define __LBRSNAP_CALL_VERDICT_H
+
+#include <linux/kernel.h>
+#include "lbrsnap/util/explain/verdict/replay.h"
+#include "lbrsnap/util/explain/verdict/candidates.h"
+#include "goal.h"
+
+struct lbr_call_verdict {
+	const struct lbr_query	*query;
+	const struct lbr_goal	*goal;
+	struct lbr_verdict	*verdict;
+	struct lbr_constprops	props;
+	struct lbr_callers	callers;	/* from the goal's frame outwards */
+	struct lbr_goal_checks	checks;		/* of the function that decided ... */
+	bool			has_level;	/* ... if that is known */
+	bool			is_from_list;	/* an inner one only frees what another refused */
+	u64			unseen;		/* a callee whose result went into the decision */
+	struct lbr_replay	replay;		/* it has no path if none was found */
+	struct lbr_value	argument;	/* at the snapshot */
+	const struct lbr_path	*headline_path;
+	u32			nr_unfit;	/* paths that the scan has ruled out */
+	int			err;
+};
+
+void lbr_call_verdict__init(struct lbr_call_verdict *cv, struct lbr_verdict *verdict,
+			    const struct lbr_query *query, const struct lbr_goal *goal);
+int lbr_call_verdict__run(struct lbr_call_verdict *cv, void (*scan)(struct lbr_call_verdict *cv));
+
+void lbr_call_verdict__add_site(struct lbr_call_verdict *cv, const struct lbr_site *site, s32 step);
+void lbr_call_verdict__add_jump(struct lbr_call_verdict *cv, s32 i);
+s32 lbr_call_verdict__callee_frame(const struct lbr_call_verdict *cv, s32 step, s32 origin);
+void lbr_call_verdict__blame_callee(struct lbr_call_verdict *cv, s32 first, s64 result);
+bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 origin,
+				    bool is_decision);
+void lbr_call_verdict__accept_step(struct lbr_call_verdict *cv, s32 i);
+s32 lbr_call_verdict__find_call(const struct lbr_call_verdict *cv, const struct lbr_caller *caller);
+
+static inline void lbr_call_verdict__doubt(struct lbr_call_verdict *cv, u32 doubts)
+{
+	cv->verdict->confidence.doubts |= doubts;
+}
+
+static inline const struct lbr_step *lbr_call_verdict__step(const struct lbr_call_verdict *cv,
+							    s32 i)
+{
+	return &cv->replay.path->steps.at[i];
+}
+
+#endif /* __LBRSNAP_CALL_VERDICT_H */

@@ -1,0 +1,403 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The snapshot is taken at a call. The code says which checks can lead to that; see goal.c. The
+ * record then says which of them it was. Often it cannot: the kernel answers the sender before it
+ * drops a packet, and that overwrites the record. But the call site and the value seldom leave
+ * more than one or two.
+ *
+ * A function that makes the call whatever it is given, or with whatever value it is told, is a
+ * wrapper, and the question goes to its caller.
+ */
+#include <linux/kernel.h>
+#include "lbrsnap/util/code/known_funcs.h"
+#include "lbrsnap/util/code/rules.h"
+#include "reach_call.h"
+
+/* List the checks by which the function at @addr can return the reason. */
+static void read_source(struct lbr_call_verdict *cv, u64 addr)
+{
+	const struct lbr_text *text = cv->query->text;
+	struct lbr_func *callee = lbr_text__callee(text, addr);
+	struct lbr_candidates found = {};
+
+	if (callee && callee->bytes && !cv->err)
+		cv->err = lbr_candidates__find(&found, text, callee, cv->goal->value, sizeof(u32));
+	lbr_array__for_each(&found.checks, site)
+		lbr_call_verdict__add_site(cv, site, LBR_NO_STEP);
+	lbr_candidates__exit(&found);
+}
+
+static void scan_code(struct lbr_call_verdict *cv)
+{
+	const struct lbr_goal_checks *checks = &cv->checks;
+	const struct lbr_check_edges *edges = &checks->edges;
+	bool is_sure = edges->all.nr && edges->all.at->is_sure;
+	struct lbr_cfg *cfg = checks->caller->cfg;
+
+	for (size_t i = 0; cv->goal->kind == LBR_GOAL_DROP && !is_sure && i < checks->sources.nr;
+	     i++)
+		read_source(cv, cfg->insns[checks->sources.at[i]].target);
+	if (checks->may_differ || checks->is_unsure || edges->is_unchecked || cv->is_from_list)
+		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_GOAL);
+	if (edges->outcomes & LBR_GIVES_UNKNOWN)
+		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNKNOWN_SIDE);
+	for (u32 idx = 0; idx < cfg->nr; idx++) {
+		if (lbr_caller__has_detour(checks->caller, checks->text, idx))
+			lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_CHAIN);
+	}
+	lbr_array__for_each(&edges->all, check) {
+		struct lbr_site site = lbr_site__of_check(cfg, check);
+
+		/* A reason is seldom made in two places, so ways that hide theirs are left out. */
+		if (is_sure && !check->is_sure)
+			break;
+		if (check->is_rival || (check->tests_result && checks->reg != LBR_NO_REG))
+			lbr_call_verdict__doubt(cv, LBR_DOUBT_PASSED_ON);
+		lbr_call_verdict__add_site(cv, &site, LBR_NO_STEP);
+	}
+}
+
+/* The last function that was seen to run behind the indirect call at @call, or LBR_NO_STEP. */
+static s32 frame_behind(const struct lbr_call_verdict *cv, s32 call)
+{
+	int depth = lbr_call_verdict__step(cv, call)->depth;
+	s32 frame = LBR_NO_STEP;
+
+	for (s32 i = call + 1;
+	     i < (s32)cv->replay.path->steps.nr && lbr_call_verdict__step(cv, i)->depth > depth;
+	     i++) {
+		if (lbr_call_verdict__step(cv, i)->depth == depth + 1)
+			frame = cv->replay.log[i].frame;
+	}
+	return frame;
+}
+
+static void note_unseen(struct lbr_call_verdict *cv, s32 origin)
+{
+	if (origin >= 0 && lbr_call_verdict__step(cv, origin)->opaque && !cv->unseen)
+		cv->unseen = lbr_call_verdict__step(cv, origin)->callee;
+}
+
+/* If a callee made the value of @origin, by its result or through a pointer, go on there. */
+static bool follow_callee(struct lbr_call_verdict *cv, s32 step, s32 origin)
+{
+	s32 frame = origin >= 0 && lbr_call_verdict__step(cv, origin)->opaque ?
+			    frame_behind(cv, origin) :
+			    LBR_NO_STEP;
+	const struct lbr_value *result = frame < 0 ? NULL : &cv->replay.log[frame].result;
+
+	if (!result || result->known < sizeof(u32) || !(u32)result->num)
+		return lbr_call_verdict__follow_value(cv, step, origin, true);
+	lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_CHAIN);
+	lbr_call_verdict__blame_callee(cv, frame, (s32)result->num);
+	return true;
+}
+
+/* The origin of what the conditional at step @i tested. */
+static s32 tested_by(const struct lbr_call_verdict *cv, s32 i)
+{
+	s32 compare = cv->replay.log[i].in.flags;
+
+	return compare < 0 ? LBR_ORIGIN_OLDER : cv->replay.log[compare].in.values[0];
+}
+
+/* "if (!skb) break;" in a loop that empties a queue is seldom why the queue is emptied. */
+static bool tests_what_is_freed(struct lbr_call_verdict *cv, s32 i, s32 call)
+{
+	s32 compare = cv->replay.log[i].in.flags;
+	const struct lbr_step *step = lbr_call_verdict__step(cv, max(compare, 0));
+	struct lbr_emu state;
+
+	if (cv->goal->kind != LBR_GOAL_DROP || compare < 0 ||
+	    !lbr_op__tests_pointer(lbr_step__op(step)))
+		return false;
+	lbr_replay__state(&cv->replay, call, &state);
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if ((LBR_ARGUMENTS & 1 << reg) && !state.regs[reg].known &&
+		    state.regs[reg].origin >= 0 && state.regs[reg].origin == tested_by(cv, i))
+			return true;
+	}
+	return false;
+}
+
+static void accept_check(struct lbr_call_verdict *cv, s32 i, const struct lbr_check_edge *check)
+{
+	s32 origin = tested_by(cv, i);
+
+	note_unseen(cv, origin);
+	if (check->taken < 0) {
+		lbr_call_verdict__add_jump(cv, i);
+		return;
+	}
+	/* A queue hands back what it refuses, with the reason stored in the packet. */
+	if (!check->is_sure || cv->is_from_list) {
+		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_GOAL);
+		if (follow_callee(cv, i, origin))
+			return;
+	}
+	if (cv->checks.is_unsure)
+		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_GOAL);
+	if (check->tests_result && cv->checks.reg != LBR_NO_REG &&
+	    (origin < 0 || lbr_call_verdict__step(cv, origin)->opaque))
+		lbr_call_verdict__doubt(cv, LBR_DOUBT_PASSED_ON);
+	lbr_call_verdict__accept_step(cv, i);
+}
+
+/* The check at step @i, unless constants of this very function had already settled it. */
+static const struct lbr_check_edge *check_at(struct lbr_call_verdict *cv, s32 i, s32 call)
+{
+	const struct lbr_step *step = lbr_call_verdict__step(cv, i);
+	const struct lbr_check_edge *check =
+		lbr_check_edges__at(&cv->checks.edges, step->idx, step->taken);
+	struct lbr_emu state;
+
+	if (!check || check->taken < 0 || check->compare == LBR_NO_INSN ||
+	    lbr_op__tests_pointer(lbr_cfg__op(step->cfg, check->compare)) ||
+	    lbr_call_verdict__callee_frame(cv, call, tested_by(cv, i)) >= 0)
+		return check;
+	lbr_replay__state(&cv->replay, i, &state);
+	if (lbr_emu__test(&state, lbr_step__op(step)->cc) != LBR_UNKNOWN)
+		return NULL;
+	return check;
+}
+
+static bool is_own_step(const struct lbr_call_verdict *cv, s32 i, s32 call)
+{
+	return cv->replay.log[i].frame == cv->replay.log[call].frame &&
+	       lbr_call_verdict__step(cv, i)->cfg == cv->checks.caller->cfg;
+}
+
+/* Go back from the step of the call to the newest check. Rivals on the way come after it. */
+static void scan_path(struct lbr_call_verdict *cv, s32 call)
+{
+	const struct lbr_check_edge *check = NULL;
+	s32 i = call;
+
+	for (; i >= cv->replay.log[call].frame; i--) {
+		if (!is_own_step(cv, i, call))
+			continue;
+		check = check_at(cv, i, call);
+		if ((check && !check->is_rival) || lbr_call_verdict__step(cv, i)->gap)
+			break;
+	}
+	if (i < cv->replay.log[call].frame || (check && tests_what_is_freed(cv, i, call)))
+		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNLISTED);
+	if (check && !check->is_rival)
+		accept_check(cv, i, check);
+	else
+		scan_code(cv);
+	for (s32 later = call; later > i; later--) {
+		if (is_own_step(cv, later, call) && check_at(cv, later, call))
+			accept_check(cv, later, check_at(cv, later, call));
+	}
+}
+
+/* True if a callee gave the reason, which is then explained as an error would be. */
+static bool follow_reason(struct lbr_call_verdict *cv, s32 call)
+{
+	const struct lbr_logged *log = cv->replay.log;
+	s32 origin = cv->argument.origin, frame;
+
+	if (origin < 0)
+		return false;
+	note_unseen(cv, origin);
+	/* A function that has other results too returns a reason with a minus sign. */
+	if (lbr_op__negates(lbr_step__op(lbr_call_verdict__step(cv, origin))) &&
+	    log[origin].in.values[0] >= 0) {
+		frame = lbr_call_verdict__callee_frame(cv, origin, log[origin].in.values[0]);
+		if (frame != LBR_NO_STEP &&
+		    lbr_value__is(&log[frame].result, -cv->goal->value, 4)) {
+			lbr_call_verdict__blame_callee(cv, frame, -cv->goal->value);
+			return true;
+		}
+	}
+	if (!cv->argument.known) {
+		size_t before = cv->verdict->candidates.nr;
+
+		frame = lbr_call_verdict__callee_frame(cv, call, origin);
+		if (frame != LBR_NO_STEP)
+			read_source(cv, lbr_call_verdict__step(cv, frame)->cfg->func->start);
+		else if (lbr_call_verdict__step(cv, origin)->opaque)
+			read_source(cv, lbr_call_verdict__step(cv, origin)->callee);
+		if (cv->verdict->candidates.nr > before)
+			lbr_call_verdict__doubt(cv, LBR_DOUBT_UNLISTED);
+	}
+	return follow_callee(cv, call, origin);
+}
+
+/* True if where the error came from settles the matter. */
+static bool trace_error(struct lbr_call_verdict *cv)
+{
+	s32 last = cv->replay.path->steps.nr - 1, origin;
+	struct lbr_emu state;
+
+	lbr_replay__state(&cv->replay, last, &state);
+	cv->argument = state.regs[cv->goal->reg];
+	origin = cv->argument.origin;
+	if (lbr_call_verdict__follow_value(cv, last, origin, true))
+		return true;
+	if (origin >= 0 && cv->replay.log[origin].in.select) {
+		lbr_call_verdict__add_jump(cv, origin);
+		return true;
+	}
+	if (lbr_value__is(&cv->argument, cv->goal->value, sizeof(s32)))
+		return false;
+	lbr_call_verdict__doubt(cv, LBR_DOUBT_TOO_OLD);
+	return true;
+}
+
+static void scan(struct lbr_call_verdict *cv)
+{
+	struct lbr_emu state;
+	s32 call;
+
+	if (cv->goal->kind == LBR_GOAL_HANDOVER && cv->replay.path && trace_error(cv))
+		return;
+	if (!cv->has_level) {
+		lbr_call_verdict__doubt(cv, cv->goal->kind == LBR_GOAL_DROP ? LBR_DOUBT_TOO_OLD :
+								     LBR_DOUBT_UNLISTED);
+		return;
+	}
+	call = lbr_call_verdict__find_call(cv, cv->checks.caller);
+	if (call == LBR_NO_STEP) {
+		scan_code(cv);
+		return;
+	}
+	cv->argument = lbr_value__unknown(LBR_ORIGIN_NONE);
+	if (cv->checks.reg != LBR_NO_REG) {
+		lbr_replay__state(&cv->replay, call, &state);
+		cv->argument = state.regs[cv->checks.reg];
+	}
+	if (cv->argument.known >= sizeof(u32) && (u32)cv->argument.num != (u32)cv->goal->value)
+		cv->nr_unfit++;
+	else if (cv->goal->kind != LBR_GOAL_DROP || !follow_reason(cv, call))
+		scan_path(cv, call);
+}
+
+/* Is "while (skb)" its only check? */
+static bool walks_list(const struct lbr_goal_checks *checks)
+{
+	lbr_array__for_each(&checks->edges.all, check) {
+		if (!check->tests_argument)
+			return false;
+	}
+	return checks->edges.all.nr && checks->goal->kind == LBR_GOAL_DROP &&
+	       lbr_rule__fires(LBR_RULE_FREES_LIST, checks->caller->cfg, checks->edges.all.at->idx);
+}
+
+/* Why a signal was sent is not decided by the functions that send it. */
+static bool is_passed_over(const struct lbr_call_verdict *cv, const struct lbr_caller *caller)
+{
+	if (cv->goal->kind == LBR_GOAL_LOG)
+		return caller->call == LBR_NO_INSN;
+	return cv->goal->is_signal && lbr_name__sends_signal(caller->cfg->func->name);
+}
+
+/* Go outwards past the wrappers, and fill in @cv->checks. False if the code is not known. */
+bool lbr_call_verdict__find_level(struct lbr_call_verdict *cv)
+{
+	const struct lbr_goal *goal = cv->goal;
+	bool has_value = goal->kind == LBR_GOAL_DROP || goal->kind == LBR_GOAL_HANDOVER;
+	u8 reg = has_value ? goal->reg : LBR_NO_REG;
+	int level = 0;
+
+	while (level < cv->callers.nr && is_passed_over(cv, &cv->callers.at[level]))
+		level++;
+	for (; level < cv->callers.nr; level++) {
+		const struct lbr_caller *outer = &cv->callers.at[level + 1];
+		const struct lbr_check_edges *edges = &cv->checks.edges;
+
+		lbr_goal_checks__exit(&cv->checks);
+		cv->checks = (struct lbr_goal_checks){
+			.text = cv->query->text, .goal = goal, .caller = &cv->callers.at[level],
+			.reg = reg,
+			.is_tracepoint = !goal->frame && !level &&
+					 cv->query->snap->target->hook == LBR_HOOK_TRACEPOINT,
+		};
+		cv->err = lbr_goal_checks__find(&cv->checks);
+		if (cv->err || (edges->outcomes & LBR_GIVES_UP))
+			return false;
+		/* What is returned is only known of the goal's own frame. */
+		if (goal->kind == LBR_GOAL_LOG)
+			return true;
+		if (cv->callers.hides[level])
+			lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_CHAIN);
+		reg = cv->checks.passed_in;
+		if (walks_list(&cv->checks))
+			cv->is_from_list = true;
+		else if (reg == LBR_NO_REG && (!edges->is_unchecked || edges->all.nr))
+			return true;
+		/* No conditional picks a function behind a pointer, so that has decided. */
+		if (goal->kind == LBR_GOAL_DROP &&
+		    (level + 1 == cv->callers.nr ||
+		     (outer->call != LBR_NO_INSN && !outer->cfg->insns[outer->call].target)))
+			return true;
+	}
+	return false;
+}
+
+/* A WARN is a trap, and what its handler does is no part of the question. Returns its frame. */
+static u32 find_trap(const struct lbr_query *query)
+{
+	const struct lbr_snapshot *snap = query->snap;
+
+	for (u32 i = 0; i + 1 < snap->nr_chain; i++) {
+		const struct lbr_func *func = lbr_text__find(query->text, snap->chain[i] - 1);
+
+		if (func && lbr_name__takes_warning(func->name))
+			return i + 1;
+	}
+	return 0;
+}
+
+/* The frame of a trap holds the instruction's own address, so it is the one level to scan. */
+static void aim_at_trap(struct lbr_call_verdict *cv, u64 addr)
+{
+	const struct lbr_text *text = cv->query->text;
+	struct lbr_cfg *cfg = lbr_cfg__get(text, lbr_text__owner(text, addr));
+	u32 idx = cfg ? lbr_cfg__index(cfg, addr) : LBR_NO_INSN;
+
+	cv->callers = (struct lbr_callers){ .at = { { cfg, idx } }, .nr = idx != LBR_NO_INSN };
+}
+
+/* Where no check is known, a drop has at least its call to show. */
+static void name_call(struct lbr_call_verdict *cv, const struct lbr_caller *caller)
+{
+	struct lbr_verdict *v = cv->verdict;
+
+	for (u32 idx = 0; !v->goal_call.cfg && idx < caller->cfg->nr; idx++) {
+		if (lbr_caller__is_at(caller, caller->cfg, idx))
+			v->goal_call = (struct lbr_site){
+				.cfg = caller->cfg, .idx = idx, .taken = -1, .is_call = true,
+			};
+	}
+	if (cv->goal->kind != LBR_GOAL_DROP || v->headline.cfg)
+		return;
+	v->confidence = (struct lbr_confidence){ .doubts = LBR_DOUBT_TOO_OLD };
+	v->headline = v->goal_call;
+}
+
+/* The snapshot is at an entry or a tracepoint. Call lbr_verdict__exit() in any case. */
+int lbr_goal__judge(struct lbr_verdict *verdict, const struct lbr_query *query,
+		    const struct lbr_goal *goal)
+{
+	struct lbr_goal aim = *goal;
+	struct lbr_call_verdict cv;
+
+	if (goal->kind == LBR_GOAL_EVENT) {
+		aim.frame = find_trap(query);
+		aim.is_signal = lbr_name__sends_signal(query->snap->target->name);
+	}
+	lbr_call_verdict__init(&cv, verdict, query, &aim);
+	if (goal->kind == LBR_GOAL_EVENT && aim.frame)
+		aim_at_trap(&cv, query->snap->chain[aim.frame]);
+	cv.has_level = !goal->is_deferred && lbr_call_verdict__find_level(&cv);
+	lbr_call_verdict__run(&cv, scan);
+	if (cv.callers.nr && (goal->kind == LBR_GOAL_EVENT || goal->kind == LBR_GOAL_DROP))
+		name_call(&cv, cv.checks.caller ?: cv.callers.at);
+	if (lbr_verdict__kind(verdict) != LBR_EXACT && lbr_engine__uses_probes(query->engine) &&
+	    cv.unseen)
+		verdict->unseen = cv.unseen;
+	lbr_goal_checks__exit(&cv.checks);
+	return cv.err;
+}
