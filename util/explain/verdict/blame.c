@@ -451,6 +451,19 @@ static void blame_result(struct lbr_tracker *t)
 	}
 }
 
+/* An unlikely account only yields to a better one of its own path: nothing speaks against that. */
+static void keep_path_in_play(struct lbr_findings *findings, size_t first)
+{
+	u32 least = UINT32_MAX;
+
+	for (size_t i = first; i < findings->all.nr; i++)
+		least = min(least, findings->all.at[i].penalty);
+	for (size_t i = first; i < findings->all.nr; i++) {
+		if (findings->all.at[i].penalty == least)
+			findings->all.at[i].penalty &= ~PENALTY_UNLIKELY;
+	}
+}
+
 /* Add the accounts that @path gives of returning @retval, of which @size bytes count. */
 int lbr_path__blame(const struct lbr_path *path, u64 retval, u8 size,
 		    struct lbr_findings *findings)
@@ -462,11 +475,13 @@ int lbr_path__blame(const struct lbr_path *path, u64 retval, u8 size,
 		},
 		.out = findings,
 	};
+	size_t first = findings->all.nr;
 
 	t.r.log = calloc(2 * path->steps.nr, sizeof(*t.r.log));
 	if (!t.r.log)
 		return -ENOMEM;
 	blame_result(&t);
+	keep_path_in_play(findings, first);
 	free(t.r.log);
 	return t.err;
 }

@@ -212,6 +212,9 @@ static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
 	const struct lbr_replay *r = &s->t->r;
 	struct lbr_emu always;
 
+	/* Clean-up comes after the error. In "test; mov $-22,%eax; cmov", the test came first. */
+	if (r->log[i].in.flags >= 0 && r->log[i].in.flags < s->made)
+		return false;
 	/* Constant propagation cannot show this in a function that is large or has a table. */
 	if (is_straight_from_error(s, i) &&
 	    lbr_tracker__fires(s->t, LBR_RULE_STRAIGHT_FROM_ERROR, i))

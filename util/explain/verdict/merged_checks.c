@@ -121,7 +121,7 @@ static void add_adjacent(struct lbr_source_checks *checks, const struct lbr_sour
 	const struct lbr_site_context *c = checks->context;
 	struct lbr_source_check other;
 	struct lbr_operands operands;
-	bool is_related;
+	bool is_related, has_spare;
 	int needed = 1;
 
 	if (!lbr_source_check__init(&other, checks, &check->frame, stmt) ||
@@ -131,13 +131,17 @@ static void add_adjacent(struct lbr_source_checks *checks, const struct lbr_sour
 	/* What a macro or a helper tests is hidden, and is often a constant. */
 	if (c->merge == LBR_MERGE_NONE && lbr_tokens__has_call(other.test.condition))
 		is_related = false;
-	if (!is_related && c->merge != LBR_MERGE_OR && c->site.nr_feeds < 2 &&
-	    !has_spare_jump(checks, check))
+	has_spare = has_spare_jump(checks, check);
+	if (!is_related && !has_spare && c->merge != LBR_MERGE_OR && c->site.nr_feeds < 2)
 		return;
-	/* Of "a || n < 1", one operand may have gone into the range, or into a switch. */
+	/*
+	 * Of "a || n < 1", one operand may have gone into the range or into a switch. clang also
+	 * shuffles the operands of such neighbours, and their rows.
+	 */
 	lbr_operands__init(&operands, other.test.condition);
-	if (is_related &&
-	    (c->merge == LBR_MERGE_RANGE || check->test.stmt->kind == LBR_STMT_SWITCH))
+	if ((has_spare && !c->has_marks) ||
+	    (is_related &&
+	     (c->merge == LBR_MERGE_RANGE || check->test.stmt->kind == LBR_STMT_SWITCH)))
 		needed = operands.nr;
 	if (lbr_source_checks__count_jumps(checks, &other, needed) < needed &&
 	    lbr_site_context__fires(c, LBR_RULE_MERGED_NEIGHBOUR))

@@ -355,11 +355,18 @@ static void confirm_variable(struct lbr_source_checks *checks)
 		checks->doubts |= LBR_DOUBT_OTHER_VARIABLE;
 }
 
-/* The next test that @check leads to on either side, if that is a check with no jump of its own. */
+/*
+ * The next test that @check leads to on either side, if that is a check with no jump of its own.
+ * It cannot have decided if @check passes an error on, and is only a rival if @check makes one.
+ */
 static void add_next_tests(struct lbr_source_checks *checks, const struct lbr_source_check *check)
 {
 	struct lbr_source_check next;
 
+	if (lead_of(check) == LBR_LEADS_THROUGH)
+		return;
+	if (is_confirmed(check))
+		lbr_source_checks__add(checks, check);
 	for (int arm = false; arm <= true; arm++) {
 		if (check->test.arms[arm].lead == LBR_LEADS_ON &&
 		    is_check(checks, &check->frame, check->test.arms[arm].end, &next) &&
