@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What tests/cases/suites records in the guest: suites.sh PART [FOLDER OF PROGRAMS]
+# What tests/corpus/record runs in the guest: suites.sh PART [FOLDER OF PROGRAMS]
 
 stressors=(
 	access acl affinity bad-altstack bind-mount brk cap chattr chdir chmod chown chroot clock close

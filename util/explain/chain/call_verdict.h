@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the verdicts on arrivals and on drops share: paths, sites, doubt, and callees' results. */
+/* A verdict on why a call was reached, while it is being worked out. */
 #ifndef __LBRSNAP_CALL_VERDICT_H
 #define __LBRSNAP_CALL_VERDICT_H
 
