@@ -98,7 +98,7 @@ FUNCTION(aligning,
 	"unaligned:	js aligned\n"
 	"		push %rax; call *%rbx; pop %rcx\n"
 	"aligned:	ret");
-/* A jump table could lead to any block, but no other result comes to its second check. */
+/* A jump table that was not saved could lead to its second check, with another result. */
 FUNCTION(switching,
 	"		test %edx, %edx; je 1f; inc %esi\n"
 	"1:		mov $-22, %eax; test %edi, %edi; js switched; test %esi, %esi\n"
@@ -258,8 +258,9 @@ static const struct trial trials[] = {
 	  .kind = LBR_EXACT, .headline = second, .taken = 1 },
 	{ "a check before a push of the error's register", aligning, { { unaligned, aligned } },
 	  WHOLE, .kind = LBR_EXACT, .headline = unaligned, .taken = 1 },
-	{ "a check before a jump table", switching, { { unswitched, switched } }, WHOLE,
-	  .kind = LBR_EXACT, .headline = unswitched, .taken = 1 },
+	{ "a check before a jump table that was not saved", switching,
+	  { { unswitched, switched } }, WHOLE,
+	  .kind = LBR_AMBIGUOUS, .headline = unswitched, .taken = 1, .nr_candidates = 1 },
 	{ "a WARN and a check, from the code alone", warning, {}, LBR_SNAP_FAILED, LBR_ENGINE_EXIT,
 	  .kind = LBR_AMBIGUOUS, .nr_candidates = 2 },
 	{ "the same without the bug table", warning, {}, LBR_SNAP_FAILED, LBR_ENGINE_EXIT,

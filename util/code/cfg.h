@@ -108,6 +108,7 @@ bool lbr_cfg__next_edge(const struct lbr_cfg *cfg, u32 idx, struct lbr_cfg_edge 
 unsigned long *lbr_cfg__reach(const struct lbr_cfg *cfg, u32 from, u32 without);
 unsigned long *lbr_cfg__reach_back(const struct lbr_cfg *cfg, u32 to);
 bool lbr_cfg__reaches(const struct lbr_cfg *cfg, u32 from, u32 to);
+bool lbr_cfg__dominates(const struct lbr_cfg *cfg, u32 by, u32 idx);
 
 #define lbr_cfg__for_each_edge(cfg, idx, edge) \
 	for (struct lbr_cfg_edge edge = {}; lbr_cfg__next_edge(cfg, idx, &edge);)

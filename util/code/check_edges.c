@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A call is doomed where every way on fails, with whatever error or reason. The check is the
- * edge that dooms it. Three shapes need a policy, since the graph alone would name another:
+ * edge that dooms it. Two shapes need a policy, since the graph alone would name another:
  *
  * Shared clean-up can overwrite the error, so that the call is not doomed until it has passed:
  *
@@ -14,15 +14,7 @@
  *	if (!sk) {					the check, for NO_SOCKET
  *		if (bad_checksum(skb))			the check, for UDP_CSUM
  *			goto csum_error;
- *
- * A reprieve comes after the check that loaded the reason, and lets a few packets off:
- *
- *	if (!in_window(seq)) {				the check
- *		reason = INVALID_SEQUENCE;
- *		if (th->syn)				what dooms the rest, but only a rival
- *			goto challenge;
  */
-#include <linux/bitmap.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/errnos.h"
 #include "check_edges.h"
@@ -46,7 +38,6 @@ struct decider {
 	struct lbr_check_edges		*edges;
 	struct node			*nodes;
 	bool				*is_weighed;	/* by instruction and side */
-	u32				*weights;	/* by instruction, or 0 if not yet known */
 	int				err;
 };
 
@@ -280,52 +271,6 @@ static void weigh_picker(struct decider *d, const struct lbr_side *side)
 		add_check(d, side, true);
 }
 
-/* How many instructions can run from the other side of a choice of two. */
-static u32 weigh_other_side(struct decider *d, const struct lbr_side *side)
-{
-	const struct lbr_side *first = &d->graph.sides.at[choice_of(d, side)->first_side];
-	u32 start = first[side == first].start;
-	unsigned long *reached;
-
-	if (!d->weights[start]) {
-		reached = lbr_cfg__reach(d->cfg, start, LBR_NO_INSN);
-		d->weights[start] = reached ? bitmap_weight(reached, d->cfg->nr) : 0;
-		d->err = reached ? d->err : -ENOMEM;
-		bitmap_free(reached);
-	}
-	return d->weights[start];
-}
-
-static void settle_marked(struct decider *d)
-{
-	for (size_t i = 0; i < d->graph.choices.nr; i++)
-		d->nodes[i].is_settled |= d->nodes[i].is_marked;
-}
-
-/* @side loads the reason. It decides if each test that dooms after it lets less code run. */
-static void weigh_reprieves(struct decider *d, const struct lbr_side *side)
-{
-	u64 others = other_outcomes(d, side);
-	u32 weight;
-
-	if (!is_at_loader(d, side) || side->taken < 0 || (others & LBR_GIVES_GOAL) ||
-	    !(others & SUCCEEDS))
-		return;
-	weight = weigh_other_side(d, side);
-	for (size_t i = 0; i < d->graph.choices.nr; i++)
-		d->nodes[i].is_marked = i == side->to;
-	spread_marks(d, true);
-	lbr_array__for_each(&d->graph.sides, later) {
-		if (is_marked(d, later->from) && (later->outcomes & LBR_GIVES_GOAL) &&
-		    dooms(d, later) && (later->taken < 0 || weigh_other_side(d, later) >= weight))
-			return;
-	}
-	if (!fires(d, LBR_RULE_REPRIEVE, side))
-		return;
-	settle_marked(d);
-	add_check(d, side, false);
-}
-
 /* Of checks that are otherwise alike, the last is the one that ordinary calls come to. */
 static int compare_checks(const void *left, const void *right)
 {
@@ -339,27 +284,21 @@ static int compare_checks(const void *left, const void *right)
 
 static void find_checks(struct decider *d)
 {
-	bool has_reprieves = d->query->has_reprieves;
-
 	/* After a check that loads the value itself, a picker can only override that. */
 	lbr_array__for_each(&d->graph.sides, side) {
 		if (side->to != LBR_NO_INSN && dooms(d, side) && is_at_loader(d, side))
 			d->nodes[side->to].is_marked = true;
 	}
 	spread_marks(d, true);
-	settle_marked(d);
-	lbr_array__for_each(&d->graph.sides, side) {
-		if (has_reprieves && side->from && side->to != LBR_NO_INSN &&
-		    (side->outcomes & SUCCEEDS))
-			weigh_reprieves(d, side);
-	}
+	for (size_t i = 0; i < d->graph.choices.nr; i++)
+		d->nodes[i].is_settled = d->nodes[i].is_marked;
 	lbr_array__for_each(&d->graph.sides, side) {
 		const struct node *from = &d->nodes[side->from];
 
 		if (!side->from || !(side->outcomes & WANTED) || is_left_out(d, side))
 			continue;
 		if (dooms(d, side))
-			add_check(d, side, has_reprieves && from->is_settled);
+			add_check(d, side, false);
 		else if (!(choice_of(d, side)->outcomes & SUCCEEDS) && !from->is_settled)
 			weigh_picker(d, side);
 	}
@@ -371,8 +310,7 @@ static int decide(struct decider *d)
 {
 	d->nodes = calloc(d->graph.choices.nr, sizeof(*d->nodes));
 	d->is_weighed = calloc(d->cfg->nr, 2 * sizeof(*d->is_weighed));
-	d->weights = calloc(d->cfg->nr, sizeof(*d->weights));
-	if (!d->nodes || !d->is_weighed || !d->weights)
+	if (!d->nodes || !d->is_weighed)
 		return -ENOMEM;
 	spread_outcomes(d);
 	spread_flags(d);
@@ -399,7 +337,6 @@ int lbr_check_edges__find(struct lbr_check_edges *edges, struct lbr_cfg *cfg,
 		err = decide(&d);
 	free(d.nodes);
 	free(d.is_weighed);
-	free(d.weights);
 	lbr_outcome_graph__exit(&d.graph);
 	return err;
 }

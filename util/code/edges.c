@@ -108,3 +108,13 @@ bool lbr_cfg__reaches(const struct lbr_cfg *cfg, u32 from, u32 to)
 	bitmap_free(reached);
 	return found;
 }
+
+/* Does every way from the entry to @idx go through @by? Without memory, that is assumed. */
+bool lbr_cfg__dominates(const struct lbr_cfg *cfg, u32 by, u32 idx)
+{
+	unsigned long *reached = lbr_cfg__reach(cfg, 0, by);
+	bool dominates = !reached || !test_bit(idx, reached);
+
+	bitmap_free(reached);
+	return dominates;
+}

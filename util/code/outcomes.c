@@ -25,7 +25,6 @@
 #include "calls.h"
 #include "outcomes.h"
 #include "patterns.h"
-#include "rules.h"
 
 /* For a query, about 10 ms and 2 MB. Past either, the answer is LBR_GIVES_UP. */
 #define MAX_STEPS	200000
@@ -161,8 +160,7 @@ static void doubt_memory(struct walk *w, const struct lbr_slot *before, struct l
 	}
 }
 
-static void note_for_graph(struct walk *w, u32 idx, const struct lbr_inputs *in,
-			   struct lbr_emu *state)
+static void note_for_graph(struct walk *w, u32 idx, const struct lbr_inputs *in)
 {
 	const struct lbr_op *op = lbr_cfg__op(w->cfg, idx);
 	u32 maker = maker_of(in->values[0]);
@@ -174,10 +172,6 @@ static void note_for_graph(struct walk *w, u32 idx, const struct lbr_inputs *in,
 			       w->cfg->insns[maker].flow == LBR_FLOW_CALL;
 	w->next.tests_argument = lbr_op__tests_pointer(op) &&
 				 lbr_origin__register(in->values[0]) != LBR_NO_REG;
-	/* After a search that found nothing, "if (!found)" is the check, not the search's end. */
-	if (w->q->has_reprieves && lbr_op__tests_pointer(op) && state->flags.known &&
-	    lbr_rule__fires(LBR_RULE_NULL_IS_OPEN, w->cfg, idx))
-		state->flags.known = 0;
 }
 
 /* Run a call or a plain instruction. @force is the outcome of a select. */
@@ -193,7 +187,7 @@ static void run_insn(struct walk *w, u32 idx, struct lbr_emu *state, enum lbr_ou
 	} else {
 		lbr_emu__run(state, lbr_cfg__op(w->cfg, idx), LBR_WALK_STAMP + idx, force, &in);
 		if (w->graph)
-			note_for_graph(w, idx, &in, state);
+			note_for_graph(w, idx, &in);
 	}
 	if (w->in_memory)
 		doubt_memory(w, before, state);
@@ -203,7 +197,7 @@ static void run_insn(struct walk *w, u32 idx, struct lbr_emu *state, enum lbr_ou
 static void add_side(struct walk *w, u32 idx, s8 taken, const struct lbr_emu *state)
 {
 	struct lbr_outcome_graph *graph = w->graph;
-	struct lbr_side side = { .to = LBR_NO_INSN, .start = idx, .taken = taken };
+	struct lbr_side side = { .to = LBR_NO_INSN, .taken = taken };
 	struct pending *next = NULL;
 
 	if (idx == LBR_NO_INSN)

@@ -50,7 +50,6 @@ struct lbr_outcome_query {
 	u64	(*end_at)(const struct lbr_outcome_query *query, u32 idx,
 			  const struct lbr_emu *state);
 	u8	reg;		/* in which that call is given @value, or LBR_NO_REG */
-	bool	has_reprieves;	/* see check_edges.c */
 
 	bool	made;		/* the value is in the state, so a result may be a copy of it */
 	u64	enough;		/* stop at the first of these outcomes */
@@ -83,7 +82,6 @@ struct lbr_choice {
 struct lbr_side {
 	u64	outcomes;
 	u32	from, to;	/* choices; @to is LBR_NO_INSN at an end */
-	u32	start;		/* an instruction */
 	u32	loader;		/* that loads the value which reaches the goal, or 0 */
 	s8	taken;
 	bool	loads_goal;

@@ -16,9 +16,6 @@ struct lbr_cfg;
 	/* check_edges.c */						\
 	RULE(SHARED_CLEAN_UP, "shared-clean-up")			\
 	RULE(PICKER, "picker")						\
-	RULE(REPRIEVE, "reprieve")					\
-	/* outcomes.c */						\
-	RULE(NULL_IS_OPEN, "null-is-open")				\
 	/* reach_call.c */						\
 	RULE(FREES_LIST, "frees-list")					\
 	/* blame.c */							\
@@ -30,7 +27,6 @@ struct lbr_cfg;
 	RULE(COPIED_CLEAN_UP, "copied-clean-up")			\
 	RULE(RETRY_LOOP, "retry-loop")					\
 	/* decider.c */							\
-	RULE(STRAIGHT_FROM_ERROR, "straight-from-error")		\
 	RULE(HIDDEN_BY_NEXT, "hidden-by-next")				\
 	RULE(AFTER_EQUAL_ERROR, "after-equal-error")			\
 	RULE(CALL_SUCCEEDED, "call-succeeded")				\
@@ -55,7 +51,6 @@ struct lbr_cfg;
 	RULE(CARRY, "carry")						\
 	/* merged_checks.c */						\
 	RULE(MERGED_NEIGHBOUR, "merged-neighbour")			\
-	RULE(HOISTED_TEST, "hoisted-test")				\
 	RULE(CROSS_JUMP, "cross-jump")					\
 	/* operand.c */							\
 	RULE(OPERAND_BY_VARIABLE, "operand-by-variable")		\

@@ -210,7 +210,6 @@ static int find_on_graph(struct lbr_goal_checks *checks, bool is_event)
 
 	l.query.end_at = is_event ? end_of_event : end_with_value;
 	l.query.reg = checks->reg;
-	l.query.has_reprieves = checks->goal->kind == LBR_GOAL_DROP;
 	/* No code loads this. */
 	if (checks->reg == LBR_NO_REG)
 		l.query.value = INT32_MAX;

@@ -71,6 +71,15 @@ static bool is_result(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *op
 	return operand->kind == LBR_OPERAND_REG && operand->reg == LBR_REG_RESULT;
 }
 
+/* Does @side of the conditional at @idx go back to the top of a loop around it? */
+static bool loops_back(const struct lbr_cfg *cfg, u32 idx, u32 side)
+{
+	u32 next = lbr_cfg__next_conditional(cfg, side);
+
+	return next == LBR_NO_INSN ? lbr_cfg__reaches(cfg, side, idx) :
+				     lbr_cfg__dominates(cfg, next, idx);
+}
+
 /*
  * Some conditionals may only follow a check that is not listed: the error's own copy of some
  * clean-up, a test of a result that the compiler knows to be 0 or the error, and the end of
@@ -92,7 +101,7 @@ static bool may_follow_check(const struct reader *r, struct lbr_cfg *cfg,
 	    (r->error == -EPERM && tested->size == sizeof(s32) && is_result(cfg, compare, tested)))
 		return lbr_rule__fires(LBR_RULE_ONLY_ERROR, cfg, idx);
 	return (tested->kind != LBR_OPERAND_MEM || tested->reg == LBR_REG_STACK) &&
-	       lbr_cfg__reaches(cfg, passing, idx) &&
+	       loops_back(cfg, idx, passing) &&
 	       lbr_rule__fires(LBR_RULE_RETRY_LOOP, cfg, idx);
 }
 

@@ -185,26 +185,6 @@ static bool state_at(struct scan *s, struct lbr_cfg *cfg, u32 idx, struct lbr_em
 	return prop && lbr_constprop__state(prop, idx, always);
 }
 
-/* Does the code lead from the making of the error to step @i with no other way in? */
-static bool is_straight_from_error(const struct scan *s, s32 i)
-{
-	const struct lbr_tracker *t = s->t;
-	s32 made = t->r.result.origin;
-
-	if (made < 0 || !lbr_op__moves_constant(lbr_tracker__op(t, made)))
-		return false;
-	for (; i > made; i--) {
-		const struct lbr_step *step = lbr_tracker__step(t, i);
-		const struct lbr_insn *insn = lbr_step__insn(step);
-
-		if (t->r.log[i].frame != t->r.log[made].frame || step->gap)
-			return false;
-		if (!insn->follows || insn->first_jumper != LBR_NO_INSN || insn->is_fixup)
-			return false;
-	}
-	return true;
-}
-
 /* Do other results reach step @i in the place where the error is in @state? */
 static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
 {
@@ -214,10 +194,6 @@ static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
 
 	/* Clean-up comes after the error. In "test; mov $-22,%eax; cmov", the test came first. */
 	if (r->log[i].in.flags >= 0 && r->log[i].in.flags < s->made)
-		return false;
-	/* Constant propagation cannot show this in a function that is large or has a table. */
-	if (is_straight_from_error(s, i) &&
-	    lbr_tracker__fires(s->t, LBR_RULE_STRAIGHT_FROM_ERROR, i))
 		return false;
 	if (!state_at(s, step->cfg, step->idx, &always))
 		return true;

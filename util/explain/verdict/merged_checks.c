@@ -148,27 +148,6 @@ static void add_adjacent(struct lbr_source_checks *checks, const struct lbr_sour
 		lbr_source_checks__add(checks, &other);
 }
 
-/* Where several cases begin with the same test, the compiler may test first and switch after. */
-static void add_hoisted(struct lbr_source_checks *checks, const struct lbr_source_check *check)
-{
-	const struct lbr_stmt *stmt = check->test.stmt;
-
-	for (const struct lbr_stmt *label = stmt->body; label; label = label->next) {
-		struct lbr_source_check inner;
-		struct lbr_arm arm;
-
-		if (label->kind != LBR_STMT_CASE)
-			continue;
-		arm = lbr_stmt__follow(stmt, label, checks->goal);
-		if (arm.lead == LBR_LEADS_ON && arm.end && lbr_stmt__holds(stmt, arm.end) &&
-		    lbr_source_check__init(&inner, checks, &check->frame, arm.end) &&
-		    inner.test.best.lead == LBR_LEADS_TO_VALUE &&
-		    !lbr_source_checks__count_jumps(checks, &inner, 1) &&
-		    lbr_site_context__fires(checks->context, LBR_RULE_HOISTED_TEST))
-			lbr_source_checks__add(checks, &inner);
-	}
-}
-
 /*
  * Can two arms have led to @check? Then its code comes after a join, or after an "if" around it
  * has lost its jump, because the arms differ in nothing.
@@ -256,8 +235,6 @@ void lbr_source_checks__add_merged(struct lbr_source_checks *checks,
 
 	if (test->best.lead != LBR_LEADS_TO_VALUE)
 		return;
-	if (test->stmt->kind == LBR_STMT_SWITCH && checks->context->site.is_match)
-		add_hoisted(checks, check);
 	/* The test before it may itself end with a test. */
 	for (; previous && previous->kind == LBR_STMT_IF; previous = last_in(previous->body)) {
 		add_adjacent(checks, check, previous);
