@@ -56,7 +56,7 @@ class Set:
         return HERE / f"golden/{self.name}.tsv"
 
     def store(self, recordings: list[bytes]) -> None:
-        with tarfile.open(self.archive, "w:xz", preset=9) as archive:
+        with tarfile.TarFile.xzopen(self.archive, "w", preset=9) as archive:
             for number, data in enumerate(recordings):
                 member = tarfile.TarInfo(f"{self.name}.{number:03}.data")
                 member.size = len(data)

@@ -224,7 +224,7 @@ test_wrong_kernel() {
 
 	report+=(-i "$LBRSNAP_RECORDING")
 	lbrsnap "${report[@]}"
-	has out 'kernel/bpf/arraymap.c:[0-9]+' "$statement" '^ {14}\^~{37}$'
+	has out 'kernel/bpf/arraymap.c:[0-9]+' "$statement" '^ {14}\^~{37} was true$'
 	lbrsnap report --json -k "$LBRSNAP_VMLINUX" -i "$LBRSNAP_RECORDING"
 	has out "\"column\": 6, \"condition\": \"attr->map_flags & $statement\""
 	mkdir -p tree/kernel/bpf

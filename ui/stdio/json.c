@@ -208,7 +208,6 @@ static void put_verdict(struct json *j, const struct lbr_explanation *expl,
 {
 	open_with(j, "verdict", "{");
 	put_string(j, "kind", lbr_kind__name(expl->placed.kind));
-	put_confidence(j, &expl->placed.confidence);
 	put_place(j, expl, &expl->placed.headline);
 	open_with(j, "candidates", "[");
 	lbr_array__for_each(&expl->placed.candidates, place) {
@@ -222,6 +221,7 @@ static void put_verdict(struct json *j, const struct lbr_explanation *expl,
 		put_string(j, NULL, *message);
 	close_with(j, ']');
 	put_grounds(j, expl, snap);
+	put_confidence(j, &expl->placed.confidence);
 	put_bool(j, "from_code", expl->verdict.from_code);
 	put_string(j, "reason",
 		   lbr_say__reason(&j->words, expl) ? lbr_out__take(&j->words) : NULL);

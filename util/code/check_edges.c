@@ -60,10 +60,10 @@ static u32 merge_loaders(u32 a, u32 b)
 	return a && b && a != b ? LBR_SEVERAL_LOADERS : a | b;
 }
 
-/* Clean-up is held to the sides on which the error stays. */
+/* Clean-up is held to the sides on which the error stays. What follows an end is apart too. */
 static bool is_left_out(const struct decider *d, const struct lbr_side *side)
 {
-	return d->nodes[side->from].is_clean_up && !side->keeps_goal;
+	return side->is_resumed || (d->nodes[side->from].is_clean_up && !side->keeps_goal);
 }
 
 /* Give each side and node the outcomes of all that can follow it. */

@@ -55,6 +55,7 @@ struct walk {
 	struct lbr_keymap		seen;		/* the numbers of the nodes */
 	struct lbr_key			key;
 	u8				*nr_variants;	/* by instruction */
+	bool				*is_resumed;	/* likewise */
 	u32				steps;
 	u64				outcomes;
 	bool				in_memory;	/* it began with the value in a slot */
@@ -407,6 +408,22 @@ static void finish_side(struct walk *w, const struct pending *at, u32 to, u64 ou
 	}
 }
 
+/* A call may be made again, and with the goal's value: "while (!(err = walk(s))) s = next();". */
+static void resume_after(struct walk *w, u32 call, struct lbr_emu *state)
+{
+	struct lbr_side side = { .to = LBR_NO_INSN, .taken = -1, .is_resumed = true };
+	struct pending next = { .idx = lbr_cfg__next(w->cfg, call), .side = w->graph->sides.nr };
+
+	if (w->cfg->insns[call].flow != LBR_FLOW_CALL || next.idx == LBR_NO_INSN ||
+	    w->is_resumed[call])
+		return;
+	w->is_resumed[call] = true;
+	run_call(w, call, state);
+	next.state = *state;
+	if (lbr_array__push(&w->graph->sides, side) || lbr_array__push(&w->pending, next))
+		w->outcomes |= LBR_GIVES_UP;
+}
+
 static void run_side(struct walk *w, struct pending *at)
 {
 	u32 idx = at->idx, to = LBR_NO_INSN;
@@ -433,13 +450,17 @@ static void run_side(struct walk *w, struct pending *at)
 	w->outcomes |= outcome;
 	if (w->graph)
 		finish_side(w, at, to, outcome);
+	if (w->graph && w->q->end_at && idx != LBR_NO_INSN && (outcome & ~LBR_GIVES_NO_ANSWER) &&
+	    lbr_cfg__reaches(w->cfg, lbr_cfg__next(w->cfg, idx), idx))
+		resume_after(w, idx, &at->state);
 }
 
 static u64 walk_from(struct walk *w, u32 idx, const struct lbr_emu *state)
 {
 	w->nr_variants = calloc(w->cfg->nr, sizeof(*w->nr_variants));
-	if (!w->nr_variants)
-		return LBR_GIVES_UP;
+	w->is_resumed = w->graph ? calloc(w->cfg->nr, sizeof(*w->is_resumed)) : NULL;
+	if (!w->nr_variants || (w->graph && !w->is_resumed))
+		w->outcomes = LBR_GIVES_UP;
 	for (int i = 0; w->q->made && i < LBR_NR_SLOTS; i++)
 		w->in_memory |= state->slots[i].size && may_be_goal(w, &state->slots[i].value);
 	lbr_keymap__init(&w->seen);
@@ -453,6 +474,7 @@ static u64 walk_from(struct walk *w, u32 idx, const struct lbr_emu *state)
 	lbr_key__exit(&w->key);
 	lbr_array__free(&w->pending);
 	free(w->nr_variants);
+	free(w->is_resumed);
 	return w->outcomes;
 }
 

@@ -84,6 +84,7 @@ struct lbr_side {
 	u32	from, to;	/* choices; @to is LBR_NO_INSN at an end */
 	u32	loader;		/* that loads the value which reaches the goal, or 0 */
 	s8	taken;
+	bool	is_resumed;	/* it begins after a call that ended another side */
 	bool	loads_goal;
 	bool	keeps_goal;	/* the goal can be reached without loading its value anew */
 	bool	meets_watch;	/* the query's watched instruction can be reached */

@@ -63,6 +63,7 @@ struct lbr_cfg;
 	RULE(COMPARED_VARIABLE, "compared-variable")			\
 	RULE(OTHER_VARIABLE, "other-variable")				\
 	RULE(NEXT_TEST, "next-test")					\
+	RULE(SETTLED_TEST, "settled-test")				\
 	RULE(OPAQUE_ARM, "opaque-arm")					\
 	RULE(HIDDEN_TEST, "hidden-test")				\
 	RULE(OUTER_TEST, "outer-test")					\

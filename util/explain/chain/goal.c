@@ -228,17 +228,21 @@ static int find_on_graph(struct lbr_goal_checks *checks, bool is_event)
 	return err ?: l.err;
 }
 
-/* A message is evidence of which check made the error: one of those that lead past its call. */
+/*
+ * A message that the error must follow is evidence of which check made that: one of those that
+ * lead past its call. Any other message only shows the test that guards it.
+ */
 static int find_before_log(struct lbr_goal_checks *checks)
 {
 	struct lbr_outcome_query query =
 		lbr_outcome_query__returns(checks->text, checks->goal->value, sizeof(s32));
-	int err;
+	int err = 0;
 
 	query.watch = checks->caller->call;
-	err = lbr_check_edges__find(&checks->edges, checks->caller->cfg, &query);
-	checks->is_unsure = !checks->goal->is_sure || !checks->edges.all.nr;
-	return err || checks->edges.all.nr ? err : find_on_graph(checks, true);
+	if (checks->goal->is_sure)
+		err = lbr_check_edges__find(&checks->edges, checks->caller->cfg, &query);
+	checks->is_unsure = !checks->edges.all.nr;
+	return err || !checks->is_unsure ? err : find_on_graph(checks, true);
 }
 
 /* Answer the question in @checks. Call lbr_goal_checks__exit() in any case. */

@@ -274,15 +274,20 @@ static void scan(struct lbr_call_verdict *cv)
 		scan_path(cv, call);
 }
 
-/* Is "while (skb)" its only check? */
+/* Is "while (skb)" its only check? That is a test of an argument, and then one of each next. */
 static bool walks_list(const struct lbr_goal_checks *checks)
 {
+	struct lbr_cfg *cfg = checks->caller->cfg;
+	bool tests_argument = false;
+
 	lbr_array__for_each(&checks->edges.all, check) {
-		if (!check->tests_argument)
+		if (check->compare == LBR_NO_INSN ||
+		    !lbr_op__tests_pointer(lbr_cfg__op(cfg, check->compare)))
 			return false;
+		tests_argument |= check->tests_argument;
 	}
-	return checks->edges.all.nr && checks->goal->kind == LBR_GOAL_DROP &&
-	       lbr_rule__fires(LBR_RULE_FREES_LIST, checks->caller->cfg, checks->edges.all.at->idx);
+	return tests_argument && checks->goal->kind == LBR_GOAL_DROP &&
+	       lbr_rule__fires(LBR_RULE_FREES_LIST, cfg, checks->edges.all.at->idx);
 }
 
 /* Why a signal was sent is not decided by the functions that send it. */
@@ -393,7 +398,7 @@ int lbr_goal__judge(struct lbr_verdict *verdict, const struct lbr_query *query,
 		aim_at_trap(&cv, query->snap->chain[aim.frame]);
 	cv.has_level = !goal->is_deferred && lbr_call_verdict__find_level(&cv);
 	lbr_call_verdict__run(&cv, scan);
-	if (cv.callers.nr && (goal->kind == LBR_GOAL_EVENT || goal->kind == LBR_GOAL_DROP))
+	if (cv.callers.nr && goal->kind != LBR_GOAL_HANDOVER)
 		name_call(&cv, cv.checks.caller ?: cv.callers.at);
 	if (lbr_verdict__kind(verdict) != LBR_EXACT && lbr_engine__uses_probes(query->engine) &&
 	    cv.unseen)

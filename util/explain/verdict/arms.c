@@ -362,6 +362,13 @@ static struct lbr_arm follow(struct walk w, const struct lbr_stmt *stmt)
 			stmt = stmt->body ?: next;
 			continue;
 		}
+		if (stmt->kind != LBR_STMT_BLOCK && !lbr_stmt__tests(stmt) &&
+		    holds_call(&w, stmt)) {
+			note_assignment(&w, stmt);
+			return arm_to(&w, w.maker ? LBR_LEADS_TO_VALUE : LBR_LEADS_TO_CALL, stmt);
+		}
+		if (stmt->kind == LBR_STMT_RETURN)
+			return end_walk(&w, stmt);
 		if (stmt->kind == LBR_STMT_BLOCK) {
 			next = stmt->body ?: next;
 		} else if (lbr_stmt__tests(stmt)) {
@@ -370,11 +377,6 @@ static struct lbr_arm follow(struct walk w, const struct lbr_stmt *stmt)
 			next = pass_test(&w, stmt);
 			if (next == stmt)
 				return arm_to(&w, LBR_LEADS_ON, stmt);
-		} else if (holds_call(&w, stmt)) {
-			note_assignment(&w, stmt);
-			return arm_to(&w, w.maker ? LBR_LEADS_TO_VALUE : LBR_LEADS_TO_CALL, stmt);
-		} else if (stmt->kind == LBR_STMT_RETURN) {
-			return end_walk(&w, stmt);
 		} else if (lbr_stmt__jumps(stmt)) {
 			w.jump = w.jump ?: stmt;
 			next = lbr_stmt__jump_target(stmt);

@@ -159,8 +159,14 @@ static void find_goal(struct placer *p, const struct lbr_snapshot *snap)
 	if (!call->cfg)
 		return;
 	lbr_site_context__init(&c, p->lines, call);
-	for (int level = 0; level < min(c.chain->nr, LBR_MAX_CALL_LEVELS); level++)
-		p->goal.calls[level] = stmt_at(p, &c.chain->at[level]);
+	for (int level = 0; level < min(c.chain->nr, LBR_MAX_CALL_LEVELS); level++) {
+		const struct lbr_stmt *stmt = stmt_at(p, &c.chain->at[level]);
+
+		/* A log call is only the goal if it makes the error: "return invalf(...);". */
+		if (p->verdict->confidence.route != LBR_ROUTE_LOG_CALL ||
+		    (stmt && stmt->kind == LBR_STMT_RETURN))
+			p->goal.calls[level] = stmt;
+	}
 }
 
 /*

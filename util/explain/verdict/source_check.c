@@ -336,8 +336,9 @@ static void confirm_variable(struct lbr_source_checks *checks)
 	bool holds[LBR_MAX_STATEMENTS], is_known[LBR_MAX_STATEMENTS], any = false;
 	int nr = 0;
 
-	/* Of "a | b", only one may have a location. */
-	if (c->merge == LBR_MERGE_OR || c->site.nr_feeds > 1)
+	/* Of "a | b", only one may have a location. A test that is no check cannot oust one. */
+	if (c->merge == LBR_MERGE_OR || c->site.nr_feeds > 1 ||
+	    (checks->doubts & LBR_DOUBT_NOT_IN_SOURCE))
 		return;
 	for (int i = 0; i < checks->nr; i++) {
 		holds[i] = holds_variable(checks, &checks->at[i], &is_known[i]);
@@ -376,6 +377,31 @@ static void add_next_tests(struct lbr_source_checks *checks, const struct lbr_so
 	}
 }
 
+/*
+ * The jump's own test is no check, but one that it leads to is. If that asks what the first has
+ * asked, as "if (!p) goto fail; ... fail: if (!p) err = -ENOENT;" does, the first has decided.
+ * If not, the compiler may have known the second's outcome on this way.
+ */
+static bool add_settled_test(struct lbr_source_checks *checks, const struct lbr_source_check *own)
+{
+	for (int arm = false; arm <= true; arm++) {
+		struct lbr_source_check first = *own, next;
+
+		if (own->test.arms[arm].lead != LBR_LEADS_ON ||
+		    !is_check(checks, &own->frame, own->test.arms[arm].end, &next) ||
+		    !lbr_site_context__fires(checks->context, LBR_RULE_SETTLED_TEST))
+			continue;
+		if (next.test.outcome == arm &&
+		    lbr_tokens__search(own->test.condition, next.test.condition)) {
+			first.test.outcome = arm;
+			lbr_source_checks__add(checks, &first);
+			return true;
+		}
+		lbr_source_checks__add(checks, &next);
+	}
+	return false;
+}
+
 static void add_unconfirmed(struct lbr_source_checks *checks, const struct lbr_source_check *own)
 {
 	const struct lbr_site_context *c = checks->context;
@@ -388,6 +414,8 @@ static void add_unconfirmed(struct lbr_source_checks *checks, const struct lbr_s
 		   lbr_site_context__fires(c, LBR_RULE_HIDDEN_TEST)) {
 		lbr_source_checks__add(checks, &hidden);
 	} else if (own->test.stmt) {
+		if (lead_of(own) == LBR_LEADS_ON && add_settled_test(checks, own))
+			return;
 		checks->doubts |= lead_of(own) == LBR_LEADS_THROUGH ? LBR_DOUBT_PASSED_ON :
 								      LBR_DOUBT_NOT_IN_SOURCE;
 		lbr_source_checks__add(checks, own);

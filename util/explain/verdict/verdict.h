@@ -36,7 +36,7 @@ struct lbr_verdict {
 	u16		given_in;	/* a bit for the register that the error was passed in */
 	u64		unseen;		/* the callee that the error came out of, or 0 */
 	struct lbr_site	headline;	/* no cfg if there is none */
-	struct lbr_site	goal_call;	/* for a drop or an event: the call that the check led to */
+	struct lbr_site	goal_call;	/* the drop, event or log call that the check led to */
 	LBR_ARRAY(struct lbr_site) candidates;
 
 	struct lbr_path	path;		/* the one that the headline is on; it may be empty */
