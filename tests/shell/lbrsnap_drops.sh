@@ -82,6 +82,16 @@ lines 1 exec '"channel": "event"'
 calls 1 exec true '"fields": null' '"branches": \[\{'
 refused 255 'The fields are filename, pid, old_pid' record --filter comm tp:sched:sched_process_exec
 
+# An OOM kill is put down to the charge that failed, and not to the killer's own tests.
+echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/small
+echo 16M >/sys/fs/cgroup/small/memory.max
+lbrsnap record -o oom.data --filter 'sig == 9' tp:signal:signal_generate -- sh -c \
+	'(echo 0 >/sys/fs/cgroup/small/cgroup.procs; exec tail /dev/zero); true'
+rmdir /sys/fs/cgroup/small
+snapshots oom
+calls 1 oom tail '"kind": "ambiguous", [^{]*"symbol": "try_charge_memcg"' '"unsure-goal"'
+
 # The page allocator warns once of a size that it can never give.
 net=/proc/sys/net/core
 lbrsnap record -o warn.data --entry __warn -- sh -c \

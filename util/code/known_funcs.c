@@ -28,20 +28,24 @@ bool lbr_name__frees_packet(const char *name, u8 *reason_reg)
 	return false;
 }
 
+bool lbr_name__is_oom_killer(const char *name)
+{
+	return strstr(name, "oom_kill") || strstr(name, "out_of_memory");
+}
+
 /* These test whether a signal can be sent, which is never why it was. */
 bool lbr_name__sends_signal(const char *name)
 {
 	static const char *const patterns[] = {
 		"tp:signal:signal_generate", "*send_sig*", "force_*sig*", "kill_pid*", "*kill_pgrp*",
 		"kill_something_info*", "*bad_area*", "do_trap", "do_error_trap",
-		"*oom_kill*", "*out_of_memory", "mem_cgroup_oom",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
 		if (!fnmatch(patterns[i], name, 0))
 			return true;
 	}
-	return false;
+	return lbr_name__is_oom_killer(name);
 }
 
 /* In a call chain, the frame after this one is the trap of a WARN(). */

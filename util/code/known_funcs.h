@@ -7,6 +7,7 @@
 #include <linux/types.h>
 
 bool lbr_name__frees_packet(const char *name, u8 *reason_reg);
+bool lbr_name__is_oom_killer(const char *name);
 bool lbr_name__sends_signal(const char *name);
 bool lbr_name__takes_warning(const char *name);
 bool lbr_name__is_entry_code(const char *name);

@@ -306,8 +306,11 @@ bool lbr_call_verdict__find_level(struct lbr_call_verdict *cv)
 	u8 reg = has_value ? goal->reg : LBR_NO_REG;
 	int level = 0;
 
-	while (level < cv->callers.nr && is_passed_over(cv, &cv->callers.at[level]))
-		level++;
+	for (; level < cv->callers.nr && is_passed_over(cv, &cv->callers.at[level]); level++) {
+		/* Memory ran out earlier. The last tests only ask whether killing would help. */
+		if (lbr_name__is_oom_killer(cv->callers.at[level].cfg->func->name))
+			lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_GOAL);
+	}
 	for (; level < cv->callers.nr; level++) {
 		const struct lbr_caller *outer = &cv->callers.at[level + 1];
 		const struct lbr_check_edges *edges = &cv->checks.edges;
