@@ -380,10 +380,10 @@ static struct lbr_arm follow(struct walk w, const struct lbr_stmt *stmt)
 		} else if (lbr_stmt__jumps(stmt)) {
 			w.jump = w.jump ?: stmt;
 			next = lbr_stmt__jump_target(stmt);
-		} else if (names_goal(w.goal, stmt->expr) &&
-			   lbr_tokens__find(stmt->expr, "?") < stmt->expr.end) {
-			return arm_to(&w, LBR_LEADS_ON, stmt);
 		} else {
+			if (names_goal(w.goal, stmt->expr) &&
+			    lbr_tokens__find(stmt->expr, "?") < stmt->expr.end)
+				return arm_to(&w, LBR_LEADS_ON, stmt);
 			note_assignment(&w, stmt);
 		}
 		stmt = next;
