@@ -46,6 +46,7 @@ static struct test_case parts[] = {
 	PART(errnos, "names of errors"),
 	PART(items, "lists in options"),
 	PART(keys, "maps by whole keys"),
+	PART(main_cause, "the main cause"),
 	PART(secrets, "masking secrets"),
 #ifdef HAVE_BPF_SKEL
 	PART(budget, "the hooks' memory, and their misses"),

@@ -176,10 +176,18 @@ static bool continues_search(const struct lbr_snapshot *snap, const struct lbr_s
 	       is_lookup_error(before->retval);
 }
 
+/* An interrupt may have overwritten one's record, so only exact verdicts tell two apart. */
+static bool may_share_check(const struct lbr_failure *a, const struct lbr_failure *b)
+{
+	if (a->expl->placed.kind == LBR_EXACT && b->expl->placed.kind == LBR_EXACT)
+		return a->cause == b->cause;
+	return a->snapshot.retval == b->snapshot.retval;
+}
+
 /* A program that looks for the highest value that works goes on failing after a success. */
 static bool continues_probing(const struct lbr_failure *failure, const struct lbr_failure *before)
 {
-	return failure->cause == before->cause &&
+	return may_share_check(failure, before) &&
 	       is_next_try(&failure->snapshot, &before->snapshot) &&
 	       (before->in_search || (before->evidence & LBR_EVIDENCE_RECOVERED));
 }
