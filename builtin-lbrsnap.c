@@ -105,6 +105,8 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 			     lbr_option__add_string),
 		OPT_CALLBACK_OPTARG(0, "deep", &opts->deep, NULL, "all",
 				    "follow errors down to where they are made", lbr_option__deep),
+		OPT_BOOLEAN_SET(0, "follow", &opts->follow, &opts->follow_given,
+				"also trace the local processes that serve the command"),
 		OPT_BOOLEAN(0, "drops", &opts->drops, "explain dropped packets"),
 		OPT_STRING(0, "netns", &opts->netns, "name",
 			   "only drops in this network namespace"),
@@ -217,6 +219,7 @@ static int check_combination(struct invocation *in, enum command command,
 	const struct lbr_view *view = &in->view;
 	struct lbr_options *opts = &in->opts;
 	struct target *tasks = &opts->tasks;
+	bool is_of_command;
 
 	if (view->stdio + view->tui + view->json > 1 ||
 	    view->json + view->tui + view->diff + view->dot > 1)
@@ -232,7 +235,8 @@ static int check_combination(struct invocation *in, enum command command,
 		return lbr_problem__set(problem, -EINVAL,
 			"A drop is no call, so --errno, --retval, --min-latency and --entry do not apply. Use --packet, or --filter 'reason == SKB_DROP_REASON_NO_SOCKET'.");
 	tasks->system_wide |= tasks->cpu_list || opts->cgroup || !opts->command || opts->drops;
-	if (opts->reruns && (tasks->system_wide || tasks->pid || tasks->tid || opts->entry))
+	is_of_command = !tasks->system_wide && !tasks->pid && !tasks->tid;
+	if (opts->reruns && (!is_of_command || opts->entry))
 		return lbr_problem__set(problem, -EINVAL,
 			"--rerun runs a command again to explain its own errors. Give one after '--', without -a, -p, -t, -C, -G, --entry or --drops.");
 	if (opts->entry && lbr_deep_mode__is_on(opts->deep))
@@ -245,9 +249,14 @@ static int check_combination(struct invocation *in, enum command command,
 		opts->depth = LBR_DEFAULT_DEPTH;
 	if (opts->max_probes == NOT_GIVEN)
 		opts->max_probes = LBR_DEFAULT_PROBES;
-	/* Only the user's own command gives up its arguments unasked, since they can be private. */
+	if (opts->follow && (!lbr_options__want_story(opts) || tasks->tid))
+		return lbr_problem__set(problem, -EINVAL,
+			"--follow needs every call of a command, or of the processes of -p. Give one of those, with no target and no option that chooses among calls or tasks.");
+	if (!opts->follow_given)
+		opts->follow = command == WHY && is_of_command && lbr_options__want_story(opts);
+	/* Arguments can be private, so they are stored unasked only where the answer needs them. */
 	if (!opts->args_given)
-		opts->args = command == WHY && !tasks->system_wide && !tasks->pid && !tasks->tid;
+		opts->args = command == WHY && (is_of_command || (!opts->targets.all.nr && !opts->drops));
 	return 0;
 }
 

@@ -7,6 +7,8 @@
 #define NR_NAMES	(LBRSNAP_POINTEE_SIZE / LBRSNAP_NAME_SIZE)
 /* Each is a name or a mount point. A longer path loses its beginning. */
 #define PATH_STEPS	12
+#define FILE_TYPE	0170000
+#define SOCKET_TYPE	0140000
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -21,6 +23,9 @@ struct super_block___args {
 
 struct inode___args {
 	unsigned short i_mode;
+	unsigned long i_ino;
+	long long i_size;
+	struct file_lock_context___holders *i_flctx;
 };
 
 struct dentry___args {
@@ -48,6 +53,7 @@ struct file___args {
 	} f_path;
 	struct inode___args *f_inode;
 	void *private_data;
+	unsigned int f_mode;
 };
 
 struct fdtable___args {
@@ -60,6 +66,11 @@ struct files_struct___args {
 };
 
 struct signal_struct___args {
+	struct {
+		int counter;
+	} live;
+	int group_exit_code;
+	unsigned int flags;
 	struct rlimit___args {
 		unsigned long rlim_cur, rlim_max;
 	} rlim[LBRSNAP_RLIMITS];
@@ -73,19 +84,31 @@ static __always_inline long read_any(void *to, __u32 size, __u64 from)
 				 bpf_probe_read_user(to, size, (void *)from);
 }
 
-static __always_inline void read_words(void *ctx, __s64 retval, __u64 *words)
+/* A system call's arguments, from a struct pt_regs. */
+static __always_inline void read_registers(const __u64 *regs, bool is_compat, __u64 *words)
 {
 	static const __u8 native[] = { REG_DI, REG_SI, REG_DX, REG_R10, REG_R8, REG_R9 };
 	static const __u8 compat[] = { REG_BX, REG_CX, REG_DX, REG_SI, REG_DI, REG_BP };
 
+#pragma unroll
+	for (int i = 0; i < sizeof(native); i++) {
+		__u64 narrow = (__u32)regs[compat[i]], wide = regs[native[i]];
+
+		/* The verifier allows no load from an offset that is chosen first. */
+		barrier_var(narrow);
+		barrier_var(wide);
+		words[i] = is_compat ? narrow : wide;
+	}
+}
+
+static __always_inline void read_words(void *ctx, __s64 retval, __u64 *words)
+{
 	/* Through the helper, a pointer is only a number, which is all that we want. */
 	if (point.nr_words && point.nr_words <= LBRSNAP_WORDS)
 		bpf_probe_read_kernel(words, point.nr_words * sizeof(*words), ctx);
-	if (point.from_regs) {
-#pragma unroll
-		for (int i = 0; i < sizeof(native); i++)
-			words[i] = point.compat ? (__u32)user_reg(compat[i]) : user_reg(native[i]);
-	}
+	if (point.from_regs)
+		read_registers((__u64 *)bpf_task_pt_regs(bpf_get_current_task_btf()), point.compat,
+			       words);
 	words[LBRSNAP_WORDS] = retval;
 }
 
@@ -163,9 +186,9 @@ static __always_inline __u16 read_user_pointee(void *to, __u64 from)
 	return bpf_probe_read_user(to, rest, (void *)from) ? 0 : rest;
 }
 
-static __always_inline struct file___args *file_of(__u32 fd)
+static __always_inline struct file___args *file_of_task(struct task_struct___lbrsnap *task,
+							__u32 fd)
 {
-	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
 	struct fdtable___args *table = BPF_CORE_READ(task, files, fdt);
 
 	if (fd >= BPF_CORE_READ(table, max_fds))
@@ -173,26 +196,49 @@ static __always_inline struct file___args *file_of(__u32 fd)
 	return (void *)read_word((__u64)BPF_CORE_READ(table, fd) + fd * sizeof(void *));
 }
 
+static __always_inline struct file___args *file_of(__u32 fd)
+{
+	return file_of_task((void *)bpf_get_current_task(), fd);
+}
+
+/* NULL unless @file is a socket. */
+static __always_inline struct sock___lbrsnap *sock_of(struct file___args *file)
+{
+	struct socket___lbrsnap *socket = BPF_CORE_READ(file, private_data);
+
+	if ((BPF_CORE_READ(file, f_inode, i_mode) & FILE_TYPE) != SOCKET_TYPE)
+		return NULL;
+	return BPF_CORE_READ(socket, sk);
+}
+
+static __always_inline char *next_name(struct lbrsnap_path *path)
+{
+	return path->names + *(volatile __u8 *)&path->nr_names % NR_NAMES * LBRSNAP_NAME_SIZE;
+}
+
 /* By the time that the recorder could look in /proc, the number may be another file's. */
-static __always_inline void store_path(struct lbrsnap_args *args, struct file___args *file)
+static __always_inline void store_path(struct lbrsnap_path *path, struct file___args *file)
 {
 	__u64 within = bpf_core_field_offset(struct mount___args, mnt);
 	struct dentry___args *dentry = BPF_CORE_READ(file, f_path.dentry), *parent;
 	struct mount___args *mount = (void *)BPF_CORE_READ(file, f_path.mnt) - within;
 	char *name;
 
+	path->nr_names = 0;
+	path->reaches_root = false;
+	if (!file)
+		return;
 	/* The counts stay in memory, which keeps the verifier from following each apart. */
 	for (int i = 0; i < PATH_STEPS; i++) {
 		if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
-			args->reaches_root = mount == BPF_CORE_READ(mount, mnt_parent);
-			if (args->reaches_root)
+			path->reaches_root = mount == BPF_CORE_READ(mount, mnt_parent);
+			if (path->reaches_root)
 				return;
 			dentry = BPF_CORE_READ(mount, mnt_mountpoint);
 			mount = BPF_CORE_READ(mount, mnt_parent);
 			continue;
 		}
-		name = args->names +
-		       *(volatile __u8 *)&args->nr_names % NR_NAMES * LBRSNAP_NAME_SIZE;
+		name = next_name(path);
 		bpf_probe_read_kernel_str(name, LBRSNAP_NAME_SIZE,
 					  BPF_CORE_READ(dentry, d_name.name));
 		parent = BPF_CORE_READ(dentry, d_parent);
@@ -200,7 +246,7 @@ static __always_inline void store_path(struct lbrsnap_args *args, struct file___
 		if (parent == dentry && !*name)
 			bpf_probe_read_kernel_str(name, LBRSNAP_NAME_SIZE,
 						  BPF_CORE_READ(dentry, d_sb, s_type, name));
-		if (++*(volatile __u8 *)&args->nr_names == NR_NAMES || parent == dentry)
+		if (++*(volatile __u8 *)&path->nr_names == NR_NAMES || parent == dentry)
 			return;
 		dentry = parent;
 	}
@@ -214,8 +260,7 @@ static __always_inline void store_args(struct lbrsnap_args *args, const __u64 *w
 
 	__builtin_memcpy(args->words, words, sizeof(args->words));
 	args->has_rlimits = !bpf_core_read(args->rlimits, sizeof(args->rlimits), &signal->rlim);
-	args->nr_names = 0;
-	args->reaches_root = false;
+	store_path(&args->path, NULL);
 	args->fs_magic = 0;
 	if (!point.from_regs) {
 		for (int i = 0; i < LBRSNAP_POINTEES && i < point.nr_pointees; i++)
@@ -230,7 +275,7 @@ static __always_inline void store_args(struct lbrsnap_args *args, const __u64 *w
 	if (!file)
 		return;
 	args->fs_magic = BPF_CORE_READ(file, f_path.dentry, d_sb, s_magic);
-	store_path(args, file);
+	store_path(&args->path, file);
 }
 
 #endif /* __LBRSNAP_ARGS_H */

@@ -104,11 +104,6 @@ static __always_inline void count_hit(void *ctx)
 	*count += *count >> 15 ^ 1;
 }
 
-static __always_inline bool is_recorder(void)
-{
-	return bpf_get_current_pid_tgid() >> 32 == recorder_pid;
-}
-
 static __always_inline void snapshot_event(void *ctx, bool ask_driver, __u64 result)
 {
 	__u64 group = cpu_group();

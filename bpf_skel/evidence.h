@@ -60,7 +60,8 @@ static __always_inline void note_failure(struct lbrsnap_record *r, char *text, _
 
 	r->calls = history->calls;
 	complaints_left = MAX_COMPLAINTS;
-	if (!point.any_syscall)
+	/* The record may be of a wait, in a call that has not failed. */
+	if (!point.any_syscall || (__u64)r->retval < (__u64)-4095)
 		return;
 	history->failed_at = history->calls;
 	history->failed_syscall = syscall;

@@ -25,6 +25,7 @@ struct cred___lbrsnap {
 
 struct mm_struct___lbrsnap {
 	unsigned long saved_auxv[44];
+	unsigned long start_stack;
 };
 
 /* libbpf searches all the kernel's types for each flavor of a struct, so there is only this. */
@@ -32,7 +33,9 @@ struct task_struct___lbrsnap {
 	unsigned int flags;
 	void *stack;
 	struct mm_struct___lbrsnap *mm;
-	int pid;
+	unsigned int __state;
+	int pid, tgid;
+	int exit_code;
 	char comm[16];
 	struct task_struct___lbrsnap *group_leader;
 	struct pid___lbrsnap *thread_pid;
@@ -44,6 +47,13 @@ struct task_struct___lbrsnap {
 	struct task_struct___lbrsnap *real_parent;
 	struct {} rethooks;
 	unsigned long nvcsw, nivcsw;
+	struct sighand_struct___signals *sighand;
+	struct {
+		unsigned long long last_arrival;
+	} sched_info;
+	struct {
+		unsigned long trap_nr, error_code;
+	} thread;
 };
 
 struct bpf_iter_meta___lbrsnap {
@@ -73,12 +83,28 @@ struct net___lbrsnap;
 struct sock___lbrsnap {
 	int sk_err;
 	__u16 sk_protocol;
-	void *sk_socket;
+	__u16 sk_type;
+	struct socket___lbrsnap *sk_socket;
 	struct {
+		int owned;
+	} sk_lock;
+	struct {
+		__u32 skc_daddr, skc_rcv_saddr;
+		__u16 skc_dport, skc_num;
+		unsigned short skc_family;
+		unsigned char skc_state;
 		struct {
 			struct net___lbrsnap *net;
 		} skc_net;
+		struct {
+			__u32 in6_u[4];
+		} skc_v6_daddr, skc_v6_rcv_saddr;
 	} __sk_common;
+};
+
+struct socket___lbrsnap {
+	struct file___args *file;
+	struct sock___lbrsnap *sk;
 };
 
 struct net___lbrsnap {
@@ -139,6 +165,7 @@ enum {
 
 #define USER32_CS	0x23
 #define PF_IO_WORKER	0x10
+#define PF_FORKNOEXEC	0x40
 
 /* A newer libbpf has these. */
 #ifndef likely

@@ -28,6 +28,12 @@
 #include "deep.h"
 #include "channels.h"
 #include "evidence.h"
+#include "processes.h"
+#include "flows.h"
+#include "daemons.h"
+#include "signals.h"
+#include "waits.h"
+#include "holders.h"
 #include "netfilter.h"
 #include "packets.h"
 #include "nested.h"
@@ -51,7 +57,7 @@ struct {
 } entry_times SEC(".maps");
 
 /* Which template a program is. Each holds only its own code, to load sooner. */
-enum template { FOR_TARGETS, FOR_CHANNELS, FOR_DROPS };
+enum template { FOR_TARGETS, FOR_CHANNELS, FOR_DROPS, FOR_SIGNALS };
 
 /* Only the wanted tasks' calls may use up the rate. */
 static __always_inline bool filters_late(void)
@@ -65,8 +71,17 @@ static __always_inline bool limits_rate_late(void)
 	/* The tracepoint's own program counts this event. */
 	if (point.only_branches)
 		return true;
+	if (point.job == LBRSNAP_JOB_SIGNAL)
+		return true;
 	return point.job == LBRSNAP_JOB_DROP &&
-	       (setup.netns || setup.nr_packet_insns || point.filter.nr_tests);
+	       (setup.story || setup.netns || setup.nr_packet_insns || point.filter.nr_tests);
+}
+
+/* The others are about a socket or a task that need not be the current one's. */
+static __always_inline bool is_of_current_task(void)
+{
+	return point.job != LBRSNAP_JOB_SOCKET && point.job != LBRSNAP_JOB_SIGNAL &&
+	       !(point.job == LBRSNAP_JOB_DROP && setup.story);
 }
 
 static __always_inline __s64 read_retval(void *ctx, enum template template)
@@ -75,7 +90,7 @@ static __always_inline __s64 read_retval(void *ctx, enum template template)
 
 	if (template == FOR_CHANNELS)
 		return channel_error(ctx);
-	if (template == FOR_DROPS)
+	if (template != FOR_TARGETS)
 		return 0;
 	if (likely(point.has_retval))
 		raw = read_result(ctx);
@@ -111,6 +126,29 @@ static __always_inline bool took_long_enough(struct scratch *s, __u64 frame)
 
 	s->duration = start ? bpf_ktime_get_ns() - *start : 0;
 	return s->duration >= setup.min_latency;
+}
+
+/* A call that is no failure may still have timed out, or been slow. */
+static __always_inline bool success_waited(void *ctx, __s64 retval)
+{
+	__u64 frame, *start;
+
+	if (point.job != LBRSNAP_JOB_TARGET || !setup.story_at || !task_wanted())
+		return false;
+	if (!setup.slow_calls)
+		return point.any_syscall && gave_up_waiting(retval);
+	frame = as_number(ctx);
+	start = bpf_map_lookup_elem(&entry_times, &frame);
+	return start && bpf_ktime_get_ns() - *start >= setup.min_latency;
+}
+
+static __always_inline bool has_waited(__s64 retval)
+{
+	if (point.job != LBRSNAP_JOB_TARGET)
+		return false;
+	if (setup.slow_calls)
+		return (__u64)retval < (__u64)-4095;
+	return setup.story && point.any_syscall && gave_up_waiting(retval);
 }
 
 /* What a program has found out about the call that it is about to store. */
@@ -152,6 +190,27 @@ static __always_inline bool is_in_map_operation(void)
 	       MAP_OPERATIONS >> command & 1;
 }
 
+/* The socket that a record is about, or NULL. */
+static __always_inline struct sock___lbrsnap *socket_in(void *ctx, const struct scratch *s,
+							enum template template)
+{
+	if (template == FOR_DROPS)
+		return filter_of(s)->sk;
+	if (point.job == LBRSNAP_JOB_SOCKET)
+		return (void *)read_arg(ctx, 0);
+	if (point.job == LBRSNAP_JOB_SIGNAL || (point.any_syscall && !point.compat))
+		return sock_of(file_of(user_reg(REG_DI)));
+	return NULL;
+}
+
+/* Events below a drop are not its own, and nor are those of a task that signals another. */
+static __always_inline bool has_events_below(void *ctx, enum template template)
+{
+	if (template == FOR_SIGNALS)
+		return (__u64)signal_target(ctx) == bpf_get_current_task();
+	return template != FOR_DROPS || !setup.story;
+}
+
 /*
  * The call chain is taken last. The next snapshot may still hold what ran here,
  * and the driver takes twice as long over a branch in BPF code as over another.
@@ -165,7 +224,7 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 	char *text;
 	void *ring;
 
-	if (setup.deep && delivers)
+	if (setup.deep && delivers && has_events_below(ctx, template))
 		s->flags |= flush_below(ctx, &since, time);
 	ring = own_ring();
 	r = reserve_record(ring);
@@ -188,10 +247,20 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 		text[0] = '\0';
 	if (setup.evidence && delivers)
 		note_failure(r, text, call->request);
+	if (current_daemon())
+		r->flags |= LBRSNAP_OF_DAEMON;
+	if (setup.flow_at && delivers)
+		store_flow(flow_of(r), socket_in(ctx, s, template));
 	if (template == FOR_DROPS)
-		bpf_probe_read_kernel(text, sizeof(struct lbrsnap_packet), &filter_of(s)->packet);
+		describe_drop(r, s);
 	else if (template == FOR_CHANNELS)
 		describe_channel(ctx, r, text);
+	else if (template == FOR_SIGNALS)
+		describe_signal(ctx, r);
+	if (template == FOR_TARGETS && has_waited(call->retval)) {
+		r->flags |= LBRSNAP_WAITED;
+		store_wait(r);
+	}
 	if (setup.user_at)
 		r->nr_user = frames_in(bpf_get_stack(ctx, (void *)r + setup.user_at,
 						     LBRSNAP_FRAMES * sizeof(__u64),
@@ -216,6 +285,10 @@ static __always_inline bool call_wanted(void *ctx, struct scratch *s, const stru
 {
 	if (point.job == LBRSNAP_JOB_ORIGIN)
 		return true;
+	if (template == FOR_SIGNALS)
+		return signal_wanted(ctx);
+	if (setup.tasks_excluded && template == FOR_TARGETS && is_launcher())
+		return false;
 	/* A return from a signal handler restores another call's result, and forgets its number. */
 	if (point.any_syscall && !point.successes && user_reg(REG_ORIG_AX) == -1)
 		return false;
@@ -246,12 +319,14 @@ static __always_inline void finish(void *ctx, struct scratch *s, __s64 retval,
 	bool counted = setup.count_limited && delivers;
 	struct known_path *known = NULL;
 
-	if (filters_late() && !task_wanted())
+	if (filters_late() && is_of_current_task() && !task_wanted())
 		return;
 	if (template == FOR_CHANNELS)
 		call.request = channel_request(ctx);
 	else if (template == FOR_DROPS)
 		call.request = drop_reason(ctx);
+	else if (template == FOR_SIGNALS)
+		call.request = read_arg(ctx, 0);
 	else if (point.any_syscall)
 		call.request = syscall_number(ctx);
 	if (setup.nested || setup.min_latency || point.use_probes)
@@ -289,15 +364,18 @@ static __always_inline bool consider(void *ctx, bool ask_driver, enum template t
 	__u64 wanted, group;
 	struct scratch *s;
 
-	if (likely(point.errors_only) && unlikely((__u64)retval < (__u64)-4095))
+	if (likely(point.errors_only) && unlikely((__u64)retval < (__u64)-4095)) {
+		if (likely(template != FOR_TARGETS || !success_waited(ctx, retval)))
+			return false;
+	} else if (unlikely(!retval_wanted(retval))) {
 		return false;
-	if (unlikely(!retval_wanted(retval)))
-		return false;
+	}
 
-	/* A socket's owner was tested when it made the socket. */
 	wanted = running;
-	if (likely(!filters_late()) && likely(point.job != LBRSNAP_JOB_SOCKET))
+	if (likely(!filters_late()) && likely(is_of_current_task()))
 		wanted &= task_wanted();
+	if (template == FOR_SIGNALS)
+		wanted &= may_kill(ctx);
 	if (unlikely(!wanted))
 		return true;
 
@@ -345,6 +423,8 @@ static __always_inline void handle_target(void *ctx, bool ask_driver)
 		return;
 	if (setup.evidence && point.any_syscall && running)
 		note_call(syscall_number(ctx), read_result(ctx) >= (__u64)-4095);
+	if (setup.story)
+		forget_sleep();
 	if (setup.deep)
 		end_call();
 }
@@ -388,7 +468,7 @@ static __always_inline int on_delivery(void *ctx, bool ask_driver, enum template
 	if (unlikely(!point.active))
 		return 0;
 	hold_cpu();
-	if (consider(ctx, ask_driver, template))
+	if (consider(ctx, ask_driver, template) && !(template == FOR_DROPS && setup.story))
 		forget_seen(ctx);
 	release_cpu();
 	return 0;
@@ -402,6 +482,13 @@ static __always_inline int on_channel(void *ctx, bool ask_driver)
 static __always_inline int on_drop(void *ctx, bool ask_driver)
 {
 	return on_delivery(ctx, ask_driver, FOR_DROPS);
+}
+
+static __always_inline int on_signal(void *ctx, bool ask_driver)
+{
+	if (likely(point.active))
+		consider(ctx, ask_driver, FOR_SIGNALS);
+	return 0;
 }
 
 /*
@@ -421,6 +508,7 @@ static __always_inline int on_drop(void *ctx, bool ask_driver)
 SNAPSHOT_PROGRAM(take_snapshot, on_target)
 SNAPSHOT_PROGRAM(take_delivery, on_channel)
 SNAPSHOT_PROGRAM(take_drop, on_drop)
+SNAPSHOT_PROGRAM(take_signal, on_signal)
 SNAPSHOT_PROGRAM(take_event, on_event)
 
 /* The jobs that take no snapshot. */
@@ -442,6 +530,31 @@ int assist(void *ctx)
 	return 0;
 }
 
+/* The jobs that follow the traced processes and their connections. */
+SEC("raw_tp")
+int track(void *ctx)
+{
+	if (!point.active || !running)
+		return 0;
+	if (point.job == LBRSNAP_JOB_OOM)
+		note_oom(ctx);
+	else if (point.job == LBRSNAP_JOB_RESET)
+		note_reset(ctx);
+	else if (point.job == LBRSNAP_JOB_RECEIVE || point.job == LBRSNAP_JOB_UNIX_RECEIVE)
+		note_receive(ctx);
+	else if (!task_wanted())
+		return 0;
+	else if (point.job == LBRSNAP_JOB_EXIT)
+		note_exit();
+	else if (point.job == LBRSNAP_JOB_REAP)
+		note_reap(ctx);
+	else if (point.job == LBRSNAP_JOB_CONNECT)
+		note_connect(ctx);
+	else
+		note_send(ctx);
+	return 0;
+}
+
 /* Attached only for --min-latency and for probes. */
 SEC("raw_tp")
 int on_entry(void *ctx)
@@ -453,6 +566,8 @@ int on_entry(void *ctx)
 	frame = as_number(ctx);
 	if (point.use_probes)
 		open_ring(frame);
+	if (setup.slow_calls)
+		forget_sleep();
 	if (setup.min_latency) {
 		now = bpf_ktime_get_ns();
 		bpf_map_update_elem(&entry_times, &frame, &now, BPF_ANY);

@@ -60,6 +60,16 @@
 #define LBRSNAP_COMMS		4
 /* The kernel's largest NR_CPUS. */
 #define LBRSNAP_CPUS		8192
+/* Of a program that faults. */
+#define LBRSNAP_FAULT_FRAMES	8
+/* Threads whose ids are this far apart share the note of where they sleep. */
+#define LBRSNAP_SLEEPERS	4096
+/* A call that gives up after a shorter sleep than this, in nanoseconds, did not hang. */
+#define LBRSNAP_LEAST_WAIT	100000000
+/* --follow takes this many daemons, this many requests away, and this many of their children. */
+#define LBRSNAP_DAEMONS		16
+#define LBRSNAP_DAEMON_HOPS	3
+#define LBRSNAP_DAEMON_CHILDREN	1024
 /* How much kernel memory one run of a program copies for the recorder. */
 #define LBRSNAP_TEXT_CHUNK	16384
 #define LBRSNAP_EXAMPLES	3
@@ -101,6 +111,7 @@ enum lbrsnap_job {
 	LBRSNAP_JOB_URING,
 	LBRSNAP_JOB_SECCOMP,
 	LBRSNAP_JOB_SOCKET,
+	LBRSNAP_JOB_SIGNAL,
 	LBRSNAP_JOB_DROP,
 	/* These take a snapshot below a delivery. */
 	LBRSNAP_JOB_ORIGIN,
@@ -115,6 +126,15 @@ enum lbrsnap_job {
 	LBRSNAP_JOB_WORKER,
 	LBRSNAP_JOB_FIELDS,
 	LBRSNAP_JOB_SYSCTL,
+	/* These follow the traced processes and their connections. */
+	LBRSNAP_JOB_EXIT,
+	LBRSNAP_JOB_REAP,
+	LBRSNAP_JOB_OOM,
+	LBRSNAP_JOB_CONNECT,
+	LBRSNAP_JOB_SEND,
+	LBRSNAP_JOB_RECEIVE,
+	LBRSNAP_JOB_UNIX_RECEIVE,
+	LBRSNAP_JOB_RESET,
 };
 
 /* Constants of one attached program. The verifier drops whatever code they turn off. */
@@ -156,7 +176,7 @@ struct lbrsnap_setup {
 	__u32	nr_packet_insns;
 	__u32	record_size, nr_frames;
 	__u32	text_at, user_at, args_at, hits_at, seen_at;	/* an offset of 0 means none */
-	__u32	fields_at;
+	__u32	fields_at, flow_at, story_at;
 	__u32	nr_rings, wakeup_size;
 	__u32	nr_event_rings;
 	__u8	use_lbr, use_probes;
@@ -166,6 +186,9 @@ struct lbrsnap_setup {
 	__u8	nested, summary, rate_limited, count_limited;
 	__u8	deep, governed;
 	__u8	evidence;		/* watch what the command does after a failure */
+	__u8	story;			/* and its forks, exits, signals, waits and drops */
+	__u8	follow_daemons;
+	__u8	slow_calls;		/* --min-latency wants those that succeed too */
 	__u8	frame_pointers;		/* the unwinder skips a traced function's caller */
 };
 
@@ -178,10 +201,14 @@ enum lbrsnap_record_flags {
 	LBRSNAP_BY_LOADER	= 32,	/* the dynamic loader made the call */
 	LBRSNAP_IN_MAP_OPERATION = 256,	/* of bpf(), where kprobes are skipped */
 	LBRSNAP_TURN_RAN	= 512,	/* shifted by a turn: that program missed nothing */
+	LBRSNAP_WAITED		= 1 << 11,	/* the story has its wait */
+	LBRSNAP_OF_DAEMON	= 1 << 12,	/* the task is traced only through --follow */
 	LBRSNAP_KEYED		= 1 << 15,	/* @key is that of its path, for --summary */
 	/* Records with these flags are no snapshots. */
 	LBRSNAP_RECOVERED	= 64,	/* the call that last failed has now succeeded */
 	LBRSNAP_COMPLAINT	= 128,	/* the text was written to standard error */
+	LBRSNAP_TASK_EVENT	= 1 << 13,	/* the story has it */
+	LBRSNAP_STILL_WAITING	= 1 << 14,	/* the story has a wait that may end up stored */
 };
 
 struct lbrsnap_branch {
@@ -241,6 +268,14 @@ struct lbrsnap_packet {
 /* Offsets in nftables' structs. Its module may be absent, so libbpf cannot be asked for them. */
 struct lbrsnap_nft_layout {
 	__s32	chain_name, chain_table, table_name;
+	__s32	ops_data;		/* in struct nft_expr_ops */
+};
+
+/* The kinds of expression that can drop a packet. */
+enum lbrsnap_nft_expr {
+	LBRSNAP_NFT_IMMEDIATE,
+	LBRSNAP_NFT_REJECT,
+	LBRSNAP_NFT_XT_TARGET,		/* of iptables-nft */
 };
 
 /* How to get at the pages of a packet. */
@@ -257,16 +292,119 @@ struct lbrsnap_packet_insn {
 	__u32	k;
 };
 
+/* Of a file or a cgroup: the names on its path, the last first. */
+struct lbrsnap_path {
+	char	names[LBRSNAP_POINTEE_SIZE];
+	__u8	nr_names, reaches_root;
+};
+
+struct lbrsnap_process {
+	__u32	pid;			/* 0 if there is none, or -1 outside our namespace */
+	char	comm[16];
+};
+
+/* The Internet socket that a call, an error or a dropped packet belongs to. */
+struct lbrsnap_flow {
+	__u64	id;			/* the number of its inode, or 0 if there is no socket */
+	__u8	local[16], remote[16];
+	__u16	local_port, remote_port;	/* in network order */
+	__u16	family, protocol;
+	__u32	netns;
+	__u8	state;			/* TCP_* */
+	/* If a local peer has reset it by closing: who, and how many bytes were left unread. */
+	struct lbrsnap_process closer;
+	__u32	unread;
+};
+
+/* The mapping at an address that a program has faulted on. */
+struct lbrsnap_mapping {
+	__u64	start, end;		/* both 0 if there is none */
+	__u64	flags;			/* VM_* */
+	__u64	offset, file_size;	/* of its start in the file; of that file */
+	char	file_system[16];	/* empty if it maps no file */
+	struct lbrsnap_path path;
+};
+
+struct lbrsnap_signal {
+	struct lbrsnap_process sender;	/* the task that was running */
+	__s32	code;			/* SI_*, or SEGV_MAPERR and its like */
+	__u8	is_by_call;		/* kill() or the like sent it, and not the kernel */
+	__u8	is_compat;
+	__u8	is_fault, has_mapping;	/* if the latter, the mapping was looked for */
+	__u8	is_oom, in_cgroup, is_cgroup_v1;
+	__s32	syscall;		/* that the sender was in, or -1 */
+	__u64	rlimits[LBRSNAP_RLIMITS][2];
+	union {
+		struct {
+			__u64	addr, sp, stack_top;
+			__u64	trap, error_code;	/* the CPU's */
+			__u64	frames[LBRSNAP_FAULT_FRAMES];
+			struct lbrsnap_mapping mapping;
+		} fault;
+		struct {
+			__u64	nr_pages;	/* the cgroup's limit, or the machine's memory */
+			struct lbrsnap_path cgroup;
+		} oom;
+		struct lbrsnap_path file;	/* the one that the call's first argument names */
+	};
+};
+
+struct lbrsnap_wait {
+	__u64	duration;		/* 0 if it began before the recording, and is not known */
+	__u64	frames[LBRSNAP_FRAMES];	/* of its longest sleep */
+	__u64	nr_frames;
+	__u64	inode;			/* the address of that of the file it waits on, or 0 */
+	__u64	peer_inode;		/* likewise, of the other end of a Unix socket */
+	__u64	words[3];		/* the call's first arguments */
+	__u16	mode;			/* of the inode */
+	__u8	is_last_socket;		/* the call names no file, so this is the last one used */
+	__u8	is_asleep, is_stopped;	/* the call has not returned */
+	__u8	is_compat;
+	struct lbrsnap_path path;	/* of the file, or the name of a Unix socket's peer */
+};
+
+/* The values are stored in recordings. */
+enum lbrsnap_task_event_kind {
+	LBRSNAP_STARTED,		/* it is the command */
+	LBRSNAP_INTERRUPTED,		/* the recorder got a signal while the command ran */
+	LBRSNAP_FORKED,			/* the other is its child */
+	LBRSNAP_EXITED,
+	LBRSNAP_REAPED,			/* likewise */
+	LBRSNAP_WAS_ASKED,		/* it has read from the other, over a local socket */
+	LBRSNAP_ANSWERED,
+	LBRSNAP_WAS_FOLLOWED,		/* it is traced from now on, since the other asked it */
+};
+
+/* What a record has to say of how a command ends. Its job or its flags tell which this is. */
+union lbrsnap_story {
+	struct lbrsnap_signal	signal;
+	struct lbrsnap_wait	wait;
+	struct {
+		__u32	kind, other;
+		__s32	status;		/* as wait() gives it */
+	} task_event;
+	struct {
+		__u64	expr;		/* the nft_expr that dropped a packet, or 0 */
+		__u64	entries;	/* the nf_hook_entries that ran it */
+	} rule;
+};
+
+/* Which open files are looked for, in all processes. */
+struct lbrsnap_search {
+	__u64	inode;			/* or 0 for the other end of the flow */
+	__u32	mode;			/* FMODE_* that the file must have */
+	__u8	must_lock;
+	struct lbrsnap_flow flow;
+};
+
 /* Of a system call, each argument that points to user memory has the pointee of its own index. */
 struct lbrsnap_args {
 	__u64	words[LBRSNAP_WORDS + 1];
 	__u64	rlimits[LBRSNAP_RLIMITS][2];
 	__u16	sizes[LBRSNAP_POINTEES];	/* how much of each could be read */
 	__u8	has_rlimits;
-	/* If the first argument is an open descriptor: the names on its path, the last first. */
-	__u8	nr_names, reaches_root, reserved;
+	struct lbrsnap_path path;	/* if the first argument is an open descriptor */
 	__u64	fs_magic;		/* of that file's file system, or 0 */
-	char	names[LBRSNAP_POINTEE_SIZE];
 	__u8	pointees[LBRSNAP_POINTEES][LBRSNAP_POINTEE_SIZE];
 };
 

@@ -20,14 +20,7 @@ struct user_namespace___namespaces {
 	int level;
 };
 
-struct socket___namespaces {
-	struct sock___lbrsnap *sk;
-};
-
 #pragma clang attribute pop
-
-#define FILE_TYPE	0170000
-#define SOCKET_TYPE	0140000
 
 /*
  * A socket obeys the sysctls of the namespace that it was made in. A system call names it
@@ -35,13 +28,11 @@ struct socket___namespaces {
  */
 static __always_inline bool may_use_other_net(__u32 own)
 {
-	struct file___args *file = file_of(user_reg(REG_DI));
-	struct socket___namespaces *socket = BPF_CORE_READ(file, private_data);
+	struct sock___lbrsnap *sk = sock_of(file_of(user_reg(REG_DI)));
 
 	if (point.job == LBRSNAP_JOB_URING)
 		return true;
-	return (BPF_CORE_READ(file, f_inode, i_mode) & FILE_TYPE) == SOCKET_TYPE &&
-	       BPF_CORE_READ(socket, sk, __sk_common.skc_net.net, ns.inum) != own;
+	return sk && BPF_CORE_READ(sk, __sk_common.skc_net.net, ns.inum) != own;
 }
 
 static __always_inline void note_namespaces(struct lbrsnap_namespaces *ns)
@@ -50,8 +41,9 @@ static __always_inline void note_namespaces(struct lbrsnap_namespaces *ns)
 	const struct cred___lbrsnap *cred = task->cred;
 
 	*ns = (struct lbrsnap_namespaces){};
-	/* These come in soft interrupts, and have nothing to do with the current task. */
-	if (point.job == LBRSNAP_JOB_SOCKET || point.job == LBRSNAP_JOB_DROP)
+	/* These can come in interrupts, and have nothing to do with the current task. */
+	if (point.job == LBRSNAP_JOB_SOCKET || point.job == LBRSNAP_JOB_DROP ||
+	    point.job == LBRSNAP_JOB_SIGNAL)
 		return;
 	if (bpf_core_type_exists(struct net___lbrsnap))
 		ns->net = task->nsproxy->net_ns->ns.inum;

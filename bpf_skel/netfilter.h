@@ -13,6 +13,10 @@
 #define NR_INET_HOOKS	5
 #define NFPROTO_IPV4	2
 #define NFPROTO_IPV6	10
+#define NR_CONDEMNED	64
+#define NF_DROP		0
+#define NFT_REG_VERDICT	0
+#define REJECT_NAME	0x5443454a4552	/* "REJECT" */
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -34,6 +38,14 @@ enum skb_drop_reason___netfilter { SKB_DROP_REASON_NETFILTER_DROP___netfilter };
 /* Set by the recorder. */
 struct lbrsnap_nft_layout nft_layout;
 
+/* By the packet's address: the expression whose verdict is about to drop it. */
+static struct condemned {
+	__u64 skb, expr, entries;
+} condemned[NR_CONDEMNED];
+
+/* For the recorder, which removes the probes if they are hit too often. */
+__u64 nr_rule_hits;
+
 /* The third argument of the tracepoint skb:kfree_skb. */
 static __always_inline __u32 drop_reason(void *ctx)
 {
@@ -54,18 +66,18 @@ static __always_inline __u64 find_pktinfo(__u64 stack, __u64 skb, __u32 netns)
 }
 
 /* A struct nf_hook_entries is a count, and then pairs of a function and its private data. */
-static __always_inline __u64 hook_entries(struct nf_hook_state___netfilter *state,
-					  const struct lbrsnap_packet *packet)
+static __always_inline __u64 hook_entries(struct nf_hook_state___netfilter *state)
 {
-	__u64 net = (__u64)BPF_CORE_READ(state, net) + packet->hook * sizeof(__u64);
+	__u8 family = BPF_CORE_READ(state, pf), hook = BPF_CORE_READ(state, hook);
+	__u64 net = (__u64)BPF_CORE_READ(state, net) + hook * sizeof(__u64);
 	__u64 ipv4 = bpf_core_field_offset(struct net___netfilter, nf.hooks_ipv4);
 	__u64 ipv6 = bpf_core_field_offset(struct net___netfilter, nf.hooks_ipv6);
 
-	if (packet->hook >= NR_INET_HOOKS)
+	if (hook >= NR_INET_HOOKS)
 		return 0;
-	if (packet->family == NFPROTO_IPV4)
+	if (family == NFPROTO_IPV4)
 		return read_word(net + ipv4);
-	if (packet->family == NFPROTO_IPV6)
+	if (family == NFPROTO_IPV6)
 		return read_word(net + ipv6);
 	return 0;
 }
@@ -111,7 +123,7 @@ static __always_inline void note_netfilter(void *ctx, struct lbrsnap_packet *pac
 	state = (void *)read_word(pktinfo + sizeof(__u64));
 	packet->family = BPF_CORE_READ(state, pf);
 	packet->hook = BPF_CORE_READ(state, hook);
-	chain = find_base_chain(hook_entries(state, packet), stack, pktinfo);
+	chain = find_base_chain(hook_entries(state), stack, pktinfo);
 	if (!chain || !nft_layout.table_name)
 		return;
 	bpf_probe_read_kernel_str(packet->chain, sizeof(packet->chain),
@@ -119,6 +131,65 @@ static __always_inline void note_netfilter(void *ctx, struct lbrsnap_packet *pac
 	bpf_probe_read_kernel_str(packet->table, sizeof(packet->table),
 				  (void *)read_word(read_word(chain + nft_layout.chain_table) +
 						    nft_layout.table_name));
+}
+
+static __always_inline struct condemned *condemned_slot(__u64 skb)
+{
+	/* An sk_buff takes 256 bytes. */
+	__u64 slot = skb / 256 % NR_CONDEMNED;
+
+	barrier_var(slot);
+	return &condemned[slot % NR_CONDEMNED];
+}
+
+/* An nft_expr is a pointer to its operations, and then data of its own kind. */
+static __always_inline bool gives_drop(__u64 expr, enum lbrsnap_nft_expr kind)
+{
+	__u64 data = expr + sizeof(__u64);
+
+	/* struct nft_immediate_expr { struct nft_data data; u8 dreg; }, with 16 bytes of data. */
+	if (kind == LBRSNAP_NFT_IMMEDIATE)
+		return (__u32)read_word(data) == NF_DROP &&
+		       (__u8)read_word(data + 16) == NFT_REG_VERDICT;
+	/* struct xt_target { struct list_head list; const char name[]; } */
+	if (kind == LBRSNAP_NFT_XT_TARGET)
+		return read_word(read_word(read_word(expr) + nft_layout.ops_data) + 16) << 8 >> 8 ==
+		       REJECT_NAME;
+	return true;
+}
+
+/*
+ * At eval(expr, regs, pktinfo) of the expressions that can drop. nft_do_chain() keeps its rule
+ * only in a register, so nothing tells it afterwards. A kprobe does not hold the module.
+ */
+SEC("kprobe")
+int on_nft_eval(__u64 *regs)
+{
+	__u64 expr = regs[REG_DI], pktinfo = regs[REG_DX], skb;
+	struct condemned *slot;
+
+	nr_rule_hits++;
+	if (!bpf_core_field_exists(struct net___netfilter, nf.hooks_ipv4) ||
+	    !gives_drop(expr, bpf_get_attach_cookie(regs)))
+		return 0;
+	skb = read_word(pktinfo);
+	slot = condemned_slot(skb);
+	slot->skb = skb;
+	slot->expr = expr;
+	slot->entries = hook_entries((void *)read_word(pktinfo + sizeof(__u64)));
+	return 0;
+}
+
+/* Call it for every drop, since the address will be another packet's. */
+static __always_inline void take_verdict(void *ctx, struct condemned *taken)
+{
+	struct condemned *slot = condemned_slot(read_arg(ctx, 0));
+
+	*taken = *slot;
+	if (taken->skb == read_arg(ctx, 0))
+		slot->skb = 0;
+	else
+		taken->expr = 0;
 }
 
 #endif /* __LBRSNAP_BPF_NETFILTER_H */

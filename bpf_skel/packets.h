@@ -71,6 +71,8 @@ struct lbrsnap_page_map page_map;
 struct packet_filter {
 	struct lbrsnap_packet packet;
 	__u32 a, x, pc, memory[PACKET_MEMORY];
+	struct sock___lbrsnap *sk;	/* of the traced flow that it belongs to */
+	struct condemned verdict;
 };
 
 _Static_assert(sizeof(struct lbrsnap_packet) <= LBRSNAP_TEXT, "a packet takes a text's place");
@@ -318,13 +320,32 @@ static __always_inline bool packet_wanted(void *ctx, const struct scratch *s)
 {
 	struct packet_filter *f = filter_of(s);
 
+	if (setup.story)
+		take_verdict(ctx, &f->verdict);
+	if (setup.story && !has_clients)
+		return false;
 	copy_packet(ctx, &f->packet);
+	f->sk = setup.story ? find_flow(&f->packet) : NULL;
+	if (setup.story && !f->sk)
+		return false;
 	if (setup.netns && f->packet.netns != setup.netns)
 		return false;
 	if (setup.nr_packet_insns && !run_packet_filter(f))
 		return false;
 	note_netfilter(ctx, &f->packet);
 	return true;
+}
+
+static __always_inline void describe_drop(struct lbrsnap_record *r, const struct scratch *s)
+{
+	const struct packet_filter *f = filter_of(s);
+
+	bpf_probe_read_kernel((void *)r + setup.text_at, sizeof(f->packet), &f->packet);
+	if (!setup.story)
+		return;
+	describe_client(r, f->sk);
+	story_of(r)->rule.expr = f->verdict.expr;
+	story_of(r)->rule.entries = f->verdict.entries;
 }
 
 #endif /* __LBRSNAP_BPF_PACKETS_H */

@@ -164,6 +164,16 @@ static __always_inline void fill_chain(void *ctx, struct lbrsnap_record *r)
 	r->nr_frames = frames_in(bpf_get_stack(ctx, r->frames, setup.nr_frames * sizeof(__u64), 0));
 }
 
+static __always_inline union lbrsnap_story *story_of(struct lbrsnap_record *r)
+{
+	return (void *)r + setup.story_at;
+}
+
+static __always_inline struct lbrsnap_flow *flow_of(struct lbrsnap_record *r)
+{
+	return (void *)r + setup.flow_at;
+}
+
 /* A record that is no snapshot, or NULL. Submit it. */
 static __always_inline struct lbrsnap_record *reserve_notice(__u16 flags)
 {

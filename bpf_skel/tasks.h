@@ -28,6 +28,12 @@ static __always_inline __u64 task_bit(__u32 tid)
 	return task_bits[tid / 64 % (PID_LIMIT / 64)] >> tid % 64 & 1;
 }
 
+/* A daemon's threads are there before it is followed, so its leader's bit stands for them. */
+static __always_inline __u64 is_marked(__u32 pid, __u32 tid)
+{
+	return likely(setup.follow_daemons) ? task_bit(tid) | task_bit(pid) : task_bit(tid);
+}
+
 static __always_inline void set_task_bit(__u32 tid, bool on)
 {
 	__u64 *word = &task_bits[tid / 64 % (PID_LIMIT / 64)];
@@ -68,7 +74,7 @@ static __always_inline __u64 task_wanted(void)
 	struct task_struct___lbrsnap *task;
 
 	if (likely(!setup.tasks_excluded))
-		wanted = task_bit(ids);
+		wanted = is_marked(ids >> 32, ids);
 	else
 		wanted = is_zero((ids >> 32) ^ recorder_pid) ^ 1;
 	if (likely(setup.by_cpu)) {
@@ -122,6 +128,43 @@ static __always_inline void describe_task(struct lbrsnap_record *r)
 	((__u64 *)r->comm)[1] = ((__u64 *)task->comm)[1];
 }
 
+static __always_inline void name_process(struct lbrsnap_process *process,
+					 struct task_struct___lbrsnap *task)
+{
+	struct task_struct___lbrsnap *leader = BPF_CORE_READ(task, group_leader);
+
+	process->pid = visible_id(leader);
+	bpf_core_read(process->comm, sizeof(process->comm), &leader->comm);
+}
+
+/* For a record about another task than the current one. */
+static __always_inline void describe_other(struct lbrsnap_record *r,
+					   struct task_struct___lbrsnap *task)
+{
+	r->tid = visible_id(task);
+	r->pid = visible_id(BPF_CORE_READ(task, group_leader));
+	bpf_core_read(r->comm, sizeof(r->comm), &task->comm);
+}
+
+static __always_inline __u32 current_pid(void)
+{
+	return bpf_get_current_pid_tgid() >> 32;
+}
+
+static __always_inline bool is_recorder(void)
+{
+	return current_pid() == recorder_pid;
+}
+
+/* The recorder's child, while it still searches PATH for the command. */
+static __always_inline bool is_launcher(void)
+{
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
+
+	return BPF_CORE_READ(task, flags) & PF_FORKNOEXEC &&
+	       BPF_CORE_READ(task, real_parent, tgid) == recorder_pid;
+}
+
 /* Run by the recorder, once. */
 SEC("raw_tp")
 int learn_namespace(void *ctx)
@@ -165,21 +208,6 @@ int mark_tasks(struct bpf_iter__task___lbrsnap *ctx)
 	if (setup.follow_forks ? is_in_named_process(task) :
 				 !!bpf_map_lookup_elem(&named_tasks, &thread))
 		set_task_bit(BPF_CORE_READ(task, pid), true);
-	return 0;
-}
-
-/*
- * Every new task gets its bit written, so an id that is used again inherits
- * nothing. Unlike sched_process_fork, this also sees io_uring's threads, which
- * work for their parent and so count even where children do not.
- */
-SEC("raw_tp/task_newtask")
-int on_fork(__u64 *args)
-{
-	struct task_struct___lbrsnap *child = (void *)args[0];
-	bool follow = setup.follow_forks || (BPF_CORE_READ(child, flags) & PF_IO_WORKER);
-
-	set_task_bit(BPF_CORE_READ(child, pid), follow && task_bit(bpf_get_current_pid_tgid()));
 	return 0;
 }
 

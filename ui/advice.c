@@ -243,7 +243,8 @@ bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl)
 	u32 doubts = expl->placed.confidence.doubts;
 	struct step step = {};
 
-	if (expl->placed.kind == LBR_EXACT || (doubts & LBR_DOUBT_REPLACED))
+	if (expl->placed.kind == LBR_EXACT || (doubts & LBR_DOUBT_REPLACED) ||
+	    expl->example.target->channel == LBR_CHANNEL_WAIT)
 		return false;
 	if (!lbr_expl__failed(expl)) {
 		if (!find_step_for_drop(expl, &step))

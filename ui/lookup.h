@@ -32,7 +32,8 @@ static inline const struct lbr_func *lbr_input__caller(const struct lbr_input *i
 
 static inline bool lbr_target__has_retval(const struct lbr_target *target)
 {
-	return target->channel != LBR_CHANNEL_EVENT && target->returns != LBR_RETURNS_VOID;
+	return target->channel != LBR_CHANNEL_EVENT && target->channel != LBR_CHANNEL_WAIT &&
+	       target->returns != LBR_RETURNS_VOID;
 }
 
 /* False for the compiler's copies of a function, such as foo.isra.0. */

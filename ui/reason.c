@@ -121,7 +121,9 @@ bool lbr_say__reason(struct lbr_out *out, const struct lbr_explanation *expl)
 	enum lbr_kind kind = expl->placed.kind;
 	u32 why_none = verdict->confidence.route ? 0 : verdict->confidence.doubts;
 
-	if (verdict->is_bad_address)
+	if (expl->example.target->channel == LBR_CHANNEL_WAIT && verdict->headline.cfg)
+		lbr_out__add(out, "This is where it slept.");
+	else if (verdict->is_bad_address)
 		say_bad_address(out, expl);
 	else if (lbr_verdict__has(verdict, LBR_DOUBT_REPLACED))
 		say_replaced(out, expl);

@@ -99,6 +99,10 @@ void lbr_say__source(struct lbr_out *out, const struct lbr_target *target)
 	case LBR_CHANNEL_DROP:
 		lbr_out__add(out, "drop %s", request);
 		break;
+	case LBR_CHANNEL_SIGNAL:
+		lbr_out__add(out, "%s", request);
+		break;
+	case LBR_CHANNEL_WAIT:
 	case LBR_CHANNEL_RETURN:
 	case LBR_CHANNEL_EVENT:
 	case LBR_CHANNEL_LOG:
@@ -121,7 +125,9 @@ void lbr_say__event(struct lbr_out *out, const struct lbr_explanation *expl)
 	}
 	if (target->channel == LBR_CHANNEL_EVENT)
 		lbr_out__add(out, "entry to ");
-	else if (target->channel != LBR_CHANNEL_DROP)
+	else if (target->channel == LBR_CHANNEL_WAIT)
+		lbr_out__add(out, "wait in ");
+	else if (target->channel != LBR_CHANNEL_DROP && target->channel != LBR_CHANNEL_SIGNAL)
 		lbr_out__add(out, "%s from ", lbr_expl__error(expl, buf) ?: "return");
 	lbr_say__source(out, target);
 }
@@ -182,6 +188,15 @@ void lbr_say__time(struct lbr_out *out, const struct lbr_snapshot *snap)
 
 	timestamp__scnprintf_usec(snap->time, text, sizeof(text));
 	lbr_out__add(out, "%s", text);
+}
+
+/* Such as "4.9 s" or "120 ms". */
+void lbr_say__span(struct lbr_out *out, u64 nanoseconds)
+{
+	if (nanoseconds >= NSEC_PER_SEC)
+		lbr_out__add(out, "%.1f s", (double)nanoseconds / NSEC_PER_SEC);
+	else
+		lbr_out__add(out, "%.3g ms", (double)nanoseconds / NSEC_PER_MSEC);
 }
 
 /* Nothing, unless it was measured. */

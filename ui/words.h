@@ -25,6 +25,7 @@ void lbr_say__count(struct lbr_out *out, u64 count, const char *noun);
 void lbr_say__processes(struct lbr_out *out, const struct lbr_cause *cause);
 void lbr_say__thread(struct lbr_out *out, const struct lbr_snapshot *snap);
 void lbr_say__time(struct lbr_out *out, const struct lbr_snapshot *snap);
+void lbr_say__span(struct lbr_out *out, u64 nanoseconds);
 void lbr_say__duration(struct lbr_out *out, const struct lbr_snapshot *snap);
 const char *lbr_cut__name(enum lbr_cut cut);
 

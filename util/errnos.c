@@ -64,3 +64,13 @@ const char *lbr_error__name(enum lbr_returns returns, s64 retval, char buf[LBR_E
 	snprintf(buf, LBR_ERROR_NAME_LEN, "%lld", (long long)retval);
 	return buf;
 }
+
+/* Such as "SIGKILL", or "signal 34". */
+const char *lbr_signal__name(int signo, char buf[LBR_ERROR_NAME_LEN])
+{
+	if (sigabbrev_np(signo))
+		snprintf(buf, LBR_ERROR_NAME_LEN, "SIG%s", sigabbrev_np(signo));
+	else
+		snprintf(buf, LBR_ERROR_NAME_LEN, "signal %d", signo);
+	return buf;
+}

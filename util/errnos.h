@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Names for error returns, the kernel's internal ones included. */
+/* Names for error returns, the kernel's internal ones included, and for signals. */
 #ifndef __LBRSNAP_ERRNOS_H
 #define __LBRSNAP_ERRNOS_H
 
@@ -27,6 +27,7 @@ static inline bool lbr_is_errno_below(s64 retval, s64 delivered)
 
 const char *lbr_errno__name(int err);
 int lbr_errno__by_name(const char *name);
+const char *lbr_signal__name(int signo, char buf[LBR_ERROR_NAME_LEN]);
 const char *lbr_error__name(enum lbr_returns returns, s64 retval, char buf[LBR_ERROR_NAME_LEN]);
 
 #endif /* __LBRSNAP_ERRNOS_H */

@@ -77,3 +77,11 @@ u64 lbr_saved__read(const struct lbr_snapshot *snap, enum lbr_piece_kind kind, u
 	}
 	return most;
 }
+
+struct lbr_ties lbr_saved__ties(const struct lbr_snapshot *snap)
+{
+	struct lbr_ties ties = {};
+
+	lbr_saved__read(snap, LBR_PIECE_TIES, 0, &ties, sizeof(ties));
+	return ties;
+}

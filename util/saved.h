@@ -22,6 +22,25 @@ enum lbr_piece_kind {
 	LBR_PIECE_LOOKUP,		/* the component of a path; @addr failed in it, or is 0 */
 	/* This is a struct lbr_namespaces. It is left out where that would be all 0. */
 	LBR_PIECE_NAMESPACES,
+	LBR_PIECE_FACTS,		/* text: what else the recorder found, a sentence a line */
+	LBR_PIECE_TIES,			/* a struct lbr_ties, unless that would be all 0 */
+};
+
+/* What a wait is for. The later ones say more of why a command hangs. These are stored too. */
+enum lbr_awaited {
+	LBR_AWAITS_NOTHING,		/* but time, a signal or a child */
+	LBR_AWAITS_UNKNOWN,
+	LBR_AWAITS_PIPE,
+	LBR_AWAITS_SOCKET,
+	LBR_AWAITS_LOCK,		/* or the other end of a FIFO to be opened */
+};
+
+/* What ties a snapshot to others. */
+struct lbr_ties {
+	u64	flow;		/* the same for all that is about one socket, or 0 */
+	u32	sender;		/* of a signal: the process, or 0 for the kernel */
+	u16	signal;
+	u16	awaited;	/* enum lbr_awaited */
 };
 
 /* The kinds of namespace that have sysctls of their own. These are stored too. */
@@ -55,6 +74,7 @@ const struct lbr_piece *lbr_saved__find(const struct lbr_snapshot *snap, enum lb
 bool lbr_saved__has_values(const struct lbr_snapshot *snap);
 int lbr_saved__add_text(struct strbuf *saved, enum lbr_piece_kind kind, u64 addr, const char *text);
 const char *lbr_saved__text(const struct lbr_snapshot *snap, enum lbr_piece_kind kind);
+struct lbr_ties lbr_saved__ties(const struct lbr_snapshot *snap);
 u64 lbr_saved__read(const struct lbr_snapshot *snap, enum lbr_piece_kind kind, u64 addr, void *to,
 		    u64 size);
 

@@ -35,6 +35,9 @@ enum lbr_channel {
 	/* These are for snapshots below a delivery, which reach no program. */
 	LBR_CHANNEL_LOG,		/* a call that logs */
 	LBR_CHANNEL_HANDOVER,		/* a call that is given the error */
+	/* These are deliveries again. */
+	LBR_CHANNEL_SIGNAL,
+	LBR_CHANNEL_WAIT,		/* a call that did not return in time */
 	LBR_CHANNEL__NR,
 };
 
@@ -57,6 +60,8 @@ enum lbr_snapshot_flags {
 	LBR_SNAP_PROBED		= 1 << 7,	/* probes recorded it, whatever the engine */
 	LBR_SNAP_INCOMPLETE	= 1 << 8,	/* snapshots below it may be missing */
 	LBR_SNAP_BY_LOADER	= 1 << 9,	/* the dynamic loader made the call */
+	LBR_SNAP_BY_PROCESS	= 1 << 10,	/* a process sent the signal, and not the kernel */
+	LBR_SNAP_ASLEEP		= 1 << 11,	/* the wait was still under way */
 };
 
 /* One function, system call or request that snapshots are of, as a recording describes it. */
@@ -107,6 +112,7 @@ enum lbr_evidence {
 	LBR_EVIDENCE_PATH	= 1 << 2,	/* it complained, and named the call's path */
 	LBR_EVIDENCE_ASKED	= 1 << 3,	/* that path is on its command line */
 	LBR_EVIDENCE_COMPLAINT	= 1 << 4,	/* it complained soon, whatever it said */
+	LBR_EVIDENCE_RELAYED	= 1 << 5,	/* another process complained with its text */
 };
 
 /* Whether deep tracing had a hook at a function's exit. These are stored too. */
@@ -148,11 +154,16 @@ static inline u32 lbr_snapshot__first_branch(const struct lbr_snapshot *snap)
 	return snap->flags & LBR_SNAP_RAW ? snap->wasted : 0;
 }
 
+static inline bool lbr_channel__is_delivery(enum lbr_channel channel)
+{
+	return channel != LBR_CHANNEL_LOG && channel != LBR_CHANNEL_HANDOVER;
+}
+
 static inline const char *lbr_channel__name(enum lbr_channel channel)
 {
 	static const char *const names[] = {
 		"return", "netlink", "io_uring", "seccomp", "socket-error", "drop", "event", "log",
-		"handover",
+		"handover", "signal", "wait",
 	};
 
 	return names[channel];

@@ -30,7 +30,7 @@ static void test_arguments(struct lbr_point *point, struct strbuf *out)
 /* A descriptor whose names fill their room, and a path with no end. */
 static void test_syscall(struct lbr_point *point, struct strbuf *out)
 {
-	struct lbrsnap_args args = { .words = { 3 }, .nr_names = 255 };
+	struct lbrsnap_args args = { .words = { 3 }, .path.nr_names = 255 };
 
 	point->target.syscall = (char *)"mount";
 	point->sig.from_regs = true;
@@ -40,7 +40,7 @@ static void test_syscall(struct lbr_point *point, struct strbuf *out)
 	point->sig.params[1] = (struct lbr_param){
 		.name = "path", .word = 1, .is_untyped = true, .is_pointer = true,
 	};
-	memset(args.names, '\n', sizeof(args.names));
+	memset(args.path.names, '\n', sizeof(args.path.names));
 	memset(args.pointees, '"', sizeof(args.pointees));
 	args.sizes[1] = LBRSNAP_POINTEE_SIZE;
 	expect(!strbuf_setlen(out, 0) && !lbr_args__print(point, &args, out));

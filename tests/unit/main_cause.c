@@ -18,7 +18,7 @@ static bool has_main_cause(enum lbr_kind kind)
 	struct lbr_explanation odd = { .input = &input, .placed.kind = kind };
 	struct lbr_cause causes[] = { { .expl = &usual }, { .expl = &odd } };
 	struct lbr_main_cause main = {};
-	bool found;
+	struct lbr_trail trail;
 
 	for (int i = 0; i < 3; i++) {
 		struct lbr_cause *cause = &causes[i % ARRAY_SIZE(causes)];
@@ -28,9 +28,9 @@ static bool has_main_cause(enum lbr_kind kind)
 		expect(!lbr_main_cause__add(&main, cause, cause->expl, &snap));
 	}
 	lbr_main_cause__add_evidence(&main, 0, LBR_EVIDENCE_RECOVERED);
-	found = lbr_main_cause__best(&main);
+	lbr_trail__by_score(&trail, &main.failures);
 	lbr_main_cause__exit(&main);
-	return found;
+	return trail.reason;
 }
 
 void lbr_unit__main_cause(void)

@@ -183,6 +183,7 @@ int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct 
 
 	report->arg = &why;
 	report->live = true;
+	report->shows_routine = view->all;
 	report->detail = view->json ? LBR_DETAIL_PATHS : LBR_DETAIL_VERDICTS;
 	report->on_input = lbr_view__hint;
 	report->on_cause = view->json ? NULL : on_cause;

@@ -2,6 +2,7 @@
 #include <linux/kernel.h>
 #include "lbrsnap/ui/advice.h"
 #include "lbrsnap/ui/chain.h"
+#include "lbrsnap/ui/ending.h"
 #include "lbrsnap/ui/place.h"
 #include "lbrsnap/ui/reason.h"
 #include "lbrsnap/ui/values.h"
@@ -249,6 +250,26 @@ static void put_call(struct json *j, const struct lbr_explanation *expl,
 	put_string(j, "request", target->request);
 }
 
+/* As the sink of j->words. */
+static void put_words(struct lbr_out *words, const char *line)
+{
+	put_string(container_of(words, struct json, words), NULL, line);
+}
+
+/* Until close_lines(), each line that is printed to the result is a string of the list. */
+static struct lbr_out *open_lines(struct json *j, const char *key)
+{
+	open_with(j, key, "[");
+	j->words.sink = put_words;
+	return &j->words;
+}
+
+static void close_lines(struct json *j)
+{
+	j->words.sink = NULL;
+	close_with(j, ']');
+}
+
 static void put_extras(struct json *j, const struct lbr_explanation *expl,
 		       const struct lbr_snapshot *snap)
 {
@@ -258,6 +279,8 @@ static void put_extras(struct json *j, const struct lbr_explanation *expl,
 	put_string(j, "fields", lbr_saved__text(snap, LBR_PIECE_FIELDS));
 	put_string(j, "path_failed_at", lbr_expl__failed_component(expl, snap));
 	put_string(j, "args", snap->args);
+	lbr_print__facts(open_lines(j, "facts"), snap, "");
+	close_lines(j);
 	open_with(j, "user_stack", "[");
 	lbr_for_each_line(snap->user_stack, frame, len) {
 		begin_value(j, NULL);
@@ -307,6 +330,16 @@ static void put_main(struct json *j, const struct lbr_report *report)
 	while (index < report->causes.nr && report->causes.at[index] != report->main.cause)
 		index++;
 	put_number_if(j, report->main.cause, "main", index);
+	put_bool_if(j, report->main.cause, "main_is_sure", lbr_report__is_sure(report));
+	open_with(j, "followed", "[");
+	lbr_array__for_each(&report->main.tasks.followed, daemon) {
+		open_with(j, NULL, "{");
+		put_string(j, "comm", daemon->comm);
+		put_task_id(j, "pid", daemon->pid);
+		put_task_id(j, "asked_by", daemon->other);
+		close_with(j, '}');
+	}
+	close_with(j, ']');
 }
 
 static void put_cause(struct json *j, const struct lbr_report *report,
@@ -347,7 +380,13 @@ static void put_cause(struct json *j, const struct lbr_report *report,
 	close_with(j, ']');
 	put_chain(j, cause->expl);
 	put_bool(j, "routine", cause->is_routine);
+	put_number_if(j, lbr_cause__example(cause)->duration, "duration",
+		      lbr_cause__example(cause)->duration);
 	put_extras(j, cause->expl, lbr_cause__example(cause));
+	open_lines(j, "ending");
+	if (cause == report->main.cause)
+		lbr_print__trail(&j->words, report, "");
+	close_lines(j);
 	close_with(j, '}');
 }
 

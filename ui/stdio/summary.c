@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which of a report's causes are shown in full, which in a line, and which are only counted. */
-#include <string.h>
-#include <sys/wait.h>
 #include "lbrsnap/ui/advice.h"
 #include "text.h"
 
@@ -12,6 +10,11 @@ static void print_line(struct lbr_out *out, const struct lbr_cause *cause)
 {
 	lbr_out__add(out, "%7llu  ", (unsigned long long)cause->count);
 	lbr_say__event(out, cause->expl);
+	if (cause->expl->input->report->is_ranked) {
+		lbr_say__subject(out, lbr_cause__example(cause));
+		lbr_out__add(out, " in ");
+		lbr_say__processes(out, cause);
+	}
 	if (cause->expl->placed.headline.symbol)
 		lbr_out__add(out, " at ");
 	lbr_say__place(out, &cause->expl->placed.headline);
@@ -32,38 +35,14 @@ static void print_hidden(struct lbr_out *out, u64 routine, u64 others)
 						   " are not shown; --all lists them.");
 }
 
-/* What must be said of a command's end, if the main cause does not speak for itself. */
-void lbr_print__outcome(struct lbr_out *out, const struct lbr_report *report)
-{
-	const struct lbr_recording *rec = &report->inputs.at[0]->recording;
-
-	if (report->inputs.nr != 1 || !rec->meta.has_evidence || !rec->nr_runs)
-		return;
-	if (!rec->status) {
-		lbr_out__line(out, "The command succeeded.");
-	} else if (WIFSIGNALED(rec->status)) {
-		lbr_out__line(out, "The command was killed by signal %d (%s), which no failing call need have caused.",
-			      WTERMSIG(rec->status), strsignal(WTERMSIG(rec->status)));
-	} else if (!report->main.cause) {
-		lbr_out__line(out, "The command exited with status %d, but no failing call looks like the reason.",
-			      WEXITSTATUS(rec->status));
-	} else if (report->main.rival) {
-		lbr_out__add(out, "This is the likeliest reason, but ");
-		lbr_say__event(out, report->main.rival->expl);
-		lbr_out__line(out, " is nearly as likely.");
-	}
-	if (rec->status && !rec->last_status)
-		lbr_out__line(out, "When it was run again, the command succeeded.");
-}
-
-/* Every cause in full, but for the routine ones of a command that has a main cause. */
+/* Every cause in full, but for the routine ones beside a main cause or of a service. */
 void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, bool all)
 {
 	u64 routine = 0;
 
 	lbr_print__heading(out, report);
 	lbr_array__for_each(&report->causes, cause) {
-		if ((*cause)->is_routine && report->main.cause && !all) {
+		if ((*cause)->is_routine && (report->main.cause || report->is_ranked) && !all) {
 			routine += (*cause)->count;
 			continue;
 		}
@@ -86,10 +65,17 @@ static void print_if_empty(struct lbr_out *out, const struct lbr_report *report)
 /* A line for each cause, for a reader who has seen them as they appeared. */
 void lbr_print__summary(struct lbr_out *out, const struct lbr_report *report)
 {
+	u64 routine = 0;
+
 	lbr_print__heading(out, report);
-	lbr_array__for_each(&report->causes, cause)
-		print_line(out, *cause);
+	lbr_array__for_each(&report->causes, cause) {
+		if ((*cause)->is_routine && report->is_ranked && !report->shows_routine)
+			routine += (*cause)->count;
+		else
+			print_line(out, *cause);
+	}
 	print_if_empty(out, report);
+	print_hidden(out, routine, 0);
 }
 
 /* Nothing says that one of these matters more than another. */

@@ -126,7 +126,8 @@ static void print_verdict(struct lbr_out *out, const struct lbr_explanation *exp
 	lbr_print__candidates(out, expl);
 	lbr_print__grounds(out, expl, snap, count);
 	lbr_print__messages(out, expl);
-	print_callers(out, expl);
+	if (!(expl->example.flags & LBR_SNAP_BY_PROCESS))
+		print_callers(out, expl);
 	lbr_print__chain(out, expl);
 	print_if_any(out, expl, "next: ", lbr_say__next_step);
 }
@@ -145,6 +146,7 @@ void lbr_print__extras(struct lbr_out *out, const struct lbr_explanation *expl,
 	if (snap->packet)
 		lbr_out__line(out, "  packet: %s", snap->packet);
 	lbr_print__arguments(out, expl, snap, is_brief);
+	lbr_print__facts(out, snap, "  ");
 	lbr_for_each_line(snap->user_stack, frame, len)
 		lbr_out__line(out, "  %-5s %.*s", frame == snap->user_stack ? "user:" : "", len,
 			      frame);
@@ -173,6 +175,10 @@ void lbr_print__kind(struct lbr_out *out, const struct lbr_cause *cause)
 {
 	const char *kind = lbr_kind__name(cause->expl->placed.kind);
 
+	if (lbr_expl__has_no_check(cause->expl)) {
+		lbr_out__end(out);
+		return;
+	}
 	lbr_out__add(out, " ");
 	lbr_out__pad(out, WIDTH - strlen(kind));
 	lbr_out__line(out, "%s", kind);
@@ -190,8 +196,9 @@ void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 to
 	}
 	if (total && cause->count != total)
 		lbr_out__add(out, " (%.1f%%)", 100.0 * cause->count / total);
-	/* A packet is dropped on the time of whichever task the interrupt lands on. */
-	if (expl->example.target->channel != LBR_CHANNEL_DROP) {
+	/* Under --drops, a packet counts for whichever task the interrupt has landed on. */
+	if (expl->example.target->channel != LBR_CHANNEL_DROP ||
+	    expl->input->recording.meta.has_routine) {
 		lbr_out__add(out, " in ");
 		lbr_say__processes(out, cause);
 	}
@@ -203,8 +210,11 @@ void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 to
 		lbr_out__line(out, "  That callee was probed later on: see the causes above.");
 	print_hosts(out, cause);
 	lbr_print__extras(out, expl, lbr_cause__example(cause), true);
+	if (cause == expl->input->report->main.cause)
+		lbr_print__trail(out, expl->input->report, "  ");
 	/* Without a verdict, the way here is all there is to show. */
-	if (lbr_verdict__has(&expl->verdict, LBR_DOUBT_NO_FAILURE | LBR_DOUBT_NO_CONDITIONALS))
+	if (lbr_verdict__has(&expl->verdict, LBR_DOUBT_NO_FAILURE | LBR_DOUBT_NO_CONDITIONALS) &&
+	    expl->example.target->channel != LBR_CHANNEL_SIGNAL)
 		lbr_print__branches(out, expl->input, &expl->example);
 }
 

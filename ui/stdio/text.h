@@ -3,8 +3,8 @@
 #ifndef __LBRSNAP_UI_TEXT_H
 #define __LBRSNAP_UI_TEXT_H
 
+#include "lbrsnap/ui/ending.h"
 #include "lbrsnap/ui/hints.h"
-#include "lbrsnap/ui/words.h"
 
 void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report);
 void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report);
@@ -23,6 +23,5 @@ int lbr_print__snapshot(struct lbr_out *out, const struct lbr_explanation *expl,
 void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, bool all);
 void lbr_print__summary(struct lbr_out *out, const struct lbr_report *report);
 void lbr_print__answer(struct lbr_out *out, const struct lbr_report *report);
-void lbr_print__outcome(struct lbr_out *out, const struct lbr_report *report);
 
 #endif /* __LBRSNAP_UI_TEXT_H */

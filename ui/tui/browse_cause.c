@@ -130,6 +130,17 @@ static void write_snapshots(struct lbr_page *page, const struct lbr_path_count *
 	}
 }
 
+static void write_ending(struct lbr_out *out, const struct lbr_cause *cause)
+{
+	const struct lbr_report *report = cause->expl->input->report;
+
+	lbr_print__facts(out, lbr_cause__example(cause), "  ");
+	if (cause != report->main.cause)
+		return;
+	lbr_print__trail(out, report, "  ");
+	lbr_print__outcome(out, report);
+}
+
 static int choose(struct cause_browser *cb, size_t chosen)
 {
 	const struct lbr_path_count *path = &cb->cause->paths.at[chosen];
@@ -140,6 +151,7 @@ static int choose(struct cause_browser *cb, size_t chosen)
 	lbr_page__exit(page);
 	page->wrap = cb->screen.b.width;
 	lbr_print__verdict(&page->out, path->expl);
+	write_ending(&page->out, cb->cause);
 	page->wrap = 0;
 	write_paths(page, cb->cause, chosen);
 	err = write_rows(page, cb->cause, chosen);

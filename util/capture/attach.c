@@ -98,7 +98,7 @@ static void tune(struct lbr_recorder *r, struct lbr_point *point)
 		constants->returns_bool = returns_bool(r, point);
 	/* The budget goes to the 64-bit call, which is the one that nearly always fails. */
 	if ((constants->job == LBRSNAP_JOB_TARGET && !constants->compat) ||
-	    constants->job == LBRSNAP_JOB_DROP)
+	    (constants->job == LBRSNAP_JOB_DROP && r->opts->drops))
 		constants->use_probes = lbr_engine__uses_probes(r->meta.engine);
 	early = r->meta.early && !constants->is_tracepoint && point->attach.link == LBR_LINK_SINGLE;
 	lbr_call_filter__tune(constants, &r->bpf.setup, r->meta.filter, early);
@@ -349,6 +349,8 @@ int lbr_recorder__attach(struct lbr_recorder *r)
 		return err;
 	attach_implied(r);
 	watch_sysctls(r);
+	if (!lbr_stop)
+		lbr_story__attach(&r->story);
 	r->catalog.nr_events = r->catalog.by_id.nr;
 	return r->bpf.setup.deep && !lbr_stop ? attach_deep(r) : 0;
 }
@@ -364,6 +366,7 @@ void lbr_recorder__detach(struct lbr_recorder *r)
 		observer->notice("Removing %u probes.", r->probes.kprobes.nr);
 	lbr_probes__close(&r->probes);
 	lbr_watcher__remove(&r->probing.watcher);
+	lbr_story__detach(&r->story);
 	do {
 		observer->progress("Detaching", total - r->bpf.attached.nr, total);
 	} while (lbr_bpf__detach_one(&r->bpf));

@@ -3,6 +3,8 @@
 #include "lbrsnap/util/recording/recording.h"
 #include "catalog.h"
 
+#define WAIT_KEY (1ULL << 63)
+
 void lbr_catalog__init(struct lbr_catalog *c, struct lbr_points *points,
 		       const struct lbr_deep *deep, struct lbr_writer *writer)
 {
@@ -99,6 +101,69 @@ struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrs
 	point = c->by_id.nr < LBR_MAX_TARGETS ? make_stand_in(c, parent, record) : NULL;
 	if (!point || lbr_catalog__add(c, point))
 		return parent;
+	lbr_catalog__write(c);
+	hashmap__add(&c->stand_ins, key, point);
+	return point;
+}
+
+/* The point that sees all system calls of that width, or NULL. */
+static struct lbr_point *of_all_syscalls(const struct lbr_catalog *c, bool compat)
+{
+	lbr_array__for_each(&c->by_id, point) {
+		if ((*point)->constants.any_syscall && (*point)->constants.compat == compat)
+			return *point;
+	}
+	return NULL;
+}
+
+static struct lbr_point *make_wait(struct lbr_catalog *c, const struct lbr_point *call,
+				   const struct lbrsnap_record *record, bool is_asleep)
+{
+	const struct lbr_ksym *handler = NULL;
+	struct lbr_point *point;
+
+	if (is_asleep && record->request >= 0)
+		handler = lbr_dispatchers__handler(&c->points->dispatchers, call->constants.compat,
+						   record->request, NULL);
+	if (handler)
+		point = lbr_points__of_handler(c->points, call, handler->addr);
+	else if (is_asleep)
+		point = lbr_points__stand_in(c->points, call, "schedule", 0);
+	else
+		point = lbr_points__stand_in(c->points, call, call->target.name, call->target.addr);
+	if (!point)
+		return NULL;
+	if (is_asleep && !handler)
+		point->sig.nr_params = 0;
+	point->target.channel = LBR_CHANNEL_WAIT;
+	point->target.hook = LBR_HOOK_ENTRY;
+	point->constants.use_probes = false;
+	point->constants.has_retval = false;
+	point->after_site = 0;
+	return point;
+}
+
+/*
+ * The waits in one call are a target of their own. A task that @is_asleep has only the number of
+ * its system call to show, or -1 if it is in none. NULL if there is no room.
+ */
+struct lbr_point *lbr_catalog__identify_wait(struct lbr_catalog *c,
+					     const struct lbrsnap_record *record, bool is_asleep,
+					     bool compat)
+{
+	struct lbr_point *call =
+		is_asleep ? of_all_syscalls(c, compat) : lbr_catalog__identify(c, record);
+	struct lbr_point *point;
+	u64 key;
+
+	if (!call)
+		return NULL;
+	key = WAIT_KEY | (u64)call->target.id << 32 | (u32)record->request;
+	if (hashmap__find(&c->stand_ins, key, &point))
+		return point;
+	point = make_wait(c, call, record, is_asleep);
+	if (!point || lbr_catalog__add(c, point))
+		return NULL;
 	lbr_catalog__write(c);
 	hashmap__add(&c->stand_ins, key, point);
 	return point;

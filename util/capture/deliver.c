@@ -13,6 +13,8 @@
 #include "netfilter.h"
 #include "packet.h"
 #include "recorder.h"
+#include "story/flow.h"
+#include "util/string2.h"
 
 /* A lookup that has ended is at its start again. So trust that only in a check of permission. */
 static bool shows_component(struct lbr_recorder *r, const struct lbrsnap_record *record,
@@ -48,6 +50,8 @@ static int save_namespaces(struct lbr_recorder *r, const struct lbr_point *point
 	struct lbr_namespaces saved = { .nested_caps = record->namespaces.nested_caps };
 	bool is_drop = point->constants.job == LBRSNAP_JOB_DROP;
 
+	if (point->target.channel == LBR_CHANNEL_WAIT)
+		return 0;
 	if ((is_drop ? packet->netns : record->namespaces.net) != r->conv.own_net)
 		saved.foreign |= 1 << LBR_NAMESPACE_NET;
 	if (!is_drop && record->namespaces.ipc != r->conv.own_ipc)
@@ -70,6 +74,9 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 		point->dump = point->dump ?: lbr_btf__dumper(point->sig.btf, &r->conv.args);
 		if (!point->dump)
 			return -ENOMEM;
+		/* --args gives up the command's payloads, and not those of others. */
+		point->keeps_payloads = lbr_options__keep_payloads(r->opts) &&
+					!(record->flags & LBRSNAP_OF_DAEMON);
 		err = strbuf_setlen(&r->conv.args, 0);
 		if (!err)
 			err = lbr_args__print(point, start + setup->args_at, &r->conv.args);
@@ -81,17 +88,19 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 		if (!err)
 			err = save_lookup(r, record);
 	}
-	if (setup->seen_at && !err)
+	if (setup->seen_at && !err && point->target.channel != LBR_CHANNEL_WAIT)
 		err = lbr_watcher__save(&r->probing.watcher, start + setup->seen_at, saved);
 	if (!err)
 		err = save_namespaces(r, point, record);
+	if (!err)
+		err = lbr_facts__save(&r->conv.facts, saved);
 	snap->saved = saved->buf;
 	snap->saved_size = saved->len;
 	if (setup->user_at && !err) {
 		snap->user_chain = start + setup->user_at;
 		snap->nr_user = record->nr_user;
 		err = strbuf_setlen(&r->conv.user_stack, 0) ?:
-		      lbr_sideband__name_frames(&r->sideband, snap, &r->conv.user_stack);
+		      lbr_sideband__name_frames(&r->sideband, snap, false, &r->conv.user_stack);
 		snap->user_stack = r->conv.user_stack.buf;
 	}
 	return err;
@@ -101,7 +110,8 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 static int save_grounds(struct lbr_recorder *r, const struct lbr_snapshot *snap)
 {
 	bool is_event = snap->target->channel == LBR_CHANNEL_DROP ||
-			snap->target->channel == LBR_CHANNEL_EVENT;
+			snap->target->channel == LBR_CHANNEL_EVENT ||
+			snap->target->channel == LBR_CHANNEL_SIGNAL;
 
 	if (!(snap->flags & LBR_SNAP_FAILED) && !snap->message && !is_event)
 		return 0;
@@ -156,7 +166,7 @@ static int add_message(const struct lbr_recorder *r, const struct lbrsnap_record
 	struct strbuf masked = STRBUF_INIT;
 	int err;
 
-	if (!*text || lbr_options__keep_payloads(r->opts)) {
+	if (!*text || (lbr_options__keep_payloads(r->opts) && !r->opts->follow)) {
 		c->snap.message = *text ? text : NULL;
 		return 0;
 	}
@@ -295,7 +305,8 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 		snap->flags |= LBR_SNAP_FAILED;
 	if (record->flags & LBRSNAP_INCOMPLETE)
 		snap->flags |= LBR_SNAP_INCOMPLETE;
-	else if (lbr_silence__of_hooks(&r->silence, record))
+	else if (point->target.channel != LBR_CHANNEL_WAIT &&
+		 lbr_silence__of_hooks(&r->silence, record))
 		mark_missed(r, snap);
 	if (record->flags & LBRSNAP_BY_LOADER)
 		snap->flags |= LBR_SNAP_BY_LOADER;
@@ -319,23 +330,52 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 	}
 }
 
-static int write_snapshot(struct lbr_recorder *r, const struct lbrsnap_record *record,
-			  const struct lbr_snapshot *below, u32 nr_below)
+/* This may also change the snapshot's result, and drop what is below it. */
+static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
+		       const struct lbrsnap_record *record, struct lbr_snapshot *snap)
 {
-	struct lbr_point *point = lbr_catalog__identify(&r->catalog, record);
+	const struct lbrsnap_flow *flow = lbr_story__flow(&r->story, record);
+	const struct lbrsnap_packet *packet = (const void *)text_of(r, record);
+	enum lbr_channel channel = point->target.channel;
+	struct lbr_facts *facts = &r->conv.facts;
+
+	lbr_facts__reset(facts);
+	if (!r->bpf.setup.flow_at)
+		return;
+	if (channel == LBR_CHANNEL_SIGNAL) {
+		lbr_story__describe_signal(&r->story, record, snap, facts);
+	} else if (channel == LBR_CHANNEL_WAIT) {
+		lbr_story__describe_wait(&r->story, record, snap, facts);
+	} else {
+		facts->ties.flow = flow->id;
+		if (channel == LBR_CHANNEL_SOCKET || (channel == LBR_CHANNEL_RETURN && r->opts->args))
+			lbr_flow__describe(flow, facts);
+	}
+	if (channel == LBR_CHANNEL_DROP && packet->by_netfilter)
+		lbr_nft_rules__describe(&r->story.rules, &r->points,
+					lbr_story__of(&r->story, record), facts);
+}
+
+static int write_snapshot(struct lbr_recorder *r, struct lbr_point *point,
+			  const struct lbrsnap_record *record, const struct lbr_snapshot *below,
+			  u32 nr_below)
+{
+	bool has_path = point->constants.any_syscall && point->target.channel == LBR_CHANNEL_RETURN;
 	struct converted c;
 	int err = convert(r, point, record, &c);
 
-	if (!err)
-		err = add_extras(r, point, record, &c.snap);
-	if (!err && point->constants.job == LBRSNAP_JOB_NETLINK)
-		err = add_message(r, record, &c);
 	if (err)
 		return err;
 	describe_delivery(r, point, record, &c.snap);
 	c.snap.below = below;
 	c.snap.nr_below = nr_below;
-	if (nr_below && point->target.channel != LBR_CHANNEL_RETURN)
+	find_facts(r, point, record, &c.snap);
+	err = add_extras(r, point, record, &c.snap);
+	if (!err && point->constants.job == LBRSNAP_JOB_NETLINK)
+		err = add_message(r, record, &c);
+	if (err)
+		return err;
+	if (c.snap.nr_below && point->target.channel != LBR_CHANNEL_RETURN)
 		c.snap.rank = lbr_below__rank(&r->conv.below, record);
 	if (c.is_new) {
 		lbr_saver__snapshot(&r->text.saver, &c.snap);
@@ -343,12 +383,12 @@ static int write_snapshot(struct lbr_recorder *r, const struct lbrsnap_record *r
 	}
 	lbr_writer__snapshot(&r->output.writer, &c.snap);
 	if (r->bpf.setup.evidence)
-		lbr_witness__failure(&r->witness, &c.snap,
-				     point->constants.any_syscall ? text_of(r, record) : NULL);
+		lbr_witness__failure(&r->witness, &c.snap, has_path ? text_of(r, record) : NULL);
 	return err ?: r->text.saver.err;
 }
 
-static int write_with_below(struct lbr_recorder *r, const struct lbrsnap_record *record)
+static int write_with_below(struct lbr_recorder *r, struct lbr_point *point,
+			    const struct lbrsnap_record *record)
 {
 	struct lbr_snapshot below[LBR_MAX_BELOW];
 	struct converted *room;
@@ -362,9 +402,62 @@ static int write_with_below(struct lbr_recorder *r, const struct lbrsnap_record 
 		return -ENOMEM;
 	err = convert_below(r, room, below, &nr);
 	if (!err)
-		err = write_snapshot(r, record, below, nr);
+		err = write_snapshot(r, point, record, below, nr);
 	free(room);
 	return err;
+}
+
+static int write_wait(struct lbr_recorder *r, const struct lbrsnap_record *record)
+{
+	const struct lbrsnap_wait *wait = &lbr_story__of(&r->story, record)->wait;
+	struct lbr_point *point =
+		lbr_catalog__identify_wait(&r->catalog, record, wait->is_asleep, wait->is_compat);
+	struct lbrsnap_record *copy;
+	int err;
+
+	if (!point)
+		return 0;
+	copy = lbr_story__copy_wait(&r->story, record);
+	err = copy ? write_snapshot(r, point, copy, NULL, 0) : -ENOMEM;
+	free(copy);
+	return err;
+}
+
+/* TCP discards packets in the course of its work, and says so with these reasons. */
+static bool is_everyday_drop(const struct lbr_recorder *r, const struct lbr_point *point)
+{
+	static const char *const reasons[] = {
+		"NOT_SPECIFIED", "QUEUE_PURGE", "SOCKET_CLOSE", "TCP_CLOSE", "TCP_RESET", "TCP_FLAGS",
+		"TCP_OLD_*", "TCP_TOO_OLD_*", "TCP_OF*", "TCP_INVALID_*", "TCP_ABORT_*",
+		"TCP_RFC7323_*", "TCP_ZEROWINDOW", "TCP_OVERWINDOW", "TCP_ACK_UNSENT_DATA",
+	};
+
+	if (point->target.channel != LBR_CHANNEL_DROP || r->opts->drops)
+		return false;
+	for (size_t i = 0; point->target.request && i < ARRAY_SIZE(reasons); i++) {
+		if (strglobmatch(point->target.request, reasons[i]))
+			return true;
+	}
+	return false;
+}
+
+/* A call that was interrupted after a long sleep is both a wait and a failure. */
+static int write_delivery(struct lbr_recorder *r, const struct lbrsnap_record *record)
+{
+	struct lbr_point *point;
+	int err;
+
+	if (record->flags & LBRSNAP_WAITED) {
+		err = write_wait(r, record);
+		if (err || lbr_story__of(&r->story, record)->wait.is_asleep ||
+		    !lbr_is_errno(record->retval))
+			return err;
+	}
+	point = lbr_catalog__identify(&r->catalog, record);
+	if (is_everyday_drop(r, point))
+		return 0;
+	return r->conv.below.waiting.nr ? write_with_below(r, point, record) :
+					  write_snapshot(r, point, record, NULL, 0);
 }
 
 static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *record)
@@ -380,10 +473,12 @@ static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *r
 		lbr_witness__recovery(&r->witness, record);
 	else if (record->flags & LBRSNAP_COMPLAINT)
 		lbr_witness__complaint(&r->witness, record, text_of(r, record));
-	else if (r->conv.below.waiting.nr)
-		return write_with_below(r, record);
+	else if (record->flags & LBRSNAP_TASK_EVENT)
+		lbr_story__write_task_event(&r->story, record);
+	else if (record->flags & LBRSNAP_STILL_WAITING)
+		lbr_story__look_ahead(&r->story, record);
 	else
-		return write_snapshot(r, record, NULL, 0);
+		return write_delivery(r, record);
 	return 0;
 }
 
@@ -404,6 +499,7 @@ static void on_text_changed(const struct lbr_text_change *change, void *recorder
 void lbr_recorder__init_converter(struct lbr_recorder *r)
 {
 	lbr_live_text__listen(&r->text, on_text_changed, r);
+	r->conv.facts.hides_paths = r->opts->args_given && !r->opts->args;
 	r->conv.own_net = lbr_sysctls__own_namespace(LBR_NAMESPACE_NET);
 	r->conv.own_ipc = lbr_sysctls__own_namespace(LBR_NAMESPACE_IPC);
 }
@@ -415,6 +511,7 @@ void lbr_recorder__exit_converter(struct lbr_recorder *r)
 	lbr_sysctls__free(r->conv.sysctls);
 	strbuf_release(&r->conv.saved);
 	strbuf_release(&r->conv.args);
+	strbuf_release(&r->conv.facts.text);
 	strbuf_release(&r->conv.user_stack);
 }
 

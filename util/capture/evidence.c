@@ -47,12 +47,13 @@ void lbr_witness__failure(struct lbr_witness *w, const struct lbr_snapshot *snap
 	if (w->nr > LBR_RECENT_FAILURES && failure->error <= LBR_LAST_USER_ERRNO)
 		w->older[failure->error] = *failure;
 	*failure = (struct lbr_recent_failure){
-		.sample = w->writer->nr_samples - 1, .tid = snap->tid, .calls = snap->calls,
+		.sample = w->writer->nr_samples - 1,
+		.pid = snap->pid, .tid = snap->tid, .calls = snap->calls,
 		.error = lbr_is_errno(snap->retval) ? -snap->retval : 0,
 		.is_syscall = snap->target->channel == LBR_CHANNEL_RETURN,
 	};
 	scnprintf(failure->path, sizeof(failure->path), "%s", path ?: "");
-	for (const char *const *word = w->command; *word; word++) {
+	for (const char *const *word = w->command; word && *word; word++) {
 		if (names(*word, failure->path))
 			add(w, failure, LBR_EVIDENCE_ASKED);
 	}
@@ -92,7 +93,7 @@ static void weigh(struct lbr_witness *w, struct lbr_recent_failure *failure,
 	u32 evidence = soon ? LBR_EVIDENCE_COMPLAINT : 0;
 
 	if (names_error(said, failure->error))
-		evidence |= LBR_EVIDENCE_ERRNO;
+		evidence |= failure->pid == record->pid ? LBR_EVIDENCE_ERRNO : LBR_EVIDENCE_RELAYED;
 	if (names(said, failure->path))
 		evidence |= LBR_EVIDENCE_PATH;
 	add(w, failure, evidence);

@@ -12,7 +12,7 @@
 
 struct lbr_recent_failure {
 	u64	sample;
-	u32	tid, calls;
+	u32	pid, tid, calls;
 	int	error;		/* 0 if this slot is free */
 	u32	evidence;	/* that has been written */
 	bool	is_syscall;

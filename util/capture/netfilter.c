@@ -32,18 +32,27 @@ static const struct { const char *name; u8 hook; } runners[] = {
 	{ "ip_mc_output", NF_INET_POST_ROUTING },
 };
 
-/* Tell the BPF program where the names are. nftables may be a module that is loaded later. */
-void lbr_netfilter__locate_names(struct lbr_points *points, struct lbr_bpf *bpf)
+/* That which has nftables' types, or NULL. It may be a module that is loaded later. */
+const struct btf *lbr_netfilter__btf(struct lbr_points *points)
 {
 	bool is_module = !access("/sys/kernel/btf/nf_tables", F_OK);
 	const struct lbr_btf *btf = lbr_btfs__get(&points->btfs, is_module ? "nf_tables" : NULL);
+
+	return btf ? btf->btf : NULL;
+}
+
+/* Tell the BPF program where the names are. */
+void lbr_netfilter__locate_names(struct lbr_points *points, struct lbr_bpf *bpf)
+{
+	const struct btf *btf = lbr_netfilter__btf(points);
 	struct lbrsnap_nft_layout layout;
 
 	if (!btf)
 		return;
-	layout.chain_name = lbr_btf__offset(btf->btf, "nft_chain", "name");
-	layout.chain_table = lbr_btf__offset(btf->btf, "nft_chain", "table");
-	layout.table_name = lbr_btf__offset(btf->btf, "nft_table", "name");
+	layout.chain_name = lbr_btf__offset(btf, "nft_chain", "name");
+	layout.chain_table = lbr_btf__offset(btf, "nft_chain", "table");
+	layout.table_name = lbr_btf__offset(btf, "nft_table", "name");
+	layout.ops_data = lbr_btf__offset(btf, "nft_expr_ops", "data");
 	if (layout.chain_name > 0 && layout.chain_table > 0 && layout.table_name > 0)
 		lbr_bpf__set_nft_layout(bpf, &layout);
 }

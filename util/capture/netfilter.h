@@ -5,6 +5,7 @@
 
 #include "lbrsnap/util/capture/engine/bpf.h"
 
+const struct btf *lbr_netfilter__btf(struct lbr_points *points);
 void lbr_netfilter__locate_names(struct lbr_points *points, struct lbr_bpf *bpf);
 void lbr_netfilter__describe(struct lbr_points *points, struct lbr_bpf *bpf,
 			     const struct lbrsnap_packet *packet, const struct lbr_snapshot *snap,

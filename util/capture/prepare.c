@@ -45,6 +45,7 @@ static void describe_run(struct lbr_recorder *r)
 			    !opts->tasks.tid;
 	meta->has_evidence = meta->has_command && !r->points.specs.all.nr && !opts->entry &&
 			     !opts->all_returns && !opts->retvals;
+	meta->has_routine = lbr_options__want_all_failures(opts);
 	meta->has_kprobes = lbr_host__has_kprobes();
 	meta->emulated = lbr_host__is_emulated();
 	scnprintf(meta->arch, sizeof(meta->arch), "%s", LBR_ARCH);
@@ -115,6 +116,10 @@ static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *s
 		offsetof(struct lbrsnap_record, frames) + setup->nr_frames * sizeof(u64);
 	/* An event of deep tracing is a whole record and a text, so the text comes first. */
 	setup->text_at = extend_record(setup, has_text, LBRSNAP_TEXT);
+	setup->flow_at = extend_record(setup, r->bpf.with_channels || setup->slow_calls,
+				       sizeof(struct lbrsnap_flow));
+	setup->story_at = extend_record(setup, setup->story || setup->slow_calls,
+					sizeof(union lbrsnap_story));
 	setup->user_at = extend_record(setup, opts->user_stack, LBRSNAP_FRAMES * sizeof(u64));
 	setup->args_at = extend_record(setup, opts->args, sizeof(struct lbrsnap_args));
 	setup->fields_at = extend_record(
@@ -174,7 +179,14 @@ static int load(struct lbr_recorder *r)
 	int err;
 
 	r->bpf.with_channels = everything;
-	r->bpf.with_drops = opts->drops;
+	setup->story = lbr_options__want_story(opts);
+	setup->follow_daemons = opts->follow;
+	setup->slow_calls = opts->min_latency && !opts->all_returns && !opts->retvals &&
+			    !opts->errnos && !opts->entry;
+	r->bpf.with_drops = opts->drops || setup->story;
+	r->bpf.with_faults =
+		setup->story && lbr_btf__find_func(lbr_btfs__get(&r->points.btfs, NULL),
+						   "force_sig_fault");
 	setup->use_probes |= opts->reruns > 0;
 	setup->tasks_excluded = !has_tasks(opts);
 	setup->follow_forks = !opts->tasks.tid;
@@ -184,7 +196,9 @@ static int load(struct lbr_recorder *r)
 	setup->count_limited = !!opts->max_events;
 	setup->deep = lbr_deep_mode__is_on(r->meta.deep);
 	setup->governed = r->meta.deep == LBR_DEEP_ON;
-	setup->evidence = r->meta.has_evidence;
+	/* This makes every call dearer, which a recording of a whole machine should not. */
+	setup->evidence = r->meta.has_evidence || setup->story ||
+			  (r->meta.has_routine && r->consumer);
 	setup->frame_pointers = lbr_host__has_frame_pointers(kernel_btf(r));
 	lay_out_record(r, setup);
 	if (setup->deep)
@@ -400,6 +414,10 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 	r->silence = (struct lbr_silence){ .bpf = &r->bpf, .deep = &r->text.deep };
 	r->witness.writer = &r->output.writer;
 	r->witness.command = opts->command;
+	r->story = (struct lbr_story){
+		.opts = opts, .bpf = &r->bpf, .points = &r->points, .sideband = &r->sideband,
+		.writer = &r->output.writer,
+	};
 	r->output = (struct lbr_output){ .opts = opts, .text = &r->text, .catalog = &r->catalog };
 	lbr_live_text__init(&r->text, &r->bpf, &r->points.btfs, &r->sideband, &r->output.writer);
 	lbr_catalog__init(&r->catalog, &r->points, &r->text.deep, &r->output.writer);

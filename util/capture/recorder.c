@@ -18,6 +18,8 @@
 #define HOLD_BACK	(10 * NSEC_PER_MSEC)
 /* Time for a BPF program that has already passed its last test to finish. */
 #define SETTLE_US	20000
+/* A signal to the whole process group ends the command too, and is given this long to. */
+#define SIGNAL_SPREADS	(200 * NSEC_PER_MSEC)
 /* timeout(1) and sudo can each deliver one signal twice, within this time. */
 #define SAME_SIGNAL	(200 * NSEC_PER_MSEC)
 /* At this much less nice, the recorder gets as much of a CPU as nine busy processes. */
@@ -166,6 +168,7 @@ static int each_second(struct lbr_recorder *r, struct loop *loop)
 	int err = lbr_hotplug__follow(&r->hotplug, &r->text);
 
 	lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
+	lbr_story__survey(&r->story, LBR_SURVEY_AHEAD);
 	if (!err)
 		err = lbr_live_text__each_second(&r->text);
 	return err ?: write_counts(r, loop->drained);
@@ -180,6 +183,7 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 		return 0;
 	loop->flushed_at = now;
 	renew_events(r);
+	lbr_story__each_round(&r->story);
 	lbr_understudy__govern(&r->understudy, &r->bpf, now);
 	err = lbr_live_text__govern(&r->text, now);
 	if (!err && now - loop->second_at >= NSEC_PER_SEC) {
@@ -216,6 +220,8 @@ static int start(struct lbr_recorder *r, struct loop *loop)
 	lbr_silence__count(&r->silence);
 	lbr_bpf__set_running(&r->bpf, true);
 	r->opts->observer->started(r);
+	lbr_story__survey(&r->story, LBR_SURVEY_AT_START);
+	lbr_story__note(&r->story, LBRSNAP_STARTED, r->command.pid);
 	loop->second_at = rdclock();
 	err = evlist__add_wakeup_eventfd(r->sideband.evlist, ring_buffer__epoll_fd(r->bpf.ring));
 	return err < 0 ? err : lbr_output__begin(&r->output);
@@ -239,6 +245,23 @@ static int run(struct lbr_recorder *r, struct loop *loop)
 		loop->command_ended = lbr_command__reap(&r->command, false);
 	}
 	return err;
+}
+
+/* If the first run has failed or is being given up, what still waits may be the reason. */
+static void end_story(struct lbr_recorder *r, struct loop *loop)
+{
+	u64 until = rdclock() + SIGNAL_SPREADS;
+
+	if (!r->bpf.setup.story || loop->nr_runs)
+		return;
+	if (lbr_stop)
+		lbr_story__note(&r->story, LBRSNAP_INTERRUPTED, 0);
+	while (lbr_stop && r->meta.has_command && !loop->command_ended && rdclock() < until) {
+		usleep(SETTLE_US);
+		loop->command_ended = lbr_command__reap(&r->command, false);
+	}
+	if (!r->meta.has_command || !loop->command_ended || r->command.status)
+		lbr_story__survey(&r->story, LBR_SURVEY_AT_END);
 }
 
 /* Returns 1 once the command is ready to run again, 0 if it is not to, or a negative errno. */
@@ -266,6 +289,7 @@ static int run_all(struct lbr_recorder *r, struct loop *loop)
 		bool is_last = loop->nr_runs == r->opts->reruns;
 
 		err = run(r, loop);
+		end_story(r, loop);
 		if (!loop->command_ended)
 			break;
 		if (!loop->nr_runs++)

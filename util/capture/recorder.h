@@ -21,6 +21,7 @@
 #include "output.h"
 #include "recent.h"
 #include "sideband.h"
+#include "story/story.h"
 
 /* What deliver.c keeps from one snapshot to the next. */
 struct lbr_converter {
@@ -31,7 +32,8 @@ struct lbr_converter {
 	u32			own_net, own_ipc;	/* the inodes of our namespaces */
 	/* What the snapshot in hand points to. */
 	struct strbuf		args, user_stack, saved;
-	char			packet[320];
+	struct lbr_facts	facts;
+	char			packet[400];
 };
 
 /* The probes that probing.c has placed for a while. */
@@ -71,6 +73,7 @@ struct lbr_recorder {
 	struct lbr_probing	probing;
 	struct lbr_silence	silence;
 	struct lbr_understudy	understudy;
+	struct lbr_story	story;
 
 	/* The way from the kernel to the file, in its order. */
 	struct lbr_sideband	sideband;

@@ -18,6 +18,7 @@
 #include "util/evsel.h"
 #include "util/map.h"
 #include "util/mmap.h"
+#include "util/srcline.h"
 #include "util/symbol.h"
 #include "util/synthetic-events.h"
 #include "util/thread.h"
@@ -98,7 +99,7 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts, 
 	int err;
 
 	sb->writer = writer;
-	sb->tracks_maps = opts->user_stack;
+	sb->tracks_maps = opts->user_stack || lbr_options__want_story(opts);
 	sb->tasks = opts->tasks;
 	lbr_perf__any_user(&sb->tasks);
 	sb->tasks.uses_mmap = true;
@@ -318,7 +319,7 @@ bool lbr_sideband__wait(struct lbr_sideband *sb, int timeout_ms)
 	       !target__has_task(&sb->tasks);
 }
 
-/* A child that a process of -p had from before has no events, so its mappings are read now. */
+/* A daemon, or a child that -p found running, has no events, so its mappings are read now. */
 static void describe_unknown(struct lbr_sideband *sb, pid_t pid)
 {
 	struct thread *known = machine__find_thread(&sb->machine, pid, pid);
@@ -331,31 +332,57 @@ static void describe_unknown(struct lbr_sideband *sb, pid_t pid)
 	thread__put(known);
 }
 
-/* The snapshot's user frames, one a line. */
-int lbr_sideband__name_frames(struct lbr_sideband *sb, const struct lbr_snapshot *snap,
-			      struct strbuf *out)
+/* The thread of a snapshot, with its mappings. Put it. */
+static struct thread *thread_of(struct lbr_sideband *sb, const struct lbr_snapshot *snap)
 {
-	struct thread *thread;
+	describe_unknown(sb, snap->pid);
+	return machine__findnew_thread(&sb->machine, snap->pid, snap->tid);
+}
+
+static int add_line(const struct addr_location *al, struct strbuf *out)
+{
+	unsigned int line = 0;
+	char *file = get_srcline_split(map__dso(al->map), map__rip_2objdump(al->map, al->addr), &line);
+	int err = file && line ? strbuf_addf(out, " at %s:%u", file, line) : 0;
+
+	free(file);
+	return err;
+}
+
+static int name_frame(const struct addr_location *al, bool with_line, struct strbuf *out)
+{
+	struct dso *dso = al->map ? map__dso(al->map) : NULL;
+	int err;
+
+	if (dso && al->sym)
+		err = strbuf_addf(out, "%s+%#llx", al->sym->name,
+				  (unsigned long long)(al->addr - al->sym->start));
+	else
+		err = strbuf_addf(out, "%#llx", (unsigned long long)al->addr);
+	if (!err && with_line && dso && al->sym)
+		err = add_line(al, out);
+	return err ?: strbuf_addf(out, " (%s)\n", dso ? dso__long_name(dso) : "unknown");
+}
+
+/* The snapshot's user frames, one a line. Source lines are slow to find. */
+int lbr_sideband__name_frames(struct lbr_sideband *sb, const struct lbr_snapshot *snap,
+			      bool with_lines, struct strbuf *out)
+{
+	struct thread *thread = thread_of(sb, snap);
 	int err = 0;
 
-	if (sb->tasks.pid)
-		describe_unknown(sb, snap->pid);
-	thread = machine__findnew_thread(&sb->machine, snap->pid, snap->tid);
 	for (u32 i = 0; thread && !err && i < snap->nr_user; i++) {
 		struct addr_location al;
 		struct dso *dso;
 
 		addr_location__init(&al);
-		thread__find_symbol(thread, PERF_RECORD_MISC_USER, snap->user_chain[i], &al);
+		/* A return address may be on the line after its call. */
+		thread__find_symbol(thread, PERF_RECORD_MISC_USER,
+				    snap->user_chain[i] - (with_lines && i), &al);
 		dso = al.map ? map__dso(al.map) : NULL;
 		/* Code without frame pointers ends the chain in numbers that are no addresses. */
-		if (dso && al.sym)
-			err = strbuf_addf(out, "%s+%#llx (%s)\n", al.sym->name,
-					  (unsigned long long)(al.addr - al.sym->start),
-					  dso__long_name(dso));
-		else if (dso || !i)
-			err = strbuf_addf(out, "%#llx (%s)\n", (unsigned long long)al.addr,
-					  dso ? dso__long_name(dso) : "unknown");
+		if (dso || !i)
+			err = name_frame(&al, with_lines, out);
 		if (dso && dso__has_build_id(dso))
 			add_object(sb, dso__long_name(dso), dso__bid(dso), false);
 		addr_location__exit(&al);

@@ -43,6 +43,6 @@ int lbr_sideband__drain(struct lbr_sideband *sb, lbr_sideband_fn fn, void *arg);
 void lbr_sideband__write(struct lbr_sideband *sb, union perf_event *event);
 bool lbr_sideband__wait(struct lbr_sideband *sb, int timeout_ms);
 int lbr_sideband__name_frames(struct lbr_sideband *sb, const struct lbr_snapshot *snap,
-			      struct strbuf *out);
+			      bool with_lines, struct strbuf *out);
 
 #endif /* __LBRSNAP_SIDEBAND_H */

@@ -30,14 +30,22 @@ bool lbr_name__frees_packet(const char *name, u8 *reason_reg)
 
 bool lbr_name__is_oom_killer(const char *name)
 {
-	return strstr(name, "oom_kill") || strstr(name, "out_of_memory");
+	return strstr(name, "oom_kill") || strstr(name, "out_of_memory") ||
+	       strstarts(name, "mem_cgroup_oom");
+}
+
+/* These say whether there is memory, in a cgroup or in the machine, by a result other than 0. */
+bool lbr_name__grants_memory(const char *name)
+{
+	return strstarts(name, "page_counter_try_charge") ||
+	       strstarts(name, "get_page_from_freelist");
 }
 
 /* These test whether a signal can be sent, which is never why it was. */
 bool lbr_name__sends_signal(const char *name)
 {
 	static const char *const patterns[] = {
-		"tp:signal:signal_generate", "*send_sig*", "force_*sig*", "kill_pid*", "*kill_pgrp*",
+		"*signal_generate", "*send_sig*", "force_*sig*", "kill_pid*", "*kill_pgrp*",
 		"kill_something_info*", "*bad_area*", "do_trap", "do_error_trap",
 	};
 

@@ -8,6 +8,7 @@
 
 bool lbr_name__frees_packet(const char *name, u8 *reason_reg);
 bool lbr_name__is_oom_killer(const char *name);
+bool lbr_name__grants_memory(const char *name);
 bool lbr_name__sends_signal(const char *name);
 bool lbr_name__takes_warning(const char *name);
 bool lbr_name__is_entry_code(const char *name);

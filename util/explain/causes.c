@@ -185,7 +185,7 @@ static int keep_probed(struct lbr_report *report, struct lbr_cause *cause,
 		return 0;
 	cause->probed = zalloc(sizeof(*cause->probed));
 	err = cause->probed ? lbr_snapshot__copy(cause->probed, snap) : -ENOMEM;
-	if (err || !report->on_cause || cause->count == 1 ||
+	if (err || !cause->was_shown ||
 	    lbr_cause__example(cause) != cause->probed)
 		return err;
 	return report->on_cause(cause);
@@ -207,6 +207,40 @@ static int remember_key(struct lbr_input *input, u64 key, const struct repeated 
 	return -ENOMEM;
 }
 
+/* Is it one of those among which routine failures and the main one are told? */
+static bool is_scored(const struct lbr_input *input, const struct lbr_snapshot *snap)
+{
+	const struct lbr_meta *meta = &input->recording.meta;
+
+	if (input->number)
+		return false;
+	return meta->has_routine || (meta->has_command && snap->flags & LBR_SNAP_FAILED);
+}
+
+/* Of a service's failures, only one that shows signs of mattering is worth an interruption. */
+static int announce(struct lbr_report *report, struct lbr_cause *cause,
+		    const struct lbr_failure *failure)
+{
+	const struct lbr_meta *meta = &cause->expl->input->recording.meta;
+
+	if (!report->on_cause || cause->was_shown ||
+	    (failure && !meta->has_command && !report->shows_routine &&
+	     lbr_failure__score(failure) < 0))
+		return 0;
+	cause->was_shown = true;
+	return report->on_cause(cause);
+}
+
+int lbr_causes__add_evidence(struct lbr_recording *rec, u64 sample, u32 evidence)
+{
+	struct lbr_input *input = rec->arg;
+	const struct lbr_failure *failure =
+		input->number ? NULL :
+				lbr_main_cause__add_evidence(&input->report->main, sample, evidence);
+
+	return failure ? announce(input->report, failure->cause, failure) : 0;
+}
+
 /* Explaining begins here: the reader calls this for each snapshot. */
 int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *snap)
 {
@@ -215,12 +249,18 @@ int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapsho
 	struct repeated what = { .process = { .input = input, .pid = snap->pid } };
 	bool wanted = lbr_selection__wants(&report->selection, snap);
 	bool counts_refer = snap->key && rec->meta.version > 1 && !report->on_snapshot;
+	const struct lbr_failure *failure = NULL;
 	const struct lbr_explanation *expl;
 	int err;
 
 	/* Counts of other processes may refer to this snapshot's path, even if it is not wanted. */
 	if (!wanted && !counts_refer)
 		return 0;
+	if (wanted && !counts_refer && is_scored(input, snap) &&
+	    lbr_main_cause__take_echo(&report->main, rec, snap)) {
+		report->nr_snapshots++;
+		return 0;
+	}
 	expl = lbr_input__explain(input, snap);
 	if (!expl)
 		return -ENOMEM;
@@ -238,8 +278,10 @@ int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapsho
 		err = count(report, &what, 1);
 	if (!err)
 		err = keep_sample(report, &what.cause->paths.at[what.path], snap);
-	if (!err && rec->meta.has_command && lbr_expl__failed(expl) && !input->number)
+	if (!err && is_scored(input, snap)) {
 		err = lbr_main_cause__add(&report->main, what.cause, expl, snap);
+		failure = &report->main.failures.all.at[report->main.failures.all.nr - 1];
+	}
 	if (!err && rec->meta.version == 1)
 		err = remember_key(input, snap->key, &what);
 	if (!err)
@@ -247,9 +289,7 @@ int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapsho
 	if (!err && report->plans)
 		err = lbr_plans__note(report->plans, what.cause, &what.cause->paths.at[what.path],
 				      snap);
-	if (!err && what.cause->count == 1 && report->on_cause)
-		err = report->on_cause(what.cause);
-	return err;
+	return err ?: announce(report, what.cause, failure);
 }
 
 /* Format 1 counts under the process of the key's first snapshot, and has no times. */

@@ -68,6 +68,7 @@ struct lbr_cause {
 	bool			is_routine;	/* no sign that any of its failures mattered */
 	int			score;		/* the highest of its failures' */
 	bool			narrowed;	/* a later cause lies in the callee it names */
+	bool			was_shown;	/* by on_cause() */
 	bool			was_watched;	/* a probe for its values has been thought of */
 	struct lbr_snapshot	*probed;	/* the first that has such values, or NULL */
 	LBR_ARRAY(struct lbr_path_count) paths;
@@ -91,6 +92,7 @@ struct lbr_report {
 	enum lbr_detail		detail;
 	bool			force;
 	bool			live;		/* it is being recorded */
+	bool			shows_routine;	/* to on_cause() */
 	int			(*on_input)(struct lbr_input *input);
 	/* With this, snapshots only stream past, and no causes are made. */
 	int			(*on_snapshot)(const struct lbr_explanation *expl,
@@ -115,11 +117,13 @@ struct lbr_report {
 	u64			nr_counted;
 	size_t			nr_steps, sample_bytes;
 	bool			limited;
+	bool			is_ranked;	/* by score, as there is no main cause */
 	bool			hurry;		/* another thread sets it: explain no more */
 	bool			more_inputs;
 };
 
 int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *snap);
+int lbr_causes__add_evidence(struct lbr_recording *rec, u64 sample, u32 evidence);
 int lbr_causes__add_counted(struct lbr_recording *rec, const struct lbr_counted *counted);
 void lbr_cause__free(struct lbr_cause *cause);
 
@@ -170,6 +174,13 @@ static inline u64 lbr_cause__count_on_host(const struct lbr_cause *cause, size_t
 static inline bool lbr_expl__has_question(const struct lbr_explanation *expl)
 {
 	return lbr_expl__failed(expl) || expl->example.target->channel != LBR_CHANNEL_RETURN;
+}
+
+/* No check of the kernel's makes a call hang, or a process send a signal. */
+static inline bool lbr_expl__has_no_check(const struct lbr_explanation *expl)
+{
+	return expl->example.target->channel == LBR_CHANNEL_WAIT ||
+	       expl->example.flags & LBR_SNAP_BY_PROCESS;
 }
 
 /* Such as "EINVAL"; NULL unless the call failed. */

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every program makes calls that it expects to fail: it looks for files in
- * several places, asks whether it has a terminal, or tries a new system call
- * before an old one. Each failure gets a score from what the program and the
- * kernel did about it. One with a negative score is routine, and the highest is
- * the main cause. Nothing here knows any program.
+ * Keeps the newest failures while what follows them comes in. At the end, failure.c's scores say
+ * which causes are routine, and trail.c finds the main one.
  */
+#include <sys/wait.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include "causes.h"
 #include "util/debug.h"
 
@@ -15,139 +12,28 @@
 #define MAX_FAILURES	2048
 /* Two tries at a path have at most a stat() or a close() between them. */
 #define SEARCH_GAP	2
-/* A cause that scores within this much of the main one is named as its rival. */
-#define RIVAL_WITHIN	1
-
-/* From the kernel's include/linux/errno.h. */
-#define ERESTARTSYS		512
-#define ERESTART_RESTARTBLOCK	516
-
-static bool is_lookup_error(s64 retval)
-{
-	return retval == -ENOENT || retval == -ENOTDIR;
-}
-
-static int score_of_error(s64 retval)
-{
-	if (retval <= -ERESTARTSYS && retval >= -ERESTART_RESTARTBLOCK)
-		return -4;
-	switch (-retval) {
-	/* These steer a program, and are no fault. */
-	case EAGAIN:
-	case EINTR:
-	case EINPROGRESS:
-	case ECHILD:
-	case ENOTTY:
-	case ESPIPE:
-		return -4;
-	/* These are as often the answer to a question. */
-	case ENOENT:
-	case ENOTDIR:
-	case ENODATA:
-	case ENOSYS:
-	case EEXIST:
-	case ETIMEDOUT:
-		return -2;
-	default:
-		return 0;
-	}
-}
-
-/* How an error is meant where that depends on the system call. */
-enum meaning {
-	MEANS_USUAL,
-	MEANS_ANSWER,	/* realpath() asks every part of a path whether it is a link */
-	MEANS_REFUSAL,	/* a limit or a lock that another holds, and not "no data yet" */
-};
-
-static enum meaning meaning_of(const struct lbr_snapshot *snap)
-{
-	static const struct {
-		const char	*prefix;
-		int		error;
-		enum meaning	meaning;
-	} calls[] = {
-		{ "readlink",	EINVAL, MEANS_ANSWER },
-		{ "clone",	EAGAIN, MEANS_REFUSAL },
-		{ "fork",	EAGAIN, MEANS_REFUSAL },
-		{ "vfork",	EAGAIN, MEANS_REFUSAL },
-		{ "execve",	EAGAIN, MEANS_REFUSAL },
-		{ "flock",	EAGAIN, MEANS_REFUSAL },
-		{ "fcntl",	EAGAIN, MEANS_REFUSAL },
-	};
-	const char *name = snap->target->syscall;
-
-	for (size_t i = 0; name && i < ARRAY_SIZE(calls); i++) {
-		if (snap->retval == -calls[i].error && strstarts(name, calls[i].prefix))
-			return calls[i].meaning;
-	}
-	return MEANS_USUAL;
-}
-
-static int score_of(const struct lbr_failure *failure)
-{
-	static const struct {
-		u32	evidence;
-		int	score;
-	} weights[] = {
-		{ LBR_EVIDENCE_ERRNO, 4 }, { LBR_EVIDENCE_PATH, 5 }, { LBR_EVIDENCE_ASKED, 2 },
-		{ LBR_EVIDENCE_COMPLAINT, 1 }, { LBR_EVIDENCE_RECOVERED, -4 },
-	};
-	const struct lbr_snapshot *snap = &failure->snapshot;
-	enum meaning meaning = meaning_of(snap);
-	int score = meaning == MEANS_REFUSAL ? 0 : score_of_error(snap->retval);
-	u32 evidence = failure->evidence;
-
-	/* The path is one that a later call needs, so its being named says nothing of this one. */
-	if (meaning == MEANS_ANSWER) {
-		evidence &= ~(LBR_EVIDENCE_PATH | LBR_EVIDENCE_ASKED);
-		score -= 4;
-	}
-	/* An error that the kernel explains is not the answer to a question. */
-	if (failure->expl->chain.messages.nr)
-		score = max(score, 0) + 3;
-	for (size_t i = 0; i < ARRAY_SIZE(weights); i++)
-		score += evidence & weights[i].evidence ? weights[i].score : 0;
-	/* A path that the program complains of was no mere place to look. */
-	if (failure->in_search && !(failure->evidence & LBR_EVIDENCE_PATH))
-		score -= 4;
-	if (snap->flags & LBR_SNAP_BY_LOADER)
-		score -= 6;
-	/* Programs do not probe through these as they do with system calls. */
-	if (snap->target->channel != LBR_CHANNEL_RETURN)
-		score += 2;
-	return score;
-}
-
-/* Of two that score alike, the later; but a repeat must be explained as well as the first. */
-static bool beats(const struct lbr_failure *later, const struct lbr_failure *earlier)
-{
-	int order = score_of(later) - score_of(earlier);
-	bool same_call = later->snapshot.retval == earlier->snapshot.retval &&
-			 later->snapshot.target == earlier->snapshot.target;
-
-	if (order)
-		return order > 0;
-	return !same_call || later->expl->placed.kind >= earlier->expl->placed.kind;
-}
+/* Where calls were not counted, they are at most this many nanoseconds apart. */
+#define SEARCH_PAUSE	1000000
+/* A call returns a socket's error within this many other failures. */
+#define ECHO_WITHIN	256
 
 static void note_score(const struct lbr_failure *failure)
 {
-	failure->cause->score = max(failure->cause->score, score_of(failure));
+	failure->cause->score = max(failure->cause->score, lbr_failure__score(failure));
 }
 
 /* The best stays, and the newest with each error, which a complaint may yet name. */
 static void drop_older_half(struct lbr_main_cause *main)
 {
 	size_t newest[LBR_LAST_USER_ERRNO + 1] = {}, best = 0, kept = 0;
-	struct lbr_failure *all = main->failures.at;
+	struct lbr_failure *all = main->failures.all.at;
 
 	for (size_t i = 0; i < MAX_FAILURES; i++) {
 		u64 error = -all[i].snapshot.retval;
 
 		if (error <= LBR_LAST_USER_ERRNO)
 			newest[error] = i;
-		if (i && i < MAX_FAILURES / 2 && beats(&all[i], &all[best]))
+		if (i && i < MAX_FAILURES / 2 && lbr_failure__beats(&all[i], &all[best]))
 			best = i;
 	}
 	for (size_t i = 0; i < MAX_FAILURES; i++) {
@@ -161,19 +47,21 @@ static void drop_older_half(struct lbr_main_cause *main)
 			lbr_snapshot__exit(&all[i].snapshot);
 		}
 	}
-	main->failures.nr = kept;
+	main->failures.all.nr = kept;
 }
 
 static bool is_next_try(const struct lbr_snapshot *snap, const struct lbr_snapshot *before)
 {
-	return snap->calls && snap->tid == before->tid && snap->target == before->target &&
-	       snap->calls - before->calls <= SEARCH_GAP;
+	if (snap->tid != before->tid || snap->target != before->target)
+		return false;
+	return snap->calls ? snap->calls - before->calls <= SEARCH_GAP :
+			     snap->time - before->time <= SEARCH_PAUSE;
 }
 
-static bool continues_search(const struct lbr_snapshot *snap, const struct lbr_snapshot *before)
+static bool continues_search(const struct lbr_failure *failure, const struct lbr_failure *before)
 {
-	return is_next_try(snap, before) && is_lookup_error(snap->retval) &&
-	       is_lookup_error(before->retval);
+	return is_next_try(&failure->snapshot, &before->snapshot) &&
+	       lbr_failure__is_lookup(failure) && lbr_failure__is_lookup(before);
 }
 
 /* An interrupt may have overwritten one's record, so only exact verdicts tell two apart. */
@@ -195,45 +83,122 @@ static bool continues_probing(const struct lbr_failure *failure, const struct lb
 /* Call it whenever the failure before the one at @i has changed. */
 static void mark_probing(struct lbr_main_cause *main, size_t i)
 {
-	struct lbr_failure *all = main->failures.at;
+	struct lbr_failure *all = main->failures.all.at;
 
-	for (; i && i < main->failures.nr && continues_probing(&all[i], &all[i - 1]); i++)
+	for (; i && i < main->failures.all.nr && continues_probing(&all[i], &all[i - 1]); i++)
 		all[i].in_search = true;
+}
+
+/* Without a command only the score is wanted, and there may be millions. */
+static int keep_snapshot(struct lbr_failure *failure, const struct lbr_snapshot *snap,
+			 bool is_whole)
+{
+	struct lbr_snapshot alone = *snap;
+
+	alone.nr_below = 0;
+	if (is_whole)
+		return lbr_snapshot__copy(&failure->snapshot, &alone);
+	failure->snapshot = (struct lbr_snapshot){
+		.target = snap->target, .time = snap->time, .retval = snap->retval,
+		.pid = snap->pid, .tid = snap->tid, .flags = snap->flags, .calls = snap->calls,
+	};
+	return 0;
 }
 
 int lbr_main_cause__add(struct lbr_main_cause *main, struct lbr_cause *cause,
 			const struct lbr_explanation *expl, const struct lbr_snapshot *snap)
 {
 	const struct lbr_recording *rec = &expl->input->recording;
-	struct lbr_snapshot alone = *snap;
 	struct lbr_failure *failure;
 	int err;
 
-	if (main->failures.nr == MAX_FAILURES)
+	if (main->failures.all.nr == MAX_FAILURES)
 		drop_older_half(main);
-	failure = lbr_array__add(&main->failures);
+	failure = lbr_array__add(&main->failures.all);
 	if (!failure)
 		return -ENOMEM;
 	*failure = (struct lbr_failure){
-		.cause = cause, .expl = expl, .sample = rec->nr_samples, .run = rec->nr_runs,
+		.cause = cause, .expl = expl, .ties = lbr_saved__ties(snap),
+		.sample = rec->nr_samples, .met_at = snap->time, .run = rec->nr_runs,
 	};
-	if (main->failures.nr > 1 && continues_search(snap, &failure[-1].snapshot))
+	main->now = snap->time;
+	err = keep_snapshot(failure, snap, rec->meta.has_command);
+	if (err)
+		return err;
+	if (main->failures.all.nr > 1 && continues_search(failure, &failure[-1]))
 		failure->in_search = failure[-1].in_search = true;
-	alone.nr_below = 0;
-	err = lbr_snapshot__copy(&failure->snapshot, &alone);
-	if (!err)
-		mark_probing(main, main->failures.nr - 1);
-	return err;
+	mark_probing(main, main->failures.all.nr - 1);
+	return 0;
 }
 
-void lbr_main_cause__add_evidence(struct lbr_main_cause *main, u64 sample, u32 evidence)
+/*
+ * A socket's error comes twice: as the socket gets it, and as a call returns it. The first has
+ * the check and both addresses. If @snap is the second, it only tells when the program met that.
+ */
+bool lbr_main_cause__take_echo(struct lbr_main_cause *main, const struct lbr_recording *rec,
+			       const struct lbr_snapshot *snap)
 {
-	for (size_t i = main->failures.nr; i-- && main->failures.at[i].sample >= sample;) {
-		if (main->failures.at[i].sample != sample)
+	struct lbr_failure *all = main->failures.all.at, error;
+	u64 flow = lbr_saved__ties(snap).flow;
+	size_t nr = main->failures.all.nr;
+
+	if (!flow || snap->target->channel != LBR_CHANNEL_RETURN)
+		return false;
+	for (size_t i = nr; i-- && nr - i <= ECHO_WITHIN;) {
+		if (all[i].ties.flow != flow || all[i].snapshot.retval != snap->retval)
 			continue;
-		main->failures.at[i].evidence |= evidence;
-		mark_probing(main, i + 1);
+		if (lbr_failure__channel(&all[i]) != LBR_CHANNEL_SOCKET)
+			return false;
+		error = all[i];
+		error.sample = rec->nr_samples;
+		error.met_at = main->now = snap->time;
+		error.snapshot.pid = snap->pid;
+		error.snapshot.tid = snap->tid;
+		error.snapshot.calls = snap->calls;
+		memmove(&all[i], &all[i + 1], (nr - i - 1) * sizeof(*all));
+		all[nr - 1] = error;
+		return true;
 	}
+	return false;
+}
+
+/* Returns the failure of that sample, if it is still kept. */
+const struct lbr_failure *lbr_main_cause__add_evidence(struct lbr_main_cause *main, u64 sample,
+						       u32 evidence)
+{
+	const u32 names = LBR_EVIDENCE_ERRNO | LBR_EVIDENCE_PATH | LBR_EVIDENCE_RELAYED;
+
+	for (size_t i = main->failures.all.nr; i-- && main->failures.all.at[i].sample >= sample;) {
+		struct lbr_failure *failure = &main->failures.all.at[i];
+
+		if (failure->sample != sample)
+			continue;
+		failure->evidence |= evidence;
+		if (evidence & names && !failure->named_at)
+			failure->named_at = main->now;
+		mark_probing(main, i + 1);
+		return failure;
+	}
+	return NULL;
+}
+
+int lbr_main_cause__add_task_event(struct lbr_main_cause *main, const struct lbr_task_event *event)
+{
+	bool was_killed = event->kind == LBRSNAP_EXITED && WIFSIGNALED(event->status);
+
+	for (size_t i = main->failures.all.nr; was_killed && i--;) {
+		struct lbr_failure *signal = &main->failures.all.at[i];
+
+		if (signal->snapshot.pid == event->pid &&
+		    signal->ties.signal == WTERMSIG(event->status)) {
+			signal->has_killed = true;
+			break;
+		}
+	}
+	/* The recorder's own events are not in order with the others. */
+	if (event->kind != LBRSNAP_INTERRUPTED)
+		main->now = event->time;
+	return lbr_tasks__add(&main->tasks, event);
 }
 
 static bool is_repeat_of(const struct lbr_failure *again, const struct lbr_failure *first)
@@ -242,21 +207,81 @@ static bool is_repeat_of(const struct lbr_failure *again, const struct lbr_failu
 	       again->snapshot.retval == first->snapshot.retval;
 }
 
+static void find_trail(const struct lbr_report *report, struct lbr_trail *trail)
+{
+	const struct lbr_recording *rec = &report->inputs.at[0]->recording;
+	const struct lbr_main_cause *main = &report->main;
+
+	if (main->tasks.command)
+		lbr_trail__find(trail, &main->failures, &main->tasks,
+				rec->nr_runs ? &rec->status : NULL);
+	else
+		lbr_trail__by_score(trail, &main->failures);
+	/* What was lost may have been the reason, or the exit that led to it. */
+	trail->is_unsure |= main->tasks.command && (lbr_report__lost(report) || rec->nr_skipped);
+}
+
 /*
  * The first run is the user's. A rerun may fail in other ways, from what the
  * first has left behind, so it counts only where it repeats that failure.
  */
-const struct lbr_failure *lbr_main_cause__best(const struct lbr_main_cause *main)
+static const struct lbr_failure *best_repeat(const struct lbr_main_cause *main,
+					     const struct lbr_failure *best)
 {
-	const struct lbr_failure *best = NULL;
-
-	lbr_array__for_each(&main->failures, failure) {
-		if (!best && !failure->run)
-			best = failure;
-		if (best && (!failure->run || is_repeat_of(failure, best)) && beats(failure, best))
+	lbr_array__for_each(&main->failures.all, failure) {
+		if (best && failure->run && is_repeat_of(failure, best) &&
+		    lbr_failure__beats(failure, best))
 			best = failure;
 	}
-	return best && score_of(best) >= 0 ? best : NULL;
+	return best;
+}
+
+/* The failed call that a rerun could tell more about, or NULL. */
+const struct lbr_failure *lbr_main_cause__best(const struct lbr_report *report)
+{
+	struct lbr_trail trail;
+
+	find_trail(report, &trail);
+	/* A command that succeeds may be run again too, for the failure that it got over. */
+	if (!trail.nr_steps)
+		lbr_trail__by_score(&trail, &report->main.failures);
+	if (!trail.reason || !lbr_expl__failed(trail.reason->expl))
+		return NULL;
+	return best_repeat(&report->main, trail.reason);
+}
+
+/* A service is not seen to give up. So a file that is missing is routine only within a search. */
+static void mark_routine(struct lbr_report *report, const struct lbr_meta *meta)
+{
+	bool folds = meta->has_command ? meta->has_evidence :
+					 meta->has_routine && !report->selection.errnos;
+
+	lbr_array__for_each(&report->main.failures.all, failure) {
+		pr_debug("failure %llu: %lld from %s in %d, evidence %#x, score %d\n",
+			 (unsigned long long)failure->sample, (long long)failure->snapshot.retval,
+			 failure->snapshot.target->name, failure->snapshot.pid, failure->evidence,
+			 lbr_failure__score(failure));
+		note_score(failure);
+	}
+	report->is_ranked = folds && !meta->has_command;
+	lbr_array__for_each(&report->causes, cause)
+		(*cause)->is_routine =
+			folds && (*cause)->score < (meta->has_command ? 0 : LBR_SCORE_LOOKUP);
+}
+
+/* Beside a failure that the program answered, one with half the evidence is routine. */
+static void mark_lesser(struct lbr_report *report, const struct lbr_failure *best)
+{
+	const struct lbr_failure *rival = report->main.trail.rival;
+	int score = lbr_failure__score(best);
+
+	lbr_array__for_each(&report->causes, cause) {
+		if (score && (*cause)->score <= max(score / 2, 0))
+			(*cause)->is_routine = true;
+	}
+	best->cause->is_routine = false;
+	if (rival)
+		rival->cause->is_routine = false;
 }
 
 /* Call it once, when all has been read. */
@@ -269,43 +294,29 @@ void lbr_main_cause__choose(struct lbr_report *report)
 	if (report->inputs.nr != 1)
 		return;
 	rec = &report->inputs.at[0]->recording;
-	if (!rec->meta.has_command)
+	mark_routine(report, &rec->meta);
+	if (!rec->meta.has_command || (rec->nr_runs ? !rec->status : !main->tasks.command))
 		return;
-	best = lbr_main_cause__best(main);
-	lbr_array__for_each(&main->failures, failure) {
-		pr_debug("failure %llu: %lld from %s, evidence %#x, score %d\n",
-			 (unsigned long long)failure->sample, (long long)failure->snapshot.retval,
-			 failure->snapshot.target->name, failure->evidence, score_of(failure));
-		note_score(failure);
-	}
-	lbr_array__for_each(&report->causes, cause)
-		(*cause)->is_routine = rec->meta.has_evidence && (*cause)->score < 0;
-	if (!best || !rec->nr_runs || !rec->status)
+	find_trail(report, &main->trail);
+	best = best_repeat(main, main->trail.reason);
+	if (!best)
 		return;
-
-	/* Beside a failure that the program answered, one with half the evidence is routine. */
-	lbr_array__for_each(&report->causes, cause) {
-		if (rec->meta.has_evidence && score_of(best) &&
-		    (*cause)->score <= score_of(best) / 2)
-			(*cause)->is_routine = true;
-	}
+	if (rec->meta.has_evidence)
+		mark_lesser(report, best);
 	main->cause = best->cause;
 	main->snapshot = &best->snapshot;
 	best->cause->expl = best->expl;
-	lbr_array__for_each(&main->failures, other) {
-		if (other->cause == best->cause)
-			continue;
-		if (other->run != best->run && is_repeat_of(other, best))
+	lbr_array__for_each(&main->failures.all, other) {
+		if (other->cause != best->cause && other->run != best->run &&
+		    is_repeat_of(other, best))
 			other->cause->narrowed = true;
-		else if (other->run == best->run && score_of(other) >= 0 &&
-			 score_of(other) + RIVAL_WITHIN >= score_of(best))
-			main->rival = other->cause;
 	}
 }
 
 void lbr_main_cause__exit(struct lbr_main_cause *main)
 {
-	lbr_array__for_each(&main->failures, failure)
+	lbr_array__for_each(&main->failures.all, failure)
 		lbr_snapshot__exit(&failure->snapshot);
-	lbr_array__free(&main->failures);
+	lbr_array__free(&main->failures.all);
+	lbr_tasks__exit(&main->tasks);
 }

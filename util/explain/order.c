@@ -64,17 +64,20 @@ static int compare_causes(const void *left, const void *right)
 {
 	const struct lbr_cause *a = *(struct lbr_cause *const *)left,
 			       *b = *(struct lbr_cause *const *)right;
-	const struct lbr_cause *main = a->expl->input->report->main.cause;
+	const struct lbr_report *report = a->expl->input->report;
+	const struct lbr_cause *main = report->main.cause;
 	int order = 0;
 
 	for (int i = 0; !order && i < a->selection->nr_keys; i++)
 		order = compare_by(a->selection->keys[i], a, b);
 	if (!order)
 		order = lbr_compare(b == main, a == main);
-	if (!order && main)
+	if (!order && (main || report->is_ranked))
 		order = lbr_compare(a->is_routine, b->is_routine);
 	if (!order)
 		order = lbr_compare(a->narrowed, b->narrowed);
+	if (!order && report->is_ranked)
+		order = lbr_compare(b->score, a->score);
 	if (!order)
 		order = compare_by(LBR_SORT_COUNT, a, b);
 	if (!order)

@@ -131,7 +131,7 @@ static bool plan_helper(const struct lbr_explanation *expl, struct lbr_plan *pla
 /* From where the main cause's check may be, up through the calls that led there. */
 bool lbr_report__plan_rerun(const struct lbr_report *report, struct lbr_plan *plan)
 {
-	const struct lbr_failure *failure = lbr_main_cause__best(&report->main);
+	const struct lbr_failure *failure = lbr_main_cause__best(report);
 	const struct lbr_explanation *expl;
 	const struct lbr_snapshot *origin;
 	const struct lbr_text *text;
@@ -165,7 +165,7 @@ bool lbr_report__plan_rerun(const struct lbr_report *report, struct lbr_plan *pl
 /* False unless a probe at the main cause's check would find values that it lacks. */
 bool lbr_report__plan_watch(const struct lbr_report *report, struct lbr_watch *watch)
 {
-	const struct lbr_failure *failure = lbr_main_cause__best(&report->main);
+	const struct lbr_failure *failure = lbr_main_cause__best(report);
 
 	return failure && lbr_expl__plan_watch(failure->expl, &failure->snapshot, watch);
 }

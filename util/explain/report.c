@@ -6,13 +6,13 @@
 #include "lbrsnap/util/code/rules.h"
 #include "causes.h"
 
-static int on_evidence(struct lbr_recording *rec, u64 sample, u32 evidence)
+static int on_task_event(struct lbr_recording *rec, const struct lbr_task_event *event)
 {
 	struct lbr_input *input = rec->arg;
 
-	if (!input->number)
-		lbr_main_cause__add_evidence(&input->report->main, sample, evidence);
-	return 0;
+	if (input->number || rec->nr_runs || input->report->on_snapshot)
+		return 0;
+	return lbr_main_cause__add_task_event(&input->report->main, event);
 }
 
 static int refuse_vmlinux(const struct lbr_report *report, const struct lbr_recording *rec)
@@ -68,7 +68,8 @@ struct lbr_input *lbr_report__add_input(struct lbr_report *report, const char *n
 		.meta = on_meta,
 		.snapshot = lbr_causes__add_snapshot,
 		.counted = lbr_causes__add_counted,
-		.evidence = on_evidence,
+		.evidence = lbr_causes__add_evidence,
+		.task_event = on_task_event,
 		.progress = on_progress,
 	};
 	struct lbr_input *input = zalloc(sizeof(*input));

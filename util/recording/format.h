@@ -6,7 +6,7 @@
 #include <linux/perf_event.h>
 #include "lbrsnap/util/snapshot.h"
 
-#define LBR_FORMAT_VERSION	2
+#define LBR_FORMAT_VERSION	3
 
 #define LBR_FILE_MAGIC		0x32454c4946524550ULL	/* "PERFILE2" */
 #define LBR_NOTE_MAGIC		0x0050414e5352424cULL	/* "LBRSNAP" */
@@ -83,6 +83,7 @@ enum lbr_note_type {
 	LBR_NOTE_SAVED,		/* of the next sample: a run of struct lbr_piece */
 	LBR_NOTE_SYSCTL,	/* the u64 address of a variable; its name, value and member */
 	LBR_NOTE_PATCH,		/* a u64 address in a saved function, and the new bytes there */
+	LBR_NOTE_TASK,		/* struct lbr_task_event */
 };
 
 struct lbr_target_note {
@@ -106,6 +107,17 @@ struct lbr_counted {
 	u64	time;
 	u64	count;
 	u32	pid, reserved;
+	char	comm[LBR_COMM_LEN];
+};
+
+/* A process has forked, exited, reaped a child, or been asked something by another. */
+struct lbr_task_event {
+	u64	time;
+	u32	kind;		/* enum lbrsnap_task_event_kind */
+	u32	pid, tid;
+	u32	calls;		/* as in struct lbr_snapshot */
+	u32	other;		/* a process, or 0 */
+	s32	status;		/* as wait() gives it, or 0 */
 	char	comm[LBR_COMM_LEN];
 };
 
@@ -140,6 +152,7 @@ struct lbr_meta {
 	u64	reruns;		/* the most that --rerun allowed */
 	u64	has_command;
 	u64	has_evidence;	/* all of a command's system calls were watched */
+	u64	has_routine;	/* no option chose among the failures, so some are routine */
 	u64	has_args;
 	u64	nr_unhooked;	/* origins that deep tracing began without */
 	char	arch[LBR_META_LEN];
@@ -150,7 +163,7 @@ struct lbr_meta {
 
 #define LBR_META_NUMBERS(X) \
 	X(version) X(engine) X(filter) X(depth) X(early) X(emulated) X(has_kprobes) X(text) \
-	X(deep) X(reruns) X(has_command) X(has_evidence) X(has_args) X(nr_unhooked)
+	X(deep) X(reruns) X(has_command) X(has_evidence) X(has_routine) X(has_args) X(nr_unhooked)
 #define LBR_META_STRINGS(X)	X(arch) X(host) X(release) X(build_id)
 
 #endif /* __LBRSNAP_FORMAT_H */

@@ -184,6 +184,18 @@ static int read_counted(struct lbr_recording *rec, struct cursor *c)
 	return err;
 }
 
+static int read_task_event(struct lbr_recording *rec, struct cursor *c)
+{
+	const struct lbr_task_event *note = take(c, 1, sizeof(*note));
+	struct lbr_task_event event;
+
+	if (!note)
+		return damaged(rec, "a process is invalid");
+	event = *note;
+	event.comm[LBR_COMM_LEN - 1] = '\0';
+	return rec->ops->task_event ? rec->ops->task_event(rec, &event) : 0;
+}
+
 static int set_hook(struct lbr_recording *rec, u64 function, u64 state)
 {
 	if (!rec->hooks) {
@@ -347,6 +359,8 @@ static int read_note(struct lbr_recording *rec, const struct lbr_note *note,
 		return read_words(rec, &c);
 	case LBR_NOTE_COUNTED:
 		return read_counted(rec, &c);
+	case LBR_NOTE_TASK:
+		return read_task_event(rec, &c);
 	case LBR_NOTE_LOSSES:
 		return read_losses(rec, &c);
 	case LBR_NOTE_END:

@@ -30,6 +30,7 @@ struct lbr_recording_ops {
 	/* In format 1 only the key and the count are known, and the time is 0. */
 	int (*counted)(struct lbr_recording *rec, const struct lbr_counted *counted);
 	int (*evidence)(struct lbr_recording *rec, u64 sample, u32 evidence);
+	int (*task_event)(struct lbr_recording *rec, const struct lbr_task_event *event);
 	/* After each record that reader.c takes from a file. @size is 0 for a pipe. */
 	int (*progress)(struct lbr_recording *rec, u64 done, u64 size);
 };

@@ -115,7 +115,7 @@ int lbr_recording__read_sample(struct lbr_recording *rec, const struct perf_even
 		return damaged(rec, "a snapshot has impossible sizes");
 	memcpy(&fields, raw, sizeof(fields));
 	if (fields.target >= rec->targets.nr ||
-	    rec->targets.at[fields.target]->channel > LBR_CHANNEL_EVENT ||
+	    !lbr_channel__is_delivery(rec->targets.at[fields.target]->channel) ||
 	    ((fields.flags & LBR_SNAP_RAW) && fields.wasted > stack->nr))
 		return damaged(rec, "a snapshot is invalid");
 

@@ -202,6 +202,11 @@ void lbr_writer__counted(struct lbr_writer *w, const struct lbr_counted *counted
 	commit_note(w, put(begin_note(w, LBR_NOTE_COUNTED), counted, sizeof(*counted)));
 }
 
+void lbr_writer__task_event(struct lbr_writer *w, const struct lbr_task_event *event)
+{
+	commit_note(w, put(begin_note(w, LBR_NOTE_TASK), event, sizeof(*event)));
+}
+
 void lbr_writer__hook(struct lbr_writer *w, u64 function, enum lbr_hook_state state)
 {
 	write_pair(w, LBR_NOTE_HOOKS, function, state);

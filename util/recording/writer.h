@@ -49,6 +49,7 @@ void lbr_writer__patch(struct lbr_writer *w, u64 addr, const void *bytes, size_t
 void lbr_writer__forget(struct lbr_writer *w, u64 start, u64 size);
 void lbr_writer__snapshot(struct lbr_writer *w, const struct lbr_snapshot *snap);
 void lbr_writer__counted(struct lbr_writer *w, const struct lbr_counted *counted);
+void lbr_writer__task_event(struct lbr_writer *w, const struct lbr_task_event *event);
 void lbr_writer__hook(struct lbr_writer *w, u64 function, enum lbr_hook_state state);
 void lbr_writer__evidence(struct lbr_writer *w, u64 sample, u32 evidence);
 void lbr_writer__sysctl(struct lbr_writer *w, u64 addr, const char *name, const char *value,

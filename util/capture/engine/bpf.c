@@ -30,6 +30,7 @@
 /* Past these, the least recently used is forgotten, and its errors go unseen or unexplained. */
 #define MAX_SOCKETS	16384
 #define MAX_WORKERS	4096
+#define MAX_CLIENTS	4096
 /* Tracepoints with fields that are firing at one moment. One more has no fields. */
 #define MAX_EVENTS_ASIDE 2048
 
@@ -71,6 +72,11 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_map__set_max_entries(skel->maps.events_aside, setup->fields_at ? MAX_EVENTS_ASIDE : 1);
 	bpf_map__set_max_entries(skel->maps.workers, setup->deep ? MAX_WORKERS : 1);
 	bpf_map__set_max_entries(skel->maps.hook_hits, setup->governed ? LBRSNAP_HIT_SLOTS / 4 : 1);
+	bpf_map__set_max_entries(skel->maps.clients, setup->story ? MAX_CLIENTS : 1);
+	bpf_map__set_max_entries(skel->maps.sock_keys, setup->story ? 2 * MAX_CLIENTS : 1);
+	bpf_map__set_max_entries(skel->maps.sleeps, setup->story_at ? LBRSNAP_SLEEPERS : 1);
+	bpf_map__set_max_entries(skel->maps.daemons, setup->follow_daemons ?
+				 LBRSNAP_DAEMONS + LBRSNAP_DAEMON_CHILDREN : 1);
 
 	bpf_program__set_autoload(skel->progs.take_snapshot, bpf->asks_driver);
 	bpf_program__set_autoload(skel->progs.take_snapshot_plain, !bpf->asks_driver);
@@ -92,6 +98,14 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_program__set_autoload(skel->progs.on_breakpoint, setup->seen_at && setup->use_probes);
 	bpf_program__set_autoload(skel->progs.mark_tasks, !setup->tasks_excluded);
 	bpf_program__set_autoload(skel->progs.survey_tasks, bpf->with_survey);
+	bpf_program__set_autoload(skel->progs.take_signal, setup->story && bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.take_signal_plain, setup->story && !bpf->asks_driver);
+	bpf_program__set_autoload(skel->progs.track, setup->story);
+	bpf_program__set_autoload(skel->progs.on_fault, bpf->with_faults);
+	bpf_program__set_autoload(skel->progs.on_nft_eval, setup->story);
+	bpf_program__set_autoload(skel->progs.on_switch, setup->story_at);
+	bpf_program__set_autoload(skel->progs.survey_waits, setup->story);
+	bpf_program__set_autoload(skel->progs.find_holders, setup->story_at);
 }
 
 static int open_and_load(struct lbr_bpf *bpf, size_t ring_size, bool ask_driver)
@@ -116,7 +130,10 @@ static void unload_spare_programs(struct lbrsnap_bpf *skel)
 	bpf_program__unload(skel->progs.take_drop_plain);
 	bpf_program__unload(skel->progs.take_event);
 	bpf_program__unload(skel->progs.take_event_plain);
+	bpf_program__unload(skel->progs.take_signal);
+	bpf_program__unload(skel->progs.take_signal_plain);
 	bpf_program__unload(skel->progs.assist);
+	bpf_program__unload(skel->progs.track);
 	bpf_program__unload(skel->progs.on_entry);
 	bpf_program__unload(skel->progs.on_sysctl_write);
 	bpf_program__unload(skel->progs.try_chain);
@@ -249,11 +266,13 @@ static const struct bpf_program *template_for(const struct lbr_bpf *bpf,
 		return plain ? skel->progs.take_snapshot_plain : skel->progs.take_snapshot;
 	if (point->job == LBRSNAP_JOB_DROP)
 		return plain ? skel->progs.take_drop_plain : skel->progs.take_drop;
+	if (point->job == LBRSNAP_JOB_SIGNAL)
+		return plain ? skel->progs.take_signal_plain : skel->progs.take_signal;
 	if (point->job <= LBRSNAP_JOB_SOCKET)
 		return plain ? skel->progs.take_delivery_plain : skel->progs.take_delivery;
 	if (point->job <= LBRSNAP_JOB_HANDOVER)
 		return plain ? skel->progs.take_event_plain : skel->progs.take_event;
-	return skel->progs.assist;
+	return point->job < LBRSNAP_JOB_EXIT ? skel->progs.assist : skel->progs.track;
 }
 
 /* A program for the point's job, for a caller that makes the links itself. */
@@ -376,22 +395,22 @@ int lbr_bpf__name_task(struct lbr_bpf *bpf, u32 id)
 	return bpf_map_update_elem(bpf_map__fd(bpf->skel->maps.named_tasks), &id, &yes, BPF_ANY);
 }
 
-/* Run an iterator over all tasks. @fn gets each sleeper that it writes. */
-static int iterate(struct bpf_program *program, lbr_sleeper_fn fn, void *arg)
+/* Run an iterator over all tasks or files. @fn gets each @item of @size bytes that it writes. */
+int lbr_bpf__iterate(struct bpf_program *program, void *item, size_t size, lbr_item_fn fn,
+		     void *arg)
 {
 	struct bpf_link *link = bpf_program__attach_iter(program, NULL);
 	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -errno, err = min(fd, 0);
-	struct lbrsnap_sleeper sleeper;
 
 	while (!err) {
-		ssize_t size = read(fd, &sleeper, sizeof(sleeper));
+		ssize_t got = read(fd, item, size);
 
-		if (!size)
+		if (!got)
 			break;
-		if (size == sizeof(sleeper) && fn)
-			err = fn(&sleeper, arg);
+		if (got == (ssize_t)size && fn)
+			err = fn(item, arg);
 		/* An iterator that writes nothing gives up with EAGAIN after a million tasks. */
-		else if (size < 0 && errno != EAGAIN && errno != EINTR)
+		else if (got < 0 && errno != EAGAIN && errno != EINTR)
 			err = -errno;
 	}
 	if (fd >= 0)
@@ -400,10 +419,20 @@ static int iterate(struct bpf_program *program, lbr_sleeper_fn fn, void *arg)
 	return err;
 }
 
-/* It needs with_survey. */
-int lbr_bpf__survey_tasks(struct lbr_bpf *bpf, lbr_sleeper_fn fn, void *arg)
+/* One that writes nothing. */
+int lbr_bpf__visit_tasks(struct bpf_program *program)
 {
-	return iterate(bpf->skel->progs.survey_tasks, fn, arg);
+	char nothing;
+
+	return lbr_bpf__iterate(program, &nothing, sizeof(nothing), NULL, NULL);
+}
+
+/* It needs with_survey. @fn gets each struct lbrsnap_sleeper. */
+int lbr_bpf__survey_tasks(struct lbr_bpf *bpf, lbr_item_fn fn, void *arg)
+{
+	struct lbrsnap_sleeper sleeper;
+
+	return lbr_bpf__iterate(bpf->skel->progs.survey_tasks, &sleeper, sizeof(sleeper), fn, arg);
 }
 
 /* Want the command from its exec on, or with @command_pid 0 the named tasks; and their children. */
@@ -415,7 +444,7 @@ int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid)
 	if (!skel->links.on_fork)
 		return -errno;
 	if (!command_pid)
-		return iterate(skel->progs.mark_tasks, NULL, NULL);
+		return lbr_bpf__visit_tasks(skel->progs.mark_tasks);
 	skel->bss->command_pid = command_pid;
 	skel->links.on_exec = bpf_program__attach(skel->progs.on_exec);
 	return skel->links.on_exec ? 0 : -errno;

@@ -29,16 +29,17 @@ struct lbr_bpf {
 	struct lbr_kmem		kmem;
 	struct lbr_links	links;
 	struct lbr_budget	budget;
-	bool			with_channels;	/* set these four before loading, too */
+	bool			with_channels;	/* set these five before loading, too */
 	bool			with_drops;
 	bool			with_survey;
+	bool			with_faults;
 	bool			can_hold_cpu;	/* see bpf_skel/preempt.h */
 	const u64		*sysctl_written_at;	/* NULL unless writes are watched */
 	bool			knows_nft_layout;
 	LBR_ARRAY(struct lbr_attachment) attached;
 };
 
-typedef int (*lbr_sleeper_fn)(const struct lbrsnap_sleeper *sleeper, void *arg);
+typedef int (*lbr_item_fn)(const void *item, void *arg);
 
 void lbr_bpf__find_links(struct lbr_bpf *bpf, const struct btf *btf);
 int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn fn, void *arg,
@@ -60,7 +61,10 @@ int lbr_bpf__name_task(struct lbr_bpf *bpf, u32 id);
 int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid);
 void lbr_bpf__follow_command(struct lbr_bpf *bpf, u32 command_pid);
 int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd);
-int lbr_bpf__survey_tasks(struct lbr_bpf *bpf, lbr_sleeper_fn fn, void *arg);
+int lbr_bpf__iterate(struct bpf_program *program, void *item, size_t size, lbr_item_fn fn,
+		     void *arg);
+int lbr_bpf__visit_tasks(struct bpf_program *program);
+int lbr_bpf__survey_tasks(struct lbr_bpf *bpf, lbr_item_fn fn, void *arg);
 
 void lbr_bpf__count_module_loads(struct lbr_bpf *bpf);
 u64 lbr_bpf__nr_module_loads(const struct lbr_bpf *bpf);

@@ -56,8 +56,9 @@ static int count_pool(struct survey *s, u64 rethook)
 	return hashmap__add(&s->pools, rethook, 0);
 }
 
-static int visit(const struct lbrsnap_sleeper *sleeper, void *survey)
+static int visit(const void *item, void *survey)
 {
+	const struct lbrsnap_sleeper *sleeper = item;
 	struct survey *s = survey;
 	u64 link = sleeper->rethooks;
 	int err = 0;

@@ -497,3 +497,16 @@ u64 lbr_ksyms__after_ftrace_site(const struct lbr_ksyms *ksyms, u64 addr,
 		return 0;
 	return addr + offset + LBR_CALL_LEN;
 }
+
+/* Is one of these return addresses in a function that has @part in its name? */
+bool lbr_ksyms__chain_has(const struct lbr_ksyms *ksyms, const u64 *chain, u32 nr,
+			  const char *part)
+{
+	for (u32 i = 0; i < nr; i++) {
+		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, chain[i] - 1);
+
+		if (sym && strstr(lbr_ksyms__name(ksyms, sym), part))
+			return true;
+	}
+	return false;
+}

@@ -65,6 +65,8 @@ struct lbr_ksym *lbr_ksyms__by_name(const struct lbr_ksyms *ksyms, const char *n
 u64 lbr_ksyms__landmark(const struct lbr_ksyms *ksyms, const char *name, u16 module);
 u64 lbr_ksyms__after_ftrace_site(const struct lbr_ksyms *ksyms, u64 addr,
 				 const u8 code[LBR_ENTRY_LEN]);
+bool lbr_ksyms__chain_has(const struct lbr_ksyms *ksyms, const u64 *chain, u32 nr,
+			  const char *part);
 enum lbr_role lbr_ksyms__role(const struct lbr_ksyms *ksyms, u64 addr);
 
 static inline struct lbr_ksym *lbr_ksym__next(const struct lbr_ksym *sym)

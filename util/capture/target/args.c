@@ -120,28 +120,28 @@ static int print_struct(const struct lbr_point *point, const struct lbr_pointee 
 	return print_data(point->dump, id, p->data, p->size, out);
 }
 
-/* As strace -y does. */
-static int print_path(const struct lbrsnap_args *args, struct strbuf *out)
+int lbr_args__print_path(const struct lbrsnap_path *path, struct strbuf *out)
 {
-	int nr = min(args->nr_names, (u8)(sizeof(args->names) / LBRSNAP_NAME_SIZE));
-	int err = strbuf_addstr(out, nr > 1 && !args->reaches_root ? "<..." : "<");
+	int nr = min(path->nr_names, (u8)(sizeof(path->names) / LBRSNAP_NAME_SIZE));
+	int err = strbuf_addstr(out, nr > 1 && !path->reaches_root ? "..." : "");
 
 	if (!err && !nr)
 		err = strbuf_addch(out, '/');
 	for (int i = nr - 1; !err && i >= 0; i--) {
-		const char *name = args->names + i * LBRSNAP_NAME_SIZE;
+		const char *name = path->names + i * LBRSNAP_NAME_SIZE;
 		size_t len = strnlen(name, LBRSNAP_NAME_SIZE);
 
-		if (nr > 1 || args->reaches_root)
+		if (nr > 1 || path->reaches_root)
 			err = strbuf_addch(out, '/');
 		if (!err)
 			err = print_escaped((const u8 *)name, len, false, out);
 		if (!err && len + 1 >= LBRSNAP_NAME_SIZE)
 			err = strbuf_addstr(out, "...");
 	}
-	return err ?: strbuf_addch(out, '>');
+	return err;
 }
 
+/* As strace -y does. */
 static int print_descriptor(const struct lbrsnap_args *args, int index, struct strbuf *out)
 {
 	int fd = args->words[index], err;
@@ -149,8 +149,9 @@ static int print_descriptor(const struct lbrsnap_args *args, int index, struct s
 	if (fd == AT_FDCWD)
 		return strbuf_addstr(out, "AT_FDCWD");
 	err = strbuf_addf(out, "%d", fd);
-	if (!err && !index && (args->nr_names || args->reaches_root))
-		err = print_path(args, out);
+	if (!err && !index && (args->path.nr_names || args->path.reaches_root))
+		err = strbuf_addch(out, '<') ?: lbr_args__print_path(&args->path, out) ?:
+		      strbuf_addch(out, '>');
 	return err;
 }
 

@@ -7,6 +7,7 @@
 
 int lbr_args__print(const struct lbr_point *point, const struct lbrsnap_args *args,
 		    struct strbuf *out);
+int lbr_args__print_path(const struct lbrsnap_path *path, struct strbuf *out);
 int lbr_args__save(const struct lbr_point *point, const struct lbrsnap_args *args,
 		   struct strbuf *saved);
 int lbr_args__save_fields(const struct lbr_point *point, const void *fields, struct strbuf *saved);

@@ -20,6 +20,10 @@ static const struct lbr_fixed_hook drops = {
 	"kfree_skb", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_DROP, LBR_CHANNEL_DROP,
 };
 
+static const struct lbr_fixed_hook signals = {
+	"signal_generate", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_SIGNAL, LBR_CHANNEL_SIGNAL,
+};
+
 /* NULL if this kernel has no such function or tracepoint. */
 struct lbr_point *lbr_points__of_hook(struct lbr_points *points, const struct lbr_fixed_hook *hook)
 {
@@ -85,21 +89,42 @@ int lbr_points__add_channels(struct lbr_points *points)
 	return 0;
 }
 
-int lbr_points__add_drops(struct lbr_points *points, struct lbr_problem *problem)
+/* A tracepoint that delivers no error. NULL if this kernel lacks it. */
+static struct lbr_point *of_event(struct lbr_points *points, const struct lbr_fixed_hook *hook)
 {
 	const struct btf *btf = lbr_btfs__get(&points->btfs, NULL)->btf;
-	struct lbr_point *point = lbr_points__of_hook(points, &drops);
+	struct lbr_point *point = lbr_points__of_hook(points, hook);
 
 	if (!point || !point->attach.btf_id)
+		return NULL;
+	lbr_points__fit(points, point, btf, btf__type_by_id(btf, point->attach.btf_id)->type, 1);
+	point->target.channel = hook->channel;
+	point->target.returns = LBR_RETURNS_VOID;
+	return point;
+}
+
+int lbr_points__add_drops(struct lbr_points *points, struct lbr_problem *problem)
+{
+	struct lbr_point *point = of_event(points, &drops);
+
+	if (!point)
 		return lbr_problem__set(problem, -ENOENT,
 			"--drops needs the tracepoint skb:kfree_skb, which this kernel lacks. Use one built with CONFIG_NET=y.");
 	if (lbr_array__push(&points->all, point))
 		return -ENOMEM;
 	points->others.nr--;
-
 	point->exact = true;
-	lbr_points__fit(points, point, btf, btf__type_by_id(btf, point->attach.btf_id)->type, 1);
-	point->target.channel = LBR_CHANNEL_DROP;
-	point->target.returns = LBR_RETURNS_VOID;
+	return 0;
+}
+
+/* The signals that the traced processes get, and the drops of their own packets. */
+int lbr_points__add_story(struct lbr_points *points)
+{
+	struct lbr_point *both[] = { of_event(points, &signals), of_event(points, &drops) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(both); i++) {
+		if (both[i] && lbr_array__push(&points->implied, both[i]))
+			return -ENOMEM;
+	}
 	return 0;
 }

@@ -71,6 +71,7 @@ struct lbr_options {
 
 	enum lbr_deep_mode deep;
 	int		reruns;
+	bool		follow, follow_given;
 
 	bool		drops;
 	const char	*netns, *packet;
@@ -85,6 +86,24 @@ struct lbr_options {
 static inline bool lbr_options__keep_payloads(const struct lbr_options *opts)
 {
 	return opts->args && opts->args_given;
+}
+
+/* Is every failure wanted, of whichever tasks are traced? */
+static inline bool lbr_options__want_all_failures(const struct lbr_options *opts)
+{
+	return !opts->targets.all.nr && !opts->drops && !opts->entry && !opts->all_returns &&
+	       !opts->retvals && !opts->errnos && !opts->filter && !opts->min_latency;
+}
+
+/* Is it also wanted how those tasks end: their exits, signals, waits and dropped packets? */
+static inline bool lbr_options__want_story(const struct lbr_options *opts)
+{
+	const struct target *tasks = &opts->tasks;
+
+	return lbr_options__want_all_failures(opts) &&
+	       (tasks->pid || tasks->tid || (opts->command && !tasks->system_wide)) &&
+	       !tasks->cpu_list && !opts->cgroup && !opts->comms && !opts->uid && !opts->summary &&
+	       !opts->max_events;
 }
 
 #endif /* __LBRSNAP_OPTIONS_H */

@@ -115,9 +115,9 @@ static bool is_kernel_file(const struct lbrsnap_args *args)
 		PROC_SUPER_MAGIC, SYSFS_MAGIC, CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC,
 		TRACEFS_MAGIC, DEBUGFS_MAGIC, SECURITYFS_MAGIC, SELINUX_MAGIC, BINFMTFS_MAGIC,
 	};
-	size_t len = strnlen(args->names, LBRSNAP_NAME_SIZE);
+	size_t len = strnlen(args->path.names, LBRSNAP_NAME_SIZE);
 
-	if (!strcmp(args->names, "mem") || lbr_secret__is_name(args->names, len))
+	if (!strcmp(args->path.names, "mem") || lbr_secret__is_name(args->path.names, len))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(magics); i++) {
 		if (args->fs_magic == magics[i])

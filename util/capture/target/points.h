@@ -102,6 +102,7 @@ struct lbr_point *lbr_points__of_handler(struct lbr_points *points, const struct
 					 u64 addr);
 struct lbr_point *lbr_points__of_request(struct lbr_points *points, const struct lbr_point *channel,
 					 u32 request);
+const char *lbr_points__name_syscall(struct lbr_points *points, bool compat, u32 nr);
 struct lbr_point *lbr_points__of_function(struct lbr_points *points, const struct lbr_ksym *sym);
 struct lbr_point *lbr_points__of_hook(struct lbr_points *points, const struct lbr_fixed_hook *hook);
 
@@ -118,6 +119,7 @@ int lbr_points__add_all_syscalls(struct lbr_points *points);
 int lbr_points__add_compat_twins(struct lbr_points *points);
 int lbr_points__add_channels(struct lbr_points *points);
 int lbr_points__add_drops(struct lbr_points *points, struct lbr_problem *problem);
+int lbr_points__add_story(struct lbr_points *points);
 int lbr_points__add_programs(struct lbr_points *points, const struct lbr_spec *spec,
 			     struct lbr_problem *problem);
 int lbr_points__add_tracepoints(struct lbr_points *points, const struct lbr_spec *spec,

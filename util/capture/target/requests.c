@@ -5,6 +5,7 @@
 #include <linux/string.h>
 #include "lbrsnap/util/capture/host/genl.h"
 #include "lbrsnap/util/compat.h"
+#include "lbrsnap/util/errnos.h"
 #include "points.h"
 
 #define COMPAT_BIT		(1U << 30)
@@ -72,15 +73,14 @@ static void name_or_number(const char *known, const char *prefix, const char *no
 		scnprintf(name, NAME_LEN, "%s %u", noun, number);
 }
 
-static char *name_syscall(struct lbr_points *points, u32 request)
+/* NULL if this kernel has no system call of that number. */
+const char *lbr_points__name_syscall(struct lbr_points *points, bool compat, u32 nr)
 {
-	const struct lbr_ksym *sym = lbr_dispatchers__handler(&points->dispatchers,
-							      request & COMPAT_BIT,
-							      request & ~COMPAT_BIT, NULL);
+	const struct lbr_ksym *sym = lbr_dispatchers__handler(&points->dispatchers, compat, nr, NULL);
 	const char *handler = sym ? lbr_ksyms__name(points->ksyms, sym) : "";
 	const char *name = lbr_syscall__of_any(handler);
 
-	return name && strcmp(name, "ni_syscall") ? strdup(name) : NULL;
+	return name && strcmp(name, "ni_syscall") ? name : NULL;
 }
 
 /* A stand-in for one kind of request on that channel. NULL if there is no memory. */
@@ -90,6 +90,7 @@ struct lbr_point *lbr_points__of_request(struct lbr_points *points, const struct
 	const struct lbr_btf *kernel = lbr_btfs__get(&points->btfs, NULL);
 	struct lbr_point *point =
 		lbr_points__stand_in(points, channel, channel->target.name, channel->target.addr);
+	const char *syscall;
 	char name[NAME_LEN];
 
 	if (!point)
@@ -107,9 +108,13 @@ struct lbr_point *lbr_points__of_request(struct lbr_points *points, const struct
 			       request, name);
 		break;
 	case LBRSNAP_JOB_SECCOMP:
-		point->target.syscall = name_syscall(points, request);
-		name_or_number(point->target.syscall, "", "system call", request & ~COMPAT_BIT,
-			       name);
+		syscall = lbr_points__name_syscall(points, request & COMPAT_BIT,
+						   request & ~COMPAT_BIT);
+		point->target.syscall = syscall ? strdup(syscall) : NULL;
+		name_or_number(syscall, "", "system call", request & ~COMPAT_BIT, name);
+		break;
+	case LBRSNAP_JOB_SIGNAL:
+		lbr_signal__name(request, name);
 		break;
 	default:
 		name_or_number(enumerator(kernel, "SKB_DROP_REASON_", request), "SKB_DROP_REASON_",

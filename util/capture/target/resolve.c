@@ -117,6 +117,8 @@ int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem)
 		err = lbr_points__add_compat_twins(points);
 	if (!err && everything)
 		err = lbr_points__add_channels(points);
+	if (!err && lbr_options__want_story(points->opts))
+		err = lbr_points__add_story(points);
 	hashmap__free(points->modules_by_name);
 	points->modules_by_name = NULL;
 	if (!err && !points->all.nr)

@@ -55,6 +55,9 @@ static int step_down(struct lbr_walk *w, enum lbr_join *join, int *err)
 	w->chain->evidence = w->chain->origin = snap;
 	w->own_log = LBR_NO_CALL;
 	source = channel == LBR_CHANNEL_RETURN ? lbr_walk__find_sure_source(w) : LBR_NO_CALL;
+	/* A fault's error does not come back as a result, but ends as VM_FAULT_SIGBUS. */
+	if (channel == LBR_CHANNEL_SIGNAL && snap->flags & LBR_SNAP_FAILED)
+		source = lbr_walk__newest_failure(w);
 	if (source != LBR_NO_CALL) {
 		*w->verdict = (struct lbr_verdict){};
 		*join = LBR_JOIN_INFERRED;

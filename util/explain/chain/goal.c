@@ -128,8 +128,11 @@ static u64 end_of_event(const struct lbr_outcome_query *query, u32 idx, const st
 	if (caller->call != LBR_NO_INSN && insn->target == l->cfg->insns[caller->call].target)
 		return has_other_constant(l, state) ? LBR_GIVES_OTHER : LBR_GIVES_GOAL;
 	callee = lbr_text__callee(query->text, insn->target);
-	if (l->checks->goal->is_signal && callee && lbr_name__sends_signal(callee->name) &&
-	    lbr_caller__has_detour(caller, query->text, idx))
+	if (!l->checks->goal->is_signal || !callee)
+		return 0;
+	/* seccomp kills a process with a signal, or else one thread of it with do_exit(). */
+	if (!strcmp(callee->name, "do_exit") ||
+	    (lbr_name__sends_signal(callee->name) && lbr_caller__has_detour(caller, query->text, idx)))
 		return LBR_GIVES_GOAL;
 	return 0;
 }

@@ -48,6 +48,19 @@ static int judge_seccomp(struct lbr_verdict *verdict, struct lbr_query query)
 	return lbr_verdict__find(verdict, &query);
 }
 
+/* Nothing has decided that a call should hang. All there is to name is the call that slept. */
+static void judge_wait(struct lbr_verdict *verdict, const struct lbr_query *query)
+{
+	const struct lbr_snapshot *snap = query->snap;
+	u32 idx = LBR_NO_INSN;
+	struct lbr_cfg *cfg =
+		snap->nr_chain ? lbr_propagation__call_before(query->text, snap->chain[0], &idx) : NULL;
+
+	*verdict = lbr_verdict__empty(LBR_DOUBT_NO_FAILURE);
+	if (cfg)
+		verdict->headline = (struct lbr_site){ cfg, idx, .taken = -1, .is_call = true };
+}
+
 /* The verdict on one snapshot by itself. */
 static int judge_alone(struct lbr_verdict *verdict, const struct lbr_recording *rec,
 		       const struct lbr_snapshot *snap)
@@ -74,6 +87,16 @@ static int judge_alone(struct lbr_verdict *verdict, const struct lbr_recording *
 			return lbr_drop__judge(verdict, &query);
 		goal.kind = LBR_GOAL_EVENT;
 		break;
+	case LBR_CHANNEL_SIGNAL:
+		if (snap->flags & LBR_SNAP_BY_PROCESS) {
+			*verdict = lbr_verdict__empty(LBR_DOUBT_NO_FAILURE);
+			return 0;
+		}
+		goal.kind = LBR_GOAL_EVENT;
+		break;
+	case LBR_CHANNEL_WAIT:
+		judge_wait(verdict, &query);
+		return 0;
 	case LBR_CHANNEL_URING:
 	case LBR_CHANNEL_SOCKET:
 	case LBR_CHANNEL_LOG:

@@ -8,9 +8,12 @@
  * A function that makes the call whatever it is given, or with whatever value it is told, is a
  * wrapper, and the question goes to its caller.
  */
+#include <signal.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/known_funcs.h"
+#include "lbrsnap/util/code/patterns.h"
 #include "lbrsnap/util/code/rules.h"
+#include "lbrsnap/util/saved.h"
 #include "reach_call.h"
 
 /* List the checks by which the function at @addr can return the reason. */
@@ -246,6 +249,36 @@ static bool trace_error(struct lbr_call_verdict *cv)
 	return true;
 }
 
+/*
+ * Memory ran out long before the OOM killer was called, and the tests in between only ask whether
+ * reclaim or killing would help. What decided is the request that was refused:
+ *
+ *	if (page_counter_try_charge(&memcg->memory, batch, &counter))
+ *		goto done_restock;
+ */
+static void scan_for_refusal(struct lbr_call_verdict *cv)
+{
+	struct lbr_cfg *cfg = cv->checks.caller->cfg;
+
+	for (u32 idx = 0; idx < cfg->nr; idx++) {
+		const struct lbr_insn *insn = &cfg->insns[idx];
+		u32 call = insn->flow == LBR_FLOW_JCC && insn->reachable ?
+			   lbr_cfg__tested_call(cfg, idx) : LBR_NO_INSN;
+		const struct lbr_func *callee = call == LBR_NO_INSN ? NULL :
+			lbr_text__callee(cv->query->text, cfg->insns[call].target);
+		struct lbr_site site = { .cfg = cfg, .idx = idx };
+
+		if (!callee || !lbr_name__grants_memory(callee->name))
+			continue;
+		site.taken = lbr_cfg__if_equal(cfg, idx, 0) == insn->jump;
+		lbr_call_verdict__add_site(cv, &site, LBR_NO_STEP);
+	}
+	if (cv->verdict->candidates.nr)
+		return;
+	lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_GOAL);
+	scan_code(cv);
+}
+
 static void scan(struct lbr_call_verdict *cv)
 {
 	struct lbr_emu state;
@@ -256,6 +289,10 @@ static void scan(struct lbr_call_verdict *cv)
 	if (!cv->has_level) {
 		lbr_call_verdict__doubt(cv, cv->goal->kind == LBR_GOAL_DROP ? LBR_DOUBT_TOO_OLD :
 								     LBR_DOUBT_UNLISTED);
+		return;
+	}
+	if (cv->is_out_of_memory) {
+		scan_for_refusal(cv);
 		return;
 	}
 	call = lbr_call_verdict__find_call(cv, cv->checks.caller);
@@ -306,11 +343,8 @@ bool lbr_call_verdict__find_level(struct lbr_call_verdict *cv)
 	u8 reg = has_value ? goal->reg : LBR_NO_REG;
 	int level = 0;
 
-	for (; level < cv->callers.nr && is_passed_over(cv, &cv->callers.at[level]); level++) {
-		/* Memory ran out earlier. The last tests only ask whether killing would help. */
-		if (lbr_name__is_oom_killer(cv->callers.at[level].cfg->func->name))
-			lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_GOAL);
-	}
+	for (; level < cv->callers.nr && is_passed_over(cv, &cv->callers.at[level]); level++)
+		cv->is_out_of_memory |= lbr_name__is_oom_killer(cv->callers.at[level].cfg->func->name);
 	for (; level < cv->callers.nr; level++) {
 		const struct lbr_caller *outer = &cv->callers.at[level + 1];
 		const struct lbr_check_edges *edges = &cv->checks.edges;
@@ -400,6 +434,9 @@ int lbr_goal__judge(struct lbr_verdict *verdict, const struct lbr_query *query,
 	if (goal->kind == LBR_GOAL_EVENT && aim.frame)
 		aim_at_trap(&cv, query->snap->chain[aim.frame]);
 	cv.has_level = !goal->is_deferred && lbr_call_verdict__find_level(&cv);
+	/* The fault handler only passes on what a file system has decided. */
+	if (lbr_saved__ties(query->snap).signal == SIGBUS)
+		lbr_call_verdict__doubt(&cv, LBR_DOUBT_UNSURE_GOAL);
 	lbr_call_verdict__run(&cv, scan);
 	if (cv.callers.nr && goal->kind != LBR_GOAL_HANDOVER)
 		name_call(&cv, cv.checks.caller ?: cv.callers.at);

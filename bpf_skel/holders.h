@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Who holds the lock, or the other end of the pipe or socket, that a task waits on. A walk of
+ * /proc/PID/fd would do, but that can hang on another process's dead mount.
+ */
+#ifndef __LBRSNAP_BPF_HOLDERS_H
+#define __LBRSNAP_BPF_HOLDERS_H
+
+#define MAX_LOCKS	16
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct bpf_iter__task_file___holders {
+	struct bpf_iter_meta___lbrsnap *meta;
+	struct task_struct___lbrsnap *task;
+	struct file___args *file;
+};
+
+struct file_lock_context___holders {
+	struct {
+		void *next;
+	} flc_flock, flc_posix;
+};
+
+struct file_lock_core___holders {
+	struct {
+		void *next;
+	} flc_list;
+	void *flc_owner, *flc_file;
+};
+
+/* Before Linux 6.9. */
+struct file_lock___holders {
+	struct {
+		void *next;
+	} fl_list;
+	void *fl_owner, *fl_file;
+};
+
+#pragma clang attribute pop
+
+/* Set by the recorder. */
+struct lbrsnap_search search;
+
+/* A flock() or OFD lock is owned by the open file, and a POSIX lock by the table of files. */
+static __always_inline bool is_lock_of(__u64 link, void *file, void *table)
+{
+	struct file_lock_core___holders *core = (void *)link;
+	struct file_lock___holders *lock = (void *)link;
+	void *owner, *locked;
+
+	if (bpf_core_type_exists(struct file_lock_core___holders)) {
+		core = (void *)core - bpf_core_field_offset(core->flc_list);
+		owner = BPF_CORE_READ(core, flc_owner);
+		locked = BPF_CORE_READ(core, flc_file);
+	} else if (bpf_core_field_exists(lock->fl_list)) {
+		lock = (void *)lock - bpf_core_field_offset(lock->fl_list);
+		owner = BPF_CORE_READ(lock, fl_owner);
+		locked = BPF_CORE_READ(lock, fl_file);
+	} else {
+		return false;
+	}
+	return locked == file && (owner == file || owner == table);
+}
+
+static __always_inline bool is_in_locks(__u64 head, void *file, void *table)
+{
+	__u64 link = read_word(head);
+
+	for (int i = 0; i < MAX_LOCKS && link && link != head; i++, link = read_word(link)) {
+		if (is_lock_of(link, file, table))
+			return true;
+	}
+	return false;
+}
+
+static __always_inline bool holds_lock(struct task_struct___lbrsnap *task, struct file___args *file)
+{
+	struct file_lock_context___holders *locks;
+	void *table = BPF_CORE_READ(task, files);
+
+	if (!bpf_core_field_exists(struct inode___args, i_flctx))
+		return false;
+	locks = BPF_CORE_READ(file, f_inode, i_flctx);
+	return is_in_locks((__u64)&locks->flc_flock, file, table) ||
+	       is_in_locks((__u64)&locks->flc_posix, file, table);
+}
+
+/* The recorder asks only about a flow on loopback. It may still wait to be accepted. */
+static __always_inline bool is_peer(struct sock___lbrsnap *sk)
+{
+	if (!bpf_core_type_exists(struct inet_sock___flows) || !sk || !is_inet(sk) ||
+	    BPF_CORE_READ(sk, sk_protocol) != search.flow.protocol ||
+	    local_port(sk) != search.flow.remote_port || netns_of(sk) != search.flow.netns)
+		return false;
+	return !BPF_CORE_READ(sk, __sk_common.skc_dport) ||
+	       BPF_CORE_READ(sk, __sk_common.skc_dport) == search.flow.local_port;
+}
+
+SEC("iter/task_file")
+int find_holders(struct bpf_iter__task_file___holders *ctx)
+{
+	struct task_struct___lbrsnap *task = (void *)as_number(ctx->task);
+	struct file___args *file = (void *)as_number(ctx->file);
+	struct lbrsnap_process holder = {};
+
+	if (!task || !file)
+		return 0;
+	if (search.inode ? (__u64)BPF_CORE_READ(file, f_inode) != search.inode :
+			   !is_peer(sock_of(file)))
+		return 0;
+	if (~BPF_CORE_READ(file, f_mode) & search.mode ||
+	    (search.must_lock && !holds_lock(task, file)))
+		return 0;
+	name_process(&holder, task);
+	bpf_seq_write(ctx->meta->seq, &holder, sizeof(holder));
+	return 0;
+}
+
+#endif /* __LBRSNAP_BPF_HOLDERS_H */

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/wait.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "ending.h"
+
+/* Where the reason is in doubt, this many of the process's last failures are listed. */
+#define MAX_LAST	5
+/* Of a longer trail, the processes in the middle are only counted. */
+#define MAX_STEPS	4
+#define SUBJECT_WIDTH	60
+
+static void print_wait_time(struct lbr_out *out, const struct lbr_snapshot *snap,
+			    const char *indent)
+{
+	bool is_asleep = snap->flags & LBR_SNAP_ASLEEP;
+
+	if (!snap->duration) {
+		lbr_out__line(out, "%sIt has been waiting since before the recording.", indent);
+		return;
+	}
+	lbr_out__add(out, "%s%s", indent, is_asleep ? "It had been waiting for " : "The call took ");
+	lbr_say__span(out, snap->duration);
+	lbr_out__line(out, is_asleep ? ", and still was." : ".");
+}
+
+void lbr_print__facts(struct lbr_out *out, const struct lbr_snapshot *snap, const char *indent)
+{
+	int len;
+
+	lbr_for_each_line(lbr_saved__text(snap, LBR_PIECE_FACTS), fact, len)
+		lbr_out__line(out, "%s%.*s", indent, len, fact);
+	if (snap->target->channel == LBR_CHANNEL_WAIT)
+		print_wait_time(out, snap, indent);
+}
+
+/* The peer or the path that a failure is about, after a space. False if it shows none. */
+bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap)
+{
+	static const struct { const char *open, *close; } marks[] = {
+		{ "connection: ", "\n" }, { "={", "}" }, { "name=\"", "\"" }, { "path=\"", "\"" },
+		{ "<", ">" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+		const char *text = i ? snap->args : lbr_saved__text(snap, LBR_PIECE_FACTS);
+		const char *start = text ? strstr(text, marks[i].open) : NULL;
+		int len;
+
+		if (!start)
+			continue;
+		start += strlen(marks[i].open);
+		len = strcspn(start, marks[i].close);
+		if (!len)
+			continue;
+		lbr_out__add(out, " on %s%.*s", len > SUBJECT_WIDTH ? "..." : "",
+			     min(len, SUBJECT_WIDTH), start + max(len - SUBJECT_WIDTH, 0));
+		return true;
+	}
+	return false;
+}
+
+static void say_process(struct lbr_out *out, const char *comm, u32 pid)
+{
+	lbr_out__add(out, "%s (pid %d)", comm ?: "the command", pid);
+}
+
+static void say_status(struct lbr_out *out, int status)
+{
+	char buf[LBR_ERROR_NAME_LEN];
+
+	if (WIFSIGNALED(status))
+		lbr_out__add(out, "was killed by %s", lbr_signal__name(WTERMSIG(status), buf));
+	else
+		lbr_out__add(out, "exited with status %d", WEXITSTATUS(status));
+}
+
+static void say_step(struct lbr_out *out, const struct lbr_trail_step *step, bool is_first)
+{
+	bool is_daemon = step->kind == LBR_TRAIL_ASKED || step->kind == LBR_TRAIL_ASKED_ENDED;
+
+	if (!is_first)
+		lbr_out__add(out, is_daemon ? ", after a request to " : ", after ");
+	say_process(out, step->comm, step->pid);
+	if (step->kind == LBR_TRAIL_ASKED)
+		return;
+	lbr_out__add(out, is_daemon ? ", which " : " ");
+	if (step->kind == LBR_TRAIL_RUNS)
+		lbr_out__add(out, "had not ended when recording did");
+	else
+		say_status(out, step->status);
+}
+
+static void print_steps(struct lbr_out *out, const struct lbr_trail *trail, const char *indent)
+{
+	int nr_skipped = trail->nr_steps > MAX_STEPS + 1 ? trail->nr_steps - MAX_STEPS : 0;
+
+	lbr_out__add(out, "%s", indent);
+	say_step(out, trail->steps, true);
+	if (nr_skipped)
+		lbr_out__add(out, ", through %d other processes", nr_skipped);
+	for (int i = 1 + nr_skipped; i < trail->nr_steps; i++)
+		say_step(out, &trail->steps[i], false);
+	lbr_out__line(out, ".");
+}
+
+/* Another part of the main cause's event, with its own facts. */
+static void print_related(struct lbr_out *out, const struct lbr_trail *trail,
+			  const struct lbr_failure *part, const char *indent)
+{
+	const struct lbr_snapshot *snap = &part->snapshot;
+	int len;
+
+	lbr_out__add(out, "%s", indent);
+	if (part == trail->drop) {
+		lbr_out__add(out, "A packet of that socket was dropped, as %s: %s.",
+			     snap->target->request ?: "?", snap->packet ?: "?");
+	} else {
+		say_process(out, snap->comm, snap->pid);
+		lbr_out__add(out, part == trail->signal ? " got " : " was waiting in ");
+		lbr_say__source(out, snap->target);
+		if (part == trail->wait) {
+			lbr_say__subject(out, snap);
+			lbr_out__add(out, " for ");
+			lbr_say__span(out, trail->waited);
+		}
+		lbr_out__add(out, ".");
+	}
+	if (part == trail->drop && !strcmp(snap->target->request ?: "", "NO_SOCKET"))
+		lbr_out__add(out, " The port is closed: nothing listens there.");
+	lbr_for_each_line(lbr_saved__text(snap, LBR_PIECE_FACTS), fact, len)
+		lbr_out__add(out, " %.*s", len, fact);
+	lbr_out__end(out);
+}
+
+/* What leads from the command's status to its main cause. */
+void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, const char *indent)
+{
+	const struct lbr_trail *trail = &report->main.trail;
+	const struct lbr_failure *parts[] = { trail->drop, trail->wait, trail->signal };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		if (parts[i] && parts[i] != trail->reason)
+			print_related(out, trail, parts[i], indent);
+	}
+	if (trail->wait && trail->wait == trail->reason &&
+	    trail->waited > trail->wait->snapshot.duration) {
+		lbr_out__add(out, "%sWith the calls before it, the wait lasted ", indent);
+		lbr_say__span(out, trail->waited);
+		lbr_out__line(out, ".");
+	}
+	/* The main cause of a lone process that has exited needs no introduction. */
+	if (trail->nr_steps > 1 || (trail->nr_steps && !(report->main.cause &&
+	    trail->steps->kind == LBR_TRAIL_ENDED && WIFEXITED(trail->steps->status))))
+		print_steps(out, trail, indent);
+}
+
+static bool is_worth_listing(const struct lbr_trail *trail, const struct lbr_failure *failure)
+{
+	return !failure->run && lbr_life__has(&trail->life, failure->snapshot.pid, failure->met_at) &&
+	       lbr_failure__score(failure) >= LBR_SCORE_LOOKUP && !failure->in_search;
+}
+
+/* Of the process at the end of the trail. Searches and the answers to questions are left out. */
+static void print_last_failures(struct lbr_out *out, const struct lbr_main_cause *main)
+{
+	const struct lbr_failure *all = main->failures.all.at;
+	size_t first = main->failures.all.nr, nr = 0;
+
+	while (first && nr < MAX_LAST)
+		nr += is_worth_listing(&main->trail, &all[--first]);
+	if (!main->trail.nr_steps || nr < 1 + !!main->cause)
+		return;
+	lbr_out__add(out, "The last failures of ");
+	say_process(out, main->trail.steps[main->trail.nr_steps - 1].comm, main->trail.life.pid);
+	lbr_out__line(out, ", oldest first:");
+	for (size_t i = first; i < main->failures.all.nr; i++) {
+		if (!is_worth_listing(&main->trail, &all[i]))
+			continue;
+		lbr_out__add(out, "  ");
+		lbr_say__event(out, all[i].expl);
+		lbr_say__subject(out, &all[i].snapshot);
+		lbr_out__end(out);
+	}
+}
+
+static void print_followed(struct lbr_out *out, const struct lbr_report *report)
+{
+	const struct lbr_tasks *tasks = &report->main.tasks;
+
+	if (!tasks->followed.nr)
+		return;
+	lbr_array__for_each(&tasks->followed, daemon) {
+		lbr_out__add(out, daemon == tasks->followed.at ? "Also traced, once asked: " : ", ");
+		say_process(out, daemon->comm, daemon->pid);
+	}
+	lbr_out__line(out, tasks->followed.nr == LBRSNAP_DAEMONS ? "; no more are followed." : ".");
+}
+
+static void print_doubt(struct lbr_out *out, const struct lbr_main_cause *main)
+{
+	const struct lbr_failure *rival = main->trail.rival;
+
+	lbr_out__add(out, "This is the likeliest reason, but ");
+	if (!rival) {
+		lbr_out__line(out, "the recording does not show that the command gave up over it.");
+		return;
+	}
+	lbr_say__event(out, rival->expl);
+	lbr_say__subject(out, &rival->snapshot);
+	if (rival->snapshot.pid != main->snapshot->pid)
+		lbr_out__add(out, " in %s", rival->snapshot.comm);
+	lbr_out__line(out, " is nearly as likely.");
+}
+
+static void print_no_reason(struct lbr_out *out, const struct lbr_report *report, int status)
+{
+	if (report->main.trail.nr_steps > 1)
+		lbr_print__trail(out, report, "");
+	if (WIFSIGNALED(status))
+		lbr_out__line(out, "The command was killed by signal %d (%s), whose sender was not recorded.",
+			      WTERMSIG(status), strsignal(WTERMSIG(status)));
+	else
+		lbr_out__line(out, "The command exited with status %d, but no failing call looks like the reason.",
+			      WEXITSTATUS(status));
+}
+
+/* What must be said of a command's end, if the main cause does not speak for itself. */
+void lbr_print__outcome(struct lbr_out *out, const struct lbr_report *report)
+{
+	const struct lbr_recording *rec = &report->inputs.at[0]->recording;
+	const struct lbr_main_cause *main = &report->main;
+
+	print_followed(out, report);
+	if (report->inputs.nr != 1 || !rec->meta.has_evidence || (!rec->nr_runs && !main->cause))
+		return;
+	if (rec->nr_runs && !rec->status)
+		lbr_out__line(out, "The command succeeded.");
+	else if (!main->cause || (!main->tasks.command && WIFSIGNALED(rec->status)))
+		print_no_reason(out, report, rec->status);
+	else if (!lbr_report__is_sure(report))
+		print_doubt(out, main);
+	if (!lbr_report__is_sure(report))
+		print_last_failures(out, main);
+	if (rec->status && !rec->last_status)
+		lbr_out__line(out, "When it was run again, the command succeeded.");
+}

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/capture/target/args.h"
+#include "facts.h"
+
+void lbr_facts__reset(struct lbr_facts *facts)
+{
+	facts->text.len = 0;
+	facts->ties = (struct lbr_ties){};
+	facts->err = 0;
+}
+
+/* A sentence ends with a newline. */
+void lbr_facts__add(struct lbr_facts *facts, const char *fmt, ...)
+{
+	char text[256];
+	va_list args;
+
+	va_start(args, fmt);
+	vscnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	facts->err = facts->err ?: strbuf_addstr(&facts->text, text);
+}
+
+/* Any process can choose its name, and must not be able to add a fact with it. */
+void lbr_facts__add_name(struct lbr_facts *facts, const char *name, size_t size)
+{
+	for (size_t i = 0; i < size && name[i]; i++) {
+		if (name[i] == '\n')
+			lbr_facts__add(facts, "\\n");
+		else
+			lbr_facts__add(facts, "%c", name[i]);
+	}
+}
+
+void lbr_facts__add_process(struct lbr_facts *facts, const struct lbrsnap_process *process)
+{
+	lbr_facts__add_name(facts, process->comm, sizeof(process->comm));
+	if (process->pid == (u32)-1)
+		lbr_facts__add(facts, " (in another PID namespace)");
+	else
+		lbr_facts__add(facts, " (pid %u)", process->pid);
+}
+
+void lbr_facts__add_file(struct lbr_facts *facts, const struct lbrsnap_path *path)
+{
+	if (facts->hides_paths || (!path->nr_names && !path->reaches_root))
+		lbr_facts__add(facts, "a file");
+	else
+		facts->err = facts->err ?: lbr_args__print_path(path, &facts->text);
+}
+
+int lbr_facts__save(const struct lbr_facts *facts, struct strbuf *saved)
+{
+	int err = facts->err;
+
+	if (!err && facts->text.len)
+		err = lbr_saved__add_text(saved, LBR_PIECE_FACTS, 0, facts->text.buf);
+	if (!err && memchr_inv(&facts->ties, 0, sizeof(facts->ties)))
+		err = lbr_saved__add(saved, LBR_PIECE_TIES, 0, &facts->ties, sizeof(facts->ties));
+	return err;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The processes that hold a lock, or one end of a pipe or a socket. */
+#ifndef __LBRSNAP_HOLDERS_H
+#define __LBRSNAP_HOLDERS_H
+
+#include "lbrsnap/util/capture/engine/bpf.h"
+
+/* So many are named. */
+#define LBR_MAX_HOLDERS		3
+#define LBR_KNOWN_SEARCHES	32
+
+struct lbr_holders {
+	struct lbrsnap_search	search;
+	u32			waiter;		/* the process that is left out */
+	u64			found_at;	/* a time */
+	struct lbrsnap_process	at[LBR_MAX_HOLDERS];
+	u32			nr;
+	bool			has_more;
+};
+
+struct lbr_holder_cache {
+	struct lbr_holders	all[LBR_KNOWN_SEARCHES];
+	u64			rest_until;	/* a time before which there is no other search */
+};
+
+const struct lbr_holders *lbr_holders__find(struct lbr_holder_cache *cache, struct lbr_bpf *bpf,
+					    const struct lbrsnap_search *search, u32 waiter,
+					    bool is_urgent);
+
+#endif /* __LBRSNAP_HOLDERS_H */

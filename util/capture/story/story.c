@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The hooks that take no snapshot but tell how a command ends, and the survey of waits. */
+#include <linux/kernel.h>
+#include <linux/time64.h>
+#include "story.h"
+#include "util/bpf_skel/lbrsnap.skel.h"
+#include "util/time-utils.h"
+
+/* Of a process that was running before, a shorter wait is no sign that it is stuck. */
+#define STUCK_AFTER	NSEC_PER_SEC
+
+static const struct lbr_fixed_hook hooks[] = {
+	{ "sched_process_exit", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_EXIT, 0 },
+	{ "release_task", LBR_HOOK_ENTRY, LBRSNAP_JOB_REAP, 0 },
+	{ "out_of_memory", LBR_HOOK_ENTRY, LBRSNAP_JOB_OOM, 0 },
+	{ "tcp_connect", LBR_HOOK_ENTRY, LBRSNAP_JOB_CONNECT, 0 },
+	{ "security_socket_sendmsg", LBR_HOOK_ENTRY, LBRSNAP_JOB_SEND, 0 },
+	{ "tcp_send_reset", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_RESET, 0 },
+};
+
+static const struct lbr_fixed_hook receive = {
+	"sock_recv_length", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_RECEIVE, 0,
+};
+
+/* Before Linux 6.3. These miss a call that was already asleep. */
+static const struct lbr_fixed_hook receivers[] = {
+	{ "tcp_recvmsg", LBR_HOOK_EXIT, LBRSNAP_JOB_RECEIVE, 0 },
+	{ "unix_stream_recvmsg", LBR_HOOK_EXIT, LBRSNAP_JOB_UNIX_RECEIVE, 0 },
+};
+
+static void complain(const struct lbr_story *story, const char *hook, int err)
+{
+	story->opts->observer->notice("How the command ends may not be seen whole: no hook at %s (%s).",
+				      hook, strerror(-err));
+}
+
+/* False if this kernel has no such function or tracepoint. */
+static bool attach_hook(struct lbr_story *story, const struct lbr_fixed_hook *hook)
+{
+	const struct lbr_point *point = lbr_points__of_hook(story->points, hook);
+	int err;
+
+	if (!point || point->skip_reason)
+		return false;
+	err = lbr_bpf__attach(story->bpf, &point->attach, &point->constants);
+	if (err)
+		complain(story, hook->name, err);
+	return true;
+}
+
+static struct bpf_link *attach_program(struct lbr_story *story, const struct bpf_program *program)
+{
+	struct bpf_link *link = bpf_program__autoload(program) ? bpf_program__attach(program) : NULL;
+
+	if (!link && bpf_program__autoload(program))
+		complain(story, bpf_program__section_name(program), -errno);
+	return link;
+}
+
+/* What the kernel lacks or refuses only leaves a part of the story out. */
+void lbr_story__attach(struct lbr_story *story)
+{
+	struct lbrsnap_bpf *skel = story->bpf->skel;
+
+	skel->links.on_switch = attach_program(story, skel->progs.on_switch);
+	skel->links.on_fault = attach_program(story, skel->progs.on_fault);
+	if (!story->bpf->setup.story)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
+		attach_hook(story, &hooks[i]);
+	lbr_story__each_round(story);
+	if (!story->opts->follow || attach_hook(story, &receive))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(receivers); i++)
+		attach_hook(story, &receivers[i]);
+}
+
+/* The others go with the rest of the BPF programs. */
+void lbr_story__detach(struct lbr_story *story)
+{
+	lbr_nft_rules__remove_probes(&story->rules);
+}
+
+void lbr_story__each_round(struct lbr_story *story)
+{
+	if (story->bpf->setup.story)
+		lbr_nft_rules__tend_probes(&story->rules, story->points, story->bpf);
+}
+
+/* With -p or -t, a command only sets the duration. */
+static bool has_command(const struct lbr_story *story)
+{
+	return !story->opts->tasks.pid && !story->opts->tasks.tid;
+}
+
+/* What it finds comes through the ring, as any other record does. */
+void lbr_story__survey(struct lbr_story *story, enum lbr_survey when)
+{
+	struct lbrsnap_bpf *skel = story->bpf->skel;
+	bool is_of_command = has_command(story);
+
+	if (!story->bpf->setup.story || (when == LBR_SURVEY_AT_START && is_of_command))
+		return;
+	skel->bss->survey_flags = when == LBR_SURVEY_AHEAD ? LBRSNAP_STILL_WAITING : LBRSNAP_WAITED;
+	skel->bss->survey_least = is_of_command ? LBRSNAP_LEAST_WAIT : STUCK_AFTER;
+	lbr_bpf__visit_tasks(skel->progs.survey_waits);
+}
+
+/* An event that the recorder itself knows of. */
+void lbr_story__note(struct lbr_story *story, enum lbrsnap_task_event_kind kind, pid_t command)
+{
+	const struct lbr_task_event event = { .time = rdclock(), .kind = kind, .pid = command };
+
+	if (story->bpf->setup.story && has_command(story))
+		lbr_writer__task_event(story->writer, &event);
+}
+
+void lbr_story__write_task_event(struct lbr_story *story, const struct lbrsnap_record *record)
+{
+	const union lbrsnap_story *told = lbr_story__of(story, record);
+	struct lbr_task_event event = {
+		.time = record->time, .kind = told->task_event.kind,
+		.pid = record->pid, .tid = record->tid, .calls = record->calls,
+		.other = told->task_event.other, .status = told->task_event.status,
+	};
+
+	memcpy(event.comm, record->comm, strnlen(record->comm, sizeof(event.comm)));
+	lbr_writer__task_event(story->writer, &event);
+}

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a call that did not return in time was waiting for, and who could have ended the wait. */
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "flow.h"
+#include "story.h"
+#include "util/string2.h"
+
+/* From the kernel's include/linux/fs.h. */
+#define FMODE_READ	1
+#define FMODE_WRITE	2
+
+/* One wait, while it is being described. */
+struct waiter {
+	struct lbr_story		*story;
+	const struct lbrsnap_record	*record;
+	const struct lbrsnap_wait	*wait;
+	const struct lbrsnap_flow	*flow;
+	const char			*syscall;	/* or empty */
+};
+
+static struct waiter waiter_of(struct lbr_story *story, const struct lbrsnap_record *record,
+			       const char *syscall)
+{
+	return (struct waiter){
+		story, record, &lbr_story__of(story, record)->wait, lbr_story__flow(story, record),
+		syscall ?: "",
+	};
+}
+
+static bool is_one_of(const char *syscall, const char *const *patterns)
+{
+	while (*patterns && !strglobmatch(syscall, *patterns))
+		patterns++;
+	return *patterns;
+}
+
+static bool names_file(const struct waiter *w)
+{
+	static const char *const calls[] = {
+		"read", "readv", "pread*", "write", "writev", "pwrite*", "recv*", "send*", "accept*",
+		"connect", "flock", "fcntl", "ioctl", "*splice", "tee", "f*sync", "*poll*", "*select*",
+		NULL,
+	};
+
+	return w->wait->inode && is_one_of(w->syscall, calls);
+}
+
+static bool is_idle(const struct waiter *w)
+{
+	static const char *const calls[] = {
+		"*nanosleep", "pause", "rt_sigsuspend", "rt_sigtimedwait", "wait*", "*fork", "clone*",
+		NULL,
+	};
+
+	return !w->wait->is_stopped && is_one_of(w->syscall, calls);
+}
+
+static bool is_for_lock(const struct waiter *w)
+{
+	u32 command = w->wait->words[1];
+
+	return !strcmp(w->syscall, "flock") ||
+	       (!strcmp(w->syscall, "fcntl") && (command == F_SETLKW || command == F_OFD_SETLKW));
+}
+
+/* False if there is nobody to look for. */
+static bool plan_search(const struct waiter *w, struct lbrsnap_search *search)
+{
+	const struct lbrsnap_wait *wait = w->wait;
+
+	*search = (struct lbrsnap_search){ .inode = wait->inode };
+	if (!names_file(w))
+		return false;
+	if (is_for_lock(w)) {
+		search->must_lock = true;
+		return true;
+	}
+	if (S_ISFIFO(wait->mode)) {
+		search->mode = strstr(w->syscall, "write") ? FMODE_READ : FMODE_WRITE;
+		return true;
+	}
+	search->inode = wait->peer_inode;
+	search->flow = *w->flow;
+	return wait->peer_inode || (w->flow->remote_port && lbr_flow__is_local(w->flow));
+}
+
+static const struct lbr_holders *find_holders(const struct waiter *w, bool is_urgent)
+{
+	struct lbrsnap_search search;
+
+	if (!plan_search(w, &search))
+		return NULL;
+	return lbr_holders__find(&w->story->holders, w->story->bpf, &search, w->record->pid,
+				 is_urgent);
+}
+
+/* The record is of a wait that is under way, and is not to be stored. */
+void lbr_story__look_ahead(struct lbr_story *story, const struct lbrsnap_record *record)
+{
+	bool is_compat = lbr_story__of(story, record)->wait.is_compat;
+	const struct waiter w =
+		waiter_of(story, record,
+			  lbr_points__name_syscall(story->points, is_compat, record->request));
+
+	find_holders(&w, false);
+}
+
+/* A BPF program reads only the current task's memory. This one's is still as the call saw it. */
+static void read_pointees(struct lbrsnap_args *args, pid_t tid)
+{
+	for (int i = 0; i < LBRSNAP_POINTEES; i++) {
+		const struct iovec to = { args->pointees[i], LBRSNAP_POINTEE_SIZE };
+		const struct iovec from = { (void *)args->words[i], LBRSNAP_POINTEE_SIZE };
+
+		args->sizes[i] = max_t(ssize_t, process_vm_readv(tid, &to, 1, &from, 1, 0), 0);
+	}
+	args->words[LBRSNAP_WORDS] = 0;
+	args->has_rlimits = false;
+	args->fs_magic = 0;
+}
+
+/* The record of a wait by itself, with the call chain of its sleep. Free it. */
+struct lbrsnap_record *lbr_story__copy_wait(struct lbr_story *story,
+					    const struct lbrsnap_record *record)
+{
+	const struct lbrsnap_wait *wait = &lbr_story__of(story, record)->wait;
+	const struct lbrsnap_setup *setup = &story->bpf->setup;
+	struct lbrsnap_record *copy = memdup(record, setup->record_size);
+
+	if (!copy)
+		return NULL;
+	copy->flags &= LBRSNAP_OF_DAEMON;
+	copy->key = 0;
+	copy->duration = wait->duration;
+	copy->nr_branches = 0;
+	copy->nr_frames = min_t(u64, wait->nr_frames, LBRSNAP_FRAMES);
+	memcpy(copy->frames, wait->frames, sizeof(wait->frames));
+	copy->caller = copy->frames[0];
+	if (!wait->is_asleep)
+		return copy;
+	copy->retval = 0;
+	copy->calls = 0;
+	copy->nr_user = 0;
+	if (setup->args_at)
+		read_pointees((void *)copy + setup->args_at, record->tid);
+	return copy;
+}
+
+/* Add @before and the holders, if any are known. */
+static void add_holders(const struct waiter *w, const char *before, struct lbr_facts *facts)
+{
+	/* A poll() that times out may do so all day, and the other waits are rare. */
+	const struct lbr_holders *holders =
+		find_holders(w, w->record->retval || w->wait->is_asleep || is_for_lock(w));
+
+	if (!holders || !holders->nr)
+		return;
+	lbr_facts__add(facts, "%s", before);
+	for (u32 i = 0; i < holders->nr; i++) {
+		lbr_facts__add(facts, "%s", i ? ", " : "");
+		lbr_facts__add_process(facts, &holders->at[i]);
+	}
+	lbr_facts__add(facts, "%s", holders->has_more ? " and others" : "");
+}
+
+static void describe_lock(const struct waiter *w, struct lbr_facts *facts)
+{
+	facts->ties.awaited = LBR_AWAITS_LOCK;
+	lbr_facts__add(facts, "It waited for a lock on ");
+	lbr_facts__add_file(facts, &w->wait->path);
+	add_holders(w, ", which is locked by ", facts);
+	lbr_facts__add(facts, ".\n");
+}
+
+static void describe_pipe(const struct waiter *w, struct lbr_facts *facts)
+{
+	bool writes = strstr(w->syscall, "write");
+
+	facts->ties.awaited = LBR_AWAITS_PIPE;
+	lbr_facts__add(facts, writes ? "It waited for room in " : "It waited for data from ");
+	if (w->wait->path.reaches_root || w->wait->path.nr_names > 1) {
+		lbr_facts__add(facts, "the FIFO ");
+		lbr_facts__add_file(facts, &w->wait->path);
+	} else {
+		lbr_facts__add(facts, "a pipe");
+	}
+	add_holders(w, writes ? ". Its read end is held open by " : ". Its write end is held open by ",
+		    facts);
+	lbr_facts__add(facts, ".\n");
+}
+
+static void describe_socket(const struct waiter *w, struct lbr_facts *facts)
+{
+	const struct lbrsnap_wait *wait = w->wait;
+	bool is_connecting = w->flow->protocol == IPPROTO_TCP && w->flow->state == TCP_SYN_SENT;
+
+	facts->ties.awaited = strstarts(w->syscall, "accept") ? LBR_AWAITS_UNKNOWN :
+								LBR_AWAITS_SOCKET;
+	facts->ties.flow = w->flow->id;
+	lbr_facts__add(facts, wait->is_last_socket ? "The socket that it used last is " :
+						     "It waited on ");
+	if (w->flow->id)
+		lbr_flow__add_ends(w->flow, facts);
+	else
+		lbr_facts__add(facts, wait->peer_inode ? "a Unix socket" : "a socket");
+	if (!w->flow->id && !wait->path.nr_names && *wait->path.names && !facts->hides_paths) {
+		lbr_facts__add(facts, " to ");
+		lbr_facts__add_name(facts, wait->path.names, sizeof(wait->path.names));
+	}
+	if (is_connecting)
+		lbr_facts__add(facts, ", whose SYN had no answer");
+	else
+		add_holders(w, ". The other end belongs to ", facts);
+	lbr_facts__add(facts, ".\n");
+}
+
+static bool sleeps_in(const struct waiter *w, const struct lbr_snapshot *snap, const char *function)
+{
+	return lbr_ksyms__chain_has(w->story->points->ksyms, snap->chain, snap->nr_chain, function);
+}
+
+/* open() has its flags second, and openat() third. */
+static void describe_fifo(const struct waiter *w, struct lbr_facts *facts)
+{
+	const char *end = "";
+
+	facts->ties.awaited = LBR_AWAITS_LOCK;
+	if (!w->wait->is_compat && (!strcmp(w->syscall, "open") || !strcmp(w->syscall, "openat")))
+		end = w->wait->words[strcmp(w->syscall, "open") ? 2 : 1] & O_ACCMODE ?
+		      ": it has no reader" : ": it has no writer";
+	lbr_facts__add(facts, "The file is a FIFO, and no process has opened its other end%s.\n", end);
+}
+
+void lbr_story__describe_wait(struct lbr_story *story, const struct lbrsnap_record *record,
+			      struct lbr_snapshot *snap, struct lbr_facts *facts)
+{
+	const struct waiter w = waiter_of(story, record, snap->target->syscall);
+
+	snap->retval = 0;
+	snap->flags = w.wait->is_asleep ? LBR_SNAP_ASLEEP : 0;
+	facts->ties.awaited = is_idle(&w) ? LBR_AWAITS_NOTHING : LBR_AWAITS_UNKNOWN;
+	if (w.wait->is_stopped) {
+		lbr_facts__add(facts, "It is stopped, by a signal or a debugger.\n");
+	} else if (sleeps_in(&w, snap, "fifo_open")) {
+		describe_fifo(&w, facts);
+	} else if (!names_file(&w)) {
+		return;
+	} else if (is_for_lock(&w)) {
+		describe_lock(&w, facts);
+	} else if (S_ISFIFO(w.wait->mode)) {
+		describe_pipe(&w, facts);
+	} else if (S_ISSOCK(w.wait->mode)) {
+		describe_socket(&w, facts);
+	} else {
+		lbr_facts__add(facts, "It waited on ");
+		lbr_facts__add_file(facts, &w.wait->path);
+		lbr_facts__add(facts, ".\n");
+	}
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Every program makes calls that it expects to fail: it looks for files in
+ * several places, asks whether it has a terminal, or tries a new system call
+ * before an old one. Each failure gets a score from what the program and the
+ * kernel did about it, and one with a negative score is routine. Nothing here
+ * knows any program.
+ */
+#include <signal.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "causes.h"
+
+/* From the kernel's include/linux/errno.h. */
+#define ERESTARTSYS		512
+#define ERESTART_RESTARTBLOCK	516
+
+bool lbr_failure__is_lookup(const struct lbr_failure *failure)
+{
+	return failure->snapshot.retval == -ENOENT || failure->snapshot.retval == -ENOTDIR;
+}
+
+static int score_of_error(s64 retval)
+{
+	if (retval <= -ERESTARTSYS && retval >= -ERESTART_RESTARTBLOCK)
+		return -4;
+	switch (-retval) {
+	/* These steer a program, and are no fault. */
+	case EAGAIN:
+	case EINTR:
+	case EINPROGRESS:
+	case ECHILD:
+	case ENOTTY:
+	case ESPIPE:
+	case ENOTSOCK:
+		return -4;
+	/* These are as often the answer to a question. */
+	case ENOENT:
+	case ENOTDIR:
+	case ENODATA:
+	case ENOSYS:
+	case EEXIST:
+	case ETIMEDOUT:
+		return LBR_SCORE_LOOKUP;
+	default:
+		return 0;
+	}
+}
+
+/* How an error is meant where that depends on the system call. */
+enum meaning {
+	MEANS_USUAL,
+	MEANS_ANSWER,	/* realpath() asks every part of a path whether it is a link */
+	MEANS_REFUSAL,	/* a limit or a lock that another holds, and not "no data yet" */
+	MEANS_UNDONE,	/* what was to be removed or ended is not there */
+};
+
+static enum meaning meaning_of(const struct lbr_snapshot *snap)
+{
+	static const struct {
+		const char	*prefix;
+		int		error;
+		enum meaning	meaning;
+	} calls[] = {
+		{ "readlink",	EINVAL, MEANS_ANSWER },
+		{ "clone",	EAGAIN, MEANS_REFUSAL },
+		{ "fork",	EAGAIN, MEANS_REFUSAL },
+		{ "vfork",	EAGAIN, MEANS_REFUSAL },
+		{ "execve",	EAGAIN, MEANS_REFUSAL },
+		{ "flock",	EAGAIN, MEANS_REFUSAL },
+		{ "fcntl",	EAGAIN, MEANS_REFUSAL },
+		{ "unlink",	ENOENT, MEANS_UNDONE },
+		{ "rmdir",	ENOENT, MEANS_UNDONE },
+		{ "umount",	ENOENT, MEANS_UNDONE },
+		{ "umount",	EINVAL, MEANS_UNDONE },
+		{ "swapoff",	ENOENT, MEANS_UNDONE },
+		{ "kill",	ESRCH, MEANS_UNDONE },
+	};
+	const char *name = snap->target->syscall;
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(calls); i++) {
+		if (snap->retval == -calls[i].error && strstarts(name, calls[i].prefix))
+			return calls[i].meaning;
+	}
+	return MEANS_USUAL;
+}
+
+/* Clean-up undoes whatever may have been done, so it often finds nothing to undo. */
+bool lbr_failure__is_clean_up(const struct lbr_failure *failure)
+{
+	return meaning_of(&failure->snapshot) == MEANS_UNDONE;
+}
+
+static int score_of_call(const struct lbr_failure *failure)
+{
+	static const struct {
+		u32	evidence;
+		int	score;
+	} weights[] = {
+		{ LBR_EVIDENCE_ERRNO, 4 }, { LBR_EVIDENCE_PATH, 5 }, { LBR_EVIDENCE_ASKED, 2 },
+		{ LBR_EVIDENCE_RELAYED, 3 }, { LBR_EVIDENCE_COMPLAINT, 1 },
+		{ LBR_EVIDENCE_RECOVERED, -4 },
+	};
+	const struct lbr_snapshot *snap = &failure->snapshot;
+	enum meaning meaning = meaning_of(snap);
+	int score = meaning == MEANS_REFUSAL ? 0 : score_of_error(snap->retval);
+	u32 evidence = failure->evidence;
+
+	if (evidence & LBR_EVIDENCE_ERRNO)
+		evidence &= ~LBR_EVIDENCE_RELAYED;
+	/* The path is one that a later call needs, so its being named says nothing of this one. */
+	if (meaning == MEANS_ANSWER) {
+		evidence &= ~(LBR_EVIDENCE_PATH | LBR_EVIDENCE_ASKED);
+		score -= 4;
+	}
+	/* An error that the kernel explains is not the answer to a question. */
+	if (failure->expl->chain.messages.nr)
+		score = max(score, 0) + 3;
+	for (size_t i = 0; i < ARRAY_SIZE(weights); i++)
+		score += evidence & weights[i].evidence ? weights[i].score : 0;
+	/* A path that the program complains of was no mere place to look. */
+	if (failure->in_search && !(failure->evidence & LBR_EVIDENCE_PATH))
+		score -= 4;
+	if (snap->flags & LBR_SNAP_BY_LOADER)
+		score -= 6;
+	/* Programs do not probe through these as they do with system calls. */
+	if (snap->target->channel != LBR_CHANNEL_RETURN)
+		score += 2;
+	return score;
+}
+
+/* Scripts end their helpers with signals, and a pipeline's writers end with SIGPIPE. */
+static int score_of_signal(const struct lbr_failure *signal)
+{
+	bool is_usual = signal->ties.signal == SIGPIPE ||
+			(signal->ties.sender && signal->ties.sender != signal->snapshot.pid);
+
+	if (!signal->has_killed)
+		return -4;
+	return is_usual ? -1 : 4;
+}
+
+static int score_of_wait(const struct lbr_failure *wait)
+{
+	static const int scores[] = {
+		[LBR_AWAITS_NOTHING] = -4, [LBR_AWAITS_UNKNOWN] = -2, [LBR_AWAITS_PIPE] = -1,
+		[LBR_AWAITS_SOCKET] = -1, [LBR_AWAITS_LOCK] = 1,
+	};
+
+	/* A process that sleeps even now may be stuck, whatever it waits for. */
+	return scores[min_t(u16, wait->ties.awaited, LBR_AWAITS_LOCK)] +
+	       !!(wait->evidence & LBR_EVIDENCE_COMPLAINT) +
+	       2 * !!(wait->snapshot.flags & LBR_SNAP_ASLEEP);
+}
+
+int lbr_failure__score(const struct lbr_failure *failure)
+{
+	enum lbr_channel channel = lbr_failure__channel(failure);
+
+	if (channel == LBR_CHANNEL_SIGNAL)
+		return score_of_signal(failure);
+	if (channel == LBR_CHANNEL_WAIT)
+		return score_of_wait(failure);
+	/* It matters only through the error or the wait that it leads to. */
+	if (channel == LBR_CHANNEL_DROP)
+		return -1;
+	return score_of_call(failure);
+}
+
+/* Of two that score alike, the later; but a repeat must be explained as well as the first. */
+bool lbr_failure__beats(const struct lbr_failure *later, const struct lbr_failure *earlier)
+{
+	int order = lbr_failure__score(later) - lbr_failure__score(earlier);
+	bool same_call = later->snapshot.retval == earlier->snapshot.retval &&
+			 later->snapshot.target == earlier->snapshot.target;
+
+	if (order)
+		return order > 0;
+	return !same_call || later->expl->placed.kind >= earlier->expl->placed.kind;
+}

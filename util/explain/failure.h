@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One failure, signal, wait or drop of a traced process, and how much it seems to matter. */
+#ifndef __LBRSNAP_FAILURE_H
+#define __LBRSNAP_FAILURE_H
+
+#include "lbrsnap/util/array.h"
+#include "lbrsnap/util/saved.h"
+
+/* The score of a file that is missing, with nothing to tell a fault from a look. */
+#define LBR_SCORE_LOOKUP (-2)
+
+struct lbr_cause;
+struct lbr_explanation;
+
+/* What follows it may still change its score. */
+struct lbr_failure {
+	struct lbr_cause		*cause;
+	const struct lbr_explanation	*expl;
+	struct lbr_snapshot		snapshot;	/* without what was below it */
+	struct lbr_ties			ties;
+	u64				sample;
+	u64				met_at;		/* when its process learned of it */
+	u64				named_at;	/* when a complaint first named it, or 0 */
+	u32				run;
+	u32				evidence;	/* enum lbr_evidence */
+	bool				in_search;	/* one of several tries */
+	bool				has_killed;	/* of a signal */
+};
+
+struct lbr_failures {
+	LBR_ARRAY(struct lbr_failure) all;	/* oldest first */
+};
+
+int lbr_failure__score(const struct lbr_failure *failure);
+bool lbr_failure__beats(const struct lbr_failure *later, const struct lbr_failure *earlier);
+bool lbr_failure__is_lookup(const struct lbr_failure *failure);
+bool lbr_failure__is_clean_up(const struct lbr_failure *failure);
+
+static inline enum lbr_channel lbr_failure__channel(const struct lbr_failure *failure)
+{
+	return failure->snapshot.target->channel;
+}
+
+#endif /* __LBRSNAP_FAILURE_H */

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The way back from a command's status, through its processes, to the reason. */
+#ifndef __LBRSNAP_TRAIL_H
+#define __LBRSNAP_TRAIL_H
+
+#include "failure.h"
+#include "tasks.h"
+
+/* Processes further down than this are not looked into. */
+#define LBR_MAX_TRAIL 32
+
+enum lbr_step_kind {
+	LBR_TRAIL_ENDED,	/* with that status: the command, or a child of the one before */
+	LBR_TRAIL_RUNS,		/* the command, which had not ended when recording did */
+	LBR_TRAIL_ASKED,	/* a daemon that the one before had asked */
+	LBR_TRAIL_ASKED_ENDED,	/* likewise, and it ended with that status */
+};
+
+struct lbr_trail_step {
+	enum lbr_step_kind	kind;
+	u32			pid;
+	int			status;
+	const char		*comm;		/* or NULL */
+};
+
+struct lbr_trail {
+	struct lbr_trail_step		steps[LBR_MAX_TRAIL];
+	int				nr_steps;
+	struct lbr_life			life;		/* of the last of those */
+
+	const struct lbr_failure	*reason;	/* NULL if nothing looks like one */
+	const struct lbr_failure	*rival;		/* that is nearly as likely, or NULL */
+	bool				is_unsure;	/* even without a rival */
+	/* Other parts of the same event, or NULL. One of them may be the reason itself. */
+	const struct lbr_failure	*signal, *wait, *drop;
+	u64				waited;		/* with the waits that led up to @wait */
+};
+
+void lbr_trail__find(struct lbr_trail *trail, const struct lbr_failures *failures,
+		     const struct lbr_tasks *tasks, const int *status);
+void lbr_trail__by_score(struct lbr_trail *trail, const struct lbr_failures *failures);
+
+#endif /* __LBRSNAP_TRAIL_H */
