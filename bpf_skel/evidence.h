@@ -76,6 +76,7 @@ static __always_inline void note_failure(struct lbrsnap_record *r, char *text, _
 
 static __always_inline void note_complaint(const struct history *history, __s32 syscall)
 {
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
 	__u64 piece[2] = { user_reg(REG_SI), user_reg(REG_DX) };
 	struct lbrsnap_record *r = reserve_notice(LBRSNAP_COMPLAINT);
 	__u64 len;
@@ -89,6 +90,7 @@ static __always_inline void note_complaint(const struct history *history, __s32 
 	if (len > LBRSNAP_TEXT)
 		len = LBRSNAP_TEXT;
 	r->calls = history->calls;
+	r->since = BPF_CORE_READ(task, group_leader, start_time);
 	r->request = len;
 	bpf_probe_read_user((void *)r + setup.text_at, len, (void *)(piece[0] + piece[1] - len));
 	bpf_ringbuf_submit(r, wakeup_flag(own_ring()));

@@ -176,8 +176,9 @@ static __always_inline void note_connect(void *ctx)
 }
 
 /*
- * At tcp_send_reset. With no packet to answer, the socket itself gives up: in close(), if a task
- * holds its lock. That has thrown the unread data away, but has not moved copied_seq past it.
+ * At tcp_send_active_reset(). If a task holds the socket's lock, that is in close(), which has
+ * thrown the unread data away but has not moved copied_seq past it. The tracepoint comes too
+ * late: on loopback the peer has its error by then.
  */
 static __always_inline void note_reset(void *ctx)
 {
@@ -185,7 +186,7 @@ static __always_inline void note_reset(void *ctx)
 	struct tcp_sock___flows *tcp = (void *)sk;
 	struct client *client;
 
-	if (!has_clients || read_arg(ctx, 1) || !BPF_CORE_READ(sk, sk_lock.owned))
+	if (!has_clients || !BPF_CORE_READ(sk, sk_lock.owned))
 		return;
 	client = client_of(other_end(sk));
 	if (!client)

@@ -47,6 +47,7 @@ struct task_struct___lbrsnap {
 	struct task_struct___lbrsnap *real_parent;
 	struct {} rethooks;
 	unsigned long nvcsw, nivcsw;
+	__u64 start_time;
 	struct sighand_struct___signals *sighand;
 	struct {
 		unsigned long long last_arrival;

@@ -203,11 +203,12 @@ static __always_inline struct sock___lbrsnap *socket_in(void *ctx, const struct 
 	return NULL;
 }
 
-/* Events below a drop are not its own, and nor are those of a task that signals another. */
+/* Of signals, only SIGBUS comes of an error. The events of a drop's task are another call's. */
 static __always_inline bool has_events_below(void *ctx, enum template template)
 {
 	if (template == FOR_SIGNALS)
-		return (__u64)signal_target(ctx) == bpf_get_current_task();
+		return read_arg(ctx, 0) == SIGBUS &&
+		       (__u64)signal_target(ctx) == bpf_get_current_task();
 	return template != FOR_DROPS || !setup.story;
 }
 

@@ -60,8 +60,8 @@
 #define LBRSNAP_COMMS		4
 /* The kernel's largest NR_CPUS. */
 #define LBRSNAP_CPUS		8192
-/* Of a program that faults. */
-#define LBRSNAP_FAULT_FRAMES	8
+/* Of the stack of a program that faults, to find its nearest callers in. It is not stored. */
+#define LBRSNAP_FAULT_STACK	512
 /* Threads whose ids are this far apart share the note of where they sleep. */
 #define LBRSNAP_SLEEPERS	4096
 /* A call that gives up after a shorter sleep than this, in nanoseconds, did not hang. */
@@ -227,7 +227,7 @@ struct lbrsnap_record {
 	__u64	key;
 	__u64	function;		/* that a program with many was called for */
 	__u64	caller;			/* the return address that the unwinder skipped, or 0 */
-	__u64	since;			/* events from before this time are another call's */
+	__u64	since;			/* when its call began; of a complaint, its process */
 	__u32	pid, tid, cpu, id;
 	__s32	request;		/* a system call's number, a netlink type, an opcode */
 	__u32	calls;			/* how many system calls the thread has made */
@@ -336,9 +336,10 @@ struct lbrsnap_signal {
 	__u64	rlimits[LBRSNAP_RLIMITS][2];
 	union {
 		struct {
-			__u64	addr, sp, stack_top;
+			__u64	addr, ip, sp, bp, stack_top;
 			__u64	trap, error_code;	/* the CPU's */
-			__u64	frames[LBRSNAP_FAULT_FRAMES];
+			__u64	stack_size;		/* 0 if it could not be read */
+			__u8	stack[LBRSNAP_FAULT_STACK];
 			struct lbrsnap_mapping mapping;
 		} fault;
 		struct {

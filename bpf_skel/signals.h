@@ -4,6 +4,7 @@
 #define __LBRSNAP_BPF_SIGNALS_H
 
 #define SIGNAL_BIT(sig)	(1ULL << ((sig) - 1))
+#define SIGBUS		7
 #define SIGKILL		9
 /* SIGCHLD to SIGURG, and SIGWINCH: by default these kill nobody. */
 #define HARMLESS	(0x7fULL << 16 | SIGNAL_BIT(28))
@@ -154,7 +155,7 @@ int on_fault(__u64 *args)
 	return 0;
 }
 
-static __always_inline void store_fault(void *ctx, struct lbrsnap_signal *signal, __u64 addr)
+static __always_inline void store_fault(struct lbrsnap_signal *signal, __u64 addr)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
 	__u32 tid = bpf_get_current_pid_tgid();
@@ -165,8 +166,10 @@ static __always_inline void store_fault(void *ctx, struct lbrsnap_signal *signal
 	signal->fault.stack_top = BPF_CORE_READ(task, mm, start_stack);
 	signal->fault.trap = BPF_CORE_READ(task, thread.trap_nr);
 	signal->fault.error_code = BPF_CORE_READ(task, thread.error_code);
-	bpf_get_stack(ctx, signal->fault.frames, sizeof(signal->fault.frames), BPF_F_USER_STACK);
-	signal->fault.frames[0] = user_reg(REG_IP);
+	signal->fault.ip = user_reg(REG_IP);
+	signal->fault.bp = user_reg(REG_BP);
+	signal->fault.stack_size = bpf_probe_read_user(signal->fault.stack, LBRSNAP_FAULT_STACK,
+						       (void *)signal->fault.sp) ? 0 : LBRSNAP_FAULT_STACK;
 	bpf_probe_read_kernel(&signal->fault.mapping, sizeof(fault->mapping), &fault->mapping);
 	signal->has_mapping = fault->tid == tid;
 	if (signal->has_mapping)
@@ -222,7 +225,7 @@ static __always_inline void describe_signal(void *ctx, struct lbrsnap_record *r)
 	signal->in_cgroup = false;
 	bpf_core_read(signal->rlimits, sizeof(signal->rlimits), &shared->rlim);
 	if (signal->is_fault)
-		store_fault(ctx, signal, head.addr);
+		store_fault(signal, head.addr);
 	else if (signal->is_oom)
 		store_oom(signal);
 	else

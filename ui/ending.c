@@ -19,7 +19,7 @@ static void print_wait_time(struct lbr_out *out, const struct lbr_snapshot *snap
 		lbr_out__line(out, "%sIt has been waiting since before the recording.", indent);
 		return;
 	}
-	lbr_out__add(out, "%s%s", indent, is_asleep ? "It had been waiting for " : "The call took ");
+	lbr_out__add(out, "%s%s", indent, is_asleep ? "It had been waiting for " : "The call lasted ");
 	lbr_say__span(out, snap->duration);
 	lbr_out__line(out, is_asleep ? ", and still was." : ".");
 }
@@ -158,7 +158,9 @@ void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, cons
 static bool is_worth_listing(const struct lbr_trail *trail, const struct lbr_failure *failure)
 {
 	return !failure->run && lbr_life__has(&trail->life, failure->snapshot.pid, failure->met_at) &&
-	       lbr_failure__score(failure) >= LBR_SCORE_LOOKUP && !failure->in_search;
+	       lbr_failure__score(failure) >= LBR_SCORE_LOOKUP && !failure->in_search &&
+	       (lbr_failure__channel(failure) != LBR_CHANNEL_WAIT ||
+		failure->ties.awaited > LBR_AWAITS_UNKNOWN);
 }
 
 /* Of the process at the end of the trail. Searches and the answers to questions are left out. */

@@ -7,7 +7,7 @@
 #include "util/debug.h"
 
 /* Fewer steps than this are over before anyone wonders. */
-#define PROGRESS_FROM 20
+#define PROGRESS_FROM 32
 
 /* Names of files and functions may hold anything, so this goes out as other text does. */
 static __printf(1, 2) void notice(const char *fmt, ...)

@@ -14,6 +14,7 @@
 #include "packet.h"
 #include "recorder.h"
 #include "story/flow.h"
+#include "user_frames.h"
 #include "util/string2.h"
 
 /* A lookup that has ended is at its start again. So trust that only in a check of permission. */
@@ -100,7 +101,7 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 		snap->user_chain = start + setup->user_at;
 		snap->nr_user = record->nr_user;
 		err = strbuf_setlen(&r->conv.user_stack, 0) ?:
-		      lbr_sideband__name_frames(&r->sideband, snap, false, &r->conv.user_stack);
+		      lbr_user_frames__name(&r->sideband, snap, false, &r->conv.user_stack);
 		snap->user_stack = r->conv.user_stack.buf;
 	}
 	return err;
@@ -305,8 +306,7 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 		snap->flags |= LBR_SNAP_FAILED;
 	if (record->flags & LBRSNAP_INCOMPLETE)
 		snap->flags |= LBR_SNAP_INCOMPLETE;
-	else if (point->target.channel != LBR_CHANNEL_WAIT &&
-		 lbr_silence__of_hooks(&r->silence, record))
+	else if (record->since && lbr_silence__of_hooks(&r->silence, record))
 		mark_missed(r, snap);
 	if (record->flags & LBRSNAP_BY_LOADER)
 		snap->flags |= LBR_SNAP_BY_LOADER;

@@ -47,12 +47,14 @@ void lbr_witness__failure(struct lbr_witness *w, const struct lbr_snapshot *snap
 	if (w->nr > LBR_RECENT_FAILURES && failure->error <= LBR_LAST_USER_ERRNO)
 		w->older[failure->error] = *failure;
 	*failure = (struct lbr_recent_failure){
-		.sample = w->writer->nr_samples - 1,
+		.sample = w->writer->nr_samples - 1, .time = snap->time,
 		.pid = snap->pid, .tid = snap->tid, .calls = snap->calls,
 		.error = lbr_is_errno(snap->retval) ? -snap->retval : 0,
 		.is_syscall = snap->target->channel == LBR_CHANNEL_RETURN,
 	};
-	scnprintf(failure->path, sizeof(failure->path), "%s", path ?: "");
+	/* A program begins its complaints with its own name, whatever they are about. */
+	if (path && strncmp(path, snap->comm, sizeof(snap->comm)))
+		scnprintf(failure->path, sizeof(failure->path), "%s", path);
 	for (const char *const *word = w->command; word && *word; word++) {
 		if (names(*word, failure->path))
 			add(w, failure, LBR_EVIDENCE_ASKED);
@@ -92,6 +94,9 @@ static void weigh(struct lbr_witness *w, struct lbr_recent_failure *failure,
 	bool soon = failure->tid == record->tid && record->calls - failure->calls <= SOON;
 	u32 evidence = soon ? LBR_EVIDENCE_COMPLAINT : 0;
 
+	/* A process cannot speak of what another met before it was there. */
+	if (failure->pid != record->pid && failure->time < record->since)
+		return;
 	if (names_error(said, failure->error))
 		evidence |= failure->pid == record->pid ? LBR_EVIDENCE_ERRNO : LBR_EVIDENCE_RELAYED;
 	if (names(said, failure->path))

@@ -11,7 +11,7 @@
 #define LBR_RECENT_FAILURES 128
 
 struct lbr_recent_failure {
-	u64	sample;
+	u64	sample, time;
 	u32	pid, tid, calls;
 	int	error;		/* 0 if this slot is free */
 	u32	evidence;	/* that has been written */

@@ -12,13 +12,10 @@
 #include "lbrsnap/util/capture/host/host.h"
 #include "lbrsnap/util/compat.h"
 #include "sideband.h"
-#include "util/addr_location.h"
 #include "util/dso.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/map.h"
 #include "util/mmap.h"
-#include "util/srcline.h"
 #include "util/symbol.h"
 #include "util/synthetic-events.h"
 #include "util/thread.h"
@@ -333,60 +330,15 @@ static void describe_unknown(struct lbr_sideband *sb, pid_t pid)
 }
 
 /* The thread of a snapshot, with its mappings. Put it. */
-static struct thread *thread_of(struct lbr_sideband *sb, const struct lbr_snapshot *snap)
+struct thread *lbr_sideband__thread(struct lbr_sideband *sb, const struct lbr_snapshot *snap)
 {
 	describe_unknown(sb, snap->pid);
 	return machine__findnew_thread(&sb->machine, snap->pid, snap->tid);
 }
 
-static int add_line(const struct addr_location *al, struct strbuf *out)
+/* So that perf can find a program's symbols again. */
+void lbr_sideband__note_program(struct lbr_sideband *sb, struct dso *dso)
 {
-	unsigned int line = 0;
-	char *file = get_srcline_split(map__dso(al->map), map__rip_2objdump(al->map, al->addr), &line);
-	int err = file && line ? strbuf_addf(out, " at %s:%u", file, line) : 0;
-
-	free(file);
-	return err;
-}
-
-static int name_frame(const struct addr_location *al, bool with_line, struct strbuf *out)
-{
-	struct dso *dso = al->map ? map__dso(al->map) : NULL;
-	int err;
-
-	if (dso && al->sym)
-		err = strbuf_addf(out, "%s+%#llx", al->sym->name,
-				  (unsigned long long)(al->addr - al->sym->start));
-	else
-		err = strbuf_addf(out, "%#llx", (unsigned long long)al->addr);
-	if (!err && with_line && dso && al->sym)
-		err = add_line(al, out);
-	return err ?: strbuf_addf(out, " (%s)\n", dso ? dso__long_name(dso) : "unknown");
-}
-
-/* The snapshot's user frames, one a line. Source lines are slow to find. */
-int lbr_sideband__name_frames(struct lbr_sideband *sb, const struct lbr_snapshot *snap,
-			      bool with_lines, struct strbuf *out)
-{
-	struct thread *thread = thread_of(sb, snap);
-	int err = 0;
-
-	for (u32 i = 0; thread && !err && i < snap->nr_user; i++) {
-		struct addr_location al;
-		struct dso *dso;
-
-		addr_location__init(&al);
-		/* A return address may be on the line after its call. */
-		thread__find_symbol(thread, PERF_RECORD_MISC_USER,
-				    snap->user_chain[i] - (with_lines && i), &al);
-		dso = al.map ? map__dso(al.map) : NULL;
-		/* Code without frame pointers ends the chain in numbers that are no addresses. */
-		if (dso || !i)
-			err = name_frame(&al, with_lines, out);
-		if (dso && dso__has_build_id(dso))
-			add_object(sb, dso__long_name(dso), dso__bid(dso), false);
-		addr_location__exit(&al);
-	}
-	thread__put(thread);
-	return err;
+	if (dso__has_build_id(dso))
+		add_object(sb, dso__long_name(dso), dso__bid(dso), false);
 }

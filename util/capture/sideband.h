@@ -42,7 +42,7 @@ void lbr_sideband__describe_tasks(struct lbr_sideband *sb);
 int lbr_sideband__drain(struct lbr_sideband *sb, lbr_sideband_fn fn, void *arg);
 void lbr_sideband__write(struct lbr_sideband *sb, union perf_event *event);
 bool lbr_sideband__wait(struct lbr_sideband *sb, int timeout_ms);
-int lbr_sideband__name_frames(struct lbr_sideband *sb, const struct lbr_snapshot *snap,
-			      bool with_lines, struct strbuf *out);
+struct thread *lbr_sideband__thread(struct lbr_sideband *sb, const struct lbr_snapshot *snap);
+void lbr_sideband__note_program(struct lbr_sideband *sb, struct dso *dso);
 
 #endif /* __LBRSNAP_SIDEBAND_H */

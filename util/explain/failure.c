@@ -63,6 +63,7 @@ static enum meaning meaning_of(const struct lbr_snapshot *snap)
 		enum meaning	meaning;
 	} calls[] = {
 		{ "readlink",	EINVAL, MEANS_ANSWER },
+		{ "epoll_ctl",	EPERM, MEANS_ANSWER },
 		{ "clone",	EAGAIN, MEANS_REFUSAL },
 		{ "fork",	EAGAIN, MEANS_REFUSAL },
 		{ "vfork",	EAGAIN, MEANS_REFUSAL },

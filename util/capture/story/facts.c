@@ -4,6 +4,7 @@
 #include <linux/string.h>
 #include "lbrsnap/util/capture/target/args.h"
 #include "facts.h"
+#include "util/units.h"
 
 void lbr_facts__reset(struct lbr_facts *facts)
 {
@@ -33,6 +34,17 @@ void lbr_facts__add_name(struct lbr_facts *facts, const char *name, size_t size)
 		else
 			lbr_facts__add(facts, "%c", name[i]);
 	}
+}
+
+/* Such as "8388608 bytes (8M)". */
+void lbr_facts__add_size(struct lbr_facts *facts, u64 bytes)
+{
+	char rounded[32];
+
+	unit_number__scnprintf(rounded, sizeof(rounded), bytes);
+	lbr_facts__add(facts, "%llu bytes", (unsigned long long)bytes);
+	if (bytes >= 1024)
+		lbr_facts__add(facts, " (%s)", rounded);
 }
 
 void lbr_facts__add_process(struct lbr_facts *facts, const struct lbrsnap_process *process)

@@ -15,7 +15,7 @@ static const struct lbr_fixed_hook hooks[] = {
 	{ "out_of_memory", LBR_HOOK_ENTRY, LBRSNAP_JOB_OOM, 0 },
 	{ "tcp_connect", LBR_HOOK_ENTRY, LBRSNAP_JOB_CONNECT, 0 },
 	{ "security_socket_sendmsg", LBR_HOOK_ENTRY, LBRSNAP_JOB_SEND, 0 },
-	{ "tcp_send_reset", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_RESET, 0 },
+	{ "tcp_send_active_reset", LBR_HOOK_ENTRY, LBRSNAP_JOB_RESET, 0 },
 };
 
 static const struct lbr_fixed_hook receive = {

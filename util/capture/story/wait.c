@@ -137,6 +137,7 @@ struct lbrsnap_record *lbr_story__copy_wait(struct lbr_story *story,
 		return NULL;
 	copy->flags &= LBRSNAP_OF_DAEMON;
 	copy->key = 0;
+	copy->since = 0;
 	copy->duration = wait->duration;
 	copy->nr_branches = 0;
 	copy->nr_frames = min_t(u64, wait->nr_frames, LBRSNAP_FRAMES);

@@ -61,6 +61,20 @@ static void judge_wait(struct lbr_verdict *verdict, const struct lbr_query *quer
 		verdict->headline = (struct lbr_site){ cfg, idx, .taken = -1, .is_call = true };
 }
 
+static int judge_signal(struct lbr_verdict *verdict, const struct lbr_query *query)
+{
+	const struct lbr_goal goal = { .kind = LBR_GOAL_EVENT };
+
+	if (query->snap->flags & LBR_SNAP_BY_PROCESS)
+		*verdict = lbr_verdict__empty(LBR_DOUBT_NO_FAILURE);
+	/* The fault handler only passes on what a file system has decided. */
+	else if (!strcmp(query->snap->target->request ?: "", "SIGBUS"))
+		*verdict = lbr_verdict__empty(LBR_DOUBT_TOO_OLD);
+	else
+		return lbr_goal__judge(verdict, query, &goal);
+	return 0;
+}
+
 /* The verdict on one snapshot by itself. */
 static int judge_alone(struct lbr_verdict *verdict, const struct lbr_recording *rec,
 		       const struct lbr_snapshot *snap)
@@ -88,12 +102,7 @@ static int judge_alone(struct lbr_verdict *verdict, const struct lbr_recording *
 		goal.kind = LBR_GOAL_EVENT;
 		break;
 	case LBR_CHANNEL_SIGNAL:
-		if (snap->flags & LBR_SNAP_BY_PROCESS) {
-			*verdict = lbr_verdict__empty(LBR_DOUBT_NO_FAILURE);
-			return 0;
-		}
-		goal.kind = LBR_GOAL_EVENT;
-		break;
+		return judge_signal(verdict, &query);
 	case LBR_CHANNEL_WAIT:
 		judge_wait(verdict, &query);
 		return 0;

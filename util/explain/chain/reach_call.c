@@ -8,12 +8,10 @@
  * A function that makes the call whatever it is given, or with whatever value it is told, is a
  * wrapper, and the question goes to its caller.
  */
-#include <signal.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/known_funcs.h"
 #include "lbrsnap/util/code/patterns.h"
 #include "lbrsnap/util/code/rules.h"
-#include "lbrsnap/util/saved.h"
 #include "reach_call.h"
 
 /* List the checks by which the function at @addr can return the reason. */
@@ -434,9 +432,6 @@ int lbr_goal__judge(struct lbr_verdict *verdict, const struct lbr_query *query,
 	if (goal->kind == LBR_GOAL_EVENT && aim.frame)
 		aim_at_trap(&cv, query->snap->chain[aim.frame]);
 	cv.has_level = !goal->is_deferred && lbr_call_verdict__find_level(&cv);
-	/* The fault handler only passes on what a file system has decided. */
-	if (lbr_saved__ties(query->snap).signal == SIGBUS)
-		lbr_call_verdict__doubt(&cv, LBR_DOUBT_UNSURE_GOAL);
 	lbr_call_verdict__run(&cv, scan);
 	if (cv.callers.nr && goal->kind != LBR_GOAL_HANDOVER)
 		name_call(&cv, cv.checks.caller ?: cv.callers.at);

@@ -96,6 +96,18 @@ static u32 frames_not_shared(const struct lbr_snapshot *snap, const struct lbr_s
 	return nr;
 }
 
+/* Up to the handler of the page fault that it ran in, or -1. */
+static int frames_in_fault(const struct lbr_text *text, const struct lbr_snapshot *snap)
+{
+	for (u32 i = 0; i < snap->nr_chain; i++) {
+		const struct lbr_func *func = lbr_text__find(text, snap->chain[i] - 1);
+
+		if (func && func->role == LBR_ROLE_FAULT)
+			return i;
+	}
+	return -1;
+}
+
 /*
  * All that a task did since its last system call ended is below the next. For a
  * channel, the calls that failed have returned, and lie beside the delivery.
@@ -106,6 +118,8 @@ static int frames_below_root(const struct lbr_text *text, const struct lbr_snaps
 	const struct lbr_func *func = lbr_text__find(text, root->target->addr);
 	u32 own = frames_up_to(text, snap, snap->nr_chain, func);
 
+	if (root->target->channel == LBR_CHANNEL_SIGNAL)
+		return frames_in_fault(text, snap);
 	if (root->target->channel != LBR_CHANNEL_RETURN)
 		return frames_not_shared(snap, root);
 	if (snap->target->addr == root->target->addr && (snap->flags & LBR_SNAP_PROBED))
