@@ -7,6 +7,7 @@
 #define NR_NAMES	(LBRSNAP_POINTEE_SIZE / LBRSNAP_NAME_SIZE)
 /* Each is a name or a mount point. A longer path loses its beginning. */
 #define PATH_STEPS	12
+#define AT_FDCWD	(-100)
 #define FILE_TYPE	0170000
 #define SOCKET_TYPE	0140000
 
@@ -252,6 +253,20 @@ static __always_inline void store_path(struct lbrsnap_path *path, struct file___
 	}
 }
 
+/* The file behind a path such as "/proc/self/fd/3", of one or two digits. NULL for any other. */
+static __always_inline struct file___args *file_behind(const __u8 *path)
+{
+	const __u64 *words = (const __u64 *)path;
+	__u32 fd = path[14] - '0';
+
+	/* "/proc/se" and "lf/fd/" */
+	if (words[0] != 0x65732f636f72702fULL || words[1] << 16 >> 16 != 0x2f64662f666cULL)
+		return NULL;
+	if (!path[15])
+		return file_of(fd);
+	return path[16] ? NULL : file_of(10 * fd + path[15] - '0');
+}
+
 static __always_inline void store_args(struct lbrsnap_args *args, const __u64 *words)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
@@ -272,6 +287,8 @@ static __always_inline void store_args(struct lbrsnap_args *args, const __u64 *w
 	for (int i = 0; i < LBRSNAP_POINTEES; i++)
 		args->sizes[i] = read_user_pointee(args->pointees[i], words[i]);
 	file = file_of(words[0]);
+	if (!file)
+		file = file_behind(args->pointees[(int)words[0] == AT_FDCWD]);
 	if (!file)
 		return;
 	args->fs_magic = BPF_CORE_READ(file, f_path.dentry, d_sb, s_magic);

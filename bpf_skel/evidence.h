@@ -53,6 +53,13 @@ static __always_inline bool called_by_loader(void)
 	return false;
 }
 
+/* A path is the first argument, or the second after a descriptor. */
+static __always_inline void read_path(char *text)
+{
+	if (bpf_probe_read_user_str(text, LBRSNAP_TEXT, (void *)user_reg(REG_DI)) < 0)
+		bpf_probe_read_user_str(text, LBRSNAP_TEXT, (void *)user_reg(REG_SI));
+}
+
 /* The recorder compares @text with later complaints, and does not store it. */
 static __always_inline void note_failure(struct lbrsnap_record *r, char *text, __s32 syscall)
 {
@@ -69,9 +76,7 @@ static __always_inline void note_failure(struct lbrsnap_record *r, char *text, _
 		return;
 	if (called_by_loader())
 		r->flags |= LBRSNAP_BY_LOADER;
-	/* A path is the first argument, or the second after a descriptor. */
-	if (bpf_probe_read_user_str(text, LBRSNAP_TEXT, (void *)user_reg(REG_DI)) < 0)
-		bpf_probe_read_user_str(text, LBRSNAP_TEXT, (void *)user_reg(REG_SI));
+	read_path(text);
 }
 
 static __always_inline void note_complaint(const struct history *history, __s32 syscall)
@@ -119,8 +124,10 @@ static __always_inline void note_call(__s32 syscall, bool failed)
 	    history->calls - history->failed_at <= RETRY_WITHIN + 1) {
 		history->failed_syscall = -1;
 		r = reserve_notice(LBRSNAP_RECOVERED);
-		if (r)
-			bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
+		if (!r)
+			return;
+		read_path((char *)r + setup.text_at);
+		bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
 	}
 }
 

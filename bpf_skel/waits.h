@@ -61,6 +61,7 @@ static __always_inline void forget_sleep(void)
 
 	if (!sleep)
 		return;
+	sleep->since = 0;
 	sleep->total = 0;
 	sleep->longest = 0;
 	sleep->nr_frames = 0;
@@ -81,33 +82,38 @@ static __always_inline void fall_asleep(void)
 	sleep->since = bpf_ktime_get_ns();
 }
 
-/* The stack is taken on waking, when it is known whether the sleep was long enough to matter. */
-static __always_inline void wake_up(struct sleep *sleep, void *task)
-{
-	__u64 length = bpf_ktime_get_ns() - sleep->since;
-	__u64 least = setup.slow_calls ? setup.min_latency : LBRSNAP_LEAST_WAIT;
-
-	sleep->since = 0;
-	sleep->total += length;
-	if (length <= sleep->longest || sleep->total < least / 2)
-		return;
-	sleep->longest = length;
-	sleep->nr_frames = frames_in(bpf_get_task_stack(task, sleep->frames,
-							sizeof(sleep->frames), 0));
-}
-
 /* Its arguments are whether the task was preempted, that task, and the next. */
 SEC("tp_btf/sched_switch")
 int on_switch(__u64 *args)
 {
-	struct task_struct___lbrsnap *prev = (void *)args[1], *next = (void *)args[2];
-	struct sleep *sleep;
+	struct task_struct___lbrsnap *prev = (void *)args[1];
 
-	if (!(__u8)args[0] && prev->__state && task_wanted())
+	if (task_wanted() && !(__u8)args[0] && prev->__state)
 		fall_asleep();
-	sleep = sleep_of(next->pid);
-	if (sleep && sleep->since)
-		wake_up(sleep, next);
+	return 0;
+}
+
+/*
+ * The stack is taken now, when it is known whether the sleep was long enough to matter. Once the
+ * task is runnable, the unwinder no longer sees past deep tracing's return hooks.
+ */
+SEC("tp_btf/sched_waking")
+int on_waking(__u64 *args)
+{
+	__u64 least = setup.slow_calls ? setup.min_latency : LBRSNAP_LEAST_WAIT, length;
+	struct task_struct___lbrsnap *task = (void *)args[0];
+	struct sleep *sleep = sleep_of(task->pid);
+
+	if (!sleep || !sleep->since)
+		return 0;
+	length = bpf_ktime_get_ns() - sleep->since;
+	sleep->since = 0;
+	sleep->total += length;
+	if (length <= sleep->longest || sleep->total < least / 2)
+		return 0;
+	sleep->longest = length;
+	sleep->nr_frames = frames_in(bpf_get_task_stack((void *)task, sleep->frames,
+							sizeof(sleep->frames), 0));
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 /* Of a longer trail, the processes in the middle are only counted. */
 #define MAX_STEPS	4
 #define SUBJECT_WIDTH	60
+#define LINE_WIDTH	100
 
 static void print_wait_time(struct lbr_out *out, const struct lbr_snapshot *snap,
 			    const char *indent)
@@ -37,9 +38,13 @@ void lbr_print__facts(struct lbr_out *out, const struct lbr_snapshot *snap, cons
 /* The peer or the path that a failure is about, after a space. False if it shows none. */
 bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap)
 {
-	static const struct { const char *open, *close; } marks[] = {
-		{ "connection: ", "\n" }, { "={", "}" }, { "name=\"", "\"" }, { "path=\"", "\"" },
-		{ "<", ">" },
+	/* The first is in the facts, and the others in the arguments. */
+	static const struct {
+		const char	*open, *close;
+		int		kept;		/* of the end of @open */
+	} marks[] = {
+		{ "connection: ", "\n", 0 }, { ", path: ", " ", 0 }, { ", port: ", "}", 6 },
+		{ "\"</", ">", 1 }, { "name=\"", "\"", 0 }, { "path=\"", "\"", 0 }, { "</", ">", 1 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
@@ -49,8 +54,10 @@ bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap)
 
 		if (!start)
 			continue;
-		start += strlen(marks[i].open);
+		start += strlen(marks[i].open) - marks[i].kept;
 		len = strcspn(start, marks[i].close);
+		while (len && start[len - 1] == ' ')
+			len--;
 		if (!len)
 			continue;
 		lbr_out__add(out, " on %s%.*s", len > SUBJECT_WIDTH ? "..." : "",
@@ -113,7 +120,7 @@ static void print_related(struct lbr_out *out, const struct lbr_trail *trail,
 
 	lbr_out__add(out, "%s", indent);
 	if (part == trail->drop) {
-		lbr_out__add(out, "A packet of that socket was dropped, as %s: %s.",
+		lbr_out__add(out, "Its packet was dropped as %s: %s.",
 			     snap->target->request ?: "?", snap->packet ?: "?");
 	} else {
 		say_process(out, snap->comm, snap->pid);
@@ -126,10 +133,13 @@ static void print_related(struct lbr_out *out, const struct lbr_trail *trail,
 		}
 		lbr_out__add(out, ".");
 	}
-	if (part == trail->drop && !strcmp(snap->target->request ?: "", "NO_SOCKET"))
-		lbr_out__add(out, " The port is closed: nothing listens there.");
-	lbr_for_each_line(lbr_saved__text(snap, LBR_PIECE_FACTS), fact, len)
+	lbr_for_each_line(lbr_saved__text(snap, LBR_PIECE_FACTS), fact, len) {
+		if (out->line.len + len >= LINE_WIDTH) {
+			lbr_out__end(out);
+			lbr_out__add(out, "%s ", indent);
+		}
 		lbr_out__add(out, " %.*s", len, fact);
+	}
 	lbr_out__end(out);
 }
 
@@ -159,6 +169,7 @@ static bool is_worth_listing(const struct lbr_trail *trail, const struct lbr_fai
 {
 	return !failure->run && lbr_life__has(&trail->life, failure->snapshot.pid, failure->met_at) &&
 	       lbr_failure__score(failure) >= LBR_SCORE_LOOKUP && !failure->in_search &&
+	       lbr_failure__channel(failure) != LBR_CHANNEL_DROP &&
 	       (lbr_failure__channel(failure) != LBR_CHANNEL_WAIT ||
 		failure->ties.awaited > LBR_AWAITS_UNKNOWN);
 }

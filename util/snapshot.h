@@ -60,8 +60,11 @@ enum lbr_snapshot_flags {
 	LBR_SNAP_PROBED		= 1 << 7,	/* probes recorded it, whatever the engine */
 	LBR_SNAP_INCOMPLETE	= 1 << 8,	/* snapshots below it may be missing */
 	LBR_SNAP_BY_LOADER	= 1 << 9,	/* the dynamic loader made the call */
-	LBR_SNAP_BY_PROCESS	= 1 << 10,	/* a process sent the signal, and not the kernel */
-	LBR_SNAP_ASLEEP		= 1 << 11,	/* the wait was still under way */
+	LBR_SNAP_ASLEEP		= 1 << 10,	/* the wait was still under way */
+	/* Of a signal. */
+	LBR_SNAP_NO_CHECK	= 1 << 11,	/* a process, a timer or the CPU decided on it */
+	LBR_SNAP_UNMAPPED	= 1 << 12,	/* the address that faulted has no mapping ... */
+	LBR_SNAP_FORBIDDEN	= 1 << 13,	/* ... or one that does not allow the access */
 };
 
 /* One function, system call or request that snapshots are of, as a recording describes it. */

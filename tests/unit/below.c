@@ -77,7 +77,7 @@ static void test_evidence(struct lbr_witness *w)
 	/* Once the ring has wrapped, the newest failure is still the one that recovered. */
 	for (int i = 0; i < LBR_RECENT_FAILURES; i++)
 		lbr_witness__failure(w, &snap, NULL);
-	lbr_witness__recovery(w, &success);
+	lbr_witness__recovery(w, &success, "");
 	expect(!w->failures[0].evidence && w->failures[1].evidence == LBR_EVIDENCE_RECOVERED);
 
 	/* The first has left the ring, and a complaint still finds it. */

@@ -126,7 +126,7 @@ static void print_verdict(struct lbr_out *out, const struct lbr_explanation *exp
 	lbr_print__candidates(out, expl);
 	lbr_print__grounds(out, expl, snap, count);
 	lbr_print__messages(out, expl);
-	if (!(expl->example.flags & LBR_SNAP_BY_PROCESS))
+	if (!(expl->example.flags & LBR_SNAP_NO_CHECK))
 		print_callers(out, expl);
 	lbr_print__chain(out, expl);
 	print_if_any(out, expl, "next: ", lbr_say__next_step);

@@ -351,6 +351,8 @@ static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
 		if (channel == LBR_CHANNEL_SOCKET || (channel == LBR_CHANNEL_RETURN && r->opts->args))
 			lbr_flow__describe(flow, facts);
 	}
+	if (channel == LBR_CHANNEL_DROP && !strcmp(point->target.request ?: "", "NO_SOCKET"))
+		lbr_facts__add(facts, "The port is closed: no socket listens there.\n");
 	if (channel == LBR_CHANNEL_DROP && packet->by_netfilter)
 		lbr_nft_rules__describe(&r->story.rules, &r->points,
 					lbr_story__of(&r->story, record), facts);
@@ -470,7 +472,7 @@ static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *r
 	if (lbr_sysctls__may_have_changed(r->conv.sysctls))
 		lbr_recent__forget(&r->conv.recent);
 	if (record->flags & LBRSNAP_RECOVERED)
-		lbr_witness__recovery(&r->witness, record);
+		lbr_witness__recovery(&r->witness, record, text_of(r, record));
 	else if (record->flags & LBRSNAP_COMPLAINT)
 		lbr_witness__complaint(&r->witness, record, text_of(r, record));
 	else if (record->flags & LBRSNAP_TASK_EVENT)

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "evidence.h"
 
 /* In system calls. A program may clean up before it complains, but not for long. */
@@ -51,6 +52,7 @@ void lbr_witness__failure(struct lbr_witness *w, const struct lbr_snapshot *snap
 		.pid = snap->pid, .tid = snap->tid, .calls = snap->calls,
 		.error = lbr_is_errno(snap->retval) ? -snap->retval : 0,
 		.is_syscall = snap->target->channel == LBR_CHANNEL_RETURN,
+		.opens = strstarts(snap->target->syscall ?: "", "open"),
 	};
 	/* A program begins its complaints with its own name, whatever they are about. */
 	if (path && strncmp(path, snap->comm, sizeof(snap->comm)))
@@ -68,15 +70,25 @@ void lbr_witness__forget(struct lbr_witness *w)
 	memset(w->older, 0, sizeof(w->older));
 }
 
-void lbr_witness__recovery(struct lbr_witness *w, const struct lbrsnap_record *record)
+/* A file that is refused is tried again in another mode, but the next one opened is no such try. */
+static bool is_second_try(const struct lbr_recent_failure *failure, const char *path)
+{
+	return !failure->opens || failure->error == ENOENT || failure->error == ENOTDIR ||
+	       !strcmp(basename(failure->path), basename(path));
+}
+
+/* The same system call has now succeeded. @path is as for lbr_witness__failure(). */
+void lbr_witness__recovery(struct lbr_witness *w, const struct lbrsnap_record *record,
+			   const char *path)
 {
 	struct lbr_recent_failure *failure;
 
 	for_each_recent(w, failure) {
-		if (failure->tid == record->tid && failure->is_syscall) {
+		if (failure->tid != record->tid || !failure->is_syscall)
+			continue;
+		if (is_second_try(failure, path))
 			add(w, failure, LBR_EVIDENCE_RECOVERED);
-			return;
-		}
+		return;
 	}
 }
 

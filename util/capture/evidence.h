@@ -15,7 +15,7 @@ struct lbr_recent_failure {
 	u32	pid, tid, calls;
 	int	error;		/* 0 if this slot is free */
 	u32	evidence;	/* that has been written */
-	bool	is_syscall;
+	bool	is_syscall, opens;
 	char	path[LBRSNAP_TEXT];
 };
 
@@ -30,7 +30,8 @@ struct lbr_witness {
 
 void lbr_witness__failure(struct lbr_witness *w, const struct lbr_snapshot *snap, const char *path);
 void lbr_witness__forget(struct lbr_witness *w);
-void lbr_witness__recovery(struct lbr_witness *w, const struct lbrsnap_record *record);
+void lbr_witness__recovery(struct lbr_witness *w, const struct lbrsnap_record *record,
+			   const char *path);
 void lbr_witness__complaint(struct lbr_witness *w, const struct lbrsnap_record *record,
 			    const char *text);
 

@@ -41,6 +41,17 @@ bool lbr_name__grants_memory(const char *name)
 	       strstarts(name, "get_page_from_freelist");
 }
 
+/* For a page fault. It returns NULL if there is none at the address, and no stack can grow there. */
+bool lbr_name__finds_mapping(const char *name)
+{
+	return !strcmp(name, "lock_mm_and_find_vma");
+}
+
+bool lbr_name__forbids_access(const char *name)
+{
+	return strstarts(name, "bad_area_access_error");
+}
+
 /* These test whether a signal can be sent, which is never why it was. */
 bool lbr_name__sends_signal(const char *name)
 {

@@ -9,6 +9,8 @@
 bool lbr_name__frees_packet(const char *name, u8 *reason_reg);
 bool lbr_name__is_oom_killer(const char *name);
 bool lbr_name__grants_memory(const char *name);
+bool lbr_name__finds_mapping(const char *name);
+bool lbr_name__forbids_access(const char *name);
 bool lbr_name__sends_signal(const char *name);
 bool lbr_name__takes_warning(const char *name);
 bool lbr_name__is_entry_code(const char *name);

@@ -180,7 +180,7 @@ static inline bool lbr_expl__has_question(const struct lbr_explanation *expl)
 static inline bool lbr_expl__has_no_check(const struct lbr_explanation *expl)
 {
 	return expl->example.target->channel == LBR_CHANNEL_WAIT ||
-	       expl->example.flags & LBR_SNAP_BY_PROCESS;
+	       expl->example.flags & LBR_SNAP_NO_CHECK;
 }
 
 /* Such as "EINVAL"; NULL unless the call failed. */

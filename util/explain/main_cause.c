@@ -269,19 +269,33 @@ static void mark_routine(struct lbr_report *report, const struct lbr_meta *meta)
 			folds && (*cause)->score < (meta->has_command ? 0 : LBR_SCORE_LOOKUP);
 }
 
-/* Beside a failure that the program answered, one with half the evidence is routine. */
-static void mark_lesser(struct lbr_report *report, const struct lbr_failure *best)
+/* Is @failure worth a line beside the main one, @best? The parts of that are shown with it. */
+static bool stands_beside(const struct lbr_trail *trail, const struct lbr_failure *failure,
+			  const struct lbr_failure *best)
 {
-	const struct lbr_failure *rival = report->main.trail.rival;
 	int score = lbr_failure__score(best);
 
-	lbr_array__for_each(&report->causes, cause) {
-		if (score && (*cause)->score <= max(score / 2, 0))
-			(*cause)->is_routine = true;
+	if (failure == best || failure == trail->rival)
+		return true;
+	if (failure == trail->signal || failure == trail->wait ||
+	    lbr_failure__channel(failure) == LBR_CHANNEL_WAIT)
+		return false;
+	/* Another process has looked for a file, and a complaint may name that by chance. */
+	if (trail->nr_steps && failure->snapshot.pid != best->snapshot.pid &&
+	    lbr_failure__is_lookup(failure))
+		return false;
+	/* Beside a failure that the program answered, one with half the evidence is routine. */
+	return lbr_failure__score(failure) >= (score > 0 ? score / 2 + 1 : 0);
+}
+
+static void mark_lesser(struct lbr_report *report, const struct lbr_failure *best)
+{
+	lbr_array__for_each(&report->causes, cause)
+		(*cause)->is_routine = true;
+	lbr_array__for_each(&report->main.failures.all, failure) {
+		if (stands_beside(&report->main.trail, failure, best))
+			failure->cause->is_routine = false;
 	}
-	best->cause->is_routine = false;
-	if (rival)
-		rival->cause->is_routine = false;
 }
 
 /* Call it once, when all has been read. */

@@ -161,12 +161,13 @@ static void add_drop(const struct search *s, struct lbr_trail *trail)
 
 /* A process's own failures */
 
+/* @least_score is that of a missing file. Any other failure must not be routine. */
 static bool can_be_met(const struct lbr_failure *failure, int least_score)
 {
 	if (is_on(failure, LBR_CHANNEL_SIGNAL) || is_on(failure, LBR_CHANNEL_DROP) ||
 	    failure->snapshot.flags & LBR_SNAP_ASLEEP)
 		return false;
-	return lbr_failure__score(failure) >= least_score;
+	return lbr_failure__score(failure) >= (lbr_failure__is_lookup(failure) ? least_score : 0);
 }
 
 /* The program complained of the earlier one and went on, and then complained again. */
@@ -182,7 +183,8 @@ static bool is_rival(const struct search *s, const struct lbr_failure *other,
 {
 	const struct lbr_life between = { best->snapshot.pid, other->met_at, best->met_at };
 
-	if (other->cause == best->cause ||
+	/* An interrupted wait is a failure too, in the same call. */
+	if (other->cause == best->cause || other->met_at == best->met_at ||
 	    lbr_failure__score(other) + RIVAL_WITHIN < lbr_failure__score(best))
 		return false;
 	/* It has only tried the same again, as with stat() after lstat(). */
@@ -198,24 +200,46 @@ static bool is_just_before(const struct lbr_failure *failure, u32 tid, u32 calls
 	return failure->snapshot.tid == tid && calls - failure->snapshot.calls <= within;
 }
 
+static bool lacks_evidence(const struct lbr_failure *failure)
+{
+	return lbr_failure__score(failure) <= 0 && !(failure->evidence & LBR_EVIDENCE_COMPLAINT);
+}
+
+/* A program need not say that its time ran out. NULL unless a wait for something ended it. */
+static const struct lbr_failure *find_timeout(const struct search *s, const struct lbr_life *life,
+					      const struct lbr_task_event *exit)
+{
+	const struct lbr_failure *last = NULL;
+
+	for_each_in_life(s, life, wait) {
+		if (exit && is_on(wait, LBR_CHANNEL_WAIT) && wait->ties.awaited >= LBR_AWAITS_PIPE &&
+		    is_just_before(wait, exit->tid, exit->calls, SOON))
+			last = wait;
+	}
+	return last;
+}
+
 static void find_own(const struct search *s, struct lbr_trail *trail, int least_score)
 {
-	const struct lbr_task_event *exit = lbr_tasks__last(s->tasks, LBRSNAP_EXITED, &trail->life, 0);
-	const struct lbr_failure *best = NULL;
+	const struct lbr_life *life = &trail->life;
+	const struct lbr_task_event *exit = lbr_tasks__last(s->tasks, LBRSNAP_EXITED, life, 0);
+	const struct lbr_failure *best = NULL, *timeout = find_timeout(s, life, exit);
 
-	for_each_in_life(s, &trail->life, failure) {
+	for_each_in_life(s, life, failure) {
 		if (can_be_met(failure, least_score) &&
 		    (!best || lbr_failure__beats(failure, best) || has_got_over(best, failure)))
 			best = failure;
 	}
+	if (timeout && (!best || (lacks_evidence(best) && best->met_at < timeout->met_at)))
+		best = timeout;
 	trail->reason = best;
 	if (!best)
 		return;
-	for_each_in_life(s, &trail->life, other) {
+	for_each_in_life(s, life, other) {
 		if (can_be_met(other, least_score) && is_rival(s, other, best))
 			trail->rival = other;
 	}
-	if (lbr_failure__score(best) <= 0 && !(best->evidence & LBR_EVIDENCE_COMPLAINT) &&
+	if (best != timeout && lacks_evidence(best) &&
 	    !(exit && is_just_before(best, exit->tid, exit->calls, AT_ONCE)))
 		trail->is_unsure = true;
 	if (is_on(best, LBR_CHANNEL_WAIT))
@@ -323,12 +347,15 @@ static void find_child(struct search *s, const struct lbr_trail *parent, int sta
 }
 
 /* Did the process give up over its own failure, rather than over its child's status? */
-static bool outweighs_child(const struct lbr_trail *own, const struct child *child)
+static bool outweighs_child(const struct lbr_trail *own, const struct child *child, int status)
 {
 	const struct lbr_failure *failure = own->reason;
 
 	if (!failure)
 		return false;
+	/* A daemon has no status to pass its child's on with, and much to tidy up after it. */
+	if (status == NO_STATUS)
+		return !child->trail.reason || score_of(own) > max(score_of(&child->trail), 1);
 	if (failure->met_at > child->reaped_at && !is_on(failure, LBR_CHANNEL_WAIT))
 		return (score_of(own) > 0 || !child->is_passed_on) &&
 		       (!lbr_failure__is_clean_up(failure) || !child->trail.reason);
@@ -405,7 +432,7 @@ static void follow_last_met(struct search *s, struct lbr_trail *trail, int statu
 	/* A daemon writes no complaint that could tell a missing file from a mere look. */
 	find_own(s, &own, status == NO_STATUS ? LBR_SCORE_LOOKUP : 0);
 	find_child(s, trail, status, &child);
-	if (child.reaped_at && !outweighs_child(&own, &child)) {
+	if (child.reaped_at && !outweighs_child(&own, &child, status)) {
 		if (child.trail.reason || child.is_passed_on) {
 			*trail = child.trail;
 			return;

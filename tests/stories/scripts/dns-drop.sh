@@ -6,4 +6,4 @@ nft "add table ip guard; add chain ip guard in { type filter hook input priority
 nft "add rule ip guard in udp dport 123 accept; add rule ip guard in udp dport 53 drop"
 printf 'nameserver 127.0.0.1\noptions timeout:2 attempts:1\n' >resolv.conf
 mount --bind resolv.conf /etc/resolv.conf
-"$@" getent ahostsv4 db.example.org
+"$@" getent hosts db.example.org

@@ -113,6 +113,10 @@ static void describe_page_fault(const struct lbr_signal *s)
 		access = "run code at";
 	lbr_facts__add(s->facts, "The program tried to %s the address %#llx.\n", access,
 		       signal->fault.addr);
+	if (s->signo == SIGSEGV && signal->code == SEGV_ACCERR)
+		s->snap->flags |= LBR_SNAP_FORBIDDEN;
+	else if (s->signo == SIGSEGV && signal->has_mapping && !signal->fault.mapping.end)
+		s->snap->flags |= LBR_SNAP_UNMAPPED;
 	if (!signal->has_mapping || describe_overflow(s))
 		return;
 	if (!signal->fault.mapping.end) {
@@ -151,8 +155,11 @@ static void add_frames(const struct lbr_signal *s)
 void lbr_signal__describe_fault(const struct lbr_signal *s)
 {
 	const struct lbrsnap_signal *signal = s->sent;
+	bool is_page_fault = signal->fault.trap == X86_TRAP_PF && signal->code != SI_KERNEL;
 
-	if (signal->fault.trap == X86_TRAP_PF && signal->code != SI_KERNEL)
+	if (!is_page_fault)
+		s->snap->flags |= LBR_SNAP_NO_CHECK;
+	if (is_page_fault)
 		describe_page_fault(s);
 	else if (signal->fault.trap == X86_TRAP_GP && lbr_signal__came_through(s, "general_protection"))
 		lbr_facts__add(s->facts, "It is a general protection fault, as from a wild pointer or a privileged instruction.\n");

@@ -94,6 +94,7 @@ static void describe_sender(const struct lbr_signal *s, const char *before, cons
 /* The current task is only the sender if it is not one that an interrupt has landed on. */
 static void describe_kernel_reason(const struct lbr_signal *s)
 {
+	s->snap->flags |= LBR_SNAP_NO_CHECK;
 	if (lbr_signal__came_through(s, "cgroup_kill"))
 		describe_sender(s, "The kernel sent it, as ", " wrote to cgroup.kill.");
 	else if (lbr_signal__came_through(s, "zap_pid_ns"))
@@ -117,7 +118,7 @@ void lbr_story__describe_signal(struct lbr_story *story, const struct lbrsnap_re
 
 	facts->ties.signal = s.signo;
 	if (signal->is_by_call) {
-		snap->flags |= LBR_SNAP_BY_PROCESS;
+		snap->flags |= LBR_SNAP_NO_CHECK;
 		facts->ties.sender = signal->sender.pid;
 	}
 	if (signal->is_by_call && signal->sender.pid == snap->pid)

@@ -63,6 +63,7 @@ void lbr_story__attach(struct lbr_story *story)
 	struct lbrsnap_bpf *skel = story->bpf->skel;
 
 	skel->links.on_switch = attach_program(story, skel->progs.on_switch);
+	skel->links.on_waking = attach_program(story, skel->progs.on_waking);
 	skel->links.on_fault = attach_program(story, skel->progs.on_fault);
 	if (!story->bpf->setup.story)
 		return;

@@ -22,6 +22,7 @@
 #define SHOWN_BYTES	32
 /* Of the text of a tracepoint's fields. Escapes can make it longer than they are. */
 #define MAX_FIELDS_TEXT	4096
+#define OWN_FDS		"/proc/self/fd/"
 /* No mapping lies this low, and few sizes or flags are this high. */
 #define LEAST_ADDRESS	(1ULL << 32)
 
@@ -142,17 +143,28 @@ int lbr_args__print_path(const struct lbrsnap_path *path, struct strbuf *out)
 }
 
 /* As strace -y does. */
+static int print_open_file(const struct lbrsnap_path *path, struct strbuf *out)
+{
+	if (!path->nr_names && !path->reaches_root)
+		return 0;
+	return strbuf_addch(out, '<') ?: lbr_args__print_path(path, out) ?: strbuf_addch(out, '>');
+}
+
 static int print_descriptor(const struct lbrsnap_args *args, int index, struct strbuf *out)
 {
-	int fd = args->words[index], err;
+	int fd = args->words[index];
 
 	if (fd == AT_FDCWD)
 		return strbuf_addstr(out, "AT_FDCWD");
-	err = strbuf_addf(out, "%d", fd);
-	if (!err && !index && (args->path.nr_names || args->path.reaches_root))
-		err = strbuf_addch(out, '<') ?: lbr_args__print_path(&args->path, out) ?:
-		      strbuf_addch(out, '>');
-	return err;
+	return strbuf_addf(out, "%d", fd) ?: index ? 0 : print_open_file(&args->path, out);
+}
+
+/* Service managers and container runtimes name a file that they have opened in this way. */
+static bool names_descriptor(const struct lbrsnap_args *args, int index,
+			     const struct lbr_pointee *p)
+{
+	return p->shape == LBR_SHAPE_STRING && index == ((int)args->words[0] == AT_FDCWD) &&
+	       p->size > strlen(OWN_FDS) && strstarts((const char *)p->data, OWN_FDS);
 }
 
 static int print_param(const struct lbr_point *point, const struct lbrsnap_args *args, int index,
@@ -168,6 +180,8 @@ static int print_param(const struct lbr_point *point, const struct lbrsnap_args 
 
 	if (p.shape == LBR_SHAPE_STRUCT)
 		return print_struct(point, &p, out);
+	if (syscall && names_descriptor(args, index, &p))
+		return print_text(point, &p, out) ?: print_open_file(&args->path, out);
 	if (p.shape == LBR_SHAPE_STRING || p.shape == LBR_SHAPE_BUFFER)
 		return print_text(point, &p, out);
 	if (p.shape == LBR_SHAPE_SECRET)

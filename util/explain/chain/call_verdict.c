@@ -219,7 +219,7 @@ void lbr_call_verdict__init(struct lbr_call_verdict *cv, struct lbr_verdict *ver
 	struct lbr_query by_code = *query;
 
 	*cv = (struct lbr_call_verdict){
-		.query = query, .goal = goal, .verdict = verdict,
+		.query = query, .goal = goal, .verdict = verdict, .has_refused = goal->has_refused,
 	};
 	*verdict = lbr_verdict__empty(0);
 	/* The callers' code is wanted here even where it has no probes. */

@@ -17,7 +17,7 @@ struct lbr_call_verdict {
 	struct lbr_goal_checks	checks;		/* of the function that decided ... */
 	bool			has_level;	/* ... if that is known */
 	bool			is_from_list;	/* an inner one only frees what another refused */
-	bool			is_out_of_memory;	/* an inner one is the OOM killer */
+	bool			(*has_refused)(const char *name);	/* as in the goal */
 	u64			unseen;		/* a callee whose result went into the decision */
 	struct lbr_replay	replay;		/* it has no path if none was found */
 	struct lbr_value	argument;	/* at the snapshot */

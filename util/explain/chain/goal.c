@@ -120,6 +120,9 @@ static u64 end_of_event(const struct lbr_outcome_query *query, u32 idx, const st
 
 	if (l->static_branch != LBR_NO_INSN)
 		return idx == l->static_branch ? LBR_GIVES_GOAL : 0;
+	callee = is_call(insn) && insn->target ? lbr_text__callee(query->text, insn->target) : NULL;
+	if (l->checks->goal->is_sender)
+		return callee && l->checks->goal->is_sender(callee->name) ? LBR_GIVES_GOAL : 0;
 	if (lbr_caller__is_at(caller, l->cfg, idx))
 		return LBR_GIVES_GOAL;
 	if (!is_call(insn) || !insn->target)
@@ -127,7 +130,6 @@ static u64 end_of_event(const struct lbr_outcome_query *query, u32 idx, const st
 	/* A compiler may copy a call. With other constants, a call is another event. */
 	if (caller->call != LBR_NO_INSN && insn->target == l->cfg->insns[caller->call].target)
 		return has_other_constant(l, state) ? LBR_GIVES_OTHER : LBR_GIVES_GOAL;
-	callee = lbr_text__callee(query->text, insn->target);
 	if (!l->checks->goal->is_signal || !callee)
 		return 0;
 	/* seccomp kills a process with a signal, or else one thread of it with do_exit(). */

@@ -21,6 +21,9 @@ struct lbr_goal {
 	bool			is_sure;	/* of a log call: nothing else can follow */
 	bool			is_deferred;	/* of a drop: those who decided have returned */
 	bool			is_signal;	/* of an event: it sends one */
+	/* Of a signal, if it is known: by name, the callee that sent it, or that returned 0. */
+	bool			(*is_sender)(const char *name);
+	bool			(*has_refused)(const char *name);
 };
 
 struct lbr_goal_checks {

@@ -9,6 +9,7 @@
  */
 #include <linux/bitops.h>
 #include <linux/kernel.h>
+#include "lbrsnap/util/code/known_funcs.h"
 #include "lbrsnap/util/explain/verdict/candidates.h"
 #include "drop.h"
 #include "callee_forces.h"
@@ -61,18 +62,27 @@ static void judge_wait(struct lbr_verdict *verdict, const struct lbr_query *quer
 		verdict->headline = (struct lbr_site){ cfg, idx, .taken = -1, .is_call = true };
 }
 
+/* The page fault handler sends its signals from many places, and the recorder has seen which. */
 static int judge_signal(struct lbr_verdict *verdict, const struct lbr_query *query)
 {
-	const struct lbr_goal goal = { .kind = LBR_GOAL_EVENT };
+	const struct lbr_snapshot *snap = query->snap;
+	const char *name = snap->target->request ?: "";
+	struct lbr_goal goal = { .kind = LBR_GOAL_EVENT };
 
-	if (query->snap->flags & LBR_SNAP_BY_PROCESS)
+	if (snap->flags & LBR_SNAP_NO_CHECK) {
 		*verdict = lbr_verdict__empty(LBR_DOUBT_NO_FAILURE);
-	/* The fault handler only passes on what a file system has decided. */
-	else if (!strcmp(query->snap->target->request ?: "", "SIGBUS"))
+		return 0;
+	}
+	if (snap->flags & LBR_SNAP_UNMAPPED) {
+		goal.has_refused = lbr_name__finds_mapping;
+	} else if (snap->flags & LBR_SNAP_FORBIDDEN) {
+		goal.is_sender = lbr_name__forbids_access;
+	} else if (!strcmp(name, "SIGBUS") || !strcmp(name, "SIGSEGV")) {
+		/* It only passes on what a file system or a driver has decided. */
 		*verdict = lbr_verdict__empty(LBR_DOUBT_TOO_OLD);
-	else
-		return lbr_goal__judge(verdict, query, &goal);
-	return 0;
+		return 0;
+	}
+	return lbr_goal__judge(verdict, query, &goal);
 }
 
 /* The verdict on one snapshot by itself. */

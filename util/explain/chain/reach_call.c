@@ -248,8 +248,8 @@ static bool trace_error(struct lbr_call_verdict *cv)
 }
 
 /*
- * Memory ran out long before the OOM killer was called, and the tests in between only ask whether
- * reclaim or killing would help. What decided is the request that was refused:
+ * The check is the test of a request that is known to have been refused. Memory runs out long
+ * before the OOM killer is called, and the tests in between only ask whether that would help:
  *
  *	if (page_counter_try_charge(&memcg->memory, batch, &counter))
  *		goto done_restock;
@@ -266,7 +266,7 @@ static void scan_for_refusal(struct lbr_call_verdict *cv)
 			lbr_text__callee(cv->query->text, cfg->insns[call].target);
 		struct lbr_site site = { .cfg = cfg, .idx = idx };
 
-		if (!callee || !lbr_name__grants_memory(callee->name))
+		if (!callee || !cv->has_refused(callee->name))
 			continue;
 		site.taken = lbr_cfg__if_equal(cfg, idx, 0) == insn->jump;
 		lbr_call_verdict__add_site(cv, &site, LBR_NO_STEP);
@@ -289,7 +289,7 @@ static void scan(struct lbr_call_verdict *cv)
 								     LBR_DOUBT_UNLISTED);
 		return;
 	}
-	if (cv->is_out_of_memory) {
+	if (cv->has_refused) {
 		scan_for_refusal(cv);
 		return;
 	}
@@ -341,8 +341,10 @@ bool lbr_call_verdict__find_level(struct lbr_call_verdict *cv)
 	u8 reg = has_value ? goal->reg : LBR_NO_REG;
 	int level = 0;
 
-	for (; level < cv->callers.nr && is_passed_over(cv, &cv->callers.at[level]); level++)
-		cv->is_out_of_memory |= lbr_name__is_oom_killer(cv->callers.at[level].cfg->func->name);
+	for (; level < cv->callers.nr && is_passed_over(cv, &cv->callers.at[level]); level++) {
+		if (lbr_name__is_oom_killer(cv->callers.at[level].cfg->func->name))
+			cv->has_refused = lbr_name__grants_memory;
+	}
 	for (; level < cv->callers.nr; level++) {
 		const struct lbr_caller *outer = &cv->callers.at[level + 1];
 		const struct lbr_check_edges *edges = &cv->checks.edges;
