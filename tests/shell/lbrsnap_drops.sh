@@ -90,7 +90,7 @@ lbrsnap record -o oom.data --filter 'sig == 9' tp:signal:signal_generate -- sh -
 	'(echo 0 >/sys/fs/cgroup/small/cgroup.procs; exec tail /dev/zero); true'
 rmdir /sys/fs/cgroup/small
 snapshots oom
-calls 1 oom tail '"kind": "ambiguous", [^{]*"symbol": "try_charge_memcg"' '"unsure-goal"'
+calls 1 oom tail '"kind": "exact", [^{]*"symbol": "try_charge_memcg"'
 
 # The page allocator warns once of a size that it can never give.
 net=/proc/sys/net/core

@@ -44,7 +44,7 @@ static void describe_run(struct lbr_recorder *r)
 	meta->has_command = opts->command && !opts->tasks.system_wide && !opts->tasks.pid &&
 			    !opts->tasks.tid;
 	meta->has_evidence = meta->has_command && !r->points.specs.all.nr && !opts->entry &&
-			     !opts->all_returns && !opts->retvals;
+			     !opts->all_returns && !opts->retvals && !opts->min_latency;
 	meta->has_routine = lbr_options__want_all_failures(opts);
 	meta->has_kprobes = lbr_host__has_kprobes();
 	meta->emulated = lbr_host__is_emulated();

@@ -227,6 +227,10 @@ static int announce(struct lbr_report *report, struct lbr_cause *cause,
 	    (failure && !meta->has_command && !report->shows_routine &&
 	     lbr_failure__score(failure) < 0))
 		return 0;
+	if (failure && !meta->has_command) {
+		lbr_failure__note_score(failure);
+		cause->expl = cause->best_expl ?: cause->expl;
+	}
 	cause->was_shown = true;
 	return report->on_cause(cause);
 }
@@ -332,6 +336,7 @@ void lbr_cause__free(struct lbr_cause *cause)
 	if (cause->probed)
 		lbr_snapshot__exit(cause->probed);
 	free(cause->probed);
+	lbr_snapshot__exit(&cause->best);
 	lbr_array__free(&cause->paths);
 	lbr_array__free(&cause->processes);
 	lbr_array__free(&cause->by_host);

@@ -67,6 +67,8 @@ struct lbr_cause {
 	u32			number;		/* in order of appearance */
 	bool			is_routine;	/* no sign that any of its failures mattered */
 	int			score;		/* the highest of its failures' */
+	struct lbr_snapshot	best;		/* the failure that has it, if ... */
+	const struct lbr_explanation *best_expl;	/* ... this is set */
 	bool			narrowed;	/* a later cause lies in the callee it names */
 	bool			was_shown;	/* by on_cause() */
 	bool			was_watched;	/* a probe for its values has been thought of */

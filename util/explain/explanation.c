@@ -282,5 +282,7 @@ const struct lbr_snapshot *lbr_cause__example(const struct lbr_cause *cause)
 	if (cause->probed &&
 	    is_decided_at(cause->expl, lbr_saved__find(cause->probed, LBR_PIECE_CHECK_REGS)->addr))
 		return cause->probed;
+	if (cause->best_expl == cause->expl)
+		return &cause->best;
 	return main->cause == cause ? main->snapshot : &cause->expl->example;
 }

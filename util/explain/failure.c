@@ -179,3 +179,21 @@ bool lbr_failure__beats(const struct lbr_failure *later, const struct lbr_failur
 		return order > 0;
 	return !same_call || later->expl->placed.kind >= earlier->expl->placed.kind;
 }
+
+/*
+ * A cause has the score of its best failure. Among a service's, that one is also its example:
+ * the dynamic loader and the program itself may look for files in vain at the same check.
+ */
+void lbr_failure__note_score(const struct lbr_failure *failure)
+{
+	struct lbr_cause *cause = failure->cause;
+	int score = lbr_failure__score(failure);
+
+	if (score <= cause->score)
+		return;
+	cause->score = score;
+	if (failure->expl->input->recording.meta.has_command || !failure->snapshot.args)
+		return;
+	lbr_snapshot__exit(&cause->best);
+	cause->best_expl = lbr_snapshot__copy(&cause->best, &failure->snapshot) ? NULL : failure->expl;
+}

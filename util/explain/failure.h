@@ -32,6 +32,7 @@ struct lbr_failures {
 };
 
 int lbr_failure__score(const struct lbr_failure *failure);
+void lbr_failure__note_score(const struct lbr_failure *failure);
 bool lbr_failure__beats(const struct lbr_failure *later, const struct lbr_failure *earlier);
 bool lbr_failure__is_lookup(const struct lbr_failure *failure);
 bool lbr_failure__is_clean_up(const struct lbr_failure *failure);

@@ -17,11 +17,6 @@
 /* A call returns a socket's error within this many other failures. */
 #define ECHO_WITHIN	256
 
-static void note_score(const struct lbr_failure *failure)
-{
-	failure->cause->score = max(failure->cause->score, lbr_failure__score(failure));
-}
-
 /* The best stays, and the newest with each error, which a complaint may yet name. */
 static void drop_older_half(struct lbr_main_cause *main)
 {
@@ -43,7 +38,7 @@ static void drop_older_half(struct lbr_main_cause *main)
 		    (error <= LBR_LAST_USER_ERRNO && newest[error] == i)) {
 			all[kept++] = all[i];
 		} else {
-			note_score(&all[i]);
+			lbr_failure__note_score(&all[i]);
 			lbr_snapshot__exit(&all[i].snapshot);
 		}
 	}
@@ -89,7 +84,7 @@ static void mark_probing(struct lbr_main_cause *main, size_t i)
 		all[i].in_search = true;
 }
 
-/* Without a command only the score is wanted, and there may be millions. */
+/* Without a command or arguments only the score is wanted, and there may be millions. */
 static int keep_snapshot(struct lbr_failure *failure, const struct lbr_snapshot *snap,
 			 bool is_whole)
 {
@@ -122,7 +117,7 @@ int lbr_main_cause__add(struct lbr_main_cause *main, struct lbr_cause *cause,
 		.sample = rec->nr_samples, .met_at = snap->time, .run = rec->nr_runs,
 	};
 	main->now = snap->time;
-	err = keep_snapshot(failure, snap, rec->meta.has_command);
+	err = keep_snapshot(failure, snap, rec->meta.has_command || snap->args);
 	if (err)
 		return err;
 	if (main->failures.all.nr > 1 && continues_search(failure, &failure[-1]))
@@ -261,12 +256,15 @@ static void mark_routine(struct lbr_report *report, const struct lbr_meta *meta)
 			 (unsigned long long)failure->sample, (long long)failure->snapshot.retval,
 			 failure->snapshot.target->name, failure->snapshot.pid, failure->evidence,
 			 lbr_failure__score(failure));
-		note_score(failure);
+		lbr_failure__note_score(failure);
 	}
 	report->is_ranked = folds && !meta->has_command;
-	lbr_array__for_each(&report->causes, cause)
-		(*cause)->is_routine =
-			folds && (*cause)->score < (meta->has_command ? 0 : LBR_SCORE_LOOKUP);
+	lbr_array__for_each(&report->causes, at) {
+		struct lbr_cause *cause = *at;
+
+		cause->is_routine = folds && cause->score < (meta->has_command ? 0 : LBR_SCORE_LOOKUP);
+		cause->expl = cause->best_expl ?: cause->expl;
+	}
 }
 
 /* Is @failure worth a line beside the main one, @best? The parts of that are shown with it. */
