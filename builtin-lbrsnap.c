@@ -256,7 +256,8 @@ static int check_combination(struct invocation *in, enum command command,
 		opts->follow = command == WHY && is_of_command && lbr_options__want_story(opts);
 	/* Arguments can be private, so they are stored unasked only where the answer needs them. */
 	if (!opts->args_given)
-		opts->args = command == WHY && (is_of_command || (!opts->targets.all.nr && !opts->drops));
+		opts->args = command == WHY &&
+			     (is_of_command || (!opts->targets.all.nr && !opts->drops));
 	return 0;
 }
 

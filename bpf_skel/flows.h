@@ -277,8 +277,9 @@ static __always_inline struct sock___lbrsnap *find_flow(const struct lbrsnap_pac
 	__u8 protocol = is_v4 ? packet->data[9] : packet->data[6];
 	__u32 header = is_v4 ? 4 * (packet->data[0] & 0xf) : 40;
 	__u64 data = as_number(packet->data);
-	struct packet_end from = { read_word(data + (is_v4 ? 12 : 20)), read_word(data + header) };
-	struct packet_end to = { read_word(data + (is_v4 ? 16 : 36)), read_word(data + header + 2) };
+	__u32 ports = read_word(data + header);
+	struct packet_end from = { read_word(data + (is_v4 ? 12 : 20)), ports };
+	struct packet_end to = { read_word(data + (is_v4 ? 16 : 36)), ports >> 16 };
 
 	if (packet->captured < header + 4 || (!is_v4 && packet->data[0] >> 4 != 6))
 		return NULL;

@@ -133,7 +133,7 @@ static __always_inline bool success_waited(void *ctx, __s64 retval)
 {
 	__u64 frame, *start;
 
-	if (point.job != LBRSNAP_JOB_TARGET || !setup.story_at || !task_wanted())
+	if (point.job != LBRSNAP_JOB_TARGET || !task_wanted())
 		return false;
 	if (!setup.slow_calls)
 		return point.any_syscall && gave_up_waiting(retval);
@@ -362,15 +362,18 @@ static __always_inline void finish(void *ctx, struct scratch *s, __s64 retval,
 static __always_inline bool consider(void *ctx, bool ask_driver, enum template template)
 {
 	__s64 retval = read_retval(ctx, template);
-	__u64 wanted, group;
+	__u64 waited = 0, wanted, group;
 	struct scratch *s;
 
-	if (likely(point.errors_only) && unlikely((__u64)retval < (__u64)-4095)) {
-		if (likely(template != FOR_TARGETS || !success_waited(ctx, retval)))
-			return false;
-	} else if (unlikely(!retval_wanted(retval))) {
+	/* One test without a branch of its own, so that an error falls through it. */
+	if (template == FOR_TARGETS &&
+	    unlikely((is_zero(setup.story_at) | is_zero((__u64)~retval >> 12)) == 0))
+		waited = success_waited(ctx, retval);
+	barrier_var(waited);
+	if (likely(point.errors_only) && unlikely((retval | -waited) < (__u64)-4095))
 		return false;
-	}
+	if (unlikely(!(retval_wanted(retval) | waited)))
+		return false;
 
 	wanted = running;
 	if (likely(!filters_late()) && likely(is_of_current_task()))

@@ -168,8 +168,9 @@ static __always_inline void store_fault(struct lbrsnap_signal *signal, __u64 add
 	signal->fault.error_code = BPF_CORE_READ(task, thread.error_code);
 	signal->fault.ip = user_reg(REG_IP);
 	signal->fault.bp = user_reg(REG_BP);
-	signal->fault.stack_size = bpf_probe_read_user(signal->fault.stack, LBRSNAP_FAULT_STACK,
-						       (void *)signal->fault.sp) ? 0 : LBRSNAP_FAULT_STACK;
+	signal->fault.stack_size = LBRSNAP_FAULT_STACK;
+	if (bpf_probe_read_user(signal->fault.stack, LBRSNAP_FAULT_STACK, (void *)signal->fault.sp))
+		signal->fault.stack_size = 0;
 	bpf_probe_read_kernel(&signal->fault.mapping, sizeof(fault->mapping), &fault->mapping);
 	signal->has_mapping = fault->tid == tid;
 	if (signal->has_mapping)

@@ -229,11 +229,14 @@ static __always_inline void store_sleeper(struct task_struct___lbrsnap *task, __
 	struct lbrsnap_record *r = reserve_notice(survey_flags);
 	struct lbrsnap_args *args;
 	struct lbrsnap_wait *wait;
+	__u32 pid = task->tgid;
 
 	if (!r)
 		return;
 	wait = &story_of(r)->wait;
 	describe_other(r, task);
+	if (bpf_map_lookup_elem(&daemons, &pid))
+		r->flags |= LBRSNAP_OF_DAEMON;
 	r->request = regs[REG_ORIG_AX];
 	wait->duration = duration;
 	wait->is_asleep = true;
@@ -256,13 +259,11 @@ int survey_waits(struct bpf_iter__task___lbrsnap *ctx)
 	struct task_struct___lbrsnap *task = ctx->task;
 	struct sleep *sleep;
 	__u64 duration;
-	__u32 pid;
 
 	if (!task || !(task->__state & (TASK_ASLEEP | TASK_HALTED)) || task->flags & PF_IO_WORKER)
 		return 0;
-	pid = task->tgid;
 	sleep = sleep_slot(task->pid);
-	if (!sleep || !is_marked(pid, task->pid) || bpf_map_lookup_elem(&daemons, &pid))
+	if (!sleep || !is_marked(task->tgid, task->pid))
 		return 0;
 	if (sleep->tid == task->pid && sleep->stored_after == task->nvcsw)
 		return 0;

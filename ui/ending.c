@@ -44,7 +44,8 @@ bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap)
 		int		kept;		/* of the end of @open */
 	} marks[] = {
 		{ "connection: ", "\n", 0 }, { ", path: ", " ", 0 }, { ", port: ", "}", 6 },
-		{ "\"</", ">", 1 }, { "name=\"", "\"", 0 }, { "path=\"", "\"", 0 }, { "</", ">", 1 },
+		{ "\"</", ">", 1 }, { "name=\"", "\"", 0 }, { "path=\"", "\"", 0 },
+		{ "</", ">", 1 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
@@ -167,7 +168,7 @@ void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, cons
 
 static bool is_worth_listing(const struct lbr_trail *trail, const struct lbr_failure *failure)
 {
-	return !failure->run && lbr_life__has(&trail->life, failure->snapshot.pid, failure->met_at) &&
+	return lbr_failure__is_in(failure, &trail->life) &&
 	       lbr_failure__score(failure) >= LBR_SCORE_LOOKUP && !failure->in_search &&
 	       lbr_failure__channel(failure) != LBR_CHANNEL_DROP &&
 	       (lbr_failure__channel(failure) != LBR_CHANNEL_WAIT ||
@@ -231,7 +232,7 @@ static void print_no_reason(struct lbr_out *out, const struct lbr_report *report
 	if (report->main.trail.nr_steps > 1)
 		lbr_print__trail(out, report, "");
 	if (WIFSIGNALED(status))
-		lbr_out__line(out, "The command was killed by signal %d (%s), whose sender was not recorded.",
+		lbr_out__line(out, "The command was killed by signal %d (%s), which no failing call need have caused.",
 			      WTERMSIG(status), strsignal(WTERMSIG(status)));
 	else
 		lbr_out__line(out, "The command exited with status %d, but no failing call looks like the reason.",
@@ -249,7 +250,7 @@ void lbr_print__outcome(struct lbr_out *out, const struct lbr_report *report)
 		return;
 	if (rec->nr_runs && !rec->status)
 		lbr_out__line(out, "The command succeeded.");
-	else if (!main->cause || (!main->tasks.command && WIFSIGNALED(rec->status)))
+	else if (!main->cause || (!main->trail.nr_steps && WIFSIGNALED(rec->status)))
 		print_no_reason(out, report, rec->status);
 	else if (!lbr_report__is_sure(report))
 		print_doubt(out, main);

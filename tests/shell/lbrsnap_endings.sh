@@ -45,6 +45,7 @@ has err '^wait in flock\(\) in flock' 'lock on /.*/app.lock, which is locked by 
 	'had been waiting for [0-9.]+ s, and still was' '^ +1  wait in flock\(\) on /.*/app.lock in flock'
 for whom in recorder group; do
 	env --default-signal setsid "${why[@]}" -o $whom.data -- sh -c 'flock app.lock true; true' 2>$whom.log &
+	# shellcheck disable=SC2034 # ends() reads it
 	recorders[$whom]=$!
 	await says /proc/locks '-> FLOCK.*-> FLOCK'
 	sleep 1.5
@@ -56,7 +57,6 @@ for whom in recorder group; do
 	kill -- -$! 2>/dev/null
 done
 has recorder.log 'had not ended when recording did'
-keep group.data hang.data
 
 # Slow calls that succeed.
 run 0 "${why[@]}" --min-latency 300ms -- sh -c 'sleep 0.01; sleep 0.5; true'

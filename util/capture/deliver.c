@@ -348,7 +348,8 @@ static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
 		lbr_story__describe_wait(&r->story, record, snap, facts);
 	} else {
 		facts->ties.flow = flow->id;
-		if (channel == LBR_CHANNEL_SOCKET || (channel == LBR_CHANNEL_RETURN && r->opts->args))
+		if (channel == LBR_CHANNEL_SOCKET ||
+		    (channel == LBR_CHANNEL_RETURN && r->opts->args))
 			lbr_flow__describe(flow, facts);
 	}
 	if (channel == LBR_CHANNEL_DROP && !strcmp(point->target.request ?: "", "NO_SOCKET"))

@@ -41,7 +41,7 @@ bool lbr_name__grants_memory(const char *name)
 	       strstarts(name, "get_page_from_freelist");
 }
 
-/* For a page fault. It returns NULL if there is none at the address, and no stack can grow there. */
+/* For a page fault. It returns NULL if the address has none, and no stack can grow there. */
 bool lbr_name__finds_mapping(const char *name)
 {
 	return !strcmp(name, "lock_mm_and_find_vma");

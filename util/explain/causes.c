@@ -238,10 +238,10 @@ static int announce(struct lbr_report *report, struct lbr_cause *cause,
 int lbr_causes__add_evidence(struct lbr_recording *rec, u64 sample, u32 evidence)
 {
 	struct lbr_input *input = rec->arg;
-	const struct lbr_failure *failure =
-		input->number ? NULL :
-				lbr_main_cause__add_evidence(&input->report->main, sample, evidence);
+	const struct lbr_failure *failure = NULL;
 
+	if (!input->number)
+		failure = lbr_main_cause__add_evidence(&input->report->main, sample, evidence);
 	return failure ? announce(input->report, failure->cause, failure) : 0;
 }
 

@@ -147,11 +147,13 @@ static int score_of_wait(const struct lbr_failure *wait)
 		[LBR_AWAITS_NOTHING] = -4, [LBR_AWAITS_UNKNOWN] = -2, [LBR_AWAITS_PIPE] = -1,
 		[LBR_AWAITS_SOCKET] = -1, [LBR_AWAITS_LOCK] = 1,
 	};
+	int score = scores[min_t(u16, wait->ties.awaited, LBR_AWAITS_LOCK)];
 
-	/* A process that sleeps even now may be stuck, whatever it waits for. */
-	return scores[min_t(u16, wait->ties.awaited, LBR_AWAITS_LOCK)] +
-	       !!(wait->evidence & LBR_EVIDENCE_COMPLAINT) +
-	       2 * !!(wait->snapshot.flags & LBR_SNAP_ASLEEP);
+	/* Whoever traces a service that sleeps even now may be asking just that. */
+	if (wait->snapshot.flags & LBR_SNAP_ASLEEP &&
+	    !wait->expl->input->recording.meta.has_command)
+		return score + 2;
+	return score + !!(wait->evidence & LBR_EVIDENCE_COMPLAINT);
 }
 
 int lbr_failure__score(const struct lbr_failure *failure)
@@ -195,5 +197,7 @@ void lbr_failure__note_score(const struct lbr_failure *failure)
 	if (failure->expl->input->recording.meta.has_command || !failure->snapshot.args)
 		return;
 	lbr_snapshot__exit(&cause->best);
-	cause->best_expl = lbr_snapshot__copy(&cause->best, &failure->snapshot) ? NULL : failure->expl;
+	cause->best_expl = failure->expl;
+	if (lbr_snapshot__copy(&cause->best, &failure->snapshot))
+		cause->best_expl = NULL;
 }

@@ -8,6 +8,8 @@
 
 /* The score of a file that is missing, with nothing to tell a fault from a look. */
 #define LBR_SCORE_LOOKUP (-2)
+/* In system calls. A program may clean up before it complains or ends, but not for long. */
+#define LBR_SOON	64
 
 struct lbr_cause;
 struct lbr_explanation;
@@ -40,6 +42,18 @@ bool lbr_failure__is_clean_up(const struct lbr_failure *failure);
 static inline enum lbr_channel lbr_failure__channel(const struct lbr_failure *failure)
 {
 	return failure->snapshot.target->channel;
+}
+
+static inline bool lbr_failure__is_on(const struct lbr_failure *failure, enum lbr_channel channel)
+{
+	return lbr_failure__channel(failure) == channel;
+}
+
+/* Did it come at most @within system calls before that thread's call number @calls? */
+static inline bool lbr_failure__is_just_before(const struct lbr_failure *failure, u32 tid,
+					       u32 calls, u32 within)
+{
+	return failure->snapshot.tid == tid && calls - failure->snapshot.calls <= within;
 }
 
 #endif /* __LBRSNAP_FAILURE_H */

@@ -5,6 +5,7 @@
  */
 #include <sys/wait.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "causes.h"
 #include "util/debug.h"
 
@@ -205,15 +206,17 @@ static bool is_repeat_of(const struct lbr_failure *again, const struct lbr_failu
 static void find_trail(const struct lbr_report *report, struct lbr_trail *trail)
 {
 	const struct lbr_recording *rec = &report->inputs.at[0]->recording;
+	const struct lbr_selection *only = &report->selection;
 	const struct lbr_main_cause *main = &report->main;
 
-	if (main->tasks.command)
-		lbr_trail__find(trail, &main->failures, &main->tasks,
-				rec->nr_runs ? &rec->status : NULL);
-	else
+	/* A selection may leave out any part of the trail. */
+	if (!main->tasks.command || only->comms || only->pids || only->times || only->errnos) {
 		lbr_trail__by_score(trail, &main->failures);
+		return;
+	}
+	lbr_trail__find(trail, &main->failures, &main->tasks, rec->nr_runs ? &rec->status : NULL);
 	/* What was lost may have been the reason, or the exit that led to it. */
-	trail->is_unsure |= main->tasks.command && (lbr_report__lost(report) || rec->nr_skipped);
+	trail->is_unsure |= memchr_inv(rec->losses, 0, sizeof(rec->losses)) || rec->nr_skipped;
 }
 
 /*
@@ -250,6 +253,7 @@ static void mark_routine(struct lbr_report *report, const struct lbr_meta *meta)
 {
 	bool folds = meta->has_command ? meta->has_evidence :
 					 meta->has_routine && !report->selection.errnos;
+	int least = meta->has_command ? 0 : LBR_SCORE_LOOKUP;
 
 	lbr_array__for_each(&report->main.failures.all, failure) {
 		pr_debug("failure %llu: %lld from %s in %d, evidence %#x, score %d\n",
@@ -262,7 +266,7 @@ static void mark_routine(struct lbr_report *report, const struct lbr_meta *meta)
 	lbr_array__for_each(&report->causes, at) {
 		struct lbr_cause *cause = *at;
 
-		cause->is_routine = folds && cause->score < (meta->has_command ? 0 : LBR_SCORE_LOOKUP);
+		cause->is_routine = folds && cause->score < least;
 		cause->expl = cause->best_expl ?: cause->expl;
 	}
 }

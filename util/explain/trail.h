@@ -38,6 +38,24 @@ struct lbr_trail {
 
 void lbr_trail__find(struct lbr_trail *trail, const struct lbr_failures *failures,
 		     const struct lbr_tasks *tasks, const int *status);
+
+/* In own_failure.c */
+void lbr_trail__find_own(const struct lbr_failures *failures, const struct lbr_tasks *tasks,
+			 struct lbr_trail *trail, int least_score);
 void lbr_trail__by_score(struct lbr_trail *trail, const struct lbr_failures *failures);
+
+/* In waits.c */
+const struct lbr_failure *lbr_trail__find_wait(const struct lbr_failures *failures,
+					       const struct lbr_tasks *tasks, u32 pid, u64 time);
+void lbr_trail__add_wait(const struct lbr_failures *failures, struct lbr_trail *trail,
+			 const struct lbr_failure *wait);
+void lbr_trail__add_drop(const struct lbr_failures *failures, struct lbr_trail *trail);
+
+/* Only the first run is the user's. */
+static inline bool lbr_failure__is_in(const struct lbr_failure *failure,
+				      const struct lbr_life *life)
+{
+	return !failure->run && lbr_life__has(life, failure->snapshot.pid, failure->met_at);
+}
 
 #endif /* __LBRSNAP_TRAIL_H */

@@ -5,4 +5,4 @@ ip link set lo up
 nft 'add table ip t; add chain ip t o { type filter hook output priority 0; }; add rule ip t o ct state new accept'
 old=$(sysctl -n net.netfilter.nf_conntrack_max); nsenter -t 1 -n sysctl -qw net.netfilter.nf_conntrack_max=8
 "$@" conntrack-full
-nsenter -t 1 -n sysctl -qw net.netfilter.nf_conntrack_max=$old
+nsenter -t 1 -n sysctl -qw net.netfilter.nf_conntrack_max="$old"

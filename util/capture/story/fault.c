@@ -75,7 +75,8 @@ static s64 error_of_fault(const struct lbr_signal *s)
 
 		if (!(below->flags & LBR_SNAP_FAILED))
 			continue;
-		if (below->retval == -ENOENT || below->retval == -EEXIST || below->retval == -EAGAIN ||
+		if (below->retval == -ENOENT || below->retval == -EEXIST ||
+		    below->retval == -EAGAIN ||
 		    !lbr_ksyms__chain_has(s->story->points->ksyms, below->chain, below->nr_chain,
 					  "handle_mm_fault"))
 			break;

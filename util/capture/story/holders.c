@@ -42,7 +42,9 @@ static struct lbr_holders *slot_for(struct lbr_holder_cache *cache,
 {
 	struct lbr_holders *oldest = cache->all;
 
-	for (struct lbr_holders *slot = cache->all; slot < cache->all + LBR_KNOWN_SEARCHES; slot++) {
+	for (int i = 0; i < LBR_KNOWN_SEARCHES; i++) {
+		struct lbr_holders *slot = &cache->all[i];
+
 		if (slot->waiter == waiter && is_same_search(&slot->search, search))
 			return slot;
 		if (slot->found_at < oldest->found_at)

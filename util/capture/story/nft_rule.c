@@ -58,8 +58,9 @@ void lbr_nft_rules__tend_probes(struct lbr_nft_rules *rules, struct lbr_points *
 				struct lbr_bpf *bpf)
 {
 	u64 nr_hits = READ_ONCE(bpf->skel->bss->nr_rule_hits), now = rdclock();
+	u64 rate = (nr_hits - rules->nr_hits) * NSEC_PER_SEC / (now - rules->counted_at);
 
-	if ((nr_hits - rules->nr_hits) * NSEC_PER_SEC / (now - rules->counted_at) > MAX_HITS_PER_SEC) {
+	if (rate > MAX_HITS_PER_SEC) {
 		rules->is_too_busy = true;
 		lbr_nft_rules__remove_probes(rules);
 	}

@@ -14,14 +14,15 @@ static void describe_oom(const struct lbr_signal *s)
 	const struct lbrsnap_signal *signal = s->sent;
 	struct lbr_facts *facts = s->facts;
 
+	if (lbr_signal__came_through(s, "moom_callback")) {
+		lbr_facts__add(facts, "The OOM killer sent it, as sysrq asked it to.\n");
+		return;
+	}
 	if (signal->in_cgroup) {
 		lbr_facts__add(facts, "The OOM killer sent it: the cgroup ");
 		lbr_facts__add_file(facts, &signal->oom.cgroup);
 		lbr_facts__add(facts, " ran out of memory. Its %s is ",
 			       signal->is_cgroup_v1 ? "memory.limit_in_bytes" : "memory.max");
-	} else if (lbr_signal__came_through(s, "moom_callback")) {
-		lbr_facts__add(facts, "The OOM killer sent it, as sysrq asked it to.\n");
-		return;
 	} else {
 		lbr_facts__add(facts, "The OOM killer sent it: the machine ran out of memory, and not a cgroup. With swap, the memory that it could use is ");
 	}

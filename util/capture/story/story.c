@@ -50,9 +50,12 @@ static bool attach_hook(struct lbr_story *story, const struct lbr_fixed_hook *ho
 
 static struct bpf_link *attach_program(struct lbr_story *story, const struct bpf_program *program)
 {
-	struct bpf_link *link = bpf_program__autoload(program) ? bpf_program__attach(program) : NULL;
+	struct bpf_link *link;
 
-	if (!link && bpf_program__autoload(program))
+	if (!bpf_program__autoload(program))
+		return NULL;
+	link = bpf_program__attach(program);
+	if (!link)
 		complain(story, bpf_program__section_name(program), -errno);
 	return link;
 }

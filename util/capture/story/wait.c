@@ -235,7 +235,8 @@ static void describe_fifo(const struct waiter *w, struct lbr_facts *facts)
 	if (!w->wait->is_compat && (!strcmp(w->syscall, "open") || !strcmp(w->syscall, "openat")))
 		end = w->wait->words[strcmp(w->syscall, "open") ? 2 : 1] & O_ACCMODE ?
 		      ": it has no reader" : ": it has no writer";
-	lbr_facts__add(facts, "The file is a FIFO, and no process has opened its other end%s.\n", end);
+	lbr_facts__add(facts, "The file is a FIFO, and no process has opened its other end%s.\n",
+		       end);
 }
 
 void lbr_story__describe_wait(struct lbr_story *story, const struct lbrsnap_record *record,

@@ -76,7 +76,8 @@ static void name_or_number(const char *known, const char *prefix, const char *no
 /* NULL if this kernel has no system call of that number. */
 const char *lbr_points__name_syscall(struct lbr_points *points, bool compat, u32 nr)
 {
-	const struct lbr_ksym *sym = lbr_dispatchers__handler(&points->dispatchers, compat, nr, NULL);
+	const struct lbr_ksym *sym =
+		lbr_dispatchers__handler(&points->dispatchers, compat, nr, NULL);
 	const char *handler = sym ? lbr_ksyms__name(points->ksyms, sym) : "";
 	const char *name = lbr_syscall__of_any(handler);
 

@@ -134,7 +134,8 @@ static u64 end_of_event(const struct lbr_outcome_query *query, u32 idx, const st
 		return 0;
 	/* seccomp kills a process with a signal, or else one thread of it with do_exit(). */
 	if (!strcmp(callee->name, "do_exit") ||
-	    (lbr_name__sends_signal(callee->name) && lbr_caller__has_detour(caller, query->text, idx)))
+	    (lbr_name__sends_signal(callee->name) &&
+	     lbr_caller__has_detour(caller, query->text, idx)))
 		return LBR_GIVES_GOAL;
 	return 0;
 }

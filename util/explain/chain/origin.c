@@ -53,11 +53,12 @@ static int judge_seccomp(struct lbr_verdict *verdict, struct lbr_query query)
 static void judge_wait(struct lbr_verdict *verdict, const struct lbr_query *query)
 {
 	const struct lbr_snapshot *snap = query->snap;
-	u32 idx = LBR_NO_INSN;
-	struct lbr_cfg *cfg =
-		snap->nr_chain ? lbr_propagation__call_before(query->text, snap->chain[0], &idx) : NULL;
+	struct lbr_cfg *cfg = NULL;
+	u32 idx;
 
 	*verdict = lbr_verdict__empty(LBR_DOUBT_NO_FAILURE);
+	if (snap->nr_chain)
+		cfg = lbr_propagation__call_before(query->text, snap->chain[0], &idx);
 	if (cfg)
 		verdict->headline = (struct lbr_site){ cfg, idx, .taken = -1, .is_call = true };
 }

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which of one process's own failures it gave up over. Here, and only here, scores decide. */
+#include "trail.h"
+
+/* A failure that scores within this much of the reason is named as its rival. */
+#define RIVAL_WITHIN	1
+/* A program that exits within this many system calls of a failure does so over it. */
+#define AT_ONCE		8
+
+/* @least_score is that of a missing file. Any other failure must not be routine. */
+static bool can_be_met(const struct lbr_failure *failure, int least_score)
+{
+	if (lbr_failure__is_on(failure, LBR_CHANNEL_SIGNAL) ||
+	    lbr_failure__is_on(failure, LBR_CHANNEL_DROP) ||
+	    failure->snapshot.flags & LBR_SNAP_ASLEEP)
+		return false;
+	return lbr_failure__score(failure) >= (lbr_failure__is_lookup(failure) ? least_score : 0);
+}
+
+/* The program complained of the earlier one and went on, and then complained again. */
+static bool has_got_over(const struct lbr_failure *earlier, const struct lbr_failure *later)
+{
+	return earlier->named_at && earlier->named_at < later->met_at &&
+	       later->evidence & LBR_EVIDENCE_COMPLAINT && !lbr_failure__is_clean_up(later) &&
+	       lbr_failure__score(later) > (later->named_at ? 2 : 0);
+}
+
+static bool is_rival(const struct lbr_tasks *tasks, const struct lbr_failure *other,
+		     const struct lbr_failure *best)
+{
+	const struct lbr_life between = { best->snapshot.pid, other->met_at, best->met_at };
+
+	/* An interrupted wait is a failure too, in the same call. */
+	if (other->cause == best->cause || other->met_at == best->met_at ||
+	    lbr_failure__score(other) + RIVAL_WITHIN < lbr_failure__score(best))
+		return false;
+	/* It has only tried the same again, as with stat() after lstat(). */
+	if (other->snapshot.target == best->snapshot.target &&
+	    other->snapshot.retval == best->snapshot.retval && other->in_search && best->in_search)
+		return false;
+	/* To start a child is to go on with the work. */
+	return !has_got_over(other, best) || !lbr_tasks__count_forks(tasks, &between);
+}
+
+static bool lacks_evidence(const struct lbr_failure *failure)
+{
+	return lbr_failure__score(failure) <= 0 && !(failure->evidence & LBR_EVIDENCE_COMPLAINT);
+}
+
+/* A program need not say that its time ran out. NULL unless a wait for something ended it. */
+static const struct lbr_failure *find_timeout(const struct lbr_failures *failures,
+					      const struct lbr_life *life,
+					      const struct lbr_task_event *exit)
+{
+	const struct lbr_failure *last = NULL;
+
+	lbr_array__for_each(&failures->all, wait) {
+		if (lbr_failure__is_in(wait, life) &&
+		    exit && wait->ties.awaited >= LBR_AWAITS_PIPE &&
+		    lbr_failure__is_just_before(wait, exit->tid, exit->calls, LBR_SOON))
+			last = wait;
+	}
+	return last;
+}
+
+/* Of the trail's last process. @least_score is as for can_be_met(). */
+void lbr_trail__find_own(const struct lbr_failures *failures, const struct lbr_tasks *tasks,
+			 struct lbr_trail *trail, int least_score)
+{
+	const struct lbr_life *life = &trail->life;
+	const struct lbr_task_event *exit = lbr_tasks__last(tasks, LBRSNAP_EXITED, life, 0);
+	const struct lbr_failure *best = NULL, *timeout = find_timeout(failures, life, exit);
+
+	lbr_array__for_each(&failures->all, failure) {
+		if (lbr_failure__is_in(failure, life) &&
+		    can_be_met(failure, least_score) &&
+		    (!best || lbr_failure__beats(failure, best) || has_got_over(best, failure)))
+			best = failure;
+	}
+	if (timeout && (!best || (lacks_evidence(best) && best->met_at < timeout->met_at)))
+		best = timeout;
+	trail->reason = best;
+	if (!best)
+		return;
+	lbr_array__for_each(&failures->all, other) {
+		if (lbr_failure__is_in(other, life) &&
+		    can_be_met(other, least_score) && is_rival(tasks, other, best))
+			trail->rival = other;
+	}
+	if (best != timeout && lacks_evidence(best) &&
+	    !(exit && lbr_failure__is_just_before(best, exit->tid, exit->calls, AT_ONCE)))
+		trail->is_unsure = true;
+	if (lbr_failure__is_on(best, LBR_CHANNEL_WAIT))
+		lbr_trail__add_wait(failures, trail, best);
+}
+
+/* For a recording without forks and exits: the best of all processes' failures. */
+void lbr_trail__by_score(struct lbr_trail *trail, const struct lbr_failures *failures)
+{
+	const struct lbr_failure *best = NULL;
+
+	*trail = (struct lbr_trail){};
+	lbr_array__for_each(&failures->all, failure) {
+		if (!failure->run && can_be_met(failure, 0) &&
+		    (!best || lbr_failure__beats(failure, best)))
+			best = failure;
+	}
+	trail->reason = best;
+	lbr_array__for_each(&failures->all, other) {
+		if (best && !other->run && other->cause != best->cause && can_be_met(other, 0) &&
+		    lbr_failure__score(other) + RIVAL_WITHIN >= lbr_failure__score(best))
+			trail->rival = other;
+	}
+}
