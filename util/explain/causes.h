@@ -5,8 +5,8 @@
 
 #include "lbrsnap/util/errnos.h"
 #include "lbrsnap/util/explain/chain/chain.h"
+#include "lbrsnap/util/explain/ending/main_cause.h"
 #include "lbrsnap/util/explain/values/values.h"
-#include "main_cause.h"
 #include "memo.h"
 #include "selection.h"
 #include "workers.h"

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-#include "causes.h"
+#include "lbrsnap/util/explain/causes.h"
 
 /* Of one process's children with a bad status, and of its daemons, the newest are looked into. */
 #define MAX_CHILDREN	4

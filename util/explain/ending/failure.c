@@ -9,7 +9,7 @@
 #include <signal.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include "causes.h"
+#include "lbrsnap/util/explain/causes.h"
 
 /* From the kernel's include/linux/errno.h. */
 #define ERESTARTSYS		512

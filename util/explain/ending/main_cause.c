@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include "causes.h"
+#include "lbrsnap/util/explain/causes.h"
 #include "util/debug.h"
 
 /* Past this many, the older half is dropped, but for those that evidence could still favor. */
