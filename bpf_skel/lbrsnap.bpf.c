@@ -71,7 +71,7 @@ static __always_inline bool limits_rate_late(void)
 	/* The tracepoint's own program counts this event. */
 	if (point.only_branches)
 		return true;
-	if (point.job == LBRSNAP_JOB_SIGNAL)
+	if (point.job == LBRSNAP_JOB_SIGNAL || setup.slow_calls)
 		return true;
 	return point.job == LBRSNAP_JOB_DROP &&
 	       (setup.story || setup.netns || setup.nr_packet_insns || point.filter.nr_tests);
@@ -128,18 +128,14 @@ static __always_inline bool took_long_enough(struct scratch *s, __u64 frame)
 	return s->duration >= setup.min_latency;
 }
 
-/* A call that is no failure may still have timed out, or been slow. */
-static __always_inline bool success_waited(void *ctx, __s64 retval)
+/* 1 if a call that is no failure may have timed out or been slow, or else 0. It takes no branch. */
+static __always_inline __u64 success_may_have_waited(__s64 retval)
 {
-	__u64 frame, *start;
+	__u64 may = setup.slow_calls;
 
-	if (point.job != LBRSNAP_JOB_TARGET || !task_wanted())
-		return false;
-	if (!setup.slow_calls)
-		return point.any_syscall && gave_up_waiting(retval);
-	frame = as_number(ctx);
-	start = bpf_map_lookup_elem(&entry_times, &frame);
-	return start && bpf_ktime_get_ns() - *start >= setup.min_latency;
+	if (likely(setup.story))
+		may = has_slept_long();
+	return may & is_zero(point.job ^ LBRSNAP_JOB_TARGET) & (is_zero((__u64)~retval >> 12) ^ 1);
 }
 
 static __always_inline bool has_waited(__s64 retval)
@@ -290,6 +286,9 @@ static __always_inline bool call_wanted(void *ctx, struct scratch *s, const stru
 		return signal_wanted(ctx);
 	if (setup.tasks_excluded && template == FOR_TARGETS && is_launcher())
 		return false;
+	if (setup.story && template == FOR_TARGETS && (__u64)call->retval < (__u64)-4095 &&
+	    !has_waited(call->retval))
+		return false;
 	/* A return from a signal handler restores another call's result, and forgets its number. */
 	if (point.any_syscall && !point.successes && user_reg(REG_ORIG_AX) == -1)
 		return false;
@@ -365,11 +364,8 @@ static __always_inline bool consider(void *ctx, bool ask_driver, enum template t
 	__u64 waited = 0, wanted, group;
 	struct scratch *s;
 
-	/* One test without a branch of its own, so that an error falls through it. */
-	if (template == FOR_TARGETS &&
-	    unlikely((is_zero(setup.story_at) | is_zero((__u64)~retval >> 12)) == 0))
-		waited = success_waited(ctx, retval);
-	barrier_var(waited);
+	if (template == FOR_TARGETS)
+		waited = success_may_have_waited(retval);
 	if (likely(point.errors_only) && unlikely((retval | -waited) < (__u64)-4095))
 		return false;
 	if (unlikely(!(retval_wanted(retval) | waited)))
@@ -396,7 +392,7 @@ static __always_inline bool consider(void *ctx, bool ask_driver, enum template t
 	if (unlikely(lose_if(__sync_lock_test_and_set(&s->busy, 1), group, LBRSNAP_LOST_BUSY)))
 		return true;
 	if (likely(!point.has_fields))
-		take_branches(s, ask_driver);
+		take_branches_unless(waited, s, ask_driver);
 	else
 		take_up_branches(ctx, s);
 	if (point.only_branches)
@@ -404,7 +400,7 @@ static __always_inline bool consider(void *ctx, bool ask_driver, enum template t
 	else
 		finish(ctx, s, retval, template);
 	__sync_lock_test_and_set(&s->busy, 0);
-	return true;
+	return !waited;
 }
 
 static __always_inline void handle_target(void *ctx, bool ask_driver)

@@ -100,12 +100,14 @@ static __always_inline void validate(struct scratch *s, long size, bool ask_driv
 		s->nr = cpuc->lbr_stack.nr;
 }
 
-/* @s is claimed. After this, branches are free. */
-static __always_inline void take_branches(struct scratch *s, bool ask_driver)
+/* @s is claimed. After this, branches are free. With @skip, which is 0 or 1, it gets none. */
+static __always_inline void take_branches_unless(__u64 skip, struct scratch *s, bool ask_driver)
 {
+	__u64 takes = setup.use_lbr & (skip - 1);
 	long size = 0;
 
-	if (likely(setup.use_lbr))
+	barrier_var(takes);
+	if (likely(takes))
 		size = bpf_get_branch_snapshot(s->branches, sizeof(s->branches),
 					       point.snapshot_flags);
 	s->nr = 0;
@@ -114,6 +116,11 @@ static __always_inline void take_branches(struct scratch *s, bool ask_driver)
 	s->duration = 0;
 	if (setup.use_lbr)
 		validate(s, size, ask_driver);
+}
+
+static __always_inline void take_branches(struct scratch *s, bool ask_driver)
+{
+	take_branches_unless(0, s, ask_driver);
 }
 
 static __always_inline __u16 frames_in(long size)

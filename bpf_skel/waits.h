@@ -37,6 +37,9 @@ struct {
 	__type(value, struct sleep);
 } sleeps SEC(".maps");
 
+/* By the same slot: the thread whose call has slept for long. A map's lookup takes a branch. */
+static __u32 long_sleepers[LBRSNAP_SLEEPERS];
+
 /* Set by the recorder before a survey: the flag of its records, and how long a wait must be. */
 __u32 survey_flags;
 __u64 survey_least;
@@ -55,12 +58,20 @@ static __always_inline struct sleep *sleep_of(__u32 tid)
 	return sleep && sleep->tid == tid ? sleep : NULL;
 }
 
+static __always_inline __u64 has_slept_long(void)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+
+	return is_zero(long_sleepers[tid % LBRSNAP_SLEEPERS] ^ tid);
+}
+
 static __always_inline void forget_sleep(void)
 {
 	struct sleep *sleep = sleep_of(bpf_get_current_pid_tgid());
 
 	if (!sleep)
 		return;
+	long_sleepers[sleep->tid % LBRSNAP_SLEEPERS] = 0;
 	sleep->since = 0;
 	sleep->total = 0;
 	sleep->longest = 0;
@@ -109,6 +120,8 @@ int on_waking(__u64 *args)
 	length = bpf_ktime_get_ns() - sleep->since;
 	sleep->since = 0;
 	sleep->total += length;
+	if (sleep->total >= least)
+		long_sleepers[sleep->tid % LBRSNAP_SLEEPERS] = sleep->tid;
 	if (length <= sleep->longest || sleep->total < least / 2)
 		return 0;
 	sleep->longest = length;
