@@ -72,22 +72,20 @@ static __always_inline void note_failure(struct lbrsnap_record *r, char *text, _
 		return;
 	history->failed_at = history->calls;
 	history->failed_syscall = syscall;
-	if (point.compat)
-		return;
-	if (called_by_loader())
-		r->flags |= LBRSNAP_BY_LOADER;
-	read_path(text);
+	if (!point.compat)
+		read_path(text);
 }
 
 static __always_inline void note_complaint(const struct history *history, __s32 syscall)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
 	__u64 piece[2] = { user_reg(REG_SI), user_reg(REG_DX) };
-	struct lbrsnap_record *r = reserve_notice(LBRSNAP_COMPLAINT);
-	__u64 len;
+	__u64 time = bpf_ktime_get_ns(), len;
+	struct lbrsnap_record *r = reserve_record(own_ring());
 
 	if (!r)
 		return;
+	begin_notice(r, time, LBRSNAP_COMPLAINT);
 	if (syscall == NR_WRITEV)
 		bpf_probe_read_user(piece, sizeof(piece), (void *)piece[0]);
 	/* The error's name comes at the end of a message. */
@@ -101,11 +99,22 @@ static __always_inline void note_complaint(const struct history *history, __s32 
 	bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
 }
 
+static __always_inline void note_recovery(void)
+{
+	__u64 time = bpf_ktime_get_ns();
+	struct lbrsnap_record *r = reserve_record(own_ring());
+
+	if (!r)
+		return;
+	begin_notice(r, time, LBRSNAP_RECOVERED);
+	read_path((char *)r + setup.text_at);
+	bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
+}
+
 /* At the end of each system call of a wanted task. */
 static __always_inline void note_call(__s32 syscall, bool failed)
 {
 	struct history *history = own_history();
-	struct lbrsnap_record *r;
 
 	history->calls++;
 	if (failed)
@@ -123,11 +132,7 @@ static __always_inline void note_call(__s32 syscall, bool failed)
 	if (syscall == history->failed_syscall &&
 	    history->calls - history->failed_at <= RETRY_WITHIN + 1) {
 		history->failed_syscall = -1;
-		r = reserve_notice(LBRSNAP_RECOVERED);
-		if (!r)
-			return;
-		read_path((char *)r + setup.text_at);
-		bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
+		note_recovery();
 	}
 }
 

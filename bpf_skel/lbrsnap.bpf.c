@@ -244,6 +244,8 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 		text[0] = '\0';
 	if (setup.evidence && delivers)
 		note_failure(r, text, call->request);
+	if (point.any_syscall && !point.compat && called_by_loader())
+		r->flags |= LBRSNAP_BY_LOADER;
 	if (current_daemon())
 		r->flags |= LBRSNAP_OF_DAEMON;
 	if (setup.flow_at && delivers)

@@ -328,7 +328,6 @@ struct lbrsnap_mapping {
 struct lbrsnap_signal {
 	struct lbrsnap_process sender;	/* the task that was running */
 	__s32	code;			/* SI_*, or SEGV_MAPERR and its like */
-	__u8	is_by_call;		/* kill() or the like sent it, and not the kernel */
 	__u8	is_compat;
 	__u8	is_fault, has_mapping;	/* if the latter, the mapping was looked for */
 	__u8	is_oom, in_cgroup, is_cgroup_v1;

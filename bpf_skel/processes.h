@@ -35,12 +35,14 @@ static __always_inline void send_task_event(enum lbrsnap_task_event_kind kind, _
 					    __s32 status)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
-	struct lbrsnap_record *r = reserve_notice(LBRSNAP_TASK_EVENT);
+	__u64 time = bpf_ktime_get_ns();
+	struct lbrsnap_record *r = reserve_record(own_ring());
 
 	if (!r) {
 		lose_if(1, cpu_group(), LBRSNAP_LOST_RING_FULL);
 		return;
 	}
+	begin_notice(r, time, LBRSNAP_TASK_EVENT);
 	describe_other(r, BPF_CORE_READ(task, group_leader));
 	r->calls = own_history()->calls;
 	story_of(r)->task_event.kind = kind;

@@ -14,7 +14,6 @@
 #define FAULTS		0x4d8
 #define SEND_SIG_PRIV	1
 #define SI_KERNEL	0x80
-#define SI_TIMER	(-2)
 #define TRACE_SIGNAL_IGNORED 1
 #define NR_FAULTS	32
 
@@ -217,7 +216,6 @@ static __always_inline void describe_signal(void *ctx, struct lbrsnap_record *r)
 	describe_other(r, task);
 	name_process(&signal->sender, (void *)bpf_get_current_task());
 	signal->code = head.code;
-	signal->is_by_call = head.code <= 0 && head.code != SI_TIMER;
 	signal->is_compat = user_is_compat();
 	signal->syscall = user_reg(REG_ORIG_AX);
 	signal->is_fault = head.code > 0 && FAULTS >> (sig - 1) % 64 & 1 &&

@@ -181,18 +181,15 @@ static __always_inline struct lbrsnap_flow *flow_of(struct lbrsnap_record *r)
 	return (void *)r + setup.flow_at;
 }
 
-/* A record that is no snapshot, or NULL. Submit it. */
-static __always_inline struct lbrsnap_record *reserve_notice(__u16 flags)
+/*
+ * Begin a record that is no snapshot. The clock must have been read before it was reserved. That
+ * is left to the caller, as the verifier of Linux 6.1 cannot follow a second test for NULL.
+ */
+static __always_inline void begin_notice(struct lbrsnap_record *r, __u64 time, __u16 flags)
 {
-	__u64 time = bpf_ktime_get_ns();
-	struct lbrsnap_record *r = reserve_record(own_ring());
-
-	if (!r)
-		return NULL;
 	r->time = time;
 	r->flags = flags;
 	describe_task(r);
-	return r;
 }
 
 #endif /* __LBRSNAP_BPF_SNAPSHOT_H */

@@ -239,13 +239,15 @@ static __always_inline __u64 time_since_running(struct task_struct___lbrsnap *ta
 static __always_inline void store_sleeper(struct task_struct___lbrsnap *task, __u64 duration)
 {
 	const __u64 *regs = (__u64 *)bpf_task_pt_regs((void *)task);
-	struct lbrsnap_record *r = reserve_notice(survey_flags);
+	__u64 time = bpf_ktime_get_ns();
+	struct lbrsnap_record *r = reserve_record(own_ring());
 	struct lbrsnap_args *args;
 	struct lbrsnap_wait *wait;
 	__u32 pid = task->tgid;
 
 	if (!r)
 		return;
+	begin_notice(r, time, survey_flags);
 	wait = &story_of(r)->wait;
 	describe_other(r, task);
 	if (bpf_map_lookup_elem(&daemons, &pid))

@@ -196,7 +196,8 @@ void lbr_say__span(struct lbr_out *out, u64 nanoseconds)
 	if (nanoseconds >= NSEC_PER_SEC)
 		lbr_out__add(out, "%.1f s", (double)nanoseconds / NSEC_PER_SEC);
 	else
-		lbr_out__add(out, "%.3g ms", (double)nanoseconds / NSEC_PER_MSEC);
+		lbr_out__add(out, "%.*f ms", nanoseconds < 10 * NSEC_PER_MSEC ? 3 : 0,
+			     (double)nanoseconds / NSEC_PER_MSEC);
 }
 
 /* Nothing, unless it was measured. */

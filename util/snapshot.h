@@ -15,6 +15,8 @@
 #define LBR_COMM_LEN		16
 /* Of one delivered failure: twice what the kernel keeps, which leaves room for probed calls. */
 #define LBR_MAX_BELOW		128
+/* In system calls. A program may clean up before it complains or ends, but not for long. */
+#define LBR_SOON		64
 
 /* The values of these enums are stored in recordings. */
 enum lbr_hook {

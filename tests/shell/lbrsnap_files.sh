@@ -84,6 +84,20 @@ test_format_2() {
 		'dev_set_mtu_ext do_setlink __rtnl_newlink rtnl_newlink rtnetlink_rcv_msg'
 }
 
+# From: record -z --args -- timeout 2 flock app.lock true
+test_format_3() {
+	cp "${data%/*}/format-3.data" three.data
+	causes three
+	equal "totals" "$(jq -c '[.recordings[0].format, .totals.snapshots, .main_is_sure]' three)" \
+		'[3,8,true]'
+	equal "the main cause" "$(jq -c '.causes[.main] | [.channel, .syscall, .facts[0], .ending[0]]' three)" \
+		'["wait","flock","It waited for a lock on /run/app/app.lock, which is locked by backup (pid 173).","flock (pid 179) got SIGTERM. It was sent by timeout (pid 177)."]'
+	snapshots three
+	calls 1 three flock '"channel": "signal", "request": "SIGTERM"'
+	lbrsnap annotate --stdio -i three.data
+	lbrsnap report --dot -i three.data
+}
+
 test_foreign() {
 	unreadable missing "Cannot open missing: No such file.* name a file with -i"
 	unreadable . 'Cannot read \.: Is a directory'
@@ -239,6 +253,7 @@ test_wrong_kernel() {
 
 test_format_1
 test_format_2
+test_format_3
 test_foreign
 test_cuts
 test_merges

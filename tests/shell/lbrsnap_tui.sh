@@ -323,7 +323,19 @@ test_source() {
 	lacks raw $'\a' $'\e''\[2Jx'
 }
 
+test_ending() {
+	cp "$data/format-3.data" .
+	open perf lbrsnap report -i format-3.data
+	points_at 'flock'
+	press Enter
+	shows 'wait in flock\(\)' 'lock on /run/app/app.lock' 'exited with status 124'
+	press q
+	shows 'Causes: 6'
+	quit
+}
+
 test_list_to_annotate
+test_ending
 test_list_keys
 test_selection
 test_two_paths

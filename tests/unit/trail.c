@@ -136,6 +136,12 @@ static void test_children(struct scene *s)
 	run(s, SECOND, "rmdir", ENOENT, 1);
 	expect(end(s, EXIT(1)) == reason && !is_sure(s));
 
+	/* The parent passes a status on, and tidies up without a word. */
+	begin(s);
+	reason = run(s, FIRST, "execve", ENOENT, 1);
+	fail(s, SHELL, "rmdir", ENOTEMPTY, false)->evidence = LBR_EVIDENCE_ASKED;
+	expect(end(s, EXIT(1)) == reason && is_sure(s));
+
 	/* A program goes on after a failure and a child's, and then hides its last one. */
 	begin(s);
 	fail(s, SHELL, "connect", ECONNREFUSED, true);

@@ -75,9 +75,7 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 		point->dump = point->dump ?: lbr_btf__dumper(point->sig.btf, &r->conv.args);
 		if (!point->dump)
 			return -ENOMEM;
-		/* --args gives up the command's payloads, and not those of others. */
-		point->keeps_payloads = lbr_options__keep_payloads(r->opts) &&
-					!(record->flags & LBRSNAP_OF_DAEMON);
+		point->keeps_payloads = r->conv.keeps_payloads;
 		err = strbuf_setlen(&r->conv.args, 0);
 		if (!err)
 			err = lbr_args__print(point, start + setup->args_at, &r->conv.args);
@@ -167,7 +165,7 @@ static int add_message(const struct lbr_recorder *r, const struct lbrsnap_record
 	struct strbuf masked = STRBUF_INIT;
 	int err;
 
-	if (!*text || (lbr_options__keep_payloads(r->opts) && !r->opts->follow)) {
+	if (!*text || r->conv.keeps_payloads) {
 		c->snap.message = *text ? text : NULL;
 		return 0;
 	}
@@ -450,6 +448,9 @@ static int write_delivery(struct lbr_recorder *r, const struct lbrsnap_record *r
 	struct lbr_point *point;
 	int err;
 
+	/* --args gives up the command's payloads, and not those of its daemons. */
+	r->conv.keeps_payloads =
+		lbr_options__keep_payloads(r->opts) && !(record->flags & LBRSNAP_OF_DAEMON);
 	if (record->flags & LBRSNAP_WAITED) {
 		err = write_wait(r, record);
 		if (err || lbr_story__of(&r->story, record)->wait.is_asleep ||

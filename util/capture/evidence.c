@@ -6,9 +6,6 @@
 #include <linux/string.h>
 #include "evidence.h"
 
-/* In system calls. A program may clean up before it complains, but not for long. */
-#define SOON 64
-
 #define for_each_recent(w, failure)							\
 	for (size_t age = 1;								\
 	     age <= min_t(size_t, (w)->nr, LBR_RECENT_FAILURES) &&			\
@@ -103,11 +100,11 @@ static bool names_error(const char *text, int error)
 static void weigh(struct lbr_witness *w, struct lbr_recent_failure *failure,
 		  const struct lbrsnap_record *record, const char *said)
 {
-	bool soon = failure->tid == record->tid && record->calls - failure->calls <= SOON;
+	bool soon = failure->tid == record->tid && record->calls - failure->calls <= LBR_SOON;
 	u32 evidence = soon ? LBR_EVIDENCE_COMPLAINT : 0;
 
-	/* A process cannot speak of what another met before it was there. */
-	if (failure->pid != record->pid && failure->time < record->since)
+	/* A process speaks only for others of the same command, and not of what came before it. */
+	if (failure->pid != record->pid && (!w->command || failure->time < record->since))
 		return;
 	if (names_error(said, failure->error))
 		evidence |= failure->pid == record->pid ? LBR_EVIDENCE_ERRNO : LBR_EVIDENCE_RELAYED;

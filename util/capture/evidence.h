@@ -21,7 +21,7 @@ struct lbr_recent_failure {
 
 struct lbr_witness {
 	struct lbr_writer	*writer;
-	const char *const	*command;
+	const char *const	*command;	/* NULL unless only that is traced */
 	struct lbr_recent_failure failures[LBR_RECENT_FAILURES];
 	size_t			nr;		/* ever */
 	/* Of those that are recent no more, the newest with each error. */

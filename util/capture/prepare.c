@@ -413,7 +413,6 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 	r->probing.watcher.kprobe.observer = opts->observer;
 	r->silence = (struct lbr_silence){ .bpf = &r->bpf, .deep = &r->text.deep };
 	r->witness.writer = &r->output.writer;
-	r->witness.command = opts->command;
 	r->story = (struct lbr_story){
 		.opts = opts, .bpf = &r->bpf, .points = &r->points, .sideband = &r->sideband,
 		.writer = &r->output.writer,
@@ -432,6 +431,7 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 		return err;
 
 	describe_run(r);
+	r->witness.command = r->meta.has_command ? opts->command : NULL;
 	choose_links(r);
 	choose_deep(r);
 	err = listing ? start_engine(r, LBR_ENGINE_EXIT) : choose_engine(r);

@@ -30,7 +30,8 @@ struct lbr_converter {
 	struct lbr_recent	recent;
 	struct lbr_sysctls	*sysctls;	/* NULL until a snapshot needs them */
 	u32			own_net, own_ipc;	/* the inodes of our namespaces */
-	/* What the snapshot in hand points to. */
+	bool			keeps_payloads;	/* of the snapshot in hand */
+	/* What that points to. */
 	struct strbuf		args, user_stack, saved;
 	struct lbr_facts	facts;
 	char			packet[400];

@@ -56,12 +56,17 @@ void lbr_facts__add_process(struct lbr_facts *facts, const struct lbrsnap_proces
 		lbr_facts__add(facts, " (pid %u)", process->pid);
 }
 
+void lbr_facts__add_path(struct lbr_facts *facts, const struct lbrsnap_path *path)
+{
+	facts->err = facts->err ?: lbr_args__print_path(path, &facts->text);
+}
+
 void lbr_facts__add_file(struct lbr_facts *facts, const struct lbrsnap_path *path)
 {
 	if (facts->hides_paths || (!path->nr_names && !path->reaches_root))
 		lbr_facts__add(facts, "a file");
 	else
-		facts->err = facts->err ?: lbr_args__print_path(path, &facts->text);
+		lbr_facts__add_path(facts, path);
 }
 
 int lbr_facts__save(const struct lbr_facts *facts, struct strbuf *saved)

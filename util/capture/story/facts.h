@@ -18,6 +18,7 @@ __printf(2, 3) void lbr_facts__add(struct lbr_facts *facts, const char *fmt, ...
 void lbr_facts__add_name(struct lbr_facts *facts, const char *name, size_t size);
 void lbr_facts__add_size(struct lbr_facts *facts, u64 bytes);
 void lbr_facts__add_process(struct lbr_facts *facts, const struct lbrsnap_process *process);
+void lbr_facts__add_path(struct lbr_facts *facts, const struct lbrsnap_path *path);
 void lbr_facts__add_file(struct lbr_facts *facts, const struct lbrsnap_path *path);
 int lbr_facts__save(const struct lbr_facts *facts, struct strbuf *saved);
 

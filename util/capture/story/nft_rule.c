@@ -182,10 +182,10 @@ void lbr_nft_rules__describe(const struct lbr_nft_rules *rules, struct lbr_point
 		add_name(&f, word_at(&f, f.chain + f.chain_table) + f.table_name, facts);
 		lbr_facts__add(facts, ". 'nft -a list ruleset' shows it.\n");
 	} else if (rules->is_too_busy) {
-		lbr_facts__add(facts, "The firewall dropped it. Its rules were not watched, as it was too busy.\n");
+		lbr_facts__add(facts, "Netfilter dropped it. The firewall's rules were not watched, as it was too busy.\n");
 	} else if (told->rule.expr || !rules->probes[0]) {
-		lbr_facts__add(facts, "The firewall dropped it, by a rule or policy that is not known.\n");
+		lbr_facts__add(facts, "Netfilter dropped it, by a firewall rule or for a reason that is not known.\n");
 	} else {
-		lbr_facts__add(facts, "The firewall dropped it, but no rule of nftables was seen to: look at a chain's policy, a verdict map, or iptables-legacy.\n");
+		lbr_facts__add(facts, "Netfilter dropped it, but by no firewall rule that was seen. That leaves a chain's policy, a verdict map, connection tracking and iptables-legacy.\n");
 	}
 }

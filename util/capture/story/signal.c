@@ -20,7 +20,7 @@ static void describe_oom(const struct lbr_signal *s)
 	}
 	if (signal->in_cgroup) {
 		lbr_facts__add(facts, "The OOM killer sent it: the cgroup ");
-		lbr_facts__add_file(facts, &signal->oom.cgroup);
+		lbr_facts__add_path(facts, &signal->oom.cgroup);
 		lbr_facts__add(facts, " ran out of memory. Its %s is ",
 			       signal->is_cgroup_v1 ? "memory.limit_in_bytes" : "memory.max");
 	} else {
@@ -111,21 +111,32 @@ static void describe_kernel_reason(const struct lbr_signal *s)
 		lbr_facts__add(s->facts, "A timer of its own ran out.\n");
 }
 
+/* In newer kernels kill() passes no siginfo, just as the kernel's own senders do. */
+static bool was_sent_by_call(const struct lbr_signal *s)
+{
+	return (s->sent->code <= SI_USER && s->sent->code != SI_TIMER) ||
+	       lbr_signal__came_through(s, "sys_kill") ||
+	       lbr_signal__came_through(s, "kill_something_info") ||
+	       lbr_signal__came_through(s, "do_send_specific") ||
+	       lbr_signal__came_through(s, "pidfd_send_signal");
+}
+
 void lbr_story__describe_signal(struct lbr_story *story, const struct lbrsnap_record *record,
 				struct lbr_snapshot *snap, struct lbr_facts *facts)
 {
 	const struct lbrsnap_signal *signal = &lbr_story__of(story, record)->signal;
 	const struct lbr_signal s = { story, signal, snap, facts, record->request };
+	bool is_by_call = was_sent_by_call(&s);
 
 	facts->ties.signal = s.signo;
-	if (signal->is_by_call) {
+	if (is_by_call) {
 		snap->flags |= LBR_SNAP_NO_CHECK;
 		facts->ties.sender = signal->sender.pid;
 	}
-	if (signal->is_by_call && signal->sender.pid == snap->pid)
+	if (is_by_call && signal->sender.pid == snap->pid)
 		lbr_facts__add(facts, s.signo == SIGABRT ? "It sent that to itself, as abort() does.\n" :
 							   "It sent that to itself.\n");
-	else if (signal->is_by_call)
+	else if (is_by_call)
 		describe_sender(&s, "It was sent by ", ".");
 	else if (signal->is_fault)
 		lbr_signal__describe_fault(&s);

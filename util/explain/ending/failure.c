@@ -64,6 +64,7 @@ static enum meaning meaning_of(const struct lbr_snapshot *snap)
 	} calls[] = {
 		{ "readlink",	EINVAL, MEANS_ANSWER },
 		{ "epoll_ctl",	EPERM, MEANS_ANSWER },
+		{ "unlink",	EISDIR, MEANS_ANSWER },
 		{ "clone",	EAGAIN, MEANS_REFUSAL },
 		{ "fork",	EAGAIN, MEANS_REFUSAL },
 		{ "vfork",	EAGAIN, MEANS_REFUSAL },

@@ -8,8 +8,6 @@
 
 /* The score of a file that is missing, with nothing to tell a fault from a look. */
 #define LBR_SCORE_LOOKUP (-2)
-/* In system calls. A program may clean up before it complains or ends, but not for long. */
-#define LBR_SOON	64
 
 struct lbr_cause;
 struct lbr_explanation;

@@ -167,9 +167,14 @@ static bool outweighs_child(const struct lbr_trail *own, const struct child *chi
 	/* A daemon has no status to pass its child's on with, and much to tidy up after it. */
 	if (status == NO_STATUS)
 		return !child->trail.reason || score_of(own) > max(score_of(&child->trail), 1);
-	if (failure->met_at > child->reaped_at && !lbr_failure__is_on(failure, LBR_CHANNEL_WAIT))
-		return (score_of(own) > 0 || !child->is_passed_on) &&
-		       (!lbr_failure__is_clean_up(failure) || !child->trail.reason);
+	if (failure->met_at > child->reaped_at && !lbr_failure__is_on(failure, LBR_CHANNEL_WAIT)) {
+		if (child->trail.reason && lbr_failure__is_clean_up(failure))
+			return false;
+		/* What fails without a word, on the way to the exit, is a part of the clean-up. */
+		if (failure->evidence & (LBR_EVIDENCE_COMPLAINT | LBR_EVIDENCE_ERRNO))
+			return true;
+		return !child->is_passed_on && (!own->is_unsure || !child->trail.reason);
+	}
 	/* It came first. But the process may have ended the child, and only then complained. */
 	if (failure->named_at < child->born_at || !failure->named_at)
 		return false;
