@@ -488,8 +488,11 @@ static __always_inline int on_drop(void *ctx, bool ask_driver)
 
 static __always_inline int on_signal(void *ctx, bool ask_driver)
 {
-	if (likely(point.active))
-		consider(ctx, ask_driver, FOR_SIGNALS);
+	if (unlikely(!point.active))
+		return 0;
+	hold_cpu();
+	consider(ctx, ask_driver, FOR_SIGNALS);
+	release_cpu();
 	return 0;
 }
 
@@ -532,12 +535,8 @@ int assist(void *ctx)
 	return 0;
 }
 
-/* The jobs that follow the traced processes and their connections. */
-SEC("raw_tp")
-int track(void *ctx)
+static __always_inline void track_event(void *ctx)
 {
-	if (!point.active || !running)
-		return 0;
 	if (point.job == LBRSNAP_JOB_OOM)
 		note_oom(ctx);
 	else if (point.job == LBRSNAP_JOB_RESET)
@@ -545,7 +544,7 @@ int track(void *ctx)
 	else if (point.job == LBRSNAP_JOB_RECEIVE || point.job == LBRSNAP_JOB_UNIX_RECEIVE)
 		note_receive(ctx);
 	else if (!task_wanted())
-		return 0;
+		return;
 	else if (point.job == LBRSNAP_JOB_EXIT)
 		note_exit();
 	else if (point.job == LBRSNAP_JOB_REAP)
@@ -554,6 +553,17 @@ int track(void *ctx)
 		note_connect(ctx);
 	else
 		note_send(ctx);
+}
+
+/* The jobs that follow the traced processes and their connections. */
+SEC("raw_tp")
+int track(void *ctx)
+{
+	if (!point.active || !running)
+		return 0;
+	hold_cpu();
+	track_event(ctx);
+	release_cpu();
 	return 0;
 }
 

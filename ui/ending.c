@@ -70,7 +70,7 @@ bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap)
 
 static void say_process(struct lbr_out *out, const char *comm, u32 pid)
 {
-	lbr_out__add(out, "%s (pid %d)", comm ?: "the command", pid);
+	lbr_out__add(out, "%s (pid %d)", comm ?: "a process", pid);
 }
 
 static void say_status(struct lbr_out *out, int status)
@@ -89,7 +89,7 @@ static void say_step(struct lbr_out *out, const struct lbr_trail_step *step, boo
 
 	if (!is_first)
 		lbr_out__add(out, is_daemon ? ", after a request to " : ", after ");
-	say_process(out, step->comm, step->pid);
+	say_process(out, is_first && !step->comm ? "The command" : step->comm, step->pid);
 	if (step->kind == LBR_TRAIL_ASKED)
 		return;
 	lbr_out__add(out, is_daemon ? ", which " : " ");

@@ -335,7 +335,6 @@ test_ending() {
 }
 
 test_list_to_annotate
-test_ending
 test_list_keys
 test_selection
 test_two_paths
@@ -343,6 +342,7 @@ test_annotate_without_color
 test_text_instead
 test_crowd
 test_preview
+test_ending
 if [ -n "${LBRSNAP_RECORDING:-}" ] && [ -n "${LBRSNAP_VMLINUX:-}" ]; then
 	test_source
 else

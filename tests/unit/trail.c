@@ -172,6 +172,15 @@ static void test_signals(struct scene *s)
 	reap(s, FIRST, SIGTERM);
 	expect(end(s, EXIT(124)) == reason && s->trail.signal && is_sure(s));
 
+	/* It complains, falls back on polling, and is asleep when its time is up. */
+	begin(s);
+	happen(s, LBRSNAP_FORKED, SHELL, FIRST, 0);
+	reason = fail(s, FIRST, "inotify_add_watch", ENOSPC, false);
+	send_signal(s, FIRST, SIGTERM, SHELL);
+	meet(s, FIRST, LBR_CHANNEL_WAIT)->snapshot.duration = 2 * NSEC_PER_SEC;
+	reap(s, FIRST, SIGTERM);
+	expect(end(s, EXIT(124)) == reason && s->trail.wait && !is_sure(s));
+
 	/* abort() */
 	begin(s);
 	reason = fail(s, SHELL, "mmap", ENOMEM, false);

@@ -54,10 +54,10 @@ static struct lbr_holders *slot_for(struct lbr_holder_cache *cache,
 	return oldest;
 }
 
-/* The holders other than the process @waiter, or NULL if they are not known. */
+/* The holders other than the process @waiter, which has waited from the time @since; or NULL. */
 const struct lbr_holders *lbr_holders__find(struct lbr_holder_cache *cache, struct lbr_bpf *bpf,
 					    const struct lbrsnap_search *search, u32 waiter,
-					    bool is_urgent)
+					    u64 since, bool is_urgent)
 {
 	struct lbr_holders *slot = slot_for(cache, search, waiter);
 	struct lbr_holders found = { .search = *search, .waiter = waiter, .found_at = rdclock() };
@@ -71,7 +71,7 @@ const struct lbr_holders *lbr_holders__find(struct lbr_holder_cache *cache, stru
 			     &found))
 		return NULL;
 	cache->rest_until = rdclock() + REST_FACTOR * (rdclock() - found.found_at);
-	if (found.nr || !is_fresh)
+	if (found.nr || !(is_fresh || slot->found_at >= since))
 		*slot = found;
 	return slot;
 }

@@ -25,6 +25,6 @@ struct lbr_holder_cache {
 
 const struct lbr_holders *lbr_holders__find(struct lbr_holder_cache *cache, struct lbr_bpf *bpf,
 					    const struct lbrsnap_search *search, u32 waiter,
-					    bool is_urgent);
+					    u64 since, bool is_urgent);
 
 #endif /* __LBRSNAP_HOLDERS_H */

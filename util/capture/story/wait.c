@@ -97,7 +97,7 @@ static const struct lbr_holders *find_holders(const struct waiter *w, bool is_ur
 	if (!plan_search(w, &search))
 		return NULL;
 	return lbr_holders__find(&w->story->holders, w->story->bpf, &search, w->record->pid,
-				 is_urgent);
+				 w->record->time - w->wait->duration, is_urgent);
 }
 
 /* The record is of a wait that is under way, and is not to be stored. */

@@ -300,16 +300,28 @@ static bool is_impatient(const struct search *s, const struct lbr_failure *signa
 	       lbr_tasks__descends(s->tasks, signal->snapshot.pid, ties->sender, signal->met_at);
 }
 
-/* A loop that tries and sleeps is asleep when its time is up, but the tries are what is wrong. */
+/*
+ * A program that tries and sleeps is asleep when its time is up, but the tries are what is wrong.
+ * So is a failure that it has complained of before it took to sleeping.
+ */
 static void find_retries(struct search *s, struct lbr_trail *trail)
 {
 	struct lbr_trail tries = *trail;
+	bool has_complained;
 
 	tries.reason = NULL;
 	tries.wait = NULL;
 	follow_last_met(s, &tries, 0);
-	if (score_of(&tries) < 0 || tries.reason->cause->count < 2 || tries.signal != trail->signal)
+	if (score_of(&tries) < 0 || tries.signal != trail->signal)
 		return;
+	has_complained = tries.nr_steps == trail->nr_steps &&
+			 tries.reason->evidence & LBR_EVIDENCE_COMPLAINT;
+	if (!has_complained && tries.reason->cause->count < 2)
+		return;
+	if (!tries.wait) {
+		tries.wait = trail->wait;
+		tries.waited = trail->waited;
+	}
 	*trail = tries;
 	trail->is_unsure = true;
 }

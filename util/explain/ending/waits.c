@@ -66,32 +66,33 @@ const struct lbr_failure *lbr_trail__find_wait(const struct lbr_failures *failur
 
 static bool drop_explains(const struct lbr_trail *trail, const struct lbr_failure *drop)
 {
-	const struct lbr_failure *met = trail->wait ?: trail->reason;
+	const struct lbr_failure *met = trail->reason;
 
 	if (!met)
 		return lbr_life__has(&trail->life, drop->snapshot.pid, drop->met_at);
-	if (trail->wait && drop->met_at + DROP_GAP < met->met_at - trail->waited)
+	if (met != trail->wait)
+		return met->ties.flow && met->ties.flow == drop->ties.flow &&
+		       (met->snapshot.retval == -ETIMEDOUT ||
+			drop->met_at + DROP_GAP >= met->snapshot.time);
+	if (drop->met_at + DROP_GAP < met->met_at - trail->waited)
 		return false;
+	if (met->ties.flow)
+		return met->ties.flow == drop->ties.flow;
 	/* A program that waits for several sockets at once does not say which. */
-	if (trail->wait && !met->ties.flow)
-		return met->ties.awaited == LBR_AWAITS_UNKNOWN &&
-		       drop->snapshot.pid == met->snapshot.pid;
-	return met->ties.flow && met->ties.flow == drop->ties.flow &&
-	       (trail->wait || met->snapshot.retval == -ETIMEDOUT ||
-		drop->met_at + DROP_GAP >= met->snapshot.time);
+	return met->ties.awaited == LBR_AWAITS_UNKNOWN && drop->snapshot.pid == met->snapshot.pid;
 }
 
 /* An error says what the program saw, so it stays the reason. Silence says less than its drop. */
 void lbr_trail__add_drop(const struct lbr_failures *failures, struct lbr_trail *trail)
 {
-	const struct lbr_failure *met = trail->wait ?: trail->reason;
+	const struct lbr_failure *met = trail->reason;
 
 	lbr_array__for_each(&failures->all, drop) {
 		if (lbr_failure__is_on(drop, LBR_CHANNEL_DROP) && !drop->run &&
 		    drop_explains(trail, drop))
 			trail->drop = drop;
 	}
-	if (!trail->drop || trail->reason != trail->wait)
+	if (!trail->drop || (met && met != trail->wait))
 		return;
 	trail->is_unsure |= !met || !met->ties.flow;
 	trail->reason = trail->drop;
