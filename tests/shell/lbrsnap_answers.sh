@@ -15,7 +15,7 @@ ends_with() {
 	has out "$1"
 }
 ends_with '^The command succeeded\.$' 0 "${poke[@]}" kill 0x7fffffff 0
-ends_with '^SIGTERM, 1 time in perf' 143 "${poke[@]}" -k 15 getpid
+ends_with '^SIGTERM, 1 time.* in perf' 143 "${poke[@]}" -k 15 getpid
 # libcap finds the last capability by such tries of PR_CAPBSET_READ. They fail no command.
 ends_with '^The command exited with status 3, but no failing call looks like the reason' 3 \
 	"${poke[@]}" prctl 23 200 , prctl 23 0 , prctl 23 100 , prctl 23 90 , exit_group 3
