@@ -7,8 +7,6 @@
 #ifndef __LBRSNAP_BPF_EVIDENCE_H
 #define __LBRSNAP_BPF_EVIDENCE_H
 
-#define NR_WRITE	1
-#define NR_WRITEV	20
 #define STDERR		2
 #define AT_BASE		7
 #define AUXV_PAIRS	22

@@ -208,7 +208,6 @@ enum lbrsnap_record_flags {
 	LBRSNAP_RECOVERED	= 64,	/* the call that last failed has now succeeded */
 	LBRSNAP_COMPLAINT	= 128,	/* the text was written to standard error */
 	LBRSNAP_TASK_EVENT	= 1 << 13,	/* the story has it */
-	LBRSNAP_STILL_WAITING	= 1 << 14,	/* the story has a wait that may end up stored */
 };
 
 struct lbrsnap_branch {
@@ -356,11 +355,19 @@ struct lbrsnap_wait {
 	__u64	inode;			/* the address of that of the file it waits on, or 0 */
 	__u64	peer_inode;		/* likewise, of the other end of a Unix socket */
 	__u64	words[3];		/* the call's first arguments */
+	__s32	syscall;
 	__u16	mode;			/* of the inode */
 	__u8	is_last_socket;		/* the call names no file, so this is the last one used */
 	__u8	is_asleep, is_stopped;	/* the call has not returned */
 	__u8	is_compat;
 	struct lbrsnap_path path;	/* of the file, or the name of a Unix socket's peer */
+};
+
+/* A thread that is asleep, as list_waiters() writes it. */
+struct lbrsnap_waiter {
+	__u32			pid;
+	struct lbrsnap_wait	wait;	/* with no frames */
+	struct lbrsnap_flow	flow;
 };
 
 /* The values are stored in recordings. */

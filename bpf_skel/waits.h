@@ -14,12 +14,6 @@
 #define TASK_ASLEEP	0x3	/* TASK_INTERRUPTIBLE or TASK_UNINTERRUPTIBLE */
 #define TASK_HALTED	0xc	/* __TASK_STOPPED or __TASK_TRACED */
 
-/* x86-64's numbers. */
-enum {
-	NR_POLL = 7, NR_SELECT = 23, NR_FUTEX = 202, NR_EPOLL_WAIT = 232, NR_PSELECT6 = 270,
-	NR_PPOLL = 271, NR_EPOLL_PWAIT = 281, NR_EPOLL_PWAIT2 = 441,
-};
-
 /* Of the call that a thread is in. */
 struct sleep {
 	__u32 tid;
@@ -40,8 +34,7 @@ struct {
 /* By the same slot: the thread whose call has slept for long. A map's lookup takes a branch. */
 static __u32 long_sleepers[LBRSNAP_SLEEPERS];
 
-/* Set by the recorder before a survey: the flag of its records, and how long a wait must be. */
-__u32 survey_flags;
+/* Set by the recorder: a survey leaves out shorter waits. */
 __u64 survey_least;
 
 static __always_inline struct sleep *sleep_slot(__u32 tid)
@@ -155,9 +148,9 @@ static __always_inline bool gave_up_waiting(__s64 retval)
 
 /* The recorder knows which calls take a descriptor first, and ignores the file for the others. */
 static __always_inline struct file___args *awaited_file(struct lbrsnap_wait *wait,
-							struct task_struct___lbrsnap *task,
-							__s32 syscall)
+							struct task_struct___lbrsnap *task)
 {
+	__s32 syscall = wait->syscall;
 	struct sock___lbrsnap *last;
 	__u32 fd = wait->words[0];
 
@@ -173,23 +166,23 @@ static __always_inline struct file___args *awaited_file(struct lbrsnap_wait *wai
 	return client_of(last) ? BPF_CORE_READ(last, sk_socket, file) : NULL;
 }
 
-static __always_inline void describe_wait(struct lbrsnap_record *r,
+static __always_inline void describe_wait(struct lbrsnap_wait *wait, struct lbrsnap_flow *flow,
 					  struct task_struct___lbrsnap *task, const __u64 *regs)
 {
-	struct lbrsnap_wait *wait = &story_of(r)->wait;
 	struct unix_address___flows *name;
 	struct unix_sock___flows *peer;
 	struct file___args *file;
 
 	wait->is_compat = regs[REG_CS] == USER32_CS;
+	wait->syscall = regs[REG_ORIG_AX];
 	wait->words[0] = regs[REG_DI];
 	wait->words[1] = regs[REG_SI];
 	wait->words[2] = regs[REG_DX];
-	file = wait->is_compat ? NULL : awaited_file(wait, task, regs[REG_ORIG_AX]);
+	file = wait->is_compat ? NULL : awaited_file(wait, task);
 	wait->inode = (__u64)BPF_CORE_READ(file, f_inode);
 	wait->mode = BPF_CORE_READ(file, f_inode, i_mode);
 	store_path(&wait->path, file);
-	store_flow(flow_of(r), sock_of(file));
+	store_flow(flow, sock_of(file));
 	peer = unix_peer(sock_of(file));
 	wait->peer_inode = 0;
 	if (!peer)
@@ -213,7 +206,8 @@ static __always_inline void store_wait(struct lbrsnap_record *r)
 	wait->is_asleep = false;
 	wait->is_stopped = false;
 	wait->nr_frames = 0;
-	describe_wait(r, (void *)bpf_get_current_task(), (__u64 *)bpf_task_pt_regs(task));
+	describe_wait(wait, flow_of(r), (void *)bpf_get_current_task(),
+		      (__u64 *)bpf_task_pt_regs(task));
 	wait->duration = r->duration;
 	if (!sleep)
 		return;
@@ -247,7 +241,7 @@ static __always_inline void store_sleeper(struct task_struct___lbrsnap *task, __
 
 	if (!r)
 		return;
-	begin_notice(r, time, survey_flags);
+	begin_notice(r, time, LBRSNAP_WAITED);
 	wait = &story_of(r)->wait;
 	describe_other(r, task);
 	if (bpf_map_lookup_elem(&daemons, &pid))
@@ -258,7 +252,7 @@ static __always_inline void store_sleeper(struct task_struct___lbrsnap *task, __
 	wait->is_stopped = !!(task->__state & TASK_HALTED);
 	wait->nr_frames = frames_in(bpf_get_task_stack((void *)task, wait->frames,
 						       sizeof(wait->frames), 0));
-	describe_wait(r, (void *)as_number(task), regs);
+	describe_wait(wait, flow_of(r), (void *)as_number(task), regs);
 	if (setup.args_at) {
 		args = (void *)r + setup.args_at;
 		read_registers(regs, wait->is_compat, args->words);
@@ -267,32 +261,57 @@ static __always_inline void store_sleeper(struct task_struct___lbrsnap *task, __
 	bpf_ringbuf_submit(r, BPF_RB_NO_WAKEUP);
 }
 
-/* Run by the recorder: the traced threads that are asleep now. Each sleep is stored once. */
+/* NULL unless @task is traced, has been asleep for long enough, and has not been stored since. */
+static __always_inline struct sleep *long_sleep_of(struct task_struct___lbrsnap *task,
+						   __u64 *duration)
+{
+	struct sleep *sleep;
+
+	if (!task || !(task->__state & (TASK_ASLEEP | TASK_HALTED)) || task->flags & PF_IO_WORKER)
+		return NULL;
+	sleep = sleep_slot(task->pid);
+	if (!sleep || !is_marked(task->tgid, task->pid))
+		return NULL;
+	if (sleep->tid == task->pid && sleep->stored_after == task->nvcsw)
+		return NULL;
+	if (sleep->tid == task->pid && sleep->since)
+		*duration = sleep->total + bpf_ktime_get_ns() - sleep->since;
+	else
+		*duration = time_since_running(task);
+	return *duration && *duration < survey_least ? NULL : sleep;
+}
+
+/* Run by the recorder: store the traced threads that are asleep now, once for each sleep. */
 SEC("iter/task")
 int survey_waits(struct bpf_iter__task___lbrsnap *ctx)
 {
 	struct task_struct___lbrsnap *task = ctx->task;
-	struct sleep *sleep;
-	__u64 duration;
+	__u64 duration = 0;
+	struct sleep *sleep = long_sleep_of(task, &duration);
 
-	if (!task || !(task->__state & (TASK_ASLEEP | TASK_HALTED)) || task->flags & PF_IO_WORKER)
+	if (!sleep)
 		return 0;
-	sleep = sleep_slot(task->pid);
-	if (!sleep || !is_marked(task->tgid, task->pid))
-		return 0;
-	if (sleep->tid == task->pid && sleep->stored_after == task->nvcsw)
-		return 0;
-	if (sleep->tid == task->pid && sleep->since)
-		duration = sleep->total + bpf_ktime_get_ns() - sleep->since;
-	else
-		duration = time_since_running(task);
-	if (duration && duration < survey_least)
-		return 0;
-	if (survey_flags == LBRSNAP_WAITED) {
-		sleep->tid = task->pid;
-		sleep->stored_after = task->nvcsw;
-	}
+	sleep->tid = task->pid;
+	sleep->stored_after = task->nvcsw;
 	store_sleeper(task, duration);
+	return 0;
+}
+
+/* The same threads, for the lookout. It is the only caller, so one buffer will do. */
+SEC("iter/task")
+int list_waiters(struct bpf_iter__task___lbrsnap *ctx)
+{
+	struct task_struct___lbrsnap *task = ctx->task;
+	static struct lbrsnap_waiter waiter;
+
+	if (!long_sleep_of(task, &waiter.wait.duration))
+		return 0;
+	waiter.pid = visible_id(BPF_CORE_READ((struct task_struct___lbrsnap *)as_number(task),
+					      group_leader));
+	waiter.wait.is_asleep = true;
+	describe_wait(&waiter.wait, &waiter.flow, (void *)as_number(task),
+		      (__u64 *)bpf_task_pt_regs((void *)task));
+	bpf_seq_write(ctx->meta->seq, &waiter, sizeof(waiter));
 	return 0;
 }
 

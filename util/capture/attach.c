@@ -360,13 +360,13 @@ void lbr_recorder__detach(struct lbr_recorder *r)
 	const struct lbr_observer *observer = r->opts->observer;
 	size_t total = r->bpf.attached.nr;
 
+	lbr_story__detach(&r->story);
 	lbr_pmu__close(&r->pmu);
 	lbr_live_text__unhook(&r->text);
 	if (r->probes.kprobes.nr >= MANY_PROBES)
 		observer->notice("Removing %u probes.", r->probes.kprobes.nr);
 	lbr_probes__close(&r->probes);
 	lbr_watcher__remove(&r->probing.watcher);
-	lbr_story__detach(&r->story);
 	do {
 		observer->progress("Detaching", total - r->bpf.attached.nr, total);
 	} while (lbr_bpf__detach_one(&r->bpf));

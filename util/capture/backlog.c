@@ -6,11 +6,11 @@
  * out for it. The copies are kept in chunks, in a list for each ring.
  */
 #include <errno.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 #include <linux/kernel.h>
+#include "lbrsnap/util/background.h"
 #include "backlog.h"
 
 /* Records are copied into chunks of this size, so that one malloc() serves many. */
@@ -126,7 +126,6 @@ static int watch(struct lbr_backlog *b, int fd)
 /* @bpf was loaded with lbr_backlog__add(). Call lbr_backlog__exit() in any case. */
 int lbr_backlog__start(struct lbr_backlog *b, const struct lbr_bpf *bpf)
 {
-	sigset_t all, before;
 	int err;
 
 	b->bpf = bpf;
@@ -142,13 +141,9 @@ int lbr_backlog__start(struct lbr_backlog *b, const struct lbr_bpf *bpf)
 	    watch(b, ring_buffer__epoll_fd(bpf->ring)))
 		return -errno;
 
-	/* Signals must wake the recorder, so the thread takes none. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	err = pthread_create(&b->thread, NULL, relieve_rings, b);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	err = lbr_background__start(&b->thread, relieve_rings, b);
 	b->has_thread = !err;
-	return -err;
+	return err;
 }
 
 static void free_chunks(struct list_head *chunks)

@@ -479,8 +479,6 @@ static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *r
 		lbr_witness__complaint(&r->witness, record, text_of(r, record));
 	else if (record->flags & LBRSNAP_TASK_EVENT)
 		lbr_story__write_task_event(&r->story, record);
-	else if (record->flags & LBRSNAP_STILL_WAITING)
-		lbr_story__look_ahead(&r->story, record);
 	else
 		return write_delivery(r, record);
 	return 0;

@@ -168,7 +168,6 @@ static int each_second(struct lbr_recorder *r, struct loop *loop)
 	int err = lbr_hotplug__follow(&r->hotplug, &r->text);
 
 	lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
-	lbr_story__survey(&r->story, LBR_SURVEY_AHEAD);
 	if (!err)
 		err = lbr_live_text__each_second(&r->text);
 	return err ?: write_counts(r, loop->drained);

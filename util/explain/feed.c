@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <linux/time64.h>
 #include "feed.h"
 #include "lbrsnap/util/arch/x86/op.h"
+#include "lbrsnap/util/background.h"
 #include "util/event.h"
 #include "util/time-utils.h"
 
@@ -66,18 +66,10 @@ static void *work(void *arg)
 /* On success, call lbr_feed__finish(). */
 int lbr_feed__start(struct lbr_feed *feed, struct lbr_recording *recording)
 {
-	sigset_t all, before;
-	int err;
-
 	*feed = (struct lbr_feed){ .recording = recording, .queued = STRBUF_INIT };
 	mutex_init(&feed->lock);
 	cond_init(&feed->changed);
-	/* Signals must wake the recorder, so the thread takes none. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	err = pthread_create(&feed->thread, NULL, work, feed);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return -err;
+	return lbr_background__start(&feed->thread, work, feed);
 }
 
 /* The result may be the error that an earlier record has met. */

@@ -106,6 +106,7 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_program__set_autoload(skel->progs.on_switch, setup->story_at);
 	bpf_program__set_autoload(skel->progs.on_waking, setup->story_at);
 	bpf_program__set_autoload(skel->progs.survey_waits, setup->story);
+	bpf_program__set_autoload(skel->progs.list_waiters, setup->story);
 	bpf_program__set_autoload(skel->progs.find_holders, setup->story_at);
 }
 

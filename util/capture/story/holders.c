@@ -3,16 +3,51 @@
  * A search visits every open file of the machine. Its result is kept, both to save time and since
  * the signal that ends a wait may end the holder too, before the recorder hears of either.
  */
+#include <sys/stat.h>
+#include <time.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
+#include "awaited.h"
+#include "flow.h"
 #include "holders.h"
 #include "util/bpf_skel/lbrsnap.skel.h"
 #include "util/time-utils.h"
 
-/* A result is believed for this long. The recorder looks at waits once a second. */
+/* A result is believed for this long. The lookout looks at waits once a second. */
 #define FRESH_FOR	(3 * NSEC_PER_SEC / 2)
-/* After a search that can wait, the recorder rests this many times as long as that took. */
-#define REST_FACTOR	20
+/* A search that can wait leaves a pause of this many times the CPU time of the last. */
+#define REST_FACTOR	10
+
+/* From the kernel's include/linux/fs.h. */
+#define FMODE_READ	1
+#define FMODE_WRITE	2
+
+void lbr_holders__init(struct lbr_holder_cache *cache, struct lbr_bpf *bpf)
+{
+	cache->bpf = bpf;
+	mutex_init(&cache->lock);
+}
+
+/* False if there is nobody to look for. */
+static bool plan_search(const struct lbrsnap_waiter *waiter, struct lbrsnap_search *search)
+{
+	const struct lbrsnap_wait *wait = &waiter->wait;
+
+	*search = (struct lbrsnap_search){ .inode = wait->inode };
+	if (!lbr_awaited__is_file(wait))
+		return false;
+	if (lbr_awaited__is_lock(wait)) {
+		search->must_lock = true;
+		return true;
+	}
+	if (S_ISFIFO(wait->mode)) {
+		search->mode = lbr_awaited__is_room(wait) ? FMODE_READ : FMODE_WRITE;
+		return true;
+	}
+	search->inode = wait->peer_inode;
+	search->flow = waiter->flow;
+	return wait->peer_inode || (waiter->flow.remote_port && lbr_flow__is_local(&waiter->flow));
+}
 
 static int add_holder(const void *item, void *arg)
 {
@@ -54,24 +89,55 @@ static struct lbr_holders *slot_for(struct lbr_holder_cache *cache,
 	return oldest;
 }
 
-/* The holders other than the process @waiter, which has waited from the time @since; or NULL. */
-const struct lbr_holders *lbr_holders__find(struct lbr_holder_cache *cache, struct lbr_bpf *bpf,
-					    const struct lbrsnap_search *search, u32 waiter,
-					    u64 since, bool is_urgent)
+static u64 cpu_time(void)
 {
-	struct lbr_holders *slot = slot_for(cache, search, waiter);
-	struct lbr_holders found = { .search = *search, .waiter = waiter, .found_at = rdclock() };
-	bool is_fresh = slot->found_at && found.found_at - slot->found_at < FRESH_FOR;
-	struct lbrsnap_process process;
+	struct timespec now;
 
-	if (is_urgent ? is_fresh : found.found_at < cache->rest_until)
-		return is_fresh ? slot : NULL;
-	bpf->skel->bss->search = *search;
-	if (lbr_bpf__iterate(bpf->skel->progs.find_holders, &process, sizeof(process), add_holder,
-			     &found))
-		return NULL;
-	cache->rest_until = rdclock() + REST_FACTOR * (rdclock() - found.found_at);
-	if (found.nr || !(is_fresh || slot->found_at >= since))
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+/* Search anew. With @keep, a result that names somebody does not give way to an empty one. */
+static void refresh(struct lbr_holder_cache *cache, struct lbr_holders *slot, bool keep)
+{
+	struct lbr_holders found = {
+		.search = slot->search, .waiter = slot->waiter, .found_at = rdclock(),
+	};
+	struct lbrsnap_bpf *skel = cache->bpf->skel;
+	struct lbrsnap_process process;
+	u64 began = cpu_time();
+	int err;
+
+	skel->bss->search = slot->search;
+	err = lbr_bpf__iterate(skel->progs.find_holders, &process, sizeof(process), add_holder,
+			       &found);
+	cache->rest_until = rdclock() + REST_FACTOR * (cpu_time() - began);
+	if (!err && (found.nr || !slot->nr || !keep))
 		*slot = found;
-	return slot;
+}
+
+/*
+ * The holders other than the waiter, for a wait that lasted until @time or is under way then.
+ * False if none is known. Unless it @is_urgent, a search is left out when they come too often.
+ */
+bool lbr_holders__find(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter, u64 time,
+		       bool is_urgent, struct lbr_holders *holders)
+{
+	u64 max_age = max_t(u64, waiter->wait.duration, FRESH_FOR);
+	struct lbrsnap_search search;
+	struct lbr_holders *slot;
+
+	if (!plan_search(waiter, &search))
+		return false;
+	/* A connection keeps its peer from one call to the next, as a lock does not its holder. */
+	if (search.flow.id)
+		max_age = time;
+	mutex_lock(&cache->lock);
+	slot = slot_for(cache, &search, waiter->pid);
+	if (is_urgent ? slot->found_at + FRESH_FOR < time : rdclock() >= cache->rest_until)
+		refresh(cache, slot, slot->found_at + max_age >= time);
+	*holders = *slot;
+	mutex_unlock(&cache->lock);
+	holders->is_stale = holders->found_at + FRESH_FOR < time;
+	return holders->nr && holders->found_at + max_age >= time;
 }

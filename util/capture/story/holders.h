@@ -4,6 +4,7 @@
 #define __LBRSNAP_HOLDERS_H
 
 #include "lbrsnap/util/capture/engine/bpf.h"
+#include "util/mutex.h"
 
 /* So many are named. */
 #define LBR_MAX_HOLDERS		3
@@ -16,15 +17,18 @@ struct lbr_holders {
 	struct lbrsnap_process	at[LBR_MAX_HOLDERS];
 	u32			nr;
 	bool			has_more;
+	bool			is_stale;	/* from well before the end of the wait */
 };
 
 struct lbr_holder_cache {
+	struct lbr_bpf		*bpf;
+	struct mutex		lock;		/* of the rest, and of the search in BPF's memory */
 	struct lbr_holders	all[LBR_KNOWN_SEARCHES];
 	u64			rest_until;	/* a time before which there is no other search */
 };
 
-const struct lbr_holders *lbr_holders__find(struct lbr_holder_cache *cache, struct lbr_bpf *bpf,
-					    const struct lbrsnap_search *search, u32 waiter,
-					    u64 since, bool is_urgent);
+void lbr_holders__init(struct lbr_holder_cache *cache, struct lbr_bpf *bpf);
+bool lbr_holders__find(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter, u64 time,
+		       bool is_urgent, struct lbr_holders *holders);
 
 #endif /* __LBRSNAP_HOLDERS_H */

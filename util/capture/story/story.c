@@ -60,16 +60,29 @@ static struct bpf_link *attach_program(struct lbr_story *story, const struct bpf
 	return link;
 }
 
+/* With -p or -t, a command only sets the duration. */
+static bool has_command(const struct lbr_story *story)
+{
+	return !story->opts->tasks.pid && !story->opts->tasks.tid;
+}
+
 /* What the kernel lacks or refuses only leaves a part of the story out. */
 void lbr_story__attach(struct lbr_story *story)
 {
 	struct lbrsnap_bpf *skel = story->bpf->skel;
+	int err;
 
+	lbr_holders__init(&story->holders, story->bpf);
 	skel->links.on_switch = attach_program(story, skel->progs.on_switch);
 	skel->links.on_waking = attach_program(story, skel->progs.on_waking);
 	skel->links.on_fault = attach_program(story, skel->progs.on_fault);
 	if (!story->bpf->setup.story)
 		return;
+	skel->bss->survey_least = has_command(story) ? LBRSNAP_LEAST_WAIT : STUCK_AFTER;
+	err = lbr_lookout__start(&story->lookout, &story->holders);
+	if (err)
+		story->opts->observer->notice("A wait's holder may not be named: no thread (%s).",
+					      strerror(-err));
 	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
 		attach_hook(story, &hooks[i]);
 	lbr_story__each_round(story);
@@ -82,6 +95,7 @@ void lbr_story__attach(struct lbr_story *story)
 /* The others go with the rest of the BPF programs. */
 void lbr_story__detach(struct lbr_story *story)
 {
+	lbr_lookout__stop(&story->lookout);
 	lbr_nft_rules__remove_probes(&story->rules);
 }
 
@@ -91,23 +105,11 @@ void lbr_story__each_round(struct lbr_story *story)
 		lbr_nft_rules__tend_probes(&story->rules, story->points, story->bpf);
 }
 
-/* With -p or -t, a command only sets the duration. */
-static bool has_command(const struct lbr_story *story)
-{
-	return !story->opts->tasks.pid && !story->opts->tasks.tid;
-}
-
 /* What it finds comes through the ring, as any other record does. */
 void lbr_story__survey(struct lbr_story *story, enum lbr_survey when)
 {
-	struct lbrsnap_bpf *skel = story->bpf->skel;
-	bool is_of_command = has_command(story);
-
-	if (!story->bpf->setup.story || (when == LBR_SURVEY_AT_START && is_of_command))
-		return;
-	skel->bss->survey_flags = when == LBR_SURVEY_AHEAD ? LBRSNAP_STILL_WAITING : LBRSNAP_WAITED;
-	skel->bss->survey_least = is_of_command ? LBRSNAP_LEAST_WAIT : STUCK_AFTER;
-	lbr_bpf__visit_tasks(skel->progs.survey_waits);
+	if (story->bpf->setup.story && (when == LBR_SURVEY_AT_END || !has_command(story)))
+		lbr_bpf__visit_tasks(story->bpf->skel->progs.survey_waits);
 }
 
 /* An event that the recorder itself knows of. */

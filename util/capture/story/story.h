@@ -5,7 +5,7 @@
 
 #include "lbrsnap/util/capture/sideband.h"
 #include "facts.h"
-#include "holders.h"
+#include "lookout.h"
 #include "nft_rule.h"
 
 struct lbr_story {
@@ -17,6 +17,7 @@ struct lbr_story {
 	struct lbr_writer	*writer;
 
 	struct lbr_holder_cache	holders;
+	struct lbr_lookout	lookout;
 	struct lbr_nft_rules	rules;
 	u32			nr_faults;	/* whose source lines have been looked up */
 };
@@ -24,7 +25,6 @@ struct lbr_story {
 /* When the recorder looks for threads that are asleep. */
 enum lbr_survey {
 	LBR_SURVEY_AT_START,
-	LBR_SURVEY_AHEAD,	/* only to find the holders while they are still there */
 	LBR_SURVEY_AT_END,
 };
 
@@ -54,7 +54,6 @@ void lbr_story__describe_signal(struct lbr_story *story, const struct lbrsnap_re
 /* In wait.c */
 struct lbrsnap_record *lbr_story__copy_wait(struct lbr_story *story,
 					    const struct lbrsnap_record *record);
-void lbr_story__look_ahead(struct lbr_story *story, const struct lbrsnap_record *record);
 void lbr_story__describe_wait(struct lbr_story *story, const struct lbrsnap_record *record,
 			      struct lbr_snapshot *snap, struct lbr_facts *facts);
 

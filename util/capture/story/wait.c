@@ -7,13 +7,10 @@
 #include <sys/uio.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "awaited.h"
 #include "flow.h"
 #include "story.h"
 #include "util/string2.h"
-
-/* From the kernel's include/linux/fs.h. */
-#define FMODE_READ	1
-#define FMODE_WRITE	2
 
 /* One wait, while it is being described. */
 struct waiter {
@@ -40,17 +37,6 @@ static bool is_one_of(const char *syscall, const char *const *patterns)
 	return *patterns;
 }
 
-static bool names_file(const struct waiter *w)
-{
-	static const char *const calls[] = {
-		"read", "readv", "pread*", "write", "writev", "pwrite*", "recv*", "send*", "accept*",
-		"connect", "flock", "fcntl", "ioctl", "*splice", "tee", "f*sync", "*poll*", "*select*",
-		NULL,
-	};
-
-	return w->wait->inode && is_one_of(w->syscall, calls);
-}
-
 static bool is_idle(const struct waiter *w)
 {
 	static const char *const calls[] = {
@@ -59,56 +45,6 @@ static bool is_idle(const struct waiter *w)
 	};
 
 	return !w->wait->is_stopped && is_one_of(w->syscall, calls);
-}
-
-static bool is_for_lock(const struct waiter *w)
-{
-	u32 command = w->wait->words[1];
-
-	return !strcmp(w->syscall, "flock") ||
-	       (!strcmp(w->syscall, "fcntl") && (command == F_SETLKW || command == F_OFD_SETLKW));
-}
-
-/* False if there is nobody to look for. */
-static bool plan_search(const struct waiter *w, struct lbrsnap_search *search)
-{
-	const struct lbrsnap_wait *wait = w->wait;
-
-	*search = (struct lbrsnap_search){ .inode = wait->inode };
-	if (!names_file(w))
-		return false;
-	if (is_for_lock(w)) {
-		search->must_lock = true;
-		return true;
-	}
-	if (S_ISFIFO(wait->mode)) {
-		search->mode = strstr(w->syscall, "write") ? FMODE_READ : FMODE_WRITE;
-		return true;
-	}
-	search->inode = wait->peer_inode;
-	search->flow = *w->flow;
-	return wait->peer_inode || (w->flow->remote_port && lbr_flow__is_local(w->flow));
-}
-
-static const struct lbr_holders *find_holders(const struct waiter *w, bool is_urgent)
-{
-	struct lbrsnap_search search;
-
-	if (!plan_search(w, &search))
-		return NULL;
-	return lbr_holders__find(&w->story->holders, w->story->bpf, &search, w->record->pid,
-				 w->record->time - w->wait->duration, is_urgent);
-}
-
-/* The record is of a wait that is under way, and is not to be stored. */
-void lbr_story__look_ahead(struct lbr_story *story, const struct lbrsnap_record *record)
-{
-	bool is_compat = lbr_story__of(story, record)->wait.is_compat;
-	const struct waiter w =
-		waiter_of(story, record,
-			  lbr_points__name_syscall(story->points, is_compat, record->request));
-
-	find_holders(&w, false);
 }
 
 /* A BPF program reads only the current task's memory. This one's is still as the call saw it. */
@@ -156,18 +92,20 @@ struct lbrsnap_record *lbr_story__copy_wait(struct lbr_story *story,
 /* Add @before and the holders, if any are known. */
 static void add_holders(const struct waiter *w, const char *before, struct lbr_facts *facts)
 {
+	const struct lbrsnap_waiter waiter = { w->record->pid, *w->wait, *w->flow };
 	/* A poll() that times out may do so all day, and the other waits are rare. */
-	const struct lbr_holders *holders =
-		find_holders(w, w->record->retval || w->wait->is_asleep || is_for_lock(w));
+	bool is_urgent = w->record->retval || w->wait->is_asleep || lbr_awaited__is_lock(w->wait);
+	struct lbr_holders holders;
 
-	if (!holders || !holders->nr)
+	if (!lbr_holders__find(&w->story->holders, &waiter, w->record->time, is_urgent, &holders))
 		return;
 	lbr_facts__add(facts, "%s", before);
-	for (u32 i = 0; i < holders->nr; i++) {
+	for (u32 i = 0; i < holders.nr; i++) {
 		lbr_facts__add(facts, "%s", i ? ", " : "");
-		lbr_facts__add_process(facts, &holders->at[i]);
+		lbr_facts__add_process(facts, &holders.at[i]);
 	}
-	lbr_facts__add(facts, "%s", holders->has_more ? " and others" : "");
+	lbr_facts__add(facts, "%s", holders.has_more ? " and others" : "");
+	lbr_facts__add(facts, "%s", holders.is_stale ? " (as seen earlier)" : "");
 }
 
 static void describe_lock(const struct waiter *w, struct lbr_facts *facts)
@@ -181,7 +119,7 @@ static void describe_lock(const struct waiter *w, struct lbr_facts *facts)
 
 static void describe_pipe(const struct waiter *w, struct lbr_facts *facts)
 {
-	bool writes = strstr(w->syscall, "write");
+	bool writes = lbr_awaited__is_room(w->wait);
 
 	facts->ties.awaited = LBR_AWAITS_PIPE;
 	lbr_facts__add(facts, writes ? "It waited for room in " : "It waited for data from ");
@@ -251,9 +189,9 @@ void lbr_story__describe_wait(struct lbr_story *story, const struct lbrsnap_reco
 		lbr_facts__add(facts, "It is stopped, by a signal or a debugger.\n");
 	} else if (sleeps_in(&w, snap, "fifo_open")) {
 		describe_fifo(&w, facts);
-	} else if (!names_file(&w)) {
+	} else if (!lbr_awaited__is_file(w.wait)) {
 		return;
-	} else if (is_for_lock(&w)) {
+	} else if (lbr_awaited__is_lock(w.wait)) {
 		describe_lock(&w, facts);
 	} else if (S_ISFIFO(w.wait->mode)) {
 		describe_pipe(&w, facts);
