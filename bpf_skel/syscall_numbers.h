@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* x86-64's numbers of the calls that wait or write. perf's <asm/unistd_64.h> hides the full list. */
+/* x86-64's numbers of calls that wait or write. perf's <asm/unistd_64.h> hides the full list. */
 #ifndef __LBRSNAP_SYSCALL_NUMBERS_H
 #define __LBRSNAP_SYSCALL_NUMBERS_H
 

@@ -120,8 +120,8 @@ static void refresh(struct lbr_holder_cache *cache, struct lbr_holders *slot, bo
  * The holders other than the waiter, for a wait that lasted until @time or is under way then.
  * False if none is known. Unless it @is_urgent, a search is left out when they come too often.
  */
-bool lbr_holders__find(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter, u64 time,
-		       bool is_urgent, struct lbr_holders *holders)
+bool lbr_holders__find(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter,
+		       u64 time, bool is_urgent, struct lbr_holders *holders)
 {
 	u64 max_age = max_t(u64, waiter->wait.duration, FRESH_FOR);
 	struct lbrsnap_search search;

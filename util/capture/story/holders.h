@@ -28,7 +28,7 @@ struct lbr_holder_cache {
 };
 
 void lbr_holders__init(struct lbr_holder_cache *cache, struct lbr_bpf *bpf);
-bool lbr_holders__find(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter, u64 time,
-		       bool is_urgent, struct lbr_holders *holders);
+bool lbr_holders__find(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter,
+		       u64 time, bool is_urgent, struct lbr_holders *holders);
 
 #endif /* __LBRSNAP_HOLDERS_H */
