@@ -31,7 +31,7 @@ struct tcp_sock___flows {
 struct unix_address___flows {
 	struct {
 		__u16 sun_family;
-	} name[];
+	} name[1];
 };
 
 struct unix_sock___flows {
