@@ -29,9 +29,10 @@ struct tcp_sock___flows {
 };
 
 struct unix_address___flows {
+	int len;
 	struct {
 		__u16 sun_family;
-	} name[1];
+	} name[];
 };
 
 struct unix_sock___flows {
