@@ -20,8 +20,6 @@
 /* The part of the budget that events may wait in, and the fewest tasks that can have any. */
 #define EVENTS_SHARE	5
 #define LEAST_EVENT_RINGS 8
-/* The tables of tasks, sockets and workers, and the programs. */
-#define SMALL_MAPS_BYTES (3 << 20)
 /* About as many as there are handlers of system calls, 32-bit ones too. */
 #define NR_HANDLERS	1024
 
@@ -157,8 +155,6 @@ static void size_deep_maps(struct lbr_bpf *bpf)
 
 	setup->nr_event_rings = clamp(budget->allowed / EVENTS_SHARE / ring_bytes,
 				      (u64)LEAST_EVENT_RINGS, (u64)LBRSNAP_EVENT_RINGS);
-	budget->in_maps = setup->nr_event_rings * ring_bytes + SMALL_MAPS_BYTES +
-			  setup->governed * LBRSNAP_HITS_SIZE;
 	bpf->with_survey = budget->store == LBR_RETURNS_IN_POOL;
 }
 
@@ -207,14 +203,17 @@ static int load(struct lbr_recorder *r)
 	setup->nr_rings = count_rings(ring_size);
 
 	err = lbr_bpf__load(&r->bpf, ring_size, lbr_backlog__add, &r->backlog, r->problem);
-	if (!err)
-		r->points.own_btf_id = lbr_bpf__btf_id(&r->bpf);
-	if (!err && opts->drops) {
+	if (err)
+		return err;
+	r->points.own_btf_id = lbr_bpf__btf_id(&r->bpf);
+	if (setup->deep)
+		r->bpf.budget.in_maps = lbr_bpf__kernel_bytes(&r->bpf);
+	if (opts->drops) {
 		lbr_bpf__set_packet_filter(&r->bpf, r->packet_insns);
 		lbr_netfilter__locate_names(&r->points, &r->bpf);
 		locate_packet_pages(r);
 	}
-	return err;
+	return 0;
 }
 
 /* What an earlier engine has loaded and opened goes first. */

@@ -33,6 +33,10 @@
 #define MAX_CLIENTS	4096
 /* Tracepoints with fields that are firing at one moment. One more has no fields. */
 #define MAX_EVENTS_ASIDE 2048
+/* What an entry of a hash map takes beside its key and value: a struct htab_elem and a bucket. */
+#define HASH_ENTRY_BYTES 64
+/* About what the loaded programs take. */
+#define PROGRAMS_BYTES	(1 << 20)
 
 static __printf(2, 0) int print_if_verbose(enum libbpf_print_level level, const char *fmt,
 					   va_list args)
@@ -604,6 +608,23 @@ u32 lbr_bpf__btf_id(const struct lbr_bpf *bpf)
 
 	bpf_btf_get_info_by_fd(bpf_object__btf_fd(bpf->skel->obj), &info, &size);
 	return info.id;
+}
+
+/* The kernel's memory in the programs and maps. The ring buffers have a budget of their own. */
+u64 lbr_bpf__kernel_bytes(const struct lbr_bpf *bpf)
+{
+	u64 bytes = PROGRAMS_BYTES;
+	struct bpf_map *map;
+
+	bpf_object__for_each_map(map, bpf->skel->obj) {
+		enum bpf_map_type type = bpf_map__type(map);
+		u64 entry = round_up(bpf_map__value_size(map), 8);
+
+		if (type == BPF_MAP_TYPE_HASH || type == BPF_MAP_TYPE_LRU_HASH)
+			entry += round_up(bpf_map__key_size(map), 8) + HASH_ENTRY_BYTES;
+		bytes += entry * bpf_map__max_entries(map);
+	}
+	return bytes;
 }
 
 /* Only while no probe is at a check, since that could read a part of each. */

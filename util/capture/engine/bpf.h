@@ -47,6 +47,7 @@ int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn f
 void lbr_bpf__exit(struct lbr_bpf *bpf);
 
 u32 lbr_bpf__btf_id(const struct lbr_bpf *bpf);
+u64 lbr_bpf__kernel_bytes(const struct lbr_bpf *bpf);
 int lbr_bpf__attach(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
 		    const struct lbrsnap_point *point);
 int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
