@@ -330,9 +330,8 @@ void lbr_print__where_else(struct lbr_out *out, const struct lbr_recording *rec)
 	if (*pattern && !has_word(rec, pattern))
 		print_step(out, rec, "BPF programs do not call that helper: the verifier makes them call the map's own function.",
 			   pattern);
-	else if (!sees_returns && has_option(rec, "--min-latency", strlen("--mi")))
-		print_step(out, rec, "A slow call counts only if it fails too. To see those that succeed:",
-			   "--all-returns");
+	else if (has_option(rec, "--min-latency", strlen("--mi")))
+		lbr_out__line(out, "A call counts only if it takes as long as --min-latency says. Give a shorter time.");
 	else if (!sees_returns && function)
 		print_step(out, rec, "To see if it is called at all, and what it returns:",
 			   "--all-returns");

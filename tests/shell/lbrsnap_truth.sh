@@ -91,8 +91,10 @@ follow_advice() {
 	run "$2" bash advice
 }
 lbrsnap why --symfs . --min-latency 500ms -- sh -c 'sleep 2 | cat'
-follow_advice err 0
-has err '^return from (read|clock_nanosleep)\(\)'
+has err '^wait in read\(\) in cat' '^wait in clock_nanosleep\(\) in sleep'
+lbrsnap why --symfs . --min-latency 1000s -- true
+has err 'Give a shorter time'
+lacks err 'all-returns'
 lbrsnap why --symfs . bpf_map_update_elem -- true
 has err "next: .*'\?\*_map_update_elem'"
 
