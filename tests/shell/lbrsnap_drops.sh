@@ -90,7 +90,13 @@ lbrsnap record -o oom.data --filter 'sig == 9' tp:signal:signal_generate -- sh -
 	'(echo 0 >/sys/fs/cgroup/small/cgroup.procs; exec tail /dev/zero); true'
 rmdir /sys/fs/cgroup/small
 snapshots oom
-calls 1 oom tail '"kind": "exact", [^{]*"symbol": "try_charge_memcg"'
+if [[ $(uname -r) = 6.12.* ]]; then
+	calls 1 oom tail '"kind": "exact", [^{]*"symbol": "try_charge_memcg"'
+else
+	# In this build two tests lead to the kill, and the record no longer holds either.
+	calls 1 oom tail '"kind": "ambiguous", [^{]*"symbol": "try_charge_memcg"' \
+		'"candidates": \[(\{[^{}]*"symbol": "try_charge_memcg"[^{}]*\}(, )?){2}\]'
+fi
 
 # The page allocator warns once of a size that it can never give.
 net=/proc/sys/net/core
