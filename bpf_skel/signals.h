@@ -142,16 +142,14 @@ int on_fault(void *ctx)
 {
 	__u32 tid = bpf_get_current_pid_tgid();
 	struct fault *fault = &faults[tid % NR_FAULTS];
-	__u64 addr = 0;
 	long err;
 
 	if (!task_wanted())
 		return 0;
-	/* clang tags "void __user *addr" in BTF, and the verifier then refuses to load ctx[2]. */
-	bpf_get_func_arg(ctx, 2, &addr);
 	fault->mapping.start = 0;
 	fault->mapping.end = 0;
-	err = bpf_find_vma(bpf_get_current_task_btf(), addr, store_mapping, NULL, 0);
+	/* clang tags "void __user *addr" in BTF, and the verifier then refuses to load ctx[2]. */
+	err = bpf_find_vma(bpf_get_current_task_btf(), read_arg(ctx, 2), store_mapping, NULL, 0);
 	fault->tid = !err || err == -ENOENT ? tid : 0;
 	return 0;
 }
