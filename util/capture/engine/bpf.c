@@ -12,7 +12,6 @@
 #include <linux/string.h>
 #include "lbrsnap/util/capture/host/host.h"
 #include "bpf.h"
-#include "watch.h"
 #include "util/bpf_skel/lbrsnap.skel.h"
 #include "util/debug.h"
 #include "util/rlimit.h"
@@ -485,121 +484,6 @@ int lbr_bpf__watch_sysctls(struct lbr_bpf *bpf, u32 btf_id)
 	return err;
 }
 
-int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd)
-{
-	u32 key = 0;
-
-	return bpf_map_update_elem(bpf_map__fd(bpf->skel->maps.cgroups), &key, &fd, BPF_ANY);
-}
-
-void lbr_bpf__set_running(struct lbr_bpf *bpf, bool running)
-{
-	WRITE_ONCE(bpf->skel->bss->running, running);
-}
-
-void lbr_bpf__allow_rate(struct lbr_bpf *bpf, s64 snapshots)
-{
-	WRITE_ONCE(bpf->skel->bss->rate_budget, snapshots);
-}
-
-void lbr_bpf__allow_count(struct lbr_bpf *bpf, s64 snapshots)
-{
-	WRITE_ONCE(bpf->skel->bss->count_budget, snapshots);
-}
-
-bool lbr_bpf__count_is_used_up(const struct lbr_bpf *bpf)
-{
-	return bpf->setup.count_limited && READ_ONCE(bpf->skel->bss->count_budget) <= 0;
-}
-
-/* Fill in those that happen in the kernel. Returns how often deep tracing lost events. */
-u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR])
-{
-	u64 sums[LBRSNAP_LOST__NR] = {};
-
-	for (int group = 0; group < LBRSNAP_CPU_GROUPS; group++) {
-		for (int how = 0; how < LBRSNAP_LOST__NR; how++)
-			sums[how] += READ_ONCE(bpf->skel->bss->cpu_groups[group].losses[how]);
-	}
-	losses[LBR_LOST_RING_FULL] = sums[LBRSNAP_LOST_RING_FULL];
-	losses[LBR_LOST_BUSY] = sums[LBRSNAP_LOST_BUSY];
-	losses[LBR_LOST_RATE] = sums[LBRSNAP_LOST_RATE];
-	losses[LBR_LOST_NESTED] = 0;
-	lbr_array__for_each(&bpf->attached, attachment) {
-		if (attachment->delivers)
-			losses[LBR_LOST_NESTED] += lbr_link__nr_skipped(attachment->program) -
-						   attachment->nr_made_up;
-	}
-	return sums[LBRSNAP_LOST_EVENTS];
-}
-
-/* How many system calls of other processes have paid for the understudy. */
-u64 lbr_bpf__nr_passers_by(const struct lbr_bpf *bpf)
-{
-	u64 nr = 0;
-
-	for (int group = 0; group < LBRSNAP_CPU_GROUPS; group++)
-		nr += READ_ONCE(bpf->skel->bss->cpu_groups[group].nr_passers_by);
-	return nr;
-}
-
-int lbr_bpf__repeats_fd(const struct lbr_bpf *bpf)
-{
-	return bpf_map__fd(bpf->skel->maps.repeats);
-}
-
-void lbr_bpf__set_summary_epoch(struct lbr_bpf *bpf, u16 epoch)
-{
-	WRITE_ONCE(bpf->skel->bss->summary_epoch, epoch);
-}
-
-u64 lbr_bpf__nr_uncounted(const struct lbr_bpf *bpf)
-{
-	return READ_ONCE(bpf->skel->bss->nr_uncounted);
-}
-
-/* The setup says how many instructions there are. */
-void lbr_bpf__set_packet_filter(struct lbr_bpf *bpf, const struct lbrsnap_packet_insn *insns)
-{
-	memcpy(bpf->skel->bss->packet_insns, insns, bpf->setup.nr_packet_insns * sizeof(*insns));
-}
-
-void lbr_bpf__set_page_map(struct lbr_bpf *bpf, const struct lbrsnap_page_map *map)
-{
-	bpf->skel->bss->page_map = *map;
-}
-
-void lbr_bpf__set_nft_layout(struct lbr_bpf *bpf, const struct lbrsnap_nft_layout *layout)
-{
-	bpf->skel->bss->nft_layout = *layout;
-	bpf->knows_nft_layout = true;
-}
-
-int lbr_bpf__hook_hits_fd(const struct lbr_bpf *bpf)
-{
-	return bpf_map__fd(bpf->skel->maps.hook_hits);
-}
-
-int lbr_bpf__probe_program(const struct lbr_bpf *bpf)
-{
-	return bpf_program__fd(bpf->skel->progs.on_probe);
-}
-
-/* The probe at @addr is on an indirect call, whose target is in that word of struct pt_regs. */
-int lbr_bpf__watch_call(struct lbr_bpf *bpf, u64 addr, u32 regs_word)
-{
-	u32 key = addr;
-
-	return bpf_map_update_elem(bpf_map__fd(bpf->skel->maps.call_regs), &key, &regs_word,
-				   BPF_ANY);
-}
-
-/* Calls that begin from now on are seen by every probe that exists now. */
-void lbr_bpf__set_epoch(struct lbr_bpf *bpf, u32 epoch)
-{
-	WRITE_ONCE(bpf->skel->bss->probe_epoch, epoch);
-}
-
 /* The id of the BTF that all our programs share, or 0. */
 u32 lbr_bpf__btf_id(const struct lbr_bpf *bpf)
 {
@@ -625,16 +509,4 @@ u64 lbr_bpf__kernel_bytes(const struct lbr_bpf *bpf)
 		bytes += entry * bpf_map__max_entries(map);
 	}
 	return bytes;
-}
-
-/* Only while no probe is at a check, since that could read a part of each. */
-void lbr_bpf__set_watch(struct lbr_bpf *bpf, const struct lbrsnap_watch *watch)
-{
-	bpf->skel->bss->watch = *watch;
-}
-
-int lbr_bpf__watch_program(const struct lbr_bpf *bpf, bool for_breakpoint)
-{
-	return bpf_program__fd(for_breakpoint ? bpf->skel->progs.on_breakpoint :
-						bpf->skel->progs.on_watch);
 }
