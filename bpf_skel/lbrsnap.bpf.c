@@ -39,6 +39,7 @@
 #include "packets.h"
 #include "nested.h"
 #include "summary.h"
+#include "queries.h"
 
 #define NR_BPF		321
 #define NR_COMPAT_BPF	357
@@ -602,53 +603,6 @@ int on_sysctl_write(void *ctx)
 {
 	sysctl_written_at = bpf_ktime_get_ns();
 	return 0;
-}
-
-/* Run by the recorder: how does the driver spell our filter? */
-SEC("raw_tp")
-int learn_filter(void *ctx)
-{
-	const struct cpu_hw_events *cpuc;
-
-	if (&cpu_hw_events) {
-		cpuc = bpf_this_cpu_ptr(&cpu_hw_events);
-		our_filter = filter_state(cpuc);
-	}
-	return 0;
-}
-
-/* Run by the recorder, with a CPU: has AMD's driver cleared our filter there? */
-SEC("raw_tp")
-int check_filter(__u64 *args)
-{
-	const struct cpu_hw_events *cpuc;
-
-	if (!&cpu_hw_events)
-		return 0;
-	cpuc = bpf_per_cpu_ptr(&cpu_hw_events, args[0]);
-	return cpuc && cpuc->lbr_users && filter_state(cpuc) == (our_filter & ~(1ULL << 63)) &&
-	       filter_state(cpuc) != our_filter;
-}
-
-/* Run by the recorder: does the helper work? */
-SEC("raw_tp")
-int try_snapshot(void *ctx)
-{
-	if (!setup.use_lbr)
-		return 0;
-	return bpf_get_branch_snapshot(text_chunk, sizeof(scratches[0][0].branches),
-				       point.snapshot_flags);
-}
-
-/* Run by the recorder, with an address and a size. It works where there is no /proc/kcore. */
-SEC("raw_tp")
-int read_text(__u64 *args)
-{
-	__u64 size = args[1];
-
-	barrier_var(size);
-	return size <= sizeof(text_chunk) ?
-	       bpf_probe_read_kernel(text_chunk, size, (void *)args[0]) : -1;
 }
 
 char LICENSE[] SEC("license") = "GPL";
