@@ -6,8 +6,6 @@
 #include "lbrsnap/ui/ending.h"
 #include "lbrsnap/ui/hints.h"
 
-void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report);
-void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report);
 void lbr_print__verdict(struct lbr_out *out, const struct lbr_explanation *expl);
 void lbr_print__extras(struct lbr_out *out, const struct lbr_explanation *expl,
 		       const struct lbr_snapshot *snap, bool is_brief);
@@ -19,7 +17,11 @@ int lbr_print__path(struct lbr_out *out, const struct lbr_explanation *expl);
 int lbr_print__snapshot(struct lbr_out *out, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap, bool path);
 
-/* In summary.c */
+/* In heading.c */
+void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report);
+void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report);
+
+/* In overview.c */
 void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, bool all);
 void lbr_print__summary(struct lbr_out *out, const struct lbr_report *report);
 void lbr_print__answer(struct lbr_out *out, const struct lbr_report *report);
