@@ -86,15 +86,28 @@ static int read_inputs(struct lbr_view *view, struct lbr_problem *problem)
 	return err;
 }
 
-static int read_with_notices(struct lbr_view *view, struct lbr_problem *problem)
+/* Whether the lines that a recording keeps are enough only shows once it has been read. */
+static int hint_unless_kept(struct lbr_input *input)
+{
+	return input->recording.kept_size ? 0 : lbr_view__hint(input);
+}
+
+/* Only verdicts have their lines kept. A view that @shows_code needs those of other code too. */
+static int read_with_notices(struct lbr_view *view, bool shows_code, struct lbr_problem *problem)
 {
 	int err;
 
-	view->report.on_input = lbr_view__hint;
+	view->report.on_input = shows_code ? lbr_view__hint : hint_unless_kept;
 	err = read_inputs(view, problem);
-	if (!err)
-		print_damage(&view->report);
-	return err;
+	if (err)
+		return err;
+	fflush(stdout);
+	lbr_array__for_each(&view->report.inputs, input) {
+		if (!shows_code && (*input)->lacks_kept)
+			lbr_view__hint(*input);
+	}
+	print_damage(&view->report);
+	return 0;
 }
 
 static int finish_output(struct lbr_problem *problem)
@@ -168,8 +181,10 @@ static int browse(struct lbr_view *view, struct lbr_problem *problem,
 	lbr_terminal__close();
 	if (err)
 		return err;
-	lbr_array__for_each(&view->report.inputs, input)
-		lbr_view__hint(*input);
+	lbr_array__for_each(&view->report.inputs, input) {
+		if (screen == browse_annotation || !lbr_input__has_kept_lines(*input))
+			lbr_view__hint(*input);
+	}
 	print_damage(&view->report);
 	return 0;
 }
@@ -188,7 +203,7 @@ int lbr_view__report(struct lbr_view *view, struct lbr_problem *problem)
 		view->report.detail = LBR_DETAIL_PATHS;
 	else if (!view->diff && !view->dot)
 		view->report.detail = LBR_DETAIL_VERDICTS;
-	err = read_with_notices(view, problem);
+	err = read_with_notices(view, view->diff || view->dot, problem);
 	if (err)
 		return err;
 	if (view->json) {
@@ -214,7 +229,7 @@ int lbr_view__annotate(struct lbr_view *view, struct lbr_problem *problem)
 
 	if (!view->stdio && lbr_terminal__open("annotate", view->tui))
 		return browse(view, problem, browse_annotation);
-	err = read_with_notices(view, problem) ?: find_annotated(&view->report, &cause);
+	err = read_with_notices(view, true, problem) ?: find_annotated(&view->report, &cause);
 	if (err)
 		return err;
 	setup_pager();
@@ -246,7 +261,7 @@ int lbr_view__script(struct lbr_view *view, struct lbr_problem *problem)
 	if (!view->json)
 		setup_pager();
 	view->report.on_snapshot = print_snapshot;
-	err = read_with_notices(view, problem);
+	err = read_with_notices(view, !view->oneline, problem);
 	if (err)
 		return err;
 	err = finish_output(problem);

@@ -11,7 +11,7 @@ struct lbr_view {
 	struct lbr_strings	inputs;
 	struct lbr_report	report;		/* its first fields are options too */
 	bool			stdio, tui, json;
-	bool			path, diff, dot;
+	bool			path, diff, dot, oneline;
 	bool			all;		/* show routine failures in full */
 	/* While the TUI reads. */
 	bool			previews;	/* it shows the causes so far */

@@ -5,6 +5,7 @@
 #include "lbrsnap/ui/stdio/json.h"
 #include "lbrsnap/ui/stdio/text.h"
 #include "lbrsnap/util/explain/feed.h"
+#include "lbrsnap/util/explain/kept/keep.h"
 #include "lbrsnap/util/explain/plans.h"
 #include "commands.h"
 
@@ -167,6 +168,15 @@ static void on_stopped(void *arg)
 	sum_up(arg, false);
 }
 
+static void append(void *arg, struct lbr_writer *writer)
+{
+	struct why *why = arg;
+
+	sum_up(why, false);
+	if (!why->err)
+		lbr_report__keep(&why->view->report, writer);
+}
+
 int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct lbr_ending *ending,
 		  struct lbr_problem *problem)
 {
@@ -176,7 +186,7 @@ int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct 
 	const struct lbr_consumer consumer = {
 		.record = on_record, .next_descent = next_descent, .next_rerun = next_rerun,
 		.next_watch = next_watch, .next_recurring = next_recurring, .next_drop = next_drop,
-		.on_stop = on_stop, .on_stopped = on_stopped, .arg = &why,
+		.on_stop = on_stop, .on_stopped = on_stopped, .append = append, .arg = &why,
 	};
 	struct lbr_report *report = &view->report;
 	int err;

@@ -47,6 +47,8 @@ static const char *shortfall(const struct lbr_report *report)
 	lbr_array__for_each(&report->inputs, input) {
 		const struct lbr_image *kernel = (*input)->lines.kernel;
 
+		if (lbr_input__has_kept_lines(*input))
+			continue;
 		if (!kernel->debuginfo)
 			return "no vmlinux";
 		if (!kernel->source.dir || kernel->source.differs)

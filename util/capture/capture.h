@@ -24,6 +24,8 @@ struct lbr_consumer {
 	void		(*on_stop)(void *arg);
 	/* All is recorded, and a wait follows: for a busy kernel to detach, or for the command. */
 	void		(*on_stopped)(void *arg);
+	/* After that, with a file: add what its other readers should have. */
+	void		(*append)(void *arg, struct lbr_writer *writer);
 	void		*arg;
 };
 

@@ -4,7 +4,9 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include "lbrsnap/util/secrets.h"
+#include "lbrsnap/util/tool_version.h"
 #include "output.h"
+#include "util/header.h"
 #include "util/time-utils.h"
 
 static const char *suffix_for(enum lbr_hook hook)
@@ -79,6 +81,9 @@ int lbr_output__open(struct lbr_output *out, struct lbr_meta *meta,
 
 	if (err)
 		return err;
+	meta->keeps_lines = consumer && consumer->append;
+	scnprintf(meta->tool_version, sizeof(meta->tool_version), "%s", LBR_VERSION);
+	scnprintf(meta->perf_version, sizeof(meta->perf_version), "%s", perf_version_string);
 	out->writer.header.meta = meta;
 	out->writer.header.compression = out->opts->compression;
 	out->writer.listener = consumer ? consumer->record : NULL;
@@ -142,6 +147,15 @@ int lbr_output__finish(struct lbr_output *out)
 		return -ENOMEM;
 	out->opts->observer->notice("[ perf lbrsnap: Dump %s ]", name);
 	return remember_file(out, name) ?: err;
+}
+
+/* After lbr_output__finish(). */
+void lbr_output__append(struct lbr_output *out, const struct lbr_consumer *consumer)
+{
+	if (!consumer->append || !lbr_writer__begin_appendix(&out->writer))
+		return;
+	consumer->append(consumer->arg, &out->writer);
+	lbr_writer__end_appendix(&out->writer);
 }
 
 /* Finish the file, and begin the next. With @keep_text, that gets the text that this one has. */

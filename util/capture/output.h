@@ -25,6 +25,7 @@ int lbr_output__begin(struct lbr_output *out);
 bool lbr_output__is_full(const struct lbr_output *out, u64 now);
 int lbr_output__switch(struct lbr_output *out, bool keep_text, struct lbr_problem *problem);
 int lbr_output__finish(struct lbr_output *out);
+void lbr_output__append(struct lbr_output *out, const struct lbr_consumer *consumer);
 void lbr_output__exit(struct lbr_output *out);
 
 /* With --summary, a path's key says which file its snapshot and its counts belong in. */

@@ -69,7 +69,7 @@ static char *fetch_file(struct lbr_source_tree *tree, const char *name)
 	return NULL;
 }
 
-static void free_file(struct lbr_source_file *file)
+void lbr_source_file__free(struct lbr_source_file *file)
 {
 	free(file->name);
 	free(file->data);
@@ -110,7 +110,7 @@ const struct lbr_source_file *lbr_source_tree__file(struct lbr_source_tree *tree
 		if (!file)
 			return NULL;
 		if (!file->name || hashmap__add(tree->files, file->name, file)) {
-			free_file(file);
+			lbr_source_file__free(file);
 			return NULL;
 		}
 	}
@@ -124,7 +124,7 @@ void lbr_source_tree__exit(struct lbr_source_tree *tree)
 
 	if (tree->files) {
 		hashmap__for_each_entry(tree->files, entry, bucket)
-			free_file(entry->pvalue);
+			lbr_source_file__free(entry->pvalue);
 	}
 	hashmap__free(tree->files);
 	lbr_array__free(&tree->builds);

@@ -46,6 +46,7 @@ char *lbr_source__read(const char *dir, const char *name);
 const struct lbr_source_file *lbr_source_tree__file(struct lbr_source_tree *tree, const char *name);
 void lbr_source_tree__exit(struct lbr_source_tree *tree);
 
+void lbr_source_file__free(struct lbr_source_file *file);
 const char *lbr_source_file__line(const struct lbr_source_file *file, int line);
 const struct lbr_syntax *lbr_source_file__syntax(const struct lbr_source_file *file);
 const struct lbr_stmt *lbr_source_file__find(const struct lbr_source_file *file, int line,

@@ -29,6 +29,7 @@ struct lbr_input {
 	u32			number;
 	u32			host;		/* the number of the first input from there */
 	bool			is_referred_to;	/* by an explanation, so that its text must stay */
+	bool			lacks_kept;	/* lines for a verdict, though it keeps some */
 };
 
 /* One distinct path, with the verdict on it. */
@@ -44,6 +45,7 @@ struct lbr_explanation {
 	u64			checked_at;	/* its nr_changes then */
 	bool			was_tried;	/* on the values of a snapshot */
 	bool			is_borrowed;	/* by another input than its own */
+	bool			is_kept;	/* @placed is from the recording: see kept/kept.h */
 };
 
 struct lbr_process {
@@ -159,6 +161,12 @@ static inline void lbr_expl__vouch(struct lbr_explanation *expl, const struct lb
 	expl->is_borrowed |= input != expl->input;
 	expl->checked_in = input;
 	expl->checked_at = input->recording.text.nr_changes;
+}
+
+/* Did the recording bring the lines of all its verdicts so far? */
+static inline bool lbr_input__has_kept_lines(const struct lbr_input *input)
+{
+	return input->recording.kept_size && !input->lacks_kept;
 }
 
 static inline bool lbr_expl__failed(const struct lbr_explanation *expl)

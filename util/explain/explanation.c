@@ -5,7 +5,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/time64.h>
-#include "causes.h"
+#include "kept/kept.h"
 #include "util/debug.h"
 
 /* Limits for a whole report. Past one, new paths get no verdict. */
@@ -49,6 +49,8 @@ void lbr_expl__grounds(const struct lbr_explanation *expl, const struct lbr_snap
 	const struct lbr_case c = case_of(expl);
 	bool is_bare = !lbr_saved__has_values(snap);
 
+	if (lbr_kept__take_grounds(expl, snap, grounds))
+		return;
 	if (is_bare && expl->grounds)
 		*grounds = *expl->grounds;
 	else
@@ -130,7 +132,7 @@ static int keep(struct lbr_explanation *expl)
 	struct lbr_report *report = expl->input->report;
 
 	if (lbr_placed__init(&expl->placed, &expl->verdict, &expl->example, &expl->input->lines) ||
-	    lbr_array__push(&report->explanations, expl))
+	    lbr_kept__take_placed(expl) || lbr_array__push(&report->explanations, expl))
 		return -ENOMEM;
 	expl->input->is_referred_to = true;
 	report->nr_steps += expl->verdict.path.steps.room + 16 * expl->placed.candidates.nr +
@@ -226,7 +228,7 @@ static int try_values(struct lbr_explanation *expl, const struct lbr_snapshot *s
 {
 	struct lbr_grounds grounds;
 
-	if (expl->placed.kind != LBR_EXACT || (expl->was_tried && !is_probed) ||
+	if (expl->placed.kind != LBR_EXACT || expl->is_kept || (expl->was_tried && !is_probed) ||
 	    !lbr_saved__has_values(snap) || !lbr_place__can_be_refuted(&expl->placed.headline))
 		return 0;
 	expl->was_tried = true;

@@ -34,6 +34,10 @@ static int on_meta(struct lbr_recording *rec)
 	if (!err && report->images.vmlinux && !report->images.vmlinux_used &&
 	    !report->more_inputs)
 		return refuse_vmlinux(report, rec);
+	/* A view of single snapshots shows those of a pipe as they come. */
+	if (!err)
+		err = lbr_recording__look_ahead(rec, !report->on_snapshot &&
+						     !lbr_lines__has_own_files(&input->lines));
 	if (err || !report->on_input)
 		return err;
 	return report->on_input(input);

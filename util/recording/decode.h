@@ -35,6 +35,13 @@ static inline int damaged(struct lbr_recording *rec, const char *what)
 	return -EBADMSG;
 }
 
+/* In kept.c */
+int lbr_recording__read_kept(struct lbr_recording *rec, struct cursor *c);
+void lbr_recording__forget_kept(struct lbr_recording *rec);
+
+/* In recording.c */
+int lbr_recording__feed_ahead(struct lbr_recording *rec, const struct perf_event_header *record);
+
 /* In sample.c. The first three read a note about the sample that comes next. */
 int lbr_recording__read_below(struct lbr_recording *rec, struct cursor *c);
 int lbr_recording__read_detail(struct lbr_recording *rec, struct cursor *c);

@@ -87,8 +87,11 @@ void lbr_writer__drain(struct lbr_writer *w)
 	u64 good = w->size;
 
 	if (!w->err) {
-		w->err = w->header.compression && w->data.path ? write_compressed(w) :
-								    write_out(w, w->buf, w->len);
+		/* A reader finds the appendix without unpacking all that comes before. */
+		if (w->header.compression && w->data.path && !w->in_appendix)
+			w->err = write_compressed(w);
+		else
+			w->err = write_out(w, w->buf, w->len);
 		if (w->err && !w->data.is_pipe && !ftruncate(perf_data__fd(&w->data), good))
 			w->size = good;
 	}
@@ -155,6 +158,7 @@ int lbr_writer__complete_file(struct lbr_writer *w)
 {
 	struct strbuf head = STRBUF_INIT, tail = STRBUF_INIT;
 
+	w->data_end = w->size;
 	w->err = lbr_perf_header__head(&w->header, w->size - w->data_offset, &head);
 	if (!w->err)
 		w->err = lbr_perf_header__tail(&w->header, w->size, &tail);
@@ -170,6 +174,38 @@ int lbr_writer__complete_file(struct lbr_writer *w)
 	strbuf_release(&head);
 	strbuf_release(&tail);
 	return w->err;
+}
+
+/*
+ * Add records to a finished recording, in the place of its features. It was finished first, so
+ * that it is whole even if this process is killed while it works on them. False if it cannot be.
+ */
+bool lbr_writer__begin_appendix(struct lbr_writer *w)
+{
+	if (w->err || !w->data.path)
+		return false;
+	if (!w->data.is_pipe) {
+		if (!w->data_end || lseek(perf_data__fd(&w->data), w->data_end, SEEK_SET) < 0)
+			return false;
+		w->size = w->data_end;
+	}
+	w->listener = NULL;
+	w->in_appendix = true;
+	return true;
+}
+
+/* If the disk has filled, the features go back where they were, and there is no appendix. */
+void lbr_writer__end_appendix(struct lbr_writer *w)
+{
+	u64 old_end = w->data_end;
+
+	lbr_writer__drain(w);
+	if (w->data.is_pipe || (!w->err && !lbr_writer__complete_file(w)))
+		return;
+	w->size = old_end;
+	if (!ftruncate(perf_data__fd(&w->data), old_end) &&
+	    lseek(perf_data__fd(&w->data), old_end, SEEK_SET) >= 0)
+		lbr_writer__complete_file(w);
 }
 
 /* Close a finished file, and add the time to its name, as perf does. Free the new name. */

@@ -84,6 +84,7 @@ enum lbr_note_type {
 	LBR_NOTE_SYSCTL,	/* the u64 address of a variable; its name, value and member */
 	LBR_NOTE_PATCH,		/* a u64 address in a saved function, and the new bytes there */
 	LBR_NOTE_TASK,		/* struct lbr_task_event */
+	LBR_NOTE_KEPT,		/* after the end, and never compressed: a u64 key, and strings */
 };
 
 struct lbr_target_note {
@@ -155,6 +156,9 @@ struct lbr_meta {
 	u64	has_routine;	/* no option chose among the failures, so some are routine */
 	u64	has_args;
 	u64	nr_unhooked;	/* origins that deep tracing began without */
+	u64	keeps_lines;	/* notes of LBR_NOTE_KEPT may follow its end */
+	char	tool_version[LBR_META_LEN];
+	char	perf_version[LBR_META_LEN];
 	char	arch[LBR_META_LEN];
 	char	host[LBR_META_LEN];
 	char	release[LBR_META_LEN];
@@ -163,7 +167,9 @@ struct lbr_meta {
 
 #define LBR_META_NUMBERS(X) \
 	X(version) X(engine) X(filter) X(depth) X(early) X(emulated) X(has_kprobes) X(text) \
-	X(deep) X(reruns) X(has_command) X(has_evidence) X(has_routine) X(has_args) X(nr_unhooked)
-#define LBR_META_STRINGS(X)	X(arch) X(host) X(release) X(build_id)
+	X(deep) X(reruns) X(has_command) X(has_evidence) X(has_routine) X(has_args) \
+	X(nr_unhooked) X(keeps_lines)
+#define LBR_META_STRINGS(X) \
+	X(tool_version) X(perf_version) X(arch) X(host) X(release) X(build_id)
 
 #endif /* __LBRSNAP_FORMAT_H */

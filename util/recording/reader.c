@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-#include "recording.h"
+#include "decode.h"
 #include "util/compress.h"
 #include "util/event.h"
 #include "util/header.h"
@@ -17,10 +17,11 @@
 #define MAX_RECORD	65536
 #define BUFFER_SIZE	(128 << 10)
 
-struct reader {
+struct lbr_reader {
 	struct lbr_recording *rec;
 	struct lbr_problem *problem;
 	FILE *file;
+	FILE *spool;		/* the rest of a pipe, which is then @file; or NULL */
 	u64 offset, end;
 	struct zstd_data zstd;
 	size_t nr_unpacked;
@@ -29,7 +30,7 @@ struct reader {
 	u8 unpacked[MAX_RECORD + 2 * LBR_COMPRESSED_CHUNK];
 };
 
-static int cut_short(struct reader *r, const char *what)
+static int cut_short(struct lbr_reader *r, const char *what)
 {
 	if (ferror(r->file))
 		return lbr_problem__set(r->problem, -EIO, "Cannot read %s: %m.", r->rec->name);
@@ -37,7 +38,7 @@ static int cut_short(struct reader *r, const char *what)
 	return -EBADMSG;
 }
 
-static bool get(struct reader *r, void *to, size_t size)
+static bool get(struct lbr_reader *r, void *to, size_t size)
 {
 	size_t got = fread_unlocked(to, 1, size, r->file);
 
@@ -45,21 +46,21 @@ static bool get(struct reader *r, void *to, size_t size)
 	return got == size;
 }
 
-static bool skip(struct reader *r, u64 size)
+static bool skip(struct lbr_reader *r, u64 size)
 {
 	while (size && get(r, r->inner, min_t(u64, size, MAX_RECORD)))
 		size -= min_t(u64, size, MAX_RECORD);
 	return !size;
 }
 
-static int not_ours(struct reader *r, const char *what)
+static int not_ours(struct lbr_reader *r, const char *what)
 {
 	return lbr_problem__set(r->problem, -EPROTO,
 				"%s %s. Make a recording with 'perf lbrsnap record'.",
 				r->rec->name, what);
 }
 
-static int read_header(struct reader *r)
+static int read_header(struct lbr_reader *r)
 {
 	const size_t common = sizeof(struct perf_pipe_file_header);
 	struct perf_file_header header = {};
@@ -83,7 +84,7 @@ static int read_header(struct reader *r)
 	return 0;
 }
 
-static int unpack(struct reader *r __maybe_unused, struct perf_event_header *record __maybe_unused)
+static int unpack(struct lbr_reader *r __maybe_unused, struct perf_event_header *record __maybe_unused)
 {
 #ifdef HAVE_ZSTD_SUPPORT
 	ZSTD_outBuffer out = { r->unpacked + r->nr_unpacked, LBR_COMPRESSED_CHUNK + 1, 0 };
@@ -124,7 +125,7 @@ static int unpack(struct reader *r __maybe_unused, struct perf_event_header *rec
 }
 
 /* 1 at the end. */
-static int read_record(struct reader *r)
+static int read_record(struct lbr_reader *r)
 {
 	union perf_event *event = (void *)r->record;
 	struct perf_event_header *record = &event->header;
@@ -147,6 +148,69 @@ static int read_record(struct reader *r)
 	return lbr_recording__feed(r->rec, record, r->problem);
 }
 
+/* Move the rest of a pipe to a file, which can be read twice. Without one, the pipe stays. */
+static int spool(struct lbr_reader *r, void *buffer)
+{
+	size_t size;
+
+	r->spool = tmpfile();
+	if (!r->spool)
+		return 0;
+	while ((size = fread(buffer, 1, MAX_RECORD, r->file)) && fwrite(buffer, size, 1, r->spool))
+		;
+	if (ferror(r->file))
+		return cut_short(r, NULL);
+	if (ferror(r->spool) || fseeko(r->spool, 0, SEEK_SET))
+		return lbr_problem__set(r->problem, -EIO,
+			"Cannot hold the piped recording in /tmp: %m. Write it to a file, and name that with -i.");
+	r->file = r->spool;
+	return 0;
+}
+
+static int scan_rest(struct lbr_reader *r, struct perf_event_header *record)
+{
+	off_t start = ftello(r->file);
+	int err = 0;
+
+	if (start < 0)
+		return 0;
+	for (u64 at = r->offset; !err && at < r->end; at += record->size) {
+		if (!fread_unlocked(record, sizeof(*record), 1, r->file) ||
+		    record->size < sizeof(*record))
+			break;
+		if (fread_unlocked(record + 1, 1, record->size - sizeof(*record), r->file) <
+		    record->size - sizeof(*record))
+			break;
+		err = lbr_recording__feed_ahead(r->rec, record);
+	}
+	if (fseeko(r->file, start, SEEK_SET))
+		return lbr_problem__set(r->problem, -EIO, "Cannot read %s: %m.", r->rec->name);
+	return err;
+}
+
+/*
+ * From ops->meta: fill in rec->kept. 'why' can only write that once it has explained all else,
+ * and a reader needs it for the first snapshot. A pipe must be read to its end, if @may_wait.
+ */
+int lbr_recording__look_ahead(struct lbr_recording *rec, bool may_wait)
+{
+	struct lbr_reader *r = rec->reader;
+	void *buffer;
+	int err = 0;
+
+	if (!r || !rec->meta.keeps_lines)
+		return 0;
+	buffer = malloc(MAX_RECORD);
+	if (!buffer)
+		return -ENOMEM;
+	if (may_wait && ftello(r->file) < 0)
+		err = spool(r, buffer);
+	if (!err)
+		err = scan_rest(r, buffer);
+	free(buffer);
+	return err;
+}
+
 /*
  * Damage after the start of a recording is no error: what came before it has
  * been delivered, and rec->damage says why the rest was not. @size may be 0.
@@ -154,7 +218,7 @@ static int read_record(struct reader *r)
 int lbr_recording__read_stream(struct lbr_recording *rec, FILE *file, u64 size,
 			       struct lbr_problem *problem)
 {
-	struct reader *r = zalloc(sizeof(*r));
+	struct lbr_reader *r = zalloc(sizeof(*r));
 	int err;
 
 	if (!r)
@@ -162,6 +226,7 @@ int lbr_recording__read_stream(struct lbr_recording *rec, FILE *file, u64 size,
 	r->rec = rec;
 	r->problem = problem;
 	r->file = file;
+	rec->reader = r;
 	for (err = read_header(r); !err;) {
 		err = read_record(r);
 		if (!err && rec->ops->progress)
@@ -173,6 +238,9 @@ int lbr_recording__read_stream(struct lbr_recording *rec, FILE *file, u64 size,
 				       rec->name, rec->damage);
 	else if (err == -ENODATA || (err > 0 && !rec->meta.version))
 		err = not_ours(r, "holds no recording of perf lbrsnap");
+	rec->reader = NULL;
+	if (r->spool)
+		fclose(r->spool);
 	zstd_fini(&r->zstd);
 	free(r);
 	return err == -EBADMSG ? 0 : min(err, 0);

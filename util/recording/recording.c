@@ -322,12 +322,26 @@ static int read_losses(struct lbr_recording *rec, struct cursor *c)
 	return 0;
 }
 
+static bool is_note(const struct perf_event_header *record)
+{
+	const struct lbr_note *note = (const void *)record;
+
+	return record->type == PERF_RECORD_TEXT_POKE && record->size >= sizeof(*note) &&
+	       note->magic == LBR_NOTE_MAGIC && !note->zero;
+}
+
+static bool find_body(const struct lbr_note *note, struct cursor *c)
+{
+	*c = (struct cursor){ note->body, (const u8 *)&note->type + note->size };
+	return c->end >= c->at && c->end <= (const u8 *)note + note->header.size;
+}
+
 static int read_note(struct lbr_recording *rec, const struct lbr_note *note,
 		     struct lbr_problem *problem)
 {
-	struct cursor c = { note->body, (const u8 *)&note->type + note->size };
+	struct cursor c;
 
-	if (c.end < c.at || c.end > (const u8 *)note + note->header.size)
+	if (!find_body(note, &c))
 		return damaged(rec, "a note is larger than its record");
 	if (note->type == LBR_NOTE_META)
 		return read_meta(rec, &c, problem);
@@ -378,20 +392,27 @@ static int read_note(struct lbr_recording *rec, const struct lbr_note *note,
 int lbr_recording__feed(struct lbr_recording *rec, const struct perf_event_header *record,
 			struct lbr_problem *problem)
 {
-	const struct lbr_note *note = (const void *)record;
-
 	if (record->type == PERF_RECORD_SAMPLE)
 		return rec->meta.version ? lbr_recording__read_sample(rec, record) : -ENODATA;
-	if (record->type == PERF_RECORD_TEXT_POKE && record->size >= sizeof(*note) &&
-	    note->magic == LBR_NOTE_MAGIC && !note->zero)
-		return read_note(rec, note, problem);
-	return 0;
+	return is_note(record) ? read_note(rec, (const void *)record, problem) : 0;
+}
+
+/* A record that is read before its turn. Damage is left for that turn. */
+int lbr_recording__feed_ahead(struct lbr_recording *rec, const struct perf_event_header *record)
+{
+	const struct lbr_note *note = (const void *)record;
+	struct cursor c;
+
+	if (!is_note(record) || note->type != LBR_NOTE_KEPT || !find_body(note, &c))
+		return 0;
+	return lbr_recording__read_kept(rec, &c);
 }
 
 /* Free all that only serves to explain snapshots. No more records may follow. */
 void lbr_recording__drop_text(struct lbr_recording *rec)
 {
 	lbr_recording__forget_notes(rec);
+	lbr_recording__forget_kept(rec);
 	lbr_array__free(&rec->below);
 	hashmap__free(rec->hooks);
 	rec->hooks = NULL;

@@ -14,8 +14,16 @@
 #define LBR_MAX_FUNCS		400000
 #define LBR_MAX_TEXT_BYTES	(64 << 20)
 #define LBR_MAX_SYSCTLS		8192
+/* Of what 'why' has kept, anything over these is only left out. */
+#define LBR_MAX_KEPT		16384
+#define LBR_MAX_KEPT_BYTES	(16 << 20)
 
+struct lbr_reader;
 struct lbr_recording;
+
+struct lbr_kept_strings {
+	const char *at, *end;
+};
 
 struct lbr_sysctl {
 	char	name[LBR_SYSCTL_NAME_LEN];
@@ -40,6 +48,7 @@ struct lbr_recording {
 	void			*arg;
 	const char		*name;
 	FILE			*file;		/* while a regular one is read by name; else NULL */
+	struct lbr_reader	*reader;	/* while any file or pipe is read; else NULL */
 
 	struct lbr_meta		meta;		/* version 0 until it has been read */
 	struct lbr_text		text;
@@ -49,6 +58,8 @@ struct lbr_recording {
 	struct hashmap		*hooks;		/* by function: its enum lbr_hook_state */
 	size_t			nr_dropped_hooks;
 	struct hashmap		*sysctls;	/* by the address of the variable */
+	struct hashmap		*kept;		/* NULL unless lbr_recording__look_ahead() found any */
+	size_t			kept_size;
 	LBR_ARRAY(char *)	words;		/* the command line after "record" or "why" */
 	u64			nr_samples;
 	u64			nr_skipped;	/* of those, since @skips was set */
@@ -73,7 +84,12 @@ const struct lbr_sysctl *lbr_recording__sysctl(const struct lbr_recording *rec, 
 void lbr_recording__drop_text(struct lbr_recording *rec);
 void lbr_recording__exit(struct lbr_recording *rec);
 
+/* In kept.c */
+struct lbr_kept_strings lbr_recording__kept(const struct lbr_recording *rec, u64 key);
+const char *lbr_kept_strings__next(struct lbr_kept_strings *strings);
+
 /* In reader.c */
+int lbr_recording__look_ahead(struct lbr_recording *rec, bool may_wait);
 int lbr_recording__read(struct lbr_recording *rec, bool force, struct lbr_problem *problem);
 int lbr_recording__read_stream(struct lbr_recording *rec, FILE *file, u64 size,
 			       struct lbr_problem *problem);

@@ -244,6 +244,17 @@ void lbr_writer__words(struct lbr_writer *w, const char *words, size_t size)
 		commit_note(w, put(begin_note(w, LBR_NOTE_WORDS), words, size));
 }
 
+/* Between lbr_writer__begin_appendix() and its end. A long entry takes several notes. */
+void lbr_writer__kept(struct lbr_writer *w, u64 key, const char *strings, size_t size)
+{
+	for (size_t done = 0, part; done < size; done += part) {
+		void *at = put(begin_note(w, LBR_NOTE_KEPT), &key, sizeof(key));
+
+		part = min_t(size_t, size - done, LBR_MAX_RECORD / 2);
+		commit_note(w, put(at, strings + done, part));
+	}
+}
+
 static void write_below(struct lbr_writer *w, const struct lbr_snapshot *snap)
 {
 	struct lbr_below_note note = {

@@ -33,11 +33,12 @@ struct lbr_writer {
 	u8			*buf;
 	size_t			len;
 	u64			nr_buffered;
-	u64			data_offset;
+	u64			data_offset, data_end;
 	u64			time;
 	/* By enum lbr_loss, and then deep tracing's: so far, and before this file. */
 	u64			losses[LBR_LOST__NR + 1], earlier_losses[LBR_LOST__NR + 1];
 	bool			new_round;
+	bool			in_appendix;
 };
 
 int lbr_writer__open(struct lbr_writer *w, const char *path, struct lbr_problem *problem);
@@ -56,6 +57,7 @@ void lbr_writer__sysctl(struct lbr_writer *w, u64 addr, const char *name, const 
 			const char *member);
 void lbr_writer__run(struct lbr_writer *w, u32 number, int status);
 void lbr_writer__words(struct lbr_writer *w, const char *words, size_t size);
+void lbr_writer__kept(struct lbr_writer *w, u64 key, const char *strings, size_t size);
 void lbr_writer__losses(struct lbr_writer *w, const u64 losses[LBR_LOST__NR], u64 overflows);
 int lbr_writer__flush(struct lbr_writer *w);
 int lbr_writer__finish(struct lbr_writer *w);
@@ -65,6 +67,8 @@ void lbr_writer__exit(struct lbr_writer *w);
 int lbr_writer__check_path(const char *path, struct lbr_problem *problem);
 int lbr_writer__check_renaming(const char *path, struct lbr_problem *problem);
 char *lbr_writer__set_aside(struct lbr_writer *w);
+bool lbr_writer__begin_appendix(struct lbr_writer *w);
+void lbr_writer__end_appendix(struct lbr_writer *w);
 
 /* Likewise, for writer.c only. */
 int lbr_writer__open_file(struct lbr_writer *w, const char *path, struct lbr_problem *problem);

@@ -40,6 +40,14 @@ void lbr_lines__exit(struct lbr_lines *lines)
 		free(entry->pvalue);
 	}
 	hashmap__clear(&lines->chains);
+	lbr_excerpts__exit(&lines->excerpts);
+}
+
+/* Has the reader both the kernel's debug file and its source? */
+bool lbr_lines__has_own_files(const struct lbr_lines *lines)
+{
+	return lines->kernel->debuginfo && lines->kernel->source.dir &&
+	       !lines->kernel->source.differs;
 }
 
 /* The row of a BPF program's table that holds @offset, as a copy. */
@@ -142,5 +150,9 @@ const struct lbr_source_file *lbr_lines__source(struct lbr_lines *lines,
 	const struct lbr_source_file *file =
 		lbr_source_tree__file(&lines->kernel->source, at->file);
 
-	return file && lbr_source_file__defines(file, at->function, at->line) ? file : NULL;
+	if (file && lbr_source_file__defines(file, at->function, at->line))
+		return file;
+	/* An excerpt is only for the places that were kept with it, and those have no DWARF. */
+	file = at->die.addr ? NULL : lbr_excerpts__file(&lines->excerpts, lines->recording, at->file);
+	return file && *lbr_source_file__line(file, at->line) ? file : NULL;
 }

@@ -5,7 +5,7 @@
 
 #include "lbrsnap/util/debuginfo/images.h"
 #include "lbrsnap/util/debuginfo/expression.h"
-#include "lbrsnap/util/recording/recording.h"
+#include "excerpt.h"
 
 /* An address's inline chain, outermost first. Empty if nothing is known. */
 struct lbr_inlines {
@@ -27,6 +27,7 @@ struct lbr_lines {
 	struct hashmap		chains;		/* by function and address */
 	struct lbr_debuginfo	*last_debuginfo;
 	Dwarf_Die		last_function;
+	struct lbr_excerpts	excerpts;
 };
 
 int lbr_lines__init(struct lbr_lines *lines, struct lbr_images *images,
@@ -34,6 +35,7 @@ int lbr_lines__init(struct lbr_lines *lines, struct lbr_images *images,
 void lbr_lines__exit(struct lbr_lines *lines);
 const struct lbr_inlines *lbr_lines__at(struct lbr_lines *lines, const struct lbr_func *func,
 				      u64 addr);
+bool lbr_lines__has_own_files(const struct lbr_lines *lines);
 bool lbr_lines__has_c_source(struct lbr_lines *lines, const struct lbr_inlines *chain);
 const struct lbr_source_file *lbr_lines__source(struct lbr_lines *lines,
 						const struct lbr_inline *at);

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The grounds of one snapshot, to and from strings. A member that a view shows needs a row here. */
+#include <linux/kernel.h>
+#include "kept.h"
+#include "members.h"
+
+static const struct lbr_member grounds_members[] = {
+	LBR_TEXT(struct lbr_grounds, proof),
+	LBR_TEXT(struct lbr_grounds, comment),
+	{}
+};
+
+static const struct lbr_member reading_members[] = {
+	LBR_TEXT(struct lbr_reading, name),
+	LBR_WORD(struct lbr_reading, num),
+	LBR_STRING(struct lbr_reading, label),
+	LBR_NUMBER(struct lbr_reading, read_at, 0, LBR_READ_AT_RETURN),
+	LBR_NUMBER(struct lbr_reading, size, 1, sizeof(u64)),
+	LBR_FLAG(struct lbr_reading, is_signed),
+	LBR_FLAG(struct lbr_reading, is_pointer),
+	LBR_FLAG(struct lbr_reading, is_mask),
+	{}
+};
+
+static const struct lbr_member knob_members[] = {
+	LBR_NUMBER(struct lbr_knob, kind, 0, LBR_KNOB_LSM),
+	LBR_TEXT(struct lbr_knob, name),
+	LBR_TEXT(struct lbr_knob, value),
+	LBR_FLAG(struct lbr_knob, decides),
+	LBR_NUMBER(struct lbr_knob, lives_in, 0, LBR_NAMESPACE__NR - 1),
+	LBR_NUMBER(struct lbr_knob, number, 0, 63),
+	LBR_NUMBER(struct lbr_knob, userns, 0, LBR_USERNS_OF_FILE),
+	LBR_TEXT(struct lbr_knob, passed),
+	LBR_FLAG(struct lbr_knob, is_held_nested),
+	{}
+};
+
+/* Snapshots with nothing saved have the grounds of their path, as in lbr_expl__grounds(). */
+u64 lbr_kept__grounds_key(const struct lbr_explanation *expl, const struct lbr_snapshot *snap)
+{
+	u64 hash = lbr_hash__mix(lbr_kept__verdict_key(expl), 1);
+
+	if (snap->saved_size)
+		return lbr_hash__mix(hash, snap->time);
+	lbr_array__for_each(&expl->verdict.path.steps, step)
+		hash = lbr_hash__mix(hash, lbr_step__insn(step)->addr);
+	return hash;
+}
+
+int lbr_kept__format_grounds(const struct lbr_grounds *grounds, struct strbuf *out)
+{
+	const struct lbr_check *checks = grounds->checks.at;
+	int err = lbr_members__format(grounds_members, "grounds", grounds, out);
+
+	for (int i = 0; !err && i < grounds->checks.nr; i++)
+		err = lbr_kept__format_place("check", &checks[i].place, checks[i].step, out);
+	for (int i = 0; !err && i < grounds->nr_readings; i++)
+		err = lbr_members__format(reading_members, "reading", &grounds->readings[i], out);
+	for (int i = 0; !err && i < grounds->nr_knobs; i++)
+		err = lbr_members__format(knob_members, "knob", &grounds->knobs[i], out);
+	return err;
+}
+
+static bool parse_struct(const struct lbr_explanation *expl, const char *name,
+			 struct lbr_kept_strings strings, struct lbr_grounds *grounds)
+{
+	struct lbr_checks *checks = &grounds->checks;
+
+	if (!strcmp(name, "grounds"))
+		return lbr_members__parse(grounds_members, strings, grounds);
+	if (!strcmp(name, "check") && checks->nr < LBR_MAX_CHECKS)
+		return lbr_kept__parse_place(expl, strings, &checks->at[checks->nr++]);
+	if (!strcmp(name, "reading") && grounds->nr_readings < LBR_MAX_READINGS)
+		return lbr_members__parse(reading_members, strings,
+					  &grounds->readings[grounds->nr_readings++]);
+	if (!strcmp(name, "knob") && grounds->nr_knobs < LBR_MAX_KNOBS)
+		return lbr_members__parse(knob_members, strings,
+					  &grounds->knobs[grounds->nr_knobs++]);
+	return true;
+}
+
+/* False if none are kept for @snap, or @expl has its places from the reader's own files. */
+bool lbr_kept__take_grounds(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+			    struct lbr_grounds *grounds)
+{
+	struct lbr_kept_strings strings;
+	const char *name;
+
+	if (!expl->is_kept)
+		return false;
+	strings = lbr_recording__kept(&expl->input->recording, lbr_kept__grounds_key(expl, snap));
+	memset(grounds, 0, sizeof(*grounds));
+	while ((name = lbr_members__next_struct(&strings))) {
+		if (!parse_struct(expl, name, strings, grounds))
+			return false;
+	}
+	/* Another recording has borrowed this explanation, and its machine may be set otherwise. */
+	for (int i = 0; expl->is_borrowed && i < grounds->nr_knobs; i++) {
+		if (grounds->knobs[i].kind == LBR_KNOB_SYSCTL)
+			grounds->knobs[i].value[0] = '\0';
+	}
+	return strings.at;
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Chooses what is kept: each verdict's places, each cause's grounds, and the source of both. */
+#include <linux/kernel.h>
+#include "keep.h"
+#include "kept.h"
+
+/* The causes after these keep their places, but not their values, which take time to find. */
+#define MAX_GROUNDS 1024
+
+struct keeper {
+	struct lbr_writer	*writer;
+	struct strbuf		entry;
+	struct hashmap		written;	/* keys, and the excerpts of a file's key */
+};
+
+/* The reader has room for only so many. Those of the first causes come first. */
+static bool is_new(struct keeper *k, u64 key)
+{
+	return hashmap__size(&k->written) < LBR_MAX_KEPT && !hashmap__add(&k->written, key, 0);
+}
+
+/* An entry that could not be formatted is left out, and the reader does without it. */
+static void write_entry(struct keeper *k, u64 key, int err)
+{
+	if (!err)
+		lbr_writer__kept(k->writer, key, k->entry.buf, k->entry.len);
+	k->entry.len = 0;
+}
+
+static void keep_source(struct keeper *k, const struct lbr_explanation *expl,
+			const struct lbr_place *place)
+{
+	const struct lbr_source_file *file = lbr_place__source(place, &expl->input->lines);
+	int first, last;
+	u64 key;
+
+	if (!file)
+		return;
+	key = lbr_excerpt__key(place->at.file);
+	lbr_excerpt__range(file, place->at.line, &first, &last);
+	if (is_new(k, lbr_hash__mix(key, first)))
+		write_entry(k, key, lbr_excerpt__format(file, first, last, &k->entry));
+}
+
+static void keep_placed(struct keeper *k, const struct lbr_explanation *expl)
+{
+	const struct lbr_placed *placed = &expl->placed;
+	bool has_lines = placed->headline.at.file;
+	u64 key = lbr_kept__verdict_key(expl);
+
+	lbr_array__for_each(&placed->candidates, place)
+		has_lines |= !!place->at.file;
+	/* If 'why' had the vmlinux, a place without a line is no reason for a reader to get it. */
+	if ((!has_lines && !expl->input->lines.kernel->debuginfo) || !is_new(k, key))
+		return;
+	keep_source(k, expl, &placed->headline);
+	lbr_array__for_each(&placed->candidates, place)
+		keep_source(k, expl, place);
+	write_entry(k, key, lbr_kept__format_placed(placed, &k->entry));
+}
+
+static void keep_grounds(struct keeper *k, const struct lbr_explanation *expl,
+			 const struct lbr_snapshot *snap)
+{
+	u64 key = lbr_kept__grounds_key(expl, snap);
+	struct lbr_grounds grounds;
+
+	if (!expl->input->lines.kernel->debuginfo || !is_new(k, key))
+		return;
+	lbr_expl__grounds(expl, snap, &grounds);
+	for (int i = 0; i < grounds.checks.nr; i++)
+		keep_source(k, expl, &grounds.checks.at[i].place);
+	write_entry(k, key, lbr_kept__format_grounds(&grounds, &k->entry));
+}
+
+/* @report is sorted, and is of the one recording that @writer has written. */
+void lbr_report__keep(const struct lbr_report *report, struct lbr_writer *writer)
+{
+	struct keeper k = { .writer = writer, .entry = STRBUF_INIT };
+
+	lbr_hash__init(&k.written);
+	/* Two paths may share a key. If values have refuted the place on one, that must hold. */
+	lbr_array__for_each(&report->explanations, expl) {
+		if ((*expl)->placed.confidence.doubts & LBR_DOUBT_OTHER_VALUES)
+			keep_placed(&k, *expl);
+	}
+	for (size_t i = 0; i < min_t(size_t, report->causes.nr, MAX_GROUNDS); i++) {
+		const struct lbr_cause *cause = report->causes.at[i];
+
+		keep_placed(&k, cause->expl);
+		keep_grounds(&k, cause->expl, lbr_cause__example(cause));
+	}
+	lbr_array__for_each(&report->explanations, expl)
+		keep_placed(&k, *expl);
+	hashmap__clear(&k.written);
+	strbuf_release(&k.entry);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What 'why' has learned from debug files and source, kept in its file for a reader who has none.
+ * That reader finds each verdict anew, and then takes its places and grounds from here.
+ */
+#ifndef __LBRSNAP_KEPT_H
+#define __LBRSNAP_KEPT_H
+
+#include "lbrsnap/util/explain/causes.h"
+
+/* In places.c */
+u64 lbr_kept__verdict_key(const struct lbr_explanation *expl);
+int lbr_kept__format_place(const char *name, const struct lbr_place *place, s32 step,
+			   struct strbuf *out);
+bool lbr_kept__parse_place(const struct lbr_explanation *expl, struct lbr_kept_strings strings,
+			   struct lbr_check *check);
+int lbr_kept__format_placed(const struct lbr_placed *placed, struct strbuf *out);
+int lbr_kept__take_placed(struct lbr_explanation *expl);
+
+/* In grounds.c */
+u64 lbr_kept__grounds_key(const struct lbr_explanation *expl, const struct lbr_snapshot *snap);
+int lbr_kept__format_grounds(const struct lbr_grounds *grounds, struct strbuf *out);
+bool lbr_kept__take_grounds(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+			    struct lbr_grounds *grounds);
+
+#endif /* __LBRSNAP_KEPT_H */

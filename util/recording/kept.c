@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What 'why' has kept for other readers: strings, by key. explain/kept/ gives them a meaning. */
+#include "decode.h"
+#include "util/strbuf.h"
+
+/* Notes with one key are the parts of one entry. What is over a limit is left out. */
+int lbr_recording__read_kept(struct lbr_recording *rec, struct cursor *c)
+{
+	const u64 *key = take(c, 1, sizeof(*key));
+	struct strbuf *entry;
+
+	if (!key || c->at == c->end || rec->kept_size + (c->end - c->at) > LBR_MAX_KEPT_BYTES)
+		return 0;
+	if (!rec->kept) {
+		rec->kept = malloc(sizeof(*rec->kept));
+		if (!rec->kept)
+			return -ENOMEM;
+		lbr_hash__init(rec->kept);
+	}
+	if (!hashmap__find(rec->kept, *key, &entry)) {
+		if (hashmap__size(rec->kept) >= LBR_MAX_KEPT)
+			return 0;
+		entry = malloc(sizeof(*entry));
+		if (!entry || hashmap__add(rec->kept, *key, entry)) {
+			free(entry);
+			return -ENOMEM;
+		}
+		*entry = (struct strbuf)STRBUF_INIT;
+	}
+	rec->kept_size += c->end - c->at;
+	return strbuf_add(entry, c->at, c->end - c->at);
+}
+
+/* Empty if nothing has that key. The strings last as long as the recording's text. */
+struct lbr_kept_strings lbr_recording__kept(const struct lbr_recording *rec, u64 key)
+{
+	struct strbuf *entry;
+
+	if (!rec->kept || !hashmap__find(rec->kept, key, &entry))
+		return (struct lbr_kept_strings){};
+	return (struct lbr_kept_strings){ entry->buf, entry->buf + entry->len };
+}
+
+/* NULL after the last. A strbuf ends with a 0, so the last one does even in a damaged file. */
+const char *lbr_kept_strings__next(struct lbr_kept_strings *strings)
+{
+	const char *string = strings->at;
+
+	if (string >= strings->end)
+		return NULL;
+	strings->at += strlen(string) + 1;
+	return string;
+}
+
+void lbr_recording__forget_kept(struct lbr_recording *rec)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	if (!rec->kept)
+		return;
+	hashmap__for_each_entry(rec->kept, entry, bucket)
+		strbuf_release(entry->pvalue);
+	lbr_hash__free_values(rec->kept);
+	zfree(&rec->kept);
+}
