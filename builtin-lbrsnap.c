@@ -174,11 +174,15 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 			    "show where failing calls part from succeeding ones"),
 		OPT_BOOLEAN(0, "dot", &view->dot, "print the flow graph, for Graphviz"),
 		OPT_BOOLEAN(0, "all", &view->all, "show routine failures in full too"),
+		OPT_STRING(0, "baseline", &view->good_run, "file",
+			   "lead with the causes that this recording of a good run lacks"),
 		OPT_PARENT(annotate)
 	};
 	const struct option script[] = {
 		OPT_BOOLEAN(0, "json", &view->json, "print JSON, a snapshot a line"),
 		OPT_BOOLEAN(0, "path", &view->path, "show the rebuilt path"),
+		OPT_BOOLEAN(0, "oneline", &view->oneline,
+			    "a line for each failure, as strace -fZ prints it, with its place"),
 		OPT_PARENT(reading)
 	};
 	const struct option *const tables[] = {
@@ -213,17 +217,29 @@ static int take_operands(struct lbr_options *opts, enum command command, int arg
 	return 0;
 }
 
+static int check_view(const struct lbr_view *view, struct lbr_problem *problem)
+{
+	if (view->stdio + view->tui + view->json > 1 ||
+	    view->json + view->tui + view->diff + view->dot > 1)
+		return lbr_problem__set(problem, -EINVAL, "Give only one of --stdio, --tui, --json, --diff and --dot.");
+	if (view->oneline && (view->json || view->path))
+		return lbr_problem__set(problem, -EINVAL,
+			"--oneline prints a line of text for each failure, so it does not go with %s. Drop one of them.",
+			view->json ? "--json" : "--path");
+	if (view->good_run && (view->diff || view->dot))
+		return lbr_problem__set(problem, -EINVAL,
+			"--baseline orders causes, and %s shows paths. Drop one of them.",
+			view->diff ? "--diff" : "--dot");
+	return 0;
+}
+
 static int check_combination(struct invocation *in, enum command command,
 			     struct lbr_problem *problem)
 {
-	const struct lbr_view *view = &in->view;
 	struct lbr_options *opts = &in->opts;
 	struct target *tasks = &opts->tasks;
 	bool is_of_command;
 
-	if (view->stdio + view->tui + view->json > 1 ||
-	    view->json + view->tui + view->diff + view->dot > 1)
-		return lbr_problem__set(problem, -EINVAL, "Give only one of --stdio, --tui, --json, --diff and --dot.");
 	if (opts->switching.max_files && !opts->switching.is_on)
 		return lbr_problem__set(problem, -EINVAL, "--switch-max-files needs --switch-output.");
 	if (tasks->pid && tasks->tid)
@@ -350,7 +366,7 @@ int cmd_lbrsnap(int argc, const char **argv)
 
 	err = take_operands(&in.opts, command, argc, argv, &problem);
 	if (!err)
-		err = check_combination(&in, command, &problem);
+		err = check_view(&in.view, &problem) ?: check_combination(&in, command, &problem);
 	if (err) {
 		ending.status = LBR_STATUS_USAGE;
 	} else {

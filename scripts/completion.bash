@@ -53,7 +53,7 @@ _perf_lbrsnap_at()
 		return
 	fi
 	case $prev in
-	-[iok] | --input | --output | --vmlinux) _filedir ;;
+	-[iok] | --input | --output | --vmlinux | --baseline) _filedir ;;
 	--source-dir | --symfs) _filedir -d ;;
 	--engine) _perf_lbrsnap_offer 'auto lbr probe exit' ;;
 	-s | --sort) _perf_lbrsnap_offer 'count function errno kind place comm pid host' ;;

@@ -63,6 +63,49 @@ static const char *default_input(void)
 	return "perf.data";
 }
 
+static int check_good_run(const struct lbr_view *view, struct lbr_problem *problem)
+{
+	if (strcmp(view->good_run, "-")) {
+		if (!access(view->good_run, R_OK))
+			return 0;
+		return lbr_problem__set(problem, -errno,
+			"--baseline: cannot open %s: %m. Name a recording of a good run, as from 'perf lbrsnap why -o FILE'.",
+			view->good_run);
+	}
+	lbr_array__for_each(&view->inputs.all, name) {
+		if (!strcmp(*name, "-"))
+			return lbr_problem__set(problem, -EINVAL,
+				"--baseline and the input cannot both be standard input. Name a file for one of them.");
+	}
+	return 0;
+}
+
+/* All of it is read: a selection is of the other run's processes and times. */
+static int read_good_run(struct lbr_view *view, struct lbr_problem *problem)
+{
+	const struct lbr_images *images = &view->report.images;
+	struct lbr_report *good = &view->baseline.report;
+	struct lbr_problem own = {};
+	int err = check_good_run(view, problem);
+
+	if (err)
+		return err;
+	good->images = (struct lbr_images){
+		.vmlinux = images->vmlinux, .source_dir = images->source_dir,
+		.symfs = images->symfs, .progress = images->progress,
+		.debuginfod = images->debuginfod, .debuginfod_urls = images->debuginfod_urls,
+	};
+	good->detail = LBR_DETAIL_VERDICTS;
+	good->force = view->report.force;
+	lbr_baseline__init(&view->baseline);
+	err = lbr_report__init(good, &own) ?: lbr_report__read(good, &view->good_run, 1);
+	good->problem = problem;
+	if (err && *own.text)
+		return lbr_problem__set(problem, err, "--baseline: %s", own.text);
+	view->report.baseline = &view->baseline;
+	return err;
+}
+
 static int read_inputs(struct lbr_view *view, struct lbr_problem *problem)
 {
 	struct lbr_selection *sel = &view->report.selection;
@@ -73,6 +116,8 @@ static int read_inputs(struct lbr_view *view, struct lbr_problem *problem)
 		return -ENOMEM;
 	view->report.arg = view;
 	err = lbr_report__init(&view->report, problem);
+	if (!err && view->good_run)
+		err = read_good_run(view, problem);
 	if (err)
 		return err;
 	/* --errno would drop the succeeding calls, which --diff compares with. */
@@ -246,6 +291,8 @@ static int print_snapshot(const struct lbr_explanation *expl, const struct lbr_s
 
 	if (view->json)
 		lbr_json__snapshot(stdout, expl, snap, view->path);
+	else if (view->oneline)
+		lbr_print__oneline(&out, expl, snap);
 	else
 		err = lbr_print__snapshot(&out, expl, snap, view->path);
 	lbr_out__exit(&out);
@@ -261,6 +308,8 @@ int lbr_view__script(struct lbr_view *view, struct lbr_problem *problem)
 	if (!view->json)
 		setup_pager();
 	view->report.on_snapshot = print_snapshot;
+	if (view->oneline)
+		view->report.detail = LBR_DETAIL_VERDICTS;
 	err = read_with_notices(view, !view->oneline, problem);
 	if (err)
 		return err;
@@ -276,5 +325,9 @@ int lbr_view__script(struct lbr_view *view, struct lbr_problem *problem)
 void lbr_view__exit(struct lbr_view *view)
 {
 	lbr_report__exit(&view->report);
+	if (view->baseline.report.fills) {
+		lbr_report__exit(&view->baseline.report);
+		lbr_baseline__exit(&view->baseline);
+	}
 	lbr_array__free(&view->inputs.all);
 }

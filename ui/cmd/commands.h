@@ -4,12 +4,14 @@
 #define __LBRSNAP_COMMANDS_H
 
 #include "lbrsnap/util/capture/capture.h"
-#include "lbrsnap/util/explain/causes.h"
+#include "lbrsnap/util/explain/baseline.h"
 
 /* What the user asked to see, as typed. */
 struct lbr_view {
 	struct lbr_strings	inputs;
 	struct lbr_report	report;		/* its first fields are options too */
+	const char		*good_run;	/* of --baseline */
+	struct lbr_baseline	baseline;
 	bool			stdio, tui, json;
 	bool			path, diff, dot, oneline;
 	bool			all;		/* show routine failures in full */

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a report is of, and what it lacks. */
 #include <linux/kernel.h>
+#include "lbrsnap/util/explain/baseline.h"
 #include "text.h"
+
+/* In bytes. JSON has all of a longer command. */
+#define COMMAND_WIDTH	66
+#define MAX_COMMANDS	3
 
 /* A line for each way in which the report is less than whole. */
 void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report)
@@ -21,6 +26,10 @@ void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report)
 	}
 	lbr_array__for_each(&report->empty_files, name)
 		lbr_out__line(out, "Partial result: %s is empty, and was left out.", *name);
+	if (report->baseline && (lbr_report__is_partial(&report->baseline->report) ||
+				 lbr_report__lost(&report->baseline->report)))
+		lbr_out__line(out, "The baseline %s is unfinished, damaged or has lost snapshots, so a cause may only seem new.",
+			      report->baseline->report.inputs.at[0]->recording.name);
 	if (report->limited)
 		lbr_out__line(out, "Partial result: some paths are not explained, as the report reached its limit of memory, or was interrupted.");
 }
@@ -61,8 +70,108 @@ static void print_origin(struct lbr_out *out, const struct lbr_report *report, s
 		      meta->early ? ", early snapshots" : "", meta->emulated ? ", emulated CPU" : "");
 }
 
+static bool is_same_run(const struct lbr_recording *a, const struct lbr_recording *b)
+{
+	size_t i = lbr_recording__command_at(a), k = lbr_recording__command_at(b);
+
+	if (strcmp(a->meta.tool_version, b->meta.tool_version) || a->words.nr - i != b->words.nr - k)
+		return false;
+	while (i < a->words.nr && !strcmp(a->words.at[i], b->words.at[k++]))
+		i++;
+	return i == a->words.nr;
+}
+
+/* The line is then at most COMMAND_WIDTH longer. The recorder has masked the secrets. */
+static void say_command(struct lbr_out *out, const struct lbr_recording *rec)
+{
+	size_t most = out->line.len + COMMAND_WIDTH;
+
+	for (size_t i = lbr_recording__command_at(rec); i < rec->words.nr; i++) {
+		lbr_out__add(out, " ");
+		lbr_out__argument(out, rec->words.at[i]);
+	}
+	if (out->line.len <= most)
+		return;
+	for (out->line.len = most - strlen("..."); lbr_utf8__continues(out->line.buf[out->line.len]);)
+		out->line.len--;
+	lbr_out__add(out, "...");
+}
+
+/* Older recordings have no version, and some no command. */
+static void print_run(struct lbr_out *out, const struct lbr_recording *rec)
+{
+	const char *version = rec->meta.tool_version;
+	bool has_command = lbr_recording__command_at(rec) < rec->words.nr;
+
+	if (!*version && !has_command)
+		return;
+	lbr_out__add(out, "# %s%s", *version ? "perf lbrsnap " : "", version);
+	if (has_command) {
+		lbr_out__add(out, "%s%s:", *version ? ", " : "",
+			     rec->meta.has_command || rec->meta.version == 1 ? "command" : "during");
+		say_command(out, rec);
+	}
+	lbr_out__end(out);
+}
+
+static void print_runs(struct lbr_out *out, const struct lbr_report *report)
+{
+	const struct lbr_recording *shown[MAX_COMMANDS];
+	size_t nr = 0, others = 0;
+
+	lbr_array__for_each(&report->inputs, input) {
+		const struct lbr_recording *rec = &(*input)->recording;
+		size_t i = 0;
+
+		while (i < nr && !is_same_run(shown[i], rec))
+			i++;
+		if (i == MAX_COMMANDS) {
+			others++;
+		} else if (i == nr) {
+			shown[nr++] = rec;
+			print_run(out, rec);
+		}
+	}
+	if (others)
+		lbr_out__line(out, "# %zu more, which --json lists", others);
+}
+
+static void print_baseline(struct lbr_out *out, const struct lbr_report *report)
+{
+	const struct lbr_report *good = &report->baseline->report;
+	const struct lbr_recording *rec = &good->inputs.at[0]->recording;
+	const struct lbr_meta *own = &report->inputs.at[0]->recording.meta;
+	size_t nr_new = 0;
+
+	lbr_array__for_each(&report->causes, cause)
+		nr_new += !!(*cause)->nr_new;
+	lbr_out__add(out, "# baseline %s, ", rec->name);
+	lbr_say__count(out, good->causes.nr, "cause");
+	lbr_out__line(out, ": it has %zu of these too; %zu %s new", report->causes.nr - nr_new,
+		      nr_new, nr_new == 1 ? "is" : "are");
+	if (rec->meta.has_command && rec->status)
+		lbr_out__line(out, "# The baseline's command failed too, so it may hide the reason.");
+	if (!rec->meta.has_args || !own->has_args)
+		lbr_out__line(out, "# Paths are not compared, as that needs --args in both recordings.");
+}
+
+/* What the baseline says of one cause. */
+void lbr_print__novelty(struct lbr_out *out, const struct lbr_cause *cause)
+{
+	if (cause->nr_new && cause->nr_known)
+		lbr_out__line(out, "  New: the baseline lacks %llu of these, such as this one.",
+			      (unsigned long long)cause->nr_new);
+	else if (cause->nr_new)
+		lbr_out__line(out, "  New: the baseline lacks it.");
+	else if (cause->nr_known)
+		lbr_out__line(out, "  The baseline has it too.");
+}
+
 void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report)
 {
+	/* The user of 'why' has just typed the command. */
+	if (!report->live)
+		print_runs(out, report);
 	for (size_t i = 0; i < report->inputs.nr; i++)
 		print_origin(out, report, i);
 	lbr_out__add(out, "# ");
@@ -78,4 +187,6 @@ void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report)
 	lbr_out__add(out, ", ");
 	lbr_say__count(out, report->causes.nr, "cause");
 	lbr_out__end(out);
+	if (report->baseline)
+		print_baseline(out, report);
 }

@@ -6,6 +6,7 @@
 #include "lbrsnap/ui/place.h"
 #include "lbrsnap/ui/reason.h"
 #include "lbrsnap/ui/values.h"
+#include "lbrsnap/util/explain/baseline.h"
 #include "json.h"
 
 struct json {
@@ -380,6 +381,8 @@ static void put_cause(struct json *j, const struct lbr_report *report,
 	close_with(j, ']');
 	put_chain(j, cause->expl);
 	put_bool(j, "routine", cause->is_routine);
+	put_bool_if(j, report->baseline, "new", cause->nr_new);
+	put_number_if(j, report->baseline, "new_count", cause->nr_new);
 	put_number_if(j, lbr_cause__example(cause)->duration, "duration",
 		      lbr_cause__example(cause)->duration);
 	put_extras(j, cause->expl, lbr_cause__example(cause));
@@ -390,9 +393,9 @@ static void put_cause(struct json *j, const struct lbr_report *report,
 	close_with(j, '}');
 }
 
-static void put_recording(struct json *j, const struct lbr_recording *rec)
+static void put_recording(struct json *j, const char *key, const struct lbr_recording *rec)
 {
-	open_with(j, NULL, "\n  {");
+	open_with(j, key, "\n  {");
 	put_string(j, "name", rec->name);
 	put_machine(j, &rec->meta);
 	put_string(j, "engine", lbr_engine__name(rec->meta.engine));
@@ -405,6 +408,24 @@ static void put_recording(struct json *j, const struct lbr_recording *rec)
 	put_number(j, "runs", rec->nr_runs);
 	put_bool(j, "finished", rec->finished);
 	put_string(j, "damage", rec->damage);
+	put_string(j, "version", *rec->meta.tool_version ? rec->meta.tool_version : NULL);
+	put_string(j, "perf_version", *rec->meta.perf_version ? rec->meta.perf_version : NULL);
+	open_with(j, "command", "[");
+	for (size_t i = lbr_recording__command_at(rec); i < rec->words.nr; i++)
+		put_string(j, NULL, rec->words.at[i]);
+	close_with(j, ']');
+	close_with(j, '}');
+}
+
+static void put_baseline(struct json *j, const struct lbr_baseline *baseline)
+{
+	if (!baseline) {
+		put_word(j, "baseline", "null");
+		return;
+	}
+	open_with(j, "baseline", "{");
+	put_number(j, "nr_causes", baseline->report.causes.nr);
+	put_recording(j, "recording", &baseline->report.inputs.at[0]->recording);
 	close_with(j, '}');
 }
 
@@ -426,8 +447,9 @@ void lbr_json__report(FILE *file, const struct lbr_report *report)
 	put_main(&j, report);
 	open_with(&j, "recordings", "[");
 	lbr_array__for_each(&report->inputs, input)
-		put_recording(&j, &(*input)->recording);
+		put_recording(&j, NULL, &(*input)->recording);
 	close_with(&j, ']');
+	put_baseline(&j, report->baseline);
 	open_with(&j, "causes", "[");
 	lbr_array__for_each(&report->causes, cause)
 		put_cause(&j, report, *cause);

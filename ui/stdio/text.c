@@ -132,6 +132,7 @@ void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 to
 	else if (cause->narrowed)
 		lbr_out__line(out, "  That callee was probed later on: see the causes above.");
 	print_hosts(out, cause);
+	lbr_print__novelty(out, cause);
 	lbr_print__extras(out, expl, lbr_cause__example(cause), true);
 	if (cause == expl->input->report->main.cause)
 		lbr_print__trail(out, expl->input->report, "  ");

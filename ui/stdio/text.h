@@ -20,6 +20,11 @@ int lbr_print__snapshot(struct lbr_out *out, const struct lbr_explanation *expl,
 /* In heading.c */
 void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report);
 void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report);
+void lbr_print__novelty(struct lbr_out *out, const struct lbr_cause *cause);
+
+/* In oneline.c */
+void lbr_print__oneline(struct lbr_out *out, const struct lbr_explanation *expl,
+			const struct lbr_snapshot *snap);
 
 /* In overview.c */
 void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, bool all);

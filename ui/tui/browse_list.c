@@ -152,6 +152,7 @@ static int read_again(struct lbr_report *report, const struct lbr_report *all, c
 			.errnos = sel->errnos, .order = sel->order,
 		},
 		.force = all->force,
+		.baseline = all->baseline,
 	};
 	lbr_array__for_each(&all->inputs, input) {
 		const char *name = (*input)->recording.name;

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/kernel.h>
+#include "baseline.h"
 #include "plans.h"
 
 #define MAX_ROWS 1000000
@@ -191,6 +192,26 @@ static int keep_probed(struct lbr_report *report, struct lbr_cause *cause,
 	return report->on_cause(cause);
 }
 
+/* Until scores find a better one, the first that is new is the cause's example. */
+static int compare_with_baseline(const struct repeated *what, const struct lbr_snapshot *snap,
+				 bool *is_known)
+{
+	const struct lbr_input *input = what->process.input;
+	struct lbr_cause *cause = what->cause;
+
+	if (input->report->fills)
+		return lbr_baseline__add(input->report->fills, what->expl, snap);
+	if (!input->report->baseline)
+		return 0;
+	*is_known = lbr_baseline__has(input->report->baseline, input, what->expl, snap);
+	cause->nr_known += *is_known;
+	if (*is_known || cause->nr_new++)
+		return 0;
+	lbr_snapshot__exit(&cause->best);
+	cause->best_expl = what->expl;
+	return lbr_snapshot__copy(&cause->best, snap);
+}
+
 static int remember_key(struct lbr_input *input, u64 key, const struct repeated *what)
 {
 	struct repeated *copy;
@@ -253,8 +274,9 @@ int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapsho
 	struct repeated what = { .process = { .input = input, .pid = snap->pid } };
 	bool wanted = lbr_selection__wants(&report->selection, snap);
 	bool counts_refer = snap->key && rec->meta.version > 1 && !report->on_snapshot;
-	const struct lbr_failure *failure = NULL;
 	const struct lbr_explanation *expl;
+	struct lbr_failure *failure = NULL;
+	bool is_known = false;
 	int err;
 
 	/* Counts of other processes may refer to this snapshot's path, even if it is not wanted. */
@@ -282,9 +304,14 @@ int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapsho
 		err = count(report, &what, 1);
 	if (!err)
 		err = keep_sample(report, &what.cause->paths.at[what.path], snap);
+	if (!err)
+		err = compare_with_baseline(&what, snap, &is_known);
 	if (!err && is_scored(input, snap)) {
 		err = lbr_main_cause__add(&report->main, what.cause, expl, snap);
+		if (err)
+			return err;
 		failure = &report->main.failures.all.at[report->main.failures.all.nr - 1];
+		failure->is_known = is_known;
 	}
 	if (!err && rec->meta.version == 1)
 		err = remember_key(input, snap->key, &what);

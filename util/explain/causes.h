@@ -67,6 +67,8 @@ struct lbr_cause {
 	const struct lbr_explanation	*expl;		/* after sorting, the commonest */
 	u64			count;
 	u32			number;		/* in order of appearance */
+	/* With a baseline: how many of its stored snapshots that lacks, and has too. */
+	u64			nr_new, nr_known;
 	bool			is_routine;	/* no sign that any of its failures mattered */
 	int			score;		/* the highest of its failures' */
 	struct lbr_snapshot	best;		/* the failure that has it, if ... */
@@ -106,6 +108,8 @@ struct lbr_report {
 	int			(*on_progress)(struct lbr_input *input, u64 done, u64 size);
 	void			*arg;
 	struct lbr_plans	*plans;		/* of a live one, or NULL */
+	struct lbr_baseline	*baseline;	/* to compare with, or NULL */
+	struct lbr_baseline	*fills;		/* if this is the report of a good run */
 	struct lbr_problem	*problem;
 
 	LBR_ARRAY(struct lbr_input *) inputs;

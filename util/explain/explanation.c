@@ -281,7 +281,7 @@ const struct lbr_snapshot *lbr_cause__example(const struct lbr_cause *cause)
 
 	if (main->cause == cause && input->recording.meta.has_evidence)
 		return main->snapshot;
-	if (cause->probed &&
+	if (cause->probed && !(cause->nr_new && cause->nr_known) &&
 	    is_decided_at(cause->expl, lbr_saved__find(cause->probed, LBR_PIECE_CHECK_REGS)->addr))
 		return cause->probed;
 	if (cause->best_expl == cause->expl)

@@ -66,7 +66,7 @@ static int compare_causes(const void *left, const void *right)
 			       *b = *(struct lbr_cause *const *)right;
 	const struct lbr_report *report = a->expl->input->report;
 	const struct lbr_cause *main = report->main.cause;
-	int order = 0;
+	int order = lbr_compare(!a->nr_new, !b->nr_new);
 
 	for (int i = 0; !order && i < a->selection->nr_keys; i++)
 		order = compare_by(a->selection->keys[i], a, b);
@@ -76,7 +76,7 @@ static int compare_causes(const void *left, const void *right)
 		order = lbr_compare(a->is_routine, b->is_routine);
 	if (!order)
 		order = lbr_compare(a->narrowed, b->narrowed);
-	if (!order && report->is_ranked)
+	if (!order && (report->is_ranked || report->baseline))
 		order = lbr_compare(b->score, a->score);
 	if (!order)
 		order = compare_by(LBR_SORT_COUNT, a, b);
@@ -132,12 +132,16 @@ void lbr_report__sort(struct lbr_report *report)
 
 		lbr_array__sort(&cause->paths, compare_path_counts);
 		lbr_array__sort(&cause->processes, compare_processes);
-		cause->expl = cause->paths.at[0].expl;
+		cause->expl = cause->nr_new && cause->best_expl ? cause->best_expl :
+								  cause->paths.at[0].expl;
 	}
 	lbr_array__for_each(&report->causes, cause)
 		(*cause)->narrowed = was_narrowed(report, *cause) ||
 				     was_probed(report, (*cause)->expl);
 	lbr_main_cause__choose(report);
+	/* However harmless it looks, what a good run lacks is what the user has asked for. */
+	lbr_array__for_each(&report->causes, cause)
+		(*cause)->is_routine &= !(*cause)->nr_new;
 	lbr_array__sort(&report->causes, compare_causes);
 }
 

@@ -32,7 +32,7 @@ static int on_meta(struct lbr_recording *rec)
 	while (strcmp(report->inputs.at[input->host]->recording.meta.host, rec->meta.host))
 		input->host++;
 	if (!err && report->images.vmlinux && !report->images.vmlinux_used &&
-	    !report->more_inputs)
+	    !report->more_inputs && !report->fills)
 		return refuse_vmlinux(report, rec);
 	/* A view of single snapshots shows those of a pipe as they come. */
 	if (!err)

@@ -267,6 +267,16 @@ static int read_words(struct lbr_recording *rec, struct cursor *c)
 	return 0;
 }
 
+/* Where in rec->words the command begins, after "--"; or their number, if there is none. */
+size_t lbr_recording__command_at(const struct lbr_recording *rec)
+{
+	size_t at = 0;
+
+	while (at < rec->words.nr && strcmp(rec->words.at[at++], "--"))
+		;
+	return at;
+}
+
 static int read_sysctl(struct lbr_recording *rec, struct cursor *c)
 {
 	const u64 *variable = take(c, 1, sizeof(*variable));

@@ -81,6 +81,7 @@ int lbr_recording__feed(struct lbr_recording *rec, const struct perf_event_heade
 			struct lbr_problem *problem);
 enum lbr_hook_state lbr_recording__hook(const struct lbr_recording *rec, u64 function);
 const struct lbr_sysctl *lbr_recording__sysctl(const struct lbr_recording *rec, u64 variable);
+size_t lbr_recording__command_at(const struct lbr_recording *rec);
 void lbr_recording__drop_text(struct lbr_recording *rec);
 void lbr_recording__exit(struct lbr_recording *rec);
 

@@ -15,6 +15,9 @@
 #define ERESTARTSYS		512
 #define ERESTART_RESTARTBLOCK	516
 
+/* Below all others: a run that had this failure has succeeded. */
+#define SCORE_KNOWN		(-100)
+
 bool lbr_failure__is_lookup(const struct lbr_failure *failure)
 {
 	return failure->snapshot.retval == -ENOENT || failure->snapshot.retval == -ENOTDIR;
@@ -161,6 +164,8 @@ int lbr_failure__score(const struct lbr_failure *failure)
 {
 	enum lbr_channel channel = lbr_failure__channel(failure);
 
+	if (failure->is_known)
+		return SCORE_KNOWN;
 	if (channel == LBR_CHANNEL_SIGNAL)
 		return score_of_signal(failure);
 	if (channel == LBR_CHANNEL_WAIT)
@@ -195,7 +200,10 @@ void lbr_failure__note_score(const struct lbr_failure *failure)
 	if (score <= cause->score)
 		return;
 	cause->score = score;
-	if (failure->expl->input->recording.meta.has_command || !failure->snapshot.args)
+	/* Against a baseline, the example is the best of those that are new. */
+	if (cause->nr_new ? failure->is_known : failure->expl->input->recording.meta.has_command)
+		return;
+	if (!failure->snapshot.args)
 		return;
 	lbr_snapshot__exit(&cause->best);
 	cause->best_expl = failure->expl;

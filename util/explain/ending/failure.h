@@ -25,6 +25,7 @@ struct lbr_failure {
 	u32				evidence;	/* enum lbr_evidence */
 	bool				in_search;	/* one of several tries */
 	bool				has_killed;	/* of a signal */
+	bool				is_known;	/* the baseline has it too */
 };
 
 struct lbr_failures {

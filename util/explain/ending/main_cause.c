@@ -315,7 +315,7 @@ void lbr_main_cause__choose(struct lbr_report *report)
 		return;
 	find_trail(report, &main->trail);
 	best = best_repeat(main, main->trail.reason);
-	if (!best)
+	if (!best || best->is_known)
 		return;
 	if (rec->meta.has_evidence)
 		mark_lesser(report, best);

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The failures of a good run, to tell which of another's are new. */
+#ifndef __LBRSNAP_BASELINE_H
+#define __LBRSNAP_BASELINE_H
+
+#include "causes.h"
+
+struct lbr_ways;
+
+struct lbr_baseline {
+	struct lbr_report	report;		/* of the good run; its @fills is this */
+	struct lbr_keymap	calls;		/* to indices of @ways */
+	/* For each call, error and object, the explanations that it has had. */
+	LBR_ARRAY(struct lbr_ways) ways;
+	struct lbr_key		key;
+};
+
+void lbr_baseline__init(struct lbr_baseline *baseline);
+int lbr_baseline__add(struct lbr_baseline *baseline, const struct lbr_explanation *expl,
+		      const struct lbr_snapshot *snap);
+bool lbr_baseline__has(struct lbr_baseline *baseline, const struct lbr_input *input,
+		       const struct lbr_explanation *expl, const struct lbr_snapshot *snap);
+void lbr_baseline__exit(struct lbr_baseline *baseline);
+
+#endif /* __LBRSNAP_BASELINE_H */

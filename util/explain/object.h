@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files and ports that a failure is about, as far as they are the same in every run. */
+#ifndef __LBRSNAP_OBJECT_H
+#define __LBRSNAP_OBJECT_H
+
+#include "lbrsnap/util/key.h"
+#include "lbrsnap/util/snapshot.h"
+
+bool lbr_key__add_objects(struct lbr_key *key, const struct lbr_snapshot *snap);
+
+#endif /* __LBRSNAP_OBJECT_H */
