@@ -4,6 +4,7 @@
 #define __LBRSNAP_SNAPSHOT_H
 
 #include <stdbool.h>
+#include <string.h>
 #include <linux/types.h>
 #include "engines.h"
 #include "util/branch.h"
@@ -157,6 +158,14 @@ void lbr_snapshot__exit(struct lbr_snapshot *copy);
 static inline u32 lbr_snapshot__first_branch(const struct lbr_snapshot *snap)
 {
 	return snap->flags & LBR_SNAP_RAW ? snap->wasted : 0;
+}
+
+/* It is taken where a message may follow, and has one only if that was suppressed. */
+#define LBR_RATE_TEST "net_ratelimit"
+
+static inline bool lbr_snapshot__is_rate_test(const struct lbr_snapshot *snap)
+{
+	return snap->target->channel == LBR_CHANNEL_LOG && !strcmp(snap->target->name, LBR_RATE_TEST);
 }
 
 static inline bool lbr_channel__is_delivery(enum lbr_channel channel)

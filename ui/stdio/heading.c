@@ -5,7 +5,7 @@
 #include "text.h"
 
 /* In bytes. JSON has all of a longer command. */
-#define COMMAND_WIDTH	66
+#define COMMAND_WIDTH	200
 #define MAX_COMMANDS	3
 
 /* A line for each way in which the report is less than whole. */
@@ -81,14 +81,17 @@ static bool is_same_run(const struct lbr_recording *a, const struct lbr_recordin
 	return i == a->words.nr;
 }
 
-/* The line is then at most COMMAND_WIDTH longer. The recorder has masked the secrets. */
+/* The line is then at most COMMAND_WIDTH longer. */
 static void say_command(struct lbr_out *out, const struct lbr_recording *rec)
 {
 	size_t most = out->line.len + COMMAND_WIDTH;
 
 	for (size_t i = lbr_recording__command_at(rec); i < rec->words.nr; i++) {
+		char *word = lbr_recording__masked_word(rec, i);
+
 		lbr_out__add(out, " ");
-		lbr_out__argument(out, rec->words.at[i]);
+		lbr_out__argument(out, word ?: "?");
+		free(word);
 	}
 	if (out->line.len <= most)
 		return;

@@ -411,8 +411,12 @@ static void put_recording(struct json *j, const char *key, const struct lbr_reco
 	put_string(j, "version", *rec->meta.tool_version ? rec->meta.tool_version : NULL);
 	put_string(j, "perf_version", *rec->meta.perf_version ? rec->meta.perf_version : NULL);
 	open_with(j, "command", "[");
-	for (size_t i = lbr_recording__command_at(rec); i < rec->words.nr; i++)
-		put_string(j, NULL, rec->words.at[i]);
+	for (size_t i = lbr_recording__command_at(rec); i < rec->words.nr; i++) {
+		char *word = lbr_recording__masked_word(rec, i);
+
+		put_string(j, NULL, word);
+		free(word);
+	}
 	close_with(j, ']');
 	close_with(j, '}');
 }

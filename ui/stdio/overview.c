@@ -42,7 +42,8 @@ void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, boo
 
 	lbr_print__heading(out, report);
 	lbr_array__for_each(&report->causes, cause) {
-		if ((*cause)->is_routine && (report->main.cause || report->is_ranked) && !all) {
+		if ((*cause)->is_routine && !all &&
+		    (report->main.cause || report->is_ranked || report->baseline)) {
 			routine += (*cause)->count;
 			continue;
 		}

@@ -73,6 +73,22 @@ bool lbr_name__takes_warning(const char *name)
 	return !strcmp(name, "asm_exc_invalid_op");
 }
 
+/* These only pass a message on, as _dev_err() and __ext4_msg() do. */
+bool lbr_name__logs(const char *name)
+{
+	static const char *const patterns[] = {
+		"*printk*", "*_msg", "*_err", "*_error", "*_error_*", "*_warn", "*_warning*", "*_info",
+		"*_notice", "*_crit", "*_alert", "*_emerg", "*_log", "*_vlog", "*_log_write",
+		"verbose", "logfc", "*netlink_extack",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+		if (!fnmatch(patterns[i], name, 0))
+			return true;
+	}
+	return false;
+}
+
 /* These take a system call to its handler. */
 bool lbr_name__is_entry_code(const char *name)
 {

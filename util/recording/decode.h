@@ -42,6 +42,9 @@ void lbr_recording__forget_kept(struct lbr_recording *rec);
 /* In recording.c */
 int lbr_recording__feed_ahead(struct lbr_recording *rec, const struct perf_event_header *record);
 
+/* In suppressed.c */
+int lbr_recording__restore_messages(struct lbr_recording *rec);
+
 /* In sample.c. The first three read a note about the sample that comes next. */
 int lbr_recording__read_below(struct lbr_recording *rec, struct cursor *c);
 int lbr_recording__read_detail(struct lbr_recording *rec, struct cursor *c);

@@ -5,6 +5,7 @@
 #include <linux/string.h>
 #include "lbrsnap/util/arch/x86/decode.h"
 #include "lbrsnap/util/saved.h"
+#include "lbrsnap/util/secrets.h"
 #include "decode.h"
 
 /* Far above any real count, and low enough that sums of them do not wrap. */
@@ -277,6 +278,17 @@ size_t lbr_recording__command_at(const struct lbr_recording *rec)
 	return at;
 }
 
+/* With --args the secrets were stored, but a heading is passed around. Free it; it may be NULL. */
+char *lbr_recording__masked_word(const struct lbr_recording *rec, size_t index)
+{
+	struct strbuf word = STRBUF_INIT;
+
+	if (lbr_secret__mask_word(rec->words.at[index], index ? rec->words.at[index - 1] : "",
+				  &word) || strbuf_addch(&word, '\0'))
+		strbuf_release(&word);
+	return strbuf_detach(&word, NULL);
+}
+
 static int read_sysctl(struct lbr_recording *rec, struct cursor *c)
 {
 	const u64 *variable = take(c, 1, sizeof(*variable));
@@ -429,6 +441,9 @@ void lbr_recording__drop_text(struct lbr_recording *rec)
 	if (rec->sysctls)
 		lbr_hash__free_values(rec->sysctls);
 	zfree(&rec->sysctls);
+	if (rec->rate_limited)
+		lbr_hash__free_values(rec->rate_limited);
+	zfree(&rec->rate_limited);
 	lbr_text__exit(&rec->text);
 }
 

@@ -58,6 +58,7 @@ struct lbr_recording {
 	struct hashmap		*hooks;		/* by function: its enum lbr_hook_state */
 	size_t			nr_dropped_hooks;
 	struct hashmap		*sysctls;	/* by the address of the variable */
+	struct hashmap		*rate_limited;	/* by return address: what was last logged there */
 	struct hashmap		*kept;		/* NULL unless lbr_recording__look_ahead() found any */
 	size_t			kept_size;
 	LBR_ARRAY(char *)	words;		/* the command line after "record" or "why" */
@@ -82,6 +83,7 @@ int lbr_recording__feed(struct lbr_recording *rec, const struct perf_event_heade
 enum lbr_hook_state lbr_recording__hook(const struct lbr_recording *rec, u64 function);
 const struct lbr_sysctl *lbr_recording__sysctl(const struct lbr_recording *rec, u64 variable);
 size_t lbr_recording__command_at(const struct lbr_recording *rec);
+char *lbr_recording__masked_word(const struct lbr_recording *rec, size_t index);
 void lbr_recording__drop_text(struct lbr_recording *rec);
 void lbr_recording__exit(struct lbr_recording *rec);
 

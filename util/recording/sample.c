@@ -133,7 +133,9 @@ int lbr_recording__read_sample(struct lbr_recording *rec, const struct perf_even
 	};
 	memcpy(snap.comm, fields.comm, strnlen(fields.comm, sizeof(snap.comm) - 1));
 	split_chain(&snap, ips, head->nr_ips);
-	err = rec->ops->snapshot && !rec->skips ? rec->ops->snapshot(rec, &snap) : 0;
+	err = lbr_recording__restore_messages(rec);
+	if (!err && rec->ops->snapshot && !rec->skips)
+		err = rec->ops->snapshot(rec, &snap);
 	rec->nr_skipped += rec->skips;
 	rec->nr_samples++;
 	lbr_recording__forget_notes(rec);

@@ -22,6 +22,7 @@
 static const struct lbr_fixed_hook fixed_hooks[] = {
 	{ "console", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_PRINTK_TEXT, 0 },
 	{ "vprintk_emit", LBR_HOOK_ENTRY, LBRSNAP_JOB_LOG, LBR_CHANNEL_LOG },
+	{ LBR_RATE_TEST, LBR_HOOK_ENTRY, LBRSNAP_JOB_LOG, LBR_CHANNEL_LOG },
 	{ "bpf_verifier_vlog", LBR_HOOK_EXIT, LBRSNAP_JOB_VERIFIER_TEXT, 0 },
 	{ "bpf_verifier_vlog", LBR_HOOK_ENTRY, LBRSNAP_JOB_LOG, LBR_CHANNEL_LOG },
 	{ "logfc", LBR_HOOK_ENTRY, LBRSNAP_JOB_FS_LOG, LBR_CHANNEL_LOG },

@@ -9,6 +9,7 @@
 #include "lbrsnap/util/code/patterns.h"
 #include "lbrsnap/util/code/outcomes.h"
 #include "lbrsnap/util/code/error_sites.h"
+#include "lbrsnap/util/errnos.h"
 #include "callee_forces.h"
 
 static struct lbr_value result_of_size(s64 number, u8 size)
@@ -60,6 +61,48 @@ static u64 find_maker(struct lbr_propagation *c, const struct lbr_snapshot *call
 		given = results[i];
 	}
 	return maker;
+}
+
+static bool gives_only(struct lbr_propagation *c, u64 return_addr, struct lbr_value *value,
+		       struct lbr_value result)
+{
+	if (compare_results(c, return_addr, *value, result) != LBR_GIVES_GOAL)
+		return false;
+	*value = result;
+	return true;
+}
+
+/* Replace @value, a call's result, with the one refusal that the function must then return. */
+static bool find_sole_refusal(struct lbr_propagation *c, u64 return_addr, struct lbr_value *value)
+{
+	u64 outcomes = compare_results(c, return_addr, *value, result_of_size(c->error, sizeof(int)));
+
+	if (outcomes & LBR_GIVES_NO_ANSWER)
+		return false;
+	if (outcomes & LBR_GIVES_OTHER)
+		return gives_only(c, return_addr, value, result_of_size(0, sizeof(void *))) ||
+		       gives_only(c, return_addr, value, result_of_size(0, sizeof(bool)));
+	for (int error = 0; error <= LBR_LAST_USER_ERRNO; error++) {
+		s64 number = error ? -error : c->error;
+
+		/* As a pointer too, for IS_ERR(). A caller that takes an int sees no difference. */
+		if (gives_only(c, return_addr, value, result_of_size(number, sizeof(int)))) {
+			value->known = sizeof(void *);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* If the call that returns to the first of @frames gives @given, must the last return @error? */
+bool lbr_propagation__forces(struct lbr_propagation *c, const u64 *frames, u32 nr_frames,
+			     struct lbr_value given, s64 error)
+{
+	for (u32 i = 0; i < nr_frames; i++) {
+		if (!find_sole_refusal(c, frames[i], &given))
+			return false;
+	}
+	return nr_frames && (s32)given.num == (s32)error;
 }
 
 /* Is the error computed from that call's "false" without a jump, as by "sub $1, %eax"? */

@@ -7,5 +7,7 @@
 
 bool lbr_propagation__forced_check(struct lbr_propagation *c, const struct lbr_snapshot *callee,
 				   u32 nr_frames, struct lbr_site *check);
+bool lbr_propagation__forces(struct lbr_propagation *c, const u64 *frames, u32 nr_frames,
+			     struct lbr_value given, s64 error);
 
 #endif /* __LBRSNAP_CALLEE_FORCES_H */

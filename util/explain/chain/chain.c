@@ -111,7 +111,7 @@ int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *ver
 	if (err >= 0)
 		err = add_tested(&w);
 	if (!err)
-		err = lbr_messages__collect(chain, &w.tree, &rec->text, w.node, w.own_log);
+		err = lbr_messages__collect(&w);
 	if ((w.is_doubtful || w.rival != LBR_NO_CALL) && verdict->confidence.route)
 		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	lbr_constprops__exit(&w.flow.props);

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A system call logs many things on its way. A message belongs to the failure if
- * the function that made the error logged it in doing so, or if a caller logged
- * it on the error's way up and would not have done so anyway.
+ * the code that logged it had no way left but to this error, if the function that
+ * made the error logged it in doing so, or if a caller logged it on the error's
+ * way up and would not have done so anyway. That is also their order: the deeper
+ * a function is, the more it knows of what was wrong.
  */
 #include <linux/bitmap.h>
 #include <linux/string.h>
-#include "error_propagation.h"
+#include "lbrsnap/util/code/known_funcs.h"
+#include "lbrsnap/util/code/outcomes.h"
+#include "callee_forces.h"
 #include "messages.h"
 #include "util/strbuf.h"
 
@@ -100,33 +104,171 @@ static int first_of_run(const struct lbr_tree *tree, int last)
 	return first;
 }
 
-/*
- * @origin is the node that made the error, and @own_log the log call on its way
- * to that, or -1.
- */
-int lbr_messages__collect(struct lbr_error_chain *chain, const struct lbr_tree *tree,
-			  const struct lbr_text *text, int origin, int own_log)
+/* The frame of the function that wrote the message, past those that only pass it on. */
+static u32 author_of(const struct lbr_walk *w, int log)
 {
-	struct collector c = { .chain = chain, .line = STRBUF_INIT };
+	const struct lbr_snapshot *snap = lbr_walk__node(w, log);
+	u32 frame = 0;
+
+	for (; frame + 1 < w->tree.inner[log]; frame++) {
+		const struct lbr_func *func = lbr_text__owner(w->flow.text, snap->chain[frame] - 1);
+
+		if (!func || !lbr_name__logs(func->name))
+			break;
+	}
+	return frame;
+}
+
+static bool was_tested(const struct lbr_walk *w, int node)
+{
+	size_t nr = w->chain->links.nr;
+
+	return nr && w->chain->links.at[nr - 1].snap == lbr_walk__node(w, node);
+}
+
+/* After @node, a message or a failing call, could its parent only fail as it did? */
+static bool forces_parent(struct lbr_walk *w, int node)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, node);
+	bool is_log = snap->target->channel == LBR_CHANNEL_LOG;
+	u32 first = is_log ? author_of(w, node) : 0;
+
+	return lbr_propagation__forces(&w->flow, snap->chain + first, w->tree.inner[node] - first,
+				       is_log ? lbr_value__unknown(LBR_ORIGIN_OLDER) :
+						lbr_value__constant(snap->retval, LBR_ORIGIN_OLDER),
+				       lbr_walk__node(w, w->tree.parent[node])->retval);
+}
+
+/* Did its function log @log because of a failing call, whose error it then returned? */
+static bool reports_callee(const struct lbr_walk *w, int log)
+{
+	int parent = w->tree.parent[log];
+
+	for (int i = log - 1; i >= 0; i--) {
+		const struct lbr_snapshot *callee = lbr_walk__node(w, i);
+
+		if (w->tree.parent[i] == parent && callee->flags & LBR_SNAP_FAILED)
+			return (s32)callee->retval == (s32)lbr_walk__node(w, parent)->retval &&
+			       logs_the_error(&w->tree, w->flow.text, i, log);
+	}
+	return false;
+}
+
+/* Is there an unbroken line of failures from the message @log up to the origin? */
+static bool led_to_origin(struct lbr_walk *w, int log)
+{
+	int node = log;
+
+	while (node != LBR_NO_PARENT && node < w->node)
+		node = w->tree.parent[node];
+	if (node != w->node)
+		return false;
+	for (node = w->tree.parent[log]; node != w->node; node = w->tree.parent[node]) {
+		if (!was_tested(w, node) && !forces_parent(w, node))
+			return false;
+	}
+	return forces_parent(w, log) || (w->tree.parent[log] != w->node && reports_callee(w, log));
+}
+
+/* With success and errors of its own still ahead, a function has only given a notice. */
+static bool went_on_after(struct lbr_walk *w, int log)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, log);
+	u64 ahead = lbr_propagation__results_after(&w->flow, snap->chain[author_of(w, log)]);
+
+	if (!(ahead & LBR_GIVES_OTHER))
+		return false;
+	return ahead & LBR_GIVES_FAILURE || (ahead & LBR_GIVES_GOAL && !(ahead & LBR_GIVES_VARIABLE));
+}
+
+static void add_run(struct collector *c, const struct lbr_tree *tree, int last)
+{
+	for (int i = first_of_run(tree, last); i <= last; i++)
+		add_text(c, lbr_tree__node(tree, i));
+	end_line(c);
+}
+
+/* From the origin, and from the callees whose refusal it made into its error. Oldest first. */
+static void add_proven(struct collector *c, struct lbr_walk *w)
+{
+	const struct lbr_tree *tree = &w->tree;
+
+	for (int i = 0; i < w->node; i++) {
+		const struct lbr_snapshot *snap = lbr_walk__node(w, i);
+
+		if (snap->target->channel != LBR_CHANNEL_LOG || !snap->message ||
+		    !led_to_origin(w, i))
+			continue;
+		/* The rest of a line that comes in pieces. */
+		while (strstr(snap->target->name, "vlog") && i + 1 < w->node &&
+		       lbr_snapshot__is_log(lbr_walk__node(w, i + 1)) &&
+		       first_of_run(tree, i + 1) <= i)
+			i++;
+		add_run(c, tree, i);
+	}
+}
+
+static bool is_above_origin(const struct lbr_walk *w, int node)
+{
+	int at = w->node;
+
+	while (at != LBR_NO_PARENT && at < node)
+		at = w->tree.parent[at];
+	return at == node && node != LBR_NO_PARENT;
+}
+
+/* The origin has only handed on an error that it found in memory. Another call has made that. */
+static void add_maker(struct collector *c, struct lbr_walk *w)
+{
+	for (int i = w->node - 1; i >= 0; i--) {
+		const struct lbr_snapshot *snap = lbr_walk__node(w, i);
+
+		if (lbr_snapshot__is_log(snap) && w->tree.inner[i] &&
+		    is_above_origin(w, w->tree.parent[i]) &&
+		    lbr_propagation__forces(&w->flow, snap->chain + author_of(w, i), 1,
+					    lbr_value__unknown(LBR_ORIGIN_OLDER), w->flow.error)) {
+			add_run(c, &w->tree, i);
+			return;
+		}
+	}
+}
+
+static void add_callers(struct collector *c, const struct lbr_walk *w)
+{
+	const struct lbr_tree *tree = &w->tree;
 	int root = tree->root->nr_below;
 
-	add_text(&c, tree->root);
-	for (int i = own_log < 0 ? root : first_of_run(tree, own_log); i <= own_log; i++)
-		add_text(&c, lbr_tree__node(tree, i));
-	end_line(&c);
-
-	for (int node = origin; node != root; node = tree->parent[node]) {
+	for (int node = w->node; node != root; node = tree->parent[node]) {
 		/* After a channel's top function has returned, other requests have their turn. */
 		if (tree->parent[node] == root && tree->root->target->channel != LBR_CHANNEL_RETURN)
 			break;
 		for (int i = node + 1; i < tree->parent[node]; i++) {
 			if (tree->parent[i] == tree->parent[node] &&
 			    lbr_snapshot__is_log(lbr_tree__node(tree, i)) &&
-			    logs_the_error(tree, text, node, i))
-				add_text(&c, lbr_tree__node(tree, i));
+			    logs_the_error(tree, w->flow.text, node, i))
+				add_text(c, lbr_tree__node(tree, i));
 		}
-		end_line(&c);
+		end_line(c);
 	}
+}
+
+/* Once the walk has come to the origin. */
+int lbr_messages__collect(struct lbr_walk *w)
+{
+	struct collector c = { .chain = w->chain, .line = STRBUF_INIT };
+	const struct lbr_snapshot *origin = lbr_walk__node(w, w->node);
+
+	/* Below a channel's delivery lie the other requests of its batch too. */
+	if (origin->flags & LBR_SNAP_FAILED && origin->target->channel == LBR_CHANNEL_RETURN)
+		add_proven(&c, w);
+	if (!w->chain->messages.nr && !w->verdict->confidence.route &&
+	    lbr_verdict__has(w->verdict, LBR_DOUBT_FROM_MEMORY) &&
+	    w->tree.root->target->channel == LBR_CHANNEL_RETURN)
+		add_maker(&c, w);
+	add_text(&c, w->tree.root);
+	if (w->own_log != LBR_NO_CALL && !went_on_after(w, w->own_log))
+		add_run(&c, &w->tree, w->own_log);
+	add_callers(&c, w);
 	strbuf_release(&c.line);
 	return c.err;
 }

@@ -3,10 +3,8 @@
 #ifndef __LBRSNAP_MESSAGES_H
 #define __LBRSNAP_MESSAGES_H
 
-#include "chain.h"
-#include "tree.h"
+#include "walk.h"
 
-int lbr_messages__collect(struct lbr_error_chain *chain, const struct lbr_tree *tree,
-			  const struct lbr_text *text, int origin, int own_log);
+int lbr_messages__collect(struct lbr_walk *w);
 
 #endif /* __LBRSNAP_MESSAGES_H */

@@ -214,14 +214,14 @@ static int parse_placed(const struct lbr_explanation *expl, struct lbr_kept_stri
 }
 
 /* How much is known of the best and the worst of the places. */
-static int richness(const struct lbr_placed *placed)
+static int richness(const struct lbr_placed *placed, struct lbr_lines *lines)
 {
 	int least = INT_MAX, most = 0;
 
 	for (size_t i = 0; i <= placed->candidates.nr; i++) {
 		const struct lbr_place *place =
 			i ? &placed->candidates.at[i - 1] : &placed->headline;
-		int known = !!place->at.file + (place->stmt || place->text);
+		int known = !!place->at.file + (place->text || lbr_place__source(place, lines));
 
 		if (!place->symbol)
 			continue;
@@ -244,7 +244,8 @@ int lbr_kept__take_placed(struct lbr_explanation *expl)
 	strings = lbr_recording__kept(&input->recording, lbr_kept__verdict_key(expl));
 	err = strings.at ? parse_placed(expl, strings, &kept) : -ENOENT;
 	input->lacks_kept |= err && (expl->placed.headline.symbol || expl->placed.candidates.nr);
-	expl->is_kept = !err && richness(&kept) > richness(&expl->placed);
+	expl->is_kept =
+		!err && richness(&kept, &input->lines) > richness(&expl->placed, &input->lines);
 	if (expl->is_kept) {
 		lbr_placed__exit(&expl->placed);
 		expl->placed = kept;
