@@ -8,7 +8,6 @@
  */
 #include <linux/bitmap.h>
 #include <linux/string.h>
-#include "lbrsnap/util/code/known_funcs.h"
 #include "lbrsnap/util/code/outcomes.h"
 #include "callee_forces.h"
 #include "messages.h"
@@ -104,21 +103,6 @@ static int first_of_run(const struct lbr_tree *tree, int last)
 	return first;
 }
 
-/* The frame of the function that wrote the message, past those that only pass it on. */
-static u32 author_of(const struct lbr_walk *w, int log)
-{
-	const struct lbr_snapshot *snap = lbr_walk__node(w, log);
-	u32 frame = 0;
-
-	for (; frame + 1 < w->tree.inner[log]; frame++) {
-		const struct lbr_func *func = lbr_text__owner(w->flow.text, snap->chain[frame] - 1);
-
-		if (!func || !lbr_name__logs(func->name))
-			break;
-	}
-	return frame;
-}
-
 static bool was_tested(const struct lbr_walk *w, int node)
 {
 	size_t nr = w->chain->links.nr;
@@ -131,7 +115,7 @@ static bool forces_parent(struct lbr_walk *w, int node)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, node);
 	bool is_log = snap->target->channel == LBR_CHANNEL_LOG;
-	u32 first = is_log ? author_of(w, node) : 0;
+	u32 first = is_log ? lbr_walk__author_of(w, node) : 0;
 
 	return lbr_propagation__forces(&w->flow, snap->chain + first, w->tree.inner[node] - first,
 				       is_log ? lbr_value__unknown(LBR_ORIGIN_OLDER) :
@@ -170,15 +154,17 @@ static bool led_to_origin(struct lbr_walk *w, int log)
 	return forces_parent(w, log) || (w->tree.parent[log] != w->node && reports_callee(w, log));
 }
 
-/* With success and errors of its own still ahead, a function has only given a notice. */
-static bool went_on_after(struct lbr_walk *w, int log)
+/* With success and errors of its own still ahead, a function has only printed a notice. */
+static bool is_notice(struct lbr_walk *w, int log)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, log);
-	u64 ahead = lbr_propagation__results_after(&w->flow, snap->chain[author_of(w, log)]);
+	u64 frame = snap->chain[lbr_walk__author_of(w, log)];
+	u64 ahead = lbr_propagation__results_after(&w->flow, frame);
 
-	if (!(ahead & LBR_GIVES_OTHER))
+	if (!strstr(snap->target->name, "printk") || !(ahead & LBR_GIVES_OTHER))
 		return false;
-	return ahead & LBR_GIVES_FAILURE || (ahead & LBR_GIVES_GOAL && !(ahead & LBR_GIVES_VARIABLE));
+	return ahead & LBR_GIVES_FAILURE ||
+	       (ahead & LBR_GIVES_GOAL && !(ahead & LBR_GIVES_VARIABLE));
 }
 
 static void add_run(struct collector *c, const struct lbr_tree *tree, int last)
@@ -205,31 +191,6 @@ static void add_proven(struct collector *c, struct lbr_walk *w)
 		       first_of_run(tree, i + 1) <= i)
 			i++;
 		add_run(c, tree, i);
-	}
-}
-
-static bool is_above_origin(const struct lbr_walk *w, int node)
-{
-	int at = w->node;
-
-	while (at != LBR_NO_PARENT && at < node)
-		at = w->tree.parent[at];
-	return at == node && node != LBR_NO_PARENT;
-}
-
-/* The origin has only handed on an error that it found in memory. Another call has made that. */
-static void add_maker(struct collector *c, struct lbr_walk *w)
-{
-	for (int i = w->node - 1; i >= 0; i--) {
-		const struct lbr_snapshot *snap = lbr_walk__node(w, i);
-
-		if (lbr_snapshot__is_log(snap) && w->tree.inner[i] &&
-		    is_above_origin(w, w->tree.parent[i]) &&
-		    lbr_propagation__forces(&w->flow, snap->chain + author_of(w, i), 1,
-					    lbr_value__unknown(LBR_ORIGIN_OLDER), w->flow.error)) {
-			add_run(c, &w->tree, i);
-			return;
-		}
 	}
 }
 
@@ -261,12 +222,8 @@ int lbr_messages__collect(struct lbr_walk *w)
 	/* Below a channel's delivery lie the other requests of its batch too. */
 	if (origin->flags & LBR_SNAP_FAILED && origin->target->channel == LBR_CHANNEL_RETURN)
 		add_proven(&c, w);
-	if (!w->chain->messages.nr && !w->verdict->confidence.route &&
-	    lbr_verdict__has(w->verdict, LBR_DOUBT_FROM_MEMORY) &&
-	    w->tree.root->target->channel == LBR_CHANNEL_RETURN)
-		add_maker(&c, w);
 	add_text(&c, w->tree.root);
-	if (w->own_log != LBR_NO_CALL && !went_on_after(w, w->own_log))
+	if (w->own_log != LBR_NO_CALL && !is_notice(w, w->own_log))
 		add_run(&c, &w->tree, w->own_log);
 	add_callers(&c, w);
 	strbuf_release(&c.line);

@@ -5,7 +5,9 @@
  * The same errno alone joins two nodes only if the error went through memory.
  */
 #include <linux/kernel.h>
+#include "lbrsnap/util/code/known_funcs.h"
 #include "lbrsnap/util/code/outcomes.h"
+#include "callee_forces.h"
 #include "walk.h"
 
 static bool is_failed_child(const struct lbr_walk *w, int i)
@@ -192,6 +194,31 @@ int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join)
 	return found;
 }
 
+/* The frame of the function that wrote the message, past those that only pass it on. */
+u32 lbr_walk__author_of(const struct lbr_walk *w, int log)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, log);
+	u32 frame = 0;
+
+	for (; frame + 1 < w->tree.inner[log]; frame++) {
+		const struct lbr_func *func = lbr_text__owner(w->flow.text, snap->chain[frame] - 1);
+
+		if (!func || !lbr_name__logs(func->name))
+			break;
+	}
+	return frame;
+}
+
+/* Is it the message of a callee whose refusal is then tested? That test is the check. */
+static bool precedes_check(struct lbr_walk *w, int log)
+{
+	u32 author = lbr_walk__author_of(w, log), nr = w->tree.inner[log] - author;
+	const u64 *frames = lbr_walk__node(w, log)->chain + author;
+
+	return nr > 1 && lbr_propagation__forces(&w->flow, frames, nr,
+						 lbr_value__unknown(LBR_ORIGIN_OLDER), w->flow.error);
+}
+
 /*
  * Find a log call on the way to the error, and the frame of it whose function
  * makes the error: the innermost that must, or else the current node's own.
@@ -215,7 +242,7 @@ int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal)
 		}
 		/* Only the last thing that it logged can be a guess at its error. */
 		if (answers & (LBR_GIVES_GOAL | LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER))
-			return i;
+			return precedes_check(w, i) ? LBR_NO_CALL : i;
 	}
 	return LBR_NO_CALL;
 }

@@ -30,6 +30,7 @@ static inline const struct lbr_snapshot *lbr_walk__node(const struct lbr_walk *w
 
 bool lbr_walk__has_error(const struct lbr_walk *w, int i);
 bool lbr_walk__was_called_at(const struct lbr_walk *w, int node, u64 addr);
+u32 lbr_walk__author_of(const struct lbr_walk *w, int log);
 int lbr_walk__first_hook_of(const struct lbr_walk *w, int log);
 
 /* These return a node, or LBR_NO_CALL. */
