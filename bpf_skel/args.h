@@ -19,11 +19,18 @@ struct file_system_type___args {
 
 struct super_block___args {
 	struct file_system_type___args *s_type;
-	unsigned long s_magic;
+	unsigned long s_magic, s_flags;
+	__u32 s_dev;
 };
 
 struct inode___args {
 	unsigned short i_mode;
+	struct {
+		__u32 val;
+	} i_uid, i_gid;
+	unsigned int i_flags;
+	struct posix_acl___walk *i_acl;
+	char *i_link;
 	unsigned long i_ino;
 	long long i_size;
 	struct file_lock_context___holders *i_flctx;
@@ -32,26 +39,44 @@ struct inode___args {
 struct dentry___args {
 	struct dentry___args *d_parent;
 	struct {
+		__u32 len;
 		const char *name;
 	} d_name;
+	struct {
+		void *pprev;
+	} d_hash;
+	struct inode___args *d_inode;
+	/* Before Linux 6.8, the second pair. */
+	struct {} d_children, d_sib, d_subdirs, d_child;
 	struct super_block___args *d_sb;
 };
 
 struct vfsmount___args {
 	struct dentry___args *mnt_root;
+	struct super_block___args *mnt_sb;
+	int mnt_flags;
+	struct mnt_idmap___walk *mnt_idmap;
+	struct user_namespace___namespaces *mnt_userns;	/* before Linux 6.2 */
+};
+
+struct path___args {
+	struct vfsmount___args *mnt;
+	struct dentry___args *dentry;
+};
+
+struct fs_struct___args {
+	struct path___args root, pwd;
 };
 
 struct mount___args {
 	struct mount___args *mnt_parent;
 	struct dentry___args *mnt_mountpoint;
 	struct vfsmount___args mnt;
+	struct {} mnt_mounts, mnt_child;
 };
 
 struct file___args {
-	struct {
-		struct vfsmount___args *mnt;
-		struct dentry___args *dentry;
-	} f_path;
+	struct path___args f_path;
 	struct inode___args *f_inode;
 	void *private_data;
 	unsigned int f_mode;
@@ -217,17 +242,20 @@ static __always_inline char *next_name(struct lbrsnap_path *path)
 	return path->names + *(volatile __u8 *)&path->nr_names % NR_NAMES * LBRSNAP_NAME_SIZE;
 }
 
-/* By the time that the recorder could look in /proc, the number may be another file's. */
-static __always_inline void store_path(struct lbrsnap_path *path, struct file___args *file)
+static __always_inline struct mount___args *real_mount(struct vfsmount___args *mnt)
 {
-	__u64 within = bpf_core_field_offset(struct mount___args, mnt);
-	struct dentry___args *dentry = BPF_CORE_READ(file, f_path.dentry), *parent;
-	struct mount___args *mount = (void *)BPF_CORE_READ(file, f_path.mnt) - within;
+	return (void *)mnt - bpf_core_field_offset(struct mount___args, mnt);
+}
+
+static __always_inline void store_names(struct lbrsnap_path *path, struct mount___args *mount,
+					struct dentry___args *dentry)
+{
+	struct dentry___args *parent;
 	char *name;
 
 	path->nr_names = 0;
 	path->reaches_root = false;
-	if (!file)
+	if (!dentry)
 		return;
 	/* The counts stay in memory, which keeps the verifier from following each apart. */
 	for (int i = 0; i < PATH_STEPS; i++) {
@@ -253,6 +281,13 @@ static __always_inline void store_path(struct lbrsnap_path *path, struct file___
 	}
 }
 
+/* By the time that the recorder could look in /proc, the number may be another file's. */
+static __always_inline void store_path(struct lbrsnap_path *path, struct file___args *file)
+{
+	store_names(path, real_mount(BPF_CORE_READ(file, f_path.mnt)),
+		    file ? BPF_CORE_READ(file, f_path.dentry) : NULL);
+}
+
 /* The file behind a path such as "/proc/self/fd/3", of one or two digits. NULL for any other. */
 static __always_inline struct file___args *file_behind(const __u8 *path)
 {
@@ -275,7 +310,7 @@ static __always_inline void store_args(struct lbrsnap_args *args, const __u64 *w
 
 	__builtin_memcpy(args->words, words, sizeof(args->words));
 	args->has_rlimits = !bpf_core_read(args->rlimits, sizeof(args->rlimits), &signal->rlim);
-	store_path(&args->path, NULL);
+	store_names(&args->path, NULL, NULL);
 	args->fs_magic = 0;
 	if (!point.from_regs) {
 		for (int i = 0; i < LBRSNAP_POINTEES && i < point.nr_pointees; i++)

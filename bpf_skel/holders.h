@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Who holds the lock, or the other end of the pipe or socket, that a task waits on. A walk of
- * /proc/PID/fd would do, but that can hang on another process's dead mount.
+ * Who holds the lock, the port or the mount that a task wants, or the other end of its pipe or
+ * socket. A walk of /proc/PID/fd would do, but that can hang on another process's dead mount.
  */
 #ifndef __LBRSNAP_BPF_HOLDERS_H
 #define __LBRSNAP_BPF_HOLDERS_H
@@ -41,6 +41,8 @@ struct file_lock___holders {
 
 /* Set by the recorder. */
 struct lbrsnap_search search;
+/* Too large for the stack. The recorder runs one search at a time. */
+static struct lbrsnap_holder found_holder;
 
 /* A flock() or OFD lock is owned by the open file, and a POSIX lock by the table of files. */
 static __always_inline bool is_lock_of(__u64 link, void *file, void *table)
@@ -86,15 +88,63 @@ static __always_inline bool holds_lock(struct task_struct___lbrsnap *task, struc
 	       is_in_locks((__u64)&locks->flc_posix, file, table);
 }
 
+static __always_inline bool is_bound_to(struct sock___lbrsnap *sk, __u16 port)
+{
+	return bpf_core_type_exists(struct inet_sock___flows) && sk && is_inet(sk) &&
+	       BPF_CORE_READ(sk, sk_protocol) == search.flow.protocol && local_port(sk) == port &&
+	       netns_of(sk) == search.flow.netns;
+}
+
 /* The recorder asks only about a flow on loopback. It may still wait to be accepted. */
 static __always_inline bool is_peer(struct sock___lbrsnap *sk)
 {
-	if (!bpf_core_type_exists(struct inet_sock___flows) || !sk || !is_inet(sk) ||
-	    BPF_CORE_READ(sk, sk_protocol) != search.flow.protocol ||
-	    local_port(sk) != search.flow.remote_port || netns_of(sk) != search.flow.netns)
+	return is_bound_to(sk, search.flow.remote_port) &&
+	       (!BPF_CORE_READ(sk, __sk_common.skc_dport) ||
+		BPF_CORE_READ(sk, __sk_common.skc_dport) == search.flow.local_port);
+}
+
+/* Two IPv4 addresses can each have the same port. That of an IPv6 socket is not compared. */
+static __always_inline bool has_port(struct sock___lbrsnap *sk)
+{
+	__u32 wanted = *(__u32 *)search.flow.local;
+	__u32 own = BPF_CORE_READ(sk, __sk_common.skc_rcv_saddr);
+
+	return is_bound_to(sk, search.flow.local_port) && (!wanted || !own || wanted == own);
+}
+
+static __always_inline bool is_sought(struct task_struct___lbrsnap *task, struct file___args *file)
+{
+	if (~BPF_CORE_READ(file, f_mode) & search.mode)
 		return false;
-	return !BPF_CORE_READ(sk, __sk_common.skc_dport) ||
-	       BPF_CORE_READ(sk, __sk_common.skc_dport) == search.flow.local_port;
+	if (search.sought == LBRSNAP_PEERS)
+		return is_peer(sock_of(file));
+	if (search.sought == LBRSNAP_PORT_OWNERS)
+		return has_port(sock_of(file));
+	if (search.sought == LBRSNAP_MOUNT_USERS)
+		return (__u64)BPF_CORE_READ(file, f_path.mnt) == search.object;
+	if (search.sought == LBRSNAP_RUNNERS)
+		file = BPF_CORE_READ(task, mm, exe_file);
+	return (__u64)BPF_CORE_READ(file, f_inode) == search.object &&
+	       (search.sought != LBRSNAP_LOCKERS || holds_lock(task, file));
+}
+
+/* What makes @task a holder, or NULL. A task can hold a mount without any open file there. */
+static __always_inline struct path___args *find_use(struct task_struct___lbrsnap *task,
+						    struct file___args *file, __u32 *use)
+{
+	struct file___args *program = BPF_CORE_READ(task, mm, exe_file);
+	struct fs_struct___args *fs = BPF_CORE_READ(task, fs);
+
+	*use = LBRSNAP_HAS_OPEN;
+	if (is_sought(task, file))
+		return &file->f_path;
+	if (search.sought != LBRSNAP_MOUNT_USERS || search.mode)
+		return NULL;
+	*use = LBRSNAP_WORKS_IN;
+	if ((__u64)BPF_CORE_READ(fs, pwd.mnt) == search.object)
+		return &fs->pwd;
+	*use = LBRSNAP_RUNS;
+	return (__u64)BPF_CORE_READ(program, f_path.mnt) == search.object ? &program->f_path : NULL;
 }
 
 SEC("iter/task_file")
@@ -102,18 +152,17 @@ int find_holders(struct bpf_iter__task_file___holders *ctx)
 {
 	struct task_struct___lbrsnap *task = (void *)as_number(ctx->task);
 	struct file___args *file = (void *)as_number(ctx->file);
-	struct lbrsnap_process holder = {};
+	struct lbrsnap_holder *holder = &found_holder;
+	struct path___args *used;
 
 	if (!task || !file)
 		return 0;
-	if (search.inode ? (__u64)BPF_CORE_READ(file, f_inode) != search.inode :
-			   !is_peer(sock_of(file)))
+	used = find_use(task, file, &holder->use);
+	if (!used)
 		return 0;
-	if (~BPF_CORE_READ(file, f_mode) & search.mode ||
-	    (search.must_lock && !holds_lock(task, file)))
-		return 0;
-	name_process(&holder, task);
-	bpf_seq_write(ctx->meta->seq, &holder, sizeof(holder));
+	name_process(&holder->process, task);
+	store_names(&holder->path, real_mount(BPF_CORE_READ(used, mnt)), BPF_CORE_READ(used, dentry));
+	bpf_seq_write(ctx->meta->seq, holder, sizeof(*holder));
 	return 0;
 }
 

@@ -18,14 +18,16 @@ struct pid___lbrsnap {
 struct cred___lbrsnap {
 	struct {
 		__u32 val;
-	} uid;
-	struct {} cap_effective;
+	} uid, fsuid, fsgid;
+	struct {} cap_effective, cap_inheritable, cap_bset;
+	struct group_info___objects *group_info;
 	struct user_namespace___namespaces *user_ns;
 };
 
 struct mm_struct___lbrsnap {
 	unsigned long saved_auxv[44];
 	unsigned long start_stack;
+	struct file___args *exe_file;
 };
 
 /* libbpf searches all the kernel's types for each flavor of a struct, so there is only this. */
@@ -40,7 +42,10 @@ struct task_struct___lbrsnap {
 	struct task_struct___lbrsnap *group_leader;
 	struct pid___lbrsnap *thread_pid;
 	const struct cred___lbrsnap *cred;
+	struct fs_struct___args *fs;
 	struct files_struct___args *files;
+	struct css_set *cgroups;
+	__u64 self_exec_id;
 	struct signal_struct___args *signal;
 	struct nameidata___lookup *nameidata;
 	struct nsproxy___namespaces *nsproxy;

@@ -35,6 +35,9 @@
 #include "signals.h"
 #include "waits.h"
 #include "holders.h"
+#include "walk.h"
+#include "exec.h"
+#include "objects.h"
 #include "netfilter.h"
 #include "packets.h"
 #include "nested.h"
@@ -210,6 +213,20 @@ static __always_inline bool has_events_below(void *ctx, enum template template)
 	return template != FOR_DROPS || !setup.story;
 }
 
+/* The walker is too large for the stack, so it borrows the room of the arguments. */
+static __always_inline bool add_objects(struct lbrsnap_record *r, const struct scratch *s)
+{
+	_Static_assert(sizeof(struct walker) <= sizeof(struct lbrsnap_args), "no room to walk in");
+
+	if (point.job != LBRSNAP_JOB_TARGET || !point.from_regs || point.compat ||
+	    r->flags & LBRSNAP_WAITED ||
+	    !store_objects((void *)r + setup.objects_at, (void *)r + setup.args_at, s->words,
+			   r->retval))
+		return false;
+	r->flags |= LBRSNAP_HAS_OBJECTS;
+	return true;
+}
+
 /*
  * The call chain is taken last. The next snapshot may still hold what ran here,
  * and the driver takes twice as long over a branch in BPF code as over another.
@@ -266,6 +283,10 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 		r->nr_user = frames_in(bpf_get_stack(ctx, (void *)r + setup.user_at,
 						     LBRSNAP_FRAMES * sizeof(__u64),
 						     BPF_F_USER_STACK));
+	/* The recorder is to look for a holder, or at the free space, before the program ends. */
+	if (setup.objects_at && template == FOR_TARGETS && add_objects(r, s) &&
+	    is_urgent(-call->retval))
+		wakeup = BPF_RB_FORCE_WAKEUP;
 	if (setup.args_at && template == FOR_TARGETS && delivers)
 		store_args((void *)r + setup.args_at, s->words);
 	if (setup.fields_at && point.has_fields)
@@ -532,6 +553,8 @@ int assist(void *ctx)
 		return 0;
 	else if (point.job == LBRSNAP_JOB_WORKER)
 		note_worker(ctx);
+	else if (point.job >= LBRSNAP_JOB_EXEC_HEAD)
+		note_exec(ctx);
 	else
 		add_text(ctx);
 	return 0;

@@ -16,7 +16,13 @@ struct nsproxy___namespaces {
 	struct net___lbrsnap *net_ns;
 };
 
+struct uid_gid_map___namespaces {
+	__u32 nr_extents;
+	struct {} extent[1];
+};
+
 struct user_namespace___namespaces {
+	struct uid_gid_map___namespaces uid_map, gid_map;
 	int level;
 };
 

@@ -176,12 +176,24 @@ static __always_inline void store_fault(struct lbrsnap_signal *signal, __u64 add
 		fault->tid = 0;
 }
 
+static __always_inline void store_cgroup(struct lbrsnap_path *path,
+					 struct cgroup_subsys_state___signals *css)
+{
+	path->nr_names = 0;
+	for (int i = 0; i < NR_NAMES && BPF_CORE_READ(css, parent); i++) {
+		bpf_probe_read_kernel_str(next_name(path), LBRSNAP_NAME_SIZE,
+					  BPF_CORE_READ(css, cgroup, kn, name));
+		path->nr_names++;
+		css = BPF_CORE_READ(css, parent);
+	}
+	path->reaches_root = !BPF_CORE_READ(css, parent);
+}
+
 /* The recorder believes this only if the call chain shows the OOM killer. */
 static __always_inline void store_oom(struct lbrsnap_signal *signal)
 {
 	struct oom_control___signals *control = (void *)oom_control;
 	struct mem_cgroup___signals *memcg = BPF_CORE_READ(control, memcg);
-	struct lbrsnap_path *path = &signal->oom.cgroup;
 	struct cgroup_subsys_state___signals *css;
 
 	signal->oom.nr_pages = BPF_CORE_READ(control, totalpages);
@@ -191,14 +203,7 @@ static __always_inline void store_oom(struct lbrsnap_signal *signal)
 	signal->in_cgroup = true;
 	signal->is_cgroup_v1 = BPF_CORE_READ(css, cgroup, root, hierarchy_id) != 0;
 	signal->oom.nr_pages = BPF_CORE_READ(memcg, memory.max);
-	path->nr_names = 0;
-	for (int i = 0; i < NR_NAMES && BPF_CORE_READ(css, parent); i++) {
-		bpf_probe_read_kernel_str(next_name(path), LBRSNAP_NAME_SIZE,
-					  BPF_CORE_READ(css, cgroup, kn, name));
-		path->nr_names++;
-		css = BPF_CORE_READ(css, parent);
-	}
-	path->reaches_root = !BPF_CORE_READ(css, parent);
+	store_cgroup(&signal->oom.cgroup, css);
 }
 
 static __always_inline void describe_signal(void *ctx, struct lbrsnap_record *r)

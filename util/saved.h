@@ -24,6 +24,7 @@ enum lbr_piece_kind {
 	LBR_PIECE_NAMESPACES,
 	LBR_PIECE_FACTS,		/* text: what else the recorder found, a sentence a line */
 	LBR_PIECE_TIES,			/* a struct lbr_ties, unless that would be all 0 */
+	LBR_PIECE_REASON,		/* text: why the call was refused, as a clause */
 };
 
 /* What a wait is for. The later ones say more of why a command hangs. These are stored too. */

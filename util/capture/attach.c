@@ -7,6 +7,7 @@
 #include <linux/kernel.h>
 #include "lbrsnap/util/capture/host/host.h"
 #include "lbrsnap/util/items.h"
+#include "objects/objects.h"
 #include "recorder.h"
 
 /* Fewer than this attach quickly one by one, and each then has a program of its own. */
@@ -349,8 +350,10 @@ int lbr_recorder__attach(struct lbr_recorder *r)
 		return err;
 	attach_implied(r);
 	watch_sysctls(r);
-	if (!lbr_stop)
+	if (!lbr_stop) {
 		lbr_story__attach(&r->story);
+		lbr_objects__attach(&r->story);
+	}
 	r->catalog.nr_events = r->catalog.by_id.nr;
 	return r->bpf.setup.deep && !lbr_stop ? attach_deep(r) : 0;
 }

@@ -11,6 +11,7 @@
 #include "lbrsnap/util/errnos.h"
 #include "lbrsnap/util/secrets.h"
 #include "netfilter.h"
+#include "objects/objects.h"
 #include "packet.h"
 #include "recorder.h"
 #include "story/flow.h"
@@ -345,6 +346,8 @@ static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
 	} else if (channel == LBR_CHANNEL_WAIT) {
 		lbr_story__describe_wait(&r->story, record, snap, facts);
 	} else {
+		if (record->flags & LBRSNAP_HAS_OBJECTS)
+			lbr_objects__describe(&r->story, record, point->target.syscall, facts);
 		facts->ties.flow = flow->id;
 		if (channel == LBR_CHANNEL_SOCKET ||
 		    (channel == LBR_CHANNEL_RETURN && r->opts->args))
@@ -514,6 +517,7 @@ void lbr_recorder__exit_converter(struct lbr_recorder *r)
 	strbuf_release(&r->conv.saved);
 	strbuf_release(&r->conv.args);
 	strbuf_release(&r->conv.facts.text);
+	strbuf_release(&r->conv.facts.reason);
 	strbuf_release(&r->conv.user_stack);
 }
 

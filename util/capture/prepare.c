@@ -107,7 +107,10 @@ static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *s
 {
 	bool has_tracepoints = lbr_specs__has(&r->points.specs, LBR_SPEC_TRACEPOINT);
 	bool has_text = setup->deep || r->bpf.with_channels || r->bpf.with_drops;
+	bool has_story = setup->story || setup->slow_calls;
 	const struct lbr_options *opts = r->opts;
+	bool has_objects = opts->args && r->bpf.with_channels;
+	u32 shared_at;
 
 	setup->nr_frames = setup->deep ? LBRSNAP_DEEP_FRAMES : LBRSNAP_FRAMES;
 	setup->record_size =
@@ -116,8 +119,13 @@ static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *s
 	setup->text_at = extend_record(setup, has_text, LBRSNAP_TEXT);
 	setup->flow_at = extend_record(setup, r->bpf.with_channels || setup->slow_calls,
 				       sizeof(struct lbrsnap_flow));
-	setup->story_at = extend_record(setup, setup->story || setup->slow_calls,
-					sizeof(union lbrsnap_story));
+	/* No record has both a story and objects, so those share their room. */
+	shared_at = extend_record(setup, has_story || has_objects,
+				  has_objects ? sizeof(struct lbrsnap_objects) :
+						sizeof(union lbrsnap_story));
+	BUILD_BUG_ON(sizeof(struct lbrsnap_objects) < sizeof(union lbrsnap_story));
+	setup->story_at = has_story ? shared_at : 0;
+	setup->objects_at = has_objects ? shared_at : 0;
 	setup->user_at = extend_record(setup, opts->user_stack, LBRSNAP_FRAMES * sizeof(u64));
 	setup->args_at = extend_record(setup, opts->args, sizeof(struct lbrsnap_args));
 	setup->fields_at = extend_record(

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <unistd.h>
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/capture/host/host.h"
@@ -30,6 +31,7 @@
 #define MAX_SOCKETS	16384
 #define MAX_WORKERS	4096
 #define MAX_CLIENTS	4096
+#define MAX_EXECS	256
 /* Tracepoints with fields that are firing at one moment. One more has no fields. */
 #define MAX_EVENTS_ASIDE 2048
 /* What an entry of a hash map takes beside its key and value: a struct htab_elem and a bucket. */
@@ -78,6 +80,7 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_map__set_max_entries(skel->maps.clients, setup->story ? MAX_CLIENTS : 1);
 	bpf_map__set_max_entries(skel->maps.sock_keys, setup->story ? 2 * MAX_CLIENTS : 1);
 	bpf_map__set_max_entries(skel->maps.sleeps, setup->story_at ? LBRSNAP_SLEEPERS : 1);
+	bpf_map__set_max_entries(skel->maps.exec_notes, setup->objects_at ? MAX_EXECS : 1);
 	bpf_map__set_max_entries(skel->maps.daemons, setup->follow_daemons ?
 				 LBRSNAP_DAEMONS + LBRSNAP_DAEMON_CHILDREN : 1);
 
@@ -110,7 +113,7 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_program__set_autoload(skel->progs.on_waking, setup->story_at);
 	bpf_program__set_autoload(skel->progs.survey_waits, setup->story);
 	bpf_program__set_autoload(skel->progs.list_waiters, setup->story);
-	bpf_program__set_autoload(skel->progs.find_holders, setup->story_at);
+	bpf_program__set_autoload(skel->progs.find_holders, setup->story_at || setup->objects_at);
 }
 
 static int open_and_load(struct lbr_bpf *bpf, size_t ring_size, bool ask_driver)
@@ -231,6 +234,26 @@ static int make_constants(const struct lbrsnap_point *point)
 	return err;
 }
 
+/* The only callback is that of the walk of paths, and libbpf has put it after the main function. */
+static void describe_callback(const struct lbr_bpf *bpf, const struct bpf_program *template,
+			      struct lbr_program *copy)
+{
+	const struct btf *btf = bpf_object__btf(bpf->skel->obj);
+
+	for (size_t i = 0; i < copy->nr_insns; i++) {
+		const struct bpf_insn *insn = &copy->insns[i];
+
+		if (insn->code != (BPF_LD | BPF_IMM | BPF_DW) || insn->src_reg != BPF_PSEUDO_FUNC)
+			continue;
+		copy->btf_fd = btf__fd(btf);
+		copy->nr_funcs = 2;
+		copy->funcs[0].type_id =
+			btf__find_by_name_kind(btf, bpf_program__name(template), BTF_KIND_FUNC);
+		copy->funcs[1].type_id = btf__find_by_name_kind(btf, "walk_step", BTF_KIND_FUNC);
+		copy->funcs[1].insn_off = i + 1 + insn->imm;
+	}
+}
+
 /* Load a template again, with @point in place of its own constants. */
 static int load_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 		     const struct lbr_attach_target *attach, const struct lbrsnap_point *point)
@@ -252,8 +275,12 @@ static int load_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 		    insns[i].src_reg == BPF_PSEUDO_MAP_VALUE && insns[i].imm == old)
 			insns[i].imm = new;
 	}
-	if (insns)
-		fd = lbr_link__load(insns, nr, attach);
+	if (insns) {
+		struct lbr_program copy = { .insns = insns, .nr_insns = nr };
+
+		describe_callback(bpf, template, &copy);
+		fd = lbr_link__load(&copy, attach);
+	}
 	free(insns);
 	close(new);
 	return fd;

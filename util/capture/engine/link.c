@@ -43,9 +43,11 @@ static int attach_type(const struct lbr_attach_target *where)
 }
 
 /* A descriptor, or a negative errno. */
-int lbr_link__load(const struct bpf_insn *insns, size_t nr, const struct lbr_attach_target *where)
+int lbr_link__load(const struct lbr_program *program, const struct lbr_attach_target *where)
 {
-	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach_type(where));
+	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach_type(where),
+		    .prog_btf_fd = program->btf_fd, .func_info_cnt = program->nr_funcs,
+		    .func_info = program->funcs, .func_info_rec_size = sizeof(*program->funcs));
 	enum bpf_prog_type type = BPF_PROG_TYPE_TRACING;
 	int fd;
 
@@ -63,7 +65,7 @@ int lbr_link__load(const struct bpf_insn *insns, size_t nr, const struct lbr_att
 	/* libbpf asks for the log only after a failure. */
 	opts.log_buf = verbose > 0 ? calloc(1, LOG_SIZE) : NULL;
 	opts.log_size = opts.log_buf ? LOG_SIZE : 0;
-	fd = bpf_prog_load(type, "lbrsnap", "GPL", insns, nr, &opts);
+	fd = bpf_prog_load(type, "lbrsnap", "GPL", program->insns, program->nr_insns, &opts);
 	if (fd < 0 && opts.log_buf && *opts.log_buf)
 		pr_debug("%s\n", opts.log_buf);
 	free(opts.log_buf);
@@ -141,7 +143,8 @@ static bool has_link(enum lbr_link_kind kind)
 	const struct lbr_attach_target where = {
 		.link = kind, .nr = 1, .addrs = UNMAPPED, .btf_ids = UNMAPPED,
 	};
-	int program = lbr_link__load(nothing, ARRAY_SIZE(nothing), &where), link;
+	const struct lbr_program code = { .insns = nothing, .nr_insns = ARRAY_SIZE(nothing) };
+	int program = lbr_link__load(&code, &where), link;
 
 	if (program < 0)
 		return false;

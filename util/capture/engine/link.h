@@ -13,7 +13,16 @@ struct lbr_links {
 	bool	is_too_dear;	/* it has the latter, but the budget allows none */
 };
 
-int lbr_link__load(const struct bpf_insn *insns, size_t nr, const struct lbr_attach_target *where);
+struct lbr_program {
+	const struct bpf_insn	*insns;
+	size_t			nr_insns;
+	/* The kernel takes a callback only from a program that has types for its functions. */
+	struct bpf_func_info	funcs[2];
+	u32			nr_funcs;
+	int			btf_fd;
+};
+
+int lbr_link__load(const struct lbr_program *program, const struct lbr_attach_target *where);
 int lbr_link__create(int program, const struct lbr_attach_target *where);
 u64 lbr_link__nr_skipped(int program);
 u64 lbr_link__nr_missed(int link);

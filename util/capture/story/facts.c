@@ -9,6 +9,7 @@
 void lbr_facts__reset(struct lbr_facts *facts)
 {
 	facts->text.len = 0;
+	facts->reason.len = 0;
 	facts->ties = (struct lbr_ties){};
 	facts->err = 0;
 }
@@ -69,12 +70,21 @@ void lbr_facts__add_file(struct lbr_facts *facts, const struct lbrsnap_path *pat
 		lbr_facts__add_path(facts, path);
 }
 
+/* All that has been added so far is the reason, such as "the mount /m is read-only". */
+void lbr_facts__end_reason(struct lbr_facts *facts)
+{
+	facts->err = facts->err ?: strbuf_add(&facts->reason, facts->text.buf, facts->text.len);
+	facts->text.len = 0;
+}
+
 int lbr_facts__save(const struct lbr_facts *facts, struct strbuf *saved)
 {
 	int err = facts->err;
 
 	if (!err && facts->text.len)
 		err = lbr_saved__add_text(saved, LBR_PIECE_FACTS, 0, facts->text.buf);
+	if (!err && facts->reason.len)
+		err = lbr_saved__add_text(saved, LBR_PIECE_REASON, 0, facts->reason.buf);
 	if (!err && memchr_inv(&facts->ties, 0, sizeof(facts->ties)))
 		err = lbr_saved__add(saved, LBR_PIECE_TIES, 0, &facts->ties, sizeof(facts->ties));
 	return err;

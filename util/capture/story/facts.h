@@ -8,6 +8,7 @@
 
 struct lbr_facts {
 	struct strbuf	text;		/* a sentence a line */
+	struct strbuf	reason;		/* for a refusal, as a clause; or empty */
 	struct lbr_ties	ties;
 	bool		hides_paths;	/* --no-args was given */
 	int		err;		/* the first stays */
@@ -20,6 +21,7 @@ void lbr_facts__add_size(struct lbr_facts *facts, u64 bytes);
 void lbr_facts__add_process(struct lbr_facts *facts, const struct lbrsnap_process *process);
 void lbr_facts__add_path(struct lbr_facts *facts, const struct lbrsnap_path *path);
 void lbr_facts__add_file(struct lbr_facts *facts, const struct lbrsnap_path *path);
+void lbr_facts__end_reason(struct lbr_facts *facts);
 int lbr_facts__save(const struct lbr_facts *facts, struct strbuf *saved);
 
 #endif /* __LBRSNAP_FACTS_H */

@@ -5,6 +5,7 @@
  */
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include "awaited.h"
@@ -17,10 +18,8 @@
 #define FRESH_FOR	(3 * NSEC_PER_SEC / 2)
 /* A search that can wait leaves a pause of this many times the CPU time of the last. */
 #define REST_FACTOR	10
-
-/* From the kernel's include/linux/fs.h. */
-#define FMODE_READ	1
-#define FMODE_WRITE	2
+/* After so many, the searches for refused calls can wait too: a program is polling. */
+#define URGENT_REFUSALS	64
 
 void lbr_holders__init(struct lbr_holder_cache *cache, struct lbr_bpf *bpf)
 {
@@ -33,33 +32,37 @@ static bool plan_search(const struct lbrsnap_waiter *waiter, struct lbrsnap_sear
 {
 	const struct lbrsnap_wait *wait = &waiter->wait;
 
-	*search = (struct lbrsnap_search){ .inode = wait->inode };
+	*search = (struct lbrsnap_search){ .object = wait->inode, .sought = LBRSNAP_OPENERS };
 	if (!lbr_awaited__is_file(wait))
 		return false;
 	if (lbr_awaited__is_lock(wait)) {
-		search->must_lock = true;
+		search->sought = LBRSNAP_LOCKERS;
 		return true;
 	}
 	if (S_ISFIFO(wait->mode)) {
 		search->mode = lbr_awaited__is_room(wait) ? FMODE_READ : FMODE_WRITE;
 		return true;
 	}
-	search->inode = wait->peer_inode;
+	search->object = wait->peer_inode;
 	search->flow = waiter->flow;
+	if (!wait->peer_inode)
+		search->sought = LBRSNAP_PEERS;
 	return wait->peer_inode || (waiter->flow.remote_port && lbr_flow__is_local(&waiter->flow));
 }
 
+/* The recorder holds only what it has inherited from its shell, and only until it ends. */
 static int add_holder(const void *item, void *arg)
 {
-	const struct lbrsnap_process *process = item;
+	const struct lbrsnap_holder *holder = item;
 	struct lbr_holders *holders = arg;
+	u32 pid = holder->process.pid;
 
 	/* A process's files come one after the other. */
-	if (process->pid == holders->waiter ||
-	    (holders->nr && holders->at[holders->nr - 1].pid == process->pid))
+	if (pid == holders->waiter || pid == (u32)getpid() ||
+	    (holders->nr && holders->at[holders->nr - 1].process.pid == pid))
 		return 0;
 	if (holders->nr < LBR_MAX_HOLDERS)
-		holders->at[holders->nr++] = *process;
+		holders->at[holders->nr++] = *holder;
 	else
 		holders->has_more = true;
 	return 0;
@@ -67,8 +70,8 @@ static int add_holder(const void *item, void *arg)
 
 static bool is_same_search(const struct lbrsnap_search *a, const struct lbrsnap_search *b)
 {
-	return a->inode == b->inode && a->mode == b->mode && a->must_lock == b->must_lock &&
-	       a->flow.id == b->flow.id;
+	return a->object == b->object && a->sought == b->sought && a->mode == b->mode &&
+	       a->flow.id == b->flow.id && a->flow.local_port == b->flow.local_port;
 }
 
 /* That of the same search, or else the oldest, emptied. */
@@ -104,40 +107,66 @@ static void refresh(struct lbr_holder_cache *cache, struct lbr_holders *slot, bo
 		.search = slot->search, .waiter = slot->waiter, .found_at = rdclock(),
 	};
 	struct lbrsnap_bpf *skel = cache->bpf->skel;
-	struct lbrsnap_process process;
+	struct lbrsnap_holder holder;
 	u64 began = cpu_time();
 	int err;
 
 	skel->bss->search = slot->search;
-	err = lbr_bpf__iterate(skel->progs.find_holders, &process, sizeof(process), add_holder,
+	err = lbr_bpf__iterate(skel->progs.find_holders, &holder, sizeof(holder), add_holder,
 			       &found);
 	cache->rest_until = rdclock() + REST_FACTOR * (cpu_time() - began);
 	if (!err && (found.nr || !slot->nr || !keep))
 		*slot = found;
 }
 
-/*
- * The holders other than the waiter, for a wait that lasted until @time or is under way then.
- * False if none is known. Unless it @is_urgent, a search is left out when they come too often.
- */
-bool lbr_holders__find(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter,
-		       u64 time, bool is_urgent, struct lbr_holders *holders)
+/* A result counts if it is at most @max_age older than @time. */
+static bool find(struct lbr_holder_cache *cache, struct lbr_holders *holders, u64 time, u64 max_age,
+		 bool is_urgent)
 {
-	u64 max_age = max_t(u64, waiter->wait.duration, FRESH_FOR);
-	struct lbrsnap_search search;
 	struct lbr_holders *slot;
 
-	if (!plan_search(waiter, &search))
-		return false;
-	/* A connection keeps its peer from one call to the next, as a lock does not its holder. */
-	if (search.flow.id)
-		max_age = time;
 	mutex_lock(&cache->lock);
-	slot = slot_for(cache, &search, waiter->pid);
+	slot = slot_for(cache, &holders->search, holders->waiter);
 	if (is_urgent ? slot->found_at + FRESH_FOR < time : rdclock() >= cache->rest_until)
 		refresh(cache, slot, slot->found_at + max_age >= time);
 	*holders = *slot;
 	mutex_unlock(&cache->lock);
 	holders->is_stale = holders->found_at + FRESH_FOR < time;
 	return holders->nr && holders->found_at + max_age >= time;
+}
+
+/*
+ * The holders other than the waiter, for a wait that lasted until @time or is under way then.
+ * False if none is known. Unless it @is_urgent, a search is left out when they come too often.
+ */
+bool lbr_holders__of_wait(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter,
+			  u64 time, bool is_urgent, struct lbr_holders *holders)
+{
+	u64 max_age = max_t(u64, waiter->wait.duration, FRESH_FOR);
+
+	holders->waiter = waiter->pid;
+	if (!plan_search(waiter, &holders->search))
+		return false;
+	/* A connection keeps its peer from one call to the next, as a lock does not its holder. */
+	return find(cache, holders, time, holders->search.flow.id ? time : max_age, is_urgent);
+}
+
+/* Likewise for a call of the process @pid that was refused at @time. */
+bool lbr_holders__of_refusal(struct lbr_holder_cache *cache, const struct lbrsnap_search *search,
+			     u32 pid, u64 time, struct lbr_holders *holders)
+{
+	holders->search = *search;
+	holders->waiter = pid;
+	return find(cache, holders, time, FRESH_FOR, cache->nr_refusals++ < URGENT_REFUSALS);
+}
+
+/* Such as "a (pid 1), b (pid 2) and others". */
+void lbr_holders__add_names(const struct lbr_holders *holders, struct lbr_facts *facts)
+{
+	for (u32 i = 0; i < holders->nr; i++) {
+		lbr_facts__add(facts, "%s", i ? ", " : "");
+		lbr_facts__add_process(facts, &holders->at[i].process);
+	}
+	lbr_facts__add(facts, "%s", holders->has_more ? " and others" : "");
+	lbr_facts__add(facts, "%s", holders->is_stale ? " (as seen earlier)" : "");
 }

@@ -1,20 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The processes that hold a lock, or one end of a pipe or a socket. */
+/* The processes that hold a lock, a port, a mount, a file, or one end of a pipe or a socket. */
 #ifndef __LBRSNAP_HOLDERS_H
 #define __LBRSNAP_HOLDERS_H
 
 #include "lbrsnap/util/capture/engine/bpf.h"
+#include "facts.h"
 #include "util/mutex.h"
 
 /* So many are named. */
 #define LBR_MAX_HOLDERS		3
 #define LBR_KNOWN_SEARCHES	32
 
+/* From the kernel's include/linux/fs.h. */
+#define FMODE_READ	1
+#define FMODE_WRITE	2
+
 struct lbr_holders {
 	struct lbrsnap_search	search;
 	u32			waiter;		/* the process that is left out */
 	u64			found_at;	/* a time */
-	struct lbrsnap_process	at[LBR_MAX_HOLDERS];
+	struct lbrsnap_holder	at[LBR_MAX_HOLDERS];
 	u32			nr;
 	bool			has_more;
 	bool			is_stale;	/* from well before the end of the wait */
@@ -25,10 +30,14 @@ struct lbr_holder_cache {
 	struct mutex		lock;		/* of the rest, and of the search in BPF's memory */
 	struct lbr_holders	all[LBR_KNOWN_SEARCHES];
 	u64			rest_until;	/* a time before which there is no other search */
+	u64			nr_refusals;	/* only the record loop uses this */
 };
 
 void lbr_holders__init(struct lbr_holder_cache *cache, struct lbr_bpf *bpf);
-bool lbr_holders__find(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter,
-		       u64 time, bool is_urgent, struct lbr_holders *holders);
+bool lbr_holders__of_wait(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter,
+			  u64 time, bool is_urgent, struct lbr_holders *holders);
+bool lbr_holders__of_refusal(struct lbr_holder_cache *cache, const struct lbrsnap_search *search,
+			     u32 pid, u64 time, struct lbr_holders *holders);
+void lbr_holders__add_names(const struct lbr_holders *holders, struct lbr_facts *facts);
 
 #endif /* __LBRSNAP_HOLDERS_H */

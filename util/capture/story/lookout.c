@@ -19,7 +19,7 @@ static int find_holders(const void *item, void *cache)
 	const struct lbrsnap_waiter *waiter = item;
 	struct lbr_holders holders;
 
-	lbr_holders__find(cache, waiter, rdclock(), false, &holders);
+	lbr_holders__of_wait(cache, waiter, rdclock(), false, &holders);
 	return 0;
 }
 

@@ -30,12 +30,12 @@ static const struct lbr_fixed_hook receivers[] = {
 
 static void complain(const struct lbr_story *story, const char *hook, int err)
 {
-	story->opts->observer->notice("How the command ends may not be seen whole: no hook at %s (%s).",
+	story->opts->observer->notice("An answer may say less: no hook at %s (%s).",
 				      hook, strerror(-err));
 }
 
 /* False if this kernel has no such function or tracepoint. */
-static bool attach_hook(struct lbr_story *story, const struct lbr_fixed_hook *hook)
+bool lbr_story__attach_hook(struct lbr_story *story, const struct lbr_fixed_hook *hook)
 {
 	const struct lbr_point *point = lbr_points__of_hook(story->points, hook);
 	int err;
@@ -84,12 +84,12 @@ void lbr_story__attach(struct lbr_story *story)
 		story->opts->observer->notice("A wait's holder may not be named: no thread (%s).",
 					      strerror(-err));
 	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
-		attach_hook(story, &hooks[i]);
+		lbr_story__attach_hook(story, &hooks[i]);
 	lbr_story__each_round(story);
-	if (!story->opts->follow || attach_hook(story, &receive))
+	if (!story->opts->follow || lbr_story__attach_hook(story, &receive))
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(receivers); i++)
-		attach_hook(story, &receivers[i]);
+		lbr_story__attach_hook(story, &receivers[i]);
 }
 
 /* The others go with the rest of the BPF programs. */

@@ -29,6 +29,7 @@ enum lbr_survey {
 };
 
 void lbr_story__attach(struct lbr_story *story);
+bool lbr_story__attach_hook(struct lbr_story *story, const struct lbr_fixed_hook *hook);
 void lbr_story__detach(struct lbr_story *story);
 void lbr_story__each_round(struct lbr_story *story);
 void lbr_story__survey(struct lbr_story *story, enum lbr_survey when);

@@ -97,15 +97,11 @@ static void add_holders(const struct waiter *w, const char *before, struct lbr_f
 	bool is_urgent = w->record->retval || w->wait->is_asleep || lbr_awaited__is_lock(w->wait);
 	struct lbr_holders holders;
 
-	if (!lbr_holders__find(&w->story->holders, &waiter, w->record->time, is_urgent, &holders))
+	if (!lbr_holders__of_wait(&w->story->holders, &waiter, w->record->time, is_urgent,
+				  &holders))
 		return;
 	lbr_facts__add(facts, "%s", before);
-	for (u32 i = 0; i < holders.nr; i++) {
-		lbr_facts__add(facts, "%s", i ? ", " : "");
-		lbr_facts__add_process(facts, &holders.at[i]);
-	}
-	lbr_facts__add(facts, "%s", holders.has_more ? " and others" : "");
-	lbr_facts__add(facts, "%s", holders.is_stale ? " (as seen earlier)" : "");
+	lbr_holders__add_names(&holders, facts);
 }
 
 static void describe_lock(const struct waiter *w, struct lbr_facts *facts)

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <linux/kernel.h>
+#include "objects.h"
+#include "refusal.h"
+#include "util/bpf_skel/lbrsnap.skel.h"
+
+static const struct lbr_fixed_hook exec_hooks[] = {
+	{ "security_bprm_check", LBR_HOOK_ENTRY, LBRSNAP_JOB_EXEC_HEAD, 0 },
+	{ "open_exec", LBR_HOOK_ENTRY, LBRSNAP_JOB_EXEC_INTERPRETER, 0 },
+	{ "get_vfs_caps_from_disk", LBR_HOOK_EXIT, LBRSNAP_JOB_EXEC_CAPS, 0 },
+};
+
+/* Beside those that bpf_skel/objects.h looks into for every call. */
+static int own_error(enum lbr_need need)
+{
+	if (need == LBR_NEEDS_LOCK || need == LBR_NEEDS_TASK)
+		return EAGAIN;
+	if (need == LBR_NEEDS_EXEC)
+		return ENOENT;
+	if (need == LBR_NEEDS_CONNECT)
+		return ECONNREFUSED;
+	return need == LBR_NEEDS_UNMOUNT ? EINVAL : 0;
+}
+
+void lbr_objects__attach(struct lbr_story *story)
+{
+	if (!story->bpf->setup.objects_at)
+		return;
+	for (const struct lbr_operation *op = lbr_operations; op->syscall; op++) {
+		story->bpf->skel->bss->operands[op->number] = (struct lbrsnap_operands){
+			.files = { { op->files[0].fd, op->files[0].path },
+				   { op->files[1].fd, op->files[1].path } },
+			.error = own_error(op->need),
+			.follows = !op->stops_at_link,
+			.is_sockaddr = op->need == LBR_NEEDS_BIND || op->need == LBR_NEEDS_CONNECT,
+			.is_exec = op->need == LBR_NEEDS_EXEC,
+			.is_fork = op->need == LBR_NEEDS_TASK,
+		};
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(exec_hooks); i++)
+		lbr_story__attach_hook(story, &exec_hooks[i]);
+}
+
+static void describe_full_cgroup(const struct lbr_refusal *r)
+{
+	if (r->error != EAGAIN || r->objects->pids.limit < 0)
+		return;
+	lbr_refusal__say(r, "the cgroup ");
+	lbr_facts__add_path(r->facts, &r->objects->pids.cgroup);
+	lbr_refusal__say(r, " has as many tasks as its pids.max of %lld allows",
+			 r->objects->pids.limit);
+	lbr_refusal__conclude(r, "Raise that limit, which systemd calls TasksMax, or run fewer.");
+}
+
+void lbr_objects__describe(struct lbr_story *story, const struct lbrsnap_record *record,
+			   const char *syscall, struct lbr_facts *facts)
+{
+	const struct lbrsnap_setup *setup = &story->bpf->setup;
+	const struct lbr_refusal r = {
+		.op = lbr_operation__find(syscall), .error = -record->retval, .record = record,
+		.args = (const void *)record + setup->args_at,
+		.flow = lbr_story__flow(story, record),
+		.objects = (const void *)record + setup->objects_at,
+		.holders = &story->holders, .facts = facts,
+	};
+
+	if (!r.op)
+		return;
+	if (r.op->need == LBR_NEEDS_TASK)
+		describe_full_cgroup(&r);
+	else if (!lbr_refusal__by_exec(&r) && !lbr_refusal__by_busy(&r) &&
+		 !lbr_refusal__by_space(&r))
+		lbr_refusal__by_permission(&r);
+}

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <sys/stat.h>
+#include "refusal.h"
+
+static const char *kind_of(const struct lbrsnap_node *node)
+{
+	if (S_ISDIR(node->mode))
+		return "folder";
+	if (S_ISSOCK(node->mode))
+		return "socket";
+	return S_ISCHR(node->mode) || S_ISBLK(node->mode) ? "device" : "file";
+}
+
+/* Such as "the folder www/priv". A node without a name is where the walk started. */
+void lbr_refusal__say_node(const struct lbr_refusal *r, const struct lbrsnap_walk *walk,
+			   const struct lbrsnap_node *node)
+{
+	int fd = r->op->files[walk - r->objects->walks].fd;
+
+	if (node->to <= node->from && (!fd || (int)r->args->words[fd - 1] == AT_FDCWD)) {
+		lbr_refusal__say(r, "the current folder");
+		return;
+	}
+	lbr_refusal__say(r, "the %s", kind_of(node));
+	if (node->to > node->from) {
+		lbr_refusal__say(r, " ");
+		lbr_facts__add_name(r->facts, walk->text + node->from, node->to - node->from);
+	} else if (fd == 1) {
+		lbr_refusal__say(r, " ");
+		lbr_facts__add_path(r->facts, &r->args->path);
+	}
+}
+
+/* Such as "/home (ext4)". */
+void lbr_refusal__say_mount(const struct lbr_refusal *r, const struct lbrsnap_mount *mount)
+{
+	lbr_facts__add_path(r->facts, &mount->point);
+	lbr_refusal__say(r, " (%.*s)", (int)sizeof(mount->file_system), mount->file_system);
+}
+
+/* What has been said is the reason. @remedy is a sentence, or NULL. */
+void lbr_refusal__conclude(const struct lbr_refusal *r, const char *remedy)
+{
+	lbr_facts__end_reason(r->facts);
+	if (remedy)
+		lbr_refusal__say(r, "%s\n", remedy);
+}
