@@ -63,6 +63,49 @@ static const char *default_input(void)
 	return "perf.data";
 }
 
+static int check_good_run(const struct lbr_view *view, struct lbr_problem *problem)
+{
+	if (strcmp(view->good_run, "-")) {
+		if (!access(view->good_run, R_OK))
+			return 0;
+		return lbr_problem__set(problem, -errno,
+			"--baseline: cannot open %s: %m. Name a recording of a good run, as from 'perf lbrsnap why -o FILE'.",
+			view->good_run);
+	}
+	lbr_array__for_each(&view->inputs.all, name) {
+		if (!strcmp(*name, "-"))
+			return lbr_problem__set(problem, -EINVAL,
+				"--baseline and the input cannot both be standard input. Name a file for one of them.");
+	}
+	return 0;
+}
+
+/* All of it is read: a selection is of the other run's processes and times. */
+static int read_good_run(struct lbr_view *view, struct lbr_problem *problem)
+{
+	const struct lbr_images *images = &view->report.images;
+	struct lbr_report *good = &view->baseline.report;
+	struct lbr_problem own = {};
+	int err = check_good_run(view, problem);
+
+	if (err)
+		return err;
+	good->images = (struct lbr_images){
+		.vmlinux = images->vmlinux, .source_dir = images->source_dir,
+		.symfs = images->symfs, .progress = images->progress,
+		.debuginfod = images->debuginfod, .debuginfod_urls = images->debuginfod_urls,
+	};
+	good->detail = LBR_DETAIL_VERDICTS;
+	good->force = view->report.force;
+	lbr_baseline__init(&view->baseline);
+	err = lbr_report__init(good, &own) ?: lbr_report__read(good, &view->good_run, 1);
+	good->problem = problem;
+	if (err && *own.text)
+		return lbr_problem__set(problem, err, "--baseline: %s", own.text);
+	view->report.baseline = &view->baseline;
+	return err;
+}
+
 static int read_inputs(struct lbr_view *view, struct lbr_problem *problem)
 {
 	struct lbr_selection *sel = &view->report.selection;
@@ -73,6 +116,8 @@ static int read_inputs(struct lbr_view *view, struct lbr_problem *problem)
 		return -ENOMEM;
 	view->report.arg = view;
 	err = lbr_report__init(&view->report, problem);
+	if (!err && view->good_run)
+		err = read_good_run(view, problem);
 	if (err)
 		return err;
 	/* --errno would drop the succeeding calls, which --diff compares with. */
@@ -86,15 +131,28 @@ static int read_inputs(struct lbr_view *view, struct lbr_problem *problem)
 	return err;
 }
 
-static int read_with_notices(struct lbr_view *view, struct lbr_problem *problem)
+/* Whether the lines that a recording keeps are enough only shows once it has been read. */
+static int hint_unless_kept(struct lbr_input *input)
+{
+	return input->recording.kept_size ? 0 : lbr_view__hint(input);
+}
+
+/* Only verdicts have their lines kept. A view that @shows_code needs those of other code too. */
+static int read_with_notices(struct lbr_view *view, bool shows_code, struct lbr_problem *problem)
 {
 	int err;
 
-	view->report.on_input = lbr_view__hint;
+	view->report.on_input = shows_code ? lbr_view__hint : hint_unless_kept;
 	err = read_inputs(view, problem);
-	if (!err)
-		print_damage(&view->report);
-	return err;
+	if (err)
+		return err;
+	fflush(stdout);
+	lbr_array__for_each(&view->report.inputs, input) {
+		if (!shows_code && (*input)->lacks_kept)
+			lbr_view__hint(*input);
+	}
+	print_damage(&view->report);
+	return 0;
 }
 
 static int finish_output(struct lbr_problem *problem)
@@ -168,8 +226,10 @@ static int browse(struct lbr_view *view, struct lbr_problem *problem,
 	lbr_terminal__close();
 	if (err)
 		return err;
-	lbr_array__for_each(&view->report.inputs, input)
-		lbr_view__hint(*input);
+	lbr_array__for_each(&view->report.inputs, input) {
+		if (screen == browse_annotation || !lbr_input__has_kept_lines(*input))
+			lbr_view__hint(*input);
+	}
 	print_damage(&view->report);
 	return 0;
 }
@@ -188,7 +248,7 @@ int lbr_view__report(struct lbr_view *view, struct lbr_problem *problem)
 		view->report.detail = LBR_DETAIL_PATHS;
 	else if (!view->diff && !view->dot)
 		view->report.detail = LBR_DETAIL_VERDICTS;
-	err = read_with_notices(view, problem);
+	err = read_with_notices(view, view->diff || view->dot, problem);
 	if (err)
 		return err;
 	if (view->json) {
@@ -214,7 +274,7 @@ int lbr_view__annotate(struct lbr_view *view, struct lbr_problem *problem)
 
 	if (!view->stdio && lbr_terminal__open("annotate", view->tui))
 		return browse(view, problem, browse_annotation);
-	err = read_with_notices(view, problem) ?: find_annotated(&view->report, &cause);
+	err = read_with_notices(view, true, problem) ?: find_annotated(&view->report, &cause);
 	if (err)
 		return err;
 	setup_pager();
@@ -231,6 +291,8 @@ static int print_snapshot(const struct lbr_explanation *expl, const struct lbr_s
 
 	if (view->json)
 		lbr_json__snapshot(stdout, expl, snap, view->path);
+	else if (view->oneline)
+		lbr_print__oneline(&out, expl, snap);
 	else
 		err = lbr_print__snapshot(&out, expl, snap, view->path);
 	lbr_out__exit(&out);
@@ -246,7 +308,9 @@ int lbr_view__script(struct lbr_view *view, struct lbr_problem *problem)
 	if (!view->json)
 		setup_pager();
 	view->report.on_snapshot = print_snapshot;
-	err = read_with_notices(view, problem);
+	if (view->oneline)
+		view->report.detail = LBR_DETAIL_VERDICTS;
+	err = read_with_notices(view, !view->oneline, problem);
 	if (err)
 		return err;
 	err = finish_output(problem);
@@ -261,5 +325,9 @@ int lbr_view__script(struct lbr_view *view, struct lbr_problem *problem)
 void lbr_view__exit(struct lbr_view *view)
 {
 	lbr_report__exit(&view->report);
+	if (view->baseline.report.fills) {
+		lbr_report__exit(&view->baseline.report);
+		lbr_baseline__exit(&view->baseline);
+	}
 	lbr_array__free(&view->inputs.all);
 }

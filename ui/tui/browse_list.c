@@ -47,6 +47,8 @@ static const char *shortfall(const struct lbr_report *report)
 	lbr_array__for_each(&report->inputs, input) {
 		const struct lbr_image *kernel = (*input)->lines.kernel;
 
+		if (lbr_input__has_kept_lines(*input))
+			continue;
 		if (!kernel->debuginfo)
 			return "no vmlinux";
 		if (!kernel->source.dir || kernel->source.differs)
@@ -150,6 +152,7 @@ static int read_again(struct lbr_report *report, const struct lbr_report *all, c
 			.errnos = sel->errnos, .order = sel->order,
 		},
 		.force = all->force,
+		.baseline = all->baseline,
 	};
 	lbr_array__for_each(&all->inputs, input) {
 		const char *name = (*input)->recording.name;

@@ -29,6 +29,7 @@ struct lbr_input {
 	u32			number;
 	u32			host;		/* the number of the first input from there */
 	bool			is_referred_to;	/* by an explanation, so that its text must stay */
+	bool			lacks_kept;	/* lines for a verdict, though it keeps some */
 };
 
 /* One distinct path, with the verdict on it. */
@@ -44,6 +45,7 @@ struct lbr_explanation {
 	u64			checked_at;	/* its nr_changes then */
 	bool			was_tried;	/* on the values of a snapshot */
 	bool			is_borrowed;	/* by another input than its own */
+	bool			is_kept;	/* @placed is from the recording: see kept/kept.h */
 };
 
 struct lbr_process {
@@ -65,6 +67,8 @@ struct lbr_cause {
 	const struct lbr_explanation	*expl;		/* after sorting, the commonest */
 	u64			count;
 	u32			number;		/* in order of appearance */
+	/* With a baseline: how many of its stored snapshots that lacks, and has too. */
+	u64			nr_new, nr_known;
 	bool			is_routine;	/* no sign that any of its failures mattered */
 	int			score;		/* the highest of its failures' */
 	struct lbr_snapshot	best;		/* the failure that has it, if ... */
@@ -104,6 +108,8 @@ struct lbr_report {
 	int			(*on_progress)(struct lbr_input *input, u64 done, u64 size);
 	void			*arg;
 	struct lbr_plans	*plans;		/* of a live one, or NULL */
+	struct lbr_baseline	*baseline;	/* to compare with, or NULL */
+	struct lbr_baseline	*fills;		/* if this is the report of a good run */
 	struct lbr_problem	*problem;
 
 	LBR_ARRAY(struct lbr_input *) inputs;
@@ -159,6 +165,12 @@ static inline void lbr_expl__vouch(struct lbr_explanation *expl, const struct lb
 	expl->is_borrowed |= input != expl->input;
 	expl->checked_in = input;
 	expl->checked_at = input->recording.text.nr_changes;
+}
+
+/* Did the recording bring the lines of all its verdicts so far? */
+static inline bool lbr_input__has_kept_lines(const struct lbr_input *input)
+{
+	return input->recording.kept_size && !input->lacks_kept;
 }
 
 static inline bool lbr_expl__failed(const struct lbr_explanation *expl)
