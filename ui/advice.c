@@ -282,6 +282,7 @@ static void print_step(struct lbr_out *out, const struct lbr_recording *rec, con
 	say_options(out, rec);
 	say_word(out, addition);
 	say_user_command(out, rec);
+	out->overflow = LBR_CONTINUE;
 	lbr_out__end(out);
 }
 

@@ -13,12 +13,17 @@ const char *lbr_join__name(enum lbr_join join)
 	return names[join];
 }
 
-void lbr_print__messages(struct lbr_out *out, const struct lbr_explanation *expl)
+/* But for what the summary has @said. */
+void lbr_print__messages(struct lbr_out *out, const struct lbr_explanation *expl, const char *said)
 {
+	const char *label = "  the kernel said: ";
+
 	if (expl->example.target->channel == LBR_CHANNEL_SECCOMP)
 		lbr_out__line(out, "  A seccomp filter of the process answered, and the system call did not run.");
-	lbr_array__for_each(&expl->chain.messages, message)
-		lbr_out__line(out, "  the kernel said: %s", *message);
+	lbr_array__for_each(&expl->chain.messages, message) {
+		lbr_out__add(out, "%s%s", label, *message);
+		lbr_out__end_unless_in(out, strlen(label), said);
+	}
 }
 
 static void print_tested(struct lbr_out *out, const struct lbr_snapshot *snap, s64 delivered)
@@ -40,13 +45,39 @@ static bool repeats_last(const struct lbr_chain_link *links, size_t i)
 	       links[i].join == LBR_JOIN_INFERRED;
 }
 
+static bool is_other_error(const struct lbr_explanation *expl, const struct lbr_snapshot *snap)
+{
+	return snap->flags & LBR_SNAP_FAILED && snap->retval != expl->example.retval &&
+	       lbr_is_errno_below(snap->retval, expl->example.retval);
+}
+
+static bool has_changed(const struct lbr_explanation *expl, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		if (is_other_error(expl, expl->chain.links.at[i].snap))
+			return true;
+	}
+	return false;
+}
+
+static void say_return(struct lbr_out *out, const struct lbr_explanation *expl,
+		       const struct lbr_snapshot *snap)
+{
+	char buf[LBR_ERROR_NAME_LEN];
+
+	lbr_say__function(out, snap->target->name);
+	if (is_other_error(expl, snap))
+		lbr_out__add(out, " (as %s)", lbr_error__name(LBR_RETURNS_INT, snap->retval, buf));
+}
+
 /* Only the functions that deep tracing saw return it. The "via" line has those between. */
 static void print_returns(struct lbr_out *out, const struct lbr_explanation *expl, size_t nr)
 {
 	const struct lbr_chain_link *links = expl->chain.links.at;
 	bool inferred = false;
 
-	lbr_out__add(out, "  returned by %s", links[nr - 1].snap->target->name);
+	lbr_out__add(out, "  returned by ");
+	say_return(out, expl, links[nr - 1].snap);
 	for (size_t i = nr; i--;) {
 		if (repeats_last(links, i))
 			continue;
@@ -54,7 +85,7 @@ static void print_returns(struct lbr_out *out, const struct lbr_explanation *exp
 			lbr_out__add(out, ", through memory");
 		lbr_out__add(out, ", ");
 		if (i)
-			lbr_out__add(out, "%s", links[i - 1].snap->target->name);
+			say_return(out, expl, links[i - 1].snap);
 		else
 			lbr_say__source(out, expl->example.target);
 		if (links[i].join != LBR_JOIN_RECORDED) {
@@ -72,9 +103,12 @@ void lbr_print__chain(struct lbr_out *out, const struct lbr_explanation *expl)
 	const struct lbr_chain_link *links = expl->chain.links.at;
 	size_t nr = expl->chain.links.nr;
 
-	if (nr && links[nr - 1].join == LBR_JOIN_TESTED)
-		print_tested(out, links[--nr].snap, expl->example.retval);
-	if (nr)
+	if (nr && links[nr - 1].join == LBR_JOIN_TESTED) {
+		nr--;
+		if (out->is_full)
+			print_tested(out, links[nr].snap, expl->example.retval);
+	}
+	if (nr && (out->is_full || has_changed(expl, nr)))
 		print_returns(out, expl, nr);
 	if (expl->placed.kind == LBR_EXACT)
 		return;

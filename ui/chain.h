@@ -5,7 +5,7 @@
 
 #include "words.h"
 
-void lbr_print__messages(struct lbr_out *out, const struct lbr_explanation *expl);
+void lbr_print__messages(struct lbr_out *out, const struct lbr_explanation *expl, const char *said);
 void lbr_print__chain(struct lbr_out *out, const struct lbr_explanation *expl);
 const char *lbr_join__name(enum lbr_join join);
 

@@ -8,8 +8,6 @@
 #define MAX_LAST	5
 /* Of a longer trail, the processes in the middle are only counted. */
 #define MAX_STEPS	4
-#define SUBJECT_WIDTH	60
-#define LINE_WIDTH	100
 
 static void print_wait_time(struct lbr_out *out, const struct lbr_snapshot *snap,
 			    const char *indent)
@@ -25,47 +23,32 @@ static void print_wait_time(struct lbr_out *out, const struct lbr_snapshot *snap
 	lbr_out__line(out, is_asleep ? ", and still was." : ".");
 }
 
-void lbr_print__facts(struct lbr_out *out, const struct lbr_snapshot *snap, const char *indent)
+/* Here and below, what the summary @said has is left out. That may be empty. */
+static void print_sentences(struct lbr_out *out, const struct lbr_snapshot *snap,
+			    const char *indent, const char *said)
 {
 	int len;
 
-	lbr_for_each_line(lbr_saved__text(snap, LBR_PIECE_FACTS), fact, len)
-		lbr_out__line(out, "%s%.*s", indent, len, fact);
-	if (snap->target->channel == LBR_CHANNEL_WAIT)
-		print_wait_time(out, snap, indent);
+	lbr_for_each_line(lbr_saved__text(snap, LBR_PIECE_FACTS), fact, len) {
+		size_t label = strstarts(fact, LBR_CONNECTION) ? strlen(LBR_CONNECTION) : 0;
+
+		lbr_out__add(out, "%s%.*s", indent, len, fact);
+		lbr_out__end_unless_in(out, strlen(indent) + label, said);
+	}
 }
 
-/* The peer or the path that a failure is about, after a space. False if it shows none. */
-bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap)
+void lbr_print__facts(struct lbr_out *out, const struct lbr_snapshot *snap, const char *indent,
+		      const char *said)
 {
-	/* The first is in the facts, and the others in the arguments. */
-	static const struct {
-		const char	*open, *close;
-		int		kept;		/* of the end of @open */
-	} marks[] = {
-		{ "connection: ", "\n", 0 }, { ", path: ", " ", 0 }, { ", port: ", "}", 6 },
-		{ "\"</", ">", 1 }, { "name=\"", "\"", 0 }, { "path=\"", "\"", 0 },
-		{ "</", ">", 1 },
-	};
+	const char *reason = lbr_saved__text(snap, LBR_PIECE_REASON), *label = "reason: ";
 
-	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
-		const char *text = i ? snap->args : lbr_saved__text(snap, LBR_PIECE_FACTS);
-		const char *start = text ? strstr(text, marks[i].open) : NULL;
-		int len;
-
-		if (!start)
-			continue;
-		start += strlen(marks[i].open) - marks[i].kept;
-		len = strcspn(start, marks[i].close);
-		while (len && start[len - 1] == ' ')
-			len--;
-		if (!len)
-			continue;
-		lbr_out__add(out, " on %s%.*s", len > SUBJECT_WIDTH ? "..." : "",
-			     min(len, SUBJECT_WIDTH), start + max(len - SUBJECT_WIDTH, 0));
-		return true;
+	if (reason) {
+		lbr_out__add(out, "%s%s%s", indent, label, reason);
+		lbr_out__end_unless_in(out, strlen(indent) + strlen(label), said);
 	}
-	return false;
+	print_sentences(out, snap, indent, said);
+	if (snap->target->channel == LBR_CHANNEL_WAIT && (!*said || !snap->duration))
+		print_wait_time(out, snap, indent);
 }
 
 static void say_process(struct lbr_out *out, const char *comm, u32 pid)
@@ -114,7 +97,7 @@ static void print_steps(struct lbr_out *out, const struct lbr_trail *trail, cons
 
 /* Another part of the main cause's event, with its own facts. */
 static void print_related(struct lbr_out *out, const struct lbr_trail *trail,
-			  const struct lbr_failure *part, const char *indent)
+			  const struct lbr_failure *part, const char *indent, const char *said)
 {
 	const struct lbr_snapshot *snap = &part->snapshot;
 	int len;
@@ -135,24 +118,22 @@ static void print_related(struct lbr_out *out, const struct lbr_trail *trail,
 		lbr_out__add(out, ".");
 	}
 	lbr_for_each_line(lbr_saved__text(snap, LBR_PIECE_FACTS), fact, len) {
-		if (out->line.len + len >= LINE_WIDTH) {
-			lbr_out__end(out);
-			lbr_out__add(out, "%s ", indent);
-		}
-		lbr_out__add(out, " %.*s", len, fact);
+		if (!memmem(said, strlen(said), fact, len))
+			lbr_out__add(out, " %.*s", len, fact);
 	}
 	lbr_out__end(out);
 }
 
 /* What leads from the command's status to its main cause. */
-void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, const char *indent)
+void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, const char *indent,
+		      const char *said)
 {
 	const struct lbr_trail *trail = &report->main.trail;
 	const struct lbr_failure *parts[] = { trail->drop, trail->wait, trail->signal };
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		if (parts[i] && parts[i] != trail->reason)
-			print_related(out, trail, parts[i], indent);
+			print_related(out, trail, parts[i], indent, said);
 	}
 	if (trail->wait && trail->wait == trail->reason &&
 	    trail->waited > trail->wait->snapshot.duration) {
@@ -230,7 +211,7 @@ static void print_doubt(struct lbr_out *out, const struct lbr_main_cause *main)
 static void print_no_reason(struct lbr_out *out, const struct lbr_report *report, int status)
 {
 	if (report->main.trail.nr_steps > 1)
-		lbr_print__trail(out, report, "");
+		lbr_print__trail(out, report, "", "");
 	if (WIFSIGNALED(status))
 		lbr_out__line(out, "The command was killed by signal %d (%s), which no failing call need have caused.",
 			      WTERMSIG(status), strsignal(WTERMSIG(status)));

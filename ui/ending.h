@@ -3,16 +3,12 @@
 #ifndef __LBRSNAP_UI_ENDING_H
 #define __LBRSNAP_UI_ENDING_H
 
-#include "words.h"
+#include "summary/summary.h"
 
-void lbr_print__facts(struct lbr_out *out, const struct lbr_snapshot *snap, const char *indent);
-void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, const char *indent);
+void lbr_print__facts(struct lbr_out *out, const struct lbr_snapshot *snap, const char *indent,
+		      const char *said);
+void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, const char *indent,
+		      const char *said);
 void lbr_print__outcome(struct lbr_out *out, const struct lbr_report *report);
-bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap);
-
-static inline bool lbr_report__is_sure(const struct lbr_report *report)
-{
-	return report->main.cause && !report->main.trail.rival && !report->main.trail.is_unsure;
-}
 
 #endif /* __LBRSNAP_UI_ENDING_H */

@@ -50,12 +50,16 @@ static void print_ways(struct lbr_out *out, const struct lbr_images *images,
 		.package = kernel->source.wanted.package,
 	};
 	struct lbr_distro_advice advice;
+	size_t width = out->width;
 
+	/* The terminal's own wrapping leaves a command fit to paste. */
+	out->width = 0;
 	lbr_distro__advise(&advice, images->symfs ?: "", &need);
 	if (advice.first)
 		lbr_out__line(out, "  To install it, %s, then: %s", advice.first, advice.command);
 	else if (*advice.command)
 		lbr_out__line(out, "  To install it: %s", advice.command);
+	out->width = width;
 	if (images->fetcher.urls || (need.source_only && !advice.server))
 		return;
 	lbr_out__line(out, "  To fetch it, add --debuginfod=%s (sudo drops DEBUGINFOD_URLS, so name the server).",
@@ -127,6 +131,7 @@ void lbr_print__late_hints(const struct lbr_images *images)
 		return;
 	/* They must not land within a line where both streams go to one place. */
 	fflush(stdout);
+	lbr_out__fit(&out);
 	lbr_array__for_each(&images->all, at) {
 		const struct lbr_image *image = *at;
 		char what[NAME_MAX];

@@ -358,6 +358,7 @@ int lbr_print__annotation(struct lbr_out *out, const struct lbr_cause *cause)
 	lbr_listing_options__init(&opts);
 	opts.text_arrows = true;
 	lbr_print__cause(out, cause, expl->input->report->nr_snapshots);
+	lbr_print__next_step(out, cause->expl);
 	lbr_out__end(out);
 	if (expl->verdict.path.steps.nr)
 		lbr_out__line(out, "# Path 1 of %zu, in %llu of these snapshots. It goes back to %s.",

@@ -30,6 +30,11 @@ static inline const struct lbr_func *lbr_input__caller(const struct lbr_input *i
 	return lbr_text__find(&input->recording.text, return_addr - 1);
 }
 
+static inline bool lbr_report__is_sure(const struct lbr_report *report)
+{
+	return report->main.cause && !report->main.trail.rival && !report->main.trail.is_unsure;
+}
+
 static inline bool lbr_target__has_retval(const struct lbr_target *target)
 {
 	return target->channel != LBR_CHANNEL_EVENT && target->channel != LBR_CHANNEL_WAIT &&

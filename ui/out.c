@@ -186,14 +186,6 @@ const char *lbr_out__take(struct lbr_out *out)
 	return out->line.buf;
 }
 
-void lbr_out__end(struct lbr_out *out)
-{
-	if (out->sink)
-		out->sink(out, lbr_out__take(out));
-	else
-		fprintf(out->file, "%s\n", lbr_out__take(out));
-}
-
 void lbr_out__exit(struct lbr_out *out)
 {
 	strbuf_release(&out->line);

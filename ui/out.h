@@ -18,11 +18,27 @@
 	for (const char *line = (text);							\
 	     line && *line && ((len) = strcspn(line, "\n"), true); line += (len) + !!line[len])
 
+/* What becomes of a line that is too wide. */
+enum lbr_overflow {
+	LBR_WRAP,
+	LBR_WRAP_FLUSH,		/* with no hanging indent */
+	LBR_CUT,
+	LBR_CONTINUE,		/* with backslashes, so that a shell still reads one command */
+};
+
 struct lbr_out {
 	FILE		*file;
 	/* If set, it gets each line instead, without the newline. */
 	void		(*sink)(struct lbr_out *out, const char *line);
+	size_t		width;		/* 0 for any */
+	bool		is_full;	/* show the details that a first answer leaves out */
+
+	/* These are of the current line. */
 	struct strbuf	line;
+	enum lbr_overflow overflow;
+	const char	*color;		/* one of perf's, or NULL */
+	size_t		color_from;
+	bool		has_more;	/* for the sink: that was only a part of it */
 };
 
 __printf(2, 3) void lbr_out__add(struct lbr_out *out, const char *fmt, ...);
@@ -34,9 +50,14 @@ void lbr_out__source(struct lbr_out *out, const char *text, size_t skip);
 void lbr_out__code(struct lbr_out *out, const char *text);
 void lbr_out__word(struct lbr_out *out, const char *word);
 void lbr_out__argument(struct lbr_out *out, const char *word);
-void lbr_out__end(struct lbr_out *out);
 const char *lbr_out__take(struct lbr_out *out);
 void lbr_out__exit(struct lbr_out *out);
+
+/* In lines.c */
+void lbr_out__fit(struct lbr_out *out);
+void lbr_out__color(struct lbr_out *out, const char *color);
+void lbr_out__end(struct lbr_out *out);
+void lbr_out__end_unless_in(struct lbr_out *out, size_t from, const char *said);
 
 int lbr_utf8__decode(const char *text, u32 *code);
 bool lbr_utf8__is_control(u32 code);

@@ -3,41 +3,23 @@
 #include <linux/kernel.h>
 #include "page.h"
 
-#define HANGING_INDENT 4
-
-static void keep(struct lbr_page *page, size_t indent, const char *text, size_t len)
-{
-	struct lbr_line line = page->next;
-
-	if (asprintf(&line.text, "%*s%.*s", (int)indent, "", (int)len, text) < 0) {
-		page->err = -ENOMEM;
-	} else if (lbr_array__push(&page->lines, line)) {
-		page->err = -ENOMEM;
-		free(line.text);
-	}
-}
-
 static void sink(struct lbr_out *out, const char *text)
 {
 	struct lbr_page *page = container_of(out, struct lbr_page, out);
-	size_t hanging = strspn(text, " ") + HANGING_INDENT, indent = 0;
+	struct lbr_line line = page->next;
 
-	while (page->wrap > 2 * hanging && indent + strlen(text) > page->wrap) {
-		const char *space = memrchr(text, ' ', page->wrap - indent + 1);
-
-		if (!space || space < text + strspn(text, " "))
-			break;
-		keep(page, indent, text, space - text);
-		text = space + strspn(space, " ");
-		indent = hanging;
+	line.text = strdup(text);
+	if (!line.text || lbr_array__push(&page->lines, line)) {
+		page->err = -ENOMEM;
+		free(line.text);
 	}
-	keep(page, indent, text, strlen(text));
-	page->next = (struct lbr_line){ .item = -1 };
+	if (!out->has_more)
+		page->next = (struct lbr_line){ .item = -1 };
 }
 
 void lbr_page__init(struct lbr_page *page)
 {
-	*page = (struct lbr_page){ .out.sink = sink, .next.item = -1 };
+	*page = (struct lbr_page){ .out.sink = sink, .out.is_full = true, .next.item = -1 };
 }
 
 /* This leaves it empty, and ready for use. */

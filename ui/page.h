@@ -25,7 +25,6 @@ struct lbr_line {
 struct lbr_page {
 	struct lbr_out	out;		/* write here */
 	struct lbr_line	next;		/* all but the text of the next line; then it is reset */
-	size_t		wrap;		/* if not 0, longer lines are broken between words */
 	int		err;
 
 	LBR_ARRAY(struct lbr_line) lines;

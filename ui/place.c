@@ -2,11 +2,16 @@
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include "place.h"
+#include "util/color.h"
 
-/* More than this many would push the rest of a cause off the screen. JSON has them all. */
+/* More would push the rest of a cause off the screen, or out of a first answer. JSON has all. */
 #define MAX_CANDIDATES 12
+#define MAX_FIRST_CANDIDATES 3
 /* In lines. Of a longer statement, only the condition that decided is shown. */
 #define MAX_STATEMENT 24
+#define MAX_FIRST_STATEMENT 6
+/* The kind of a verdict ends in this column, as far as the terminal allows. */
+#define KIND_COLUMN 80
 #define MAX_CONDITION 2048
 /* Of the line number and the arrow before a line of source. */
 #define MARGIN_WIDTH 10
@@ -59,13 +64,15 @@ static void print_caret(struct lbr_out *out, const struct lbr_source_file *file,
 {
 	const struct lbr_span span = lbr_tokens__span(place->condition);
 	const char *line = lbr_source_file__line(file, number);
+	size_t room = out->width ? out->width - strlen(" was false") : SIZE_MAX;
 	size_t start, end;
 
 	if (!part_of(file, number, &span, &start, &end))
 		return;
 	indent = min(indent, indent_of(line));
-	lbr_out__pad(out, MARGIN_WIDTH + width_of(line, start) - indent);
-	for (size_t i = width_of(line, start); i < width_of(line, end); i++) {
+	lbr_out__pad(out, min(MARGIN_WIDTH + width_of(line, start) - indent, room));
+	lbr_out__color(out, PERF_COLOR_GREEN);
+	for (size_t i = width_of(line, start); i < width_of(line, end) && out->line.len < room; i++) {
 		bool is_first = number == span.first.line && i == width_of(line, start);
 
 		lbr_out__add(out, is_first ? "^" : "~");
@@ -80,6 +87,7 @@ static void print_line(struct lbr_out *out, const struct lbr_source_file *file, 
 {
 	lbr_out__add(out, "%6d %c  ", number, is_marked ? '>' : ' ');
 	lbr_out__source(out, lbr_source_file__line(file, number), indent);
+	out->overflow = LBR_CUT;
 	lbr_out__end(out);
 }
 
@@ -101,13 +109,13 @@ static void print_statement(struct lbr_out *out, const struct lbr_source_file *f
 			    const struct lbr_place *place)
 {
 	const struct lbr_span condition = lbr_tokens__span(place->condition);
-	int first, last;
+	int most = out->is_full ? MAX_STATEMENT : MAX_FIRST_STATEMENT, first, last;
 	size_t indent;
 
 	lbr_source_file__statement(file, place->at.line, &first, &last);
-	if (last - first >= MAX_STATEMENT) {
+	if (last - first >= most) {
 		first = place->at.line;
-		last = clamp(condition.last.line, first, first + MAX_STATEMENT - 1);
+		last = clamp(condition.last.line, first, first + most - 1);
 	}
 	indent = indent_of(lbr_source_file__line(file, first));
 	for (int number = first; number <= last; number++) {
@@ -118,32 +126,79 @@ static void print_statement(struct lbr_out *out, const struct lbr_source_file *f
 		print_arm(out, file, place, last, indent);
 }
 
-/* With its line of source, or with the @whole statement below. */
-void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
-		      const struct lbr_place *place, bool whole)
+static void say_place(struct lbr_out *out, const struct lbr_explanation *expl,
+		      const struct lbr_place *place)
 {
-	const struct lbr_source_file *file =
-		place->text ? NULL : lbr_lines__source(&expl->input->lines, &place->at);
-	const char *text = file ? lbr_source_file__line(file, place->at.line) : place->text;
-
 	lbr_say__place(out, place);
 	if (place->at.function)
 		lbr_out__add(out, " in %s()", place->at.function);
-	if (!place->at.file) {
-		lbr_out__add(out, ": ");
-		lbr_say__instruction(out, expl->input, place->site.cfg, place->site.idx);
-		if (place->site.taken >= 0)
-			lbr_out__add(out, place->site.taken ? ", taken" : ", not taken");
-	} else if (text && !whole) {
+	if (place->at.file)
+		return;
+	lbr_out__add(out, ": ");
+	lbr_say__instruction(out, expl->input, place->site.cfg, place->site.idx);
+	if (place->site.taken >= 0)
+		lbr_out__add(out, place->site.taken ? ", taken" : ", not taken");
+}
+
+/* NULL in a BPF program, whose place has its own text, and without the source. */
+static const struct lbr_source_file *source_of(const struct lbr_explanation *expl,
+					       const struct lbr_place *place)
+{
+	return place->text ? NULL : lbr_lines__source(&expl->input->lines, &place->at);
+}
+
+/* In one line, with its line of source. */
+void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
+		      const struct lbr_place *place)
+{
+	const struct lbr_source_file *file = source_of(expl, place);
+	const char *text = file ? lbr_source_file__line(file, place->at.line) : place->text;
+
+	say_place(out, expl, place);
+	if (place->at.file && text) {
 		lbr_out__add(out, ": ");
 		lbr_out__code(out, text);
 	}
 	lbr_out__end(out);
-	if (whole && file) {
+}
+
+/* End the line with the verdict's kind, at the right. */
+void lbr_print__kind(struct lbr_out *out, const struct lbr_explanation *expl)
+{
+	const char *kind = lbr_kind__name(expl->placed.kind);
+
+	if (!lbr_expl__has_no_check(expl)) {
+		lbr_out__add(out, " ");
+		lbr_out__pad(out, min_t(size_t, out->width ?: KIND_COLUMN, KIND_COLUMN) - strlen(kind));
+		lbr_out__color(out, expl->placed.kind == LBR_EXACT ? PERF_COLOR_GREEN :
+								     PERF_COLOR_YELLOW);
+		lbr_out__add(out, "%s", kind);
+	}
+	lbr_out__end(out);
+}
+
+/* The verdict's place, with its statement below. */
+void lbr_print__check(struct lbr_out *out, const struct lbr_explanation *expl, bool with_kind)
+{
+	const struct lbr_place *place = &expl->placed.headline;
+	const struct lbr_source_file *file = place->symbol ? source_of(expl, place) : NULL;
+
+	if (!place->symbol && (!with_kind || lbr_expl__has_no_check(expl)))
+		return;
+	lbr_out__add(out, "  ");
+	if (place->symbol)
+		say_place(out, expl, place);
+	else
+		lbr_out__add(out, "No single check was found.");
+	if (with_kind)
+		lbr_print__kind(out, expl);
+	else
+		lbr_out__end(out);
+	if (file) {
 		print_statement(out, file, place);
-	} else if (whole && text) {
+	} else if (place->text) {
 		lbr_out__add(out, "%6d >  ", place->at.line);
-		lbr_out__code(out, text);
+		lbr_out__code(out, place->text);
 		lbr_out__end(out);
 	}
 }
@@ -151,13 +206,13 @@ void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
 void lbr_print__candidates(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
-	size_t shown = 0, left = 0;
+	size_t most = out->is_full ? MAX_CANDIDATES : MAX_FIRST_CANDIDATES, shown = 0, left = 0;
 
 	lbr_array__for_each(&placed->candidates, place) {
 		if (place->addr == placed->headline.addr &&
 		    place->at.line == placed->headline.at.line)
 			continue;
-		if (shown == MAX_CANDIDATES) {
+		if (shown == most) {
 			left++;
 			continue;
 		}
@@ -169,7 +224,9 @@ void lbr_print__candidates(struct lbr_out *out, const struct lbr_explanation *ex
 			lbr_out__add(out, "  or ");
 		if (place->site.is_call)
 			lbr_out__add(out, "the call at ");
-		lbr_print__place(out, expl, place, false);
+		if (!out->is_full)
+			out->overflow = LBR_CUT;
+		lbr_print__place(out, expl, place);
 	}
 	if (left)
 		lbr_out__line(out, "  or %zu more, which --json lists", left);

@@ -6,7 +6,9 @@
 #include "words.h"
 
 void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
-		      const struct lbr_place *place, bool whole);
+		      const struct lbr_place *place);
+void lbr_print__kind(struct lbr_out *out, const struct lbr_explanation *expl);
+void lbr_print__check(struct lbr_out *out, const struct lbr_explanation *expl, bool with_kind);
 void lbr_print__candidates(struct lbr_out *out, const struct lbr_explanation *expl);
 bool lbr_say__condition(struct lbr_out *out, const struct lbr_place *place);
 

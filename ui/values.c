@@ -5,9 +5,8 @@
 #include "values.h"
 
 #define STRUCT_WIDTH		120
-#define COMMENT_WIDTH		88
 /* So that the whole answer stays on one screen. JSON has all of a longer one. */
-#define MAX_COMMENT_LINES	3
+#define COMMENT_WIDTH		200
 
 const char *lbr_read_at__name(enum lbr_read_at read_at)
 {
@@ -108,23 +107,19 @@ static void print_knob(struct lbr_out *out, const struct lbr_knob *knob)
 	lbr_out__end(out);
 }
 
-static void print_comment(struct lbr_out *out, const char *text)
+static void print_comment(struct lbr_out *out, const char *text, const char *said)
 {
-	for (int line = 1; *text && line <= MAX_COMMENT_LINES; line++) {
-		size_t len = strlen(text);
-		const char *space = len > COMMENT_WIDTH ? memrchr(text, ' ', COMMENT_WIDTH) : NULL;
+	const char *space = strlen(text) > COMMENT_WIDTH ? memrchr(text, ' ', COMMENT_WIDTH) : NULL;
 
-		if (space)
-			len = space - text;
-		lbr_out__line(out, "  %-8s %.*s%s", line == 1 ? "comment:" : "", (int)len, text,
-			      space && line == MAX_COMMENT_LINES ? " ..." : "");
-		text += len + !!space;
-	}
+	if (space && !strstr(said, text))
+		lbr_out__line(out, "  comment: %.*s ...", (int)(space - text), text);
+	else if (!strstr(said, text))
+		lbr_out__line(out, "  comment: %s", text);
 }
 
 /* @snap has the explanation @expl, and the values are its own. It stands for @count failures. */
 void lbr_print__grounds(struct lbr_out *out, const struct lbr_explanation *expl,
-			const struct lbr_snapshot *snap, u64 count)
+			const struct lbr_snapshot *snap, u64 count, const char *said)
 {
 	struct lbr_grounds grounds;
 
@@ -133,12 +128,12 @@ void lbr_print__grounds(struct lbr_out *out, const struct lbr_explanation *expl,
 		lbr_out__line(out, "  In one of the %llu:", (unsigned long long)count);
 	for (int i = 1; i < grounds.checks.nr; i++) {
 		lbr_out__add(out, "  inside, ");
-		lbr_print__place(out, expl, &grounds.checks.at[i].place, false);
+		lbr_print__place(out, expl, &grounds.checks.at[i].place);
 	}
 	print_readings(out, &grounds);
 	for (int i = 0; i < grounds.nr_knobs; i++)
 		print_knob(out, &grounds.knobs[i]);
-	print_comment(out, grounds.comment);
+	print_comment(out, grounds.comment, said);
 }
 
 /* The length of the string at @text, with its quotes. */

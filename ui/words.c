@@ -48,6 +48,12 @@ void lbr_say__instruction(struct lbr_out *out, const struct lbr_input *input,
 	lbr_say__target(out, input, cfg, target);
 }
 
+/* As the source has it, without a suffix such as ".isra.0" or ".cold". */
+void lbr_say__function(struct lbr_out *out, const char *symbol)
+{
+	lbr_out__add(out, "%.*s", (int)strcspn(symbol, "."), symbol);
+}
+
 /* file:line, or else symbol+offset. */
 void lbr_say__place(struct lbr_out *out, const struct lbr_place *place)
 {

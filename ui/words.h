@@ -15,6 +15,7 @@ void lbr_say__target(struct lbr_out *out, const struct lbr_input *input, const s
 		     u64 target);
 void lbr_say__instruction(struct lbr_out *out, const struct lbr_input *input,
 			  const struct lbr_cfg *cfg, u32 idx);
+void lbr_say__function(struct lbr_out *out, const char *symbol);
 void lbr_say__place(struct lbr_out *out, const struct lbr_place *place);
 void lbr_say__step(struct lbr_out *out, const struct lbr_explanation *expl,
 		   const struct lbr_step *step);

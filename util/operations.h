@@ -40,7 +40,10 @@ struct lbr_operand_args {
 struct lbr_operation {
 	const char		*syscall;
 	int			number;		/* on x86-64 */
-	/* It follows "could not". $1 to $6 are arguments, and $F and $G those of @files. */
+	/*
+	 * It follows "could not". $1 to $6 are arguments, $F and $G those of @files, $S a socket's
+	 * peer, and $D what was written, with a space, if that was stored.
+	 */
 	const char		*phrase;
 	enum lbr_need		need;
 	struct lbr_operand_args	files[2];

@@ -37,6 +37,7 @@ int lbr_view__hint(struct lbr_input *input)
 {
 	struct lbr_out out = { .file = stderr };
 
+	lbr_out__fit(&out);
 	if (!quiet)
 		lbr_print__hints(&out, input);
 	lbr_out__exit(&out);
@@ -257,6 +258,7 @@ int lbr_view__report(struct lbr_view *view, struct lbr_problem *problem)
 		err = lbr_dot__report(stdout, &view->report);
 	} else {
 		setup_pager();
+		lbr_out__prepare(&out);
 		if (view->diff)
 			err = lbr_print__diff(&out, &view->report, problem);
 		else

@@ -21,6 +21,7 @@ static __printf(1, 2) void notice(const char *fmt, ...)
 	va_start(args, fmt);
 	vscnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
+	lbr_out__fit(&out);
 	lbr_out__line(&out, "%s", text);
 	lbr_out__exit(&out);
 }
@@ -35,89 +36,74 @@ static void show_progress(const char *doing, size_t done, size_t total)
 		fprintf(stderr, "%s: %zu of %zu\n", doing, done, total);
 }
 
-static void announce_shortage(const struct lbr_recorder *r)
+/* What is wanting on this machine, and what it costs. Under -v, as none of it can be changed. */
+static void announce_details(const struct lbr_recorder *r)
 {
 	const struct lbr_deep *deep = &r->text.deep;
 	unsigned long long nr = r->meta.nr_unhooked;
+	const struct lbr_probes *probes = &r->probes;
 
-	if (deep->shortage == LBR_SHORT_OF_MEMORY)
-		notice("[ perf lbrsnap: %llu more functions have no hook, to keep within %.1f MiB of kernel memory%s ]",
-		       nr, (r->bpf.budget.in_links + lbr_budget__left(&r->bpf.budget)) / 1048576.0,
-		       r->meta.has_command ? "; 'why --rerun' moves the hooks to those" : "");
-	else if (deep->shortage == LBR_SHORT_OF_CONSENT)
-		notice("[ perf lbrsnap: the kernel refused hooks on %llu more functions; -v says why ]",
-		       nr);
-}
-
-static void announce_deep(const struct lbr_recorder *r)
-{
-	if (r->text.deep.shortage == LBR_SHORT_OF_CHAINS)
-		notice("[ perf lbrsnap: deep tracing only the kernel's messages: a hook at a function's exit gets no call chain on this kernel ]");
-	else if (r->meta.deep == LBR_DEEP_ON)
-		notice("[ perf lbrsnap: deep tracing %zu functions; those that other processes call often are dropped ]",
-		       r->text.deep.nr_hooks);
-	else if (r->meta.deep == LBR_DEEP_ALL)
-		notice("[ perf lbrsnap: deep tracing %zu functions, which slows every process ]",
-		       r->text.deep.nr_hooks);
+	if (deep->shortage == LBR_SHORT_OF_CHAINS)
+		notice("Only the kernel's messages are traced deep: a hook at a function's exit gets no call chain on this kernel.");
+	else if (lbr_deep_mode__is_on(r->meta.deep))
+		notice("Deep tracing has hooked %zu functions.", deep->nr_hooks);
 	else if (r->meta.deep == LBR_DEEP_UNAVAILABLE && !r->bpf.setup.deep)
-		notice("[ perf lbrsnap: no deep tracing: %s ]",
-		       lbr_deep__why_impossible(&r->bpf.links));
-	announce_shortage(r);
-}
-
-static void announce_lbr(const struct lbr_recorder *r)
-{
-	if (!r->bpf.asks_driver)
+		notice("No deep tracing: %s.", lbr_deep__why_impossible(&r->bpf.links));
+	if (deep->shortage == LBR_SHORT_OF_MEMORY)
+		notice("%llu more functions have no hook, to keep within %.1f MiB of kernel memory.",
+		       nr, (r->bpf.budget.in_links + lbr_budget__left(&r->bpf.budget)) / 1048576.0);
+	else if (deep->shortage == LBR_SHORT_OF_CONSENT)
+		notice("The kernel refused hooks on %llu more functions.", nr);
+	if (r->meta.engine == LBR_ENGINE_LBR && !r->bpf.asks_driver)
 		notice("Without CONFIG_KALLSYMS_ALL, a record that has gone stale cannot be told from a fresh one.");
-	notice("[ perf lbrsnap: engine lbr, %llu entries%s%s ]", (unsigned long long)r->meta.depth,
-	       r->meta.early ? ", early snapshots" : "",
-	       r->meta.emulated ? ", on an emulated CPU" : "");
+	if (r->meta.engine == LBR_ENGINE_PROBE)
+		notice("The kernel refused %u probes, and %u were over the budget.",
+		       probes->nr_refused, probes->nr_over_budget);
 }
 
-static void announce_probes(const struct lbr_recorder *r, const char *reason)
+static void say_engine(struct lbr_out *out, const struct lbr_recorder *r)
 {
 	const struct lbr_probes *probes = &r->probes;
 
-	if (r->opts->drops)
-		notice("[ perf lbrsnap: engine probe%s: a drop that recurs gets probes for a while, which slow other packets too ]",
-		       reason);
-	else
-		notice("[ perf lbrsnap: engine probe%s: %u probes in %u function%s, which slows every caller; %u refused by the kernel, %u over the budget ]",
-		       reason, probes->kprobes.nr, probes->nr_funcs,
-		       probes->nr_funcs == 1 ? "" : "s", probes->nr_refused,
-		       probes->nr_over_budget);
+	lbr_out__add(out, "engine %s%s", lbr_engine__name(r->meta.engine),
+		     r->fell_back ? " (no usable LBR)" : "");
+	if (r->meta.engine == LBR_ENGINE_LBR)
+		lbr_out__add(out, ", %llu entries%s", (unsigned long long)r->meta.depth,
+			     r->meta.early ? ", early snapshots" : "");
+	else if (r->meta.engine == LBR_ENGINE_PROBE && r->opts->drops)
+		lbr_out__add(out, ", whose probes slow other packets too");
+	else if (r->meta.engine == LBR_ENGINE_PROBE)
+		lbr_out__add(out, ", %u probes in %u function%s, slowing every caller",
+			     probes->kprobes.nr, probes->nr_funcs, probes->nr_funcs == 1 ? "" : "s");
 }
 
-static void announce_engine(const struct lbr_recorder *r)
+static void say_depth(struct lbr_out *out, const struct lbr_recorder *r)
 {
-	const char *reason = r->fell_back ? " (there is no usable LBR here)" : "";
-	enum lbr_engine engine = r->meta.engine;
-
-	switch (engine) {
-	case LBR_ENGINE_LBR:
-		announce_lbr(r);
-		break;
-	case LBR_ENGINE_PROBE:
-		announce_probes(r, reason);
-		break;
-	case LBR_ENGINE_EXIT:
-		notice("[ perf lbrsnap: engine exit%s: no branches, so verdicts come from the code alone ]",
-		       reason);
-		break;
-	case LBR_ENGINE_AUTO:
-	default:
-		break;
-	}
+	if (r->meta.deep == LBR_DEEP_UNAVAILABLE || r->text.deep.shortage == LBR_SHORT_OF_CHAINS)
+		lbr_out__add(out, ", not deep");
+	else if (lbr_deep_mode__is_on(r->meta.deep))
+		lbr_out__add(out, r->meta.nr_unhooked ? ", partly deep" : ", deep");
+	if (r->meta.deep == LBR_DEEP_ALL)
+		lbr_out__add(out, ", slowing every process");
 }
 
+/* One line, which tells that recording has begun. */
 static void announce(const struct lbr_recorder *r)
 {
-	if (lbr_replacements__are_hidden())
-		notice("Without CAP_SYS_ADMIN, BPF programs that answer for a kernel function (LSM, fmod_ret) cannot be seen.");
-	announce_deep(r);
+	struct lbr_out out = {};
+
+	if (verbose > 0)
+		announce_details(r);
+	say_engine(&out, r);
+	say_depth(&out, r);
+	if (r->meta.emulated)
+		lbr_out__add(&out, ", on an emulated CPU");
 	if (r->opts->drops && r->opts->command)
-		notice("[ perf lbrsnap: packets are dropped in interrupts, so the command only sets the duration; --netns and --packet narrow it ]");
-	announce_engine(r);
+		lbr_out__add(&out, "; any process's drops count, unless --netns or --packet narrow them");
+	if (lbr_replacements__are_hidden())
+		lbr_out__add(&out, "; seeing BPF LSM and fmod_ret programs needs CAP_SYS_ADMIN");
+	notice("[ perf lbrsnap: %s ]", lbr_out__take(&out));
+	lbr_out__exit(&out);
 }
 
 static void print_totals(const struct lbr_recorder *r)
@@ -160,10 +146,11 @@ static void print_totals(const struct lbr_recorder *r)
 	if (lbr_bpf__nr_uncounted(&r->bpf))
 		notice("  %llu were stored and not only counted: the kernel's table of repeats was full",
 		       (unsigned long long)lbr_bpf__nr_uncounted(&r->bpf));
-	if (r->totals.overflows)
+	/* Each verdict that these two may have weakened says so itself. */
+	if (r->totals.overflows && (verbose > 0 || !r->consumer))
 		notice("  %llu time%s, deep tracing lost errors or messages from below a failure",
 		       (unsigned long long)r->totals.overflows, r->totals.overflows == 1 ? "" : "s");
-	if (r->totals.nr_missed)
+	if (r->totals.nr_missed && (verbose > 0 || !r->consumer))
 		notice("  %llu may lack a part: the kernel skipped a hook or a probe while they ran",
 		       (unsigned long long)r->totals.nr_missed);
 	if (r->text.nr_lost)

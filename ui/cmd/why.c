@@ -20,7 +20,7 @@ struct why {
 	struct lbr_plans	plans;
 	struct lbr_out		out;
 	size_t			next_cause;	/* to be asked for a descent */
-	bool			has_begun, has_ended;
+	bool			has_begun, has_ended, has_hinted;
 	int			err;		/* of explaining, once that has ended */
 };
 
@@ -43,6 +43,15 @@ static bool waits_for_the_end(const struct why *why)
 	return why->input->recording.meta.has_evidence && !why->view->all && !why->view->path;
 }
 
+/* How to get lines is of interest only once there is a place without them. */
+static void hint_once(struct why *why)
+{
+	if (!why->has_hinted && why->view->report.causes.nr) {
+		why->has_hinted = true;
+		lbr_view__hint(why->input);
+	}
+}
+
 /* This runs in the feed's thread. */
 static int on_cause(const struct lbr_cause *cause)
 {
@@ -51,12 +60,17 @@ static int on_cause(const struct lbr_cause *cause)
 
 	if (waits_for_the_end(why))
 		return 0;
+	/* The recorder's notices go to standard error, from another thread. */
+	flockfile(stderr);
 	lbr_print__cause(&why->out, cause, 0);
+	lbr_print__next_step(&why->out, cause->expl);
 	if (why->view->path)
 		err = lbr_print__path(&why->out, cause->expl);
 	lbr_out__end(&why->out);
 	if (!err && fflush(why->out.file))
 		err = -errno;
+	hint_once(why);
+	funlockfile(stderr);
 	return err;
 }
 
@@ -141,10 +155,10 @@ static void print_end(struct why *why)
 		lbr_print__answer(&why->out, report);
 		return;
 	}
-	lbr_print__summary(&why->out, report);
+	lbr_print__tally(&why->out, report);
 	if (report->main.cause && why->input->recording.meta.has_evidence) {
 		lbr_out__end(&why->out);
-		lbr_print__cause(&why->out, report->main.cause, 0);
+		lbr_print__main_cause(&why->out, report->main.cause);
 	}
 	lbr_print__outcome(&why->out, report);
 }
@@ -161,6 +175,7 @@ static void sum_up(struct why *why, bool has_failed)
 	if (why->input->recording.meta.version && (!has_failed || why->view->report.causes.nr))
 		print_end(why);
 	fflush(why->out.file);
+	hint_once(why);
 }
 
 static void on_stopped(void *arg)
@@ -191,11 +206,11 @@ int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct 
 	struct lbr_report *report = &view->report;
 	int err;
 
+	lbr_out__prepare(&why.out);
 	report->arg = &why;
 	report->live = true;
 	report->shows_routine = view->all;
 	report->detail = view->json ? LBR_DETAIL_PATHS : LBR_DETAIL_VERDICTS;
-	report->on_input = lbr_view__hint;
 	report->on_cause = view->json ? NULL : on_cause;
 	err = lbr_report__init(report, problem);
 	if (err)

@@ -280,7 +280,7 @@ static void put_extras(struct json *j, const struct lbr_explanation *expl,
 	put_string(j, "fields", lbr_saved__text(snap, LBR_PIECE_FIELDS));
 	put_string(j, "path_failed_at", lbr_expl__failed_component(expl, snap));
 	put_string(j, "args", snap->args);
-	lbr_print__facts(open_lines(j, "facts"), snap, "");
+	lbr_print__facts(open_lines(j, "facts"), snap, "", "");
 	close_lines(j);
 	open_with(j, "user_stack", "[");
 	lbr_for_each_line(snap->user_stack, frame, len) {
@@ -348,8 +348,11 @@ static void put_cause(struct json *j, const struct lbr_report *report,
 {
 	const char *via[LBR_MAX_VIA];
 	int nr = lbr_expl__via(cause->expl, via);
+	struct lbr_summary summary;
 
+	lbr_cause__summarize(cause, &summary);
 	open_with(j, NULL, "\n  {");
+	put_string(j, "summary", summary.text);
 	put_call(j, cause->expl, &cause->expl->example);
 	put_number(j, "count", cause->count);
 	put_verdict(j, cause->expl, lbr_cause__example(cause));
@@ -388,7 +391,7 @@ static void put_cause(struct json *j, const struct lbr_report *report,
 	put_extras(j, cause->expl, lbr_cause__example(cause));
 	open_lines(j, "ending");
 	if (cause == report->main.cause)
-		lbr_print__trail(&j->words, report, "");
+		lbr_print__trail(&j->words, report, "", "");
 	close_lines(j);
 	close_with(j, '}');
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which of a report's causes are shown in full, which in a line, and which are only counted. */
 #include "lbrsnap/ui/advice.h"
+#include "lbrsnap/ui/place.h"
 #include "text.h"
 
 /* So that the main cause stays on the screen with the command's own message. */
@@ -18,7 +19,7 @@ static void print_line(struct lbr_out *out, const struct lbr_cause *cause)
 	if (cause->expl->placed.headline.symbol)
 		lbr_out__add(out, " at ");
 	lbr_say__place(out, &cause->expl->placed.headline);
-	lbr_print__kind(out, cause);
+	lbr_print__kind(out, cause->expl);
 }
 
 static void print_hidden(struct lbr_out *out, u64 routine, u64 others)
@@ -48,6 +49,7 @@ void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, boo
 		}
 		lbr_out__end(out);
 		lbr_print__cause(out, *cause, report->nr_snapshots);
+		lbr_print__next_step(out, (*cause)->expl);
 	}
 	lbr_print__outcome(out, report);
 	print_hidden(out, routine, 0);
@@ -63,7 +65,7 @@ static void print_if_empty(struct lbr_out *out, const struct lbr_report *report)
 }
 
 /* A line for each cause, for a reader who has seen them as they appeared. */
-void lbr_print__summary(struct lbr_out *out, const struct lbr_report *report)
+void lbr_print__tally(struct lbr_out *out, const struct lbr_report *report)
 {
 	u64 routine = 0;
 
@@ -81,10 +83,13 @@ void lbr_print__summary(struct lbr_out *out, const struct lbr_report *report)
 /* Nothing says that one of these matters more than another. */
 static void print_all_but_routine(struct lbr_out *out, const struct lbr_report *report)
 {
+	bool has_next = false;
+
 	lbr_array__for_each(&report->causes, cause) {
 		if ((*cause)->is_routine)
 			continue;
 		lbr_print__cause(out, *cause, 0);
+		has_next = has_next || lbr_print__next_step(out, (*cause)->expl);
 		lbr_out__end(out);
 	}
 }
@@ -96,26 +101,28 @@ void lbr_print__answer(struct lbr_out *out, const struct lbr_report *report)
 	u64 routine = 0, others = 0;
 	int nr_lines = 0;
 
-	if (!main)
+	if (main)
+		lbr_print__main_cause(out, main);
+	else
 		print_all_but_routine(out, report);
-	lbr_print__heading(out, report);
+	if (!main || out->is_full || lbr_report__lost(report))
+		lbr_print__heading(out, report);
 	lbr_array__for_each(&report->causes, at) {
 		const struct lbr_cause *cause = *at;
 
 		if (cause == main)
 			continue;
-		if (cause->is_routine)
+		if (cause->is_routine) {
 			routine += cause->count;
-		else if (main && (cause->narrowed || nr_lines++ >= MAX_OTHER_LINES))
+		} else if (main && (cause->narrowed || nr_lines >= MAX_OTHER_LINES)) {
 			others += cause->count;
-		else
+		} else {
+			if (main && !nr_lines++)
+				lbr_out__line(out, "Also:");
 			print_line(out, cause);
+		}
 	}
 	print_if_empty(out, report);
-	if (main) {
-		lbr_out__end(out);
-		lbr_print__cause(out, main, 0);
-	}
 	lbr_print__outcome(out, report);
 	print_hidden(out, routine, others);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "lbrsnap/ui/advice.h"
 #include "lbrsnap/ui/chain.h"
 #include "lbrsnap/ui/place.h"
@@ -7,69 +8,108 @@
 #include "lbrsnap/ui/rows.h"
 #include "lbrsnap/ui/values.h"
 #include "text.h"
+#include "util/color.h"
+#include "util/debug.h"
 
 #define NEAREST_CALLERS	4
-#define WIDTH		80
 #define MAX_HOSTS	8
 
-/* A line that begins with @label, unless there is nothing to say. */
-static void print_if_any(struct lbr_out *out, const struct lbr_explanation *expl, const char *label,
-			 bool (*say)(struct lbr_out *out, const struct lbr_explanation *expl))
+/* A system call goes by its own name, and not by that of its handler's wrappers. */
+static bool is_syscall_wrapper(const char *name)
 {
-	lbr_out__add(out, "  %s", label);
-	if (say(out, expl))
-		lbr_out__end(out);
-	else
-		lbr_out__take(out);
+	return strstarts(name, "__") && strstr(name, "_sys_") && !strstarts(name, "__sys_");
 }
 
-/* Where an error chain follows, that leads up to the program, so the nearest callers do. */
+static size_t width_of(const char *const *via, int nr)
+{
+	size_t width = 0;
+
+	while (nr--)
+		width += strlen(" > ") + strcspn(via[nr], ".");
+	return width;
+}
+
+/* The system call and the nearest callers, in one line. */
 static void print_callers(struct lbr_out *out, const struct lbr_explanation *expl)
 {
-	const char *via[LBR_MAX_VIA];
-	int nr = lbr_expl__via(expl, via);
-	int first = expl->chain.links.nr ? max(nr - NEAREST_CALLERS, 0) : 0;
+	const char *syscall = expl->example.target->syscall, *via[LBR_MAX_VIA];
+	int nr = lbr_expl__via(expl, via), outermost = 0, first;
+	const char *arrow = syscall ? " > " : "";
 
-	if (!nr)
+	while (syscall && outermost < nr && is_syscall_wrapper(via[outermost]))
+		outermost++;
+	if (nr <= 0)
 		return;
-	lbr_out__add(out, "  via %s%s", first ? "... > " : "", via[first]);
-	for (int i = first + 1; i < nr; i++)
-		lbr_out__add(out, " > %s", via[i]);
+	lbr_out__add(out, "  via %s", syscall ?: "");
+	first = out->is_full ? outermost : max(nr - NEAREST_CALLERS, outermost);
+	while (!out->is_full && out->width && first < nr - 1 &&
+	       out->line.len + strlen(" > ...") + width_of(via + first, nr - first) > out->width)
+		first++;
+	if (first > outermost) {
+		lbr_out__add(out, "%s...", arrow);
+		arrow = " > ";
+	}
+	for (int i = first; i < nr; i++, arrow = " > ") {
+		lbr_out__add(out, "%s", arrow);
+		lbr_say__function(out, via[i]);
+	}
 	lbr_out__end(out);
 }
 
-static void print_verdict(struct lbr_out *out, const struct lbr_explanation *expl,
-			  const struct lbr_snapshot *snap, u64 count)
+/* All that follows the check. @said is the summary, or empty. */
+static void print_proof(struct lbr_out *out, const struct lbr_explanation *expl,
+			const struct lbr_snapshot *snap, u64 count, const char *said)
 {
-	if (expl->placed.headline.symbol) {
-		lbr_out__add(out, "  ");
-		lbr_print__place(out, expl, &expl->placed.headline, true);
-	}
-	print_if_any(out, expl, "", lbr_say__reason);
+	lbr_out__add(out, "  ");
+	if (lbr_say__reason(out, expl))
+		lbr_out__end(out);
+	else
+		lbr_out__take(out);
 	lbr_print__candidates(out, expl);
-	lbr_print__grounds(out, expl, snap, count);
-	lbr_print__messages(out, expl);
+	lbr_print__grounds(out, expl, snap, count, said);
+	lbr_print__messages(out, expl, said);
 	if (!(expl->example.flags & LBR_SNAP_NO_CHECK))
 		print_callers(out, expl);
 	lbr_print__chain(out, expl);
-	print_if_any(out, expl, "next: ", lbr_say__next_step);
+}
+
+/* False if there is none. */
+bool lbr_print__next_step(struct lbr_out *out, const struct lbr_explanation *expl)
+{
+	lbr_out__add(out, "  next: ");
+	if (!lbr_say__next_step(out, expl)) {
+		lbr_out__take(out);
+		return false;
+	}
+	out->overflow = LBR_CONTINUE;
+	lbr_out__end(out);
+	return true;
+}
+
+static void print_verdict(struct lbr_out *out, const struct lbr_explanation *expl,
+			  const struct lbr_snapshot *snap)
+{
+	lbr_print__check(out, expl, false);
+	print_proof(out, expl, snap, 1, "");
+	lbr_print__next_step(out, expl);
 }
 
 /* With the values of the first snapshot that took this path. */
 void lbr_print__verdict(struct lbr_out *out, const struct lbr_explanation *expl)
 {
-	print_verdict(out, expl, &expl->example, 1);
+	print_verdict(out, expl, &expl->example);
 }
 
+/* Beside a summary, which has @said some of it, large arguments are cut. */
 void lbr_print__extras(struct lbr_out *out, const struct lbr_explanation *expl,
-		       const struct lbr_snapshot *snap, bool is_brief)
+		       const struct lbr_snapshot *snap, const char *said)
 {
 	int len;
 
 	if (snap->packet)
 		lbr_out__line(out, "  packet: %s", snap->packet);
-	lbr_print__arguments(out, expl, snap, is_brief);
-	lbr_print__facts(out, snap, "  ");
+	lbr_print__arguments(out, expl, snap, *said);
+	lbr_print__facts(out, snap, "  ", said);
 	lbr_for_each_line(snap->user_stack, frame, len)
 		lbr_out__line(out, "  %-5s %.*s", frame == snap->user_stack ? "user:" : "", len,
 			      frame);
@@ -94,21 +134,8 @@ static void print_hosts(struct lbr_out *out, const struct lbr_cause *cause)
 		lbr_out__end(out);
 }
 
-void lbr_print__kind(struct lbr_out *out, const struct lbr_cause *cause)
-{
-	const char *kind = lbr_kind__name(cause->expl->placed.kind);
-
-	if (lbr_expl__has_no_check(cause->expl)) {
-		lbr_out__end(out);
-		return;
-	}
-	lbr_out__add(out, " ");
-	lbr_out__pad(out, WIDTH - strlen(kind));
-	lbr_out__line(out, "%s", kind);
-}
-
 /* With a @total of 0 the cause has only just appeared, and has no count yet. */
-void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 total)
+static void print_event(struct lbr_out *out, const struct lbr_cause *cause, u64 total)
 {
 	const struct lbr_explanation *expl = cause->expl;
 
@@ -125,21 +152,68 @@ void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 to
 		lbr_out__add(out, " in ");
 		lbr_say__processes(out, cause);
 	}
-	lbr_print__kind(out, cause);
-	print_verdict(out, expl, lbr_cause__example(cause), total ? cause->count : 1);
+	lbr_print__kind(out, expl);
+}
+
+void lbr_print__summary(struct lbr_out *out, const struct lbr_cause *cause,
+			struct lbr_summary *summary)
+{
+	lbr_cause__summarize(cause, summary);
+	lbr_out__color(out, PERF_COLOR_BOLD);
+	out->overflow = LBR_WRAP_FLUSH;
+	lbr_out__line(out, "%s", summary->text);
+}
+
+/* What follows the check, but for the next step. The example stands for @count failures. */
+static void print_details(struct lbr_out *out, const struct lbr_cause *cause, u64 count,
+			  const char *said)
+{
+	const struct lbr_explanation *expl = cause->expl;
+
+	print_proof(out, expl, lbr_cause__example(cause), count, said);
 	if (cause->narrowed && expl->example.target->channel == LBR_CHANNEL_DROP)
 		lbr_out__line(out, "  Some drops from here were probed later on: see the causes above.");
 	else if (cause->narrowed)
 		lbr_out__line(out, "  That callee was probed later on: see the causes above.");
 	print_hosts(out, cause);
 	lbr_print__novelty(out, cause);
-	lbr_print__extras(out, expl, lbr_cause__example(cause), true);
+	lbr_print__extras(out, expl, lbr_cause__example(cause), said);
 	if (cause == expl->input->report->main.cause)
-		lbr_print__trail(out, expl->input->report, "  ");
+		lbr_print__trail(out, expl->input->report, "  ", said);
 	/* Without a verdict, the way here is all there is to show. */
 	if (lbr_verdict__has(&expl->verdict, LBR_DOUBT_NO_FAILURE | LBR_DOUBT_NO_CONDITIONALS) &&
 	    expl->example.target->channel != LBR_CHANNEL_SIGNAL)
 		lbr_print__branches(out, expl->input, &expl->example);
+}
+
+/* One of a list, without its next step. For @total, see print_event(). */
+void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 total)
+{
+	struct lbr_summary summary;
+
+	lbr_print__summary(out, cause, &summary);
+	print_event(out, cause, total);
+	lbr_print__check(out, cause->expl, false);
+	print_details(out, cause, total ? cause->count : 1, summary.text);
+}
+
+/* The answer to why a command failed. */
+void lbr_print__main_cause(struct lbr_out *out, const struct lbr_cause *cause)
+{
+	struct lbr_summary summary;
+
+	lbr_print__summary(out, cause, &summary);
+	lbr_out__end(out);
+	lbr_print__check(out, cause->expl, true);
+	print_details(out, cause, 1, summary.text);
+	lbr_print__next_step(out, cause->expl);
+}
+
+/* For a terminal, and with all the details under -v. */
+void lbr_out__prepare(struct lbr_out *out)
+{
+	lbr_out__fit(out);
+	out->is_full = verbose > 0;
 }
 
 void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
@@ -221,8 +295,9 @@ int lbr_print__snapshot(struct lbr_out *out, const struct lbr_explanation *expl,
 	say_retval(out, snap);
 	lbr_say__duration(out, snap);
 	lbr_out__line(out, ": %s", lbr_kind__name(expl->placed.kind));
-	print_verdict(out, expl, snap, 1);
-	lbr_print__extras(out, expl, snap, false);
+	out->is_full = true;
+	print_verdict(out, expl, snap);
+	lbr_print__extras(out, expl, snap, "");
 	lbr_out__line(out, "  engine %s, %u branches, newest first; %u wasted on the tracer%s",
 		      lbr_engine__name(meta->engine), snap->nr_branches, snap->wasted,
 		      snap->flags & LBR_SNAP_RAW ? " (w)" : "");

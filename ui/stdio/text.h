@@ -6,11 +6,15 @@
 #include "lbrsnap/ui/ending.h"
 #include "lbrsnap/ui/hints.h"
 
+void lbr_out__prepare(struct lbr_out *out);
 void lbr_print__verdict(struct lbr_out *out, const struct lbr_explanation *expl);
 void lbr_print__extras(struct lbr_out *out, const struct lbr_explanation *expl,
-		       const struct lbr_snapshot *snap, bool is_brief);
+		       const struct lbr_snapshot *snap, const char *said);
+void lbr_print__summary(struct lbr_out *out, const struct lbr_cause *cause,
+			struct lbr_summary *summary);
 void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 total);
-void lbr_print__kind(struct lbr_out *out, const struct lbr_cause *cause);
+void lbr_print__main_cause(struct lbr_out *out, const struct lbr_cause *cause);
+bool lbr_print__next_step(struct lbr_out *out, const struct lbr_explanation *expl);
 void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
 			 const struct lbr_snapshot *snap);
 int lbr_print__path(struct lbr_out *out, const struct lbr_explanation *expl);
@@ -28,7 +32,7 @@ void lbr_print__oneline(struct lbr_out *out, const struct lbr_explanation *expl,
 
 /* In overview.c */
 void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, bool all);
-void lbr_print__summary(struct lbr_out *out, const struct lbr_report *report);
+void lbr_print__tally(struct lbr_out *out, const struct lbr_report *report);
 void lbr_print__answer(struct lbr_out *out, const struct lbr_report *report);
 
 #endif /* __LBRSNAP_UI_TEXT_H */

@@ -126,18 +126,18 @@ static void write_snapshots(struct lbr_page *page, const struct lbr_path_count *
 		lbr_say__thread(out, snap);
 		lbr_say__duration(out, snap);
 		lbr_out__end(out);
-		lbr_print__extras(out, path->expl, snap, false);
+		lbr_print__extras(out, path->expl, snap, "");
 	}
 }
 
-static void write_ending(struct lbr_out *out, const struct lbr_cause *cause)
+static void write_ending(struct lbr_out *out, const struct lbr_cause *cause, const char *said)
 {
 	const struct lbr_report *report = cause->expl->input->report;
 
-	lbr_print__facts(out, lbr_cause__example(cause), "  ");
+	lbr_print__facts(out, lbr_cause__example(cause), "  ", said);
 	if (cause != report->main.cause)
 		return;
-	lbr_print__trail(out, report, "  ");
+	lbr_print__trail(out, report, "  ", said);
 	lbr_print__outcome(out, report);
 }
 
@@ -145,14 +145,17 @@ static int choose(struct cause_browser *cb, size_t chosen)
 {
 	const struct lbr_path_count *path = &cb->cause->paths.at[chosen];
 	struct lbr_page *page = &cb->screen.page;
+	struct lbr_summary summary;
 	int err;
 
 	cb->chosen = chosen;
 	lbr_page__exit(page);
-	page->wrap = cb->screen.b.width;
+	page->out.width = cb->screen.b.width;
+	page->next.style = LBR_STYLE_HEADING;
+	lbr_print__summary(&page->out, cb->cause, &summary);
 	lbr_print__verdict(&page->out, path->expl);
-	write_ending(&page->out, cb->cause);
-	page->wrap = 0;
+	write_ending(&page->out, cb->cause, summary.text);
+	page->out.width = 0;
 	write_paths(page, cb->cause, chosen);
 	err = write_rows(page, cb->cause, chosen);
 	write_chain(page, path->expl);

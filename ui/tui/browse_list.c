@@ -85,7 +85,7 @@ static int show_recording(const struct lbr_report *report)
 	int err;
 
 	lbr_screen__init(&screen);
-	screen.page.wrap = screen.b.width;
+	screen.page.out.width = screen.b.width;
 	lbr_print__heading(&screen.page.out, report);
 	lbr_print__damage(&screen.page.out, report);
 	lbr_array__for_each(&report->inputs, input)

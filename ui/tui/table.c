@@ -18,7 +18,7 @@
 #define USEFUL_PLACE_WIDTH	20
 
 static const char *const headers[LBR_COLUMN__NR] = {
-	"Share", "Count", "Host", "Process", "Function", "Errno", "Kind", "Place",
+	"Share", "Count", "Role", "Host", "Process", "Function", "Errno", "Kind", "Place",
 };
 
 struct row {
@@ -51,6 +51,12 @@ static const char *cell(struct lbr_table *table, const struct lbr_cause *cause, 
 		break;
 	case LBR_COLUMN_COUNT:
 		lbr_out__add(out, "%llu", (unsigned long long)cause->count);
+		break;
+	case LBR_COLUMN_ROLE:
+		if (cause == table->report->main.cause)
+			lbr_out__add(out, "main");
+		else if (cause->is_routine)
+			lbr_out__add(out, "routine");
 		break;
 	case LBR_COLUMN_HOST:
 		lbr_out__add(out, "%s", expl->input->recording.meta.host);
@@ -162,7 +168,8 @@ static void add_columns(struct lbr_table *table)
 	for (int i = 0; i < LBR_COLUMN__NR; i++) {
 		struct perf_hpp_fmt *fmt = &table->columns[i];
 
-		if ((i == LBR_COLUMN_HOST && !lbr_selection__sorts_by(sel, LBR_SORT_HOST)) ||
+		if ((i == LBR_COLUMN_ROLE && !table->report->main.cause && !table->report->is_ranked) ||
+		    (i == LBR_COLUMN_HOST && !lbr_selection__sorts_by(sel, LBR_SORT_HOST)) ||
 		    (i == LBR_COLUMN_PROCESS && !lbr_selection__sorts_by(sel, LBR_SORT_COMM) &&
 		     !lbr_selection__sorts_by(sel, LBR_SORT_PID)))
 			continue;
@@ -190,11 +197,13 @@ static void measure_columns(struct lbr_table *table)
 
 static int add_verdict(struct row *row)
 {
+	struct lbr_summary summary;
 	struct lbr_page page;
 	int err;
 
 	lbr_page__init(&page);
-	page.wrap = max(SLtt_Screen_Cols - UNFOLDED_INDENT, 0);
+	page.out.width = max(SLtt_Screen_Cols - UNFOLDED_INDENT, 0);
+	lbr_print__summary(&page.out, row->cause, &summary);
 	lbr_print__verdict(&page.out, row->cause->expl);
 	lbr_out__add(&page.out, "  in ");
 	lbr_say__processes(&page.out, row->cause);
@@ -236,6 +245,21 @@ static int add_row(struct lbr_table *table, const struct lbr_cause *cause, bool 
 	return with_verdict ? add_verdict(row) : 0;
 }
 
+/* The main cause comes first, and its summary is the first thing to read. */
+static void unfold_main(struct lbr_table *table)
+{
+	struct rb_node *first = rb_first_cached(&table->hists.entries);
+	struct row *row = first ? rb_entry(first, struct row, he.rb_node) : NULL;
+	struct callchain_list *link;
+
+	if (!row || row->cause != table->report->main.cause)
+		return;
+	row->he.unfolded = true;
+	list_for_each_entry(link, &row->verdict.val, list)
+		row->he.nr_rows++;
+	table->browser.nr_callchain_rows = row->he.nr_rows;
+}
+
 /* Call lbr_table__exit() in any case. */
 int lbr_table__init(struct lbr_table *table, const struct lbr_report *report, bool with_verdicts)
 {
@@ -261,6 +285,8 @@ int lbr_table__init(struct lbr_table *table, const struct lbr_report *report, bo
 	/* This makes the browser go by nr_non_filtered_entries. */
 	table->browser.c2c_filter = true;
 	table->browser.nr_non_filtered_entries = table->hists.nr_entries;
+	if (with_verdicts && !err)
+		unfold_main(table);
 	return err;
 }
 

@@ -49,8 +49,8 @@ static void describe_mapping(const struct lbr_signal *s)
 	const struct lbrsnap_mapping *mapping = &s->sent->fault.mapping;
 	struct lbr_facts *facts = s->facts;
 
-	lbr_facts__add(facts, "That is in the mapping %#llx-%#llx (%c%c%c) of ", mapping->start,
-		       mapping->end, mapping->flags & VM_READ ? 'r' : '-',
+	lbr_facts__add(facts, "That is in a mapping (%c%c%c) of ",
+		       mapping->flags & VM_READ ? 'r' : '-',
 		       mapping->flags & VM_WRITE ? 'w' : '-', mapping->flags & VM_EXEC ? 'x' : '-');
 	if (*mapping->file_system) {
 		lbr_facts__add_file(facts, &mapping->path);

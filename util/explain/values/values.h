@@ -39,6 +39,8 @@ struct lbr_knob {
 	char	name[LBR_MAX_NAME];
 	char	value[LBR_SYSCTL_VALUE_LEN];	/* empty if it is not known */
 	bool	decides;	/* it is in the deciding statement, and not in one before */
+	bool	only_overrides;
+	bool	is_tentative;
 	enum lbr_namespace lives_in;	/* of a sysctl */
 	const struct lbr_sysctl *sysctl;
 

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Ends a line, and fits it to the terminal. Widths are in bytes, which is never too few. */
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <linux/kernel.h>
+#include <subcmd/pager.h>
+#include "out.h"
+#include "util/color.h"
+
+#define HANGING_INDENT	4
+#define LEAST_WIDTH	40
+
+/* What goes to a file or a pipe keeps its lines whole, unless $COLUMNS is exported. */
+void lbr_out__fit(struct lbr_out *out)
+{
+	const char *columns = getenv("COLUMNS");
+	struct winsize size = {};
+	long width;
+
+	if (!out->file)
+		return;
+	if (columns)
+		width = strtol(columns, NULL, 10);
+	else if (!ioctl(fileno(out->file), TIOCGWINSZ, &size))
+		width = size.ws_col;
+	else
+		width = pager_in_use() ? pager_get_columns() : 0;
+	out->width = width > 0 ? max_t(long, width, LEAST_WIDTH) : 0;
+}
+
+/* For the rest of the line. */
+void lbr_out__color(struct lbr_out *out, const char *color)
+{
+	out->color = color;
+	out->color_from = out->line.len;
+}
+
+/* One line on the screen: @indent spaces, @before, @len bytes of @text, and @after. */
+struct piece {
+	int		indent;
+	const char	*before, *text;
+	int		len;
+	const char	*after;
+};
+
+static void emit(struct lbr_out *out, const char *whole, const struct piece *p)
+{
+	long plain = p->len;
+	char *line;
+
+	if (out->sink) {
+		if (asprintf(&line, "%*s%s%.*s%s", p->indent, "", p->before, p->len, p->text,
+			     p->after) < 0)
+			return;
+		out->sink(out, line);
+		free(line);
+		return;
+	}
+	if (out->color)
+		plain = clamp(whole + out->color_from - p->text, 0L, plain);
+	fprintf(out->file, "%*s%s%.*s", p->indent, "", p->before, (int)plain, p->text);
+	if (plain < p->len)
+		color_fprintf(out->file, out->color, "%.*s", (int)(p->len - plain), p->text + plain);
+	fprintf(out->file, "%s\n", p->after);
+}
+
+static int whole_characters(const char *text, int room)
+{
+	while (lbr_utf8__continues(text[room]))
+		room--;
+	return room;
+}
+
+/* Where the shell is within quotes. A backslash cannot end a line within '...' or $'...'. */
+enum quoting { UNQUOTED, IN_DOUBLE, IN_SINGLE, IN_ESCAPED };
+
+static int step_over(const char *at, enum quoting *state)
+{
+	if (*at == '\\' && *state != IN_SINGLE)
+		return at[1] == 'x' ? strnlen(at, strlen("\\x00")) : strnlen(at, 2);
+	if (*state == UNQUOTED && at[0] == '$' && at[1] == '\'') {
+		*state = IN_ESCAPED;
+		return 2;
+	}
+	if (*state == UNQUOTED && (*at == '"' || *at == '\''))
+		*state = *at == '"' ? IN_DOUBLE : IN_SINGLE;
+	else if (*state != UNQUOTED && *at == (*state == IN_DOUBLE ? '"' : '\''))
+		*state = UNQUOTED;
+	return 1;
+}
+
+/* Between two words if it can, or else within one, whose quotes it closes and opens again. */
+static void break_command(struct piece *p, struct piece *next, int room, enum quoting *state)
+{
+	int lead = strspn(p->text, " "), space = 0;
+	enum quoting now = *state;
+
+	room -= strlen("'\\");
+	for (int at = 0; at <= room; at += step_over(p->text + at, &now)) {
+		if (now == UNQUOTED && p->text[at] == ' ' && at > lead)
+			space = at;
+		if (lbr_utf8__continues(p->text[at]))
+			continue;
+		p->len = at;
+		*state = now;
+	}
+	if (space) {
+		p->len = space;
+		p->after = " \\";
+		*state = UNQUOTED;
+		next->text = p->text + space + 1;
+		return;
+	}
+	p->after = *state >= IN_SINGLE ? "'\\" : "\\";
+	next->indent = 0;
+	next->text = p->text + p->len;
+	if (*state >= IN_SINGLE)
+		next->before = *state == IN_SINGLE ? "'" : "$'";
+}
+
+static void break_text(struct piece *p, struct piece *next, int room)
+{
+	const char *space = memrchr(p->text, ' ', room + 1);
+
+	if (space && space > p->text + strspn(p->text, " "))
+		p->len = space - p->text;
+	else
+		p->len = whole_characters(p->text, room);
+	next->text = p->text + p->len + strspn(p->text + p->len, " ");
+}
+
+void lbr_out__end(struct lbr_out *out)
+{
+	const char *whole = lbr_out__take(out);
+	int hanging = strspn(whole, " ") + (out->overflow == LBR_WRAP_FLUSH ? 0 : HANGING_INDENT);
+	struct piece p = { 0, "", whole, strlen(whole), "" };
+	enum quoting state = UNQUOTED;
+
+	hanging = min_t(int, hanging, out->width / 4);
+	while (out->width >= LEAST_WIDTH / 2 && p.indent + strlen(p.before) + p.len > out->width) {
+		struct piece next = { hanging, "", "", 0, "" };
+		int room = out->width - p.indent - strlen(p.before);
+
+		if (out->overflow == LBR_CUT) {
+			p.len = whole_characters(p.text, room - strlen("..."));
+			p.after = "...";
+			break;
+		}
+		if (out->overflow == LBR_CONTINUE)
+			break_command(&p, &next, room, &state);
+		else
+			break_text(&p, &next, room);
+		if (!*next.text)
+			break;
+		out->has_more = true;
+		emit(out, whole, &p);
+		p = next;
+		p.len = strlen(p.text);
+	}
+	out->has_more = false;
+	emit(out, whole, &p);
+	out->overflow = LBR_WRAP;
+	out->color = NULL;
+}
+
+/* Drop the line if @said has all of it from the byte @from on. */
+void lbr_out__end_unless_in(struct lbr_out *out, size_t from, const char *said)
+{
+	if (out->line.len > from &&
+	    memmem(said, strlen(said), out->line.buf + from, out->line.len - from))
+		lbr_out__take(out);
+	else
+		lbr_out__end(out);
+}

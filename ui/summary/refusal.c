@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The reason is the first of these that the recording has: the state of the call's objects, the
+ * kernel's own message, a limit or a setting, a privilege, and the errno itself. A knob comes
+ * from the verdict, so it is only as sure as that is.
+ */
+#include <sys/resource.h>
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "refusal.h"
+
+#define MESSAGE_WIDTH	160
+
+static bool is_setting(const struct lbr_knob *knob)
+{
+	return knob->kind != LBR_KNOB_CAPABILITY && knob->kind != LBR_KNOB_LSM;
+}
+
+static void say_setting(struct lbr_out *out, const struct lbr_knob *knob)
+{
+	if (knob->kind == LBR_KNOB_SYSCTL)
+		lbr_out__add(out, "the sysctl ");
+	else
+		lbr_out__add(out, "the limit ");
+	lbr_out__add(out, "%s", knob->name);
+	if (knob->value[0])
+		lbr_out__add(out, " = %s", knob->value);
+}
+
+static bool is_said(const struct lbr_why *why, const struct lbr_knob *knob)
+{
+	return why->knobs >> (knob - why->grounds.knobs) & 1;
+}
+
+static void note_said(struct lbr_why *why, const struct lbr_knob *knob)
+{
+	why->knobs |= 1 << (knob - why->grounds.knobs);
+}
+
+/* A privilege that would only have overridden the failed test is never the reason. */
+static const struct lbr_knob *deciding_knob(const struct lbr_grounds *grounds)
+{
+	for (const struct lbr_knob *knob = grounds->knobs; knob < grounds->knobs + grounds->nr_knobs;
+	     knob++) {
+		if (knob->decides && !knob->is_tentative && !knob->only_overrides)
+			return knob;
+	}
+	return NULL;
+}
+
+static bool say_knob(struct lbr_out *out, struct lbr_why *why)
+{
+	const struct lbr_knob *knob = deciding_knob(&why->grounds);
+
+	if (!knob)
+		return false;
+	note_said(why, knob);
+	if (why->expl->placed.kind != LBR_EXACT)
+		lbr_out__add(out, "most likely ");
+	if (is_setting(knob)) {
+		say_setting(out, knob);
+		lbr_out__add(out, " does not allow it");
+	} else if (knob->kind == LBR_KNOB_LSM) {
+		lbr_out__add(out, "the security module %s refused", knob->name);
+	} else if (knob->is_held_nested) {
+		lbr_out__add(out, "it has the capability %s only in a user namespace of its own",
+			     knob->name);
+	} else {
+		lbr_out__add(out, "it lacks the capability %s", knob->name);
+	}
+	return true;
+}
+
+static bool say_message(struct lbr_out *out, struct lbr_why *why)
+{
+	const char *message;
+	int len;
+
+	if (!why->expl->chain.messages.nr || why->has_message)
+		return false;
+	message = why->expl->chain.messages.at[0];
+	len = strnlen(message, MESSAGE_WIDTH);
+	while (lbr_utf8__continues(message[len]))
+		len--;
+	lbr_out__add(out, "%she kernel said \"%.*s%s\"", out->line.len ? "t" : "T", len, message,
+		     message[len] ? "..." : "");
+	why->has_message = true;
+	return true;
+}
+
+/* A value that is written to one of the kernel's own files is stored, and no other is. */
+static bool writes_setting(const struct lbr_snapshot *snap)
+{
+	const char *args = snap->args ?: "";
+
+	return !strcmp(snap->target->syscall ?: "", "write") && strstr(args, ">, buf=\"") &&
+	       (strstr(args, "</proc/") || strstr(args, "</sys/"));
+}
+
+/* Where the errno's usual text would mislead, or where the arguments make it exact. */
+static bool say_by_errno(struct lbr_out *out, const struct lbr_why *why)
+{
+	const char *component = lbr_expl__failed_component(why->expl, why->snap);
+	int error = -why->snap->retval;
+
+	if (error == ENOENT && component && strstr(component, "\\x0d\""))
+		lbr_out__add(out, "that name ends with a carriage return, as from a file with CRLF line endings");
+	else if (error == ENOENT && component)
+		lbr_out__add(out, "there is no %s", component);
+	else if (error == ENOTDIR && component)
+		lbr_out__add(out, "%s is not a folder", component);
+	else if (error == ENOENT && writes_setting(why->snap))
+		lbr_out__add(out, "the kernel has nothing of that name to choose");
+	else if ((error == EINVAL || error == ERANGE) && writes_setting(why->snap))
+		lbr_out__add(out, "the kernel does not accept that value");
+	else if (error == EXDEV && why->snap->args && strstr(why->snap->args, "newname="))
+		lbr_out__add(out, "that crosses from one mount or file system to another");
+	else
+		return false;
+	return true;
+}
+
+static void say_error_text(struct lbr_out *out, int error)
+{
+	const char *text = strerror(error);
+
+	if (error > LBR_LAST_USER_ERRNO)
+		lbr_out__add(out, "an error that is internal to the kernel");
+	else
+		lbr_out__add(out, "%c%s", islower(text[1]) ? tolower(*text) : *text, text + 1);
+}
+
+/* What follows the attempt, as in ": the mount /m is read-only (EROFS)". */
+void lbr_say__refusal(struct lbr_out *out, struct lbr_why *why)
+{
+	const char *reason = lbr_saved__text(why->snap, LBR_PIECE_REASON);
+	const struct lbr_snapshot *snap = why->snap;
+	char buf[LBR_ERROR_NAME_LEN];
+
+	if (!lbr_expl__failed(why->expl) || snap->target->channel == LBR_CHANNEL_SIGNAL)
+		return;
+	if (!lbr_is_errno(snap->retval)) {
+		lbr_out__add(out, " with %s", lbr_expl__error(why->expl, buf));
+		return;
+	}
+	lbr_out__add(out, ": ");
+	why->has_reason = true;
+	if (reason) {
+		lbr_out__add(out, "%s", reason);
+	} else if (snap->target->channel == LBR_CHANNEL_SECCOMP) {
+		lbr_out__add(out, "its seccomp filter refused that system call");
+	} else if (!say_message(out, why) && !say_knob(out, why) && !say_by_errno(out, why)) {
+		say_error_text(out, -snap->retval);
+		why->has_reason = false;
+	}
+	lbr_out__add(out, " (%s)", lbr_expl__error(why->expl, buf));
+}
+
+static void print_other_settings(struct lbr_out *out, struct lbr_why *why)
+{
+	const struct lbr_grounds *grounds = &why->grounds;
+
+	for (const struct lbr_knob *knob = grounds->knobs; knob < grounds->knobs + grounds->nr_knobs;
+	     knob++) {
+		if (!is_setting(knob) || is_said(why, knob) ||
+		    (!knob->decides && lbr_saved__text(why->snap, LBR_PIECE_REASON)))
+			continue;
+		note_said(why, knob);
+		if (knob->is_tentative)
+			lbr_out__add(out, "One possible reason is ");
+		else
+			lbr_out__add(out, knob->decides ? "The check tests " : "Before that check, the kernel tested ");
+		say_setting(out, knob);
+		lbr_out__line(out, ".");
+	}
+}
+
+/* These errnos stand for the limit, so it needs no verdict to name it. */
+static void print_file_limit(struct lbr_out *out, const struct lbr_why *why)
+{
+	u64 limits[2];
+
+	if ((why->snap->retval != -EMFILE && why->snap->retval != -ETOOMANYREFS) || why->knobs ||
+	    lbr_saved__read(why->snap, LBR_PIECE_RLIMITS, RLIMIT_NOFILE * sizeof(limits), limits,
+			    sizeof(limits)) != sizeof(limits))
+		return;
+	lbr_out__line(out, "Its limit on open files, RLIMIT_NOFILE, is %llu.",
+		      (unsigned long long)limits[0]);
+}
+
+/* A sentence a line, the most useful first. */
+void lbr_print__more_grounds(struct lbr_out *out, struct lbr_why *why)
+{
+	if (say_message(out, why))
+		lbr_out__line(out, ".");
+	print_other_settings(out, why);
+	print_file_limit(out, why);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Why the kernel refused, in an operator's words. */
+#ifndef __LBRSNAP_UI_REFUSAL_H
+#define __LBRSNAP_UI_REFUSAL_H
+
+#include "lbrsnap/ui/words.h"
+
+struct lbr_why {
+	const struct lbr_explanation	*expl;
+	const struct lbr_snapshot	*snap;
+	struct lbr_grounds		grounds;
+
+	/* What has been said so far. */
+	bool				has_reason, has_message;
+	u32				knobs;		/* as bits */
+};
+
+void lbr_say__refusal(struct lbr_out *out, struct lbr_why *why);
+void lbr_print__more_grounds(struct lbr_out *out, struct lbr_why *why);
+
+#endif /* __LBRSNAP_UI_REFUSAL_H */

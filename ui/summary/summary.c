@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The first sentence is the attempt and the reason. Others follow, the most useful first, as far
+ * as they fit. They are chosen by the kind of event, of errno and of fact, and never by where in
+ * the kernel the check is.
+ */
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "refusal.h"
+#include "summary.h"
+
+struct writer {
+	struct lbr_out		out;		/* each line is a sentence */
+	struct lbr_summary	*summary;
+};
+
+/* Only the first sentence is ever cut. */
+static void add_sentence(struct lbr_out *out, const char *sentence)
+{
+	char *text = container_of(out, struct writer, out)->summary->text;
+	size_t len = strlen(text), room = LBR_MAX_SUMMARY - strlen("...");
+
+	if (len + !!len + strlen(sentence) <= LBR_MAX_SUMMARY) {
+		if (!strstr(text, sentence))
+			scnprintf(text + len, LBR_MAX_SUMMARY + 1 - len, "%s%s", len ? " " : "",
+				  sentence);
+	} else if (!len) {
+		while (lbr_utf8__continues(sentence[room]))
+			room--;
+		scnprintf(text, LBR_MAX_SUMMARY + 1, "%.*s...", (int)room, sentence);
+	}
+}
+
+/* Of a fault's frames, which are no sentences, only the function that it was in is named. */
+static void add_facts(struct lbr_out *out, const struct lbr_snapshot *snap)
+{
+	int len;
+
+	lbr_for_each_line(lbr_saved__text(snap, LBR_PIECE_FACTS), fact, len) {
+		const char *file = memrchr(fact, '(', len);
+
+		if (*fact == ' ' || strstarts(fact, LBR_CONNECTION))
+			continue;
+		if (len && fact[len - 1] == ')' && file > fact)
+			lbr_out__line(out, "%.*s.", (int)(file - fact - 1), fact);
+		else
+			lbr_out__line(out, "%.*s", len, fact);
+	}
+}
+
+/* The kernel's own words for a drop say more than that no rule was found for it. */
+static void add_drop(struct lbr_out *out, const struct lbr_why *why, const struct lbr_failure *drop)
+{
+	if (why->has_message)
+		return;
+	if (lbr_saved__text(&drop->snapshot, LBR_PIECE_FACTS)) {
+		add_facts(out, &drop->snapshot);
+		return;
+	}
+	lbr_say__attempt(out, drop->expl, &drop->snapshot);
+	lbr_out__line(out, ".");
+}
+
+/* The other parts of the event that ended the command. */
+static void add_trail(struct lbr_out *out, const struct lbr_why *why, const struct lbr_trail *trail)
+{
+	if (trail->drop && trail->drop != trail->reason)
+		add_drop(out, why, trail->drop);
+	for (int i = trail->nr_steps - 1; i > 0; i--) {
+		if (trail->steps[i].kind < LBR_TRAIL_ASKED || !trail->steps[i - 1].comm)
+			continue;
+		lbr_out__line(out, "That followed a request of %s to %s.", trail->steps[i - 1].comm,
+			      trail->steps[i].comm ?: "a daemon");
+		break;
+	}
+}
+
+void lbr_cause__summarize(const struct lbr_cause *cause, struct lbr_summary *summary)
+{
+	const struct lbr_report *report = cause->expl->input->report;
+	struct writer w = { .out.sink = add_sentence, .summary = summary };
+	struct lbr_why why = { .expl = cause->expl, .snap = lbr_cause__example(cause) };
+	bool is_main = cause == report->main.cause && cause->expl->input->recording.meta.has_evidence;
+
+	*summary->text = '\0';
+	lbr_expl__grounds(why.expl, why.snap, &why.grounds);
+	if (is_main && !lbr_report__is_sure(report))
+		lbr_out__add(&w.out, "Likeliest reason: ");
+	lbr_say__attempt(&w.out, why.expl, why.snap);
+	lbr_say__refusal(&w.out, &why);
+	lbr_out__line(&w.out, ".");
+	lbr_print__more_grounds(&w.out, &why);
+	add_facts(&w.out, why.snap);
+	if (cause == report->main.cause)
+		add_trail(&w.out, &why, &report->main.trail);
+	if (!why.has_reason && *why.grounds.comment && lbr_expl__failed(why.expl) &&
+	    why.snap->target->channel != LBR_CHANNEL_SOCKET)
+		lbr_out__line(&w.out, "The kernel's source says of that check: \"%s\"",
+			      why.grounds.comment);
+	lbr_out__exit(&w.out);
+}
