@@ -7,7 +7,7 @@
 need_lbr
 need_vmlinux
 
-run 3 perf lbrsnap why --all -k "$vmlinux" --exclude-errno ENOENT,ESRCH --comm app -- \
+run 3 perf lbrsnap why -o kept.data --all -k "$vmlinux" --exclude-errno ENOENT,ESRCH --comm app -- \
 	sh -c '"$@"; exit 3' - \
 	"${poke[@]}" -c app -n 20 perf_event_open b:0/4=1,4/4=128,32/8=1024 0 -1 -1 0 + \
 	-n 20 io_uring_setup 0 b: + kill 0x7fffffff 0 + -n 20 clock_gettime 1 8
@@ -18,7 +18,9 @@ has err '^EINVAL from perf_event_open\(\) in app +exact' \
 	'A bad user address was the cause' '^# 60 snapshots, 0 lost'
 [ -z "${LBRSNAP_GUEST:-}" ] || has err '^ +[0-9]+ > +if \(attr->read_format & '
 lacks err 'ESRCH from '
-[ ! -e perf.data ] || fail "'why' left a file"
+lbrsnap report --stdio --symfs . -i kept.data
+has out '^  kernel/events/core.c:[0-9]+ in perf_copy_attr\(\)'
+[ -z "${LBRSNAP_GUEST:-}" ] || has out '^ +[0-9]+ > +if \(attr->read_format & '
 
 # The signal's handler returns into sigsuspend(), whose EINTR rt_sigreturn puts back.
 lbrsnap record -o signal.data -- timeout 600 sleep 1

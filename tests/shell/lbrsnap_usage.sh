@@ -16,6 +16,9 @@ fi
 refused 129 "'frob' is not a command" frob
 refused 129 "A command must follow '--'" record map_create --
 refused 129 "To read that file, put -i before it" report perf.data
+refused 129 '^--oneline .* does not go with --json' script --oneline --json
+refused 129 '^--oneline .* does not go with --path' script --oneline --path
+refused 129 '^--baseline orders causes, and --dot' report --baseline good.data --dot
 refused 129 'Give -p or -t, not both' record -p 1 -t 1
 refused 129 "--pid takes ids.*not '1,x'" record -p 1,x
 refused 129 "--max-events takes a number from 1 up, not '0'" record --max-events 0

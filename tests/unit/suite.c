@@ -48,6 +48,7 @@ static struct test_case parts[] = {
 	PART(keys, "maps by whole keys"),
 	PART(main_cause, "the main cause"),
 	PART(trail, "the way back from a status"),
+	PART(object, "the same object in another run"),
 	PART(secrets, "masking secrets"),
 #ifdef HAVE_BPF_SKEL
 	PART(budget, "the hooks' memory, and their misses"),

@@ -32,6 +32,7 @@ void lbr_unit__ksyms(void);
 void lbr_unit__emulator(void);
 void lbr_unit__keys(void);
 void lbr_unit__main_cause(void);
+void lbr_unit__object(void);
 void lbr_unit__trail(void);
 void lbr_unit__packet(void);
 void lbr_unit__recent(void);
