@@ -18,7 +18,7 @@ const char *lbr_read_at__name(enum lbr_read_at read_at)
 
 const char *lbr_knob_kind__name(enum lbr_knob_kind kind)
 {
-	static const char *const names[] = { "sysctl", "rlimit", "capability", "lsm" };
+	static const char *const names[] = { "sysctl", "rlimit", "capability", "lsm", "cgroup" };
 
 	return names[kind];
 }
@@ -83,16 +83,26 @@ void lbr_say__userns(struct lbr_out *out, const struct lbr_knob *knob)
 
 static void print_knob(struct lbr_out *out, const struct lbr_knob *knob)
 {
-	lbr_out__add(out, "  %s", knob->decides ? "" : "on the way, ");
+	const char *tested = !knob->is_tentative ? "it tested" :
+			     knob->is_of_some ? "one of these tests" : "it may have tested";
+	bool is_on_the_way = !knob->decides && !knob->is_tentative && !knob->only_overrides;
+
+	lbr_out__add(out, "  %s", is_on_the_way ? "on the way, " : "");
 	switch (knob->kind) {
 	case LBR_KNOB_SYSCTL:
-		lbr_out__add(out, "it tested the sysctl %s", knob->name);
+		lbr_out__add(out, "%s the sysctl %s", tested, knob->name);
 		break;
 	case LBR_KNOB_RLIMIT:
-		lbr_out__add(out, "it tested the resource limit %s", knob->name);
+		lbr_out__add(out, "%s the resource limit %s", tested, knob->name);
+		break;
+	case LBR_KNOB_CGROUP:
+		lbr_out__add(out, "%s %s, of the cgroup or one above it", tested, knob->name);
 		break;
 	case LBR_KNOB_CAPABILITY:
-		lbr_out__add(out, "it found %s missing in ", knob->name);
+		if (knob->only_overrides)
+			lbr_out__add(out, "as an override, ");
+		lbr_out__add(out, "it %sfound %s missing in ", knob->is_tentative ? "may have " : "",
+			     knob->name);
 		lbr_say__userns(out, knob);
 		break;
 	case LBR_KNOB_LSM:

@@ -158,6 +158,8 @@ static void put_knob(struct json *j, const struct lbr_knob *knob)
 	put_string(j, "name", knob->name);
 	put_string(j, "value", knob->value[0] ? knob->value : NULL);
 	put_bool(j, "decides", knob->decides);
+	put_bool(j, "tentative", knob->is_tentative);
+	put_bool_if(j, is_capability, "only_overrides", knob->only_overrides);
 	put_bool_if(j, is_initial, "initial_namespace", true);
 	if (is_capability)
 		lbr_say__userns(&j->words, knob);

@@ -9,7 +9,7 @@
 
 /* More would not fit the screen. Those nearest to the decision are kept. */
 #define LBR_MAX_READINGS	8
-#define LBR_MAX_KNOBS		3
+#define LBR_MAX_KNOBS		5
 #define LBR_MAX_NAME		128
 
 enum lbr_read_at {
@@ -32,18 +32,23 @@ enum lbr_knob_kind {
 	LBR_KNOB_RLIMIT,
 	LBR_KNOB_CAPABILITY,
 	LBR_KNOB_LSM,
+	LBR_KNOB_CGROUP,
 };
 
 struct lbr_knob {
 	enum lbr_knob_kind kind;
 	char	name[LBR_MAX_NAME];
 	char	value[LBR_SYSCTL_VALUE_LEN];	/* empty if it is not known */
-	bool	decides;	/* it is in the deciding statement, and not in one before */
+	/* It is in the deciding statement, or is the limit that a capability there overrides. */
+	bool	decides;
+	bool	is_tentative;	/* only some of the tests that may have decided are about it */
+	bool	is_of_some;	/* ... and those are among the verdict's candidates */
 	enum lbr_namespace lives_in;	/* of a sysctl */
 	const struct lbr_sysctl *sysctl;
 
 	/* These are of a capability. */
 	u8	number;
+	bool	only_overrides;		/* a limit or another test, which is what failed */
 	enum lbr_userns	userns;
 	char	passed[LBR_MAX_NAME];	/* that namespace, as the source has it; or empty */
 	bool	is_held_nested;		/* the task has it in a user namespace of its own */
