@@ -48,8 +48,12 @@ enum lbr_namespace {
 	LBR_NAMESPACE_NONE,
 	LBR_NAMESPACE_NET,
 	LBR_NAMESPACE_IPC,
+	LBR_NAMESPACE_USER,	/* in place of an offset, it has the index in ucount_max[] */
 	LBR_NAMESPACE__NR,
 };
+
+/* The one function that tests those. */
+#define LBR_UCOUNT_FUNCTION "inc_ucount"
 
 struct lbr_namespaces {
 	u64	foreign;	/* a bit for each kind in which it was not the recorder's */

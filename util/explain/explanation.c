@@ -36,6 +36,7 @@ static struct lbr_case case_of(const struct lbr_explanation *expl)
 		.delivery = &expl->example, .evidence = expl->chain.evidence,
 		.tested_a_failure =
 			nr_links && expl->chain.links.at[nr_links - 1].join == LBR_JOIN_TESTED,
+		.is_borrowed = expl->is_borrowed,
 	};
 }
 
@@ -53,7 +54,7 @@ void lbr_expl__grounds(const struct lbr_explanation *expl, const struct lbr_snap
 		*grounds = *expl->grounds;
 	else
 		lbr_grounds__find(grounds, &c, snap);
-	if (is_bare && !expl->grounds && grounds->checks.nr)
+	if (is_bare && !expl->grounds && expl->placed.kind >= LBR_AMBIGUOUS)
 		((struct lbr_explanation *)expl)->grounds = memdup(grounds, sizeof(*grounds));
 	/* Another recording has borrowed this explanation, and its machine may be set otherwise. */
 	for (int i = 0; expl->is_borrowed && i < grounds->nr_knobs; i++)

@@ -271,6 +271,7 @@ static int read_sysctl(struct lbr_recording *rec, struct cursor *c)
 {
 	const u64 *variable = take(c, 1, sizeof(*variable));
 	const char *name = take_string(c), *value = take_string(c), *member = take_string(c);
+	const char *held = take_string(c);
 	struct lbr_sysctl *sysctl;
 
 	if (!rec->sysctls) {
@@ -294,6 +295,7 @@ static int read_sysctl(struct lbr_recording *rec, struct cursor *c)
 	scnprintf(sysctl->name, sizeof(sysctl->name), "%s", name);
 	scnprintf(sysctl->value, sizeof(sysctl->value), "%s", value);
 	scnprintf(sysctl->member, sizeof(sysctl->member), "%s", member ?: "");
+	sysctl->is_verbatim = held && !strcmp(held, value);
 	return 0;
 }
 

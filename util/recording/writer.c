@@ -219,13 +219,14 @@ void lbr_writer__evidence(struct lbr_writer *w, u64 sample, u32 evidence)
 }
 
 void lbr_writer__sysctl(struct lbr_writer *w, u64 addr, const char *name, const char *value,
-			const char *member)
+			const char *member, const char *held)
 {
 	void *at = put(begin_note(w, LBR_NOTE_SYSCTL), &addr, sizeof(addr));
 
 	at = put_string(at, name, LBR_SYSCTL_NAME_LEN);
 	at = put_string(at, value, LBR_SYSCTL_VALUE_LEN);
-	commit_note(w, put_string(at, member, LBR_SYSCTL_MEMBER_LEN));
+	at = put_string(at, member, LBR_SYSCTL_MEMBER_LEN);
+	commit_note(w, put_string(at, held, LBR_SYSCTL_VALUE_LEN));
 }
 
 /* @status is as wait() gives it. */

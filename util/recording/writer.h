@@ -53,7 +53,7 @@ void lbr_writer__task_event(struct lbr_writer *w, const struct lbr_task_event *e
 void lbr_writer__hook(struct lbr_writer *w, u64 function, enum lbr_hook_state state);
 void lbr_writer__evidence(struct lbr_writer *w, u64 sample, u32 evidence);
 void lbr_writer__sysctl(struct lbr_writer *w, u64 addr, const char *name, const char *value,
-			const char *member);
+			const char *member, const char *held);
 void lbr_writer__run(struct lbr_writer *w, u32 number, int status);
 void lbr_writer__words(struct lbr_writer *w, const char *words, size_t size);
 void lbr_writer__losses(struct lbr_writer *w, const u64 losses[LBR_LOST__NR], u64 overflows);

@@ -143,6 +143,12 @@ static inline bool lbr_op__negates(const struct lbr_op *op)
 	return op->code == LBR_OP_NEG;
 }
 
+/* With one register as both operands, what was in that does not matter. */
+static inline bool lbr_op__cancels(const struct lbr_op *op)
+{
+	return op->code == LBR_OP_XOR || op->code == LBR_OP_SUB || op->code == LBR_OP_SBB;
+}
+
 static inline bool lbr_op__is_sum(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_ADD || op->code == LBR_OP_INC;

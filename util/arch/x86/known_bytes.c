@@ -72,6 +72,8 @@ struct lbr_word lbr_known__operand(const struct lbr_known *m, struct lbr_world *
 		return lbr_known__load(m, w, base_of(m, operand), operand->num, operand->size);
 	case LBR_OPERAND_OPAQUE:
 		global = lbr_x86__global(insn.bytes, insn.len, insn.addr);
+		if (global && w->read_global && w->read_global(w->globals, global, &word.num))
+			return truncated(lbr_word__of(word.num, 0), operand->size);
 		if (global)
 			return lbr_known__load(m, w, lbr_word__of(global, 0), 0, operand->size);
 		return lbr_word__unknown(0);

@@ -50,6 +50,9 @@ struct lbr_world {
 	const struct lbr_snapshot *snap;	/* has the memory, unless it is NULL */
 	enum lbr_piece_kind	memory;
 	u8			memory_marks;
+	/* Gives the value of a global variable, if that is known. It may be NULL. */
+	bool			(*read_global)(const void *globals, u64 addr, u64 *num);
+	const void		*globals;
 	struct lbr_name		names[LBR_MAX_NAMES + 1];
 	int			nr_names;
 	/* Where the return address of each call under way is, outermost first. */

@@ -161,6 +161,7 @@ static const char *find_landmark(const char *name, size_t len)
 		"__start___bug_table", "__stop___bug_table", "__start___ex_table",
 		"__stop___ex_table", "__this_module", "kprobe_table", "sysctl_table_root",
 		"ftrace_pages_start", "init_net", "init_ipc_ns", "vmemmap_base", "page_offset_base",
+		"init_user_ns",
 	};
 
 	/* This runs for every data symbol, and the length alone rules out nearly all. */

@@ -7,7 +7,7 @@
  *
  * A namespace has a set of folders of its own, whose variables are mostly members
  * of its struct. Each lies at the same offset in every namespace, so the initial
- * one's tables do for all.
+ * one's tables do for all. Those of a user namespace are the elements of one array.
  */
 #include <limits.h>
 #include <sys/stat.h>
@@ -16,6 +16,7 @@
 #include <linux/string.h>
 #include "lbrsnap/util/arch/x86/effects.h"
 #include "lbrsnap/util/arch/x86/layout.h"
+#include "lbrsnap/util/code/cfg.h"
 #include "sysctls.h"
 #include "types.h"
 #include "util/time-utils.h"
@@ -33,6 +34,10 @@
 
 /* The functions at the head of a call chain, in which a check may be that left no branch. */
 #define NEAREST_CALLERS	3
+/* The calls below the function that failed, in which its check may be if there is no record. */
+#define HELPER_DEPTH	2
+/* At least the length of ucount_max[]. */
+#define MAX_UCOUNTS	32
 
 static const struct {
 	const char	*initial, *type, *file;
@@ -40,6 +45,7 @@ static const struct {
 } namespaces[LBR_NAMESPACE__NR] = {
 	[LBR_NAMESPACE_NET] = { "init_net", "net", "net", { "sysctls" } },
 	[LBR_NAMESPACE_IPC] = { "init_ipc_ns", "ipc_namespace", "ipc", { "ipc_set", "mq_set" } },
+	[LBR_NAMESPACE_USER] = { "init_user_ns", "user_namespace", "user", { "set" } },
 };
 
 struct layout {
@@ -63,12 +69,15 @@ struct lbr_sysctls {
 	struct lbr_writer	*writer;
 	struct layout		at;
 	struct { u64 start, size; } initial[LBR_NAMESPACE__NR];
+	u64			ucount_max;	/* the array's address, or 0 */
 	const u64		*written_at;	/* when any was last written; NULL if not known */
 	u64			known_write;	/* that time, as it was last looked at */
 	u64			needed_at;	/* the time of the snapshot in hand */
 	LBR_ARRAY(struct entry)	entries;
 	struct hashmap		by_data;	/* an index */
 	struct hashmap		barren;		/* the size, by start, of code that names none */
+	struct hashmap		seen;		/* by function: how deep it was searched ... */
+	u64			seen_code, seen_write;	/* ... as of that text and that write */
 	size_t			nr_found;	/* how often code has named one */
 	size_t			nr_nodes;
 };
@@ -110,7 +119,13 @@ static u64 word_at(const u8 *bytes, int offset)
 /* What the recording knows a variable by. */
 static u64 key_of(const struct lbr_sysctls *s, u64 variable)
 {
-	for (int kind = 0; kind < LBR_NAMESPACE__NR; kind++) {
+	u64 user = s->initial[LBR_NAMESPACE_USER].start;
+
+	if (s->ucount_max && variable >= s->ucount_max &&
+	    variable - user < s->initial[LBR_NAMESPACE_USER].size)
+		return lbr_namespace__member(LBR_NAMESPACE_USER,
+					     (variable - s->ucount_max) / sizeof(long));
+	for (int kind = 0; kind <= LBR_NAMESPACE_IPC; kind++) {
 		if (variable - s->initial[kind].start < s->initial[kind].size)
 			return lbr_namespace__member(kind, variable - s->initial[kind].start);
 	}
@@ -148,7 +163,8 @@ static int add_node(struct lbr_sysctls *s, u64 node, u64 header, int folder, int
 		return 0;
 	entry.data = key_of(s, entry.data);
 	if (hashmap__find(&s->by_data, entry.data, &other)) {
-		s->entries.at[other].is_shared = true;
+		/* fs.inotify.max_user_watches is found before its alias in "user". */
+		s->entries.at[other].is_shared = entry.data >> 32 != LBR_NAMESPACE_USER;
 		return 0;
 	}
 	if (lbr_array__push(&s->entries, entry))
@@ -190,12 +206,14 @@ static int walk_set(struct lbr_sysctls *s, u64 owner, const char *type, const ch
 
 static int walk_all(struct lbr_sysctls *s, const struct lbr_ksyms *ksyms)
 {
-	int err;
+	int err, ucount_max = lbr_btf__offset(s->btf, "user_namespace", "ucount_max");
 
 	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++) {
 		s->initial[kind].start = lbr_ksyms__landmark(ksyms, namespaces[kind].initial, 0);
 		s->initial[kind].size = max(lbr_btf__size(s->btf, namespaces[kind].type), 0);
 	}
+	if (s->initial[LBR_NAMESPACE_USER].start && ucount_max >= 0)
+		s->ucount_max = s->initial[LBR_NAMESPACE_USER].start + ucount_max;
 	err = walk_set(s, lbr_ksyms__landmark(ksyms, "sysctl_table_root", 0), "ctl_table_root",
 		       "default_set");
 	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++) {
@@ -224,6 +242,7 @@ struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct l
 	s->written_at = written_at;
 	lbr_hash__init(&s->by_data);
 	lbr_hash__init(&s->barren);
+	lbr_hash__init(&s->seen);
 	if (find_layout(&s->at, btf) && walk_all(s, ksyms)) {
 		lbr_sysctls__free(s);
 		return NULL;
@@ -238,6 +257,7 @@ void lbr_sysctls__free(struct lbr_sysctls *s)
 	lbr_array__free(&s->entries);
 	hashmap__clear(&s->by_data);
 	hashmap__clear(&s->barren);
+	hashmap__clear(&s->seen);
 	free(s);
 }
 
@@ -292,14 +312,26 @@ static void read_file(const char *name, char value[LBR_SYSCTL_VALUE_LEN])
 
 static const char *member_of(const struct lbr_sysctls *s, u64 key)
 {
-	if (key >= LBR_IMAGE_START)
+	if (key >= LBR_IMAGE_START || key >> 32 == LBR_NAMESPACE_USER)
 		return "";
 	return lbr_btf__member_at(s->btf, namespaces[key >> 32].type, key) ?: "";
 }
 
+/* Only where this is the file's value too can a report put that in the variable's place. */
+static void read_variable(const struct lbr_sysctls *s, const struct entry *entry,
+			  char held[LBR_SYSCTL_VALUE_LEN])
+{
+	u64 num = 0;
+
+	held[0] = '\0';
+	if (entry->data >= LBR_IMAGE_START && !lbr_kmem__read(s->kmem, entry->data, &num, entry->size))
+		scnprintf(held, LBR_SYSCTL_VALUE_LEN, "%lld",
+			  entry->size == sizeof(int) ? (int)num : (long long)num);
+}
+
 static int save_variable(u64 key, void *sysctls)
 {
-	char name[LBR_SYSCTL_NAME_LEN], value[LBR_SYSCTL_VALUE_LEN];
+	char name[LBR_SYSCTL_NAME_LEN], value[LBR_SYSCTL_VALUE_LEN], held[LBR_SYSCTL_VALUE_LEN];
 	struct lbr_sysctls *s = sysctls;
 	struct entry *entry;
 	long index;
@@ -320,28 +352,30 @@ static int save_variable(u64 key, void *sysctls)
 		return 0;
 	entry->is_saved = true;
 	memcpy(entry->value, value, sizeof(value));
-	lbr_writer__sysctl(s->writer, key, name, value, member_of(s, key));
+	read_variable(s, entry, held);
+	lbr_writer__sysctl(s->writer, key, name, value, member_of(s, key), held);
 	return 0;
 }
 
 /* Whether the offset is from a namespace at all, only the source will tell. */
 static int save_members(u32 offset, void *sysctls)
 {
-	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++)
+	for (int kind = LBR_NAMESPACE_NET; kind <= LBR_NAMESPACE_IPC; kind++)
 		save_variable(lbr_namespace__member(kind, offset), sysctls);
 	return 0;
 }
 
-static void save_function(struct lbr_sysctls *s, const struct lbr_text *text, u64 addr,
-			  const struct lbr_func **last)
+struct search {
+	struct lbr_sysctls	*s;
+	const struct lbr_text	*text;
+	int			depth;		/* how many more calls to follow */
+};
+
+static void save_read_by(struct lbr_sysctls *s, const struct lbr_func *func)
 {
-	const struct lbr_func *func = lbr_text__find(text, addr);
 	size_t before = s->nr_found;
 	long size;
 
-	if (!func || !func->bytes || func == *last)
-		return;
-	*last = func;
 	if (hashmap__find(&s->barren, func->start, &size) && size == func->size)
 		return;
 	lbr_x86__visit_globals(func->bytes, func->size, func->start, save_variable, s);
@@ -351,18 +385,46 @@ static void save_function(struct lbr_sysctls *s, const struct lbr_text *text, u6
 		hashmap__set(&s->barren, func->start, (long)func->size, NULL, NULL);
 }
 
+static int save_function(u64 addr, void *search)
+{
+	struct search *at = search;
+	const struct lbr_func *func = lbr_text__find(at->text, addr);
+	long depth;
+
+	if (!func || (hashmap__find(&at->s->seen, func->start, &depth) && depth >= at->depth))
+		return 0;
+	if (func->bytes)
+		hashmap__set(&at->s->seen, func->start, (long)at->depth, NULL, NULL);
+	for (u32 type = 0; !strcmp(func->name, LBR_UCOUNT_FUNCTION) && type < MAX_UCOUNTS; type++)
+		save_variable(lbr_namespace__member(LBR_NAMESPACE_USER, type), at->s);
+	if (!func->bytes)
+		return 0;
+	save_read_by(at->s, func);
+	if (at->depth--)
+		lbr_func__visit_targets(func, save_function, at);
+	at->depth++;
+	return 0;
+}
+
 /* Tell the recording of the sysctls that the functions of a snapshot may have read. */
 int lbr_sysctls__save(struct lbr_sysctls *s, const struct lbr_text *text,
 		      const struct lbr_snapshot *snap)
 {
-	const struct lbr_func *last = NULL;
+	struct search search = { .s = s, .text = text, .depth = HELPER_DEPTH };
 
+	/* Searching again finds nothing new, unless there is new code or a new value. */
+	if (s->seen_code != text->nr_changes || s->seen_write != last_write(s) ||
+	    s->seen_write >= snap->time)
+		hashmap__clear(&s->seen);
+	s->seen_code = text->nr_changes;
+	s->seen_write = last_write(s);
 	s->needed_at = snap->time;
-	save_function(s, text, snap->target->addr, &last);
+	save_function(snap->target->addr, &search);
+	search.depth = 0;
 	for (u32 i = 0; i < snap->nr_branches; i++)
-		save_function(s, text, snap->branches[i].from, &last);
+		save_function(snap->branches[i].from, &search);
 	for (u32 i = 0; i < min_t(u32, snap->nr_chain, NEAREST_CALLERS); i++)
-		save_function(s, text, snap->chain[i] - 1, &last);
+		save_function(snap->chain[i] - 1, &search);
 	return 0;
 }
 

@@ -13,6 +13,8 @@
 struct lbr_types {
 	struct btf	*btf;
 	char		build_id[LBR_META_LEN];
+	/* Those that have been asked for, since to find a struct by its name is slow. */
+	struct { const char *member; s64 offset; } offsets[8];
 };
 
 /* One explained failure, as this folder sees it. */
@@ -25,6 +27,8 @@ struct lbr_case {
 	const struct lbr_snapshot	*delivery, *evidence;
 	/* Deep tracing saw a call fail, whose result the headline tests. */
 	bool				tested_a_failure;
+	/* It is another recording's, whose machine may have been set otherwise. */
+	bool				is_borrowed;
 };
 
 struct lbr_check {
@@ -59,7 +63,12 @@ const struct lbr_func *lbr_case__callee(const struct lbr_case *c, const struct l
 					u32 idx);
 const struct lbr_capability_test *lbr_capability_test__of(const struct lbr_func *func);
 
+/* In fields.c */
+s64 lbr_case__offset(const struct lbr_case *c, const char *structure, const char *member);
+
 /* In source.c */
+const struct lbr_inline *lbr_place__own_line(const struct lbr_place *place, struct lbr_lines *lines,
+					     u64 addr);
 const struct lbr_source_file *lbr_place__source(const struct lbr_place *place,
 						struct lbr_lines *lines);
 bool lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,

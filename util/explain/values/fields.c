@@ -61,6 +61,35 @@ static const struct btf_type *resolve(const struct btf *btf, u32 id)
 	return btf__type_by_id(btf, max(resolved, 0));
 }
 
+static s64 offset_in(const struct btf *btf, const struct btf_type *type, const char *member)
+{
+	for (int i = 0; btf_is_composite(type) && i < btf_vlen(type); i++) {
+		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off) ?: "", member))
+			return btf_member_bit_offset(type, i) / 8;
+	}
+	return -1;
+}
+
+/* -1 if it is not known. @member is a constant, and is asked for of no other struct. */
+s64 lbr_case__offset(const struct lbr_case *c, const char *structure, const char *member)
+{
+	const struct btf *btf = btf_of(c);
+
+	for (size_t i = 0; btf && i < ARRAY_SIZE(c->types->offsets); i++) {
+		typeof(*c->types->offsets) *known = &c->types->offsets[i];
+
+		if (!known->member) {
+			int id = btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT);
+
+			known->member = member;
+			known->offset = offset_in(btf, resolve(btf, max(id, 0)), member);
+		}
+		if (!strcmp(known->member, member))
+			return known->offset;
+	}
+	return -1;
+}
+
 static bool set_type(struct lbr_field *field, const struct btf *btf, u32 id)
 {
 	const struct btf_type *type = resolve(btf, id);

@@ -1,327 +1,377 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What a user can change: a sysctl, a resource limit, a capability or a security
- * module's policy. Often it is not the deciding jump that tests it, but one shortly
- * before, as in "if (!sysctl_protect) return 0;". So all the conditionals that the
- * path has in the check's own function count, and those others are marked.
+ * What a user can change: a sysctl, a resource limit, a capability or a security module's policy.
+ * Often it is not the deciding jump that tests it, but a guard before it, or a helper:
+ *
+ *	if (user->unix_inflight > task_rlimit(p, RLIMIT_NOFILE))
+ *		return !capable(CAP_SYS_RESOURCE);
+ *
+ * So the values of all those tests are traced back to the loads and calls that made them.
  */
-#include <sys/resource.h>
-#include <linux/capability.h>
+#include <linux/bitmap.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/code/patterns.h"
-#include "route.h"
-#include "values.h"
+#include "finder.h"
+#include "guards.h"
+#include "slice.h"
 
-/* In instructions. A test that is further back is seldom about the same thing. */
-#define MAX_WAY_BACK 32
+/* Of the conditionals before a check, the nearest. Each takes a slice. */
+#define MAX_GUARDS		96
+/* In instructions. A longer function does more than answer a question. */
+#define MAX_HELPER		160
+#define MAX_HELPER_DEPTH	3
+/* Among more than this, that one candidate tests a knob says little. */
+#define MAX_CANDIDATES		12
 
-#define NAME(constant) [constant] = #constant
-
-static const char *const capabilities[] = {
-	NAME(CAP_CHOWN), NAME(CAP_DAC_OVERRIDE), NAME(CAP_DAC_READ_SEARCH), NAME(CAP_FOWNER),
-	NAME(CAP_FSETID), NAME(CAP_KILL), NAME(CAP_SETGID), NAME(CAP_SETUID), NAME(CAP_SETPCAP),
-	NAME(CAP_LINUX_IMMUTABLE), NAME(CAP_NET_BIND_SERVICE), NAME(CAP_NET_BROADCAST),
-	NAME(CAP_NET_ADMIN), NAME(CAP_NET_RAW), NAME(CAP_IPC_LOCK), NAME(CAP_IPC_OWNER),
-	NAME(CAP_SYS_MODULE), NAME(CAP_SYS_RAWIO), NAME(CAP_SYS_CHROOT), NAME(CAP_SYS_PTRACE),
-	NAME(CAP_SYS_PACCT), NAME(CAP_SYS_ADMIN), NAME(CAP_SYS_BOOT), NAME(CAP_SYS_NICE),
-	NAME(CAP_SYS_RESOURCE), NAME(CAP_SYS_TIME), NAME(CAP_SYS_TTY_CONFIG), NAME(CAP_MKNOD),
-	NAME(CAP_LEASE), NAME(CAP_AUDIT_WRITE), NAME(CAP_AUDIT_CONTROL), NAME(CAP_SETFCAP),
-	NAME(CAP_MAC_OVERRIDE), NAME(CAP_MAC_ADMIN), NAME(CAP_SYSLOG), NAME(CAP_WAKE_ALARM),
-	NAME(CAP_BLOCK_SUSPEND), NAME(CAP_AUDIT_READ), NAME(CAP_PERFMON), NAME(CAP_BPF),
-	NAME(CAP_CHECKPOINT_RESTORE),
+/* One function, in which a test is traced back. */
+struct scope {
+	struct lbr_finder	f;
+	struct lbr_cfg		*cfg;
+	struct lbr_approach	*approach;	/* in the check's own function; else NULL */
+	const struct lbr_caller	*callers;	/* innermost first, and ended by no cfg; or NULL */
+	int			depth;		/* of helpers */
+	bool			has_inner;	/* the check within the helper is known */
 };
 
-static const char *const limits[] = {
-	NAME(RLIMIT_CPU), NAME(RLIMIT_FSIZE), NAME(RLIMIT_DATA), NAME(RLIMIT_STACK),
-	NAME(RLIMIT_CORE), NAME(RLIMIT_RSS), NAME(RLIMIT_NPROC), NAME(RLIMIT_NOFILE),
-	NAME(RLIMIT_MEMLOCK), NAME(RLIMIT_AS), NAME(RLIMIT_LOCKS), NAME(RLIMIT_SIGPENDING),
-	NAME(RLIMIT_MSGQUEUE), NAME(RLIMIT_NICE), NAME(RLIMIT_RTPRIO), NAME(RLIMIT_RTTIME),
-};
-
-struct finder {
-	struct lbr_grounds		*grounds;
-	const struct lbr_case		*c;
-	const struct lbr_snapshot	*snap;
-	const struct lbr_check		*check;
-};
-
-/* NULL if it is there already, or there is no room. */
-static struct lbr_knob *add_knob(struct lbr_grounds *grounds, enum lbr_knob_kind kind,
-				 const char *name, bool decides)
+static const struct lbr_text *text_of(const struct scope *s)
 {
-	struct lbr_knob *knob = &grounds->knobs[grounds->nr_knobs];
+	return &s->f.c->lines->recording->text;
+}
 
-	for (int i = 0; i < grounds->nr_knobs; i++) {
-		if (!strcmp(grounds->knobs[i].name, name))
-			return NULL;
+/* Like @s, but what is found goes to @found, to be weighed before it is added. */
+static struct scope aside(const struct scope *s, struct lbr_knobs *found)
+{
+	struct scope other = *s;
+
+	found->nr = 0;
+	other.f.knobs = found;
+	return other;
+}
+
+static void add_weighed(const struct scope *s, const struct lbr_knobs *found, enum lbr_surety surety)
+{
+	if (surety != LBR_SURELY_NOT)
+		lbr_knobs__add(s->f.knobs, found, s->f.is_tentative || surety == LBR_PERHAPS);
+}
+
+/* Has the instruction at @source run, given that the one at @use has? */
+static enum lbr_surety has_run(const struct scope *s, u32 source, u32 use)
+{
+	if (lbr_cfg__dominates(s->cfg, source, use))
+		return LBR_SURELY;
+	return s->approach ? lbr_approach__went(s->approach, source, -1) : LBR_PERHAPS;
+}
+
+static void add_passed_in(const struct scope *s, u32 call, u8 reg);
+
+/* The loads in @slice, which is of a value at @use, and those that the callers made for it. */
+static void add_loads(const struct scope *s, const struct lbr_slice *slice, u32 use)
+{
+	struct lbr_knobs found;
+
+	for (int i = 0; i < slice->nr; i++) {
+		struct scope one = aside(s, &found);
+
+		if (s->cfg->insns[slice->sources[i]].flow != LBR_FLOW_CALL)
+			lbr_finder__add_loaded(&one.f, s->cfg, slice->sources[i]);
+		if (found.nr)
+			add_weighed(s, &found, has_run(s, slice->sources[i], use));
 	}
-	if (grounds->nr_knobs == LBR_MAX_KNOBS)
-		return NULL;
-	grounds->nr_knobs++;
-	*knob = (struct lbr_knob){ .kind = kind, .decides = decides };
-	scnprintf(knob->name, sizeof(knob->name), "%s", name);
-	return knob;
-}
+	for (u8 reg = 0; s->callers && s->callers->cfg && reg < LBR_NR_REGS; reg++) {
+		const struct scope caller = {
+			.f = s->f, .cfg = s->callers->cfg, .callers = s->callers + 1,
+		};
 
-static void add_sysctl(const struct finder *f, const struct lbr_sysctl *sysctl,
-		       enum lbr_namespace kind, bool decides)
-{
-	struct lbr_knob *knob = add_knob(f->grounds, LBR_KNOB_SYSCTL, sysctl->name, decides);
-
-	if (!knob)
-		return;
-	knob->lives_in = kind;
-	knob->sysctl = sysctl;
-}
-
-static const struct lbr_inlines *lines_of(const struct finder *f, struct lbr_cfg *cfg, u64 addr)
-{
-	return lbr_lines__at(f->c->lines, lbr_cfg__part(cfg, addr), addr);
-}
-
-static bool names_member(const struct finder *f, struct lbr_cfg *cfg, u32 idx, const char *member)
-{
-	const struct lbr_inlines *chain = lines_of(f, cfg, cfg->insns[idx].addr);
-	char text[LBR_MAX_TEXT];
-
-	for (int i = 0; i < chain->nr; i++) {
-		if (lbr_inline__statement(&chain->at[i], f->c->lines, text) &&
-		    lbr_text__has_member(text, member))
-			return true;
-	}
-	return false;
-}
-
-/* Any struct may have a member at that offset, so the source must name the sysctl's too. */
-static void add_member_at(const struct finder *f, struct lbr_cfg *cfg, u32 idx, bool decides)
-{
-	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
-	const struct lbr_operand *memory = op->src.kind == LBR_OPERAND_MEM ? &op->src : &op->dst;
-
-	if (memory->kind != LBR_OPERAND_MEM || lbr_op__takes_address(op))
-		return;
-	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++) {
-		const struct lbr_sysctl *sysctl = lbr_recording__sysctl(
-			f->c->lines->recording, lbr_namespace__member(kind, memory->num));
-
-		if (sysctl && names_member(f, cfg, idx, sysctl->member))
-			add_sysctl(f, sysctl, kind, decides);
+		if (slice->parameters & 1 << reg)
+			add_passed_in(&caller, s->callers->idx, reg);
 	}
 }
 
-static void add_sysctl_at(const struct finder *f, struct lbr_cfg *cfg, u32 idx, bool decides)
+static void add_passed_in(const struct scope *s, u32 call, u8 reg)
 {
-	const struct lbr_sysctl *sysctl;
+	struct lbr_slice slice;
 
-	if (idx == LBR_NO_INSN)
-		return;
-	sysctl = lbr_recording__sysctl(f->c->lines->recording,
-				       lbr_x86__global(lbr_cfg__bytes(cfg, idx),
-						       cfg->insns[idx].len, cfg->insns[idx].addr));
-	if (sysctl)
-		add_sysctl(f, sysctl, LBR_NAMESPACE_NONE, decides);
-	else
-		add_member_at(f, cfg, idx, decides);
+	lbr_slice__of_register(&slice, s->cfg, call, reg);
+	add_loads(s, &slice, call);
 }
 
-static void add_sysctls(const struct finder *f, struct lbr_cfg *cfg, u32 idx, bool decides)
+/* As in "is_rlimit_overlimit(ucounts, type, rlimit(RLIMIT_NPROC))". */
+static void add_arguments(const struct scope *s, u32 call)
 {
-	u32 compare = lbr_cfg__compare(cfg, idx);
-	const struct lbr_op *op = compare == LBR_NO_INSN ? NULL : lbr_cfg__op(cfg, compare);
+	for (int i = 0; i < LBR_NR_ARG_REGS; i++) {
+		const struct lbr_operand reg = { .kind = LBR_OPERAND_REG, .reg = lbr_x86__arg_reg(i) };
 
-	if (!op)
-		return;
-	add_sysctl_at(f, cfg, compare, decides);
-	add_sysctl_at(f, cfg, lbr_cfg__writer(cfg, compare, &op->dst), decides);
-	add_sysctl_at(f, cfg, lbr_cfg__writer(cfg, compare, &op->src), decides);
-}
-
-/* Mostly it is a constant. If a caller passed it, only a replay tells. -1 if it is not known. */
-static s64 argument_of(const struct finder *f, struct lbr_cfg *cfg, u32 call, int argument)
-{
-	struct lbr_entry *entry = malloc(sizeof(*entry));
-	struct lbr_known *m = malloc(sizeof(*m));
-	s64 number = -1;
-
-	for (int replays = 0; entry && m && number < 0 && replays < 2; replays++) {
-		if (!replays)
-			lbr_entry__blank(entry, &f->c->lines->recording->text);
-		else if (!lbr_entry__replay(entry, f->c, f->check, f->snap) || entry->is_indirect)
+		/* The rest are no arguments, but left over from other work. */
+		if (lbr_cfg__writer(s->cfg, call, &reg) == LBR_NO_INSN)
 			break;
-		if (lbr_entry__run_to(entry, cfg, call, m) &&
-		    lbr_word__has(m->regs[lbr_x86__arg_reg(argument)], sizeof(u32)))
-			number = (u32)m->regs[lbr_x86__arg_reg(argument)].num;
+		lbr_finder__add_loaded(&s->f, s->cfg, lbr_cfg__sole_source(s->cfg, call, reg.reg));
 	}
-	free(entry);
-	free(m);
-	return number;
 }
 
-static void name_userns(const struct finder *f, struct lbr_cfg *cfg, u32 call,
-			const struct lbr_capability_test *test, struct lbr_knob *knob)
+static void add_test(const struct scope *s, u32 idx, s8 taken);
+static void add_answer(const struct scope *s, u32 call, bool is_yes);
+
+/* What the helper returns at @idx without a jump, as in "return over || capable(...)". */
+static void add_returned(const struct scope *helper, u32 idx, bool is_yes)
 {
-	const struct lbr_inlines *chain = lines_of(f, cfg, cfg->insns[call].addr);
-	const char *passed = NULL;
-	char text[LBR_MAX_TEXT];
-	size_t len;
+	struct lbr_cfg *cfg = helper->cfg;
+	struct lbr_slice slice = { .sources = { idx }, .nr = 1 };
+	struct lbr_knobs found;
 
-	knob->userns = test->userns;
-	if (test->userns == LBR_USERNS_PASSED && chain->nr &&
-	    lbr_inline__statement(&chain->at[chain->nr - 1], f->c->lines, text))
-		passed = lbr_text__argument(text, test->name, test->argument - 1, &len);
-	if (passed && strstarts(passed, "&init_user_ns,"))
-		knob->userns = LBR_USERNS_INITIAL;
-	else if (passed && len < sizeof(knob->passed))
-		scnprintf(knob->passed, sizeof(knob->passed), "%.*s", (int)len, passed);
-}
+	if (cfg->insns[idx].flow == LBR_FLOW_RET)
+		lbr_slice__of_register(&slice, cfg, idx, LBR_REG_RESULT);
+	for (int i = 0; i < slice.nr; i++) {
+		struct scope one = aside(helper, &found);
+		u32 source = slice.sources[i];
 
-/* That call has answered "no". */
-static void add_refusal(const struct finder *f, struct lbr_cfg *cfg, u32 call, bool decides)
-{
-	const struct lbr_capability_test *test =
-		lbr_capability_test__of(lbr_case__callee(f->c, cfg, call));
-	struct lbr_knob *knob = NULL;
-	s64 number;
-
-	if (!test)
-		return;
-	number = argument_of(f, cfg, call, test->argument);
-	if (number >= 0 && number < (s64)ARRAY_SIZE(capabilities))
-		knob = add_knob(f->grounds, LBR_KNOB_CAPABILITY, capabilities[number], decides);
-	if (!knob)
-		return;
-	name_userns(f, cfg, call, test, knob);
-	knob->number = number;
-}
-
-static void add_capability(const struct finder *f, struct lbr_cfg *cfg, u32 idx, bool taken,
-			   bool decides)
-{
-	if (lbr_cc__means_equal(lbr_cfg__condition(cfg, idx), taken))
-		add_refusal(f, cfg, lbr_cfg__tested_call(cfg, idx), decides);
-}
-
-/* As in "rlimit(NAME)" or "rlim[NAME]". In "resource == NAME", it is only a number. */
-static bool fetches_limit(const char *text, const char *name)
-{
-	for (const char *at = text; (at = strstr(at, name)); at++) {
-		const char *before = at;
-
-		while (before > text && before[-1] == ' ')
-			before--;
-		if (before > text && strchr("([,", before[-1]))
-			return true;
+		if (cfg->insns[source].flow == LBR_FLOW_NEXT)
+			lbr_finder__add_loaded(&one.f, cfg, source);
+		else if (!is_yes)
+			add_answer(&one, source, false);
+		if (found.nr)
+			add_weighed(helper, &found,
+				    lbr_answer__needs(text_of(helper), cfg, is_yes, source, -1));
 	}
-	return false;
 }
 
-static void add_limits_in(const struct finder *f, const char *text)
+/* The record does not show why the helper gave that answer, but its code may. */
+static void add_helper(const struct scope *s, struct lbr_cfg *cfg, bool is_yes)
 {
-	const struct lbr_piece *saved = lbr_saved__find(f->snap, LBR_PIECE_RLIMITS);
+	const struct scope helper = { .f = s->f, .cfg = cfg, .depth = s->depth + 1 };
+	struct lbr_knobs found;
 
-	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
-		struct lbr_knob *knob = NULL;
-		u64 soft;
+	for (u32 idx = 0; idx < cfg->nr; idx++) {
+		u8 flow = cfg->insns[idx].flow;
 
-		if (fetches_limit(text, limits[i]))
-			knob = add_knob(f->grounds, LBR_KNOB_RLIMIT, limits[i], true);
-		if (!knob || !saved || (i + 1) * 2 * sizeof(soft) > saved->size)
+		if (!cfg->insns[idx].reachable)
 			continue;
-		soft = saved->data[2 * i];
-		if (soft == RLIM_INFINITY)
-			scnprintf(knob->value, sizeof(knob->value), "unlimited");
-		else
-			scnprintf(knob->value, sizeof(knob->value), "%llu",
-				  (unsigned long long)soft);
+		if (flow == LBR_FLOW_RET || flow == LBR_FLOW_TAIL)
+			add_returned(&helper, idx, is_yes);
+		for (int taken = 0; flow == LBR_FLOW_JCC && taken < 2; taken++) {
+			struct scope one = aside(&helper, &found);
+
+			add_test(&one, idx, taken);
+			if (found.nr)
+				add_weighed(&helper, &found,
+					    lbr_answer__needs(text_of(s), cfg, is_yes, idx, taken));
+		}
 	}
 }
 
-/* Where @addr is in the check's own function of the source, or NULL if it is in another. */
-static const struct lbr_inline *own_line(const struct finder *f, struct lbr_cfg *cfg, u64 addr)
+/* That call has returned 0, or with @is_yes something else. */
+static void add_answer(const struct scope *s, u32 call, bool is_yes)
 {
-	const struct lbr_inlines *chain = lines_of(f, cfg, addr);
+	u64 target = s->cfg->insns[call].target;
+	struct lbr_func *callee = target ? lbr_text__callee(text_of(s), target) : NULL;
+	struct lbr_cfg *helper;
 
-	for (int i = 0; i < chain->nr; i++) {
-		if (chain->at[i].die.addr == f->check->place.at.die.addr)
-			return &chain->at[i];
-	}
-	return NULL;
-}
-
-/* A limit is named in the check, or on the line that fetched what the check compares. */
-static void add_limits(const struct finder *f)
-{
-	const struct lbr_place *place = &f->check->place;
-	const struct lbr_source_file *file = lbr_place__source(place, f->c->lines);
-	char text[LBR_MAX_TEXT];
-
-	if (!file)
+	if (!is_yes && (lbr_finder__add_refusal(&s->f, s->cfg, call) ||
+			lbr_finder__add_counted(&s->f, s->cfg, call)))
 		return;
-	lbr_place__operands(place, f->c->lines, text);
-	add_limits_in(f, text);
-	for (int i = 0; i < place->site.nr_inputs; i++) {
-		const struct lbr_inline *at = own_line(f, place->site.cfg, place->site.inputs[i]);
-
-		if (at && at->file && !strcmp(at->file, place->at.file))
-			add_limits_in(f, lbr_source_file__line(file, at->line));
-	}
+	if (!callee || lbr_capability_test__of(callee) || s->has_inner ||
+	    s->depth == MAX_HELPER_DEPTH)
+		return;
+	helper = lbr_cfg__get(text_of(s), callee);
+	if (helper && helper->nr <= MAX_HELPER)
+		add_helper(s, helper, is_yes);
 }
 
-/* The conditional at @idx ran before the check, and went that way. */
-static void add_passed(const struct finder *f, u32 idx, bool taken)
+/* The conditional at @idx has gone that way. */
+static void add_test(const struct scope *s, u32 idx, s8 taken)
 {
-	const struct lbr_place *place = &f->check->place;
-	const struct lbr_source_file *file = lbr_place__source(place, f->c->lines);
-	struct lbr_cfg *cfg = place->site.cfg;
-	const struct lbr_inline *at = own_line(f, cfg, cfg->insns[idx].addr);
+	u32 compare = lbr_cfg__compare(s->cfg, idx), call = lbr_cfg__tested_call(s->cfg, idx);
+	const struct lbr_op *op = compare == LBR_NO_INSN ? NULL : lbr_cfg__op(s->cfg, compare);
+	u8 cc = lbr_cfg__condition(s->cfg, idx);
+	struct lbr_slice slice;
+	bool is_yes;
+
+	lbr_slice__of_flags(&slice, s->cfg, idx);
+	add_loads(s, &slice, idx);
+	if (!op || taken < 0 || !lbr_cc__tests_equality(cc) || !lbr_op__tests_for_zero(op))
+		return;
+	/* As in "bool may = capable(...);", long before the test. */
+	if (call == LBR_NO_INSN && op->dst.kind == LBR_OPERAND_REG)
+		call = lbr_cfg__sole_source(s->cfg, compare, op->dst.reg);
+	if (call == LBR_NO_INSN || s->cfg->insns[call].flow != LBR_FLOW_CALL)
+		return;
+	is_yes = !lbr_cc__means_equal(cc, taken);
+	if (op->dst.size == sizeof(bool))
+		add_arguments(s, call);
+	/* A pointer that is not NULL is no answer. */
+	if (!is_yes || op->dst.size <= sizeof(int))
+		add_answer(s, call, is_yes);
+}
+
+static bool is_in_statement(const struct scope *s, u32 idx)
+{
+	const struct lbr_place *place = &s->f.check->place;
+	const struct lbr_source_file *file = lbr_place__source(place, s->f.c->lines);
+	const struct lbr_inline *at =
+		lbr_place__own_line(place, s->f.c->lines, s->cfg->insns[idx].addr);
 	int first = place->at.line, last = first;
-	bool decides;
 
-	if (place->at.file && !at)
-		return;
 	if (file)
 		lbr_source_file__statement(file, place->at.line, &first, &last);
-	decides = at && at->line >= first && at->line <= last;
-	add_capability(f, cfg, idx, taken, decides);
-	add_sysctls(f, cfg, idx, decides);
+	return at && at->line >= first && at->line <= last;
 }
 
-static void add_earlier_on_path(const struct finder *f)
+static void add_guard(const struct scope *s, u32 idx)
 {
-	const struct lbr_step *steps = f->c->verdict->path.steps.at;
+	struct lbr_knobs found;
 
-	for (s32 i = f->check->step - 1; i >= 0 && steps[i].depth >= steps[f->check->step].depth;
-	     i--) {
-		const struct lbr_step *step = &steps[i];
+	for (int taken = 0; taken < 2; taken++) {
+		struct scope one = aside(s, &found);
 
-		if (step->depth == steps[f->check->step].depth &&
-		    step->cfg == f->check->place.site.cfg && step->certain &&
-		    lbr_step__insn(step)->flow == LBR_FLOW_JCC)
-			add_passed(f, step->idx, step->taken);
+		add_test(&one, idx, taken);
+		if (!found.nr || !lbr_site__is_guarded_by(s->approach->site, text_of(s), idx, taken))
+			continue;
+		for (int i = 0; i < found.nr; i++)
+			found.at[i].decides = is_in_statement(s, idx);
+		add_weighed(s, &found, lbr_approach__went(s->approach, idx, taken));
 	}
 }
 
-/* Where only one way leads to the check, it needs no record to tell what ran before. */
-static void add_earlier_in_code(const struct finder *f)
+static void add_guards(const struct scope *s)
 {
-	struct lbr_cfg *cfg = f->check->place.site.cfg;
-	u32 idx = f->check->place.site.idx;
+	u32 check = s->approach->site->idx, nr = s->cfg->nr;
+	unsigned long *leads = lbr_cfg__reach_back(s->cfg, check);
+	int left = MAX_GUARDS;
 
-	for (int left = MAX_WAY_BACK; left; left--) {
-		u32 before = lbr_cfg__sole_predecessor(cfg, idx);
+	for (u32 back = 1; leads && left && back < nr; back++) {
+		u32 idx = (check + nr - back) % nr;
 
-		if (before == LBR_NO_INSN)
-			return;
-		if (cfg->insns[before].flow == LBR_FLOW_JCC)
-			add_passed(f, before, cfg->insns[before].jump == idx);
-		idx = before;
+		if (test_bit(idx, leads) && s->cfg->insns[idx].flow == LBR_FLOW_JCC &&
+		    s->cfg->insns[idx].reachable) {
+			add_guard(s, idx);
+			left--;
+		}
 	}
+	bitmap_free(leads);
+}
+
+/* The recorder has read the sysctls, so a replay need not go both ways at their tests. */
+static bool read_sysctl(const void *recording, u64 addr, u64 *num)
+{
+	const struct lbr_sysctl *sysctl = lbr_recording__sysctl(recording, addr);
+
+	if (!sysctl || !sysctl->value[0] || !sysctl->is_verbatim)
+		return false;
+	*num = strtoull(sysctl->value, NULL, 10);
+	return true;
+}
+
+/* False if the call's arguments and the sysctls show that the check has not failed. */
+static bool approach(struct lbr_approach *a, const struct lbr_finder *f)
+{
+	const struct lbr_recording *recording = f->c->lines->recording;
+	bool is_open = true;
+
+	a->site = &f->check->place.site;
+	a->step = f->check->step;
+	a->steps = a->step < 0 ? NULL : f->c->verdict->path.steps.at;
+	if (!lbr_saved__find(f->snap, LBR_PIECE_CHECK_REGS) &&
+	    lbr_entry__replay(&a->entry, f->c, f->check, f->snap) && !a->entry.is_indirect) {
+		a->entry.run.world.read_global = f->c->is_borrowed ? NULL : read_sysctl;
+		a->entry.run.world.globals = recording;
+		is_open = lbr_approach__is_open(a);
+		if (is_open)
+			return true;
+	}
+	lbr_entry__blank(&a->entry, &recording->text);
+	return is_open;
+}
+
+/* As approach(). With @has_inner, the check asks a helper whose own check is known. */
+static bool add_check(const struct lbr_finder *f, bool has_inner)
+{
+	const struct lbr_site *site = &f->check->place.site;
+	struct lbr_caller callers[LBR_MAX_CALLERS + 1];
+	struct scope s = {
+		.f = *f, .cfg = site->cfg, .approach = malloc(sizeof(*s.approach)),
+		.callers = callers, .has_inner = has_inner,
+	};
+	bool is_open;
+
+	if (!s.approach)
+		return true;
+	is_open = approach(s.approach, f);
+	lbr_check__callers(f->check, f->c, callers);
+	if (!site->is_call)
+		add_test(&s, site->idx, site->taken);
+	else
+		lbr_finder__add_refusal(f, site->cfg, site->idx);
+	for (int i = 0; i < site->nr_inputs; i++)
+		lbr_finder__add_loaded(f, site->cfg, lbr_cfg__index(site->cfg, site->inputs[i]));
+	lbr_finder__add_named_limits(f);
+	s.has_inner = false;
+	add_guards(&s);
+	free(s.approach);
+	return is_open;
+}
+
+static void add_checks(struct lbr_finder f, const struct lbr_checks *checks)
+{
+	for (int i = checks->nr; i--;) {
+		const struct lbr_site *site = &checks->at[i].place.site;
+		const struct lbr_site *inner = i + 1 < checks->nr ? &checks->at[i + 1].place.site :
+								    NULL;
+
+		f.check = &checks->at[i];
+		/* The check within an inlined helper is the same jump. */
+		if (inner && inner->cfg == site->cfg)
+			lbr_finder__add_named_limits(&f);
+		else
+			add_check(&f, inner);
+	}
+}
+
+/* One statement has decided, by one of several jumps. */
+static void add_statement(struct lbr_finder f)
+{
+	struct lbr_check check = { f.c->placed->headline, -1 };
+
+	f.check = &check;
+	lbr_array__for_each(&f.c->verdict->candidates, site) {
+		check.place.site = *site;
+		if (site->cfg == f.c->placed->headline.site.cfg && !site->is_call && !site->is_copy)
+			add_check(&f, false);
+	}
+}
+
+/* A candidate that the values rule out does not count, unless they rule out all. */
+static void add_candidates(struct lbr_finder f)
+{
+	const struct lbr_placed *placed = f.c->placed;
+	struct lbr_knobs *knobs = f.knobs, its, all = {};
+	int nr_open = 0;
+
+	f.knobs = &its;
+	lbr_array__for_each(&placed->candidates, place) {
+		const struct lbr_check check = { *place, -1 };
+		bool is_open = true;
+
+		its.nr = 0;
+		f.check = &check;
+		if (place->site.cfg && !place->site.is_copy && !place->site.is_call)
+			is_open = add_check(&f, false);
+		lbr_knobs__mark_overrides(&its);
+		lbr_knobs__add_candidate(&all, &its, place == placed->candidates.at);
+		if (is_open)
+			lbr_knobs__add_candidate(knobs, &its, !nr_open++);
+	}
+	if (!nr_open)
+		*knobs = all;
+	/* The check may be none of them. */
+	its.nr = 0;
+	if (!lbr_confidence__is_exhaustive(&placed->confidence))
+		lbr_knobs__add_candidate(knobs, &its, false);
 }
 
 /* Each module has a folder of its own, and the kernel calls it from a function security_*(). */
-static void add_module(struct lbr_grounds *grounds, const struct lbr_case *c)
+static void add_module(const struct lbr_finder *f)
 {
+	const struct lbr_case *c = f->c;
 	const char *file = c->placed->headline.at.file;
 	const struct lbr_text *text = &c->lines->recording->text;
 	bool is_hooked = strstarts(c->evidence->target->name, "security_");
@@ -344,36 +394,37 @@ static void add_module(struct lbr_grounds *grounds, const struct lbr_case *c)
 	}
 	scnprintf(name, sizeof(name), "%.*s", (int)strcspn(file, "/"), file);
 	if (is_hooked && strchr(file, '/'))
-		add_knob(grounds, LBR_KNOB_LSM, name, true);
+		lbr_finder__add(f, LBR_KNOB_LSM, name);
 }
 
 void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case *c,
 			     const struct lbr_snapshot *snap)
 {
-	const struct lbr_check headline = { c->placed->headline, c->verdict->step };
-	struct finder f = { grounds, c, snap, &headline };
+	const struct lbr_check headline = { c->placed->headline, -1 };
+	const struct lbr_site *site = &headline.place.site;
+	struct lbr_knobs knobs = {};
+	const struct lbr_finder f = {
+		.knobs = &knobs, .c = c, .snap = snap, .check = &headline, .decides = true,
+	};
+	bool are_few = c->placed->candidates.nr <= MAX_CANDIDATES;
 
-	add_module(grounds, c);
-	/* A test that has no jump is not among the checks. Its call stands for it. */
-	if (c->verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT && headline.place.site.is_call)
-		add_refusal(&f, headline.place.site.cfg, headline.place.site.idx, true);
-	for (int i = grounds->checks.nr; i--;) {
-		const struct lbr_site *site = &grounds->checks.at[i].place.site;
-
-		f.check = &grounds->checks.at[i];
-		if (site->taken >= 0)
-			add_capability(&f, site->cfg, site->idx, site->taken, true);
-		add_sysctls(&f, site->cfg, site->idx, true);
-		for (int input = 0; input < site->nr_inputs; input++)
-			add_sysctl_at(&f, site->cfg, lbr_cfg__index(site->cfg, site->inputs[input]),
-				      true);
-		add_limits(&f);
+	if (grounds->checks.nr) {
+		add_checks(f, &grounds->checks);
+		lbr_knobs__mark_overrides(&knobs);
+	} else if (c->verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT && site->is_call) {
+		/* A test that has no jump is not among the checks. Its call stands for it. */
+		add_check(&f, false);
+		lbr_knobs__mark_overrides(&knobs);
+	} else if (c->placed->kind == LBR_EXACT) {
+		add_statement(f);
+		lbr_knobs__mark_overrides(&knobs);
+	} else if (c->placed->kind == LBR_AMBIGUOUS && are_few) {
+		add_candidates(f);
 	}
-	for (int i = grounds->checks.nr; i--;) {
-		f.check = &grounds->checks.at[i];
-		add_earlier_on_path(&f);
-		add_earlier_in_code(&f);
-	}
+	add_module(&f);
+	lbr_knobs__sort(&knobs);
+	grounds->nr_knobs = min(knobs.nr, LBR_MAX_KNOBS);
+	memcpy(grounds->knobs, knobs.at, grounds->nr_knobs * sizeof(*knobs.at));
 }
 
 /*
@@ -387,6 +438,8 @@ void lbr_grounds__localize(struct lbr_grounds *grounds, const struct lbr_snapsho
 
 	if (piece && piece->size >= sizeof(namespaces))
 		memcpy(&namespaces, piece->data, sizeof(namespaces));
+	if (namespaces.nested_caps)
+		namespaces.foreign |= 1 << LBR_NAMESPACE_USER;
 	for (int i = 0; i < grounds->nr_knobs; i++) {
 		struct lbr_knob *knob = &grounds->knobs[i];
 

@@ -6,17 +6,15 @@
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/util/code/patterns.h"
 #include "route.h"
 #include "util/debug.h"
 
 #define MAX_TAIL_JUMPS 3
 
 struct route {
-	struct {
-		struct lbr_cfg	*cfg;
-		u32		idx;
-	} calls[LBR_MAX_FRAMES];	/* innermost first */
-	int nr;
+	struct lbr_caller	calls[LBR_MAX_FRAMES];	/* innermost first */
+	int			nr;
 };
 
 static bool add_call(struct route *route, struct lbr_cfg *cfg, u32 idx)
@@ -295,4 +293,79 @@ bool lbr_entry__run_to(struct lbr_entry *entry, struct lbr_cfg *cfg, u32 idx, st
 	*m = entry->state;
 	entry->run.nr_steps = 0;
 	return lbr_run__to(&entry->run, cfg, idx, m);
+}
+
+/* The one tail jump by which the function at @target goes on to @wanted. Else it has no cfg. */
+static struct lbr_caller find_tail_jump(const struct lbr_text *text, u64 target,
+					const struct lbr_cfg *wanted)
+{
+	struct lbr_cfg *cfg = target ? lbr_cfg__get(text, lbr_text__callee(text, target)) : NULL;
+	struct lbr_caller found = {};
+
+	for (u32 idx = 0; cfg && idx < cfg->nr; idx++) {
+		if (cfg->insns[idx].flow != LBR_FLOW_TAIL ||
+		    cfg->insns[idx].target != wanted->func->start)
+			continue;
+		if (found.cfg)
+			return (struct lbr_caller){};
+		found = (struct lbr_caller){ cfg, idx };
+	}
+	return found;
+}
+
+/* The direct calls and tail jumps that led to the check, innermost first, and then no cfg. */
+void lbr_check__callers(const struct lbr_check *check, const struct lbr_case *c,
+			struct lbr_caller callers[LBR_MAX_CALLERS + 1])
+{
+	const struct lbr_cfg *wanted = check->place.site.cfg;
+	struct route route;
+	int nr = 0;
+
+	/* Where it fails, the calls that it has found so far still hold. */
+	find_route(&route, c, check);
+	for (int i = 0; i < route.nr && nr + 2 <= LBR_MAX_CALLERS; i++) {
+		u64 target = route.calls[i].cfg->insns[route.calls[i].idx].target;
+
+		if (target != wanted->func->start) {
+			callers[nr] = find_tail_jump(&c->lines->recording->text, target, wanted);
+			if (!callers[nr].cfg)
+				break;
+			nr++;
+		}
+		callers[nr++] = route.calls[i];
+		wanted = route.calls[i].cfg;
+	}
+	callers[nr].cfg = NULL;
+}
+
+/*
+ * An argument of that call, which is on the way to @check. Mostly it is a constant. If a caller
+ * passed it, only a replay tells. -1 if it is not known.
+ */
+s64 lbr_check__argument(const struct lbr_check *check, const struct lbr_case *c,
+			const struct lbr_snapshot *snap, struct lbr_cfg *cfg, u32 call, int argument)
+{
+	const struct lbr_operand reg = { .kind = LBR_OPERAND_REG, .reg = lbr_x86__arg_reg(argument) };
+	u32 writer = lbr_cfg__writer(cfg, call, &reg);
+	struct lbr_entry *entry;
+	struct lbr_known *m;
+	s64 number = -1;
+
+	if (writer != LBR_NO_INSN && lbr_op__moves_constant(lbr_cfg__op(cfg, writer)))
+		return (u32)lbr_cfg__op(cfg, writer)->src.num;
+	entry = malloc(sizeof(*entry));
+	m = malloc(sizeof(*m));
+	for (int replays = 0; entry && m && number < 0 && replays < 2; replays++) {
+		if (!replays)
+			lbr_entry__blank(entry, &c->lines->recording->text);
+		else if (cfg != check->place.site.cfg || !lbr_entry__replay(entry, c, check, snap) ||
+			 entry->is_indirect)
+			break;
+		if (lbr_entry__run_to(entry, cfg, call, m) &&
+		    lbr_word__has(m->regs[reg.reg], sizeof(u32)))
+			number = (u32)m->regs[reg.reg].num;
+	}
+	free(entry);
+	free(m);
+	return number;
 }

@@ -206,8 +206,12 @@ static void go_to(struct flow *f, u32 idx, const struct lbr_known *m)
 static u32 run_instruction(struct flow *f, u32 idx, struct lbr_known *m)
 {
 	const struct lbr_insn *insn = &f->cfg->insns[idx];
+	const struct lbr_barred *barred = &f->run->barred;
+	bool is_barred = barred->cfg == f->cfg && barred->idx == idx;
 	enum lbr_outcome jumps = LBR_UNKNOWN;
 
+	if (is_barred && barred->taken < 0)
+		return LBR_NO_INSN;
 	switch (insn->flow) {
 	case LBR_FLOW_NEXT:
 		lbr_known__step(m, &f->run->world, lbr_cfg__machine_insn(f->cfg, idx));
@@ -218,9 +222,9 @@ static u32 run_instruction(struct flow *f, u32 idx, struct lbr_known *m)
 	case LBR_FLOW_JCC:
 		if (!(m->flags_marks & LBR_MARK_STALE))
 			jumps = lbr_flags__outcome(m->flags, lbr_cfg__condition(f->cfg, idx));
-		if (jumps != LBR_FALSE)
+		if (jumps != LBR_FALSE && !(is_barred && barred->taken))
 			go_to(f, insn->jump, m);
-		if (jumps == LBR_TRUE)
+		if (jumps == LBR_TRUE || (is_barred && !barred->taken))
 			return LBR_NO_INSN;
 		break;
 	case LBR_FLOW_JMP:
@@ -303,6 +307,9 @@ bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_
 
 	if (f.states && f.is_due && f.is_useless && cfg->nr)
 		settle(&f, m);
+	else
+		f.has_failed = true;
+	run->gave_up = f.has_failed;
 	reached = f.result && !f.has_failed;
 	if (reached)
 		*m = *f.result;

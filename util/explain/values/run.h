@@ -6,11 +6,20 @@
 #include "lbrsnap/util/code/cfg.h"
 #include "lbrsnap/util/arch/x86/known_bytes.h"
 
+/* One side of a conditional, or with a @taken of -1 an instruction. */
+struct lbr_barred {
+	const struct lbr_cfg	*cfg;		/* NULL if nothing is barred */
+	u32			idx;
+	s8			taken;
+};
+
 struct lbr_run {
 	const struct lbr_text	*text;
 	struct lbr_world	world;
 	int			nr_steps;	/* so far */
 	int			depth;		/* of callees that are being followed */
+	struct lbr_barred	barred;		/* no way goes through it */
+	bool			gave_up;	/* the last run was too much work */
 };
 
 bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_known *m);

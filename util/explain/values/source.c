@@ -15,6 +15,20 @@ const struct lbr_source_file *lbr_place__source(const struct lbr_place *place,
 	return place->text || !place->at.file ? NULL : lbr_lines__source(lines, &place->at);
 }
 
+/* Where @addr is in the place's own function of the source, or NULL if it is in another. */
+const struct lbr_inline *lbr_place__own_line(const struct lbr_place *place, struct lbr_lines *lines,
+					     u64 addr)
+{
+	const struct lbr_inlines *chain =
+		lbr_lines__at(lines, lbr_cfg__part(place->site.cfg, addr), addr);
+
+	for (int i = 0; i < chain->nr; i++) {
+		if (chain->at[i].die.addr == place->at.die.addr)
+			return &chain->at[i];
+	}
+	return NULL;
+}
+
 /* Add up to @len bytes of @from, with one space between words. */
 static void add_words(char text[LBR_MAX_TEXT], const char *from, size_t len)
 {

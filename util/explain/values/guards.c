@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Of the conditionals that run before a check, few have to do with its failure:
+ *
+ *	if (count > sysctl_max)		it was passed: its other side fails too
+ *		return -ENOMEM;
+ *	if (!sysctl_l3mdev)		both sides come together again
+ *		dev = master_of(dev);
+ *	if (!sysctl_protected)		a guard: its other side gets round the check
+ *		return 0;
+ *	if (!capable(CAP_FOWNER))	the check
+ *		return -EPERM;
+ */
+#include <linux/bitmap.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/code/constprop.h"
+#include "lbrsnap/util/code/outcomes.h"
+#include "lbrsnap/util/code/patterns.h"
+#include "lbrsnap/util/errnos.h"
+#include "guards.h"
+
+/* How a way ends, in the bits that a walk has for that. */
+#define ENDS_ZERO	LBR_GIVES_GOAL
+#define ENDS_ERRNO	LBR_GIVES_FAILURE
+#define ENDS_NUMBER	LBR_GIVES_PERHAPS
+#define ENDS_VARIABLE	(LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER)
+#define ENDS_BARRED	LBR_GIVES_FOLLOWED
+
+struct ends {
+	struct lbr_outcome_query	query;
+	struct lbr_cfg			*cfg;
+	unsigned long			*barred;	/* by instruction */
+};
+
+static u64 end_at(const struct lbr_outcome_query *query, u32 idx, const struct lbr_emu *state)
+{
+	const struct ends *e = container_of(query, struct ends, query);
+	const struct lbr_value *result = &state->regs[LBR_REG_RESULT];
+
+	if (test_bit(idx, e->barred))
+		return ENDS_BARRED;
+	if (e->cfg->insns[idx].flow != LBR_FLOW_RET || !result->known)
+		return 0;
+	if (result->known >= sizeof(s32) && lbr_is_errno((s32)result->num))
+		return ENDS_ERRNO;
+	return lbr_low_bytes(result->num, result->known) ? ENDS_NUMBER : ENDS_ZERO;
+}
+
+static bool ends__init(struct ends *e, const struct lbr_text *text, struct lbr_cfg *cfg)
+{
+	*e = (struct ends){ .query = lbr_outcome_query__returns(text, 0, sizeof(int)), .cfg = cfg };
+	e->query.end_at = end_at;
+	e->query.reg = LBR_NO_REG;
+	e->barred = bitmap_zalloc(cfg->nr);
+	return e->barred;
+}
+
+static u32 successor(const struct lbr_cfg *cfg, u32 idx, bool taken)
+{
+	return taken ? cfg->insns[idx].jump : lbr_cfg__next(cfg, idx);
+}
+
+/* After that side of the conditional at @idx, given what holds on every way to it. */
+static u64 ends_after(const struct ends *e, u32 idx, bool taken)
+{
+	struct lbr_constprop prop;
+	struct lbr_emu state;
+
+	if (lbr_constprop__init(&prop, e->cfg) || !lbr_constprop__state(&prop, idx, &state))
+		lbr_emu__init(&state);
+	lbr_constprop__exit(&prop);
+	return lbr_outcomes__from(e->cfg, successor(e->cfg, idx, taken), &state, &e->query);
+}
+
+/* Bar a shortest way from that side of @idx to @goal, and @idx itself. False if there is none. */
+static bool bar_way(struct ends *e, u32 idx, bool taken, u32 goal)
+{
+	const struct lbr_cfg *cfg = e->cfg;
+	u32 *queue = calloc(cfg->nr, 2 * sizeof(*queue)), nr = 0, start = successor(cfg, idx, taken);
+	u32 *before;	/* by instruction: one more than its predecessor on the way, or 0 */
+	bool found;
+
+	if (!queue || start == LBR_NO_INSN || start == idx) {
+		free(queue);
+		return false;
+	}
+	before = queue + cfg->nr;
+	before[idx] = before[start] = idx + 1;
+	queue[nr++] = start;
+	for (u32 i = 0; i < nr && !before[goal]; i++) {
+		lbr_cfg__for_each_edge(cfg, queue[i], edge) {
+			if (before[edge.to])
+				continue;
+			before[edge.to] = queue[i] + 1;
+			queue[nr++] = edge.to;
+		}
+	}
+	found = before[goal];
+	for (u32 at = goal; found && !__test_and_set_bit(at, e->barred);)
+		at = before[at] - 1;
+	free(queue);
+	return found;
+}
+
+/*
+ * Does that side of the conditional at @idx lead to the check, while the other can keep clear of
+ * that way, and either end in success or go on as if the check had passed?
+ */
+bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text *text, u32 idx,
+			     bool taken)
+{
+	u64 failing = ENDS_ERRNO, other = 0;
+	struct ends e;
+
+	if (idx == site->idx || !ends__init(&e, text, site->cfg))
+		return false;
+	if (site->taken >= 0) {
+		/* A failure may be retried, and what then follows is no part of it. */
+		__set_bit(site->idx, e.barred);
+		failing |= ends_after(&e, site->idx, site->taken);
+		__clear_bit(site->idx, e.barred);
+		e.query.watch = lbr_cfg__side(site->cfg, site->idx, !site->taken);
+	}
+	if (bar_way(&e, idx, taken, site->idx))
+		other = ends_after(&e, idx, !taken);
+	bitmap_free(e.barred);
+	if (other & LBR_GIVES_WATCHED)
+		return other & (ENDS_ZERO | ENDS_NUMBER | ENDS_VARIABLE);
+	return other & (ENDS_ZERO | ENDS_NUMBER) & ~failing;
+}
+
+/*
+ * If @helper has returned 0, or with @is_yes something else: has the conditional at @idx gone that
+ * way, and did that matter? With a @taken of -1, has the instruction there run?
+ */
+enum lbr_surety lbr_answer__needs(const struct lbr_text *text, struct lbr_cfg *helper, bool is_yes,
+				  u32 idx, s8 taken)
+{
+	const u64 yes = ENDS_NUMBER | ENDS_ERRNO, answer = is_yes ? yes : ENDS_ZERO;
+	enum lbr_surety surety = LBR_SURELY_NOT;
+	u8 *holds = calloc(helper->nr, 1);
+	struct lbr_emu entry;
+	struct ends e;
+
+	if (!holds || !ends__init(&e, text, helper)) {
+		free(holds);
+		return LBR_SURELY_NOT;
+	}
+	/* One that settles the answer is among its possible reasons. */
+	if (taken < 0 || (ends_after(&e, idx, taken) & ~answer) == 0)
+		surety = LBR_PERHAPS;
+	if (taken < 0)
+		__set_bit(idx, e.barred);
+	else
+		holds[idx] = taken ? LBR_HOLD_FALSE : LBR_HOLD_TRUE;
+	e.query.holds = holds;
+	lbr_emu__init(&entry);
+	if (!(lbr_outcomes__from(helper, 0, &entry, &e.query) & (answer | ENDS_VARIABLE)))
+		surety = LBR_SURELY;
+	bitmap_free(e.barred);
+	free(holds);
+	return surety;
+}
+
+/* False only if the values show that control cannot come to @idx and go that way. */
+static bool can_go(struct lbr_approach *a, u32 idx, s8 taken)
+{
+	struct lbr_cfg *cfg = a->site->cfg;
+
+	if (!lbr_entry__run_to(&a->entry, cfg, idx, &a->state))
+		return a->entry.run.gave_up;
+	return taken < 0 || (a->state.flags_marks & LBR_MARK_STALE) ||
+	       lbr_flags__outcome(a->state.flags, lbr_cfg__condition(cfg, idx)) !=
+		       (taken ? LBR_FALSE : LBR_TRUE);
+}
+
+/* Can the check fail, with the values that are known? */
+bool lbr_approach__is_open(struct lbr_approach *a)
+{
+	return can_go(a, a->site->idx, a->site->taken);
+}
+
+/* What the path says, or else LBR_PERHAPS. From *@since on, it has every instruction. */
+static enum lbr_surety went_on_path(const struct lbr_approach *a, u32 idx, s8 taken, u32 *since)
+{
+	const struct lbr_step *check = a->steps ? &a->steps[a->step] : NULL;
+	bool is_whole = check && check->certain && !check->gap;
+
+	*since = a->site->idx;
+	for (s32 i = a->step - 1; check && i >= 0 && a->steps[i].depth >= check->depth; i--) {
+		const struct lbr_step *step = &a->steps[i];
+
+		if (step->depth > check->depth)
+			continue;
+		if (step->cfg != a->site->cfg)
+			break;
+		if (step->certain && step->idx == idx)
+			return taken < 0 || step->taken == taken ? LBR_SURELY : LBR_SURELY_NOT;
+		is_whole &= step->certain;
+		if (is_whole)
+			*since = step->idx;
+		is_whole &= !step->gap;
+	}
+	return LBR_PERHAPS;
+}
+
+/* Has the conditional at @idx gone that way before the check? With -1: has the instruction run? */
+enum lbr_surety lbr_approach__went(struct lbr_approach *a, u32 idx, s8 taken)
+{
+	struct lbr_cfg *cfg = a->site->cfg;
+	struct lbr_run *run = &a->entry.run;
+	u32 since, next = taken < 0 ? idx : successor(cfg, idx, taken);
+	enum lbr_surety surety = went_on_path(a, idx, taken, &since);
+
+	if (surety != LBR_PERHAPS)
+		return surety;
+	if (!lbr_cfg__reaches(cfg, next, since) || !can_go(a, idx, taken))
+		return LBR_SURELY_NOT;
+	if (taken < 0 && lbr_cfg__dominates(cfg, idx, since))
+		return LBR_SURELY;
+	if (!can_go(a, since, -1))
+		return LBR_PERHAPS;
+	run->barred = (struct lbr_barred){ cfg, idx, taken };
+	surety = can_go(a, since, -1) ? LBR_PERHAPS : LBR_SURELY;
+	run->barred.cfg = NULL;
+	return surety;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tests but for which a check would not have been made, or a helper's answer not given. */
+#ifndef __LBRSNAP_GUARDS_H
+#define __LBRSNAP_GUARDS_H
+
+#include "route.h"
+
+enum lbr_surety {
+	LBR_SURELY_NOT,
+	LBR_PERHAPS,
+	LBR_SURELY,
+};
+
+/* What is known of the way from a function's entry to one of its checks. */
+struct lbr_approach {
+	const struct lbr_site	*site;
+	const struct lbr_step	*steps;		/* of the path, or NULL */
+	s32			step;		/* of the check among those */
+	struct lbr_entry	entry;		/* replayed or blank */
+	struct lbr_known	state;
+};
+
+bool lbr_approach__is_open(struct lbr_approach *a);
+enum lbr_surety lbr_approach__went(struct lbr_approach *a, u32 idx, s8 taken);
+bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text *text, u32 idx,
+			     bool taken);
+enum lbr_surety lbr_answer__needs(const struct lbr_text *text, struct lbr_cfg *helper, bool is_yes,
+				  u32 idx, s8 taken);
+
+#endif /* __LBRSNAP_GUARDS_H */

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which sysctl, resource limit or file of a cgroup an instruction reads. */
+#include <sys/resource.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "finder.h"
+#include "route.h"
+#include "slice.h"
+
+#define NAME(constant) [constant] = #constant
+/* A soft limit and a hard one. */
+#define RLIMIT_SIZE (2 * sizeof(u64))
+/* Both members lie well past these in any kernel. So most reports need not load the BTF. */
+#define MIN_RLIM_OFFSET		0x100
+#define MIN_SIGNAL_OFFSET	0x200
+
+static const char *const limits[] = {
+	NAME(RLIMIT_CPU), NAME(RLIMIT_FSIZE), NAME(RLIMIT_DATA), NAME(RLIMIT_STACK),
+	NAME(RLIMIT_CORE), NAME(RLIMIT_RSS), NAME(RLIMIT_NPROC), NAME(RLIMIT_NOFILE),
+	NAME(RLIMIT_MEMLOCK), NAME(RLIMIT_AS), NAME(RLIMIT_LOCKS), NAME(RLIMIT_SIGPENDING),
+	NAME(RLIMIT_MSGQUEUE), NAME(RLIMIT_NICE), NAME(RLIMIT_RTPRIO), NAME(RLIMIT_RTTIME),
+};
+
+static const struct lbr_sysctl *sysctl_at(const struct lbr_finder *f, u64 key)
+{
+	return lbr_recording__sysctl(f->c->lines->recording, key);
+}
+
+static void add_sysctl(const struct lbr_finder *f, const struct lbr_sysctl *sysctl,
+		       enum lbr_namespace kind)
+{
+	struct lbr_knob *knob = sysctl ? lbr_finder__add(f, LBR_KNOB_SYSCTL, sysctl->name) : NULL;
+
+	if (!knob)
+		return;
+	knob->lives_in = kind;
+	knob->sysctl = sysctl;
+}
+
+static bool names_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx,
+			 const char *member)
+{
+	const struct lbr_inlines *chain = lbr_finder__lines(f, cfg, idx);
+	char text[LBR_MAX_TEXT];
+
+	for (int i = 0; i < chain->nr; i++) {
+		if (lbr_inline__statement(&chain->at[i], f->c->lines, text) &&
+		    lbr_text__has_member(text, member))
+			return true;
+	}
+	return false;
+}
+
+/* Any struct may have a member at that offset, so the source must name the sysctl's too. */
+static void add_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, u32 offset)
+{
+	for (int kind = LBR_NAMESPACE_NET; kind <= LBR_NAMESPACE_IPC; kind++) {
+		const struct lbr_sysctl *sysctl = sysctl_at(f, lbr_namespace__member(kind, offset));
+
+		if (sysctl && names_member(f, cfg, idx, sysctl->member))
+			add_sysctl(f, sysctl, kind);
+	}
+}
+
+/* The file "cgroup.max.depth" is the member "max_depth" of struct cgroup. */
+static void add_cgroup_file(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, s64 offset)
+{
+	static const char *const files[][2] = {
+		{ "max_descendants", "cgroup.max.descendants" },
+		{ "max_depth", "cgroup.max.depth" },
+	};
+
+	for (size_t i = 0; strstr(cfg->func->name, "cgroup") && i < ARRAY_SIZE(files); i++) {
+		if (names_member(f, cfg, idx, files[i][0]) &&
+		    offset == lbr_case__offset(f->c, "cgroup", files[i][0]))
+			lbr_finder__add(f, LBR_KNOB_CGROUP, files[i][1]);
+	}
+}
+
+/* The limits that were saved are the caller's, so another task's has no value. */
+static void add_rlimit(const struct lbr_finder *f, size_t resource, bool is_own)
+{
+	const struct lbr_piece *saved = lbr_saved__find(f->snap, LBR_PIECE_RLIMITS);
+	bool is_known = is_own && saved && (resource + 1) * RLIMIT_SIZE <= saved->size;
+	u64 soft = is_known ? saved->data[2 * resource] : 0;
+	struct lbr_knob *knob;
+
+	if (soft == RLIM_INFINITY && f->is_tentative)
+		return;
+	knob = lbr_finder__add(f, LBR_KNOB_RLIMIT, limits[resource]);
+	if (knob && soft == RLIM_INFINITY)
+		scnprintf(knob->value, sizeof(knob->value), "unlimited");
+	else if (knob && is_known)
+		scnprintf(knob->value, sizeof(knob->value), "%llu", (unsigned long long)soft);
+}
+
+/* The load of which @reg holds a copy before @idx, which goes to *@idx; or NULL. */
+static const struct lbr_operand *loaded_from(struct lbr_cfg *cfg, u32 *idx, u8 reg)
+{
+	*idx = lbr_cfg__sole_source(cfg, *idx, reg);
+	if (*idx == LBR_NO_INSN || !lbr_op__is_move(lbr_cfg__op(cfg, *idx)))
+		return NULL;
+	return lbr_op__loaded(lbr_cfg__op(cfg, *idx));
+}
+
+static u64 global_at(struct lbr_cfg *cfg, u32 idx)
+{
+	return lbr_x86__global(lbr_cfg__bytes(cfg, idx), cfg->insns[idx].len, cfg->insns[idx].addr);
+}
+
+/* A system call that acts on a process takes 0 for the caller. */
+static bool is_about_caller(const struct lbr_snapshot *snap)
+{
+	return snap->args &&
+	       (strstarts(snap->args, "pid=0,") || strstarts(snap->args, "which=0, who=0,"));
+}
+
+/* "task->signal->rlim[resource].rlim_cur" is told by its two offsets, and needs no source. */
+static void add_rlimit_at(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, s64 offset)
+{
+	const struct lbr_operand *signal, *task;
+	u64 within;
+	s64 rlim;
+
+	signal = loaded_from(cfg, &idx, lbr_op__loaded(lbr_cfg__op(cfg, idx))->reg);
+	if (!signal || signal->kind != LBR_OPERAND_MEM || signal->num < MIN_SIGNAL_OFFSET ||
+	    signal->num != lbr_case__offset(f->c, "task_struct", "signal"))
+		return;
+	rlim = lbr_case__offset(f->c, "signal_struct", "rlim");
+	within = offset - rlim;
+	if (rlim < 0 || within % RLIMIT_SIZE || within / RLIMIT_SIZE >= ARRAY_SIZE(limits))
+		return;
+	/* The only task that a per-CPU variable leads to in such code is "current". */
+	task = loaded_from(cfg, &idx, signal->reg);
+	add_rlimit(f, within / RLIMIT_SIZE,
+		   (task && task->kind == LBR_OPERAND_OPAQUE && !global_at(cfg, idx)) ||
+			   is_about_caller(f->snap));
+}
+
+/* Add the knob that the instruction at @idx reads, if any. @idx may be LBR_NO_INSN. */
+void lbr_finder__add_loaded(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_operand *memory =
+		idx == LBR_NO_INSN ? NULL : lbr_op__loaded(lbr_cfg__op(cfg, idx));
+
+	if (!memory)
+		return;
+	if (memory->kind != LBR_OPERAND_MEM) {
+		add_sysctl(f, sysctl_at(f, global_at(cfg, idx)), LBR_NAMESPACE_NONE);
+		return;
+	}
+	add_member(f, cfg, idx, memory->num);
+	if (memory->index != LBR_NO_REG)
+		return;
+	add_cgroup_file(f, cfg, idx, memory->num);
+	if (memory->size >= sizeof(u32) && memory->num >= MIN_RLIM_OFFSET)
+		add_rlimit_at(f, cfg, idx, memory->num);
+}
+
+/*
+ * That call has returned 0. False unless it is of "inc_ucount(ns, uid, type)", by which all that
+ * is counted for a user is held against "ns->ucount_max[type]".
+ */
+bool lbr_finder__add_counted(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 call)
+{
+	const struct lbr_func *callee = lbr_case__callee(f->c, cfg, call);
+	s64 type;
+
+	if (!callee || strcmp(callee->name, LBR_UCOUNT_FUNCTION))
+		return false;
+	type = lbr_check__argument(f->check, f->c, f->snap, cfg, call, 2);
+	if (type >= 0)
+		add_sysctl(f, sysctl_at(f, lbr_namespace__member(LBR_NAMESPACE_USER, type)),
+			   LBR_NAMESPACE_USER);
+	return true;
+}
+
+/* As in "rlimit(NAME)" or "rlim[NAME]". In "resource == NAME", it is only a number. */
+static bool fetches_limit(const char *text, const char *name)
+{
+	for (const char *at = text; (at = strstr(at, name)); at++) {
+		const char *before = at;
+
+		while (before > text && before[-1] == ' ')
+			before--;
+		if (before > text && strchr("([,", before[-1]))
+			return true;
+	}
+	return false;
+}
+
+static void add_limits_in(const struct lbr_finder *f, const char *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
+		if (fetches_limit(text, limits[i]))
+			add_rlimit(f, i, true);
+	}
+}
+
+/* Without BTF, a limit is named in the check, or on the line that fetched what it compares. */
+void lbr_finder__add_named_limits(const struct lbr_finder *f)
+{
+	const struct lbr_place *place = &f->check->place;
+	const struct lbr_source_file *file = lbr_place__source(place, f->c->lines);
+	char text[LBR_MAX_TEXT];
+
+	if (!file)
+		return;
+	lbr_place__operands(place, f->c->lines, text);
+	add_limits_in(f, text);
+	for (int i = 0; i < place->site.nr_inputs; i++) {
+		const struct lbr_inline *at =
+			lbr_place__own_line(place, f->c->lines, place->site.inputs[i]);
+
+		if (at && at->file && !strcmp(at->file, place->at.file))
+			add_limits_in(f, lbr_source_file__line(file, at->line));
+	}
+}

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A limit is often fetched long before it is compared, and scaled or spilled on the way:
+ *
+ *	lock_limit = rlimit(RLIMIT_MEMLOCK);
+ *	lock_limit >>= PAGE_SHIFT;
+ *	...
+ *	if (locked <= lock_limit || capable(CAP_IPC_LOCK))
+ *
+ * So every definition that reaches a use is followed, through arithmetic and the stack, as far as
+ * a load, a call or the function's entry. The pointer that a load goes through is not followed.
+ */
+#include <linux/kernel.h>
+#include "slice.h"
+
+/* In instructions, for one slice. */
+#define MAX_STEPS	1024
+#define MAX_MAKERS	48
+#define FLAGS		LBR_OPERAND_NONE
+
+struct slicer {
+	struct lbr_slice	*slice;
+	struct lbr_cfg		*cfg;
+	u32			makers[MAX_MAKERS];	/* the definitions found so far */
+	int			nr_makers;
+	u32			queue[MAX_STEPS];
+	int			nr_queued, nr_steps;
+	u8			*seen;			/* by instruction: in which search */
+	u8			search;
+	bool			only_copies;		/* arithmetic counts as a source */
+	bool			is_cut;
+};
+
+/* Without frame pointers, that register is like any other, but seldom has a negative offset. */
+static bool is_slot(const struct lbr_operand *operand)
+{
+	return operand->kind == LBR_OPERAND_MEM && operand->index == LBR_NO_REG &&
+	       (operand->reg == LBR_REG_STACK || (operand->reg == LBR_REG_FRAME && operand->num < 0));
+}
+
+static bool reads_dst(const struct lbr_op *op)
+{
+	return lbr_op__is_arithmetic(op) || lbr_op__picks_operand(op);
+}
+
+static bool is_memory(const struct lbr_operand *operand)
+{
+	return operand->kind == LBR_OPERAND_OPAQUE ||
+	       (operand->kind == LBR_OPERAND_MEM && !is_slot(operand));
+}
+
+/* The operand that @op reads from memory other than the stack, or NULL. */
+const struct lbr_operand *lbr_op__loaded(const struct lbr_op *op)
+{
+	if (lbr_op__takes_address(op) || lbr_op__does_nothing(op))
+		return NULL;
+	if (is_memory(&op->src))
+		return &op->src;
+	return is_memory(&op->dst) && reads_dst(op) ? &op->dst : NULL;
+}
+
+static bool defines(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *place)
+{
+	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
+	bool is_call = cfg->insns[idx].flow == LBR_FLOW_CALL;
+
+	if (cfg->insns[idx].hook)
+		return false;
+	if (place->kind == FLAGS)
+		return is_call || lbr_op__sets_flags(op);
+	if (place->kind == LBR_OPERAND_REG)
+		return is_call ? LBR_CALLER_SAVED & 1 << place->reg :
+				 lbr_op__writes_reg(op, place->reg);
+	return is_slot(&op->dst) && op->dst.reg == place->reg && op->dst.num == place->num &&
+	       lbr_op__writes_dst(op);
+}
+
+static void add_maker(struct slicer *s, u32 idx)
+{
+	for (int i = 0; i < s->nr_makers; i++) {
+		if (s->makers[i] == idx)
+			return;
+	}
+	s->is_cut |= s->nr_makers == MAX_MAKERS;
+	if (s->nr_makers < MAX_MAKERS)
+		s->makers[s->nr_makers++] = idx;
+}
+
+static void enqueue(struct slicer *s, u32 idx)
+{
+	if (s->seen[idx] == s->search || !s->cfg->insns[idx].reachable)
+		return;
+	s->is_cut |= s->nr_steps == MAX_STEPS;
+	if (s->nr_steps == MAX_STEPS)
+		return;
+	s->nr_steps++;
+	s->seen[idx] = s->search;
+	s->queue[s->nr_queued++] = idx;
+}
+
+static void step_back(struct slicer *s, u32 idx, const struct lbr_operand *place)
+{
+	const struct lbr_insn *insns = s->cfg->insns;
+
+	if (!idx && place->kind == LBR_OPERAND_REG)
+		s->slice->parameters |= LBR_ARGUMENTS & 1 << place->reg;
+	if (idx && insns[idx].follows)
+		enqueue(s, idx - 1);
+	for (u32 from = insns[idx].first_jumper; from != LBR_NO_INSN; from = insns[from].next_jumper)
+		enqueue(s, from);
+	for (size_t i = 0; insns[idx].is_case && i < s->cfg->cases.nr; i++) {
+		if (s->cfg->cases.at[i].to == idx)
+			enqueue(s, s->cfg->cases.at[i].from);
+	}
+}
+
+/* Find what may have written @place last before @idx. */
+static void follow(struct slicer *s, u32 idx, const struct lbr_operand *place)
+{
+	s->search++;
+	s->nr_queued = 0;
+	step_back(s, idx, place);
+	for (int i = 0; i < s->nr_queued; i++) {
+		u32 at = s->queue[i];
+
+		if (!defines(s->cfg, at, place))
+			step_back(s, at, place);
+		/* Of the registers that a call spoils, only one holds its result. */
+		else if (s->cfg->insns[at].flow != LBR_FLOW_CALL ||
+			 (place->kind == LBR_OPERAND_REG && place->reg == LBR_REG_RESULT))
+			add_maker(s, at);
+	}
+}
+
+static void follow_register(struct slicer *s, u32 idx, u8 reg)
+{
+	if (reg != LBR_NO_REG && reg != LBR_REG_STACK)
+		follow(s, idx, &(struct lbr_operand){ .kind = LBR_OPERAND_REG, .reg = reg });
+}
+
+static void follow_operand(struct slicer *s, u32 idx, const struct lbr_operand *operand)
+{
+	if (operand->kind == LBR_OPERAND_REG)
+		follow_register(s, idx, operand->reg);
+	else if (is_slot(operand))
+		follow(s, idx, operand);
+}
+
+static void add_source(struct slicer *s, u32 idx)
+{
+	if (s->slice->nr < LBR_MAX_SOURCES)
+		s->slice->sources[s->slice->nr++] = idx;
+}
+
+/* As "xor %eax, %eax" does. */
+static bool ignores_operands(const struct lbr_op *op)
+{
+	return lbr_op__cancels(op) && op->dst.kind == LBR_OPERAND_REG &&
+	       op->src.kind == LBR_OPERAND_REG && op->dst.reg == op->src.reg;
+}
+
+static void expand(struct slicer *s, u32 idx)
+{
+	const struct lbr_op *op = lbr_cfg__op(s->cfg, idx);
+	bool is_copy = lbr_op__is_move(op) && (op->src.kind == LBR_OPERAND_REG || is_slot(&op->src));
+
+	if (s->cfg->insns[idx].flow == LBR_FLOW_CALL || (s->only_copies && !is_copy)) {
+		add_source(s, idx);
+		return;
+	}
+	if (!lbr_op__is_modelled(op))
+		return;
+	if (lbr_op__loaded(op))
+		add_source(s, idx);
+	if (lbr_op__is_select(op))
+		follow(s, idx, &(struct lbr_operand){ .kind = FLAGS });
+	if (ignores_operands(op))
+		return;
+	if (lbr_op__takes_address(op) && op->src.kind == LBR_OPERAND_MEM) {
+		follow_register(s, idx, op->src.reg);
+		follow_register(s, idx, op->src.index);
+		return;
+	}
+	if (reads_dst(op))
+		follow_operand(s, idx, &op->dst);
+	if (!lbr_op__tests_register(op))
+		follow_operand(s, idx, &op->src);
+}
+
+/* False if the slice is not whole. */
+static bool find(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx,
+		 const struct lbr_operand *place, bool only_copies)
+{
+	struct slicer s = {
+		.slice = slice, .cfg = cfg, .seen = calloc(cfg->nr, 1), .only_copies = only_copies,
+	};
+
+	*slice = (struct lbr_slice){};
+	if (!s.seen)
+		return false;
+	follow(&s, idx, place);
+	for (int i = 0; i < s.nr_makers; i++)
+		expand(&s, s.makers[i]);
+	free(s.seen);
+	return !s.is_cut;
+}
+
+/* Of what the conditional at @idx tests. */
+void lbr_slice__of_flags(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx)
+{
+	find(slice, cfg, idx, &(struct lbr_operand){ .kind = FLAGS }, false);
+}
+
+/* Of what is in @reg before @idx. */
+void lbr_slice__of_register(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg)
+{
+	find(slice, cfg, idx, &(struct lbr_operand){ .kind = LBR_OPERAND_REG, .reg = reg }, false);
+}
+
+/* The one instruction of whose result @reg holds a copy before @idx, or LBR_NO_INSN. */
+u32 lbr_cfg__sole_source(struct lbr_cfg *cfg, u32 idx, u8 reg)
+{
+	const struct lbr_operand place = { .kind = LBR_OPERAND_REG, .reg = reg };
+	struct lbr_slice slice;
+
+	if (reg == LBR_NO_REG || !find(&slice, cfg, idx, &place, true))
+		return LBR_NO_INSN;
+	return slice.nr == 1 && !slice.parameters ? slice.sources[0] : LBR_NO_INSN;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A backward slice: where the values that an instruction uses come from, by the code alone. */
+#ifndef __LBRSNAP_SLICE_H
+#define __LBRSNAP_SLICE_H
+
+#include "lbrsnap/util/code/cfg.h"
+
+/* A comparison has two or three. Past this many, the farthest are left out. */
+#define LBR_MAX_SOURCES 16
+
+struct lbr_slice {
+	u32	sources[LBR_MAX_SOURCES];	/* loads and calls, nearest first */
+	int	nr;
+	u16	parameters;			/* a mask of the registers that they came in */
+};
+
+void lbr_slice__of_flags(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx);
+void lbr_slice__of_register(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg);
+u32 lbr_cfg__sole_source(struct lbr_cfg *cfg, u32 idx, u8 reg);
+const struct lbr_operand *lbr_op__loaded(const struct lbr_op *op);
+
+#endif /* __LBRSNAP_SLICE_H */
