@@ -112,7 +112,8 @@ static void print_knob(struct lbr_out *out, const struct lbr_knob *knob)
 	if (knob->value[0])
 		lbr_out__add(out, " = %s", knob->value);
 	if (knob->lives_in)
-		lbr_out__add(out, " (each namespace has its own)");
+		lbr_out__add(out, " (each %s has its own)",
+			     knob->lives_in >= LBR_DEVICE_IPV4 ? "device" : "namespace");
 	if (knob->is_held_nested)
 		lbr_out__add(out, "; the process has it, but in a nested one");
 	lbr_out__end(out);

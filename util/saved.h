@@ -49,6 +49,9 @@ enum lbr_namespace {
 	LBR_NAMESPACE_NET,
 	LBR_NAMESPACE_IPC,
 	LBR_NAMESPACE_USER,	/* in place of an offset, it has the index in ucount_max[] */
+	/* A network device has its own too. The offset is in its struct in_device or inet6_dev. */
+	LBR_DEVICE_IPV4,
+	LBR_DEVICE_IPV6,
 	LBR_NAMESPACE__NR,
 };
 

@@ -132,6 +132,11 @@ static inline bool lbr_op__takes_address(const struct lbr_op *op)
 	return op->code == LBR_OP_LEA;
 }
 
+static inline bool lbr_op__pushes(const struct lbr_op *op)
+{
+	return op->code == LBR_OP_PUSH;
+}
+
 /* It takes back what a function saved on the stack. */
 static inline bool lbr_op__restores(const struct lbr_op *op)
 {

@@ -7,7 +7,8 @@
  *
  * A namespace has a set of folders of its own, whose variables are mostly members
  * of its struct. Each lies at the same offset in every namespace, so the initial
- * one's tables do for all. Those of a user namespace are the elements of one array.
+ * one's tables do for all. Those of a user namespace are the elements of one array. A network
+ * device has a copy of the struct behind net.ipv4.conf.all, and of that for IPv6.
  */
 #include <limits.h>
 #include <sys/stat.h>
@@ -46,6 +47,16 @@ static const struct {
 	[LBR_NAMESPACE_NET] = { "init_net", "net", "net", { "sysctls" } },
 	[LBR_NAMESPACE_IPC] = { "init_ipc_ns", "ipc_namespace", "ipc", { "ipc_set", "mq_set" } },
 	[LBR_NAMESPACE_USER] = { "init_user_ns", "user_namespace", "user", { "set" } },
+	[LBR_DEVICE_IPV4] = { .type = "in_device" },
+	[LBR_DEVICE_IPV6] = { .type = "inet6_dev" },
+};
+
+/* As in "net->ipv4.devconf_all". A device has that struct as its member "cnf". */
+static const struct {
+	const char	*member, *owner, *type;
+} devconfs[] = {
+	{ "ipv4", "netns_ipv4", "ipv4_devconf" },
+	{ "ipv6", "netns_ipv6", "ipv6_devconf" },
 };
 
 struct layout {
@@ -69,6 +80,7 @@ struct lbr_sysctls {
 	struct lbr_writer	*writer;
 	struct layout		at;
 	struct { u64 start, size; } initial[LBR_NAMESPACE__NR];
+	struct { u64 start, size, offset; } devconf[ARRAY_SIZE(devconfs)];
 	u64			ucount_max;	/* the array's address, or 0 */
 	const u64		*written_at;	/* when any was last written; NULL if not known */
 	u64			known_write;	/* that time, as it was last looked at */
@@ -121,6 +133,12 @@ static u64 key_of(const struct lbr_sysctls *s, u64 variable)
 {
 	u64 user = s->initial[LBR_NAMESPACE_USER].start;
 
+	for (size_t i = 0; i < ARRAY_SIZE(devconfs); i++) {
+		u64 within = variable - s->devconf[i].start;
+
+		if (within < s->devconf[i].size)
+			return lbr_namespace__member(LBR_DEVICE_IPV4 + i, s->devconf[i].offset + within);
+	}
 	if (s->ucount_max && variable >= s->ucount_max &&
 	    variable - user < s->initial[LBR_NAMESPACE_USER].size)
 		return lbr_namespace__member(LBR_NAMESPACE_USER,
@@ -159,7 +177,11 @@ static int add_node(struct lbr_sysctls *s, u64 node, u64 header, int folder, int
 		return walk_folder(s, header, index, depth);
 	}
 	/* No instruction names a variable that is not in the kernel's image or a module's. */
-	if (entry.data < LBR_IMAGE_START || (entry.size != 1 && entry.size != 4 && entry.size != 8))
+	if (entry.data < LBR_IMAGE_START && key_of(s, entry.data) == entry.data)
+		return 0;
+	/* One that cannot be written, such as fs.aio-nr, is a count and not a knob. */
+	if ((entry.size != 1 && entry.size != 4 && entry.size != 8) ||
+	    !(word_at(bytes, at->mode) & S_IWUSR))
 		return 0;
 	entry.data = key_of(s, entry.data);
 	if (hashmap__find(&s->by_data, entry.data, &other)) {
@@ -204,19 +226,38 @@ static int walk_set(struct lbr_sysctls *s, u64 owner, const char *type, const ch
 	return owner && set >= 0 && dir >= 0 ? walk_folder(s, owner + set + dir, NO_FOLDER, 0) : 0;
 }
 
+static void find_devconfs(struct lbr_sysctls *s)
+{
+	u64 net = s->initial[LBR_NAMESPACE_NET].start;
+
+	for (size_t i = 0; net && i < ARRAY_SIZE(devconfs); i++) {
+		int owner = lbr_btf__offset(s->btf, "net", devconfs[i].member);
+		int all = lbr_btf__offset(s->btf, devconfs[i].owner, "devconf_all");
+		int cnf = lbr_btf__offset(s->btf, namespaces[LBR_DEVICE_IPV4 + i].type, "cnf");
+
+		if (owner < 0 || all < 0 || cnf < 0 ||
+		    lbr_kmem__read(s->kmem, net + owner + all, &s->devconf[i].start, sizeof(u64)) ||
+		    !s->devconf[i].start)
+			continue;
+		s->devconf[i].size = max(lbr_btf__size(s->btf, devconfs[i].type), 0);
+		s->devconf[i].offset = cnf;
+	}
+}
+
 static int walk_all(struct lbr_sysctls *s, const struct lbr_ksyms *ksyms)
 {
 	int err, ucount_max = lbr_btf__offset(s->btf, "user_namespace", "ucount_max");
 
-	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++) {
+	for (int kind = LBR_NAMESPACE_NET; kind <= LBR_NAMESPACE_USER; kind++) {
 		s->initial[kind].start = lbr_ksyms__landmark(ksyms, namespaces[kind].initial, 0);
 		s->initial[kind].size = max(lbr_btf__size(s->btf, namespaces[kind].type), 0);
 	}
 	if (s->initial[LBR_NAMESPACE_USER].start && ucount_max >= 0)
 		s->ucount_max = s->initial[LBR_NAMESPACE_USER].start + ucount_max;
+	find_devconfs(s);
 	err = walk_set(s, lbr_ksyms__landmark(ksyms, "sysctl_table_root", 0), "ctl_table_root",
 		       "default_set");
-	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++) {
+	for (int kind = LBR_NAMESPACE_NET; kind <= LBR_NAMESPACE_USER; kind++) {
 		for (size_t i = 0; !err && i < ARRAY_SIZE(namespaces->sets); i++)
 			err = walk_set(s, s->initial[kind].start, namespaces[kind].type,
 				       namespaces[kind].sets[i]);
@@ -329,6 +370,18 @@ static void read_variable(const struct lbr_sysctls *s, const struct entry *entry
 			  entry->size == sizeof(int) ? (int)num : (long long)num);
 }
 
+/* Which device a check was about is not known, and so neither is the value. */
+static void stand_for_any_device(char name[LBR_SYSCTL_NAME_LEN], char value[LBR_SYSCTL_VALUE_LEN])
+{
+	char *all = strstr(name, ".all.");
+
+	value[0] = '\0';
+	if (!all)
+		return;
+	all[1] = '*';
+	memmove(all + strlen(".*"), all + strlen(".all"), strlen(all + strlen(".all")) + 1);
+}
+
 static int save_variable(u64 key, void *sysctls)
 {
 	char name[LBR_SYSCTL_NAME_LEN], value[LBR_SYSCTL_VALUE_LEN], held[LBR_SYSCTL_VALUE_LEN];
@@ -344,7 +397,10 @@ static int save_variable(u64 key, void *sysctls)
 	    (entry->is_saved && !entry->value[0]) || !spell(s, entry, name, sizeof(name)))
 		return 0;
 	entry->read_at = rdclock();
-	read_file(name, value);
+	if (key < LBR_IMAGE_START && key >> 32 >= LBR_DEVICE_IPV4)
+		stand_for_any_device(name, value);
+	else
+		read_file(name, value);
 	/* It is the value at the check only if nothing has been written since. */
 	if (last_write(s) >= s->needed_at)
 		value[0] = '\0';
@@ -360,8 +416,10 @@ static int save_variable(u64 key, void *sysctls)
 /* Whether the offset is from a namespace at all, only the source will tell. */
 static int save_members(u32 offset, void *sysctls)
 {
-	for (int kind = LBR_NAMESPACE_NET; kind <= LBR_NAMESPACE_IPC; kind++)
-		save_variable(lbr_namespace__member(kind, offset), sysctls);
+	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++) {
+		if (kind != LBR_NAMESPACE_USER)
+			save_variable(lbr_namespace__member(kind, offset), sysctls);
+	}
 	return 0;
 }
 

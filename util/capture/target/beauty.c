@@ -167,50 +167,6 @@ bool lbr_beauty__number(const struct lbr_signature *sig, const char *syscall, in
 	return false;
 }
 
-/* Is @member named so, or is it a struct without a name that has such a member? */
-static bool has_name(const struct btf *btf, const struct btf_member *member, const char *name)
-{
-	const struct btf_type *type = btf__type_by_id(btf, member->type);
-
-	if (member->name_off)
-		return !strcasecmp(btf__name_by_offset(btf, member->name_off), name);
-	for (int i = 0; btf_is_composite(type) && i < btf_vlen(type); i++) {
-		if (has_name(btf, &btf_members(type)[i], name))
-			return true;
-	}
-	return false;
-}
-
-/* The type of the member of union bpf_attr that @command uses, or 0. */
-u32 lbr_beauty__bpf_attr(const struct btf *btf, const struct btf_type *attr, int command)
-{
-	/* Each of the others has a member that is named after it, as link_create is. */
-	static const char *const members[][2] = {
-		{ "MAP_CREATE", "map_type" }, { "MAP_*_BATCH", "batch" }, { "*_ID", "next_id" },
-		{ "MAP_*", "next_key" }, { "PROG_LOAD", "prog_type" }, { "OBJ_GET_INFO*", "info" },
-		{ "OBJ_*", "pathname" }, { "PROG_*TACH", "attach_bpf_fd" }, { "PROG_*RUN", "test" },
-		{ "PROG_QUERY", "query" }, { "RAW_TRACEPOINT_OPEN", "raw_tracepoint" },
-		{ "BTF_LOAD", "btf_size" },
-	};
-	const char *name;
-	char text[64];
-
-	if (!name_enumerator(btf, "bpf_cmd", command, text, sizeof(text)))
-		return 0;
-	name = text + strlen("BPF_");
-	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
-		if (strglobmatch(name, members[i][0])) {
-			name = members[i][1];
-			break;
-		}
-	}
-	for (int i = 0; i < btf_vlen(attr); i++) {
-		if (has_name(btf, &btf_members(attr)[i], name))
-			return btf_members(attr)[i].type;
-	}
-	return 0;
-}
-
 void lbr_beauty__sockaddr(const void *data, size_t len, char *buf, size_t size)
 {
 	/* The header, the longest address, and a word that ends its path. */

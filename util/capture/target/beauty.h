@@ -7,7 +7,6 @@
 
 bool lbr_beauty__number(const struct lbr_signature *sig, const char *syscall, int index,
 			const u64 *words, char *buf, size_t size);
-u32 lbr_beauty__bpf_attr(const struct btf *btf, const struct btf_type *attr, int command);
 void lbr_beauty__sockaddr(const void *data, size_t len, char *buf, size_t size);
 
 #endif /* __LBRSNAP_BEAUTY_H */

@@ -16,9 +16,9 @@
 #include <linux/kernel.h>
 #include <linux/magic.h>
 #include <linux/string.h>
+#include "lbrsnap/util/bpf_attr.h"
 #include "lbrsnap/util/compat.h"
 #include "lbrsnap/util/secrets.h"
-#include "beauty.h"
 #include "pointees.h"
 #include "util/string2.h"
 
@@ -260,7 +260,7 @@ static struct lbr_pointee find_in_user(const struct lbr_point *point,
 		limit(&p, has_length && !strglobmatch(param[1].name, "*vlen") ?
 			  (u32)args->words[index + 1] : own_size(sig->btf, type, &p));
 		if (btf_is_union(type) && !strcmp(point->target.syscall, "bpf"))
-			p.type = lbr_beauty__bpf_attr(sig->btf, type, args->words[0]);
+			p.type = lbr_bpf_attr__member(sig->btf, type, args->words[0]);
 	} else if (has_length) {
 		p.shape = LBR_SHAPE_BUFFER;
 		limit(&p, (u32)args->words[index + 1]);

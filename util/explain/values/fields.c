@@ -9,7 +9,9 @@
 #include <linux/string.h>
 #include "lbrsnap/util/compat.h"
 #include "lbrsnap/util/code/patterns.h"
+#include "lbrsnap/util/bpf_attr.h"
 #include "fields.h"
+#include "masks.h"
 #include "util/build-id.h"
 
 #define WORD		sizeof(u64)
@@ -127,6 +129,7 @@ static bool name_parameter(struct lbr_field *field, const struct btf *btf, const
 struct search {
 	const struct btf	*btf;
 	const char		*hint;
+	const char		*owner, *member;	/* that is being looked at */
 	u8			size;
 	struct lbr_field	found;
 	int			nr_found;
@@ -135,7 +138,7 @@ struct search {
 
 static void consider(struct search *s, const char *name, u32 type, u64 skipped)
 {
-	struct lbr_field field = { .skipped = skipped };
+	struct lbr_field field = { .skipped = skipped, .owner = s->owner, .member = s->member };
 	const char *hinted = strstr(s->hint, name);
 
 	if (!set_type(&field, s->btf, type) || skipped + s->size > field.size || s->is_hinted)
@@ -152,6 +155,8 @@ static void consider(struct search *s, const char *name, u32 type, u64 skipped)
 static void search_members(struct search *s, const struct btf_type *type, u64 offset,
 			   const char *prefix, int depth)
 {
+	const char *owner = type->name_off ? btf__name_by_offset(s->btf, type->name_off) : s->owner;
+
 	for (int i = 0; btf_is_composite(type) && depth < MAX_DEPTH && i < btf_vlen(type); i++) {
 		const struct btf_member *member = &btf_members(type)[i];
 		const char *own = btf__name_by_offset(s->btf, member->name_off) ?: "";
@@ -164,6 +169,8 @@ static void search_members(struct search *s, const struct btf_type *type, u64 of
 			continue;
 		scnprintf(name, sizeof(name), "%s%s%s", prefix, own,
 			  *own && btf_is_composite(inner) ? "." : "");
+		s->owner = owner;
+		s->member = own;
 		if (btf_is_composite(inner))
 			search_members(s, inner, within, name, depth + 1);
 		else
@@ -171,11 +178,32 @@ static void search_members(struct search *s, const struct btf_type *type, u64 of
 	}
 }
 
+/* Of a union bpf_attr, only the member that the command of bpf() uses. Else @type itself. */
+static const struct btf_type *narrow(const struct lbr_snapshot *snap, const struct btf *btf,
+				     const struct btf_type *type, char prefix[LBR_MAX_NAME])
+{
+	const struct lbr_piece *args = lbr_saved__find(snap, LBR_PIECE_SYSCALL_ARGS);
+	size_t len = strlen(prefix);
+	u32 used = 0;
+
+	if (args && args->size >= WORD && !strcmp(snap->target->syscall ?: "", "bpf") &&
+	    btf_is_union(type) && !strcmp(btf__name_by_offset(btf, type->name_off) ?: "", "bpf_attr"))
+		used = lbr_bpf_attr__member(btf, type, args->data[0]);
+	for (int i = 0; used && i < btf_vlen(type); i++) {
+		const char *name = btf__name_by_offset(btf, btf_members(type)[i].name_off);
+
+		if (btf_members(type)[i].type == used && name && *name)
+			scnprintf(prefix + len, LBR_MAX_NAME - len, "%s.", name);
+	}
+	return used ? resolve(btf, used) : type;
+}
+
 static bool name_field(struct lbr_field *field, const struct lbr_comparison *comparison,
 		       const struct btf *btf, u8 number)
 {
 	const struct lbr_name *name = &comparison->world->names[number];
 	struct search s = { .btf = btf, .hint = comparison->hint, .size = name->size };
+	const struct btf_type *type;
 	char prefix[LBR_MAX_NAME];
 
 	if (name->reg != LBR_NO_REG)
@@ -184,7 +212,8 @@ static bool name_field(struct lbr_field *field, const struct lbr_comparison *com
 	    field->has_rivals || comparison->world->names[name->base].size % WORD)
 		return false;
 	scnprintf(prefix, sizeof(prefix), "%s->", field->name);
-	search_members(&s, resolve(btf, resolve(btf, field->type)->type), name->offset, prefix, 0);
+	type = narrow(comparison->snap, btf, resolve(btf, resolve(btf, field->type)->type), prefix);
+	search_members(&s, type, name->offset, prefix, 0);
 	*field = s.found;
 	field->has_rivals = s.nr_found > 1 && !s.is_hinted;
 	return s.nr_found;
@@ -210,12 +239,6 @@ static bool describe_operand(struct lbr_comparison *comparison, int which, u8 si
 	field->is_whole = name->size ? name->size == field->size : size >= field->size;
 	field->is_whole &= size >= field->size || comparison->masking;
 	return true;
-}
-
-/* In the type that printf() takes. */
-static unsigned long long low_bytes(u64 num, u8 size)
-{
-	return lbr_low_bytes(num, size);
 }
 
 static void spell(const struct lbr_comparison *comparison, int which, u8 size, bool is_signed,
@@ -245,15 +268,32 @@ static bool describe_call(const struct lbr_comparison *comparison, const char *r
 	       scnprintf(text, LBR_MAX_TEXT, "%s() %s 0", callee->name, relation);
 }
 
+/* Below the source, a mask is worth a line only if it has names that the source has not. */
+static bool describe_bits(const struct lbr_comparison *comparison, u64 mask, const char *relation,
+			  u64 wanted, char text[LBR_MAX_TEXT])
+{
+	const struct lbr_field *field = &comparison->fields[0];
+	char bits[2][LBR_MAX_TEXT];
+	bool is_named = lbr_mask__spell(field->owner, field->member, mask, bits[0], LBR_MAX_TEXT);
+
+	if (*comparison->hint && (!is_named || strstr(comparison->hint, field->member)))
+		return false;
+	lbr_mask__spell(field->owner, field->member, wanted, bits[1], LBR_MAX_TEXT);
+	return scnprintf(text, LBR_MAX_TEXT, "(%s & %s) %s %s", field->name, bits[0], relation,
+			 bits[1]);
+}
+
 static bool describe(struct lbr_comparison *comparison, u8 cc, char text[LBR_MAX_TEXT])
 {
 	const struct lbr_op *op = lbr_cfg__op(comparison->site->cfg, comparison->compare);
 	const struct lbr_field *left = &comparison->fields[0], *right = &comparison->fields[1];
+	const struct lbr_op *masking = comparison->masking;
 	bool is_alone = lbr_op__tests_register(op);
 	bool is_signed, is_equality = lbr_cc__tests_equality(cc);
 	const char *relation = lbr_x86__relation(cc, is_alone, &is_signed);
 	char words[2][LBR_MAX_NAME];
 	u8 size = op->dst.size;
+	u64 number;
 
 	if (!relation)
 		return false;
@@ -264,17 +304,14 @@ static bool describe(struct lbr_comparison *comparison, u8 cc, char text[LBR_MAX
 	if (!describe_operand(comparison, 0, size) || !describe_operand(comparison, 1, size) ||
 	    (!left->name[0] && !right->name[0]))
 		return false;
+	number = lbr_low_bytes(comparison->words[1].num, size);
 	if (!is_alone && lbr_op__tests_bits(op))
 		return is_equality && !right->name[0] &&
-		       scnprintf(text, LBR_MAX_TEXT, "(%s & %#llx) %s 0", left->name,
-				 low_bytes(comparison->words[1].num, size) << 8 * left->skipped,
-				 relation);
-	if (comparison->masking)
+		       describe_bits(comparison, number << 8 * left->skipped, relation, 0, text);
+	if (masking)
 		return is_equality && !right->name[0] && !left->skipped &&
-		       scnprintf(text, LBR_MAX_TEXT, "(%s & %#llx) %s %#llx", left->name,
-				 low_bytes(comparison->masking->src.num,
-					   comparison->masking->dst.size),
-				 relation, low_bytes(comparison->words[1].num, size));
+		       describe_bits(comparison, lbr_low_bytes(masking->src.num, masking->dst.size),
+				     relation, number, text);
 	if ((!is_alone && !lbr_op__compares_numbers(op)) || (left->name[0] && !left->is_whole) ||
 	    (right->name[0] && !right->is_whole))
 		return false;
@@ -303,6 +340,11 @@ bool lbr_comparison__describe(struct lbr_comparison *comparison, char text[LBR_M
 	for (int i = 0; i < 2; i++) {
 		has_rivals |= comparison->fields[i].has_rivals;
 		comparison->fields[i].is_whole &= !comparison->fields[i].has_rivals;
+	}
+	/* The source knows better. */
+	if (has_rivals && *comparison->hint) {
+		text[0] = '\0';
+		return false;
 	}
 	len = strlen(text);
 	if (has_rivals)

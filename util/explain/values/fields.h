@@ -10,6 +10,7 @@
 /* A parameter, or a member that one leads to. */
 struct lbr_field {
 	char	name[LBR_MAX_NAME];	/* empty if there is none */
+	const char *owner, *member;	/* the innermost struct that has a name; or NULL */
 	u32	type;
 	u8	size;
 	u8	skipped;		/* bytes of it that lie before what was read */
@@ -20,6 +21,7 @@ struct lbr_field {
 
 struct lbr_comparison {
 	const struct lbr_case	*c;
+	const struct lbr_snapshot *snap;
 	const struct lbr_site	*site;
 	u32			compare;
 	const struct lbr_op	*masking;	/* of the destination, just before; or NULL */

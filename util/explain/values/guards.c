@@ -18,6 +18,7 @@
 #include "lbrsnap/util/code/patterns.h"
 #include "lbrsnap/util/errnos.h"
 #include "guards.h"
+#include "util/debug.h"
 
 /* How a way ends, in the bits that a walk has for that. */
 #define ENDS_ZERO	LBR_GIVES_GOAL
@@ -29,7 +30,10 @@
 struct ends {
 	struct lbr_outcome_query	query;
 	struct lbr_cfg			*cfg;
-	unsigned long			*barred;	/* by instruction */
+	/* These are by instruction. */
+	unsigned long			*barred;
+	unsigned long			*passing;	/* it runs only if the check passes; or NULL */
+	bool				*has_passed;	/* a way has come to one of those */
 };
 
 static u64 end_at(const struct lbr_outcome_query *query, u32 idx, const struct lbr_emu *state)
@@ -39,6 +43,8 @@ static u64 end_at(const struct lbr_outcome_query *query, u32 idx, const struct l
 
 	if (test_bit(idx, e->barred))
 		return ENDS_BARRED;
+	if (e->passing && test_bit(idx, e->passing))
+		*e->has_passed = true;
 	if (e->cfg->insns[idx].flow != LBR_FLOW_RET || !result->known)
 		return 0;
 	if (result->known >= sizeof(s32) && lbr_is_errno((s32)result->num))
@@ -102,6 +108,21 @@ static bool bar_way(struct ends *e, u32 idx, bool taken, u32 goal)
 	return found;
 }
 
+/* The instructions that can follow if the check passes, and not if it fails. Or NULL. */
+static unsigned long *find_passing(const struct lbr_site *site)
+{
+	const struct lbr_cfg *cfg = site->cfg;
+	unsigned long *passing =
+		lbr_cfg__reach(cfg, successor(cfg, site->idx, !site->taken), site->idx);
+	unsigned long *failing =
+		lbr_cfg__reach(cfg, successor(cfg, site->idx, site->taken), site->idx);
+
+	for (size_t i = 0; passing && i < BITS_TO_LONGS(cfg->nr); i++)
+		passing[i] &= failing ? ~failing[i] : 0;
+	bitmap_free(failing);
+	return passing;
+}
+
 /*
  * Does that side of the conditional at @idx lead to the check, while the other can keep clear of
  * that way, and either end in success or go on as if the check had passed?
@@ -110,6 +131,7 @@ bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text 
 			     bool taken)
 {
 	u64 failing = ENDS_ERRNO, other = 0;
+	bool has_passed = false;
 	struct ends e;
 
 	if (idx == site->idx || !ends__init(&e, text, site->cfg))
@@ -120,13 +142,23 @@ bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text 
 		failing |= ends_after(&e, site->idx, site->taken);
 		__clear_bit(site->idx, e.barred);
 		e.query.watch = lbr_cfg__side(site->cfg, site->idx, !site->taken);
+		e.passing = find_passing(site);
+		e.has_passed = &has_passed;
 	}
 	if (bar_way(&e, idx, taken, site->idx))
 		other = ends_after(&e, idx, !taken);
 	bitmap_free(e.barred);
-	if (other & LBR_GIVES_WATCHED)
-		return other & (ENDS_ZERO | ENDS_NUMBER | ENDS_VARIABLE);
-	return other & (ENDS_ZERO | ENDS_NUMBER) & ~failing;
+	bitmap_free(e.passing);
+	pr_debug2("guard: %s+%#llx, %s: the other side ends in %#llx, the check in %#llx\n",
+		  site->cfg->func->name,
+		  (unsigned long long)(site->cfg->insns[idx].addr - site->cfg->func->start),
+		  taken ? "taken" : "not taken", (unsigned long long)other,
+		  (unsigned long long)failing);
+	if ((has_passed || (other & LBR_GIVES_WATCHED)) && (other & ENDS_VARIABLE))
+		return true;
+	if (!(other & LBR_GIVES_WATCHED))
+		other &= ~failing;
+	return other & (ENDS_ZERO | ENDS_NUMBER);
 }
 
 /*
@@ -147,7 +179,8 @@ enum lbr_surety lbr_answer__needs(const struct lbr_text *text, struct lbr_cfg *h
 		return LBR_SURELY_NOT;
 	}
 	/* One that settles the answer is among its possible reasons. */
-	if (taken < 0 || (ends_after(&e, idx, taken) & ~answer) == 0)
+	if (taken < 0 ||
+	    (!(ends_after(&e, idx, taken) & ~answer) && (ends_after(&e, idx, !taken) & ~answer)))
 		surety = LBR_PERHAPS;
 	if (taken < 0)
 		__set_bit(idx, e.barred);
@@ -224,4 +257,17 @@ enum lbr_surety lbr_approach__went(struct lbr_approach *a, u32 idx, s8 taken)
 	surety = can_go(a, since, -1) ? LBR_PERHAPS : LBR_SURELY;
 	run->barred.cfg = NULL;
 	return surety;
+}
+
+/* Which of the parameters on the stack is at @offset from its pointer at @idx. Or negative. */
+s64 lbr_approach__stack_parameter(struct lbr_approach *a, u32 idx, s64 offset)
+{
+	const struct lbr_world *w = &a->entry.run.world;
+	s64 above;
+
+	if (!lbr_entry__run_to(&a->entry, a->site->cfg, idx, &a->state) ||
+	    !lbr_word__has(a->state.regs[LBR_REG_STACK], sizeof(u64)))
+		return -1;
+	above = a->state.regs[LBR_REG_STACK].num + offset - w->frames[w->nr_frames - 1];
+	return above / (s64)sizeof(u64) - 1;
 }

@@ -22,6 +22,7 @@ struct lbr_approach {
 
 bool lbr_approach__is_open(struct lbr_approach *a);
 enum lbr_surety lbr_approach__went(struct lbr_approach *a, u32 idx, s8 taken);
+s64 lbr_approach__stack_parameter(struct lbr_approach *a, u32 idx, s64 offset);
 bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text *text, u32 idx,
 			     bool taken);
 enum lbr_surety lbr_answer__needs(const struct lbr_text *text, struct lbr_cfg *helper, bool is_yes,

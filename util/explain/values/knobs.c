@@ -65,6 +65,31 @@ static enum lbr_surety has_run(const struct scope *s, u32 source, u32 use)
 
 static void add_passed_in(const struct scope *s, u32 call, u8 reg);
 
+/* Past the sixth, a caller pushes the arguments, the last one first. */
+static void add_pushed(const struct scope *caller, u32 call, s64 word)
+{
+	for (u32 idx = call; word >= 0 && !lbr_cfg__starts_block(caller->cfg, idx);) {
+		const struct lbr_op *op = lbr_cfg__op(caller->cfg, --idx);
+
+		if (lbr_op__pushes(op) && !word-- && op->dst.kind == LBR_OPERAND_REG)
+			add_passed_in(caller, idx, op->dst.reg);
+	}
+}
+
+static void add_parameters(const struct scope *s, const struct lbr_slice *slice)
+{
+	const struct scope caller = { .f = s->f, .cfg = s->callers->cfg, .callers = s->callers + 1 };
+	u32 call = s->callers->idx;
+
+	for (u8 reg = 0; reg < LBR_NR_REGS; reg++) {
+		if (slice->parameters & 1 << reg)
+			add_passed_in(&caller, call, reg);
+	}
+	if (slice->slot_reader && s->approach)
+		add_pushed(&caller, call,
+			   lbr_approach__stack_parameter(s->approach, slice->slot_reader, slice->slot));
+}
+
 /* The loads in @slice, which is of a value at @use, and those that the callers made for it. */
 static void add_loads(const struct scope *s, const struct lbr_slice *slice, u32 use)
 {
@@ -78,14 +103,8 @@ static void add_loads(const struct scope *s, const struct lbr_slice *slice, u32 
 		if (found.nr)
 			add_weighed(s, &found, has_run(s, slice->sources[i], use));
 	}
-	for (u8 reg = 0; s->callers && s->callers->cfg && reg < LBR_NR_REGS; reg++) {
-		const struct scope caller = {
-			.f = s->f, .cfg = s->callers->cfg, .callers = s->callers + 1,
-		};
-
-		if (slice->parameters & 1 << reg)
-			add_passed_in(&caller, s->callers->idx, reg);
-	}
+	if (s->callers && s->callers->cfg)
+		add_parameters(s, slice);
 }
 
 static void add_passed_in(const struct scope *s, u32 call, u8 reg)
@@ -203,12 +222,12 @@ static void add_test(const struct scope *s, u32 idx, s8 taken)
 		add_answer(s, call, is_yes);
 }
 
-static bool is_in_statement(const struct scope *s, u32 idx)
+static bool is_in_statement(const struct lbr_finder *f, u32 idx)
 {
-	const struct lbr_place *place = &s->f.check->place;
-	const struct lbr_source_file *file = lbr_place__source(place, s->f.c->lines);
+	const struct lbr_place *place = &f->check->place;
+	const struct lbr_source_file *file = lbr_place__source(place, f->c->lines);
 	const struct lbr_inline *at =
-		lbr_place__own_line(place, s->f.c->lines, s->cfg->insns[idx].addr);
+		lbr_place__own_line(place, f->c->lines, place->site.cfg->insns[idx].addr);
 	int first = place->at.line, last = first;
 
 	if (file)
@@ -227,7 +246,7 @@ static void add_guard(const struct scope *s, u32 idx)
 		if (!found.nr || !lbr_site__is_guarded_by(s->approach->site, text_of(s), idx, taken))
 			continue;
 		for (int i = 0; i < found.nr; i++)
-			found.at[i].decides = is_in_statement(s, idx);
+			found.at[i].decides = is_in_statement(&s->f, idx);
 		add_weighed(s, &found, lbr_approach__went(s->approach, idx, taken));
 	}
 }
@@ -326,17 +345,38 @@ static void add_checks(struct lbr_finder f, const struct lbr_checks *checks)
 	}
 }
 
-/* One statement has decided, by one of several jumps. */
-static void add_statement(struct lbr_finder f)
+static bool is_inlined(const struct lbr_finder *f, const struct lbr_site *site)
 {
-	struct lbr_check check = { f.c->placed->headline, -1 };
+	const struct lbr_inlines *chain = lbr_finder__lines(f, site->cfg, site->idx);
 
+	return chain->nr && chain->at[chain->nr - 1].die.addr != f->check->place.at.die.addr;
+}
+
+/* A statement may have several jumps. False if the values show that none has failed. */
+static bool add_statement(struct lbr_finder f, const struct lbr_place *place)
+{
+	struct lbr_check check = { *place, -1 };
+	const struct lbr_site *own = &place->site;
+	struct lbr_site sites[MAX_CANDIDATES] = { *own };
+	bool is_open = false;
+	int nr = 1;
+
+	if (!own->cfg || own->is_call || own->is_copy)
+		return true;
 	f.check = &check;
 	lbr_array__for_each(&f.c->verdict->candidates, site) {
-		check.place.site = *site;
-		if (site->cfg == f.c->placed->headline.site.cfg && !site->is_call && !site->is_copy)
-			add_check(&f, false);
+		if (site->cfg == own->cfg && site->idx != own->idx && !site->is_call &&
+		    !site->is_copy && nr < MAX_CANDIDATES && is_in_statement(&f, site->idx))
+			sites[nr++] = *site;
 	}
+	for (int i = 0; i < nr; i++) {
+		check.place.site = sites[i];
+		/* Within a helper, they may be of different statements. */
+		f.is_tentative = nr > 1 && is_inlined(&f, &sites[i]);
+		is_open |= add_check(&f, false);
+	}
+	lbr_knobs__mark_overrides(f.knobs);
+	return is_open;
 }
 
 /* A candidate that the values rule out does not count, unless they rule out all. */
@@ -348,14 +388,10 @@ static void add_candidates(struct lbr_finder f)
 
 	f.knobs = &its;
 	lbr_array__for_each(&placed->candidates, place) {
-		const struct lbr_check check = { *place, -1 };
-		bool is_open = true;
+		bool is_open;
 
 		its.nr = 0;
-		f.check = &check;
-		if (place->site.cfg && !place->site.is_copy && !place->site.is_call)
-			is_open = add_check(&f, false);
-		lbr_knobs__mark_overrides(&its);
+		is_open = add_statement(f, place);
 		lbr_knobs__add_candidate(&all, &its, place == placed->candidates.at);
 		if (is_open)
 			lbr_knobs__add_candidate(knobs, &its, !nr_open++);
@@ -363,9 +399,8 @@ static void add_candidates(struct lbr_finder f)
 	if (!nr_open)
 		*knobs = all;
 	/* The check may be none of them. */
-	its.nr = 0;
-	if (!lbr_confidence__is_exhaustive(&placed->confidence))
-		lbr_knobs__add_candidate(knobs, &its, false);
+	for (int i = 0; i < knobs->nr; i++)
+		knobs->at[i].is_tentative |= !lbr_confidence__is_exhaustive(&placed->confidence);
 }
 
 /* Each module has a folder of its own, and the kernel calls it from a function security_*(). */
@@ -416,8 +451,7 @@ void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case 
 		add_check(&f, false);
 		lbr_knobs__mark_overrides(&knobs);
 	} else if (c->placed->kind == LBR_EXACT) {
-		add_statement(f);
-		lbr_knobs__mark_overrides(&knobs);
+		add_statement(f, &headline.place);
 	} else if (c->placed->kind == LBR_AMBIGUOUS && are_few) {
 		add_candidates(f);
 	}

@@ -62,6 +62,21 @@ static void add_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx,
 	}
 }
 
+/* Likewise: IPv4 has one accessor for them all, and IPv6 says "idev->cnf.forwarding". */
+static void add_device_sysctl(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, u32 offset)
+{
+	const struct lbr_sysctl *ipv4 = sysctl_at(f, lbr_namespace__member(LBR_DEVICE_IPV4, offset));
+	const struct lbr_sysctl *ipv6 = sysctl_at(f, lbr_namespace__member(LBR_DEVICE_IPV6, offset));
+	const struct lbr_inlines *chain = ipv4 ? lbr_finder__lines(f, cfg, idx) : NULL;
+
+	for (int i = 0; chain && i < chain->nr; i++) {
+		if (chain->at[i].function && !strcmp(chain->at[i].function, "ipv4_devconf_get"))
+			add_sysctl(f, ipv4, LBR_DEVICE_IPV4);
+	}
+	if (ipv6 && names_member(f, cfg, idx, "cnf") && names_member(f, cfg, idx, ipv6->member))
+		add_sysctl(f, ipv6, LBR_DEVICE_IPV6);
+}
+
 /* The file "cgroup.max.depth" is the member "max_depth" of struct cgroup. */
 static void add_cgroup_file(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, s64 offset)
 {
@@ -94,13 +109,12 @@ static void add_rlimit(const struct lbr_finder *f, size_t resource, bool is_own)
 		scnprintf(knob->value, sizeof(knob->value), "%llu", (unsigned long long)soft);
 }
 
-/* The load of which @reg holds a copy before @idx, which goes to *@idx; or NULL. */
-static const struct lbr_operand *loaded_from(struct lbr_cfg *cfg, u32 *idx, u8 reg)
+/* NULL unless the instruction at @idx is a plain load. */
+static const struct lbr_operand *load_at(struct lbr_cfg *cfg, u32 idx)
 {
-	*idx = lbr_cfg__sole_source(cfg, *idx, reg);
-	if (*idx == LBR_NO_INSN || !lbr_op__is_move(lbr_cfg__op(cfg, *idx)))
-		return NULL;
-	return lbr_op__loaded(lbr_cfg__op(cfg, *idx));
+	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
+
+	return lbr_op__is_move(op) ? lbr_op__loaded(op) : NULL;
 }
 
 static u64 global_at(struct lbr_cfg *cfg, u32 idx)
@@ -115,26 +129,43 @@ static bool is_about_caller(const struct lbr_snapshot *snap)
 	       (strstarts(snap->args, "pid=0,") || strstarts(snap->args, "which=0, who=0,"));
 }
 
-/* "task->signal->rlim[resource].rlim_cur" is told by its two offsets, and needs no source. */
-static void add_rlimit_at(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, s64 offset)
+/* The only task that a per-CPU variable leads to in such code is "current". */
+static bool holds_current(struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
-	const struct lbr_operand *signal, *task;
+	struct lbr_slice copied;
+	bool holds = lbr_slice__of_copy(&copied, cfg, idx, reg);
+
+	for (int i = 0; holds && i < copied.nr; i++) {
+		const struct lbr_operand *task = load_at(cfg, copied.sources[i]);
+
+		holds = task && task->kind == LBR_OPERAND_OPAQUE && !global_at(cfg, copied.sources[i]);
+	}
+	return holds;
+}
+
+/* "task->signal->rlim[resource].rlim_cur" is told by its two offsets, and needs no source. */
+static void add_rlimit_at(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx,
+			  const struct lbr_operand *memory)
+{
+	struct lbr_slice copied;
+	bool is_own = true;
 	u64 within;
 	s64 rlim;
 
-	signal = loaded_from(cfg, &idx, lbr_op__loaded(lbr_cfg__op(cfg, idx))->reg);
-	if (!signal || signal->kind != LBR_OPERAND_MEM || signal->num < MIN_SIGNAL_OFFSET ||
-	    signal->num != lbr_case__offset(f->c, "task_struct", "signal"))
+	if (!lbr_slice__of_copy(&copied, cfg, idx, memory->reg))
 		return;
+	for (int i = 0; i < copied.nr; i++) {
+		const struct lbr_operand *signal = load_at(cfg, copied.sources[i]);
+
+		if (!signal || signal->kind != LBR_OPERAND_MEM || signal->num < MIN_SIGNAL_OFFSET ||
+		    signal->num != lbr_case__offset(f->c, "task_struct", "signal"))
+			return;
+		is_own &= holds_current(cfg, copied.sources[i], signal->reg);
+	}
 	rlim = lbr_case__offset(f->c, "signal_struct", "rlim");
-	within = offset - rlim;
-	if (rlim < 0 || within % RLIMIT_SIZE || within / RLIMIT_SIZE >= ARRAY_SIZE(limits))
-		return;
-	/* The only task that a per-CPU variable leads to in such code is "current". */
-	task = loaded_from(cfg, &idx, signal->reg);
-	add_rlimit(f, within / RLIMIT_SIZE,
-		   (task && task->kind == LBR_OPERAND_OPAQUE && !global_at(cfg, idx)) ||
-			   is_about_caller(f->snap));
+	within = memory->num - rlim;
+	if (rlim >= 0 && !(within % RLIMIT_SIZE) && within / RLIMIT_SIZE < ARRAY_SIZE(limits))
+		add_rlimit(f, within / RLIMIT_SIZE, is_own || is_about_caller(f->snap));
 }
 
 /* Add the knob that the instruction at @idx reads, if any. @idx may be LBR_NO_INSN. */
@@ -152,9 +183,10 @@ void lbr_finder__add_loaded(const struct lbr_finder *f, struct lbr_cfg *cfg, u32
 	add_member(f, cfg, idx, memory->num);
 	if (memory->index != LBR_NO_REG)
 		return;
+	add_device_sysctl(f, cfg, idx, memory->num);
 	add_cgroup_file(f, cfg, idx, memory->num);
 	if (memory->size >= sizeof(u32) && memory->num >= MIN_RLIM_OFFSET)
-		add_rlimit_at(f, cfg, idx, memory->num);
+		add_rlimit_at(f, cfg, idx, memory);
 }
 
 /*

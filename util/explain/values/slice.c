@@ -123,6 +123,11 @@ static void follow(struct slicer *s, u32 idx, const struct lbr_operand *place)
 	for (int i = 0; i < s->nr_queued; i++) {
 		u32 at = s->queue[i];
 
+		if (!at && place->kind == LBR_OPERAND_MEM && place->reg == LBR_REG_STACK &&
+		    place->num >= s->slice->slot) {
+			s->slice->slot_reader = idx;
+			s->slice->slot = place->num;
+		}
 		if (!defines(s->cfg, at, place))
 			step_back(s, at, place);
 		/* Of the registers that a call spoils, only one holds its result. */
@@ -148,6 +153,7 @@ static void follow_operand(struct slicer *s, u32 idx, const struct lbr_operand *
 
 static void add_source(struct slicer *s, u32 idx)
 {
+	s->is_cut |= s->slice->nr == LBR_MAX_SOURCES;
 	if (s->slice->nr < LBR_MAX_SOURCES)
 		s->slice->sources[s->slice->nr++] = idx;
 }
@@ -217,13 +223,20 @@ void lbr_slice__of_register(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 id
 	find(slice, cfg, idx, &(struct lbr_operand){ .kind = LBR_OPERAND_REG, .reg = reg }, false);
 }
 
+/* Of what @reg may hold a mere copy before @idx. False unless that is all in @slice. */
+bool lbr_slice__of_copy(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg)
+{
+	const struct lbr_operand place = { .kind = LBR_OPERAND_REG, .reg = reg };
+
+	return reg != LBR_NO_REG && find(slice, cfg, idx, &place, true) && slice->nr &&
+	       !slice->parameters && !slice->slot_reader;
+}
+
 /* The one instruction of whose result @reg holds a copy before @idx, or LBR_NO_INSN. */
 u32 lbr_cfg__sole_source(struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
-	const struct lbr_operand place = { .kind = LBR_OPERAND_REG, .reg = reg };
 	struct lbr_slice slice;
 
-	if (reg == LBR_NO_REG || !find(&slice, cfg, idx, &place, true))
-		return LBR_NO_INSN;
-	return slice.nr == 1 && !slice.parameters ? slice.sources[0] : LBR_NO_INSN;
+	return lbr_slice__of_copy(&slice, cfg, idx, reg) && slice.nr == 1 ? slice.sources[0] :
+									    LBR_NO_INSN;
 }

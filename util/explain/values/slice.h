@@ -12,10 +12,14 @@ struct lbr_slice {
 	u32	sources[LBR_MAX_SOURCES];	/* loads and calls, nearest first */
 	int	nr;
 	u16	parameters;			/* a mask of the registers that they came in */
+	/* An instruction that reads a word of the stack which the function has not written; or 0. */
+	u32	slot_reader;
+	s64	slot;				/* from the stack pointer there */
 };
 
 void lbr_slice__of_flags(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx);
 void lbr_slice__of_register(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg);
+bool lbr_slice__of_copy(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg);
 u32 lbr_cfg__sole_source(struct lbr_cfg *cfg, u32 idx, u8 reg);
 const struct lbr_operand *lbr_op__loaded(const struct lbr_op *op);
 

@@ -61,11 +61,12 @@ static bool run_to_operands(struct lbr_inquiry *q, struct lbr_word words[2])
 }
 
 /* Say what the comparison found, and give the operands that have a name their values. */
-static void add_proof(struct lbr_inquiry *q, const struct lbr_word values[2], bool is_probed)
+static void add_proof(struct lbr_inquiry *q, const struct lbr_snapshot *snap,
+		      const struct lbr_word values[2], bool is_probed)
 {
 	struct lbr_comparison comparison = {
 		.c = q->c, .site = &q->check->place.site, .compare = q->compare, .hint = q->text,
-		.world = &q->entry.run.world,
+		.world = &q->entry.run.world, .snap = snap,
 	};
 
 	lbr_entry__blank(&q->entry, &q->c->lines->recording->text);
@@ -100,7 +101,7 @@ static void read_check(struct lbr_inquiry *q, const struct lbr_snapshot *snap, b
 		run_to_operands(q, operands);
 	}
 	if (is_innermost && !q->grounds->nr_readings && q->compare != q->idx)
-		add_proof(q, operands, is_probed);
+		add_proof(q, snap, operands, is_probed);
 }
 
 /* @snap is a snapshot that has the explanation of @c. Whatever cannot be found is left empty. */
