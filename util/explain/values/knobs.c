@@ -8,7 +8,6 @@
  *
  * So the values of all those tests are traced back to the loads and calls that made them.
  */
-#include <linux/bitmap.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/code/patterns.h"
@@ -17,7 +16,7 @@
 #include "slice.h"
 
 /* Of the conditionals before a check, the nearest. Each takes a slice. */
-#define MAX_GUARDS		96
+#define MAX_GUARDS		64
 /* In instructions. A longer function does more than answer a question. */
 #define MAX_HELPER		160
 #define MAX_HELPER_DEPTH	3
@@ -253,20 +252,11 @@ static void add_guard(const struct scope *s, u32 idx)
 
 static void add_guards(const struct scope *s)
 {
-	u32 check = s->approach->site->idx, nr = s->cfg->nr;
-	unsigned long *leads = lbr_cfg__reach_back(s->cfg, check);
-	int left = MAX_GUARDS;
+	u32 before[MAX_GUARDS];
+	int nr = lbr_cfg__conditionals_before(s->cfg, s->approach->site->idx, before, MAX_GUARDS);
 
-	for (u32 back = 1; leads && left && back < nr; back++) {
-		u32 idx = (check + nr - back) % nr;
-
-		if (test_bit(idx, leads) && s->cfg->insns[idx].flow == LBR_FLOW_JCC &&
-		    s->cfg->insns[idx].reachable) {
-			add_guard(s, idx);
-			left--;
-		}
-	}
-	bitmap_free(leads);
+	for (int i = 0; i < nr; i++)
+		add_guard(s, before[i]);
 }
 
 /* The recorder has read the sysctls, so a replay need not go both ways at their tests. */

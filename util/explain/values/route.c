@@ -45,11 +45,13 @@ static bool add_caller(struct route *route, const struct lbr_path *path, s32 ste
 	return false;
 }
 
-static bool add_chain(struct route *route, const struct lbr_case *c, struct lbr_cfg *outermost)
+/* With @to_delivery, the chain must come to the call that was delivered, and ends there. */
+static bool add_chain(struct route *route, const struct lbr_case *c, struct lbr_cfg *outermost,
+		      bool to_delivery)
 {
 	const struct lbr_text *text = &c->lines->recording->text;
 	const struct lbr_snapshot *snap = c->evidence;
-	u32 first = 0, end = snap->nr_chain, theirs = c->delivery->nr_chain;
+	u32 first = 0, end = snap->nr_chain, theirs = to_delivery ? c->delivery->nr_chain : 0;
 
 	while (end && theirs && snap->chain[end - 1] == c->delivery->chain[theirs - 1]) {
 		end--;
@@ -76,7 +78,8 @@ static bool add_chain(struct route *route, const struct lbr_case *c, struct lbr_
 	return true;
 }
 
-static bool find_route(struct route *route, const struct lbr_case *c, const struct lbr_check *check)
+static bool find_route(struct route *route, const struct lbr_case *c, const struct lbr_check *check,
+		       bool to_delivery)
 {
 	const struct lbr_path *path = &c->verdict->path;
 
@@ -85,8 +88,9 @@ static bool find_route(struct route *route, const struct lbr_case *c, const stru
 		if (!add_caller(route, path, check->step, depth))
 			return false;
 	}
-	return add_chain(route, c, route->nr ? route->calls[route->nr - 1].cfg :
-					       check->place.site.cfg);
+	return add_chain(route, c,
+			 route->nr ? route->calls[route->nr - 1].cfg : check->place.site.cfg,
+			 to_delivery);
 }
 
 /* The ways into one function, and what they agree on. */
@@ -263,7 +267,7 @@ bool lbr_entry__replay(struct lbr_entry *entry, const struct lbr_case *c,
 	struct route route;
 
 	if ((!regs && !args) || snap->target->channel != LBR_CHANNEL_RETURN ||
-	    !find_route(&route, c, check))
+	    !find_route(&route, c, check, true))
 		return false;
 	init(entry, &c->lines->recording->text);
 	entry->run.world.snap = snap;
@@ -322,7 +326,7 @@ void lbr_check__callers(const struct lbr_check *check, const struct lbr_case *c,
 	int nr = 0;
 
 	/* Where it fails, the calls that it has found so far still hold. */
-	find_route(&route, c, check);
+	find_route(&route, c, check, false);
 	for (int i = 0; i < route.nr && nr + 2 <= LBR_MAX_CALLERS; i++) {
 		u64 target = route.calls[i].cfg->insns[route.calls[i].idx].target;
 

@@ -11,6 +11,7 @@
  * a load, a call or the function's entry. The pointer that a load goes through is not followed.
  */
 #include <linux/kernel.h>
+#include "lbrsnap/util/code/patterns.h"
 #include "slice.h"
 
 /* In instructions, for one slice. */
@@ -98,16 +99,31 @@ static void enqueue(struct slicer *s, u32 idx)
 	s->queue[s->nr_queued++] = idx;
 }
 
+/* A compiler that needs a 0 uses any register that a test has just found to be 0. */
+static bool finds_zero(struct lbr_cfg *cfg, u32 idx, bool taken, const struct lbr_operand *place)
+{
+	u32 compare;
+
+	if (place->kind != LBR_OPERAND_REG || cfg->insns[idx].flow != LBR_FLOW_JCC ||
+	    !lbr_cc__means_equal(lbr_cfg__condition(cfg, idx), taken))
+		return false;
+	compare = lbr_cfg__compare(cfg, idx);
+	return compare + 1 == idx && lbr_op__tests_register(lbr_cfg__op(cfg, compare)) &&
+	       lbr_cfg__op(cfg, compare)->dst.reg == place->reg;
+}
+
 static void step_back(struct slicer *s, u32 idx, const struct lbr_operand *place)
 {
 	const struct lbr_insn *insns = s->cfg->insns;
 
 	if (!idx && place->kind == LBR_OPERAND_REG)
 		s->slice->parameters |= LBR_ARGUMENTS & 1 << place->reg;
-	if (idx && insns[idx].follows)
+	if (idx && insns[idx].follows && !finds_zero(s->cfg, idx - 1, false, place))
 		enqueue(s, idx - 1);
-	for (u32 from = insns[idx].first_jumper; from != LBR_NO_INSN; from = insns[from].next_jumper)
-		enqueue(s, from);
+	for (u32 at = insns[idx].first_jumper; at != LBR_NO_INSN; at = insns[at].next_jumper) {
+		if (!finds_zero(s->cfg, at, true, place))
+			enqueue(s, at);
+	}
 	for (size_t i = 0; insns[idx].is_case && i < s->cfg->cases.nr; i++) {
 		if (s->cfg->cases.at[i].to == idx)
 			enqueue(s, s->cfg->cases.at[i].from);
@@ -239,4 +255,24 @@ u32 lbr_cfg__sole_source(struct lbr_cfg *cfg, u32 idx, u8 reg)
 
 	return lbr_slice__of_copy(&slice, cfg, idx, reg) && slice.nr == 1 ? slice.sources[0] :
 									    LBR_NO_INSN;
+}
+
+/* The conditionals that can run before @idx, nearest first. Returns how many, at most @max. */
+int lbr_cfg__conditionals_before(struct lbr_cfg *cfg, u32 idx, u32 *found, int max)
+{
+	const struct lbr_operand flags = { .kind = FLAGS };
+	struct slicer s = { .cfg = cfg, .seen = calloc(cfg->nr, 1), .search = 1 };
+	int nr = 0;
+
+	if (!s.seen)
+		return 0;
+	s.seen[idx] = s.search;
+	step_back(&s, idx, &flags);
+	for (int i = 0; i < s.nr_queued && nr < max; i++) {
+		if (cfg->insns[s.queue[i]].flow == LBR_FLOW_JCC)
+			found[nr++] = s.queue[i];
+		step_back(&s, s.queue[i], &flags);
+	}
+	free(s.seen);
+	return nr;
 }

@@ -21,6 +21,7 @@ void lbr_slice__of_flags(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx);
 void lbr_slice__of_register(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg);
 bool lbr_slice__of_copy(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg);
 u32 lbr_cfg__sole_source(struct lbr_cfg *cfg, u32 idx, u8 reg);
+int lbr_cfg__conditionals_before(struct lbr_cfg *cfg, u32 idx, u32 *found, int max);
 const struct lbr_operand *lbr_op__loaded(const struct lbr_op *op);
 
 #endif /* __LBRSNAP_SLICE_H */
