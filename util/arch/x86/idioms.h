@@ -132,6 +132,11 @@ static inline bool lbr_op__takes_address(const struct lbr_op *op)
 	return op->code == LBR_OP_LEA;
 }
 
+static inline bool lbr_op__pushes(const struct lbr_op *op)
+{
+	return op->code == LBR_OP_PUSH;
+}
+
 /* It takes back what a function saved on the stack. */
 static inline bool lbr_op__restores(const struct lbr_op *op)
 {
@@ -141,6 +146,12 @@ static inline bool lbr_op__restores(const struct lbr_op *op)
 static inline bool lbr_op__negates(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_NEG;
+}
+
+/* With one register as both operands, what was in that does not matter. */
+static inline bool lbr_op__cancels(const struct lbr_op *op)
+{
+	return op->code == LBR_OP_XOR || op->code == LBR_OP_SUB || op->code == LBR_OP_SBB;
 }
 
 static inline bool lbr_op__is_sum(const struct lbr_op *op)
