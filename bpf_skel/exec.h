@@ -75,15 +75,16 @@ static __always_inline void note_exec_head(struct linux_binprm___exec *bprm)
 	bpf_core_read(note->exec.head, sizeof(note->exec.head), &bprm->buf);
 }
 
-/* At open_exec(name), which the handlers of ELF files and of scripts call. */
-static __always_inline void note_interpreter(const char *name)
+/* At do_open_execat(fd, name, flags). For the program itself, no file has been read yet. */
+static __always_inline void note_interpreter(struct filename___lookup *name)
 {
 	struct lbrsnap_exec *exec = current_exec();
 
 	if (!exec)
 		return;
 	exec->interpreter_of = exec->nr_files;
-	bpf_probe_read_kernel_str(exec->interpreter, sizeof(exec->interpreter), name);
+	bpf_probe_read_kernel_str(exec->interpreter, sizeof(exec->interpreter),
+				  BPF_CORE_READ(name, name));
 }
 
 /* As get_vfs_caps_from_disk(idmap, dentry, caps) returns 0. */
@@ -102,7 +103,7 @@ static __always_inline void note_exec(void *ctx)
 	if (point.job == LBRSNAP_JOB_EXEC_HEAD)
 		note_exec_head((void *)read_arg(ctx, 0));
 	else if (point.job == LBRSNAP_JOB_EXEC_INTERPRETER)
-		note_interpreter((void *)read_arg(ctx, 0));
+		note_interpreter((void *)read_arg(ctx, 1));
 	else if (!(__s32)read_result(ctx))
 		note_file_caps((void *)read_arg(ctx, 2));
 }

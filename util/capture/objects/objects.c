@@ -7,7 +7,7 @@
 
 static const struct lbr_fixed_hook exec_hooks[] = {
 	{ "security_bprm_check", LBR_HOOK_ENTRY, LBRSNAP_JOB_EXEC_HEAD, 0 },
-	{ "open_exec", LBR_HOOK_ENTRY, LBRSNAP_JOB_EXEC_INTERPRETER, 0 },
+	{ "do_open_execat", LBR_HOOK_ENTRY, LBRSNAP_JOB_EXEC_INTERPRETER, 0 },
 	{ "get_vfs_caps_from_disk", LBR_HOOK_EXIT, LBRSNAP_JOB_EXEC_CAPS, 0 },
 };
 
