@@ -165,7 +165,8 @@ static inline u32 lbr_snapshot__first_branch(const struct lbr_snapshot *snap)
 
 static inline bool lbr_snapshot__is_rate_test(const struct lbr_snapshot *snap)
 {
-	return snap->target->channel == LBR_CHANNEL_LOG && !strcmp(snap->target->name, LBR_RATE_TEST);
+	return snap->target->channel == LBR_CHANNEL_LOG &&
+	       !strcmp(snap->target->name, LBR_RATE_TEST);
 }
 
 static inline bool lbr_channel__is_delivery(enum lbr_channel channel)

@@ -62,6 +62,7 @@ why_descends() {
 		'next: perf lbrsnap why --max-probes 40 --comm app map_create --also array_map_alloc_check' \
 		'EINVAL from map_create.*(arraymap.c|array_map_alloc_check).* exact'
 	lines 0 "$probes" lbrsnap
+	[ ! -e perf.data ] || fail "'why' left a file"
 }
 
 # shellcheck disable=SC2317 # reached through await

@@ -74,7 +74,8 @@ static bool is_same_run(const struct lbr_recording *a, const struct lbr_recordin
 {
 	size_t i = lbr_recording__command_at(a), k = lbr_recording__command_at(b);
 
-	if (strcmp(a->meta.tool_version, b->meta.tool_version) || a->words.nr - i != b->words.nr - k)
+	if (strcmp(a->meta.tool_version, b->meta.tool_version) ||
+	    a->words.nr - i != b->words.nr - k)
 		return false;
 	while (i < a->words.nr && !strcmp(a->words.at[i], b->words.at[k++]))
 		i++;
@@ -95,7 +96,8 @@ static void say_command(struct lbr_out *out, const struct lbr_recording *rec)
 	}
 	if (out->line.len <= most)
 		return;
-	for (out->line.len = most - strlen("..."); lbr_utf8__continues(out->line.buf[out->line.len]);)
+	out->line.len = most - strlen("...");
+	while (lbr_utf8__continues(out->line.buf[out->line.len]))
 		out->line.len--;
 	lbr_out__add(out, "...");
 }

@@ -84,7 +84,8 @@ static int read_header(struct lbr_reader *r)
 	return 0;
 }
 
-static int unpack(struct lbr_reader *r __maybe_unused, struct perf_event_header *record __maybe_unused)
+static int unpack(struct lbr_reader *r __maybe_unused,
+		  struct perf_event_header *record __maybe_unused)
 {
 #ifdef HAVE_ZSTD_SUPPORT
 	ZSTD_outBuffer out = { r->unpacked + r->nr_unpacked, LBR_COMPRESSED_CHUNK + 1, 0 };

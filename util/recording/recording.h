@@ -60,7 +60,7 @@ struct lbr_recording {
 	size_t			nr_dropped_hooks;
 	struct hashmap		*sysctls;	/* by the address of the variable */
 	struct hashmap		*rate_limited;	/* by return address: what was last logged there */
-	struct hashmap		*kept;		/* NULL unless lbr_recording__look_ahead() found any */
+	struct hashmap		*kept;		/* by key; see lbr_recording__look_ahead() */
 	size_t			kept_size;
 	LBR_ARRAY(char *)	words;		/* the command line after "record" or "why" */
 	u64			nr_samples;

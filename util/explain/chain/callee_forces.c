@@ -75,7 +75,8 @@ static bool gives_only(struct lbr_propagation *c, u64 return_addr, struct lbr_va
 /* Replace @value, a call's result, with the one refusal that the function must then return. */
 static bool find_sole_refusal(struct lbr_propagation *c, u64 return_addr, struct lbr_value *value)
 {
-	u64 outcomes = compare_results(c, return_addr, *value, result_of_size(c->error, sizeof(int)));
+	const struct lbr_value goal = result_of_size(c->error, sizeof(int));
+	u64 outcomes = compare_results(c, return_addr, *value, goal);
 
 	if (outcomes & LBR_GIVES_NO_ANSWER)
 		return false;

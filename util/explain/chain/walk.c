@@ -216,7 +216,8 @@ static bool precedes_check(struct lbr_walk *w, int log)
 	const u64 *frames = lbr_walk__node(w, log)->chain + author;
 
 	return nr > 1 && lbr_propagation__forces(&w->flow, frames, nr,
-						 lbr_value__unknown(LBR_ORIGIN_OLDER), w->flow.error);
+						 lbr_value__unknown(LBR_ORIGIN_OLDER),
+						 w->flow.error);
 }
 
 /*

@@ -23,12 +23,13 @@ static const struct lbr_member reading_members[] = {
 };
 
 static const struct lbr_member knob_members[] = {
-	LBR_NUMBER(struct lbr_knob, kind, 0, LBR_KNOB_LSM),
+	LBR_NUMBER(struct lbr_knob, kind, 0, LBR_KNOB_CGROUP),
 	LBR_TEXT(struct lbr_knob, name),
 	LBR_TEXT(struct lbr_knob, value),
 	LBR_FLAG(struct lbr_knob, decides),
 	LBR_FLAG(struct lbr_knob, only_overrides),
 	LBR_FLAG(struct lbr_knob, is_tentative),
+	LBR_FLAG(struct lbr_knob, is_of_some),
 	LBR_NUMBER(struct lbr_knob, lives_in, 0, LBR_NAMESPACE__NR - 1),
 	LBR_NUMBER(struct lbr_knob, number, 0, 63),
 	LBR_NUMBER(struct lbr_knob, userns, 0, LBR_USERNS_OF_FILE),

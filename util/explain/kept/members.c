@@ -74,10 +74,11 @@ bool lbr_members__parse(const struct lbr_member *table, struct lbr_kept_strings 
 
 	while ((string = lbr_kept_strings__next(&strings)) && strchr(string, '=')) {
 		for (const struct lbr_member *member = table; member->name; member++) {
+			void *at = (char *)object + member->offset;
 			size_t len = strlen(member->name);
 
 			if (strstarts(string, member->name) && string[len] == '=' &&
-			    !parse_member(member, string + len + 1, (char *)object + member->offset))
+			    !parse_member(member, string + len + 1, at))
 				return false;
 		}
 	}

@@ -134,7 +134,8 @@ static struct lbr_tokens tokens_of(struct range range, const struct lbr_stmt *st
 	const struct lbr_tokens all = lbr_stmt__function(stmt)->all;
 	const struct lbr_token *base = stmt->head.first;
 
-	if (range.first >= range.end || range.first < all.first - base || range.end > all.end - base)
+	if (range.first >= range.end || range.first < all.first - base ||
+	    range.end > all.end - base)
 		return (struct lbr_tokens){};
 	return (struct lbr_tokens){ base + range.first, base + range.end };
 }
@@ -160,7 +161,7 @@ bool lbr_kept__parse_place(const struct lbr_explanation *expl, struct lbr_kept_s
 	};
 	file = lbr_excerpts__file(&lines->excerpts, lines->recording, flat.file);
 	if (file && flat.statement.line)
-		place->stmt = lbr_source_file__find(file, flat.statement.line, flat.statement.column);
+		place->stmt = lbr_syntax__find(lbr_source_file__syntax(file), flat.statement);
 	if (place->stmt) {
 		place->condition = tokens_of(flat.condition, place->stmt);
 		place->arm = tokens_of(flat.arm, place->stmt);

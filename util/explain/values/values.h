@@ -18,6 +18,7 @@ enum lbr_read_at {
 	LBR_READ_AT_RETURN,	/* ... and from memory that was read as the call returned */
 };
 
+/* A new member of a reading, a knob or the grounds also needs a row in kept/grounds.c. */
 struct lbr_reading {
 	char		name[LBR_MAX_NAME];
 	u64		num;		/* of @size bytes, not extended */

@@ -153,6 +153,8 @@ const struct lbr_source_file *lbr_lines__source(struct lbr_lines *lines,
 	if (file && lbr_source_file__defines(file, at->function, at->line))
 		return file;
 	/* An excerpt is only for the places that were kept with it, and those have no DWARF. */
-	file = at->die.addr ? NULL : lbr_excerpts__file(&lines->excerpts, lines->recording, at->file);
+	if (at->die.addr)
+		return NULL;
+	file = lbr_excerpts__file(&lines->excerpts, lines->recording, at->file);
 	return file && *lbr_source_file__line(file, at->line) ? file : NULL;
 }
