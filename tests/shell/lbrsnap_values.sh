@@ -39,7 +39,7 @@ calls 1 all quote '"args": "dfd=AT_FDCWD, filename=\\"a\\\\\\"b\\", flags=[A-Z_|
 calls 1 all pipe '"args": "fd=[0-9]+<[^>]*>, cmd=F_GETPIPE_SZ'
 calls 5 all short '"args": "fd=[0-9]+<\[eventfd\]>, buf=.*, count=4"'
 calls 3-5 all short '"proof": "count != 8"' "$(value count 0x4 entry)"
-calls 3-5 all key '"proof": "attr->key_size != 4 \(or another member of that union\)"' '"values": \[\]'
+calls 3-5 all key '"proof": "attr->key_size != 4"' "$(value 'attr->key_size' 0x8 return)"
 calls 3-5 all freq '"type": "sysctl", "name": "kernel.perf_event_max_sample_rate", "value": "8000"'
 
 # Two calls that take one path each keep their own values.

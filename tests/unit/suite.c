@@ -65,6 +65,7 @@ static struct test_case parts[] = {
 	PART(verdict, "verdicts of each kind"),
 	PART(drop, "verdicts on drops"),
 	PART(values, "the values at a check"),
+	PART(knobs, "the tests that a check depends on"),
 	PART(statement, "statements in source text"),
 	PART(recording, "from the writer to the reader"),
 	PART(text, "text that comes and goes"),

@@ -31,6 +31,7 @@ void lbr_unit__items(void);
 void lbr_unit__ksyms(void);
 void lbr_unit__emulator(void);
 void lbr_unit__keys(void);
+void lbr_unit__knobs(void);
 void lbr_unit__main_cause(void);
 void lbr_unit__trail(void);
 void lbr_unit__packet(void);

@@ -18,6 +18,7 @@
 #include "lbrsnap/util/arch/x86/effects.h"
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "lbrsnap/util/code/cfg.h"
+#include "lbrsnap/util/offsets.h"
 #include "sysctls.h"
 #include "types.h"
 #include "util/time-utils.h"
@@ -265,6 +266,20 @@ static int walk_all(struct lbr_sysctls *s, const struct lbr_ksyms *ksyms)
 	return err;
 }
 
+/* So that a reader without this kernel's BTF finds the same knobs. */
+static void save_offsets(const struct lbr_sysctls *s)
+{
+	for (int which = 0; which < LBR_OFFSET__NR; which++) {
+		struct lbr_member member = lbr_offset__member(which);
+		char value[LBR_SYSCTL_VALUE_LEN];
+
+		scnprintf(value, sizeof(value), "%d",
+			  lbr_btf__offset(s->btf, member.structure, member.name));
+		lbr_writer__sysctl(s->writer, lbr_offset__key(which), member.structure, value,
+				   member.name, "");
+	}
+}
+
 /*
  * On a kernel whose tables cannot be found, the result is empty. NULL means no memory.
  * The kernel keeps *@written_at current. Without that, no value is known.
@@ -288,6 +303,7 @@ struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct l
 		lbr_sysctls__free(s);
 		return NULL;
 	}
+	save_offsets(s);
 	return s;
 }
 

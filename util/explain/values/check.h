@@ -4,6 +4,7 @@
 #define __LBRSNAP_CHECK_H
 
 #include "lbrsnap/util/explain/verdict/place.h"
+#include "lbrsnap/util/offsets.h"
 
 /* The verdict's own, and three helpers deep. */
 #define LBR_MAX_CHECKS	4
@@ -13,8 +14,9 @@
 struct lbr_types {
 	struct btf	*btf;
 	char		build_id[LBR_META_LEN];
-	/* Those that have been asked for, since to find a struct by its name is slow. */
-	struct { const char *member; s64 offset; } offsets[8];
+	/* To find a struct by its name is slow. */
+	s64		offsets[LBR_OFFSET__NR];
+	bool		has_offset[LBR_OFFSET__NR];
 };
 
 /* One explained failure, as this folder sees it. */
@@ -64,7 +66,7 @@ const struct lbr_func *lbr_case__callee(const struct lbr_case *c, const struct l
 const struct lbr_capability_test *lbr_capability_test__of(const struct lbr_func *func);
 
 /* In fields.c */
-s64 lbr_case__offset(const struct lbr_case *c, const char *structure, const char *member);
+s64 lbr_case__offset(const struct lbr_case *c, enum lbr_offset which);
 
 /* In source.c */
 const struct lbr_inline *lbr_place__own_line(const struct lbr_place *place, struct lbr_lines *lines,

@@ -72,24 +72,24 @@ static s64 offset_in(const struct btf *btf, const struct btf_type *type, const c
 	return -1;
 }
 
-/* -1 if it is not known. @member is a constant, and is asked for of no other struct. */
-s64 lbr_case__offset(const struct lbr_case *c, const char *structure, const char *member)
+/* -1 if it is not known. For a recording that lacks it, the BTF must be at hand. */
+s64 lbr_case__offset(const struct lbr_case *c, enum lbr_offset which)
 {
-	const struct btf *btf = btf_of(c);
+	const struct lbr_sysctl *saved =
+		lbr_recording__sysctl(c->lines->recording, lbr_offset__key(which));
+	const struct lbr_member member = lbr_offset__member(which);
+	const struct btf *btf;
 
-	for (size_t i = 0; btf && i < ARRAY_SIZE(c->types->offsets); i++) {
-		typeof(*c->types->offsets) *known = &c->types->offsets[i];
+	if (saved && saved->value[0])
+		return strtoll(saved->value, NULL, 10);
+	btf = btf_of(c);
+	if (btf && !c->types->has_offset[which]) {
+		int id = btf__find_by_name_kind(btf, member.structure, BTF_KIND_STRUCT);
 
-		if (!known->member) {
-			int id = btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT);
-
-			known->member = member;
-			known->offset = offset_in(btf, resolve(btf, max(id, 0)), member);
-		}
-		if (!strcmp(known->member, member))
-			return known->offset;
+		c->types->offsets[which] = offset_in(btf, resolve(btf, max(id, 0)), member.name);
+		c->types->has_offset[which] = true;
 	}
-	return -1;
+	return btf ? c->types->offsets[which] : -1;
 }
 
 static bool set_type(struct lbr_field *field, const struct btf *btf, u32 id)

@@ -34,7 +34,7 @@ static inline const struct lbr_inlines *lbr_finder__lines(const struct lbr_finde
 struct lbr_knob *lbr_finder__add(const struct lbr_finder *f, enum lbr_knob_kind kind,
 				 const char *name);
 void lbr_knobs__add(struct lbr_knobs *knobs, const struct lbr_knobs *more, bool is_tentative);
-void lbr_knobs__mark_overrides(struct lbr_knobs *knobs);
+void lbr_knobs__weigh(struct lbr_knobs *knobs);
 void lbr_knobs__add_candidate(struct lbr_knobs *knobs, const struct lbr_knobs *its, bool is_first);
 void lbr_knobs__sort(struct lbr_knobs *knobs);
 

@@ -62,8 +62,8 @@ static bool is_limit(const struct lbr_knob *knob)
 	return knob->kind != LBR_KNOB_CAPABILITY && knob->kind != LBR_KNOB_LSM;
 }
 
-/* In "if (over_limit && !capable())", it is the limit that decides. @knobs are of one check. */
-void lbr_knobs__mark_overrides(struct lbr_knobs *knobs)
+/* In "if (over_limit && !capable())", it is the limit that decides. */
+static void mark_overrides(struct lbr_knobs *knobs)
 {
 	bool has_limit = false, has_capability = false;
 
@@ -81,6 +81,25 @@ void lbr_knobs__mark_overrides(struct lbr_knobs *knobs)
 		else if (knob->kind == LBR_KNOB_CAPABILITY)
 			knob->only_overrides = has_limit || (BYPASSES >> knob->number & 1);
 	}
+}
+
+/* A limit that only may have been tested, and that on the way, is seldom to the point. */
+static void drop_remote(struct lbr_knobs *knobs)
+{
+	int nr = 0;
+
+	for (int i = 0; i < knobs->nr; i++) {
+		if (knobs->at[i].decides || !knobs->at[i].is_tentative)
+			knobs->at[nr++] = knobs->at[i];
+	}
+	knobs->nr = nr;
+}
+
+/* Call it once @knobs has all that were found for one check. */
+void lbr_knobs__weigh(struct lbr_knobs *knobs)
+{
+	mark_overrides(knobs);
+	drop_remote(knobs);
 }
 
 /* Any one candidate may be the check, so only what they all have stays sure. */

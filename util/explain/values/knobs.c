@@ -365,7 +365,7 @@ static bool add_statement(struct lbr_finder f, const struct lbr_place *place)
 		f.is_tentative = nr > 1 && is_inlined(&f, &sites[i]);
 		is_open |= add_check(&f, false);
 	}
-	lbr_knobs__mark_overrides(f.knobs);
+	lbr_knobs__weigh(f.knobs);
 	return is_open;
 }
 
@@ -435,11 +435,11 @@ void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case 
 
 	if (grounds->checks.nr) {
 		add_checks(f, &grounds->checks);
-		lbr_knobs__mark_overrides(&knobs);
+		lbr_knobs__weigh(&knobs);
 	} else if (c->verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT && site->is_call) {
 		/* A test that has no jump is not among the checks. Its call stands for it. */
 		add_check(&f, false);
-		lbr_knobs__mark_overrides(&knobs);
+		lbr_knobs__weigh(&knobs);
 	} else if (c->placed->kind == LBR_EXACT) {
 		add_statement(f, &headline.place);
 	} else if (c->placed->kind == LBR_AMBIGUOUS && are_few) {

@@ -37,6 +37,13 @@ static void add_sysctl(const struct lbr_finder *f, const struct lbr_sysctl *sysc
 	knob->sysctl = sysctl;
 }
 
+static bool has_source(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_inlines *chain = lbr_finder__lines(f, cfg, idx);
+
+	return chain->nr && lbr_lines__has_c_source(f->c->lines, chain);
+}
+
 static bool names_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx,
 			 const char *member)
 {
@@ -51,13 +58,39 @@ static bool names_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 id
 	return false;
 }
 
-/* Any struct may have a member at that offset, so the source must name the sysctl's too. */
-static void add_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, u32 offset)
+/* NULL unless the instruction at @idx is a plain load. */
+static const struct lbr_operand *load_at(struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
+
+	return lbr_op__is_move(op) ? lbr_op__loaded(op) : NULL;
+}
+
+/* Is @reg what sock_net() or dev_net() gives, by the offset that it was loaded from? */
+static bool holds_network(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, u8 reg)
+{
+	u32 source = lbr_cfg__sole_source(cfg, idx, reg);
+	const struct lbr_operand *from = source == LBR_NO_INSN ? NULL : load_at(cfg, source);
+
+	if (!from || from->kind != LBR_OPERAND_MEM || from->index != LBR_NO_REG || from->num <= 0)
+		return false;
+	return from->num == lbr_case__offset(f->c, LBR_OFFSET_SOCKET_NET) ||
+	       from->num == lbr_case__offset(f->c, LBR_OFFSET_DEVICE_NET);
+}
+
+/* Any struct may have a member at that offset. The source must name it, or the pointer fit. */
+static void add_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx,
+		       const struct lbr_operand *memory)
 {
 	for (int kind = LBR_NAMESPACE_NET; kind <= LBR_NAMESPACE_IPC; kind++) {
-		const struct lbr_sysctl *sysctl = sysctl_at(f, lbr_namespace__member(kind, offset));
+		const struct lbr_sysctl *sysctl =
+			sysctl_at(f, lbr_namespace__member(kind, memory->num));
 
-		if (sysctl && names_member(f, cfg, idx, sysctl->member))
+		if (!sysctl)
+			continue;
+		if (has_source(f, cfg, idx) ?
+			    names_member(f, cfg, idx, sysctl->member) :
+			    kind == LBR_NAMESPACE_NET && holds_network(f, cfg, idx, memory->reg))
 			add_sysctl(f, sysctl, kind);
 	}
 }
@@ -80,15 +113,15 @@ static void add_device_sysctl(const struct lbr_finder *f, struct lbr_cfg *cfg, u
 /* The file "cgroup.max.depth" is the member "max_depth" of struct cgroup. */
 static void add_cgroup_file(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, s64 offset)
 {
-	static const char *const files[][2] = {
-		{ "max_descendants", "cgroup.max.descendants" },
-		{ "max_depth", "cgroup.max.depth" },
-	};
+	if (!strstarts(cfg->func->name, "cgroup_"))
+		return;
+	for (int which = LBR_OFFSET_MAX_DESCENDANTS; which <= LBR_OFFSET_MAX_DEPTH; which++) {
+		const char *member = lbr_offset__member(which).name;
+		char name[LBR_MAX_NAME];
 
-	for (size_t i = 0; strstr(cfg->func->name, "cgroup") && i < ARRAY_SIZE(files); i++) {
-		if (names_member(f, cfg, idx, files[i][0]) &&
-		    offset == lbr_case__offset(f->c, "cgroup", files[i][0]))
-			lbr_finder__add(f, LBR_KNOB_CGROUP, files[i][1]);
+		scnprintf(name, sizeof(name), "cgroup.%s", member);
+		if (offset == lbr_case__offset(f->c, which) && names_member(f, cfg, idx, member))
+			lbr_finder__add(f, LBR_KNOB_CGROUP, strreplace(name, '_', '.'));
 	}
 }
 
@@ -107,14 +140,6 @@ static void add_rlimit(const struct lbr_finder *f, size_t resource, bool is_own)
 		scnprintf(knob->value, sizeof(knob->value), "unlimited");
 	else if (knob && is_known)
 		scnprintf(knob->value, sizeof(knob->value), "%llu", (unsigned long long)soft);
-}
-
-/* NULL unless the instruction at @idx is a plain load. */
-static const struct lbr_operand *load_at(struct lbr_cfg *cfg, u32 idx)
-{
-	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
-
-	return lbr_op__is_move(op) ? lbr_op__loaded(op) : NULL;
 }
 
 static u64 global_at(struct lbr_cfg *cfg, u32 idx)
@@ -158,11 +183,11 @@ static void add_rlimit_at(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 i
 		const struct lbr_operand *signal = load_at(cfg, copied.sources[i]);
 
 		if (!signal || signal->kind != LBR_OPERAND_MEM || signal->num < MIN_SIGNAL_OFFSET ||
-		    signal->num != lbr_case__offset(f->c, "task_struct", "signal"))
+		    signal->num != lbr_case__offset(f->c, LBR_OFFSET_SIGNAL))
 			return;
 		is_own &= holds_current(cfg, copied.sources[i], signal->reg);
 	}
-	rlim = lbr_case__offset(f->c, "signal_struct", "rlim");
+	rlim = lbr_case__offset(f->c, LBR_OFFSET_RLIM);
 	within = memory->num - rlim;
 	if (rlim >= 0 && !(within % RLIMIT_SIZE) && within / RLIMIT_SIZE < ARRAY_SIZE(limits))
 		add_rlimit(f, within / RLIMIT_SIZE, is_own || is_about_caller(f->snap));
@@ -180,7 +205,7 @@ void lbr_finder__add_loaded(const struct lbr_finder *f, struct lbr_cfg *cfg, u32
 		add_sysctl(f, sysctl_at(f, global_at(cfg, idx)), LBR_NAMESPACE_NONE);
 		return;
 	}
-	add_member(f, cfg, idx, memory->num);
+	add_member(f, cfg, idx, memory);
 	if (memory->index != LBR_NO_REG)
 		return;
 	add_device_sysctl(f, cfg, idx, memory->num);
