@@ -31,7 +31,9 @@ static bool has_name(const struct btf *btf, const struct btf_member *member, con
 
 	if (member->name_off)
 		return !strcasecmp(btf__name_by_offset(btf, member->name_off) ?: "", name);
-	for (int i = 0; type && depth < MAX_DEPTH && btf_is_composite(type) && i < btf_vlen(type); i++) {
+	if (!type || depth == MAX_DEPTH)
+		return false;
+	for (int i = 0; btf_is_composite(type) && i < btf_vlen(type); i++) {
 		if (has_name(btf, &btf_members(type)[i], name, depth + 1))
 			return true;
 	}

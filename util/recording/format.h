@@ -81,7 +81,7 @@ enum lbr_note_type {
 	LBR_NOTE_WORDS,		/* strings: the command line after "record" or "why" */
 	LBR_NOTE_COUNTED,	/* struct lbr_counted, any number of times */
 	LBR_NOTE_SAVED,		/* of the next sample: a run of struct lbr_piece */
-	LBR_NOTE_SYSCTL,	/* the u64 address of a variable; its name, value, member, content */
+	LBR_NOTE_SYSCTL,	/* a variable's u64 address; its name, value, member, content */
 	LBR_NOTE_PATCH,		/* a u64 address in a saved function, and the new bytes there */
 	LBR_NOTE_TASK,		/* struct lbr_task_event */
 };

@@ -21,7 +21,7 @@ struct lbr_sysctl {
 	char	name[LBR_SYSCTL_NAME_LEN];
 	char	value[LBR_SYSCTL_VALUE_LEN];	/* empty if it is unknown, or has changed */
 	char	member[LBR_SYSCTL_MEMBER_LEN];	/* of a namespace's struct, or empty */
-	bool	is_verbatim;	/* the variable holds that very number, and not one in another unit */
+	bool	is_verbatim;	/* the variable holds that number, and not one in another unit */
 };
 
 /* Each may be NULL. What is not 0 stops the reading; a negative errno also fails it. */

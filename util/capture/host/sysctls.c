@@ -138,7 +138,8 @@ static u64 key_of(const struct lbr_sysctls *s, u64 variable)
 		u64 within = variable - s->devconf[i].start;
 
 		if (within < s->devconf[i].size)
-			return lbr_namespace__member(LBR_DEVICE_IPV4 + i, s->devconf[i].offset + within);
+			return lbr_namespace__member(LBR_DEVICE_IPV4 + i,
+						     s->devconf[i].offset + within);
 	}
 	if (s->ucount_max && variable >= s->ucount_max &&
 	    variable - user < s->initial[LBR_NAMESPACE_USER].size)
@@ -381,7 +382,8 @@ static void read_variable(const struct lbr_sysctls *s, const struct entry *entry
 	u64 num = 0;
 
 	held[0] = '\0';
-	if (entry->data >= LBR_IMAGE_START && !lbr_kmem__read(s->kmem, entry->data, &num, entry->size))
+	if (entry->data >= LBR_IMAGE_START &&
+	    !lbr_kmem__read(s->kmem, entry->data, &num, entry->size))
 		scnprintf(held, LBR_SYSCTL_VALUE_LEN, "%lld",
 			  entry->size == sizeof(int) ? (int)num : (long long)num);
 }

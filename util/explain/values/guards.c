@@ -32,7 +32,7 @@ struct ends {
 	struct lbr_cfg			*cfg;
 	/* These are by instruction. */
 	unsigned long			*barred;
-	unsigned long			*passing;	/* it runs only if the check passes; or NULL */
+	unsigned long			*passing;	/* only if the check passes; or NULL */
 	bool				*has_passed;	/* a way has come to one of those */
 };
 
@@ -82,7 +82,8 @@ static u64 ends_after(const struct ends *e, u32 idx, bool taken)
 static bool bar_way(struct ends *e, u32 idx, bool taken, u32 goal)
 {
 	const struct lbr_cfg *cfg = e->cfg;
-	u32 *queue = calloc(cfg->nr, 2 * sizeof(*queue)), nr = 0, start = successor(cfg, idx, taken);
+	u32 *queue = calloc(cfg->nr, 2 * sizeof(*queue));
+	u32 nr = 0, start = successor(cfg, idx, taken);
 	u32 *before;	/* by instruction: one more than its predecessor on the way, or 0 */
 	bool found;
 

@@ -48,7 +48,8 @@ static struct scope aside(const struct scope *s, struct lbr_knobs *found)
 	return other;
 }
 
-static void add_weighed(const struct scope *s, const struct lbr_knobs *found, enum lbr_surety surety)
+static void add_weighed(const struct scope *s, const struct lbr_knobs *found,
+			enum lbr_surety surety)
 {
 	if (surety != LBR_SURELY_NOT)
 		lbr_knobs__add(s->f.knobs, found, s->f.is_tentative || surety == LBR_PERHAPS);
@@ -77,7 +78,9 @@ static void add_pushed(const struct scope *caller, u32 call, s64 word)
 
 static void add_parameters(const struct scope *s, const struct lbr_slice *slice)
 {
-	const struct scope caller = { .f = s->f, .cfg = s->callers->cfg, .callers = s->callers + 1 };
+	const struct scope caller = {
+		.f = s->f, .cfg = s->callers->cfg, .callers = s->callers + 1,
+	};
 	u32 call = s->callers->idx;
 
 	for (u8 reg = 0; reg < LBR_NR_REGS; reg++) {
@@ -86,7 +89,8 @@ static void add_parameters(const struct scope *s, const struct lbr_slice *slice)
 	}
 	if (slice->slot_reader && s->approach)
 		add_pushed(&caller, call,
-			   lbr_approach__stack_parameter(s->approach, slice->slot_reader, slice->slot));
+			   lbr_approach__stack_parameter(s->approach, slice->slot_reader,
+							 slice->slot));
 }
 
 /* The loads in @slice, which is of a value at @use, and those that the callers made for it. */
@@ -118,7 +122,9 @@ static void add_passed_in(const struct scope *s, u32 call, u8 reg)
 static void add_arguments(const struct scope *s, u32 call)
 {
 	for (int i = 0; i < LBR_NR_ARG_REGS; i++) {
-		const struct lbr_operand reg = { .kind = LBR_OPERAND_REG, .reg = lbr_x86__arg_reg(i) };
+		const struct lbr_operand reg = {
+			.kind = LBR_OPERAND_REG, .reg = lbr_x86__arg_reg(i),
+		};
 
 		/* The rest are no arguments, but left over from other work. */
 		if (lbr_cfg__writer(s->cfg, call, &reg) == LBR_NO_INSN)
@@ -242,7 +248,8 @@ static void add_guard(const struct scope *s, u32 idx)
 		struct scope one = aside(s, &found);
 
 		add_test(&one, idx, taken);
-		if (!found.nr || !lbr_site__is_guarded_by(s->approach->site, text_of(s), idx, taken))
+		if (!found.nr ||
+		    !lbr_site__is_guarded_by(s->approach->site, text_of(s), idx, taken))
 			continue;
 		for (int i = 0; i < found.nr; i++)
 			found.at[i].decides = is_in_statement(&s->f, idx);

@@ -98,8 +98,10 @@ static void add_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx,
 /* Likewise: IPv4 has one accessor for them all, and IPv6 says "idev->cnf.forwarding". */
 static void add_device_sysctl(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, u32 offset)
 {
-	const struct lbr_sysctl *ipv4 = sysctl_at(f, lbr_namespace__member(LBR_DEVICE_IPV4, offset));
-	const struct lbr_sysctl *ipv6 = sysctl_at(f, lbr_namespace__member(LBR_DEVICE_IPV6, offset));
+	const struct lbr_sysctl *ipv4 =
+		sysctl_at(f, lbr_namespace__member(LBR_DEVICE_IPV4, offset));
+	const struct lbr_sysctl *ipv6 =
+		sysctl_at(f, lbr_namespace__member(LBR_DEVICE_IPV6, offset));
 	const struct lbr_inlines *chain = ipv4 ? lbr_finder__lines(f, cfg, idx) : NULL;
 
 	for (int i = 0; chain && i < chain->nr; i++) {
@@ -163,7 +165,8 @@ static bool holds_current(struct lbr_cfg *cfg, u32 idx, u8 reg)
 	for (int i = 0; holds && i < copied.nr; i++) {
 		const struct lbr_operand *task = load_at(cfg, copied.sources[i]);
 
-		holds = task && task->kind == LBR_OPERAND_OPAQUE && !global_at(cfg, copied.sources[i]);
+		holds = task && task->kind == LBR_OPERAND_OPAQUE &&
+			!global_at(cfg, copied.sources[i]);
 	}
 	return holds;
 }

@@ -347,9 +347,12 @@ void lbr_check__callers(const struct lbr_check *check, const struct lbr_case *c,
  * passed it, only a replay tells. -1 if it is not known.
  */
 s64 lbr_check__argument(const struct lbr_check *check, const struct lbr_case *c,
-			const struct lbr_snapshot *snap, struct lbr_cfg *cfg, u32 call, int argument)
+			const struct lbr_snapshot *snap, struct lbr_cfg *cfg, u32 call,
+			int argument)
 {
-	const struct lbr_operand reg = { .kind = LBR_OPERAND_REG, .reg = lbr_x86__arg_reg(argument) };
+	const struct lbr_operand reg = {
+		.kind = LBR_OPERAND_REG, .reg = lbr_x86__arg_reg(argument),
+	};
 	u32 writer = lbr_cfg__writer(cfg, call, &reg);
 	struct lbr_entry *entry;
 	struct lbr_known *m;
@@ -362,8 +365,8 @@ s64 lbr_check__argument(const struct lbr_check *check, const struct lbr_case *c,
 	for (int replays = 0; entry && m && number < 0 && replays < 2; replays++) {
 		if (!replays)
 			lbr_entry__blank(entry, &c->lines->recording->text);
-		else if (cfg != check->place.site.cfg || !lbr_entry__replay(entry, c, check, snap) ||
-			 entry->is_indirect)
+		else if (cfg != check->place.site.cfg ||
+			 !lbr_entry__replay(entry, c, check, snap) || entry->is_indirect)
 			break;
 		if (lbr_entry__run_to(entry, cfg, call, m) &&
 		    lbr_word__has(m->regs[reg.reg], sizeof(u32)))

@@ -31,6 +31,7 @@ bool lbr_entry__run_to(struct lbr_entry *entry, struct lbr_cfg *cfg, u32 idx,
 void lbr_check__callers(const struct lbr_check *check, const struct lbr_case *c,
 			struct lbr_caller callers[LBR_MAX_CALLERS + 1]);
 s64 lbr_check__argument(const struct lbr_check *check, const struct lbr_case *c,
-			const struct lbr_snapshot *snap, struct lbr_cfg *cfg, u32 call, int argument);
+			const struct lbr_snapshot *snap, struct lbr_cfg *cfg, u32 call,
+			int argument);
 
 #endif /* __LBRSNAP_ROUTE_H */

@@ -36,7 +36,8 @@ struct slicer {
 static bool is_slot(const struct lbr_operand *operand)
 {
 	return operand->kind == LBR_OPERAND_MEM && operand->index == LBR_NO_REG &&
-	       (operand->reg == LBR_REG_STACK || (operand->reg == LBR_REG_FRAME && operand->num < 0));
+	       (operand->reg == LBR_REG_STACK ||
+		(operand->reg == LBR_REG_FRAME && operand->num < 0));
 }
 
 static bool reads_dst(const struct lbr_op *op)
@@ -184,7 +185,8 @@ static bool ignores_operands(const struct lbr_op *op)
 static void expand(struct slicer *s, u32 idx)
 {
 	const struct lbr_op *op = lbr_cfg__op(s->cfg, idx);
-	bool is_copy = lbr_op__is_move(op) && (op->src.kind == LBR_OPERAND_REG || is_slot(&op->src));
+	bool is_copy =
+		lbr_op__is_move(op) && (op->src.kind == LBR_OPERAND_REG || is_slot(&op->src));
 
 	if (s->cfg->insns[idx].flow == LBR_FLOW_CALL || (s->only_copies && !is_copy)) {
 		add_source(s, idx);

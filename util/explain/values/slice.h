@@ -12,7 +12,7 @@ struct lbr_slice {
 	u32	sources[LBR_MAX_SOURCES];	/* loads and calls, nearest first */
 	int	nr;
 	u16	parameters;			/* a mask of the registers that they came in */
-	/* An instruction that reads a word of the stack which the function has not written; or 0. */
+	/* It reads a word of the stack that the function has not written; or 0. */
 	u32	slot_reader;
 	s64	slot;				/* from the stack pointer there */
 };
