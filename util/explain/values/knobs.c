@@ -48,7 +48,8 @@ static struct scope aside(const struct scope *s, struct lbr_knobs *found)
 	return other;
 }
 
-static void add_weighed(const struct scope *s, const struct lbr_knobs *found, enum lbr_surety surety)
+static void add_weighed(const struct scope *s, const struct lbr_knobs *found,
+			enum lbr_surety surety)
 {
 	if (surety != LBR_SURELY_NOT)
 		lbr_knobs__add(s->f.knobs, found, s->f.is_tentative || surety == LBR_PERHAPS);
@@ -77,7 +78,9 @@ static void add_pushed(const struct scope *caller, u32 call, s64 word)
 
 static void add_parameters(const struct scope *s, const struct lbr_slice *slice)
 {
-	const struct scope caller = { .f = s->f, .cfg = s->callers->cfg, .callers = s->callers + 1 };
+	const struct scope caller = {
+		.f = s->f, .cfg = s->callers->cfg, .callers = s->callers + 1,
+	};
 	u32 call = s->callers->idx;
 
 	for (u8 reg = 0; reg < LBR_NR_REGS; reg++) {
@@ -86,7 +89,8 @@ static void add_parameters(const struct scope *s, const struct lbr_slice *slice)
 	}
 	if (slice->slot_reader && s->approach)
 		add_pushed(&caller, call,
-			   lbr_approach__stack_parameter(s->approach, slice->slot_reader, slice->slot));
+			   lbr_approach__stack_parameter(s->approach, slice->slot_reader,
+							 slice->slot));
 }
 
 /* The loads in @slice, which is of a value at @use, and those that the callers made for it. */
@@ -118,7 +122,9 @@ static void add_passed_in(const struct scope *s, u32 call, u8 reg)
 static void add_arguments(const struct scope *s, u32 call)
 {
 	for (int i = 0; i < LBR_NR_ARG_REGS; i++) {
-		const struct lbr_operand reg = { .kind = LBR_OPERAND_REG, .reg = lbr_x86__arg_reg(i) };
+		const struct lbr_operand reg = {
+			.kind = LBR_OPERAND_REG, .reg = lbr_x86__arg_reg(i),
+		};
 
 		/* The rest are no arguments, but left over from other work. */
 		if (lbr_cfg__writer(s->cfg, call, &reg) == LBR_NO_INSN)
@@ -242,7 +248,8 @@ static void add_guard(const struct scope *s, u32 idx)
 		struct scope one = aside(s, &found);
 
 		add_test(&one, idx, taken);
-		if (!found.nr || !lbr_site__is_guarded_by(s->approach->site, text_of(s), idx, taken))
+		if (!found.nr ||
+		    !lbr_site__is_guarded_by(s->approach->site, text_of(s), idx, taken))
 			continue;
 		for (int i = 0; i < found.nr; i++)
 			found.at[i].decides = is_in_statement(&s->f, idx);
@@ -365,7 +372,7 @@ static bool add_statement(struct lbr_finder f, const struct lbr_place *place)
 		f.is_tentative = nr > 1 && is_inlined(&f, &sites[i]);
 		is_open |= add_check(&f, false);
 	}
-	lbr_knobs__mark_overrides(f.knobs);
+	lbr_knobs__weigh(f.knobs);
 	return is_open;
 }
 
@@ -435,11 +442,11 @@ void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case 
 
 	if (grounds->checks.nr) {
 		add_checks(f, &grounds->checks);
-		lbr_knobs__mark_overrides(&knobs);
+		lbr_knobs__weigh(&knobs);
 	} else if (c->verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT && site->is_call) {
 		/* A test that has no jump is not among the checks. Its call stands for it. */
 		add_check(&f, false);
-		lbr_knobs__mark_overrides(&knobs);
+		lbr_knobs__weigh(&knobs);
 	} else if (c->placed->kind == LBR_EXACT) {
 		add_statement(f, &headline.place);
 	} else if (c->placed->kind == LBR_AMBIGUOUS && are_few) {
