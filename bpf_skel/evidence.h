@@ -18,6 +18,8 @@
 #define MAX_COMPLAINTS	24
 #define NR_HISTORIES	256
 
+enum { F_UNLCK = 2, F_GETLK = 5, F_SETLK = 6, LOCK_UN = 8, F_OFD_GETLK = 36, F_OFD_SETLK = 37 };
+
 static struct history {
 	__u32 tid, calls;
 	__u32 failed_at;
@@ -109,6 +111,23 @@ static __always_inline void note_recovery(void)
 	bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
 }
 
+/* A program that cannot have a lock gives up the others that it has, or asks who holds it. */
+static __always_inline bool is_retreat_from_lock(__s32 syscall)
+{
+	__u32 command = user_reg(REG_SI);
+	__u16 type = 0;
+
+	if (point.compat)
+		return false;
+	if (syscall == NR_FLOCK)
+		return command & LOCK_UN;
+	if (syscall != NR_FCNTL)
+		return false;
+	if (command == F_SETLK || command == F_OFD_SETLK)
+		bpf_probe_read_user(&type, sizeof(type), (void *)user_reg(REG_DX));
+	return type == F_UNLCK || command == F_GETLK || command == F_OFD_GETLK;
+}
+
 /* At the end of each system call of a wanted task. */
 static __always_inline void note_call(__s32 syscall, bool failed)
 {
@@ -128,7 +147,8 @@ static __always_inline void note_call(__s32 syscall, bool failed)
 		return;
 	}
 	if (syscall == history->failed_syscall &&
-	    history->calls - history->failed_at <= RETRY_WITHIN + 1) {
+	    history->calls - history->failed_at <= RETRY_WITHIN + 1 &&
+	    !is_retreat_from_lock(syscall)) {
 		history->failed_syscall = -1;
 		note_recovery();
 	}

@@ -96,6 +96,15 @@ const struct lbr_operation lbr_operations[] = {
 	CALL(prlimit64, 302, "change a resource limit"),
 	CALL(mlock, 149, "lock $2 bytes in memory"),
 	CALL(finit_module, 313, "load the module $1"),
+	CALL(shmget, 29, "make a shared memory segment of $2 bytes"),
+	CALL(mq_open, 240, "open the message queue $1"),
+	CALL(inotify_init1, 294, "make an inotify instance"),
+	CALL(setpriority, 141, "set a nice value of $3"),
+	CALL(sched_setscheduler, 144, "set a scheduling policy"),
+	CALL(clock_settime, 227, "set the clock"),
+	CALL(setuid, 105, "become uid $1"),
+	CALL(perf_event_open, 298, "open a perf event"),
+	CALL(io_uring_setup, 425, "set up io_uring"),
 	CALL(bpf, 321, "do bpf($1)"),
 	{}
 };

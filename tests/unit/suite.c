@@ -59,6 +59,7 @@ static struct test_case parts[] = {
 	PART(trim, "the tracer's own entries and frames"),
 	PART(below, "what belongs to a delivered failure"),
 	PART(args, "arguments and results"),
+	PART(access, "modes, ACLs and capabilities"),
 	PART(packet, "a dropped packet in a line"),
 #endif
 	PART(cfg, "control flow"),
@@ -72,6 +73,7 @@ static struct test_case parts[] = {
 	PART(text, "text that comes and goes"),
 	PART(workers, "verdicts from other threads"),
 	PART(escaping, "escaping for terminals and shells"),
+	PART(lines, "lines that fit the terminal"),
 	{ .name = NULL }
 };
 

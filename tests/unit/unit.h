@@ -19,6 +19,7 @@ bool lbr_unit__expect_text(const char *found, const char *wanted, bool whole, co
 #define expect_part(found, wanted) \
 	lbr_unit__expect_text(found, wanted, false, __FILE__, __LINE__)
 
+void lbr_unit__access(void);
 void lbr_unit__args(void);
 void lbr_unit__below(void);
 void lbr_unit__budget(void);
@@ -32,6 +33,7 @@ void lbr_unit__ksyms(void);
 void lbr_unit__emulator(void);
 void lbr_unit__keys(void);
 void lbr_unit__knobs(void);
+void lbr_unit__lines(void);
 void lbr_unit__main_cause(void);
 void lbr_unit__object(void);
 void lbr_unit__trail(void);

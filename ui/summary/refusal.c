@@ -21,6 +21,8 @@ static void say_setting(struct lbr_out *out, const struct lbr_knob *knob)
 {
 	if (knob->kind == LBR_KNOB_SYSCTL)
 		lbr_out__add(out, "the sysctl ");
+	else if (knob->kind == LBR_KNOB_CGROUP)
+		lbr_out__add(out, "the cgroup's ");
 	else
 		lbr_out__add(out, "the limit ");
 	lbr_out__add(out, "%s", knob->name);
@@ -59,8 +61,8 @@ static bool say_knob(struct lbr_out *out, struct lbr_why *why)
 	if (why->expl->placed.kind != LBR_EXACT)
 		lbr_out__add(out, "most likely ");
 	if (is_setting(knob)) {
+		lbr_out__add(out, "it ran into ");
 		say_setting(out, knob);
-		lbr_out__add(out, " does not allow it");
 	} else if (knob->kind == LBR_KNOB_LSM) {
 		lbr_out__add(out, "the security module %s refused", knob->name);
 	} else if (knob->is_held_nested) {
@@ -192,7 +194,7 @@ static void print_file_limit(struct lbr_out *out, const struct lbr_why *why)
 /* A sentence a line, the most useful first. */
 void lbr_print__more_grounds(struct lbr_out *out, struct lbr_why *why)
 {
-	if (say_message(out, why))
+	if (!lbr_saved__text(why->snap, LBR_PIECE_REASON) && say_message(out, why))
 		lbr_out__line(out, ".");
 	print_other_settings(out, why);
 	print_file_limit(out, why);

@@ -4,13 +4,13 @@
 #include "kept.h"
 #include "members.h"
 
-static const struct lbr_member grounds_members[] = {
+static const struct lbr_kept_member grounds_members[] = {
 	LBR_TEXT(struct lbr_grounds, proof),
 	LBR_TEXT(struct lbr_grounds, comment),
 	{}
 };
 
-static const struct lbr_member reading_members[] = {
+static const struct lbr_kept_member reading_members[] = {
 	LBR_TEXT(struct lbr_reading, name),
 	LBR_WORD(struct lbr_reading, num),
 	LBR_STRING(struct lbr_reading, label),
@@ -22,7 +22,7 @@ static const struct lbr_member reading_members[] = {
 	{}
 };
 
-static const struct lbr_member knob_members[] = {
+static const struct lbr_kept_member knob_members[] = {
 	LBR_NUMBER(struct lbr_knob, kind, 0, LBR_KNOB_CGROUP),
 	LBR_TEXT(struct lbr_knob, name),
 	LBR_TEXT(struct lbr_knob, value),

@@ -4,7 +4,7 @@
 #include <linux/string.h>
 #include "members.h"
 
-static s64 number_at(const struct lbr_member *member, const void *at)
+static s64 number_at(const struct lbr_kept_member *member, const void *at)
 {
 	int shift = member->least < 0 ? 64 - 8 * member->size : 0;
 	u64 number = 0;
@@ -13,7 +13,7 @@ static s64 number_at(const struct lbr_member *member, const void *at)
 	return (s64)(number << shift) >> shift;
 }
 
-static int format_member(const struct lbr_member *member, const void *at, struct strbuf *out)
+static int format_member(const struct lbr_kept_member *member, const void *at, struct strbuf *out)
 {
 	const char *text = member->kind == LBR_MEMBER_STRING ? *(const char *const *)at : at;
 	char number[32] = "";
@@ -28,7 +28,7 @@ static int format_member(const struct lbr_member *member, const void *at, struct
 	return strbuf_addf(out, "%s=%s", member->name, text) ?: strbuf_addch(out, '\0');
 }
 
-int lbr_members__format(const struct lbr_member *table, const char *name, const void *object,
+int lbr_members__format(const struct lbr_kept_member *table, const char *name, const void *object,
 			struct strbuf *out)
 {
 	int err = strbuf_add(out, name, strlen(name) + 1);
@@ -48,7 +48,7 @@ const char *lbr_members__next_struct(struct lbr_kept_strings *strings)
 	return string;
 }
 
-static bool parse_member(const struct lbr_member *member, const char *value, void *at)
+static bool parse_member(const struct lbr_kept_member *member, const char *value, void *at)
 {
 	s64 number;
 	char *end;
@@ -67,13 +67,13 @@ static bool parse_member(const struct lbr_member *member, const char *value, voi
 }
 
 /* Into a zeroed @object. False if a number is out of its range; @object must then not be used. */
-bool lbr_members__parse(const struct lbr_member *table, struct lbr_kept_strings strings,
+bool lbr_members__parse(const struct lbr_kept_member *table, struct lbr_kept_strings strings,
 			void *object)
 {
 	const char *string;
 
 	while ((string = lbr_kept_strings__next(&strings)) && strchr(string, '=')) {
-		for (const struct lbr_member *member = table; member->name; member++) {
+		for (const struct lbr_kept_member *member = table; member->name; member++) {
 			void *at = (char *)object + member->offset;
 			size_t len = strlen(member->name);
 

@@ -14,7 +14,7 @@ enum lbr_member_kind {
 };
 
 /* A table of these ends with one that has no name. */
-struct lbr_member {
+struct lbr_kept_member {
 	const char		*name;
 	size_t			offset, size;
 	enum lbr_member_kind	kind;
@@ -30,10 +30,10 @@ struct lbr_member {
 #define LBR_TEXT(type, member)		__LBR_MEMBER(type, member, LBR_MEMBER_TEXT, 0, 0)
 #define LBR_STRING(type, member)	__LBR_MEMBER(type, member, LBR_MEMBER_STRING, 0, 0)
 
-int lbr_members__format(const struct lbr_member *table, const char *name, const void *object,
+int lbr_members__format(const struct lbr_kept_member *table, const char *name, const void *object,
 			struct strbuf *out);
 const char *lbr_members__next_struct(struct lbr_kept_strings *strings);
-bool lbr_members__parse(const struct lbr_member *table, struct lbr_kept_strings strings,
+bool lbr_members__parse(const struct lbr_kept_member *table, struct lbr_kept_strings strings,
 			void *object);
 
 #endif /* __LBRSNAP_MEMBERS_H */

@@ -25,7 +25,7 @@ struct flat_place {
 #define POSITION(member)	LBR_NUMBER(struct flat_place, member, 0, MAX_POSITION)
 #define DISTANCE(member)	LBR_NUMBER(struct flat_place, member, -MAX_POSITION, MAX_POSITION)
 
-static const struct lbr_member place_members[] = {
+static const struct lbr_kept_member place_members[] = {
 	LBR_WORD(struct flat_place, addr),
 	LBR_NUMBER(struct flat_place, taken, -1, 1),
 	LBR_NUMBER(struct flat_place, outcome, -1, 1),
@@ -39,7 +39,7 @@ static const struct lbr_member place_members[] = {
 	{}
 };
 
-static const struct lbr_member confidence_members[] = {
+static const struct lbr_kept_member confidence_members[] = {
 	LBR_NUMBER(struct lbr_confidence, doubts, 0, LBR_DOUBT_UNPROVEN - 1),
 	{}
 };
