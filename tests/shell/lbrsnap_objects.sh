@@ -35,6 +35,7 @@ until [ -e ../done ]; do sleep 0.2; done
 kill $!
 END
 mkdir m
+chmod 755 .
 perf lbrsnap why --no-deep --all --symfs . -o refused.data -- unshare -m bash refused 2>live &
 await says live 'could not unmount'
 touch 'done'

@@ -111,6 +111,11 @@ static void say_usage(const struct lbr_refusal *r, const struct statfs *usage)
 	lbr_refusal__say(r, ".\n");
 }
 
+static bool is_tmpfs(const struct lbrsnap_mount *mount)
+{
+	return !strncmp(mount->file_system, "tmpfs", sizeof(mount->file_system));
+}
+
 static void blame_file_system(const struct lbr_refusal *r, const struct lbrsnap_mount *mount,
 			      const char *lack, const char *option)
 {
@@ -118,24 +123,28 @@ static void blame_file_system(const struct lbr_refusal *r, const struct lbrsnap_
 	lbr_refusal__say_mount(r, mount);
 	lbr_refusal__say(r, " %s", lack);
 	lbr_refusal__conclude(r, NULL);
-	if (!strncmp(mount->file_system, "tmpfs", sizeof(mount->file_system)))
+	if (is_tmpfs(mount))
 		lbr_refusal__say(r, "Remove files there, or raise its mount option %s.\n", option);
 }
 
+/* A container's mounts may have gone with it, and then only the call tells what it needed. */
 static bool explain_enospc(const struct lbr_refusal *r, const struct lbrsnap_walk *walk)
 {
 	bool writes = r->op->need == LBR_NEEDS_ROOM;
-	struct statfs usage;
+	struct statfs usage = {};
 	bool is_known = find_usage(r, walk->mount.dev, &usage);
+	bool is_full = usage.f_blocks && usage.f_bavail < NEARLY_NONE;
 
 	/* The kernel's own file systems have other limits behind this errno. */
 	if (is_known && !usage.f_blocks && !usage.f_files)
 		return false;
-	if (is_known && !writes && usage.f_files && !usage.f_ffree) {
+	/* On tmpfs a name takes no block. */
+	if (!writes && ((usage.f_files && !usage.f_ffree) || is_tmpfs(&walk->mount))) {
 		blame_file_system(r, &walk->mount, "has no free inodes", "nr_inodes");
-	} else if (is_known && usage.f_blocks && (writes || usage.f_bavail < NEARLY_NONE)) {
-		blame_file_system(r, &walk->mount, usage.f_bavail < NEARLY_NONE ?
-				  "is full: it has no free blocks" : "has too few free blocks", "size");
+	} else if (is_full) {
+		blame_file_system(r, &walk->mount, "is full: it has no free blocks", "size");
+	} else if (writes && (usage.f_blocks || is_tmpfs(&walk->mount))) {
+		blame_file_system(r, &walk->mount, "had too few free blocks", "size");
 	} else {
 		lbr_refusal__say(r, "That is on the file system at ");
 		lbr_refusal__say_mount(r, &walk->mount);
