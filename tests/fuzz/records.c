@@ -45,6 +45,7 @@ static int print_snapshot(const struct lbr_explanation *expl, const struct lbr_s
 	if (report->nr_snapshots > MAX_PRINTED)
 		return 0;
 	lbr_json__snapshot(out->file, expl, snap, true);
+	lbr_print__oneline(out, expl, snap);
 	return lbr_print__snapshot(out, expl, snap, true);
 }
 
@@ -54,7 +55,7 @@ static void print_report(struct lbr_out *out, struct lbr_report *report)
 	lbr_print__hints(out, report->inputs.at[0]);
 	lbr_print__damage(out, report);
 	lbr_print__report(out, report, true);
-	lbr_print__summary(out, report);
+	lbr_print__tally(out, report);
 	lbr_json__report(out->file, report);
 	lbr_print__diff(out, report, report->problem);
 	lbr_dot__report(out->file, report);

@@ -444,9 +444,9 @@ int lbr_capture__record(const struct lbr_options *opts, const struct lbr_consume
 			err = record(r, &loop);
 		if (!err && (lbr_stop || r->command.pid) && consumer)
 			consumer->on_stopped(consumer->arg);
-		lbr_recorder__detach(r);
 		if (!err && consumer)
 			lbr_output__append(&r->output, consumer);
+		lbr_recorder__detach(r);
 		end_command(r, &loop, err, ending);
 	}
 	lbr_recorder__exit(r);
