@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Chooses what is kept: each verdict's places, each cause's grounds, and the source of both. */
 #include <linux/kernel.h>
+#include <linux/time64.h>
 #include "keep.h"
 #include "kept.h"
+#include "util/time-utils.h"
 
 /* The causes after these keep their places, but not their values, which take time to find. */
-#define MAX_GROUNDS 1024
+#define MAX_GROUNDS	1024
+/* Nobody has asked for the values of a cause that was only counted, so those get this long. */
+#define UNSHOWN_MS	300
 
 struct keeper {
 	struct lbr_writer	*writer;
@@ -73,10 +77,16 @@ static void keep_grounds(struct keeper *k, const struct lbr_explanation *expl,
 	write_entry(k, key, lbr_kept__format_grounds(&grounds, &k->entry));
 }
 
+static bool may_be_shown(const struct lbr_report *report, const struct lbr_cause *cause)
+{
+	return !cause->is_routine || cause->was_shown || report->detail == LBR_DETAIL_PATHS;
+}
+
 /* @report is sorted, and is of the one recording that @writer has written. */
 void lbr_report__keep(const struct lbr_report *report, struct lbr_writer *writer)
 {
 	struct keeper k = { .writer = writer, .entry = STRBUF_INIT };
+	u64 deadline = rdclock() + UNSHOWN_MS * NSEC_PER_MSEC;
 
 	lbr_hash__init(&k.written);
 	/* Two paths may share a key. If values have refuted the place on one, that must hold. */
@@ -88,7 +98,8 @@ void lbr_report__keep(const struct lbr_report *report, struct lbr_writer *writer
 		const struct lbr_cause *cause = report->causes.at[i];
 
 		keep_placed(&k, cause->expl);
-		keep_grounds(&k, cause->expl, lbr_cause__example(cause));
+		if (may_be_shown(report, cause) || rdclock() < deadline)
+			keep_grounds(&k, cause->expl, lbr_cause__example(cause));
 	}
 	lbr_array__for_each(&report->explanations, expl)
 		keep_placed(&k, *expl);
