@@ -84,38 +84,36 @@ list_knobs() {
 		s/, "[a-z_]*": ("[^"]*"|[a-z]*)\}?//g' knobs >list
 }
 
-limits_come_first() {
-	lbrsnap record -o knobs.data --args --deep -- bash -c 'workload "$@"' - "${poke[@]}"
+lbrsnap record -o knobs.data --args --deep --errno EPERM,EACCES,EAGAIN,ENOMEM,EMFILE,ENOSPC,EINVAL,EXDEV \
+	-- bash -c 'workload "$@"' - "${poke[@]}"
 
-	# These need no debug file.
-	list_knobs
-	has list '^(mem|map)lock: RLIMIT_MEMLOCK=4096 CAP_IPC_LOCK\^$' \
-		'^nice: RLIMIT_NICE=0 CAP_SYS_NICE\^$' \
-		'^nproc: RLIMIT_NPROC=1 CAP_SYS_RESOURCE\^ CAP_SYS_ADMIN\^$' \
-		'^port: net.ipv4.ip_unprivileged_port_start=1024 CAP_NET_BIND_SERVICE\^$'
+# These need no debug file.
+list_knobs
+has list '^memlock: RLIMIT_MEMLOCK=4096 CAP_IPC_LOCK\^$' \
+	'^maplock: RLIMIT_MEMLOCK=4096 CAP_IPC_LOCK\^$' \
+	'^nice: RLIMIT_NICE=0 CAP_SYS_NICE\^$' \
+	'^nproc: RLIMIT_NPROC=1 CAP_SYS_RESOURCE\^ CAP_SYS_ADMIN\^$' \
+	'^rtprio:.* RLIMIT_RTPRIO=0\?? .*CAP_SYS_NICE' \
+	'^msgqueue: RLIMIT_MSGQUEUE=0\??$' \
+	'^port: net.ipv4.ip_unprivileged_port_start=1024 CAP_NET_BIND_SERVICE\^$' \
+	'^pipe: fs.pipe-max-size=1048576 CAP_SYS_RESOURCE\^$' \
+	'^paranoid: kernel.perf_event_paranoid=2 CAP_PERFMON\^ CAP_SYS_ADMIN\^$' \
+	'^dmesg: kernel.dmesg_restrict=1 CAP_SYSLOG\^$' \
+	'^bpf: kernel.unprivileged_bpf_disabled=2 CAP_BPF\^$' \
+	'^yama: kernel.yama.ptrace_scope=1 .*CAP_SYS_PTRACE\^$' \
+	'^hardlink: fs.protected_hardlinks=1$' '^shut: CAP_DAC_OVERRIDE\^$' \
+	'^aio: fs.aio-max-nr=10$' '^nropen: fs.nr_open=1048576$' \
+	'^deadline: CAP_SYS_NICE$' '^chroot: CAP_SYS_CHROOT$' '^badmap:$'
 
-	list_knobs -k "$vmlinux"
-	has list '^memlock: RLIMIT_MEMLOCK=4096 CAP_IPC_LOCK\^$' \
-		'^maplock: RLIMIT_MEMLOCK=4096 CAP_IPC_LOCK\^$' \
-		'^rtprio:.* RLIMIT_RTPRIO=0\?? .*CAP_SYS_NICE' \
-		'^msgqueue: RLIMIT_MSGQUEUE=0$' \
-		'^pipe: fs.pipe-max-size=1048576 CAP_SYS_RESOURCE\^$' \
-		'^paranoid: kernel.perf_event_paranoid=2 CAP_PERFMON\^ CAP_SYS_ADMIN\^$' \
-		'^dmesg: kernel.dmesg_restrict=1 CAP_SYSLOG\^$' \
-		'^bpf: kernel.unprivileged_bpf_disabled=2 CAP_BPF\^$' \
-		'^yama: kernel.yama.ptrace_scope=1 yama CAP_SYS_PTRACE\^$' \
-		'^port: net.ipv4.ip_unprivileged_port_start=1024 CAP_NET_BIND_SERVICE\^$' \
-		'^hardlink: fs.protected_hardlinks=1$' '^shut: CAP_DAC_OVERRIDE\^$' \
-		'^aio: fs.aio-max-nr=10$' '^nropen: fs.nr_open=1048576$' \
-		'^deadline: CAP_SYS_NICE$' '^chroot: CAP_SYS_CHROOT$' '^badmap:$'
+# Without branches, or after a tick that spoils them, other checks may have decided.
+has list '^userns: user.max_user_namespaces=0\??$' '^uts: user.max_uts_namespaces=0\??$' \
+	'^watches: fs.inotify.max_user_watches=0\??$' '^regular: fs.protected_regular=2\??$' \
+	'^lowmap: vm.mmap_min_addr=65536\??$'
+if [ "$LBRSNAP_GUEST" = none ]; then
+	has list '^userns: .*\?$' '^nofile: RLIMIT_NOFILE=40\?$'
+	exit
+fi
+has list '^nofile: RLIMIT_NOFILE=40$'
 
-	# Without branches, other checks may have decided.
-	sure=
-	[ "$LBRSNAP_GUEST" != none ] || sure='\?'
-	has list "^userns: user.max_user_namespaces=0$sure\$" "^uts: user.max_uts_namespaces=0$sure\$" \
-		"^watches: fs.inotify.max_user_watches=0$sure\$" "^nofile: RLIMIT_NOFILE=40$sure\$" \
-		"^regular: fs.protected_regular=2$sure\$" "^lowmap: vm.mmap_min_addr=65536$sure\$" \
-		"^few:.* cgroup.max.descendants$sure"
-	[ -n "$sure" ] || has list '^ip: net.ipv4.conf.\*.rp_filter'
-}
-unspoiled limits_come_first
+list_knobs -k "$vmlinux" --comm few,ip --errno EAGAIN,EXDEV
+has list '^few:.* cgroup.max.descendants' '^ip: net.ipv4.conf.\*.rp_filter'

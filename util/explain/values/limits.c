@@ -66,10 +66,24 @@ static const struct lbr_operand *load_at(struct lbr_cfg *cfg, u32 idx)
 	return lbr_op__is_move(op) ? lbr_op__loaded(op) : NULL;
 }
 
+/* Elsewhere, the pointer at a socket's offset for its network may well be a dentry's inode. */
+static bool is_network_code(const struct lbr_func *func)
+{
+	static const char *const prefixes[] = {
+		"inet", "ip_", "ip4", "ip6", "ipv", "tcp_", "udp", "icmp", "fib", "sock_", "sk_",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (strstarts(func->name + strspn(func->name, "_"), prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
 /* Is @reg what sock_net() or dev_net() gives, by the offset that it was loaded from? */
 static bool holds_network(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
-	u32 source = lbr_cfg__sole_source(cfg, idx, reg);
+	u32 source = is_network_code(cfg->func) ? lbr_cfg__sole_source(cfg, idx, reg) : LBR_NO_INSN;
 	const struct lbr_operand *from = source == LBR_NO_INSN ? NULL : load_at(cfg, source);
 
 	if (!from || from->kind != LBR_OPERAND_MEM || from->index != LBR_NO_REG || from->num <= 0)
@@ -122,8 +136,9 @@ static void add_cgroup_file(const struct lbr_finder *f, struct lbr_cfg *cfg, u32
 		char name[LBR_MAX_NAME];
 
 		scnprintf(name, sizeof(name), "cgroup.%s", member);
+		strreplace(name, '_', '.');
 		if (offset == lbr_case__offset(f->c, which) && names_member(f, cfg, idx, member))
-			lbr_finder__add(f, LBR_KNOB_CGROUP, strreplace(name, '_', '.'));
+			lbr_finder__add(f, LBR_KNOB_CGROUP, name);
 	}
 }
 
