@@ -163,6 +163,16 @@ void lbr_out__end(struct lbr_out *out)
 	out->color = NULL;
 }
 
+void lbr_out__line(struct lbr_out *out, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	lbr_out__vadd(out, fmt, args);
+	va_end(args);
+	lbr_out__end(out);
+}
+
 /* Drop the line if @said has all of it from the byte @from on. */
 void lbr_out__end_unless_in(struct lbr_out *out, size_t from, const char *said)
 {

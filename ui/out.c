@@ -91,16 +91,6 @@ void lbr_out__add(struct lbr_out *out, const char *fmt, ...)
 	va_end(args);
 }
 
-void lbr_out__line(struct lbr_out *out, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	lbr_out__vadd(out, fmt, args);
-	va_end(args);
-	lbr_out__end(out);
-}
-
 /* A line of source, with tabs as spaces, and without its first @skip columns if blank. */
 void lbr_out__source(struct lbr_out *out, const char *text, size_t skip)
 {

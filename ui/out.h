@@ -43,7 +43,6 @@ struct lbr_out {
 
 __printf(2, 3) void lbr_out__add(struct lbr_out *out, const char *fmt, ...);
 __printf(2, 0) void lbr_out__vadd(struct lbr_out *out, const char *fmt, va_list args);
-__printf(2, 3) void lbr_out__line(struct lbr_out *out, const char *fmt, ...);
 void lbr_out__pad(struct lbr_out *out, size_t column);
 void lbr_out__trim(struct lbr_out *out);
 void lbr_out__source(struct lbr_out *out, const char *text, size_t skip);
@@ -57,6 +56,7 @@ void lbr_out__exit(struct lbr_out *out);
 void lbr_out__fit(struct lbr_out *out);
 void lbr_out__color(struct lbr_out *out, const char *color);
 void lbr_out__end(struct lbr_out *out);
+__printf(2, 3) void lbr_out__line(struct lbr_out *out, const char *fmt, ...);
 void lbr_out__end_unless_in(struct lbr_out *out, size_t from, const char *said);
 
 int lbr_utf8__decode(const char *text, u32 *code);
