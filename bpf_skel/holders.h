@@ -161,7 +161,8 @@ int find_holders(struct bpf_iter__task_file___holders *ctx)
 	if (!used)
 		return 0;
 	name_process(&holder->process, task);
-	store_names(&holder->path, real_mount(BPF_CORE_READ(used, mnt)), BPF_CORE_READ(used, dentry));
+	store_names(&holder->path, real_mount(BPF_CORE_READ(used, mnt)),
+		    BPF_CORE_READ(used, dentry));
 	bpf_seq_write(ctx->meta->seq, holder, sizeof(*holder));
 	return 0;
 }

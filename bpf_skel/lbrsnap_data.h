@@ -512,7 +512,8 @@ struct lbrsnap_objects {
 	struct lbrsnap_caller	caller;
 	struct lbrsnap_exec	exec;
 	union {
-		struct lbrsnap_walk	walks[2];	/* of execve(), the second is the interpreter's */
+		/* Of execve(), the second is the interpreter's. */
+		struct lbrsnap_walk	walks[2];
 		/* Of a fork: the cgroup that has all the tasks that it may. */
 		struct {
 			__s64	limit;		/* or -1 */

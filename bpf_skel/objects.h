@@ -88,7 +88,8 @@ static __always_inline void store_full_cgroup(struct lbrsnap_objects *objects)
 	if (!bpf_core_type_exists(struct pids_cgroup___objects))
 		return;
 	id = bpf_core_enum_value(enum cgroup_subsys_id___objects, pids_cgrp_id___objects);
-	states = (__u64)BPF_CORE_READ(task, cgroups) + bpf_core_field_offset(struct css_set, subsys);
+	states = (__u64)BPF_CORE_READ(task, cgroups) +
+		 bpf_core_field_offset(struct css_set, subsys);
 	css = (void *)read_word(states + id * sizeof(css));
 	for (int i = 0; i < MAX_CGROUP_LEVELS && css; i++, css = BPF_CORE_READ(css, parent)) {
 		pids = (void *)css;

@@ -60,7 +60,8 @@ static void emit(struct lbr_out *out, const char *whole, const struct piece *p)
 		plain = clamp(whole + out->color_from - p->text, 0L, plain);
 	fprintf(out->file, "%*s%s%.*s", p->indent, "", p->before, (int)plain, p->text);
 	if (plain < p->len)
-		color_fprintf(out->file, out->color, "%.*s", (int)(p->len - plain), p->text + plain);
+		color_fprintf(out->file, out->color, "%.*s", (int)(p->len - plain),
+			      p->text + plain);
 	fprintf(out->file, "%s\n", p->after);
 }
 

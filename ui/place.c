@@ -72,10 +72,11 @@ static void print_caret(struct lbr_out *out, const struct lbr_source_file *file,
 	indent = min(indent, indent_of(line));
 	lbr_out__pad(out, min(MARGIN_WIDTH + width_of(line, start) - indent, room));
 	lbr_out__color(out, PERF_COLOR_GREEN);
-	for (size_t i = width_of(line, start); i < width_of(line, end) && out->line.len < room; i++) {
+	for (size_t i = width_of(line, start); i < width_of(line, end); i++) {
 		bool is_first = number == span.first.line && i == width_of(line, start);
 
-		lbr_out__add(out, is_first ? "^" : "~");
+		if (out->line.len < room)
+			lbr_out__add(out, is_first ? "^" : "~");
 	}
 	if (number == span.last.line && place->outcome >= 0)
 		lbr_out__add(out, place->outcome ? " was true" : " was false");
@@ -165,11 +166,12 @@ void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
 /* End the line with the verdict's kind, at the right. */
 void lbr_print__kind(struct lbr_out *out, const struct lbr_explanation *expl)
 {
+	size_t end = out->width && out->width < KIND_COLUMN ? out->width : KIND_COLUMN;
 	const char *kind = lbr_kind__name(expl->placed.kind);
 
 	if (!lbr_expl__has_no_check(expl)) {
 		lbr_out__add(out, " ");
-		lbr_out__pad(out, min_t(size_t, out->width ?: KIND_COLUMN, KIND_COLUMN) - strlen(kind));
+		lbr_out__pad(out, end - strlen(kind));
 		lbr_out__color(out, expl->placed.kind == LBR_EXACT ? PERF_COLOR_GREEN :
 								     PERF_COLOR_YELLOW);
 		lbr_out__add(out, "%s", kind);

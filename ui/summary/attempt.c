@@ -93,7 +93,8 @@ static void say_value(struct lbr_out *out, struct span value)
 	struct span file = open_file(value);
 
 	if (file.len && isupper(*file.at))
-		lbr_out__add(out, "its %.*s socket", (int)min_t(size_t, file.len, NAME_WIDTH), file.at);
+		lbr_out__add(out, "its %.*s socket", (int)min_t(size_t, file.len, NAME_WIDTH),
+			     file.at);
 	else if (file.len)
 		say_name(out, file);
 	else if (is_string(value))
@@ -257,8 +258,8 @@ void lbr_say__attempt(struct lbr_out *out, const struct lbr_explanation *expl,
 	switch (target->channel) {
 	case LBR_CHANNEL_NETLINK:
 	case LBR_CHANNEL_URING:
-		lbr_out__add(out, "The %s request %s of %s failed", lbr_channel__name(target->channel),
-			     request, snap->comm);
+		lbr_out__add(out, "The %s request %s of %s failed",
+			     lbr_channel__name(target->channel), request, snap->comm);
 		break;
 	case LBR_CHANNEL_SECCOMP:
 		lbr_out__add(out, "%s could not call %s()", snap->comm, request);

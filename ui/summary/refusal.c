@@ -43,8 +43,9 @@ static void note_said(struct lbr_why *why, const struct lbr_knob *knob)
 /* A privilege that would only have overridden the failed test is never the reason. */
 static const struct lbr_knob *deciding_knob(const struct lbr_grounds *grounds)
 {
-	for (const struct lbr_knob *knob = grounds->knobs; knob < grounds->knobs + grounds->nr_knobs;
-	     knob++) {
+	for (int i = 0; i < grounds->nr_knobs; i++) {
+		const struct lbr_knob *knob = &grounds->knobs[i];
+
 		if (knob->decides && !knob->is_tentative && !knob->only_overrides)
 			return knob;
 	}
@@ -163,8 +164,9 @@ static void print_other_settings(struct lbr_out *out, struct lbr_why *why)
 {
 	const struct lbr_grounds *grounds = &why->grounds;
 
-	for (const struct lbr_knob *knob = grounds->knobs; knob < grounds->knobs + grounds->nr_knobs;
-	     knob++) {
+	for (int i = 0; i < grounds->nr_knobs; i++) {
+		const struct lbr_knob *knob = &grounds->knobs[i];
+
 		if (!is_setting(knob) || is_said(why, knob) ||
 		    (!knob->decides && lbr_saved__text(why->snap, LBR_PIECE_REASON)))
 			continue;

@@ -80,18 +80,18 @@ void lbr_cause__summarize(const struct lbr_cause *cause, struct lbr_summary *sum
 	const struct lbr_report *report = cause->expl->input->report;
 	struct writer w = { .out.sink = add_sentence, .summary = summary };
 	struct lbr_why why = { .expl = cause->expl, .snap = lbr_cause__example(cause) };
-	bool is_main = cause == report->main.cause && cause->expl->input->recording.meta.has_evidence;
+	bool is_main = cause == report->main.cause;
 
 	*summary->text = '\0';
 	lbr_expl__grounds(why.expl, why.snap, &why.grounds);
-	if (is_main && !lbr_report__is_sure(report))
+	if (is_main && why.expl->input->recording.meta.has_evidence && !lbr_report__is_sure(report))
 		lbr_out__add(&w.out, "Likeliest reason: ");
 	lbr_say__attempt(&w.out, why.expl, why.snap);
 	lbr_say__refusal(&w.out, &why);
 	lbr_out__line(&w.out, ".");
 	lbr_print__more_grounds(&w.out, &why);
 	add_facts(&w.out, why.snap);
-	if (cause == report->main.cause)
+	if (is_main)
 		add_trail(&w.out, &why, &report->main.trail);
 	if (!why.has_reason && *why.grounds.comment && lbr_expl__failed(why.expl) &&
 	    why.snap->target->channel != LBR_CHANNEL_SOCKET)

@@ -164,11 +164,12 @@ static int column_color(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp, struct h
 static void add_columns(struct lbr_table *table)
 {
 	const struct lbr_selection *sel = &table->report->selection;
+	bool has_roles = table->report->main.cause || table->report->is_ranked;
 
 	for (int i = 0; i < LBR_COLUMN__NR; i++) {
 		struct perf_hpp_fmt *fmt = &table->columns[i];
 
-		if ((i == LBR_COLUMN_ROLE && !table->report->main.cause && !table->report->is_ranked) ||
+		if ((i == LBR_COLUMN_ROLE && !has_roles) ||
 		    (i == LBR_COLUMN_HOST && !lbr_selection__sorts_by(sel, LBR_SORT_HOST)) ||
 		    (i == LBR_COLUMN_PROCESS && !lbr_selection__sorts_by(sel, LBR_SORT_COMM) &&
 		     !lbr_selection__sorts_by(sel, LBR_SORT_PID)))

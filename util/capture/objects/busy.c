@@ -12,14 +12,17 @@
 static bool find(const struct lbr_refusal *r, const struct lbrsnap_search *search,
 		 struct lbr_holders *holders)
 {
-	return lbr_holders__of_refusal(r->holders, search, r->record->pid, r->record->time, holders);
+	return lbr_holders__of_refusal(r->holders, search, r->record->pid, r->record->time,
+				       holders);
 }
 
 /* As in "the file x is locked by a (pid 1)". */
 static bool is_held(const struct lbr_refusal *r, const struct lbrsnap_walk *walk,
 		    enum lbrsnap_sought sought, u32 mode, const char *how)
 {
-	const struct lbrsnap_search search = { .object = walk->inode, .sought = sought, .mode = mode };
+	const struct lbrsnap_search search = {
+		.object = walk->inode, .sought = sought, .mode = mode,
+	};
 	struct lbr_holders holders;
 
 	if (!lbr_walk__has_ended(walk) || !walk->file.mode || !find(r, &search, &holders))

@@ -62,7 +62,8 @@ static bool has_wrong_elf(const struct lbr_refusal *r, const struct lbrsnap_exec
 				 name_machine(header.e_machine), header.e_machine);
 		lbr_refusal__conclude(r, "Use a build for x86-64.");
 	} else if (header.e_type != ET_EXEC && header.e_type != ET_DYN) {
-		lbr_refusal__say(r, "%s is an ELF object file or core dump, and not a program", subject);
+		lbr_refusal__say(r, "%s is an ELF object file or core dump, and not a program",
+				 subject);
 		lbr_refusal__conclude(r, NULL);
 	}
 	return r->facts->reason.len;

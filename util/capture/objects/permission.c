@@ -69,7 +69,8 @@ static struct request request_of(const struct lbr_refusal *r, int index)
 	else if (need == LBR_NEEDS_SEARCH || need == LBR_NEEDS_EXEC)
 		q.of_file = X_OK;
 
-	q.removes_name = (need == LBR_NEEDS_DELETE || need == LBR_NEEDS_RENAME) && q.walk->file.mode;
+	q.removes_name = (need == LBR_NEEDS_DELETE || need == LBR_NEEDS_RENAME) &&
+			 q.walk->file.mode;
 	if (need == LBR_NEEDS_CREATE || need == LBR_NEEDS_BIND || need == LBR_NEEDS_DELETE ||
 	    need == LBR_NEEDS_RENAME || (need == LBR_NEEDS_LINK && index))
 		q.of_folder = W_OK;
@@ -111,8 +112,8 @@ static void say_acl_entry(const struct lbr_refusal *r, const struct lbrsnap_acl_
 		lbr_refusal__say(r, "%s:%u:", entry->tag == ACL_USER ? "user" : "group", entry->id);
 	else
 		lbr_refusal__say(r, "%s::", entry->tag == ACL_MASK ? "mask" : "group");
-	lbr_refusal__say(r, "%c%c%c", entry->perm & R_OK ? 'r' : '-', entry->perm & W_OK ? 'w' : '-',
-			 entry->perm & X_OK ? 'x' : '-');
+	lbr_refusal__say(r, "%c%c%c", entry->perm & R_OK ? 'r' : '-',
+			 entry->perm & W_OK ? 'w' : '-', entry->perm & X_OK ? 'x' : '-');
 }
 
 static const char *verb_for(const struct lbrsnap_node *node, int lacks)

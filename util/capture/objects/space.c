@@ -174,7 +174,8 @@ bool lbr_refusal__by_space(const struct lbr_refusal *r)
 	const struct lbrsnap_walk *walk =
 		&r->objects->walks[need == LBR_NEEDS_RENAME || need == LBR_NEEDS_LINK];
 	bool adds_name = need == LBR_NEEDS_OPEN || need == LBR_NEEDS_CREATE ||
-			 need == LBR_NEEDS_RENAME || need == LBR_NEEDS_LINK || need == LBR_NEEDS_BIND;
+			 need == LBR_NEEDS_RENAME || need == LBR_NEEDS_LINK ||
+			 need == LBR_NEEDS_BIND;
 
 	if (!lbr_walk__has_ended(walk) ||
 	    (!adds_name && !(need == LBR_NEEDS_ROOM && S_ISREG(walk->file.mode))))
