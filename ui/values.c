@@ -83,8 +83,8 @@ void lbr_say__userns(struct lbr_out *out, const struct lbr_knob *knob)
 
 static void print_knob(struct lbr_out *out, const struct lbr_knob *knob)
 {
-	const char *tested = !knob->is_tentative ? "it tested" :
-			     knob->is_of_some ? "one of these tests" : "it may have tested";
+	const char *perhaps = knob->is_of_some ? "one of these tests" : "it may have tested";
+	const char *tested = knob->is_tentative ? perhaps : "it tested";
 	bool is_on_the_way = !knob->decides && !knob->is_tentative && !knob->only_overrides;
 
 	lbr_out__add(out, "  %s", is_on_the_way ? "on the way, " : "");

@@ -10,9 +10,9 @@ need_vmlinux
 
 settings=(
 	kernel.perf_event_paranoid=2 kernel.dmesg_restrict=1 kernel.yama.ptrace_scope=1
-	kernel.unprivileged_bpf_disabled=2 fs.protected_{hardlinks,symlinks}=1 fs.protected_regular=2
-	user.max_{user,uts}_namespaces=0 fs.inotify.max_user_watches=0 vm.mmap_min_addr=65536
-	fs.aio-max-nr=10
+	kernel.unprivileged_bpf_disabled=2 fs.protected_hardlinks=1 fs.protected_regular=2
+	user.max_user_namespaces=0 user.max_uts_namespaces=0 fs.inotify.max_user_watches=0
+	vm.mmap_min_addr=65536 fs.aio-max-nr=10
 )
 sysctl "${settings[@]%=*}" >old.conf
 mkdir cgroup

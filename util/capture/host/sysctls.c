@@ -183,7 +183,7 @@ static int add_node(struct lbr_sysctls *s, u64 node, u64 header, int folder, int
 		return 0;
 	/* One that cannot be written, such as fs.aio-nr, is a count and not a knob. */
 	if ((entry.size != 1 && entry.size != 4 && entry.size != 8) ||
-	    !(word_at(bytes, at->mode) & S_IWUSR))
+	    !(word_at(bytes, at->mode) & 0200))
 		return 0;
 	entry.data = key_of(s, entry.data);
 	if (hashmap__find(&s->by_data, entry.data, &other)) {

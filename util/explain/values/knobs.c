@@ -20,6 +20,8 @@
 /* In instructions. A longer function does more than answer a question. */
 #define MAX_HELPER		160
 #define MAX_HELPER_DEPTH	3
+/* For one check. Each may ask several more. */
+#define MAX_HELPERS		64
 /* Among more than this, that one candidate tests a knob says little. */
 #define MAX_CANDIDATES		12
 
@@ -30,6 +32,7 @@ struct scope {
 	struct lbr_approach	*approach;	/* in the check's own function; else NULL */
 	const struct lbr_caller	*callers;	/* innermost first, and ended by no cfg; or NULL */
 	int			depth;		/* of helpers */
+	int			*nr_helpers;	/* that have been looked into */
 	bool			has_inner;	/* the check within the helper is known */
 };
 
@@ -162,7 +165,9 @@ static void add_returned(const struct scope *helper, u32 idx, bool is_yes)
 /* The record does not show why the helper gave that answer, but its code may. */
 static void add_helper(const struct scope *s, struct lbr_cfg *cfg, bool is_yes)
 {
-	const struct scope helper = { .f = s->f, .cfg = cfg, .depth = s->depth + 1 };
+	const struct scope helper = {
+		.f = s->f, .cfg = cfg, .depth = s->depth + 1, .nr_helpers = s->nr_helpers,
+	};
 	struct lbr_knobs found;
 
 	for (u32 idx = 0; idx < cfg->nr; idx++) {
@@ -197,7 +202,7 @@ static void add_answer(const struct scope *s, u32 call, bool is_yes)
 	    s->depth == MAX_HELPER_DEPTH)
 		return;
 	helper = lbr_cfg__get(text_of(s), callee);
-	if (helper && helper->nr <= MAX_HELPER)
+	if (helper && helper->nr <= MAX_HELPER && ++*s->nr_helpers <= MAX_HELPERS)
 		add_helper(s, helper, is_yes);
 }
 
@@ -303,9 +308,10 @@ static bool add_check(const struct lbr_finder *f, bool has_inner)
 {
 	const struct lbr_site *site = &f->check->place.site;
 	struct lbr_caller callers[LBR_MAX_CALLERS + 1];
+	int nr_helpers = 0;
 	struct scope s = {
 		.f = *f, .cfg = site->cfg, .approach = malloc(sizeof(*s.approach)),
-		.callers = callers, .has_inner = has_inner,
+		.callers = callers, .has_inner = has_inner, .nr_helpers = &nr_helpers,
 	};
 	bool is_open;
 

@@ -93,6 +93,7 @@ static const struct bit *bits_of(const char *owner, const char *member)
 bool lbr_mask__spell(const char *owner, const char *member, u64 mask, char *buf, size_t size)
 {
 	bool are_several = mask & (mask - 1);
+	const char *opening = are_several ? "(" : "";
 	size_t len = 0;
 	u64 left = mask;
 
@@ -100,7 +101,7 @@ bool lbr_mask__spell(const char *owner, const char *member, u64 mask, char *buf,
 		if (!(left & bit->mask))
 			continue;
 		left &= ~(u64)bit->mask;
-		len += scnprintf(buf + len, size - len, "%s%s%s", len ? " | " : are_several ? "(" : "",
+		len += scnprintf(buf + len, size - len, "%s%s%s", len ? " | " : opening,
 				 bit->name, !left && are_several ? ")" : "");
 	}
 	if (len && !left)
