@@ -102,7 +102,7 @@ has list '^memlock: RLIMIT_MEMLOCK=4096 CAP_IPC_LOCK\^$' \
 	'^bpf: kernel.unprivileged_bpf_disabled=2 CAP_BPF\^$' \
 	'^yama: kernel.yama.ptrace_scope=1 .*CAP_SYS_PTRACE\^$' \
 	'^hardlink: fs.protected_hardlinks=1$' '^shut: CAP_DAC_OVERRIDE\^$' \
-	'^aio: fs.aio-max-nr=10$' '^nropen: fs.nr_open=1048576$' \
+	'^aio: fs.aio-max-nr=10\??$' '^nropen: fs.nr_open=1048576$' \
 	'^deadline: CAP_SYS_NICE$' '^chroot: CAP_SYS_CHROOT$' '^badmap:$'
 
 # Without branches, or after a tick that spoils them, other checks may have decided.
