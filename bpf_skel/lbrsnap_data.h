@@ -226,6 +226,9 @@ struct lbrsnap_branch {
 	__u64	from, to, flags;
 };
 
+/* Among nested_caps, so that those are not 0 for a task that has none. No capability has it. */
+#define LBRSNAP_IS_NESTED	(1ULL << 63)
+
 struct lbrsnap_namespaces {
 	__u64	nested_caps;		/* the task's, unless it is in the initial user namespace */
 	__u32	net, ipc;		/* inodes, or 0 */

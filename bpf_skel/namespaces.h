@@ -58,8 +58,10 @@ static __always_inline void note_namespaces(struct lbrsnap_namespaces *ns)
 		ns->net = 0;
 	if (bpf_core_type_exists(struct ipc_namespace___namespaces))
 		ns->ipc = task->nsproxy->ipc_ns->ns.inum;
-	if (cred && cred->user_ns->level)
-		bpf_core_read(&ns->nested_caps, sizeof(ns->nested_caps), &cred->cap_effective);
+	if (!cred || !cred->user_ns->level)
+		return;
+	bpf_core_read(&ns->nested_caps, sizeof(ns->nested_caps), &cred->cap_effective);
+	ns->nested_caps |= LBRSNAP_IS_NESTED;
 }
 
 #endif /* __LBRSNAP_BPF_NAMESPACES_H */

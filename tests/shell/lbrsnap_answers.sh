@@ -39,9 +39,10 @@ add rule t in jump a
 add rule t a jump b
 add rule t b jump a
 END
-run 1 unshare -n perf lbrsnap why --rerun=1 -- nft -f loop.nft
-has err '^  returned by nft_chain_validate, '
-lacks err 'returned by .*nft_chain_validate.*nft_chain_validate'
+run 1 unshare -n perf lbrsnap why --rerun=1 -o loop.data -- nft -f loop.nft
+lbrsnap script -i loop.data
+has out '^  returned by nft_chain_validate, '
+lacks out 'returned by .*nft_chain_validate.*nft_chain_validate'
 
 # A module that nobody uses gets none, so that it can be removed during that run too.
 modprobe dummy

@@ -23,7 +23,7 @@ sleepers=('sleep 2000' 'cat never' 'flock lock flock lock true' 'sleep 2000' 'ca
 for sleeper in "${sleepers[@]}"; do
 	run 2 perf lbrsnap why --symfs . -- sh -c "$sleeper & echo \$! >>sleepers; sleep 0.5
 		grep VmallocUsed /proc/meminfo >peak; exec ls /nowhere"
-	has err 'more functions have no hook, to keep within [0-9.]+ MiB' '^ENOENT from statx' \
+	has err ', partly deep' '^ls could not look up /nowhere' \
 		'^  (step_into|path_lookupat|walk_component)\+'
 	read -r _ during _ <peak
 	left=$(($(kib VmallocUsed) - before))
@@ -35,6 +35,6 @@ done
 # No system call leads to this function but through pointers, so at first it has no hook.
 hooks_move() {
 	run 1 perf lbrsnap why --symfs . --rerun -- mkdir /proc/x
-	has err 'hooks on [0-9]+ other functions' '^ENOENT from mkdir.* exact' '^  proc_lookup_de\+'
+	has err 'hooks on [0-9]+ other functions' '^mkdir could not .*ENOENT' '^  proc_lookup_de\+.* exact$'
 }
 unspoiled hooks_move

@@ -19,7 +19,7 @@ calls 10-20 deep app '"syscall": "bpf"' "$bad_map_verdict"
 
 # clang gives pointers tags, with which the verifier asks more of our programs.
 lbrsnap why -o options.data --rerun --uid root --user-stack -- "${poke[@]}" -c app "${bad_map[@]}"
-has err 'EINVAL from bpf.. in app' 'args: cmd='
+has err 'app could not do bpf.*EINVAL' 'args: cmd='
 lbrsnap record -o drops.data --drops --summary -- true
 
 # The patch refuses every call, with an error that the original has a check for.

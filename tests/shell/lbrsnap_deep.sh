@@ -7,15 +7,15 @@
 need_guest
 need_lbr
 
-hooks='deep tracing [0-9]+ functions'
-! origins_lack_chains || hooks="deep tracing only the kernel's messages"
+hooks='entries, (partly )?deep'
+! origins_lack_chains || hooks='entries, not deep'
 
 # The kernel loads this module for the request, and the module refuses it. It gets no hooks.
 module_is_followed() {
 	[ ! -e /sys/module/veth ] || rmmod veth
 	run 2 unshare -n perf lbrsnap why --rerun=1 -o module.data -- ip link add mtu 1 type veth
 	lines 1 err "$hooks"
-	has err '^EINVAL from netlink RTM_NEWLINK in ip +exact' 'veth_validate' \
+	has err '^The netlink request RTM_NEWLINK of ip failed.*EINVAL' 'veth_validate.* exact$' \
 		'routine failures (and [0-9]+ others? )?are not shown; --all lists them'
 	lacks err '^ENOENT from'
 	causes module

@@ -42,7 +42,7 @@ await says /proc/locks '-> FLOCK'
 sleep 1
 run 0 "${why[@]}" -p $stuck -- true
 has err '^wait in flock\(\) in flock' 'lock on /.*/app.lock, which is locked by holder \(pid' \
-	'had been waiting for [0-9.]+ s, and still was' '^ +1  wait in flock\(\) on /.*/app.lock in flock'
+	'still blocked in flock\(\) after [0-9.]+ s' '^ +1  wait in flock\(\) on /.*/app.lock in flock'
 for whom in recorder group; do
 	env --default-signal setsid "${why[@]}" -o $whom.data -- sh -c 'flock app.lock true; true' 2>$whom.log &
 	# shellcheck disable=SC2034 # ends() reads it
@@ -51,7 +51,7 @@ for whom in recorder group; do
 	sleep 1.5
 	if [ $whom = group ]; then kill -INT -- -$!; else kill -INT $!; fi
 	ends $whom 130
-	has $whom.log '^wait in flock\(\) in flock' 'locked by holder'
+	has $whom.log 'flock was (still )?blocked in flock\(\)' 'locked by holder'
 	lbrsnap report --stdio -i $whom.data
 	has out '^wait in flock\(\), 1 time' 'locked by holder'
 	kill -- -$! 2>/dev/null
@@ -60,7 +60,7 @@ has recorder.log 'had not ended when recording did'
 
 # Slow calls that succeed.
 run 0 "${why[@]}" --min-latency 300ms -- sh -c 'sleep 0.01; sleep 0.5; true'
-has err '^wait in clock_nanosleep\(\) in sleep' 'The call lasted [5-9][0-9][0-9] ms' 'This is where it slept'
+has err '^wait in clock_nanosleep\(\) in sleep' 'blocked in .* for [5-9][0-9][0-9] ms' 'This is where it slept'
 has err '^ +1  wait in clock_nanosleep'
 
 # A server is followed, but not its other clients, and not a logger. Its payloads stay private.

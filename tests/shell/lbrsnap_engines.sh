@@ -58,7 +58,7 @@ why_descends() {
 	done
 	kill -TERM $job
 	wait $job
-	has descent 'slows every caller' 'descending into array_map_alloc_check' \
+	has descent 'slowing every caller' 'descending into array_map_alloc_check' \
 		'next: perf lbrsnap why --max-probes 40 --comm app map_create --also array_map_alloc_check' \
 		'EINVAL from map_create.*(arraymap.c|array_map_alloc_check).* exact'
 	lines 0 "$probes" lbrsnap
@@ -83,7 +83,7 @@ only_a_killed_runs_probes_are_swept() {
 
 	lbrsnap record -o every.data -- "${poke[@]}" -c app -n 20 "${bad_map[@]}" + \
 		-n 20 prlimit64 0 99 0 b:
-	has err 'Removing the probes that a killed' 'engine exit .there is no usable LBR'
+	has err 'Removing the probes that a killed' 'engine exit .no usable LBR'
 	lines "$live" "$probes" lbrsnap
 	stop live
 	snapshots live

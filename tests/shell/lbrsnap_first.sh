@@ -14,8 +14,10 @@ kind=exact
 # There is no DWARF under --symfs, as it is slow to read in a guest.
 ls_is_explained() {
 	run 2 perf lbrsnap why --symfs . -o ls.data -- ls /nowhere
-	has err "^ENOENT from statx\(\) in ls +$kind" '^  (step_into|path_lookupat)\+' \
-		'filename="/nowhere"'
+	has err '^ls could not look up /nowhere: .*\(ENOENT\)' \
+		"^  (step_into|path_lookupat)\+.* $kind$" 'filename="/nowhere"'
+	lines 1 err '^\[ perf lbrsnap: engine'
+	lacks err '^# ' 'returned by'
 }
 unspoiled ls_is_explained
 snapshots ls

@@ -57,7 +57,7 @@ lacks out 'port_start = '
 cp /bin/true server
 setcap cap_ipc_lock=ep server
 run 126 perf lbrsnap why --symfs . -- setpriv --bounding-set -ipc_lock bash -c './server; exit'
-has err '^EPERM from execve'
+has err 'could not execute ./server: .*EPERM'
 lacks err 'the path failed at'
 
 # find_group_orlov() and find_group_other() return -1 for "none".
@@ -68,7 +68,7 @@ mkdir volume
 mount -o loop image volume
 touch volume/{1..20} 2>/dev/null
 run 1 perf lbrsnap why --symfs . --rerun -o full.data -- touch volume/new
-has err '^ENOSPC from openat'
+has err 'could not open volume/new: .*no free inodes'
 lacks err 'after EPERM'
 snapshots full --errno ENOSPC
 has full '"function": "find_group_[a-z]+", "errno": null'

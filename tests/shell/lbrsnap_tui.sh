@@ -326,9 +326,10 @@ test_source() {
 test_ending() {
 	cp "$data/format-3.data" .
 	open perf lbrsnap report -i format-3.data
-	points_at 'flock'
+	points_at 'main +flock'
+	shows 'flock was blocked in flock\(\)' 'locked by backup' ' routine '
 	press Enter
-	shows 'wait in flock\(\)' 'lock on /run/app/app.lock' 'exited with status 124'
+	shows 'wait in flock\(\)' 'flock was blocked' 'locked by backup' 'exited with status 124'
 	press q
 	shows 'Causes: 6'
 	quit

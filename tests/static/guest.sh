@@ -21,7 +21,7 @@ has out array_map_alloc_check
 # 'why' ends with its command's status.
 bare 1 why "--debuginfod=$server" -o /tmp/mount.data -- \
 	sh -c 'for try in 1 2 3; do mount --make-private /proc/version; done'
-has err '^EINVAL from .*mount.* exact$' "$mount_line" "$mount_statement"
+has err '^mount could not mount .*EINVAL' "$mount_line.* exact$" "$mount_statement"
 grep -m 1 -oE "$mount_line" err >"$BARE/tmp/line"
 
 bare 0 record -z -o /tmp/packed.data path_mount -- sh -c '! mount --make-private /proc/version'

@@ -209,6 +209,14 @@ static void test_daemons(struct scene *s)
 		expect(end(s, EXIT(1)) == (answers ? reason : NULL));
 	}
 
+	/* The daemon was slow, and the client's poll() timed out before the answer came. */
+	begin(s);
+	meet(s, SHELL, LBR_CHANNEL_WAIT)->ties.awaited = LBR_AWAITS_SOCKET;
+	happen(s, LBRSNAP_WAS_ASKED, DAEMON, SHELL, 0);
+	reason = fail(s, DAEMON, "bind", EACCES, false);
+	happen(s, LBRSNAP_ANSWERED, DAEMON, SHELL, 0);
+	expect(end(s, EXIT(1)) == reason);
+
 	/* A recording may claim that a process reaped itself. */
 	begin(s);
 	for (int i = 0; i < 8; i++)

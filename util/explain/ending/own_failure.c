@@ -47,6 +47,21 @@ static bool lacks_evidence(const struct lbr_failure *failure)
 	return lbr_failure__score(failure) <= 0 && !(failure->evidence & LBR_EVIDENCE_COMPLAINT);
 }
 
+/* A poll() may time out while a daemon works. Once that has answered, the wait is over. */
+static bool was_answered(const struct lbr_tasks *tasks, const struct lbr_failure *wait,
+			 const struct lbr_life *life)
+{
+	if (!lbr_failure__is_on(wait, LBR_CHANNEL_WAIT) || wait->ties.awaited != LBR_AWAITS_SOCKET)
+		return false;
+	lbr_tasks__for_each_newest(tasks, event) {
+		if (event->time < wait->met_at)
+			break;
+		if (event->kind == LBRSNAP_ANSWERED && lbr_life__has(life, event->other, event->time))
+			return true;
+	}
+	return false;
+}
+
 /* A program need not say that its time ran out. NULL unless a wait for something ended it. */
 static const struct lbr_failure *find_timeout(const struct lbr_failures *failures,
 					      const struct lbr_life *life,
@@ -71,9 +86,11 @@ void lbr_trail__find_own(const struct lbr_failures *failures, const struct lbr_t
 	const struct lbr_task_event *exit = lbr_tasks__last(tasks, LBRSNAP_EXITED, life, 0);
 	const struct lbr_failure *best = NULL, *timeout = find_timeout(failures, life, exit);
 
+	if (timeout && was_answered(tasks, timeout, life))
+		timeout = NULL;
 	lbr_array__for_each(&failures->all, failure) {
 		if (lbr_failure__is_in(failure, life) &&
-		    can_be_met(failure, least_score) &&
+		    can_be_met(failure, least_score) && !was_answered(tasks, failure, life) &&
 		    (!best || lbr_failure__beats(failure, best) || has_got_over(best, failure)))
 			best = failure;
 	}
