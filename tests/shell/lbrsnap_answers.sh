@@ -27,6 +27,16 @@ mkdir -p tree/below
 run 1 perf lbrsnap why -k "$vmlinux" -- mv tree tree/below/again
 has err 'if \(old_dentry == trap\)'
 
+# Two arms of Yama's switch share one call of ns_capable(), which has the line of the other arm.
+scope=$(sysctl kernel.yama.ptrace_scope)
+sysctl -qw kernel.yama.ptrace_scope=1
+# shellcheck disable=SC2016 # for that shell
+lbrsnap record --deep -o yama.data -- setpriv --reuid 65534 \
+	bash -c 'sleep 20 & "$@" ptrace 16 $! 0 0; kill $!' - "${poke[@]}"
+sysctl -qp - <<<"$scope"
+lbrsnap script --oneline -k "$vmlinux" -i yama.data
+lines 1 out 'ptrace\(.*perhaps security/yama/yama_lsm.c:[0-9]+ \(1 of 2\) ambiguous'
+
 # A loop of chains fails sixteen calls deep in one function, which is named once.
 # That is in a module. It is in use, as with a firewall, so it gets hooks for the second run.
 modprobe nft_chain_nat

@@ -172,6 +172,23 @@ static bool may_end_alike(struct lbr_tokens a, struct lbr_tokens b)
 	return lbr_tokens__equal(a, b) || lbr_tokens__share_variable(a, b);
 }
 
+/*
+ * In "a() && b()", gcc may go on from an inlined a() to another statement's copy of b():
+ *
+ *	call rcu_read_unlock		the end of a()
+ *	jmp  shared			with the line of this statement's b()
+ */
+static bool is_plain_jump_of(const struct lbr_site_context *c, const struct lbr_source_check *other,
+			     u32 idx)
+{
+	const struct lbr_insn *insn = &c->site.cfg->insns[idx];
+	struct lbr_position position;
+
+	return insn->flow == LBR_FLOW_JMP &&
+	       lbr_site_context__position(c, &other->frame, insn->addr, &position) &&
+	       is_within(position, other->test.stmt->head);
+}
+
 /* Does a jump of @other lead into the site's block, to a test of an operand that both have? */
 static bool shares_operand(const struct lbr_site_context *c, const struct lbr_source_check *check,
 			   const struct lbr_source_check *other)
@@ -189,6 +206,8 @@ static bool shares_operand(const struct lbr_site_context *c, const struct lbr_so
 		    (lbr_cfg__side(cfg, idx, true) == start ||
 		     lbr_cfg__side(cfg, idx, false) == start) &&
 		    lbr_source_check__has(other, c, idx))
+			return true;
+		if (cfg->insns[idx].jump == start && is_plain_jump_of(c, other, idx))
 			return true;
 	}
 	return false;
