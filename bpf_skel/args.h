@@ -79,7 +79,7 @@ struct file___args {
 	struct path___args f_path;
 	struct inode___args *f_inode;
 	void *private_data;
-	unsigned int f_mode;
+	unsigned int f_mode, f_flags;
 };
 
 struct fdtable___args {

@@ -514,6 +514,7 @@ struct lbrsnap_exec {
 struct lbrsnap_objects {
 	struct lbrsnap_caller	caller;
 	struct lbrsnap_exec	exec;
+	__u32			open_flags;	/* of the first argument, if it is open */
 	union {
 		/* Of execve(), the second is the interpreter's. */
 		struct lbrsnap_walk	walks[2];

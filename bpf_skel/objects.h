@@ -155,6 +155,7 @@ static __always_inline bool store_objects(struct lbrsnap_objects *objects, struc
 {
 	__u64 nr = user_reg(REG_ORIG_AX);
 	const struct lbrsnap_operands *of;
+	struct file___args *first;
 
 	if (nr >= LBRSNAP_SYSCALLS)
 		return false;
@@ -174,6 +175,8 @@ static __always_inline bool store_objects(struct lbrsnap_objects *objects, struc
 		clear_walk(&objects->walks[i]);
 		find_start(&w->starts[i], words, of->files[i].fd, of->files[i].path);
 	}
+	first = file_of(words[0]);
+	objects->open_flags = BPF_CORE_READ(first, f_flags);
 	w->starts[0].follows = of->follows;
 	w->uid = objects->caller.uid;
 	if (of->is_sockaddr)

@@ -29,6 +29,7 @@ ln plain busy/f
 env noexec/app; env ./crlf; env ./plain
 cp plain holder
 flock -n lock true
+touch /sys/kernel/absent
 umount busy
 # The recorder looks for a holder, and at the free space, a moment after the failure.
 until [ -e ../done ]; do sleep 0.2; done
@@ -55,6 +56,7 @@ has reasons "folder $PWD/m/own/../shut has mode 0700 and belongs to uid 0 .* uid
 	'file noexec/app is on the mount .* option noexec' \
 	'carriage return.* /bin/sh\\r$' \
 	'file ./plain has mode 0644, with no execute bit' \
+	'no such file, and only the kernel makes files on /sys ' \
 	'file holder is being run by holder .pid' \
 	'file [^ ]*/m/lock is locked by holder .pid' \
 	'holder .pid [0-9]+. has its working directory in [^ ]*/m/busy$'

@@ -6,6 +6,7 @@
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/ui/place.h"
 #include "refusal.h"
 #include "summary.h"
 
@@ -75,6 +76,26 @@ static void add_trail(struct lbr_out *out, const struct lbr_why *why, const stru
 	}
 }
 
+/* With no other reason known, the names in the check and its comment are all that there is. */
+static void add_check(struct lbr_out *out, const struct lbr_why *why)
+{
+	const struct lbr_placed *placed = &why->expl->placed;
+	bool is_exact = placed->kind == LBR_EXACT;
+
+	if (placed->headline.outcome >= 0 &&
+	    (is_exact || (placed->kind == LBR_AMBIGUOUS && !why->expl->verdict.from_code))) {
+		lbr_out__add(out, "The kernel refused%s because its test \"",
+			     is_exact ? "" : ", most likely");
+		if (lbr_say__condition(out, &placed->headline))
+			lbr_out__line(out, "\" was %s.",
+				      placed->headline.outcome ? "true" : "false");
+		else
+			lbr_out__take(out);
+	}
+	if (*why->grounds.comment)
+		lbr_out__line(out, "A comment on that check says: \"%s\"", why->grounds.comment);
+}
+
 void lbr_cause__summarize(const struct lbr_cause *cause, struct lbr_summary *summary)
 {
 	const struct lbr_report *report = cause->expl->input->report;
@@ -93,9 +114,9 @@ void lbr_cause__summarize(const struct lbr_cause *cause, struct lbr_summary *sum
 	add_facts(&w.out, why.snap);
 	if (is_main)
 		add_trail(&w.out, &why, &report->main.trail);
-	if (!why.has_reason && *why.grounds.comment && lbr_expl__failed(why.expl) &&
-	    why.snap->target->channel != LBR_CHANNEL_SOCKET)
-		lbr_out__line(&w.out, "The kernel's source says of that check: \"%s\"",
-			      why.grounds.comment);
+	if (!why.has_reason && lbr_expl__failed(why.expl) &&
+	    why.snap->target->channel != LBR_CHANNEL_SOCKET &&
+	    why.snap->target->channel != LBR_CHANNEL_SIGNAL)
+		add_check(&w.out, &why);
 	lbr_out__exit(&w.out);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <linux/kernel.h>
 #include "objects.h"
 #include "refusal.h"
@@ -20,7 +22,7 @@ static int own_error(enum lbr_need need)
 		return ENOENT;
 	if (need == LBR_NEEDS_CONNECT)
 		return ECONNREFUSED;
-	return need == LBR_NEEDS_UNMOUNT ? EINVAL : 0;
+	return need == LBR_NEEDS_UNMOUNT || need == LBR_NEEDS_ROOM ? EINVAL : 0;
 }
 
 void lbr_objects__attach(struct lbr_story *story)
@@ -53,6 +55,14 @@ static void describe_full_cgroup(const struct lbr_refusal *r)
 	lbr_refusal__conclude(r, "Raise that limit, which systemd calls TasksMax, or run fewer.");
 }
 
+/* The call's own arguments do not show how its file was opened. */
+static void describe_direct_io(const struct lbr_refusal *r)
+{
+	if (r->op->files[0].fd == 1 && r->objects->open_flags & O_DIRECT &&
+	    S_ISREG(r->objects->walks[0].file.mode))
+		lbr_refusal__say(r, "The file is open with O_DIRECT, so the offset, the length and the buffer must be aligned to the device's blocks.\n");
+}
+
 void lbr_objects__describe(struct lbr_story *story, const struct lbrsnap_record *record,
 			   const char *syscall, struct lbr_facts *facts)
 {
@@ -69,6 +79,8 @@ void lbr_objects__describe(struct lbr_story *story, const struct lbrsnap_record 
 		return;
 	if (r.op->need == LBR_NEEDS_TASK)
 		describe_full_cgroup(&r);
+	else if (r.op->need == LBR_NEEDS_ROOM && r.error == EINVAL)
+		describe_direct_io(&r);
 	else if (!lbr_refusal__by_exec(&r) && !lbr_refusal__by_busy(&r) &&
 		 !lbr_refusal__by_space(&r))
 		lbr_refusal__by_permission(&r);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <linux/capability.h>
 #include <linux/posix_acl.h>
+#include <linux/string.h>
 #include "access.h"
 #include "refusal.h"
 
@@ -179,6 +180,21 @@ static bool is_others_in_sticky(const struct request *q)
 	return true;
 }
 
+/* A shell's ">" asks to create the file, which these file systems answer with EACCES. */
+static bool lacks_kernel_file(const struct request *q)
+{
+	const char *type = q->walk->mount.file_system;
+	bool is_cgroup = strstarts(type, "cgroup");
+
+	if (q->r->op->need != LBR_NEEDS_OPEN || !q->of_folder ||
+	    (!is_cgroup && !strstarts(type, "sysfs")))
+		return false;
+	lbr_refusal__say(q->r, "there is no such file, and only the kernel makes files on ");
+	lbr_refusal__say_mount(q->r, &q->walk->mount);
+	lbr_refusal__conclude(q->r, is_cgroup ? "Check the name, and that the parent cgroup has turned its controller on." : NULL);
+	return true;
+}
+
 static bool explain_eacces(const struct request *q)
 {
 	const struct lbrsnap_walk *walk = q->walk;
@@ -201,8 +217,8 @@ static bool explain_eacces(const struct request *q)
 	if ((S_ISCHR(mode) || S_ISBLK(mode)) && q->r->op->need == LBR_NEEDS_OPEN &&
 	    has_mount_option(q, MNT_NODEV, "nodev"))
 		return true;
-	return is_denied(q, &walk->folder, q->of_folder) || is_denied(q, &walk->file, q->of_file) ||
-	       is_others_in_sticky(q);
+	return lacks_kernel_file(q) || is_denied(q, &walk->folder, q->of_folder) ||
+	       is_denied(q, &walk->file, q->of_file) || is_others_in_sticky(q);
 }
 
 static bool has_flag(const struct request *q, const struct lbrsnap_node *node, u32 flags)
