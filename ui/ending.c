@@ -151,7 +151,7 @@ static bool is_worth_listing(const struct lbr_trail *trail, const struct lbr_fai
 {
 	return lbr_failure__is_in(failure, &trail->life) &&
 	       lbr_failure__score(failure) >= LBR_SCORE_LOOKUP && !failure->in_search &&
-	       lbr_failure__channel(failure) != LBR_CHANNEL_DROP &&
+	       lbr_failure__channel(failure) != LBR_CHANNEL_DROP && failure != trail->signal &&
 	       (lbr_failure__channel(failure) != LBR_CHANNEL_WAIT ||
 		failure->ties.awaited > LBR_AWAITS_UNKNOWN);
 }

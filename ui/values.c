@@ -142,8 +142,13 @@ void lbr_print__grounds(struct lbr_out *out, const struct lbr_explanation *expl,
 		lbr_print__place(out, expl, &grounds.checks.at[i].place);
 	}
 	print_readings(out, &grounds);
-	for (int i = 0; i < grounds.nr_knobs; i++)
-		print_knob(out, &grounds.knobs[i]);
+	for (int i = 0; i < grounds.nr_knobs; i++) {
+		const struct lbr_knob *knob = &grounds.knobs[i];
+
+		/* A privilege that may have nothing to do with it invites a dangerous fix. */
+		if (out->is_full || knob->kind != LBR_KNOB_CAPABILITY || !knob->is_tentative)
+			print_knob(out, knob);
+	}
 	print_comment(out, grounds.comment, said);
 }
 
