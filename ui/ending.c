@@ -135,12 +135,11 @@ void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, cons
 		if (parts[i] && parts[i] != trail->reason)
 			print_related(out, trail, parts[i], indent, said);
 	}
-	if (trail->wait && trail->wait == trail->reason &&
-	    trail->waited > trail->wait->snapshot.duration) {
-		lbr_out__add(out, "%sWith the calls before it, the wait lasted ", indent);
-		lbr_say__span(out, trail->waited);
-		lbr_out__line(out, ".");
-	}
+	lbr_out__add(out, "%s", indent);
+	if (lbr_say__whole_wait(out, trail))
+		lbr_out__end_unless_in(out, strlen(indent), said);
+	else
+		lbr_out__take(out);
 	/* The main cause of a lone process that has exited needs no introduction. */
 	if (trail->nr_steps > 1 || (trail->nr_steps && !(report->main.cause &&
 	    trail->steps->kind == LBR_TRAIL_ENDED && WIFEXITED(trail->steps->status))))

@@ -289,3 +289,15 @@ void lbr_say__attempt(struct lbr_out *out, const struct lbr_explanation *expl,
 		say_call(out, expl, snap);
 	}
 }
+
+/* A sentence, if the main cause is only the last of a thread's polls. */
+bool lbr_say__whole_wait(struct lbr_out *out, const struct lbr_trail *trail)
+{
+	if (!trail->wait || trail->wait != trail->reason ||
+	    trail->waited <= trail->wait->snapshot.duration)
+		return false;
+	lbr_out__add(out, "With the calls before it, the wait lasted ");
+	lbr_say__span(out, trail->waited);
+	lbr_out__add(out, ".");
+	return true;
+}

@@ -11,5 +11,6 @@
 void lbr_say__attempt(struct lbr_out *out, const struct lbr_explanation *expl,
 		      const struct lbr_snapshot *snap);
 bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap);
+bool lbr_say__whole_wait(struct lbr_out *out, const struct lbr_trail *trail);
 
 #endif /* __LBRSNAP_ATTEMPT_H */

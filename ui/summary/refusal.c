@@ -168,6 +168,7 @@ static void print_other_settings(struct lbr_out *out, struct lbr_why *why)
 		const struct lbr_knob *knob = &grounds->knobs[i];
 
 		if (!is_setting(knob) || is_said(why, knob) ||
+		    strstr(lbr_saved__text(why->snap, LBR_PIECE_FACTS) ?: "", knob->name) ||
 		    (!knob->decides && lbr_saved__text(why->snap, LBR_PIECE_REASON)))
 			continue;
 		note_said(why, knob);

@@ -52,21 +52,31 @@ static void add_facts(struct lbr_out *out, const struct lbr_snapshot *snap)
 /* The kernel's own words for a drop say more than that no rule was found for it. */
 static void add_drop(struct lbr_out *out, const struct lbr_why *why, const struct lbr_failure *drop)
 {
+	const char *own = lbr_saved__text(why->snap, LBR_PIECE_FACTS) ?: "";
+
 	if (why->has_message)
 		return;
-	if (lbr_saved__text(&drop->snapshot, LBR_PIECE_FACTS)) {
-		add_facts(out, &drop->snapshot);
-		return;
+	/* The packet shows the addresses, where the failure itself does not. */
+	if (!lbr_saved__text(&drop->snapshot, LBR_PIECE_FACTS) ||
+	    (!why->snap->args && !strstr(own, LBR_CONNECTION))) {
+		lbr_say__attempt(out, drop->expl, &drop->snapshot);
+		lbr_out__line(out, ".");
 	}
-	lbr_say__attempt(out, drop->expl, &drop->snapshot);
-	lbr_out__line(out, ".");
+	add_facts(out, &drop->snapshot);
 }
 
 /* The other parts of the event that ended the command. */
 static void add_trail(struct lbr_out *out, const struct lbr_why *why, const struct lbr_trail *trail)
 {
+	const struct lbr_failure *signal = trail->signal;
+
 	if (trail->drop && trail->drop != trail->reason)
 		add_drop(out, why, trail->drop);
+	if (lbr_say__whole_wait(out, trail))
+		lbr_out__end(out);
+	if (signal && signal != trail->reason && signal->ties.sender == signal->snapshot.pid)
+		lbr_out__line(out, "%s then sent itself %s.", signal->snapshot.comm,
+			      signal->snapshot.target->request ?: "a signal");
 	for (int i = trail->nr_steps - 1; i > 0; i--) {
 		if (trail->steps[i].kind < LBR_TRAIL_ASKED || !trail->steps[i - 1].comm)
 			continue;
