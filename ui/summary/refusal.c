@@ -115,8 +115,6 @@ static bool say_by_errno(struct lbr_out *out, const struct lbr_why *why)
 		lbr_out__add(out, "%s is not a folder", component);
 	else if (error == ENOENT && writes_setting(why->snap))
 		lbr_out__add(out, "the kernel has nothing of that name to choose");
-	else if ((error == EINVAL || error == ERANGE) && writes_setting(why->snap))
-		lbr_out__add(out, "the kernel does not accept that value");
 	else if (error == EXDEV && why->snap->args && strstr(why->snap->args, "newname="))
 		lbr_out__add(out, "that crosses from one mount or file system to another");
 	else
