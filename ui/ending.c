@@ -118,6 +118,10 @@ static void print_related(struct lbr_out *out, const struct lbr_trail *trail,
 		lbr_out__add(out, ".");
 	}
 	lbr_for_each_line(lbr_saved__text(snap, LBR_PIECE_FACTS), fact, len) {
+		/* The kernel's own words for a drop say more than that no rule was found for it. */
+		if (*said && part == trail->drop && trail->reason &&
+		    trail->reason->expl->chain.messages.nr)
+			break;
 		if (!memmem(said, strlen(said), fact, len))
 			lbr_out__add(out, " %.*s", len, fact);
 	}

@@ -128,6 +128,19 @@ static void print_comment(struct lbr_out *out, const char *text, const char *sai
 		lbr_out__line(out, "  comment: %s", text);
 }
 
+/* Is it a privilege that may not matter, or that would only get round a reason that is known? */
+static bool invites_harm(const struct lbr_knob *knob, const struct lbr_grounds *grounds,
+			 const struct lbr_snapshot *snap)
+{
+	const struct lbr_knob *first = grounds->knobs;
+	bool has_limit = first->kind != LBR_KNOB_CAPABILITY && !first->is_tentative;
+
+	if (knob->kind != LBR_KNOB_CAPABILITY)
+		return false;
+	return knob->is_tentative || lbr_saved__text(snap, LBR_PIECE_REASON) ||
+	       (knob->only_overrides && has_limit);
+}
+
 /* @snap has the explanation @expl, and the values are its own. It stands for @count failures. */
 void lbr_print__grounds(struct lbr_out *out, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap, u64 count, const char *said)
@@ -145,8 +158,7 @@ void lbr_print__grounds(struct lbr_out *out, const struct lbr_explanation *expl,
 	for (int i = 0; i < grounds.nr_knobs; i++) {
 		const struct lbr_knob *knob = &grounds.knobs[i];
 
-		/* A privilege that may have nothing to do with it invites a dangerous fix. */
-		if (out->is_full || knob->kind != LBR_KNOB_CAPABILITY || !knob->is_tentative)
+		if (out->is_full || !invites_harm(knob, &grounds, snap))
 			print_knob(out, knob);
 	}
 	print_comment(out, grounds.comment, said);

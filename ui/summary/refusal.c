@@ -5,6 +5,7 @@
  * from the verdict, so it is only as sure as that is.
  */
 #include <sys/resource.h>
+#include <linux/capability.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -192,6 +193,28 @@ static void print_file_limit(struct lbr_out *out, const struct lbr_why *why)
 		      (unsigned long long)limits[0]);
 }
 
+/* Unlike the others that override a limit, this capability allows nothing else. */
+static void print_port_remedy(struct lbr_out *out, const struct lbr_grounds *grounds)
+{
+	for (int i = 0; i < grounds->nr_knobs; i++) {
+		const struct lbr_knob *knob = &grounds->knobs[i];
+
+		if (knob->kind == LBR_KNOB_CAPABILITY && !knob->is_tentative &&
+		    knob->number == CAP_NET_BIND_SERVICE)
+			lbr_out__line(out, "Use a higher port, or give only this program CAP_NET_BIND_SERVICE.");
+	}
+}
+
+/* What the recorder calls missing may be a link to something that is. */
+static void print_dangling_link(struct lbr_out *out, const struct lbr_why *why)
+{
+	const char *component = lbr_expl__failed_component(why->expl, why->snap);
+
+	if (why->snap->retval == -ENOENT && lbr_saved__text(why->snap, LBR_PIECE_REASON) &&
+	    component && strstr(component, "symbolic link"))
+		lbr_out__line(out, "There is no %s.", component);
+}
+
 /* A sentence a line, the most useful first. */
 void lbr_print__more_grounds(struct lbr_out *out, struct lbr_why *why)
 {
@@ -199,4 +222,6 @@ void lbr_print__more_grounds(struct lbr_out *out, struct lbr_why *why)
 		lbr_out__line(out, ".");
 	print_other_settings(out, why);
 	print_file_limit(out, why);
+	print_port_remedy(out, &why->grounds);
+	print_dangling_link(out, why);
 }

@@ -56,6 +56,8 @@ static bool has_users(const struct lbr_refusal *r, const struct lbrsnap_mount *m
 
 	if (!find(r, &search, &holders))
 		return false;
+	if (mode)
+		lbr_refusal__say(r, "it cannot be remounted read-only while ");
 	say_use(r, &holders.at[0], mode);
 	lbr_refusal__conclude(r, NULL);
 	if (holders.nr > 1) {

@@ -131,6 +131,8 @@ static bool is_denied(const struct request *q, const struct lbrsnap_node *node, 
 
 	if (!denial.lacks || (q->walk->mount.addr && q->walk->mount.is_idmapped))
 		return false;
+	if (r->op->need == LBR_NEEDS_EXEC && q->walk != r->objects->walks)
+		lbr_refusal__say(r, "it needs an interpreter, and ");
 	if (denial.lacks & X_OK && !S_ISDIR(node->mode) && !(node->mode & 0111)) {
 		lbr_refusal__say_node(r, q->walk, node);
 		lbr_refusal__say(r, " has mode %04o, with no execute bit", node->mode & 07777);
@@ -175,8 +177,10 @@ static bool is_others_in_sticky(const struct request *q)
 	    !(folder->mode & S_ISVTX) || !(folder->mode & (S_IWGRP | S_IWOTH)) ||
 	    file->uid == folder->uid || file->uid == r->objects->caller.uid)
 		return false;
-	lbr_refusal__say(r, "It belongs to another user, uid %u, in a sticky folder that others may write to, and was opened with O_CREAT.\n",
+	lbr_refusal__say_node(r, q->walk, file);
+	lbr_refusal__say(r, " belongs to another user, uid %u, in a sticky folder that others may write to, where O_CREAT is refused even to root",
 			 file->uid);
+	lbr_refusal__conclude(r, "That guards against planted files, so leave it on: remove the file, or use another name.");
 	return true;
 }
 

@@ -92,22 +92,23 @@ static void say_blocks(const struct lbr_refusal *r, const struct statfs *usage, 
 
 static void say_usage(const struct lbr_refusal *r, const struct statfs *usage)
 {
-	lbr_refusal__say(r, "Just after, ");
+	lbr_refusal__say(r, "Free just after: ");
 	if (usage->f_blocks) {
+		lbr_refusal__say(r, "space ");
 		say_blocks(r, usage, usage->f_bavail);
 		lbr_refusal__say(r, " of ");
 		say_blocks(r, usage, usage->f_blocks);
-		lbr_refusal__say(r, usage->f_files ? " and " : "");
+		if (usage->f_bavail < NEARLY_NONE &&
+		    usage->f_bfree > usage->f_bavail + NEARLY_NONE) {
+			lbr_refusal__say(r, ", and ");
+			say_blocks(r, usage, usage->f_bfree - usage->f_bavail);
+			lbr_refusal__say(r, " that are reserved");
+		}
+		lbr_refusal__say(r, "%s", usage->f_files ? "; " : "");
 	}
 	if (usage->f_files)
-		lbr_refusal__say(r, "%llu of %llu inodes", (unsigned long long)usage->f_ffree,
+		lbr_refusal__say(r, "inodes %llu of %llu", (unsigned long long)usage->f_ffree,
 				 (unsigned long long)usage->f_files);
-	lbr_refusal__say(r, " were free");
-	if (usage->f_bavail < NEARLY_NONE && usage->f_bfree > usage->f_bavail + NEARLY_NONE) {
-		lbr_refusal__say(r, ", besides ");
-		say_blocks(r, usage, usage->f_bfree - usage->f_bavail);
-		lbr_refusal__say(r, " that are reserved");
-	}
 	lbr_refusal__say(r, ".\n");
 }
 

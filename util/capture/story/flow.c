@@ -46,7 +46,7 @@ void lbr_flow__describe(const struct lbrsnap_flow *flow, struct lbr_facts *facts
 	lbr_facts__add(facts, "The peer, ");
 	lbr_facts__add_process(facts, &flow->closer);
 	if (flow->unread)
-		lbr_facts__add(facts, ", closed its end with %u bytes unread, which resets a connection.\n",
+		lbr_facts__add(facts, ", closed its end with %u bytes unread, which resets a connection. It must read all that is sent before it closes, or be sent less.\n",
 			       flow->unread);
 	else
 		lbr_facts__add(facts, ", reset the connection.\n");
