@@ -88,7 +88,7 @@ struct lbr_denial lbr_caller__access(const struct lbrsnap_caller *caller,
 		return (struct lbr_denial){ .lacks = wanted & ~(node->mode >> 6) };
 	if (caller->nr_groups > LBRSNAP_GROUPS || node->nr_acl > LBRSNAP_ACL_ENTRIES)
 		return (struct lbr_denial){};
-	if (node->nr_acl && node->mode & S_IRWXG)
+	if (node->nr_acl && node->mode & 0070)
 		return by_acl(caller, node, wanted);
 	if (is_in_group(caller, node->gid))
 		return (struct lbr_denial){ .lacks = wanted & ~(node->mode >> 3) };

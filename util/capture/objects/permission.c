@@ -174,7 +174,7 @@ static bool is_others_in_sticky(const struct request *q)
 	const struct lbr_refusal *r = q->r;
 
 	if (r->op->need != LBR_NEEDS_OPEN || !(flags_of(r) & O_CREAT) || !file->mode ||
-	    !(folder->mode & S_ISVTX) || !(folder->mode & (S_IWGRP | S_IWOTH)) ||
+	    !(folder->mode & S_ISVTX) || !(folder->mode & 0022) ||
 	    file->uid == folder->uid || file->uid == r->objects->caller.uid)
 		return false;
 	lbr_refusal__say_node(r, q->walk, file);

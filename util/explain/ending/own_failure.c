@@ -56,7 +56,8 @@ static bool was_answered(const struct lbr_tasks *tasks, const struct lbr_failure
 	lbr_tasks__for_each_newest(tasks, event) {
 		if (event->time < wait->met_at)
 			break;
-		if (event->kind == LBRSNAP_ANSWERED && lbr_life__has(life, event->other, event->time))
+		if (event->kind == LBRSNAP_ANSWERED &&
+		    lbr_life__has(life, event->other, event->time))
 			return true;
 	}
 	return false;
