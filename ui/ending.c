@@ -136,6 +136,10 @@ void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, cons
 	const struct lbr_failure *parts[] = { trail->drop, trail->wait, trail->signal };
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		/* That it was merely sleeping adds nothing to a summary. */
+		if (*said && parts[i] && parts[i] == trail->wait &&
+		    trail->wait->ties.awaited == LBR_AWAITS_NOTHING)
+			continue;
 		if (parts[i] && parts[i] != trail->reason)
 			print_related(out, trail, parts[i], indent, said);
 	}

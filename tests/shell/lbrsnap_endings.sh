@@ -20,7 +20,7 @@ has err 'after false \(pid [0-9]+\) exited with status 1' 'no failing call looks
 
 # A closed port gives one cause, although connect() returns what the socket was told.
 run 1 "${why[@]}" -o refused.data -- socat -u /dev/null TCP:127.0.0.1:7100
-has err '^  connection: TCP 127.0.0.1:[0-9]+ > 127.0.0.1:7100$' 'The port is closed'
+has err '^The connection of socat on TCP 127.0.0.1:[0-9]+ > 127.0.0.1:7100 failed' 'The port is closed'
 causes refused
 lines 1 refused '"errno": "ECONNREFUSED", "retval"'
 has refused '"main_is_sure": true'
