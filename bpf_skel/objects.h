@@ -130,6 +130,21 @@ static __always_inline void take_socket_path(struct walk_start *start)
 		start->mnt = NULL;
 }
 
+/* The walk could not follow "/proc/self/fd/3", by which a service manager names a program. */
+static __always_inline void take_own_descriptor(struct walk_start *start, char *room)
+{
+	struct file___args *file;
+
+	if (bpf_probe_read_user_str(room, LBRSNAP_NAME_SIZE, start->path) < 0)
+		return;
+	file = file_behind((__u8 *)room);
+	if (!file)
+		return;
+	start->mnt = BPF_CORE_READ(file, f_path.mnt);
+	start->dentry = BPF_CORE_READ(file, f_path.dentry);
+	start->path = NULL;
+}
+
 static __always_inline void store_exec(struct lbrsnap_exec *to, struct walk_start *interpreter)
 {
 	struct fs_struct___args *fs = current_fs();
@@ -181,6 +196,8 @@ static __always_inline bool store_objects(struct lbrsnap_objects *objects, struc
 	w->uid = objects->caller.uid;
 	if (of->is_sockaddr)
 		take_socket_path(&w->starts[0]);
+	else if (of->follows)
+		take_own_descriptor(&w->starts[0], w->todo);
 	if (of->is_exec)
 		store_exec(&objects->exec, &w->starts[1]);
 	/* A search of PATH fails so at every turn. */

@@ -51,7 +51,7 @@ struct walker {
 	__u8			nr_same;
 	bool			is_last;		/* that name is */
 	char			child_name[256];
-	char			todo[2 * PATH_AT + MAX_LINK];
+	char			todo[2 * PATH_AT + MAX_LINK] __attribute__((aligned(8)));
 };
 
 struct walk_context {

@@ -22,11 +22,13 @@ until [ "$(</proc/$!/comm)" = holder ]; do sleep 0.1; done
 user cat far/in/f own/f
 user rm -f sticky/f
 user mknod own/device c 1 3
+was=$(sysctl fs.protected_regular); sysctl -qw fs.protected_regular=1
+chown 1002 sticky/f; tee sticky/f </dev/null; sysctl -qp - <<<"$was"
 unshare -Ur cat own/g
 touch frozen ro/f tiny/f
 mv -T noexec moved
 ln plain busy/f
-env noexec/app; env ./crlf; env ./plain
+env /proc/self/fd/7 7<noexec/app; env noexec/app; env ./crlf; env ./plain
 cp plain holder
 flock -n lock true
 touch /sys/kernel/absent
@@ -47,6 +49,7 @@ grep '^  reason: ' out >reasons
 has reasons "folder $PWD/m/own/../shut has mode 0700 and belongs to uid 0 .* uid 1001 may not search it" \
 	'file own/f has mode 0000 and belongs to uid 1001 .* may not read it' \
 	'file sticky/f belongs to uid 0 .*folder sticky has the sticky bit' \
+	'file sticky/f belongs to another user, uid 1002, .* fs.protected_regular' \
 	'folder own has mode 0700 .* uid 0 .root., as the host sees it, may not search it' \
 	'file frozen has the immutable flag' \
 	'mount [^ ]*/m/ro .tmpfs. is read-only' \
@@ -54,6 +57,7 @@ has reasons "folder $PWD/m/own/../shut has mode 0700 and belongs to uid 0 .* uid
 	'folder noexec is a mount point' \
 	'different mounts, [^ ]*/m .tmpfs. and [^ ]*/m/busy ' \
 	'file noexec/app is on the mount .* option noexec' \
+	'file /[^ ]*/m/noexec/app is on the mount .* option noexec' \
 	'carriage return.* /bin/sh\\r$' \
 	'file ./plain has mode 0644, with no execute bit' \
 	'no such file, and only the kernel makes files on /sys ' \

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <api/fs/fs.h>
 #include <linux/capability.h>
 #include <linux/posix_acl.h>
 #include <linux/string.h>
@@ -167,19 +168,23 @@ static bool has_mount_option(const struct request *q, u32 flag, const char *opti
 	return true;
 }
 
-/* As may_create_in_sticky(). The verdict names the sysctl that turns this on. */
+/* As may_create_in_sticky(). At 2, the sysctl also covers a folder that a group may write to. */
 static bool is_others_in_sticky(const struct request *q)
 {
 	const struct lbrsnap_node *file = &q->walk->file, *folder = &q->walk->folder;
+	const char *sysctl = S_ISFIFO(file->mode) ? "fs/protected_fifos" : "fs/protected_regular";
 	const struct lbr_refusal *r = q->r;
+	int level;
 
-	if (r->op->need != LBR_NEEDS_OPEN || !(flags_of(r) & O_CREAT) || !file->mode ||
-	    !(folder->mode & S_ISVTX) || !(folder->mode & 0022) ||
-	    file->uid == folder->uid || file->uid == r->objects->caller.uid)
+	if (r->op->need != LBR_NEEDS_OPEN || !(flags_of(r) & O_CREAT) ||
+	    (!S_ISREG(file->mode) && !S_ISFIFO(file->mode)) || !(folder->mode & S_ISVTX) ||
+	    file->uid == folder->uid || file->uid == r->objects->caller.uid ||
+	    sysctl__read_int(sysctl, &level) || !level ||
+	    !(folder->mode & (level > 1 ? 0022 : 0002)))
 		return false;
 	lbr_refusal__say_node(r, q->walk, file);
-	lbr_refusal__say(r, " belongs to another user, uid %u, in a sticky folder that others may write to, where O_CREAT is refused even to root",
-			 file->uid);
+	lbr_refusal__say(r, " belongs to another user, uid %u, and is in a shared sticky folder, where the sysctl fs.%s refuses O_CREAT even to root",
+			 file->uid, sysctl + strlen("fs/"));
 	lbr_refusal__conclude(r, "That guards against planted files, so leave it on: remove the file, or use another name.");
 	return true;
 }

@@ -17,8 +17,11 @@ void lbr_refusal__say_node(const struct lbr_refusal *r, const struct lbrsnap_wal
 			   const struct lbrsnap_node *node)
 {
 	int fd = r->op->files[walk - r->objects->walks].fd;
+	bool is_from_cwd = !fd || (int)r->args->words[fd - 1] == AT_FDCWD;
+	/* At the end of a path, only a descriptor's file has no name: /proc/self/fd/3. */
+	bool is_open = is_from_cwd && node == &walk->file;
 
-	if (node->to <= node->from && (!fd || (int)r->args->words[fd - 1] == AT_FDCWD)) {
+	if (node->to <= node->from && is_from_cwd && !is_open) {
 		lbr_refusal__say(r, "the current folder");
 		return;
 	}
@@ -26,7 +29,7 @@ void lbr_refusal__say_node(const struct lbr_refusal *r, const struct lbrsnap_wal
 	if (node->to > node->from) {
 		lbr_refusal__say(r, " ");
 		lbr_facts__add_name(r->facts, walk->text + node->from, node->to - node->from);
-	} else if (fd == 1) {
+	} else if ((fd == 1 || is_open) && r->args->path.nr_names) {
 		lbr_refusal__say(r, " ");
 		lbr_facts__add_path(r->facts, &r->args->path);
 	}
