@@ -88,7 +88,8 @@ static void print_line(struct lbr_out *out, const struct lbr_source_file *file, 
 {
 	lbr_out__add(out, "%6d %c  ", number, is_marked ? '>' : ' ');
 	lbr_out__source(out, lbr_source_file__line(file, number), indent);
-	out->overflow = LBR_CUT;
+	if (!out->is_full)
+		out->overflow = LBR_CUT;
 	lbr_out__end(out);
 }
 

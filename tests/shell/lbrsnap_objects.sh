@@ -39,7 +39,9 @@ kill $!
 END
 mkdir m
 chmod 755 .
-perf lbrsnap why --no-deep --all --symfs . -o refused.data -- unshare -m bash refused 2>live &
+# Objects need no branches, and without those the many causes are explained sooner.
+perf lbrsnap why --engine exit --no-deep --all --symfs . -o refused.data -- \
+	unshare -m bash refused 2>live &
 await says live 'could not unmount'
 touch 'done'
 wait $! || fail "the command failed: $(<live)"
