@@ -13,6 +13,7 @@
 #include <bpf/bpf_helpers.h>
 #include "kernel_types.h"
 #include "lbrsnap_data.h"
+#include "lbrsnap_objects.h"
 #include "syscall_numbers.h"
 
 #include "context.h"

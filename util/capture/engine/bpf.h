@@ -6,6 +6,7 @@
 #include <bpf/libbpf.h>
 #include <linux/perf_event.h>
 #include "lbrsnap/bpf_skel/lbrsnap_data.h"
+#include "lbrsnap/bpf_skel/lbrsnap_objects.h"
 #include "lbrsnap/util/array.h"
 #include "lbrsnap/util/capture/host/kmem.h"
 #include "lbrsnap/util/problem.h"

@@ -4,7 +4,7 @@
 #define __LBRSNAP_ACCESS_H
 
 #include <stdbool.h>
-#include "lbrsnap/bpf_skel/lbrsnap_data.h"
+#include "lbrsnap/bpf_skel/lbrsnap_objects.h"
 
 struct lbr_denial {
 	int				lacks;	/* of R_OK, W_OK and X_OK; 0 if it is allowed */
