@@ -65,13 +65,6 @@ static void emit(struct lbr_out *out, const char *whole, const struct piece *p)
 	fprintf(out->file, "%s\n", p->after);
 }
 
-static int whole_characters(const char *text, int room)
-{
-	while (lbr_utf8__continues(text[room]))
-		room--;
-	return room;
-}
-
 /* Where the shell is within quotes. A backslash cannot end a line within '...' or $'...'. */
 enum quoting { UNQUOTED, IN_DOUBLE, IN_SINGLE, IN_ESCAPED };
 
@@ -126,7 +119,7 @@ static void break_text(struct piece *p, struct piece *next, int room)
 	if (space && space > p->text + strspn(p->text, " "))
 		p->len = space - p->text;
 	else
-		p->len = whole_characters(p->text, room);
+		p->len = lbr_utf8__fit(p->text, room);
 	next->text = p->text + p->len + strspn(p->text + p->len, " ");
 }
 
@@ -143,7 +136,7 @@ void lbr_out__end(struct lbr_out *out)
 		int room = out->width - p.indent - strlen(p.before);
 
 		if (out->overflow == LBR_CUT) {
-			p.len = whole_characters(p.text, room - strlen("..."));
+			p.len = lbr_utf8__fit(p.text, room - strlen("..."));
 			p.after = "...";
 			break;
 		}

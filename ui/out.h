@@ -68,4 +68,12 @@ static inline bool lbr_utf8__continues(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
+/* How many of the first @len bytes of @text can be kept without cutting a character. */
+static inline size_t lbr_utf8__fit(const char *text, size_t len)
+{
+	while (lbr_utf8__continues(text[len]))
+		len--;
+	return len;
+}
+
 #endif /* __LBRSNAP_OUT_H */

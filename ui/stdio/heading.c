@@ -96,9 +96,7 @@ static void say_command(struct lbr_out *out, const struct lbr_recording *rec)
 	}
 	if (out->line.len <= most)
 		return;
-	out->line.len = most - strlen("...");
-	while (lbr_utf8__continues(out->line.buf[out->line.len]))
-		out->line.len--;
+	out->line.len = lbr_utf8__fit(out->line.buf, most - strlen("..."));
 	lbr_out__add(out, "...");
 }
 

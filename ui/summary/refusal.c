@@ -84,9 +84,7 @@ static bool say_message(struct lbr_out *out, struct lbr_why *why)
 	if (!why->expl->chain.messages.nr || why->has_message)
 		return false;
 	message = why->expl->chain.messages.at[0];
-	len = strnlen(message, MESSAGE_WIDTH);
-	while (lbr_utf8__continues(message[len]))
-		len--;
+	len = lbr_utf8__fit(message, strnlen(message, MESSAGE_WIDTH));
 	lbr_out__add(out, "%she kernel said \"%.*s%s\"", out->line.len ? "t" : "T", len, message,
 		     message[len] ? "..." : "");
 	why->has_message = true;

@@ -26,8 +26,7 @@ static void add_sentence(struct lbr_out *out, const char *sentence)
 			scnprintf(text + len, LBR_MAX_SUMMARY + 1 - len, "%s%s", len ? " " : "",
 				  sentence);
 	} else if (!len) {
-		while (lbr_utf8__continues(sentence[room]))
-			room--;
+		room = lbr_utf8__fit(sentence, room);
 		scnprintf(text, LBR_MAX_SUMMARY + 1, "%.*s...", (int)room, sentence);
 	}
 }
