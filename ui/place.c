@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/ctype.h>
 #include <linux/kernel.h>
+#include "lbrsnap/util/explain/values/check.h"
 #include "place.h"
 #include "util/color.h"
 
@@ -142,18 +143,11 @@ static void say_place(struct lbr_out *out, const struct lbr_explanation *expl,
 		lbr_out__add(out, place->site.taken ? ", taken" : ", not taken");
 }
 
-/* NULL in a BPF program, whose place has its own text, and without the source. */
-static const struct lbr_source_file *source_of(const struct lbr_explanation *expl,
-					       const struct lbr_place *place)
-{
-	return place->text ? NULL : lbr_lines__source(&expl->input->lines, &place->at);
-}
-
 /* In one line, with its line of source. */
 void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
 		      const struct lbr_place *place)
 {
-	const struct lbr_source_file *file = source_of(expl, place);
+	const struct lbr_source_file *file = lbr_place__source(place, &expl->input->lines);
 	const char *text = file ? lbr_source_file__line(file, place->at.line) : place->text;
 
 	say_place(out, expl, place);
@@ -184,7 +178,8 @@ void lbr_print__kind(struct lbr_out *out, const struct lbr_explanation *expl)
 void lbr_print__check(struct lbr_out *out, const struct lbr_explanation *expl, bool with_kind)
 {
 	const struct lbr_place *place = &expl->placed.headline;
-	const struct lbr_source_file *file = place->symbol ? source_of(expl, place) : NULL;
+	const struct lbr_source_file *file =
+		place->symbol ? lbr_place__source(place, &expl->input->lines) : NULL;
 
 	if (!place->symbol && (!with_kind || lbr_expl__has_no_check(expl)))
 		return;

@@ -2,6 +2,7 @@
 /* A failure in one line: as strace -fZ prints it, and then its place. */
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/ui/summary/attempt.h"
 #include "lbrsnap/util/arguments.h"
 #include "text.h"
 
@@ -83,11 +84,10 @@ static void say_wait(struct lbr_out *out, const struct lbr_snapshot *snap)
 
 static void say_socket_error(struct lbr_out *out, const struct lbr_snapshot *snap)
 {
-	const char *label = "connection: ";
-	const char *flow = strstr(lbr_saved__text(snap, LBR_PIECE_FACTS) ?: "", label);
+	const char *flow = strstr(lbr_saved__text(snap, LBR_PIECE_FACTS) ?: "", LBR_CONNECTION);
 	char buf[LBR_ERROR_NAME_LEN];
 
-	flow = flow ? flow + strlen(label) : snap->target->request ?: "";
+	flow = flow ? flow + strlen(LBR_CONNECTION) : snap->target->request ?: "";
 	lbr_out__add(out, "--- socket error {%.*s} ", (int)strcspn(flow, "\n"), flow);
 	say_error(out, lbr_error__name(LBR_RETURNS_INT, snap->retval, buf), snap->retval);
 	lbr_out__add(out, " ---");
