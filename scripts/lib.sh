@@ -210,12 +210,12 @@ unpack_source() {
 	rm -r usr
 }
 
-# Print Debian's 6.12 source tree.
+# debian_kernel_source SERIES: print Debian's source tree of that kernel.
 debian_kernel_source() {
 	local entry
 
-	entry=$(cached_package linux-source-6.12 unpack_source)
-	printf '%s\n' "$entry/linux-source-6.12"
+	entry=$(cached_package "linux-source-$1" unpack_source)
+	printf '%s\n' "$entry/linux-source-$1"
 }
 
 # hooks_for TREE: print the patch that joins our folder to that tree's perf.
