@@ -34,6 +34,7 @@
 #include "flows.h"
 #include "daemons.h"
 #include "signals.h"
+#include "calls.h"
 #include "waits.h"
 #include "holders.h"
 #include "walk.h"

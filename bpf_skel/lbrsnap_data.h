@@ -81,6 +81,9 @@
 /* How much kernel memory one run of a program copies for the recorder. */
 #define LBRSNAP_TEXT_CHUNK	16384
 #define LBRSNAP_EXAMPLES	3
+/* The newest samples of other processes, with enough frames to get out of the function tracer. */
+#define LBRSNAP_TICKS		1024
+#define LBRSNAP_TICK_FRAMES	5
 /* A path's key is a serial number, below the epoch in which the path was seen. */
 #define LBRSNAP_EPOCH_SHIFT	48
 #define LBRSNAP_EPOCH_OF(key)	((key) >> LBRSNAP_EPOCH_SHIFT)
@@ -247,6 +250,7 @@ struct lbrsnap_record {
 	__u32	calls;			/* how many system calls the thread has made */
 	__u16	nr_branches, nr_frames, nr_user, flags;
 	__u32	frame;			/* the low half of the trampoline's frame address */
+	__u32	task;			/* that was running, by its id in the first PID namespace */
 	char	comm[16];
 	struct lbrsnap_namespaces namespaces;	/* only of a delivery */
 	struct lbrsnap_branch branches[LBRSNAP_BRANCHES];
@@ -460,6 +464,11 @@ struct lbrsnap_hits {
 struct lbrsnap_sleeper {
 	__u64	rethooks;		/* the first node of its list, or 0 */
 	__u64	frames[LBRSNAP_FRAMES];	/* those past the last are 0 */
+};
+
+struct lbrsnap_ticks {
+	__u32	nr;			/* ever */
+	__u32	frames[LBRSNAP_TICKS][LBRSNAP_TICK_FRAMES];	/* their low halves */
 };
 
 /* What --summary counts by. */

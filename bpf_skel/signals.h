@@ -34,6 +34,7 @@ struct vm_area_struct___signals {
 
 struct kernfs_node___signals {
 	const char *name;
+	__u64 id;
 };
 
 struct cgroup_root___signals {

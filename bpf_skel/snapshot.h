@@ -157,6 +157,7 @@ static __always_inline void fill(void *ctx, struct lbrsnap_record *r, const stru
 	r->flags = s->flags;
 	r->nr_branches = s->nr;
 	r->nr_user = 0;
+	r->task = bpf_get_current_pid_tgid();
 	if (point.is_multi)
 		r->function = bpf_get_func_ip(ctx);
 	if (setup.frame_pointers)

@@ -6,7 +6,8 @@ BEGIN {
 	# From the top. A folder that is not named is in the layer of the one around it. The two
 	# wings, capture and explain, stand side by side, and never include each other.
 	count = split(". ui util/capture util/capture/engine util/capture/target " \
-		      "util/capture/host util/explain util/explain/chain util/explain/values " \
+		      "util/capture/host util/explain util/explain/chain " \
+		      "util/explain/calls util/explain/values " \
 		      "util/explain/verdict util/explain/path util/recording util/debuginfo " \
 		      "util/code util/arch util bpf_skel", layers)
 	for (i = 1; i <= count; i++)

@@ -78,8 +78,8 @@ static u32 frames_up_to(const struct lbr_snapshot *snap, const struct lbr_cfg *c
 /* A path that ends at a call runs through callers, and those must not be named twice. */
 static u32 frames_on_path(const struct lbr_explanation *expl)
 {
-	if (expl->verdict.step < 0)
-		return 0;
+	if (expl->verdict.step < 0 || expl->verdict.plan.callers.nr)
+		return expl->verdict.first_frame;
 	return frames_up_to(expl->chain.evidence, expl->verdict.path.steps.at[0].cfg);
 }
 

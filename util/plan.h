@@ -8,7 +8,7 @@
 /* A condition with more loads than this has the last ones unread. */
 #define LBR_MAX_READS		12
 /* Enough for the function with the check, and callers up to one that has BTF. */
-#define LBR_MAX_PLANNED		8
+#define LBR_MAX_PLANNED		16
 
 /* One load of a probe. Its base is a word of struct pt_regs, or what an earlier one read. */
 struct lbr_read {

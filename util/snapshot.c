@@ -34,12 +34,15 @@ int lbr_snapshot__copy(struct lbr_snapshot *to, const struct lbr_snapshot *from)
 	to->packet = copy_string(from->packet);
 	to->saved = from->saved_size ? memdup(from->saved, from->saved_size) : NULL;
 	to->saved_size = to->saved ? from->saved_size : 0;
+	to->called.at = from->called.nr ?
+		memdup(from->called.at, from->called.nr * sizeof(*from->called.at)) : NULL;
 	to->user_chain = NULL;
 	to->nr_user = 0;
 	to->below = NULL;
 	to->nr_below = 0;
-	if (!to->branches != !from->nr_branches || !to->chain != !from->nr_chain) {
-		to->nr_branches = to->nr_chain = 0;
+	if (!to->branches != !from->nr_branches || !to->chain != !from->nr_chain ||
+	    !to->called.at != !from->called.nr) {
+		to->nr_branches = to->nr_chain = to->called.nr = 0;
 		return -ENOMEM;
 	}
 	return from->nr_below ? copy_below(to, from) : 0;
@@ -54,6 +57,7 @@ void lbr_snapshot__exit(struct lbr_snapshot *copy)
 	free((void *)copy->message);
 	free((void *)copy->packet);
 	free((void *)copy->saved);
+	free((void *)copy->called.at);
 	for (u32 i = 0; i < copy->nr_below; i++)
 		lbr_snapshot__exit((struct lbr_snapshot *)&copy->below[i]);
 	free((void *)copy->below);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 #include <linux/types.h>
+#include "call_record.h"
 #include "engines.h"
 #include "util/branch.h"
 
@@ -68,6 +69,8 @@ enum lbr_snapshot_flags {
 	LBR_SNAP_NO_CHECK	= 1 << 11,	/* a process, a timer or the CPU decided on it */
 	LBR_SNAP_UNMAPPED	= 1 << 12,	/* the address that faulted has no mapping ... */
 	LBR_SNAP_FORBIDDEN	= 1 << 13,	/* ... or one that does not allow the access */
+	/* Of any again. */
+	LBR_SNAP_CALLS_LOST	= 1 << 14,	/* the function tracer's buffer overflowed */
 };
 
 /* One function, system call or request that snapshots are of, as a recording describes it. */
@@ -109,6 +112,8 @@ struct lbr_snapshot {
 	u32			rank;		/* earlier answers in its batch with this error */
 	u32			nr_below;
 	const struct lbr_snapshot *below;	/* what deep tracing saw, oldest first */
+	struct lbr_call_record	called;		/* only of a delivery */
+	struct lbr_call_span	span;		/* of an exit, in the delivery's call record */
 };
 
 /* What the command did after a failure. The values are stored in recordings. */

@@ -88,6 +88,12 @@ class Kernel:
                 last += 1
         return Statement(row["file"], now, now + last - first)
 
+    def find_own(self, row: dict[str, str]) -> Statement | None:
+        """Likewise, for a row that was labelled from this very series."""
+        first, last = (int(end) for end in row["lines"].split("-"))
+        now = min(self.matches(self.folder, row), key=lambda number: abs(number - first), default=0)
+        return Statement(row["file"], now, now + last - first) if now else None
+
     @functools.cached_property
     def symbols(self) -> set[str]:
         listing = subprocess.run(["nm", "-p", self.folder / "vmlinux"], stdout=subprocess.PIPE, check=True,

@@ -312,13 +312,23 @@ static int attach_deep(struct lbr_recorder *r)
 		err = lbr_live_text__hook(&r->text, &r->points, point);
 	}
 	if (r->text.deep.shortage)
-		r->meta.nr_unhooked = r->text.deep.origins.all.nr - r->text.deep.nr_hooks;
+		r->meta.nr_unhooked = max_t(u64, r->text.deep.origins.all.nr - r->text.deep.nr_hooks, 1);
 	if (!err)
 		return 0;
 	r->opts->observer->notice("The kernel refused deep tracing's hooks (%s), so errors are not followed down. -v may say more.",
 				  strerror(-err));
 	r->meta.deep = LBR_DEEP_UNAVAILABLE;
 	return 0;
+}
+
+/* An LBR with a hook on every origin sees more than calls do, and the tracer would fill it. */
+static void trace_calls(struct lbr_recorder *r)
+{
+	bool has_all = r->bpf.setup.use_lbr && r->text.deep.nr_hooks && !r->text.deep.shortage;
+	enum lbr_traced which = has_all ? LBR_TRACED_MODULES : LBR_TRACED_ALL;
+
+	if (r->bpf.with_calls && !lbr_stop && !lbr_tracer__start(&r->tracer, which, &r->no_calls))
+		r->meta.traces_calls = which;
 }
 
 /* Without this, a report only names the sysctls that a check has tested. */
@@ -355,7 +365,10 @@ int lbr_recorder__attach(struct lbr_recorder *r)
 		lbr_objects__attach(&r->story);
 	}
 	r->catalog.nr_events = r->catalog.by_id.nr;
-	return r->bpf.setup.deep && !lbr_stop ? attach_deep(r) : 0;
+	err = r->bpf.setup.deep && !lbr_stop ? attach_deep(r) : 0;
+	if (!err && r->bpf.setup.deep)
+		trace_calls(r);
+	return err;
 }
 
 void lbr_recorder__detach(struct lbr_recorder *r)
@@ -363,6 +376,7 @@ void lbr_recorder__detach(struct lbr_recorder *r)
 	const struct lbr_observer *observer = r->opts->observer;
 	size_t total = r->bpf.attached.nr;
 
+	lbr_tracer__stop(&r->tracer);
 	lbr_story__detach(&r->story);
 	lbr_pmu__close(&r->pmu);
 	lbr_live_text__unhook(&r->text);

@@ -361,7 +361,7 @@ static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
 }
 
 static int write_snapshot(struct lbr_recorder *r, struct lbr_point *point,
-			  const struct lbrsnap_record *record, const struct lbr_snapshot *below,
+			  const struct lbrsnap_record *record, struct lbr_snapshot *below,
 			  u32 nr_below)
 {
 	bool has_path = point->constants.any_syscall && point->target.channel == LBR_CHANNEL_RETURN;
@@ -377,6 +377,8 @@ static int write_snapshot(struct lbr_recorder *r, struct lbr_point *point,
 	err = add_extras(r, point, record, &c.snap);
 	if (!err && point->constants.job == LBRSNAP_JOB_NETLINK)
 		err = add_message(r, record, &c);
+	if (!err)
+		err = lbr_tracer__add_calls(&r->tracer, record, &c.snap, below);
 	if (err)
 		return err;
 	if (c.snap.nr_below && point->target.channel != LBR_CHANNEL_RETURN)
@@ -467,6 +469,13 @@ static int write_delivery(struct lbr_recorder *r, const struct lbrsnap_record *r
 					  write_snapshot(r, point, record, NULL, 0);
 }
 
+static void take_task_event(struct lbr_recorder *r, const struct lbrsnap_record *record)
+{
+	lbr_story__write_task_event(&r->story, record);
+	if (lbr_story__of(&r->story, record)->task_event.kind == LBRSNAP_WAS_FOLLOWED)
+		lbr_tracer__follow_tasks(&r->tracer);
+}
+
 static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *record)
 {
 	if (record->flags & LBRSNAP_BELOW)
@@ -481,7 +490,7 @@ static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *r
 	else if (record->flags & LBRSNAP_COMPLAINT)
 		lbr_witness__complaint(&r->witness, record, text_of(r, record));
 	else if (record->flags & LBRSNAP_TASK_EVENT)
-		lbr_story__write_task_event(&r->story, record);
+		take_task_event(r, record);
 	else
 		return write_delivery(r, record);
 	return 0;
@@ -494,6 +503,7 @@ static void on_text_changed(const struct lbr_text_change *change, void *recorder
 
 	lbr_recent__forget(&r->conv.recent);
 	lbr_catalog__follow_text(&r->catalog, change);
+	lbr_tracer__follow_text(&r->tracer, change);
 	if (!change->is_new_file)
 		return;
 	lbr_witness__forget(&r->witness);

@@ -56,7 +56,7 @@ static int reread_symbols(struct lbr_live_text *text)
 	lbr_ksyms__exit(&text->ksyms);
 	text->ksyms = now;
 	lbr_saver__forget_freed(&text->saver);
-	announce(text, (struct lbr_text_change){});
+	announce(text, (struct lbr_text_change){ .has_new_modules = true });
 	return 0;
 }
 

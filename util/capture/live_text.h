@@ -12,6 +12,7 @@
 /* After any of these, an address may mean something else than it did. */
 struct lbr_text_change {
 	const struct lbr_module	*unloaded;	/* or NULL */
+	bool			has_new_modules;	/* some have come or gone */
 	bool			is_new_file;	/* that has none of what was written so far */
 };
 

@@ -98,8 +98,6 @@ static void choose_deep(struct lbr_recorder *r)
 
 	if (mode == LBR_DEEP_DEFAULT)
 		mode = suits_deep(r) ? LBR_DEEP_ON : LBR_DEEP_OFF;
-	if (mode != LBR_DEEP_OFF && !lbr_deep__is_possible(&r->bpf.links, &r->text.ksyms))
-		mode = LBR_DEEP_UNAVAILABLE;
 	r->meta.deep = mode;
 }
 
@@ -200,6 +198,7 @@ static int load(struct lbr_recorder *r)
 	setup->count_limited = !!opts->max_events;
 	setup->deep = lbr_deep_mode__is_on(r->meta.deep);
 	setup->governed = r->meta.deep == LBR_DEEP_ON;
+	r->bpf.with_calls = setup->deep && (has_tasks(opts) || opts->cgroup);
 	/* This makes every call dearer, which a recording of a whole machine should not. */
 	setup->evidence = r->meta.has_evidence || setup->story ||
 			  (r->meta.has_routine && r->consumer);
@@ -419,6 +418,9 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 	};
 	r->probing.watcher.kprobe.observer = opts->observer;
 	r->silence = (struct lbr_silence){ .bpf = &r->bpf, .deep = &r->text.deep };
+	r->tracer = (struct lbr_tracer){
+		.text = &r->text, .bpf = &r->bpf, .is_governed = opts->deep != LBR_DEEP_ALL,
+	};
 	r->witness.writer = &r->output.writer;
 	r->story = (struct lbr_story){
 		.opts = opts, .bpf = &r->bpf, .points = &r->points, .sideband = &r->sideband,

@@ -184,7 +184,7 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 	renew_events(r);
 	lbr_story__each_round(&r->story);
 	lbr_understudy__govern(&r->understudy, &r->bpf, now);
-	err = lbr_live_text__govern(&r->text, now);
+	err = lbr_tracer__govern(&r->tracer, now) ?: lbr_live_text__govern(&r->text, now);
 	if (!err && now - loop->second_at >= NSEC_PER_SEC) {
 		loop->second_at = now;
 		err = each_second(r, loop);
@@ -276,6 +276,7 @@ static int prepare_rerun(struct lbr_recorder *r, struct loop *loop)
 		return err;
 	/* The side band's events are open already, so this run's mappings are not followed. */
 	lbr_bpf__follow_command(&r->bpf, r->command.pid);
+	lbr_tracer__follow_tasks(&r->tracer);
 	loop->command_ended = false;
 	return 1;
 }
@@ -321,6 +322,7 @@ static int finish(struct lbr_recorder *r, struct loop *loop)
 	err = drain_until(r, loop, ULLONG_MAX);
 	if (!err)
 		err = lbr_live_text__advance_fully(&r->text);
+	lbr_tracer__stop(&r->tracer);
 	write_counts(r, ULLONG_MAX);
 	return lbr_output__finish(&r->output) ?: err;
 }
@@ -439,6 +441,7 @@ int lbr_capture__record(const struct lbr_options *opts, const struct lbr_consume
 	if (!err) {
 		catch_signals(r);
 		lbr_kprobes__sweep(opts->observer);
+		lbr_instance__sweep();
 		err = lbr_recorder__attach(r);
 		if (!err && !lbr_stop)
 			err = record(r, &loop);

@@ -12,6 +12,7 @@
 #include "lbrsnap/util/capture/target/points.h"
 #include "backlog.h"
 #include "below.h"
+#include "calls/tracer.h"
 #include "capture.h"
 #include "catalog.h"
 #include "command.h"
@@ -72,6 +73,8 @@ struct lbr_recorder {
 	struct lbr_pmu		pmu;
 	struct lbr_probes	probes;
 	struct lbr_probing	probing;
+	struct lbr_tracer	tracer;
+	struct lbr_problem	no_calls;	/* why that could not be started */
 	struct lbr_silence	silence;
 	struct lbr_understudy	understudy;
 	struct lbr_story	story;

@@ -97,3 +97,10 @@ bool lbr_name__is_entry_code(const char *name)
 	       strstarts(name, "entry_SYSENTER") || !strcmp(name, LBR_DISPATCHER) ||
 	       !strcmp(name, LBR_COMPAT_DISPATCHER);
 }
+
+/* A function with an exit hook returns into one of these, which then returns to its caller. */
+bool lbr_name__stands_for_caller(const char *name)
+{
+	return strstarts(name, "bpf_trampoline") || !strcmp(name, "arch_rethook_trampoline") ||
+	       !strcmp(name, "return_to_handler");
+}

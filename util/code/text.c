@@ -52,6 +52,7 @@ struct lbr_func *lbr_func__copy(const struct lbr_func *func)
 		func->nr_unprobed ? memdup(func->unprobed, func->nr_unprobed * sizeof(u32)) : NULL;
 	copy->nr_unprobed = func->nr_unprobed;
 	copy->probed = func->probed;
+	copy->is_traced = func->is_traced;
 	copy->specials_known = func->specials_known;
 	if ((copy->nr_unprobed && !copy->unprobed) || lbr_func__set_bytes(copy, func->bytes) ||
 	    lbr_func__set_specials(copy, func->specials, func->nr_specials)) {
@@ -170,6 +171,7 @@ static bool same_version(long first, long second, void *ctx __maybe_unused)
 	const struct lbr_func *b = (const struct lbr_func *)second;
 
 	return a->start == b->start && a->size == b->size && a->probed == b->probed &&
+	       a->is_traced == b->is_traced &&
 	       a->specials_known == b->specials_known && a->nr_specials == b->nr_specials &&
 	       a->nr_unprobed == b->nr_unprobed && same_bytes(a->bytes, b->bytes, a->size) &&
 	       same_bytes(a->specials, b->specials, a->nr_specials * sizeof(*a->specials)) &&

@@ -39,6 +39,8 @@ struct lbr_func {
 	u8		*bytes;		/* NULL if only the name is known */
 	char		*lines;		/* BPF only: rows of "OFFSET\tLINE\tFILE\tSOURCE\n" */
 
+	bool		is_traced;	/* a call record shows each call of it */
+
 	/* Under the probe engine: whether its conditionals are watched, and which are not. */
 	bool		probed;
 	u32		nr_unprobed;

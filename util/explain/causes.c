@@ -164,6 +164,7 @@ static int keep_sample(struct lbr_report *report, struct lbr_path_count *path,
 		       const struct lbr_snapshot *snap)
 {
 	size_t size = snap->nr_branches * sizeof(*snap->branches) + snap->nr_chain * sizeof(u64) +
+		      snap->called.nr * sizeof(*snap->called.at) +
 		      (snap->args ? strlen(snap->args) : 0) +
 		      (snap->user_stack ? strlen(snap->user_stack) : 0);
 	struct lbr_snapshot *copy;

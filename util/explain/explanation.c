@@ -137,7 +137,8 @@ static int keep(struct lbr_explanation *expl)
 		return -ENOMEM;
 	expl->input->is_referred_to = true;
 	report->nr_steps += expl->verdict.path.steps.room + 16 * expl->placed.candidates.nr +
-			    expl->example.nr_branches + 64 * expl->example.nr_below;
+			    expl->example.nr_branches + 64 * expl->example.nr_below +
+			    expl->example.called.nr;
 	return 0;
 }
 

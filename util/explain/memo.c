@@ -13,6 +13,8 @@
  * find the same explanations. One is only used where the code on its path is the same.
  */
 #include <linux/kernel.h>
+#include "lbrsnap/util/arch/x86/effects.h"
+#include "calls/judge.h"
 #include "causes.h"
 
 /* A key holds this many entries past the check's, since those help to place the newer ones. */
@@ -136,6 +138,23 @@ static void add_record(const struct lbr_input *input, const struct lbr_snapshot 
 	add_branches(input, snap, 0, snap->nr_branches);
 }
 
+static void add_call_record(const struct lbr_input *input, const struct lbr_snapshot *snap)
+{
+	u64 arg;
+
+	add_word(input, snap->called.nr);
+	for (u32 i = 0; i < snap->called.nr; i++) {
+		add_word(input, snap->called.at[i].callee << 8 | snap->called.at[i].flags);
+		add_word(input, snap->called.at[i].returns_to);
+	}
+	for (int i = 0; snap->called.nr && i < LBR_NR_ARG_REGS; i++) {
+		if (lbr_snapshot__small_arg(snap, i, &arg)) {
+			add_word(input, i);
+			add_word(input, arg);
+		}
+	}
+}
+
 /* All else that a chain depends on: the hooks, what was seen below, and the text of that. */
 static void begin_key(struct lbr_input *input, const struct lbr_snapshot *snap)
 {
@@ -148,11 +167,13 @@ static void begin_key(struct lbr_input *input, const struct lbr_snapshot *snap)
 	/* Rationed hooks move from run to run. */
 	add_word(input, rec->meta.nr_unhooked ? rec->nr_runs + 1 : 0);
 	lbr_key__add_string(key_of(input), snap->message);
-	if (snap->nr_below)
+	add_call_record(input, snap);
+	if (snap->nr_below || snap->called.nr)
 		add_word(input, (u64)input->number << 32 | rec->text.generation);
 	for (u32 i = 0; i < snap->nr_below; i++) {
 		add_call(input, &snap->below[i]);
 		add_record(input, &snap->below[i]);
+		add_word(input, snap->below[i].span.call << 16 | snap->below[i].span.end);
 		lbr_key__add_string(key_of(input), snap->below[i].message);
 	}
 }

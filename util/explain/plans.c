@@ -144,13 +144,15 @@ bool lbr_report__plan_rerun(const struct lbr_report *report, struct lbr_plan *pl
 	text = &expl->input->recording.text;
 	if (expl->placed.kind == LBR_EXACT && !plan_helper(expl, plan))
 		return false;
-	if (expl->placed.kind != LBR_EXACT && expl->verdict.unseen)
+	if (expl->verdict.plan.callers.nr)
+		*plan = expl->verdict.plan;
+	else if (expl->placed.kind != LBR_EXACT && expl->verdict.unseen)
 		add_function(&plan->callers, lbr_text__callee(text, expl->verdict.unseen));
-	if (expl->verdict.headline.cfg)
+	if (expl->verdict.headline.cfg && !expl->verdict.plan.callers.nr)
 		add_function(&plan->callers, expl->verdict.headline.cfg->func);
 	if (origin->target->hook == LBR_HOOK_EXIT)
 		add_function(&plan->callers, lbr_text__find(text, origin->target->addr));
-	for (u32 i = 0; i < origin->nr_chain; i++)
+	for (u32 i = expl->verdict.first_frame; i < origin->nr_chain; i++)
 		add_function(&plan->callers, lbr_text__owner(text, origin->chain[i] - 1));
 	/* The newest entries are mostly clean-up. */
 	for (u32 i = origin->nr_branches; i--;) {

@@ -75,6 +75,8 @@ static u64 hash_record(const struct lbr_text *text, const struct lbr_snapshot *s
 	hash = lbr_hash__mix(hash, snap->flags & LBR_SNAP_FAILED ? snap->retval : 0);
 	for (u32 i = 0; i < snap->nr_chain; i++)
 		hash = lbr_hash__mix(hash, snap->chain[i]);
+	for (u32 i = 0; i < snap->called.nr; i++)
+		hash = lbr_hash__mix(hash, snap->called.at[i].returns_to);
 	for (u32 i = lbr_snapshot__first_branch(snap); i < snap->nr_branches; i++) {
 		/* As in the memo, what an interrupt has left makes no new record. */
 		if (lbr_role__disrupts(lbr_text__role(text, snap->branches[i].from)))

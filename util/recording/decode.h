@@ -47,6 +47,7 @@ int lbr_recording__restore_messages(struct lbr_recording *rec);
 
 /* In sample.c. The first three read a note about the sample that comes next. */
 int lbr_recording__read_below(struct lbr_recording *rec, struct cursor *c);
+int lbr_recording__read_calls(struct lbr_recording *rec, struct cursor *c);
 int lbr_recording__read_detail(struct lbr_recording *rec, struct cursor *c);
 int lbr_recording__read_saved(struct lbr_recording *rec, const struct cursor *c);
 int lbr_recording__read_sample(struct lbr_recording *rec, const struct perf_event_header *record);

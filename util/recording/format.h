@@ -85,6 +85,7 @@ enum lbr_note_type {
 	LBR_NOTE_PATCH,		/* a u64 address in a saved function, and the new bytes there */
 	LBR_NOTE_TASK,		/* struct lbr_task_event */
 	LBR_NOTE_KEPT,		/* after the end, and never compressed: a u64 key, and strings */
+	LBR_NOTE_CALLS,		/* of the next sample: struct lbr_calls_note; spans and flags */
 };
 
 struct lbr_target_note {
@@ -100,6 +101,12 @@ struct lbr_below_note {
 	u32	target;
 	u16	flags, wasted;
 	u32	nr_branches, nr_chain;
+};
+
+/* The last entries of the next sample's branch stack are a call record. */
+struct lbr_calls_note {
+	u16	nr_calls;
+	u16	nr_spans;	/* of the snapshots below it, and then its own */
 };
 
 /* Calls that --summary did not store: those of one path, thread name, process and second. */
@@ -129,6 +136,7 @@ struct lbr_task_event {
 #define LBR_FUNC_BYTES	1
 #define LBR_FUNC_PROBED	2
 #define LBR_FUNC_SPECIALS 4	/* a fifth string, a u32 count and struct lbr_special follow */
+#define LBR_FUNC_TRACED	8
 
 struct lbr_func_note {
 	u64	start;
@@ -156,6 +164,7 @@ struct lbr_meta {
 	u64	has_routine;	/* no option chose among the failures, so some are routine */
 	u64	has_args;
 	u64	nr_unhooked;	/* origins that deep tracing began without */
+	u64	traces_calls;	/* 1 for those of modules, 2 for all */
 	u64	keeps_lines;	/* notes of LBR_NOTE_KEPT may follow its end */
 	char	tool_version[LBR_META_LEN];
 	char	perf_version[LBR_META_LEN];
@@ -168,7 +177,7 @@ struct lbr_meta {
 #define LBR_META_NUMBERS(X) \
 	X(version) X(engine) X(filter) X(depth) X(early) X(emulated) X(has_kprobes) X(text) \
 	X(deep) X(reruns) X(has_command) X(has_evidence) X(has_routine) X(has_args) \
-	X(nr_unhooked) X(keeps_lines)
+	X(nr_unhooked) X(traces_calls) X(keeps_lines)
 #define LBR_META_STRINGS(X) \
 	X(tool_version) X(perf_version) X(arch) X(host) X(release) X(build_id)
 

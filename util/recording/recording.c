@@ -134,6 +134,7 @@ static int read_func(struct lbr_recording *rec, struct cursor *c)
 	if (!func)
 		return -ENOMEM;
 	func->probed = note->flags & LBR_FUNC_PROBED;
+	func->is_traced = note->flags & LBR_FUNC_TRACED;
 	func->build_id = *build_id ? strdup(build_id) : NULL;
 	func->lines = *lines ? strdup(lines) : NULL;
 	func->nr_unprobed = note->nr_unprobed;
@@ -391,6 +392,8 @@ static int read_note(struct lbr_recording *rec, const struct lbr_note *note,
 		return lbr_recording__read_detail(rec, &c);
 	case LBR_NOTE_SAVED:
 		return lbr_recording__read_saved(rec, &c);
+	case LBR_NOTE_CALLS:
+		return lbr_recording__read_calls(rec, &c);
 	case LBR_NOTE_SYSCTL:
 		return read_sysctl(rec, &c);
 	case LBR_NOTE_WORDS:

@@ -74,6 +74,9 @@ struct lbr_recording {
 	struct lbr_snapshot	detail;
 	void			*saved;
 	u32			saved_size;
+	struct lbr_call		*calls;		/* with only their flags */
+	u32			nr_calls;
+	struct lbr_call_span	span;
 	bool			finished;	/* the recorder closed it */
 	const char		*damage;	/* why the rest could not be read, or NULL */
 	u64			damage_at;

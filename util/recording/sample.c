@@ -60,6 +60,42 @@ int lbr_recording__read_saved(struct lbr_recording *rec, const struct cursor *c)
 	return 0;
 }
 
+int lbr_recording__read_calls(struct lbr_recording *rec, struct cursor *c)
+{
+	const struct lbr_calls_note *note = take(c, 1, sizeof(*note));
+	const struct lbr_call_span *spans = take(c, note ? note->nr_spans : 0, sizeof(*spans));
+	const u8 *flags = take(c, note ? note->nr_calls : 0, sizeof(*flags));
+
+	if (!note || !spans || !flags || rec->calls || note->nr_spans != rec->below.nr + 1 ||
+	    !note->nr_calls || note->nr_calls > LBR_MAX_CALLS)
+		return damaged(rec, "a call record is invalid");
+	for (u32 i = 0; i < note->nr_spans; i++) {
+		if (spans[i].end && (spans[i].call >= spans[i].end || spans[i].end > note->nr_calls))
+			return damaged(rec, "a call record is invalid");
+		*(i < rec->below.nr ? &rec->below.at[i].span : &rec->span) = spans[i];
+	}
+	rec->calls = calloc(note->nr_calls, sizeof(*rec->calls));
+	if (!rec->calls)
+		return -ENOMEM;
+	rec->nr_calls = note->nr_calls;
+	for (u32 i = 0; i < rec->nr_calls; i++)
+		rec->calls[i].flags = flags[i];
+	return 0;
+}
+
+/* They are the last entries of @stack, and newest first there. */
+static struct lbr_call_record complete_calls(struct lbr_recording *rec,
+					     const struct branch_stack *stack)
+{
+	for (u32 i = 0; i < rec->nr_calls; i++) {
+		const struct branch_entry *entry = &stack->entries[stack->nr - 1 - i];
+
+		rec->calls[i].returns_to = entry->from + 1;
+		rec->calls[i].callee = entry->to;
+	}
+	return (struct lbr_call_record){ rec->calls, rec->nr_calls };
+}
+
 /* Those that belonged to one sample. */
 void lbr_recording__forget_notes(struct lbr_recording *rec)
 {
@@ -70,6 +106,9 @@ void lbr_recording__forget_notes(struct lbr_recording *rec)
 	rec->detail = (struct lbr_snapshot){};
 	zfree(&rec->saved);
 	rec->saved_size = 0;
+	zfree(&rec->calls);
+	rec->nr_calls = 0;
+	rec->span = (struct lbr_call_span){};
 }
 
 /* NULL if the string is empty, or does not lie within the raw data. */
@@ -111,19 +150,20 @@ int lbr_recording__read_sample(struct lbr_recording *rec, const struct perf_even
 	int err;
 
 	if (!stack || !take(&c, stack->nr, sizeof(stack->entries[0])) ||
-	    stack->nr > LBR_MAX_BRANCHES || *size < sizeof(fields))
+	    stack->nr - rec->nr_calls > LBR_MAX_BRANCHES || *size < sizeof(fields))
 		return damaged(rec, "a snapshot has impossible sizes");
 	memcpy(&fields, raw, sizeof(fields));
 	if (fields.target >= rec->targets.nr ||
 	    !lbr_channel__is_delivery(rec->targets.at[fields.target]->channel) ||
-	    ((fields.flags & LBR_SNAP_RAW) && fields.wasted > stack->nr))
+	    ((fields.flags & LBR_SNAP_RAW) && fields.wasted > stack->nr - rec->nr_calls))
 		return damaged(rec, "a snapshot is invalid");
 
 	snap = (struct lbr_snapshot){
 		.target = rec->targets.at[fields.target], .time = head->time,
 		.retval = fields.retval, .duration = fields.duration, .key = fields.key,
 		.cpu = head->cpu, .pid = head->pid, .tid = head->tid, .flags = fields.flags,
-		.wasted = fields.wasted, .nr_branches = stack->nr, .branches = stack->entries,
+		.wasted = fields.wasted, .nr_branches = stack->nr - rec->nr_calls,
+		.branches = stack->entries, .called = complete_calls(rec, stack), .span = rec->span,
 		.args = dynamic_string(raw, *size, fields.args),
 		.user_stack = dynamic_string(raw, *size, fields.user_stack),
 		.message = rec->detail.message, .packet = rec->detail.packet,

@@ -149,7 +149,8 @@ void lbr_writer__func(struct lbr_writer *w, const struct lbr_func *func)
 {
 	struct lbr_func_note note = {
 		.start = func->start, .size = func->size, .nr_unprobed = func->nr_unprobed,
-		.flags = (func->bytes ? LBR_FUNC_BYTES : 0) | (func->probed ? LBR_FUNC_PROBED : 0),
+		.flags = (func->bytes ? LBR_FUNC_BYTES : 0) | (func->probed ? LBR_FUNC_PROBED : 0) |
+			 (func->is_traced ? LBR_FUNC_TRACED : 0),
 	};
 	size_t specials_size = func->nr_specials * sizeof(*func->specials);
 	u8 *body = begin_note(w, LBR_NOTE_FUNC), *at;
@@ -279,6 +280,29 @@ static void write_detail(struct lbr_writer *w, const struct lbr_snapshot *snap)
 	commit_note(w, put_string(at, snap->packet, MAX_TEXT));
 }
 
+static void write_calls(struct lbr_writer *w, const struct lbr_snapshot *snap)
+{
+	const struct lbr_calls_note note = { snap->called.nr, snap->nr_below + 1 };
+	void *at = put(begin_note(w, LBR_NOTE_CALLS), &note, sizeof(note));
+
+	for (u32 i = 0; i < snap->nr_below; i++)
+		at = put(at, &snap->below[i].span, sizeof(snap->span));
+	at = put(at, &snap->span, sizeof(snap->span));
+	for (u32 i = 0; i < snap->called.nr; i++)
+		at = put(at, &snap->called.at[i].flags, sizeof(u8));
+	commit_note(w, at);
+}
+
+static void *put_calls(void *at, const struct lbr_call_record *record)
+{
+	for (u32 i = record->nr; i--;) {
+		const struct branch_entry entry = lbr_call__as_branch(&record->at[i]);
+
+		at = put(at, &entry, sizeof(entry));
+	}
+	return at;
+}
+
 static void *put_chain(void *at, const struct lbr_snapshot *snap, u64 ip)
 {
 	const u64 kernel[] = { PERF_CONTEXT_KERNEL, ip }, user = PERF_CONTEXT_USER;
@@ -314,7 +338,7 @@ void lbr_writer__snapshot(struct lbr_writer *w, const struct lbr_snapshot *snap)
 {
 	const struct lbr_target *target = snap->target;
 	u32 event = target->event, own = lbr_snapshot__first_branch(snap);
-	const u64 stack[] = { snap->nr_branches, -1ULL };
+	const u64 stack[] = { snap->nr_branches + snap->called.nr, -1ULL };
 	struct lbr_sample_head *head;
 	u64 *at;
 
@@ -324,6 +348,8 @@ void lbr_writer__snapshot(struct lbr_writer *w, const struct lbr_snapshot *snap)
 		write_detail(w, snap);
 	if (snap->saved_size && snap->saved_size <= LBR_MAX_SAVED)
 		commit_note(w, put(begin_note(w, LBR_NOTE_SAVED), snap->saved, snap->saved_size));
+	if (snap->called.nr)
+		write_calls(w, snap);
 	head = begin(w);
 	*head = (struct lbr_sample_head){
 		.id = LBR_EVENT_ID + event, .ip = target->addr, .pid = snap->pid, .tid = snap->tid,
@@ -336,6 +362,7 @@ void lbr_writer__snapshot(struct lbr_writer *w, const struct lbr_snapshot *snap)
 	head->nr_ips = at - (u64 *)(head + 1);
 	at = put(put_fields(at, snap, event), stack, sizeof(stack));
 	at = put(at, snap->branches, snap->nr_branches * sizeof(*snap->branches));
+	at = put_calls(at, &snap->called);
 	*at++ = snap->duration;
 
 	w->time = snap->time;

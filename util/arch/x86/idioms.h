@@ -111,6 +111,21 @@ static inline bool lbr_op__writes_reg(const struct lbr_op *op, u8 reg)
 	       (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == reg && lbr_op__writes_dst(op));
 }
 
+/* Likewise, but also as the second operand of "xchg", or as %ah. */
+static inline bool lbr_op__may_write_reg(const struct lbr_op *op, u8 reg)
+{
+	return lbr_op__writes_reg(op, reg) || op->code == LBR_OP_XCHG ||
+	       op->dst.kind == LBR_OPERAND_HIGH_BYTE;
+}
+
+/* "movzbl %al, %edx" */
+static inline bool lbr_op__widens_part(const struct lbr_op *op)
+{
+	return (op->code == LBR_OP_MOV || op->code == LBR_OP_MOVSX) &&
+	       op->dst.kind == LBR_OPERAND_REG && op->src.size < op->dst.size &&
+	       op->src.size < sizeof(u32);
+}
+
 static inline bool lbr_op__is_move(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_MOV;

@@ -103,6 +103,8 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_program__set_autoload(skel->progs.on_watch, setup->seen_at);
 	bpf_program__set_autoload(skel->progs.on_breakpoint, setup->seen_at && setup->use_probes);
 	bpf_program__set_autoload(skel->progs.mark_tasks, !setup->tasks_excluded);
+	bpf_program__set_autoload(skel->progs.list_tasks, bpf->with_calls);
+	bpf_program__set_autoload(skel->progs.on_tick, bpf->with_calls);
 	bpf_program__set_autoload(skel->progs.survey_tasks, bpf->with_survey);
 	bpf_program__set_autoload(skel->progs.take_signal, setup->story && bpf->asks_driver);
 	bpf_program__set_autoload(skel->progs.take_signal_plain, setup->story && !bpf->asks_driver);
@@ -457,6 +459,14 @@ int lbr_bpf__visit_tasks(struct bpf_program *program)
 	char nothing;
 
 	return lbr_bpf__iterate(program, &nothing, sizeof(nothing), NULL, NULL);
+}
+
+/* It needs with_calls. @fn gets the u32 by which the kernel knows each wanted thread. */
+int lbr_bpf__list_tasks(struct lbr_bpf *bpf, lbr_item_fn fn, void *arg)
+{
+	u32 id;
+
+	return lbr_bpf__iterate(bpf->skel->progs.list_tasks, &id, sizeof(id), fn, arg);
 }
 
 /* It needs with_survey. @fn gets each struct lbrsnap_sleeper. */

@@ -30,10 +30,11 @@ struct lbr_bpf {
 	struct lbr_kmem		kmem;
 	struct lbr_links	links;
 	struct lbr_budget	budget;
-	bool			with_channels;	/* set these five before loading, too */
+	bool			with_channels;	/* set these six before loading, too */
 	bool			with_drops;
 	bool			with_survey;
 	bool			with_faults;
+	bool			with_calls;
 	bool			can_hold_cpu;	/* see bpf_skel/preempt.h */
 	const u64		*sysctl_written_at;	/* NULL unless writes are watched */
 	bool			knows_nft_layout;
@@ -66,6 +67,7 @@ int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd);
 int lbr_bpf__iterate(struct bpf_program *program, void *item, size_t size, lbr_item_fn fn,
 		     void *arg);
 int lbr_bpf__visit_tasks(struct bpf_program *program);
+int lbr_bpf__list_tasks(struct lbr_bpf *bpf, lbr_item_fn fn, void *arg);
 int lbr_bpf__survey_tasks(struct lbr_bpf *bpf, lbr_item_fn fn, void *arg);
 
 void lbr_bpf__count_module_loads(struct lbr_bpf *bpf);
@@ -86,6 +88,8 @@ void lbr_bpf__set_page_map(struct lbr_bpf *bpf, const struct lbrsnap_page_map *m
 void lbr_bpf__set_nft_layout(struct lbr_bpf *bpf, const struct lbrsnap_nft_layout *layout);
 
 int lbr_bpf__hook_hits_fd(const struct lbr_bpf *bpf);
+int lbr_bpf__tick_program(const struct lbr_bpf *bpf);
+const struct lbrsnap_ticks *lbr_bpf__ticks(const struct lbr_bpf *bpf);
 
 int lbr_bpf__probe_program(const struct lbr_bpf *bpf);
 int lbr_bpf__watch_call(struct lbr_bpf *bpf, u64 addr, u32 regs_word);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The variables and maps through which the recorder steers the loaded programs, and reads them. */
 #include <string.h>
+#include <sys/stat.h>
 #include <bpf/bpf.h>
 #include <linux/compiler.h>
 #include "bpf.h"
@@ -9,8 +10,12 @@
 
 int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd)
 {
+	struct stat folder;
 	u32 key = 0;
 
+	if (fstat(fd, &folder))
+		return -errno;
+	bpf->skel->bss->cgroup_id = folder.st_ino;
 	return bpf_map_update_elem(bpf_map__fd(bpf->skel->maps.cgroups), &key, &fd, BPF_ANY);
 }
 
@@ -132,4 +137,14 @@ int lbr_bpf__watch_program(const struct lbr_bpf *bpf, bool for_breakpoint)
 {
 	return bpf_program__fd(for_breakpoint ? bpf->skel->progs.on_breakpoint :
 						bpf->skel->progs.on_watch);
+}
+
+int lbr_bpf__tick_program(const struct lbr_bpf *bpf)
+{
+	return bpf_program__fd(bpf->skel->progs.on_tick);
+}
+
+const struct lbrsnap_ticks *lbr_bpf__ticks(const struct lbr_bpf *bpf)
+{
+	return &bpf->skel->bss->ticks;
 }

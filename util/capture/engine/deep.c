@@ -92,6 +92,10 @@ int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points
 	int err = 0;
 
 	*deep = (struct lbr_deep){ .bpf = bpf, .points = points, .point = point };
+	if (!lbr_deep__is_possible(links, points->ksyms)) {
+		deep->shortage = LBR_SHORT_OF_LINKS;
+		return 0;
+	}
 	if (links->has_kprobe_multi && !lbr_trial__has_chains(bpf, points->ksyms))
 		deep->shortage = LBR_SHORT_OF_CHAINS;
 	else if (links->has_kprobe_multi)

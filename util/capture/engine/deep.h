@@ -22,6 +22,7 @@ enum lbr_shortage {
 	LBR_SHORT_OF_NOTHING,
 	LBR_SHORT_OF_MEMORY,
 	LBR_SHORT_OF_CONSENT,	/* the kernel refused a link */
+	LBR_SHORT_OF_LINKS,	/* it has no kind of link for so many */
 	LBR_SHORT_OF_CHAINS,	/* hooks would have no call chains */
 };
 

@@ -82,6 +82,7 @@ static struct lbr_func *name_only(struct lbr_saver *s, const struct lbr_ksym *sy
 	}
 	replaced_by = lbr_replacements__find(&s->replacements, func->name);
 	func->replaced_by = replaced_by ? strdup(replaced_by) : NULL;
+	func->is_traced = lbr_traced_set__has(&s->traced, s->ksyms, s->kmem, sym);
 	return func;
 }
 
@@ -128,6 +129,11 @@ static int save_name(u64 addr, void *arg)
 	return 0;
 }
 
+void lbr_saver__name(struct lbr_saver *s, u64 addr)
+{
+	save_name(addr, s);
+}
+
 static void overlay(struct lbr_func *func, u64 addr, const u8 *bytes, size_t len)
 {
 	for (size_t i = 0; i < len; i++) {
@@ -157,8 +163,8 @@ static void read_bytes(struct lbr_saver *s, struct lbr_func *func)
 	for (size_t i = s->early.nr; func->bytes && i > s->nr_early_done; i--)
 		overlay(func, s->early.at[i - 1].addr, s->early.at[i - 1].old,
 			s->early.at[i - 1].len);
-	/* Deep tracing's hooks come and go unannounced, so the text is saved without them. */
-	if (func->bytes && hashmap__find(&s->hooks, func->start, NULL))
+	/* Our hooks and our tracer come and go unannounced, so the text is saved without them. */
+	if (func->bytes && (func->is_traced || hashmap__find(&s->hooks, func->start, NULL)))
 		lbr_x86__clear_ftrace_site(func->bytes, func->size);
 }
 
@@ -335,8 +341,8 @@ static void save_failed(struct lbr_saver *s, const struct lbr_target *target, in
 
 void lbr_saver__snapshot(struct lbr_saver *s, const struct lbr_snapshot *snap)
 {
-	/* With deep tracing, the callees that matter have snapshots of their own. */
-	if (snap->nr_below)
+	/* The callees that matter have snapshots of their own, or are in the call record. */
+	if (snap->nr_below || snap->span.end)
 		save_failed(s, snap->target, NAMED_DEPTH, BELOW_BYTES);
 	else
 		save_failed(s, snap->target, TARGET_DEPTH, TARGET_BYTES);
@@ -412,6 +418,25 @@ void lbr_saver__follow_replacements(struct lbr_saver *s)
 			continue;
 		lbr_saver__forget(s, start, func->size);
 		lbr_saver__func(s, start);
+	}
+}
+
+/* Save anew each function that the function tracer has begun or ceased to see. */
+void lbr_saver__follow_tracer(struct lbr_saver *s)
+{
+	lbr_text__for_each(&s->text, old) {
+		const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, old->start);
+		struct lbr_func *func;
+
+		if (!sym || old->is_traced == lbr_traced_set__has(&s->traced, s->ksyms, s->kmem, sym))
+			continue;
+		func = old->bytes ? lbr_func__copy(old) : name_only(s, sym);
+		if (!func) {
+			s->err = -ENOMEM;
+			return;
+		}
+		func->is_traced = !old->is_traced;
+		lbr_saver__publish(s, func);
 	}
 }
 

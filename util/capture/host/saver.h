@@ -7,6 +7,7 @@
 #include "ksyms.h"
 #include "replaced.h"
 #include "specials.h"
+#include "traced_set.h"
 #include "util/event.h"
 
 struct lbr_poke {
@@ -22,6 +23,7 @@ struct lbr_saver {
 	struct lbr_writer	*writer;
 	struct lbr_replacements	replacements;
 	struct hashmap		hooks;		/* enum lbr_hook_state, by function */
+	struct lbr_traced_set	traced;
 
 	struct lbr_text		text;		/* what the recording has */
 	struct hashmap		expanded;	/* by function: how deep its callees were saved */
@@ -38,12 +40,14 @@ void lbr_saver__init(struct lbr_saver *s, struct lbr_ksyms *ksyms, const struct 
 		     struct lbr_btfs *btfs, struct lbr_writer *writer);
 void lbr_saver__exit(struct lbr_saver *s);
 struct lbr_func *lbr_saver__func(struct lbr_saver *s, u64 addr);
+void lbr_saver__name(struct lbr_saver *s, u64 addr);
 void lbr_saver__publish(struct lbr_saver *s, struct lbr_func *func);
 void lbr_saver__program(struct lbr_saver *s, u64 addr, u32 size, const char *name,
 			const char *lines);
 void lbr_saver__snapshot(struct lbr_saver *s, const struct lbr_snapshot *snap);
 void lbr_saver__below(struct lbr_saver *s, const struct lbr_snapshot *snap);
 void lbr_saver__follow_replacements(struct lbr_saver *s);
+void lbr_saver__follow_tracer(struct lbr_saver *s);
 void lbr_saver__forget(struct lbr_saver *s, u64 start, u64 size);
 void lbr_saver__forget_freed(struct lbr_saver *s);
 void lbr_saver__forget_module(struct lbr_saver *s, const char *name);

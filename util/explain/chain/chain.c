@@ -7,6 +7,7 @@
  * source is the origin, and its verdict (origin.c) is the failure's.
  */
 #include "lbrsnap/util/code/patterns.h"
+#include "by_calls.h"
 #include "messages.h"
 #include "origin.h"
 
@@ -109,6 +110,8 @@ int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *ver
 			break;
 	}
 	if (err >= 0)
+		err = lbr_walk__judge_by_calls(&w);
+	if (!err)
 		err = add_tested(&w);
 	if (!err)
 		err = lbr_messages__collect(&w);

@@ -92,6 +92,7 @@ static int keep_snapshot(struct lbr_failure *failure, const struct lbr_snapshot 
 	struct lbr_snapshot alone = *snap;
 
 	alone.nr_below = 0;
+	alone.called.nr = 0;
 	if (is_whole)
 		return lbr_snapshot__copy(&failure->snapshot, &alone);
 	failure->snapshot = (struct lbr_snapshot){

@@ -50,6 +50,7 @@ const char *lbr_route__name(enum lbr_route route)
 		[LBR_ROUTE_CALLEE_RESULT]	= "callee-result",
 		[LBR_ROUTE_HOOKS]		= "hooks",
 		[LBR_ROUTE_CODE]		= "code",
+		[LBR_ROUTE_CALLS]		= "calls",
 	};
 
 	return names[route];

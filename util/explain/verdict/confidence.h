@@ -27,6 +27,7 @@ enum lbr_route {
 	LBR_ROUTE_CALLEE_RESULT,
 	LBR_ROUTE_HOOKS,
 	LBR_ROUTE_CODE,
+	LBR_ROUTE_CALLS,
 };
 
 /* Bits. A new one needs a name in confidence.c, and a row in Documentation/verdicts.md. */

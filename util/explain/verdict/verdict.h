@@ -4,6 +4,7 @@
 #define __LBRSNAP_VERDICT_H
 
 #include "lbrsnap/util/explain/path/path.h"
+#include "lbrsnap/util/plan.h"
 #include "confidence.h"
 
 /* Enough for the operands of any one condition. Further ones are left out. */
@@ -42,6 +43,10 @@ struct lbr_verdict {
 	struct lbr_path	path;		/* the one that the headline is on; it may be empty */
 	s32		step;		/* of the headline, or -1 */
 	u32		nr_paths;	/* that fit as well */
+
+	/* From a call record. */
+	u32		first_frame;	/* of the call chain: the one that called the path's function */
+	struct lbr_plan	plan;		/* the probes that would settle it */
 };
 
 int lbr_verdict__find(struct lbr_verdict *verdict, const struct lbr_query *query);

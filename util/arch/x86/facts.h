@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a test has shown about a value that the emulator does not know. After
+ *
+ *	call	foo
+ *	test	%eax, %eax
+ *	jne	out
+ *
+ * the result is 0 on one side. On the other it is not 0, and so cannot pass for success later.
+ */
+#ifndef __LBRSNAP_X86_FACTS_H
+#define __LBRSNAP_X86_FACTS_H
+
+#include "emulator.h"
+
+enum lbr_fact {
+	LBR_FACT_NONE,
+	LBR_FACT_TRUE,		/* its lowest byte is not 0 */
+	LBR_FACT_NOT_ZERO,	/* its lower half is not */
+	LBR_FACT_NOT_NULL,
+	LBR_FACT_ERROR,
+	LBR_FACT_NO_ERROR,
+	LBR_FACT__NR,
+};
+
+/* A fact takes the place of a value's origin. Its base still tells its copies from other values. */
+#define LBR_FACT_ORIGIN (INT32_MAX - LBR_FACT__NR)
+
+static inline enum lbr_fact lbr_value__fact(const struct lbr_value *value)
+{
+	return !value->known && value->origin > LBR_FACT_ORIGIN ? value->origin - LBR_FACT_ORIGIN :
+								  LBR_FACT_NONE;
+}
+
+static inline void lbr_value__set_fact(struct lbr_value *value, enum lbr_fact fact)
+{
+	value->origin = LBR_FACT_ORIGIN + fact;
+}
+
+static inline bool lbr_value__is_copy_of(const struct lbr_value *a, const struct lbr_value *b)
+{
+	return !a->known && !b->known && a->base == b->base && a->num == b->num;
+}
+
+bool lbr_emu__assume(struct lbr_emu *m, const struct lbr_op *compare, u8 cc, bool is_true);
+
+#endif /* __LBRSNAP_X86_FACTS_H */

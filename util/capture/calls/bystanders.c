@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The tracer only records our tasks, but every task calls it, and so pays up to 1.6 times for its
+ * time in the kernel. Nothing counts those calls, so they are sampled. A sample that is taken in
+ * the tracer has a frame just past the ftrace site of the function that is being paid for:
+ *
+ *	ftrace_pid_func+0x1c
+ *	ftrace_trampoline+0x63
+ *	kmem_cache_free+0x5
+ */
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+#include <perf/cpumap.h>
+#include "lbrsnap/util/arch/x86/layout.h"
+#include "lbrsnap/util/compat.h"
+#include "bystanders.h"
+#include "perf-sys.h"
+
+/* Sampling is slow until there are SIGNS of a cost, and then fast enough to name the functions. */
+#define SLOW_NS		(5 * NSEC_PER_MSEC)
+#define FAST_NS		(250 * NSEC_PER_USEC)
+#define HURRY_NS	(150 * NSEC_PER_MSEC)
+#define SIGNS		4
+/* A few samples are a burst, such as a process starting. */
+#define LEAST_HITS	24
+/* With 1 sample of 9 in the tracer, others pay 1.125 times. Exit hooks have a share too. */
+#define TOLERATED	9
+
+static int add_clock(struct lbr_bystanders *b, int cpu, int program)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
+		.size = PERF_ATTR_SIZE_VER7, .sample_period = SLOW_NS,
+		.exclude_user = 1, .exclude_idle = 1,
+	};
+	int fd = sys_perf_event_open(&attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC), err;
+
+	if (fd < 0)
+		return -errno;
+	err = ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) ? -errno : lbr_array__push(&b->clocks, fd);
+	if (err)
+		close(fd);
+	return err;
+}
+
+/* Call lbr_bystanders__close() in any case. */
+int lbr_bystanders__open(struct lbr_bystanders *b, const struct lbr_bpf *bpf)
+{
+	struct perf_cpu_map *cpus = perf_cpu_map__new_online_cpus();
+	int err = cpus ? 0 : -ENOMEM;
+
+	lbr_bystanders__start_over(b, bpf);
+	for (int i = 0; !err && i < perf_cpu_map__nr(cpus); i++)
+		err = add_clock(b, perf_cpu_map__cpu(cpus, i).cpu, lbr_bpf__tick_program(bpf));
+	perf_cpu_map__put(cpus);
+	return err;
+}
+
+void lbr_bystanders__close(struct lbr_bystanders *b)
+{
+	lbr_array__for_each(&b->clocks, fd)
+		close(*fd);
+	lbr_array__free(&b->clocks);
+	lbr_array__free(&b->hits);
+	*b = (struct lbr_bystanders){};
+}
+
+static void set_period(const struct lbr_bystanders *b, u64 period)
+{
+	lbr_array__for_each(&b->clocks, fd)
+		ioctl(*fd, PERF_EVENT_IOC_PERIOD, &period);
+}
+
+/* The function on whose behalf the tracer ran, or 0. */
+static u64 find_payer(const struct lbr_ksyms *ksyms, const u32 frames[LBRSNAP_TICK_FRAMES])
+{
+	for (int i = 0; i < LBRSNAP_TICK_FRAMES && frames[i]; i++) {
+		u64 addr = LBR_IMAGE_UPPER_HALF | frames[i];
+		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr);
+		enum lbr_role role = lbr_ksyms__role(ksyms, addr);
+
+		if (sym && role != LBR_ROLE_BPF && role != LBR_ROLE_TRACER &&
+		    (addr - sym->addr == LBR_CALL_LEN || addr - sym->addr == LBR_ENTRY_LEN))
+			return sym->addr;
+	}
+	return 0;
+}
+
+static void read_samples(struct lbr_bystanders *b, const struct lbr_bpf *bpf,
+			 const struct lbr_ksyms *ksyms)
+{
+	const struct lbrsnap_ticks *ticks = lbr_bpf__ticks(bpf);
+	u32 nr = READ_ONCE(ticks->nr);
+
+	if (nr - b->nr_read > LBRSNAP_TICKS)
+		b->nr_read = nr - LBRSNAP_TICKS;
+	for (; b->nr_read != nr; b->nr_read++) {
+		u64 payer = find_payer(ksyms, ticks->frames[b->nr_read % LBRSNAP_TICKS]);
+
+		b->nr_samples++;
+		if (payer)
+			lbr_array__push(&b->hits, payer);
+	}
+}
+
+/* Call it several times a second. If it is true, b->hits has the functions to blame. */
+bool lbr_bystanders__pay_too_much(struct lbr_bystanders *b, const struct lbr_bpf *bpf,
+				  const struct lbr_ksyms *ksyms, u64 now)
+{
+	bool is_dear;
+
+	if (!b->clocks.nr)
+		return false;
+	read_samples(b, bpf, ksyms);
+	is_dear = b->hits.nr * TOLERATED > b->nr_samples;
+	if (!b->hurry_until && is_dear && b->hits.nr >= b->nr_judged + SIGNS) {
+		b->hurry_until = now + HURRY_NS;
+		set_period(b, FAST_NS);
+	}
+	if (b->hurry_until && now >= b->hurry_until) {
+		b->hurry_until = 0;
+		b->nr_judged = b->hits.nr;
+		set_period(b, SLOW_NS);
+		return is_dear && b->hits.nr >= LEAST_HITS;
+	}
+	/* A cheap past must not hide a process that starts now. */
+	if (!b->hurry_until && !is_dear && b->nr_samples >= SIGNS * TOLERATED)
+		lbr_bystanders__start_over(b, bpf);
+	return false;
+}
+
+/* Forget the samples so far. */
+void lbr_bystanders__start_over(struct lbr_bystanders *b, const struct lbr_bpf *bpf)
+{
+	b->nr_read = READ_ONCE(lbr_bpf__ticks(bpf)->nr);
+	b->nr_samples = 0;
+	b->hits.nr = 0;
+	b->nr_judged = 0;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An instance of our own in tracefs, with the function tracer in it. */
+#ifndef __LBRSNAP_INSTANCE_H
+#define __LBRSNAP_INSTANCE_H
+
+#include <stdbool.h>
+#include <linux/types.h>
+#include "lbrsnap/util/problem.h"
+
+struct lbr_instance {
+	char	*path;		/* NULL while there is none */
+	int	dir;
+	/* The kernel acts when these are closed; see instance.c. */
+	int	filter, buffer;
+};
+
+void lbr_instance__sweep(void);
+int lbr_instance__open(struct lbr_instance *instance, size_t buffer_size,
+		       struct lbr_problem *problem);
+int lbr_instance__open_file(const struct lbr_instance *instance, const char *name, int flags);
+int lbr_instance__write(const struct lbr_instance *instance, const char *name, const char *text);
+int lbr_instance__start(struct lbr_instance *instance);
+void lbr_instance__close(struct lbr_instance *instance);
+
+#endif /* __LBRSNAP_INSTANCE_H */

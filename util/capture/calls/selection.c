@@ -1,0 +1,336 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A mount that fails makes 20,000 calls, and the last thousand only clean up. So the record keeps
+ * whole activations (code/activation.h), from the top down: all the calls that the system call's
+ * handler made, then those of the last callee whose result it used, and so on. A callee costs
+ * as much as its caller, and one more for each later call whose result was used too. The
+ * cheapest are kept until the record is full.
+ */
+#include <errno.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/code/known_funcs.h"
+#include "selection.h"
+
+#define MAX_COST	8
+/* Each has its code saved, and takes a report about a millisecond. */
+#define MAX_ACTIVATIONS	96
+/* Of the snapshots below a delivery, the newest that have its error are starting points. */
+#define MAX_BELOW	6
+/* So are the innermost functions that are still running when a channel delivers. */
+#define MAX_RUNNING	6
+/* Among the flags, while the selection is made. */
+#define KEPT		0x80
+#define VISITED		0x40
+
+static struct lbr_call *call_at(const struct lbr_call_selection *s, u32 i)
+{
+	return &s->window.calls.at[i].call;
+}
+
+static void pick(struct lbr_call_selection *s, u32 i)
+{
+	s->err = s->err ?: lbr_array__push(&s->picked, i);
+}
+
+static void want(struct lbr_call_selection *s, u32 call, u32 end, u32 cost)
+{
+	const struct lbr_wanted_run run = { call, end, cost };
+
+	if (cost <= MAX_COST)
+		s->err = s->err ?: lbr_array__push(&s->queue, run);
+}
+
+static struct lbr_cfg *code_at(struct lbr_call_selection *s, u64 addr)
+{
+	struct lbr_func *func = lbr_saver__func(s->saver, addr);
+
+	return func && func->role == LBR_ROLE_PLAIN ? lbr_cfg__get(&s->saver->text, func) : NULL;
+}
+
+/*
+ * An exit hook replaces its function's return address, so after "jmp foo" there, foo() seems
+ * to have been called by the tracer. Trampolines of tracing_multi have no names.
+ */
+static bool is_hooked_jump(const struct lbr_call_selection *s, const struct lbr_cfg *cfg,
+			   const struct lbr_call *call)
+{
+	for (u32 i = 0; i < cfg->nr_exits; i++) {
+		const struct lbr_insn *jump = &cfg->insns[cfg->exits[i]];
+		const struct lbr_ksym *from;
+
+		if (jump->flow != LBR_FLOW_TAIL ||
+		    (jump->target && !lbr_call__is_of(call, jump->target)))
+			continue;
+		from = lbr_ksyms__find(s->saver->ksyms, call->returns_to);
+		if (!from)
+			return jump->target;
+		return lbr_name__stands_for_caller(lbr_ksyms__name(s->saver->ksyms, from)) &&
+		       lbr_ksyms__role(s->saver->ksyms, call->callee) == LBR_ROLE_PLAIN;
+	}
+	return false;
+}
+
+/* Of an activation that has too many, the first call from which on all can be kept. */
+static u32 first_to_keep(const struct lbr_call_selection *s, const struct lbr_activation *a)
+{
+	u32 nr = 0;
+
+	for (u32 i = a->end; i-- > a->first;) {
+		nr += lbr_activation__made(a, call_at(s, i));
+		if (nr > LBR_MAX_OWN_CALLS)
+			return i + 1;
+	}
+	return a->first;
+}
+
+static bool may_jump_to(const struct lbr_call *call, const struct lbr_call *next)
+{
+	return call->returns_to == next->returns_to && call->callee != next->callee;
+}
+
+/* Newest first. @cost is that of the newest whose result is used. */
+static void pick_own_calls(struct lbr_call_selection *s, const struct lbr_activation *a, u32 cost)
+{
+	const struct lbr_call *newer = NULL;
+	u32 end = a->end;
+
+	for (u32 i = a->end; i-- > a->first;) {
+		struct lbr_call *call = call_at(s, i);
+		u32 idx;
+
+		/* The next call that returns into the function need not be this run's. */
+		if (lbr_activation__is_reentered(a, call)) {
+			pick(s, i);
+			end = a->end;
+		}
+		if (lbr_activation__made(a, call)) {
+			pick(s, i);
+			idx = lbr_cfg__call_before(a->cfg, call->returns_to);
+			if (idx != LBR_NO_INSN && lbr_cfg__uses_result(a->cfg, idx)) {
+				cost += newer && !may_jump_to(call, newer);
+				want(s, i, end, cost);
+				newer = call;
+			}
+			end = i;
+		} else if (call->returns_to == a->returns_to || is_hooked_jump(s, a->cfg, call)) {
+			if (call->returns_to != a->returns_to)
+				call->flags |= LBR_CALL_HOOKED;
+			pick(s, i);
+			want(s, i, a->end, cost);
+		}
+	}
+}
+
+static bool is_first_call_of(struct lbr_cfg *cfg, u32 idx)
+{
+	for (u32 before = 0; before < idx; before++) {
+		if (cfg->insns[before].target == cfg->insns[idx].target &&
+		    lbr_cfg__uses_result(cfg, before))
+			return false;
+	}
+	return true;
+}
+
+static void pick_calls(struct lbr_call_selection *s, const struct lbr_activation *a, u32 cost)
+{
+	pick_own_calls(s, a, cost);
+	for (u32 idx = 0; idx < a->cfg->nr; idx++) {
+		const struct lbr_func *callee =
+			lbr_activation__untraced_callee(a, &s->saver->text, idx);
+		struct lbr_activation inner = *a;
+
+		if (!callee || !is_first_call_of(a->cfg, idx))
+			continue;
+		inner.cfg = code_at(s, callee->start);
+		inner.untraced_depth++;
+		if (inner.cfg)
+			pick_calls(s, &inner, cost);
+	}
+}
+
+static void keep(struct lbr_call_selection *s, u32 i)
+{
+	if (call_at(s, i)->flags & KEPT)
+		return;
+	call_at(s, i)->flags |= KEPT;
+	s->err = s->err ?: lbr_array__push(&s->kept, i);
+}
+
+/* All its calls are kept, or none. */
+static void keep_run(struct lbr_call_selection *s, const struct lbr_wanted_run *run)
+{
+	struct lbr_call *call = call_at(s, run->call);
+	struct lbr_activation a = {
+		.cfg = code_at(s, call->callee), .first = run->call + 1, .end = run->end,
+		.returns_to = call->flags & LBR_CALL_HOOKED ? 0 : call->returns_to,
+	};
+	size_t nr_queued = s->queue.nr, nr_new = 1;
+
+	call->flags |= VISITED;
+	if (!a.cfg)
+		return;
+	a.first = first_to_keep(s, &a);
+	s->picked.nr = 0;
+	pick_calls(s, &a, run->cost);
+	lbr_array__for_each(&s->picked, i)
+		nr_new += !(call_at(s, *i)->flags & KEPT);
+	if (s->kept.nr + nr_new > LBR_MAX_CALLS) {
+		s->queue.nr = nr_queued;
+		return;
+	}
+	keep(s, run->call);
+	lbr_array__for_each(&s->picked, i)
+		keep(s, *i);
+	call->flags |= a.first == run->call + 1 ? LBR_CALL_WHOLE : LBR_CALL_LATE;
+}
+
+/* Of equal ones, the newest. */
+static struct lbr_wanted_run take_cheapest(struct lbr_call_selection *s)
+{
+	struct lbr_wanted_run *best = s->queue.at, run;
+
+	lbr_array__for_each(&s->queue, other) {
+		if (other->cost < best->cost || (other->cost == best->cost && other->call > best->call))
+			best = other;
+	}
+	run = *best;
+	*best = s->queue.at[--s->queue.nr];
+	return run;
+}
+
+static u32 count_until(const struct lbr_call_selection *s, u64 time)
+{
+	u32 nr = s->window.calls.nr;
+
+	while (nr && s->window.calls.at[nr - 1].time > time)
+		nr--;
+	return nr;
+}
+
+/* The last call of @function up to @time, or -1. If @returns_to is not 0, it must fit too. */
+long lbr_call_selection__find(const struct lbr_call_selection *s, u64 function, u64 returns_to,
+			      u64 time)
+{
+	for (u32 i = count_until(s, time); i--;) {
+		const struct lbr_call *call = call_at(s, i);
+
+		if (lbr_call__is_of(call, function) &&
+		    (!returns_to || call->returns_to == returns_to ||
+		     lbr_ksyms__role(s->saver->ksyms, call->returns_to) != LBR_ROLE_PLAIN))
+			return i;
+	}
+	return -1;
+}
+
+/* The call that ended with @snap, or -1. */
+static long find_call_of(const struct lbr_call_selection *s, const struct lbr_snapshot *snap)
+{
+	if (snap->target->hook != LBR_HOOK_EXIT)
+		return -1;
+	return lbr_call_selection__find(s, snap->target->addr,
+					snap->nr_chain && !snap->target->syscall ? snap->chain[0] : 0,
+					snap->time);
+}
+
+static void want_exit(struct lbr_call_selection *s, const struct lbr_snapshot *snap)
+{
+	long call = find_call_of(s, snap);
+
+	if (call < 0)
+		return;
+	if (lbr_ksyms__role(s->saver->ksyms, call_at(s, call)->returns_to) != LBR_ROLE_PLAIN)
+		call_at(s, call)->flags |= LBR_CALL_HOOKED;
+	want(s, call, count_until(s, snap->time), 0);
+}
+
+/* The failure that a channel delivers, or what led to a drop or a signal, is in one of these. */
+static void want_running(struct lbr_call_selection *s, const struct lbr_snapshot *snap)
+{
+	u32 nr = 0;
+
+	for (u32 i = 0; i < snap->nr_chain && nr < MAX_RUNNING; i++) {
+		const struct lbr_func *func = lbr_saver__func(s->saver, snap->chain[i] - 1);
+		long call = -1;
+
+		if (func)
+			func = lbr_text__owner(&s->saver->text, func->start);
+		if (func)
+			call = lbr_call_selection__find(s, func->start, 0, snap->time);
+		if (call >= 0)
+			want(s, call, s->window.calls.nr, nr++ / 2);
+	}
+}
+
+static int compare_indexes(const void *a, const void *b)
+{
+	return lbr_compare(*(const u32 *)a, *(const u32 *)b);
+}
+
+/* How many of the kept calls come before the one at @i in the window. */
+static u32 count_kept(const struct lbr_call_selection *s, u32 i)
+{
+	u32 nr = 0;
+
+	while (nr < s->kept.nr && s->kept.at[nr] < i)
+		nr++;
+	return nr;
+}
+
+static void set_span(const struct lbr_call_selection *s, struct lbr_snapshot *snap)
+{
+	long call = find_call_of(s, snap);
+
+	if (call >= 0 && call_at(s, call)->flags & KEPT)
+		snap->span = (struct lbr_call_span){
+			count_kept(s, call), count_kept(s, count_until(s, snap->time)),
+		};
+}
+
+/* Give @snap the calls of the window that matter, and it and those @below it their spans. */
+int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *snap,
+			     struct lbr_snapshot *below)
+{
+	s->queue.nr = s->kept.nr = 0;
+	if (snap->target->hook == LBR_HOOK_EXIT)
+		want_exit(s, snap);
+	else
+		want_running(s, snap);
+	for (u32 i = snap->nr_below, nr = 0; i-- && nr < MAX_BELOW;) {
+		if ((s32)below[i].retval == (s32)snap->retval) {
+			want_exit(s, &below[i]);
+			nr++;
+		}
+	}
+	for (int nr = 0; !s->err && s->queue.nr && nr < MAX_ACTIVATIONS;) {
+		const struct lbr_wanted_run run = take_cheapest(s);
+
+		if (call_at(s, run.call)->flags & VISITED)
+			continue;
+		keep_run(s, &run);
+		nr++;
+	}
+	if (s->err)
+		return s->err;
+
+	lbr_array__sort(&s->kept, compare_indexes);
+	for (size_t i = 0; i < s->kept.nr; i++) {
+		s->calls[i] = *call_at(s, s->kept.at[i]);
+		s->calls[i].flags &= ~(KEPT | VISITED);
+		lbr_saver__name(s->saver, s->calls[i].callee);
+		lbr_saver__name(s->saver, s->calls[i].returns_to - 1);
+	}
+	snap->called = (struct lbr_call_record){ s->calls, s->kept.nr };
+	set_span(s, snap);
+	for (u32 i = 0; i < snap->nr_below; i++)
+		set_span(s, &below[i]);
+	return 0;
+}
+
+void lbr_call_selection__exit(struct lbr_call_selection *s)
+{
+	lbr_array__free(&s->window.calls);
+	lbr_array__free(&s->queue);
+	lbr_array__free(&s->picked);
+	lbr_array__free(&s->kept);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which of a failure's calls go into the recording. */
+#ifndef __LBRSNAP_CALL_SELECTION_H
+#define __LBRSNAP_CALL_SELECTION_H
+
+#include "lbrsnap/util/capture/host/saver.h"
+#include "lbrsnap/util/code/activation.h"
+#include "pages.h"
+
+/* A run of a function whose calls may be worth keeping. */
+struct lbr_wanted_run {
+	u32	call, end;	/* in the window */
+	u32	cost;
+};
+
+struct lbr_call_selection {
+	struct lbr_saver	*saver;
+	struct lbr_window	window;
+	LBR_ARRAY(struct lbr_wanted_run) queue;
+	LBR_ARRAY(u32)		picked;		/* for the run in hand */
+	LBR_ARRAY(u32)		kept;		/* indexes in the window */
+	struct lbr_call		calls[LBR_MAX_CALLS];
+	int			err;
+};
+
+long lbr_call_selection__find(const struct lbr_call_selection *s, u64 function, u64 returns_to,
+			      u64 time);
+int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *snap,
+			     struct lbr_snapshot *below);
+void lbr_call_selection__exit(struct lbr_call_selection *s);
+
+#endif /* __LBRSNAP_CALL_SELECTION_H */

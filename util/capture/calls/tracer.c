@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A report takes the lack of a call for proof that it was not made. So the saver is told that a
+ * function is no longer traced before the kernel is, and a record ends where calls were lost.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <api/fs/tracing_path.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+#include "lbrsnap/util/capture/target/deny.h"
+#include "tracer.h"
+#include "util/debug.h"
+#include "util/strbuf.h"
+
+/* For each CPU, in the kernel. On a small machine it shrinks to the budget's share of memory. */
+#define MOST_BUFFER	(4UL << 20)
+#define LEAST_BUFFER	(128UL << 10)
+/* In the recorder: about two million calls. */
+#define HELD_BYTES	(64 << 20)
+/* Where it is not known when a call began, this much is read first, and then ever more. */
+#define FIRST_WINDOW	(200 * NSEC_PER_USEC)
+#define LAST_WINDOW	NSEC_PER_SEC
+#define WINDOW_GROWTH	16
+
+static void forget_functions(struct lbr_tracer *t)
+{
+	lbr_array__for_each(&t->functions, name)
+		free(*name);
+	lbr_array__free(&t->functions);
+}
+
+/* The kernel looks up every symbol for each name that a filter is given, and for no number. */
+static int list_functions(struct lbr_tracer *t)
+{
+	char *path = get_tracing_file("available_filter_functions"), *name;
+	FILE *list = path ? fopen(path, "re") : NULL;
+	int err = list ? 0 : -ENOENT;
+
+	put_tracing_file(path);
+	/* A line is "name", or "name [module]". */
+	while (!err && fscanf(list, "%ms%*[^\n]", &name) == 1) {
+		err = lbr_array__push(&t->functions, name);
+		if (err)
+			free(name);
+	}
+	if (list)
+		fclose(list);
+	return err;
+}
+
+/* The numbers of functions change as modules come and go. */
+void lbr_tracer__follow_text(struct lbr_tracer *t, const struct lbr_text_change *change)
+{
+	if (change->has_new_modules)
+		forget_functions(t);
+}
+
+/* Stop tracing each function for whose name @is_unwanted is true. */
+static int exclude(struct lbr_tracer *t, bool (*is_unwanted)(const char *name, const void *arg),
+		   const void *arg)
+{
+	struct strbuf numbers = STRBUF_INIT;
+	int err = t->functions.nr ? 0 : list_functions(t);
+
+	for (size_t i = 0; !err && i < t->functions.nr; i++) {
+		if (is_unwanted(t->functions.at[i], arg))
+			err = lbr_traced_set__exclude(&t->text->saver.traced, t->functions.at[i]) ?:
+			      strbuf_addf(&numbers, "%zu\n", i + 1);
+	}
+	lbr_saver__follow_tracer(&t->text->saver);
+	if (!err && numbers.len)
+		err = lbr_instance__write(&t->instance, "set_ftrace_notrace", numbers.buf);
+	strbuf_release(&numbers);
+	return err;
+}
+
+/* To trace a function on the way to a snapshot would fill the LBR with the tracer's branches. */
+static bool spoils_lbr(const char *name, const void *arg __maybe_unused)
+{
+	return lbr_is_denied(name);
+}
+
+static int add_task(const void *id, void *ids)
+{
+	return strbuf_addf(ids, "%u\n", *(const u32 *)id);
+}
+
+/* The kernel follows the forks of those that it has been told of, but not a daemon. */
+int lbr_tracer__follow_tasks(struct lbr_tracer *t)
+{
+	struct strbuf ids = STRBUF_INIT;
+	int err;
+
+	if (!lbr_tracer__is_on(t))
+		return 0;
+	err = lbr_bpf__list_tasks(t->bpf, add_task, &ids);
+	if (!err)
+		err = ids.len ? lbr_instance__write(&t->instance, "set_ftrace_pid", ids.buf) : -ESRCH;
+	strbuf_release(&ids);
+	return err;
+}
+
+static int choose_functions(struct lbr_tracer *t, enum lbr_traced which)
+{
+	/* All that is in no module. What is loaded later is then traced too. */
+	if (which == LBR_TRACED_MODULES)
+		return lbr_instance__write(&t->instance, "set_ftrace_notrace", "*:mod:!*\n");
+	return t->bpf->setup.use_lbr ? exclude(t, spoils_lbr, NULL) : 0;
+}
+
+static int switch_on(struct lbr_tracer *t, enum lbr_traced which)
+{
+	/* With no task in its list, the tracer would record them all. */
+	int err = lbr_tracer__follow_tasks(t);
+
+	if (!err)
+		err = choose_functions(t, which);
+	if (!err)
+		err = lbr_pages__open(&t->pages, &t->instance, HELD_BYTES);
+	if (!err && t->is_governed)
+		err = lbr_bystanders__open(&t->bystanders, t->bpf);
+	if (err)
+		return err;
+	lbr_sideband__ignore_text(t->text->sideband, false);
+	err = lbr_instance__start(&t->instance);
+	t->text->saver.traced.which = err ? LBR_TRACED_NONE : which;
+	lbr_sideband__watch_text(t->text->sideband);
+	lbr_saver__follow_tracer(&t->text->saver);
+	lbr_live_text__reread(t->text);
+	return err;
+}
+
+/* After an error, it is off. */
+int lbr_tracer__start(struct lbr_tracer *t, enum lbr_traced which, struct lbr_problem *problem)
+{
+	size_t share = t->bpf->budget.allowed / sysconf(_SC_NPROCESSORS_ONLN);
+	int err = lbr_instance__open(&t->instance, clamp(share, LEAST_BUFFER, MOST_BUFFER), problem);
+
+	t->selection.saver = &t->text->saver;
+	if (!err) {
+		err = switch_on(t, which);
+		if (err)
+			lbr_problem__set(problem, err, "The function tracer cannot be started (%s).",
+					 strerror(-err));
+	}
+	if (err)
+		lbr_tracer__stop(t);
+	return err;
+}
+
+/* Failures that are still on their way get no calls. */
+void lbr_tracer__stop(struct lbr_tracer *t)
+{
+	bool is_patched = t->text && t->text->saver.traced.which;
+
+	lbr_bystanders__close(&t->bystanders);
+	lbr_pages__close(&t->pages);
+	if (is_patched)
+		lbr_sideband__ignore_text(t->text->sideband, false);
+	lbr_instance__close(&t->instance);
+	if (t->text)
+		lbr_traced_set__exit(&t->text->saver.traced);
+	if (is_patched)
+		lbr_sideband__watch_text(t->text->sideband);
+	lbr_call_selection__exit(&t->selection);
+	forget_functions(t);
+}
+
+static bool is_among(const char *name, const void *names)
+{
+	return hashmap__find(names, name, NULL);
+}
+
+/* The kernel may list a function under any of its names. */
+static int add_names(struct hashmap *names, const struct lbr_ksyms *ksyms, u64 addr)
+{
+	int err = 0;
+
+	for (const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr);
+	     !err && sym && sym->addr == addr; sym = lbr_ksym__next(sym)) {
+		const char *name = lbr_ksyms__name(ksyms, sym);
+
+		err = hashmap__set(names, name, 0L, NULL, NULL);
+	}
+	return err;
+}
+
+/* Stop tracing the functions that other processes call most. Call it several times a second. */
+int lbr_tracer__govern(struct lbr_tracer *t, u64 now)
+{
+	struct hashmap *names;
+	int err = 0;
+
+	if (!lbr_bystanders__pay_too_much(&t->bystanders, t->bpf, &t->text->ksyms, now))
+		return 0;
+	names = lbr_hash__new_strings();
+	if (!names)
+		return -ENOMEM;
+	lbr_array__for_each(&t->bystanders.hits, addr)
+		err = err ?: add_names(names, &t->text->ksyms, *addr);
+	pr_debug("calls: %zu of %u samples of other processes were in the tracer; dropping %zu functions\n",
+		 t->bystanders.hits.nr, t->bystanders.nr_samples, hashmap__size(names));
+	t->nr_dropped += hashmap__size(names);
+	lbr_sideband__ignore_text(t->text->sideband, false);
+	/* Without that, it must not stay on. */
+	if (err || exclude(t, is_among, names))
+		lbr_tracer__stop(t);
+	lbr_sideband__watch_text(t->text->sideband);
+	lbr_live_text__reread(t->text);
+	lbr_bystanders__start_over(&t->bystanders, t->bpf);
+	hashmap__free(names);
+	return err;
+}
+
+/* Does the window reach back to the start of the outermost function that matters? */
+static bool is_wide_enough(const struct lbr_tracer *t, const struct lbr_snapshot *snap)
+{
+	const struct lbr_window *window = &t->selection.window;
+	u64 function = snap->target->addr;
+
+	for (u32 i = 0; snap->target->hook != LBR_HOOK_EXIT && i < min(snap->nr_chain, 3U); i++) {
+		const struct lbr_ksym *sym = lbr_ksyms__find(&t->text->ksyms, snap->chain[i] - 1);
+
+		function = sym ? sym->addr : function;
+	}
+	return window->is_cut || window->until - window->since >= LAST_WINDOW ||
+	       lbr_call_selection__find(&t->selection, function, 0, window->until) >= 0;
+}
+
+static int read_window(struct lbr_tracer *t, const struct lbrsnap_record *record,
+		       const struct lbr_snapshot *snap)
+{
+	struct lbr_window *window = &t->selection.window;
+	u64 width = record->since ? record->time - record->since : FIRST_WINDOW;
+	int err;
+
+	window->task = record->task;
+	window->in_softirq =
+		lbr_ksyms__chain_has(&t->text->ksyms, snap->chain, snap->nr_chain, "softirq");
+	window->until = record->time;
+	do {
+		window->since = window->until - min(width, window->until - 1);
+		err = lbr_pages__read(&t->pages, window);
+		width *= WINDOW_GROWTH;
+	} while (!err && !record->since && !is_wide_enough(t, snap));
+	return err;
+}
+
+/* Give the delivery @snap its call record, which lasts until the next call of this. */
+int lbr_tracer__add_calls(struct lbr_tracer *t, const struct lbrsnap_record *record,
+			  struct lbr_snapshot *snap, struct lbr_snapshot *below)
+{
+	int err;
+
+	if (!lbr_tracer__is_on(t) || snap->target->channel == LBR_CHANNEL_WAIT)
+		return 0;
+	err = read_window(t, record, snap);
+	if (err)
+		return err;
+	if (t->selection.window.is_cut) {
+		snap->flags |= LBR_SNAP_CALLS_LOST;
+		t->nr_cut++;
+	}
+	return lbr_call_selection__make(&t->selection, snap, below);
+}

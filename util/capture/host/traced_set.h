@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which functions our function tracer sees. */
+#ifndef __LBRSNAP_TRACED_SET_H
+#define __LBRSNAP_TRACED_SET_H
+
+#include "kmem.h"
+#include "ksyms.h"
+
+enum lbr_traced {
+	LBR_TRACED_NONE,
+	LBR_TRACED_MODULES,
+	LBR_TRACED_ALL,
+};
+
+struct lbr_traced_set {
+	enum lbr_traced	which;
+	struct hashmap	*excluded;	/* by name; or NULL */
+};
+
+int lbr_traced_set__exclude(struct lbr_traced_set *set, const char *name);
+bool lbr_traced_set__has(const struct lbr_traced_set *set, const struct lbr_ksyms *ksyms,
+			 const struct lbr_kmem *kmem, const struct lbr_ksym *sym);
+void lbr_traced_set__exit(struct lbr_traced_set *set);
+
+#endif /* __LBRSNAP_TRACED_SET_H */

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The ways that fit are too many to judge each, but the decider goes back from the return and
+ * stops at the check. So all the ways that end alike from there on have one verdict. This takes
+ * one way to each return, has it blamed as any recorded path is, and then tries every other way
+ * into the part after its check. Where the blame falls on a call, the callee's accounts follow.
+ */
+#include <linux/bitmap.h>
+#include <linux/kernel.h>
+#include "lbrsnap/util/explain/verdict/blame.h"
+#include "accounts.h"
+
+/* Of one activation. Each takes a replay and a few return analyses. */
+#define MAX_WITNESSES	160
+
+/* One way through the activation. */
+struct witness {
+	LBR_ARRAY(struct leg { u32 edge; s32 step; }) legs;	/* with the step of each one's node */
+	struct lbr_path	path;
+	u32		oddities;
+	s32		oldest;		/* step on which its verdict depends */
+};
+
+struct search {
+	struct lbr_fitter	*f;
+	struct lbr_fit		*fit;
+	struct lbr_accounts	*accounts;
+	struct lbr_findings	findings;
+	unsigned long		*is_tried;	/* by edge */
+	int			nr_witnesses;
+	int			err;
+};
+
+static void add_step(struct search *s, struct lbr_path *path, struct lbr_step step)
+{
+	s->err = s->err ?: lbr_array__push(&path->steps, step);
+}
+
+static void add_leg(struct search *s, struct witness *w, struct leg *leg)
+{
+	const struct lbr_fit *fit = s->fit;
+	const struct lbr_fit_edge *edge = &fit->edges.at[leg->edge];
+	struct lbr_cfg *cfg = fit->activation.cfg;
+	u32 idx = fit->nodes.at[edge->from].idx;
+
+	leg->step = (s32)w->path.steps.nr - (idx == LBR_NO_INSN);
+	w->oddities += edge->oddities;
+	if (idx != LBR_NO_INSN)
+		add_step(s, &w->path, (struct lbr_step){
+			.cfg = cfg, .idx = idx, .branch = -1, .taken = edge->taken,
+			.callee = edge->callee,
+			.opaque = cfg->insns[idx].flow == LBR_FLOW_CALL ||
+				  cfg->insns[idx].flow == LBR_FLOW_TAIL,
+		});
+	for (idx = edge->start; !s->err && idx != fit->nodes.at[edge->to].idx;) {
+		add_step(s, &w->path, (struct lbr_step){ .cfg = cfg, .idx = idx, .branch = -1 });
+		idx = cfg->insns[idx].flow == LBR_FLOW_JMP ? cfg->insns[idx].jump :
+							     lbr_cfg__next(cfg, idx);
+	}
+}
+
+/* The likeliest way to @edge, that edge, and then @nr_rest legs of another witness. */
+static void build(struct search *s, struct witness *w, u32 edge, const struct leg *rest,
+		  size_t nr_rest)
+{
+	const struct lbr_fit *fit = s->fit;
+
+	for (size_t i = nr_rest; !s->err && i--;)
+		s->err = lbr_array__push(&w->legs, rest[i]);
+	while (!s->err) {
+		s->err = lbr_array__push(&w->legs, (struct leg){ .edge = edge });
+		if (fit->edges.at[edge].from == LBR_FIT_ENTRY)
+			break;
+		edge = fit->nodes.at[fit->edges.at[edge].from].best_in;
+	}
+	for (size_t i = 0; !s->err && i < w->legs.nr / 2; i++) {
+		struct leg first = w->legs.at[i];
+
+		w->legs.at[i] = w->legs.at[w->legs.nr - 1 - i];
+		w->legs.at[w->legs.nr - 1 - i] = first;
+	}
+	lbr_array__for_each(&w->legs, leg)
+		add_leg(s, w, leg);
+	if (!s->err)
+		w->path.steps.at->gap = fit->is_late;
+}
+
+static bool is_same_account(const struct lbr_account *a, const struct lbr_account *b)
+{
+	return a->site.cfg == b->site.cfg && a->site.idx == b->site.idx &&
+	       a->confidence.route == b->confidence.route;
+}
+
+/* One for a site is enough, but it has the doubts of all. NULL unless it needs a path. */
+static struct lbr_account *add_account(struct search *s, const struct lbr_account *new)
+{
+	struct lbr_account *added;
+
+	lbr_array__for_each(&s->accounts->all, known) {
+		struct lbr_confidence both = known->confidence;
+
+		if (!is_same_account(known, new))
+			continue;
+		both.doubts |= new->confidence.doubts;
+		both.is_proven &= new->confidence.is_proven;
+		known->confidence = both;
+		if (known->oddities <= new->oddities)
+			return NULL;
+		lbr_array__free(&known->path.steps);
+		*known = *new;
+		known->confidence = both;
+		return known;
+	}
+	added = lbr_array__add(&s->accounts->all);
+	if (added)
+		*added = *new;
+	else
+		s->err = -ENOMEM;
+	return added;
+}
+
+/* Copy @outer, with @inner in place of the unseen call at step @call if there is one. */
+static void splice(struct search *s, struct lbr_path *to, const struct lbr_path *outer, s32 call,
+		   const struct lbr_path *inner)
+{
+	for (s32 i = 0; i < (s32)outer->steps.nr; i++) {
+		struct lbr_step step = outer->steps.at[i];
+		bool is_call = lbr_step__insn(&step)->flow == LBR_FLOW_CALL;
+
+		step.opaque &= i != call;
+		add_step(s, to, step);
+		for (size_t k = 0; i == call && k < inner->steps.nr; k++) {
+			step = inner->steps.at[k];
+			step.depth += is_call;
+			add_step(s, to, step);
+		}
+	}
+}
+
+static void add_finding(struct search *s, const struct lbr_finding *found, u32 oddities)
+{
+	const struct lbr_account account = {
+		.confidence = found->confidence, .site = found->site, .step = found->step,
+		.oddities = oddities,
+	};
+	struct lbr_account *added = add_account(s, &account);
+
+	if (added)
+		splice(s, &added->path, found->path, LBR_NO_STEP, NULL);
+}
+
+/* The step on which a finding depends. That no check was found depends on all. */
+static s32 oldest_step(const struct lbr_finding *found)
+{
+	if (found->confidence.doubts & LBR_DOUBT_NO_FIT)
+		return found->made;
+	if (found->step < 0 || found->confidence.doubts & LBR_DOUBT_UNCONDITIONAL)
+		return LBR_NO_STEP;
+	return found->step;
+}
+
+/* The findings on @path that are believed. Free them. */
+static void blame(struct search *s, const struct lbr_path *path, struct lbr_findings *found)
+{
+	const struct lbr_finding *best;
+	size_t nr = 0;
+	u32 least;
+
+	*found = s->findings;
+	s->err = s->err ?: lbr_path__blame(path, s->f->error, sizeof(s32), found);
+	s->findings.props = found->props;
+	best = lbr_findings__best(found);
+	least = best ? best->penalty : 0;
+	lbr_array__for_each(&found->all, one) {
+		if (one->penalty == least)
+			found->all.at[nr++] = *one;
+	}
+	found->all.nr = nr;
+}
+
+/* The callee always fails, or only hands back what it was given. So its caller has the check. */
+static void blame_both(struct search *s, struct witness *w, s32 call,
+		       const struct lbr_account *inner, u32 oddities)
+{
+	s32 len = inner->path.steps.nr;
+	struct lbr_findings findings;
+	struct lbr_path path = {};
+
+	splice(s, &path, &w->path, call, &inner->path);
+	blame(s, &path, &findings);
+	lbr_array__for_each(&findings.all, found) {
+		s32 step = oldest_step(found);
+
+		w->oldest = min(w->oldest, step > call ? max(call, step - len) : step);
+		if (!(found->confidence.doubts & LBR_DOUBT_NO_FIT))
+			add_finding(s, found, oddities);
+	}
+	lbr_array__free(&findings.all);
+	lbr_array__free(&path.steps);
+}
+
+static void add_inner(struct search *s, struct witness *w, const struct lbr_finding *found,
+		      const struct lbr_fit_edge *edge)
+{
+	const struct lbr_accounts *inner = lbr_fit__accounts(edge->inner, s->f);
+
+	if (!inner) {
+		s->err = -ENOMEM;
+		return;
+	}
+	s->accounts->is_cut_short |= inner->is_cut_short;
+	lbr_array__for_each(&inner->all, below) {
+		struct lbr_account account = *below, *added;
+
+		/* The edge has the oddities of the callee's likeliest way already. */
+		account.oddities = max(w->oddities, w->oddities - edge->oddities + below->oddities);
+		if (!below->confidence.route && !below->site.is_call &&
+		    below->confidence.doubts & (LBR_DOUBT_UNCONDITIONAL | LBR_DOUBT_FROM_MEMORY)) {
+			blame_both(s, w, found->step, below, account.oddities);
+			continue;
+		}
+		account.path = (struct lbr_path){};
+		account.step += below->step < 0 ? 0 : found->step + 1;
+		added = add_account(s, &account);
+		if (added)
+			splice(s, &added->path, &w->path, found->step, &below->path);
+	}
+}
+
+/* The edge that leaves the call which @found blames, or NULL if it blames none. */
+static const struct lbr_fit_edge *blamed_call(const struct search *s, const struct witness *w,
+					      const struct lbr_finding *found)
+{
+	lbr_array__for_each(&w->legs, leg) {
+		if (found->site.is_call && !found->confidence.route && leg->step == found->step)
+			return &s->fit->edges.at[leg->edge];
+	}
+	return NULL;
+}
+
+static void judge(struct search *s, struct witness *w)
+{
+	struct lbr_findings findings;
+
+	blame(s, &w->path, &findings);
+	w->oldest = w->path.steps.nr;
+	lbr_array__for_each(&findings.all, found) {
+		const struct lbr_fit_edge *call = blamed_call(s, w, found);
+
+		w->oldest = min(w->oldest, oldest_step(found));
+		if (found->confidence.doubts & LBR_DOUBT_NO_FIT || (call && !call->may_be_goal))
+			continue;
+		if (call && call->inner)
+			add_inner(s, w, found, call);
+		else
+			add_finding(s, found, w->oddities);
+	}
+	lbr_array__free(&findings.all);
+}
+
+static void explore(struct search *s, u32 edge, const struct leg *rest, size_t nr_rest)
+{
+	const struct lbr_fit *fit = s->fit;
+	struct witness w = {};
+
+	if (s->err || __test_and_set_bit(edge, s->is_tried))
+		return;
+	if (++s->nr_witnesses > MAX_WITNESSES) {
+		s->accounts->is_cut_short = true;
+		return;
+	}
+	build(s, &w, edge, rest, nr_rest);
+	if (!s->err)
+		judge(s, &w);
+	/* The other ways into each node that comes after the check, but for those of @rest. */
+	for (size_t i = w.legs.nr - nr_rest; !s->err && i-- > 1 && w.legs.at[i].step > w.oldest;) {
+		u32 node = fit->edges.at[w.legs.at[i].edge].from;
+
+		__set_bit(w.legs.at[i - 1].edge, s->is_tried);
+		for (u32 in = fit->nodes.at[node].first_in; in != LBR_NO_EDGE;
+		     in = fit->edges.at[in].next_in)
+			explore(s, in, w.legs.at + i, w.legs.nr - i);
+	}
+	lbr_array__free(&w.legs);
+	lbr_array__free(&w.path.steps);
+}
+
+/* NULL if there is no memory. */
+const struct lbr_accounts *lbr_fit__accounts(struct lbr_fit *fit, struct lbr_fitter *f)
+{
+	struct search s = { .f = f, .fit = fit, .findings.text = f->text };
+
+	if (fit->accounts)
+		return fit->accounts;
+	s.accounts = fit->accounts = zalloc(sizeof(*fit->accounts));
+	s.is_tried = bitmap_zalloc(fit->edges.nr);
+	s.err = s.accounts && s.is_tried ? 0 : -ENOMEM;
+	for (u32 in = fit->nodes.at[LBR_FIT_EXIT].first_in; !s.err && in != LBR_NO_EDGE;
+	     in = fit->edges.at[in].next_in) {
+		if (!fit->edges.at[in].may_be_goal)
+			continue;
+		/* Another return may give back another variable. */
+		bitmap_zero(s.is_tried, fit->edges.nr);
+		explore(&s, in, NULL, 0);
+	}
+	bitmap_free(s.is_tried);
+	lbr_findings__exit(&s.findings);
+	return s.err ? NULL : s.accounts;
+}
+
+void lbr_fitter__free_accounts(struct lbr_fitter *f)
+{
+	lbr_array__for_each(&f->fits, fit) {
+		struct lbr_accounts *accounts = (*fit)->accounts;
+
+		if (!accounts)
+			continue;
+		lbr_array__for_each(&accounts->all, account)
+			lbr_array__free(&account->path.steps);
+		lbr_array__free(&accounts->all);
+		zfree(&(*fit)->accounts);
+	}
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The checks by which an activation can have come to return the error, each with one path to it. */
+#ifndef __LBRSNAP_ACCOUNTS_H
+#define __LBRSNAP_ACCOUNTS_H
+
+#include "lbrsnap/util/explain/verdict/verdict.h"
+#include "fit.h"
+
+struct lbr_account {
+	struct lbr_confidence	confidence;
+	struct lbr_site		site;		/* a check, or an unseen call; or it has no cfg */
+	struct lbr_path		path;
+	s32			step;		/* of the site, or -1 */
+	u32			oddities;
+};
+
+struct lbr_accounts {
+	LBR_ARRAY(struct lbr_account) all;
+	bool			is_cut_short;	/* there may be others */
+};
+
+const struct lbr_accounts *lbr_fit__accounts(struct lbr_fit *fit, struct lbr_fitter *f);
+void lbr_fitter__free_accounts(struct lbr_fitter *f);
+
+#endif /* __LBRSNAP_ACCOUNTS_H */

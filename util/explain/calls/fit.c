@@ -1,0 +1,556 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs a function down every side of every conditional, as code/outcomes.c does, and gives up
+ * a way as soon as it disagrees with the call record:
+ *
+ *	if (flags & ~VALID)		ruled out: lock_mount() was called after it
+ *		return -EINVAL;
+ *	mp = lock_mount(path);
+ *	if (IS_ERR(mp))			ruled out if lock_mount()'s own calls only fit success
+ *		return PTR_ERR(mp);
+ *	if (!check_mnt(old))		possible
+ *		goto out;
+ *	if (!is_mounted(old))		ruled out: is_mounted() is traced, and was not called
+ *		goto out;
+ *
+ * Where a call's result is used, the callee is fitted in turn, with the arguments that are known.
+ * Whatever the record leaves open is tried both ways, so the true way is always among those found.
+ */
+#include <linux/kernel.h>
+#include "lbrsnap/util/code/calls.h"
+#include "lbrsnap/util/code/constprop.h"
+#include "lbrsnap/util/errnos.h"
+#include "fit.h"
+#include "own_calls.h"
+#include "util/debug.h"
+
+/* Instructions, for one failure and for one activation. The first is about 0.2 s. */
+#define MAX_STEPS	3000000
+#define MAX_OWN_STEPS	400000
+#define MAX_PENDING	8192
+#define MAX_DEPTH	40
+/* A loop's counter makes endless nodes. Past this many at one place, only the error is kept. */
+#define MAX_VARIANTS	12
+/* Above the stamps of a constant propagation. */
+#define FIRST_STAMP	(1 << 26)
+
+/* A way that is being followed. */
+struct way {
+	struct lbr_emu	state;
+	u32		idx;
+	u32		nr_made;	/* of the function's own calls */
+	u32		compare;	/* set the flags from a register that is unchanged since */
+	u32		edge;
+};
+
+struct walk {
+	struct lbr_fitter	*f;
+	struct lbr_fit		*fit;
+	struct lbr_cfg		*cfg;
+	struct lbr_own_calls	own;
+	LBR_ARRAY(struct way)	pending;
+	LBR_ARRAY(struct { struct lbr_value value; u32 edge; }) returns;
+	struct lbr_keymap	seen;		/* the numbers of the nodes */
+	struct hashmap		nr_variants;	/* by instruction and number of calls made */
+	struct lbr_key		key;
+	u32			nr_steps;
+	bool			gave_up;
+};
+
+static struct lbr_fit *fit_activation(struct lbr_fitter *f, const struct lbr_own_calls *own,
+				      const struct lbr_emu *caller);
+
+static struct lbr_value new_unknown(struct lbr_fitter *f)
+{
+	return lbr_value__unknown(++f->stamp);
+}
+
+bool lbr_fitter__may_be_goal(const struct lbr_fitter *f, const struct lbr_value *result)
+{
+	if (result->known)
+		return lbr_value__is(result, f->error, min_t(u8, result->known, sizeof(s32)));
+	return lbr_value__fact(result) != LBR_FACT_NO_ERROR;
+}
+
+bool lbr_cfg__is_fit_node(struct lbr_cfg *cfg, u32 idx)
+{
+	const struct lbr_insn *insn = &cfg->insns[idx];
+
+	if (insn->flow == LBR_FLOW_NEXT)
+		return lbr_op__is_select(lbr_cfg__op(cfg, idx));
+	return insn->flow != LBR_FLOW_JMP && insn->flow != LBR_FLOW_STOP && !insn->hook;
+}
+
+/* @way is to go on along @edge later. */
+static void add_edge(struct walk *w, struct lbr_fit_edge edge, const struct way *way)
+{
+	struct way *next = w->pending.nr < MAX_PENDING ? lbr_array__add(&w->pending) : NULL;
+
+	edge.to = LBR_NO_INSN;
+	if (!next || lbr_array__push(&w->fit->edges, edge)) {
+		w->gave_up = true;
+		return;
+	}
+	*next = *way;
+	next->idx = edge.start;
+	next->edge = w->fit->edges.nr - 1;
+}
+
+static void connect(struct lbr_fit *fit, u32 edge, u32 to)
+{
+	fit->edges.at[edge].to = to;
+	fit->edges.at[edge].next_in = fit->nodes.at[to].first_in;
+	fit->nodes.at[to].first_in = edge;
+}
+
+static void add_return(struct walk *w, struct lbr_fit_edge edge, struct lbr_value value)
+{
+	__auto_type added = lbr_array__add(&w->returns);
+
+	edge.start = LBR_NO_INSN;
+	edge.may_be_goal = lbr_fitter__may_be_goal(w->f, &value);
+	if (!added || lbr_array__push(&w->fit->edges, edge)) {
+		w->gave_up = true;
+		return;
+	}
+	added->value = value;
+	added->edge = w->fit->edges.nr - 1;
+	connect(w->fit, added->edge, LBR_FIT_EXIT);
+}
+
+/* What one instruction or call has spoiled is unknown, but no two such values are the same. */
+static void tell_apart(struct lbr_fitter *f, struct lbr_emu *state, s32 stamp)
+{
+	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
+		struct lbr_value *value = lbr_emu__place(state, i);
+
+		if (value && !value->known && value->base == stamp)
+			*value = new_unknown(f);
+	}
+}
+
+/* What an exit hook saw that call return, or NULL. */
+static const struct lbr_snapshot *find_exit(const struct lbr_fitter *f, long call)
+{
+	for (u32 i = 0; i < f->delivery->nr_below; i++) {
+		const struct lbr_snapshot *snap = &f->delivery->below[i];
+
+		if (snap->span.end && snap->span.call == call && snap->flags & LBR_SNAP_FAILED)
+			return snap;
+	}
+	return NULL;
+}
+
+/* Fill in what the call can have returned, and return how many results that is. */
+static int find_results(struct walk *w, u32 idx, const struct lbr_call_reading *reading,
+			const struct lbr_fit *inner, struct lbr_result *results)
+{
+	const struct lbr_fitter *f = w->f;
+	const struct lbr_snapshot *exit = find_exit(f, reading->call);
+	bool has_succeeded = reading->callee && f->has_succeeded &&
+			     f->has_succeeded(reading->callee, f->arg);
+	s32 error = exit ? exit->retval : lbr_cfg__sole_error(f->text, w->cfg, idx);
+	const struct lbr_result unknown = { .value = lbr_value__unknown(0) };
+	int nr = 0;
+
+	if (exit || (error && !inner)) {
+		*results = (struct lbr_result){ .value = lbr_value__constant(error, 0) };
+		return 1;
+	}
+	for (int i = 0; i < (inner ? inner->nr_results : 1); i++) {
+		struct lbr_result result = inner ? inner->results[i] : unknown;
+		struct lbr_value *value = &result.value;
+
+		if (has_succeeded && (lbr_value__fact(value) == LBR_FACT_ERROR ||
+				      (value->known >= sizeof(s32) && lbr_is_errno((s32)value->num))))
+			continue;
+		if (has_succeeded && !value->known)
+			lbr_value__set_fact(value, LBR_FACT_NO_ERROR);
+		results[nr++] = result;
+	}
+	return nr;
+}
+
+/* Go on after the call or tail jump of @node, as one reading of the record has it. */
+static void follow_call(struct walk *w, u32 node, const struct way *way,
+			const struct lbr_call_reading *reading)
+{
+	struct lbr_fit_edge edge = {
+		.from = node, .start = lbr_cfg__next(w->cfg, way->idx),
+		.is_recorded = reading->call >= 0,
+		.callee = reading->callee ? reading->callee->start : w->cfg->insns[way->idx].target,
+	};
+	bool is_used = lbr_cfg__uses_result(w->cfg, way->idx);
+	struct lbr_result results[LBR_MAX_RESULTS] = {};
+	struct way after = *way;
+	s32 stamp = ++w->f->stamp;
+	int nr = 1;
+
+	if (is_used && reading->inner.activation.cfg)
+		edge.inner = fit_activation(w->f, &reading->inner, &way->state);
+	if (is_used)
+		nr = find_results(w, way->idx, reading, edge.inner, results);
+	lbr_cfg__run_call(w->cfg, way->idx, &after.state, stamp);
+	tell_apart(w->f, &after.state, stamp);
+	after.nr_made = reading->nr_made;
+	after.compare = LBR_NO_INSN;
+	/* gcc keeps a value of its own in that register across a callee that leaves it alone. */
+	is_used &= !after.state.regs[LBR_REG_RESULT].known;
+
+	for (int i = 0; i < nr; i++) {
+		struct lbr_value *result = &after.state.regs[LBR_REG_RESULT];
+
+		if (is_used) {
+			*result = results[i].value;
+			result->base = ++w->f->stamp;
+			result->origin = lbr_value__fact(result) ? result->origin : result->base;
+		}
+		edge.oddities = reading->is_odd + results[i].oddities;
+		edge.may_be_goal = lbr_fitter__may_be_goal(w->f, result);
+		if (w->cfg->insns[way->idx].flow == LBR_FLOW_TAIL)
+			add_return(w, edge, *result);
+		else
+			add_edge(w, edge, &after);
+	}
+}
+
+static void add_conditional_sides(struct walk *w, u32 node, const struct way *way)
+{
+	const struct lbr_insn *insn = &w->cfg->insns[way->idx];
+	const struct lbr_op *op = lbr_cfg__op(w->cfg, way->idx);
+	enum lbr_outcome settled = lbr_emu__test(&way->state, op->cc);
+
+	for (int is_true = 0; is_true < 2; is_true++) {
+		struct lbr_fit_edge edge = { .from = node, .start = lbr_cfg__next(w->cfg, way->idx) };
+		struct lbr_inputs in;
+		struct way side;
+
+		if (settled != LBR_UNKNOWN && settled != is_true)
+			continue;
+		side = *way;
+		if (settled == LBR_UNKNOWN && way->compare != LBR_NO_INSN && op->cc != LBR_NO_CC &&
+		    !lbr_emu__assume(&side.state, lbr_cfg__op(w->cfg, way->compare), op->cc, is_true))
+			continue;
+		if (insn->flow == LBR_FLOW_JCC) {
+			edge.taken = is_true;
+			edge.start = is_true ? insn->jump : edge.start;
+		} else {
+			lbr_emu__run(&side.state, op, ++w->f->stamp, is_true, &in);
+			side.compare = LBR_NO_INSN;
+		}
+		add_edge(w, edge, &side);
+	}
+}
+
+static void add_sides(struct walk *w, u32 node, const struct way *way)
+{
+	const struct lbr_insn *insn = &w->cfg->insns[way->idx];
+	struct lbr_call_readings readings;
+
+	if (insn->flow == LBR_FLOW_JCC || insn->flow == LBR_FLOW_NEXT) {
+		add_conditional_sides(w, node, way);
+	} else if (insn->flow == LBR_FLOW_TABLE) {
+		w->gave_up |= insn->is_unread_table;
+		lbr_cfg__for_each_edge(w->cfg, way->idx, edge)
+			add_edge(w, (struct lbr_fit_edge){ .from = node, .start = edge.to }, way);
+	} else if (insn->flow == LBR_FLOW_RET) {
+		if (lbr_own_calls__allow_return(&w->own, way->nr_made))
+			add_return(w, (struct lbr_fit_edge){ .from = node },
+				   way->state.regs[LBR_REG_RESULT]);
+	} else {
+		w->gave_up |= lbr_own_calls__read(&w->own, way->idx, way->nr_made, &readings);
+		lbr_array__for_each(&readings.all, reading)
+			follow_call(w, node, way, reading);
+		lbr_array__free(&readings.all);
+	}
+}
+
+/* Ways may only meet if they know the same of unknown values: facts, and which are copies. */
+static u64 hash_unknowns(const struct lbr_emu *state)
+{
+	u64 sum = 0;
+
+	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
+		const struct lbr_value *value = lbr_emu__place(state, i);
+		int first = 0;
+
+		if (!value || value->known)
+			continue;
+		while (first < min_t(int, i, LBR_NR_REGS) &&
+		       !lbr_value__is_copy_of(&state->regs[first], value))
+			first++;
+		if (first < min_t(int, i, LBR_NR_REGS) || lbr_value__fact(value))
+			sum += lbr_hash__mix(i < LBR_NR_REGS ? i : state->slots[i - LBR_NR_REGS].offset << 5,
+					     first << 8 | lbr_value__fact(value));
+	}
+	return sum;
+}
+
+static long look_up(struct walk *w, const struct way *way)
+{
+	lbr_emu__make_key(&way->state, way->idx, LBR_ORIGIN_NONE, &w->key);
+	lbr_key__add(&w->key, (u64)way->nr_made << 32 | way->compare);
+	lbr_key__add(&w->key, hash_unknowns(&way->state));
+	return lbr_keymap__number(&w->seen, &w->key);
+}
+
+/* Forget all but where the error is, and what points into the stack. */
+static void blur(struct walk *w, struct way *way)
+{
+	s32 stack = way->state.regs[LBR_REG_STACK].base;
+
+	lbr_emu__keep_only(&way->state, w->f->error);
+	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
+		struct lbr_value *value = lbr_emu__place(&way->state, i);
+
+		if (value && !value->known && value->base != stack)
+			*value = new_unknown(w->f);
+	}
+}
+
+static void reach_node(struct walk *w, struct way *way)
+{
+	const struct lbr_fit_node node = { .idx = way->idx, .first_in = LBR_NO_EDGE };
+	long place = (long)way->nr_made << 32 | way->idx, nr_variants = 0, number;
+
+	number = look_up(w, way);
+	hashmap__find(&w->nr_variants, place, &nr_variants);
+	if (number < 0 && nr_variants >= MAX_VARIANTS) {
+		blur(w, way);
+		number = look_up(w, way);
+	}
+	if (number >= 0) {
+		connect(w->fit, way->edge, number);
+		return;
+	}
+	number = w->fit->nodes.nr;
+	if (hashmap__set(&w->nr_variants, place, nr_variants + 1, NULL, NULL) ||
+	    lbr_keymap__set_number(&w->seen, &w->key, number) ||
+	    lbr_array__push(&w->fit->nodes, node)) {
+		w->gave_up = true;
+		return;
+	}
+	connect(w->fit, way->edge, number);
+	add_sides(w, number, way);
+}
+
+static void run_insn(struct walk *w, struct way *way)
+{
+	const struct lbr_op *op = lbr_cfg__op(w->cfg, way->idx);
+	s32 stamp = ++w->f->stamp;
+	struct lbr_inputs in;
+
+	lbr_emu__run(&way->state, op, stamp, LBR_UNKNOWN, &in);
+	if (!lbr_op__is_modelled(op))
+		tell_apart(w->f, &way->state, stamp);
+	/* After "movzbl %al, %edx", that %edx is 0 does not say that %eax is. */
+	if (lbr_op__widens_part(op) && !way->state.regs[op->dst.reg].known)
+		way->state.regs[op->dst.reg] = new_unknown(w->f);
+
+	if (lbr_op__sets_flags(op))
+		way->compare = lbr_op__only_compares(op) && op->dst.kind == LBR_OPERAND_REG ?
+			       way->idx : LBR_NO_INSN;
+	else if (way->compare != LBR_NO_INSN &&
+		 lbr_op__may_write_reg(op, lbr_cfg__op(w->cfg, way->compare)->dst.reg))
+		way->compare = LBR_NO_INSN;
+}
+
+static void run_edge(struct walk *w, struct way *way)
+{
+	while (way->idx != LBR_NO_INSN && !w->gave_up) {
+		const struct lbr_insn *insn = &w->cfg->insns[way->idx];
+
+		w->gave_up = ++w->nr_steps > MAX_OWN_STEPS || ++w->f->nr_steps > MAX_STEPS ||
+			     insn->may_warn || (insn->fixup != LBR_NO_INSN && w->f->error == -EFAULT);
+		if (lbr_cfg__is_fit_node(w->cfg, way->idx)) {
+			reach_node(w, way);
+			return;
+		}
+		w->fit->edges.at[way->edge].oddities += insn->warns;
+		if (insn->flow == LBR_FLOW_NEXT)
+			run_insn(w, way);
+		way->idx = insn->flow == LBR_FLOW_JMP ? insn->jump : lbr_cfg__next(w->cfg, way->idx);
+	}
+}
+
+/* Give each node the way to it that has the fewest oddities. */
+static void find_best_ways(struct lbr_fit *fit)
+{
+	for (size_t i = LBR_FIT_EXIT; i < fit->nodes.nr; i++)
+		fit->nodes.at[i].oddities = UINT32_MAX;
+	for (bool changed = true; changed;) {
+		changed = false;
+		lbr_array__for_each(&fit->edges, edge) {
+			u32 before = fit->nodes.at[edge->from].oddities;
+
+			if (edge->to == LBR_NO_INSN || before == UINT32_MAX ||
+			    before + edge->oddities >= fit->nodes.at[edge->to].oddities)
+				continue;
+			fit->nodes.at[edge->to].oddities = before + edge->oddities;
+			fit->nodes.at[edge->to].best_in = edge - fit->edges.at;
+			changed = true;
+		}
+	}
+}
+
+static void add_result(struct lbr_fit *fit, struct lbr_value value, u32 oddities)
+{
+	struct lbr_result *result = fit->results;
+
+	if (!value.known)
+		value = (struct lbr_value){ .origin = lbr_value__fact(&value) ? value.origin : 0 };
+	else
+		value.base = value.origin = 0;
+	/* The last place is for all those that have no room. */
+	while (result < fit->results + min(fit->nr_results, LBR_MAX_RESULTS - 1) &&
+	       (result->value.known != value.known || result->value.num != value.num ||
+		result->value.origin != value.origin))
+		result++;
+	if (result == fit->results + LBR_MAX_RESULTS - 1)
+		value = (struct lbr_value){};
+	if (result == fit->results + fit->nr_results)
+		fit->results[fit->nr_results++] = (struct lbr_result){ value, oddities };
+	result->oddities = min(result->oddities, oddities);
+}
+
+/* What the function is given: the constants among its arguments, and what they point to. */
+static void enter(struct walk *w, const struct lbr_emu *caller, struct way *way)
+{
+	struct lbr_constprop prop = {};
+
+	lbr_emu__init(&way->state);
+	if (w->fit->is_late) {
+		way->idx = lbr_own_calls__first_site(&w->own);
+		if (way->idx != LBR_NO_INSN && !lbr_constprop__init(&prop, w->cfg) &&
+		    lbr_constprop__state(&prop, way->idx, &way->state))
+			blur(w, way);
+		lbr_constprop__exit(&prop);
+		return;
+	}
+	if (!w->f->depth) {
+		way->state = *caller;
+		return;
+	}
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if (LBR_ARGUMENTS & 1 << reg && caller->regs[reg].known)
+			way->state.regs[reg] = caller->regs[reg];
+	}
+}
+
+static void walk_activation(struct walk *w, const struct lbr_emu *caller)
+{
+	const struct lbr_fit_node end = { .idx = LBR_NO_INSN, .first_in = LBR_NO_EDGE };
+	struct way way = { .compare = LBR_NO_INSN };
+	struct lbr_fit *fit = w->fit;
+
+	enter(w, caller, &way);
+	w->gave_up = lbr_array__push(&fit->nodes, end) || lbr_array__push(&fit->nodes, end);
+	add_edge(w, (struct lbr_fit_edge){ .from = LBR_FIT_ENTRY, .start = way.idx }, &way);
+	w->f->depth++;
+	while (w->pending.nr && !w->gave_up) {
+		way = w->pending.at[--w->pending.nr];
+		run_edge(w, &way);
+	}
+	w->f->depth--;
+	if (w->gave_up)
+		return;
+	find_best_ways(fit);
+	lbr_array__for_each(&w->returns, at) {
+		const struct lbr_fit_edge *edge = &fit->edges.at[at->edge];
+
+		add_result(fit, at->value, fit->nodes.at[edge->from].oddities + edge->oddities);
+	}
+}
+
+static void make_key(const struct lbr_own_calls *own, const struct lbr_emu *caller,
+		     struct lbr_key *key)
+{
+	const struct lbr_activation *a = &own->activation;
+
+	lbr_key__add(key, (uintptr_t)a->cfg);
+	lbr_key__add(key, (u64)a->first << 32 | a->end << 8 | a->untraced_depth << 1 | own->may_lack_jump);
+	lbr_key__add(key, a->returns_to);
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if (LBR_ARGUMENTS & 1 << reg && caller->regs[reg].known) {
+			lbr_key__add(key, reg << 8 | caller->regs[reg].known);
+			lbr_key__add(key, caller->regs[reg].num);
+		}
+	}
+}
+
+static struct lbr_fit *fit_anew(struct lbr_fitter *f, const struct lbr_own_calls *own,
+				const struct lbr_emu *caller)
+{
+	struct walk w = { .f = f, .cfg = own->activation.cfg, .own = *own };
+
+	w.fit = zalloc(sizeof(*w.fit));
+	if (!w.fit || lbr_array__push(&f->fits, w.fit)) {
+		free(w.fit);
+		return NULL;
+	}
+	w.fit->activation = own->activation;
+	w.fit->is_late = own->is_late;
+	lbr_keymap__init(&w.seen);
+	lbr_hash__init(&w.nr_variants);
+	if (!lbr_own_calls__init(&w.own))
+		walk_activation(&w, caller);
+	f->has_guessed |= w.fit->nr_results && w.own.is_guess;
+	pr_debug3("%*s%s: %zu calls, %zu nodes, %d results%s\n", 2 * f->depth, "", w.cfg->func->name,
+		  w.own.made.nr, w.fit->nodes.nr, w.fit->nr_results, w.gave_up ? ", gave up" : "");
+	lbr_own_calls__exit(&w.own);
+	hashmap__clear(&w.nr_variants);
+	lbr_keymap__exit(&w.seen);
+	lbr_key__exit(&w.key);
+	lbr_array__free(&w.pending);
+	lbr_array__free(&w.returns);
+	return w.fit;
+}
+
+/* NULL if no way fits, or there were too many. Then the function may have returned anything. */
+static struct lbr_fit *fit_activation(struct lbr_fitter *f, const struct lbr_own_calls *own,
+				      const struct lbr_emu *caller)
+{
+	struct lbr_key key = {};
+	struct lbr_fit *fit;
+
+	if (f->depth == MAX_DEPTH)
+		return NULL;
+	make_key(own, caller, &key);
+	fit = lbr_keymap__find(&f->known, &key);
+	if (!fit) {
+		fit = fit_anew(f, own, caller);
+		if (!fit || lbr_keymap__set(&f->known, &key, fit))
+			f->err = -ENOMEM;
+	}
+	lbr_key__exit(&key);
+	return fit && fit->nr_results ? fit : NULL;
+}
+
+/* Fit the run of a function that @span is, which began in the state @entry. It may be NULL. */
+struct lbr_fit *lbr_fitter__fit(struct lbr_fitter *f, struct lbr_call_span span,
+				const struct lbr_emu *entry)
+{
+	struct lbr_own_calls own;
+
+	if (!lbr_own_calls__of_call(&own, f->text, &f->delivery->called, span))
+		return NULL;
+	return fit_activation(f, &own, entry);
+}
+
+void lbr_fitter__init(struct lbr_fitter *f)
+{
+	f->stamp = FIRST_STAMP;
+	lbr_keymap__init(&f->known);
+}
+
+/* After the accounts have been freed. */
+void lbr_fitter__exit(struct lbr_fitter *f)
+{
+	lbr_array__for_each(&f->fits, fit) {
+		lbr_array__free(&(*fit)->nodes);
+		lbr_array__free(&(*fit)->edges);
+		free(*fit);
+	}
+	lbr_array__free(&f->fits);
+	lbr_keymap__exit(&f->known);
+}

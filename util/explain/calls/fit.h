@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every way through one activation that makes just the calls which the record shows. */
+#ifndef __LBRSNAP_FIT_H
+#define __LBRSNAP_FIT_H
+
+#include "lbrsnap/util/arch/x86/facts.h"
+#include "lbrsnap/util/code/activation.h"
+#include "lbrsnap/util/snapshot.h"
+
+/* With more, what a function returns counts as unknown. */
+#define LBR_MAX_RESULTS	12
+#define LBR_FIT_ENTRY	0
+#define LBR_FIT_EXIT	1
+#define LBR_NO_EDGE	((u32)-1)
+
+struct lbr_accounts;
+
+/* A conditional, a call or a return, with certain values in hand and so many calls made. */
+struct lbr_fit_node {
+	u32	idx;		/* LBR_NO_INSN at the entry and the exit */
+	u32	first_in;	/* of the edges that lead here */
+	u32	best_in;	/* the one on the likeliest way */
+	u32	oddities;	/* on that way: WARN()s, and calls through a pointer that left no trace */
+};
+
+/* One way on from a node, up to the next. */
+struct lbr_fit_edge {
+	u32		from, to, next_in;
+	u32		start;		/* the instruction after the node's own */
+	u32		oddities;
+	bool		taken;
+	/* From a call or a return. */
+	bool		is_recorded;
+	bool		may_be_goal;	/* its result */
+	u64		callee;		/* or 0 */
+	struct lbr_fit	*inner;		/* NULL unless the callee's calls are known */
+};
+
+struct lbr_result {
+	struct lbr_value value;
+	u32		oddities;
+};
+
+struct lbr_fit {
+	struct lbr_activation	activation;
+	bool			is_late;	/* it begins at a call, and not at the entry */
+	LBR_ARRAY(struct lbr_fit_node) nodes;
+	LBR_ARRAY(struct lbr_fit_edge) edges;
+	struct lbr_result	results[LBR_MAX_RESULTS];
+	int			nr_results;
+	struct lbr_accounts	*accounts;	/* once accounts.c has worked them out */
+};
+
+/* For one failure. Set the first five, and then call lbr_fitter__init(). */
+struct lbr_fitter {
+	const struct lbr_text	*text;
+	const struct lbr_snapshot *delivery;
+	s64			error;
+	/* True if that function had an exit hook, and never returned an error. It may be NULL. */
+	bool			(*has_succeeded)(const struct lbr_func *callee, const void *arg);
+	const void		*arg;
+
+	LBR_ARRAY(struct lbr_fit *) fits;
+	struct lbr_keymap	known;
+	u32			nr_steps;
+	s32			stamp;
+	int			depth;
+	/* Calls that return into an untraced function were taken for those of one run of it. */
+	bool			has_guessed;
+	int			err;
+};
+
+void lbr_fitter__init(struct lbr_fitter *f);
+struct lbr_fit *lbr_fitter__fit(struct lbr_fitter *f, struct lbr_call_span span,
+				const struct lbr_emu *entry);
+bool lbr_fitter__may_be_goal(const struct lbr_fitter *f, const struct lbr_value *result);
+void lbr_fitter__exit(struct lbr_fitter *f);
+
+bool lbr_cfg__is_fit_node(struct lbr_cfg *cfg, u32 idx);
+
+#endif /* __LBRSNAP_FIT_H */

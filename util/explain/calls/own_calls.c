@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A direct call of a traced function is the next entry that returns into the activation, or the
+ * way is wrong. Four things leave more than one reading, and then all are given:
+ *
+ * A callee that is not traced, as in lib/, has no entry, and a pointer may lead to one.
+ * A callee's tail jump is an entry with the same return address. So is a loop's next turn.
+ * Under an exit hook, a tail jump returns into the tracer, as any deeper function's may.
+ * Once the function has been entered again, any of the following calls may be the inner run's.
+ */
+#include <linux/kernel.h>
+#include "own_calls.h"
+
+/* Entries that one call through a pointer can stand for: its callee, and where that jumped on. */
+#define MAX_JUMPS 6
+
+static const struct lbr_call *call_at(const struct lbr_own_calls *own, u32 i)
+{
+	return &own->record->at[i];
+}
+
+/* False unless the record has the calls that were made in @span. */
+bool lbr_own_calls__of_call(struct lbr_own_calls *own, const struct lbr_text *text,
+			    const struct lbr_call_record *record, struct lbr_call_span span)
+{
+	const struct lbr_call *call = &record->at[span.call];
+
+	*own = (struct lbr_own_calls){ .text = text, .record = record };
+	if (!span.end || !(call->flags & (LBR_CALL_WHOLE | LBR_CALL_LATE)))
+		return false;
+	own->is_late = call->flags & LBR_CALL_LATE;
+	own->activation = (struct lbr_activation){
+		.cfg = lbr_cfg__get(text, lbr_text__callee(text, call->callee)),
+		.first = span.call + 1, .end = span.end,
+		.returns_to = call->flags & LBR_CALL_HOOKED ? 0 : call->returns_to,
+	};
+	return own->activation.cfg;
+}
+
+int lbr_own_calls__init(struct lbr_own_calls *own)
+{
+	const struct lbr_activation *a = &own->activation;
+
+	own->jump = -1;
+	for (u32 i = a->first; i < a->end && own->jump < 0; i++) {
+		if (lbr_activation__made(a, call_at(own, i))) {
+			if (lbr_array__push(&own->made, i))
+				return -ENOMEM;
+		} else if (call_at(own, i)->returns_to == a->returns_to && !own->may_lack_jump) {
+			own->jump = i;
+		}
+	}
+	if (!own->is_late)
+		return 0;
+	/* An older one is only there for another reason, and those after it are not. */
+	if (own->made.nr < LBR_MAX_OWN_CALLS)
+		return -ENODATA;
+	memmove(own->made.at, own->made.at + own->made.nr - LBR_MAX_OWN_CALLS,
+		LBR_MAX_OWN_CALLS * sizeof(*own->made.at));
+	own->made.nr = LBR_MAX_OWN_CALLS;
+	own->is_guess |= lbr_call_record__newest(own->record, a->end, a->cfg->func->start) >= a->first;
+	return 0;
+}
+
+void lbr_own_calls__exit(struct lbr_own_calls *own)
+{
+	lbr_array__free(&own->made);
+}
+
+/* The instruction that made the oldest call, or LBR_NO_INSN. */
+u32 lbr_own_calls__first_site(const struct lbr_own_calls *own)
+{
+	return lbr_cfg__call_before(own->activation.cfg, call_at(own, own->made.at[0])->returns_to);
+}
+
+/* The entries that lie between the own calls @nr_made - 1 and @nr_made. */
+static u32 gap_first(const struct lbr_own_calls *own, u32 nr_made)
+{
+	return nr_made ? own->made.at[nr_made - 1] + 1 : own->activation.first;
+}
+
+static u32 gap_end(const struct lbr_own_calls *own, u32 nr_made)
+{
+	if (nr_made < own->made.nr)
+		return own->made.at[nr_made];
+	return own->jump < 0 ? own->activation.end : own->jump;
+}
+
+static bool is_reentered(const struct lbr_own_calls *own, u32 first, u32 end)
+{
+	while (first < end && !lbr_activation__is_reentered(&own->activation, call_at(own, first)))
+		first++;
+	return first < end;
+}
+
+bool lbr_own_calls__allow_return(const struct lbr_own_calls *own, u32 nr_made)
+{
+	return nr_made == own->made.nr && own->jump < 0;
+}
+
+static u32 count_calls_of(const struct lbr_cfg *cfg, u64 target)
+{
+	u32 nr = 0;
+
+	for (u32 idx = 0; idx < cfg->nr; idx++)
+		nr += cfg->insns[idx].flow != LBR_FLOW_JCC && cfg->insns[idx].target == target;
+	return nr;
+}
+
+/*
+ * Nothing marks where an untraced function begins. The calls that return into it are surely this
+ * run's only if nothing else ran in that stretch before them, and no other site calls it.
+ */
+static void read_untraced(const struct lbr_own_calls *own, u32 idx, u32 first, u32 end,
+			  struct lbr_own_calls *inner)
+{
+	const struct lbr_activation *a = &own->activation;
+	const struct lbr_insn *insn = &a->cfg->insns[idx];
+	struct lbr_func *callee = lbr_activation__untraced_callee(a, own->text, idx);
+	bool has_calls = false;
+
+	*inner = (struct lbr_own_calls){ .text = own->text, .record = own->record };
+	inner->activation = (struct lbr_activation){
+		.cfg = lbr_cfg__get(own->text, callee), .first = first, .end = end,
+		.returns_to = insn->flow == LBR_FLOW_TAIL ? a->returns_to : insn->addr + insn->len,
+		.untraced_depth = a->untraced_depth + 1,
+	};
+	if (!inner->activation.cfg)
+		return;
+	for (u32 i = first; i < end; i++)
+		has_calls |= lbr_activation__made(&inner->activation, call_at(own, i));
+	inner->is_guess = has_calls && (first != a->first || own->is_guess ||
+					count_calls_of(a->cfg, insn->target) > 1);
+}
+
+/* The instruction at @idx stands for the entries from @first up to @end. */
+static int add_reading(const struct lbr_own_calls *own, u32 idx, struct lbr_call_reading reading,
+		       u32 first, u32 end, struct lbr_call_readings *readings)
+{
+	const struct lbr_insn *insn = &own->activation.cfg->insns[idx];
+
+	if (reading.call < 0) {
+		reading.callee = lbr_text__callee(own->text, insn->target);
+		reading.is_odd = !insn->target;
+		read_untraced(own, idx, first, end, &reading.inner);
+	} else {
+		reading.callee = lbr_text__callee(own->text, call_at(own, reading.call)->callee);
+		lbr_own_calls__of_call(&reading.inner, own->text, own->record,
+				       (struct lbr_call_span){ reading.call, end });
+	}
+	reading.inner.may_lack_jump = is_reentered(own, reading.call < 0 ? first : reading.call, end) ||
+				      (insn->flow == LBR_FLOW_TAIL && own->may_lack_jump);
+	return lbr_array__push(&readings->all, reading);
+}
+
+/* The call stands for @nr own entries. Those of an inner run of the function may follow. */
+static int add_call(const struct lbr_own_calls *own, u32 idx, u32 nr_made, u32 nr, bool is_traced,
+		    struct lbr_call_readings *readings)
+{
+	struct lbr_call_reading reading = { .call = is_traced ? (long)own->made.at[nr_made] : -1 };
+	u32 first = is_traced ? own->made.at[nr_made] : gap_first(own, nr_made), last = nr_made + nr;
+	int err = 0;
+
+	if (is_reentered(own, first, gap_end(own, last)))
+		last = own->made.nr;
+	for (reading.nr_made = nr_made + nr; !err && reading.nr_made <= last; reading.nr_made++)
+		err = add_reading(own, idx, reading, first, gap_end(own, reading.nr_made), readings);
+	return err;
+}
+
+static bool is_traced(const struct lbr_own_calls *own, const struct lbr_insn *insn)
+{
+	const struct lbr_func *callee = lbr_text__callee(own->text, insn->target);
+
+	return callee && callee->is_traced;
+}
+
+static bool may_jump_on(const struct lbr_own_calls *own, const struct lbr_call *call)
+{
+	const struct lbr_cfg *cfg = lbr_cfg__get(own->text, lbr_text__callee(own->text, call->callee));
+
+	for (u32 i = 0; cfg && i < cfg->nr_exits; i++) {
+		if (cfg->insns[cfg->exits[i]].flow == LBR_FLOW_TAIL)
+			return true;
+	}
+	return !cfg;
+}
+
+static bool is_target(const struct lbr_own_calls *own, const struct lbr_insn *insn,
+		      const struct lbr_call *call)
+{
+	const struct lbr_func *callee = lbr_text__callee(own->text, insn->target);
+
+	return callee && lbr_call__is_of(call, callee->start);
+}
+
+static int read_call(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
+		     struct lbr_call_readings *readings)
+{
+	const struct lbr_insn *insn = &own->activation.cfg->insns[idx];
+	const u32 *next = own->made.at + nr_made;
+	u32 run = 0;
+	bool is_seen;
+	int err = 0;
+
+	while (nr_made + run < own->made.nr && run < MAX_JUMPS &&
+	       call_at(own, next[run])->returns_to == insn->addr + insn->len &&
+	       (!run || (may_jump_on(own, call_at(own, next[run - 1])) &&
+			 !is_target(own, insn, call_at(own, next[run])))))
+		run++;
+	/* A function that has since been dropped from the tracer may still have an entry. */
+	is_seen = run && (!insn->target || is_target(own, insn, call_at(own, *next)));
+	if (is_traced(own, insn) && !is_seen)
+		return 0;
+	if (!is_traced(own, insn))
+		err = add_call(own, idx, nr_made, 0, false, readings);
+	for (u32 nr = 1; !err && nr <= run; nr++)
+		err = add_call(own, idx, nr_made, nr, is_seen, readings);
+	return err;
+}
+
+static bool may_be_jump(const struct lbr_own_calls *own, u32 i)
+{
+	if (own->jump >= 0)
+		return i == own->jump;
+	return call_at(own, i)->flags & LBR_CALL_HOOKED ||
+	       call_at(own, i)->returns_to == own->activation.returns_to;
+}
+
+static int read_jump(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
+		     struct lbr_call_readings *readings)
+{
+	const struct lbr_insn *insn = &own->activation.cfg->insns[idx];
+	struct lbr_call_reading reading = { .nr_made = own->made.nr, .call = -1 };
+	u32 first = gap_first(own, nr_made), end = own->activation.end;
+	u32 next_own = nr_made < own->made.nr ? own->made.at[nr_made] : end;
+	int err = 0;
+
+	if (next_own != end && !is_reentered(own, first, next_own))
+		return 0;
+	if (!is_traced(own, insn) && (insn->target || own->jump < 0))
+		err = add_reading(own, idx, reading, first, end, readings);
+	for (reading.call = first; !err && reading.call < next_own; reading.call++) {
+		if (may_be_jump(own, reading.call) &&
+		    (!insn->target || is_target(own, insn, call_at(own, reading.call))))
+			err = add_reading(own, idx, reading, first, end, readings);
+	}
+	return err;
+}
+
+/* For the call or tail jump at @idx, after @nr_made own calls. Free @readings in any case. */
+int lbr_own_calls__read(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
+			struct lbr_call_readings *readings)
+{
+	*readings = (struct lbr_call_readings){};
+	if (own->activation.cfg->insns[idx].flow == LBR_FLOW_TAIL)
+		return read_jump(own, idx, nr_made, readings);
+	return read_call(own, idx, nr_made, readings);
+}

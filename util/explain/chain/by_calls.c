@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The walk has ended at the origin, as far as exit hooks could tell. The call record goes on from
+ * there, into callees that had no hook. If the way down was itself in doubt, it starts again from
+ * the delivery, and what the hooks saw counts as the results of those calls.
+ */
+#include "lbrsnap/util/explain/calls/judge.h"
+#include "by_calls.h"
+#include "origin.h"
+#include "util/debug.h"
+
+static bool has_succeeded(const struct lbr_func *callee, const void *walk)
+{
+	const struct lbr_walk *w = walk;
+	const struct lbr_snapshot *root = w->tree.root;
+
+	if (lbr_recording__hook(w->rec, callee->start) != LBR_HOOK_ATTACHED ||
+	    (root->flags & LBR_SNAP_INCOMPLETE))
+		return false;
+	for (u32 i = 0; i < root->nr_below; i++) {
+		if (root->below[i].target->addr == callee->start)
+			return false;
+	}
+	return true;
+}
+
+static int judge_node(struct lbr_walk *w, int node, struct lbr_verdict *verdict)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, node);
+	struct lbr_fitter fitter = {
+		.text = w->flow.text, .delivery = w->tree.root, .error = w->flow.error,
+		.has_succeeded = has_succeeded, .arg = w,
+	};
+
+	/* As in origin.c, the function only says "skip". */
+	if (snap->target->channel == LBR_CHANNEL_SECCOMP)
+		fitter.error = -1;
+	pr_debug2("call record at %s: %u calls\n", snap->target->name, w->tree.root->called.nr);
+	return lbr_calls__judge(verdict, &fitter, snap);
+}
+
+static bool has_candidate(const struct lbr_verdict *v, const struct lbr_site *site)
+{
+	lbr_array__for_each(&v->candidates, known) {
+		if (known->cfg == site->cfg && known->idx == site->idx)
+			return true;
+	}
+	return false;
+}
+
+/* A branch or a message that points at a check says more than a list that has it too. */
+static bool says_more(const struct lbr_verdict *by_calls, const struct lbr_verdict *old)
+{
+	enum lbr_route route = old->confidence.route;
+
+	if (!route || !old->headline.cfg)
+		return by_calls->confidence.route || !old->candidates.nr ||
+		       lbr_verdict__kind(old) != LBR_CALLEE || old->from_code;
+	if (!by_calls->confidence.route)
+		return false;
+	if (route == LBR_ROUTE_HOOKS || route == LBR_ROUTE_CODE)
+		return true;
+	return !has_candidate(by_calls, &old->headline) ||
+	       by_calls->candidates.nr < old->candidates.nr;
+}
+
+static bool is_request(enum lbr_channel channel)
+{
+	return channel == LBR_CHANNEL_NETLINK || channel == LBR_CHANNEL_URING;
+}
+
+/* Returns 0 or a negative errno. */
+int lbr_walk__judge_by_calls(struct lbr_walk *w)
+{
+	const struct lbr_snapshot *root = w->tree.root;
+	bool is_doubtful = w->is_doubtful || w->rival != LBR_NO_CALL;
+	int node = is_doubtful ? (int)root->nr_below : w->node, found;
+	const struct lbr_snapshot *snap = lbr_walk__node(w, node);
+	struct lbr_verdict verdict;
+
+	if (!root->called.nr || !(snap->flags & LBR_SNAP_FAILED) ||
+	    (snap->target->hook != LBR_HOOK_EXIT && !is_request(snap->target->channel)) ||
+	    lbr_verdict__has(w->verdict, LBR_DOUBT_REPLACED) || w->verdict->is_bad_address)
+		return 0;
+	if (!is_doubtful &&
+	    (lbr_verdict__kind(w->verdict) == LBR_EXACT || lbr_verdict__shows_check(w->verdict)))
+		return 0;
+	found = judge_node(w, node, &verdict);
+	if (found <= 0 || !says_more(&verdict, w->verdict)) {
+		lbr_verdict__exit(&verdict);
+		return found < 0 ? found : 0;
+	}
+	lbr_verdict__exit(w->verdict);
+	*w->verdict = verdict;
+	w->chain->evidence = w->chain->origin = snap;
+	if (is_doubtful) {
+		w->chain->links.nr = 0;
+		w->is_doubtful = false;
+		w->rival = LBR_NO_CALL;
+	}
+	return 0;
+}
