@@ -45,10 +45,12 @@ static void announce_details(const struct lbr_recorder *r)
 
 	if (deep->shortage == LBR_SHORT_OF_CHAINS)
 		notice("Only the kernel's messages are traced deep: a hook at a function's exit gets no call chain on this kernel.");
+	else if (deep->shortage == LBR_SHORT_OF_LINKS)
+		notice("No hooks at functions' exits: %s.", lbr_deep__why_impossible(&r->bpf.links));
 	else if (lbr_deep_mode__is_on(r->meta.deep))
 		notice("Deep tracing has hooked %zu functions.", deep->nr_hooks);
-	else if (r->meta.deep == LBR_DEEP_UNAVAILABLE && !r->bpf.setup.deep)
-		notice("No deep tracing: %s.", lbr_deep__why_impossible(&r->bpf.links));
+	if (*r->no_calls.text)
+		notice("No call record. %s", r->no_calls.text);
 	if (deep->shortage == LBR_SHORT_OF_MEMORY)
 		notice("%llu more functions have no hook, to keep within %.1f MiB of kernel memory.",
 		       nr, (r->bpf.budget.in_links + lbr_budget__left(&r->bpf.budget)) / 1048576.0);
@@ -79,10 +81,12 @@ static void say_engine(struct lbr_out *out, const struct lbr_recorder *r)
 
 static void say_depth(struct lbr_out *out, const struct lbr_recorder *r)
 {
-	if (r->meta.deep == LBR_DEEP_UNAVAILABLE || r->text.deep.shortage == LBR_SHORT_OF_CHAINS)
-		lbr_out__add(out, ", not deep");
-	else if (lbr_deep_mode__is_on(r->meta.deep))
+	if (r->text.deep.nr_hooks)
 		lbr_out__add(out, r->meta.nr_unhooked ? ", partly deep" : ", deep");
+	else if (r->meta.deep != LBR_DEEP_OFF && r->meta.traces_calls != LBR_TRACED_ALL)
+		lbr_out__add(out, ", not deep");
+	if (r->meta.traces_calls == LBR_TRACED_ALL)
+		lbr_out__add(out, ", with a call record");
 	if (r->meta.deep == LBR_DEEP_ALL)
 		lbr_out__add(out, ", slowing every process");
 }
@@ -153,6 +157,12 @@ static void print_totals(const struct lbr_recorder *r)
 	if (r->totals.nr_missed && (verbose > 0 || !r->consumer))
 		notice("  %llu may lack a part: the kernel skipped a hook or a probe while they ran",
 		       (unsigned long long)r->totals.nr_missed);
+	if (r->tracer.nr_cut && (verbose > 0 || !r->consumer))
+		notice("  %llu lack their older calls: the function tracer's buffer overflowed",
+		       (unsigned long long)r->tracer.nr_cut);
+	if (r->tracer.nr_dropped && (verbose > 0 || !r->consumer))
+		notice("  %zu functions were left out of the call record, as other processes call them often",
+		       r->tracer.nr_dropped);
 	if (r->text.nr_lost)
 		notice("  %llu records of processes and kernel text were lost as well",
 		       (unsigned long long)r->text.nr_lost);

@@ -537,6 +537,17 @@ static void put_below(struct json *j, struct lbr_input *input, const struct lbr_
 	close_with(j, '}');
 }
 
+static void put_calls(struct json *j, struct lbr_input *input, const struct lbr_snapshot *snap)
+{
+	open_with(j, "calls", "[");
+	for (u32 i = snap->called.nr; i--;) {
+		const struct branch_entry entry = lbr_call__as_branch(&snap->called.at[i]);
+
+		put_branch(j, input, &entry);
+	}
+	close_with(j, ']');
+}
+
 /* One line. */
 void lbr_json__snapshot(FILE *file, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap, bool path)
@@ -562,6 +573,7 @@ void lbr_json__snapshot(FILE *file, const struct lbr_explanation *expl,
 	for (u32 i = 0; i < nr_tracer; i++)
 		put_branch(&j, input, &snap->branches[i]);
 	close_with(&j, ']');
+	put_calls(&j, input, snap);
 	put_verdict(&j, expl, snap);
 	put_callchain(&j, input, snap);
 	put_extras(&j, expl, snap);

@@ -216,30 +216,40 @@ void lbr_out__prepare(struct lbr_out *out)
 	out->is_full = verbose > 0;
 }
 
+static void print_branch(struct lbr_out *out, struct lbr_input *input,
+			 const struct branch_entry *entry, u32 number, bool is_wasted)
+{
+	const struct lbr_text *text = &input->recording.text;
+	const struct lbr_func *from = lbr_text__find(text, entry->from);
+	const struct lbr_inlines *lines = lbr_lines__at(&input->lines, from, entry->from);
+
+	lbr_out__add(out, "  %3u%c ", number, is_wasted ? 'w' : ' ');
+	lbr_say__address(out, from, entry->from);
+	lbr_out__add(out, " -> ");
+	lbr_say__address(out, lbr_text__find(text, entry->to), entry->to);
+	if (entry->flags.cycles)
+		lbr_out__add(out, " (%u cycles)", (unsigned int)entry->flags.cycles);
+	if (entry->flags.mispred)
+		lbr_out__add(out, " (mispredicted)");
+	if (lines->nr) {
+		lbr_out__add(out, "  ");
+		lbr_say__inlines(out, lines);
+	}
+	lbr_out__end(out);
+}
+
 void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
 			 const struct lbr_snapshot *snap)
 {
-	const struct lbr_text *text = &input->recording.text;
+	for (u32 i = 0; i < snap->nr_branches; i++)
+		print_branch(out, input, &snap->branches[i], i, i < lbr_snapshot__first_branch(snap));
+	if (snap->called.nr)
+		lbr_out__line(out, "  %u of its calls, newest first", snap->called.nr);
+	for (u32 i = 0; i < snap->called.nr; i++) {
+		const struct branch_entry entry =
+			lbr_call__as_branch(&snap->called.at[snap->called.nr - 1 - i]);
 
-	for (u32 i = 0; i < snap->nr_branches; i++) {
-		const struct branch_entry *entry = &snap->branches[i];
-		const struct lbr_func *from = lbr_text__find(text, entry->from);
-		const struct lbr_inlines *lines = lbr_lines__at(&input->lines, from, entry->from);
-		bool wasted = i < lbr_snapshot__first_branch(snap);
-
-		lbr_out__add(out, "  %3u%c ", i, wasted ? 'w' : ' ');
-		lbr_say__address(out, from, entry->from);
-		lbr_out__add(out, " -> ");
-		lbr_say__address(out, lbr_text__find(text, entry->to), entry->to);
-		if (entry->flags.cycles)
-			lbr_out__add(out, " (%u cycles)", (unsigned int)entry->flags.cycles);
-		if (entry->flags.mispred)
-			lbr_out__add(out, " (mispredicted)");
-		if (lines->nr) {
-			lbr_out__add(out, "  ");
-			lbr_say__inlines(out, lines);
-		}
-		lbr_out__end(out);
+		print_branch(out, input, &entry, i, false);
 	}
 }
 

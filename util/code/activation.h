@@ -16,7 +16,7 @@
 #define __LBRSNAP_ACTIVATION_H
 
 #include "lbrsnap/util/call_record.h"
-#include "cfg.h"
+#include "liveness.h"
 
 /* A function without an ftrace site is followed through this many more of its kind. */
 #define LBR_MAX_UNTRACED_DEPTH 3
@@ -30,7 +30,6 @@ struct lbr_activation {
 	u8		untraced_depth;	/* 0 if its own call is in the record */
 };
 
-bool lbr_cfg__uses_result(struct lbr_cfg *cfg, u32 call);
 struct lbr_func *lbr_activation__untraced_callee(const struct lbr_activation *a,
 						 const struct lbr_text *text, u32 idx);
 long lbr_call_record__newest(const struct lbr_call_record *record, u32 before, u64 function);

@@ -83,6 +83,7 @@ struct lbr_cfg {
 	bool		*straight;	/* by instruction, for the path search; or NULL */
 	struct lbr_reach *reach;	/* of the path search that is under way, or NULL */
 	struct lbr_error_sites *error_sites;	/* those that have been asked for */
+	u16		*live;		/* by instruction, for liveness.c; or NULL */
 	struct lbr_op	*ops;		/* decoded on first use */
 };
 

@@ -81,6 +81,7 @@ void lbr_cfg__free(struct lbr_cfg *cfg)
 	free(cfg->last_calls);
 	free(cfg->exits);
 	free(cfg->straight);
+	free(cfg->live);
 	free(cfg->ops);
 	free(cfg);
 }

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/util/capture/target/deny.h"
 #include "lbrsnap/util/code/known_funcs.h"
 #include "selection.h"
 
@@ -287,6 +288,15 @@ static void set_span(const struct lbr_call_selection *s, struct lbr_snapshot *sn
 		};
 }
 
+/* An allocator makes many calls, and has only one way to fail. */
+static bool is_beside_the_point(const struct lbr_call_selection *s, const struct lbr_wanted_run *run,
+				const struct lbr_snapshot *snap)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(s->saver->ksyms, call_at(s, run->call)->callee);
+
+	return sym && snap->retval != -ENOMEM && lbr_is_allocator(lbr_ksyms__name(s->saver->ksyms, sym));
+}
+
 /* Give @snap the calls of the window that matter, and it and those @below it their spans. */
 int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *snap,
 			     struct lbr_snapshot *below)
@@ -305,7 +315,7 @@ int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *
 	for (int nr = 0; !s->err && s->queue.nr && nr < MAX_ACTIVATIONS;) {
 		const struct lbr_wanted_run run = take_cheapest(s);
 
-		if (call_at(s, run.call)->flags & VISITED)
+		if (call_at(s, run.call)->flags & VISITED || is_beside_the_point(s, &run, snap))
 			continue;
 		keep_run(s, &run);
 		nr++;

@@ -76,10 +76,15 @@ static int exclude(struct lbr_tracer *t, bool (*is_unwanted)(const char *name, c
 	return err;
 }
 
-/* To trace a function on the way to a snapshot would fill the LBR with the tracer's branches. */
-static bool spoils_lbr(const char *name, const void *arg __maybe_unused)
+/*
+ * Our own snapshots call hundreds of functions. Those that take a lock say how far a caller got,
+ * but after a check they would fill an LBR with the tracer's branches.
+ */
+static bool is_noise(const char *name, const void *tracer)
 {
-	return lbr_is_denied(name);
+	const struct lbr_tracer *t = tracer;
+
+	return (t->bpf->setup.use_lbr || !strstr(name, "lock")) && lbr_is_denied(name);
 }
 
 static int add_task(const void *id, void *ids)
@@ -107,7 +112,7 @@ static int choose_functions(struct lbr_tracer *t, enum lbr_traced which)
 	/* All that is in no module. What is loaded later is then traced too. */
 	if (which == LBR_TRACED_MODULES)
 		return lbr_instance__write(&t->instance, "set_ftrace_notrace", "*:mod:!*\n");
-	return t->bpf->setup.use_lbr ? exclude(t, spoils_lbr, NULL) : 0;
+	return exclude(t, is_noise, t);
 }
 
 static int switch_on(struct lbr_tracer *t, enum lbr_traced which)
@@ -117,8 +122,6 @@ static int switch_on(struct lbr_tracer *t, enum lbr_traced which)
 
 	if (!err)
 		err = choose_functions(t, which);
-	if (!err)
-		err = lbr_pages__open(&t->pages, &t->instance, HELD_BYTES);
 	if (!err && t->is_governed)
 		err = lbr_bystanders__open(&t->bystanders, t->bpf);
 	if (err)
@@ -129,7 +132,8 @@ static int switch_on(struct lbr_tracer *t, enum lbr_traced which)
 	lbr_sideband__watch_text(t->text->sideband);
 	lbr_saver__follow_tracer(&t->text->saver);
 	lbr_live_text__reread(t->text);
-	return err;
+	/* The kernel changes no tracer while its buffers are open. */
+	return err ?: lbr_pages__open(&t->pages, &t->instance, HELD_BYTES);
 }
 
 /* After an error, it is off. */

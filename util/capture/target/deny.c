@@ -74,13 +74,18 @@ bool lbr_is_denied_tracepoint(const char *name)
 	return matches_any(name, systems, ARRAY_SIZE(systems));
 }
 
-/* The allocators run all the time, for everyone, and give NULL rather than errors. */
-bool lbr_is_too_hot_to_probe(const char *name)
+/* They run all the time, for everyone, and give NULL rather than errors. */
+bool lbr_is_allocator(const char *name)
 {
 	static const char *const allocators[] = {
 		"kmem_cache_*", "*kmalloc*", "*kvmalloc*", "*vmalloc*", "*slab_alloc*",
 		"*alloc_pages*", "*free_page*", "pcpu_alloc*",
 	};
 
-	return matches_any(name, allocators, ARRAY_SIZE(allocators)) || lbr_is_denied(name);
+	return matches_any(name, allocators, ARRAY_SIZE(allocators));
+}
+
+bool lbr_is_too_hot_to_probe(const char *name)
+{
+	return lbr_is_allocator(name) || lbr_is_denied(name);
 }

@@ -104,7 +104,8 @@ static struct lbr_account *add_account(struct search *s, const struct lbr_accoun
 		both.doubts |= new->confidence.doubts;
 		both.is_proven &= new->confidence.is_proven;
 		known->confidence = both;
-		if (known->oddities <= new->oddities)
+		if ((lbr_compare(known->oddities, new->oddities) ?:
+		     lbr_compare(known->is_rival, new->is_rival)) <= 0)
 			return NULL;
 		lbr_array__free(&known->path.steps);
 		*known = *new;
@@ -137,11 +138,12 @@ static void splice(struct search *s, struct lbr_path *to, const struct lbr_path 
 	}
 }
 
-static void add_finding(struct search *s, const struct lbr_finding *found, u32 oddities)
+static void add_finding(struct search *s, const struct lbr_finding *found, u32 oddities,
+			bool is_rival)
 {
 	const struct lbr_account account = {
 		.confidence = found->confidence, .site = found->site, .step = found->step,
-		.oddities = oddities,
+		.oddities = oddities, .is_rival = is_rival,
 	};
 	struct lbr_account *added = add_account(s, &account);
 
@@ -193,7 +195,7 @@ static void blame_both(struct search *s, struct witness *w, s32 call,
 
 		w->oldest = min(w->oldest, step > call ? max(call, step - len) : step);
 		if (!(found->confidence.doubts & LBR_DOUBT_NO_FIT))
-			add_finding(s, found, oddities);
+			add_finding(s, found, oddities, found != findings.all.at);
 	}
 	lbr_array__free(&findings.all);
 	lbr_array__free(&path.steps);
@@ -219,6 +221,8 @@ static void add_inner(struct search *s, struct witness *w, const struct lbr_find
 			blame_both(s, w, found->step, below, account.oddities);
 			continue;
 		}
+		if (edge->inner->is_guess)
+			account.confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 		account.path = (struct lbr_path){};
 		account.step += below->step < 0 ? 0 : found->step + 1;
 		added = add_account(s, &account);
@@ -238,9 +242,19 @@ static const struct lbr_fit_edge *blamed_call(const struct search *s, const stru
 	return NULL;
 }
 
+/* As in "return capable(cap) - 1;", the error is computed from the answer, without a jump. */
+static void add_computed(struct search *s, const struct witness *w, struct lbr_finding found)
+{
+	if (!s->fit->edges.at[w->legs.at[w->legs.nr - 1].edge].is_goal || found.is_constant)
+		return;
+	found.confidence = (struct lbr_confidence){ .route = LBR_ROUTE_CALLS, .is_proven = true };
+	add_finding(s, &found, w->oddities, false);
+}
+
 static void judge(struct search *s, struct witness *w)
 {
 	struct lbr_findings findings;
+	bool is_passed_on = false;
 
 	blame(s, &w->path, &findings);
 	w->oldest = w->path.steps.nr;
@@ -248,12 +262,18 @@ static void judge(struct search *s, struct witness *w)
 		const struct lbr_fit_edge *call = blamed_call(s, w, found);
 
 		w->oldest = min(w->oldest, oldest_step(found));
-		if (found->confidence.doubts & LBR_DOUBT_NO_FIT || (call && !call->may_be_goal))
+		if (found->confidence.doubts & LBR_DOUBT_NO_FIT)
 			continue;
-		if (call && call->inner)
+		/* A test of a callee's error, or an override that did not help, comes second. */
+		if (!call)
+			add_finding(s, found, w->oddities + is_passed_on, found != findings.all.at);
+		else if (!call->may_be_goal)
+			add_computed(s, w, *found);
+		else if (call->inner)
 			add_inner(s, w, found, call);
 		else
-			add_finding(s, found, w->oddities);
+			add_finding(s, found, w->oddities, false);
+		is_passed_on |= call && call->is_goal && call->inner;
 	}
 	lbr_array__free(&findings.all);
 }

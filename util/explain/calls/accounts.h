@@ -12,6 +12,7 @@ struct lbr_account {
 	struct lbr_path		path;
 	s32			step;		/* of the site, or -1 */
 	u32			oddities;
+	bool			is_rival;	/* on its path, the decider names another first */
 };
 
 struct lbr_accounts {

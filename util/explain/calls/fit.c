@@ -30,7 +30,7 @@
 #define MAX_PENDING	8192
 #define MAX_DEPTH	40
 /* A loop's counter makes endless nodes. Past this many at one place, only the error is kept. */
-#define MAX_VARIANTS	12
+#define MAX_VARIANTS	24
 /* Above the stamps of a constant propagation. */
 #define FIRST_STAMP	(1 << 26)
 
@@ -109,6 +109,7 @@ static void add_return(struct walk *w, struct lbr_fit_edge edge, struct lbr_valu
 
 	edge.start = LBR_NO_INSN;
 	edge.may_be_goal = lbr_fitter__may_be_goal(w->f, &value);
+	edge.is_goal = edge.may_be_goal && value.known;
 	if (!added || lbr_array__push(&w->fit->edges, edge)) {
 		w->gave_up = true;
 		return;
@@ -173,11 +174,11 @@ static int find_results(struct walk *w, u32 idx, const struct lbr_call_reading *
 
 /* Go on after the call or tail jump of @node, as one reading of the record has it. */
 static void follow_call(struct walk *w, u32 node, const struct way *way,
-			const struct lbr_call_reading *reading)
+			const struct lbr_call_reading *reading, struct lbr_fit *inner, u32 oddities)
 {
 	struct lbr_fit_edge edge = {
 		.from = node, .start = lbr_cfg__next(w->cfg, way->idx),
-		.is_recorded = reading->call >= 0,
+		.is_recorded = reading->call >= 0, .inner = inner,
 		.callee = reading->callee ? reading->callee->start : w->cfg->insns[way->idx].target,
 	};
 	bool is_used = lbr_cfg__uses_result(w->cfg, way->idx);
@@ -186,11 +187,13 @@ static void follow_call(struct walk *w, u32 node, const struct way *way,
 	s32 stamp = ++w->f->stamp;
 	int nr = 1;
 
-	if (is_used && reading->inner.activation.cfg)
-		edge.inner = fit_activation(w->f, &reading->inner, &way->state);
 	if (is_used)
 		nr = find_results(w, way->idx, reading, edge.inner, results);
-	lbr_cfg__run_call(w->cfg, way->idx, &after.state, stamp);
+	/* Helpers in assembly have results in other registers too, as __get_user_4() has. */
+	if (edge.is_recorded)
+		lbr_cfg__run_call(w->cfg, way->idx, &after.state, stamp);
+	else
+		lbr_emu__call(&after.state, stamp);
 	tell_apart(w->f, &after.state, stamp);
 	after.nr_made = reading->nr_made;
 	after.compare = LBR_NO_INSN;
@@ -205,13 +208,62 @@ static void follow_call(struct walk *w, u32 node, const struct way *way,
 			result->base = ++w->f->stamp;
 			result->origin = lbr_value__fact(result) ? result->origin : result->base;
 		}
-		edge.oddities = reading->is_odd + results[i].oddities;
+		edge.oddities = oddities + reading->is_odd + results[i].oddities;
 		edge.may_be_goal = lbr_fitter__may_be_goal(w->f, result);
+		edge.is_goal = edge.may_be_goal && result->known;
 		if (w->cfg->insns[way->idx].flow == LBR_FLOW_TAIL)
 			add_return(w, edge, *result);
 		else
 			add_edge(w, edge, &after);
 	}
+}
+
+static struct lbr_fit *fit_callee(struct walk *w, const struct way *way,
+				  const struct lbr_call_reading *reading, const struct lbr_emu *args)
+{
+	if (!reading->inner.activation.cfg || !lbr_cfg__uses_result(w->cfg, way->idx))
+		return NULL;
+	return fit_activation(w->f, &reading->inner, args);
+}
+
+/* Does the callee of @reading fit its calls in another reading, or with other arguments? */
+static bool fits_otherwise(struct walk *w, const struct way *way,
+			   const struct lbr_call_readings *readings,
+			   const struct lbr_call_reading *reading)
+{
+	struct lbr_emu blank;
+
+	lbr_emu__init(&blank);
+	lbr_array__for_each(&readings->all, other) {
+		const struct lbr_fit *fit = fit_callee(w, way, other, &blank);
+
+		if (other->call == reading->call && fit && fit->nr_results)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A callee that no way fits rules this way out, unless it never fits. Then it is we who have not
+ * understood it, and it may have returned anything. So may one whose calls are a guess.
+ */
+static void add_calls(struct walk *w, u32 node, const struct way *way)
+{
+	struct lbr_call_readings readings;
+
+	w->gave_up |= lbr_own_calls__read(&w->own, way->idx, way->nr_made, &readings);
+	lbr_array__for_each(&readings.all, reading) {
+		struct lbr_fit *inner = fit_callee(w, way, reading, &way->state);
+		bool is_unknown = !inner || inner->gave_up;
+
+		if (is_unknown || inner->nr_results)
+			follow_call(w, node, way, reading, is_unknown ? NULL : inner, 0);
+		if (!is_unknown &&
+		    (inner->is_guess ||
+		     (!inner->nr_results && !fits_otherwise(w, way, &readings, reading))))
+			follow_call(w, node, way, reading, NULL, 1);
+	}
+	lbr_array__free(&readings.all);
 }
 
 static void add_conditional_sides(struct walk *w, u32 node, const struct way *way)
@@ -245,7 +297,6 @@ static void add_conditional_sides(struct walk *w, u32 node, const struct way *wa
 static void add_sides(struct walk *w, u32 node, const struct way *way)
 {
 	const struct lbr_insn *insn = &w->cfg->insns[way->idx];
-	struct lbr_call_readings readings;
 
 	if (insn->flow == LBR_FLOW_JCC || insn->flow == LBR_FLOW_NEXT) {
 		add_conditional_sides(w, node, way);
@@ -258,10 +309,7 @@ static void add_sides(struct walk *w, u32 node, const struct way *way)
 			add_return(w, (struct lbr_fit_edge){ .from = node },
 				   way->state.regs[LBR_REG_RESULT]);
 	} else {
-		w->gave_up |= lbr_own_calls__read(&w->own, way->idx, way->nr_made, &readings);
-		lbr_array__for_each(&readings.all, reading)
-			follow_call(w, node, way, reading);
-		lbr_array__free(&readings.all);
+		add_calls(w, node, way);
 	}
 }
 
@@ -308,11 +356,31 @@ static void blur(struct walk *w, struct way *way)
 	}
 }
 
+/* Ways that only differ in what will never be read again are one. */
+static void forget_dead(struct walk *w, struct way *way)
+{
+	u16 live = lbr_cfg__live_regs(w->cfg, way->idx) | 1 << LBR_REG_STACK | 1 << LBR_REG_FRAME;
+	u8 flow = w->cfg->insns[way->idx].flow;
+
+	if (flow != LBR_FLOW_JCC && flow != LBR_FLOW_NEXT) {
+		way->state.flags.known = 0;
+		way->compare = LBR_NO_INSN;
+	}
+	if (way->compare != LBR_NO_INSN)
+		live |= 1 << lbr_cfg__op(w->cfg, way->compare)->dst.reg;
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		/* See lbr_cfg__run_call(). */
+		if (!(live & 1 << reg) && !lbr_value__is(&way->state.regs[reg], w->f->error, sizeof(s32)))
+			way->state.regs[reg] = new_unknown(w->f);
+	}
+}
+
 static void reach_node(struct walk *w, struct way *way)
 {
 	const struct lbr_fit_node node = { .idx = way->idx, .first_in = LBR_NO_EDGE };
 	long place = (long)way->nr_made << 32 | way->idx, nr_variants = 0, number;
 
+	forget_dead(w, way);
 	number = look_up(w, way);
 	hashmap__find(&w->nr_variants, place, &nr_variants);
 	if (number < 0 && nr_variants >= MAX_VARIANTS) {
@@ -469,6 +537,7 @@ static void make_key(const struct lbr_own_calls *own, const struct lbr_emu *call
 
 	lbr_key__add(key, (uintptr_t)a->cfg);
 	lbr_key__add(key, (u64)a->first << 32 | a->end << 8 | a->untraced_depth << 1 | own->may_lack_jump);
+	lbr_key__add(key, own->is_guess);
 	lbr_key__add(key, a->returns_to);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		if (LBR_ARGUMENTS & 1 << reg && caller->regs[reg].known) {
@@ -492,9 +561,11 @@ static struct lbr_fit *fit_anew(struct lbr_fitter *f, const struct lbr_own_calls
 	w.fit->is_late = own->is_late;
 	lbr_keymap__init(&w.seen);
 	lbr_hash__init(&w.nr_variants);
-	if (!lbr_own_calls__init(&w.own))
+	w.gave_up = lbr_own_calls__init(&w.own);
+	if (!w.gave_up)
 		walk_activation(&w, caller);
-	f->has_guessed |= w.fit->nr_results && w.own.is_guess;
+	w.fit->is_guess = w.own.is_guess;
+	w.fit->gave_up = w.gave_up;
 	pr_debug3("%*s%s: %zu calls, %zu nodes, %d results%s\n", 2 * f->depth, "", w.cfg->func->name,
 		  w.own.made.nr, w.fit->nodes.nr, w.fit->nr_results, w.gave_up ? ", gave up" : "");
 	lbr_own_calls__exit(&w.own);
@@ -506,7 +577,7 @@ static struct lbr_fit *fit_anew(struct lbr_fitter *f, const struct lbr_own_calls
 	return w.fit;
 }
 
-/* NULL if no way fits, or there were too many. Then the function may have returned anything. */
+/* NULL if it is too deep. */
 static struct lbr_fit *fit_activation(struct lbr_fitter *f, const struct lbr_own_calls *own,
 				      const struct lbr_emu *caller)
 {
@@ -523,18 +594,20 @@ static struct lbr_fit *fit_activation(struct lbr_fitter *f, const struct lbr_own
 			f->err = -ENOMEM;
 	}
 	lbr_key__exit(&key);
-	return fit && fit->nr_results ? fit : NULL;
+	return fit;
 }
 
-/* Fit the run of a function that @span is, which began in the state @entry. It may be NULL. */
+/* Fit the run of a function that @span is, which began in the state @entry; or give NULL. */
 struct lbr_fit *lbr_fitter__fit(struct lbr_fitter *f, struct lbr_call_span span,
 				const struct lbr_emu *entry)
 {
 	struct lbr_own_calls own;
+	struct lbr_fit *fit;
 
 	if (!lbr_own_calls__of_call(&own, f->text, &f->delivery->called, span))
 		return NULL;
-	return fit_activation(f, &own, entry);
+	fit = fit_activation(f, &own, entry);
+	return fit && fit->nr_results ? fit : NULL;
 }
 
 void lbr_fitter__init(struct lbr_fitter *f)

@@ -20,7 +20,7 @@ struct lbr_fit_node {
 	u32	idx;		/* LBR_NO_INSN at the entry and the exit */
 	u32	first_in;	/* of the edges that lead here */
 	u32	best_in;	/* the one on the likeliest way */
-	u32	oddities;	/* on that way: WARN()s, and calls through a pointer that left no trace */
+	u32	oddities;	/* on that way: WARN()s, and calls that the record hardly allows */
 };
 
 /* One way on from a node, up to the next. */
@@ -32,6 +32,7 @@ struct lbr_fit_edge {
 	/* From a call or a return. */
 	bool		is_recorded;
 	bool		may_be_goal;	/* its result */
+	bool		is_goal;
 	u64		callee;		/* or 0 */
 	struct lbr_fit	*inner;		/* NULL unless the callee's calls are known */
 };
@@ -44,6 +45,8 @@ struct lbr_result {
 struct lbr_fit {
 	struct lbr_activation	activation;
 	bool			is_late;	/* it begins at a call, and not at the entry */
+	bool			is_guess;	/* the calls may be another run's of it */
+	bool			gave_up;	/* then it has no results */
 	LBR_ARRAY(struct lbr_fit_node) nodes;
 	LBR_ARRAY(struct lbr_fit_edge) edges;
 	struct lbr_result	results[LBR_MAX_RESULTS];
@@ -65,8 +68,6 @@ struct lbr_fitter {
 	u32			nr_steps;
 	s32			stamp;
 	int			depth;
-	/* Calls that return into an untraced function were taken for those of one run of it. */
-	bool			has_guessed;
 	int			err;
 };
 

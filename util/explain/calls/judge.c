@@ -130,8 +130,9 @@ static int compare_accounts(const void *left, const void *right)
 	const struct lbr_account *a = left, *b = right;
 
 	return lbr_compare(is_listed(b), is_listed(a)) ?: lbr_compare(a->oddities, b->oddities) ?:
-	       lbr_compare(b->confidence.route, a->confidence.route) ?:
-	       lbr_compare(progress_of(b), progress_of(a)) ?: lbr_compare(a->site.idx, b->site.idx);
+	       lbr_compare(!a->confidence.route, !b->confidence.route) ?:
+	       lbr_compare(a->is_rival, b->is_rival) ?:
+	       (!getenv("LATE") ? lbr_compare(progress_of(a), progress_of(b)) : lbr_compare(progress_of(b), progress_of(a))) ?: lbr_compare(a->site.idx, b->site.idx);
 }
 
 /* The functions that were running at the site, outermost first. Returns how many. */
@@ -229,6 +230,47 @@ static int weigh(struct lbr_verdict *v, struct lbr_accounts *accounts)
 	return 1;
 }
 
+static bool is_from_memory(const struct lbr_accounts *accounts)
+{
+	lbr_array__for_each(&accounts->all, account) {
+		if (account->confidence.doubts & LBR_DOUBT_FROM_MEMORY)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * An iterator leaves the error of its last step in a struct. The last call that can only have
+ * returned that error is then the likeliest source. Returns as weigh() does.
+ */
+static int judge_stored(struct lbr_verdict *verdict, struct lbr_fitter *f, struct lbr_fit *outer)
+{
+	struct lbr_fit *source = NULL;
+	struct lbr_verdict inner;
+	int found;
+
+	lbr_array__for_each(&f->fits, fit) {
+		if (*fit != outer && !(*fit)->activation.untraced_depth &&
+		    how_surely_failed(f, *fit) == 2 &&
+		    (!source || (*fit)->activation.end > source->activation.end ||
+		     ((*fit)->activation.end == source->activation.end &&
+		      (*fit)->activation.first < source->activation.first)))
+			source = *fit;
+	}
+	if (!source || !is_from_memory(outer->accounts))
+		return 0;
+	inner = lbr_verdict__empty(0);
+	inner.from_code = true;
+	found = lbr_fit__accounts(source, f) ? weigh(&inner, source->accounts) : -ENOMEM;
+	if (found <= 0 || !inner.confidence.route) {
+		lbr_verdict__exit(&inner);
+		return min(found, 0);
+	}
+	lbr_verdict__exit(verdict);
+	*verdict = inner;
+	return found;
+}
+
 /*
  * @snap is the delivery of @f, or an exit below it. Returns 1 if the calls allow a verdict on
  * it, 0, or a negative errno. Call lbr_verdict__exit() in any case.
@@ -239,7 +281,7 @@ int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 	bool is_request = snap->target->hook != LBR_HOOK_EXIT;
 	struct lbr_emu entry;
 	struct lbr_fit *fit;
-	int found = 0;
+	int found = 0, stored = 0;
 
 	*verdict = lbr_verdict__empty(0);
 	verdict->from_code = true;
@@ -249,8 +291,12 @@ int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 			   lbr_fitter__fit(f, snap->span, &entry);
 	if (fit)
 		found = lbr_fit__accounts(fit, f) ? weigh(verdict, fit->accounts) : -ENOMEM;
-	/* Nothing shows that the channel was given that call's error. */
-	if (verdict->confidence.route && (f->has_guessed || is_request))
+	if (found >= 0 && fit && !verdict->confidence.route) {
+		stored = judge_stored(verdict, f, fit);
+		found = stored ?: found;
+	}
+	/* Nothing shows that it was that call's error which was delivered. */
+	if (verdict->confidence.route && (is_request || stored || fit->is_guess))
 		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	if (lbr_verdict__kind(verdict) == LBR_EXACT)
 		verdict->candidates.nr = 0;

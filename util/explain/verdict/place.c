@@ -117,9 +117,10 @@ static void add_call(struct placer *p, const struct lbr_site_context *c)
 {
 	const struct lbr_frame frame = lbr_inlines__call(c->chain);
 	const struct lbr_stmt *stmt = stmt_at(p, &frame.at);
+	enum lbr_route route = p->verdict->confidence.route;
 	struct lbr_test test;
 
-	if (p->verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT && frame.at.file &&
+	if ((route == LBR_ROUTE_CALLEE_RESULT || route == LBR_ROUTE_CALLS) && frame.at.file &&
 	    !(stmt && lbr_test__init(&test, stmt, &p->goal)))
 		p->doubts |= LBR_DOUBT_NO_LINE;
 	add_frame(p, c, &frame);
@@ -144,6 +145,49 @@ static void add_site(struct placer *p, const struct lbr_site *site, bool is_chec
 	for (int i = 0; i < in_dwarf.nr; i++)
 		add_frame(p, &c, &in_dwarf.at[i]);
 	p->doubts |= in_source.doubts | in_dwarf.doubts;
+}
+
+/* Does the source speak against that check? */
+static bool is_refuted(const struct placer *p, const struct lbr_site *site)
+{
+	struct lbr_placed ignored = {};
+	struct placer trial = *p;
+
+	trial.placed = &ignored;
+	trial.doubts = 0;
+	add_site(&trial, site, true);
+	lbr_placed__exit(&ignored);
+	return trial.doubts & LBR_DOUBT_NOT_IN_SOURCE;
+}
+
+/* No record shows that any of these decided, so those that the source confirms are enough. */
+static void add_confirmed(struct placer *p)
+{
+	bool is_whole = true;
+
+	lbr_array__for_each(&p->verdict->candidates, site) {
+		if (is_refuted(p, site))
+			is_whole = false;
+		else
+			add_site(p, site, true);
+	}
+	if (p->placed->candidates.nr && !is_whole)
+		p->doubts |= LBR_DOUBT_UNLISTED;
+}
+
+static void add_sites(struct placer *p, bool has_check)
+{
+	const struct lbr_verdict *verdict = p->verdict;
+	struct lbr_placed *placed = p->placed;
+
+	if (verdict->headline.cfg)
+		add_site(p, &verdict->headline, has_check);
+	if (placed->candidates.nr && !has_check) {
+		placed->headline = placed->candidates.at[0];
+		placed->candidates.nr = 0;
+	}
+	for (size_t i = 0; !p->err && i < verdict->candidates.nr; i++)
+		add_site(p, &verdict->candidates.at[i], has_check || verdict->from_code);
 }
 
 static void find_goal(struct placer *p, const struct lbr_snapshot *snap)
@@ -184,14 +228,10 @@ int lbr_placed__init(struct lbr_placed *placed, const struct lbr_verdict *verdic
 		.headline.outcome = -1,
 	};
 	find_goal(&p, snap);
-	if (verdict->headline.cfg)
-		add_site(&p, &verdict->headline, has_check);
-	if (placed->candidates.nr && !has_check) {
-		placed->headline = placed->candidates.at[0];
-		placed->candidates.nr = 0;
-	}
-	for (size_t i = 0; !p.err && i < verdict->candidates.nr; i++)
-		add_site(&p, &verdict->candidates.at[i], has_check || verdict->from_code);
+	if (verdict->confidence.route == LBR_ROUTE_CALLS)
+		add_confirmed(&p);
+	if (!placed->candidates.nr)
+		add_sites(&p, has_check);
 	if (p.err || !has_check || !placed->candidates.nr)
 		return p.err;
 
