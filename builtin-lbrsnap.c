@@ -7,6 +7,7 @@
 #include <linux/string.h>
 #include "lbrsnap/ui/cmd/commands.h"
 #include "lbrsnap/ui/cmd/parse.h"
+#include "lbrsnap/ui/cmd/prompt.h"
 #include "lbrsnap/ui/hints.h"
 #include "lbrsnap/util/debuginfo/caches.h"
 #include "builtin.h"
@@ -252,6 +253,9 @@ static int check_combination(struct invocation *in, enum command command,
 			"A drop is no call, so --errno, --retval, --min-latency and --entry do not apply. Use --packet, or --filter 'reason == SKB_DROP_REASON_NO_SOCKET'.");
 	tasks->system_wide |= tasks->cpu_list || opts->cgroup || !opts->command || opts->drops;
 	is_of_command = !tasks->system_wide && !tasks->pid && !tasks->tid;
+	opts->offers_rerun = opts->reruns < 0 && command == WHY && is_of_command && !in->view.json &&
+			     lbr_options__want_all_failures(opts) && lbr_prompt__is_possible();
+	opts->reruns = max(opts->reruns, 0);
 	if (opts->reruns && (!is_of_command || opts->entry))
 		return lbr_problem__set(problem, -EINVAL,
 			"--rerun runs a command again to explain its own errors. Give one after '--', without -a, -p, -t, -C, -G, --entry or --drops.");
@@ -343,6 +347,7 @@ int cmd_lbrsnap(int argc, const char **argv)
 			.depth = NOT_GIVEN,
 			.max_probes = NOT_GIVEN,
 			.deep = LBR_DEEP_DEFAULT,
+			.reruns = -1,
 		},
 	};
 	int command = find_command(&argc, argv), err;

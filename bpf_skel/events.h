@@ -64,6 +64,18 @@ static __always_inline struct open_call *call_of(__u32 owner)
 	return &open_calls[owner % LBRSNAP_OPEN_CALLS];
 }
 
+/* A probed function's failure must not be taken for part of a later system call either. */
+static __always_inline bool notes_calls(void)
+{
+	return setup.deep || (setup.use_probes && setup.evidence);
+}
+
+/* A time, or 0. */
+static __always_inline __u64 call_began_at(__u32 owner)
+{
+	return call_of(owner)->owner == owner ? call_of(owner)->since : 0;
+}
+
 static __always_inline __u32 count_switches(void)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task_btf();

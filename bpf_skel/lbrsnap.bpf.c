@@ -244,6 +244,8 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 
 	if (setup.deep && delivers && has_events_below(ctx, template))
 		s->flags |= flush_below(ctx, &since, time);
+	else if (notes_calls() && delivers && has_events_below(ctx, template))
+		since = call_began_at(current_owner());
 	ring = own_ring();
 	r = reserve_record(ring);
 	if (!r)
@@ -452,7 +454,7 @@ static __always_inline void handle_target(void *ctx, bool ask_driver)
 		note_call(syscall_number(ctx), read_result(ctx) >= (__u64)-4095);
 	if (setup.story)
 		forget_sleep();
-	if (setup.deep)
+	if (notes_calls())
 		end_call();
 }
 

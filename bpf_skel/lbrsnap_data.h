@@ -51,6 +51,7 @@
 #define LBRSNAP_RLIMITS		16
 #define LBRSNAP_READS		12
 #define LBRSNAP_REGS		21
+#define LBRSNAP_BREAKPOINTS	4
 /* A probed call keeps its newest hits, taken or not. An older decision is out of reach. */
 #define LBRSNAP_HITS		512
 /* Of --filter, --retval and --comm, whose tests run on every call. More are refused. */
@@ -430,6 +431,7 @@ struct lbrsnap_args {
 struct lbrsnap_watch {
 	__u64	offsets[LBRSNAP_READS];
 	__u64	addr;			/* of its jump, or 0 */
+	__u64	breakpoints[LBRSNAP_BREAKPOINTS];	/* other jumps, whose flags are wanted */
 	__u32	fails;			/* by the state of the flags, as bits */
 	/* What each offset is added to: a register, what was read, or the 0 that follows those. */
 	__u8	bases[LBRSNAP_READS];
@@ -444,6 +446,7 @@ struct lbrsnap_seen {
 	__u64	call;			/* a hash of the stack and the system call */
 	__u8	sizes[LBRSNAP_READS];	/* 0 if it could not be read */
 	__u32	nr_hits;		/* during that call */
+	__u32	nr_stops[LBRSNAP_BREAKPOINTS], flags[LBRSNAP_BREAKPOINTS];	/* likewise */
 };
 
 /* A probe fired. With an @ip of 0, a target was entered, and @value is its frame. */

@@ -41,17 +41,31 @@ static __always_inline bool watched_check_fails(__u64 flags)
 	return watch.fails >> row & 1;
 }
 
-static __always_inline void read_watched(const __u64 *regs)
+static __always_inline void forget_hits(struct lbrsnap_seen *seen)
+{
+	seen->nr_hits = 0;
+	__builtin_memset(seen->nr_stops, 0, sizeof(seen->nr_stops));
+}
+
+static __always_inline struct lbrsnap_seen *claim_seen(const __u64 *regs)
 {
 	__u64 stack = stack_of(regs[REG_SP]), key = call_key(stack);
 	struct lbrsnap_seen *seen = seen_on(stack);
 
-	if (!watched_check_fails(regs[REG_FLAGS]) || !task_wanted())
-		return;
 	if (seen->call != key || seen->addr != watch.addr)
-		seen->nr_hits = 0;
+		forget_hits(seen);
 	seen->call = key;
 	seen->addr = watch.addr;
+	return seen;
+}
+
+static __always_inline void read_watched(const __u64 *regs)
+{
+	struct lbrsnap_seen *seen;
+
+	if (!watched_check_fails(regs[REG_FLAGS]) || !task_wanted())
+		return;
+	seen = claim_seen(regs);
 	seen->nr_hits++;
 	__builtin_memset(seen->sizes, 0, sizeof(seen->sizes));
 	bpf_probe_read_kernel(seen->words, LBRSNAP_REGS * sizeof(*regs), regs);
@@ -75,21 +89,21 @@ static __always_inline void store_seen(void *ctx, struct lbrsnap_seen *to)
 	const struct lbrsnap_seen *seen;
 	__u64 stack;
 
-	to->nr_hits = 0;
+	forget_hits(to);
 	if (!watch.addr)
 		return;
 	stack = stack_of(as_number(ctx));
 	seen = seen_on(stack);
 	bpf_probe_read_kernel(to, sizeof(*to), seen);
 	if (to->call != call_key(stack) || seen->call != to->call)
-		to->nr_hits = 0;
+		forget_hits(to);
 }
 
 /* At the end of a call, so that no later one is given its values. */
 static __always_inline void forget_seen(void *ctx)
 {
 	if (setup.seen_at && watch.addr)
-		seen_on(stack_of(as_number(ctx)))->nr_hits = 0;
+		forget_hits(seen_on(stack_of(as_number(ctx))));
 }
 
 SEC("kprobe")
@@ -108,7 +122,17 @@ int on_breakpoint(volatile __u64 *ctx)
 #pragma unroll
 	for (int i = 0; i < LBRSNAP_REGS; i++)
 		regs[i] = ctx[i];
-	read_watched(regs);
+	for (int i = 0; i < LBRSNAP_BREAKPOINTS; i++) {
+		struct lbrsnap_seen *seen;
+
+		if (regs[REG_IP] != watch.breakpoints[i] || !task_wanted())
+			continue;
+		seen = claim_seen(regs);
+		seen->nr_stops[i]++;
+		seen->flags[i] = regs[REG_FLAGS];
+	}
+	if (regs[REG_IP] == watch.addr)
+		read_watched(regs);
 	return 0;
 }
 

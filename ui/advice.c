@@ -62,25 +62,54 @@ static bool depends_on_data(const struct lbr_explanation *expl)
 	return lbr_confidence__is_exhaustive(&expl->verdict.confidence) && !expl->verdict.from_code;
 }
 
-/* The kernel takes probes only in a function that has an ftrace site. */
 static bool can_be_probed(const struct lbr_explanation *expl, const struct lbr_func *func)
 {
 	const struct lbr_cfg *cfg =
 		lbr_cfg__get(&expl->input->recording.text, (struct lbr_func *)func);
 
-	if (!cfg || func->probed || func->role != LBR_ROLE_PLAIN)
-		return false;
-	return cfg->insns[0].hook || (cfg->nr > 1 && cfg->insns[1].hook);
+	return cfg && !func->probed && func->role == LBR_ROLE_PLAIN && lbr_cfg__has_ftrace_site(cfg);
+}
+
+/* A copy that the compiler has made, such as foo.isra.0, has no BTF to be a target with. */
+static bool can_be_target(const struct lbr_explanation *expl, const struct lbr_func *func)
+{
+	const struct lbr_cfg *cfg =
+		lbr_cfg__get(&expl->input->recording.text, (struct lbr_func *)func);
+
+	return cfg && func->start != expl->example.target->addr && !strchr(func->name, '.') &&
+	       lbr_cfg__has_ftrace_site(cfg);
+}
+
+/* The innermost function below the system call that is known to have returned the error. */
+static const struct lbr_func *find_named(const struct lbr_explanation *expl)
+{
+	const struct lbr_addresses *callers = &expl->verdict.plan.callers;
+	const struct lbr_text *text = &expl->input->recording.text;
+
+	for (int i = 0; i < callers->nr; i++) {
+		if (can_be_target(expl, lbr_text__find(text, callers->at[i])))
+			return lbr_text__find(text, callers->at[i]);
+	}
+	for (size_t i = expl->chain.links.nr; i--;) {
+		const struct lbr_chain_link *link = &expl->chain.links.at[i];
+		const struct lbr_func *func = lbr_text__find(text, link->snap->target->addr);
+
+		if (link->join != LBR_JOIN_TESTED && link->snap->target->hook == LBR_HOOK_EXIT &&
+		    can_be_target(expl, func))
+			return func;
+	}
+	return NULL;
 }
 
 /* For a failure that recurs by itself: there is no command to run again. */
 static bool find_probing_step(const struct lbr_explanation *expl, struct step *step)
 {
 	const struct lbr_func *unseen = lbr_expl__callee(expl, expl->verdict.unseen);
+	const struct lbr_func *named = find_named(expl);
 	const struct lbr_recording *rec = &expl->input->recording;
 	const struct lbr_target *target = expl->example.target;
 
-	if (!rec->meta.has_kprobes || target->channel != LBR_CHANNEL_RETURN ||
+	if (!rec->meta.has_kprobes || (target->channel != LBR_CHANNEL_RETURN && !named) ||
 	    strstarts(target->name, "bpf:"))
 		return false;
 	if (lbr_engine__uses_probes(rec->meta.engine)) {
@@ -94,7 +123,10 @@ static bool find_probing_step(const struct lbr_explanation *expl, struct step *s
 	if (has_word(rec, "-j") || has_word(rec, "-e"))
 		return false;
 	step->option = "--engine probe";
-	name_target(step, expl);
+	if (named)
+		name_function(step, named->name, named->module);
+	else
+		name_target(step, expl);
 	if (has_word(rec, step->function))
 		*step->function = '\0';
 	return true;
@@ -109,8 +141,8 @@ static bool find_step(const struct lbr_explanation *expl, struct step *step)
 
 	if (lbr_verdict__has(&expl->verdict, LBR_DOUBT_NO_CONDITIONALS))
 		step->option = "-j cond";
-	else if (lbr_engine__uses_probes(meta->engine) && needs_branches &&
-		 find_probing_step(expl, step))
+	else if ((lbr_engine__uses_probes(meta->engine) || (!meta->has_command && find_named(expl))) &&
+		 needs_branches && find_probing_step(expl, step))
 		return true;
 	else if (meta->deep == LBR_DEEP_OFF && !lbr_engine__uses_probes(meta->engine) &&
 		 (needs_branches || lbr_verdict__has(&expl->verdict, LBR_DOUBT_FROM_MEMORY)))

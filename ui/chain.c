@@ -112,7 +112,11 @@ void lbr_print__chain(struct lbr_out *out, const struct lbr_explanation *expl)
 		print_returns(out, expl, nr);
 	if (expl->placed.kind == LBR_EXACT)
 		return;
-	if (expl->chain.dropped)
+	if (expl->example.flags & LBR_SNAP_CALLS_LOST)
+		lbr_out__line(out, "  The older part of its call record was lost.");
+	else if (expl->verdict.plan.callers.nr)
+		return;
+	else if (expl->chain.dropped)
 		lbr_out__line(out, "  %s() had no hook, as other processes call it often.",
 			      expl->chain.dropped->name);
 	else if (expl->example.flags & LBR_SNAP_INCOMPLETE)

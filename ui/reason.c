@@ -45,7 +45,8 @@ static void say_callee(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_func *callee = lbr_expl__callee(expl, expl->verdict.headline.callee);
 
-	if (!lbr_engine__has_branches(expl->input->recording.meta.engine))
+	if (!lbr_engine__has_branches(expl->input->recording.meta.engine) &&
+	    !expl->verdict.plan.callers.nr)
 		lbr_out__add(out, "By the code alone, the error comes out of a call.");
 	else if (callee)
 		lbr_out__add(out, "The error came out of %s(), which the record cannot see into.",
@@ -101,11 +102,28 @@ static const char *inference_of(const struct lbr_explanation *expl)
 	return "Inferred from the code: no other check can return this error.";
 }
 
+static const char *reading_of_calls(const struct lbr_explanation *expl)
+{
+	const struct lbr_placed *placed = &expl->placed;
+
+	if (placed->kind == LBR_EXACT && lbr_saved__find(&expl->example, LBR_PIECE_BREAKPOINTS))
+		return "Inferred from the calls that ran, and from breakpoints: no other check fits them.";
+	if (placed->kind == LBR_EXACT)
+		return "Inferred from the calls that ran: no other check fits them.";
+	if (placed->candidates.nr < 2)
+		return "Inferred from the calls that ran, which leave room for another check.";
+	if (lbr_confidence__is_exhaustive(&placed->confidence))
+		return "Inferred from the calls that ran, which fit each of these as well.";
+	return "Inferred from the calls that ran, which fit each of these, and perhaps others.";
+}
+
 /* How sure it is that the headline decided. NULL if there is nothing to add. */
 static const char *doubt_of(const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
 
+	if (placed->confidence.route == LBR_ROUTE_CALLS)
+		return reading_of_calls(expl);
 	if (expl->verdict.from_code)
 		return inference_of(expl);
 	if (placed->kind != LBR_AMBIGUOUS)

@@ -3,12 +3,15 @@
 #ifndef __LBRSNAP_PLAN_H
 #define __LBRSNAP_PLAN_H
 
+#include <stdbool.h>
 #include <linux/types.h>
 
 /* A condition with more loads than this has the last ones unread. */
 #define LBR_MAX_READS		12
 /* Enough for the function with the check, and callers up to one that has BTF. */
 #define LBR_MAX_PLANNED		16
+/* As many as x86 has debug registers. */
+#define LBR_MAX_BREAKPOINTS	4
 
 /* One load of a probe. Its base is a word of struct pt_regs, or what an earlier one read. */
 struct lbr_read {
@@ -23,6 +26,7 @@ struct lbr_watch {
 	u64	addr;
 	u8	condition;	/* the condition code that holds then */
 	u8	nr_reads;
+	bool	is_guess;	/* it is only the likeliest check */
 	struct lbr_read reads[LBR_MAX_READS];
 };
 
@@ -37,7 +41,13 @@ struct lbr_plan {
 	struct lbr_addresses callers;
 	struct lbr_addresses callees;	/* these run within that one, and are all probed */
 	struct lbr_addresses nearby;	/* these ran shortly before the failure came up */
-	u64		period;		/* of a drop that recurs, in nanoseconds */
+	/* Conditionals of a function that takes no probes, for hardware breakpoints. */
+	struct lbr_addresses breakpoints;
+
+	/* For a failure or a drop that recurs. */
+	u64		period;		/* in nanoseconds */
+	bool		wants_calls;	/* a call record would be better than these probes */
+	bool		is_settled;	/* nothing is wanted any more */
 };
 
 /* One that is there already is left out, and so is one too many. */

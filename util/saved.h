@@ -25,6 +25,14 @@ enum lbr_piece_kind {
 	LBR_PIECE_FACTS,		/* text: what else the recorder found, a sentence a line */
 	LBR_PIECE_TIES,			/* a struct lbr_ties, unless that would be all 0 */
 	LBR_PIECE_REASON,		/* text: why the call was refused, as a clause */
+	LBR_PIECE_BREAKPOINTS,		/* a struct lbr_breakpoint for each */
+};
+
+/* What a hardware breakpoint at a conditional jump saw during the call. */
+struct lbr_breakpoint {
+	u64	addr;
+	u32	nr_hits;
+	u32	flags;		/* RFLAGS, at the last */
 };
 
 /* What a wait is for. The later ones say more of why a command hangs. These are stored too. */

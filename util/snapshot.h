@@ -165,6 +165,15 @@ static inline u32 lbr_snapshot__first_branch(const struct lbr_snapshot *snap)
 	return snap->flags & LBR_SNAP_RAW ? snap->wasted : 0;
 }
 
+static inline bool lbr_snapshot__has_probed_below(const struct lbr_snapshot *snap)
+{
+	for (u32 i = 0; i < snap->nr_below; i++) {
+		if (snap->below[i].flags & LBR_SNAP_PROBED)
+			return true;
+	}
+	return false;
+}
+
 /* It is taken where a message may follow, and has one only if that was suppressed. */
 #define LBR_RATE_TEST "net_ratelimit"
 

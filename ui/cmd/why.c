@@ -8,6 +8,7 @@
 #include "lbrsnap/util/explain/kept/keep.h"
 #include "lbrsnap/util/explain/plans.h"
 #include "commands.h"
+#include "prompt.h"
 
 /* After a signal, what is not explained within this time is only counted. */
 #define GRACE	(700 * NSEC_PER_MSEC)
@@ -110,6 +111,28 @@ static bool next_watch(void *arg, struct lbr_watch *watch)
 	return lbr_report__plan_watch(&why->view->report, watch);
 }
 
+/* Only for a command that has failed, and whose check is still open. */
+static bool confirm_rerun(void *arg)
+{
+	struct why *why = arg;
+	const struct lbr_failure *failure = lbr_main_cause__best(&why->view->report);
+	const struct lbr_place *place;
+
+	if (!why->input->recording.status || !failure || failure->expl->placed.kind == LBR_EXACT)
+		return false;
+	place = &failure->expl->placed.headline;
+	lbr_say__event(&why->out, failure->expl);
+	if (place->symbol) {
+		lbr_out__add(&why->out, " seems to come from ");
+		lbr_say__function(&why->out, place->at.function ?: place->symbol->name);
+		lbr_out__add(&why->out, "(), but");
+	} else {
+		lbr_out__add(&why->out, ":");
+	}
+	lbr_out__line(&why->out, " its check is not certain.");
+	return lbr_prompt__confirm("Run the command again, with probes?");
+}
+
 static bool next_recurring(void *arg, struct lbr_watch *watch)
 {
 	struct why *why = arg;
@@ -117,11 +140,11 @@ static bool next_recurring(void *arg, struct lbr_watch *watch)
 	return lbr_plans__take_watch(&why->plans, watch);
 }
 
-static bool next_drop(void *arg, struct lbr_plan *plan)
+static bool next_plan(void *arg, struct lbr_plan *plan)
 {
 	struct why *why = arg;
 
-	return lbr_plans__take_drop(&why->plans, plan);
+	return lbr_plans__take(&why->plans, plan);
 }
 
 static void on_stop(void *arg)
@@ -200,7 +223,8 @@ int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct 
 	struct why why = { .view = view, .out.file = taken ? stderr : stdout };
 	const struct lbr_consumer consumer = {
 		.record = on_record, .next_descent = next_descent, .next_rerun = next_rerun,
-		.next_watch = next_watch, .next_recurring = next_recurring, .next_drop = next_drop,
+		.next_watch = next_watch, .next_recurring = next_recurring, .next_plan = next_plan,
+		.confirm_rerun = confirm_rerun,
 		.on_stop = on_stop, .on_stopped = on_stopped, .append = append, .arg = &why,
 	};
 	struct lbr_report *report = &view->report;

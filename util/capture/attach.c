@@ -327,6 +327,9 @@ static void trace_calls(struct lbr_recorder *r)
 	bool has_all = r->bpf.setup.use_lbr && r->text.deep.nr_hooks && !r->text.deep.shortage;
 	enum lbr_traced which = has_all ? LBR_TRACED_MODULES : LBR_TRACED_ALL;
 
+	/* A service is only slowed for a moment, once a failure has recurred. */
+	if (!r->meta.has_command && r->opts->deep == LBR_DEEP_DEFAULT)
+		return;
 	if (r->bpf.with_calls && !lbr_stop && !lbr_tracer__start(&r->tracer, which, &r->no_calls))
 		r->meta.traces_calls = which;
 }

@@ -15,11 +15,13 @@ struct lbr_consumer {
 	u64		(*next_descent)(void *arg);
 	/* After a run of the command: what to probe in another. False if nothing is left. */
 	bool		(*next_rerun)(void *arg, struct lbr_plan *plan);
-	/* Likewise, once no function is left to probe: a check whose values are to be read. */
+	/* Likewise: the check whose values are to be read, or the likeliest. */
 	bool		(*next_watch)(void *arg, struct lbr_watch *watch);
-	/* While recording: such a check whose failure recurs, and what would settle a drop. */
+	/* Without --rerun: does the user want another run? */
+	bool		(*confirm_rerun)(void *arg);
+	/* While recording: such a check whose failure recurs, and what would settle one. */
 	bool		(*next_recurring)(void *arg, struct lbr_watch *watch);
-	bool		(*next_drop)(void *arg, struct lbr_plan *plan);
+	bool		(*next_plan)(void *arg, struct lbr_plan *plan);
 	/* A signal has come, and the recorder is about to finish. */
 	void		(*on_stop)(void *arg);
 	/* All is recorded, and a wait follows: for a busy kernel to detach, or for the command. */

@@ -67,6 +67,11 @@ static bool may_nest(const struct lbr_points *points)
 	return false;
 }
 
+static bool may_rerun(const struct lbr_recorder *r)
+{
+	return lbr_options__most_reruns(r->opts) && r->meta.has_kprobes;
+}
+
 /* Make room at the end of the BPF program's record. The result is the offset, or 0. */
 static u32 extend_record(struct lbrsnap_setup *setup, bool wanted, size_t size)
 {
@@ -128,7 +133,7 @@ static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *s
 	setup->args_at = extend_record(setup, opts->args, sizeof(struct lbrsnap_args));
 	setup->fields_at = extend_record(
 		setup, (opts->args || opts->filter) && has_tracepoints, LBRSNAP_FIELDS);
-	setup->seen_at = extend_record(setup, opts->reruns || lbr_recorder__watches_recurring(r),
+	setup->seen_at = extend_record(setup, may_rerun(r) || lbr_recorder__watches_recurring(r),
 				       sizeof(struct lbrsnap_seen));
 	setup->hits_at = extend_record(setup, setup->use_probes, sizeof(struct lbrsnap_hits));
 }
@@ -143,7 +148,8 @@ static u32 count_rings(size_t ring_size)
 
 static size_t choose_ring_size(const struct lbr_recorder *r)
 {
-	size_t size = (r->bpf.setup.deep ? DEEP_PAGES : LBR_DEFAULT_PAGES) * page_size;
+	bool is_large = r->bpf.setup.deep || lbr_recorder__narrows_down(r);
+	size_t size = (is_large ? DEEP_PAGES : LBR_DEFAULT_PAGES) * page_size;
 
 	if (r->opts->pages)
 		return max_t(size_t, r->opts->pages, 4) * page_size;
@@ -189,7 +195,7 @@ static int load(struct lbr_recorder *r)
 	r->bpf.with_faults =
 		setup->story && lbr_btf__find_func(lbr_btfs__get(&r->points.btfs, NULL),
 						   "force_sig_fault");
-	setup->use_probes |= opts->reruns > 0;
+	setup->use_probes |= may_rerun(r) || lbr_recorder__narrows_down(r);
 	setup->tasks_excluded = !has_tasks(opts);
 	setup->follow_forks = !opts->tasks.tid;
 	setup->nested = may_nest(&r->points);
@@ -198,7 +204,8 @@ static int load(struct lbr_recorder *r)
 	setup->count_limited = !!opts->max_events;
 	setup->deep = lbr_deep_mode__is_on(r->meta.deep);
 	setup->governed = r->meta.deep == LBR_DEEP_ON;
-	r->bpf.with_calls = setup->deep && (has_tasks(opts) || opts->cgroup);
+	r->bpf.with_calls =
+		(setup->deep && (has_tasks(opts) || opts->cgroup)) || lbr_recorder__narrows_down(r);
 	/* This makes every call dearer, which a recording of a whole machine should not. */
 	setup->evidence = r->meta.has_evidence || setup->story ||
 			  (r->meta.has_routine && r->consumer);
@@ -431,7 +438,8 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 	lbr_catalog__init(&r->catalog, &r->points, &r->text.deep, &r->output.writer);
 	lbr_recorder__init_converter(r);
 	err = lbr_command__init(&r->command, opts->command,
-				opts->output && !strcmp(opts->output, "-"), opts->reruns);
+				opts->output && !strcmp(opts->output, "-"),
+				lbr_options__most_reruns(opts));
 	if (!err)
 		err = check_options(r);
 	if (!err)

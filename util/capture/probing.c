@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the recorder puts probes: for the probe engine, for what recurs, and for a rerun. */
 #include <linux/time64.h>
+#include "lbrsnap/util/capture/host/host.h"
 #include "recorder.h"
 #include "util/time-utils.h"
 
@@ -8,10 +9,10 @@
 #define DESCENT_SHARE	4
 /* A probe at a check spoils other calls' records, so it waits only this long for its failure. */
 #define WATCH_NS	(5 * NSEC_PER_SEC)
-/* Probes for drops slow packets that are not dropped. They stay for a few periods of the drop. */
-#define DROP_PERIODS	3
-#define LEAST_DROP_NS	(10ULL * NSEC_PER_SEC)
-#define MOST_DROP_NS	(120ULL * NSEC_PER_SEC)
+/* Probes slow every caller, so they stay only for a few periods of what they are to settle. */
+#define STAY_PERIODS	3
+#define LEAST_STAY_NS	(10ULL * NSEC_PER_SEC)
+#define MOST_STAY_NS	(120ULL * NSEC_PER_SEC)
 
 static bool may_probe(const struct lbr_recorder *r, const struct lbr_spec *spec,
 		      const struct lbr_ksym *sym)
@@ -181,10 +182,18 @@ static int follow_plan(struct lbr_recorder *r, const struct lbr_plan *plan, size
 	return err ?: r->probes.kprobes.nr != before;
 }
 
-static void withdraw_from_drops(struct lbr_recorder *r)
+static void stop_tracer(struct lbr_recorder *r)
+{
+	if (r->probing.has_tracer)
+		lbr_tracer__stop(&r->tracer);
+	r->probing.has_tracer = false;
+}
+
+static void withdraw(struct lbr_recorder *r)
 {
 	if (r->probes.kprobes.nr)
 		r->opts->observer->notice("[ perf lbrsnap: removing the probes ]");
+	stop_tracer(r);
 	lbr_probes__withdraw(&r->probes);
 	while (r->bpf.attached.nr > r->probing.nr_lasting)
 		lbr_bpf__detach_one(&r->bpf);
@@ -192,32 +201,71 @@ static void withdraw_from_drops(struct lbr_recorder *r)
 		if ((*point)->constants.job == LBRSNAP_JOB_ORIGIN)
 			(*point)->constants.use_probes = false;
 	}
-	r->probing.drops_until = 0;
+	r->probing.until = 0;
 }
 
-/* Each callee is probed only once a verdict asks for it, so there is no budget for others. */
-static int probe_drops(struct lbr_recorder *r, u64 now)
+/* False if there can be no call record, or there is one already that did not help. */
+static bool start_tracer(struct lbr_recorder *r)
+{
+	if (lbr_tracer__is_on(&r->tracer))
+		return r->probing.has_tracer;
+	if (*r->no_calls.text || lbr_tracer__start(&r->tracer, LBR_TRACED_ALL, &r->no_calls))
+		return false;
+	r->opts->observer->notice("[ perf lbrsnap: recording calls for a while, to settle a failure that recurs ]");
+	r->probing.has_tracer = true;
+	return true;
+}
+
+/*
+ * Each callee is probed only once a verdict asks for it, so there is no budget for others. The
+ * user has not asked for probes on a service, so one that cannot be had there is no error.
+ */
+static int follow_recurring(struct lbr_recorder *r, const struct lbr_plan *plan)
 {
 	char first[KSYM_NAME_LEN];
-	struct lbr_plan plan;
-	int added = 0;
+	int added;
 
-	while (!added && r->consumer->next_drop(r->consumer->arg, &plan)) {
-		u64 stay = min_t(u64, MOST_DROP_NS, DROP_PERIODS * plan.period);
-
-		if (!r->probing.drops_until)
-			r->probing.nr_lasting = r->bpf.attached.nr;
-		added = follow_plan(r, &plan, 0, first);
-		stay = max_t(u64, stay, LEAST_DROP_NS);
-		r->probing.drops_until = max_t(u64, r->probing.drops_until, rdclock() + stay);
-	}
-	if (r->probing.drops_until && now > r->probing.drops_until)
-		withdraw_from_drops(r);
-	if (added <= 0)
-		return added;
-	r->opts->observer->notice("[ perf lbrsnap: probing %s for a while, to settle a drop that recurs ]",
-				  first);
+	if (plan->wants_calls && start_tracer(r))
+		return 0;
+	added = follow_plan(r, plan, 0, first);
+	if (added > 0)
+		r->opts->observer->notice("[ perf lbrsnap: probing %s for a while, to settle a %s that recurs ]",
+					  first, r->opts->drops ? "drop" : "failure");
+	if (r->opts->drops)
+		return min(added, 0);
+	*r->problem = (struct lbr_problem){};
 	return 0;
+}
+
+static int settle_recurring(struct lbr_recorder *r, u64 now)
+{
+	struct lbr_probing *probing = &r->probing;
+	struct lbr_plan plan;
+	int err = 0;
+
+	while (!err && r->consumer->next_plan(r->consumer->arg, &plan)) {
+		u64 stay = min_t(u64, STAY_PERIODS * plan.period, MOST_STAY_NS);
+
+		stay = max_t(u64, stay, LEAST_STAY_NS);
+		if (!probing->until)
+			probing->nr_lasting = r->bpf.attached.nr;
+		if (!plan.is_settled)
+			err = follow_recurring(r, &plan);
+		probing->until = plan.is_settled ? 1 : max_t(u64, probing->until, rdclock() + stay);
+	}
+	if (probing->until && now > probing->until)
+		withdraw(r);
+	return err;
+}
+
+/* Does 'why' look further by itself into a failure of a service? */
+bool lbr_recorder__narrows_down(const struct lbr_recorder *r)
+{
+	const struct lbr_options *opts = r->opts;
+
+	return r->consumer && r->meta.has_kprobes && r->meta.has_routine && !opts->summary &&
+	       (opts->tasks.pid || opts->tasks.tid || opts->cgroup) && opts->engine == LBR_ENGINE_AUTO &&
+	       !opts->branch_filter;
 }
 
 /*
@@ -256,30 +304,44 @@ int lbr_recorder__probe_recurring(struct lbr_recorder *r, u64 now)
 {
 	if (lbr_recorder__watches_recurring(r))
 		watch_recurring(r, now);
+	if (lbr_recorder__narrows_down(r))
+		return settle_recurring(r, now);
 	if (!r->consumer || !lbr_engine__uses_probes(r->meta.engine))
 		return 0;
-	return r->opts->drops ? probe_drops(r, now) : descend(r);
+	return r->opts->drops ? settle_recurring(r, now) : descend(r);
 }
 
-/* The main cause's check is known, and its values are not. Returns as the function below. */
+static const char *name_at(const struct lbr_recorder *r, u64 addr)
+{
+	return lbr_ksyms__name(&r->text.ksyms, lbr_ksyms__find(&r->text.ksyms, addr));
+}
+
+/* Returns 1 if the values of that check will be read, 0, or a negative errno. */
 static int watch_for_rerun(struct lbr_recorder *r, const struct lbr_watch *watch)
 {
-	const struct lbr_ksym *sym = find_probeable(r, watch->addr);
+	const struct lbr_addresses check = { .at = { watch->addr }, .nr = 1 };
 	struct lbr_watcher *w = &r->probing.watcher;
-	int placed;
 
-	if (!sym)
+	if (!find_probeable(r, watch->addr))
 		return 0;
-	placed = lbr_watcher__place(w, watch, &r->bpf, r->text.ksyms.text, r->problem);
-	if (!placed)
-		placed = lbr_watcher__place_breakpoints(w, watch->addr, &r->bpf);
-	if (placed > 0)
-		r->opts->observer->notice("[ perf lbrsnap: running it again, to read the values in %s ]",
-					  lbr_ksyms__name(&r->text.ksyms, sym));
-	return placed;
+	return lbr_watcher__place(w, watch, &r->bpf, r->text.ksyms.text, r->problem) ?:
+	       lbr_watcher__place_breakpoints(w, &check, watch, &r->bpf);
 }
 
-/* Likewise, with probes. Where hooks are rationed, or a module lacks them, those move as well. */
+/* Breakpoints in the same places would only show the same. @watch may be NULL. */
+static bool break_for_rerun(struct lbr_recorder *r, const struct lbr_addresses *jumps,
+			    const struct lbr_addresses *before, const struct lbr_watch *watch)
+{
+	if (!jumps->nr || !memcmp(jumps->at, before->at, sizeof(jumps->at)) ||
+	    !find_probeable(r, jumps->at[0]) ||
+	    !lbr_watcher__place_breakpoints(&r->probing.watcher, jumps, watch, &r->bpf))
+		return false;
+	r->opts->observer->notice("[ perf lbrsnap: running it again, with breakpoints in %s ]",
+				  name_at(r, jumps->at[0]));
+	return true;
+}
+
+/* Returns as the function below. Where hooks are rationed, or a module lacks them, those move as well. */
 static int widen_for_rerun(struct lbr_recorder *r, const struct lbr_plan *plan)
 {
 	size_t nr_tried = lbr_deep__nr_tried(&r->text.deep), nr_new;
@@ -303,25 +365,51 @@ static int widen_for_rerun(struct lbr_recorder *r, const struct lbr_plan *plan)
 	return added || nr_new;
 }
 
-/* Returns 1 if another run can be had and would see more, 0 if not, or a negative errno. */
+/* Without --rerun, only if the user agrees. */
+static bool may_run_again(struct lbr_recorder *r)
+{
+	struct lbr_problem refusal;
+
+	if (!lbr_inputs__check(&r->command.inputs, &refusal))
+		return r->opts->reruns || (!lbr_host__check_kprobes(&refusal) &&
+					   r->consumer->confirm_rerun(r->consumer->arg));
+	if (r->opts->reruns)
+		r->opts->observer->notice("%s", refusal.text);
+	return false;
+}
+
+/*
+ * Returns 1 if another run can be had and would see more, 0 if not, or a negative errno. A run
+ * with new probes also reads the values of the likeliest check, which often saves one more.
+ */
 int lbr_recorder__probe_for_rerun(struct lbr_recorder *r)
 {
 	const struct lbr_consumer *consumer = r->consumer;
-	bool has_plan, has_watch;
-	struct lbr_problem refusal;
+	struct lbr_addresses before = r->probing.watcher.stops;
+	bool has_plan, has_watch, has_breakpoints;
 	struct lbr_watch watch;
 	struct lbr_plan plan;
-	int added = 0;
+	int added, watched;
 
-	if (r->probing.watcher.addr)
+	if (r->probing.has_read_values)
 		return 0;
 	has_plan = consumer->next_rerun(consumer->arg, &plan);
 	has_watch = consumer->next_watch(consumer->arg, &watch);
-	if ((has_plan || has_watch) && lbr_inputs__check(&r->command.inputs, &refusal)) {
-		r->opts->observer->notice("%s", refusal.text);
+	if ((!has_plan && !has_watch) || !may_run_again(r))
 		return 0;
-	}
-	if (has_plan)
-		added = widen_for_rerun(r, &plan);
-	return added || !has_watch ? added : watch_for_rerun(r, &watch);
+	lbr_watcher__remove(&r->probing.watcher);
+	added = has_plan ? widen_for_rerun(r, &plan) : 0;
+	if (added < 0)
+		return added;
+	has_breakpoints = has_plan && break_for_rerun(r, &plan.breakpoints, &before,
+						      has_watch ? &watch : NULL);
+	if (has_breakpoints || !has_watch || (watch.is_guess && !added))
+		return has_breakpoints || added;
+	watched = watch_for_rerun(r, &watch);
+	if (added || watched <= 0)
+		return min(watched, 0) ?: added;
+	r->probing.has_read_values = true;
+	r->opts->observer->notice("[ perf lbrsnap: running it again, to read the values in %s ]",
+				  name_at(r, watch.addr));
+	return 1;
 }

@@ -286,7 +286,7 @@ static int run_all(struct lbr_recorder *r, struct loop *loop)
 	int err = start(r, loop);
 
 	while (!err) {
-		bool is_last = loop->nr_runs == r->opts->reruns;
+		bool is_last = loop->nr_runs == lbr_options__most_reruns(r->opts);
 
 		err = run(r, loop);
 		end_story(r, loop);

@@ -41,7 +41,9 @@ struct lbr_converter {
 /* The probes that probing.c has placed for a while. */
 struct lbr_probing {
 	struct lbr_watcher	watcher;
-	u64			drops_until;	/* a time, or 0 while drops have no probes */
+	bool			has_read_values;	/* in a rerun, which was then the last */
+	u64			until;		/* a time, or 0 while nothing that recurs has any */
+	bool			has_tracer;	/* which was started for that */
 	size_t			nr_lasting;	/* of the attachments: those from before them */
 };
 
@@ -107,6 +109,7 @@ void lbr_recorder__write_repeats(struct lbr_recorder *r, u64 before);
 int lbr_recorder__check_also(struct lbr_recorder *r);
 int lbr_recorder__place_probes(struct lbr_recorder *r);
 bool lbr_recorder__watches_recurring(const struct lbr_recorder *r);
+bool lbr_recorder__narrows_down(const struct lbr_recorder *r);
 int lbr_recorder__probe_recurring(struct lbr_recorder *r, u64 now);
 int lbr_recorder__probe_for_rerun(struct lbr_recorder *r);
 

@@ -122,6 +122,12 @@ static inline bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx)
 	       insn->is_case || insn[-1].flow == LBR_FLOW_JCC;
 }
 
+/* The kernel takes probes only in a function that has one. */
+static inline bool lbr_cfg__has_ftrace_site(const struct lbr_cfg *cfg)
+{
+	return cfg->insns[0].hook || (cfg->nr > 1 && cfg->insns[1].hook);
+}
+
 /* Can a jump table lead to @idx? */
 static inline bool lbr_cfg__may_be_case(const struct lbr_cfg *cfg, u32 idx)
 {

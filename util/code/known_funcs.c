@@ -98,6 +98,12 @@ bool lbr_name__is_entry_code(const char *name)
 	       !strcmp(name, LBR_COMPAT_DISPATCHER);
 }
 
+/* SYSCALL_DEFINE() makes it, and its handler calls it once. */
+bool lbr_name__is_syscall_body(const char *name)
+{
+	return strstarts(name, "__do_sys_") || strstarts(name, "__se_sys_");
+}
+
 /* A function with an exit hook returns into one of these, which then returns to its caller. */
 bool lbr_name__stands_for_caller(const char *name)
 {

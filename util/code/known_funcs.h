@@ -15,6 +15,7 @@ bool lbr_name__sends_signal(const char *name);
 bool lbr_name__takes_warning(const char *name);
 bool lbr_name__logs(const char *name);
 bool lbr_name__is_entry_code(const char *name);
+bool lbr_name__is_syscall_body(const char *name);
 bool lbr_name__stands_for_caller(const char *name);
 
 #endif /* __LBRSNAP_KNOWN_FUNCS_H */

@@ -60,7 +60,7 @@ struct lbr_path_count {
 	const struct lbr_explanation	*expl;
 	u64			count;
 	LBR_ARRAY(struct lbr_snapshot) samples;	/* the first few, whole */
-	bool			has_recurred;
+	bool			has_recurred, was_planned;
 };
 
 struct lbr_cause {
@@ -154,6 +154,8 @@ void lbr_expl__grounds(const struct lbr_explanation *expl, const struct lbr_snap
 		       struct lbr_grounds *grounds);
 bool lbr_expl__plan_watch(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
 			  struct lbr_watch *watch);
+bool lbr_expl__guess_watch(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+			   struct lbr_watch *watch);
 void lbr_expl__checks(const struct lbr_explanation *expl, struct lbr_checks *checks);
 const char *lbr_expl__failed_component(const struct lbr_explanation *expl,
 				       const struct lbr_snapshot *snap);

@@ -75,6 +75,30 @@ bool lbr_expl__plan_watch(const struct lbr_explanation *expl, const struct lbr_s
 	return lbr_grounds__plan_watch(&grounds, &c, watch);
 }
 
+/* Likewise for the headline of an ambiguous verdict, in case that proves to be the check. */
+bool lbr_expl__guess_watch(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+			   struct lbr_watch *watch)
+{
+	struct lbr_verdict verdict = expl->verdict;
+	struct lbr_placed placed = expl->placed;
+	struct lbr_case c = case_of(expl);
+	struct lbr_grounds grounds;
+
+	if (placed.kind != LBR_AMBIGUOUS || !placed.headline.site.cfg)
+		return false;
+	verdict.headline = placed.headline.site;
+	verdict.step = -1;
+	verdict.confidence = (struct lbr_confidence){ verdict.confidence.route, true, 0 };
+	placed.kind = LBR_EXACT;
+	c.verdict = &verdict;
+	c.placed = &placed;
+	lbr_grounds__find(&grounds, &c, snap);
+	if (!lbr_grounds__plan_watch(&grounds, &c, watch))
+		return false;
+	watch->is_guess = true;
+	return true;
+}
+
 static u64 cpu_time(void)
 {
 	struct timespec now;
@@ -205,6 +229,14 @@ static bool is_decided_at(const struct lbr_explanation *expl, u64 addr)
 	return site->cfg->insns[site->idx].addr == addr;
 }
 
+static bool asks_helper(const struct lbr_explanation *expl)
+{
+	struct lbr_checks checks;
+
+	lbr_expl__checks(expl, &checks);
+	return checks.unseen;
+}
+
 /*
  * The trap of a probe at a check overwrites the record. But the probe saw that check
  * fail, so the explanation that asked for the probe holds for this call too.
@@ -218,6 +250,10 @@ static struct lbr_explanation *find_probed(const struct lbr_input *input,
 	for (size_t i = 0; probed && i < min_t(size_t, report->explanations.nr, MAX_PROBED); i++) {
 		struct lbr_explanation *expl = report->explanations.at[i];
 
+		/* The probes of a rerun may show more than it did. */
+		if (lbr_snapshot__has_probed_below(snap) &&
+		    (expl->placed.kind != LBR_EXACT || asks_helper(expl)))
+			continue;
 		if (expl->input == input && expl->example.target == snap->target &&
 		    expl->example.retval == snap->retval && is_decided_at(expl, probed->addr))
 			return expl;

@@ -140,8 +140,12 @@ static void add_record(const struct lbr_input *input, const struct lbr_snapshot 
 
 static void add_call_record(const struct lbr_input *input, const struct lbr_snapshot *snap)
 {
+	const struct lbr_piece *breakpoints = lbr_saved__find(snap, LBR_PIECE_BREAKPOINTS);
 	u64 arg;
 
+	add_word(input, breakpoints ? breakpoints->size : 0);
+	for (u32 i = 0; breakpoints && i < breakpoints->size / sizeof(u64); i++)
+		add_word(input, breakpoints->data[i]);
 	add_word(input, snap->called.nr);
 	for (u32 i = 0; i < snap->called.nr; i++) {
 		add_word(input, snap->called.at[i].callee << 8 | snap->called.at[i].flags);

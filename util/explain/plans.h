@@ -6,12 +6,23 @@
 #include "causes.h"
 #include "util/mutex.h"
 
+/* A failure of a service, while its check is being looked for. */
+struct lbr_open_question {
+	const struct lbr_target	*target;
+	s64			retval;
+	u64			seen_at, period;
+	int			nr_plans;
+	bool			is_settled;
+};
+
 /* The report's thread adds to these queues, and the recorder's takes from them. */
 struct lbr_plans {
 	struct mutex		lock;
 	LBR_ARRAY(struct lbr_watch) watches;
-	LBR_ARRAY(struct lbr_plan) drops;
-	size_t			nr_watches_taken, nr_drops_taken;
+	LBR_ARRAY(struct lbr_plan) probes;
+	size_t			nr_watches_taken, nr_probes_taken;
+
+	LBR_ARRAY(struct lbr_open_question) questions;	/* the report's own */
 };
 
 void lbr_plans__init(struct lbr_plans *plans);
@@ -19,7 +30,7 @@ void lbr_plans__exit(struct lbr_plans *plans);
 int lbr_plans__note(struct lbr_plans *plans, struct lbr_cause *cause, struct lbr_path_count *path,
 		    const struct lbr_snapshot *snap);
 bool lbr_plans__take_watch(struct lbr_plans *plans, struct lbr_watch *watch);
-bool lbr_plans__take_drop(struct lbr_plans *plans, struct lbr_plan *plan);
+bool lbr_plans__take(struct lbr_plans *plans, struct lbr_plan *plan);
 
 bool lbr_report__plan_rerun(const struct lbr_report *report, struct lbr_plan *plan);
 bool lbr_report__plan_watch(const struct lbr_report *report, struct lbr_watch *watch);

@@ -18,23 +18,30 @@ static u8 base_of(const struct lbr_read *read)
 	return LBRSNAP_REGS + (read->earlier >= 0 ? read->earlier : LBRSNAP_READS);
 }
 
-/* Returns 1 if the probe is in place, 0 if the kernel refuses it, or a negative errno. */
-int lbr_watcher__place(struct lbr_watcher *w, const struct lbr_watch *watch, struct lbr_bpf *bpf,
-		       u64 text, struct lbr_problem *problem)
+static void set_watch(struct lbr_watcher *w, const struct lbr_watch *watch, struct lbr_bpf *bpf)
 {
-	struct lbrsnap_watch plan = {
-		.addr = watch->addr,
-		.fails = lbr_x86__truth_table(watch->condition, lbr_flags__test),
-	};
-	int err;
+	struct lbrsnap_watch plan = { .addr = watch ? watch->addr : w->stops.at[0] };
 
-	for (int i = 0; i < min_t(int, watch->nr_reads, LBRSNAP_READS); i++) {
+	BUILD_BUG_ON(LBR_MAX_BREAKPOINTS != LBRSNAP_BREAKPOINTS);
+	if (watch)
+		plan.fails = lbr_x86__truth_table(watch->condition, lbr_flags__test);
+	for (int i = 0; watch && i < min_t(int, watch->nr_reads, LBRSNAP_READS); i++) {
 		plan.offsets[i] = watch->reads[i].offset;
 		plan.bases[i] = base_of(&watch->reads[i]);
 		plan.sizes[i] = watch->reads[i].size;
 	}
+	memcpy(plan.breakpoints, w->stops.at, w->stops.nr * sizeof(u64));
 	lbr_bpf__set_watch(bpf, &plan);
-	w->addr = watch->addr;
+	w->addr = plan.addr;
+}
+
+/* Returns 1 if the probe is in place, 0 if the kernel refuses it, or a negative errno. */
+int lbr_watcher__place(struct lbr_watcher *w, const struct lbr_watch *watch, struct lbr_bpf *bpf,
+		       u64 text, struct lbr_problem *problem)
+{
+	int err;
+
+	set_watch(w, watch, bpf);
 	err = lbr_kprobes__open(&w->kprobe, problem);
 	if (err || !lbr_kprobes__add(&w->kprobe, watch->addr - text))
 		return err;
@@ -57,12 +64,7 @@ static bool add_breakpoint(struct lbr_watcher *w, u64 addr, int cpu, int program
 	return false;
 }
 
-/*
- * For a function with no ftrace site, in which tracefs defines no kprobe. Intel's older
- * LBR stops at a hardware breakpoint, until the next context switch. So this is only for a
- * run whose verdict is known.
- */
-bool lbr_watcher__place_breakpoints(struct lbr_watcher *w, u64 addr, struct lbr_bpf *bpf)
+static bool add_on_all_cpus(struct lbr_watcher *w, u64 addr, struct lbr_bpf *bpf)
 {
 	struct perf_cpu_map *cpus = perf_cpu_map__new_online_cpus();
 	bool placed = cpus;
@@ -72,6 +74,23 @@ bool lbr_watcher__place_breakpoints(struct lbr_watcher *w, u64 addr, struct lbr_
 					lbr_bpf__watch_program(bpf, true));
 	perf_cpu_map__put(cpus);
 	return placed;
+}
+
+/*
+ * For a function with no ftrace site, in which tracefs defines no kprobe. A debugger may have
+ * some of the registers, so the first few of @addrs may have to do. @watch may be NULL.
+ * Intel's older LBR stops at a hardware breakpoint, until the next context switch. So this is
+ * only for a run whose verdict is known, or comes from a call record.
+ */
+bool lbr_watcher__place_breakpoints(struct lbr_watcher *w, const struct lbr_addresses *addrs,
+				    const struct lbr_watch *watch, struct lbr_bpf *bpf)
+{
+	for (int i = 0; i < min(addrs->nr, LBR_MAX_BREAKPOINTS) && add_on_all_cpus(w, addrs->at[i], bpf);
+	     i++)
+		lbr_addresses__add(&w->stops, addrs->at[i]);
+	if (w->stops.nr)
+		set_watch(w, watch, bpf);
+	return w->stops.nr;
 }
 
 void lbr_watcher__remove(struct lbr_watcher *w)
@@ -85,13 +104,27 @@ void lbr_watcher__remove(struct lbr_watcher *w)
 	*w = (struct lbr_watcher){ .kprobe.observer = observer };
 }
 
+/* With no hit at all, what was seen may also have been lost to another task. */
+static int save_stops(const struct lbr_watcher *w, const struct lbrsnap_seen *seen,
+		      struct strbuf *saved)
+{
+	struct lbr_breakpoint all[LBR_MAX_BREAKPOINTS];
+	bool any = false;
+
+	for (int i = 0; seen->addr == w->addr && i < w->stops.nr; i++) {
+		all[i] = (struct lbr_breakpoint){ w->stops.at[i], seen->nr_stops[i], seen->flags[i] };
+		any |= seen->nr_stops[i];
+	}
+	return any ? lbr_saved__add(saved, LBR_PIECE_BREAKPOINTS, 0, all, w->stops.nr * sizeof(*all)) : 0;
+}
+
 /* If the check failed twice in one call, either set of values may be the other failure's. */
 int lbr_watcher__save(struct lbr_watcher *w, const struct lbrsnap_seen *seen, struct strbuf *saved)
 {
-	int err;
+	int err = save_stops(w, seen, saved);
 
-	if (seen->nr_hits != 1)
-		return 0;
+	if (err || seen->nr_hits != 1)
+		return err;
 	w->has_read |= seen->addr == w->addr;
 	err = lbr_saved__add(saved, LBR_PIECE_CHECK_REGS, seen->addr, seen->words,
 			     LBRSNAP_REGS * sizeof(u64));

@@ -11,6 +11,7 @@
 struct lbr_watcher {
 	struct lbr_kprobes	kprobe;
 	LBR_ARRAY(int)		breakpoints;	/* in its place: an event on each CPU */
+	struct lbr_addresses	stops;		/* where those are */
 	u64			addr;		/* of the check, or 0 while there is no probe */
 	u64			placed_at;	/* a time */
 	bool			has_read;	/* a snapshot has come with its values */
@@ -18,7 +19,8 @@ struct lbr_watcher {
 
 int lbr_watcher__place(struct lbr_watcher *w, const struct lbr_watch *watch, struct lbr_bpf *bpf,
 		       u64 text, struct lbr_problem *problem);
-bool lbr_watcher__place_breakpoints(struct lbr_watcher *w, u64 addr, struct lbr_bpf *bpf);
+bool lbr_watcher__place_breakpoints(struct lbr_watcher *w, const struct lbr_addresses *addrs,
+				    const struct lbr_watch *watch, struct lbr_bpf *bpf);
 void lbr_watcher__remove(struct lbr_watcher *w);
 int lbr_watcher__save(struct lbr_watcher *w, const struct lbrsnap_seen *seen, struct strbuf *saved);
 

@@ -71,6 +71,7 @@ struct lbr_options {
 
 	enum lbr_deep_mode deep;
 	int		reruns;
+	bool		offers_rerun;	/* one, if the user agrees */
 	bool		follow, follow_given;
 
 	bool		drops;
@@ -86,6 +87,12 @@ struct lbr_options {
 static inline bool lbr_options__keep_payloads(const struct lbr_options *opts)
 {
 	return opts->args && opts->args_given;
+}
+
+/* The most times that the command may be run again. */
+static inline int lbr_options__most_reruns(const struct lbr_options *opts)
+{
+	return opts->reruns ?: opts->offers_rerun;
 }
 
 /* Is every failure wanted, of whichever tasks are traced? */

@@ -17,9 +17,11 @@
  * Whatever the record leaves open is tried both ways, so the true way is always among those found.
  */
 #include <linux/kernel.h>
+#include "lbrsnap/util/arch/x86/effects.h"
 #include "lbrsnap/util/code/calls.h"
 #include "lbrsnap/util/code/constprop.h"
 #include "lbrsnap/util/errnos.h"
+#include "lbrsnap/util/plan.h"
 #include "fit.h"
 #include "own_calls.h"
 #include "util/debug.h"
@@ -41,6 +43,7 @@ struct way {
 	u32		nr_made;	/* of the function's own calls */
 	u32		compare;	/* set the flags from a register that is unchanged since */
 	u32		edge;
+	u8		stops;		/* as bits: the breakpoints that it has passed */
 };
 
 struct walk {
@@ -103,10 +106,40 @@ static void connect(struct lbr_fit *fit, u32 edge, u32 to)
 	fit->nodes.at[to].first_in = edge;
 }
 
-static void add_return(struct walk *w, struct lbr_fit_edge edge, struct lbr_value value)
+/* A rerun may have had breakpoints in a function that runs once. False if one says otherwise. */
+static bool pass_breakpoint(const struct walk *w, struct way *way, bool is_taken)
 {
-	__auto_type added = lbr_array__add(&w->returns);
+	for (u32 i = 0; i < w->f->nr_breakpoints; i++) {
+		const struct lbr_breakpoint *at = &w->f->breakpoints[i];
+		u8 cc = lbr_cfg__condition(w->cfg, way->idx);
 
+		if (at->addr != w->cfg->insns[way->idx].addr || cc == LBR_NO_CC)
+			continue;
+		way->stops |= 1 << i;
+		return at->nr_hits > 1 || (at->nr_hits && lbr_flags__test(at->flags, cc) == is_taken);
+	}
+	return true;
+}
+
+static bool has_passed_breakpoints(const struct walk *w, const struct way *way)
+{
+	for (u32 i = 0; !w->fit->is_late && i < w->f->nr_breakpoints; i++) {
+		const struct lbr_breakpoint *at = &w->f->breakpoints[i];
+
+		if (at->nr_hits && lbr_cfg__part(w->cfg, at->addr) && !(way->stops & 1 << i))
+			return false;
+	}
+	return true;
+}
+
+static void add_return(struct walk *w, struct lbr_fit_edge edge, const struct way *way)
+{
+	struct lbr_value value = way->state.regs[LBR_REG_RESULT];
+	typeof(w->returns.at) added;
+
+	if (!has_passed_breakpoints(w, way))
+		return;
+	added = lbr_array__add(&w->returns);
 	edge.start = LBR_NO_INSN;
 	edge.may_be_goal = lbr_fitter__may_be_goal(w->f, &value);
 	edge.is_goal = edge.may_be_goal && value.known;
@@ -212,7 +245,7 @@ static void follow_call(struct walk *w, u32 node, const struct way *way,
 		edge.may_be_goal = lbr_fitter__may_be_goal(w->f, result);
 		edge.is_goal = edge.may_be_goal && result->known;
 		if (w->cfg->insns[way->idx].flow == LBR_FLOW_TAIL)
-			add_return(w, edge, *result);
+			add_return(w, edge, &after);
 		else
 			add_edge(w, edge, &after);
 	}
@@ -283,6 +316,8 @@ static void add_conditional_sides(struct walk *w, u32 node, const struct way *wa
 		if (settled == LBR_UNKNOWN && way->compare != LBR_NO_INSN && op->cc != LBR_NO_CC &&
 		    !lbr_emu__assume(&side.state, lbr_cfg__op(w->cfg, way->compare), op->cc, is_true))
 			continue;
+		if (!pass_breakpoint(w, &side, is_true))
+			continue;
 		if (insn->flow == LBR_FLOW_JCC) {
 			edge.taken = is_true;
 			edge.start = is_true ? insn->jump : edge.start;
@@ -306,8 +341,7 @@ static void add_sides(struct walk *w, u32 node, const struct way *way)
 			add_edge(w, (struct lbr_fit_edge){ .from = node, .start = edge.to }, way);
 	} else if (insn->flow == LBR_FLOW_RET) {
 		if (lbr_own_calls__allow_return(&w->own, way->nr_made))
-			add_return(w, (struct lbr_fit_edge){ .from = node },
-				   way->state.regs[LBR_REG_RESULT]);
+			add_return(w, (struct lbr_fit_edge){ .from = node }, way);
 	} else {
 		add_calls(w, node, way);
 	}
@@ -337,7 +371,7 @@ static u64 hash_unknowns(const struct lbr_emu *state)
 static long look_up(struct walk *w, const struct way *way)
 {
 	lbr_emu__make_key(&way->state, way->idx, LBR_ORIGIN_NONE, &w->key);
-	lbr_key__add(&w->key, (u64)way->nr_made << 32 | way->compare);
+	lbr_key__add(&w->key, (u64)way->stops << 56 | (u64)way->nr_made << 32 | way->compare);
 	lbr_key__add(&w->key, hash_unknowns(&way->state));
 	return lbr_keymap__number(&w->seen, &w->key);
 }
@@ -612,6 +646,13 @@ struct lbr_fit *lbr_fitter__fit(struct lbr_fitter *f, struct lbr_call_span span,
 
 void lbr_fitter__init(struct lbr_fitter *f)
 {
+	const struct lbr_piece *seen = lbr_saved__find(f->delivery, LBR_PIECE_BREAKPOINTS);
+
+	if (seen) {
+		f->breakpoints = (const void *)seen->data;
+		f->nr_breakpoints = seen->size / sizeof(*f->breakpoints);
+		f->nr_breakpoints = min_t(u32, f->nr_breakpoints, LBR_MAX_BREAKPOINTS);
+	}
 	f->stamp = FIRST_STAMP;
 	lbr_keymap__init(&f->known);
 }

@@ -5,7 +5,7 @@
 
 #include "lbrsnap/util/arch/x86/facts.h"
 #include "lbrsnap/util/code/activation.h"
-#include "lbrsnap/util/snapshot.h"
+#include "lbrsnap/util/saved.h"
 
 /* With more, what a function returns counts as unknown. */
 #define LBR_MAX_RESULTS	12
@@ -63,6 +63,8 @@ struct lbr_fitter {
 	bool			(*has_succeeded)(const struct lbr_func *callee, const void *arg);
 	const void		*arg;
 
+	const struct lbr_breakpoint *breakpoints;
+	u32			nr_breakpoints;
 	LBR_ARRAY(struct lbr_fit *) fits;
 	struct lbr_keymap	known;
 	u32			nr_steps;

@@ -5,6 +5,7 @@
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/effects.h"
+#include "lbrsnap/util/code/known_funcs.h"
 #include "lbrsnap/util/code/patterns.h"
 #include "lbrsnap/util/saved.h"
 #include "accounts.h"
@@ -132,7 +133,8 @@ static int compare_accounts(const void *left, const void *right)
 	return lbr_compare(is_listed(b), is_listed(a)) ?: lbr_compare(a->oddities, b->oddities) ?:
 	       lbr_compare(!a->confidence.route, !b->confidence.route) ?:
 	       lbr_compare(a->is_rival, b->is_rival) ?:
-	       (!getenv("LATE") ? lbr_compare(progress_of(a), progress_of(b)) : lbr_compare(progress_of(b), progress_of(a))) ?: lbr_compare(a->site.idx, b->site.idx);
+	       lbr_compare(progress_of(a), progress_of(b)) ?:
+	       lbr_compare(a->site.idx, b->site.idx);
 }
 
 /* The functions that were running at the site, outermost first. Returns how many. */
@@ -183,6 +185,28 @@ static void plan_probes(struct lbr_plan *plan, const struct lbr_account *all, si
 		lbr_addresses__add(&plan->callees, helper_of(&all[i]));
 }
 
+/*
+ * The body of a system call is often a function without an ftrace site, which takes no kprobe.
+ * A breakpoint at one of its checks shows whether that failed, an earlier one, or a later one.
+ * So four tell nine apart.
+ */
+static void plan_breakpoints(struct lbr_plan *plan, const struct lbr_account *all, size_t nr)
+{
+	u64 jumps[LBR_MAX_SITES];
+	size_t nr_jumps = 0;
+
+	for (size_t i = 0; i < nr && nr_jumps < LBR_MAX_SITES; i++) {
+		const struct lbr_site *site = &all[i].site;
+
+		if (site->taken >= 0 && lbr_name__is_syscall_body(site->cfg->func->name) &&
+		    !lbr_cfg__has_ftrace_site(site->cfg))
+			jumps[nr_jumps++] = site->cfg->insns[site->idx].addr;
+	}
+	for (size_t i = 0; nr_jumps && i < LBR_MAX_BREAKPOINTS; i++)
+		lbr_addresses__add(&plan->breakpoints,
+				   jumps[(2 * i + 1) * nr_jumps / (2 * LBR_MAX_BREAKPOINTS)]);
+}
+
 static void trace_account(const struct lbr_account *account)
 {
 	const struct lbr_site *site = &account->site;
@@ -222,6 +246,7 @@ static int weigh(struct lbr_verdict *v, struct lbr_accounts *accounts)
 	if (accounts->is_cut_short)
 		v->confidence.doubts |= LBR_DOUBT_UNLISTED;
 	plan_probes(&v->plan, best, nr);
+	plan_breakpoints(&v->plan, best, nr);
 	v->headline = best->site;
 	v->step = best->step;
 	v->path = best->path;

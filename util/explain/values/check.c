@@ -174,18 +174,12 @@ static bool find_answer(const struct lbr_case *c, const struct lbr_site *site,
 	return lbr_cc__tests_equality(cc) && answer->size <= sizeof(int);
 }
 
-/* The kernel takes probes only in a function that has an ftrace site. */
-static bool takes_probes(const struct lbr_cfg *cfg)
-{
-	return cfg->insns[0].hook || (cfg->nr > 1 && cfg->insns[1].hook);
-}
-
 static const struct lbr_func *find_unseen(const struct lbr_case *c, const struct lbr_site *site)
 {
 	const struct lbr_func *helper;
 	struct answer answer;
 
-	if (!find_answer(c, site, &answer) || !takes_probes(site->cfg))
+	if (!find_answer(c, site, &answer) || !lbr_cfg__has_ftrace_site(site->cfg))
 		return NULL;
 	helper = lbr_case__callee(c, site->cfg, answer.call);
 	return helper && helper->role == LBR_ROLE_PLAIN && !helper->probed ? helper : NULL;
