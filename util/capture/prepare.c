@@ -426,7 +426,8 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 	r->probing.watcher.kprobe.observer = opts->observer;
 	r->silence = (struct lbr_silence){ .bpf = &r->bpf, .deep = &r->text.deep };
 	r->tracer = (struct lbr_tracer){
-		.text = &r->text, .bpf = &r->bpf, .is_governed = opts->deep != LBR_DEEP_ALL,
+		.text = &r->text, .bpf = &r->bpf, .catalog = &r->catalog,
+		.is_governed = opts->deep != LBR_DEEP_ALL,
 	};
 	r->witness.writer = &r->output.writer;
 	r->story = (struct lbr_story){

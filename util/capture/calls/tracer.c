@@ -78,7 +78,7 @@ static int exclude(struct lbr_tracer *t, bool (*is_unwanted)(const char *name, c
 
 /*
  * Our own snapshots call hundreds of functions. Those that take a lock say how far a caller got,
- * but after a check they would fill an LBR with the tracer's branches.
+ * but between a check and its snapshot they would fill an LBR with the tracer's branches.
  */
 static bool is_noise(const char *name, const void *tracer)
 {
@@ -107,12 +107,49 @@ int lbr_tracer__follow_tasks(struct lbr_tracer *t)
 	return err;
 }
 
+static bool is_among(const char *name, const void *names)
+{
+	return hashmap__find(names, name, NULL);
+}
+
+/* The kernel may list a function under any of its names. */
+static int add_names(struct hashmap *names, const struct lbr_ksyms *ksyms, u64 addr)
+{
+	int err = 0;
+
+	for (const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr);
+	     !err && sym && sym->addr == addr; sym = lbr_ksym__next(sym)) {
+		const char *name = lbr_ksyms__name(ksyms, sym);
+
+		err = hashmap__set(names, name, 0L, NULL, NULL);
+	}
+	return err;
+}
+
+/* So would the entry of a function such as logfc(), whose snapshot is to show who called it. */
+static int exclude_entry_hooks(struct lbr_tracer *t)
+{
+	struct hashmap *names = lbr_hash__new_strings();
+	int err = names ? 0 : -ENOMEM;
+
+	lbr_array__for_each(&t->catalog->by_id, point) {
+		const struct lbr_target *target = &(*point)->target;
+
+		if (!err && target->hook == LBR_HOOK_ENTRY && target->channel != LBR_CHANNEL_RETURN)
+			err = add_names(names, &t->text->ksyms, target->addr);
+	}
+	if (!err && t->bpf->setup.use_lbr)
+		err = exclude(t, is_among, names);
+	hashmap__free(names);
+	return err;
+}
+
 static int choose_functions(struct lbr_tracer *t, enum lbr_traced which)
 {
 	/* All that is in no module. What is loaded later is then traced too. */
 	if (which == LBR_TRACED_MODULES)
 		return lbr_instance__write(&t->instance, "set_ftrace_notrace", "*:mod:!*\n");
-	return exclude(t, is_noise, t);
+	return exclude(t, is_noise, t) ?: exclude_entry_hooks(t);
 }
 
 static int switch_on(struct lbr_tracer *t, enum lbr_traced which)
@@ -170,25 +207,6 @@ void lbr_tracer__stop(struct lbr_tracer *t)
 		lbr_sideband__watch_text(t->text->sideband);
 	lbr_call_selection__exit(&t->selection);
 	forget_functions(t);
-}
-
-static bool is_among(const char *name, const void *names)
-{
-	return hashmap__find(names, name, NULL);
-}
-
-/* The kernel may list a function under any of its names. */
-static int add_names(struct hashmap *names, const struct lbr_ksyms *ksyms, u64 addr)
-{
-	int err = 0;
-
-	for (const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr);
-	     !err && sym && sym->addr == addr; sym = lbr_ksym__next(sym)) {
-		const char *name = lbr_ksyms__name(ksyms, sym);
-
-		err = hashmap__set(names, name, 0L, NULL, NULL);
-	}
-	return err;
 }
 
 /* Stop tracing the functions that other processes call most. Call it several times a second. */

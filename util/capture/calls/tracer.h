@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_TRACER_H
 #define __LBRSNAP_TRACER_H
 
-#include "lbrsnap/util/capture/live_text.h"
+#include "lbrsnap/util/capture/catalog.h"
 #include "bystanders.h"
 #include "selection.h"
 
@@ -11,6 +11,7 @@ struct lbr_tracer {
 	/* Set these first. */
 	struct lbr_live_text	*text;
 	struct lbr_bpf		*bpf;
+	const struct lbr_catalog *catalog;
 	bool			is_governed;
 
 	struct lbr_instance	instance;

@@ -21,6 +21,7 @@ struct lbr_fit_node {
 	u32	first_in;	/* of the edges that lead here */
 	u32	best_in;	/* the one on the likeliest way */
 	u32	oddities;	/* on that way: WARN()s, and calls that the record hardly allows */
+	bool	is_searched;	/* for a call that stored the error */
 };
 
 /* One way on from a node, up to the next. */

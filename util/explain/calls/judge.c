@@ -261,32 +261,82 @@ static bool is_from_memory(const struct lbr_accounts *accounts)
 		if (account->confidence.doubts & LBR_DOUBT_FROM_MEMORY)
 			return true;
 	}
-	return false;
+	return !accounts->all.nr;
+}
+
+/* A call on a way that fits, and that may have returned the error. */
+struct failed_call {
+	struct lbr_fit	*caller, *callee;
+	u32		idx;
+	int		surety;
+};
+
+static bool is_likelier(const struct failed_call *a, const struct failed_call *b)
+{
+	return (lbr_compare(a->surety, b->surety) ?:
+		lbr_compare(a->callee->activation.end, b->callee->activation.end) ?:
+		lbr_compare(b->callee->activation.first, a->callee->activation.first)) > 0;
+}
+
+/* Go back from @node, so as to pass only the calls on ways that reach a return. */
+static void find_failed_call(const struct lbr_fitter *f, struct lbr_fit *fit, u32 node,
+			     struct failed_call *best)
+{
+	if (fit->nodes.at[node].is_searched)
+		return;
+	fit->nodes.at[node].is_searched = true;
+	for (u32 in = fit->nodes.at[node].first_in; in != LBR_NO_EDGE; in = fit->edges.at[in].next_in) {
+		const struct lbr_fit_edge *edge = &fit->edges.at[in];
+		struct failed_call call = {
+			.caller = fit, .callee = edge->inner, .idx = fit->nodes.at[edge->from].idx,
+		};
+
+		find_failed_call(f, fit, edge->from, best);
+		if (!edge->inner)
+			continue;
+		find_failed_call(f, edge->inner, LBR_FIT_EXIT, best);
+		call.surety = edge->is_goal && edge->is_recorded ? how_surely_failed(f, edge->inner) : 0;
+		if (call.surety && (!best->callee || is_likelier(&call, best)))
+			*best = call;
+	}
+}
+
+/* The callee has no check of its own, as iomap_swapfile_fail() has none. */
+static int blame_call(struct lbr_verdict *v, const struct failed_call *call)
+{
+	struct lbr_cfg *cfg = call->caller->activation.cfg;
+
+	lbr_verdict__exit(v);
+	*v = lbr_verdict__empty(0);
+	v->from_code = true;
+	v->confidence.route = LBR_ROUTE_CALLS;
+	v->headline = (struct lbr_site){ cfg, call->idx, .taken = -1, .is_call = true };
+	lbr_addresses__add(&v->plan.callers, cfg->func->start);
+	return lbr_verdict__add(v, &v->headline) ?: 1;
 }
 
 /*
- * An iterator leaves the error of its last step in a struct. The last call that can only have
- * returned that error is then the likeliest source. Returns as weigh() does.
+ * An iterator leaves the error of its last step in a struct:
+ *
+ *	while ((ret = iomap_iter(&iter, ops)) > 0)
+ *		iter.processed = iomap_dio_iter(&iter, dio);
+ *
+ * The last call that has returned that error is then the likeliest source. Returns as weigh() does.
  */
 static int judge_stored(struct lbr_verdict *verdict, struct lbr_fitter *f, struct lbr_fit *outer)
 {
-	struct lbr_fit *source = NULL;
-	struct lbr_verdict inner;
+	struct lbr_verdict inner = lbr_verdict__empty(0);
+	struct failed_call call = {};
 	int found;
 
-	lbr_array__for_each(&f->fits, fit) {
-		if (*fit != outer && !(*fit)->activation.untraced_depth &&
-		    how_surely_failed(f, *fit) == 2 &&
-		    (!source || (*fit)->activation.end > source->activation.end ||
-		     ((*fit)->activation.end == source->activation.end &&
-		      (*fit)->activation.first < source->activation.first)))
-			source = *fit;
-	}
-	if (!source || !is_from_memory(outer->accounts))
+	if (is_from_memory(outer->accounts))
+		find_failed_call(f, outer, LBR_FIT_EXIT, &call);
+	if (!call.callee)
 		return 0;
-	inner = lbr_verdict__empty(0);
 	inner.from_code = true;
-	found = lbr_fit__accounts(source, f) ? weigh(&inner, source->accounts) : -ENOMEM;
+	found = lbr_fit__accounts(call.callee, f) ? weigh(&inner, call.callee->accounts) : -ENOMEM;
+	if (!found && call.surety == 2)
+		found = blame_call(&inner, &call);
 	if (found <= 0 || !inner.confidence.route) {
 		lbr_verdict__exit(&inner);
 		return min(found, 0);

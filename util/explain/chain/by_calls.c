@@ -56,12 +56,34 @@ static bool says_more(const struct lbr_verdict *by_calls, const struct lbr_verdi
 	if (!route || !old->headline.cfg)
 		return by_calls->confidence.route || !old->candidates.nr ||
 		       lbr_verdict__kind(old) != LBR_CALLEE || old->from_code;
+	if (route == LBR_ROUTE_HOOKS || route == LBR_ROUTE_CODE)
+		return by_calls->confidence.route || !lbr_confidence__is_exhaustive(&old->confidence);
 	if (!by_calls->confidence.route)
 		return false;
-	if (route == LBR_ROUTE_HOOKS || route == LBR_ROUTE_CODE)
-		return true;
 	return !has_candidate(by_calls, &old->headline) ||
 	       by_calls->candidates.nr < old->candidates.nr;
+}
+
+/*
+ * The last message was only a guess at the error, for want of a hook on the function that wrote
+ * it. If the calls lead to that very function, the test before the message is the likeliest check.
+ */
+static int judge_by_message(struct lbr_walk *w)
+{
+	const struct lbr_snapshot *log = lbr_walk__node(w, w->own_log);
+	const struct lbr_verdict by_calls = *w->verdict;
+	struct lbr_goal goal = { .kind = LBR_GOAL_LOG, .value = w->flow.error };
+	int found;
+
+	while (goal.frame < w->tree.inner[w->own_log] &&
+	       lbr_text__owner(w->flow.text, log->chain[goal.frame] - 1) != by_calls.headline.cfg->func)
+		goal.frame++;
+	if (goal.frame == w->tree.inner[w->own_log])
+		return 0;
+	found = lbr_walk__judge_by_log(w, goal);
+	w->verdict->plan = by_calls.plan;
+	w->verdict->first_frame = by_calls.first_frame;
+	return min(found, 0);
 }
 
 static bool is_request(enum lbr_channel channel)
@@ -76,6 +98,8 @@ int lbr_walk__judge_by_calls(struct lbr_walk *w)
 	bool is_doubtful = w->is_doubtful || w->rival != LBR_NO_CALL;
 	int node = is_doubtful ? (int)root->nr_below : w->node, found;
 	const struct lbr_snapshot *snap = lbr_walk__node(w, node);
+	bool has_message = w->own_log != LBR_NO_CALL &&
+			   lbr_verdict__has(w->verdict, LBR_DOUBT_UNSURE_GOAL);
 	struct lbr_verdict verdict;
 
 	if (!root->called.nr || !(snap->flags & LBR_SNAP_FAILED) ||
@@ -98,5 +122,7 @@ int lbr_walk__judge_by_calls(struct lbr_walk *w)
 		w->is_doubtful = false;
 		w->rival = LBR_NO_CALL;
 	}
+	if (has_message && verdict.confidence.route && lbr_verdict__kind(&verdict) != LBR_EXACT)
+		return judge_by_message(w);
 	return 0;
 }
