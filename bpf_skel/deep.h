@@ -91,8 +91,8 @@ static __always_inline void add_event(void *ctx, struct event_ring *ring, const 
 	fill_chain(ctx, &event->record);
 }
 
-/* Counts may lose the odd update, which is cheaper than a lock. */
-static __always_inline void count_hit(void *ctx)
+/* @hit is 0 or 1. Counts may lose the odd update, which is cheaper than a lock. */
+static __always_inline void count_hit(void *ctx, __u64 hit)
 {
 	__u32 slot = LBRSNAP_HIT_SLOT(bpf_get_func_ip(ctx)), key = slot / 4;
 	struct hit_counts *counts = bpf_map_lookup_elem(&hook_hits, &key);
@@ -101,19 +101,27 @@ static __always_inline void count_hit(void *ctx)
 	if (unlikely(!counts))
 		return;
 	count = &counts->of[slot % 4];
-	*count += *count >> 15 ^ 1;
+	*count += hit & (*count >> 15 ^ 1);
+}
+
+/* As current_owner(), but without a branch. */
+static __always_inline __u32 owner_before_snapshot(void)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+
+	return tid + is_zero(tid) * (PID_LIMIT + bpf_get_smp_processor_id());
 }
 
 static __always_inline void snapshot_event(void *ctx, bool ask_driver, __u64 result)
 {
 	__u64 group = cpu_group();
 	struct scratch *s = next_scratch(group);
+	__u64 lost = lose_if(__sync_lock_test_and_set(&s->busy, 1), group, LBRSNAP_LOST_EVENTS);
 	struct event_ring *ring;
 
-	if (unlikely(lose_if(__sync_lock_test_and_set(&s->busy, 1), group, LBRSNAP_LOST_EVENTS))) {
-		call_of(current_owner())->has_lost = true;
+	call_of(owner_before_snapshot())->has_lost |= lost;
+	if (unlikely(lost))
 		return;
-	}
 	take_branches(s, ask_driver);
 	if (point.job == LBRSNAP_JOB_HANDOVER)
 		result = -(__s64)(__s32)read_arg(ctx, 1);
@@ -133,15 +141,13 @@ static __always_inline int on_event(void *ctx, bool ask_driver)
 		return 0;
 	/* A socket gets its error in an interrupt, whichever task that lands on. */
 	wanted = likely(point.job == LBRSNAP_JOB_HANDOVER) ? 1 : task_wanted();
-	if (unlikely(!wanted)) {
-		if (point.job == LBRSNAP_JOB_ORIGIN && setup.governed && !is_recorder())
-			count_hit(ctx);
+	/* With the whole machine traced, every process but the recorder is another. */
+	if (likely(point.job == LBRSNAP_JOB_ORIGIN) && likely(setup.governed))
+		count_hit(ctx, (is_zero(wanted) | setup.tasks_excluded) &
+			       ~is_zero(current_pid() ^ recorder_pid));
+	if (unlikely(!wanted))
 		return 0;
-	}
 	if (likely(point.job == LBRSNAP_JOB_ORIGIN)) {
-		/* With the whole machine traced, every process is another. */
-		if (likely(setup.governed) && likely(setup.tasks_excluded))
-			count_hit(ctx);
 		if (likely(!point.is_kprobe))
 			call_of(bpf_get_current_pid_tgid())->turns_seen |= 1 << point.turn;
 		/* The recorder knows the type, and drops what only looks like an error. */

@@ -7,6 +7,7 @@
 #include <api/fs/fs.h>
 #include <internal/lib.h>
 #include <linux/kernel.h>
+#include "lbrsnap/util/capture/calls/instance.h"
 #include "lbrsnap/util/capture/engine/deep.h"
 #include "lbrsnap/util/capture/engine/trial.h"
 #include "lbrsnap/util/capture/host/host.h"
@@ -17,6 +18,8 @@ struct checker {
 	struct lbr_ksyms	ksyms;
 	struct lbr_problem	problem;
 	bool			early;
+	/* What this machine has. */
+	bool			lbr, probes, hooks, all_hooks, calls;
 };
 
 /* Print a line: @good, or the problem. Returns @err. */
@@ -96,16 +99,69 @@ static int try_deep(struct checker *c, struct lbr_bpf *bpf)
 	return err;
 }
 
+static bool can_hook_all(struct checker *c, struct lbr_bpf *bpf)
+{
+	const struct lbr_options defaults = {};
+	struct lbr_call_filter filter = {};
+	struct lbr_points points;
+	bool fits;
+
+	lbr_points__init(&points, &defaults, &filter, &c->ksyms, &bpf->kmem);
+	fits = !lbr_call_filter__init(&filter, &defaults, &bpf->setup, &c->problem) &&
+	       !lbr_points__parse(&points, &c->problem) && !lbr_points__resolve(&points, &c->problem) &&
+	       lbr_deep__can_hook_all(bpf, &points);
+	lbr_points__exit(&points);
+	return fits;
+}
+
 static void check_deep(struct checker *c)
 {
 	struct btf *btf = btf__load_vmlinux_btf();
 	struct lbr_bpf bpf = {};
+	char text[128];
+	int err;
 
 	lbr_bpf__find_links(&bpf, btf);
 	btf__free(btf);
-	answer(c, "deep tracing", try_deep(c, &bpf),
-	       bpf.links.has_tracing_multi ? "through tracing_multi" : "through kretprobe.multi");
+	err = try_deep(c, &bpf);
+	c->all_hooks = !err && can_hook_all(c, &bpf);
+	scnprintf(text, sizeof(text), "through %s%s",
+		  bpf.links.has_tracing_multi ? "tracing_multi" : "kretprobe.multi",
+		  c->all_hooks ? "" : "; there is memory for only a part of its hooks");
+	c->hooks = !answer(c, "deep tracing", err, text);
 	lbr_bpf__exit(&bpf);
+}
+
+/* The tracer is not switched on, as that would slow every process for a moment. */
+static void check_calls(struct checker *c)
+{
+	struct lbr_instance instance;
+	int err = lbr_instance__open(&instance, page_size, &c->problem);
+
+	lbr_instance__close(&instance);
+	c->calls = !answer(c, "call record", err, "the function tracer can be set up");
+}
+
+static const char *first_answer(const struct checker *c)
+{
+	if (c->lbr && c->all_hooks)
+		return "names the check, from the branches before it";
+	if (c->calls)
+		return "names the function, from the calls that ran, and the check if those leave only one";
+	if (c->hooks)
+		return "names the function, and lists its checks that make that error";
+	return c->lbr ? "names the check if little runs after it, and else lists candidates" :
+			"lists candidates, and may not name the function";
+}
+
+static void say_outlook(const struct checker *c)
+{
+	fprintf(c->out, "\nHere, 'perf lbrsnap why -- COMMAND' usually %s.\n", first_answer(c));
+	if (c->probes)
+		fputs("If that is not exact, --rerun runs the command again with probes, to find the check.\n",
+		      c->out);
+	else
+		fputs("Without kprobes, --rerun cannot find more.\n", c->out);
 }
 
 static void list_engines(struct checker *c, bool lbr, bool probes)
@@ -117,7 +173,7 @@ static void list_engines(struct checker *c, bool lbr, bool probes)
 		fputs("  lbr    one snapshot for each failing call, and a wipe of the record at each context switch\n", c->out);
 	if (probes)
 		fputs("  probe  a trap at each conditional of the probed functions, for every caller; seconds to start and stop\n", c->out);
-	fputs("  exit   a call chain for each failing call; no branches, so it lists candidates\n", c->out);
+	fputs("  exit   a call chain for each failing call; no branches\n", c->out);
 	fprintf(c->out, "The default is %s.\n", lbr ? "lbr" : without_lbr);
 }
 
@@ -174,14 +230,15 @@ int lbr_cmd__check(struct lbr_problem *problem)
 
 	keep_mounts_private();
 	if (check_basics(&c)) {
-		bool lbr = !check_lbr(&c);
-		bool probes = !answer(&c, "kprobes", lbr_host__check_kprobes(&c.problem),
-				      "they can be defined");
-
+		c.lbr = !check_lbr(&c);
+		c.probes = !answer(&c, "kprobes", lbr_host__check_kprobes(&c.problem),
+				   "they can be defined");
 		check_deep(&c);
-		if (lbr)
+		check_calls(&c);
+		if (c.lbr)
 			measure_filters(&c);
-		list_engines(&c, lbr, probes);
+		list_engines(&c, c.lbr, c.probes);
+		say_outlook(&c);
 	} else {
 		if (!lbr_host__lbr_depth())
 			answer(&c, "LBR", lbr_host__why_no_event(-ENOENT, &c.problem), NULL);

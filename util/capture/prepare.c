@@ -418,11 +418,7 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 	const struct lbr_options *opts = r->opts;
 	int err;
 
-	r->points = (struct lbr_points){
-		.opts = opts, .call_filter = &r->call_filter, .ksyms = &r->text.ksyms,
-		.kmem = &r->bpf.kmem,
-		.dispatchers = { .ksyms = &r->text.ksyms, .kmem = &r->bpf.kmem },
-	};
+	lbr_points__init(&r->points, opts, &r->call_filter, &r->text.ksyms, &r->bpf.kmem);
 	r->probing.watcher.kprobe.observer = opts->observer;
 	r->silence = (struct lbr_silence){ .bpf = &r->bpf, .deep = &r->text.deep };
 	r->tracer = (struct lbr_tracer){

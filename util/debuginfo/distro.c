@@ -67,18 +67,21 @@ static void advise_suse(struct lbr_distro_advice *advice, const struct lbr_distr
 
 static const struct distro {
 	const char *id, *server;
+	const char *newer_kernel;	/* for its releases whose own is older than Linux 5.17 */
 	void (*advise)(struct lbr_distro_advice *advice, const struct lbr_distro_need *need);
 } distros[] = {
-	{ "debian", "https://debuginfod.debian.net", advise_debian },
-	{ "ubuntu", "https://debuginfod.ubuntu.com", advise_ubuntu },
-	{ "fedora", "https://debuginfod.fedoraproject.org", advise_dnf },
-	{ "centos", "https://debuginfod.centos.org", advise_dnf },
-	{ "rhel", NULL, advise_dnf },
-	{ "ol", NULL, advise_dnf },
-	{ "amzn", NULL, advise_amazon },
-	{ "opensuse-tumbleweed", "https://debuginfod.opensuse.org", advise_suse },
-	{ "suse", NULL, advise_suse },
-	{ "arch", "https://debuginfod.archlinux.org", NULL },
+	{ "debian", "https://debuginfod.debian.net",
+	  "Debian 12 has one, and Debian 11 has it as the package linux-image-6.1-amd64", advise_debian },
+	{ "ubuntu", "https://debuginfod.ubuntu.com",
+	  "Ubuntu 22.04 has one as the package linux-generic-hwe-22.04", advise_ubuntu },
+	{ "fedora", "https://debuginfod.fedoraproject.org", NULL, advise_dnf },
+	{ "centos", "https://debuginfod.centos.org", "CentOS Stream 9 has what is needed", advise_dnf },
+	{ "rhel", NULL, "RHEL 9.2 has what is needed", advise_dnf },
+	{ "ol", NULL, "Oracle Linux 9 has one as UEK 8", advise_dnf },
+	{ "amzn", NULL, "Amazon Linux 2023 has one", advise_amazon },
+	{ "opensuse-tumbleweed", "https://debuginfod.opensuse.org", NULL, advise_suse },
+	{ "suse", NULL, "SLES 15 SP6 and Leap 15.6 have one", advise_suse },
+	{ "arch", "https://debuginfod.archlinux.org", NULL, NULL },
 };
 
 /* The first of the words in @ids that is known. */
@@ -141,4 +144,12 @@ void lbr_distro__advise(struct lbr_distro_advice *advice, const char *symfs,
 	if (distro->advise && lbr_release__series_len(release) &&
 	    !release[strspn(release, SAFE_IN_SHELL)])
 		distro->advise(advice, need);
+}
+
+/* Where this machine's distribution has a kernel that can record, or NULL. */
+const char *lbr_distro__newer_kernel(void)
+{
+	const struct distro *distro = read_os_release("");
+
+	return distro ? distro->newer_kernel : NULL;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How each distribution gives out its kernel's debug files and source. */
+/* How each distribution gives out its kernels, and their debug files and source. */
 #ifndef __LBRSNAP_DISTRO_H
 #define __LBRSNAP_DISTRO_H
 
@@ -20,5 +20,6 @@ struct lbr_distro_need {
 
 void lbr_distro__advise(struct lbr_distro_advice *advice, const char *symfs,
 			const struct lbr_distro_need *need);
+const char *lbr_distro__newer_kernel(void);
 
 #endif /* __LBRSNAP_DISTRO_H */

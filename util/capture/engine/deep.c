@@ -227,6 +227,20 @@ static int list_rations(struct lbr_deep *deep, struct lbr_rations *rations)
 	return 0;
 }
 
+/* Would every origin get a hook? This attaches none. */
+bool lbr_deep__can_hook_all(struct lbr_bpf *bpf, struct lbr_points *points)
+{
+	struct lbr_rations rations = { .budget = &bpf->budget };
+	struct lbr_point inactive = {};
+	struct lbr_deep deep;
+	bool fits = !lbr_deep__open(&deep, bpf, points, &inactive) && !deep.shortage &&
+		    !list_rations(&deep, &rations) && lbr_rations__arrange(&rations);
+
+	lbr_array__free(&rations.all);
+	lbr_deep__close(&deep);
+	return fits;
+}
+
 static bool any_in_module(const struct lbr_deep *deep, const struct lbr_addresses *functions)
 {
 	for (int i = 0; i < functions->nr; i++) {

@@ -49,6 +49,7 @@ void lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_link
 				void (*attach)(struct lbr_point *point, void *arg), void *arg);
 int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points *points,
 		   struct lbr_point *point);
+bool lbr_deep__can_hook_all(struct lbr_bpf *bpf, struct lbr_points *points);
 int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan);
 int lbr_deep__unhook_dropped(struct lbr_deep *deep);
 size_t lbr_deep__nr_tried(const struct lbr_deep *deep);

@@ -8,10 +8,12 @@
  *
  * A call chain has the tracer's frames too, and loses them in the same way.
  */
+#include <inttypes.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "trim.h"
+#include "util/debug.h"
 
 struct trimmer {
 	const struct lbr_ksyms *ksyms;
@@ -121,6 +123,14 @@ static u32 count_wasted(const struct trimmer *t)
 	return own;
 }
 
+static void trace_wasted(const struct trimmer *t, u32 i)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(t->ksyms, t->entries[i].from);
+
+	pr_debug3("%s: wasted entry %u is from %s+%#" PRIx64 "\n", t->target->name, i,
+		  sym ? lbr_ksyms__name(t->ksyms, sym) : "?", t->entries[i].from - (sym ? sym->addr : 0));
+}
+
 /*
  * Set the snapshot's branches, in @room, and the flags that describe them.
  * Returns which of the record's they are, as bits.
@@ -149,6 +159,8 @@ u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_recor
 		snap->flags |= LBR_SNAP_SHORT;
 	snap->flags |= raw ? LBR_SNAP_RAW : 0;
 	snap->wasted = count_wasted(&t);
+	for (u32 i = 0; verbose >= 3 && i < snap->wasted; i++)
+		trace_wasted(&t, i);
 	snap->branches = room + (raw ? 0 : snap->wasted);
 	snap->nr_branches = t.nr - (raw ? 0 : snap->wasted);
 	for (u32 i = snap->nr_branches; i < t.nr; i++)

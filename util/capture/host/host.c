@@ -13,6 +13,7 @@
 #include <linux/capability.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/compat.h"
+#include "lbrsnap/util/debuginfo/distro.h"
 #include "lbrsnap/util/given.h"
 #include "host.h"
 #include "types.h"
@@ -134,10 +135,14 @@ int lbr_host__check_btf(struct lbr_problem *problem)
 /* Distributions backport these, so the version does not tell. */
 int lbr_host__check_helpers(const struct lbr_ksyms *ksyms, struct lbr_problem *problem)
 {
+	const char *newer;
+
 	if (lbr_ksyms__by_name(ksyms, "get_func_ret"))
 		return 0;
+	newer = lbr_distro__newer_kernel();
 	return lbr_problem__set(problem, -EOPNOTSUPP,
-		"This kernel is too old: its BPF cannot take branch snapshots and read return values. Use Linux 5.17 or later.");
+		"This kernel is too old: its BPF cannot take branch snapshots and read return values. Use Linux 5.17 or later%s%s.",
+		newer ? ": " : "", newer ?: "");
 }
 
 /*

@@ -156,6 +156,16 @@ u64 lbr_points__find_hook(struct lbr_points *points, u64 addr)
 	return lbr_ksyms__after_ftrace_site(points->ksyms, addr, code);
 }
 
+void lbr_points__init(struct lbr_points *points, const struct lbr_options *opts,
+		      const struct lbr_call_filter *call_filter, struct lbr_ksyms *ksyms,
+		      const struct lbr_kmem *kmem)
+{
+	*points = (struct lbr_points){
+		.opts = opts, .call_filter = call_filter, .ksyms = ksyms, .kmem = kmem,
+		.dispatchers = { .ksyms = ksyms, .kmem = kmem },
+	};
+}
+
 void lbr_points__exit(struct lbr_points *points)
 {
 	lbr_array__for_each(&points->all, point)

@@ -95,6 +95,9 @@ int lbr_points__require(struct lbr_points *points, const struct lbr_point *point
 			struct lbr_problem *problem);
 
 /* In points.c, and in the file for that kind of target. */
+void lbr_points__init(struct lbr_points *points, const struct lbr_options *opts,
+		      const struct lbr_call_filter *call_filter, struct lbr_ksyms *ksyms,
+		      const struct lbr_kmem *kmem);
 void lbr_points__exit(struct lbr_points *points);
 struct lbr_point *lbr_points__stand_in(struct lbr_points *points, const struct lbr_point *parent,
 				       const char *name, u64 addr);
