@@ -12,6 +12,8 @@
 
 /* Of one activation. Each takes a replay and a few return analyses. */
 #define MAX_WITNESSES	160
+/* For one failure, in all witnesses together. That takes up to 0.4 s. */
+#define MAX_STEPS	60000
 
 /* One way through the activation. */
 struct witness {
@@ -168,6 +170,7 @@ static void blame(struct search *s, const struct lbr_path *path, struct lbr_find
 	size_t nr = 0;
 	u32 least;
 
+	s->f->nr_blamed_steps += path->steps.nr;
 	*found = s->findings;
 	s->err = s->err ?: lbr_path__blame(path, s->f->error, sizeof(s32), found);
 	s->findings.props = found->props;
@@ -242,12 +245,20 @@ static const struct lbr_fit_edge *blamed_call(const struct search *s, const stru
 	return NULL;
 }
 
-/* As in "return capable(cap) - 1;", the error is computed from the answer, without a jump. */
+/*
+ * The callee did not return the error. As in "return capable(cap) - 1;", that may have been computed
+ * from the answer, without a jump. Or gcc has kept it in a register that the callee leaves alone.
+ */
 static void add_computed(struct search *s, const struct witness *w, struct lbr_finding found)
 {
-	if (!s->fit->edges.at[w->legs.at[w->legs.nr - 1].edge].is_goal || found.is_constant)
+	if (!s->fit->edges.at[w->legs.at[w->legs.nr - 1].edge].is_goal) {
+		found.confidence = (struct lbr_confidence){ .doubts = LBR_DOUBT_UNLISTED };
+		found.site = (struct lbr_site){};
+	} else if (found.is_constant) {
 		return;
-	found.confidence = (struct lbr_confidence){ .route = LBR_ROUTE_CALLS, .is_proven = true };
+	} else {
+		found.confidence = (struct lbr_confidence){ .route = LBR_ROUTE_CALLS, .is_proven = true };
+	}
 	add_finding(s, &found, w->oddities, false);
 }
 
@@ -285,7 +296,8 @@ static void explore(struct search *s, u32 edge, const struct leg *rest, size_t n
 
 	if (s->err || __test_and_set_bit(edge, s->is_tried))
 		return;
-	if (++s->nr_witnesses > MAX_WITNESSES) {
+	/* The first way through a callee is always judged, so that the search gets to a check. */
+	if (++s->nr_witnesses > (s->f->nr_blamed_steps < MAX_STEPS ? MAX_WITNESSES : 1)) {
 		s->accounts->is_cut_short = true;
 		return;
 	}

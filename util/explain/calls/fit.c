@@ -547,7 +547,8 @@ static void walk_activation(struct walk *w, const struct lbr_emu *caller)
 
 	enter(w, caller, &way);
 	w->gave_up = lbr_array__push(&fit->nodes, end) || lbr_array__push(&fit->nodes, end);
-	add_edge(w, (struct lbr_fit_edge){ .from = LBR_FIT_ENTRY, .start = way.idx }, &way);
+	for (; way.nr_made <= lbr_own_calls__most_foreign(&w->own); way.nr_made++)
+		add_edge(w, (struct lbr_fit_edge){ .from = LBR_FIT_ENTRY, .start = way.idx }, &way);
 	w->f->depth++;
 	while (w->pending.nr && !w->gave_up) {
 		way = w->pending.at[--w->pending.nr];

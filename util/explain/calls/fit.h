@@ -68,7 +68,7 @@ struct lbr_fitter {
 	u32			nr_breakpoints;
 	LBR_ARRAY(struct lbr_fit *) fits;
 	struct lbr_keymap	known;
-	u32			nr_steps;
+	u32			nr_steps, nr_blamed_steps;
 	s32			stamp;
 	int			depth;
 	int			err;

@@ -375,6 +375,7 @@ int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	if (lbr_verdict__kind(verdict) == LBR_EXACT)
 		verdict->candidates.nr = 0;
+	pr_debug2("  %u instructions were fitted, and %u blamed\n", f->nr_steps, f->nr_blamed_steps);
 	lbr_fitter__free_accounts(f);
 	lbr_fitter__exit(f);
 	return f->err ?: found;

@@ -93,6 +93,12 @@ static bool is_reentered(const struct lbr_own_calls *own, u32 first, u32 end)
 	return first < end;
 }
 
+/* An interrupt may run the same function before this run has made a call. */
+u32 lbr_own_calls__most_foreign(const struct lbr_own_calls *own)
+{
+	return !own->is_late && is_reentered(own, gap_first(own, 0), gap_end(own, 0)) ? own->made.nr : 0;
+}
+
 bool lbr_own_calls__allow_return(const struct lbr_own_calls *own, u32 nr_made)
 {
 	return nr_made == own->made.nr && own->jump < 0;

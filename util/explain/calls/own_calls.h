@@ -36,6 +36,7 @@ bool lbr_own_calls__of_call(struct lbr_own_calls *own, const struct lbr_text *te
 int lbr_own_calls__init(struct lbr_own_calls *own);
 void lbr_own_calls__exit(struct lbr_own_calls *own);
 u32 lbr_own_calls__first_site(const struct lbr_own_calls *own);
+u32 lbr_own_calls__most_foreign(const struct lbr_own_calls *own);
 int lbr_own_calls__read(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
 			struct lbr_call_readings *readings);
 bool lbr_own_calls__allow_return(const struct lbr_own_calls *own, u32 nr_made);
