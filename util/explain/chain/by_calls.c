@@ -122,7 +122,7 @@ int lbr_walk__judge_by_calls(struct lbr_walk *w)
 		w->is_doubtful = false;
 		w->rival = LBR_NO_CALL;
 	}
-	if (has_message && verdict.confidence.route && lbr_verdict__kind(&verdict) != LBR_EXACT)
+	if (has_message && verdict.confidence.route)
 		return judge_by_message(w);
 	return 0;
 }

@@ -142,12 +142,28 @@ static void trace_verdict(const char *by, const struct lbr_snapshot *snap,
 						   site->cfg->func->start) : 0);
 }
 
+/* A rerun's probes in the filter's function report to a hook of their own, at the same return. */
+static const struct lbr_snapshot *find_probed_filter(const struct lbr_walk *w)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
+	const struct lbr_snapshot *before = w->node ? lbr_walk__node(w, w->node - 1) : NULL;
+
+	if (snap->target->channel == LBR_CHANNEL_SECCOMP && before &&
+	    before->flags & LBR_SNAP_PROBED && before->target->addr == snap->target->addr)
+		return before;
+	return NULL;
+}
+
 /* Give the current node the verdict that its own record allows. */
 int lbr_walk__judge_by_record(struct lbr_walk *w)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
-	int err = judge_alone(w->verdict, w->rec, snap);
+	const struct lbr_snapshot *probed = find_probed_filter(w);
+	int err = probed ? judge_seccomp(w->verdict, query_for(w->rec, probed)) :
+			   judge_alone(w->verdict, w->rec, snap);
 
+	if (probed)
+		w->chain->evidence = probed;
 	trace_verdict("own record", snap, w->verdict);
 	return err;
 }
