@@ -22,6 +22,7 @@ struct why {
 	struct lbr_out		out;
 	size_t			next_cause;	/* to be asked for a descent */
 	bool			has_begun, has_ended, has_hinted;
+	bool			allows_narrowing;
 	int			err;		/* of explaining, once that has ended */
 };
 
@@ -53,6 +54,16 @@ static void hint_once(struct why *why)
 	}
 }
 
+/* As plans.c decides. Only the first step is sure to be taken. */
+static bool will_narrow_down(const struct why *why, const struct lbr_explanation *expl)
+{
+	const struct lbr_meta *meta = &expl->input->recording.meta;
+
+	return why->allows_narrowing && meta->has_kprobes && meta->has_routine &&
+	       !meta->has_command && lbr_expl__failed(expl) && expl->placed.kind != LBR_EXACT &&
+	       !lbr_snapshot__has_probed_below(&expl->example);
+}
+
 /* This runs in the feed's thread. */
 static int on_cause(const struct lbr_cause *cause)
 {
@@ -64,6 +75,8 @@ static int on_cause(const struct lbr_cause *cause)
 	/* The recorder's notices go to standard error, from another thread. */
 	flockfile(stderr);
 	lbr_print__cause(&why->out, cause, 0);
+	if (will_narrow_down(why, cause->expl))
+		lbr_out__line(&why->out, "  If it recurs, this run looks closer by itself.");
 	lbr_print__next_step(&why->out, cause->expl);
 	if (why->view->path)
 		err = lbr_print__path(&why->out, cause->expl);
@@ -220,7 +233,10 @@ int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct 
 {
 	/* The command owns standard output, as under strace. */
 	bool taken = opts->command || (opts->output && !strcmp(opts->output, "-"));
-	struct why why = { .view = view, .out.file = taken ? stderr : stdout };
+	struct why why = {
+		.view = view, .out.file = taken ? stderr : stdout,
+		.allows_narrowing = lbr_options__allow_narrowing(opts),
+	};
 	const struct lbr_consumer consumer = {
 		.record = on_record, .next_descent = next_descent, .next_rerun = next_rerun,
 		.next_watch = next_watch, .next_recurring = next_recurring, .next_plan = next_plan,

@@ -191,9 +191,9 @@ static void stop_tracer(struct lbr_recorder *r)
 
 static void withdraw(struct lbr_recorder *r)
 {
+	stop_tracer(r);
 	if (r->probes.kprobes.nr)
 		r->opts->observer->notice("[ perf lbrsnap: removing the probes ]");
-	stop_tracer(r);
 	lbr_probes__withdraw(&r->probes);
 	while (r->bpf.attached.nr > r->probing.nr_lasting)
 		lbr_bpf__detach_one(&r->bpf);
@@ -261,11 +261,8 @@ static int settle_recurring(struct lbr_recorder *r, u64 now)
 /* Does 'why' look further by itself into a failure of a service? */
 bool lbr_recorder__narrows_down(const struct lbr_recorder *r)
 {
-	const struct lbr_options *opts = r->opts;
-
-	return r->consumer && r->meta.has_kprobes && r->meta.has_routine && !opts->summary &&
-	       (opts->tasks.pid || opts->tasks.tid || opts->cgroup) && opts->engine == LBR_ENGINE_AUTO &&
-	       !opts->branch_filter;
+	return r->consumer && r->meta.has_kprobes && r->meta.has_routine &&
+	       lbr_options__allow_narrowing(r->opts);
 }
 
 /*

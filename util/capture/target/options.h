@@ -113,4 +113,11 @@ static inline bool lbr_options__want_story(const struct lbr_options *opts)
 	       !opts->max_events;
 }
 
+/* The user has named a service, and has not said how to trace it. */
+static inline bool lbr_options__allow_narrowing(const struct lbr_options *opts)
+{
+	return (opts->tasks.pid || opts->tasks.tid || opts->cgroup) && !opts->summary &&
+	       opts->engine == LBR_ENGINE_AUTO && !opts->branch_filter;
+}
+
 #endif /* __LBRSNAP_OPTIONS_H */

@@ -317,6 +317,21 @@ static void explore(struct search *s, u32 edge, const struct leg *rest, size_t n
 	lbr_array__free(&w.path.steps);
 }
 
+/* Those that are known to give the error, or else those that only may. */
+static void explore_returns(struct search *s, bool is_goal)
+{
+	const struct lbr_fit *fit = s->fit;
+
+	for (u32 in = fit->nodes.at[LBR_FIT_EXIT].first_in; !s->err && in != LBR_NO_EDGE;
+	     in = fit->edges.at[in].next_in) {
+		if (!fit->edges.at[in].may_be_goal || fit->edges.at[in].is_goal != is_goal)
+			continue;
+		/* Another return may give back another variable. */
+		bitmap_zero(s->is_tried, fit->edges.nr);
+		explore(s, in, NULL, 0);
+	}
+}
+
 /* NULL if there is no memory. */
 const struct lbr_accounts *lbr_fit__accounts(struct lbr_fit *fit, struct lbr_fitter *f)
 {
@@ -327,14 +342,9 @@ const struct lbr_accounts *lbr_fit__accounts(struct lbr_fit *fit, struct lbr_fit
 	s.accounts = fit->accounts = zalloc(sizeof(*fit->accounts));
 	s.is_tried = bitmap_zalloc(fit->edges.nr);
 	s.err = s.accounts && s.is_tried ? 0 : -ENOMEM;
-	for (u32 in = fit->nodes.at[LBR_FIT_EXIT].first_in; !s.err && in != LBR_NO_EDGE;
-	     in = fit->edges.at[in].next_in) {
-		if (!fit->edges.at[in].may_be_goal)
-			continue;
-		/* Another return may give back another variable. */
-		bitmap_zero(s.is_tried, fit->edges.nr);
-		explore(&s, in, NULL, 0);
-	}
+	/* A result that is unknown has many ways to it, which would leave no witness for these. */
+	explore_returns(&s, true);
+	explore_returns(&s, false);
 	bitmap_free(s.is_tried);
 	lbr_findings__exit(&s.findings);
 	return s.err ? NULL : s.accounts;

@@ -225,12 +225,13 @@ static int weigh(struct lbr_verdict *v, struct lbr_accounts *accounts)
 	size_t nr = 0;
 
 	lbr_array__sort(&accounts->all, compare_accounts);
+	lbr_array__for_each(&accounts->all, account)
+		trace_account(account);
 	if (!accounts->all.nr || !is_listed(best))
 		return 0;
 	v->confidence = best->confidence;
 	v->confidence.route = best->confidence.route ? LBR_ROUTE_CALLS : LBR_ROUTE_NONE;
 	lbr_array__for_each(&accounts->all, account) {
-		trace_account(account);
 		if (!is_listed(account) || account->oddities > best->oddities) {
 			v->confidence.doubts |= LBR_DOUBT_UNLISTED;
 			continue;
@@ -334,6 +335,7 @@ static int judge_stored(struct lbr_verdict *verdict, struct lbr_fitter *f, struc
 	if (!call.callee)
 		return 0;
 	inner.from_code = true;
+	f->nr_blamed_steps = 0;
 	found = lbr_fit__accounts(call.callee, f) ? weigh(&inner, call.callee->accounts) : -ENOMEM;
 	if (!found && call.surety == 2)
 		found = blame_call(&inner, &call);

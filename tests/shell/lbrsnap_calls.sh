@@ -1,0 +1,102 @@
+#!/bin/bash
+# lbrsnap: without an LBR, a call record names the function, and leaves ftrace as it was
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=tests/shell/lib/lbrsnap.sh
+. "$(dirname "$0")/lib/lbrsnap.sh"
+need_guest
+tracing=/sys/kernel/tracing
+
+undo() {
+	tmux -S tmux kill-server 2>/dev/null
+	rmdir $tracing/instances/theirs 2>/dev/null
+}
+
+our_instances() {
+	find $tracing/instances -maxdepth 1 -name 'lbrsnap_*' | wc -l
+}
+
+# The functions that anybody hooks, as a number. A tracer on all of them makes it about 40,000.
+nr_enabled() {
+	wc -l <$tracing/enabled_functions
+}
+
+few_are_enabled() {
+	(($(nr_enabled) < 5))
+}
+
+# Another user of ftrace, who must notice nothing.
+mkdir $tracing/instances/theirs
+echo vfs_mkdir >$tracing/instances/theirs/set_ftrace_filter
+echo function >$tracing/instances/theirs/current_tracer
+settings() {
+	cat $tracing/{.,instances/theirs}/{current_tracer,set_ftrace_filter,set_ftrace_pid,trace_options,tracing_on}
+}
+settings >before
+
+# The first command names the function, though the error is made far below the system call.
+run 1 perf lbrsnap why --symfs . -o first.data -- mkdir /proc/x
+has err 'with a call record' '^mkdir could not .*ENOENT' '^  proc_lookup_de\+'
+lacks err 'again'
+has $tracing/instances/theirs/trace 'vfs_mkdir|^# tracer: function$'
+equal "instances that are left" "$(our_instances)" 0
+snapshots first --errno ENOENT
+has first '"syscall": "mkdir".*"calls": \[\{'
+run 0 perf script -i first.data -F brstack
+has out '0x[0-9a-f]+/0x[0-9a-f]+/.*CALL'
+
+# Five checks come between the same two calls. One more run tells them apart.
+mkdir /sys/fs/cgroup/calls
+echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+too_short=(bash -c 'echo 100 100000 >/sys/fs/cgroup/calls/cpu.max')
+run 1 perf lbrsnap why --symfs . --rerun=1 -- "${too_short[@]}"
+has err 'again, with probes in tg_set_(cfs_)?bandwidth' '^  tg_set_(cfs_)?bandwidth\+.* exact$'
+
+# On a terminal, that run is offered, and only made after a yes.
+screen_says() {
+	tmux -S tmux capture-pane -p -J -S - >screen && says screen "$1"
+}
+for answer in y n; do
+	tmux -S tmux new-session -d -x 150 \
+		"perf lbrsnap why --symfs . -- sh -c 'echo >>runs.$answer; exec \"\$@\"' sh ${too_short[*]@Q}
+		echo ended; sleep 1000"
+	await screen_says 'again.*\[y/N\]'
+	lines 1 "runs.$answer" ''
+	tmux -S tmux send-keys "$answer" Enter
+	await screen_says ended
+	if [ "$answer" = y ]; then
+		has screen '^  tg_set_(cfs_)?bandwidth\+.* exact$'
+	else
+		has screen '^  next: .*--rerun'
+		lines 1 runs.n ''
+	fi
+	tmux -S tmux kill-server
+	await eval '! tmux -S tmux has-session 2>/dev/null'
+done
+
+# A service that keeps failing is narrowed down with no further command.
+bash -c 'while :; do echo 100 100000 >/sys/fs/cgroup/calls/cpu.max; sleep 0.3; done' 2>/dev/null &
+service=$!
+env --default-signal perf lbrsnap why --symfs . -p $service >service.log 2>&1 &
+recorders[service]=$!
+await says_or_ended "${recorders[service]}" service.log 'removing the probes'
+equal "instances after it is settled" "$(our_instances)" 0
+stop service
+kill $service
+has service.log 'recording calls for a while' '^  next: .* tg_set_(cfs_)?bandwidth$' \
+	'^EINVAL from write\(\) in bash +exact$'
+rmdir /sys/fs/cgroup/calls
+
+# A recorder that is killed costs nothing more, and the next one clears its folder away.
+start killed --deep -- sleep 1000
+(($(nr_enabled) > 10000)) || fail "the tracer is not on: $(<killed.log)"
+sleeper=$(pgrep -P "${recorders[killed]}")
+stop killed KILL
+await few_are_enabled
+equal "its buffer" "$(cat $tracing/instances/lbrsnap_*/per_cpu/cpu0/buffer_size_kb | cut -c 1-2 | wc -c)" 2
+kill "$sleeper" 2>/dev/null
+lbrsnap record -o next.data syscall:getpgid -- true
+equal "instances after the next run" "$(our_instances)" 0
+
+settings >after
+run 0 cmp before after
