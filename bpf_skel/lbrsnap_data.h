@@ -83,7 +83,7 @@
 #define LBRSNAP_TEXT_CHUNK	16384
 #define LBRSNAP_EXAMPLES	3
 /* The newest samples of other processes, with enough frames to get out of the function tracer. */
-#define LBRSNAP_TICKS		1024
+#define LBRSNAP_TICKS		2048
 #define LBRSNAP_TICK_FRAMES	5
 /* A path's key is a serial number, below the epoch in which the path was seen. */
 #define LBRSNAP_EPOCH_SHIFT	48

@@ -13,6 +13,8 @@
 
 /* The longest wait for a record, and so about how late a snapshot reaches the file. */
 #define ROUND_MS	100
+/* Before the command starts, for the function tracer to drop what other processes call. */
+#define MOST_ROUNDS_TO_SPARE 4
 /* After this many records, the loop looks at the rings, the signals and the command again. */
 #define BATCH		1024
 #define HOLD_BACK	(10 * NSEC_PER_MSEC)
@@ -199,13 +201,20 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 /* On a busy machine, links are best replaced before the command's calls are under way. */
 static int spare_others(struct lbr_recorder *r)
 {
+	int err;
+
 	if (!r->text.governor.hits)
 		return 0;
 	lbr_understudy__govern(&r->understudy, &r->bpf, rdclock());
 	lbr_live_text__govern(&r->text, rdclock());
 	usleep(ROUND_MS * USEC_PER_MSEC);
+	err = lbr_tracer__govern(&r->tracer, rdclock());
+	for (int i = 0; !err && i < MOST_ROUNDS_TO_SPARE && r->tracer.bystanders.hurry_until; i++) {
+		usleep(ROUND_MS * USEC_PER_MSEC);
+		err = lbr_tracer__govern(&r->tracer, rdclock());
+	}
 	lbr_understudy__govern(&r->understudy, &r->bpf, rdclock());
-	return lbr_live_text__govern(&r->text, rdclock());
+	return err ?: lbr_live_text__govern(&r->text, rdclock());
 }
 
 static int start(struct lbr_recorder *r, struct loop *loop)

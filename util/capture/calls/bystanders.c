@@ -11,6 +11,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 #include <perf/cpumap.h>
 #include "lbrsnap/util/arch/x86/layout.h"
@@ -20,13 +21,13 @@
 
 /* Sampling is slow until there are SIGNS of a cost, and then fast enough to name the functions. */
 #define SLOW_NS		(5 * NSEC_PER_MSEC)
-#define FAST_NS		(250 * NSEC_PER_USEC)
-#define HURRY_NS	(150 * NSEC_PER_MSEC)
+#define FAST_NS		(100 * NSEC_PER_USEC)
+#define HURRY_NS	(90 * NSEC_PER_MSEC)
 #define SIGNS		4
 /* A few samples are a burst, such as a process starting. */
 #define LEAST_HITS	24
-/* With 1 sample of 9 in the tracer, others pay 1.125 times. Exit hooks have a share too. */
-#define TOLERATED	9
+/* With 1 sample of 21 in the tracer, others pay 1.05 times. Our other hooks take the rest. */
+#define TOLERATED	21
 
 static int add_clock(struct lbr_bystanders *b, int cpu, int program)
 {
@@ -73,16 +74,23 @@ static void set_period(const struct lbr_bystanders *b, u64 period)
 		ioctl(*fd, PERF_EVENT_IOC_PERIOD, &period);
 }
 
+/* The tracer's own trampoline may be newer than our symbols. */
+static bool is_in_ftrace(const struct lbr_ksyms *ksyms, u32 frame)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, LBR_IMAGE_UPPER_HALF | frame);
+
+	return !sym || strstarts(lbr_ksyms__name(ksyms, sym), "ftrace_");
+}
+
 /* The function on whose behalf the tracer ran, or 0. */
 static u64 find_payer(const struct lbr_ksyms *ksyms, const u32 frames[LBRSNAP_TICK_FRAMES])
 {
-	for (int i = 0; i < LBRSNAP_TICK_FRAMES && frames[i]; i++) {
+	for (int i = 1; i < LBRSNAP_TICK_FRAMES && frames[i]; i++) {
 		u64 addr = LBR_IMAGE_UPPER_HALF | frames[i];
 		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr);
-		enum lbr_role role = lbr_ksyms__role(ksyms, addr);
 
-		if (sym && role != LBR_ROLE_BPF && role != LBR_ROLE_TRACER &&
-		    (addr - sym->addr == LBR_CALL_LEN || addr - sym->addr == LBR_ENTRY_LEN))
+		if (sym && (addr - sym->addr == LBR_CALL_LEN || addr - sym->addr == LBR_ENTRY_LEN) &&
+		    is_in_ftrace(ksyms, frames[i - 1]) && !is_in_ftrace(ksyms, frames[i]))
 			return sym->addr;
 	}
 	return 0;
@@ -120,10 +128,14 @@ bool lbr_bystanders__pay_too_much(struct lbr_bystanders *b, const struct lbr_bpf
 		set_period(b, FAST_NS);
 	}
 	if (b->hurry_until && now >= b->hurry_until) {
+		/* One round seldom finds them all, so sampling stays fast. */
+		if (is_dear && b->hits.nr >= LEAST_HITS) {
+			b->hurry_until = now + HURRY_NS;
+			return true;
+		}
 		b->hurry_until = 0;
 		b->nr_judged = b->hits.nr;
 		set_period(b, SLOW_NS);
-		return is_dear && b->hits.nr >= LEAST_HITS;
 	}
 	/* A cheap past must not hide a process that starts now. */
 	if (!b->hurry_until && !is_dear && b->nr_samples >= SIGNS * TOLERATED)

@@ -14,6 +14,7 @@
 #define LBR_NO_EDGE	((u32)-1)
 
 struct lbr_accounts;
+struct lbr_verdict;
 
 /* A conditional, a call or a return, with certain values in hand and so many calls made. */
 struct lbr_fit_node {
@@ -55,7 +56,7 @@ struct lbr_fit {
 	struct lbr_accounts	*accounts;	/* once accounts.c has worked them out */
 };
 
-/* For one failure. Set the first five, and then call lbr_fitter__init(). */
+/* For one failure. Set the first six, and then call lbr_fitter__init(). */
 struct lbr_fitter {
 	const struct lbr_text	*text;
 	const struct lbr_snapshot *delivery;
@@ -63,12 +64,14 @@ struct lbr_fitter {
 	/* True if that function had an exit hook, and never returned an error. It may be NULL. */
 	bool			(*has_succeeded)(const struct lbr_func *callee, const void *arg);
 	const void		*arg;
+	const struct lbr_verdict *by_branches;	/* with the check among its candidates; or NULL */
 
 	const struct lbr_breakpoint *breakpoints;
 	u32			nr_breakpoints;
 	LBR_ARRAY(struct lbr_fit *) fits;
 	struct lbr_keymap	known;
 	u32			nr_steps, nr_blamed_steps;
+	u32			nr_requests;	/* that may have failed, before a channel delivered */
 	s32			stamp;
 	int			depth;
 	int			err;

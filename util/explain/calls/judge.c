@@ -75,7 +75,7 @@ static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, int *sur
 	int left = MAX_REQUESTS;
 
 	lbr_emu__init(&entry);
-	for (long i = record->nr - 1L; own >= 0 && i > own && left && *surety < 2; i--) {
+	for (long i = record->nr - 1L; own >= 0 && i > own && left; i--) {
 		const struct lbr_call *call = &record->at[i];
 		struct lbr_fit *fit;
 
@@ -84,6 +84,7 @@ static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, int *sur
 		span.call = i;
 		fit = call->returns_to == frame ? NULL : lbr_fitter__fit(f, span, &entry);
 		left -= !!fit;
+		f->nr_requests += how_surely_failed(f, fit) > 0;
 		if (how_surely_failed(f, fit) > *surety) {
 			*surety = how_surely_failed(f, fit);
 			best = fit;
@@ -109,6 +110,13 @@ static struct lbr_fit *find_request(struct lbr_fitter *f, u32 *first_frame)
 		}
 	}
 	return best;
+}
+
+/* In a batch, an answer that is not the first with its error is for some later request. */
+static bool is_sure_request(const struct lbr_fitter *f, const struct lbr_fit *fit)
+{
+	return fit->nr_results == 1 && how_surely_failed(f, fit) == 2 && f->nr_requests == 1 &&
+	       !f->delivery->rank && !(f->delivery->flags & LBR_SNAP_CALLS_LOST);
 }
 
 static bool is_listed(const struct lbr_account *account)
@@ -216,6 +224,29 @@ static void trace_account(const struct lbr_account *account)
 		  site->cfg ? (unsigned long long)(site->cfg->insns[site->idx].addr -
 						   site->cfg->func->start) : 0,
 		  account->confidence.doubts, account->oddities, progress_of(account));
+}
+
+static bool is_left_by(const struct lbr_account *account, const struct lbr_verdict *by_branches)
+{
+	return !account->confidence.route || account->site.is_call ||
+	       lbr_verdict__lists(by_branches, &account->site);
+}
+
+/* The check is surely one that the branches have left, so any other is ruled out. */
+static void narrow(struct lbr_accounts *accounts, const struct lbr_verdict *by_branches)
+{
+	bool agree = false;
+	size_t nr = 0;
+
+	lbr_array__for_each(&accounts->all, account)
+		agree |= lbr_verdict__lists(by_branches, &account->site);
+	lbr_array__for_each(&accounts->all, account) {
+		if (!agree || is_left_by(account, by_branches))
+			accounts->all.at[nr++] = *account;
+		else
+			lbr_array__free(&account->path.steps);
+	}
+	accounts->all.nr = nr;
 }
 
 /* Returns 1 if there is a verdict, 0, or a negative errno. It takes the first account's path. */
@@ -366,14 +397,19 @@ int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 	pass_args(&entry, snap);
 	fit = is_request ? find_request(f, &verdict->first_frame) :
 			   lbr_fitter__fit(f, snap->span, &entry);
-	if (fit)
-		found = lbr_fit__accounts(fit, f) ? weigh(verdict, fit->accounts) : -ENOMEM;
+	if (fit && !lbr_fit__accounts(fit, f))
+		found = -ENOMEM;
+	if (fit && !found && f->by_branches)
+		narrow(fit->accounts, f->by_branches);
+	if (fit && !found)
+		found = weigh(verdict, fit->accounts);
 	if (found >= 0 && fit && !verdict->confidence.route) {
 		stored = judge_stored(verdict, f, fit);
 		found = stored ?: found;
 	}
-	/* Nothing shows that it was that call's error which was delivered. */
-	if (verdict->confidence.route && (is_request || stored || fit->is_guess))
+	/* It takes what an exit hook would have shown: that this call did return the error. */
+	if (verdict->confidence.route &&
+	    ((is_request && !is_sure_request(f, fit)) || stored || fit->is_guess))
 		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	if (lbr_verdict__kind(verdict) == LBR_EXACT)
 		verdict->candidates.nr = 0;

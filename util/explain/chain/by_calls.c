@@ -24,12 +24,13 @@ static bool has_succeeded(const struct lbr_func *callee, const void *walk)
 	return true;
 }
 
-static int judge_node(struct lbr_walk *w, int node, struct lbr_verdict *verdict)
+static int judge_node(struct lbr_walk *w, int node, const struct lbr_verdict *by_branches,
+		      struct lbr_verdict *verdict)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, node);
 	struct lbr_fitter fitter = {
 		.text = w->flow.text, .delivery = w->tree.root, .error = w->flow.error,
-		.has_succeeded = has_succeeded, .arg = w,
+		.has_succeeded = has_succeeded, .arg = w, .by_branches = by_branches,
 	};
 
 	/* As in origin.c, the function only says "skip". */
@@ -37,15 +38,6 @@ static int judge_node(struct lbr_walk *w, int node, struct lbr_verdict *verdict)
 		fitter.error = -1;
 	pr_debug2("call record at %s: %u calls\n", snap->target->name, w->tree.root->called.nr);
 	return lbr_calls__judge(verdict, &fitter, snap);
-}
-
-static bool has_candidate(const struct lbr_verdict *v, const struct lbr_site *site)
-{
-	lbr_array__for_each(&v->candidates, known) {
-		if (known->cfg == site->cfg && known->idx == site->idx)
-			return true;
-	}
-	return false;
 }
 
 /* A branch or a message that points at a check says more than a list that has it too. */
@@ -60,7 +52,7 @@ static bool says_more(const struct lbr_verdict *by_calls, const struct lbr_verdi
 		return by_calls->confidence.route || !lbr_confidence__is_exhaustive(&old->confidence);
 	if (!by_calls->confidence.route)
 		return false;
-	return !has_candidate(by_calls, &old->headline) ||
+	return !lbr_verdict__lists(by_calls, &old->headline) ||
 	       by_calls->candidates.nr < old->candidates.nr;
 }
 
@@ -86,6 +78,13 @@ static int judge_by_message(struct lbr_walk *w)
 	return min(found, 0);
 }
 
+/* The branches have left a few checks, and the calls have ruled out all but one of those. */
+static bool settles(const struct lbr_verdict *by_calls, const struct lbr_verdict *by_branches)
+{
+	return lbr_verdict__kind(by_calls) == LBR_EXACT &&
+	       lbr_verdict__lists(by_branches, &by_calls->headline);
+}
+
 static bool is_request(enum lbr_channel channel)
 {
 	return channel == LBR_CHANNEL_NETLINK || channel == LBR_CHANNEL_URING;
@@ -100,17 +99,17 @@ int lbr_walk__judge_by_calls(struct lbr_walk *w)
 	const struct lbr_snapshot *snap = lbr_walk__node(w, node);
 	bool has_message = w->own_log != LBR_NO_CALL &&
 			   lbr_verdict__has(w->verdict, LBR_DOUBT_UNSURE_GOAL);
+	bool is_shown = !is_doubtful && lbr_verdict__shows_check(w->verdict);
 	struct lbr_verdict verdict;
 
 	if (!root->called.nr || !(snap->flags & LBR_SNAP_FAILED) ||
 	    (snap->target->hook != LBR_HOOK_EXIT && !is_request(snap->target->channel)) ||
 	    lbr_verdict__has(w->verdict, LBR_DOUBT_REPLACED) || w->verdict->is_bad_address)
 		return 0;
-	if (!is_doubtful &&
-	    (lbr_verdict__kind(w->verdict) == LBR_EXACT || lbr_verdict__shows_check(w->verdict)))
+	if (!is_doubtful && lbr_verdict__kind(w->verdict) == LBR_EXACT)
 		return 0;
-	found = judge_node(w, node, &verdict);
-	if (found <= 0 || !says_more(&verdict, w->verdict)) {
+	found = judge_node(w, node, is_shown ? w->verdict : NULL, &verdict);
+	if (found <= 0 || !(is_shown ? settles(&verdict, w->verdict) : says_more(&verdict, w->verdict))) {
 		lbr_verdict__exit(&verdict);
 		return found < 0 ? found : 0;
 	}

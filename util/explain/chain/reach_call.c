@@ -52,7 +52,9 @@ static void scan_code(struct lbr_call_verdict *cv)
 		/* A reason is seldom made in two places, so ways that hide theirs are left out. */
 		if (is_sure && !check->is_sure)
 			break;
-		if (check->is_rival || (check->tests_result && checks->reg != LBR_NO_REG))
+		/* Beside the older check that it competes with, a rival is one of several. */
+		if ((check->is_rival && is_sure != edges->all.at[edges->all.nr - 1].is_sure) ||
+		    (check->tests_result && checks->reg != LBR_NO_REG))
 			lbr_call_verdict__doubt(cv, LBR_DOUBT_PASSED_ON);
 		lbr_call_verdict__add_site(cv, &site, LBR_NO_STEP);
 	}

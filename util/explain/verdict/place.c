@@ -160,7 +160,7 @@ static bool is_refuted(const struct placer *p, const struct lbr_site *site)
 	return trial.doubts & LBR_DOUBT_NOT_IN_SOURCE;
 }
 
-/* No record shows that any of these decided, so those that the source confirms are enough. */
+/* Calls and probes leave tests of clean-up among the candidates. List what the source confirms. */
 static void add_confirmed(struct placer *p)
 {
 	bool is_whole = true;
@@ -228,7 +228,7 @@ int lbr_placed__init(struct lbr_placed *placed, const struct lbr_verdict *verdic
 		.headline.outcome = -1,
 	};
 	find_goal(&p, snap);
-	if (verdict->confidence.route == LBR_ROUTE_CALLS)
+	if (verdict->confidence.route == LBR_ROUTE_CALLS || verdict->confidence.route == LBR_ROUTE_PROBES)
 		add_confirmed(&p);
 	if (!placed->candidates.nr)
 		add_sites(&p, has_check);

@@ -24,14 +24,19 @@ static u8 result_size(const struct lbr_target *target)
 	return target->returns == LBR_RETURNS_BOOL ? 1 : 4;
 }
 
+bool lbr_verdict__lists(const struct lbr_verdict *verdict, const struct lbr_site *site)
+{
+	lbr_array__for_each(&verdict->candidates, known) {
+		if (known->cfg == site->cfg && known->idx == site->idx)
+			return true;
+	}
+	return false;
+}
+
 /* Add a candidate, unless it is one already. */
 int lbr_verdict__add(struct lbr_verdict *v, const struct lbr_site *site)
 {
-	lbr_array__for_each(&v->candidates, known) {
-		if (known->cfg == site->cfg && known->idx == site->idx)
-			return 0;
-	}
-	if (!site->cfg)
+	if (!site->cfg || lbr_verdict__lists(v, site))
 		return 0;
 	if (v->candidates.nr)
 		v->confidence.doubts |= LBR_DOUBT_SEVERAL;

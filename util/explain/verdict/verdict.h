@@ -52,6 +52,7 @@ struct lbr_verdict {
 int lbr_verdict__find(struct lbr_verdict *verdict, const struct lbr_query *query);
 void lbr_verdict__exit(struct lbr_verdict *verdict);
 int lbr_verdict__add(struct lbr_verdict *verdict, const struct lbr_site *site);
+bool lbr_verdict__lists(const struct lbr_verdict *verdict, const struct lbr_site *site);
 enum lbr_route lbr_query__route(const struct lbr_query *query);
 
 static inline enum lbr_kind lbr_verdict__kind(const struct lbr_verdict *verdict)
