@@ -20,6 +20,8 @@
 #define MAX_BELOW	6
 /* So are the innermost functions that are still running when a channel delivers. */
 #define MAX_RUNNING	6
+/* And the newest calls into modules, if those alone are traced. */
+#define MAX_INTO_MODULES 12
 /* Among the flags, while the selection is made. */
 #define KEPT		0x80
 #define VISITED		0x40
@@ -263,6 +265,19 @@ static void want_running(struct lbr_call_selection *s, const struct lbr_snapshot
 	}
 }
 
+/* Where only modules are traced, the way down begins at the calls that vmlinux made into them. */
+static void want_modules(struct lbr_call_selection *s)
+{
+	u32 nr = 0;
+
+	for (u32 i = s->window.calls.nr; i-- && nr < MAX_INTO_MODULES;) {
+		const struct lbr_ksym *from = lbr_ksyms__find(s->saver->ksyms, call_at(s, i)->returns_to);
+
+		if (from && !from->module)
+			want(s, i, s->window.calls.nr, nr++ / 2);
+	}
+}
+
 static int compare_indexes(const void *a, const void *b)
 {
 	return lbr_compare(*(const u32 *)a, *(const u32 *)b);
@@ -306,6 +321,8 @@ int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *
 		want_exit(s, snap);
 	else
 		want_running(s, snap);
+	if (s->saver->traced.which == LBR_TRACED_MODULES)
+		want_modules(s);
 	for (u32 i = snap->nr_below, nr = 0; i-- && nr < MAX_BELOW;) {
 		if ((s32)below[i].retval == (s32)snap->retval) {
 			want_exit(s, &below[i]);

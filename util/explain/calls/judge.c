@@ -112,7 +112,38 @@ static struct lbr_fit *find_request(struct lbr_fitter *f, u32 *first_frame)
 	return best;
 }
 
-/* In a batch, an answer that is not the first with its error is for some later request. */
+/*
+ * The function of @snap is not traced, but modules are. Of the calls into those, take the last that
+ * must have failed, or else the last that this very function made and that may have.
+ */
+static struct lbr_fit *find_module_call(struct lbr_fitter *f, const struct lbr_snapshot *snap)
+{
+	const struct lbr_call_record *record = &f->delivery->called;
+	struct lbr_fit *best = NULL;
+	struct lbr_emu entry;
+
+	lbr_emu__init(&entry);
+	for (u32 i = record->nr; i--;) {
+		const struct lbr_func *caller = lbr_text__owner(f->text, record->at[i].returns_to - 1);
+		struct lbr_fit *fit;
+
+		if (!caller || caller->module || caller->is_traced)
+			continue;
+		fit = lbr_fitter__fit(f, (struct lbr_call_span){ i, record->nr }, &entry);
+		if (!fit || !fit->activation.cfg->func->module)
+			continue;
+		if (how_surely_failed(f, fit) == 2)
+			return fit;
+		if (!best && how_surely_failed(f, fit) && caller->start == snap->target->addr)
+			best = fit;
+	}
+	return best;
+}
+
+/*
+ * It takes what an exit hook would have shown: that this call, and no other, returned the error.
+ * In a batch, an answer that is not the first with its error is for some later request.
+ */
 static bool is_sure_request(const struct lbr_fitter *f, const struct lbr_fit *fit)
 {
 	return fit->nr_results == 1 && how_surely_failed(f, fit) == 2 && f->nr_requests == 1 &&
@@ -386,7 +417,7 @@ static int judge_stored(struct lbr_verdict *verdict, struct lbr_fitter *f, struc
 int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 		     const struct lbr_snapshot *snap)
 {
-	bool is_request = snap->target->hook != LBR_HOOK_EXIT;
+	bool is_request = snap->target->hook != LBR_HOOK_EXIT, is_guess;
 	struct lbr_emu entry;
 	struct lbr_fit *fit;
 	int found = 0, stored = 0;
@@ -397,6 +428,9 @@ int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 	pass_args(&entry, snap);
 	fit = is_request ? find_request(f, &verdict->first_frame) :
 			   lbr_fitter__fit(f, snap->span, &entry);
+	is_guess = fit ? fit->is_guess || (is_request && !is_sure_request(f, fit)) : true;
+	if (!fit && !snap->span.end)
+		fit = find_module_call(f, snap);
 	if (fit && !lbr_fit__accounts(fit, f))
 		found = -ENOMEM;
 	if (fit && !found && f->by_branches)
@@ -407,9 +441,8 @@ int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 		stored = judge_stored(verdict, f, fit);
 		found = stored ?: found;
 	}
-	/* It takes what an exit hook would have shown: that this call did return the error. */
-	if (verdict->confidence.route &&
-	    ((is_request && !is_sure_request(f, fit)) || stored || fit->is_guess))
+	/* Nothing shows that it was that call's error which was delivered. */
+	if (verdict->confidence.route && (is_guess || stored))
 		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	if (lbr_verdict__kind(verdict) == LBR_EXACT)
 		verdict->candidates.nr = 0;
