@@ -22,8 +22,8 @@
 #include "lbrsnap/util/code/constprop.h"
 #include "lbrsnap/util/errnos.h"
 #include "lbrsnap/util/plan.h"
-#include "fit.h"
 #include "own_calls.h"
+#include "way.h"
 #include "util/debug.h"
 
 /* Instructions, for one failure and for one activation. The first is about 0.2 s. */
@@ -36,22 +36,12 @@
 /* Above the stamps of a constant propagation. */
 #define FIRST_STAMP	(1 << 26)
 
-/* A way that is being followed. */
-struct way {
-	struct lbr_emu	state;
-	u32		idx;
-	u32		nr_made;	/* of the function's own calls */
-	u32		compare;	/* set the flags from a register that is unchanged since */
-	u32		edge;
-	u8		stops;		/* as bits: the breakpoints that it has passed */
-};
-
 struct walk {
 	struct lbr_fitter	*f;
 	struct lbr_fit		*fit;
 	struct lbr_cfg		*cfg;
 	struct lbr_own_calls	own;
-	LBR_ARRAY(struct way)	pending;
+	LBR_ARRAY(struct lbr_way)	pending;
 	LBR_ARRAY(struct { struct lbr_value value; u32 edge; }) returns;
 	struct lbr_keymap	seen;		/* the numbers of the nodes */
 	struct hashmap		nr_variants;	/* by instruction and number of calls made */
@@ -62,11 +52,6 @@ struct walk {
 
 static struct lbr_fit *fit_activation(struct lbr_fitter *f, const struct lbr_own_calls *own,
 				      const struct lbr_emu *caller);
-
-static struct lbr_value new_unknown(struct lbr_fitter *f)
-{
-	return lbr_value__unknown(++f->stamp);
-}
 
 bool lbr_fitter__may_be_goal(const struct lbr_fitter *f, const struct lbr_value *result)
 {
@@ -85,9 +70,9 @@ bool lbr_cfg__is_fit_node(struct lbr_cfg *cfg, u32 idx)
 }
 
 /* @way is to go on along @edge later. */
-static void add_edge(struct walk *w, struct lbr_fit_edge edge, const struct way *way)
+static void add_edge(struct walk *w, struct lbr_fit_edge edge, const struct lbr_way *way)
 {
-	struct way *next = w->pending.nr < MAX_PENDING ? lbr_array__add(&w->pending) : NULL;
+	struct lbr_way *next = w->pending.nr < MAX_PENDING ? lbr_array__add(&w->pending) : NULL;
 
 	edge.to = LBR_NO_INSN;
 	if (!next || lbr_array__push(&w->fit->edges, edge)) {
@@ -106,38 +91,12 @@ static void connect(struct lbr_fit *fit, u32 edge, u32 to)
 	fit->nodes.at[to].first_in = edge;
 }
 
-/* A rerun may have had breakpoints in a function that runs once. False if one says otherwise. */
-static bool pass_breakpoint(const struct walk *w, struct way *way, bool is_taken)
-{
-	for (u32 i = 0; i < w->f->nr_breakpoints; i++) {
-		const struct lbr_breakpoint *at = &w->f->breakpoints[i];
-		u8 cc = lbr_cfg__condition(w->cfg, way->idx);
-
-		if (at->addr != w->cfg->insns[way->idx].addr || cc == LBR_NO_CC)
-			continue;
-		way->stops |= 1 << i;
-		return at->nr_hits > 1 || (at->nr_hits && lbr_flags__test(at->flags, cc) == is_taken);
-	}
-	return true;
-}
-
-static bool has_passed_breakpoints(const struct walk *w, const struct way *way)
-{
-	for (u32 i = 0; !w->fit->is_late && i < w->f->nr_breakpoints; i++) {
-		const struct lbr_breakpoint *at = &w->f->breakpoints[i];
-
-		if (at->nr_hits && lbr_cfg__part(w->cfg, at->addr) && !(way->stops & 1 << i))
-			return false;
-	}
-	return true;
-}
-
-static void add_return(struct walk *w, struct lbr_fit_edge edge, const struct way *way)
+static void add_return(struct walk *w, struct lbr_fit_edge edge, const struct lbr_way *way)
 {
 	struct lbr_value value = way->state.regs[LBR_REG_RESULT];
 	typeof(w->returns.at) added;
 
-	if (!has_passed_breakpoints(w, way))
+	if (!w->fit->is_late && !lbr_way__has_passed_breakpoints(way))
 		return;
 	added = lbr_array__add(&w->returns);
 	edge.start = LBR_NO_INSN;
@@ -150,17 +109,6 @@ static void add_return(struct walk *w, struct lbr_fit_edge edge, const struct wa
 	added->value = value;
 	added->edge = w->fit->edges.nr - 1;
 	connect(w->fit, added->edge, LBR_FIT_EXIT);
-}
-
-/* What one instruction or call has spoiled is unknown, but no two such values are the same. */
-static void tell_apart(struct lbr_fitter *f, struct lbr_emu *state, s32 stamp)
-{
-	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
-		struct lbr_value *value = lbr_emu__place(state, i);
-
-		if (value && !value->known && value->base == stamp)
-			*value = new_unknown(f);
-	}
 }
 
 /* What an exit hook saw that call return, or NULL. */
@@ -206,7 +154,7 @@ static int find_results(struct walk *w, u32 idx, const struct lbr_call_reading *
 }
 
 /* Go on after the call or tail jump of @node, as one reading of the record has it. */
-static void follow_call(struct walk *w, u32 node, const struct way *way,
+static void follow_call(struct walk *w, u32 node, const struct lbr_way *way,
 			const struct lbr_call_reading *reading, struct lbr_fit *inner, u32 oddities)
 {
 	struct lbr_fit_edge edge = {
@@ -216,7 +164,7 @@ static void follow_call(struct walk *w, u32 node, const struct way *way,
 	};
 	bool is_used = lbr_cfg__uses_result(w->cfg, way->idx);
 	struct lbr_result results[LBR_MAX_RESULTS] = {};
-	struct way after = *way;
+	struct lbr_way after = *way;
 	s32 stamp = ++w->f->stamp;
 	int nr = 1;
 
@@ -227,7 +175,7 @@ static void follow_call(struct walk *w, u32 node, const struct way *way,
 		lbr_cfg__run_call(w->cfg, way->idx, &after.state, stamp);
 	else
 		lbr_emu__call(&after.state, stamp);
-	tell_apart(w->f, &after.state, stamp);
+	lbr_way__tell_apart(&after, stamp);
 	after.nr_made = reading->nr_made;
 	after.compare = LBR_NO_INSN;
 	/* gcc keeps a value of its own in that register across a callee that leaves it alone. */
@@ -251,7 +199,7 @@ static void follow_call(struct walk *w, u32 node, const struct way *way,
 	}
 }
 
-static struct lbr_fit *fit_callee(struct walk *w, const struct way *way,
+static struct lbr_fit *fit_callee(struct walk *w, const struct lbr_way *way,
 				  const struct lbr_call_reading *reading, const struct lbr_emu *args)
 {
 	if (!reading->inner.activation.cfg || !lbr_cfg__uses_result(w->cfg, way->idx))
@@ -260,7 +208,7 @@ static struct lbr_fit *fit_callee(struct walk *w, const struct way *way,
 }
 
 /* Does the callee of @reading fit its calls in another reading, or with other arguments? */
-static bool fits_otherwise(struct walk *w, const struct way *way,
+static bool fits_otherwise(struct walk *w, const struct lbr_way *way,
 			   const struct lbr_call_readings *readings,
 			   const struct lbr_call_reading *reading)
 {
@@ -280,7 +228,7 @@ static bool fits_otherwise(struct walk *w, const struct way *way,
  * A callee that no way fits rules this way out, unless it never fits. Then it is we who have not
  * understood it, and it may have returned anything. So may one whose calls are a guess.
  */
-static void add_calls(struct walk *w, u32 node, const struct way *way)
+static void add_calls(struct walk *w, u32 node, const struct lbr_way *way)
 {
 	struct lbr_call_readings readings;
 
@@ -299,7 +247,7 @@ static void add_calls(struct walk *w, u32 node, const struct way *way)
 	lbr_array__free(&readings.all);
 }
 
-static void add_conditional_sides(struct walk *w, u32 node, const struct way *way)
+static void add_conditional_sides(struct walk *w, u32 node, const struct lbr_way *way)
 {
 	const struct lbr_insn *insn = &w->cfg->insns[way->idx];
 	const struct lbr_op *op = lbr_cfg__op(w->cfg, way->idx);
@@ -308,7 +256,7 @@ static void add_conditional_sides(struct walk *w, u32 node, const struct way *wa
 	for (int is_true = 0; is_true < 2; is_true++) {
 		struct lbr_fit_edge edge = { .from = node, .start = lbr_cfg__next(w->cfg, way->idx) };
 		struct lbr_inputs in;
-		struct way side;
+		struct lbr_way side;
 
 		if (settled != LBR_UNKNOWN && settled != is_true)
 			continue;
@@ -316,7 +264,7 @@ static void add_conditional_sides(struct walk *w, u32 node, const struct way *wa
 		if (settled == LBR_UNKNOWN && way->compare != LBR_NO_INSN && op->cc != LBR_NO_CC &&
 		    !lbr_emu__assume(&side.state, lbr_cfg__op(w->cfg, way->compare), op->cc, is_true))
 			continue;
-		if (!pass_breakpoint(w, &side, is_true))
+		if (!lbr_way__pass_breakpoint(&side, is_true))
 			continue;
 		if (insn->flow == LBR_FLOW_JCC) {
 			edge.taken = is_true;
@@ -329,7 +277,7 @@ static void add_conditional_sides(struct walk *w, u32 node, const struct way *wa
 	}
 }
 
-static void add_sides(struct walk *w, u32 node, const struct way *way)
+static void add_sides(struct walk *w, u32 node, const struct lbr_way *way)
 {
 	const struct lbr_insn *insn = &w->cfg->insns[way->idx];
 
@@ -347,78 +295,22 @@ static void add_sides(struct walk *w, u32 node, const struct way *way)
 	}
 }
 
-/* Ways may only meet if they know the same of unknown values: facts, and which are copies. */
-static u64 hash_unknowns(const struct lbr_emu *state)
+static long look_up(struct walk *w, const struct lbr_way *way)
 {
-	u64 sum = 0;
-
-	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
-		const struct lbr_value *value = lbr_emu__place(state, i);
-		int first = 0;
-
-		if (!value || value->known)
-			continue;
-		while (first < min_t(int, i, LBR_NR_REGS) &&
-		       !lbr_value__is_copy_of(&state->regs[first], value))
-			first++;
-		if (first < min_t(int, i, LBR_NR_REGS) || lbr_value__fact(value))
-			sum += lbr_hash__mix(i < LBR_NR_REGS ? i : state->slots[i - LBR_NR_REGS].offset << 5,
-					     first << 8 | lbr_value__fact(value));
-	}
-	return sum;
-}
-
-static long look_up(struct walk *w, const struct way *way)
-{
-	lbr_emu__make_key(&way->state, way->idx, LBR_ORIGIN_NONE, &w->key);
-	lbr_key__add(&w->key, (u64)way->stops << 56 | (u64)way->nr_made << 32 | way->compare);
-	lbr_key__add(&w->key, hash_unknowns(&way->state));
+	lbr_way__make_key(way, &w->key);
 	return lbr_keymap__number(&w->seen, &w->key);
 }
 
-/* Forget all but where the error is, and what points into the stack. */
-static void blur(struct walk *w, struct way *way)
-{
-	s32 stack = way->state.regs[LBR_REG_STACK].base;
-
-	lbr_emu__keep_only(&way->state, w->f->error);
-	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
-		struct lbr_value *value = lbr_emu__place(&way->state, i);
-
-		if (value && !value->known && value->base != stack)
-			*value = new_unknown(w->f);
-	}
-}
-
-/* Ways that only differ in what will never be read again are one. */
-static void forget_dead(struct walk *w, struct way *way)
-{
-	u16 live = lbr_cfg__live_regs(w->cfg, way->idx) | 1 << LBR_REG_STACK | 1 << LBR_REG_FRAME;
-	u8 flow = w->cfg->insns[way->idx].flow;
-
-	if (flow != LBR_FLOW_JCC && flow != LBR_FLOW_NEXT) {
-		way->state.flags.known = 0;
-		way->compare = LBR_NO_INSN;
-	}
-	if (way->compare != LBR_NO_INSN)
-		live |= 1 << lbr_cfg__op(w->cfg, way->compare)->dst.reg;
-	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
-		/* See lbr_cfg__run_call(). */
-		if (!(live & 1 << reg) && !lbr_value__is(&way->state.regs[reg], w->f->error, sizeof(s32)))
-			way->state.regs[reg] = new_unknown(w->f);
-	}
-}
-
-static void reach_node(struct walk *w, struct way *way)
+static void reach_node(struct walk *w, struct lbr_way *way)
 {
 	const struct lbr_fit_node node = { .idx = way->idx, .first_in = LBR_NO_EDGE };
 	long place = (long)way->nr_made << 32 | way->idx, nr_variants = 0, number;
 
-	forget_dead(w, way);
+	lbr_way__forget_dead(way);
 	number = look_up(w, way);
 	hashmap__find(&w->nr_variants, place, &nr_variants);
 	if (number < 0 && nr_variants >= MAX_VARIANTS) {
-		blur(w, way);
+		lbr_way__blur(way);
 		number = look_up(w, way);
 	}
 	if (number >= 0) {
@@ -436,28 +328,7 @@ static void reach_node(struct walk *w, struct way *way)
 	add_sides(w, number, way);
 }
 
-static void run_insn(struct walk *w, struct way *way)
-{
-	const struct lbr_op *op = lbr_cfg__op(w->cfg, way->idx);
-	s32 stamp = ++w->f->stamp;
-	struct lbr_inputs in;
-
-	lbr_emu__run(&way->state, op, stamp, LBR_UNKNOWN, &in);
-	if (!lbr_op__is_modelled(op))
-		tell_apart(w->f, &way->state, stamp);
-	/* After "movzbl %al, %edx", that %edx is 0 does not say that %eax is. */
-	if (lbr_op__widens_part(op) && !way->state.regs[op->dst.reg].known)
-		way->state.regs[op->dst.reg] = new_unknown(w->f);
-
-	if (lbr_op__sets_flags(op))
-		way->compare = lbr_op__only_compares(op) && op->dst.kind == LBR_OPERAND_REG ?
-			       way->idx : LBR_NO_INSN;
-	else if (way->compare != LBR_NO_INSN &&
-		 lbr_op__may_write_reg(op, lbr_cfg__op(w->cfg, way->compare)->dst.reg))
-		way->compare = LBR_NO_INSN;
-}
-
-static void run_edge(struct walk *w, struct way *way)
+static void run_edge(struct walk *w, struct lbr_way *way)
 {
 	while (way->idx != LBR_NO_INSN && !w->gave_up) {
 		const struct lbr_insn *insn = &w->cfg->insns[way->idx];
@@ -470,7 +341,7 @@ static void run_edge(struct walk *w, struct way *way)
 		}
 		w->fit->edges.at[way->edge].oddities += insn->warns;
 		if (insn->flow == LBR_FLOW_NEXT)
-			run_insn(w, way);
+			lbr_way__run_insn(way);
 		way->idx = insn->flow == LBR_FLOW_JMP ? insn->jump : lbr_cfg__next(w->cfg, way->idx);
 	}
 }
@@ -516,7 +387,7 @@ static void add_result(struct lbr_fit *fit, struct lbr_value value, u32 oddities
 }
 
 /* What the function is given: the constants among its arguments, and what they point to. */
-static void enter(struct walk *w, const struct lbr_emu *caller, struct way *way)
+static void enter(struct walk *w, const struct lbr_emu *caller, struct lbr_way *way)
 {
 	struct lbr_constprop prop = {};
 
@@ -525,7 +396,7 @@ static void enter(struct walk *w, const struct lbr_emu *caller, struct way *way)
 		way->idx = lbr_own_calls__first_site(&w->own);
 		if (way->idx != LBR_NO_INSN && !lbr_constprop__init(&prop, w->cfg) &&
 		    lbr_constprop__state(&prop, way->idx, &way->state))
-			blur(w, way);
+			lbr_way__blur(way);
 		lbr_constprop__exit(&prop);
 		return;
 	}
@@ -542,7 +413,7 @@ static void enter(struct walk *w, const struct lbr_emu *caller, struct way *way)
 static void walk_activation(struct walk *w, const struct lbr_emu *caller)
 {
 	const struct lbr_fit_node end = { .idx = LBR_NO_INSN, .first_in = LBR_NO_EDGE };
-	struct way way = { .compare = LBR_NO_INSN };
+	struct lbr_way way = { .f = w->f, .cfg = w->cfg, .compare = LBR_NO_INSN };
 	struct lbr_fit *fit = w->fit;
 
 	enter(w, caller, &way);
