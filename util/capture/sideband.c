@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <time.h>
+#include <unistd.h>
 #include <linux/kernel.h>
 #include <perf/mmap.h>
 #include "lbrsnap/util/capture/host/host.h"
@@ -21,8 +22,21 @@
 #include "util/thread.h"
 #include "util/thread_map.h"
 
-/* For each CPU. If one overflows, the loss is counted and all saved text is read again. */
-#define RING_PAGES 32
+/*
+ * Each CPU has a ring. If one overflows, the loss is counted and all saved text is read again.
+ * A large module that is loaded under the function tracer patches thousands of sites at once,
+ * so the rings are as large as a total of SIDEBAND_PAGES allows.
+ */
+#define SIDEBAND_PAGES		4096
+#define LEAST_RING_PAGES	32
+#define MOST_RING_PAGES		128
+
+static unsigned int ring_pages(void)
+{
+	long share = SIDEBAND_PAGES / sysconf(_SC_NPROCESSORS_ONLN);
+
+	return share >= MOST_RING_PAGES ? MOST_RING_PAGES : LEAST_RING_PAGES;
+}
 
 static struct evsel *add_dummy(struct evlist *evlist, bool system_wide)
 {
@@ -117,7 +131,7 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts, 
 	if (command && target__none(&sb->tasks))
 		perf_thread_map__set_pid(sb->evlist->core.threads, 0, command);
 	err = evlist__open(sb->evlist);
-	if (!err && evlist__mmap(sb->evlist, RING_PAGES))
+	if (!err && evlist__mmap(sb->evlist, ring_pages()))
 		err = -errno;
 	if (err == -ESRCH && target__has_task(&sb->tasks))
 		return why_no_tasks(&sb->tasks, problem);
@@ -150,7 +164,7 @@ int lbr_sideband__reopen(struct lbr_sideband *sb, int cpu)
 	if (target__has_cpu(&sb->tasks))
 		want_tasks(&evsel->core.attr);
 	if (evlist__create_maps(evlist, &target) || evlist__open(evlist) ||
-	    evlist__mmap(evlist, RING_PAGES))
+	    evlist__mmap(evlist, ring_pages()))
 		goto fail;
 
 	lbr_array__for_each(&sb->late, old) {
