@@ -253,8 +253,9 @@ static int check_combination(struct invocation *in, enum command command,
 			"A drop is no call, so --errno, --retval, --min-latency and --entry do not apply. Use --packet, or --filter 'reason == SKB_DROP_REASON_NO_SOCKET'.");
 	tasks->system_wide |= tasks->cpu_list || opts->cgroup || !opts->command || opts->drops;
 	is_of_command = !tasks->system_wide && !tasks->pid && !tasks->tid;
-	opts->offers_rerun = opts->reruns < 0 && command == WHY && is_of_command && !in->view.json &&
-			     lbr_options__want_all_failures(opts) && lbr_prompt__is_possible();
+	opts->offers_rerun = opts->reruns < 0 && command == WHY && is_of_command &&
+			     !in->view.json && lbr_options__want_all_failures(opts) &&
+			     lbr_prompt__is_possible();
 	opts->reruns = max(opts->reruns, 0);
 	if (opts->reruns && (!is_of_command || opts->entry))
 		return lbr_problem__set(problem, -EINVAL,

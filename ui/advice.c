@@ -67,7 +67,8 @@ static bool can_be_probed(const struct lbr_explanation *expl, const struct lbr_f
 	const struct lbr_cfg *cfg =
 		lbr_cfg__get(&expl->input->recording.text, (struct lbr_func *)func);
 
-	return cfg && !func->probed && func->role == LBR_ROLE_PLAIN && lbr_cfg__has_ftrace_site(cfg);
+	return cfg && !func->probed && func->role == LBR_ROLE_PLAIN &&
+	       lbr_cfg__has_ftrace_site(cfg);
 }
 
 /* A copy that the compiler has made, such as foo.isra.0, has no BTF to be a target with. */
@@ -138,10 +139,11 @@ static bool find_step(const struct lbr_explanation *expl, struct step *step)
 	const struct lbr_meta *meta = &rec->meta;
 	bool is_call = expl->example.target->channel == LBR_CHANNEL_RETURN;
 	bool needs_branches = !depends_on_data(expl);
+	bool is_named_in_service = !meta->has_command && find_named(expl);
 
 	if (lbr_verdict__has(&expl->verdict, LBR_DOUBT_NO_CONDITIONALS))
 		step->option = "-j cond";
-	else if ((lbr_engine__uses_probes(meta->engine) || (!meta->has_command && find_named(expl))) &&
+	else if ((lbr_engine__uses_probes(meta->engine) || is_named_in_service) &&
 		 needs_branches && find_probing_step(expl, step))
 		return true;
 	else if (meta->deep == LBR_DEEP_OFF && !lbr_engine__uses_probes(meta->engine) &&

@@ -8,7 +8,7 @@ need_guest
 need_lbr
 
 hooks='entries, (partly )?deep'
-! origins_lack_chains || hooks='entries, not deep'
+! origins_lack_chains || hooks='entries, with a call record'
 
 # The kernel loads this module for the request, and the module refuses it. It gets no hooks.
 module_is_followed() {

@@ -108,8 +108,8 @@ static bool can_hook_all(struct checker *c, struct lbr_bpf *bpf)
 
 	lbr_points__init(&points, &defaults, &filter, &c->ksyms, &bpf->kmem);
 	fits = !lbr_call_filter__init(&filter, &defaults, &bpf->setup, &c->problem) &&
-	       !lbr_points__parse(&points, &c->problem) && !lbr_points__resolve(&points, &c->problem) &&
-	       lbr_deep__can_hook_all(bpf, &points);
+	       !lbr_points__parse(&points, &c->problem) &&
+	       !lbr_points__resolve(&points, &c->problem) && lbr_deep__can_hook_all(bpf, &points);
 	lbr_points__exit(&points);
 	return fits;
 }

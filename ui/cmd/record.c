@@ -46,7 +46,8 @@ static void announce_details(const struct lbr_recorder *r)
 	if (deep->shortage == LBR_SHORT_OF_CHAINS)
 		notice("Only the kernel's messages are traced deep: a hook at a function's exit gets no call chain on this kernel.");
 	else if (deep->shortage == LBR_SHORT_OF_LINKS)
-		notice("No hooks at functions' exits: %s.", lbr_deep__why_impossible(&r->bpf.links));
+		notice("No hooks at functions' exits: %s.",
+		       lbr_deep__why_impossible(&r->bpf.links));
 	else if (lbr_deep_mode__is_on(r->meta.deep))
 		notice("Deep tracing has hooked %zu functions.", deep->nr_hooks);
 	if (*r->no_calls.text)

@@ -242,7 +242,8 @@ void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
 			 const struct lbr_snapshot *snap)
 {
 	for (u32 i = 0; i < snap->nr_branches; i++)
-		print_branch(out, input, &snap->branches[i], i, i < lbr_snapshot__first_branch(snap));
+		print_branch(out, input, &snap->branches[i], i,
+			     i < lbr_snapshot__first_branch(snap));
 	if (snap->called.nr)
 		lbr_out__line(out, "  %u of its calls, newest first", snap->called.nr);
 	for (u32 i = 0; i < snap->called.nr; i++) {

@@ -298,6 +298,7 @@ static void attach_fixed_hook(struct lbr_point *point, void *recorder)
 static int attach_deep(struct lbr_recorder *r)
 {
 	struct lbr_point *point = lbr_points__stand_in(&r->points, NULL, "origins", 0);
+	const struct lbr_deep *deep = &r->text.deep;
 	int err;
 
 	if (!point)
@@ -311,8 +312,8 @@ static int attach_deep(struct lbr_recorder *r)
 		lbr_deep__list_fixed_hooks(&r->points, &r->bpf.links, attach_fixed_hook, r);
 		err = lbr_live_text__hook(&r->text, &r->points, point);
 	}
-	if (r->text.deep.shortage)
-		r->meta.nr_unhooked = max_t(u64, r->text.deep.origins.all.nr - r->text.deep.nr_hooks, 1);
+	if (deep->shortage)
+		r->meta.nr_unhooked = max_t(u64, deep->origins.all.nr - deep->nr_hooks, 1);
 	if (!err)
 		return 0;
 	r->opts->observer->notice("The kernel refused deep tracing's hooks (%s), so errors are not followed down. -v may say more.",

@@ -338,7 +338,10 @@ static bool break_for_rerun(struct lbr_recorder *r, const struct lbr_addresses *
 	return true;
 }
 
-/* Returns as the function below. Where hooks are rationed, or a module lacks them, those move as well. */
+/*
+ * Where hooks are rationed, or a module lacks them, those move as well.
+ * Returns as the function below.
+ */
 static int widen_for_rerun(struct lbr_recorder *r, const struct lbr_plan *plan)
 {
 	size_t nr_tried = lbr_deep__nr_tried(&r->text.deep), nr_new;

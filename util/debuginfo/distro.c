@@ -71,11 +71,13 @@ static const struct distro {
 	void (*advise)(struct lbr_distro_advice *advice, const struct lbr_distro_need *need);
 } distros[] = {
 	{ "debian", "https://debuginfod.debian.net",
-	  "Debian 12 has one, and Debian 11 has it as the package linux-image-6.1-amd64", advise_debian },
+	  "Debian 12 has one, and Debian 11 has it as the package linux-image-6.1-amd64",
+	  advise_debian },
 	{ "ubuntu", "https://debuginfod.ubuntu.com",
 	  "Ubuntu 22.04 has one as the package linux-generic-hwe-22.04", advise_ubuntu },
 	{ "fedora", "https://debuginfod.fedoraproject.org", NULL, advise_dnf },
-	{ "centos", "https://debuginfod.centos.org", "CentOS Stream 9 has what is needed", advise_dnf },
+	{ "centos", "https://debuginfod.centos.org",
+	  "CentOS Stream 9 has what is needed", advise_dnf },
 	{ "rhel", NULL, "RHEL 9.2 has what is needed", advise_dnf },
 	{ "ol", NULL, "Oracle Linux 9 has one as UEK 8", advise_dnf },
 	{ "amzn", NULL, "Amazon Linux 2023 has one", advise_amazon },

@@ -127,7 +127,8 @@ static int ask_about_drop(struct lbr_plans *plans, const struct lbr_explanation 
 			  const struct lbr_snapshot *snap)
 {
 	struct lbr_plan plan = { .period = snap->time - expl->example.time };
-	int err = lbr_drop__plan(&plan, &expl->input->recording.text, &expl->example, &expl->verdict);
+	int err = lbr_drop__plan(&plan, &expl->input->recording.text, &expl->example,
+				 &expl->verdict);
 
 	return err || !plan.callers.nr ? err : ask(plans, &plan);
 }

@@ -70,7 +70,8 @@ int lbr_recording__read_calls(struct lbr_recording *rec, struct cursor *c)
 	    !note->nr_calls || note->nr_calls > LBR_MAX_CALLS)
 		return damaged(rec, "a call record is invalid");
 	for (u32 i = 0; i < note->nr_spans; i++) {
-		if (spans[i].end && (spans[i].call >= spans[i].end || spans[i].end > note->nr_calls))
+		if (spans[i].end &&
+		    (spans[i].call >= spans[i].end || spans[i].end > note->nr_calls))
 			return damaged(rec, "a call record is invalid");
 		*(i < rec->below.nr ? &rec->below.at[i].span : &rec->span) = spans[i];
 	}

@@ -88,8 +88,9 @@ static u64 find_payer(const struct lbr_ksyms *ksyms, const u32 frames[LBRSNAP_TI
 	for (int i = 1; i < LBRSNAP_TICK_FRAMES && frames[i]; i++) {
 		u64 addr = LBR_IMAGE_UPPER_HALF | frames[i];
 		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr);
+		u64 offset = sym ? addr - sym->addr : 0;
 
-		if (sym && (addr - sym->addr == LBR_CALL_LEN || addr - sym->addr == LBR_ENTRY_LEN) &&
+		if ((offset == LBR_CALL_LEN || offset == LBR_ENTRY_LEN) &&
 		    is_in_ftrace(ksyms, frames[i - 1]) && !is_in_ftrace(ksyms, frames[i]))
 			return sym->addr;
 	}

@@ -76,18 +76,20 @@ int lbr_instance__write(const struct lbr_instance *instance, const char *name, c
 	return err;
 }
 
-static int make_folder(struct lbr_instance *instance, DIR *all)
+static int make_folder(struct lbr_instance *instance, int all)
 {
 	char name[32];
 	u32 number;
 
-	if (getrandom(&number, sizeof(number), GRND_INSECURE) < 0)
+	if (all < 0 || getrandom(&number, sizeof(number), GRND_INSECURE) < 0)
 		return -errno;
 	scnprintf(name, sizeof(name), "instances/" PREFIX "%08x", number);
-	if (mkdirat(dirfd(all), strchr(name, '/') + 1, 0700))
+	if (mkdirat(all, strchr(name, '/') + 1, 0700))
 		return -errno;
 	instance->path = get_tracing_file(name);
-	instance->dir = openat(dirfd(all), strchr(name, '/') + 1, O_PATH | O_CLOEXEC);
+	instance->dir = openat(all, strchr(name, '/') + 1, O_PATH | O_CLOEXEC);
+	if (instance->dir < 0)
+		return -errno;
 	instance->buffer = lbr_instance__open_file(instance, "free_buffer", O_WRONLY);
 	return instance->path ? min(instance->buffer, 0) : -ENOMEM;
 }
@@ -127,7 +129,7 @@ int lbr_instance__open(struct lbr_instance *instance, size_t buffer_size,
 
 	*instance = (struct lbr_instance){ .dir = -1, .filter = -1, .buffer = -1 };
 	if (all) {
-		err = make_folder(instance, all);
+		err = make_folder(instance, dirfd(all));
 		closedir(all);
 	}
 	if (err)

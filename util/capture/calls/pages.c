@@ -88,8 +88,8 @@ static struct page *take_oldest(struct lbr_pages *pages)
 /* False once that CPU has no more. */
 static bool read_page(struct lbr_pages *pages, struct lbr_trace_cpu *cpu)
 {
-	struct page *page = pages->nr_pages >= pages->most_pages ? take_oldest(pages) :
-								   malloc(sizeof(*page) + page_size);
+	bool is_full = pages->nr_pages >= pages->most_pages;
+	struct page *page = is_full ? take_oldest(pages) : malloc(sizeof(*page) + page_size);
 
 	/* Calls that stay in the kernel would read as calls that were never made. */
 	if (!page) {

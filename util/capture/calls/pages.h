@@ -46,7 +46,8 @@ struct lbr_window {
 	bool			is_cut;		/* those from before the first were lost */
 };
 
-int lbr_pages__open(struct lbr_pages *pages, const struct lbr_instance *instance, size_t most_bytes);
+int lbr_pages__open(struct lbr_pages *pages, const struct lbr_instance *instance,
+		    size_t most_bytes);
 int lbr_pages__read(struct lbr_pages *pages, struct lbr_window *window);
 void lbr_pages__close(struct lbr_pages *pages);
 

@@ -194,7 +194,8 @@ static struct lbr_wanted_run take_cheapest(struct lbr_call_selection *s)
 	struct lbr_wanted_run *best = s->queue.at, run;
 
 	lbr_array__for_each(&s->queue, other) {
-		if (other->cost < best->cost || (other->cost == best->cost && other->call > best->call))
+		if (other->cost < best->cost ||
+		    (other->cost == best->cost && other->call > best->call))
 			best = other;
 	}
 	run = *best;
@@ -229,11 +230,11 @@ long lbr_call_selection__find(const struct lbr_call_selection *s, u64 function, 
 /* The call that ended with @snap, or -1. */
 static long find_call_of(const struct lbr_call_selection *s, const struct lbr_snapshot *snap)
 {
+	u64 returns_to = snap->nr_chain && !snap->target->syscall ? snap->chain[0] : 0;
+
 	if (snap->target->hook != LBR_HOOK_EXIT)
 		return -1;
-	return lbr_call_selection__find(s, snap->target->addr,
-					snap->nr_chain && !snap->target->syscall ? snap->chain[0] : 0,
-					snap->time);
+	return lbr_call_selection__find(s, snap->target->addr, returns_to, snap->time);
 }
 
 static void want_exit(struct lbr_call_selection *s, const struct lbr_snapshot *snap)
@@ -271,7 +272,8 @@ static void want_modules(struct lbr_call_selection *s)
 	u32 nr = 0;
 
 	for (u32 i = s->window.calls.nr; i-- && nr < MAX_INTO_MODULES;) {
-		const struct lbr_ksym *from = lbr_ksyms__find(s->saver->ksyms, call_at(s, i)->returns_to);
+		u64 returns_to = call_at(s, i)->returns_to;
+		const struct lbr_ksym *from = lbr_ksyms__find(s->saver->ksyms, returns_to);
 
 		if (from && !from->module)
 			want(s, i, s->window.calls.nr, nr++ / 2);
@@ -304,12 +306,13 @@ static void set_span(const struct lbr_call_selection *s, struct lbr_snapshot *sn
 }
 
 /* An allocator makes many calls, and has only one way to fail. */
-static bool is_beside_the_point(const struct lbr_call_selection *s, const struct lbr_wanted_run *run,
-				const struct lbr_snapshot *snap)
+static bool is_beside_the_point(const struct lbr_call_selection *s,
+				const struct lbr_wanted_run *run, const struct lbr_snapshot *snap)
 {
-	const struct lbr_ksym *sym = lbr_ksyms__find(s->saver->ksyms, call_at(s, run->call)->callee);
+	const struct lbr_ksyms *ksyms = s->saver->ksyms;
+	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, call_at(s, run->call)->callee);
 
-	return sym && snap->retval != -ENOMEM && lbr_is_allocator(lbr_ksyms__name(s->saver->ksyms, sym));
+	return sym && snap->retval != -ENOMEM && lbr_is_allocator(lbr_ksyms__name(ksyms, sym));
 }
 
 /* Give @snap the calls of the window that matter, and it and those @below it their spans. */

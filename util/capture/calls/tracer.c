@@ -101,8 +101,10 @@ int lbr_tracer__follow_tasks(struct lbr_tracer *t)
 	if (!lbr_tracer__is_on(t))
 		return 0;
 	err = lbr_bpf__list_tasks(t->bpf, add_task, &ids);
+	if (!err && !ids.len)
+		err = -ESRCH;
 	if (!err)
-		err = ids.len ? lbr_instance__write(&t->instance, "set_ftrace_pid", ids.buf) : -ESRCH;
+		err = lbr_instance__write(&t->instance, "set_ftrace_pid", ids.buf);
 	strbuf_release(&ids);
 	return err;
 }
@@ -177,7 +179,8 @@ static int switch_on(struct lbr_tracer *t, enum lbr_traced which)
 int lbr_tracer__start(struct lbr_tracer *t, enum lbr_traced which, struct lbr_problem *problem)
 {
 	size_t share = t->bpf->budget.allowed / sysconf(_SC_NPROCESSORS_ONLN);
-	int err = lbr_instance__open(&t->instance, clamp(share, LEAST_BUFFER, MOST_BUFFER), problem);
+	size_t size = clamp(share, LEAST_BUFFER, MOST_BUFFER);
+	int err = lbr_instance__open(&t->instance, size, problem);
 
 	t->selection.saver = &t->text->saver;
 	if (!err) {

@@ -128,7 +128,8 @@ static void trace_wasted(const struct trimmer *t, u32 i)
 	const struct lbr_ksym *sym = lbr_ksyms__find(t->ksyms, t->entries[i].from);
 
 	pr_debug3("%s: wasted entry %u is from %s+%#" PRIx64 "\n", t->target->name, i,
-		  sym ? lbr_ksyms__name(t->ksyms, sym) : "?", t->entries[i].from - (sym ? sym->addr : 0));
+		  sym ? lbr_ksyms__name(t->ksyms, sym) : "?",
+		  t->entries[i].from - (sym ? sym->addr : 0));
 }
 
 /*

@@ -85,9 +85,11 @@ static bool add_on_all_cpus(struct lbr_watcher *w, u64 addr, struct lbr_bpf *bpf
 bool lbr_watcher__place_breakpoints(struct lbr_watcher *w, const struct lbr_addresses *addrs,
 				    const struct lbr_watch *watch, struct lbr_bpf *bpf)
 {
-	for (int i = 0; i < min(addrs->nr, LBR_MAX_BREAKPOINTS) && add_on_all_cpus(w, addrs->at[i], bpf);
-	     i++)
+	for (int i = 0; i < min(addrs->nr, LBR_MAX_BREAKPOINTS); i++) {
+		if (!add_on_all_cpus(w, addrs->at[i], bpf))
+			break;
 		lbr_addresses__add(&w->stops, addrs->at[i]);
+	}
 	if (w->stops.nr)
 		set_watch(w, watch, bpf);
 	return w->stops.nr;
@@ -112,10 +114,16 @@ static int save_stops(const struct lbr_watcher *w, const struct lbrsnap_seen *se
 	bool any = false;
 
 	for (int i = 0; seen->addr == w->addr && i < w->stops.nr; i++) {
-		all[i] = (struct lbr_breakpoint){ w->stops.at[i], seen->nr_stops[i], seen->flags[i] };
+		all[i] = (struct lbr_breakpoint){
+			.addr = w->stops.at[i],
+			.nr_hits = seen->nr_stops[i],
+			.flags = seen->flags[i],
+		};
 		any |= seen->nr_stops[i];
 	}
-	return any ? lbr_saved__add(saved, LBR_PIECE_BREAKPOINTS, 0, all, w->stops.nr * sizeof(*all)) : 0;
+	if (!any)
+		return 0;
+	return lbr_saved__add(saved, LBR_PIECE_BREAKPOINTS, 0, all, w->stops.nr * sizeof(*all));
 }
 
 /* If the check failed twice in one call, either set of values may be the other failure's. */

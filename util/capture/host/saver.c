@@ -428,7 +428,8 @@ void lbr_saver__follow_tracer(struct lbr_saver *s)
 		const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, old->start);
 		struct lbr_func *func;
 
-		if (!sym || old->is_traced == lbr_traced_set__has(&s->traced, s->ksyms, s->kmem, sym))
+		if (!sym ||
+		    old->is_traced == lbr_traced_set__has(&s->traced, s->ksyms, s->kmem, sym))
 			continue;
 		func = old->bytes ? lbr_func__copy(old) : name_only(s, sym);
 		if (!func) {

@@ -15,9 +15,14 @@
 /* For one failure, in all witnesses together. That takes up to 0.4 s. */
 #define MAX_STEPS	60000
 
+struct leg {
+	u32	edge;
+	s32	step;	/* of its node */
+};
+
 /* One way through the activation. */
 struct witness {
-	LBR_ARRAY(struct leg { u32 edge; s32 step; }) legs;	/* with the step of each one's node */
+	LBR_ARRAY(struct leg) legs;
 	struct lbr_path	path;
 	u32		oddities;
 	s32		oldest;		/* step on which its verdict depends */
@@ -246,8 +251,9 @@ static const struct lbr_fit_edge *blamed_call(const struct search *s, const stru
 }
 
 /*
- * The callee did not return the error. As in "return capable(cap) - 1;", that may have been computed
- * from the answer, without a jump. Or gcc has kept it in a register that the callee leaves alone.
+ * The callee did not return the error. As in "return capable(cap) - 1;", that may have been
+ * computed from the answer, without a jump. Or gcc has kept it in a register that the callee
+ * leaves alone.
  */
 static void add_computed(struct search *s, const struct witness *w, struct lbr_finding found)
 {
@@ -257,7 +263,10 @@ static void add_computed(struct search *s, const struct witness *w, struct lbr_f
 	} else if (found.is_constant) {
 		return;
 	} else {
-		found.confidence = (struct lbr_confidence){ .route = LBR_ROUTE_CALLS, .is_proven = true };
+		found.confidence = (struct lbr_confidence){
+			.route = LBR_ROUTE_CALLS,
+			.is_proven = true,
+		};
 	}
 	add_finding(s, &found, w->oddities, false);
 }

@@ -142,9 +142,9 @@ static int find_results(struct walk *w, u32 idx, const struct lbr_call_reading *
 	for (int i = 0; i < (inner ? inner->nr_results : 1); i++) {
 		struct lbr_result result = inner ? inner->results[i] : unknown;
 		struct lbr_value *value = &result.value;
+		bool is_errno = value->known >= sizeof(s32) && lbr_is_errno((s32)value->num);
 
-		if (has_succeeded && (lbr_value__fact(value) == LBR_FACT_ERROR ||
-				      (value->known >= sizeof(s32) && lbr_is_errno((s32)value->num))))
+		if (has_succeeded && (is_errno || lbr_value__fact(value) == LBR_FACT_ERROR))
 			continue;
 		if (has_succeeded && !value->known)
 			lbr_value__set_fact(value, LBR_FACT_NO_ERROR);
@@ -200,7 +200,8 @@ static void follow_call(struct walk *w, u32 node, const struct lbr_way *way,
 }
 
 static struct lbr_fit *fit_callee(struct walk *w, const struct lbr_way *way,
-				  const struct lbr_call_reading *reading, const struct lbr_emu *args)
+				  const struct lbr_call_reading *reading,
+				  const struct lbr_emu *args)
 {
 	if (!reading->inner.activation.cfg || !lbr_cfg__uses_result(w->cfg, way->idx))
 		return NULL;
@@ -252,9 +253,10 @@ static void add_conditional_sides(struct walk *w, u32 node, const struct lbr_way
 	const struct lbr_insn *insn = &w->cfg->insns[way->idx];
 	const struct lbr_op *op = lbr_cfg__op(w->cfg, way->idx);
 	enum lbr_outcome settled = lbr_emu__test(&way->state, op->cc);
+	u32 next = lbr_cfg__next(w->cfg, way->idx);
 
 	for (int is_true = 0; is_true < 2; is_true++) {
-		struct lbr_fit_edge edge = { .from = node, .start = lbr_cfg__next(w->cfg, way->idx) };
+		struct lbr_fit_edge edge = { .from = node, .start = next };
 		struct lbr_inputs in;
 		struct lbr_way side;
 
@@ -262,7 +264,8 @@ static void add_conditional_sides(struct walk *w, u32 node, const struct lbr_way
 			continue;
 		side = *way;
 		if (settled == LBR_UNKNOWN && way->compare != LBR_NO_INSN && op->cc != LBR_NO_CC &&
-		    !lbr_emu__assume(&side.state, lbr_cfg__op(w->cfg, way->compare), op->cc, is_true))
+		    !lbr_emu__assume(&side.state, lbr_cfg__op(w->cfg, way->compare), op->cc,
+				     is_true))
 			continue;
 		if (!lbr_way__pass_breakpoint(&side, is_true))
 			continue;
@@ -334,7 +337,8 @@ static void run_edge(struct walk *w, struct lbr_way *way)
 		const struct lbr_insn *insn = &w->cfg->insns[way->idx];
 
 		w->gave_up = ++w->nr_steps > MAX_OWN_STEPS || ++w->f->nr_steps > MAX_STEPS ||
-			     insn->may_warn || (insn->fixup != LBR_NO_INSN && w->f->error == -EFAULT);
+			     insn->may_warn ||
+			     (insn->fixup != LBR_NO_INSN && w->f->error == -EFAULT);
 		if (lbr_cfg__is_fit_node(w->cfg, way->idx)) {
 			reach_node(w, way);
 			return;
@@ -342,7 +346,10 @@ static void run_edge(struct walk *w, struct lbr_way *way)
 		w->fit->edges.at[way->edge].oddities += insn->warns;
 		if (insn->flow == LBR_FLOW_NEXT)
 			lbr_way__run_insn(way);
-		way->idx = insn->flow == LBR_FLOW_JMP ? insn->jump : lbr_cfg__next(w->cfg, way->idx);
+		if (insn->flow == LBR_FLOW_JMP)
+			way->idx = insn->jump;
+		else
+			way->idx = lbr_cfg__next(w->cfg, way->idx);
 	}
 }
 
@@ -442,8 +449,8 @@ static void make_key(const struct lbr_own_calls *own, const struct lbr_emu *call
 	const struct lbr_activation *a = &own->activation;
 
 	lbr_key__add(key, (uintptr_t)a->cfg);
-	lbr_key__add(key, (u64)a->first << 32 | a->end << 8 | a->untraced_depth << 1 | own->may_lack_jump);
-	lbr_key__add(key, own->is_guess);
+	lbr_key__add(key, (u64)a->first << 32 | a->end);
+	lbr_key__add(key, a->untraced_depth << 2 | own->may_lack_jump << 1 | own->is_guess);
 	lbr_key__add(key, a->returns_to);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		if (LBR_ARGUMENTS & 1 << reg && caller->regs[reg].known) {
@@ -472,8 +479,9 @@ static struct lbr_fit *fit_anew(struct lbr_fitter *f, const struct lbr_own_calls
 		walk_activation(&w, caller);
 	w.fit->is_guess = w.own.is_guess;
 	w.fit->gave_up = w.gave_up;
-	pr_debug3("%*s%s: %zu calls, %zu nodes, %d results%s\n", 2 * f->depth, "", w.cfg->func->name,
-		  w.own.made.nr, w.fit->nodes.nr, w.fit->nr_results, w.gave_up ? ", gave up" : "");
+	pr_debug3("%*s%s: %zu calls, %zu nodes, %d results%s\n", 2 * f->depth, "",
+		  w.cfg->func->name, w.own.made.nr, w.fit->nodes.nr, w.fit->nr_results,
+		  w.gave_up ? ", gave up" : "");
 	lbr_own_calls__exit(&w.own);
 	hashmap__clear(&w.nr_variants);
 	lbr_keymap__exit(&w.seen);

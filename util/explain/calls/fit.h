@@ -71,7 +71,8 @@ struct lbr_fitter {
 	LBR_ARRAY(struct lbr_fit *) fits;
 	struct lbr_keymap	known;
 	u32			nr_steps, nr_blamed_steps;
-	u32			nr_requests;	/* that may have failed, before a channel delivered */
+	/* Those that may have failed, before a channel delivered. */
+	u32			nr_requests;
 	s32			stamp;
 	int			depth;
 	int			err;

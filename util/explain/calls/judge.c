@@ -35,11 +35,13 @@ static void pass_args(struct lbr_emu *entry, const struct lbr_snapshot *snap)
 
 	lbr_emu__init(entry);
 	for (int i = 0; i < LBR_NR_ARG_REGS && !strstr(snap->target->name, "ia32"); i++) {
+		int word = lbr_x86__pt_regs_word(lbr_x86__syscall_reg(i));
+
 		if (lbr_snapshot__small_arg(snap, i, &value))
 			entry->slots[i] = (struct lbr_slot){
 				.value = lbr_value__constant(value, LBR_ORIGIN_OLDER),
 				.base = entry->regs[LBR_REG_ARG1].base, .size = sizeof(u64),
-				.offset = lbr_x86__pt_regs_word(lbr_x86__syscall_reg(i)) * sizeof(u64),
+				.offset = word * sizeof(u64),
 			};
 	}
 }
@@ -124,7 +126,8 @@ static struct lbr_fit *find_module_call(struct lbr_fitter *f, const struct lbr_s
 
 	lbr_emu__init(&entry);
 	for (u32 i = record->nr; i--;) {
-		const struct lbr_func *caller = lbr_text__owner(f->text, record->at[i].returns_to - 1);
+		u64 returns_to = record->at[i].returns_to;
+		const struct lbr_func *caller = lbr_text__owner(f->text, returns_to - 1);
 		struct lbr_fit *fit;
 
 		if (!caller || caller->module || caller->is_traced)
@@ -348,7 +351,8 @@ static void find_failed_call(const struct lbr_fitter *f, struct lbr_fit *fit, u3
 	if (fit->nodes.at[node].is_searched)
 		return;
 	fit->nodes.at[node].is_searched = true;
-	for (u32 in = fit->nodes.at[node].first_in; in != LBR_NO_EDGE; in = fit->edges.at[in].next_in) {
+	for (u32 in = fit->nodes.at[node].first_in; in != LBR_NO_EDGE;
+	     in = fit->edges.at[in].next_in) {
 		const struct lbr_fit_edge *edge = &fit->edges.at[in];
 		struct failed_call call = {
 			.caller = fit, .callee = edge->inner, .idx = fit->nodes.at[edge->from].idx,
@@ -358,7 +362,8 @@ static void find_failed_call(const struct lbr_fitter *f, struct lbr_fit *fit, u3
 		if (!edge->inner)
 			continue;
 		find_failed_call(f, edge->inner, LBR_FIT_EXIT, best);
-		call.surety = edge->is_goal && edge->is_recorded ? how_surely_failed(f, edge->inner) : 0;
+		call.surety = edge->is_goal && edge->is_recorded ?
+			      how_surely_failed(f, edge->inner) : 0;
 		if (call.surety && (!best->callee || is_likelier(&call, best)))
 			*best = call;
 	}
@@ -446,7 +451,8 @@ int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	if (lbr_verdict__kind(verdict) == LBR_EXACT)
 		verdict->candidates.nr = 0;
-	pr_debug2("  %u instructions were fitted, and %u blamed\n", f->nr_steps, f->nr_blamed_steps);
+	pr_debug2("  %u instructions were fitted, and %u blamed\n",
+		  f->nr_steps, f->nr_blamed_steps);
 	lbr_fitter__free_accounts(f);
 	lbr_fitter__exit(f);
 	return f->err ?: found;

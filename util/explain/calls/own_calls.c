@@ -58,7 +58,8 @@ int lbr_own_calls__init(struct lbr_own_calls *own)
 	memmove(own->made.at, own->made.at + own->made.nr - LBR_MAX_OWN_CALLS,
 		LBR_MAX_OWN_CALLS * sizeof(*own->made.at));
 	own->made.nr = LBR_MAX_OWN_CALLS;
-	own->is_guess |= lbr_call_record__newest(own->record, a->end, a->cfg->func->start) >= a->first;
+	if (lbr_call_record__newest(own->record, a->end, a->cfg->func->start) >= a->first)
+		own->is_guess = true;
 	return 0;
 }
 
@@ -96,7 +97,9 @@ static bool is_reentered(const struct lbr_own_calls *own, u32 first, u32 end)
 /* An interrupt may run the same function before this run has made a call. */
 u32 lbr_own_calls__most_foreign(const struct lbr_own_calls *own)
 {
-	return !own->is_late && is_reentered(own, gap_first(own, 0), gap_end(own, 0)) ? own->made.nr : 0;
+	if (own->is_late || !is_reentered(own, gap_first(own, 0), gap_end(own, 0)))
+		return 0;
+	return own->made.nr;
 }
 
 bool lbr_own_calls__allow_return(const struct lbr_own_calls *own, u32 nr_made)
@@ -153,8 +156,9 @@ static int add_reading(const struct lbr_own_calls *own, u32 idx, struct lbr_call
 		reading.callee = lbr_text__callee(own->text, call_at(own, reading.call)->callee);
 		lbr_own_calls__of_call(&reading.inner, own->text, own->record,
 				       (struct lbr_call_span){ reading.call, end });
+		first = reading.call;
 	}
-	reading.inner.may_lack_jump = is_reentered(own, reading.call < 0 ? first : reading.call, end) ||
+	reading.inner.may_lack_jump = is_reentered(own, first, end) ||
 				      (insn->flow == LBR_FLOW_TAIL && own->may_lack_jump);
 	return lbr_array__push(&readings->all, reading);
 }
@@ -164,13 +168,15 @@ static int add_call(const struct lbr_own_calls *own, u32 idx, u32 nr_made, u32 n
 		    struct lbr_call_readings *readings)
 {
 	struct lbr_call_reading reading = { .call = is_traced ? (long)own->made.at[nr_made] : -1 };
-	u32 first = is_traced ? own->made.at[nr_made] : gap_first(own, nr_made), last = nr_made + nr;
+	u32 first = is_traced ? own->made.at[nr_made] : gap_first(own, nr_made);
+	u32 last = nr_made + nr;
 	int err = 0;
 
 	if (is_reentered(own, first, gap_end(own, last)))
 		last = own->made.nr;
 	for (reading.nr_made = nr_made + nr; !err && reading.nr_made <= last; reading.nr_made++)
-		err = add_reading(own, idx, reading, first, gap_end(own, reading.nr_made), readings);
+		err = add_reading(own, idx, reading, first, gap_end(own, reading.nr_made),
+				  readings);
 	return err;
 }
 
@@ -183,7 +189,8 @@ static bool is_traced(const struct lbr_own_calls *own, const struct lbr_insn *in
 
 static bool may_jump_on(const struct lbr_own_calls *own, const struct lbr_call *call)
 {
-	const struct lbr_cfg *cfg = lbr_cfg__get(own->text, lbr_text__callee(own->text, call->callee));
+	struct lbr_func *callee = lbr_text__callee(own->text, call->callee);
+	const struct lbr_cfg *cfg = lbr_cfg__get(own->text, callee);
 
 	for (u32 i = 0; cfg && i < cfg->nr_exits; i++) {
 		if (cfg->insns[cfg->exits[i]].flow == LBR_FLOW_TAIL)

@@ -18,7 +18,8 @@ bool lbr_way__pass_breakpoint(struct lbr_way *way, bool is_taken)
 		if (at->addr != way->cfg->insns[way->idx].addr || cc == LBR_NO_CC)
 			continue;
 		way->stops |= 1 << i;
-		return at->nr_hits > 1 || (at->nr_hits && lbr_flags__test(at->flags, cc) == is_taken);
+		return at->nr_hits > 1 ||
+		       (at->nr_hits && lbr_flags__test(at->flags, cc) == is_taken);
 	}
 	return true;
 }
@@ -52,16 +53,16 @@ static u64 hash_unknowns(const struct lbr_emu *state)
 
 	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
 		const struct lbr_value *value = lbr_emu__place(state, i);
-		int first = 0;
+		int first = 0, place;
 
 		if (!value || value->known)
 			continue;
+		place = i < LBR_NR_REGS ? i : state->slots[i - LBR_NR_REGS].offset << 5;
 		while (first < min_t(int, i, LBR_NR_REGS) &&
 		       !lbr_value__is_copy_of(&state->regs[first], value))
 			first++;
 		if (first < min_t(int, i, LBR_NR_REGS) || lbr_value__fact(value))
-			sum += lbr_hash__mix(i < LBR_NR_REGS ? i : state->slots[i - LBR_NR_REGS].offset << 5,
-					     first << 8 | lbr_value__fact(value));
+			sum += lbr_hash__mix(place, first << 8 | lbr_value__fact(value));
 	}
 	return sum;
 }
@@ -102,7 +103,8 @@ void lbr_way__forget_dead(struct lbr_way *way)
 		live |= 1 << lbr_cfg__op(way->cfg, way->compare)->dst.reg;
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		/* See lbr_cfg__run_call(). */
-		if (!(live & 1 << reg) && !lbr_value__is(&way->state.regs[reg], way->f->error, sizeof(s32)))
+		if (!(live & 1 << reg) &&
+		    !lbr_value__is(&way->state.regs[reg], way->f->error, sizeof(s32)))
 			way->state.regs[reg] = new_unknown(way->f);
 	}
 }

@@ -49,7 +49,8 @@ static bool says_more(const struct lbr_verdict *by_calls, const struct lbr_verdi
 		return by_calls->confidence.route || !old->candidates.nr ||
 		       lbr_verdict__kind(old) != LBR_CALLEE || old->from_code;
 	if (route == LBR_ROUTE_HOOKS || route == LBR_ROUTE_CODE)
-		return by_calls->confidence.route || !lbr_confidence__is_exhaustive(&old->confidence);
+		return by_calls->confidence.route ||
+		       !lbr_confidence__is_exhaustive(&old->confidence);
 	if (!by_calls->confidence.route)
 		return false;
 	return !lbr_verdict__lists(by_calls, &old->headline) ||
@@ -64,11 +65,12 @@ static int judge_by_message(struct lbr_walk *w)
 {
 	const struct lbr_snapshot *log = lbr_walk__node(w, w->own_log);
 	const struct lbr_verdict by_calls = *w->verdict;
+	const struct lbr_func *named = by_calls.headline.cfg->func;
 	struct lbr_goal goal = { .kind = LBR_GOAL_LOG, .value = w->flow.error };
 	int found;
 
 	while (goal.frame < w->tree.inner[w->own_log] &&
-	       lbr_text__owner(w->flow.text, log->chain[goal.frame] - 1) != by_calls.headline.cfg->func)
+	       lbr_text__owner(w->flow.text, log->chain[goal.frame] - 1) != named)
 		goal.frame++;
 	if (goal.frame == w->tree.inner[w->own_log])
 		return 0;
@@ -109,7 +111,8 @@ int lbr_walk__judge_by_calls(struct lbr_walk *w)
 	if (!is_doubtful && lbr_verdict__kind(w->verdict) == LBR_EXACT)
 		return 0;
 	found = judge_node(w, node, is_shown ? w->verdict : NULL, &verdict);
-	if (found <= 0 || !(is_shown ? settles(&verdict, w->verdict) : says_more(&verdict, w->verdict))) {
+	if (found <= 0 ||
+	    !(is_shown ? settles(&verdict, w->verdict) : says_more(&verdict, w->verdict))) {
 		lbr_verdict__exit(&verdict);
 		return found < 0 ? found : 0;
 	}

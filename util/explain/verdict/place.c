@@ -228,7 +228,8 @@ int lbr_placed__init(struct lbr_placed *placed, const struct lbr_verdict *verdic
 		.headline.outcome = -1,
 	};
 	find_goal(&p, snap);
-	if (verdict->confidence.route == LBR_ROUTE_CALLS || verdict->confidence.route == LBR_ROUTE_PROBES)
+	if (verdict->confidence.route == LBR_ROUTE_CALLS ||
+	    verdict->confidence.route == LBR_ROUTE_PROBES)
 		add_confirmed(&p);
 	if (!placed->candidates.nr)
 		add_sites(&p, has_check);

@@ -45,7 +45,7 @@ struct lbr_verdict {
 	u32		nr_paths;	/* that fit as well */
 
 	/* From a call record. */
-	u32		first_frame;	/* of the call chain: the one that called the path's function */
+	u32		first_frame;	/* in the call chain: the caller of the path's function */
 	struct lbr_plan	plan;		/* the probes that would settle it */
 };
 
