@@ -146,6 +146,13 @@ static inline bool lbr_deep_mode__is_on(u64 mode)
 	return mode == LBR_DEEP_ON || mode == LBR_DEEP_ALL;
 }
 
+/* The functions whose calls are recorded. */
+enum lbr_traced {
+	LBR_TRACED_NONE,
+	LBR_TRACED_MODULES,
+	LBR_TRACED_ALL,
+};
+
 /* The ways in which a call that matched can lack a snapshot, or a snapshot its branches. */
 enum lbr_loss {
 	LBR_LOST_RING_FULL,

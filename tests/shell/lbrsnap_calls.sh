@@ -42,6 +42,8 @@ has $tracing/instances/theirs/trace 'vfs_mkdir|^# tracer: function$'
 equal "instances that are left" "$(our_instances)" 0
 snapshots first --errno ENOENT
 has first '"syscall": "mkdir".*"calls": \[\{'
+run 0 perf lbrsnap report --stdio --symfs . -i first.data
+has out '^# .*, call record'
 run 0 perf script -i first.data -F brstack
 has out '0x[0-9a-f]+/0x[0-9a-f]+/.*CALL'
 

@@ -40,7 +40,8 @@ static bool is_made_alike(const struct lbr_input *one, const struct lbr_input *o
 
 	return !strcmp(a->release, b->release) && a->engine == b->engine && a->depth == b->depth &&
 	       lbr_deep_mode__is_on(a->deep) == lbr_deep_mode__is_on(b->deep) &&
-	       a->early == b->early && a->emulated == b->emulated;
+	       a->traces_calls == b->traces_calls && a->early == b->early &&
+	       a->emulated == b->emulated;
 }
 
 /* One line stands for all the recordings that were made as the input @first was. */
@@ -66,7 +67,8 @@ static void print_origin(struct lbr_out *out, const struct lbr_report *report, s
 		     meta->release, lbr_engine__name(meta->engine));
 	if (meta->depth)
 		lbr_out__add(out, ", %llu entries", (unsigned long long)meta->depth);
-	lbr_out__line(out, "%s%s%s", lbr_deep_mode__is_on(meta->deep) ? ", deep" : "",
+	lbr_out__line(out, "%s%s%s%s", lbr_deep_mode__is_on(meta->deep) ? ", deep" : "",
+		      meta->traces_calls == LBR_TRACED_ALL ? ", call record" : "",
 		      meta->early ? ", early snapshots" : "", meta->emulated ? ", emulated CPU" : "");
 }
 

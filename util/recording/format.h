@@ -164,7 +164,7 @@ struct lbr_meta {
 	u64	has_routine;	/* no option chose among the failures, so some are routine */
 	u64	has_args;
 	u64	nr_unhooked;	/* origins that deep tracing began without */
-	u64	traces_calls;	/* 1 for those of modules, 2 for all */
+	u64	traces_calls;	/* enum lbr_traced */
 	u64	keeps_lines;	/* notes of LBR_NOTE_KEPT may follow its end */
 	char	tool_version[LBR_META_LEN];
 	char	perf_version[LBR_META_LEN];

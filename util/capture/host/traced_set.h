@@ -3,14 +3,9 @@
 #ifndef __LBRSNAP_TRACED_SET_H
 #define __LBRSNAP_TRACED_SET_H
 
+#include "lbrsnap/util/snapshot.h"
 #include "kmem.h"
 #include "ksyms.h"
-
-enum lbr_traced {
-	LBR_TRACED_NONE,
-	LBR_TRACED_MODULES,
-	LBR_TRACED_ALL,
-};
 
 struct lbr_traced_set {
 	enum lbr_traced	which;
