@@ -46,12 +46,14 @@ void lbr_instance__sweep(void)
 {
 	DIR *all = open_instances();
 	const struct dirent *entry;
+	int fd;
 
 	if (!all)
 		return;
-	while ((entry = readdir(all))) {
+	fd = dirfd(all);
+	while (fd >= 0 && (entry = readdir(all))) {
 		if (strstarts(entry->d_name, PREFIX))
-			unlinkat(dirfd(all), entry->d_name, AT_REMOVEDIR);
+			unlinkat(fd, entry->d_name, AT_REMOVEDIR);
 	}
 	closedir(all);
 }
@@ -132,7 +134,7 @@ int lbr_instance__open(struct lbr_instance *instance, size_t buffer_size,
 		err = make_folder(instance, dirfd(all));
 		closedir(all);
 	}
-	if (err)
+	if (err || instance->dir < 0)
 		return lbr_problem__set(problem, err,
 			"No instance can be made in tracefs (%s). Run as root, with tracefs mounted at /sys/kernel/tracing.",
 			strerror(-err));

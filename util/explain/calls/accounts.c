@@ -257,16 +257,18 @@ static const struct lbr_fit_edge *blamed_call(const struct search *s, const stru
  */
 static void add_computed(struct search *s, const struct witness *w, struct lbr_finding found)
 {
-	if (!s->fit->edges.at[w->legs.at[w->legs.nr - 1].edge].is_goal) {
-		found.confidence = (struct lbr_confidence){ .doubts = LBR_DOUBT_UNLISTED };
-		found.site = (struct lbr_site){};
-	} else if (found.is_constant) {
+	bool is_goal = s->fit->edges.at[w->legs.at[w->legs.nr - 1].edge].is_goal;
+
+	if (is_goal && found.is_constant)
 		return;
-	} else {
+	if (is_goal) {
 		found.confidence = (struct lbr_confidence){
 			.route = LBR_ROUTE_CALLS,
 			.is_proven = true,
 		};
+	} else {
+		found.confidence = (struct lbr_confidence){ .doubts = LBR_DOUBT_UNLISTED };
+		found.site = (struct lbr_site){};
 	}
 	add_finding(s, &found, w->oddities, false);
 }
