@@ -38,3 +38,8 @@ hooks_move() {
 	has err 'hooks on [0-9]+ other functions' '^mkdir could not .*ENOENT' '^  proc_lookup_de\+.* exact$'
 }
 unspoiled hooks_move
+
+# load_module() has no hook here. Its message is about its own error, and not about the handler's.
+xz -dcf "$(modinfo -n vxlan)" >lonely.ko
+run 1 perf lbrsnap why --symfs . -- insmod lonely.ko
+has err 'Unknown symbol' '^  (load_module|simplify_symbols)(\.cold)?\+'

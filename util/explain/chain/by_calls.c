@@ -80,6 +80,50 @@ static int judge_by_message(struct lbr_walk *w)
 	return min(found, 0);
 }
 
+/* The last exit with this error from a function that the calls suspect, if it was probed. */
+static int find_probed_suspect(const struct lbr_walk *w)
+{
+	const struct lbr_addresses *suspects = &w->verdict->plan.callers;
+
+	for (int i = w->tree.root->nr_below - 1; i >= 0; i--) {
+		const struct lbr_snapshot *snap = lbr_walk__node(w, i);
+
+		if (!(snap->flags & LBR_SNAP_PROBED) || !lbr_walk__has_error(w, i))
+			continue;
+		for (int k = 0; k < suspects->nr; k++) {
+			if (suspects->at[k] == snap->target->addr)
+				return i;
+		}
+	}
+	return LBR_NO_CALL;
+}
+
+/*
+ * The calls only guess at the function whose error was stored in a struct. A rerun's probes show
+ * which check failed there. It stays a guess that this was the error that was delivered.
+ */
+static int judge_by_probes(struct lbr_walk *w)
+{
+	struct lbr_verdict by_calls = *w->verdict;
+	int own = w->node, node = find_probed_suspect(w), err;
+
+	if (node == LBR_NO_CALL || node == own)
+		return 0;
+	w->node = node;
+	err = lbr_walk__judge_by_record(w);
+	if (err || !lbr_verdict__shows_check(w->verdict)) {
+		lbr_verdict__exit(w->verdict);
+		*w->verdict = by_calls;
+		w->node = own;
+		return err;
+	}
+	lbr_verdict__exit(&by_calls);
+	w->is_doubtful = true;
+	w->chain->evidence = w->chain->origin = lbr_walk__node(w, node);
+	return lbr_array__push(&w->chain->links,
+			       ((struct lbr_chain_link){ w->chain->origin, LBR_JOIN_MEMORY }));
+}
+
 /* The branches have left a few checks, and the calls have ruled out all but one of those. */
 static bool settles(const struct lbr_verdict *by_calls, const struct lbr_verdict *by_branches)
 {
@@ -126,5 +170,5 @@ int lbr_walk__judge_by_calls(struct lbr_walk *w)
 	}
 	if (has_message && verdict.confidence.route)
 		return judge_by_message(w);
-	return 0;
+	return lbr_verdict__has(w->verdict, LBR_DOUBT_UNSURE_CHAIN) ? judge_by_probes(w) : 0;
 }

@@ -10,6 +10,8 @@
 #include "callee_forces.h"
 #include "walk.h"
 
+#define MAY_GIVE_ERROR	(LBR_GIVES_GOAL | LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER)
+
 static bool is_failed_child(const struct lbr_walk *w, int i)
 {
 	return w->tree.parent[i] == w->node && (lbr_walk__node(w, i)->flags & LBR_SNAP_FAILED);
@@ -220,9 +222,32 @@ static bool precedes_check(struct lbr_walk *w, int log)
 						 w->flow.error);
 }
 
+/* Can the function of that frame have returned an error after the message, and left no snapshot? */
+static bool may_fail_unseen(struct lbr_walk *w, int log, u32 frame)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, log);
+	const struct lbr_func *func = lbr_text__owner(w->flow.text, snap->chain[frame] - 1);
+
+	return func && lbr_recording__hook(w->rec, func->start) != LBR_HOOK_ATTACHED &&
+	       (lbr_propagation__results_after(&w->flow, snap->chain[frame]) & MAY_GIVE_ERROR) &&
+	       passing_up_to(w, log, frame + 1, frame + 2) != LBR_PASSES_NOT;
+}
+
+/* Where hooks are missing, the message is likelier about its author's error than about ours. */
+static u32 guess_failed_frame(struct lbr_walk *w, int log)
+{
+	u32 own = w->tree.inner[log] - 1;
+
+	for (u32 frame = lbr_walk__author_of(w, log); may_lack_callee(w) && frame < own; frame++) {
+		if (may_fail_unseen(w, log, frame))
+			return frame;
+	}
+	return own;
+}
+
 /*
  * Find a log call on the way to the error, and the frame of it whose function
- * makes the error: the innermost that must, or else the current node's own.
+ * makes the error: the innermost that must, or else a guess.
  */
 int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal)
 {
@@ -242,8 +267,10 @@ int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal)
 				return i;
 		}
 		/* Only the last thing that it logged can be a guess at its error. */
-		if (answers & (LBR_GIVES_GOAL | LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER))
+		if (answers & MAY_GIVE_ERROR) {
+			goal->frame = guess_failed_frame(w, i);
 			return precedes_check(w, i) ? LBR_NO_CALL : i;
+		}
 	}
 	return LBR_NO_CALL;
 }
