@@ -26,8 +26,8 @@
 #define SIGNS		4
 /* A few samples are a burst, such as a process starting. */
 #define LEAST_HITS	24
-/* With 1 sample of 21 in the tracer, others pay 1.05 times. Our other hooks take the rest. */
-#define TOLERATED	21
+/* With 1 sample of 34 in the tracer, others pay 1.03 times. Our other hooks take the rest. */
+#define TOLERATED	34
 
 static int add_clock(struct lbr_bystanders *b, int cpu, int program)
 {

@@ -84,6 +84,8 @@ static bool is_noise(const char *name, const void *tracer)
 {
 	const struct lbr_tracer *t = tracer;
 
+	if (lbr_is_hidden_from_samples(name))
+		return true;
 	return (t->bpf->setup.use_lbr || !strstr(name, "lock")) && lbr_is_denied(name);
 }
 

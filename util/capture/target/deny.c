@@ -85,6 +85,38 @@ bool lbr_is_allocator(const char *name)
 	return matches_any(name, allocators, ARRAY_SIZE(allocators));
 }
 
+/*
+ * Every process calls these, with interrupts off. So no sample of a clock falls in them, and none
+ * would show what others pay for tracing them. They refuse nothing.
+ */
+bool lbr_is_hidden_from_samples(const char *name)
+{
+	static const char *const hidden[] = {
+		/* The way back to user space. */
+		"*unlock_irq*", "exit_to_user_mode*", "fpregs_assert_*", "switch_fpu_*",
+		"restore_fpregs_*", "save_fpregs_*", "xfd_validate_*",
+		/* Waking a task. */
+		"__wake_up_common", "*wake_function", "try_to_wake_up", "ttwu_*", "select_task_rq*",
+		"select_idle_*", "*idle_cpu*", "wake_affine*", "wakeup_preempt*", "check_preempt_*",
+		"resched_curr*", "*_rq_lock*", "*_rq_unlock*",
+		/* Choosing the next one, and switching to it. */
+		"enqueue_task*", "dequeue_task*", "pick_*task*", "pick_eevdf*", "put_prev_task*",
+		"*set_next_task*", "*_fair*", "*_entity", "*_entity.*", "dequeue_entities*",
+		"*cfs_rq*", "*vruntime*", "*_buddy", "clear_buddies*", "clear_delayed*",
+		"check_spread*", "*newidle*", "hrtick_*", "dl_server_*", "switch_mm*",
+		"enter_lazy_tlb", "finish_task_switch*",
+		/* Accounting for its time. */
+		"update_curr*", "update_rq_*", "update_cfs_*", "update_entity_*",
+		"update_deadline*", "*load_avg*", "arch_scale_*", "psi_*_change", "psi_task_switch",
+		"record_times*", "cpuacct_charge", "__cgroup_account_cputime*",
+		/* The timers of those that sleep. */
+		"*queue_hrtimer", "__remove_hrtimer", "__hrtimer_next_*", "hrtimer_*program*",
+		"tick_nohz_*", "*_program_event",
+	};
+
+	return matches_any(name, hidden, ARRAY_SIZE(hidden));
+}
+
 bool lbr_is_too_hot_to_probe(const char *name)
 {
 	return lbr_is_allocator(name) || lbr_is_denied(name);

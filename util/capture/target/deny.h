@@ -10,6 +10,7 @@
 bool lbr_is_denied(const char *name);
 bool lbr_is_denied_tracepoint(const char *name);
 bool lbr_is_allocator(const char *name);
+bool lbr_is_hidden_from_samples(const char *name);
 bool lbr_is_too_hot_to_probe(const char *name);
 
 #endif /* __LBRSNAP_DENY_H */
