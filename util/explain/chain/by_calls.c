@@ -136,25 +136,68 @@ static bool is_request(enum lbr_channel channel)
 	return channel == LBR_CHANNEL_NETLINK || channel == LBR_CHANNEL_URING;
 }
 
+static bool can_judge(const struct lbr_walk *w, int node)
+{
+	const struct lbr_snapshot *snap = lbr_walk__node(w, node);
+
+	return snap->flags & LBR_SNAP_FAILED &&
+	       (snap->target->hook == LBR_HOOK_EXIT || is_request(snap->target->channel));
+}
+
+/*
+ * The calls of @node have named no check. A fit from the delivery may have run out of steps, so
+ * the origin is tried. An origin may have no check of its own, so its caller is.
+ */
+static int second_choice(const struct lbr_walk *w, int node)
+{
+	if (node != w->node)
+		return w->node;
+	if (node == (int)w->tree.root->nr_below || w->tree.parent[node] == LBR_NO_PARENT ||
+	    w->verdict->candidates.nr)
+		return LBR_NO_CALL;
+	return w->tree.parent[node];
+}
+
+/* Returns as lbr_calls__judge() does. @node may change. */
+static int judge_best_node(struct lbr_walk *w, int *node, struct lbr_verdict *verdict)
+{
+	int found = judge_node(w, *node, NULL, verdict), other = second_choice(w, *node), again;
+	struct lbr_verdict second;
+
+	if (found < 0 || verdict->confidence.route || other == LBR_NO_CALL || !can_judge(w, other))
+		return found;
+	again = judge_node(w, other, NULL, &second);
+	if (again <= 0 || (found && !second.confidence.route)) {
+		lbr_verdict__exit(&second);
+		if (again < 0)
+			return again;
+		/* A call near the delivery says less than the origin that the hooks have seen. */
+		return other == w->node && w->verdict->candidates.nr ? 0 : found;
+	}
+	lbr_verdict__exit(verdict);
+	*verdict = second;
+	*node = other;
+	return again;
+}
+
 /* Returns 0 or a negative errno. */
 int lbr_walk__judge_by_calls(struct lbr_walk *w)
 {
 	const struct lbr_snapshot *root = w->tree.root;
 	bool is_doubtful = w->is_doubtful || w->rival != LBR_NO_CALL;
 	int node = is_doubtful ? (int)root->nr_below : w->node, found;
-	const struct lbr_snapshot *snap = lbr_walk__node(w, node);
 	bool has_message = w->own_log != LBR_NO_CALL &&
 			   lbr_verdict__has(w->verdict, LBR_DOUBT_UNSURE_GOAL);
 	bool is_shown = !is_doubtful && lbr_verdict__shows_check(w->verdict);
 	struct lbr_verdict verdict;
 
-	if (!root->called.nr || !(snap->flags & LBR_SNAP_FAILED) ||
-	    (snap->target->hook != LBR_HOOK_EXIT && !is_request(snap->target->channel)) ||
+	if (!root->called.nr || !can_judge(w, node) ||
 	    lbr_verdict__has(w->verdict, LBR_DOUBT_REPLACED) || w->verdict->is_bad_address)
 		return 0;
 	if (!is_doubtful && lbr_verdict__kind(w->verdict) == LBR_EXACT)
 		return 0;
-	found = judge_node(w, node, is_shown ? w->verdict : NULL, &verdict);
+	found = is_shown ? judge_node(w, node, w->verdict, &verdict) :
+			   judge_best_node(w, &node, &verdict);
 	if (found <= 0 ||
 	    !(is_shown ? settles(&verdict, w->verdict) : says_more(&verdict, w->verdict))) {
 		lbr_verdict__exit(&verdict);
@@ -162,8 +205,8 @@ int lbr_walk__judge_by_calls(struct lbr_walk *w)
 	}
 	lbr_verdict__exit(w->verdict);
 	*w->verdict = verdict;
-	w->chain->evidence = w->chain->origin = snap;
-	if (is_doubtful) {
+	w->chain->evidence = w->chain->origin = lbr_walk__node(w, node);
+	if (is_doubtful && node == (int)root->nr_below) {
 		w->chain->links.nr = 0;
 		w->is_doubtful = false;
 		w->rival = LBR_NO_CALL;
