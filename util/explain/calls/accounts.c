@@ -188,7 +188,27 @@ static void blame(struct search *s, const struct lbr_path *path, struct lbr_find
 	found->all.nr = nr;
 }
 
-/* The callee always fails, or only hands back what it was given. So its caller has the check. */
+/* The edge that leaves the call which @found blames, or NULL if it blames none. */
+static const struct lbr_fit_edge *blamed_call(const struct search *s, const struct witness *w,
+					      const struct lbr_finding *found)
+{
+	lbr_array__for_each(&w->legs, leg) {
+		if (found->site.is_call && !found->confidence.route && leg->step == found->step)
+			return &s->fit->edges.at[leg->edge];
+	}
+	return NULL;
+}
+
+static void add_inner(struct search *s, struct witness *w, const struct lbr_finding *found,
+		      const struct lbr_fit_edge *edge);
+
+/*
+ * The callee always fails, or only hands back what it was given. So its caller has the check, or
+ * an earlier callee has, as lookup_last() does here:
+ *
+ *	while (!(err = link_path_walk(s, nd)) && (s = lookup_last(nd)) != NULL)
+ *		;
+ */
 static void blame_both(struct search *s, struct witness *w, s32 call,
 		       const struct lbr_account *inner, u32 oddities)
 {
@@ -199,10 +219,17 @@ static void blame_both(struct search *s, struct witness *w, s32 call,
 	splice(s, &path, &w->path, call, &inner->path);
 	blame(s, &path, &findings);
 	lbr_array__for_each(&findings.all, found) {
+		/* Up to @call, the steps are those of the witness. */
+		const struct lbr_fit_edge *earlier =
+			found->step < call ? blamed_call(s, w, found) : NULL;
 		s32 step = oldest_step(found);
 
 		w->oldest = min(w->oldest, step > call ? max(call, step - len) : step);
-		if (!(found->confidence.doubts & LBR_DOUBT_NO_FIT))
+		if (found->confidence.doubts & LBR_DOUBT_NO_FIT)
+			continue;
+		if (earlier && earlier->may_be_goal && earlier->inner)
+			add_inner(s, w, found, earlier);
+		else
 			add_finding(s, found, oddities, found != findings.all.at);
 	}
 	lbr_array__free(&findings.all);
@@ -237,17 +264,6 @@ static void add_inner(struct search *s, struct witness *w, const struct lbr_find
 		if (added)
 			splice(s, &added->path, &w->path, found->step, &below->path);
 	}
-}
-
-/* The edge that leaves the call which @found blames, or NULL if it blames none. */
-static const struct lbr_fit_edge *blamed_call(const struct search *s, const struct witness *w,
-					      const struct lbr_finding *found)
-{
-	lbr_array__for_each(&w->legs, leg) {
-		if (found->site.is_call && !found->confidence.route && leg->step == found->step)
-			return &s->fit->edges.at[leg->edge];
-	}
-	return NULL;
 }
 
 /*
