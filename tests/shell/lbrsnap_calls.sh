@@ -55,17 +55,19 @@ too_short=(bash -c 'echo 100 100000 >/sys/fs/cgroup/calls/cpu.max')
 run 1 perf lbrsnap why --symfs . --rerun=1 -- "${too_short[@]}"
 has err 'again, with probes in tg_set_(cfs_)?bandwidth' '^  tg_set_(cfs_)?bandwidth\+.* exact$'
 
-# iomap leaves its error in a struct. The calls guess whose it was, and probes then look there.
-modprobe loop
-truncate -s 8M disk
-mkfs.ext4 -qF disk
-mkdir ext4
-mount -o loop disk ext4
-run 1 perf lbrsnap why --symfs . --rerun=1 -o stored.data -- \
-	dd if=/dev/zero of=ext4/file bs=1000 count=1 oflag=direct
-umount ext4
-snapshots stored --errno EINVAL
-has stored '"route": "probes".*"symbol": "iomap_dio_bio_iter"|"symbol": "iomap_dio_bio_iter".*"route": "probes"'
+# iomap leaves its error in a struct. With no hooks, the calls guess whose it was, and probes look.
+if ! says err ', deep'; then
+	modprobe loop
+	truncate -s 8M disk
+	mkfs.ext4 -qF disk
+	mkdir ext4
+	mount -o loop disk ext4
+	run 1 perf lbrsnap why --symfs . --rerun=1 -o stored.data -- \
+		dd if=/dev/zero of=ext4/file bs=1000 count=1 oflag=direct
+	umount ext4
+	snapshots stored --errno EINVAL
+	has stored '"symbol": "iomap_dio_bio_iter".*"route": "probes"'
+fi
 
 # On a terminal, that run is offered, and only made after a yes.
 screen_says() {

@@ -186,8 +186,7 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 	renew_events(r);
 	lbr_story__each_round(&r->story);
 	lbr_understudy__govern(&r->understudy, &r->bpf, now);
-	err = lbr_live_text__govern(&r->text, now) ?: lbr_tracer__govern(&r->tracer, now);
-	lbr_governor__skip(&r->text.governor, rdclock() - now);
+	err = lbr_tracer__govern(&r->tracer, now) ?: lbr_live_text__govern(&r->text, now);
 	if (!err && now - loop->second_at >= NSEC_PER_SEC) {
 		loop->second_at = now;
 		err = each_second(r, loop);

@@ -47,13 +47,6 @@ u64 lbr_governor__limit(u64 span)
 	return max_t(u64, for_each_cpu * sysconf(_SC_NPROCESSORS_ONLN), MIN_HOT_HITS);
 }
 
-/* Patching the kernel holds others up, which must not make their hooks look cold. */
-void lbr_governor__skip(struct lbr_governor *g, u64 span)
-{
-	if (g->counted_since)
-		g->counted_since += span;
-}
-
 /* Once the command runs, one busy round is no reason: its I/O keeps kernel threads that busy. */
 static bool stays_hot(const struct lbr_governor *g, struct lbr_origin *origin)
 {

@@ -15,7 +15,6 @@ struct lbr_governor {
 int lbr_governor__open(struct lbr_governor *g, const struct lbr_bpf *bpf);
 void lbr_governor__close(struct lbr_governor *g);
 u64 lbr_governor__limit(u64 span);
-void lbr_governor__skip(struct lbr_governor *g, u64 span);
 bool lbr_governor__drop_hot(struct lbr_governor *g, struct lbr_origins *origins, u64 now);
 
 #endif /* __LBRSNAP_GOVERNOR_H */

@@ -130,18 +130,23 @@ static int frames_below_root(const struct lbr_text *text, const struct lbr_snaps
 				       frames_in_call(text, snap, root);
 }
 
-/* A function that has both probes and a hook gives two snapshots of one return. */
-static bool has_probed_twin(const struct lbr_snapshot *root, int node)
+/*
+ * A function that has both probes and a hook gives two snapshots of one return. Only what failed
+ * in an interrupt can come between them. @step is 1 to look after @node, or -1 to look before it.
+ */
+static bool has_probed_twin(const struct lbr_text *text, const struct lbr_snapshot *root, int node,
+			    int step)
 {
 	const struct lbr_snapshot *snap = &root->below[node];
 
-	for (int other = max(node - 1, 0); other <= node + 1 && other < (int)root->nr_below;
-	     other++) {
-		const struct lbr_snapshot *twin = &root->below[other];
+	for (int i = node + step; i >= 0 && i < (int)root->nr_below; i += step) {
+		const struct lbr_snapshot *other = &root->below[i];
 
-		if ((twin->flags & ~snap->flags & LBR_SNAP_PROBED) &&
-		    twin->target->addr == snap->target->addr && twin->retval == snap->retval)
-			return true;
+		if (other->target->addr == snap->target->addr)
+			return (other->flags & ~snap->flags & LBR_SNAP_PROBED) &&
+			       other->retval == snap->retval;
+		if (!has_frame_apart(text, other, frames_not_shared(other, snap)))
+			break;
 	}
 	return false;
 }
@@ -174,7 +179,8 @@ void lbr_tree__init(struct lbr_tree *tree, const struct lbr_text *text,
 
 		tree->parent[i] = LBR_NO_PARENT;
 		tree->inner[i] = max(nr, 0);
-		if (nr < 0 || has_frame_apart(text, snap, nr) || has_probed_twin(root, i))
+		if (nr < 0 || has_frame_apart(text, snap, nr) ||
+		    has_probed_twin(text, root, i, -1) || has_probed_twin(text, root, i, 1))
 			continue;
 		tree->parent[i] = root->nr_below;
 		if (snap->target->hook == LBR_HOOK_EXIT)
