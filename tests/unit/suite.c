@@ -65,6 +65,7 @@ static struct test_case parts[] = {
 	PART(cfg, "control flow"),
 	PART(emulator, "values and their origins"),
 	PART(verdict, "verdicts of each kind"),
+	PART(tree, "which failing calls ran within which"),
 	PART(drop, "verdicts on drops"),
 	PART(values, "the values at a check"),
 	PART(knobs, "the tests that a check depends on"),

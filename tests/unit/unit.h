@@ -44,6 +44,7 @@ void lbr_unit__secrets(void);
 void lbr_unit__spec(void);
 void lbr_unit__statement(void);
 void lbr_unit__text(void);
+void lbr_unit__tree(void);
 void lbr_unit__trim(void);
 void lbr_unit__values(void);
 void lbr_unit__verdict(void);
