@@ -146,11 +146,14 @@ static void trace_verdict(const char *by, const struct lbr_snapshot *snap,
 static const struct lbr_snapshot *find_probed_filter(const struct lbr_walk *w)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
-	const struct lbr_snapshot *before = w->node ? lbr_walk__node(w, w->node - 1) : NULL;
 
-	if (snap->target->channel == LBR_CHANNEL_SECCOMP && before &&
-	    before->flags & LBR_SNAP_PROBED && before->target->addr == snap->target->addr)
-		return before;
+	/* What has failed in an interrupt may lie between the two. */
+	for (int i = w->node - 1; snap->target->channel == LBR_CHANNEL_SECCOMP && i >= 0; i--) {
+		const struct lbr_snapshot *before = lbr_walk__node(w, i);
+
+		if (before->flags & LBR_SNAP_PROBED && before->target->addr == snap->target->addr)
+			return before;
+	}
 	return NULL;
 }
 
