@@ -3,7 +3,6 @@
  * bystander LABEL: loop on system calls that succeed, and print "LABEL.LOOP VALUE" lines
  * with what one round costs after the first second. Under -icount that is in instructions.
  */
-#define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
