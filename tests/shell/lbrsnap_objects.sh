@@ -23,7 +23,7 @@ user cat far/in/f own/f
 user rm -f sticky/f
 user mknod own/device c 1 3
 was=$(sysctl fs.protected_regular); sysctl -qw fs.protected_regular=1
-chown 1002 sticky/f; tee sticky/f </dev/null; sysctl -qp - <<<"$was"
+chown 1002 sticky/f; tee sticky/f </dev/null
 unshare -Ur cat own/g
 touch frozen ro/f tiny/f
 mv -T noexec moved
@@ -33,8 +33,9 @@ cp plain holder
 flock -n lock true
 touch /sys/kernel/absent
 umount busy
-# The recorder looks for a holder, and at the free space, a moment after the failure.
+# The recorder looks for a holder, and at the free space and the sysctl, a moment after the failure.
 until [ -e ../done ]; do sleep 0.2; done
+sysctl -qp - <<<"$was"
 kill $!
 END
 mkdir m
