@@ -50,14 +50,19 @@ struct lbr_plan {
 	bool		is_settled;	/* nothing is wanted any more */
 };
 
-/* One that is there already is left out, and so is one too many. */
-static inline void lbr_addresses__add(struct lbr_addresses *all, u64 addr)
+static inline bool lbr_addresses__has(const struct lbr_addresses *all, u64 addr)
 {
 	for (int i = 0; i < all->nr; i++) {
 		if (all->at[i] == addr)
-			return;
+			return true;
 	}
-	if (addr && all->nr < LBR_MAX_PLANNED)
+	return false;
+}
+
+/* One that is there already is left out, and so is one too many. */
+static inline void lbr_addresses__add(struct lbr_addresses *all, u64 addr)
+{
+	if (addr && all->nr < LBR_MAX_PLANNED && !lbr_addresses__has(all, addr))
 		all->at[all->nr++] = addr;
 }
 

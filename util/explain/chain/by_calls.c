@@ -88,12 +88,9 @@ static int find_probed_suspect(const struct lbr_walk *w)
 	for (int i = w->tree.root->nr_below - 1; i >= 0; i--) {
 		const struct lbr_snapshot *snap = lbr_walk__node(w, i);
 
-		if (!(snap->flags & LBR_SNAP_PROBED) || !lbr_walk__has_error(w, i))
-			continue;
-		for (int k = 0; k < suspects->nr; k++) {
-			if (suspects->at[k] == snap->target->addr)
-				return i;
-		}
+		if (snap->flags & LBR_SNAP_PROBED && lbr_walk__has_error(w, i) &&
+		    lbr_addresses__has(suspects, snap->target->addr))
+			return i;
 	}
 	return LBR_NO_CALL;
 }
@@ -120,8 +117,7 @@ static int judge_by_probes(struct lbr_walk *w)
 	lbr_verdict__exit(&by_calls);
 	w->is_doubtful = true;
 	w->chain->evidence = w->chain->origin = lbr_walk__node(w, node);
-	return lbr_array__push(&w->chain->links,
-			       ((struct lbr_chain_link){ w->chain->origin, LBR_JOIN_MEMORY }));
+	return lbr_walk__add_link(w, node, LBR_JOIN_MEMORY);
 }
 
 /* The branches have left a few checks, and the calls have ruled out all but one of those. */

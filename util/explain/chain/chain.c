@@ -11,12 +11,6 @@
 #include "messages.h"
 #include "origin.h"
 
-static int add_link(struct lbr_walk *w, int node, enum lbr_join join)
-{
-	return lbr_array__push(&w->chain->links,
-			       ((struct lbr_chain_link){ lbr_walk__node(w, node), join }));
-}
-
 /* If the check tested a callee's error, the chain goes on below it, to show the change. */
 static int add_tested(struct lbr_walk *w)
 {
@@ -32,10 +26,10 @@ static int add_tested(struct lbr_walk *w)
 	else if (w->verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT)
 		call = check->idx;
 	if (call != LBR_NO_INSN && lbr_walk__was_called_at(w, node, check->cfg->insns[call].addr))
-		return add_link(w, node, LBR_JOIN_TESTED);
+		return lbr_walk__add_link(w, node, LBR_JOIN_TESTED);
 	for (int i = 0; i < check->nr_inputs; i++) {
 		if (lbr_walk__was_called_at(w, node, check->inputs[i]))
-			return add_link(w, node, LBR_JOIN_TESTED);
+			return lbr_walk__add_link(w, node, LBR_JOIN_TESTED);
 	}
 	return 0;
 }
@@ -105,7 +99,7 @@ int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *ver
 		w.node = next;
 		if (next == w.rival)
 			w.rival = LBR_NO_CALL;
-		err = add_link(&w, next, join);
+		err = lbr_walk__add_link(&w, next, join);
 		if (err)
 			break;
 	}

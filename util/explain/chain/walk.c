@@ -12,6 +12,12 @@
 
 #define MAY_GIVE_ERROR	(LBR_GIVES_GOAL | LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER)
 
+int lbr_walk__add_link(struct lbr_walk *w, int node, enum lbr_join join)
+{
+	return lbr_array__push(&w->chain->links,
+			       ((struct lbr_chain_link){ lbr_walk__node(w, node), join }));
+}
+
 static bool is_failed_child(const struct lbr_walk *w, int i)
 {
 	return w->tree.parent[i] == w->node && (lbr_walk__node(w, i)->flags & LBR_SNAP_FAILED);
@@ -238,7 +244,9 @@ static u32 guess_failed_frame(struct lbr_walk *w, int log)
 {
 	u32 own = w->tree.inner[log] - 1;
 
-	for (u32 frame = lbr_walk__author_of(w, log); may_lack_callee(w) && frame < own; frame++) {
+	if (!may_lack_callee(w))
+		return own;
+	for (u32 frame = lbr_walk__author_of(w, log); frame < own; frame++) {
 		if (may_fail_unseen(w, log, frame))
 			return frame;
 	}

@@ -28,6 +28,7 @@ static inline const struct lbr_snapshot *lbr_walk__node(const struct lbr_walk *w
 	return lbr_tree__node(&w->tree, node);
 }
 
+int lbr_walk__add_link(struct lbr_walk *w, int node, enum lbr_join join);
 bool lbr_walk__has_error(const struct lbr_walk *w, int i);
 bool lbr_walk__was_called_at(const struct lbr_walk *w, int node, u64 addr);
 u32 lbr_walk__author_of(const struct lbr_walk *w, int log);
