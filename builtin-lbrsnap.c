@@ -283,7 +283,7 @@ static int check_combination(struct invocation *in, enum command command,
 }
 
 static int run(struct invocation *in, enum command command,
-	       struct lbr_ending *ending __maybe_unused, struct lbr_problem *problem)
+	       struct lbr_exit_status *ending __maybe_unused, struct lbr_problem *problem)
 {
 	if (command == REPORT)
 		return lbr_view__report(&in->view, problem);
@@ -352,7 +352,7 @@ int cmd_lbrsnap(int argc, const char **argv)
 		},
 	};
 	int command = find_command(&argc, argv), err;
-	struct lbr_ending ending = {};
+	struct lbr_exit_status ending = {};
 	struct lbr_problem problem = {};
 
 	if (command < 0)
@@ -378,7 +378,7 @@ int cmd_lbrsnap(int argc, const char **argv)
 	} else {
 		err = run(&in, command, &ending, &problem);
 		if (err)
-			ending = (struct lbr_ending){ .status = LBR_STATUS_ERROR };
+			ending = (struct lbr_exit_status){ .status = LBR_STATUS_ERROR };
 	}
 	if (err)
 		lbr_problem__print(&problem, err);

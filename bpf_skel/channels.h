@@ -90,7 +90,7 @@ static __always_inline __s32 channel_request(void *ctx)
 	return user_reg(REG_ORIG_AX) | user_is_compat() << 30;
 }
 
-static __always_inline void describe_channel(void *ctx, struct lbrsnap_record *r, char *text)
+static __always_inline void describe_channel(void *ctx, struct lbrsnap_raw_event *r, char *text)
 {
 	if (point.job == LBRSNAP_JOB_NETLINK) {
 		struct netlink_ext_ack___lbrsnap *extack = (void *)read_arg(ctx, 3);

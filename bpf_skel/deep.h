@@ -73,8 +73,8 @@ static __always_inline void add_event(void *ctx, struct event_ring *ring, const 
 	barrier_var(slot);
 	slot %= LBRSNAP_EVENTS;
 	event = &ring->events[slot];
-	fill(ctx, &event->record, s, bpf_ktime_get_ns(), retval);
-	event->record.flags |= LBRSNAP_BELOW;
+	fill(ctx, &event->raw, s, bpf_ktime_get_ns(), retval);
+	event->raw.flags |= LBRSNAP_BELOW;
 	event->text[0] = '\0';
 	if (point.job == LBRSNAP_JOB_ORIGIN && setup.args_at)
 		note_lookup((void *)event->text);
@@ -88,7 +88,7 @@ static __always_inline void add_event(void *ctx, struct event_ring *ring, const 
 	}
 	if (point.job == LBRSNAP_JOB_FS_LOG && ring->log)
 		await_fs_text(ring);
-	fill_chain(ctx, &event->record);
+	fill_chain(ctx, &event->raw);
 }
 
 /* @hit is 0 or 1. Counts may lose the odd update, which is cheaper than a lock. */

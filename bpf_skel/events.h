@@ -16,7 +16,7 @@
 #define RINGS_TRIED	8
 
 struct event {
-	struct lbrsnap_record record;
+	struct lbrsnap_raw_event raw;
 	char text[LBRSNAP_TEXT];
 };
 
@@ -243,9 +243,9 @@ static __always_inline bool copy_events(struct event_ring *ring, __u64 since, __
 	collect_fs_text(ring);
 	for (__u32 i = 0; i < LBRSNAP_EVENTS && i < nr; i++) {
 		const struct event *event = &ring->events[i];
-		struct lbrsnap_record *r;
+		struct lbrsnap_raw_event *r;
 
-		if (event->record.time < since)
+		if (event->raw.time < since)
 			continue;
 		r = reserve_record(own_ring());
 		if (!r)

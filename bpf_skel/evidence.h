@@ -61,7 +61,7 @@ static __always_inline void read_path(char *text)
 }
 
 /* The recorder compares @text with later complaints, and does not store it. */
-static __always_inline void note_failure(struct lbrsnap_record *r, char *text, __s32 syscall)
+static __always_inline void note_failure(struct lbrsnap_raw_event *r, char *text, __s32 syscall)
 {
 	struct history *history = own_history();
 
@@ -81,7 +81,7 @@ static __always_inline void note_complaint(const struct history *history, __s32 
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
 	__u64 piece[2] = { user_reg(REG_SI), user_reg(REG_DX) };
 	__u64 time = bpf_ktime_get_ns(), len;
-	struct lbrsnap_record *r = reserve_record(own_ring());
+	struct lbrsnap_raw_event *r = reserve_record(own_ring());
 
 	if (!r)
 		return;
@@ -102,7 +102,7 @@ static __always_inline void note_complaint(const struct history *history, __s32 
 static __always_inline void note_recovery(void)
 {
 	__u64 time = bpf_ktime_get_ns();
-	struct lbrsnap_record *r = reserve_record(own_ring());
+	struct lbrsnap_raw_event *r = reserve_record(own_ring());
 
 	if (!r)
 		return;

@@ -299,7 +299,7 @@ static __always_inline struct sock___lbrsnap *find_flow(const struct lbrsnap_pac
 }
 
 /* A drop counts for the process whose packet it is. */
-static __always_inline void describe_client(struct lbrsnap_record *r, struct sock___lbrsnap *sk)
+static __always_inline void describe_client(struct lbrsnap_raw_event *r, struct sock___lbrsnap *sk)
 {
 	const struct client *client = client_of(sk);
 

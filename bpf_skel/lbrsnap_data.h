@@ -207,7 +207,7 @@ struct lbrsnap_setup {
 	__u8	frame_pointers;		/* the unwinder skips a traced function's caller */
 };
 
-enum lbrsnap_record_flags {
+enum lbrsnap_raw_flags {
 	LBRSNAP_NO_RECORD	= 1,
 	LBRSNAP_FOREIGN		= 2,
 	LBRSNAP_ALONE		= 4,	/* no other event uses this CPU's record */
@@ -238,7 +238,7 @@ struct lbrsnap_namespaces {
 	__u32	net, ipc;		/* inodes, or 0 */
 };
 
-struct lbrsnap_record {
+struct lbrsnap_raw_event {
 	__u64	time;
 	__s64	retval;
 	__u64	duration;

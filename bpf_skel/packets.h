@@ -336,7 +336,7 @@ static __always_inline bool packet_wanted(void *ctx, const struct scratch *s)
 	return true;
 }
 
-static __always_inline void describe_drop(struct lbrsnap_record *r, const struct scratch *s)
+static __always_inline void describe_drop(struct lbrsnap_raw_event *r, const struct scratch *s)
 {
 	const struct packet_filter *f = filter_of(s);
 

@@ -207,7 +207,7 @@ static __always_inline void store_oom(struct lbrsnap_signal *signal)
 	store_cgroup(&signal->oom.cgroup, css);
 }
 
-static __always_inline void describe_signal(void *ctx, struct lbrsnap_record *r)
+static __always_inline void describe_signal(void *ctx, struct lbrsnap_raw_event *r)
 {
 	struct task_struct___lbrsnap *task = signal_target(ctx);
 	struct lbrsnap_signal *signal = &story_of(r)->signal;

@@ -45,7 +45,7 @@ static __always_inline void *own_ring(void)
 	return bpf_map_lookup_elem(&records, &index);
 }
 
-static __always_inline struct lbrsnap_record *reserve_record(void *ring)
+static __always_inline struct lbrsnap_raw_event *reserve_record(void *ring)
 {
 	return ring ? bpf_ringbuf_reserve(ring, setup.record_size, 0) : NULL;
 }
@@ -146,7 +146,7 @@ static __always_inline __u64 wakeup_flag(void *ring)
 }
 
 /* All of a record but its call chain and its optional parts. */
-static __always_inline void fill(void *ctx, struct lbrsnap_record *r, const struct scratch *s,
+static __always_inline void fill(void *ctx, struct lbrsnap_raw_event *r, const struct scratch *s,
 				 __u64 time, __s64 retval)
 {
 	r->time = time;
@@ -167,17 +167,17 @@ static __always_inline void fill(void *ctx, struct lbrsnap_record *r, const stru
 		__builtin_memcpy(r->branches, s->branches, sizeof(r->branches));
 }
 
-static __always_inline void fill_chain(void *ctx, struct lbrsnap_record *r)
+static __always_inline void fill_chain(void *ctx, struct lbrsnap_raw_event *r)
 {
 	r->nr_frames = frames_in(bpf_get_stack(ctx, r->frames, setup.nr_frames * sizeof(__u64), 0));
 }
 
-static __always_inline union lbrsnap_story *story_of(struct lbrsnap_record *r)
+static __always_inline union lbrsnap_story *story_of(struct lbrsnap_raw_event *r)
 {
 	return (void *)r + setup.story_at;
 }
 
-static __always_inline struct lbrsnap_flow *flow_of(struct lbrsnap_record *r)
+static __always_inline struct lbrsnap_flow *flow_of(struct lbrsnap_raw_event *r)
 {
 	return (void *)r + setup.flow_at;
 }
@@ -186,7 +186,7 @@ static __always_inline struct lbrsnap_flow *flow_of(struct lbrsnap_record *r)
  * Begin a record that is no snapshot. The clock must have been read before it was reserved. That
  * is left to the caller, as the verifier of Linux 6.1 cannot follow a second test for NULL.
  */
-static __always_inline void begin_notice(struct lbrsnap_record *r, __u64 time, __u16 flags)
+static __always_inline void begin_notice(struct lbrsnap_raw_event *r, __u64 time, __u16 flags)
 {
 	r->time = time;
 	r->flags = flags;

@@ -62,7 +62,7 @@ static __always_inline bool has_events_below(void *ctx, enum template template)
 }
 
 /* The walker is too large for the stack, so it borrows the room of the arguments. */
-static __always_inline bool add_objects(struct lbrsnap_record *r, const struct scratch *s)
+static __always_inline bool add_objects(struct lbrsnap_raw_event *r, const struct scratch *s)
 {
 	_Static_assert(sizeof(struct walker) <= sizeof(struct lbrsnap_args), "no room to walk in");
 
@@ -84,7 +84,7 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 {
 	__u64 time = bpf_ktime_get_ns(), wakeup, since = 0;
 	bool delivers = point.job != LBRSNAP_JOB_ORIGIN;
-	struct lbrsnap_record *r;
+	struct lbrsnap_raw_event *r;
 	char *text;
 	void *ring;
 

@@ -59,7 +59,7 @@ static __always_inline __u64 mix_events(__u64 key)
 	if (!ring)
 		return key;
 	for (__u32 i = 0; i < LBRSNAP_EVENTS && i < ring->nr; i++) {
-		const struct lbrsnap_record *event = &ring->events[i].record;
+		const struct lbrsnap_raw_event *event = &ring->events[i].raw;
 
 		key = mix(mix(key, event->retval), event->function);
 		for (int entry = 0; entry < LBRSNAP_KEY_BRANCHES; entry++)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Which tasks are wanted: one bit for each thread id, so that testing takes no branch. */
-#ifndef __LBRSNAP_TASKS_H
-#define __LBRSNAP_TASKS_H
+#ifndef __LBRSNAP_BPF_TASKS_H
+#define __LBRSNAP_BPF_TASKS_H
 
 #define PID_LIMIT (4 << 20)
 /* Of the processes that exist already, -p takes those up to this many generations down. */
@@ -112,7 +112,7 @@ static __always_inline __u64 task_wanted(void)
 	return wanted;
 }
 
-static __always_inline void describe_task(struct lbrsnap_record *r)
+static __always_inline void describe_task(struct lbrsnap_raw_event *r)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task_btf();
 	__u64 ids = bpf_get_current_pid_tgid();
@@ -138,7 +138,7 @@ static __always_inline void name_process(struct lbrsnap_process *process,
 }
 
 /* For a record about another task than the current one. */
-static __always_inline void describe_other(struct lbrsnap_record *r,
+static __always_inline void describe_other(struct lbrsnap_raw_event *r,
 					   struct task_struct___lbrsnap *task)
 {
 	r->tid = visible_id(task);
@@ -223,4 +223,4 @@ int on_exec(__u64 *args)
 	return 0;
 }
 
-#endif /* __LBRSNAP_TASKS_H */
+#endif /* __LBRSNAP_BPF_TASKS_H */

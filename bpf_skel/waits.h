@@ -197,7 +197,7 @@ static __always_inline void describe_wait(struct lbrsnap_wait *wait, struct lbrs
 }
 
 /* The call has returned. */
-static __always_inline void store_wait(struct lbrsnap_record *r)
+static __always_inline void store_wait(struct lbrsnap_raw_event *r)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct sleep *sleep = sleep_of(bpf_get_current_pid_tgid());
@@ -234,7 +234,7 @@ static __always_inline void store_sleeper(struct task_struct___lbrsnap *task, __
 {
 	const __u64 *regs = (__u64 *)bpf_task_pt_regs((void *)task);
 	__u64 time = bpf_ktime_get_ns();
-	struct lbrsnap_record *r = reserve_record(own_ring());
+	struct lbrsnap_raw_event *r = reserve_record(own_ring());
 	struct lbrsnap_args *args;
 	struct lbrsnap_wait *wait;
 	__u32 pid = task->tgid;

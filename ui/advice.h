@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_ADVICE_H
 #define __LBRSNAP_ADVICE_H
 
-#include "words.h"
+#include "format.h"
 
 bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl);
 void lbr_print__where_else(struct lbr_out *out, const struct lbr_recording *rec);

@@ -5,7 +5,7 @@
 
 #include "lbrsnap/util/compat.h"
 #include "lbrsnap/util/symtab.h"
-#include "words.h"
+#include "format.h"
 
 /* Four hex digits reach the end of any function that has bytes. */
 #define LBR_OFFSET_WIDTH	4

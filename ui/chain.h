@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_UI_CHAIN_H
 #define __LBRSNAP_UI_CHAIN_H
 
-#include "words.h"
+#include "format.h"
 
 void lbr_print__messages(struct lbr_out *out, const struct lbr_explanation *expl, const char *said);
 void lbr_print__chain(struct lbr_out *out, const struct lbr_explanation *expl);

@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_HINTS_H
 #define __LBRSNAP_HINTS_H
 
-#include "words.h"
+#include "format.h"
 
 void lbr_print__hints(struct lbr_out *out, const struct lbr_input *input);
 void lbr_print__late_hints(const struct lbr_images *images);

@@ -4,7 +4,7 @@
 #define __LBRSNAP_LISTING_H
 
 #include "page.h"
-#include "words.h"
+#include "format.h"
 
 /* The column of the rule, which stands between the path's marks and the code. */
 #define LBR_LISTING_RULE	10

@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_ONDISK_H
 #define __LBRSNAP_ONDISK_H
 
-#include "words.h"
+#include "format.h"
 
 struct lbr_ondisk {
 	const struct lbr_func	*live;

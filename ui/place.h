@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_UI_PLACE_H
 #define __LBRSNAP_UI_PLACE_H
 
-#include "words.h"
+#include "format.h"
 
 void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
 		      const struct lbr_place *place);

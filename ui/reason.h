@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_REASON_H
 #define __LBRSNAP_REASON_H
 
-#include "words.h"
+#include "format.h"
 
 bool lbr_say__reason(struct lbr_out *out, const struct lbr_explanation *expl);
 

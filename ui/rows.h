@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_ROWS_H
 #define __LBRSNAP_ROWS_H
 
-#include "words.h"
+#include "format.h"
 
 struct lbr_row {
 	u32	first, last;	/* steps */

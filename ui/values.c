@@ -39,27 +39,27 @@ static void say_reading(struct lbr_out *out, const struct lbr_reading *reading)
 		lbr_out__add(out, "%llu", (unsigned long long)reading->num);
 }
 
-static void print_readings(struct lbr_out *out, const struct lbr_grounds *grounds)
+static void print_readings(struct lbr_out *out, const struct lbr_check_values *vals)
 {
 	static const char *const whens[] = {
 		[LBR_READ_AT_CHECK]	= "read at the check",
 		[LBR_READ_AT_ENTRY]	= "follows from the call",
 		[LBR_READ_AT_RETURN]	= "from the arguments' memory at return",
 	};
-	const struct lbr_reading *readings = grounds->readings;
+	const struct lbr_reading *readings = vals->readings;
 
-	if (grounds->proof[0])
-		lbr_out__add(out, "  because %s was true", grounds->proof);
-	for (int i = 0; i < grounds->nr_readings; i++) {
+	if (vals->proof[0])
+		lbr_out__add(out, "  because %s was true", vals->proof);
+	for (int i = 0; i < vals->nr_readings; i++) {
 		if (i)
 			lbr_out__add(out, ", ");
 		else
-			lbr_out__add(out, grounds->proof[0] ? ": " : "  because ");
+			lbr_out__add(out, vals->proof[0] ? ": " : "  because ");
 		say_reading(out, &readings[i]);
-		if (i + 1 == grounds->nr_readings || readings[i + 1].read_at != readings[i].read_at)
+		if (i + 1 == vals->nr_readings || readings[i + 1].read_at != readings[i].read_at)
 			lbr_out__add(out, " (%s)", whens[readings[i].read_at]);
 	}
-	if (grounds->proof[0] || grounds->nr_readings)
+	if (vals->proof[0] || vals->nr_readings)
 		lbr_out__end(out);
 }
 
@@ -129,10 +129,10 @@ static void print_comment(struct lbr_out *out, const char *text, const char *sai
 }
 
 /* Is it a privilege that may not matter, or that would only get round a reason that is known? */
-static bool invites_harm(const struct lbr_knob *knob, const struct lbr_grounds *grounds,
+static bool invites_harm(const struct lbr_knob *knob, const struct lbr_check_values *vals,
 			 const struct lbr_snapshot *snap)
 {
-	const struct lbr_knob *first = grounds->knobs;
+	const struct lbr_knob *first = vals->knobs;
 	bool has_limit = first->kind != LBR_KNOB_CAPABILITY && !first->is_tentative;
 
 	if (knob->kind != LBR_KNOB_CAPABILITY)
@@ -142,26 +142,26 @@ static bool invites_harm(const struct lbr_knob *knob, const struct lbr_grounds *
 }
 
 /* @snap has the explanation @expl, and the values are its own. It stands for @count failures. */
-void lbr_print__grounds(struct lbr_out *out, const struct lbr_explanation *expl,
-			const struct lbr_snapshot *snap, u64 count, const char *said)
+void lbr_print__check_values(struct lbr_out *out, const struct lbr_explanation *expl,
+			     const struct lbr_snapshot *snap, u64 count, const char *said)
 {
-	struct lbr_grounds grounds;
+	struct lbr_check_values vals;
 
-	lbr_expl__grounds(expl, snap, &grounds);
-	if (count > 1 && (grounds.checks.nr > 1 || grounds.nr_readings))
+	lbr_expl__check_values(expl, snap, &vals);
+	if (count > 1 && (vals.checks.nr > 1 || vals.nr_readings))
 		lbr_out__line(out, "  In one of the %llu:", (unsigned long long)count);
-	for (int i = 1; i < grounds.checks.nr; i++) {
+	for (int i = 1; i < vals.checks.nr; i++) {
 		lbr_out__add(out, "  inside, ");
-		lbr_print__place(out, expl, &grounds.checks.at[i].place);
+		lbr_print__place(out, expl, &vals.checks.at[i].place);
 	}
-	print_readings(out, &grounds);
-	for (int i = 0; i < grounds.nr_knobs; i++) {
-		const struct lbr_knob *knob = &grounds.knobs[i];
+	print_readings(out, &vals);
+	for (int i = 0; i < vals.nr_knobs; i++) {
+		const struct lbr_knob *knob = &vals.knobs[i];
 
-		if (out->is_full || !invites_harm(knob, &grounds, snap))
+		if (out->is_full || !invites_harm(knob, &vals, snap))
 			print_knob(out, knob);
 	}
-	print_comment(out, grounds.comment, said);
+	print_comment(out, vals.comment, said);
 }
 
 /* The length of the string at @text, with its quotes. */

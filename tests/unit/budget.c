@@ -2,7 +2,7 @@
 /* Machines and kernels that no guest can be. */
 #include "lbrsnap/util/arch/x86/role.h"
 #include "lbrsnap/util/capture/engine/misses.h"
-#include "lbrsnap/util/capture/engine/rations.h"
+#include "lbrsnap/util/capture/engine/hook_plan.h"
 #include "lbrsnap/util/capture/host/host.h"
 #include "unit.h"
 
@@ -28,7 +28,7 @@ static void test_costs(void)
 	expect(lbr_budget__take_shadow_stacks(&b));
 }
 
-static void check_links(const struct lbr_rations *r, const struct lbr_origin *planned)
+static void check_links(const struct lbr_hook_plan *r, const struct lbr_origin *planned)
 {
 	const struct lbr_budget *b = r->budget;
 	bool has_planned = false;
@@ -37,13 +37,13 @@ static void check_links(const struct lbr_rations *r, const struct lbr_origin *pl
 	for (size_t first = 0, nr; first < r->all.nr; first += nr) {
 		u64 cost;
 
-		nr = lbr_rations__in_link(r, first);
+		nr = lbr_hook_plan__in_link(r, first);
 		cost = lbr_budget__cost(b, LBR_LINK_KPROBE_MULTI, nr);
 		expect(cost / b->nr_cpus <= MOST_FROM_SLAB);
 		total += cost;
 	}
-	lbr_array__for_each(&r->all, ration)
-		has_planned |= ration->origin == planned;
+	lbr_array__for_each(&r->all, hook)
+		has_planned |= hook->origin == planned;
 	expect(total <= b->allowed && total + b->lingering <= LBR_MOST_LINGERING);
 	expect(total > lbr_budget__left(b) / 2 || r->all.nr == NR_ORIGINS);
 	expect(has_planned);
@@ -51,17 +51,17 @@ static void check_links(const struct lbr_rations *r, const struct lbr_origin *pl
 
 static void test_rations(struct lbr_origin *origins, const struct lbr_budget *b)
 {
-	struct lbr_rations r = { .budget = b };
+	struct lbr_hook_plan r = { .budget = b };
 
 	for (int i = 0; i < NR_ORIGINS; i++) {
 		origins[i] = (struct lbr_origin){
 			.addr = i, .weight = i % 97, .is_slept_in = i % 500 == 1,
 		};
 		expect(!lbr_array__push(
-			&r.all, ((struct lbr_ration){ &origins[i], LBR_LINK_KPROBE_MULTI })));
+			&r.all, ((struct lbr_planned_hook){ &origins[i], LBR_LINK_KPROBE_MULTI })));
 	}
 	origins[1].nearness = 1;
-	if (lbr_rations__arrange(&r) || expect(!lbr_rations__cut(&r)))
+	if (lbr_hook_plan__arrange(&r) || expect(!lbr_hook_plan__cut(&r)))
 		check_links(&r, &origins[1]);
 	expect(b->nr_cpus > 2 || b->lingering || r.all.nr == NR_ORIGINS);
 	lbr_array__free(&r.all);

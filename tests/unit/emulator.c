@@ -26,7 +26,7 @@ static struct lbr_emu run(u64 start, u64 end, enum lbr_outcome force)
 {
 	struct lbr_text text = {};
 	struct lbr_cfg *cfg = lbr_cfg__get(&text, add_function(&text, "f", start, end, true));
-	struct lbr_inputs inputs;
+	struct lbr_insn_inputs inputs;
 	struct lbr_emu m;
 
 	lbr_emu__init(&m);
@@ -48,7 +48,7 @@ static bool is_new_state(struct lbr_keymap *seen, const struct lbr_emu *m, u32 i
 	struct lbr_key key = {};
 	int fresh;
 
-	lbr_emu__make_key(m, idx, LBR_ORIGIN_NONE, &key);
+	lbr_emu__make_key(m, idx, LBR_DEF_NONE, &key);
 	fresh = lbr_keymap__visit(seen, &key);
 	lbr_key__exit(&key);
 	return fresh > 0;
@@ -91,18 +91,18 @@ void lbr_unit__emulator(void)
 
 	expect(IS(RAX, 0xffffffea, 8) && IS(RDX, -22, 8) && IS(RSI, 0xea, 8));
 	expect(IS(RCX, 1, 1) && !IS(RCX, 1, 4));
-	expect(!m.regs[LBR_RDI].known && m.regs[LBR_RDI].origin == LBR_ORIGIN_REG(LBR_RDI));
+	expect(!m.regs[LBR_RDI].known && m.regs[LBR_RDI].def == LBR_DEF_REG(LBR_RDI));
 
 	m = RUN(copies, LBR_UNKNOWN);
-	expect(IS(RAX, -22, 4) && m.regs[LBR_RAX].origin == 0);
-	expect(IS(RCX, -22, 4) && m.regs[LBR_RCX].origin == 0);
-	expect(IS(RBX, 0, 8) && m.regs[LBR_RBX].origin == 2);
+	expect(IS(RAX, -22, 4) && m.regs[LBR_RAX].def == 0);
+	expect(IS(RCX, -22, 4) && m.regs[LBR_RCX].def == 0);
+	expect(IS(RBX, 0, 8) && m.regs[LBR_RBX].def == 2);
 
 	m = RUN(sums, LBR_UNKNOWN);
 	expect(IS(RDX, 18, 8) && IS(RAX, -2, 4));
 
 	m = RUN(known_select, LBR_UNKNOWN);
-	expect(IS(RAX, 9, 8) && m.flags_origin == 3);
+	expect(IS(RAX, 9, 8) && m.flags_def == 3);
 	expect(lbr_emu__test(&m, CC_LESS) == LBR_TRUE);
 	expect(lbr_emu__test(&m, CC_BELOW) == LBR_FALSE);
 
@@ -121,11 +121,11 @@ void lbr_unit__emulator(void)
 	/* A call keeps the callee-saved registers, and the slots that it was not given. */
 	m = RUN(slots, LBR_UNKNOWN);
 	expect(IS(RBX, 3, 8) && IS(RDX, 2, 4) && !m.regs[LBR_RCX].known);
-	expect(!m.regs[LBR_RAX].known && m.regs[LBR_RAX].origin == 5);
+	expect(!m.regs[LBR_RAX].known && m.regs[LBR_RAX].def == 5);
 
 	/* It may change any member of a struct whose address has ever left the function. */
 	m = RUN(member, LBR_UNKNOWN);
-	expect(!m.regs[LBR_RAX].known && m.regs[LBR_RAX].origin == 4);
+	expect(!m.regs[LBR_RAX].known && m.regs[LBR_RAX].def == 4);
 
 	m = RUN(aligned, LBR_UNKNOWN);
 	expect(IS(RAX, 1, 4));

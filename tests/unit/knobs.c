@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/capability.h>
-#include "lbrsnap/util/explain/values/finder.h"
+#include "lbrsnap/util/explain/values/knob_search.h"
 #include "lbrsnap/util/explain/values/guards.h"
 #include "lbrsnap/util/explain/values/masks.h"
 #include "lbrsnap/util/explain/values/slice.h"
@@ -47,8 +47,8 @@ static void test_slice(struct lbr_text *text)
 	lbr_slice__of_flags(&slice, cfg, INDEX(knob_test));
 	expect(slice.nr == 1 && slice.sources[0] == INDEX(knob_load));
 	expect(slice.parameters == 1 << LBR_RDI && !slice.slot_reader);
-	expect(lbr_cfg__sole_source(cfg, INDEX(knob_load), LBR_RCX) == 0);
-	expect(lbr_cfg__sole_source(cfg, INDEX(knob_test), LBR_RBX) == LBR_NO_INSN);
+	expect(lbr_cfg__sole_def(cfg, INDEX(knob_load), LBR_RCX) == 0);
+	expect(lbr_cfg__sole_def(cfg, INDEX(knob_test), LBR_RBX) == LBR_NO_INSN);
 }
 
 static void test_guards(struct lbr_text *text)
@@ -85,9 +85,9 @@ static void test_answers(struct lbr_text *text)
 	expect(lbr_answer__needs(text, cfg, false, INDEX(knob_both_test), 0) == LBR_SURELY_NOT);
 }
 
-static void add_capability(const struct lbr_finder *f, const char *name, int number)
+static void add_capability(const struct lbr_knob_search *f, const char *name, int number)
 {
-	struct lbr_knob *knob = lbr_finder__add(f, LBR_KNOB_CAPABILITY, name);
+	struct lbr_knob *knob = lbr_knob_search__add(f, LBR_KNOB_CAPABILITY, name);
 
 	if (knob)
 		knob->number = number;
@@ -110,7 +110,7 @@ static const char *listed(struct lbr_knobs *knobs)
 static void test_order(void)
 {
 	static struct lbr_knobs one, other, both;
-	struct lbr_finder f = { .knobs = &one, .decides = true };
+	struct lbr_knob_search f = { .knobs = &one, .decides = true };
 
 	one.nr = other.nr = both.nr = 0;
 	add_capability(&f, "ADMIN", CAP_SYS_ADMIN);
@@ -118,11 +118,11 @@ static void test_order(void)
 	lbr_knobs__weigh(&one);
 	expect_text(listed(&one), "RESOURCE ADMIN ");
 	f.decides = false;
-	lbr_finder__add(&f, LBR_KNOB_RLIMIT, "NPROC");
+	lbr_knob_search__add(&f, LBR_KNOB_RLIMIT, "NPROC");
 	lbr_knobs__weigh(&one);
 	expect_text(listed(&one), "NPROC RESOURCE^ ADMIN^ ");
 
-	f = (struct lbr_finder){ .knobs = &other, .decides = true };
+	f = (struct lbr_knob_search){ .knobs = &other, .decides = true };
 	add_capability(&f, "DAC", CAP_DAC_OVERRIDE);
 	add_capability(&f, "ADMIN", CAP_SYS_ADMIN);
 	lbr_knobs__weigh(&other);

@@ -116,7 +116,7 @@ static void test_arms(const struct lbr_source_file *file)
 static bool is_refuted(const struct lbr_source_file *file, bool outcome, u64 member, u64 id,
 		       enum lbr_read_at read_at)
 {
-	struct lbr_grounds grounds = {
+	struct lbr_check_values vals = {
 		.checks.nr = 1, .nr_readings = 2,
 		.readings = {
 			{ .name = "p->id", .num = member, .size = 4, .read_at = read_at },
@@ -125,11 +125,11 @@ static bool is_refuted(const struct lbr_source_file *file, bool outcome, u64 mem
 		},
 	};
 
-	grounds.checks.at[0].place = (struct lbr_place){
+	vals.checks.at[0].place = (struct lbr_place){
 		.condition = lbr_stmt__condition(lbr_source_file__find(file, 31, 0)),
 		.outcome = outcome,
 	};
-	return lbr_grounds__refute(&grounds);
+	return lbr_check_values__refute(&vals);
 }
 
 static void test_refutation(const struct lbr_source_file *file)

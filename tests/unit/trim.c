@@ -26,56 +26,56 @@ static struct lbrsnap_branch branch_in(enum function function)
 /* A record with one branch within each of these functions, newest first. */
 #define RECORD(...) record_of((const u8[]){ __VA_ARGS__ }, sizeof((const u8[]){ __VA_ARGS__ }))
 
-static struct lbrsnap_record record_of(const u8 *functions, size_t nr)
+static struct lbrsnap_raw_event record_of(const u8 *functions, size_t nr)
 {
-	struct lbrsnap_record record = { .nr_branches = nr };
+	struct lbrsnap_raw_event raw = { .nr_branches = nr };
 
 	for (size_t i = 0; i < nr; i++)
-		record.branches[i] = branch_in(functions[i]);
-	return record;
+		raw.branches[i] = branch_in(functions[i]);
+	return raw;
 }
 
 static void test_branches(const struct lbr_ksyms *ksyms)
 {
-	struct lbrsnap_record record = RECORD(HELPER, OURS, TRACED, OURS, CALLER);
+	struct lbrsnap_raw_event raw = RECORD(HELPER, OURS, TRACED, OURS, CALLER);
 	struct lbr_snapshot snap = { .target = &target };
 	struct branch_entry room[LBRSNAP_BRANCHES];
 
-	expect(lbr_trim__branches(ksyms, &record, DEPTH, false, room, &snap) == 0x1c);
+	expect(lbr_trim__branches(ksyms, &raw, DEPTH, false, room, &snap) == 0x1c);
 	expect(snap.wasted == 2 && snap.nr_branches == 3 && !snap.flags);
 	expect(snap.branches[0].from == IN(TRACED));
 
-	expect(lbr_trim__branches(ksyms, &record, DEPTH, true, room, &snap) == 0x1f);
+	expect(lbr_trim__branches(ksyms, &raw, DEPTH, true, room, &snap) == 0x1f);
 	expect(snap.wasted == 2 && snap.nr_branches == 5 && snap.flags == LBR_SNAP_RAW);
 
 	/* Another program ran before ours, and called a plain function. */
 	snap.flags = 0;
-	record = RECORD(OURS, UNGUARD, CALLER, THEIRS, GUARD, TRACED);
-	expect(lbr_trim__branches(ksyms, &record, DEPTH, false, room, &snap) == 0x20);
+	raw = RECORD(OURS, UNGUARD, CALLER, THEIRS, GUARD, TRACED);
+	expect(lbr_trim__branches(ksyms, &raw, DEPTH, false, room, &snap) == 0x20);
 	expect(snap.wasted == 5 && snap.branches[0].from == IN(TRACED));
 
 	/* A speculated entry never ran, and a count is not trusted past the array. */
-	record = RECORD(TRACED, TRACED, CALLER);
-	record.branches[1].flags = ((struct branch_flags){ .spec = PERF_BR_SPEC_WRONG_PATH }).value;
-	record.nr_branches = 1000;
-	expect(lbr_trim__branches(ksyms, &record, DEPTH, false, room, &snap) == 0x5);
+	raw = RECORD(TRACED, TRACED, CALLER);
+	raw.branches[1].flags = ((struct branch_flags){ .spec = PERF_BR_SPEC_WRONG_PATH }).value;
+	raw.nr_branches = 1000;
+	expect(lbr_trim__branches(ksyms, &raw, DEPTH, false, room, &snap) == 0x5);
 	expect(snap.nr_branches == 2 && snap.flags == LBR_SNAP_SHORT);
 
 	for (int i = 0; i < LBRSNAP_BRANCHES; i++)
-		record.branches[i] = branch_in(OURS);
-	expect(!lbr_trim__branches(ksyms, &record, DEPTH, false, room, &snap));
+		raw.branches[i] = branch_in(OURS);
+	expect(!lbr_trim__branches(ksyms, &raw, DEPTH, false, room, &snap));
 	expect(snap.wasted == LBRSNAP_BRANCHES && !snap.nr_branches);
 
 	snap.flags = 0;
-	record.flags = LBRSNAP_FOREIGN;
-	expect(!lbr_trim__branches(ksyms, &record, DEPTH, false, room, &snap));
+	raw.flags = LBRSNAP_FOREIGN;
+	expect(!lbr_trim__branches(ksyms, &raw, DEPTH, false, room, &snap));
 	expect(snap.flags == LBR_SNAP_FOREIGN);
 }
 
 static void test_chain(const struct lbr_ksyms *ksyms)
 {
 	const u64 after_site = START(TRACED) + LBR_CALL_LEN;
-	struct lbrsnap_record record = {
+	struct lbrsnap_raw_event raw = {
 		.nr_frames = 7,
 		.frames = {
 			IN(OURS), IN(TRAMPOLINE), after_site, IN(CALLER),
@@ -84,12 +84,12 @@ static void test_chain(const struct lbr_ksyms *ksyms)
 		},
 	};
 
-	expect(lbr_trim__chain(ksyms, &record, after_site) == 0x48);
-	expect(lbr_trim__chain(ksyms, &record, 0) == 0x48);
+	expect(lbr_trim__chain(ksyms, &raw, after_site) == 0x48);
+	expect(lbr_trim__chain(ksyms, &raw, 0) == 0x48);
 	for (int i = 0; i < LBRSNAP_DEEP_FRAMES; i++)
-		record.frames[i] = IN(CALLER);
-	record.nr_frames = 1000;
-	expect(lbr_trim__chain(ksyms, &record, after_site) == ~0ULL);
+		raw.frames[i] = IN(CALLER);
+	raw.nr_frames = 1000;
+	expect(lbr_trim__chain(ksyms, &raw, after_site) == ~0ULL);
 }
 
 static void test_denied(void)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lbrsnap/util/explain/values/route.h"
+#include "lbrsnap/util/explain/values/arg_replay.h"
 #include "assemble.h"
 #include "unit.h"
 

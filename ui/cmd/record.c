@@ -145,9 +145,9 @@ static void print_totals(const struct lbr_recorder *r)
 			notice("  %llu lost: %s", (unsigned long long)losses[i],
 			       causes[i]);
 	}
-	if (r->totals.nr_without_record)
+	if (r->totals.nr_without_branches)
 		notice("  %llu have no branches: the LBR was stopped, or taken by another user",
-		       (unsigned long long)r->totals.nr_without_record);
+		       (unsigned long long)r->totals.nr_without_branches);
 	if (lbr_bpf__nr_uncounted(&r->bpf))
 		notice("  %llu were stored and not only counted: the kernel's table of repeats was full",
 		       (unsigned long long)lbr_bpf__nr_uncounted(&r->bpf));
@@ -171,7 +171,7 @@ static void print_totals(const struct lbr_recorder *r)
 
 const struct lbr_observer lbr_cmd__observer = { notice, show_progress, announce, print_totals };
 
-int lbr_cmd__record(const struct lbr_options *opts, struct lbr_ending *ending,
+int lbr_cmd__record(const struct lbr_options *opts, struct lbr_exit_status *ending,
 		    struct lbr_problem *problem)
 {
 	return lbr_capture__record(opts, NULL, ending, problem);

@@ -228,7 +228,7 @@ static void append(void *arg, struct lbr_writer *writer)
 		lbr_report__keep(&why->view->report, writer);
 }
 
-int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct lbr_ending *ending,
+int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct lbr_exit_status *ending,
 		  struct lbr_problem *problem)
 {
 	/* The command owns standard output, as under strace. */

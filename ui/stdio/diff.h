@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_DIFF_H
 #define __LBRSNAP_DIFF_H
 
-#include "lbrsnap/ui/words.h"
+#include "lbrsnap/ui/format.h"
 
 int lbr_print__diff(struct lbr_out *out, const struct lbr_report *report,
 		    struct lbr_problem *problem);

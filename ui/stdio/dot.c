@@ -2,7 +2,7 @@
 /* A cluster of basic blocks for each function that is traced or that a verdict names. */
 #include <errno.h>
 #include <linux/kernel.h>
-#include "lbrsnap/ui/words.h"
+#include "lbrsnap/ui/format.h"
 #include "dot.h"
 
 /* A longer line of source is cut, or its block would be as wide as the page. */

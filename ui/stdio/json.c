@@ -168,34 +168,34 @@ static void put_knob(struct json *j, const struct lbr_knob *knob)
 	close_with(j, '}');
 }
 
-static void put_grounds(struct json *j, const struct lbr_explanation *expl,
-			const struct lbr_snapshot *snap)
+static void put_check_values(struct json *j, const struct lbr_explanation *expl,
+			     const struct lbr_snapshot *snap)
 {
-	struct lbr_grounds grounds;
+	struct lbr_check_values vals;
 
-	lbr_expl__grounds(expl, snap, &grounds);
+	lbr_expl__check_values(expl, snap, &vals);
 	open_with(j, "values", "[");
-	for (int i = 0; i < grounds.nr_readings; i++) {
+	for (int i = 0; i < vals.nr_readings; i++) {
 		open_with(j, NULL, "{");
-		put_string(j, "name", grounds.readings[i].name);
-		put_address(j, "value", grounds.readings[i].num);
-		put_string(j, "read_at", lbr_read_at__name(grounds.readings[i].read_at));
+		put_string(j, "name", vals.readings[i].name);
+		put_address(j, "value", vals.readings[i].num);
+		put_string(j, "read_at", lbr_read_at__name(vals.readings[i].read_at));
 		close_with(j, '}');
 	}
 	close_with(j, ']');
-	put_string(j, "proof", grounds.proof[0] ? grounds.proof : NULL);
+	put_string(j, "proof", vals.proof[0] ? vals.proof : NULL);
 	open_with(j, "inside", "[");
-	for (int i = 1; i < grounds.checks.nr; i++) {
+	for (int i = 1; i < vals.checks.nr; i++) {
 		open_with(j, NULL, "{");
-		put_place(j, expl, &grounds.checks.at[i].place);
+		put_place(j, expl, &vals.checks.at[i].place);
 		close_with(j, '}');
 	}
 	close_with(j, ']');
 	open_with(j, "knobs", "[");
-	for (int i = 0; i < grounds.nr_knobs; i++)
-		put_knob(j, &grounds.knobs[i]);
+	for (int i = 0; i < vals.nr_knobs; i++)
+		put_knob(j, &vals.knobs[i]);
 	close_with(j, ']');
-	put_string(j, "comment", grounds.comment[0] ? grounds.comment : NULL);
+	put_string(j, "comment", vals.comment[0] ? vals.comment : NULL);
 }
 
 static void put_confidence(struct json *j, const struct lbr_confidence *confidence)
@@ -224,7 +224,7 @@ static void put_verdict(struct json *j, const struct lbr_explanation *expl,
 	lbr_array__for_each(&expl->chain.messages, message)
 		put_string(j, NULL, *message);
 	close_with(j, ']');
-	put_grounds(j, expl, snap);
+	put_check_values(j, expl, snap);
 	put_confidence(j, &expl->placed.confidence);
 	put_bool(j, "from_code", expl->verdict.from_code);
 	put_string(j, "reason",

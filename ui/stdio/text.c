@@ -66,7 +66,7 @@ static void print_proof(struct lbr_out *out, const struct lbr_explanation *expl,
 	else
 		lbr_out__take(out);
 	lbr_print__candidates(out, expl);
-	lbr_print__grounds(out, expl, snap, count, said);
+	lbr_print__check_values(out, expl, snap, count, said);
 	lbr_print__messages(out, expl, said);
 	if (!(expl->example.flags & LBR_SNAP_NO_CHECK))
 		print_callers(out, expl);

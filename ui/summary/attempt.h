@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_ATTEMPT_H
 #define __LBRSNAP_ATTEMPT_H
 
-#include "lbrsnap/ui/words.h"
+#include "lbrsnap/ui/format.h"
 
 /* The recorder's fact that names a socket's two ends begins so. */
 #define LBR_CONNECTION "connection: "

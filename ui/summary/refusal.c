@@ -33,19 +33,19 @@ static void say_setting(struct lbr_out *out, const struct lbr_knob *knob)
 
 static bool is_said(const struct lbr_why *why, const struct lbr_knob *knob)
 {
-	return why->knobs >> (knob - why->grounds.knobs) & 1;
+	return why->knobs >> (knob - why->vals.knobs) & 1;
 }
 
 static void note_said(struct lbr_why *why, const struct lbr_knob *knob)
 {
-	why->knobs |= 1 << (knob - why->grounds.knobs);
+	why->knobs |= 1 << (knob - why->vals.knobs);
 }
 
 /* A privilege that would only have overridden the failed test is never the reason. */
-static const struct lbr_knob *deciding_knob(const struct lbr_grounds *grounds)
+static const struct lbr_knob *deciding_knob(const struct lbr_check_values *vals)
 {
-	for (int i = 0; i < grounds->nr_knobs; i++) {
-		const struct lbr_knob *knob = &grounds->knobs[i];
+	for (int i = 0; i < vals->nr_knobs; i++) {
+		const struct lbr_knob *knob = &vals->knobs[i];
 
 		if (knob->decides && !knob->is_tentative && !knob->only_overrides)
 			return knob;
@@ -55,7 +55,7 @@ static const struct lbr_knob *deciding_knob(const struct lbr_grounds *grounds)
 
 static bool say_knob(struct lbr_out *out, struct lbr_why *why)
 {
-	const struct lbr_knob *knob = deciding_knob(&why->grounds);
+	const struct lbr_knob *knob = deciding_knob(&why->vals);
 
 	if (!knob)
 		return false;
@@ -159,10 +159,10 @@ void lbr_say__refusal(struct lbr_out *out, struct lbr_why *why)
 
 static void print_other_settings(struct lbr_out *out, struct lbr_why *why)
 {
-	const struct lbr_grounds *grounds = &why->grounds;
+	const struct lbr_check_values *vals = &why->vals;
 
-	for (int i = 0; i < grounds->nr_knobs; i++) {
-		const struct lbr_knob *knob = &grounds->knobs[i];
+	for (int i = 0; i < vals->nr_knobs; i++) {
+		const struct lbr_knob *knob = &vals->knobs[i];
 
 		if (!is_setting(knob) || is_said(why, knob) ||
 		    strstr(lbr_saved__text(why->snap, LBR_PIECE_FACTS) ?: "", knob->name) ||
@@ -192,10 +192,10 @@ static void print_file_limit(struct lbr_out *out, const struct lbr_why *why)
 }
 
 /* Unlike the others that override a limit, this capability allows nothing else. */
-static void print_port_remedy(struct lbr_out *out, const struct lbr_grounds *grounds)
+static void print_port_remedy(struct lbr_out *out, const struct lbr_check_values *vals)
 {
-	for (int i = 0; i < grounds->nr_knobs; i++) {
-		const struct lbr_knob *knob = &grounds->knobs[i];
+	for (int i = 0; i < vals->nr_knobs; i++) {
+		const struct lbr_knob *knob = &vals->knobs[i];
 
 		if (knob->kind == LBR_KNOB_CAPABILITY && !knob->is_tentative &&
 		    knob->number == CAP_NET_BIND_SERVICE)
@@ -214,12 +214,12 @@ static void print_dangling_link(struct lbr_out *out, const struct lbr_why *why)
 }
 
 /* A sentence a line, the most useful first. */
-void lbr_print__more_grounds(struct lbr_out *out, struct lbr_why *why)
+void lbr_print__more_check_values(struct lbr_out *out, struct lbr_why *why)
 {
 	if (!lbr_saved__text(why->snap, LBR_PIECE_REASON) && say_message(out, why))
 		lbr_out__line(out, ".");
 	print_other_settings(out, why);
 	print_file_limit(out, why);
-	print_port_remedy(out, &why->grounds);
+	print_port_remedy(out, &why->vals);
 	print_dangling_link(out, why);
 }

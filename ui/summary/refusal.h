@@ -3,12 +3,12 @@
 #ifndef __LBRSNAP_UI_REFUSAL_H
 #define __LBRSNAP_UI_REFUSAL_H
 
-#include "lbrsnap/ui/words.h"
+#include "lbrsnap/ui/format.h"
 
 struct lbr_why {
 	const struct lbr_explanation	*expl;
 	const struct lbr_snapshot	*snap;
-	struct lbr_grounds		grounds;
+	struct lbr_check_values		vals;
 
 	/* What has been said so far. */
 	bool				has_reason, has_message;
@@ -16,6 +16,6 @@ struct lbr_why {
 };
 
 void lbr_say__refusal(struct lbr_out *out, struct lbr_why *why);
-void lbr_print__more_grounds(struct lbr_out *out, struct lbr_why *why);
+void lbr_print__more_check_values(struct lbr_out *out, struct lbr_why *why);
 
 #endif /* __LBRSNAP_UI_REFUSAL_H */

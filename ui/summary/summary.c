@@ -101,8 +101,8 @@ static void add_check(struct lbr_out *out, const struct lbr_why *why)
 		else
 			lbr_out__take(out);
 	}
-	if (*why->grounds.comment)
-		lbr_out__line(out, "A comment on that check says: \"%s\"", why->grounds.comment);
+	if (*why->vals.comment)
+		lbr_out__line(out, "A comment on that check says: \"%s\"", why->vals.comment);
 }
 
 void lbr_cause__summarize(const struct lbr_cause *cause, struct lbr_summary *summary)
@@ -113,13 +113,13 @@ void lbr_cause__summarize(const struct lbr_cause *cause, struct lbr_summary *sum
 	bool is_main = cause == report->main.cause;
 
 	*summary->text = '\0';
-	lbr_expl__grounds(why.expl, why.snap, &why.grounds);
+	lbr_expl__check_values(why.expl, why.snap, &why.vals);
 	if (is_main && why.expl->input->recording.meta.has_evidence && !lbr_report__is_sure(report))
 		lbr_out__add(&w.out, "Likeliest reason: ");
 	lbr_say__attempt(&w.out, why.expl, why.snap);
 	lbr_say__refusal(&w.out, &why);
 	lbr_out__line(&w.out, ".");
-	lbr_print__more_grounds(&w.out, &why);
+	lbr_print__more_check_values(&w.out, &why);
 	add_facts(&w.out, why.snap);
 	if (is_main)
 		add_trail(&w.out, &why, &report->main.trail);

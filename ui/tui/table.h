@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_TABLE_H
 #define __LBRSNAP_TABLE_H
 
-#include "lbrsnap/ui/words.h"
+#include "lbrsnap/ui/format.h"
 #include "ui/browsers/hists.h"
 #include "util/hist.h"
 

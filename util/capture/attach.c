@@ -135,7 +135,7 @@ int lbr_recorder__attach_point(struct lbr_recorder *r, struct lbr_point *point)
 	if (!err)
 		err = lbr_bpf__attach(&r->bpf, &point->attach, &point->constants);
 	if (!err && point->constants.has_understudy)
-		lbr_understudy__attach(&r->understudy, &r->bpf, &point->attach, &point->constants);
+		lbr_spare_prog__attach(&r->spare, &r->bpf, &point->attach, &point->constants);
 	if (err)
 		r->catalog.by_id.nr--;
 	else if (point->handlers.nr)

@@ -26,19 +26,19 @@ struct lbr_chunk {
 };
 
 #define for_each_source(b, source) \
-	for (struct lbr_source *source = (b)->sources; \
+	for (struct lbr_ring_queue *source = (b)->sources; \
 	     source < (b)->sources + (b)->bpf->setup.nr_rings; source++)
 
 /* The callback of the rings. */
-int lbr_backlog__add(void *backlog, void *record, size_t size)
+int lbr_backlog__add(void *backlog, void *raw, size_t size)
 {
 	struct lbr_chunk *chunk = ((struct lbr_backlog *)backlog)->filling;
 
-	chunk->end = mempcpy(chunk->end, record, size);
+	chunk->end = mempcpy(chunk->end, raw, size);
 	return 0;
 }
 
-static struct ring *ring_of(const struct lbr_backlog *b, const struct lbr_source *source)
+static struct ring *ring_of(const struct lbr_backlog *b, const struct lbr_ring_queue *source)
 {
 	return ring_buffer__ring(b->bpf->ring, source - b->sources);
 }
@@ -65,13 +65,13 @@ static void put_chunk(struct lbr_backlog *b, struct lbr_chunk *chunk)
 }
 
 /* Returns 1 if records stay in the ring for lack of room, 0 if not, or a negative errno. */
-static int collect_ring(struct lbr_backlog *b, struct lbr_source *source)
+static int collect_ring(struct lbr_backlog *b, struct lbr_ring_queue *source)
 {
 	size_t size = b->bpf->setup.record_size;
 	int room = CHUNK_BYTES / size, nr = room;
 
 	while (nr == room && ring__avail_data_size(ring_of(b, source))) {
-		const struct lbrsnap_record *record;
+		const struct lbrsnap_raw_event *raw;
 
 		if (source->nr_chunks >= MAX_CHUNKS / b->bpf->setup.nr_rings)
 			return 1;
@@ -88,8 +88,8 @@ static int collect_ring(struct lbr_backlog *b, struct lbr_source *source)
 		source->nr_chunks++;
 		/* A record from below a delivery is older than those before it. */
 		for (u8 *at = b->filling->records; at < b->filling->end; at += size) {
-			record = (const void *)at;
-			source->newest = max_t(u64, source->newest, record->time);
+			raw = (const void *)at;
+			source->newest = max_t(u64, source->newest, raw->time);
 		}
 	}
 	return 0;
@@ -173,7 +173,7 @@ void lbr_backlog__exit(struct lbr_backlog *b)
 	b->bpf = NULL;
 }
 
-static void find_next(struct lbr_source *source)
+static void find_next(struct lbr_ring_queue *source)
 {
 	struct lbr_chunk *chunk = list_first_entry_or_null(&source->ready, struct lbr_chunk, node);
 
@@ -210,7 +210,7 @@ int lbr_backlog__collect(struct lbr_backlog *b)
 	return min(ret, 0);
 }
 
-static void advance(struct lbr_backlog *b, struct lbr_source *source)
+static void advance(struct lbr_backlog *b, struct lbr_ring_queue *source)
 {
 	struct lbr_chunk *chunk = list_first_entry(&source->ready, struct lbr_chunk, node);
 
@@ -231,7 +231,7 @@ int lbr_backlog__deliver(struct lbr_backlog *b, int most, lbr_backlog_fn fn, voi
 	int nr;
 
 	for (nr = 0; nr < most; nr++) {
-		struct lbr_source *oldest = NULL;
+		struct lbr_ring_queue *oldest = NULL;
 		u64 time = b->horizon;
 		int ret;
 

@@ -9,19 +9,19 @@
 #include "util/mutex.h"
 
 /* The records of one ring. */
-struct lbr_source {
+struct lbr_ring_queue {
 	/* Under the lock. */
 	struct list_head	collected;	/* chunks */
 	size_t			nr_chunks;	/* with those that are ready */
 	u64			newest;		/* time of a record that was collected */
 	/* The recorder's own. */
 	struct list_head	ready;
-	struct lbrsnap_record	*next;		/* in the first of those, or NULL */
+	struct lbrsnap_raw_event	*next;		/* in the first of those, or NULL */
 };
 
 struct lbr_backlog {
 	const struct lbr_bpf	*bpf;		/* NULL until lbr_backlog__start() */
-	struct lbr_source	sources[LBRSNAP_RINGS];
+	struct lbr_ring_queue	sources[LBRSNAP_RINGS];
 	u64			horizon;	/* no ring still holds a record from before it */
 
 	struct mutex		lock;		/* for the rings, and what follows */
@@ -35,9 +35,9 @@ struct lbr_backlog {
 };
 
 /* What is not 0 leaves the record in the backlog, and stops the delivery. */
-typedef int (*lbr_backlog_fn)(const struct lbrsnap_record *record, void *arg);
+typedef int (*lbr_backlog_fn)(const struct lbrsnap_raw_event *raw, void *arg);
 
-int lbr_backlog__add(void *backlog, void *record, size_t size);
+int lbr_backlog__add(void *backlog, void *raw, size_t size);
 int lbr_backlog__start(struct lbr_backlog *b, const struct lbr_bpf *bpf);
 void lbr_backlog__exit(struct lbr_backlog *b);
 int lbr_backlog__collect(struct lbr_backlog *b);

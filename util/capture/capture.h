@@ -35,12 +35,12 @@ struct lbr_consumer {
 extern volatile int lbr_stop;
 
 /* How to end the process, as perf record would. */
-struct lbr_ending {
+struct lbr_exit_status {
 	int	status;
 	int	signal;		/* to die of, or 0 */
 };
 
 int lbr_capture__record(const struct lbr_options *opts, const struct lbr_consumer *consumer,
-			struct lbr_ending *ending, struct lbr_problem *problem);
+			struct lbr_exit_status *ending, struct lbr_problem *problem);
 
 #endif /* __LBRSNAP_CAPTURE_H */

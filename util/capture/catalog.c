@@ -54,7 +54,7 @@ static struct lbr_point *of_origin(struct lbr_catalog *c, const struct lbr_point
 }
 
 static struct lbr_point *make_stand_in(struct lbr_catalog *c, const struct lbr_point *parent,
-				       const struct lbrsnap_record *record)
+				       const struct lbrsnap_raw_event *raw)
 {
 	const struct lbrsnap_point *constants = &parent->constants;
 	const struct lbr_ksym *handler;
@@ -62,13 +62,13 @@ static struct lbr_point *make_stand_in(struct lbr_catalog *c, const struct lbr_p
 	u64 returns_to = 0;
 
 	if (constants->job == LBRSNAP_JOB_ORIGIN)
-		return of_origin(c, parent, record->function);
+		return of_origin(c, parent, raw->function);
 	if (!constants->any_syscall)
-		return lbr_points__of_request(c->points, parent, record->request);
+		return lbr_points__of_request(c->points, parent, raw->request);
 	if (constants->is_multi)
-		return lbr_points__of_handler(c->points, parent, record->function);
+		return lbr_points__of_handler(c->points, parent, raw->function);
 	handler = lbr_dispatchers__handler(&c->points->dispatchers, constants->compat,
-					   record->request, &returns_to);
+					   raw->request, &returns_to);
 	point = handler ? lbr_points__of_handler(c->points, parent, handler->addr) : NULL;
 	if (point)
 		point->returns_to = returns_to;
@@ -79,9 +79,9 @@ static struct lbr_point *make_stand_in(struct lbr_catalog *c, const struct lbr_p
  * Each system call, request or origin becomes a target of its own when it first
  * fails. If it cannot be named, the point that saw it stands for it.
  */
-struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrsnap_record *record)
+struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrsnap_raw_event *raw)
 {
-	struct lbr_point *parent = c->by_id.at[record->id], *point;
+	struct lbr_point *parent = c->by_id.at[raw->id], *point;
 	const struct lbrsnap_point *constants = &parent->constants;
 	bool is_channel = constants->job >= LBRSNAP_JOB_NETLINK &&
 			  constants->job <= LBRSNAP_JOB_DROP;
@@ -90,15 +90,15 @@ struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrs
 	if (!constants->any_syscall && !constants->is_multi && !is_channel)
 		return parent;
 	if (constants->is_multi && constants->job == LBRSNAP_JOB_TARGET && !constants->any_syscall)
-		return hashmap__find(&c->points->by_addr, record->function, &point) ?
+		return hashmap__find(&c->points->by_addr, raw->function, &point) ?
 		       point : parent;
 
 	/* Kernel text lies within 2 GiB, so the low half of an address is enough. */
-	key = constants->is_multi ? (u32)record->function : (u32)record->request;
-	key |= (u64)record->id << 32;
+	key = constants->is_multi ? (u32)raw->function : (u32)raw->request;
+	key |= (u64)raw->id << 32;
 	if (hashmap__find(&c->stand_ins, key, &point))
 		return point;
-	point = c->by_id.nr < LBR_MAX_TARGETS ? make_stand_in(c, parent, record) : NULL;
+	point = c->by_id.nr < LBR_MAX_TARGETS ? make_stand_in(c, parent, raw) : NULL;
 	if (!point || lbr_catalog__add(c, point))
 		return parent;
 	lbr_catalog__write(c);
@@ -117,14 +117,14 @@ static struct lbr_point *of_all_syscalls(const struct lbr_catalog *c, bool compa
 }
 
 static struct lbr_point *make_wait(struct lbr_catalog *c, const struct lbr_point *call,
-				   const struct lbrsnap_record *record, bool is_asleep)
+				   const struct lbrsnap_raw_event *raw, bool is_asleep)
 {
 	const struct lbr_ksym *handler = NULL;
 	struct lbr_point *point;
 
-	if (is_asleep && record->request >= 0)
+	if (is_asleep && raw->request >= 0)
 		handler = lbr_dispatchers__handler(&c->points->dispatchers, call->constants.compat,
-						   record->request, NULL);
+						   raw->request, NULL);
 	if (handler)
 		point = lbr_points__of_handler(c->points, call, handler->addr);
 	else if (is_asleep)
@@ -148,20 +148,20 @@ static struct lbr_point *make_wait(struct lbr_catalog *c, const struct lbr_point
  * its system call to show, or -1 if it is in none. NULL if there is no room.
  */
 struct lbr_point *lbr_catalog__identify_wait(struct lbr_catalog *c,
-					     const struct lbrsnap_record *record, bool is_asleep,
+					     const struct lbrsnap_raw_event *raw, bool is_asleep,
 					     bool compat)
 {
 	struct lbr_point *call =
-		is_asleep ? of_all_syscalls(c, compat) : lbr_catalog__identify(c, record);
+		is_asleep ? of_all_syscalls(c, compat) : lbr_catalog__identify(c, raw);
 	struct lbr_point *point;
 	u64 key;
 
 	if (!call)
 		return NULL;
-	key = WAIT_KEY | (u64)call->target.id << 32 | (u32)record->request;
+	key = WAIT_KEY | (u64)call->target.id << 32 | (u32)raw->request;
 	if (hashmap__find(&c->stand_ins, key, &point))
 		return point;
-	point = make_wait(c, call, record, is_asleep);
+	point = make_wait(c, call, raw, is_asleep);
 	if (!point || lbr_catalog__add(c, point))
 		return NULL;
 	lbr_catalog__write(c);

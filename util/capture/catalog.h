@@ -21,9 +21,9 @@ void lbr_catalog__init(struct lbr_catalog *c, struct lbr_points *points,
 void lbr_catalog__exit(struct lbr_catalog *c);
 int lbr_catalog__add(struct lbr_catalog *c, struct lbr_point *point);
 void lbr_catalog__write(struct lbr_catalog *c);
-struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrsnap_record *record);
+struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrsnap_raw_event *raw);
 struct lbr_point *lbr_catalog__identify_wait(struct lbr_catalog *c,
-					     const struct lbrsnap_record *record, bool is_asleep,
+					     const struct lbrsnap_raw_event *raw, bool is_asleep,
 					     bool compat);
 void lbr_catalog__follow_text(struct lbr_catalog *c, const struct lbr_text_change *change);
 

@@ -19,44 +19,44 @@
 #include "util/string2.h"
 
 /* A lookup that has ended is at its start again. So trust that only in a check of permission. */
-static bool shows_component(struct lbr_recorder *r, const struct lbrsnap_record *record,
+static bool shows_component(struct lbr_recorder *r, const struct lbrsnap_raw_event *raw,
 			    const struct lbrsnap_lookup *lookup)
 {
-	if (r->catalog.by_id.at[record->id]->constants.job != LBRSNAP_JOB_ORIGIN)
+	if (r->catalog.by_id.at[raw->id]->constants.job != LBRSNAP_JOB_ORIGIN)
 		return false;
 	if (lookup->place == LBRSNAP_AT_START)
-		return strstr(lbr_catalog__identify(&r->catalog, record)->target.name, "permission");
+		return strstr(lbr_catalog__identify(&r->catalog, raw)->target.name, "permission");
 	return lookup->place != LBRSNAP_NO_LOOKUP;
 }
 
 /* The lookup of a path that last failed with the delivered error, if deep tracing saw one. */
-static int save_lookup(struct lbr_recorder *r, const struct lbrsnap_record *delivery)
+static int save_lookup(struct lbr_recorder *r, const struct lbrsnap_raw_event *delivery)
 {
 	for (size_t i = r->conv.below.taken.nr; i--;) {
-		const struct lbrsnap_record *record = r->conv.below.taken.at[i];
-		const struct lbrsnap_lookup *lookup = (const void *)record + r->bpf.setup.text_at;
+		const struct lbrsnap_raw_event *raw = r->conv.below.taken.at[i];
+		const struct lbrsnap_lookup *lookup = (const void *)raw + r->bpf.setup.text_at;
 
-		if (record->key == delivery->time && (s32)record->retval == delivery->retval &&
-		    shows_component(r, record, lookup))
+		if (raw->key == delivery->time && (s32)raw->retval == delivery->retval &&
+		    shows_component(r, raw, lookup))
 			return lbr_args__save_lookup(lookup,
-				lbr_catalog__identify(&r->catalog, record)->target.addr,
+				lbr_catalog__identify(&r->catalog, raw)->target.addr,
 				&r->conv.saved);
 	}
 	return 0;
 }
 
 static int save_namespaces(struct lbr_recorder *r, const struct lbr_point *point,
-			   const struct lbrsnap_record *record)
+			   const struct lbrsnap_raw_event *raw)
 {
-	const struct lbrsnap_packet *packet = (const void *)record + r->bpf.setup.text_at;
-	struct lbr_namespaces saved = { .nested_caps = record->namespaces.nested_caps };
+	const struct lbrsnap_packet *packet = (const void *)raw + r->bpf.setup.text_at;
+	struct lbr_namespaces saved = { .nested_caps = raw->namespaces.nested_caps };
 	bool is_drop = point->constants.job == LBRSNAP_JOB_DROP;
 
 	if (point->target.channel == LBR_CHANNEL_WAIT)
 		return 0;
-	if ((is_drop ? packet->netns : record->namespaces.net) != r->conv.own_net)
+	if ((is_drop ? packet->netns : raw->namespaces.net) != r->conv.own_net)
 		saved.foreign |= 1 << LBR_NAMESPACE_NET;
-	if (!is_drop && record->namespaces.ipc != r->conv.own_ipc)
+	if (!is_drop && raw->namespaces.ipc != r->conv.own_ipc)
 		saved.foreign |= 1 << LBR_NAMESPACE_IPC;
 	if (!saved.foreign && !saved.nested_caps)
 		return 0;
@@ -64,11 +64,11 @@ static int save_namespaces(struct lbr_recorder *r, const struct lbr_point *point
 }
 
 static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
-		      const struct lbrsnap_record *record, struct lbr_snapshot *snap)
+		      const struct lbrsnap_raw_event *raw, struct lbr_snapshot *snap)
 {
 	const struct lbrsnap_setup *setup = &r->bpf.setup;
 	struct strbuf *saved = &r->conv.saved;
-	const void *start = record;
+	const void *start = raw;
 	int err = 0;
 
 	saved->len = 0;
@@ -86,19 +86,19 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 		if (!err && point->constants.has_fields)
 			err = lbr_args__save_fields(point, start + setup->fields_at, saved);
 		if (!err)
-			err = save_lookup(r, record);
+			err = save_lookup(r, raw);
 	}
 	if (setup->seen_at && !err && point->target.channel != LBR_CHANNEL_WAIT)
 		err = lbr_watcher__save(&r->probing.watcher, start + setup->seen_at, saved);
 	if (!err)
-		err = save_namespaces(r, point, record);
+		err = save_namespaces(r, point, raw);
 	if (!err)
 		err = lbr_facts__save(&r->conv.facts, saved);
 	snap->saved = saved->buf;
 	snap->saved_size = saved->len;
 	if (setup->user_at && !err) {
 		snap->user_chain = start + setup->user_at;
-		snap->nr_user = record->nr_user;
+		snap->nr_user = raw->nr_user;
 		err = strbuf_setlen(&r->conv.user_stack, 0) ?:
 		      lbr_user_frames__name(&r->sideband, snap, false, &r->conv.user_stack);
 		snap->user_stack = r->conv.user_stack.buf;
@@ -107,7 +107,7 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 }
 
 /* What a report needs besides the text, to give the values at a check and its knobs. */
-static int save_grounds(struct lbr_recorder *r, const struct lbr_snapshot *snap)
+static int save_check_values(struct lbr_recorder *r, const struct lbr_snapshot *snap)
 {
 	bool is_event = snap->target->channel == LBR_CHANNEL_DROP ||
 			snap->target->channel == LBR_CHANNEL_EVENT ||
@@ -116,7 +116,7 @@ static int save_grounds(struct lbr_recorder *r, const struct lbr_snapshot *snap)
 	if (!(snap->flags & LBR_SNAP_FAILED) && !snap->message && !is_event)
 		return 0;
 	if (r->opts->args)
-		lbr_saver__security_hooks(&r->text.saver, snap);
+		lbr_text_saver__security_hooks(&r->text.saver, snap);
 	if (!r->conv.sysctls)
 		r->conv.sysctls = lbr_sysctls__new(&r->bpf.kmem, &r->text.ksyms,
 						   lbr_btfs__get(&r->points.btfs, NULL)->btf,
@@ -128,15 +128,15 @@ static int save_grounds(struct lbr_recorder *r, const struct lbr_snapshot *snap)
 
 /* Work out what to keep of a record that is unlike any recent one. */
 static void trim(struct lbr_recorder *r, const struct lbr_point *point,
-		 const struct lbrsnap_record *record, struct lbr_trimmed *trimmed)
+		 const struct lbrsnap_raw_event *raw, struct lbr_trimmed *trimmed)
 {
 	struct lbr_snapshot snap = { .target = &point->target };
 	struct branch_entry room[LBRSNAP_BRANCHES];
-	bool raw = r->opts->raw && !(record->flags & LBRSNAP_BELOW);
+	bool untrimmed = r->opts->raw && !(raw->flags & LBRSNAP_BELOW);
 
 	trimmed->branches = !r->bpf.setup.use_lbr || point->constants.use_probes ? 0 :
-		lbr_trim__branches(&r->text.ksyms, record, r->meta.depth, raw, room, &snap);
-	trimmed->frames = lbr_trim__chain(&r->text.ksyms, record, point->after_site);
+		lbr_trim__branches(&r->text.ksyms, raw, r->meta.depth, untrimmed, room, &snap);
+	trimmed->frames = lbr_trim__chain(&r->text.ksyms, raw, point->after_site);
 	trimmed->wasted = snap.wasted;
 	trimmed->flags = snap.flags;
 }
@@ -153,16 +153,16 @@ struct converted {
 	bool			is_new;		/* so its text may not have been saved */
 };
 
-static const char *text_of(const struct lbr_recorder *r, const struct lbrsnap_record *record)
+static const char *text_of(const struct lbr_recorder *r, const struct lbrsnap_raw_event *raw)
 {
-	return r->bpf.setup.text_at ? (const char *)record + r->bpf.setup.text_at : "";
+	return r->bpf.setup.text_at ? (const char *)raw + r->bpf.setup.text_at : "";
 }
 
 /* The kernel may quote an option that it does not know, with its value. */
-static int add_message(const struct lbr_recorder *r, const struct lbrsnap_record *record,
+static int add_message(const struct lbr_recorder *r, const struct lbrsnap_raw_event *raw,
 		       struct converted *c)
 {
-	const char *text = text_of(r, record);
+	const char *text = text_of(r, raw);
 	struct strbuf masked = STRBUF_INIT;
 	int err;
 
@@ -191,29 +191,29 @@ static void push_caller(struct converted *c, u64 return_addr)
  * dispatcher's exit stands for one at the handler's, where the dispatcher was a caller too.
  */
 static void restore_callers(const struct lbr_recorder *r, const struct lbr_point *point,
-			    const struct lbrsnap_record *record, struct converted *c)
+			    const struct lbrsnap_raw_event *raw, struct converted *c)
 {
 	if (r->bpf.setup.frame_pointers &&
-	    lbr_ksyms__role(&r->text.ksyms, record->caller - 1) == LBR_ROLE_PLAIN &&
-	    (!c->snap.nr_chain || c->snap.chain[0] != record->caller))
-		push_caller(c, record->caller);
+	    lbr_ksyms__role(&r->text.ksyms, raw->caller - 1) == LBR_ROLE_PLAIN &&
+	    (!c->snap.nr_chain || c->snap.chain[0] != raw->caller))
+		push_caller(c, raw->caller);
 	if (point->returns_to)
 		push_caller(c, point->returns_to);
 }
 
 /* A drop has hits only within a function that is watched, and they begin at its entry. */
 static void add_probed(struct lbr_recorder *r, const struct lbr_point *point,
-		       const struct lbrsnap_record *record, struct converted *c)
+		       const struct lbrsnap_raw_event *raw, struct converted *c)
 {
-	const struct lbrsnap_hits *hits = (const void *)record + r->bpf.setup.hits_at;
+	const struct lbrsnap_hits *hits = (const void *)raw + r->bpf.setup.hits_at;
 	bool is_drop = point->constants.job == LBRSNAP_JOB_DROP;
 
 	if (is_drop && !hits->nr)
 		return;
-	lbr_probes__branches(&r->probes, hits, is_drop ? hits->owner : record->frame, c->branches,
+	lbr_probes__branches(&r->probes, hits, is_drop ? hits->owner : raw->frame, c->branches,
 			     &c->snap);
 	/* A probe that was skipped would read as a branch that was not taken. */
-	if (lbr_silence__of_kprobes(&r->silence, record, hits->since)) {
+	if (lbr_missed_hooks__of_kprobes(&r->missed, raw, hits->since)) {
 		c->snap.flags = (c->snap.flags & ~LBR_SNAP_WHOLE) | LBR_SNAP_GAP;
 		c->snap.nr_branches = 0;
 		r->totals.nr_missed++;
@@ -223,29 +223,29 @@ static void add_probed(struct lbr_recorder *r, const struct lbr_point *point,
 }
 
 static int convert(struct lbr_recorder *r, const struct lbr_point *point,
-		   const struct lbrsnap_record *record, struct converted *c)
+		   const struct lbrsnap_raw_event *raw, struct converted *c)
 {
 	struct lbr_trimmed *trimmed;
 
-	trimmed = lbr_recent__find(&r->conv.recent, record, point->target.id, &c->is_new);
+	trimmed = lbr_trim_cache__find(&r->conv.recent, raw, point->target.id, &c->is_new);
 	if (!trimmed)
 		return -ENOMEM;
 	c->snap = (struct lbr_snapshot){
 		.target = &point->target,
-		.time = record->time,
-		.retval = record->retval,
-		.duration = record->duration,
-		.cpu = record->cpu,
-		.pid = record->pid,
-		.tid = record->tid,
+		.time = raw->time,
+		.retval = raw->retval,
+		.duration = raw->duration,
+		.cpu = raw->cpu,
+		.pid = raw->pid,
+		.tid = raw->tid,
 	};
-	memcpy(c->snap.comm, record->comm, sizeof(c->snap.comm));
+	memcpy(c->snap.comm, raw->comm, sizeof(c->snap.comm));
 	if (c->is_new)
-		trim(r, point, record, trimmed);
-	lbr_trimmed__apply(trimmed, record, c->branches, c->chain + RESTORED_FRAMES, &c->snap);
-	restore_callers(r, point, record, c);
+		trim(r, point, raw, trimmed);
+	lbr_trimmed__apply(trimmed, raw, c->branches, c->chain + RESTORED_FRAMES, &c->snap);
+	restore_callers(r, point, raw, c);
 	if (point->constants.use_probes)
-		add_probed(r, point, record, c);
+		add_probed(r, point, raw, c);
 	return 0;
 }
 
@@ -262,26 +262,26 @@ static int convert_below(struct lbr_recorder *r, struct converted *room, struct 
 			 u32 *nr)
 {
 	lbr_array__for_each(&r->conv.below.taken, at) {
-		const struct lbrsnap_record *record = *at;
-		const struct lbr_point *point = lbr_catalog__identify(&r->catalog, record);
+		const struct lbrsnap_raw_event *raw = *at;
+		const struct lbr_point *point = lbr_catalog__identify(&r->catalog, raw);
 		bool logs = point->target.channel == LBR_CHANNEL_LOG;
 		struct converted *c = &room[*nr];
-		s64 retval = record->retval;
+		s64 retval = raw->retval;
 		int err;
 
 		if (!logs && !read_error(point, &retval))
 			continue;
-		err = convert(r, point, record, c);
+		err = convert(r, point, raw, c);
 		if (err)
 			return err;
 		c->snap.retval = retval;
 		if (!logs)
 			c->snap.flags |= LBR_SNAP_FAILED;
 		else
-			err = add_message(r, record, c);
+			err = add_message(r, raw, c);
 		if (!err && c->is_new) {
-			lbr_saver__below(&r->text.saver, &c->snap);
-			err = save_grounds(r, &c->snap);
+			lbr_text_saver__below(&r->text.saver, &c->snap);
+			err = save_check_values(r, &c->snap);
 		}
 		if (err)
 			return err;
@@ -297,44 +297,44 @@ static void mark_missed(struct lbr_recorder *r, struct lbr_snapshot *snap)
 }
 
 static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *point,
-			      const struct lbrsnap_record *record, struct lbr_snapshot *snap)
+			      const struct lbrsnap_raw_event *raw, struct lbr_snapshot *snap)
 {
 	snap->time = r->conv.newest;
-	snap->key = record->key;
-	if (lbr_call_filter__is_failure(&point->constants, record->retval))
+	snap->key = raw->key;
+	if (lbr_call_filter__is_failure(&point->constants, raw->retval))
 		snap->flags |= LBR_SNAP_FAILED;
-	if (record->flags & LBRSNAP_INCOMPLETE)
+	if (raw->flags & LBRSNAP_INCOMPLETE)
 		snap->flags |= LBR_SNAP_INCOMPLETE;
-	else if (record->since && lbr_silence__of_hooks(&r->silence, record))
+	else if (raw->since && lbr_missed_hooks__of_hooks(&r->missed, raw))
 		mark_missed(r, snap);
-	if (record->flags & LBRSNAP_BY_LOADER)
+	if (raw->flags & LBRSNAP_BY_LOADER)
 		snap->flags |= LBR_SNAP_BY_LOADER;
 	if (r->bpf.setup.evidence)
-		snap->calls = record->calls;
+		snap->calls = raw->calls;
 	if (point->constants.job == LBRSNAP_JOB_DROP) {
-		lbr_packet__describe((const void *)text_of(r, record), r->conv.packet,
+		lbr_packet__describe((const void *)text_of(r, raw), r->conv.packet,
 				     sizeof(r->conv.packet));
-		lbr_netfilter__describe(&r->points, &r->bpf, (const void *)text_of(r, record), snap,
+		lbr_netfilter__describe(&r->points, &r->bpf, (const void *)text_of(r, raw), snap,
 					r->conv.packet, sizeof(r->conv.packet));
 		snap->packet = r->conv.packet;
 		/* To a verdict, the reason is what an error is to a call. */
-		snap->retval = record->request;
+		snap->retval = raw->request;
 	}
 
 	/* Reopen this CPU's LBR event if it stopped, or if we are its only user. */
 	if (snap->flags & (LBR_SNAP_NO_RECORD | LBR_SNAP_FOREIGN)) {
-		r->totals.nr_without_record++;
-		if (record->flags & (LBRSNAP_NO_RECORD | LBRSNAP_ALONE))
-			lbr_pmu__note_lost(&r->pmu, record->cpu);
+		r->totals.nr_without_branches++;
+		if (raw->flags & (LBRSNAP_NO_RECORD | LBRSNAP_ALONE))
+			lbr_pmu__note_lost(&r->pmu, raw->cpu);
 	}
 }
 
 /* This may also change the snapshot's result, and drop what is below it. */
 static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
-		       const struct lbrsnap_record *record, struct lbr_snapshot *snap)
+		       const struct lbrsnap_raw_event *raw, struct lbr_snapshot *snap)
 {
-	const struct lbrsnap_flow *flow = lbr_story__flow(&r->story, record);
-	const struct lbrsnap_packet *packet = (const void *)text_of(r, record);
+	const struct lbrsnap_flow *flow = lbr_story__flow(&r->story, raw);
+	const struct lbrsnap_packet *packet = (const void *)text_of(r, raw);
 	enum lbr_channel channel = point->target.channel;
 	struct lbr_facts *facts = &r->conv.facts;
 
@@ -342,12 +342,12 @@ static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
 	if (!r->bpf.setup.flow_at)
 		return;
 	if (channel == LBR_CHANNEL_SIGNAL) {
-		lbr_story__describe_signal(&r->story, record, snap, facts);
+		lbr_story__describe_signal(&r->story, raw, snap, facts);
 	} else if (channel == LBR_CHANNEL_WAIT) {
-		lbr_story__describe_wait(&r->story, record, snap, facts);
+		lbr_story__describe_wait(&r->story, raw, snap, facts);
 	} else {
-		if (record->flags & LBRSNAP_HAS_OBJECTS)
-			lbr_objects__describe(&r->story, record, point->target.syscall, facts);
+		if (raw->flags & LBRSNAP_HAS_OBJECTS)
+			lbr_objects__describe(&r->story, raw, point->target.syscall, facts);
 		facts->ties.flow = flow->id;
 		if (channel == LBR_CHANNEL_SOCKET ||
 		    (channel == LBR_CHANNEL_RETURN && r->opts->args))
@@ -357,48 +357,48 @@ static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
 		lbr_facts__add(facts, "The port is closed: no socket listens there.\n");
 	if (channel == LBR_CHANNEL_DROP && packet->by_netfilter)
 		lbr_nft_rules__describe(&r->story.rules, &r->points,
-					lbr_story__of(&r->story, record), facts);
+					lbr_story__of(&r->story, raw), facts);
 }
 
 static int write_snapshot(struct lbr_recorder *r, struct lbr_point *point,
-			  const struct lbrsnap_record *record, struct lbr_snapshot *below,
+			  const struct lbrsnap_raw_event *raw, struct lbr_snapshot *below,
 			  u32 nr_below)
 {
 	bool has_path = point->constants.any_syscall && point->target.channel == LBR_CHANNEL_RETURN;
 	struct converted c;
-	int err = convert(r, point, record, &c);
+	int err = convert(r, point, raw, &c);
 
 	if (err)
 		return err;
-	describe_delivery(r, point, record, &c.snap);
+	describe_delivery(r, point, raw, &c.snap);
 	c.snap.below = below;
 	c.snap.nr_below = nr_below;
-	find_facts(r, point, record, &c.snap);
-	err = add_extras(r, point, record, &c.snap);
+	find_facts(r, point, raw, &c.snap);
+	err = add_extras(r, point, raw, &c.snap);
 	if (!err && point->constants.job == LBRSNAP_JOB_NETLINK)
-		err = add_message(r, record, &c);
+		err = add_message(r, raw, &c);
 	if (!err)
-		err = lbr_tracer__add_calls(&r->tracer, record, &c.snap, below);
+		err = lbr_tracer__add_calls(&r->tracer, raw, &c.snap, below);
 	if (err)
 		return err;
 	if (c.snap.nr_below && point->target.channel != LBR_CHANNEL_RETURN)
-		c.snap.rank = lbr_below__rank(&r->conv.below, record);
+		c.snap.rank = lbr_pending__rank(&r->conv.below, raw);
 	if (c.is_new) {
-		lbr_saver__snapshot(&r->text.saver, &c.snap);
-		err = save_grounds(r, &c.snap);
+		lbr_text_saver__snapshot(&r->text.saver, &c.snap);
+		err = save_check_values(r, &c.snap);
 	}
 	lbr_writer__snapshot(&r->output.writer, &c.snap);
 	if (r->bpf.setup.evidence)
-		lbr_witness__failure(&r->witness, &c.snap, has_path ? text_of(r, record) : NULL);
+		lbr_followups__failure(&r->followups, &c.snap, has_path ? text_of(r, raw) : NULL);
 	return err ?: r->text.saver.err;
 }
 
 static int write_with_below(struct lbr_recorder *r, struct lbr_point *point,
-			    const struct lbrsnap_record *record)
+			    const struct lbrsnap_raw_event *raw)
 {
 	struct lbr_snapshot below[LBR_MAX_BELOW];
 	struct converted *room;
-	int err = lbr_below__take(&r->conv.below, record);
+	int err = lbr_pending__take(&r->conv.below, raw);
 	u32 nr = 0;
 
 	if (err)
@@ -408,22 +408,22 @@ static int write_with_below(struct lbr_recorder *r, struct lbr_point *point,
 		return -ENOMEM;
 	err = convert_below(r, room, below, &nr);
 	if (!err)
-		err = write_snapshot(r, point, record, below, nr);
+		err = write_snapshot(r, point, raw, below, nr);
 	free(room);
 	return err;
 }
 
-static int write_wait(struct lbr_recorder *r, const struct lbrsnap_record *record)
+static int write_wait(struct lbr_recorder *r, const struct lbrsnap_raw_event *raw)
 {
-	const struct lbrsnap_wait *wait = &lbr_story__of(&r->story, record)->wait;
+	const struct lbrsnap_wait *wait = &lbr_story__of(&r->story, raw)->wait;
 	struct lbr_point *point =
-		lbr_catalog__identify_wait(&r->catalog, record, wait->is_asleep, wait->is_compat);
-	struct lbrsnap_record *copy;
+		lbr_catalog__identify_wait(&r->catalog, raw, wait->is_asleep, wait->is_compat);
+	struct lbrsnap_raw_event *copy;
 	int err;
 
 	if (!point)
 		return 0;
-	copy = lbr_story__copy_wait(&r->story, record);
+	copy = lbr_story__copy_wait(&r->story, raw);
 	err = copy ? write_snapshot(r, point, copy, NULL, 0) : -ENOMEM;
 	free(copy);
 	return err;
@@ -448,51 +448,51 @@ static bool is_everyday_drop(const struct lbr_recorder *r, const struct lbr_poin
 }
 
 /* A call that was interrupted after a long sleep is both a wait and a failure. */
-static int write_delivery(struct lbr_recorder *r, const struct lbrsnap_record *record)
+static int write_delivery(struct lbr_recorder *r, const struct lbrsnap_raw_event *raw)
 {
 	struct lbr_point *point;
 	int err;
 
 	/* --args gives up the command's payloads, and not those of its daemons. */
 	r->conv.keeps_payloads =
-		lbr_options__keep_payloads(r->opts) && !(record->flags & LBRSNAP_OF_DAEMON);
-	if (record->flags & LBRSNAP_WAITED) {
-		err = write_wait(r, record);
-		if (err || lbr_story__of(&r->story, record)->wait.is_asleep ||
-		    !lbr_is_errno(record->retval))
+		lbr_options__keep_payloads(r->opts) && !(raw->flags & LBRSNAP_OF_DAEMON);
+	if (raw->flags & LBRSNAP_WAITED) {
+		err = write_wait(r, raw);
+		if (err || lbr_story__of(&r->story, raw)->wait.is_asleep ||
+		    !lbr_is_errno(raw->retval))
 			return err;
 	}
-	point = lbr_catalog__identify(&r->catalog, record);
+	point = lbr_catalog__identify(&r->catalog, raw);
 	if (is_everyday_drop(r, point))
 		return 0;
-	return r->conv.below.waiting.nr ? write_with_below(r, point, record) :
-					  write_snapshot(r, point, record, NULL, 0);
+	return r->conv.below.waiting.nr ? write_with_below(r, point, raw) :
+					  write_snapshot(r, point, raw, NULL, 0);
 }
 
-static void take_task_event(struct lbr_recorder *r, const struct lbrsnap_record *record)
+static void take_task_event(struct lbr_recorder *r, const struct lbrsnap_raw_event *raw)
 {
-	lbr_story__write_task_event(&r->story, record);
-	if (lbr_story__of(&r->story, record)->task_event.kind == LBRSNAP_WAS_FOLLOWED)
+	lbr_story__write_task_event(&r->story, raw);
+	if (lbr_story__of(&r->story, raw)->task_event.kind == LBRSNAP_WAS_FOLLOWED)
 		lbr_tracer__follow_tasks(&r->tracer);
 }
 
-static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_record *record)
+static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_raw_event *raw)
 {
-	if (record->flags & LBRSNAP_BELOW)
-		return lbr_below__add(&r->conv.below, record, r->bpf.setup.record_size);
+	if (raw->flags & LBRSNAP_BELOW)
+		return lbr_pending__add(&r->conv.below, raw, r->bpf.setup.record_size);
 	if (r->text.saver.replacements.is_stale)
-		lbr_saver__follow_replacements(&r->text.saver);
+		lbr_text_saver__follow_replacements(&r->text.saver);
 	/* A record like a recent one has its sysctls read no more. */
 	if (lbr_sysctls__may_have_changed(r->conv.sysctls))
-		lbr_recent__forget(&r->conv.recent);
-	if (record->flags & LBRSNAP_RECOVERED)
-		lbr_witness__recovery(&r->witness, record, text_of(r, record));
-	else if (record->flags & LBRSNAP_COMPLAINT)
-		lbr_witness__complaint(&r->witness, record, text_of(r, record));
-	else if (record->flags & LBRSNAP_TASK_EVENT)
-		take_task_event(r, record);
+		lbr_trim_cache__forget(&r->conv.recent);
+	if (raw->flags & LBRSNAP_RECOVERED)
+		lbr_followups__recovery(&r->followups, raw, text_of(r, raw));
+	else if (raw->flags & LBRSNAP_COMPLAINT)
+		lbr_followups__complaint(&r->followups, raw, text_of(r, raw));
+	else if (raw->flags & LBRSNAP_TASK_EVENT)
+		take_task_event(r, raw);
 	else
-		return write_delivery(r, record);
+		return write_delivery(r, raw);
 	return 0;
 }
 
@@ -501,12 +501,12 @@ static void on_text_changed(const struct lbr_text_change *change, void *recorder
 {
 	struct lbr_recorder *r = recorder;
 
-	lbr_recent__forget(&r->conv.recent);
+	lbr_trim_cache__forget(&r->conv.recent);
 	lbr_catalog__follow_text(&r->catalog, change);
 	lbr_tracer__follow_text(&r->tracer, change);
 	if (!change->is_new_file)
 		return;
-	lbr_witness__forget(&r->witness);
+	lbr_followups__forget(&r->followups);
 	lbr_sysctls__free(r->conv.sysctls);
 	r->conv.sysctls = NULL;
 }
@@ -521,8 +521,8 @@ void lbr_recorder__init_converter(struct lbr_recorder *r)
 
 void lbr_recorder__exit_converter(struct lbr_recorder *r)
 {
-	lbr_below__exit(&r->conv.below);
-	lbr_recent__exit(&r->conv.recent);
+	lbr_pending__exit(&r->conv.below);
+	lbr_trim_cache__exit(&r->conv.recent);
 	lbr_sysctls__free(r->conv.sysctls);
 	strbuf_release(&r->conv.saved);
 	strbuf_release(&r->conv.args);
@@ -536,12 +536,12 @@ void lbr_recorder__exit_converter(struct lbr_recorder *r)
  * before it takes its place in a ring. So if one with a later time has been
  * delivered, that time too is a moment at which this program was running.
  */
-int lbr_recorder__take_snapshot(const struct lbrsnap_record *record, void *recorder)
+int lbr_recorder__take_snapshot(const struct lbrsnap_raw_event *raw, void *recorder)
 {
 	struct lbr_recorder *r = recorder;
 
-	if ((record->flags & LBRSNAP_KEYED) && lbr_output__is_for_next(&r->output, record->key))
+	if ((raw->flags & LBRSNAP_KEYED) && lbr_output__is_for_next(&r->output, raw->key))
 		return 1;
-	r->conv.newest = max_t(u64, r->conv.newest, record->time);
-	return lbr_live_text__advance(&r->text, r->conv.newest) ?: deliver_record(r, record);
+	r->conv.newest = max_t(u64, r->conv.newest, raw->time);
+	return lbr_live_text__advance(&r->text, r->conv.newest) ?: deliver_record(r, raw);
 }

@@ -46,7 +46,7 @@ static int reread_symbols(struct lbr_live_text *text)
 	lbr_array__for_each(&text->ksyms.modules, module) {
 		if (find_module(&now, module))
 			continue;
-		lbr_saver__forget_module(&text->saver, module->name);
+		lbr_text_saver__forget_module(&text->saver, module->name);
 		announce(text, (struct lbr_text_change){ .unloaded = module });
 	}
 	lbr_array__for_each(&now.modules, module) {
@@ -55,7 +55,7 @@ static int reread_symbols(struct lbr_live_text *text)
 	}
 	lbr_ksyms__exit(&text->ksyms);
 	text->ksyms = now;
-	lbr_saver__forget_freed(&text->saver);
+	lbr_text_saver__forget_freed(&text->saver);
 	announce(text, (struct lbr_text_change){ .has_new_modules = true });
 	return 0;
 }
@@ -92,7 +92,7 @@ static int add_symbol(struct lbr_live_text *text, const struct perf_record_ksymb
 	if (strstarts(sym->name, "bpf_trampoline"))
 		size = lbr_ksyms__room_at(&text->ksyms, sym->addr, size);
 	announce(text, (struct lbr_text_change){});
-	lbr_saver__forget(&text->saver, sym->addr, size);
+	lbr_text_saver__forget(&text->saver, sym->addr, size);
 	/* It may be a trampoline, which needs no poke where ftrace is called already. */
 	text->saver.replacements.is_stale = true;
 	return lbr_ksyms__insert(&text->ksyms, sym->addr, size, sym->name);
@@ -104,7 +104,7 @@ static int deliver_side_band(struct ordered_events *queue, struct ordered_event 
 	union perf_event *event = queued->event;
 
 	if (event->header.type == PERF_RECORD_TEXT_POKE) {
-		lbr_saver__poke_due(&text->saver, &event->text_poke);
+		lbr_text_saver__poke_due(&text->saver, &event->text_poke);
 		return 0;
 	}
 	lbr_sideband__write(text->sideband, event);
@@ -120,7 +120,7 @@ void lbr_live_text__init(struct lbr_live_text *text, struct lbr_bpf *bpf, struct
 			 struct lbr_sideband *sideband, struct lbr_writer *writer)
 {
 	*text = (struct lbr_live_text){ .bpf = bpf, .sideband = sideband };
-	lbr_saver__init(&text->saver, &text->ksyms, &bpf->kmem, btfs, writer);
+	lbr_text_saver__init(&text->saver, &text->ksyms, &bpf->kmem, btfs, writer);
 	ordered_events__init(&text->queue, deliver_side_band, text);
 	ordered_events__set_copy_on_queue(&text->queue, true);
 }
@@ -135,7 +135,7 @@ void lbr_live_text__exit(struct lbr_live_text *text)
 {
 	lbr_live_text__unhook(text);
 	ordered_events__free(&text->queue);
-	lbr_saver__exit(&text->saver);
+	lbr_text_saver__exit(&text->saver);
 	lbr_ksyms__exit(&text->ksyms);
 }
 
@@ -144,7 +144,7 @@ static int queue_side_band(union perf_event *event, u64 time, void *arg)
 	struct lbr_live_text *text = arg;
 
 	if (event->header.type == PERF_RECORD_TEXT_POKE)
-		lbr_saver__poke_seen(&text->saver, &event->text_poke);
+		lbr_text_saver__poke_seen(&text->saver, &event->text_poke);
 	return ordered_events__queue(&text->queue, event, time ?: 1, 0, NULL);
 }
 
@@ -181,12 +181,12 @@ int lbr_live_text__each_second(struct lbr_live_text *text)
 /* For when patches may have gone unseen. */
 void lbr_live_text__reread(struct lbr_live_text *text)
 {
-	lbr_saver__refresh(&text->saver);
+	lbr_text_saver__refresh(&text->saver);
 }
 
 int lbr_live_text__first_file(struct lbr_live_text *text)
 {
-	struct lbr_saver *saver = &text->saver;
+	struct lbr_text_saver *saver = &text->saver;
 	int err;
 
 	lbr_breakpoints__read(&saver->breakpoints, saver->kmem, &text->ksyms,
@@ -199,7 +199,7 @@ int lbr_live_text__first_file(struct lbr_live_text *text)
 		err = lbr_live_text__collect(text);
 	if (!err)
 		err = lbr_live_text__advance_fully(text);
-	lbr_saver__follow_replacements(saver);
+	lbr_text_saver__follow_replacements(saver);
 	return err;
 }
 
@@ -208,12 +208,12 @@ void lbr_live_text__next_file(struct lbr_live_text *text, bool keep)
 {
 	announce(text, (struct lbr_text_change){ .is_new_file = true });
 	lbr_sideband__describe_kernel(text->sideband, &text->ksyms);
-	lbr_saver__start_over(&text->saver, keep);
+	lbr_text_saver__start_over(&text->saver, keep);
 	lbr_array__for_each(&text->deep.origins.all, origin) {
 		if (origin->state == LBR_HOOK_DROPPED)
 			lbr_writer__hook(text->saver.writer, origin->addr, origin->state);
 	}
-	lbr_saver__follow_replacements(&text->saver);
+	lbr_text_saver__follow_replacements(&text->saver);
 }
 
 /*
@@ -229,7 +229,7 @@ static void begin_patching(struct lbr_live_text *text)
 /* The saver writes a hook's state with its function. Once a file is open, so is each change. */
 static int note_hook(struct lbr_live_text *text, const struct lbr_origin *origin)
 {
-	struct lbr_saver *saver = &text->saver;
+	struct lbr_text_saver *saver = &text->saver;
 	long known = LBR_HOOK_ABSENT;
 
 	hashmap__find(&saver->hooks, origin->addr, &known);

@@ -5,7 +5,7 @@
 
 #include "lbrsnap/util/capture/engine/deep.h"
 #include "lbrsnap/util/capture/engine/governor.h"
-#include "lbrsnap/util/capture/host/saver.h"
+#include "lbrsnap/util/capture/host/text_saver.h"
 #include "sideband.h"
 #include "util/ordered-events.h"
 
@@ -21,7 +21,7 @@ typedef void (*lbr_text_listener)(const struct lbr_text_change *change, void *ar
 /* Others look things up in the first three, and save text. Only live_text.c changes them. */
 struct lbr_live_text {
 	struct lbr_ksyms	ksyms;
-	struct lbr_saver	saver;
+	struct lbr_text_saver	saver;
 	struct lbr_deep		deep;
 
 	struct lbr_governor	governor;

@@ -68,8 +68,8 @@ static void introduce(struct lbr_output *out)
 		const struct lbr_point *point = *at;
 
 		if (point->symbol)
-			lbr_saver__program(&out->text->saver, point->target.addr, point->size,
-					   point->symbol, point->lines);
+			lbr_text_saver__program(&out->text->saver, point->target.addr, point->size,
+						point->symbol, point->lines);
 	}
 	lbr_sideband__describe_tasks(out->text->sideband);
 }

@@ -117,7 +117,7 @@ static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *s
 
 	setup->nr_frames = setup->deep ? LBRSNAP_DEEP_FRAMES : LBRSNAP_FRAMES;
 	setup->record_size =
-		offsetof(struct lbrsnap_record, frames) + setup->nr_frames * sizeof(u64);
+		offsetof(struct lbrsnap_raw_event, frames) + setup->nr_frames * sizeof(u64);
 	/* An event of deep tracing is a whole record and a text, so the text comes first. */
 	setup->text_at = extend_record(setup, has_text, LBRSNAP_TEXT);
 	setup->flow_at = extend_record(setup, r->bpf.with_channels || setup->slow_calls,
@@ -161,7 +161,7 @@ static size_t choose_ring_size(const struct lbr_recorder *r)
 /* Deep tracing's maps come out of the hooks' budget. */
 static void size_deep_maps(struct lbr_bpf *bpf)
 {
-	u64 ring_bytes = LBRSNAP_EVENTS * (sizeof(struct lbrsnap_record) + LBRSNAP_TEXT);
+	u64 ring_bytes = LBRSNAP_EVENTS * (sizeof(struct lbrsnap_raw_event) + LBRSNAP_TEXT);
 	struct lbrsnap_setup *setup = &bpf->setup;
 	struct lbr_budget *budget = &bpf->budget;
 
@@ -420,12 +420,12 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 
 	lbr_points__init(&r->points, opts, &r->call_filter, &r->text.ksyms, &r->bpf.kmem);
 	r->probing.watcher.kprobe.observer = opts->observer;
-	r->silence = (struct lbr_silence){ .bpf = &r->bpf, .deep = &r->text.deep };
+	r->missed = (struct lbr_missed_hooks){ .bpf = &r->bpf, .deep = &r->text.deep };
 	r->tracer = (struct lbr_tracer){
 		.text = &r->text, .bpf = &r->bpf, .catalog = &r->catalog,
 		.is_governed = opts->deep != LBR_DEEP_ALL,
 	};
-	r->witness.writer = &r->output.writer;
+	r->followups.writer = &r->output.writer;
 	r->story = (struct lbr_story){
 		.opts = opts, .bpf = &r->bpf, .points = &r->points, .sideband = &r->sideband,
 		.writer = &r->output.writer,
@@ -445,7 +445,7 @@ int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 		return err;
 
 	describe_run(r);
-	r->witness.command = r->meta.has_command ? opts->command : NULL;
+	r->followups.command = r->meta.has_command ? opts->command : NULL;
 	choose_links(r);
 	choose_deep(r);
 	err = listing ? start_engine(r, LBR_ENGINE_EXIT) : choose_engine(r);

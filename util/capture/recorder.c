@@ -104,7 +104,7 @@ static int drain(struct lbr_recorder *r, struct loop *loop)
 		err = lbr_live_text__collect(&r->text);
 	if (err)
 		return err;
-	lbr_silence__count(&r->silence);
+	lbr_missed_hooks__count(&r->missed);
 	nr = lbr_backlog__deliver(&r->backlog, BATCH, lbr_recorder__take_snapshot, r);
 	if (nr < 0)
 		return nr;
@@ -185,7 +185,7 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 	loop->flushed_at = now;
 	renew_events(r);
 	lbr_story__each_round(&r->story);
-	lbr_understudy__govern(&r->understudy, &r->bpf, now);
+	lbr_spare_prog__govern(&r->spare, &r->bpf, now);
 	err = lbr_tracer__govern(&r->tracer, now) ?: lbr_live_text__govern(&r->text, now);
 	if (!err && now - loop->second_at >= NSEC_PER_SEC) {
 		loop->second_at = now;
@@ -205,7 +205,7 @@ static int spare_others(struct lbr_recorder *r)
 
 	if (!r->text.governor.hits)
 		return 0;
-	lbr_understudy__govern(&r->understudy, &r->bpf, rdclock());
+	lbr_spare_prog__govern(&r->spare, &r->bpf, rdclock());
 	lbr_live_text__govern(&r->text, rdclock());
 	usleep(ROUND_MS * USEC_PER_MSEC);
 	err = lbr_tracer__govern(&r->tracer, rdclock());
@@ -213,7 +213,7 @@ static int spare_others(struct lbr_recorder *r)
 		usleep(ROUND_MS * USEC_PER_MSEC);
 		err = lbr_tracer__govern(&r->tracer, rdclock());
 	}
-	lbr_understudy__govern(&r->understudy, &r->bpf, rdclock());
+	lbr_spare_prog__govern(&r->spare, &r->bpf, rdclock());
 	return err ?: lbr_live_text__govern(&r->text, rdclock());
 }
 
@@ -225,7 +225,7 @@ static int start(struct lbr_recorder *r, struct loop *loop)
 		return err;
 	lbr_bpf__allow_rate(&r->bpf, r->opts->max_rate);
 	lbr_bpf__allow_count(&r->bpf, r->opts->max_events);
-	lbr_silence__count(&r->silence);
+	lbr_missed_hooks__count(&r->missed);
 	lbr_bpf__set_running(&r->bpf, true);
 	r->opts->observer->started(r);
 	lbr_story__survey(&r->story, LBR_SURVEY_AT_START);
@@ -372,7 +372,7 @@ static bool outlast_command(struct lbr_recorder *r)
 
 /* As perf record does, end as the command did. Where our own end differs, say how it did. */
 static void end_command(struct lbr_recorder *r, struct loop *loop, bool has_failed,
-			struct lbr_ending *ending)
+			struct lbr_exit_status *ending)
 {
 	struct lbr_command *command = &r->command;
 	bool was_ended = false;
@@ -434,7 +434,7 @@ static int record(struct lbr_recorder *r, struct loop *loop)
 }
 
 int lbr_capture__record(const struct lbr_options *opts, const struct lbr_consumer *consumer,
-			struct lbr_ending *ending, struct lbr_problem *problem)
+			struct lbr_exit_status *ending, struct lbr_problem *problem)
 {
 	struct lbr_recorder *r = zalloc(sizeof(*r));
 	struct loop loop = {};

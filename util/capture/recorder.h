@@ -6,29 +6,29 @@
 #include "lbrsnap/util/capture/engine/engine.h"
 #include "lbrsnap/util/capture/engine/pmu.h"
 #include "lbrsnap/util/capture/engine/probes.h"
-#include "lbrsnap/util/capture/engine/silence.h"
-#include "lbrsnap/util/capture/engine/understudy.h"
+#include "lbrsnap/util/capture/engine/missed_hooks.h"
+#include "lbrsnap/util/capture/engine/spare_prog.h"
 #include "lbrsnap/util/capture/engine/watch.h"
 #include "lbrsnap/util/capture/target/points.h"
 #include "backlog.h"
-#include "below.h"
+#include "pending_events.h"
 #include "calls/tracer.h"
 #include "capture.h"
 #include "catalog.h"
 #include "command.h"
-#include "evidence.h"
+#include "followups.h"
 #include "hotplug.h"
 #include "live_text.h"
 #include "output.h"
-#include "recent.h"
+#include "trim_cache.h"
 #include "sideband.h"
 #include "story/story.h"
 
 /* What deliver.c keeps from one snapshot to the next. */
 struct lbr_converter {
 	u64			newest;		/* time of a snapshot */
-	struct lbr_below	below;
-	struct lbr_recent	recent;
+	struct lbr_pending	below;
+	struct lbr_trim_cache	recent;
 	struct lbr_sysctls	*sysctls;	/* NULL until a snapshot needs them */
 	u32			own_net, own_ipc;	/* the inodes of our namespaces */
 	bool			keeps_payloads;	/* of the snapshot in hand */
@@ -49,7 +49,7 @@ struct lbr_probing {
 
 /* For the closing line. */
 struct lbr_totals {
-	u64			nr_repeats, nr_without_record;
+	u64			nr_repeats, nr_without_branches;
 	u64			nr_missed;	/* calls that may have lacked a hook or a probe */
 	u64			losses[LBR_LOST__NR], overflows;
 };
@@ -77,8 +77,8 @@ struct lbr_recorder {
 	struct lbr_probing	probing;
 	struct lbr_tracer	tracer;
 	struct lbr_problem	no_calls;	/* why that could not be started */
-	struct lbr_silence	silence;
-	struct lbr_understudy	understudy;
+	struct lbr_missed_hooks	missed;
+	struct lbr_spare_prog	spare;
 	struct lbr_story	story;
 
 	/* The way from the kernel to the file, in its order. */
@@ -87,7 +87,7 @@ struct lbr_recorder {
 	struct lbr_live_text	text;
 	struct lbr_backlog	backlog;
 	struct lbr_converter	conv;
-	struct lbr_witness	witness;
+	struct lbr_followups	followups;
 	struct lbr_output	output;
 };
 
@@ -100,7 +100,7 @@ void lbr_recorder__exit(struct lbr_recorder *r);
 /* In deliver.c */
 void lbr_recorder__init_converter(struct lbr_recorder *r);
 void lbr_recorder__exit_converter(struct lbr_recorder *r);
-int lbr_recorder__take_snapshot(const struct lbrsnap_record *record, void *recorder);
+int lbr_recorder__take_snapshot(const struct lbrsnap_raw_event *raw, void *recorder);
 
 /* In repeats.c */
 void lbr_recorder__write_repeats(struct lbr_recorder *r, u64 before);

@@ -14,7 +14,7 @@
 
 /* Run the instruction at @idx on @state. A call is not entered. */
 void lbr_constprop__step(struct lbr_cfg *cfg, u32 idx, struct lbr_emu *state,
-			 struct lbr_inputs *in)
+			 struct lbr_insn_inputs *in)
 {
 	lbr_emu__run(state, lbr_cfg__op(cfg, idx), idx, LBR_UNKNOWN, in);
 	if (cfg->insns[idx].flow == LBR_FLOW_CALL && !cfg->insns[idx].hook)
@@ -39,7 +39,7 @@ static int run_block(struct lbr_constprop *prop, u32 idx, bool *dirty)
 {
 	struct lbr_emu state = *prop->states[idx];
 	struct lbr_cfg *cfg = prop->cfg;
-	struct lbr_inputs in;
+	struct lbr_insn_inputs in;
 
 	dirty[idx] = false;
 	do {
@@ -92,7 +92,7 @@ void lbr_constprop__exit(struct lbr_constprop *prop)
 /* What always holds just before @idx. False if it cannot be reached. */
 bool lbr_constprop__state(const struct lbr_constprop *prop, u32 idx, struct lbr_emu *state)
 {
-	struct lbr_inputs in;
+	struct lbr_insn_inputs in;
 	u32 head = idx;
 
 	while (!lbr_cfg__starts_block(prop->cfg, head))

@@ -20,7 +20,7 @@ struct lbr_constprops {
 int lbr_constprop__init(struct lbr_constprop *prop, struct lbr_cfg *cfg);
 bool lbr_constprop__state(const struct lbr_constprop *prop, u32 idx, struct lbr_emu *state);
 void lbr_constprop__step(struct lbr_cfg *cfg, u32 idx, struct lbr_emu *state,
-			 struct lbr_inputs *in);
+			 struct lbr_insn_inputs *in);
 void lbr_constprop__exit(struct lbr_constprop *prop);
 
 const struct lbr_constprop *lbr_constprops__get(struct lbr_constprops *props, struct lbr_cfg *cfg);

@@ -16,7 +16,7 @@ static bool is_returned(struct lbr_error_sites *sites, struct lbr_cfg *cfg, u32 
 {
 	u64 outcomes;
 
-	query.follow = LBR_ORIGIN_FOLLOWED;
+	query.follow = LBR_DEF_FOLLOWED;
 	query.enough = LBR_GIVES_FOLLOWED;
 	state.regs[reg] = lbr_value__constant(query.value, query.follow);
 	outcomes = lbr_outcomes__from(cfg, idx, &state, &query);
@@ -25,7 +25,7 @@ static bool is_returned(struct lbr_error_sites *sites, struct lbr_cfg *cfg, u32 
 }
 
 /* Does @op make a value that is not followed further back: by a load, or by arithmetic? */
-static bool reads_data(const struct lbr_op *op, const struct lbr_inputs *in,
+static bool reads_data(const struct lbr_op *op, const struct lbr_insn_inputs *in,
 		       const struct lbr_emu *after, const struct lbr_outcome_query *query)
 {
 	return op->dst.kind == LBR_OPERAND_REG && op->dst.size >= query->size &&
@@ -40,7 +40,7 @@ static int note_site(struct lbr_error_sites *sites, struct lbr_cfg *cfg, u32 idx
 	const struct lbr_insn *insn = &cfg->insns[idx];
 	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
 	u32 next = lbr_cfg__next(cfg, idx);
-	struct lbr_inputs in;
+	struct lbr_insn_inputs in;
 
 	lbr_constprop__step(cfg, idx, state, &in);
 	if (insn->flow == LBR_FLOW_TAIL || (insn->flow == LBR_FLOW_CALL && !insn->hook)) {

@@ -37,7 +37,7 @@
 #define MAX_LOOKAHEAD	6
 
 /* The origin of what may or may not still be the value. */
-#define ORIGIN_IN_DOUBT	(LBR_WALK_STAMP - 2)
+#define DEF_IN_DOUBT	(LBR_WALK_STAMP - 2)
 #define IN_MEMORY	(1U << LBR_NR_REGS)
 
 struct pending {
@@ -70,7 +70,7 @@ static bool is_goal(const struct walk *w, const struct lbr_value *value)
 
 static bool may_be_goal(const struct walk *w, const struct lbr_value *value)
 {
-	return value->origin == ORIGIN_IN_DOUBT || is_goal(w, value);
+	return value->def == DEF_IN_DOUBT || is_goal(w, value);
 }
 
 static bool is_errno(const struct lbr_value *value)
@@ -79,9 +79,9 @@ static bool is_errno(const struct lbr_value *value)
 }
 
 /* The instruction of this walk that made a value, or 0. */
-static u32 maker_of(s32 origin)
+static u32 maker_of(s32 def)
 {
-	return origin > LBR_WALK_STAMP ? origin - LBR_WALK_STAMP : 0;
+	return def > LBR_WALK_STAMP ? def - LBR_WALK_STAMP : 0;
 }
 
 /* What a function that ends in @state has left as its result. */
@@ -95,13 +95,13 @@ static struct lbr_value result_of(const struct lbr_outcome_query *q, const struc
 		    slot->offset == q->result_in.offset)
 			return slot->value;
 	}
-	return lbr_value__unknown(LBR_ORIGIN_OLDER);
+	return lbr_value__unknown(LBR_DEF_OLDER);
 }
 
 static u64 outcome_of_return(const struct walk *w, const struct lbr_emu *state)
 {
 	const struct lbr_value result = result_of(w->q, state);
-	u64 outcome = result.origin == w->q->follow ? LBR_GIVES_FOLLOWED : 0;
+	u64 outcome = result.def == w->q->follow ? LBR_GIVES_FOLLOWED : 0;
 
 	if (w->q->end_at)
 		return LBR_GIVES_OTHER;
@@ -109,11 +109,11 @@ static u64 outcome_of_return(const struct walk *w, const struct lbr_emu *state)
 		return outcome | LBR_GIVES_GOAL;
 	if (is_errno(&result))
 		return outcome | lbr_outcome__failure(-result.num);
-	if (result.origin == ORIGIN_IN_DOUBT)
+	if (result.def == DEF_IN_DOUBT)
 		return outcome | LBR_GIVES_UNKNOWN;
 	if (!result.known)
 		outcome |= LBR_GIVES_VARIABLE;
-	if (result.origin < LBR_WALK_STAMP)
+	if (result.def < LBR_WALK_STAMP)
 		outcome |= LBR_GIVES_OLDER;
 	return outcome | LBR_GIVES_OTHER;
 }
@@ -141,7 +141,7 @@ static void run_call(struct walk *w, u32 idx, struct lbr_emu *state)
 	if (error)
 		state->regs[LBR_REG_RESULT] = lbr_value__constant(error, LBR_WALK_STAMP + idx);
 	else if (is_given)
-		state->regs[LBR_REG_RESULT] = lbr_value__unknown(ORIGIN_IN_DOUBT);
+		state->regs[LBR_REG_RESULT] = lbr_value__unknown(DEF_IN_DOUBT);
 }
 
 /* Memory that held the value in @before, and that only may have changed, is now in doubt. */
@@ -156,12 +156,12 @@ static void doubt_memory(struct walk *w, const struct lbr_slot *before, struct l
 			w->outcomes |= LBR_GIVES_UNKNOWN;
 		if (!slot->size || slot->overwritten) {
 			*slot = *before;
-			slot->value = lbr_value__unknown(ORIGIN_IN_DOUBT);
+			slot->value = lbr_value__unknown(DEF_IN_DOUBT);
 		}
 	}
 }
 
-static void note_for_graph(struct walk *w, u32 idx, const struct lbr_inputs *in)
+static void note_for_graph(struct walk *w, u32 idx, const struct lbr_insn_inputs *in)
 {
 	const struct lbr_op *op = lbr_cfg__op(w->cfg, idx);
 	u32 maker = maker_of(in->values[0]);
@@ -172,14 +172,14 @@ static void note_for_graph(struct walk *w, u32 idx, const struct lbr_inputs *in)
 	w->next.tests_result = op->dst.size == sizeof(int) && maker &&
 			       w->cfg->insns[maker].flow == LBR_FLOW_CALL;
 	w->next.tests_argument = lbr_op__tests_pointer(op) &&
-				 lbr_origin__register(in->values[0]) != LBR_NO_REG;
+				 lbr_def__register(in->values[0]) != LBR_NO_REG;
 }
 
 /* Run a call or a plain instruction. @force is the outcome of a select. */
 static void run_insn(struct walk *w, u32 idx, struct lbr_emu *state, enum lbr_outcome force)
 {
 	struct lbr_slot before[LBR_NR_SLOTS];
-	struct lbr_inputs in;
+	struct lbr_insn_inputs in;
 
 	if (w->in_memory)
 		memcpy(before, state->slots, sizeof(before));
@@ -284,7 +284,7 @@ static void note_constants(const struct walk *w, const struct lbr_emu *state,
 			choice->holds_errno |= bit;
 		if (value && is_goal(w, value)) {
 			choice->holds_goal |= bit;
-			choice->carried = maker_of(value->origin);
+			choice->carried = maker_of(value->def);
 		}
 	}
 }
@@ -292,7 +292,7 @@ static void note_constants(const struct walk *w, const struct lbr_emu *state,
 /* Make the key of that state. Returns the number of its node, or -1. */
 static long look_up(struct walk *w, u32 idx, const struct lbr_emu *state)
 {
-	lbr_emu__make_key(state, idx, w->q->made ? ORIGIN_IN_DOUBT : w->q->follow, &w->key);
+	lbr_emu__make_key(state, idx, w->q->made ? DEF_IN_DOUBT : w->q->follow, &w->key);
 	/* The same value from another instruction belongs to another check. */
 	lbr_key__add(&w->key, w->next.carried);
 	return lbr_keymap__number(&w->seen, &w->key);
@@ -304,7 +304,7 @@ static u32 reach_choice(struct walk *w, u32 idx, struct lbr_emu *state)
 	struct lbr_outcome_graph *graph = w->graph;
 	long number = graph ? graph->choices.nr : 0, known;
 
-	if (w->q->follow != LBR_ORIGIN_NONE && !lbr_emu__holds(state, w->q->follow))
+	if (w->q->follow != LBR_DEF_NONE && !lbr_emu__holds(state, w->q->follow))
 		return LBR_NO_INSN;
 	if (graph)
 		note_constants(w, state, &w->next);
@@ -317,7 +317,7 @@ static u32 reach_choice(struct walk *w, u32 idx, struct lbr_emu *state)
 		return known;
 	w->nr_variants[idx] += w->nr_variants[idx] < MAX_VARIANTS * w->factor;
 	w->next.idx = idx;
-	w->next.compare = maker_of(state->flags_origin) ?: LBR_NO_INSN;
+	w->next.compare = maker_of(state->flags_def) ?: LBR_NO_INSN;
 	w->next.first_side = graph ? graph->sides.nr : 0;
 	if (lbr_keymap__set_number(&w->seen, &w->key, number) ||
 	    (graph && lbr_array__push(&graph->choices, w->next))) {
@@ -333,7 +333,7 @@ static bool selects_goal(const struct walk *w, u32 idx, const struct lbr_emu *st
 {
 	for (int outcome = LBR_FALSE; outcome <= LBR_TRUE; outcome++) {
 		struct lbr_emu after = *state;
-		struct lbr_inputs in;
+		struct lbr_insn_inputs in;
 
 		for (u32 at = idx; at != LBR_NO_INSN && at < idx + MAX_LOOKAHEAD &&
 		     w->cfg->insns[at].flow == LBR_FLOW_NEXT; at = lbr_cfg__next(w->cfg, at)) {
@@ -367,7 +367,7 @@ static bool goes_through(const struct walk *w, const struct lbr_emu *state,
 {
 	return operand->kind == LBR_OPERAND_MEM && operand->reg != LBR_NO_REG &&
 	       !lbr_op__takes_address(op) && !lbr_op__does_nothing(op) &&
-	       state->regs[operand->reg].origin == w->q->follow;
+	       state->regs[operand->reg].def == w->q->follow;
 }
 
 /* Run an instruction that is no choice. Returns the next one, or LBR_NO_INSN and an @outcome. */
@@ -400,7 +400,7 @@ static void finish_side(struct walk *w, const struct pending *at, u32 to, u64 ou
 	side->loads_goal = w->next.follows_load;
 	side->keeps_goal = (outcome & LBR_GIVES_GOAL) && !side->loads_goal;
 	if ((outcome & LBR_GIVES_GOAL) && w->q->reg != LBR_NO_REG)
-		side->loader = maker_of(at->state.regs[w->q->reg].origin);
+		side->loader = maker_of(at->state.regs[w->q->reg].def);
 	if (to != LBR_NO_INSN) {
 		w->graph->choices.at[to].follows_load |= w->next.follows_load;
 		w->graph->choices.at[to].tests_result |= w->next.tests_result;

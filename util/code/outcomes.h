@@ -9,7 +9,7 @@
 /* Stamps from here up belong to a walk: this plus the instruction's index. */
 #define LBR_WALK_STAMP (1 << 24)
 /* An origin that no instruction has, for a value that a query is to follow. */
-#define LBR_ORIGIN_FOLLOWED (LBR_WALK_STAMP - 1)
+#define LBR_DEF_FOLLOWED (LBR_WALK_STAMP - 1)
 
 /* Bits of a mask of outcomes. */
 enum lbr_outcome_bit {
@@ -54,7 +54,7 @@ struct lbr_outcome_query {
 	bool	made;		/* the value is in the state, so a result may be a copy of it */
 	u64	enough;		/* stop at the first of these outcomes */
 	u32	watch;		/* an instruction, or LBR_NO_INSN */
-	s32	follow;		/* an origin: give up on ways that lose it. Or LBR_ORIGIN_NONE */
+	s32	follow;		/* an origin: give up on ways that lose it. Or LBR_DEF_NONE */
 	/* If it has a size, the function leaves its result there and not in a register. */
 	struct lbr_slot result_in;
 	u8	*holds;		/* enum lbr_hold for each instruction, or NULL */
@@ -106,7 +106,7 @@ static inline struct lbr_outcome_query lbr_outcome_query__returns(const struct l
 {
 	return (struct lbr_outcome_query){
 		.text = text, .value = value, .size = size, .reg = LBR_REG_RESULT,
-		.watch = LBR_NO_INSN, .follow = LBR_ORIGIN_NONE,
+		.watch = LBR_NO_INSN, .follow = LBR_DEF_NONE,
 	};
 }
 

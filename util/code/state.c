@@ -14,10 +14,10 @@ struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i)
 	return m->slots[i].size ? (struct lbr_value *)&m->slots[i].value : NULL;
 }
 
-bool lbr_emu__holds(const struct lbr_emu *m, s32 origin)
+bool lbr_emu__holds(const struct lbr_emu *m, s32 def)
 {
 	for (int i = 0; i < NR_PLACES; i++) {
-		if (lbr_emu__place(m, i) && lbr_emu__place(m, i)->origin == origin)
+		if (lbr_emu__place(m, i) && lbr_emu__place(m, i)->def == def)
 			return true;
 	}
 	return false;
@@ -30,19 +30,19 @@ void lbr_emu__keep_only(struct lbr_emu *m, u32 num)
 		struct lbr_value *value = lbr_emu__place(m, i);
 
 		if (value && value->known && !lbr_value__is(value, num, min_t(u8, value->known, 4)))
-			*value = lbr_value__unknown(value->origin);
+			*value = lbr_value__unknown(value->def);
 	}
 	m->flags.known = 0;
 }
 
-static bool is_of_note(const struct lbr_value *value, s32 origin)
+static bool is_of_note(const struct lbr_value *value, s32 def)
 {
-	return value->known || value->origin == origin;
+	return value->known || value->def == def;
 }
 
-static void add_value(struct lbr_key *key, s64 where, const struct lbr_value *value, s32 origin)
+static void add_value(struct lbr_key *key, s64 where, const struct lbr_value *value, s32 def)
 {
-	lbr_key__add(key, (u64)where << 2 | (value->origin == origin) << 1 | !!value->known);
+	lbr_key__add(key, (u64)where << 2 | (value->def == def) << 1 | !!value->known);
 	if (value->known)
 		lbr_key__add(key, value->num);
 }
@@ -56,15 +56,15 @@ static int compare_slots(const void *a, const void *b)
 
 /*
  * Make @key tell apart what a walk must: the instruction @idx, the constants, and where the
- * value with @origin is.
+ * value with @def is.
  */
-void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 origin, struct lbr_key *key)
+void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 def, struct lbr_key *key)
 {
 	const struct lbr_slot *slots[LBR_NR_SLOTS];
 	int nr_slots = 0;
 
 	for (const struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
-		if (slot->size && is_of_note(&slot->value, origin))
+		if (slot->size && is_of_note(&slot->value, def))
 			slots[nr_slots++] = slot;
 	}
 	qsort(slots, nr_slots, sizeof(*slots), compare_slots);
@@ -74,10 +74,10 @@ void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 origin, struct lbr_
 			  (m->flags.bits & m->flags.known));
 	lbr_key__add(key, nr_slots);
 	for (int i = 0; i < nr_slots; i++)
-		add_value(key, slots[i]->offset, &slots[i]->value, origin);
+		add_value(key, slots[i]->offset, &slots[i]->value, def);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
-		if (is_of_note(&m->regs[reg], origin))
-			add_value(key, reg, &m->regs[reg], origin);
+		if (is_of_note(&m->regs[reg], def))
+			add_value(key, reg, &m->regs[reg], def);
 	}
 }
 

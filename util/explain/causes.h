@@ -39,7 +39,7 @@ struct lbr_explanation {
 	struct lbr_placed	placed;
 	struct lbr_error_chain	chain;		/* it points into @example */
 	struct lbr_snapshot	example;	/* the first that was delivered this way */
-	struct lbr_grounds	*grounds;	/* of snapshots with nothing saved, or NULL */
+	struct lbr_check_values	*vals;	/* of snapshots with nothing saved, or NULL */
 	/* The text that was last found to hold the code of the path. */
 	const struct lbr_input	*checked_in;
 	u64			checked_at;	/* its nr_changes then */
@@ -150,8 +150,8 @@ void lbr_report__exit(struct lbr_report *report);
 /* In explanation.c */
 struct lbr_explanation *lbr_input__explain(struct lbr_input *input,
 					   const struct lbr_snapshot *snap);
-void lbr_expl__grounds(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
-		       struct lbr_grounds *grounds);
+void lbr_expl__check_values(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+			    struct lbr_check_values *vals);
 bool lbr_expl__plan_watch(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
 			  struct lbr_watch *watch);
 bool lbr_expl__guess_watch(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,

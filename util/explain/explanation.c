@@ -22,7 +22,7 @@ void lbr_expl__free(struct lbr_explanation *expl)
 	lbr_placed__exit(&expl->placed);
 	lbr_error_chain__exit(&expl->chain);
 	lbr_snapshot__exit(&expl->example);
-	free(expl->grounds);
+	free(expl->vals);
 	free(expl);
 }
 
@@ -44,24 +44,24 @@ static struct lbr_case case_of(const struct lbr_explanation *expl)
  * Grounds are the values and knobs of a check. Snapshots with one path can differ in those,
  * so they are only cached for snapshots that have no saved values.
  */
-void lbr_expl__grounds(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
-		       struct lbr_grounds *grounds)
+void lbr_expl__check_values(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+			    struct lbr_check_values *vals)
 {
 	const struct lbr_case c = case_of(expl);
 	bool is_bare = !lbr_saved__has_values(snap);
 
-	if (lbr_kept__take_grounds(expl, snap, grounds))
+	if (lbr_kept__take_check_values(expl, snap, vals))
 		return;
-	if (is_bare && expl->grounds)
-		*grounds = *expl->grounds;
+	if (is_bare && expl->vals)
+		*vals = *expl->vals;
 	else
-		lbr_grounds__find(grounds, &c, snap);
-	if (is_bare && !expl->grounds && expl->placed.kind >= LBR_AMBIGUOUS)
-		((struct lbr_explanation *)expl)->grounds = memdup(grounds, sizeof(*grounds));
+		lbr_check_values__find(vals, &c, snap);
+	if (is_bare && !expl->vals && expl->placed.kind >= LBR_AMBIGUOUS)
+		((struct lbr_explanation *)expl)->vals = memdup(vals, sizeof(*vals));
 	/* Another recording has borrowed this explanation, and its machine may be set otherwise. */
-	for (int i = 0; expl->is_borrowed && i < grounds->nr_knobs; i++)
-		grounds->knobs[i].sysctl = NULL;
-	lbr_grounds__localize(grounds, snap);
+	for (int i = 0; expl->is_borrowed && i < vals->nr_knobs; i++)
+		vals->knobs[i].sysctl = NULL;
+	lbr_check_values__localize(vals, snap);
 }
 
 /* False unless a probe at the check would find values that @snap lacks. */
@@ -69,10 +69,10 @@ bool lbr_expl__plan_watch(const struct lbr_explanation *expl, const struct lbr_s
 			  struct lbr_watch *watch)
 {
 	const struct lbr_case c = case_of(expl);
-	struct lbr_grounds grounds;
+	struct lbr_check_values vals;
 
-	lbr_expl__grounds(expl, snap, &grounds);
-	return lbr_grounds__plan_watch(&grounds, &c, watch);
+	lbr_expl__check_values(expl, snap, &vals);
+	return lbr_check_values__plan_watch(&vals, &c, watch);
 }
 
 /* Likewise for the headline of an ambiguous verdict, in case that proves to be the check. */
@@ -82,7 +82,7 @@ bool lbr_expl__guess_watch(const struct lbr_explanation *expl, const struct lbr_
 	struct lbr_verdict verdict = expl->verdict;
 	struct lbr_placed placed = expl->placed;
 	struct lbr_case c = case_of(expl);
-	struct lbr_grounds grounds;
+	struct lbr_check_values vals;
 
 	if (placed.kind != LBR_AMBIGUOUS || !placed.headline.site.cfg)
 		return false;
@@ -92,8 +92,8 @@ bool lbr_expl__guess_watch(const struct lbr_explanation *expl, const struct lbr_
 	placed.kind = LBR_EXACT;
 	c.verdict = &verdict;
 	c.placed = &placed;
-	lbr_grounds__find(&grounds, &c, snap);
-	if (!lbr_grounds__plan_watch(&grounds, &c, watch))
+	lbr_check_values__find(&vals, &c, snap);
+	if (!lbr_check_values__plan_watch(&vals, &c, watch))
 		return false;
 	watch->is_guess = true;
 	return true;
@@ -264,14 +264,14 @@ static struct lbr_explanation *find_probed(const struct lbr_input *input,
 /* Hold an exact place against the values of its first snapshot that has any, and of probes. */
 static int try_values(struct lbr_explanation *expl, const struct lbr_snapshot *snap, bool is_probed)
 {
-	struct lbr_grounds grounds;
+	struct lbr_check_values vals;
 
 	if (expl->placed.kind != LBR_EXACT || expl->is_kept || (expl->was_tried && !is_probed) ||
 	    !lbr_saved__has_values(snap) || !lbr_place__can_be_refuted(&expl->placed.headline))
 		return 0;
 	expl->was_tried = true;
-	lbr_expl__grounds(expl, snap, &grounds);
-	return lbr_grounds__refute(&grounds) ?
+	lbr_expl__check_values(expl, snap, &vals);
+	return lbr_check_values__refute(&vals) ?
 	       lbr_placed__doubt(&expl->placed, LBR_DOUBT_OTHER_VALUES) : 0;
 }
 

@@ -14,7 +14,7 @@
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/effects.h"
-#include "calls/judge.h"
+#include "calls/decide.h"
 #include "causes.h"
 
 /* A key holds this many entries past the check's, since those help to place the newer ones. */

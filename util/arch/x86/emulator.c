@@ -20,15 +20,15 @@ struct step {
 	const struct lbr_op *op;
 	s32 stamp;
 	enum lbr_outcome force;
-	struct lbr_inputs *in;
+	struct lbr_insn_inputs *in;
 };
 
 void lbr_emu__init(struct lbr_emu *m)
 {
 	memset(m, 0, sizeof(*m));
 	for (int reg = 0; reg < LBR_NR_REGS; reg++)
-		m->regs[reg] = lbr_value__unknown(LBR_ORIGIN_REG(reg));
-	m->flags_origin = LBR_ORIGIN_OLDER;
+		m->regs[reg] = lbr_value__unknown(LBR_DEF_REG(reg));
+	m->flags_def = LBR_DEF_OLDER;
 	m->exposed = LBR_NOT_EXPOSED;
 }
 
@@ -101,15 +101,15 @@ static struct lbr_value get(struct step *s, const struct lbr_operand *from)
 	struct lbr_value value;
 
 	if (from->kind == LBR_OPERAND_IMM)
-		return lbr_value__constant(from->num, LBR_ORIGIN_NONE);
+		return lbr_value__constant(from->num, LBR_DEF_NONE);
 	if (from->kind == LBR_OPERAND_NONE)
-		return lbr_value__unknown(LBR_ORIGIN_NONE);
+		return lbr_value__unknown(LBR_DEF_NONE);
 	if (from->kind == LBR_OPERAND_REG)
 		return s->m->regs[from->reg];
 	if (from->kind != LBR_OPERAND_HIGH_BYTE)
 		return load(s, from);
 	value = s->m->regs[from->reg];
-	return value.known >= 2 ? lbr_value__constant(value.num >> 8 & 0xff, value.origin) :
+	return value.known >= 2 ? lbr_value__constant(value.num >> 8 & 0xff, value.def) :
 				  lbr_value__unknown(s->stamp);
 }
 
@@ -123,10 +123,10 @@ static void put(struct step *s, const struct lbr_operand *to, struct lbr_value v
 {
 	struct lbr_value *reg;
 
-	if (value.origin == LBR_ORIGIN_NONE)
-		value.origin = s->stamp;
+	if (value.def == LBR_DEF_NONE)
+		value.def = s->stamp;
 	if (value.known && value.known < to->size)
-		value = lbr_value__unknown(value.origin);
+		value = lbr_value__unknown(value.def);
 	value.known = min(value.known, to->size);
 	if (!value.known && is_stack(s->m, value.base) && !is_frame_register(to))
 		s->m->exposed = min(s->m->exposed, (s64)value.num);
@@ -137,13 +137,13 @@ static void put(struct step *s, const struct lbr_operand *to, struct lbr_value v
 
 	reg = &s->m->regs[to->reg];
 	if (value.known && to->size >= 4) {
-		*reg = lbr_value__constant(lbr_low_bytes(value.num, to->size), value.origin);
+		*reg = lbr_value__constant(lbr_low_bytes(value.num, to->size), value.def);
 	} else if (value.known && reg->known >= 2) {
 		int shift = to->kind == LBR_OPERAND_HIGH_BYTE ? 8 : 0;
 		u64 mask = lbr_low_bytes(~0ULL, to->size) << shift;
 
 		reg->num = (reg->num & ~mask) | (value.num << shift & mask);
-		reg->origin = value.origin;
+		reg->def = value.def;
 	} else {
 		*reg = to->kind == LBR_OPERAND_REG ? value : lbr_value__unknown(s->stamp);
 	}
@@ -158,14 +158,14 @@ static enum lbr_outcome choose(struct step *s, enum lbr_outcome natural)
 
 static enum lbr_outcome choose_by_flags(struct step *s, u8 cc)
 {
-	s->in->flags = s->m->flags_origin;
+	s->in->flags = s->m->flags_def;
 	return choose(s, lbr_emu__test(s->m, cc));
 }
 
 static void set_flags(struct step *s, struct lbr_flags flags)
 {
 	s->m->flags = flags;
-	s->m->flags_origin = s->stamp;
+	s->m->flags_def = s->stamp;
 }
 
 /* Where the result depends on one bit of @a or on none, make @a a constant that stands for it. */
@@ -178,21 +178,21 @@ static void narrow(struct step *s, struct lbr_value *a, struct lbr_value *b)
 	if (op->dst.kind == LBR_OPERAND_REG && op->src.kind == LBR_OPERAND_REG &&
 	    op->dst.reg == op->src.reg &&
 	    (code == LBR_OP_XOR || code == LBR_OP_SUB || code == LBR_OP_SBB)) {
-		*a = *b = lbr_value__constant(0, LBR_ORIGIN_NONE);
+		*a = *b = lbr_value__constant(0, LBR_DEF_NONE);
 		return;
 	}
 	if (op->src.kind != LBR_OPERAND_IMM)
 		return;
 	if ((code == LBR_OP_OR && imm == lbr_low_bytes(~0ULL, size)) ||
 	    (code == LBR_OP_AND && !imm))
-		*a = lbr_value__constant(0, LBR_ORIGIN_NONE);
+		*a = lbr_value__constant(0, LBR_DEF_NONE);
 	else if ((code == LBR_OP_SAR || code == LBR_OP_SHR) && imm == 8U * size - 1)
 		bit = 1ULL << imm;
 	else if (code == LBR_OP_AND && !(imm & (imm - 1)))
 		bit = imm;
 
 	if (bit && choose(s, a->known >= size ? !!(a->num & bit) : LBR_UNKNOWN) != LBR_UNKNOWN)
-		*a = lbr_value__constant(s->in->outcome ? bit : 0, a->origin);
+		*a = lbr_value__constant(s->in->outcome ? bit : 0, a->def);
 }
 
 static void run_arithmetic(struct step *s, struct lbr_value a, struct lbr_value b)
@@ -209,8 +209,8 @@ static void run_arithmetic(struct step *s, struct lbr_value a, struct lbr_value 
 		return;
 	}
 	narrow(s, &a, &b);
-	s->in->values[0] = a.origin;
-	s->in->values[1] = b.origin;
+	s->in->values[0] = a.def;
+	s->in->values[1] = b.def;
 	if (code == LBR_OP_ADC || code == LBR_OP_SBB)
 		carry = choose_by_flags(s, LBR_CC_BELOW);
 
@@ -238,9 +238,9 @@ static struct lbr_value run_lea(struct step *s)
 	if (mem->kind != LBR_OPERAND_MEM)
 		return result;
 	for (int i = 0; i < 2; i++) {
-		parts[i] = regs[i] == LBR_NO_REG ? lbr_value__constant(0, LBR_ORIGIN_NONE) :
+		parts[i] = regs[i] == LBR_NO_REG ? lbr_value__constant(0, LBR_DEF_NONE) :
 						   s->m->regs[regs[i]];
-		s->in->values[i] = parts[i].origin;
+		s->in->values[i] = parts[i].def;
 	}
 	if (parts[1].known < s->op->dst.size)
 		return result;
@@ -254,8 +254,8 @@ static struct lbr_value extend(struct lbr_value value, u8 size, bool sign)
 {
 	if (value.known >= size)
 		return lbr_value__constant(sign ? lbr_sign_extend(value.num, size) :
-						  lbr_low_bytes(value.num, size), value.origin);
-	return value.known ? lbr_value__unknown(value.origin) : value;
+						  lbr_low_bytes(value.num, size), value.def);
+	return value.known ? lbr_value__unknown(value.def) : value;
 }
 
 static void run_other(struct step *s)
@@ -294,14 +294,14 @@ static void run_stack_op(struct step *s, struct lbr_value value)
 
 /* Run one instruction other than a call. @force gives a select its outcome, whatever it is. */
 void lbr_emu__run(struct lbr_emu *m, const struct lbr_op *op, s32 stamp, enum lbr_outcome force,
-		  struct lbr_inputs *in)
+		  struct lbr_insn_inputs *in)
 {
 	struct step s = { m, op, stamp, force, in };
 	struct lbr_value dst, src;
 
-	*in = (struct lbr_inputs){
-		.values = { LBR_ORIGIN_NONE, LBR_ORIGIN_NONE },
-		.flags = op->cc == LBR_NO_CC ? LBR_ORIGIN_NONE : m->flags_origin,
+	*in = (struct lbr_insn_inputs){
+		.values = { LBR_DEF_NONE, LBR_DEF_NONE },
+		.flags = op->cc == LBR_NO_CC ? LBR_DEF_NONE : m->flags_def,
 		.outcome = LBR_UNKNOWN,
 	};
 	switch (op->code) {
@@ -327,8 +327,8 @@ void lbr_emu__run(struct lbr_emu *m, const struct lbr_op *op, s32 stamp, enum lb
 
 	dst = get(&s, &op->dst);
 	src = get(&s, &op->src);
-	in->values[0] = dst.origin;
-	in->values[1] = src.origin;
+	in->values[0] = dst.def;
+	in->values[1] = src.def;
 	if (op->code == LBR_OP_OTHER) {
 		run_other(&s);
 	} else if (op->code == LBR_OP_XCHG) {
@@ -377,7 +377,7 @@ void lbr_emu__call(struct lbr_emu *m, s32 stamp)
 			m->regs[reg] = lbr_value__unknown(stamp);
 	}
 	m->flags.known = 0;
-	m->flags_origin = stamp;
+	m->flags_def = stamp;
 }
 
 /* On entering a callee at @depth, which is not 0: what it exposes is only its own frame. */

@@ -12,14 +12,14 @@
  * origin is the stamp of the instruction that made it; copies keep the origin.
  * What was there before the first instruction has a negative origin.
  */
-#define LBR_ORIGIN_REG(reg)	(-1 - (s32)(reg))
-#define LBR_ORIGIN_OLDER	LBR_ORIGIN_REG(LBR_NR_REGS)
-#define LBR_ORIGIN_NONE		(LBR_ORIGIN_OLDER - 1)
+#define LBR_DEF_REG(reg)	(-1 - (s32)(reg))
+#define LBR_DEF_OLDER	LBR_DEF_REG(LBR_NR_REGS)
+#define LBR_DEF_NONE		(LBR_DEF_OLDER - 1)
 
 struct lbr_value {
 	u64	num;		/* the known bytes, or the distance from @base */
 	s32	base;		/* if nothing is known: the origin of what it is relative to */
-	s32	origin;
+	s32	def;
 	u8	known;		/* how many low bytes */
 };
 
@@ -42,12 +42,12 @@ struct lbr_emu {
 	s64		exposed;	/* the lowest offset in the stack whose address was taken */
 	u32		next_slot;
 	struct lbr_flags flags;
-	s32		flags_origin;
+	s32		flags_def;
 };
 
 /* What one instruction used. */
-struct lbr_inputs {
-	s32	values[2];	/* origins, or LBR_ORIGIN_NONE */
+struct lbr_insn_inputs {
+	s32	values[2];	/* origins, or LBR_DEF_NONE */
 	s32	flags;
 	s8	outcome;	/* of a select */
 	bool	select;
@@ -56,7 +56,7 @@ struct lbr_inputs {
 
 void lbr_emu__init(struct lbr_emu *m);
 void lbr_emu__run(struct lbr_emu *m, const struct lbr_op *op, s32 stamp, enum lbr_outcome force,
-		  struct lbr_inputs *in);
+		  struct lbr_insn_inputs *in);
 void lbr_emu__call(struct lbr_emu *m, s32 stamp);
 void lbr_emu__seal(struct lbr_emu *m, u8 depth);
 void lbr_emu__unseal(struct lbr_emu *m, u8 depth, s64 exposed);
@@ -64,25 +64,25 @@ enum lbr_outcome lbr_emu__test(const struct lbr_emu *m, u8 cc);
 
 /* In state.c */
 struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i);
-bool lbr_emu__holds(const struct lbr_emu *m, s32 origin);
+bool lbr_emu__holds(const struct lbr_emu *m, s32 def);
 bool lbr_emu__merge(struct lbr_emu *m, const struct lbr_emu *other, s32 stamp);
 void lbr_emu__keep_only(struct lbr_emu *m, u32 num);
-void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 origin, struct lbr_key *key);
+void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 def, struct lbr_key *key);
 
-/* The register in which a value with @origin came in, or LBR_NO_REG. */
-static inline u8 lbr_origin__register(s32 origin)
+/* The register in which a value with @def came in, or LBR_NO_REG. */
+static inline u8 lbr_def__register(s32 def)
 {
-	return origin < 0 && origin > LBR_ORIGIN_OLDER ? LBR_ORIGIN_REG(0) - origin : LBR_NO_REG;
+	return def < 0 && def > LBR_DEF_OLDER ? LBR_DEF_REG(0) - def : LBR_NO_REG;
 }
 
-static inline struct lbr_value lbr_value__constant(u64 num, s32 origin)
+static inline struct lbr_value lbr_value__constant(u64 num, s32 def)
 {
-	return (struct lbr_value){ .num = num, .known = 8, .origin = origin };
+	return (struct lbr_value){ .num = num, .known = 8, .def = def };
 }
 
-static inline struct lbr_value lbr_value__unknown(s32 origin)
+static inline struct lbr_value lbr_value__unknown(s32 def)
 {
-	return (struct lbr_value){ .base = origin, .origin = origin };
+	return (struct lbr_value){ .base = def, .def = def };
 }
 
 static inline bool lbr_value__is(const struct lbr_value *value, u64 num, u8 size)

@@ -24,17 +24,17 @@ enum lbr_fact {
 };
 
 /* A fact takes the place of a value's origin. Its base still tells its copies from other values. */
-#define LBR_FACT_ORIGIN (INT32_MAX - LBR_FACT__NR)
+#define LBR_FACT_DEF (INT32_MAX - LBR_FACT__NR)
 
 static inline enum lbr_fact lbr_value__fact(const struct lbr_value *value)
 {
-	return !value->known && value->origin > LBR_FACT_ORIGIN ? value->origin - LBR_FACT_ORIGIN :
+	return !value->known && value->def > LBR_FACT_DEF ? value->def - LBR_FACT_DEF :
 								  LBR_FACT_NONE;
 }
 
 static inline void lbr_value__set_fact(struct lbr_value *value, enum lbr_fact fact)
 {
-	value->origin = LBR_FACT_ORIGIN + fact;
+	value->def = LBR_FACT_DEF + fact;
 }
 
 static inline bool lbr_value__is_copy_of(const struct lbr_value *a, const struct lbr_value *b)

@@ -46,7 +46,7 @@ static void want(struct lbr_call_selection *s, u32 call, u32 end, u32 cost)
 
 static struct lbr_cfg *code_at(struct lbr_call_selection *s, u64 addr)
 {
-	struct lbr_func *func = lbr_saver__func(s->saver, addr);
+	struct lbr_func *func = lbr_text_saver__func(s->saver, addr);
 
 	return func && func->role == LBR_ROLE_PLAIN ? lbr_cfg__get(&s->saver->text, func) : NULL;
 }
@@ -254,7 +254,7 @@ static void want_running(struct lbr_call_selection *s, const struct lbr_snapshot
 	u32 nr = 0;
 
 	for (u32 i = 0; i < snap->nr_chain && nr < MAX_RUNNING; i++) {
-		const struct lbr_func *func = lbr_saver__func(s->saver, snap->chain[i] - 1);
+		const struct lbr_func *func = lbr_text_saver__func(s->saver, snap->chain[i] - 1);
 		long call = -1;
 
 		if (func)
@@ -347,8 +347,8 @@ int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *
 	for (size_t i = 0; i < s->kept.nr; i++) {
 		s->calls[i] = *call_at(s, s->kept.at[i]);
 		s->calls[i].flags &= ~(KEPT | VISITED);
-		lbr_saver__name(s->saver, s->calls[i].callee);
-		lbr_saver__name(s->saver, s->calls[i].returns_to - 1);
+		lbr_text_saver__name(s->saver, s->calls[i].callee);
+		lbr_text_saver__name(s->saver, s->calls[i].returns_to - 1);
 	}
 	snap->called = (struct lbr_call_record){ s->calls, s->kept.nr };
 	set_span(s, snap);

@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_CALL_SELECTION_H
 #define __LBRSNAP_CALL_SELECTION_H
 
-#include "lbrsnap/util/capture/host/saver.h"
+#include "lbrsnap/util/capture/host/text_saver.h"
 #include "lbrsnap/util/code/activation.h"
 #include "pages.h"
 
@@ -14,7 +14,7 @@ struct lbr_wanted_run {
 };
 
 struct lbr_call_selection {
-	struct lbr_saver	*saver;
+	struct lbr_text_saver	*saver;
 	struct lbr_window	window;
 	LBR_ARRAY(struct lbr_wanted_run) queue;
 	LBR_ARRAY(u32)		picked;		/* for the run in hand */

@@ -69,7 +69,7 @@ static int exclude(struct lbr_tracer *t, bool (*is_unwanted)(const char *name, c
 			err = lbr_traced_set__exclude(&t->text->saver.traced, t->functions.at[i]) ?:
 			      strbuf_addf(&numbers, "%zu\n", i + 1);
 	}
-	lbr_saver__follow_tracer(&t->text->saver);
+	lbr_text_saver__follow_tracer(&t->text->saver);
 	if (!err && numbers.len)
 		err = lbr_instance__write(&t->instance, "set_ftrace_notrace", numbers.buf);
 	strbuf_release(&numbers);
@@ -171,7 +171,7 @@ static int switch_on(struct lbr_tracer *t, enum lbr_traced which)
 	err = lbr_instance__start(&t->instance);
 	t->text->saver.traced.which = err ? LBR_TRACED_NONE : which;
 	lbr_sideband__watch_text(t->text->sideband);
-	lbr_saver__follow_tracer(&t->text->saver);
+	lbr_text_saver__follow_tracer(&t->text->saver);
 	lbr_live_text__reread(t->text);
 	/* The kernel changes no tracer while its buffers are open. */
 	return err ?: lbr_pages__open(&t->pages, &t->instance, HELD_BYTES);
@@ -256,34 +256,34 @@ static bool is_wide_enough(const struct lbr_tracer *t, const struct lbr_snapshot
 	       lbr_call_selection__find(&t->selection, function, 0, window->until) >= 0;
 }
 
-static int read_window(struct lbr_tracer *t, const struct lbrsnap_record *record,
+static int read_window(struct lbr_tracer *t, const struct lbrsnap_raw_event *raw,
 		       const struct lbr_snapshot *snap)
 {
 	struct lbr_window *window = &t->selection.window;
-	u64 width = record->since ? record->time - record->since : FIRST_WINDOW;
+	u64 width = raw->since ? raw->time - raw->since : FIRST_WINDOW;
 	int err;
 
-	window->task = record->task;
+	window->task = raw->task;
 	window->in_softirq =
 		lbr_ksyms__chain_has(&t->text->ksyms, snap->chain, snap->nr_chain, "softirq");
-	window->until = record->time;
+	window->until = raw->time;
 	do {
 		window->since = window->until - min(width, window->until - 1);
 		err = lbr_pages__read(&t->pages, window);
 		width *= WINDOW_GROWTH;
-	} while (!err && !record->since && !is_wide_enough(t, snap));
+	} while (!err && !raw->since && !is_wide_enough(t, snap));
 	return err;
 }
 
 /* Give the delivery @snap its call record, which lasts until the next call of this. */
-int lbr_tracer__add_calls(struct lbr_tracer *t, const struct lbrsnap_record *record,
+int lbr_tracer__add_calls(struct lbr_tracer *t, const struct lbrsnap_raw_event *raw,
 			  struct lbr_snapshot *snap, struct lbr_snapshot *below)
 {
 	int err;
 
 	if (!lbr_tracer__is_on(t) || snap->target->channel == LBR_CHANNEL_WAIT)
 		return 0;
-	err = read_window(t, record, snap);
+	err = read_window(t, raw, snap);
 	if (err)
 		return err;
 	if (t->selection.window.is_cut) {

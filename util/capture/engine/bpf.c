@@ -180,7 +180,7 @@ void lbr_bpf__find_links(struct lbr_bpf *bpf, const struct btf *btf)
 	links->has_kprobe_multi &= !links->is_too_dear;
 }
 
-/* @fn gets each struct lbrsnap_record. Call lbr_bpf__exit() in any case. */
+/* @fn gets each struct lbrsnap_raw_event. Call lbr_bpf__exit() in any case. */
 int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn fn, void *arg,
 		  struct lbr_problem *problem)
 {

@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <linux/kernel.h>
 #include "deep.h"
-#include "rations.h"
+#include "hook_plan.h"
 #include "sleepers.h"
 #include "trial.h"
 #include "util/debug.h"
@@ -176,7 +176,7 @@ static void close_sets(struct lbr_deep *deep)
 	}
 }
 
-static int add_set(struct lbr_deep *deep, const struct lbr_ration *rations, size_t nr,
+static int add_set(struct lbr_deep *deep, const struct lbr_planned_hook *plan, size_t nr,
 		   enum lbr_link_kind kind)
 {
 	struct lbr_hook_set *set = lbr_array__add(&deep->sets);
@@ -186,7 +186,7 @@ static int add_set(struct lbr_deep *deep, const struct lbr_ration *rations, size
 		return -ENOMEM;
 	*set = (struct lbr_hook_set){ .kind = kind, .link = -1 };
 	for (size_t i = 0; !err && i < nr; i++)
-		err = lbr_array__push(&set->origins, rations[i].origin);
+		err = lbr_array__push(&set->origins, plan[i].origin);
 	if (!err)
 		err = link_set(deep, set);
 	if (err) {
@@ -197,31 +197,31 @@ static int add_set(struct lbr_deep *deep, const struct lbr_ration *rations, size
 }
 
 /* The kernel takes all or none. A refusal, for want of memory too, only means fewer hooks. */
-static void hook_most(struct lbr_deep *deep, const struct lbr_ration *rations, size_t nr)
+static void hook_most(struct lbr_deep *deep, const struct lbr_planned_hook *plan, size_t nr)
 {
-	if (!add_set(deep, rations, nr, rations->kind))
+	if (!add_set(deep, plan, nr, plan->kind))
 		return;
-	if (rations->kind == LBR_LINK_TRACING_MULTI && deep->programs[LBR_LINK_KPROBE_MULTI][0] &&
-	    !add_set(deep, rations, nr, LBR_LINK_KPROBE_MULTI))
+	if (plan->kind == LBR_LINK_TRACING_MULTI && deep->programs[LBR_LINK_KPROBE_MULTI][0] &&
+	    !add_set(deep, plan, nr, LBR_LINK_KPROBE_MULTI))
 		return;
 	if (nr == 1 || ++deep->nr_refusals > MAX_REFUSALS) {
 		deep->shortage = deep->shortage ?: LBR_SHORT_OF_CONSENT;
 		return;
 	}
-	hook_most(deep, rations, nr / 2);
-	hook_most(deep, rations + nr / 2, nr - nr / 2);
+	hook_most(deep, plan, nr / 2);
+	hook_most(deep, plan + nr / 2, nr - nr / 2);
 }
 
 /* Every origin that some kind of link can take, but for those that the governor has dropped. */
-static int list_rations(struct lbr_deep *deep, struct lbr_rations *rations)
+static int list_hooks(struct lbr_deep *deep, struct lbr_hook_plan *plan)
 {
 	lbr_array__for_each(&deep->origins.all, origin) {
-		struct lbr_ration ration = { origin, LBR_LINK_KPROBE_MULTI };
+		struct lbr_planned_hook planned = { origin, LBR_LINK_KPROBE_MULTI };
 
 		if (origin->btf_id && deep->programs[LBR_LINK_TRACING_MULTI][0])
-			ration.kind = LBR_LINK_TRACING_MULTI;
-		if (origin->state != LBR_HOOK_DROPPED && deep->programs[ration.kind][0] &&
-		    lbr_array__push(&rations->all, ration))
+			planned.kind = LBR_LINK_TRACING_MULTI;
+		if (origin->state != LBR_HOOK_DROPPED && deep->programs[planned.kind][0] &&
+		    lbr_array__push(&plan->all, planned))
 			return -ENOMEM;
 	}
 	return 0;
@@ -230,13 +230,13 @@ static int list_rations(struct lbr_deep *deep, struct lbr_rations *rations)
 /* Would every origin get a hook? This attaches none. */
 bool lbr_deep__can_hook_all(struct lbr_bpf *bpf, struct lbr_points *points)
 {
-	struct lbr_rations rations = { .budget = &bpf->budget };
+	struct lbr_hook_plan plan = { .budget = &bpf->budget };
 	struct lbr_point inactive = {};
 	struct lbr_deep deep;
 	bool fits = !lbr_deep__open(&deep, bpf, points, &inactive) && !deep.shortage &&
-		    !list_rations(&deep, &rations) && lbr_rations__arrange(&rations);
+		    !list_hooks(&deep, &plan) && lbr_hook_plan__arrange(&plan);
 
-	lbr_array__free(&rations.all);
+	lbr_array__free(&plan.all);
 	lbr_deep__close(&deep);
 	return fits;
 }
@@ -265,7 +265,7 @@ static bool needs_modules(const struct lbr_deep *deep, const struct lbr_plan *pl
  */
 int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan)
 {
-	struct lbr_rations rations = { .budget = &deep->bpf->budget };
+	struct lbr_hook_plan hooks = { .budget = &deep->bpf->budget };
 	bool adds_modules = needs_modules(deep, plan);
 	u64 began = rdclock();
 	int err = 0;
@@ -277,17 +277,17 @@ int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan)
 	if (!err)
 		err = lbr_sleepers__survey(deep->bpf, deep->points, &deep->origins);
 	if (!err)
-		err = list_rations(deep, &rations);
-	if (!err && !lbr_rations__arrange(&rations)) {
+		err = list_hooks(deep, &hooks);
+	if (!err && !lbr_hook_plan__arrange(&hooks)) {
 		deep->shortage = LBR_SHORT_OF_MEMORY;
 		err = lbr_origins__rank(&deep->origins, deep->points, plan) ?:
-		      lbr_rations__cut(&rations);
+		      lbr_hook_plan__cut(&hooks);
 	}
-	for (size_t first = 0, nr; !err && first < rations.all.nr; first += nr) {
-		nr = lbr_rations__in_link(&rations, first);
-		hook_most(deep, rations.all.at + first, nr);
+	for (size_t first = 0, nr; !err && first < hooks.all.nr; first += nr) {
+		nr = lbr_hook_plan__in_link(&hooks, first);
+		hook_most(deep, hooks.all.at + first, nr);
 	}
-	lbr_array__free(&rations.all);
+	lbr_array__free(&hooks.all);
 	lbr_misses__add(&deep->misses, began, rdclock());
 	return err;
 }

@@ -29,7 +29,7 @@ static void publish_part(struct lbr_probes *p, const struct lbr_covered *covered
 		if (func->unprobed && lbr_func__has(func, *unprobed))
 			func->unprobed[func->nr_unprobed++] = *unprobed - func->start;
 	}
-	lbr_saver__publish(p->saver, func);
+	lbr_text_saver__publish(p->saver, func);
 }
 
 /* Tell the recording which functions are watched, as the first snapshot that they serve goes in. */
@@ -58,7 +58,7 @@ static void withdraw_part(struct lbr_probes *p, u64 addr)
 	zfree(&func->unprobed);
 	func->nr_unprobed = 0;
 	func->probed = false;
-	lbr_saver__publish(p->saver, func);
+	lbr_text_saver__publish(p->saver, func);
 }
 
 /* Remove every probe while recording goes on. Hits that are on their way count as gaps. */
@@ -148,7 +148,7 @@ void lbr_probes__branches(struct lbr_probes *p, const struct lbrsnap_hits *hits,
 		if (flow != LBR_FLOW_JCC) {
 			entry.to = LBR_IMAGE_UPPER_HALF | hit->value;
 			entry.flags.type = flow == LBR_FLOW_CALL ? PERF_BR_IND_CALL : PERF_BR_IND;
-			lbr_saver__func(p->saver, entry.to);
+			lbr_text_saver__func(p->saver, entry.to);
 		} else if (!read_conditional(&site, &newer, hit->value, &entry)) {
 			snap->flags |= LBR_SNAP_GAP;
 			return;

@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_CAPTURE_PROBES_H
 #define __LBRSNAP_CAPTURE_PROBES_H
 
-#include "lbrsnap/util/capture/host/saver.h"
+#include "lbrsnap/util/capture/host/text_saver.h"
 #include "lbrsnap/util/code/cfg.h"
 #include "bpf.h"
 #include "kprobes.h"
@@ -17,7 +17,7 @@ struct lbr_covered {
 };
 
 struct lbr_probes {
-	struct lbr_saver	*saver;
+	struct lbr_text_saver	*saver;
 	struct lbr_bpf		*bpf;
 	int			max_depth;
 	const volatile int	*stop;		/* when set, give up placing */

@@ -46,12 +46,12 @@ int lbr_trial__helper(struct lbr_bpf *bpf, int cpu, u64 filter, struct lbr_probl
 
 static int measure(void *arg, void *data, size_t size __maybe_unused)
 {
-	const struct lbrsnap_record *record = data;
+	const struct lbrsnap_raw_event *raw = data;
 	struct branch_entry room[LBRSNAP_BRANCHES];
 	struct bench *b = arg;
 	struct lbr_snapshot snap = { .target = &b->target };
 
-	lbr_trim__branches(b->ksyms, record, 0, false, room, &snap);
+	lbr_trim__branches(b->ksyms, raw, 0, false, room, &snap);
 	if (b->trial->filter && !snap.wasted && !snap.nr_branches)
 		return 0;
 	/* The recorder is told of its trampoline. Here that is newer than the symbols. */
@@ -104,7 +104,7 @@ int lbr_trial__run(struct lbr_trial *trial, struct lbr_ksyms *ksyms, struct lbr_
 
 	b.bpf.setup.use_lbr = !!trial->filter;
 	b.bpf.setup.nr_frames = LBRSNAP_FRAMES;
-	b.bpf.setup.record_size = sizeof(struct lbrsnap_record);
+	b.bpf.setup.record_size = sizeof(struct lbrsnap_raw_event);
 	err = lbr_call_filter__init(&b.wanted, &defaults, &b.bpf.setup, problem);
 	if (!err)
 		err = lbr_bpf__load(&b.bpf, 1 << 16, measure, &b, problem);

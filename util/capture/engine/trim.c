@@ -136,19 +136,19 @@ static void trace_wasted(const struct trimmer *t, u32 i)
  * Set the snapshot's branches, in @room, and the flags that describe them.
  * Returns which of the record's they are, as bits.
  */
-u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
-		       u32 depth, bool raw, struct branch_entry *room, struct lbr_snapshot *snap)
+u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_event *raw,
+		       u32 depth, bool untrimmed, struct branch_entry *room, struct lbr_snapshot *snap)
 {
-	const struct branch_entry *entries = (const void *)record->branches;
+	const struct branch_entry *entries = (const void *)raw->branches;
 	struct trimmer t = { ksyms, snap->target, room, 0 };
 	u32 valid = 0, kept = 0;
 
-	if (record->flags & (LBRSNAP_NO_RECORD | LBRSNAP_FOREIGN)) {
-		snap->flags |= record->flags & LBRSNAP_NO_RECORD ? LBR_SNAP_NO_RECORD :
+	if (raw->flags & (LBRSNAP_NO_RECORD | LBRSNAP_FOREIGN)) {
+		snap->flags |= raw->flags & LBRSNAP_NO_RECORD ? LBR_SNAP_NO_RECORD :
 								   LBR_SNAP_FOREIGN;
 		return 0;
 	}
-	for (; valid < min_t(u32, record->nr_branches, LBRSNAP_BRANCHES) && entries[valid].from;
+	for (; valid < min_t(u32, raw->nr_branches, LBRSNAP_BRANCHES) && entries[valid].from;
 	     valid++) {
 		if (entries[valid].flags.spec == PERF_BR_SPEC_WRONG_PATH)
 			continue;
@@ -158,12 +158,12 @@ u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_recor
 	/* The driver's software filter drops a few of an interrupt's entries, but never most. */
 	if (valid + 4 < depth)
 		snap->flags |= LBR_SNAP_SHORT;
-	snap->flags |= raw ? LBR_SNAP_RAW : 0;
+	snap->flags |= untrimmed ? LBR_SNAP_RAW : 0;
 	snap->wasted = count_wasted(&t);
 	for (u32 i = 0; verbose >= 3 && i < snap->wasted; i++)
 		trace_wasted(&t, i);
-	snap->branches = room + (raw ? 0 : snap->wasted);
-	snap->nr_branches = t.nr - (raw ? 0 : snap->wasted);
+	snap->branches = room + (untrimmed ? 0 : snap->wasted);
+	snap->nr_branches = t.nr - (untrimmed ? 0 : snap->wasted);
 	for (u32 i = snap->nr_branches; i < t.nr; i++)
 		kept &= kept - 1;
 	return kept;
@@ -184,24 +184,24 @@ static bool is_trampoline(const struct lbr_ksyms *ksyms, u64 addr)
  * The frames of the call chain to keep, as bits: not those of tracers, nor the
  * target's own. @after_site is the address after its ftrace site, or 0.
  */
-u64 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *record,
+u64 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_event *raw,
 		    u64 after_site)
 {
-	u32 nr = min_t(u32, record->nr_frames, LBRSNAP_DEEP_FRAMES), first = 0;
+	u32 nr = min_t(u32, raw->nr_frames, LBRSNAP_DEEP_FRAMES), first = 0;
 	u64 kept = 0;
 
-	while (first < nr && record->frames[first] != after_site)
+	while (first < nr && raw->frames[first] != after_site)
 		first++;
 	first = first < nr ? first + 1 : 0;
 
 	for (u32 i = first; i < nr; i++) {
-		u64 addr = record->frames[i];
+		u64 addr = raw->frames[i];
 		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr - 1);
 		enum lbr_role role = lbr_ksyms__role(ksyms, addr - 1);
 
 		/* An unwinder that has lost its way goes on with its own frames, as in 6.16. */
 		if (role == LBR_ROLE_PLAIN && i + 1 < nr &&
-		    lbr_ksyms__role(ksyms, record->frames[i + 1] - 1) == LBR_ROLE_SNAPSHOT)
+		    lbr_ksyms__role(ksyms, raw->frames[i + 1] - 1) == LBR_ROLE_SNAPSHOT)
 			break;
 		/* A return address that a tracer has replaced is the very start of its handler. */
 		if (lbr_ksyms__role(ksyms, addr) == LBR_ROLE_TRACER)
@@ -211,7 +211,7 @@ u64 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_record *
 			continue;
 		/* A traced function shows as its trampoline, and then as its own ftrace site. */
 		if (role != LBR_ROLE_BPF && addr - sym->addr <= LBR_ENTRY_LEN &&
-		    (!i || is_trampoline(ksyms, record->frames[i - 1])))
+		    (!i || is_trampoline(ksyms, raw->frames[i - 1])))
 			continue;
 		kept |= 1ULL << i;
 	}

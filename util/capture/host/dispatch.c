@@ -54,12 +54,12 @@ const struct lbr_ksym *lbr_dispatchers__handler(struct lbr_dispatchers *d, bool 
 						u64 *returns_to)
 {
 	struct lbr_cfg *cfg = read_dispatcher(d, compat);
-	struct lbr_inputs inputs;
+	struct lbr_insn_inputs inputs;
 	struct lbr_emu state;
 	u32 idx = 0;
 
 	lbr_emu__init(&state);
-	state.regs[LBR_REG_ARG2] = lbr_value__constant(nr, LBR_ORIGIN_OLDER);
+	state.regs[LBR_REG_ARG2] = lbr_value__constant(nr, LBR_DEF_OLDER);
 	for (int step = 0; cfg && idx != LBR_NO_INSN && step < MAX_STEPS; step++) {
 		const struct lbr_insn *insn = &cfg->insns[idx];
 		const struct lbr_op *op = lbr_cfg__op(cfg, idx);

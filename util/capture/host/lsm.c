@@ -11,7 +11,7 @@
 #define HOOK_DEPTH 3
 
 struct descent {
-	struct lbr_saver	*saver;
+	struct lbr_text_saver	*saver;
 	int			depth;
 };
 
@@ -25,14 +25,14 @@ static int save_callee(u64 addr, void *descent)
 	if (!sym || lbr_ksyms__role(d->saver->ksyms, addr) != LBR_ROLE_PLAIN ||
 	    (!d->depth && !strstarts(lbr_ksyms__name(d->saver->ksyms, sym), "security_")))
 		return 0;
-	func = lbr_saver__func(d->saver, addr);
+	func = lbr_text_saver__func(d->saver, addr);
 	if (func && deeper.depth < HOOK_DEPTH)
 		lbr_func__visit_targets(func, save_callee, &deeper);
 	return 0;
 }
 
 /* Those that the functions of its call chain call. */
-void lbr_saver__security_hooks(struct lbr_saver *s, const struct lbr_snapshot *snap)
+void lbr_text_saver__security_hooks(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
 {
 	struct descent top = { s, 0 };
 

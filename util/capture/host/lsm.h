@@ -3,8 +3,8 @@
 #ifndef __LBRSNAP_LSM_H
 #define __LBRSNAP_LSM_H
 
-#include "saver.h"
+#include "text_saver.h"
 
-void lbr_saver__security_hooks(struct lbr_saver *s, const struct lbr_snapshot *snap);
+void lbr_text_saver__security_hooks(struct lbr_text_saver *s, const struct lbr_snapshot *snap);
 
 #endif /* __LBRSNAP_LSM_H */

@@ -12,7 +12,7 @@
 static bool find(const struct lbr_refusal *r, const struct lbrsnap_search *search,
 		 struct lbr_holders *holders)
 {
-	return lbr_holders__of_refusal(r->holders, search, r->record->pid, r->record->time,
+	return lbr_holders__of_refusal(r->holders, search, r->raw->pid, r->raw->time,
 				       holders);
 }
 

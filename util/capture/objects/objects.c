@@ -63,15 +63,15 @@ static void describe_direct_io(const struct lbr_refusal *r)
 		lbr_refusal__say(r, "The file is open with O_DIRECT, so the offset, the length and the buffer must be aligned to the device's blocks.\n");
 }
 
-void lbr_objects__describe(struct lbr_story *story, const struct lbrsnap_record *record,
+void lbr_objects__describe(struct lbr_story *story, const struct lbrsnap_raw_event *raw,
 			   const char *syscall, struct lbr_facts *facts)
 {
 	const struct lbrsnap_setup *setup = &story->bpf->setup;
 	const struct lbr_refusal r = {
-		.op = lbr_operation__find(syscall), .error = -record->retval, .record = record,
-		.args = (const void *)record + setup->args_at,
-		.flow = lbr_story__flow(story, record),
-		.objects = (const void *)record + setup->objects_at,
+		.op = lbr_operation__find(syscall), .error = -raw->retval, .raw = raw,
+		.args = (const void *)raw + setup->args_at,
+		.flow = lbr_story__flow(story, raw),
+		.objects = (const void *)raw + setup->objects_at,
 		.holders = &story->holders, .facts = facts,
 	};
 

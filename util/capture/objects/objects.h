@@ -6,7 +6,7 @@
 #include "lbrsnap/util/capture/story/story.h"
 
 void lbr_objects__attach(struct lbr_story *story);
-void lbr_objects__describe(struct lbr_story *story, const struct lbrsnap_record *record,
+void lbr_objects__describe(struct lbr_story *story, const struct lbrsnap_raw_event *raw,
 			   const char *syscall, struct lbr_facts *facts);
 
 #endif /* __LBRSNAP_OBJECTS_H */

@@ -9,7 +9,7 @@
 struct lbr_refusal {
 	const struct lbr_operation	*op;
 	int				error;		/* positive */
-	const struct lbrsnap_record	*record;
+	const struct lbrsnap_raw_event	*raw;
 	const struct lbrsnap_args	*args;
 	const struct lbrsnap_flow	*flow;
 	const struct lbrsnap_objects	*objects;

@@ -77,7 +77,7 @@ static bool find_usage(const struct lbr_refusal *r, u32 dev, struct statfs *usag
 {
 	char pid[16];
 
-	scnprintf(pid, sizeof(pid), "%u", r->record->pid);
+	scnprintf(pid, sizeof(pid), "%u", r->raw->pid);
 	return statfs_in("self", dev, usage) || statfs_in(pid, dev, usage);
 }
 

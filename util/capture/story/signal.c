@@ -121,11 +121,11 @@ static bool was_sent_by_call(const struct lbr_signal *s)
 	       lbr_signal__came_through(s, "pidfd_send_signal");
 }
 
-void lbr_story__describe_signal(struct lbr_story *story, const struct lbrsnap_record *record,
+void lbr_story__describe_signal(struct lbr_story *story, const struct lbrsnap_raw_event *raw,
 				struct lbr_snapshot *snap, struct lbr_facts *facts)
 {
-	const struct lbrsnap_signal *signal = &lbr_story__of(story, record)->signal;
-	const struct lbr_signal s = { story, signal, snap, facts, record->request };
+	const struct lbrsnap_signal *signal = &lbr_story__of(story, raw)->signal;
+	const struct lbr_signal s = { story, signal, snap, facts, raw->request };
 	bool is_by_call = was_sent_by_call(&s);
 
 	facts->ties.signal = s.signo;
@@ -149,7 +149,7 @@ void lbr_story__describe_signal(struct lbr_story *story, const struct lbrsnap_re
 	else if (s.signo == SIGXFSZ)
 		describe_size_limit(&s);
 	else if (s.signo == SIGPIPE)
-		describe_broken_pipe(&s, lbr_story__flow(story, record));
+		describe_broken_pipe(&s, lbr_story__flow(story, raw));
 	else
 		describe_kernel_reason(&s);
 	/* Otherwise what failed since its last system call has nothing to do with the signal. */

@@ -79,7 +79,7 @@ void lbr_story__attach(struct lbr_story *story)
 	if (!story->bpf->setup.story)
 		return;
 	skel->bss->survey_least = has_command(story) ? LBRSNAP_LEAST_WAIT : STUCK_AFTER;
-	err = lbr_lookout__start(&story->lookout, &story->holders);
+	err = lbr_holder_thread__start(&story->holder_thread, &story->holders);
 	if (err)
 		story->opts->observer->notice("A wait's holder may not be named: no thread (%s).",
 					      strerror(-err));
@@ -95,7 +95,7 @@ void lbr_story__attach(struct lbr_story *story)
 /* The others go with the rest of the BPF programs. */
 void lbr_story__detach(struct lbr_story *story)
 {
-	lbr_lookout__stop(&story->lookout);
+	lbr_holder_thread__stop(&story->holder_thread);
 	lbr_nft_rules__remove_probes(&story->rules);
 }
 
@@ -121,15 +121,15 @@ void lbr_story__note(struct lbr_story *story, enum lbrsnap_task_event_kind kind,
 		lbr_writer__task_event(story->writer, &event);
 }
 
-void lbr_story__write_task_event(struct lbr_story *story, const struct lbrsnap_record *record)
+void lbr_story__write_task_event(struct lbr_story *story, const struct lbrsnap_raw_event *raw)
 {
-	const union lbrsnap_story *told = lbr_story__of(story, record);
+	const union lbrsnap_story *told = lbr_story__of(story, raw);
 	struct lbr_task_event event = {
-		.time = record->time, .kind = told->task_event.kind,
-		.pid = record->pid, .tid = record->tid, .calls = record->calls,
+		.time = raw->time, .kind = told->task_event.kind,
+		.pid = raw->pid, .tid = raw->tid, .calls = raw->calls,
 		.other = told->task_event.other, .status = told->task_event.status,
 	};
 
-	memcpy(event.comm, record->comm, strnlen(record->comm, sizeof(event.comm)));
+	memcpy(event.comm, raw->comm, strnlen(raw->comm, sizeof(event.comm)));
 	lbr_writer__task_event(story->writer, &event);
 }

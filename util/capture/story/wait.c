@@ -15,17 +15,17 @@
 /* One wait, while it is being described. */
 struct waiter {
 	struct lbr_story		*story;
-	const struct lbrsnap_record	*record;
+	const struct lbrsnap_raw_event	*raw;
 	const struct lbrsnap_wait	*wait;
 	const struct lbrsnap_flow	*flow;
 	const char			*syscall;	/* or empty */
 };
 
-static struct waiter waiter_of(struct lbr_story *story, const struct lbrsnap_record *record,
+static struct waiter waiter_of(struct lbr_story *story, const struct lbrsnap_raw_event *raw,
 			       const char *syscall)
 {
 	return (struct waiter){
-		story, record, &lbr_story__of(story, record)->wait, lbr_story__flow(story, record),
+		story, raw, &lbr_story__of(story, raw)->wait, lbr_story__flow(story, raw),
 		syscall ?: "",
 	};
 }
@@ -62,12 +62,12 @@ static void read_pointees(struct lbrsnap_args *args, pid_t tid)
 }
 
 /* The record of a wait by itself, with the call chain of its sleep. Free it. */
-struct lbrsnap_record *lbr_story__copy_wait(struct lbr_story *story,
-					    const struct lbrsnap_record *record)
+struct lbrsnap_raw_event *lbr_story__copy_wait(struct lbr_story *story,
+					       const struct lbrsnap_raw_event *raw)
 {
-	const struct lbrsnap_wait *wait = &lbr_story__of(story, record)->wait;
+	const struct lbrsnap_wait *wait = &lbr_story__of(story, raw)->wait;
 	const struct lbrsnap_setup *setup = &story->bpf->setup;
-	struct lbrsnap_record *copy = memdup(record, setup->record_size);
+	struct lbrsnap_raw_event *copy = memdup(raw, setup->record_size);
 
 	if (!copy)
 		return NULL;
@@ -85,19 +85,19 @@ struct lbrsnap_record *lbr_story__copy_wait(struct lbr_story *story,
 	copy->calls = 0;
 	copy->nr_user = 0;
 	if (setup->args_at)
-		read_pointees((void *)copy + setup->args_at, record->tid);
+		read_pointees((void *)copy + setup->args_at, raw->tid);
 	return copy;
 }
 
 /* Add @before and the holders, if any are known. */
 static void add_holders(const struct waiter *w, const char *before, struct lbr_facts *facts)
 {
-	const struct lbrsnap_waiter waiter = { w->record->pid, *w->wait, *w->flow };
+	const struct lbrsnap_waiter waiter = { w->raw->pid, *w->wait, *w->flow };
 	/* A poll() that times out may do so all day, and the other waits are rare. */
-	bool is_urgent = w->record->retval || w->wait->is_asleep || lbr_awaited__is_lock(w->wait);
+	bool is_urgent = w->raw->retval || w->wait->is_asleep || lbr_awaited__is_lock(w->wait);
 	struct lbr_holders holders;
 
-	if (!lbr_holders__of_wait(&w->story->holders, &waiter, w->record->time, is_urgent,
+	if (!lbr_holders__of_wait(&w->story->holders, &waiter, w->raw->time, is_urgent,
 				  &holders))
 		return;
 	lbr_facts__add(facts, "%s", before);
@@ -173,10 +173,10 @@ static void describe_fifo(const struct waiter *w, struct lbr_facts *facts)
 		       end);
 }
 
-void lbr_story__describe_wait(struct lbr_story *story, const struct lbrsnap_record *record,
+void lbr_story__describe_wait(struct lbr_story *story, const struct lbrsnap_raw_event *raw,
 			      struct lbr_snapshot *snap, struct lbr_facts *facts)
 {
-	const struct waiter w = waiter_of(story, record, snap->target->syscall);
+	const struct waiter w = waiter_of(story, raw, snap->target->syscall);
 
 	snap->retval = 0;
 	snap->flags = w.wait->is_asleep ? LBR_SNAP_ASLEEP : 0;

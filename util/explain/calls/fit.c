@@ -23,7 +23,7 @@
 #include "lbrsnap/util/errnos.h"
 #include "lbrsnap/util/plan.h"
 #include "own_calls.h"
-#include "way.h"
+#include "fit_state.h"
 #include "util/debug.h"
 
 /* Instructions, for one failure and for one activation. The first is about 0.2 s. */
@@ -41,7 +41,7 @@ struct walk {
 	struct lbr_fit		*fit;
 	struct lbr_cfg		*cfg;
 	struct lbr_own_calls	own;
-	LBR_ARRAY(struct lbr_way)	pending;
+	LBR_ARRAY(struct lbr_fit_state)	pending;
 	LBR_ARRAY(struct { struct lbr_value value; u32 edge; }) returns;
 	struct lbr_keymap	seen;		/* the numbers of the nodes */
 	struct hashmap		nr_variants;	/* by instruction and number of calls made */
@@ -70,9 +70,9 @@ bool lbr_cfg__is_fit_node(struct lbr_cfg *cfg, u32 idx)
 }
 
 /* @way is to go on along @edge later. */
-static void add_edge(struct walk *w, struct lbr_fit_edge edge, const struct lbr_way *way)
+static void add_edge(struct walk *w, struct lbr_fit_edge edge, const struct lbr_fit_state *way)
 {
-	struct lbr_way *next = w->pending.nr < MAX_PENDING ? lbr_array__add(&w->pending) : NULL;
+	struct lbr_fit_state *next = w->pending.nr < MAX_PENDING ? lbr_array__add(&w->pending) : NULL;
 
 	edge.to = LBR_NO_INSN;
 	if (!next || lbr_array__push(&w->fit->edges, edge)) {
@@ -91,12 +91,12 @@ static void connect(struct lbr_fit *fit, u32 edge, u32 to)
 	fit->nodes.at[to].first_in = edge;
 }
 
-static void add_return(struct walk *w, struct lbr_fit_edge edge, const struct lbr_way *way)
+static void add_return(struct walk *w, struct lbr_fit_edge edge, const struct lbr_fit_state *way)
 {
 	struct lbr_value value = way->state.regs[LBR_REG_RESULT];
 	typeof(w->returns.at) added;
 
-	if (!w->fit->is_late && !lbr_way__has_passed_breakpoints(way))
+	if (!w->fit->is_late && !lbr_fit_state__has_passed_breakpoints(way))
 		return;
 	added = lbr_array__add(&w->returns);
 	edge.start = LBR_NO_INSN;
@@ -154,7 +154,7 @@ static int find_results(struct walk *w, u32 idx, const struct lbr_call_reading *
 }
 
 /* Go on after the call or tail jump of @node, as one reading of the record has it. */
-static void follow_call(struct walk *w, u32 node, const struct lbr_way *way,
+static void follow_call(struct walk *w, u32 node, const struct lbr_fit_state *way,
 			const struct lbr_call_reading *reading, struct lbr_fit *inner, u32 oddities)
 {
 	struct lbr_fit_edge edge = {
@@ -164,7 +164,7 @@ static void follow_call(struct walk *w, u32 node, const struct lbr_way *way,
 	};
 	bool is_used = lbr_cfg__uses_result(w->cfg, way->idx);
 	struct lbr_result results[LBR_MAX_RESULTS] = {};
-	struct lbr_way after = *way;
+	struct lbr_fit_state after = *way;
 	s32 stamp = ++w->f->stamp;
 	int nr = 1;
 
@@ -175,7 +175,7 @@ static void follow_call(struct walk *w, u32 node, const struct lbr_way *way,
 		lbr_cfg__run_call(w->cfg, way->idx, &after.state, stamp);
 	else
 		lbr_emu__call(&after.state, stamp);
-	lbr_way__tell_apart(&after, stamp);
+	lbr_fit_state__tell_apart(&after, stamp);
 	after.nr_made = reading->nr_made;
 	after.compare = LBR_NO_INSN;
 	/* gcc keeps a value of its own in that register across a callee that leaves it alone. */
@@ -187,7 +187,7 @@ static void follow_call(struct walk *w, u32 node, const struct lbr_way *way,
 		if (is_used) {
 			*result = results[i].value;
 			result->base = ++w->f->stamp;
-			result->origin = lbr_value__fact(result) ? result->origin : result->base;
+			result->def = lbr_value__fact(result) ? result->def : result->base;
 		}
 		edge.oddities = oddities + reading->is_odd + results[i].oddities;
 		edge.may_be_goal = lbr_fitter__may_be_goal(w->f, result);
@@ -199,7 +199,7 @@ static void follow_call(struct walk *w, u32 node, const struct lbr_way *way,
 	}
 }
 
-static struct lbr_fit *fit_callee(struct walk *w, const struct lbr_way *way,
+static struct lbr_fit *fit_callee(struct walk *w, const struct lbr_fit_state *way,
 				  const struct lbr_call_reading *reading,
 				  const struct lbr_emu *args)
 {
@@ -209,7 +209,7 @@ static struct lbr_fit *fit_callee(struct walk *w, const struct lbr_way *way,
 }
 
 /* Does the callee of @reading fit its calls in another reading, or with other arguments? */
-static bool fits_otherwise(struct walk *w, const struct lbr_way *way,
+static bool fits_otherwise(struct walk *w, const struct lbr_fit_state *way,
 			   const struct lbr_call_readings *readings,
 			   const struct lbr_call_reading *reading)
 {
@@ -229,7 +229,7 @@ static bool fits_otherwise(struct walk *w, const struct lbr_way *way,
  * A callee that no way fits rules this way out, unless it never fits. Then it is we who have not
  * understood it, and it may have returned anything. So may one whose calls are a guess.
  */
-static void add_calls(struct walk *w, u32 node, const struct lbr_way *way)
+static void add_calls(struct walk *w, u32 node, const struct lbr_fit_state *way)
 {
 	struct lbr_call_readings readings;
 
@@ -248,7 +248,7 @@ static void add_calls(struct walk *w, u32 node, const struct lbr_way *way)
 	lbr_array__free(&readings.all);
 }
 
-static void add_conditional_sides(struct walk *w, u32 node, const struct lbr_way *way)
+static void add_conditional_sides(struct walk *w, u32 node, const struct lbr_fit_state *way)
 {
 	const struct lbr_insn *insn = &w->cfg->insns[way->idx];
 	const struct lbr_op *op = lbr_cfg__op(w->cfg, way->idx);
@@ -257,8 +257,8 @@ static void add_conditional_sides(struct walk *w, u32 node, const struct lbr_way
 
 	for (int is_true = 0; is_true < 2; is_true++) {
 		struct lbr_fit_edge edge = { .from = node, .start = next };
-		struct lbr_inputs in;
-		struct lbr_way side;
+		struct lbr_insn_inputs in;
+		struct lbr_fit_state side;
 
 		if (settled != LBR_UNKNOWN && settled != is_true)
 			continue;
@@ -267,7 +267,7 @@ static void add_conditional_sides(struct walk *w, u32 node, const struct lbr_way
 		    !lbr_emu__assume(&side.state, lbr_cfg__op(w->cfg, way->compare), op->cc,
 				     is_true))
 			continue;
-		if (!lbr_way__pass_breakpoint(&side, is_true))
+		if (!lbr_fit_state__pass_breakpoint(&side, is_true))
 			continue;
 		if (insn->flow == LBR_FLOW_JCC) {
 			edge.taken = is_true;
@@ -280,7 +280,7 @@ static void add_conditional_sides(struct walk *w, u32 node, const struct lbr_way
 	}
 }
 
-static void add_sides(struct walk *w, u32 node, const struct lbr_way *way)
+static void add_sides(struct walk *w, u32 node, const struct lbr_fit_state *way)
 {
 	const struct lbr_insn *insn = &w->cfg->insns[way->idx];
 
@@ -298,22 +298,22 @@ static void add_sides(struct walk *w, u32 node, const struct lbr_way *way)
 	}
 }
 
-static long look_up(struct walk *w, const struct lbr_way *way)
+static long look_up(struct walk *w, const struct lbr_fit_state *way)
 {
-	lbr_way__make_key(way, &w->key);
+	lbr_fit_state__make_key(way, &w->key);
 	return lbr_keymap__number(&w->seen, &w->key);
 }
 
-static void reach_node(struct walk *w, struct lbr_way *way)
+static void reach_node(struct walk *w, struct lbr_fit_state *way)
 {
 	const struct lbr_fit_node node = { .idx = way->idx, .first_in = LBR_NO_EDGE };
 	long place = (long)way->nr_made << 32 | way->idx, nr_variants = 0, number;
 
-	lbr_way__forget_dead(way);
+	lbr_fit_state__forget_dead(way);
 	number = look_up(w, way);
 	hashmap__find(&w->nr_variants, place, &nr_variants);
 	if (number < 0 && nr_variants >= MAX_VARIANTS) {
-		lbr_way__blur(way);
+		lbr_fit_state__blur(way);
 		number = look_up(w, way);
 	}
 	if (number >= 0) {
@@ -331,7 +331,7 @@ static void reach_node(struct walk *w, struct lbr_way *way)
 	add_sides(w, number, way);
 }
 
-static void run_edge(struct walk *w, struct lbr_way *way)
+static void run_edge(struct walk *w, struct lbr_fit_state *way)
 {
 	while (way->idx != LBR_NO_INSN && !w->gave_up) {
 		const struct lbr_insn *insn = &w->cfg->insns[way->idx];
@@ -345,7 +345,7 @@ static void run_edge(struct walk *w, struct lbr_way *way)
 		}
 		w->fit->edges.at[way->edge].oddities += insn->warns;
 		if (insn->flow == LBR_FLOW_NEXT)
-			lbr_way__run_insn(way);
+			lbr_fit_state__run_insn(way);
 		if (insn->flow == LBR_FLOW_JMP)
 			way->idx = insn->jump;
 		else
@@ -378,13 +378,13 @@ static void add_result(struct lbr_fit *fit, struct lbr_value value, u32 oddities
 	struct lbr_result *result = fit->results;
 
 	if (!value.known)
-		value = (struct lbr_value){ .origin = lbr_value__fact(&value) ? value.origin : 0 };
+		value = (struct lbr_value){ .def = lbr_value__fact(&value) ? value.def : 0 };
 	else
-		value.base = value.origin = 0;
+		value.base = value.def = 0;
 	/* The last place is for all those that have no room. */
 	while (result < fit->results + min(fit->nr_results, LBR_MAX_RESULTS - 1) &&
 	       (result->value.known != value.known || result->value.num != value.num ||
-		result->value.origin != value.origin))
+		result->value.def != value.def))
 		result++;
 	if (result == fit->results + LBR_MAX_RESULTS - 1)
 		value = (struct lbr_value){};
@@ -394,7 +394,7 @@ static void add_result(struct lbr_fit *fit, struct lbr_value value, u32 oddities
 }
 
 /* What the function is given: the constants among its arguments, and what they point to. */
-static void enter(struct walk *w, const struct lbr_emu *caller, struct lbr_way *way)
+static void enter(struct walk *w, const struct lbr_emu *caller, struct lbr_fit_state *way)
 {
 	struct lbr_constprop prop = {};
 
@@ -403,7 +403,7 @@ static void enter(struct walk *w, const struct lbr_emu *caller, struct lbr_way *
 		way->idx = lbr_own_calls__first_site(&w->own);
 		if (way->idx != LBR_NO_INSN && !lbr_constprop__init(&prop, w->cfg) &&
 		    lbr_constprop__state(&prop, way->idx, &way->state))
-			lbr_way__blur(way);
+			lbr_fit_state__blur(way);
 		lbr_constprop__exit(&prop);
 		return;
 	}
@@ -420,7 +420,7 @@ static void enter(struct walk *w, const struct lbr_emu *caller, struct lbr_way *
 static void walk_activation(struct walk *w, const struct lbr_emu *caller)
 {
 	const struct lbr_fit_node end = { .idx = LBR_NO_INSN, .first_in = LBR_NO_EDGE };
-	struct lbr_way way = { .f = w->f, .cfg = w->cfg, .compare = LBR_NO_INSN };
+	struct lbr_fit_state way = { .f = w->f, .cfg = w->cfg, .compare = LBR_NO_INSN };
 	struct lbr_fit *fit = w->fit;
 
 	enter(w, caller, &way);

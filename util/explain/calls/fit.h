@@ -13,7 +13,7 @@
 #define LBR_FIT_EXIT	1
 #define LBR_NO_EDGE	((u32)-1)
 
-struct lbr_accounts;
+struct lbr_fitted_paths;
 struct lbr_verdict;
 
 /* A conditional, a call or a return, with certain values in hand and so many calls made. */
@@ -53,7 +53,7 @@ struct lbr_fit {
 	LBR_ARRAY(struct lbr_fit_edge) edges;
 	struct lbr_result	results[LBR_MAX_RESULTS];
 	int			nr_results;
-	struct lbr_accounts	*accounts;	/* once accounts.c has worked them out */
+	struct lbr_fitted_paths	*accounts;	/* once fitted_paths.c has worked them out */
 };
 
 /* For one failure. Set the first six, and then call lbr_fitter__init(). */

@@ -4,7 +4,7 @@
  * there, into callees that had no hook. If the way down was itself in doubt, it starts again from
  * the delivery, and what the hooks saw counts as the results of those calls.
  */
-#include "lbrsnap/util/explain/calls/judge.h"
+#include "lbrsnap/util/explain/calls/decide.h"
 #include "by_calls.h"
 #include "origin.h"
 #include "util/debug.h"
@@ -107,7 +107,7 @@ static int judge_by_probes(struct lbr_walk *w)
 	if (node == LBR_NO_CALL || node == own)
 		return 0;
 	w->node = node;
-	err = lbr_walk__judge_by_record(w);
+	err = lbr_walk__judge_by_branches(w);
 	if (err || !lbr_verdict__shows_check(w->verdict)) {
 		lbr_verdict__exit(w->verdict);
 		*w->verdict = by_calls;

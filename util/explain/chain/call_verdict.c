@@ -39,10 +39,10 @@ void lbr_call_verdict__add_jump(struct lbr_call_verdict *cv, s32 i)
 }
 
 /* The first step of the call, made from the frame of @step, in which @origin ran; or -1. */
-s32 lbr_call_verdict__callee_frame(const struct lbr_call_verdict *cv, s32 step, s32 origin)
+s32 lbr_call_verdict__callee_frame(const struct lbr_call_verdict *cv, s32 step, s32 def)
 {
 	const struct lbr_logged *log = cv->replay.log;
-	s32 frame = origin < 0 ? LBR_NO_STEP : log[origin].frame;
+	s32 frame = def < 0 ? LBR_NO_STEP : log[def].frame;
 
 	while (frame != LBR_NO_STEP && log[frame].call != LBR_NO_STEP) {
 		if (log[log[frame].call].frame == log[step].frame)
@@ -96,10 +96,10 @@ static void blame_call(struct lbr_call_verdict *cv, s32 call)
 }
 
 /* If a callee made the value of @origin and that is what decided, go on there. */
-bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 origin,
+bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 def,
 				    bool is_decision)
 {
-	s32 frame = lbr_call_verdict__callee_frame(cv, step, origin);
+	s32 frame = lbr_call_verdict__callee_frame(cv, step, def);
 	const struct lbr_value *result = frame < 0 ? NULL : &cv->replay.log[frame].result;
 
 	if (result && result->known >= 4 && (is_decision || lbr_is_errno((s32)result->num))) {
@@ -107,9 +107,9 @@ bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 o
 		return true;
 	}
 	if (!is_decision ||
-	    (!result && (origin < 0 || !lbr_call_verdict__step(cv, origin)->opaque)))
+	    (!result && (def < 0 || !lbr_call_verdict__step(cv, def)->opaque)))
 		return false;
-	blame_call(cv, result ? cv->replay.log[frame].call : origin);
+	blame_call(cv, result ? cv->replay.log[frame].call : def);
 	return true;
 }
 
@@ -121,18 +121,18 @@ void lbr_call_verdict__accept_step(struct lbr_call_verdict *cv, s32 i)
 	s32 compare = cv->replay.log[i].in.flags;
 
 	if (compare >= 0 && cv->goal->kind != LBR_GOAL_LOG) {
-		s32 origin = cv->replay.log[compare].in.values[0];
-		bool is_argument = cv->checks.reg != LBR_NO_REG && origin == cv->argument.origin;
+		s32 def = cv->replay.log[compare].in.values[0];
+		bool is_argument = cv->checks.reg != LBR_NO_REG && def == cv->argument.def;
 		bool is_decision = is_argument || lbr_cfg__tests_sign(step->cfg, step->idx);
 
-		if (lbr_call_verdict__follow_value(cv, i, origin, is_decision))
+		if (lbr_call_verdict__follow_value(cv, i, def, is_decision))
 			return;
-		if (is_decision && origin < 0)
+		if (is_decision && def < 0)
 			lbr_call_verdict__doubt(cv, LBR_DOUBT_PASSED_ON);
 	}
-	if (cv->argument.known && cv->argument.origin >= 0)
+	if (cv->argument.known && cv->argument.def >= 0)
 		site.made_at =
-			lbr_step__insn(lbr_call_verdict__step(cv, cv->argument.origin))->addr;
+			lbr_step__insn(lbr_call_verdict__step(cv, cv->argument.def))->addr;
 	if (compare >= 0)
 		site.inputs[site.nr_inputs++] =
 			lbr_step__insn(lbr_call_verdict__step(cv, compare))->addr;

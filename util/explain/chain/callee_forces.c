@@ -14,7 +14,7 @@
 
 static struct lbr_value result_of_size(s64 number, u8 size)
 {
-	struct lbr_value value = lbr_value__constant(number, LBR_ORIGIN_OLDER);
+	struct lbr_value value = lbr_value__constant(number, LBR_DEF_OLDER);
 
 	value.known = size;
 	return value;

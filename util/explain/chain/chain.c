@@ -49,7 +49,7 @@ static int step_down(struct lbr_walk *w, enum lbr_join *join, int *err)
 
 	w->chain->evidence = w->chain->origin = snap;
 	w->own_log = LBR_NO_CALL;
-	source = channel == LBR_CHANNEL_RETURN ? lbr_walk__find_sure_source(w) : LBR_NO_CALL;
+	source = channel == LBR_CHANNEL_RETURN ? lbr_walk__find_sure_callee(w) : LBR_NO_CALL;
 	/* A fault's error does not come back as a result, but ends as VM_FAULT_SIGBUS. */
 	if (channel == LBR_CHANNEL_SIGNAL && snap->flags & LBR_SNAP_FAILED)
 		source = lbr_walk__newest_failure(w);
@@ -58,7 +58,7 @@ static int step_down(struct lbr_walk *w, enum lbr_join *join, int *err)
 		*join = LBR_JOIN_INFERRED;
 		return source;
 	}
-	*err = lbr_walk__judge_by_record(w);
+	*err = lbr_walk__judge_by_branches(w);
 	if (*err || !(snap->flags & LBR_SNAP_FAILED) || channel == LBR_CHANNEL_SECCOMP ||
 	    !has_hooks(w))
 		return LBR_NO_CALL;
@@ -74,7 +74,7 @@ static int step_down(struct lbr_walk *w, enum lbr_join *join, int *err)
 		return LBR_NO_CALL;
 	}
 	if (channel == LBR_CHANNEL_RETURN)
-		source = lbr_walk__find_source(w, join);
+		source = lbr_walk__find_callee(w, join);
 	else
 		source = lbr_walk__find_request(w, join);
 	return source != LBR_NO_CALL ? source : lbr_walk__settle(w, join, err);

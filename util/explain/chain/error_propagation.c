@@ -66,7 +66,7 @@ u64 lbr_propagation__results_after(struct lbr_propagation *c, u64 return_addr)
 static bool needs_failure(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
 			  struct lbr_emu state)
 {
-	state.regs[LBR_REG_RESULT] = lbr_value__constant(0, LBR_ORIGIN_NONE);
+	state.regs[LBR_REG_RESULT] = lbr_value__constant(0, LBR_DEF_NONE);
 	return !(results_from(c, cfg, idx, &state) &
 		 (LBR_GIVES_GOAL | LBR_GIVES_VARIABLE | LBR_GIVES_NO_ANSWER));
 }
@@ -100,7 +100,7 @@ static u64 follow_error(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
 	struct lbr_outcome_query query = query_for(c);
 
 	query.enough = LBR_GIVES_FOLLOWED;
-	query.follow = LBR_ORIGIN_FOLLOWED;
+	query.follow = LBR_DEF_FOLLOWED;
 	return lbr_outcomes__from(cfg, idx, state, &query);
 }
 
@@ -114,7 +114,7 @@ static bool may_be_remade(const struct lbr_propagation *c, const struct lbr_cfg 
 }
 
 /* If the call that returns to that address gave the error, does its function return it too? */
-enum lbr_passing lbr_propagation__passing(struct lbr_propagation *c, u64 return_addr)
+enum lbr_error_flow lbr_propagation__passing(struct lbr_propagation *c, u64 return_addr)
 {
 	struct lbr_emu state;
 	u64 answers, results;
@@ -123,7 +123,7 @@ enum lbr_passing lbr_propagation__passing(struct lbr_propagation *c, u64 return_
 
 	if (!cfg)
 		return LBR_PASSES_PERHAPS;
-	state.regs[LBR_REG_RESULT] = lbr_value__constant(c->error, LBR_ORIGIN_FOLLOWED);
+	state.regs[LBR_REG_RESULT] = lbr_value__constant(c->error, LBR_DEF_FOLLOWED);
 	results = results_from(c, cfg, idx, &state);
 	if ((results & LBR_GIVES_GOAL) && needs_failure(c, cfg, idx, state))
 		return LBR_PASSES_ALONE;

@@ -7,7 +7,7 @@
 #include "lbrsnap/util/explain/verdict/candidates.h"
 
 /* In the order of how surely an error that the call returned is the function's own result. */
-enum lbr_passing {
+enum lbr_error_flow {
 	LBR_PASSES_NOT,
 	LBR_PASSES_PERHAPS,	/* but a later check of its own can make the same error */
 	LBR_PASSES,		/* but it may go on, and get that error from another call */
@@ -25,7 +25,7 @@ struct lbr_propagation {
 struct lbr_cfg *lbr_propagation__state_after(struct lbr_propagation *c, u64 return_addr, u32 *idx,
 					     struct lbr_emu *state);
 u64 lbr_propagation__results_after(struct lbr_propagation *c, u64 return_addr);
-enum lbr_passing lbr_propagation__passing(struct lbr_propagation *c, u64 return_addr);
+enum lbr_error_flow lbr_propagation__passing(struct lbr_propagation *c, u64 return_addr);
 struct lbr_cfg *lbr_propagation__call_before(const struct lbr_text *text, u64 return_addr,
 					     u32 *idx);
 

@@ -172,12 +172,12 @@ static u64 end_at_our_call(struct labeller *l, const struct lbr_emu *state)
 	if (checks->reg == LBR_NO_REG)
 		return LBR_GIVES_GOAL;
 	value = &state->regs[checks->reg];
-	l->brought_in |= 1U << lbr_origin__register(value->origin);
+	l->brought_in |= 1U << lbr_def__register(value->def);
 	if (lbr_value__is(value, l->query.value, l->query.size))
 		return LBR_GIVES_GOAL;
 	if (value->known >= l->query.size)
 		return other_value(l, state, checks->reg);
-	add_source(l, value->origin);
+	add_source(l, value->def);
 	checks->may_differ = true;
 	return checks->goal->kind == LBR_GOAL_DROP ? LBR_GIVES_PERHAPS : LBR_GIVES_OTHER;
 }

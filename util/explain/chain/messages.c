@@ -118,8 +118,8 @@ static bool forces_parent(struct lbr_walk *w, int node)
 	u32 first = is_log ? lbr_walk__author_of(w, node) : 0;
 
 	return lbr_propagation__forces(&w->flow, snap->chain + first, w->tree.inner[node] - first,
-				       is_log ? lbr_value__unknown(LBR_ORIGIN_OLDER) :
-						lbr_value__constant(snap->retval, LBR_ORIGIN_OLDER),
+				       is_log ? lbr_value__unknown(LBR_DEF_OLDER) :
+						lbr_value__constant(snap->retval, LBR_DEF_OLDER),
 				       lbr_walk__node(w, w->tree.parent[node])->retval);
 }
 

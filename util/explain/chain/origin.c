@@ -158,7 +158,7 @@ static const struct lbr_snapshot *find_probed_filter(const struct lbr_walk *w)
 }
 
 /* Give the current node the verdict that its own record allows. */
-int lbr_walk__judge_by_record(struct lbr_walk *w)
+int lbr_walk__judge_by_branches(struct lbr_walk *w)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
 	const struct lbr_snapshot *probed = find_probed_filter(w);

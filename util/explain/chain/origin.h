@@ -6,7 +6,7 @@
 #include "walk.h"
 
 bool lbr_verdict__shows_check(const struct lbr_verdict *v);
-int lbr_walk__judge_by_record(struct lbr_walk *w);
+int lbr_walk__judge_by_branches(struct lbr_walk *w);
 int lbr_walk__judge_by_log(struct lbr_walk *w, struct lbr_goal goal);
 int lbr_walk__settle(struct lbr_walk *w, enum lbr_join *join, int *err);
 

@@ -75,22 +75,22 @@ static s32 frame_behind(const struct lbr_call_verdict *cv, s32 call)
 	return frame;
 }
 
-static void note_unseen(struct lbr_call_verdict *cv, s32 origin)
+static void note_unseen(struct lbr_call_verdict *cv, s32 def)
 {
-	if (origin >= 0 && lbr_call_verdict__step(cv, origin)->opaque && !cv->unseen)
-		cv->unseen = lbr_call_verdict__step(cv, origin)->callee;
+	if (def >= 0 && lbr_call_verdict__step(cv, def)->opaque && !cv->unseen)
+		cv->unseen = lbr_call_verdict__step(cv, def)->callee;
 }
 
 /* If a callee made the value of @origin, by its result or through a pointer, go on there. */
-static bool follow_callee(struct lbr_call_verdict *cv, s32 step, s32 origin)
+static bool follow_callee(struct lbr_call_verdict *cv, s32 step, s32 def)
 {
-	s32 frame = origin >= 0 && lbr_call_verdict__step(cv, origin)->opaque ?
-			    frame_behind(cv, origin) :
+	s32 frame = def >= 0 && lbr_call_verdict__step(cv, def)->opaque ?
+			    frame_behind(cv, def) :
 			    LBR_NO_STEP;
 	const struct lbr_value *result = frame < 0 ? NULL : &cv->replay.log[frame].result;
 
 	if (!result || result->known < sizeof(u32) || !(u32)result->num)
-		return lbr_call_verdict__follow_value(cv, step, origin, true);
+		return lbr_call_verdict__follow_value(cv, step, def, true);
 	lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_CHAIN);
 	lbr_call_verdict__blame_callee(cv, frame, (s32)result->num);
 	return true;
@@ -101,7 +101,7 @@ static s32 tested_by(const struct lbr_call_verdict *cv, s32 i)
 {
 	s32 compare = cv->replay.log[i].in.flags;
 
-	return compare < 0 ? LBR_ORIGIN_OLDER : cv->replay.log[compare].in.values[0];
+	return compare < 0 ? LBR_DEF_OLDER : cv->replay.log[compare].in.values[0];
 }
 
 /* "if (!skb) break;" in a loop that empties a queue is seldom why the queue is emptied. */
@@ -117,7 +117,7 @@ static bool tests_what_is_freed(struct lbr_call_verdict *cv, s32 i, s32 call)
 	lbr_replay__state(&cv->replay, call, &state);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		if ((LBR_ARGUMENTS & 1 << reg) && !state.regs[reg].known &&
-		    state.regs[reg].origin >= 0 && state.regs[reg].origin == tested_by(cv, i))
+		    state.regs[reg].def >= 0 && state.regs[reg].def == tested_by(cv, i))
 			return true;
 	}
 	return false;
@@ -125,9 +125,9 @@ static bool tests_what_is_freed(struct lbr_call_verdict *cv, s32 i, s32 call)
 
 static void accept_check(struct lbr_call_verdict *cv, s32 i, const struct lbr_check_edge *check)
 {
-	s32 origin = tested_by(cv, i);
+	s32 def = tested_by(cv, i);
 
-	note_unseen(cv, origin);
+	note_unseen(cv, def);
 	if (check->taken < 0) {
 		lbr_call_verdict__add_jump(cv, i);
 		return;
@@ -135,13 +135,13 @@ static void accept_check(struct lbr_call_verdict *cv, s32 i, const struct lbr_ch
 	/* A queue hands back what it refuses, with the reason stored in the packet. */
 	if (!check->is_sure || cv->is_from_list) {
 		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_GOAL);
-		if (follow_callee(cv, i, origin))
+		if (follow_callee(cv, i, def))
 			return;
 	}
 	if (cv->checks.is_unsure)
 		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_GOAL);
 	if (check->tests_result && cv->checks.reg != LBR_NO_REG &&
-	    (origin < 0 || lbr_call_verdict__step(cv, origin)->opaque))
+	    (def < 0 || lbr_call_verdict__step(cv, def)->opaque))
 		lbr_call_verdict__doubt(cv, LBR_DOUBT_PASSED_ON);
 	lbr_call_verdict__accept_step(cv, i);
 }
@@ -199,15 +199,15 @@ static void scan_path(struct lbr_call_verdict *cv, s32 call)
 static bool follow_reason(struct lbr_call_verdict *cv, s32 call)
 {
 	const struct lbr_logged *log = cv->replay.log;
-	s32 origin = cv->argument.origin, frame;
+	s32 def = cv->argument.def, frame;
 
-	if (origin < 0)
+	if (def < 0)
 		return false;
-	note_unseen(cv, origin);
+	note_unseen(cv, def);
 	/* A function that has other results too returns a reason with a minus sign. */
-	if (lbr_op__negates(lbr_step__op(lbr_call_verdict__step(cv, origin))) &&
-	    log[origin].in.values[0] >= 0) {
-		frame = lbr_call_verdict__callee_frame(cv, origin, log[origin].in.values[0]);
+	if (lbr_op__negates(lbr_step__op(lbr_call_verdict__step(cv, def))) &&
+	    log[def].in.values[0] >= 0) {
+		frame = lbr_call_verdict__callee_frame(cv, def, log[def].in.values[0]);
 		if (frame != LBR_NO_STEP &&
 		    lbr_value__is(&log[frame].result, -cv->goal->value, 4)) {
 			lbr_call_verdict__blame_callee(cv, frame, -cv->goal->value);
@@ -217,30 +217,30 @@ static bool follow_reason(struct lbr_call_verdict *cv, s32 call)
 	if (!cv->argument.known) {
 		size_t before = cv->verdict->candidates.nr;
 
-		frame = lbr_call_verdict__callee_frame(cv, call, origin);
+		frame = lbr_call_verdict__callee_frame(cv, call, def);
 		if (frame != LBR_NO_STEP)
 			read_source(cv, lbr_call_verdict__step(cv, frame)->cfg->func->start);
-		else if (lbr_call_verdict__step(cv, origin)->opaque)
-			read_source(cv, lbr_call_verdict__step(cv, origin)->callee);
+		else if (lbr_call_verdict__step(cv, def)->opaque)
+			read_source(cv, lbr_call_verdict__step(cv, def)->callee);
 		if (cv->verdict->candidates.nr > before)
 			lbr_call_verdict__doubt(cv, LBR_DOUBT_UNLISTED);
 	}
-	return follow_callee(cv, call, origin);
+	return follow_callee(cv, call, def);
 }
 
 /* True if where the error came from settles the matter. */
 static bool trace_error(struct lbr_call_verdict *cv)
 {
-	s32 last = cv->replay.path->steps.nr - 1, origin;
+	s32 last = cv->replay.path->steps.nr - 1, def;
 	struct lbr_emu state;
 
 	lbr_replay__state(&cv->replay, last, &state);
 	cv->argument = state.regs[cv->goal->reg];
-	origin = cv->argument.origin;
-	if (lbr_call_verdict__follow_value(cv, last, origin, true))
+	def = cv->argument.def;
+	if (lbr_call_verdict__follow_value(cv, last, def, true))
 		return true;
-	if (origin >= 0 && cv->replay.log[origin].in.select) {
-		lbr_call_verdict__add_jump(cv, origin);
+	if (def >= 0 && cv->replay.log[def].in.select) {
+		lbr_call_verdict__add_jump(cv, def);
 		return true;
 	}
 	if (lbr_value__is(&cv->argument, cv->goal->value, sizeof(s32)))
@@ -300,7 +300,7 @@ static void scan(struct lbr_call_verdict *cv)
 		scan_code(cv);
 		return;
 	}
-	cv->argument = lbr_value__unknown(LBR_ORIGIN_NONE);
+	cv->argument = lbr_value__unknown(LBR_DEF_NONE);
 	if (cv->checks.reg != LBR_NO_REG) {
 		lbr_replay__state(&cv->replay, call, &state);
 		cv->argument = state.regs[cv->checks.reg];

@@ -57,9 +57,9 @@ int lbr_walk__newest_failure(const struct lbr_walk *w)
 }
 
 /* The least sure of those frames of @node's call chain to pass a result up. */
-static enum lbr_passing passing_up_to(struct lbr_walk *w, int node, u32 first, u32 end)
+static enum lbr_error_flow passing_up_to(struct lbr_walk *w, int node, u32 first, u32 end)
 {
-	enum lbr_passing least = LBR_PASSES_ALONE;
+	enum lbr_error_flow least = LBR_PASSES_ALONE;
 
 	for (u32 i = first; least != LBR_PASSES_NOT && i < end; i++)
 		least = min(least,
@@ -68,7 +68,7 @@ static enum lbr_passing passing_up_to(struct lbr_walk *w, int node, u32 first, u
 }
 
 /* From the frame @first up to and through the parent's own. */
-static enum lbr_passing passing(struct lbr_walk *w, int node, u32 first)
+static enum lbr_error_flow passing(struct lbr_walk *w, int node, u32 first)
 {
 	return passing_up_to(w, node, first, w->tree.inner[node]);
 }
@@ -127,9 +127,9 @@ int lbr_walk__find_request(struct lbr_walk *w, enum lbr_join *join)
  * error is that call's. Then this node's own record needs no search. A callee that
  * had no hook may have failed later, unseen.
  */
-int lbr_walk__find_sure_source(struct lbr_walk *w)
+int lbr_walk__find_sure_callee(struct lbr_walk *w)
 {
-	enum lbr_passing enough = may_lack_callee(w) ? LBR_PASSES_ALWAYS : LBR_PASSES;
+	enum lbr_error_flow enough = may_lack_callee(w) ? LBR_PASSES_ALWAYS : LBR_PASSES;
 
 	for (int i = w->node - 1; i >= 0; i--) {
 		if (!is_failed_child(w, i) || !lbr_walk__has_error(w, i))
@@ -141,7 +141,7 @@ int lbr_walk__find_sure_source(struct lbr_walk *w)
 	return LBR_NO_CALL;
 }
 
-int lbr_walk__find_source(struct lbr_walk *w, enum lbr_join *join)
+int lbr_walk__find_callee(struct lbr_walk *w, enum lbr_join *join)
 {
 	const struct lbr_site *call = &w->verdict->headline;
 	bool knows_call = call->cfg && call->is_call && !w->verdict->from_code &&
@@ -149,7 +149,7 @@ int lbr_walk__find_source(struct lbr_walk *w, enum lbr_join *join)
 
 	for (int i = w->node - 1; i >= 0; i--) {
 		const struct lbr_snapshot *snap = lbr_walk__node(w, i);
-		enum lbr_passing passes;
+		enum lbr_error_flow passes;
 
 		if (!is_failed_child(w, i) || !lbr_walk__has_error(w, i))
 			continue;
@@ -224,7 +224,7 @@ static bool precedes_check(struct lbr_walk *w, int log)
 	const u64 *frames = lbr_walk__node(w, log)->chain + author;
 
 	return nr > 1 && lbr_propagation__forces(&w->flow, frames, nr,
-						 lbr_value__unknown(LBR_ORIGIN_OLDER),
+						 lbr_value__unknown(LBR_DEF_OLDER),
 						 w->flow.error);
 }
 

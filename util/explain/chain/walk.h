@@ -37,8 +37,8 @@ int lbr_walk__first_hook_of(const struct lbr_walk *w, int log);
 /* These return a node, or LBR_NO_CALL. */
 int lbr_walk__newest_failure(const struct lbr_walk *w);
 int lbr_walk__find_request(struct lbr_walk *w, enum lbr_join *join);
-int lbr_walk__find_sure_source(struct lbr_walk *w);
-int lbr_walk__find_source(struct lbr_walk *w, enum lbr_join *join);
+int lbr_walk__find_sure_callee(struct lbr_walk *w);
+int lbr_walk__find_callee(struct lbr_walk *w, enum lbr_join *join);
 int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join);
 int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal);
 

@@ -63,18 +63,18 @@ static void keep_placed(struct keeper *k, const struct lbr_explanation *expl)
 	write_entry(k, key, lbr_kept__format_placed(placed, &k->entry));
 }
 
-static void keep_grounds(struct keeper *k, const struct lbr_explanation *expl,
-			 const struct lbr_snapshot *snap)
+static void keep_check_values(struct keeper *k, const struct lbr_explanation *expl,
+			      const struct lbr_snapshot *snap)
 {
-	u64 key = lbr_kept__grounds_key(expl, snap);
-	struct lbr_grounds grounds;
+	u64 key = lbr_kept__values_key(expl, snap);
+	struct lbr_check_values vals;
 
 	if (!expl->input->lines.kernel->debuginfo || !is_new(k, key))
 		return;
-	lbr_expl__grounds(expl, snap, &grounds);
-	for (int i = 0; i < grounds.checks.nr; i++)
-		keep_source(k, expl, &grounds.checks.at[i].place);
-	write_entry(k, key, lbr_kept__format_grounds(&grounds, &k->entry));
+	lbr_expl__check_values(expl, snap, &vals);
+	for (int i = 0; i < vals.checks.nr; i++)
+		keep_source(k, expl, &vals.checks.at[i].place);
+	write_entry(k, key, lbr_kept__format_check_values(&vals, &k->entry));
 }
 
 static bool may_be_shown(const struct lbr_report *report, const struct lbr_cause *cause)
@@ -99,7 +99,7 @@ void lbr_report__keep(const struct lbr_report *report, struct lbr_writer *writer
 
 		keep_placed(&k, cause->expl);
 		if (may_be_shown(report, cause) || rdclock() < deadline)
-			keep_grounds(&k, cause->expl, lbr_cause__example(cause));
+			keep_check_values(&k, cause->expl, lbr_cause__example(cause));
 	}
 	lbr_array__for_each(&report->explanations, expl)
 		keep_placed(&k, *expl);

@@ -17,10 +17,10 @@ bool lbr_kept__parse_place(const struct lbr_explanation *expl, struct lbr_kept_s
 int lbr_kept__format_placed(const struct lbr_placed *placed, struct strbuf *out);
 int lbr_kept__take_placed(struct lbr_explanation *expl);
 
-/* In grounds.c */
-u64 lbr_kept__grounds_key(const struct lbr_explanation *expl, const struct lbr_snapshot *snap);
-int lbr_kept__format_grounds(const struct lbr_grounds *grounds, struct strbuf *out);
-bool lbr_kept__take_grounds(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
-			    struct lbr_grounds *grounds);
+/* In check_values.c */
+u64 lbr_kept__values_key(const struct lbr_explanation *expl, const struct lbr_snapshot *snap);
+int lbr_kept__format_check_values(const struct lbr_check_values *vals, struct strbuf *out);
+bool lbr_kept__take_check_values(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+				 struct lbr_check_values *vals);
 
 #endif /* __LBRSNAP_KEPT_H */

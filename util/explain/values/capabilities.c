@@ -3,13 +3,13 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/capabilities.h"
-#include "finder.h"
-#include "route.h"
+#include "knob_search.h"
+#include "arg_replay.h"
 
-static void name_userns(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 call,
+static void name_userns(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 call,
 			const struct lbr_capability_test *test, struct lbr_knob *knob)
 {
-	const struct lbr_inlines *chain = lbr_finder__lines(f, cfg, call);
+	const struct lbr_inlines *chain = lbr_knob_search__lines(f, cfg, call);
 	const char *passed = NULL;
 	char text[LBR_MAX_TEXT];
 	size_t len;
@@ -25,7 +25,7 @@ static void name_userns(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 cal
 }
 
 /* That call has answered "no". False unless it is a test for a capability. */
-bool lbr_finder__add_refusal(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 call)
+bool lbr_knob_search__add_refusal(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 call)
 {
 	const struct lbr_capability_test *test =
 		lbr_capability_test__of(lbr_case__callee(f->c, cfg, call));
@@ -36,7 +36,7 @@ bool lbr_finder__add_refusal(const struct lbr_finder *f, struct lbr_cfg *cfg, u3
 		return false;
 	number = lbr_check__argument(f->check, f->c, f->snap, cfg, call, test->argument);
 	if (lbr_capability__name(number))
-		knob = lbr_finder__add(f, LBR_KNOB_CAPABILITY, lbr_capability__name(number));
+		knob = lbr_knob_search__add(f, LBR_KNOB_CAPABILITY, lbr_capability__name(number));
 	if (knob) {
 		name_userns(f, cfg, call, test, knob);
 		knob->number = number;

@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_GUARDS_H
 #define __LBRSNAP_GUARDS_H
 
-#include "route.h"
+#include "arg_replay.h"
 
 enum lbr_surety {
 	LBR_SURELY_NOT,

@@ -2,7 +2,7 @@
 /* Puts together the knobs that several tests have, and orders them: limits before privileges. */
 #include <linux/capability.h>
 #include <linux/kernel.h>
-#include "finder.h"
+#include "knob_search.h"
 
 /* The capabilities that do nothing but bypass a test of ownership or of a mode. */
 #define BYPASSES \
@@ -34,8 +34,8 @@ static struct lbr_knob *add(struct lbr_knobs *knobs, const struct lbr_knob *knob
 }
 
 /* The caller fills in the rest, unless the result is NULL. */
-struct lbr_knob *lbr_finder__add(const struct lbr_finder *f, enum lbr_knob_kind kind,
-				 const char *name)
+struct lbr_knob *lbr_knob_search__add(const struct lbr_knob_search *f, enum lbr_knob_kind kind,
+				      const char *name)
 {
 	struct lbr_knob knob = {
 		.kind = kind, .decides = f->decides, .is_tentative = f->is_tentative,

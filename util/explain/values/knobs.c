@@ -11,7 +11,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/code/patterns.h"
-#include "finder.h"
+#include "knob_search.h"
 #include "guards.h"
 #include "slice.h"
 
@@ -27,10 +27,10 @@
 
 /* One function, in which a test is traced back. */
 struct scope {
-	struct lbr_finder	f;
+	struct lbr_knob_search	f;
 	struct lbr_cfg		*cfg;
 	struct lbr_approach	*approach;	/* in the check's own function; else NULL */
-	const struct lbr_caller	*callers;	/* innermost first, and ended by no cfg; or NULL */
+	const struct lbr_call_site	*callers;	/* innermost first, and ended by no cfg; or NULL */
 	int			depth;		/* of helpers */
 	int			*nr_helpers;	/* that have been looked into */
 	bool			has_inner;	/* the check within the helper is known */
@@ -105,7 +105,7 @@ static void add_loads(const struct scope *s, const struct lbr_slice *slice, u32 
 		struct scope one = aside(s, &found);
 
 		if (s->cfg->insns[slice->sources[i]].flow != LBR_FLOW_CALL)
-			lbr_finder__add_loaded(&one.f, s->cfg, slice->sources[i]);
+			lbr_knob_search__add_loaded(&one.f, s->cfg, slice->sources[i]);
 		if (found.nr)
 			add_weighed(s, &found, has_run(s, slice->sources[i], use));
 	}
@@ -132,7 +132,7 @@ static void add_arguments(const struct scope *s, u32 call)
 		/* The rest are no arguments, but left over from other work. */
 		if (lbr_cfg__writer(s->cfg, call, &reg) == LBR_NO_INSN)
 			break;
-		lbr_finder__add_loaded(&s->f, s->cfg, lbr_cfg__sole_source(s->cfg, call, reg.reg));
+		lbr_knob_search__add_loaded(&s->f, s->cfg, lbr_cfg__sole_def(s->cfg, call, reg.reg));
 	}
 }
 
@@ -153,7 +153,7 @@ static void add_returned(const struct scope *helper, u32 idx, bool is_yes)
 		u32 source = slice.sources[i];
 
 		if (cfg->insns[source].flow == LBR_FLOW_NEXT)
-			lbr_finder__add_loaded(&one.f, cfg, source);
+			lbr_knob_search__add_loaded(&one.f, cfg, source);
 		else if (!is_yes)
 			add_answer(&one, source, false);
 		if (found.nr)
@@ -195,8 +195,8 @@ static void add_answer(const struct scope *s, u32 call, bool is_yes)
 	struct lbr_func *callee = target ? lbr_text__callee(text_of(s), target) : NULL;
 	struct lbr_cfg *helper;
 
-	if (!is_yes && (lbr_finder__add_refusal(&s->f, s->cfg, call) ||
-			lbr_finder__add_counted(&s->f, s->cfg, call)))
+	if (!is_yes && (lbr_knob_search__add_refusal(&s->f, s->cfg, call) ||
+			lbr_knob_search__add_counted(&s->f, s->cfg, call)))
 		return;
 	if (!callee || lbr_capability_test__of(callee) || s->has_inner ||
 	    s->depth == MAX_HELPER_DEPTH)
@@ -221,7 +221,7 @@ static void add_test(const struct scope *s, u32 idx, s8 taken)
 		return;
 	/* As in "bool may = capable(...);", long before the test. */
 	if (call == LBR_NO_INSN && op->dst.kind == LBR_OPERAND_REG)
-		call = lbr_cfg__sole_source(s->cfg, compare, op->dst.reg);
+		call = lbr_cfg__sole_def(s->cfg, compare, op->dst.reg);
 	if (call == LBR_NO_INSN || s->cfg->insns[call].flow != LBR_FLOW_CALL)
 		return;
 	is_yes = !lbr_cc__means_equal(cc, taken);
@@ -232,7 +232,7 @@ static void add_test(const struct scope *s, u32 idx, s8 taken)
 		add_answer(s, call, is_yes);
 }
 
-static bool is_in_statement(const struct lbr_finder *f, u32 idx)
+static bool is_in_statement(const struct lbr_knob_search *f, u32 idx)
 {
 	const struct lbr_place *place = &f->check->place;
 	const struct lbr_source_file *file = lbr_place__source(place, f->c->lines);
@@ -283,7 +283,7 @@ static bool read_sysctl(const void *recording, u64 addr, u64 *num)
 }
 
 /* False if the call's arguments and the sysctls show that the check has not failed. */
-static bool approach(struct lbr_approach *a, const struct lbr_finder *f)
+static bool approach(struct lbr_approach *a, const struct lbr_knob_search *f)
 {
 	const struct lbr_recording *recording = f->c->lines->recording;
 	bool is_open = true;
@@ -304,10 +304,10 @@ static bool approach(struct lbr_approach *a, const struct lbr_finder *f)
 }
 
 /* As approach(). With @has_inner, the check asks a helper whose own check is known. */
-static bool add_check(const struct lbr_finder *f, bool has_inner)
+static bool add_check(const struct lbr_knob_search *f, bool has_inner)
 {
 	const struct lbr_site *site = &f->check->place.site;
-	struct lbr_caller callers[LBR_MAX_CALLERS + 1];
+	struct lbr_call_site callers[LBR_MAX_CALLERS + 1];
 	int nr_helpers = 0;
 	struct scope s = {
 		.f = *f, .cfg = site->cfg, .approach = malloc(sizeof(*s.approach)),
@@ -322,17 +322,17 @@ static bool add_check(const struct lbr_finder *f, bool has_inner)
 	if (!site->is_call)
 		add_test(&s, site->idx, site->taken);
 	else
-		lbr_finder__add_refusal(f, site->cfg, site->idx);
+		lbr_knob_search__add_refusal(f, site->cfg, site->idx);
 	for (int i = 0; i < site->nr_inputs; i++)
-		lbr_finder__add_loaded(f, site->cfg, lbr_cfg__index(site->cfg, site->inputs[i]));
-	lbr_finder__add_named_limits(f);
+		lbr_knob_search__add_loaded(f, site->cfg, lbr_cfg__index(site->cfg, site->inputs[i]));
+	lbr_knob_search__add_named_limits(f);
 	s.has_inner = false;
 	add_guards(&s);
 	free(s.approach);
 	return is_open;
 }
 
-static void add_checks(struct lbr_finder f, const struct lbr_checks *checks)
+static void add_checks(struct lbr_knob_search f, const struct lbr_checks *checks)
 {
 	for (int i = checks->nr; i--;) {
 		const struct lbr_site *site = &checks->at[i].place.site;
@@ -342,21 +342,21 @@ static void add_checks(struct lbr_finder f, const struct lbr_checks *checks)
 		f.check = &checks->at[i];
 		/* The check within an inlined helper is the same jump. */
 		if (inner && inner->cfg == site->cfg)
-			lbr_finder__add_named_limits(&f);
+			lbr_knob_search__add_named_limits(&f);
 		else
 			add_check(&f, inner);
 	}
 }
 
-static bool is_inlined(const struct lbr_finder *f, const struct lbr_site *site)
+static bool is_inlined(const struct lbr_knob_search *f, const struct lbr_site *site)
 {
-	const struct lbr_inlines *chain = lbr_finder__lines(f, site->cfg, site->idx);
+	const struct lbr_inlines *chain = lbr_knob_search__lines(f, site->cfg, site->idx);
 
 	return chain->nr && chain->at[chain->nr - 1].die.addr != f->check->place.at.die.addr;
 }
 
 /* A statement may have several jumps. False if the values show that none has failed. */
-static bool add_statement(struct lbr_finder f, const struct lbr_place *place)
+static bool add_statement(struct lbr_knob_search f, const struct lbr_place *place)
 {
 	struct lbr_check check = { *place, -1 };
 	const struct lbr_site *own = &place->site;
@@ -383,7 +383,7 @@ static bool add_statement(struct lbr_finder f, const struct lbr_place *place)
 }
 
 /* A candidate that the values rule out does not count, unless they rule out all. */
-static void add_candidates(struct lbr_finder f)
+static void add_candidates(struct lbr_knob_search f)
 {
 	const struct lbr_placed *placed = f.c->placed;
 	struct lbr_knobs *knobs = f.knobs, its, all = {};
@@ -407,7 +407,7 @@ static void add_candidates(struct lbr_finder f)
 }
 
 /* Each module has a folder of its own, and the kernel calls it from a function security_*(). */
-static void add_module(const struct lbr_finder *f)
+static void add_module(const struct lbr_knob_search *f)
 {
 	const struct lbr_case *c = f->c;
 	const char *file = c->placed->headline.at.file;
@@ -432,22 +432,22 @@ static void add_module(const struct lbr_finder *f)
 	}
 	scnprintf(name, sizeof(name), "%.*s", (int)strcspn(file, "/"), file);
 	if (is_hooked && strchr(file, '/'))
-		lbr_finder__add(f, LBR_KNOB_LSM, name);
+		lbr_knob_search__add(f, LBR_KNOB_LSM, name);
 }
 
-void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case *c,
-			     const struct lbr_snapshot *snap)
+void lbr_check_values__find_knobs(struct lbr_check_values *vals, const struct lbr_case *c,
+				  const struct lbr_snapshot *snap)
 {
 	const struct lbr_check headline = { c->placed->headline, -1 };
 	const struct lbr_site *site = &headline.place.site;
 	struct lbr_knobs knobs = {};
-	const struct lbr_finder f = {
+	const struct lbr_knob_search f = {
 		.knobs = &knobs, .c = c, .snap = snap, .check = &headline, .decides = true,
 	};
 	bool are_few = c->placed->candidates.nr <= MAX_CANDIDATES;
 
-	if (grounds->checks.nr) {
-		add_checks(f, &grounds->checks);
+	if (vals->checks.nr) {
+		add_checks(f, &vals->checks);
 		lbr_knobs__weigh(&knobs);
 	} else if (c->verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT && site->is_call) {
 		/* A test that has no jump is not among the checks. Its call stands for it. */
@@ -460,15 +460,15 @@ void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case 
 	}
 	add_module(&f);
 	lbr_knobs__sort(&knobs);
-	grounds->nr_knobs = min(knobs.nr, LBR_MAX_KNOBS);
-	memcpy(grounds->knobs, knobs.at, grounds->nr_knobs * sizeof(*knobs.at));
+	vals->nr_knobs = min(knobs.nr, LBR_MAX_KNOBS);
+	memcpy(vals->knobs, knobs.at, vals->nr_knobs * sizeof(*knobs.at));
 }
 
 /*
  * The knobs were found as for any snapshot with that path. Fit them to @snap's namespaces, and
  * to what the recording has said of a sysctl since.
  */
-void lbr_grounds__localize(struct lbr_grounds *grounds, const struct lbr_snapshot *snap)
+void lbr_check_values__localize(struct lbr_check_values *vals, const struct lbr_snapshot *snap)
 {
 	const struct lbr_piece *piece = lbr_saved__find(snap, LBR_PIECE_NAMESPACES);
 	struct lbr_namespaces namespaces = {};
@@ -477,8 +477,8 @@ void lbr_grounds__localize(struct lbr_grounds *grounds, const struct lbr_snapsho
 		memcpy(&namespaces, piece->data, sizeof(namespaces));
 	if (namespaces.nested_caps)
 		namespaces.foreign |= 1 << LBR_NAMESPACE_USER;
-	for (int i = 0; i < grounds->nr_knobs; i++) {
-		struct lbr_knob *knob = &grounds->knobs[i];
+	for (int i = 0; i < vals->nr_knobs; i++) {
+		struct lbr_knob *knob = &vals->knobs[i];
 
 		if (knob->sysctl && !(knob->lives_in && (namespaces.foreign & 1 << knob->lives_in)))
 			scnprintf(knob->value, sizeof(knob->value), "%s", knob->sysctl->value);

@@ -3,8 +3,8 @@
 #include <sys/resource.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include "finder.h"
-#include "route.h"
+#include "knob_search.h"
+#include "arg_replay.h"
 #include "slice.h"
 
 #define NAME(constant) [constant] = #constant
@@ -21,15 +21,15 @@ static const char *const limits[] = {
 	NAME(RLIMIT_MSGQUEUE), NAME(RLIMIT_NICE), NAME(RLIMIT_RTPRIO), NAME(RLIMIT_RTTIME),
 };
 
-static const struct lbr_sysctl *sysctl_at(const struct lbr_finder *f, u64 key)
+static const struct lbr_sysctl *sysctl_at(const struct lbr_knob_search *f, u64 key)
 {
 	return lbr_recording__sysctl(f->c->lines->recording, key);
 }
 
-static void add_sysctl(const struct lbr_finder *f, const struct lbr_sysctl *sysctl,
+static void add_sysctl(const struct lbr_knob_search *f, const struct lbr_sysctl *sysctl,
 		       enum lbr_namespace kind)
 {
-	struct lbr_knob *knob = sysctl ? lbr_finder__add(f, LBR_KNOB_SYSCTL, sysctl->name) : NULL;
+	struct lbr_knob *knob = sysctl ? lbr_knob_search__add(f, LBR_KNOB_SYSCTL, sysctl->name) : NULL;
 
 	if (!knob)
 		return;
@@ -37,17 +37,17 @@ static void add_sysctl(const struct lbr_finder *f, const struct lbr_sysctl *sysc
 	knob->sysctl = sysctl;
 }
 
-static bool has_source(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx)
+static bool has_source(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx)
 {
-	const struct lbr_inlines *chain = lbr_finder__lines(f, cfg, idx);
+	const struct lbr_inlines *chain = lbr_knob_search__lines(f, cfg, idx);
 
 	return chain->nr && lbr_lines__has_c_source(f->c->lines, chain);
 }
 
-static bool names_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx,
+static bool names_member(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx,
 			 const char *member)
 {
-	const struct lbr_inlines *chain = lbr_finder__lines(f, cfg, idx);
+	const struct lbr_inlines *chain = lbr_knob_search__lines(f, cfg, idx);
 	char text[LBR_MAX_TEXT];
 
 	for (int i = 0; i < chain->nr; i++) {
@@ -81,9 +81,9 @@ static bool is_network_code(const struct lbr_func *func)
 }
 
 /* Is @reg what sock_net() or dev_net() gives, by the offset that it was loaded from? */
-static bool holds_network(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, u8 reg)
+static bool holds_network(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
-	u32 source = is_network_code(cfg->func) ? lbr_cfg__sole_source(cfg, idx, reg) : LBR_NO_INSN;
+	u32 source = is_network_code(cfg->func) ? lbr_cfg__sole_def(cfg, idx, reg) : LBR_NO_INSN;
 	const struct lbr_operand *from = source == LBR_NO_INSN ? NULL : load_at(cfg, source);
 
 	if (!from || from->kind != LBR_OPERAND_MEM || from->index != LBR_NO_REG || from->num <= 0)
@@ -93,7 +93,7 @@ static bool holds_network(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 i
 }
 
 /* Any struct may have a member at that offset. The source must name it, or the pointer fit. */
-static void add_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx,
+static void add_member(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx,
 		       const struct lbr_operand *memory)
 {
 	for (int kind = LBR_NAMESPACE_NET; kind <= LBR_NAMESPACE_IPC; kind++) {
@@ -110,13 +110,13 @@ static void add_member(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx,
 }
 
 /* Likewise: IPv4 has one accessor for them all, and IPv6 says "idev->cnf.forwarding". */
-static void add_device_sysctl(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, u32 offset)
+static void add_device_sysctl(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx, u32 offset)
 {
 	const struct lbr_sysctl *ipv4 =
 		sysctl_at(f, lbr_namespace__member(LBR_DEVICE_IPV4, offset));
 	const struct lbr_sysctl *ipv6 =
 		sysctl_at(f, lbr_namespace__member(LBR_DEVICE_IPV6, offset));
-	const struct lbr_inlines *chain = ipv4 ? lbr_finder__lines(f, cfg, idx) : NULL;
+	const struct lbr_inlines *chain = ipv4 ? lbr_knob_search__lines(f, cfg, idx) : NULL;
 
 	for (int i = 0; chain && i < chain->nr; i++) {
 		if (chain->at[i].function && !strcmp(chain->at[i].function, "ipv4_devconf_get"))
@@ -127,7 +127,7 @@ static void add_device_sysctl(const struct lbr_finder *f, struct lbr_cfg *cfg, u
 }
 
 /* The file "cgroup.max.depth" is the member "max_depth" of struct cgroup. */
-static void add_cgroup_file(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx, s64 offset)
+static void add_cgroup_file(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx, s64 offset)
 {
 	if (!strstarts(cfg->func->name, "cgroup_"))
 		return;
@@ -138,12 +138,12 @@ static void add_cgroup_file(const struct lbr_finder *f, struct lbr_cfg *cfg, u32
 		scnprintf(name, sizeof(name), "cgroup.%s", member);
 		strreplace(name, '_', '.');
 		if (offset == lbr_case__offset(f->c, which) && names_member(f, cfg, idx, member))
-			lbr_finder__add(f, LBR_KNOB_CGROUP, name);
+			lbr_knob_search__add(f, LBR_KNOB_CGROUP, name);
 	}
 }
 
 /* The limits that were saved are the caller's, so another task's has no value. */
-static void add_rlimit(const struct lbr_finder *f, size_t resource, bool is_own)
+static void add_rlimit(const struct lbr_knob_search *f, size_t resource, bool is_own)
 {
 	const struct lbr_piece *saved = lbr_saved__find(f->snap, LBR_PIECE_RLIMITS);
 	bool is_known = is_own && saved && (resource + 1) * RLIMIT_SIZE <= saved->size;
@@ -152,7 +152,7 @@ static void add_rlimit(const struct lbr_finder *f, size_t resource, bool is_own)
 
 	if (soft == RLIM_INFINITY && f->is_tentative)
 		return;
-	knob = lbr_finder__add(f, LBR_KNOB_RLIMIT, limits[resource]);
+	knob = lbr_knob_search__add(f, LBR_KNOB_RLIMIT, limits[resource]);
 	if (knob && soft == RLIM_INFINITY)
 		scnprintf(knob->value, sizeof(knob->value), "unlimited");
 	else if (knob && is_known)
@@ -187,7 +187,7 @@ static bool holds_current(struct lbr_cfg *cfg, u32 idx, u8 reg)
 }
 
 /* "task->signal->rlim[resource].rlim_cur" is told by its two offsets, and needs no source. */
-static void add_rlimit_at(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx,
+static void add_rlimit_at(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx,
 			  const struct lbr_operand *memory)
 {
 	struct lbr_slice copied;
@@ -212,7 +212,7 @@ static void add_rlimit_at(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 i
 }
 
 /* Add the knob that the instruction at @idx reads, if any. @idx may be LBR_NO_INSN. */
-void lbr_finder__add_loaded(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 idx)
+void lbr_knob_search__add_loaded(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_operand *memory =
 		idx == LBR_NO_INSN ? NULL : lbr_op__loaded(lbr_cfg__op(cfg, idx));
@@ -236,7 +236,7 @@ void lbr_finder__add_loaded(const struct lbr_finder *f, struct lbr_cfg *cfg, u32
  * That call has returned 0. False unless it is of "inc_ucount(ns, uid, type)", by which all that
  * is counted for a user is held against "ns->ucount_max[type]".
  */
-bool lbr_finder__add_counted(const struct lbr_finder *f, struct lbr_cfg *cfg, u32 call)
+bool lbr_knob_search__add_counted(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 call)
 {
 	const struct lbr_func *callee = lbr_case__callee(f->c, cfg, call);
 	s64 type;
@@ -264,7 +264,7 @@ static bool fetches_limit(const char *text, const char *name)
 	return false;
 }
 
-static void add_limits_in(const struct lbr_finder *f, const char *text)
+static void add_limits_in(const struct lbr_knob_search *f, const char *text)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
 		if (fetches_limit(text, limits[i]))
@@ -273,7 +273,7 @@ static void add_limits_in(const struct lbr_finder *f, const char *text)
 }
 
 /* Without BTF, a limit is named in the check, or on the line that fetched what it compares. */
-void lbr_finder__add_named_limits(const struct lbr_finder *f)
+void lbr_knob_search__add_named_limits(const struct lbr_knob_search *f)
 {
 	const struct lbr_place *place = &f->check->place;
 	const struct lbr_source_file *file = lbr_place__source(place, f->c->lines);

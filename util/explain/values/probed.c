@@ -2,14 +2,14 @@
 /* A probe at the deciding jump: what it is to read, and which variables that gives. */
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/patterns.h"
-#include "inquiry.h"
+#include "value_query.h"
 
 #define WORD sizeof(u64)
 /* In instructions: how long before the jump a variable may have been fetched. */
 #define MAX_FETCH_DISTANCE 12
 
 /* Take the state at the jump back to the comparison. False if memory changed in between. */
-static bool undo_to_compare(struct lbr_inquiry *q)
+static bool undo_to_compare(struct lbr_value_query *q)
 {
 	for (u32 idx = q->compare; idx < q->idx; idx++) {
 		const struct lbr_op *op = lbr_cfg__op(q->cfg, idx);
@@ -24,7 +24,7 @@ static bool undo_to_compare(struct lbr_inquiry *q)
 }
 
 /* Each register is only a name, and so is whatever is loaded through one. */
-static void name_registers(struct lbr_inquiry *q)
+static void name_registers(struct lbr_value_query *q)
 {
 	struct lbr_world *w = &q->entry.run.world;
 
@@ -53,7 +53,7 @@ static bool keeps_names(struct lbr_cfg *cfg, u32 idx)
 }
 
 /* In an earlier statement, a variable may have held another value. */
-static bool is_in_statement(const struct lbr_inquiry *q, const struct lbr_moment *at)
+static bool is_in_statement(const struct lbr_value_query *q, const struct lbr_moment *at)
 {
 	const struct lbr_place *place = &q->check->place;
 	const struct lbr_source_file *file = lbr_place__source(place, q->c->lines);
@@ -70,7 +70,7 @@ static bool is_in_statement(const struct lbr_inquiry *q, const struct lbr_moment
 	return false;
 }
 
-static void step_to(struct lbr_inquiry *q, const u32 *way, int from, int to)
+static void step_to(struct lbr_value_query *q, const u32 *way, int from, int to)
 {
 	for (int i = from; i > to; i--) {
 		if (q->cfg->insns[way[i]].flow == LBR_FLOW_NEXT)
@@ -79,7 +79,7 @@ static void step_to(struct lbr_inquiry *q, const u32 *way, int from, int to)
 	}
 }
 
-static void find_in_registers(struct lbr_inquiry *q, const struct lbr_word *named, const u64 *regs,
+static void find_in_registers(struct lbr_value_query *q, const struct lbr_word *named, const u64 *regs,
 			      const char *name, struct lbr_scalar *value)
 {
 	for (int reg = 0; value->is_copy && reg < LBR_NR_REGS; reg++) {
@@ -88,7 +88,7 @@ static void find_in_registers(struct lbr_inquiry *q, const struct lbr_word *name
 		    (named[reg].known & lbr_bytes(value->size)))
 			continue;
 		lbr_scalar__set(value, regs[lbr_x86__pt_regs_word(reg)]);
-		lbr_inquiry__add(q, name, value, true);
+		lbr_value_query__add(q, name, value, true);
 	}
 }
 
@@ -96,7 +96,7 @@ static void find_in_registers(struct lbr_inquiry *q, const struct lbr_word *name
  * By the jump, the pointer that led to a variable is often overwritten, or the probe
  * has not read that memory. But a register may still hold what was fetched from there.
  */
-static void read_fetched(struct lbr_inquiry *q, const u64 *regs)
+static void read_fetched(struct lbr_value_query *q, const u64 *regs)
 {
 	struct lbr_word at_jump[LBR_NR_REGS];
 	u32 way[MAX_FETCH_DISTANCE + 1] = { q->idx };
@@ -115,7 +115,7 @@ static void read_fetched(struct lbr_inquiry *q, const u64 *regs)
 	memcpy(at_jump, q->state.regs, sizeof(at_jump));
 
 	for (int i = 0; i <= first; i++) {
-		struct lbr_moment at = lbr_inquiry__moment(q, way[i], 0);
+		struct lbr_moment at = lbr_value_query__moment(q, way[i], 0);
 		const char *next = q->text;
 		struct lbr_scalar value;
 		char name[LBR_MAX_NAME];
@@ -124,7 +124,7 @@ static void read_fetched(struct lbr_inquiry *q, const u64 *regs)
 			continue;
 		name_registers(q);
 		step_to(q, way, first, i);
-		while (lbr_inquiry__next_missing(q, &at, &next, name, &value))
+		while (lbr_value_query__next_missing(q, &at, &next, name, &value))
 			find_in_registers(q, at_jump, regs, name, &value);
 	}
 }
@@ -134,7 +134,7 @@ static void read_fetched(struct lbr_inquiry *q, const u64 *regs)
  * the loads that would be needed become names too, which makes the probe's plan.
  * Returns whether the state could be left as it was at the comparison.
  */
-static bool read_probed(struct lbr_inquiry *q, const struct lbr_snapshot *snap, const u64 *regs)
+static bool read_probed(struct lbr_value_query *q, const struct lbr_snapshot *snap, const u64 *regs)
 {
 	struct lbr_world *w = &q->entry.run.world;
 	struct lbr_moment at;
@@ -142,23 +142,23 @@ static bool read_probed(struct lbr_inquiry *q, const struct lbr_snapshot *snap, 
 
 	lbr_entry__blank(&q->entry, &q->c->lines->recording->text);
 	if (lbr_entry__run_to(&q->entry, q->cfg, q->idx, &q->state))
-		size = lbr_inquiry__frame_size(q);
+		size = lbr_value_query__frame_size(q);
 	*w = (struct lbr_world){ .snap = snap, .memory = LBR_PIECE_CHECK_MEMORY };
 	name_registers(q);
 	for (int reg = 0; regs && reg < LBR_NR_REGS; reg++)
 		q->state.regs[reg] = lbr_word__of(regs[lbr_x86__pt_regs_word(reg)], 0);
-	at = lbr_inquiry__moment(q, q->idx, size);
-	lbr_inquiry__read(q, &at, true);
+	at = lbr_value_query__moment(q, q->idx, size);
+	lbr_value_query__read(q, &at, true);
 	if (!undo_to_compare(q))
 		return false;
-	at = lbr_inquiry__moment(q, q->compare, size);
-	lbr_inquiry__read(q, &at, true);
+	at = lbr_value_query__moment(q, q->compare, size);
+	lbr_value_query__read(q, &at, true);
 	return true;
 }
 
 /* False unless a probe saw this check, and @operands could be read as they were compared. */
-bool lbr_inquiry__read_probe(struct lbr_inquiry *q, const struct lbr_snapshot *snap,
-			     struct lbr_word operands[2])
+bool lbr_value_query__read_probe(struct lbr_value_query *q, const struct lbr_snapshot *snap,
+				 struct lbr_word operands[2])
 {
 	const struct lbr_piece *regs = lbr_saved__find(snap, LBR_PIECE_CHECK_REGS);
 	bool has_operands;
@@ -168,7 +168,7 @@ bool lbr_inquiry__read_probe(struct lbr_inquiry *q, const struct lbr_snapshot *s
 		return false;
 	has_operands = read_probed(q, snap, regs->data);
 	if (has_operands)
-		lbr_inquiry__operands(q, operands);
+		lbr_value_query__operands(q, operands);
 	read_fetched(q, regs->data);
 	return has_operands;
 }
@@ -193,28 +193,28 @@ static void list_reads(const struct lbr_world *w, struct lbr_watch *watch)
 }
 
 /* False unless a probe at the innermost check would find values that @grounds lacks. */
-bool lbr_grounds__plan_watch(const struct lbr_grounds *grounds, const struct lbr_case *c,
-			     struct lbr_watch *watch)
+bool lbr_check_values__plan_watch(const struct lbr_check_values *vals, const struct lbr_case *c,
+				  struct lbr_watch *watch)
 {
 	const struct lbr_check *check;
 	struct lbr_word operands[2];
-	struct lbr_inquiry *q;
+	struct lbr_value_query *q;
 	bool is_wanted;
 
-	if (!grounds->checks.nr)
+	if (!vals->checks.nr)
 		return false;
-	check = &grounds->checks.at[grounds->checks.nr - 1];
-	q = check->place.site.taken < 0 ? NULL : lbr_inquiry__new(c, check);
+	check = &vals->checks.at[vals->checks.nr - 1];
+	q = check->place.site.taken < 0 ? NULL : lbr_value_query__new(c, check);
 	if (!q)
 		return false;
-	q->known = grounds;
+	q->known = vals;
 	if (read_probed(q, NULL, NULL))
-		lbr_inquiry__operands(q, operands);
+		lbr_value_query__operands(q, operands);
 	*watch = (struct lbr_watch){
 		.addr = q->cfg->insns[q->idx].addr, .condition = lbr_cfg__condition(q->cfg, q->idx),
 	};
 	list_reads(&q->entry.run.world, watch);
-	is_wanted = q->nr_missing || (grounds->proof[0] && !grounds->nr_readings &&
+	is_wanted = q->nr_missing || (vals->proof[0] && !vals->nr_readings &&
 				      q->masking == LBR_NO_INSN && !q->text[0] &&
 				      lbr_cfg__tested_call(q->cfg, q->idx) == LBR_NO_INSN);
 	free(q);

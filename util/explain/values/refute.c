@@ -48,7 +48,7 @@ static bool parse(struct lbr_tokens condition, struct comparison *c)
 }
 
 /* False if it was not read at the check, or is negative: C's conversions are then not known. */
-static bool find_value(const struct lbr_grounds *grounds, struct lbr_tokens term, u64 *value)
+static bool find_value(const struct lbr_check_values *vals, struct lbr_tokens term, u64 *value)
 {
 	char name[LBR_MAX_NAME];
 
@@ -57,8 +57,8 @@ static bool find_value(const struct lbr_grounds *grounds, struct lbr_tokens term
 		*value = strtoull(name, NULL, 0);
 		return true;
 	}
-	for (const struct lbr_reading *at = grounds->readings;
-	     at < grounds->readings + grounds->nr_readings; at++) {
+	for (const struct lbr_reading *at = vals->readings;
+	     at < vals->readings + vals->nr_readings; at++) {
 		if (strcmp(at->name, name) || at->read_at == LBR_READ_AT_RETURN)
 			continue;
 		*value = at->num;
@@ -87,16 +87,16 @@ bool lbr_place__can_be_refuted(const struct lbr_place *place)
 }
 
 /* Do the values make the condition of the verdict's check go the other way than it is said to? */
-bool lbr_grounds__refute(const struct lbr_grounds *grounds)
+bool lbr_check_values__refute(const struct lbr_check_values *vals)
 {
-	const struct lbr_place *place = &grounds->checks.at[0].place;
+	const struct lbr_place *place = &vals->checks.at[0].place;
 	struct comparison c;
 	u64 left, right = 0;
 
 	/* With more checks, the values may be those of a helper's variables. */
-	if (grounds->checks.nr != 1 || place->outcome < 0 || !parse(place->condition, &c) ||
-	    !find_value(grounds, c.left, &left) ||
-	    (c.relation && !find_value(grounds, c.right, &right)))
+	if (vals->checks.nr != 1 || place->outcome < 0 || !parse(place->condition, &c) ||
+	    !find_value(vals, c.left, &left) ||
+	    (c.relation && !find_value(vals, c.right, &right)))
 		return false;
 	return (holds(c.relation, left, right) != c.is_negated) != place->outcome;
 }

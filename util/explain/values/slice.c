@@ -170,8 +170,8 @@ static void follow_operand(struct slicer *s, u32 idx, const struct lbr_operand *
 
 static void add_source(struct slicer *s, u32 idx)
 {
-	s->is_cut |= s->slice->nr == LBR_MAX_SOURCES;
-	if (s->slice->nr < LBR_MAX_SOURCES)
+	s->is_cut |= s->slice->nr == LBR_MAX_SLICE_INSNS;
+	if (s->slice->nr < LBR_MAX_SLICE_INSNS)
 		s->slice->sources[s->slice->nr++] = idx;
 }
 
@@ -251,7 +251,7 @@ bool lbr_slice__of_copy(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u
 }
 
 /* The one instruction of whose result @reg holds a copy before @idx, or LBR_NO_INSN. */
-u32 lbr_cfg__sole_source(struct lbr_cfg *cfg, u32 idx, u8 reg)
+u32 lbr_cfg__sole_def(struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
 	struct lbr_slice slice;
 

@@ -6,10 +6,10 @@
 #include "lbrsnap/util/code/cfg.h"
 
 /* A comparison has two or three. Past this many, the farthest are left out. */
-#define LBR_MAX_SOURCES 16
+#define LBR_MAX_SLICE_INSNS 16
 
 struct lbr_slice {
-	u32	sources[LBR_MAX_SOURCES];	/* loads and calls, nearest first */
+	u32	sources[LBR_MAX_SLICE_INSNS];	/* loads and calls, nearest first */
 	int	nr;
 	u16	parameters;			/* a mask of the registers that they came in */
 	/* It reads a word of the stack that the function has not written; or 0. */
@@ -20,7 +20,7 @@ struct lbr_slice {
 void lbr_slice__of_flags(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx);
 void lbr_slice__of_register(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg);
 bool lbr_slice__of_copy(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg);
-u32 lbr_cfg__sole_source(struct lbr_cfg *cfg, u32 idx, u8 reg);
+u32 lbr_cfg__sole_def(struct lbr_cfg *cfg, u32 idx, u8 reg);
 int lbr_cfg__conditionals_before(struct lbr_cfg *cfg, u32 idx, u32 *found, int max);
 const struct lbr_operand *lbr_op__loaded(const struct lbr_op *op);
 

@@ -8,24 +8,24 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "fields.h"
-#include "inquiry.h"
+#include "value_query.h"
 
-static void read_replayed_at(struct lbr_inquiry *q, u32 idx)
+static void read_replayed_at(struct lbr_value_query *q, u32 idx)
 {
 	struct lbr_moment at;
 
 	if (idx == LBR_NO_INSN || !lbr_entry__run_to(&q->entry, q->cfg, idx, &q->state))
 		return;
-	at = lbr_inquiry__moment(q, idx, lbr_inquiry__frame_size(q));
+	at = lbr_value_query__moment(q, idx, lbr_value_query__frame_size(q));
 	memcpy(at.entry_regs, q->entry.state.regs, sizeof(at.entry_regs));
-	lbr_inquiry__read(q, &at, false);
+	lbr_value_query__read(q, &at, false);
 }
 
 /*
  * A replay that goes the other way at the check has gone wrong somewhere. After
  * an indirect call it must positively go the right way.
  */
-static bool agrees_with_record(struct lbr_inquiry *q)
+static bool agrees_with_record(struct lbr_value_query *q)
 {
 	s8 taken = q->check->place.site.taken;
 	enum lbr_outcome outcome;
@@ -38,7 +38,7 @@ static bool agrees_with_record(struct lbr_inquiry *q)
 	return taken < 0 || outcome == (taken ? LBR_TRUE : LBR_FALSE);
 }
 
-static void read_replayed(struct lbr_inquiry *q)
+static void read_replayed(struct lbr_value_query *q)
 {
 	const struct lbr_site *site = &q->check->place.site;
 
@@ -49,11 +49,11 @@ static void read_replayed(struct lbr_inquiry *q)
 }
 
 /* The operands, by a run from the entry, which also finds a value as it was before its mask. */
-static bool run_to_operands(struct lbr_inquiry *q, struct lbr_word words[2])
+static bool run_to_operands(struct lbr_value_query *q, struct lbr_word words[2])
 {
 	if (!lbr_entry__run_to(&q->entry, q->cfg, q->compare, &q->state))
 		return false;
-	lbr_inquiry__operands(q, words);
+	lbr_value_query__operands(q, words);
 	if (q->masking != LBR_NO_INSN &&
 	    lbr_entry__run_to(&q->entry, q->cfg, q->masking, &q->state))
 		words[0] = q->state.regs[lbr_cfg__op(q->cfg, q->masking)->dst.reg];
@@ -61,7 +61,7 @@ static bool run_to_operands(struct lbr_inquiry *q, struct lbr_word words[2])
 }
 
 /* Say what the comparison found, and give the operands that have a name their values. */
-static void add_proof(struct lbr_inquiry *q, const struct lbr_snapshot *snap,
+static void add_proof(struct lbr_value_query *q, const struct lbr_snapshot *snap,
 		      const struct lbr_word values[2], bool is_probed)
 {
 	struct lbr_comparison comparison = {
@@ -73,7 +73,7 @@ static void add_proof(struct lbr_inquiry *q, const struct lbr_snapshot *snap,
 	if (q->masking != LBR_NO_INSN)
 		comparison.masking = lbr_cfg__op(q->cfg, q->masking);
 	if (!run_to_operands(q, comparison.words) ||
-	    !lbr_comparison__describe(&comparison, q->grounds->proof))
+	    !lbr_comparison__describe(&comparison, q->vals->proof))
 		return;
 	for (int i = 0; i < 2; i++) {
 		const struct lbr_field *field = &comparison.fields[i];
@@ -85,14 +85,14 @@ static void add_proof(struct lbr_inquiry *q, const struct lbr_snapshot *snap,
 		value.word.num = lbr_low_bytes(value.word.num, field->size);
 		if (field->is_whole && lbr_word__has(value.word, field->size) &&
 		    !(value.word.marks & LBR_MARK_STACK))
-			lbr_inquiry__add(q, field->name, &value, is_probed);
+			lbr_value_query__add(q, field->name, &value, is_probed);
 	}
 }
 
-static void read_check(struct lbr_inquiry *q, const struct lbr_snapshot *snap, bool is_innermost)
+static void read_check(struct lbr_value_query *q, const struct lbr_snapshot *snap, bool is_innermost)
 {
 	struct lbr_word operands[2] = {};
-	bool is_probed = lbr_inquiry__read_probe(q, snap, operands);
+	bool is_probed = lbr_value_query__read_probe(q, snap, operands);
 
 	/* The calls that led here are known only of the run before the probe. */
 	if (!lbr_saved__find(snap, LBR_PIECE_CHECK_REGS) &&
@@ -100,30 +100,30 @@ static void read_check(struct lbr_inquiry *q, const struct lbr_snapshot *snap, b
 		read_replayed(q);
 		run_to_operands(q, operands);
 	}
-	if (is_innermost && !q->grounds->nr_readings && q->compare != q->idx)
+	if (is_innermost && !q->vals->nr_readings && q->compare != q->idx)
 		add_proof(q, snap, operands, is_probed);
 }
 
 /* @snap is a snapshot that has the explanation of @c. Whatever cannot be found is left empty. */
-void lbr_grounds__find(struct lbr_grounds *grounds, const struct lbr_case *c,
-		       const struct lbr_snapshot *snap)
+void lbr_check_values__find(struct lbr_check_values *vals, const struct lbr_case *c,
+			    const struct lbr_snapshot *snap)
 {
-	const struct lbr_checks *checks = &grounds->checks;
+	const struct lbr_checks *checks = &vals->checks;
 
-	memset(grounds, 0, sizeof(*grounds));
-	lbr_checks__find(&grounds->checks, c);
+	memset(vals, 0, sizeof(*vals));
+	lbr_checks__find(&vals->checks, c);
 	for (int i = checks->nr; i--;) {
-		struct lbr_inquiry *q = lbr_inquiry__new(c, &checks->at[i]);
+		struct lbr_value_query *q = lbr_value_query__new(c, &checks->at[i]);
 
 		if (!q)
 			return;
-		q->known = q->grounds = grounds;
+		q->known = q->vals = vals;
 		/* Two functions may each have a variable of one name, so one check's must do. */
-		if (!grounds->nr_readings)
+		if (!vals->nr_readings)
 			read_check(q, snap, i == checks->nr - 1);
 		free(q);
-		if (!grounds->comment[0] && c->placed->kind == LBR_EXACT)
-			lbr_place__comment(&checks->at[i].place, c->lines, grounds->comment);
+		if (!vals->comment[0] && c->placed->kind == LBR_EXACT)
+			lbr_place__comment(&checks->at[i].place, c->lines, vals->comment);
 	}
-	lbr_grounds__find_knobs(grounds, c, snap);
+	lbr_check_values__find_knobs(vals, c, snap);
 }

@@ -18,7 +18,7 @@ enum lbr_read_at {
 	LBR_READ_AT_RETURN,	/* ... and from memory that was read as the call returned */
 };
 
-/* A new member of a reading, a knob or the grounds also needs a row in kept/grounds.c. */
+/* A new member of a reading, a knob or the grounds also needs a row in kept/check_values.c. */
 struct lbr_reading {
 	char		name[LBR_MAX_NAME];
 	u64		num;		/* of @size bytes, not extended */
@@ -55,7 +55,7 @@ struct lbr_knob {
 	bool	is_held_nested;		/* the task has it in a user namespace of its own */
 };
 
-struct lbr_grounds {
+struct lbr_check_values {
 	struct lbr_checks	checks;
 	struct lbr_reading	readings[LBR_MAX_READINGS];
 	struct lbr_knob		knobs[LBR_MAX_KNOBS];
@@ -64,21 +64,21 @@ struct lbr_grounds {
 	char			comment[LBR_MAX_TEXT];	/* above the innermost check that has one */
 };
 
-void lbr_grounds__find(struct lbr_grounds *grounds, const struct lbr_case *c,
-		       const struct lbr_snapshot *snap);
+void lbr_check_values__find(struct lbr_check_values *vals, const struct lbr_case *c,
+			    const struct lbr_snapshot *snap);
 
 /* In probed.c */
-bool lbr_grounds__plan_watch(const struct lbr_grounds *grounds, const struct lbr_case *c,
-			     struct lbr_watch *watch);
+bool lbr_check_values__plan_watch(const struct lbr_check_values *vals, const struct lbr_case *c,
+				  struct lbr_watch *watch);
 
 /* In refute.c */
 bool lbr_place__can_be_refuted(const struct lbr_place *place);
-bool lbr_grounds__refute(const struct lbr_grounds *grounds);
+bool lbr_check_values__refute(const struct lbr_check_values *vals);
 
 /* In knobs.c */
-void lbr_grounds__find_knobs(struct lbr_grounds *grounds, const struct lbr_case *c,
-			     const struct lbr_snapshot *snap);
-void lbr_grounds__localize(struct lbr_grounds *grounds, const struct lbr_snapshot *snap);
+void lbr_check_values__find_knobs(struct lbr_check_values *vals, const struct lbr_case *c,
+				  const struct lbr_snapshot *snap);
+void lbr_check_values__localize(struct lbr_check_values *vals, const struct lbr_snapshot *snap);
 
 /* In fields.c */
 void lbr_types__exit(struct lbr_types *types);

@@ -83,7 +83,7 @@ static bool report_decision(struct lbr_tracker *t, const struct lbr_decision *fo
 }
 
 /* Arithmetic that turns a callee's result into the error is itself the check. */
-static bool is_fused(const struct lbr_tracker *t, const struct lbr_slice *slice)
+static bool is_fused(const struct lbr_tracker *t, const struct lbr_path_slice *slice)
 {
 	bool foreign = false;
 
@@ -96,13 +96,13 @@ static bool is_fused(const struct lbr_tracker *t, const struct lbr_slice *slice)
 	return foreign;
 }
 
-/* Did the function in which step @origin ran return its value, and is that the error? */
-static bool is_callees_error(const struct lbr_tracker *t, s32 origin, s32 caller)
+/* Did the function in which step @def ran return its value, and is that the error? */
+static bool is_callees_error(const struct lbr_tracker *t, s32 def, s32 caller)
 {
-	s32 frame = t->r.log[origin].frame;
+	s32 frame = t->r.log[def].frame;
 	const struct lbr_value *result = &t->r.log[frame].result;
 
-	return frame != caller && result->origin == origin &&
+	return frame != caller && result->def == def &&
 	       lbr_value__is(result, t->r.retval, t->r.size);
 }
 
@@ -115,14 +115,14 @@ static bool is_stored_error(const struct lbr_tracker *t, s32 step)
 }
 
 /* "err < 0 ? err : 0" is arithmetic too, but makes nothing new. If so, go back to the callee's. */
-static bool passes_through(struct lbr_tracker *t, const struct lbr_slice *slice)
+static bool passes_through(struct lbr_tracker *t, const struct lbr_path_slice *slice)
 {
 	for (int i = 1; i < slice->nr; i++) {
 		if (is_callees_error(t, slice->steps[i], t->r.log[slice->steps[0]].frame) ||
 		    is_stored_error(t, slice->steps[i])) {
 			if (!lbr_tracker__fires(t, LBR_RULE_SAME_BY_ARITHMETIC, slice->steps[0]))
 				break;
-			t->r.result.origin = slice->steps[i];
+			t->r.result.def = slice->steps[i];
 			return true;
 		}
 	}
@@ -135,10 +135,10 @@ static s32 found_equal(const struct lbr_tracker *t, s32 i)
 	s32 flags = t->r.log[i].in.flags;
 
 	if (flags < 0 || lbr_tracker__flow(t, i) != LBR_FLOW_JCC || !lbr_tracker__is_match(t, i))
-		return LBR_ORIGIN_NONE;
+		return LBR_DEF_NONE;
 	if (!lbr_op__compares_with(lbr_tracker__op(t, flags), t->r.retval) ||
 	    !lbr_is_errno((s32)t->r.retval))
-		return LBR_ORIGIN_NONE;
+		return LBR_DEF_NONE;
 	return t->r.log[flags].in.values[0];
 }
 
@@ -149,11 +149,11 @@ static s32 found_equal(const struct lbr_tracker *t, s32 i)
  */
 static s32 find_comparison(const struct lbr_tracker *t, s32 from)
 {
-	s32 frame = t->r.log[from].frame, made = lbr_replay__step_of(t->r.result.origin);
+	s32 frame = t->r.log[from].frame, made = lbr_replay__step_of(t->r.result.def);
 
 	for (s32 i = from; i >= frame; i--) {
-		if (t->r.log[i].frame == frame && found_equal(t, i) != LBR_ORIGIN_NONE &&
-		    found_equal(t, i) != t->r.result.origin &&
+		if (t->r.log[i].frame == frame && found_equal(t, i) != LBR_DEF_NONE &&
+		    found_equal(t, i) != t->r.result.def &&
 		    lbr_tracker__step(t, i)->cfg == lbr_tracker__step(t, made)->cfg)
 			return i;
 	}
@@ -168,82 +168,82 @@ static struct lbr_value tested_value(struct lbr_tracker *t, s32 decider)
 	struct lbr_emu state;
 
 	if (tested->kind != LBR_OPERAND_REG)
-		return lbr_value__unknown(LBR_ORIGIN_NONE);
+		return lbr_value__unknown(LBR_DEF_NONE);
 	lbr_replay__state(&t->r, flags, &state);
 	return state.regs[tested->reg];
 }
 
 /* Can a compiler know that @value, which @decider tests, is the error if it is not 0? */
-static bool is_known_error(struct lbr_tracker *t, s32 decider, s32 origin,
+static bool is_known_error(struct lbr_tracker *t, s32 decider, s32 def,
 			   const struct lbr_value *value)
 {
-	if (t->r.log[origin].frame == t->r.log[decider].frame)
+	if (t->r.log[def].frame == t->r.log[decider].frame)
 		return t->r.retval && lbr_value__is(value, t->r.retval, t->r.size);
-	if (!is_callees_error(t, origin, t->r.log[decider].frame))
+	if (!is_callees_error(t, def, t->r.log[decider].frame))
 		return false;
 	/* For -EPERM, it takes no more than knowing that the result is from -1 to 0. */
 	return !t->r.retval || (s32)t->r.retval == -EPERM ||
-	       lbr_cfg__has_one_error(t->out->text, lbr_tracker__step(t, origin)->cfg, t->r.retval);
+	       lbr_cfg__has_one_error(t->out->text, lbr_tracker__step(t, def)->cfg, t->r.retval);
 }
 
 /*
  * The same happens after "if (!ok)" for NULL and false, and after "if (err)" where there is
- * only one error; see rematerialized.c. Returns the origin of ok or err, or LBR_ORIGIN_NONE.
+ * only one error; see rematerialized.c. Returns the origin of ok or err, or LBR_DEF_NONE.
  */
 static s32 found_failed(struct lbr_tracker *t, s32 decider)
 {
 	const struct lbr_step *step = lbr_tracker__step(t, decider);
-	s32 flags = t->r.log[decider].in.flags, origin;
+	s32 flags = t->r.log[decider].in.flags, def;
 	struct lbr_value value;
 
 	if (flags < 0 || !lbr_op__tests_register(lbr_tracker__op(t, flags)) ||
 	    (lbr_tracker__op(t, flags)->dst.size == 1) != (t->r.size == 1))
-		return LBR_ORIGIN_NONE;
-	origin = t->r.log[flags].in.values[0];
+		return LBR_DEF_NONE;
+	def = t->r.log[flags].in.values[0];
 	value = tested_value(t, decider);
-	if (origin >= 0 && is_known_error(t, decider, origin, &value))
-		return origin;
+	if (def >= 0 && is_known_error(t, decider, def, &value))
+		return def;
 	if (value.known >= t->r.size && !lbr_value__is(&value, t->r.retval, t->r.size))
-		return LBR_ORIGIN_NONE;
+		return LBR_DEF_NONE;
 	if (!lbr_cfg__may_test_error(t->out->text, step->cfg, step->idx, step->taken, t->r.retval))
-		return LBR_ORIGIN_NONE;
+		return LBR_DEF_NONE;
 	/* The path does not show the value, so this test is only one candidate. */
-	if (origin < 0 || lbr_tracker__step(t, origin)->opaque)
-		return origin;
+	if (def < 0 || lbr_tracker__step(t, def)->opaque)
+		return def;
 	t->doubts |= LBR_DOUBT_PASSED_ON;
-	return LBR_ORIGIN_NONE;
+	return LBR_DEF_NONE;
 }
 
-static void blame_origin(struct lbr_tracker *t);
+static void blame_def(struct lbr_tracker *t);
 
-/* Is the value with @origin known to be the error, or picked by a select that may make it so? */
-static bool can_be_error(const struct lbr_tracker *t, s32 origin)
+/* Is the value with @def known to be the error, or picked by a select that may make it so? */
+static bool can_be_error(const struct lbr_tracker *t, s32 def)
 {
-	struct lbr_slice slice = {};
+	struct lbr_path_slice slice = {};
 
-	lbr_slice__add(&slice, t, origin);
+	lbr_path_slice__add(&slice, t, def);
 	for (int i = 0; i < slice.nr; i++) {
 		if (t->r.log[slice.steps[i]].in.select)
 			return true;
 	}
-	return is_callees_error(t, origin, LBR_NO_STEP) || is_stored_error(t, origin);
+	return is_callees_error(t, def, LBR_NO_STEP) || is_stored_error(t, def);
 }
 
-/* The error is older than it seemed: it is the value with @origin. */
-static void follow(struct lbr_tracker *t, s32 origin)
+/* The error is older than it seemed: it is the value with @def. */
+static void follow(struct lbr_tracker *t, s32 def)
 {
-	if (origin < 0) {
+	if (def < 0) {
 		report_none(t, LBR_DOUBT_TOO_OLD, LBR_NO_STEP, 0);
-	} else if (lbr_tracker__step(t, origin)->opaque) {
-		blame_call(t, origin, 0);
-	} else if (t->r.log[origin].in.load) {
-		report_none(t, LBR_DOUBT_FROM_MEMORY, origin, 0);
-	} else if (guessed_under(t, origin) != LBR_NO_STEP && !can_be_error(t, origin)) {
+	} else if (lbr_tracker__step(t, def)->opaque) {
+		blame_call(t, def, 0);
+	} else if (t->r.log[def].in.load) {
+		report_none(t, LBR_DOUBT_FROM_MEMORY, def, 0);
+	} else if (guessed_under(t, def) != LBR_NO_STEP && !can_be_error(t, def)) {
 		/* The function that was guessed may be one that the true callee called. */
-		blame_call(t, guessed_under(t, origin), 0);
+		blame_call(t, guessed_under(t, def), 0);
 	} else {
-		t->r.result.origin = origin;
-		blame_origin(t);
+		t->r.result.def = def;
+		blame_def(t);
 	}
 }
 
@@ -254,19 +254,19 @@ static void follow(struct lbr_tracker *t, s32 origin)
  */
 static bool follow_tested(struct lbr_tracker *t, s32 from, const struct lbr_decision *found)
 {
-	s32 test = find_comparison(t, from), made = t->r.result.origin, origin = LBR_ORIGIN_NONE;
+	s32 test = find_comparison(t, from), made = t->r.result.def, def = LBR_DEF_NONE;
 
 	if (test != LBR_NO_STEP)
-		origin = found_equal(t, test);
+		def = found_equal(t, test);
 	else if (found->decider != LBR_NO_STEP)
-		origin = found_failed(t, found->decider);
-	if (origin == LBR_ORIGIN_NONE || origin == made || ++t->nr_followed > MAX_FOLLOWED)
+		def = found_failed(t, found->decider);
+	if (def == LBR_DEF_NONE || def == made || ++t->nr_followed > MAX_FOLLOWED)
 		return false;
 	if (test != LBR_NO_STEP ? !lbr_tracker__fires(t, LBR_RULE_EQUAL_ERROR, test) :
 				  !lbr_tracker__fires(t, LBR_RULE_ONLY_ERROR, found->decider))
 		return false;
-	follow(t, origin);
-	t->r.result.origin = made;
+	follow(t, def);
+	t->r.result.def = made;
 	/* "if (f()) return -EINVAL;" compiles to the same as passing f()'s only error on. */
 	if (test == LBR_NO_STEP ? !!t->r.retval : found->decider > test && !found->overrides)
 		report_check(t, found->decider, true, 0);
@@ -294,7 +294,7 @@ static bool find_store(struct lbr_tracker *t, s32 last, struct lbr_slot *found)
 		bool is_own = slot->base == state.regs[LBR_REG_STACK].base &&
 			      slot->offset < (s64)state.regs[LBR_REG_STACK].num;
 
-		if (slot->size && !is_own && slot->value.origin == t->r.result.origin &&
+		if (slot->size && !is_own && slot->value.def == t->r.result.def &&
 		    slot->value.known) {
 			*found = *slot;
 			return true;
@@ -304,9 +304,9 @@ static bool find_store(struct lbr_tracker *t, s32 last, struct lbr_slot *found)
 }
 
 /* Look for the check in the frame that made the result, and then in its callers. */
-static void blame_frames(struct lbr_tracker *t, const struct lbr_slice *slice)
+static void blame_frames(struct lbr_tracker *t, const struct lbr_path_slice *slice)
 {
-	s32 made = lbr_replay__step_of(t->r.result.origin);
+	s32 made = lbr_replay__step_of(t->r.result.def);
 	s32 frame = t->r.log[made].frame, call = LBR_NO_STEP;
 
 	for (;;) {
@@ -317,7 +317,7 @@ static void blame_frames(struct lbr_tracker *t, const struct lbr_slice *slice)
 		};
 		struct lbr_decision found;
 
-		if (head->result.origin != t->r.result.origin &&
+		if (head->result.def != t->r.result.def &&
 		    !find_store(t, head->last, &question.result_in)) {
 			report_none(t, LBR_DOUBT_FROM_MEMORY, made, 0);
 			return;
@@ -345,15 +345,15 @@ static void blame_frames(struct lbr_tracker *t, const struct lbr_slice *slice)
 }
 
 /* The result is a constant, with the origin that the replay now gives it. */
-static void blame_origin(struct lbr_tracker *t)
+static void blame_def(struct lbr_tracker *t)
 {
-	struct lbr_slice slice = {};
+	struct lbr_path_slice slice = {};
 
-	lbr_slice__add(&slice, t, t->r.result.origin);
+	lbr_path_slice__add(&slice, t, t->r.result.def);
 	if (passes_through(t, &slice))
-		blame_origin(t);
+		blame_def(t);
 	else if (is_fused(t, &slice) && lbr_tracker__fires(t, LBR_RULE_FUSED_CHECK, slice.steps[0]))
-		report_check(t, t->r.result.origin, true, 0);
+		report_check(t, t->r.result.def, true, 0);
 	else
 		blame_frames(t, &slice);
 }
@@ -368,7 +368,7 @@ static bool has_gap(const struct lbr_path *path)
 }
 
 /* Report each call whose result went into the value. False if there is none. */
-static bool blame_calls(struct lbr_tracker *t, const struct lbr_slice *slice, u32 penalty)
+static bool blame_calls(struct lbr_tracker *t, const struct lbr_path_slice *slice, u32 penalty)
 {
 	bool any = false;
 
@@ -383,38 +383,38 @@ static bool blame_calls(struct lbr_tracker *t, const struct lbr_slice *slice, u3
 	return any;
 }
 
-static void blame_unknown(struct lbr_tracker *t, const struct lbr_slice *slice)
+static void blame_unknown(struct lbr_tracker *t, const struct lbr_path_slice *slice)
 {
 	u32 unlikely = t->r.nr_forced ? PENALTY_UNLIKELY : 0;
-	s32 origin = t->r.result.origin, call;
+	s32 def = t->r.result.def, call;
 	bool older = slice->older;
 
-	if (origin >= 0 && lbr_tracker__step(t, origin)->opaque) {
+	if (def >= 0 && lbr_tracker__step(t, def)->opaque) {
 		/* Could the path have gone as it did, had this call returned the error? */
-		t->r.failing_call = origin;
+		t->r.failing_call = def;
 		lbr_replay__run(&t->r);
 		t->r.failing_call = LBR_NO_STEP;
 		t->penalty = t->r.contradictions * PENALTY_CONTRADICTION;
-		blame_call(t, origin, 0);
+		blame_call(t, def, 0);
 		return;
 	}
 	if (blame_calls(t, slice, unlikely))
 		return;
 	for (int i = 0; i < slice->nr; i++)
 		older |= t->r.log[slice->steps[i]].from_stack;
-	call = guessed_under(t, lbr_replay__step_of(origin));
+	call = guessed_under(t, lbr_replay__step_of(def));
 	if (older && has_gap(t->r.path))
 		report_none(t, LBR_DOUBT_TOO_OLD, LBR_NO_STEP, unlikely);
 	else if (call != LBR_NO_STEP)
 		blame_call(t, call, unlikely);
 	else
-		report_none(t, LBR_DOUBT_FROM_MEMORY, max(origin, LBR_NO_STEP), unlikely);
+		report_none(t, LBR_DOUBT_FROM_MEMORY, max(def, LBR_NO_STEP), unlikely);
 }
 
-static s32 open_select(const struct lbr_tracker *t, const struct lbr_slice *slice)
+static s32 open_select(const struct lbr_tracker *t, const struct lbr_path_slice *slice)
 {
 	for (int i = 0; i < slice->nr; i++) {
-		const struct lbr_inputs *in = &t->r.log[slice->steps[i]].in;
+		const struct lbr_insn_inputs *in = &t->r.log[slice->steps[i]].in;
 
 		if (in->select && in->outcome == LBR_UNKNOWN)
 			return slice->steps[i];
@@ -424,17 +424,17 @@ static s32 open_select(const struct lbr_tracker *t, const struct lbr_slice *slic
 
 static void blame_result(struct lbr_tracker *t)
 {
-	struct lbr_slice slice = {};
+	struct lbr_path_slice slice = {};
 	s32 select;
 
 	lbr_replay__run(&t->r);
 	t->doubts = 0;
 	t->penalty = t->r.contradictions * PENALTY_CONTRADICTION;
-	lbr_slice__add(&slice, t, t->r.result.origin);
+	lbr_path_slice__add(&slice, t, t->r.result.def);
 	select = open_select(t, &slice);
 
 	if (lbr_value__is(&t->r.result, t->r.retval, t->r.size)) {
-		blame_origin(t);
+		blame_def(t);
 	} else if (t->r.result.known >= t->r.size) {
 		report_none(t, LBR_DOUBT_NO_FIT, LBR_NO_STEP, PENALTY_WRONG_RESULT);
 	} else if (select != LBR_NO_STEP && t->r.nr_forced < LBR_MAX_FORCED) {

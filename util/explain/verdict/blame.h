@@ -12,7 +12,7 @@ struct lbr_finding {
 	u32		penalty;	/* accounts with the least are believed */
 	bool		is_bad_address;
 	bool		is_constant;	/* the replay came to the result itself */
-	s32		origin;		/* of the result, as in emulator.h */
+	s32		def;		/* of the result, as in emulator.h */
 	struct lbr_site	site;
 	const struct lbr_path *path;
 	s32		step;

@@ -50,15 +50,15 @@ struct scan {
 	u8 *holds;
 };
 
-static bool tests_value(const struct lbr_tracker *t, s32 flags, s32 origin, int depth)
+static bool tests_value(const struct lbr_tracker *t, s32 flags, s32 def, int depth)
 {
-	const struct lbr_inputs *in;
+	const struct lbr_insn_inputs *in;
 
-	if (flags < 0 || flags < origin || depth > MAX_TEST_DEPTH)
+	if (flags < 0 || flags < def || depth > MAX_TEST_DEPTH)
 		return false;
 	in = &t->r.log[flags].in;
 	for (int i = 0; i < 2; i++) {
-		if (in->values[i] == origin || tests_value(t, in->values[i], origin, depth + 1))
+		if (in->values[i] == def || tests_value(t, in->values[i], def, depth + 1))
 			return true;
 	}
 	return false;
@@ -67,18 +67,18 @@ static bool tests_value(const struct lbr_tracker *t, s32 flags, s32 origin, int 
 /* Is step @i a conditional, or a select, that can have changed the result? */
 static bool affects_result(const struct scan *s, s32 i)
 {
-	const struct lbr_inputs *in = &s->t->r.log[i].in;
+	const struct lbr_insn_inputs *in = &s->t->r.log[i].in;
 	u8 flow = lbr_tracker__flow(s->t, i);
-	s32 origin = s->t->r.result.origin;
+	s32 def = s->t->r.result.def;
 
-	if (flow == LBR_FLOW_TABLE || (in->select && lbr_slice__has(s->asked.slice, i)))
+	if (flow == LBR_FLOW_TABLE || (in->select && lbr_path_slice__has(s->asked.slice, i)))
 		return true;
 	if (flow != LBR_FLOW_JCC &&
 	    (!lbr_op__picks_operand(lbr_tracker__op(s->t, i)) || in->outcome == LBR_UNKNOWN ||
-	     (in->values[in->outcome] != origin &&
-	      !lbr_slice__has(s->asked.slice, in->values[in->outcome]))))
+	     (in->values[in->outcome] != def &&
+	      !lbr_path_slice__has(s->asked.slice, in->values[in->outcome]))))
 		return false;
-	return origin < 0 || !tests_value(s->t, in->flags, origin, 0);
+	return def < 0 || !tests_value(s->t, in->flags, def, 0);
 }
 
 static struct lbr_outcome_query query_for(const struct scan *s, const struct lbr_step *step)
@@ -96,12 +96,12 @@ static struct lbr_outcome_query query_for(const struct scan *s, const struct lbr
 static s32 tested_result(const struct lbr_tracker *t, s32 i)
 {
 	const struct lbr_logged *log = t->r.log;
-	s32 flags = log[i].in.flags, origin = flags < 0 ? flags : log[flags].in.values[0];
+	s32 flags = log[i].in.flags, def = flags < 0 ? flags : log[flags].in.values[0];
 
-	if (origin < 0 ||
-	    (log[origin].frame <= log[i].frame && !lbr_tracker__step(t, origin)->opaque))
+	if (def < 0 ||
+	    (log[def].frame <= log[i].frame && !lbr_tracker__step(t, def)->opaque))
 		return LBR_NO_STEP;
-	return origin;
+	return def;
 }
 
 /* Did the conditional at step @i find that a call had succeeded: with 0, or with true? */
@@ -125,20 +125,20 @@ static void forget_results(const struct scan *s, s32 i, bool all, struct lbr_emu
 	const struct lbr_logged *log = s->t->r.log;
 
 	for (struct lbr_value *reg = state->regs; reg < state->regs + LBR_NR_REGS; reg++) {
-		if (!reg->known || reg->origin < 0 || reg->origin == s->t->r.result.origin ||
-		    log[reg->origin].frame <= log[i].frame)
+		if (!reg->known || reg->def < 0 || reg->def == s->t->r.result.def ||
+		    log[reg->def].frame <= log[i].frame)
 			continue;
-		if (all || (reg->origin == tested_result(s->t, i) && lbr_is_errno((s32)reg->num)))
-			*reg = lbr_value__unknown(reg->origin);
+		if (all || (reg->def == tested_result(s->t, i) && lbr_is_errno((s32)reg->num)))
+			*reg = lbr_value__unknown(reg->def);
 	}
 	for (int n = 0; all && n < LBR_NR_SLOTS; n++) {
 		struct lbr_value *stored = &state->slots[n].value;
 
-		if (state->slots[n].size && stored->known && stored->origin >= 0 &&
-		    stored->origin != s->t->r.result.origin &&
-		    (log[stored->origin].frame != log[i].frame ||
+		if (state->slots[n].size && stored->known && stored->def >= 0 &&
+		    stored->def != s->t->r.result.def &&
+		    (log[stored->def].frame != log[i].frame ||
 		     state->slots[n].offset >= state->exposed))
-			*stored = lbr_value__unknown(stored->origin);
+			*stored = lbr_value__unknown(stored->def);
 	}
 }
 
@@ -149,7 +149,7 @@ static u32 analyze_other_side(struct scan *s, s32 i, bool forgets, struct lbr_em
 	const struct lbr_insn *insn = lbr_step__insn(step);
 	struct lbr_outcome_query q = query_for(s, step);
 	u32 next = lbr_cfg__next(step->cfg, step->idx), answer;
-	struct lbr_inputs in;
+	struct lbr_insn_inputs in;
 
 	q.made = i > s->made;
 	if (s->asked.call != LBR_NO_STEP &&
@@ -198,7 +198,7 @@ static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
 	if (!state_at(s, step->cfg, step->idx, &always))
 		return true;
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
-		if (state->regs[reg].origin == r->result.origin &&
+		if (state->regs[reg].def == r->result.def &&
 		    lbr_value__is(&always.regs[reg], r->retval, r->size))
 			return false;
 	}
@@ -283,20 +283,20 @@ static bool follows_call(const struct lbr_tracker *t, s32 i)
 /* Does step @i test a variable that the function keeps for itself, and no data or result? */
 static bool tests_counter(const struct lbr_tracker *t, s32 i, const struct lbr_emu *state)
 {
-	s32 flags = t->r.log[i].in.flags, origin;
+	s32 flags = t->r.log[i].in.flags, def;
 	const struct lbr_op *test;
 
 	if (flags < 0 || t->r.log[flags].in.load)
 		return false;
 	test = lbr_tracker__op(t, flags);
-	origin = t->r.log[flags].in.values[0];
-	if (origin < 0)
-		return lbr_replay__is_before_gap(origin);
+	def = t->r.log[flags].in.values[0];
+	if (def < 0)
+		return lbr_replay__is_before_gap(def);
 	/* A compiler that knows the callee may keep it where calls usually spoil it. */
-	if (lbr_tracker__step(t, origin)->opaque)
+	if (lbr_tracker__step(t, def)->opaque)
 		return test->dst.kind == LBR_OPERAND_REG && test->dst.reg != LBR_REG_RESULT &&
 		       LBR_CALLER_SAVED & 1 << test->dst.reg;
-	return t->r.log[origin].frame == t->r.log[i].frame &&
+	return t->r.log[def].frame == t->r.log[i].frame &&
 	       lbr_emu__test(state, lbr_tracker__op(t, i)->cc) != LBR_UNKNOWN;
 }
 
@@ -424,7 +424,7 @@ static void scan_frame(struct lbr_tracker *t, const struct lbr_question *questio
 		       struct lbr_decision *found)
 {
 	struct scan s = {
-		.t = t, .asked = *question, .found = found, .made = t->r.result.origin,
+		.t = t, .asked = *question, .found = found, .made = t->r.result.def,
 	};
 	s32 frame = t->r.log[question->from].frame;
 
@@ -452,7 +452,7 @@ static void scan_frame(struct lbr_tracker *t, const struct lbr_question *questio
 /* Was there a call between step @i and the making of the error? */
 static bool calls_before_error(const struct lbr_tracker *t, s32 i)
 {
-	while (++i < t->r.result.origin) {
+	while (++i < t->r.result.def) {
 		if (lbr_tracker__flow(t, i) == LBR_FLOW_CALL)
 			return true;
 	}

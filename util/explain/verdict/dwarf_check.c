@@ -14,7 +14,7 @@
 #define NEARBY_LINES	3
 
 /* A call is named where the kernel's own code makes it, and not in a wrapper from a header. */
-struct lbr_frame lbr_inlines__call(const struct lbr_inlines *chain)
+struct lbr_inline_frame lbr_inlines__call(const struct lbr_inlines *chain)
 {
 	int level = 0;
 
@@ -24,7 +24,7 @@ struct lbr_frame lbr_inlines__call(const struct lbr_inlines *chain)
 	return lbr_inlines__frame(chain, level);
 }
 
-static void add(struct lbr_dwarf_checks *checks, const struct lbr_frame *frame)
+static void add(struct lbr_dwarf_checks *checks, const struct lbr_inline_frame *frame)
 {
 	if (checks->nr < LBR_MAX_LINES)
 		checks->at[checks->nr++] = *frame;
@@ -32,7 +32,7 @@ static void add(struct lbr_dwarf_checks *checks, const struct lbr_frame *frame)
 		checks->doubts |= LBR_DOUBT_MERGED;
 }
 
-static void add_by(struct lbr_dwarf_checks *checks, const struct lbr_frame *frame,
+static void add_by(struct lbr_dwarf_checks *checks, const struct lbr_inline_frame *frame,
 		   enum lbr_rule rule)
 {
 	if (frame->at.file && lbr_site_context__fires(checks->context, rule))
@@ -45,7 +45,7 @@ static void doubt_by(struct lbr_dwarf_checks *checks, u32 doubt, enum lbr_rule r
 		checks->doubts |= doubt;
 }
 
-static bool is_in(const struct lbr_frame *a, const struct lbr_frame *b)
+static bool is_in(const struct lbr_inline_frame *a, const struct lbr_inline_frame *b)
 {
 	return a->at.file && b->at.file && lbr_inline__same_copy(&a->at, &b->at);
 }
@@ -54,7 +54,7 @@ static bool is_in(const struct lbr_frame *a, const struct lbr_frame *b)
  * A predicate cannot make an error code, a header's helpers seldom do, and a function that gives
  * a pointer only does with ERR_PTR().
  */
-static bool may_make_error(const struct lbr_site_context *c, const struct lbr_frame *frame)
+static bool may_make_error(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	const struct lbr_inline *func = &frame->at;
 
@@ -66,10 +66,10 @@ static bool may_make_error(const struct lbr_site_context *c, const struct lbr_fr
 }
 
 /* The innermost function of @chain from which an error can be passed up. */
-static struct lbr_frame innermost_maker(const struct lbr_site_context *c,
-					const struct lbr_inlines *chain)
+static struct lbr_inline_frame innermost_maker(const struct lbr_site_context *c,
+					       const struct lbr_inlines *chain)
 {
-	struct lbr_frame frame = lbr_inlines__frame(chain, 0), callee;
+	struct lbr_inline_frame frame = lbr_inlines__frame(chain, 0), callee;
 
 	while (frame.at.file && lbr_frame__callee(&frame)) {
 		callee = lbr_inlines__frame(chain, frame.level + 1);
@@ -81,8 +81,8 @@ static struct lbr_frame innermost_maker(const struct lbr_site_context *c,
 }
 
 /* The mark of the statement that @frame is in, or NULL if that is lost. */
-static const struct lbr_frame *own_mark(const struct lbr_marks *before,
-					const struct lbr_frame *frame)
+static const struct lbr_inline_frame *own_mark(const struct lbr_marks *before,
+					       const struct lbr_inline_frame *frame)
 {
 	for (int i = before->nr - 1; i >= 0; i--) {
 		if (is_in(&before->at[i], frame) && before->at[i].at.line <= frame->at.line)
@@ -92,8 +92,8 @@ static const struct lbr_frame *own_mark(const struct lbr_marks *before,
 }
 
 /* The first statement further down in the function of @frame that the failing side begins. */
-static const struct lbr_frame *next_mark(const struct lbr_marks *after,
-					 const struct lbr_frame *frame)
+static const struct lbr_inline_frame *next_mark(const struct lbr_marks *after,
+						const struct lbr_inline_frame *frame)
 {
 	for (int i = 0; i < after->nr; i++) {
 		if (is_in(&after->at[i], frame) && after->at[i].at.line > frame->at.line)
@@ -103,8 +103,8 @@ static const struct lbr_frame *next_mark(const struct lbr_marks *after,
 }
 
 /* Does the failing side go straight into the body of the statement of @frame? */
-static bool enters_body(const struct lbr_site_context *c, const struct lbr_frame *frame,
-			const struct lbr_frame *own, const struct lbr_frame *next)
+static bool enters_body(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
+			const struct lbr_inline_frame *own, const struct lbr_inline_frame *next)
 {
 	const struct lbr_inline *callee = frame == own ? NULL : lbr_frame__callee(frame);
 
@@ -120,13 +120,13 @@ static bool enters_body(const struct lbr_site_context *c, const struct lbr_frame
  * Add the statement of @frame, and a later one that may be a test without a jump. In
  * "p = find(); if (!p) return -ENOENT;" the only jump lies within find().
  */
-static void add_statement(struct lbr_dwarf_checks *checks, const struct lbr_frame *frame)
+static void add_statement(struct lbr_dwarf_checks *checks, const struct lbr_inline_frame *frame)
 {
 	const struct lbr_site_context *c = checks->context;
 	const struct lbr_inline *callee = lbr_frame__callee(frame);
 	bool keeps_result = callee && callee->returns != LBR_RETURNS_BOOL &&
 			    !lbr_is_copier(callee->function);
-	const struct lbr_frame *own, *next;
+	const struct lbr_inline_frame *own, *next;
 	struct lbr_marks before, after;
 
 	lbr_site_context__marks_before(c, true, &before);
@@ -150,7 +150,7 @@ static void add_statement(struct lbr_dwarf_checks *checks, const struct lbr_fram
 	}
 }
 
-static bool has_position(const struct lbr_site_context *c, const struct lbr_frame *frame, u32 idx)
+static bool has_position(const struct lbr_site_context *c, const struct lbr_inline_frame *frame, u32 idx)
 {
 	struct lbr_position position;
 
@@ -159,7 +159,7 @@ static bool has_position(const struct lbr_site_context *c, const struct lbr_fram
 }
 
 /* The operands of one condition differ in their columns. Checks that were merged do not. */
-static bool shares_its_row(const struct lbr_site_context *c, const struct lbr_frame *frame)
+static bool shares_its_row(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	struct lbr_cfg *cfg = c->site.cfg;
 	u32 first = max_t(int, (int)c->site.idx - MAX_SPREAD, 0);
@@ -174,7 +174,7 @@ static bool shares_its_row(const struct lbr_site_context *c, const struct lbr_fr
 }
 
 /* Has an instruction near the site a line from that of @mark to @last_line? */
-static bool has_code(const struct lbr_site_context *c, const struct lbr_frame *mark, int last_line)
+static bool has_code(const struct lbr_site_context *c, const struct lbr_inline_frame *mark, int last_line)
 {
 	struct lbr_cfg *cfg = c->site.cfg;
 	u32 first = max_t(int, (int)c->site.idx - 2 * MAX_SPREAD, 0);
@@ -197,11 +197,11 @@ static bool has_code(const struct lbr_site_context *c, const struct lbr_frame *m
  * The jump may stand for two checks; see merged_checks.c. The other is then the statement next
  * to its own: one that has no jump, at the same depth, with room for a body between the two.
  */
-static void add_merged(struct lbr_dwarf_checks *checks, const struct lbr_frame *frame)
+static void add_merged(struct lbr_dwarf_checks *checks, const struct lbr_inline_frame *frame)
 {
 	const struct lbr_site_context *c = checks->context;
 	bool is_parted = shares_its_row(c, frame);
-	const struct lbr_frame *own, *other;
+	const struct lbr_inline_frame *own, *other;
 	struct lbr_marks before;
 
 	/* A switch has its jumps at its keyword. Tests that its cases share may come first. */
@@ -217,7 +217,7 @@ static void add_merged(struct lbr_dwarf_checks *checks, const struct lbr_frame *
 	lbr_site_context__marks_before(c, is_parted, &before);
 	own = own_mark(&before, frame);
 	for (other = before.at; own && other < before.at + before.nr; other++) {
-		const struct lbr_frame *upper = min(own, other), *lower = max(own, other);
+		const struct lbr_inline_frame *upper = min(own, other), *lower = max(own, other);
 
 		if (lower == upper + 1 && is_in(other, own) && other->at.column == own->at.column &&
 		    lower->at.line > upper->at.line + 1 &&
@@ -228,7 +228,7 @@ static void add_merged(struct lbr_dwarf_checks *checks, const struct lbr_frame *
 }
 
 /* How far the least indented statement on those lines of @frame's file is indented. */
-static int indent_of(const struct lbr_frame *frame, int first, int last)
+static int indent_of(const struct lbr_inline_frame *frame, int first, int last)
 {
 	return lbr_line_rows__least_column(&frame->chain->rows, frame->at.file, first, last);
 }
@@ -237,7 +237,7 @@ static int indent_of(const struct lbr_frame *frame, int first, int last)
  * Twins in two arms may share the code of the second. The first arm then jumps into a nested
  * block, past the less indented statement that holds it, which no "if" does.
  */
-static bool has_intruder(const struct lbr_site_context *c, const struct lbr_frame *frame)
+static bool has_intruder(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	const struct lbr_insn *insns = c->site.cfg->insns;
 	u32 start = lbr_cfg__block_start(c->site.cfg, c->site.idx);
@@ -261,7 +261,7 @@ static bool has_intruder(const struct lbr_site_context *c, const struct lbr_fram
  * In "if (over) { ret = -E; goto out; } ... out: if (nofail) ret = 0;" the last test did not make
  * the error. That was loaded before it, in a block that is indented further.
  */
-static bool follows_error(const struct lbr_site_context *c, const struct lbr_frame *frame)
+static bool follows_error(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	int line = c->error.at.line;
 
@@ -270,20 +270,20 @@ static bool follows_error(const struct lbr_site_context *c, const struct lbr_fra
 }
 
 /* Has it no line, or only that of a function's name? */
-static bool is_lost(const struct lbr_frame *frame)
+static bool is_lost(const struct lbr_inline_frame *frame)
 {
 	return !frame->at.file ||
 	       (!lbr_frame__callee(frame) && frame->at.line == lbr_inline__first_line(&frame->at));
 }
 
 /* The innermost caller of @inner that goes on to make the error itself. No file if none does. */
-static struct lbr_frame find_caller(const struct lbr_dwarf_checks *checks,
-				    const struct lbr_frame *inner)
+static struct lbr_inline_frame find_caller(const struct lbr_dwarf_checks *checks,
+					   const struct lbr_inline_frame *inner)
 {
 	const struct lbr_site_context *c = checks->context;
 
 	for (int level = inner->level - 1; level >= 0; level--) {
-		struct lbr_frame caller = lbr_inlines__frame(inner->chain, level);
+		struct lbr_inline_frame caller = lbr_inlines__frame(inner->chain, level);
 
 		if (is_in(&c->error, &caller) && c->error.at.line != caller.at.line &&
 		    (c->error_is_own || c->error.at.line <= caller.at.line + NEARBY_LINES))
@@ -294,15 +294,15 @@ static struct lbr_frame find_caller(const struct lbr_dwarf_checks *checks,
 	    inner->chain->at[inner->level - 1].line != lbr_inline__first_line(&inner->at) &&
 	    !is_in(&c->error, inner))
 		return lbr_inlines__frame(inner->chain, inner->level - 1);
-	return (struct lbr_frame){};
+	return (struct lbr_inline_frame){};
 }
 
 static void add_chain(struct lbr_dwarf_checks *checks, const struct lbr_inlines *chain)
 {
 	const struct lbr_site_context *c = checks->context;
-	const struct lbr_frame inner = innermost_maker(c, chain),
+	const struct lbr_inline_frame inner = innermost_maker(c, chain),
 			       caller = find_caller(checks, &inner);
-	const struct lbr_frame callee = lbr_inlines__frame(chain, inner.level + 1);
+	const struct lbr_inline_frame callee = lbr_inlines__frame(chain, inner.level + 1);
 
 	if (is_lost(&inner))
 		checks->doubts |= LBR_DOUBT_NO_LINE;
@@ -338,7 +338,7 @@ static bool follows_test_of_error(const struct lbr_site_context *c)
 }
 
 /* Does the call pass by entering the test's body? Then the error is made further down. */
-static bool skips_body(const struct lbr_site_context *c, const struct lbr_frame *frame)
+static bool skips_body(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	struct lbr_cfg *cfg = c->site.cfg;
 	u32 idx = c->site.taken < 0 ? LBR_NO_INSN : lbr_cfg__side(cfg, c->site.idx, !c->site.taken);
@@ -354,7 +354,7 @@ static bool skips_body(const struct lbr_site_context *c, const struct lbr_frame 
 }
 
 /* Jump threading gives an error its own copy of the clean-up after a label, with its tests. */
-static bool is_copied(const struct lbr_site_context *c, const struct lbr_frame *frame)
+static bool is_copied(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	struct lbr_cfg *cfg = c->site.cfg;
 
@@ -374,9 +374,9 @@ static void add_select(struct lbr_dwarf_checks *checks)
 {
 	const struct lbr_site_context *c = checks->context;
 	const struct lbr_inlines *chain = c->chain;
-	struct lbr_frame compare;
+	struct lbr_inline_frame compare;
 	struct lbr_marks marks;
-	const struct lbr_frame *mark = NULL;
+	const struct lbr_inline_frame *mark = NULL;
 
 	if (c->site.nr_inputs)
 		chain = lbr_site_context__chain(c, c->site.inputs[0]);
@@ -402,7 +402,7 @@ void lbr_dwarf_checks__find(struct lbr_dwarf_checks *checks)
 	const struct lbr_site_context *c = checks->context;
 	const struct lbr_inlines *chain = c->chain, *compare = c->chain;
 	const struct lbr_inlines *key = lbr_site_context__static_branch(c);
-	const struct lbr_frame own = lbr_inlines__frame(chain, chain->nr - 1);
+	const struct lbr_inline_frame own = lbr_inlines__frame(chain, chain->nr - 1);
 
 	if (lbr_site__is_select(&c->site)) {
 		add_select(checks);
@@ -420,7 +420,7 @@ void lbr_dwarf_checks__find(struct lbr_dwarf_checks *checks)
 	add_chain(checks, chain);
 	/* A static key is a test without a conditional: a jump or a nop that the kernel patches. */
 	if (key) {
-		const struct lbr_frame frame = innermost_maker(c, key);
+		const struct lbr_inline_frame frame = innermost_maker(c, key);
 
 		add_by(checks, &frame, LBR_RULE_STATIC_KEY);
 	}

@@ -19,7 +19,7 @@
 
 /* False unless @stmt, in the function of @frame, is a test that was compiled. It may be NULL. */
 bool lbr_source_check__init(struct lbr_source_check *check, const struct lbr_source_checks *checks,
-			    const struct lbr_frame *frame, const struct lbr_stmt *stmt)
+			    const struct lbr_inline_frame *frame, const struct lbr_stmt *stmt)
 {
 	struct lbr_source_goal goal = *checks->goal;
 

@@ -39,7 +39,7 @@ static void set_condition(struct lbr_place *place, struct lbr_tokens condition)
 	place->at.column = condition.first->at.column;
 }
 
-static struct lbr_place place_at(const struct lbr_site_context *c, const struct lbr_frame *frame)
+static struct lbr_place place_at(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	u64 addr = lbr_site_context__address(c, c->site.idx);
 
@@ -104,7 +104,7 @@ static const struct lbr_stmt *stmt_at(const struct placer *p, const struct lbr_i
 }
 
 static void add_frame(struct placer *p, const struct lbr_site_context *c,
-		      const struct lbr_frame *frame)
+		      const struct lbr_inline_frame *frame)
 {
 	struct lbr_place place = place_at(c, frame);
 
@@ -115,7 +115,7 @@ static void add_frame(struct placer *p, const struct lbr_site_context *c,
 /* A call that stands for the test of its result is only the check if its statement is that test. */
 static void add_call(struct placer *p, const struct lbr_site_context *c)
 {
-	const struct lbr_frame frame = lbr_inlines__call(c->chain);
+	const struct lbr_inline_frame frame = lbr_inlines__call(c->chain);
 	const struct lbr_stmt *stmt = stmt_at(p, &frame.at);
 	enum lbr_route route = p->verdict->confidence.route;
 	struct lbr_test test;

@@ -8,7 +8,7 @@
 #include "replay.h"
 
 /* Values from before the gap at step n have origins from this, less n, downwards. */
-#define GAP_ORIGIN	(-64)
+#define GAP_DEF	(-64)
 /* More than the bases that a constant propagation uses in one function. */
 #define GAP_BASES	(1 << 17)
 
@@ -26,23 +26,23 @@ struct player {
 	int depth;
 };
 
-bool lbr_replay__is_before_gap(s32 origin)
+bool lbr_replay__is_before_gap(s32 def)
 {
-	return origin <= GAP_ORIGIN;
+	return def <= GAP_DEF;
 }
 
 /* The step that made a value; for one from before a gap, the step after that gap. */
-s32 lbr_replay__step_of(s32 origin)
+s32 lbr_replay__step_of(s32 def)
 {
-	if (origin >= 0)
-		return origin;
-	return lbr_replay__is_before_gap(origin) ? GAP_ORIGIN - origin : 0;
+	if (def >= 0)
+		return def;
+	return lbr_replay__is_before_gap(def) ? GAP_DEF - def : 0;
 }
 
 /* Bases only need to differ from each other and from those of other frames. */
 static s32 older_base(s32 base, int depth)
 {
-	return GAP_ORIGIN - (depth + 2) * GAP_BASES + base;
+	return GAP_DEF - (depth + 2) * GAP_BASES + base;
 }
 
 /* Start again from what always holds there, such as an error preset further up. */
@@ -55,15 +55,15 @@ static void cross_gap(struct player *p, s32 i)
 	if (!prop || !lbr_constprop__state(prop, step->idx, m))
 		lbr_emu__init(m);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
-		m->regs[reg].origin = GAP_ORIGIN - i;
+		m->regs[reg].def = GAP_DEF - i;
 		m->regs[reg].base = older_base(m->regs[reg].base, step->depth);
 	}
 	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
-		slot->value.origin = GAP_ORIGIN - i;
+		slot->value.def = GAP_DEF - i;
 		slot->value.base = older_base(slot->value.base, step->depth);
 		slot->base = older_base(slot->base, step->depth);
 	}
-	m->flags_origin = GAP_ORIGIN - i;
+	m->flags_def = GAP_DEF - i;
 }
 
 static void opaque_call(struct player *p, s32 i)

@@ -10,7 +10,7 @@
 #define LBR_NO_STEP	(-1)
 
 struct lbr_logged {
-	struct lbr_inputs in;
+	struct lbr_insn_inputs in;
 	s32		frame;		/* the first step of its frame */
 	bool		from_stack;	/* it loaded a stack slot that nothing on the path stored */
 	/* In the first step of a frame only: */
@@ -38,7 +38,7 @@ struct lbr_replay {
 
 void lbr_replay__run(struct lbr_replay *replay);
 void lbr_replay__state(struct lbr_replay *replay, s32 step, struct lbr_emu *state);
-bool lbr_replay__is_before_gap(s32 origin);
-s32 lbr_replay__step_of(s32 origin);
+bool lbr_replay__is_before_gap(s32 def);
+s32 lbr_replay__step_of(s32 def);
 
 #endif /* __LBRSNAP_REPLAY_H */

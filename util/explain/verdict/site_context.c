@@ -50,7 +50,7 @@ static u32 next_own(const struct lbr_site *site, u32 idx)
 
 /* Move @best to the function of @chain that begins nearest above @row. */
 static void find_owner(const struct lbr_inlines *chain, const struct lbr_line_row *row,
-		       struct lbr_frame *best)
+		       struct lbr_inline_frame *best)
 {
 	for (int level = 0; level < chain->nr; level++) {
 		const struct lbr_inline *at = &chain->at[level];
@@ -58,16 +58,16 @@ static void find_owner(const struct lbr_inlines *chain, const struct lbr_line_ro
 
 		if (at->file && !strcmp(at->file, row->file) && first <= row->line &&
 		    (!best->at.file || first >= lbr_inline__first_line(&best->at)))
-			*best = (struct lbr_frame){ *at, chain, level };
+			*best = (struct lbr_inline_frame){ *at, chain, level };
 	}
 }
 
 /* A row has a line but no function, and need not be of the function that its address is in. */
-static struct lbr_frame frame_of_row(const struct lbr_site_context *c,
-				     const struct lbr_inlines *chain, size_t number)
+static struct lbr_inline_frame frame_of_row(const struct lbr_site_context *c,
+					    const struct lbr_inlines *chain, size_t number)
 {
 	struct lbr_line_row row = lbr_line_rows__get(&chain->rows, number);
-	struct lbr_frame frame = { .chain = chain };
+	struct lbr_inline_frame frame = { .chain = chain };
 
 	if (!row.line)
 		return frame;
@@ -151,7 +151,7 @@ static void add_marks(const struct lbr_site_context *c, u32 idx, struct lbr_mark
 	const struct lbr_inlines *chain = lbr_site_context__chain(c, c->site.cfg->insns[idx].addr);
 
 	for (size_t i = chain->rows.first; c->has_marks && i < chain->rows.end; i++) {
-		struct lbr_frame mark;
+		struct lbr_inline_frame mark;
 
 		if (!lbr_line_rows__get(&chain->rows, i).begins)
 			continue;
@@ -224,7 +224,7 @@ static void add_variable(const char *name, int dwarf_reg, void *arg)
 		found->names[found->nr++] = name;
 }
 
-static void add_variables(const struct lbr_site_context *c, const struct lbr_frame *frame, u32 idx,
+static void add_variables(const struct lbr_site_context *c, const struct lbr_inline_frame *frame, u32 idx,
 			  u32 regs, struct lbr_variables *variables)
 {
 	u64 pc = lbr_site_context__chain(c, lbr_site_context__address(c, idx))->pc;
@@ -234,7 +234,7 @@ static void add_variables(const struct lbr_site_context *c, const struct lbr_fra
 }
 
 /* The variables of @frame's function that the compare reads, itself or through its inputs. */
-void lbr_site_context__variables(const struct lbr_site_context *c, const struct lbr_frame *frame,
+void lbr_site_context__variables(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
 				 struct lbr_variables *variables)
 {
 	struct lbr_cfg *cfg = c->site.cfg;
@@ -259,10 +259,10 @@ void lbr_site_context__variables(const struct lbr_site_context *c, const struct 
 }
 
 /* Where the instruction at @addr stands in the function of @frame. False if it is not in there. */
-bool lbr_site_context__position(const struct lbr_site_context *c, const struct lbr_frame *frame,
+bool lbr_site_context__position(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
 				u64 addr, struct lbr_position *position)
 {
-	struct lbr_frame other = lbr_inlines__frame(lbr_site_context__chain(c, addr), frame->level);
+	struct lbr_inline_frame other = lbr_inlines__frame(lbr_site_context__chain(c, addr), frame->level);
 
 	*position = (struct lbr_position){ other.at.line, other.at.column };
 	return other.at.file && lbr_inline__same_copy(&other.at, &frame->at) &&

@@ -13,7 +13,7 @@
 #define LBR_MAX_VARIABLES	16
 
 /* A position in one function of an inline chain. */
-struct lbr_frame {
+struct lbr_inline_frame {
 	struct lbr_inline		at;	/* no file if it has no line */
 	const struct lbr_inlines	*chain;
 	int				level;	/* of @at, in the chain */
@@ -24,7 +24,7 @@ struct lbr_frame {
  * the statement has no code left. These are the marks that a stretch of code passes, in order.
  */
 struct lbr_marks {
-	struct lbr_frame	at[LBR_MAX_MARKS];
+	struct lbr_inline_frame	at[LBR_MAX_MARKS];
 	int			nr;
 };
 
@@ -43,7 +43,7 @@ struct lbr_site_context {
 	u32			last_own;	/* where its own code ends, or LBR_NO_INSN */
 	bool			has_marks;	/* gcc compiled it */
 	/* The row of the instruction that loads the error. No file if it has none. */
-	struct lbr_frame	error;
+	struct lbr_inline_frame	error;
 	bool			error_is_own;	/* no other check leads to that instruction */
 };
 
@@ -54,9 +54,9 @@ void lbr_site_context__marks_before(const struct lbr_site_context *c, bool past_
 				    struct lbr_marks *marks);
 void lbr_site_context__marks_after(const struct lbr_site_context *c, struct lbr_marks *marks);
 const struct lbr_inlines *lbr_site_context__static_branch(const struct lbr_site_context *c);
-void lbr_site_context__variables(const struct lbr_site_context *c, const struct lbr_frame *frame,
+void lbr_site_context__variables(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
 				 struct lbr_variables *variables);
-bool lbr_site_context__position(const struct lbr_site_context *c, const struct lbr_frame *frame,
+bool lbr_site_context__position(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
 				u64 addr, struct lbr_position *position);
 
 static inline u64 lbr_site_context__address(const struct lbr_site_context *c, u32 idx)
@@ -84,15 +84,15 @@ static inline bool lbr_site__is_select(const struct lbr_site *site)
 	return site->taken < 0 && site->cfg->insns[site->idx].flow == LBR_FLOW_NEXT;
 }
 
-static inline struct lbr_frame lbr_inlines__frame(const struct lbr_inlines *chain, int level)
+static inline struct lbr_inline_frame lbr_inlines__frame(const struct lbr_inlines *chain, int level)
 {
 	if (level >= chain->nr || chain->at[level].line < 1)
-		return (struct lbr_frame){ .chain = chain };
-	return (struct lbr_frame){ chain->at[level], chain, level };
+		return (struct lbr_inline_frame){ .chain = chain };
+	return (struct lbr_inline_frame){ chain->at[level], chain, level };
 }
 
 /* The inlined function that @frame is calling, or NULL. */
-static inline const struct lbr_inline *lbr_frame__callee(const struct lbr_frame *frame)
+static inline const struct lbr_inline *lbr_frame__callee(const struct lbr_inline_frame *frame)
 {
 	return frame->level + 1 < frame->chain->nr ? &frame->chain->at[frame->level + 1] : NULL;
 }

@@ -14,7 +14,7 @@
 #define MAX_DISTANCE 8
 
 static const struct lbr_stmt *stmt_of(const struct lbr_source_checks *checks,
-				      const struct lbr_frame *frame)
+				      const struct lbr_inline_frame *frame)
 {
 	const struct lbr_source_file *file = NULL;
 
@@ -56,7 +56,7 @@ static bool find_changed(const struct lbr_stmt *stmt, struct lbr_tokens *variabl
  * first, so that the value may have been the error already.
  */
 static struct lbr_test find_test_of_result(const struct lbr_source_checks *checks,
-					   const struct lbr_frame *frame,
+					   const struct lbr_inline_frame *frame,
 					   const struct lbr_stmt *stmt, bool *is_passed_on)
 {
 	struct lbr_test best = { .outcome = -1 };
@@ -95,7 +95,7 @@ static struct lbr_test find_test_of_result(const struct lbr_source_checks *check
 
 /* The test that the position of @frame stands for. It has no statement if there is none. */
 static struct lbr_source_check check_at(const struct lbr_source_checks *checks,
-					const struct lbr_frame *frame, bool *is_passed_on)
+					const struct lbr_inline_frame *frame, bool *is_passed_on)
 {
 	const struct lbr_stmt *stmt = stmt_of(checks, frame);
 	struct lbr_source_check check;
@@ -126,7 +126,7 @@ static struct lbr_source_check check_in_chain(const struct lbr_source_checks *ch
 	struct lbr_source_check best = {}, maker = {};
 
 	for (int level = 0; level < chain->nr; level++) {
-		const struct lbr_frame frame = lbr_inlines__frame(chain, level);
+		const struct lbr_inline_frame frame = lbr_inlines__frame(chain, level);
 		struct lbr_source_check check;
 		bool is_passed_on;
 
@@ -151,7 +151,7 @@ static struct lbr_source_check check_in_chain(const struct lbr_source_checks *ch
 }
 
 /* The statement at @frame, if it is itself a test that leads to the goal. */
-static bool is_check(const struct lbr_source_checks *checks, const struct lbr_frame *frame,
+static bool is_check(const struct lbr_source_checks *checks, const struct lbr_inline_frame *frame,
 		     const struct lbr_stmt *stmt, struct lbr_source_check *check)
 {
 	return lbr_source_check__init(check, checks, frame, stmt) && is_confirmed(check) &&
@@ -200,7 +200,7 @@ static void add_marked_after(struct lbr_source_checks *checks)
  * A select has the row of the "return" or assignment that it feeds, and often gives its
  * compare that row too. That is in the test's arm, or just after the test.
  */
-static void add_guard_of(struct lbr_source_checks *checks, const struct lbr_frame *frame)
+static void add_guard_of(struct lbr_source_checks *checks, const struct lbr_inline_frame *frame)
 {
 	const struct lbr_stmt *stmt = stmt_of(checks, frame);
 	struct lbr_source_check check;
@@ -219,7 +219,7 @@ static void add_guard_of(struct lbr_source_checks *checks, const struct lbr_fram
 static void add_guards_in(struct lbr_source_checks *checks, const struct lbr_inlines *chain)
 {
 	for (int level = 0; level < chain->nr; level++) {
-		const struct lbr_frame frame = lbr_inlines__frame(chain, level);
+		const struct lbr_inline_frame frame = lbr_inlines__frame(chain, level);
 
 		add_guard_of(checks, &frame);
 	}

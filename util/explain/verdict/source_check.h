@@ -10,7 +10,7 @@
 #define LBR_MAX_STATEMENTS 8
 
 struct lbr_source_check {
-	struct lbr_frame	frame;
+	struct lbr_inline_frame	frame;
 	struct lbr_test		test;
 };
 
@@ -26,7 +26,7 @@ bool lbr_source_checks__find(struct lbr_source_checks *checks);
 
 /* In merged_checks.c */
 bool lbr_source_check__init(struct lbr_source_check *check, const struct lbr_source_checks *checks,
-			    const struct lbr_frame *frame, const struct lbr_stmt *stmt);
+			    const struct lbr_inline_frame *frame, const struct lbr_stmt *stmt);
 void lbr_source_checks__add(struct lbr_source_checks *checks, const struct lbr_source_check *check);
 int lbr_source_checks__count_jumps(const struct lbr_source_checks *checks,
 				   const struct lbr_source_check *check, int enough);

@@ -6,7 +6,7 @@
 /* How far "a | b | c" is taken apart. Compilers merge at most a few conditions. */
 #define MAX_FEED_DEPTH	4
 
-bool lbr_slice__has(const struct lbr_slice *slice, s32 step)
+bool lbr_path_slice__has(const struct lbr_path_slice *slice, s32 step)
 {
 	for (int i = 0; i < slice->nr; i++) {
 		if (slice->steps[i] == step)
@@ -15,20 +15,20 @@ bool lbr_slice__has(const struct lbr_slice *slice, s32 step)
 	return false;
 }
 
-void lbr_slice__add(struct lbr_slice *slice, const struct lbr_tracker *t, s32 origin)
+void lbr_path_slice__add(struct lbr_path_slice *slice, const struct lbr_tracker *t, s32 def)
 {
-	const struct lbr_inputs *in;
+	const struct lbr_insn_inputs *in;
 
-	slice->older |= origin < 0 && origin != LBR_ORIGIN_NONE;
-	if (origin < 0 || slice->nr == LBR_MAX_SLICE || lbr_slice__has(slice, origin))
+	slice->older |= def < 0 && def != LBR_DEF_NONE;
+	if (def < 0 || slice->nr == LBR_MAX_SLICE || lbr_path_slice__has(slice, def))
 		return;
-	slice->steps[slice->nr++] = origin;
-	in = &t->r.log[origin].in;
+	slice->steps[slice->nr++] = def;
+	in = &t->r.log[def].in;
 	/* What a select tested is not part of the value that it made. */
-	if (in->select && !lbr_op__selects_from_operands(lbr_tracker__op(t, origin)))
+	if (in->select && !lbr_op__selects_from_operands(lbr_tracker__op(t, def)))
 		return;
-	lbr_slice__add(slice, t, in->values[0]);
-	lbr_slice__add(slice, t, in->values[1]);
+	lbr_path_slice__add(slice, t, in->values[0]);
+	lbr_path_slice__add(slice, t, in->values[1]);
 }
 
 /* Is step @i a conditional or a select that found two values equal? */
@@ -50,7 +50,7 @@ static u64 address_of(const struct lbr_tracker *t, s32 step)
 static void find_feeds(const struct lbr_tracker *t, struct lbr_site *site, s32 step, s32 frame,
 		       int depth)
 {
-	const struct lbr_inputs *in;
+	const struct lbr_insn_inputs *in;
 
 	if (step < 0 || depth > MAX_FEED_DEPTH || t->r.log[step].frame != frame)
 		return;
@@ -74,17 +74,17 @@ static s32 within_frame(const struct lbr_tracker *t, s32 step, s32 frame)
 
 static void find_inputs(const struct lbr_tracker *t, struct lbr_site *site, s32 step)
 {
-	struct lbr_slice seen = { .steps = { step }, .nr = 1 };
+	struct lbr_path_slice seen = { .steps = { step }, .nr = 1 };
 
 	for (int i = 0; i < seen.nr; i++) {
-		const struct lbr_inputs *in = &t->r.log[seen.steps[i]].in;
-		const s32 origins[] = { in->flags, in->values[0], in->values[1] };
+		const struct lbr_insn_inputs *in = &t->r.log[seen.steps[i]].in;
+		const s32 defs[] = { in->flags, in->values[0], in->values[1] };
 
 		/* What a select chooses between says nothing of its condition. */
-		for (int n = 0; n < (in->flags == LBR_ORIGIN_NONE ? 3 : 1); n++) {
-			s32 from = within_frame(t, origins[n], t->r.log[step].frame);
+		for (int n = 0; n < (in->flags == LBR_DEF_NONE ? 3 : 1); n++) {
+			s32 from = within_frame(t, defs[n], t->r.log[step].frame);
 
-			if (from < 0 || lbr_slice__has(&seen, from) ||
+			if (from < 0 || lbr_path_slice__has(&seen, from) ||
 			    site->nr_inputs == LBR_MAX_FEEDS)
 				continue;
 			seen.steps[seen.nr++] = from;
@@ -102,7 +102,7 @@ void lbr_tracker__report(struct lbr_tracker *t, struct lbr_confidence confidence
 		.step = i, .site.taken = -1,
 		.is_constant = lbr_value__is(&t->r.result, t->r.retval, t->r.size),
 	};
-	s32 origin = t->r.result.origin;
+	s32 def = t->r.result.def;
 
 	if (i != LBR_NO_STEP) {
 		const struct lbr_step *step = lbr_tracker__step(t, i);
@@ -111,16 +111,16 @@ void lbr_tracker__report(struct lbr_tracker *t, struct lbr_confidence confidence
 		found.site.idx = step->idx;
 		found.site.is_call = step->opaque;
 		found.site.callee = step->callee;
-		found.site.is_preset = origin < i;
-		found.site.made_at = origin < 0 ? 0 : address_of(t, origin);
+		found.site.is_preset = def < i;
+		found.site.made_at = def < 0 ? 0 : address_of(t, def);
 		if (lbr_tracker__flow(t, i) == LBR_FLOW_JCC)
 			found.site.taken = step->taken;
 		found.site.is_match = lbr_tracker__is_match(t, i);
 		find_feeds(t, &found.site, t->r.log[i].in.flags, t->r.log[i].frame, 0);
 		find_inputs(t, &found.site, i);
 	}
-	found.origin = origin;
-	found.made = lbr_replay__step_of(origin);
+	found.def = def;
+	found.made = lbr_replay__step_of(def);
 	if (!t->err)
 		t->err = lbr_array__push(&t->out->all, found);
 }

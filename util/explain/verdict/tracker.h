@@ -20,7 +20,7 @@ struct lbr_tracker {
 };
 
 /* The steps whose results went into a value, newest first. */
-struct lbr_slice {
+struct lbr_path_slice {
 	s32	steps[LBR_MAX_SLICE];
 	int	nr;
 	bool	older;		/* and something from before the path */
@@ -34,7 +34,7 @@ struct lbr_question {
 	s32	from;		/* its newest step */
 	s32	call;		/* the step below which the error was made, or LBR_NO_STEP */
 	struct lbr_slot result_in;	/* where it left the error, if not in %rax */
-	const struct lbr_slice *slice;
+	const struct lbr_path_slice *slice;
 };
 
 /* What a scan of one frame found. */
@@ -51,8 +51,8 @@ struct lbr_decision {
 };
 
 /* In tracker.c */
-bool lbr_slice__has(const struct lbr_slice *slice, s32 step);
-void lbr_slice__add(struct lbr_slice *slice, const struct lbr_tracker *t, s32 origin);
+bool lbr_path_slice__has(const struct lbr_path_slice *slice, s32 step);
+void lbr_path_slice__add(struct lbr_path_slice *slice, const struct lbr_tracker *t, s32 def);
 bool lbr_tracker__is_match(const struct lbr_tracker *t, s32 step);
 void lbr_tracker__report(struct lbr_tracker *t, struct lbr_confidence confidence, s32 step,
 			 u32 penalty);

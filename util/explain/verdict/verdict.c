@@ -51,7 +51,7 @@ static u16 given_in(const struct lbr_finding *found)
 {
 	if (!(found->confidence.doubts & LBR_DOUBT_FROM_MEMORY))
 		return 0;
-	return LBR_ARGUMENTS & 1 << lbr_origin__register(found->origin);
+	return LBR_ARGUMENTS & 1 << lbr_def__register(found->def);
 }
 
 static int weigh(struct lbr_verdict *v, const struct lbr_findings *findings,

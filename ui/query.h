@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What several views ask of a report. Nothing here makes text. */
+#ifndef __LBRSNAP_QUERY_H
+#define __LBRSNAP_QUERY_H
+
+#include "lbrsnap/util/explain/causes.h"
+
+#define LBR_MAX_VIA (LBR_MAX_CHAIN + LBR_MAX_PATH_DEPTH)
+
+bool lbr_report__is_partial(const struct lbr_report *report);
+const struct lbr_inline *lbr_input__line_at(struct lbr_input *input, const struct lbr_cfg *cfg,
+					    u32 idx, const char **text);
+const struct lbr_func *lbr_expl__callee(const struct lbr_explanation *expl, u64 target);
+const struct lbr_cfg *lbr_expl__traced_function(const struct lbr_explanation *expl);
+const struct lbr_cfg *lbr_expl__main_function(const struct lbr_explanation *expl);
+int lbr_expl__via(const struct lbr_explanation *expl, const char **names);
+bool lbr_cfg__is_padding(const struct lbr_cfg *cfg, u32 idx);
+
+static inline const struct lbr_inline *lbr_expl__line_of(const struct lbr_explanation *expl,
+							 const struct lbr_step *step,
+							 const char **text)
+{
+	return lbr_input__line_at(expl->input, step->cfg, step->idx, text);
+}
+
+/* The function of a call chain's entry, which may point just past its end. */
+static inline const struct lbr_func *lbr_input__caller(const struct lbr_input *input,
+						       u64 return_addr)
+{
+	return lbr_text__find(&input->recording.text, return_addr - 1);
+}
+
+static inline bool lbr_report__is_sure(const struct lbr_report *report)
+{
+	return report->main.cause && !report->main.trail.rival && !report->main.trail.is_unsure;
+}
+
+static inline bool lbr_target__has_retval(const struct lbr_target *target)
+{
+	return target->channel != LBR_CHANNEL_EVENT && target->channel != LBR_CHANNEL_WAIT &&
+	       target->returns != LBR_RETURNS_VOID;
+}
+
+/* False for the compiler's copies of a function, such as foo.isra.0. */
+static inline bool lbr_func__can_be_target(const struct lbr_func *func)
+{
+	return !strchr(func->name, '.');
+}
+
+#endif /* __LBRSNAP_QUERY_H */

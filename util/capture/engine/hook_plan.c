@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The origins are spread over several links, for two reasons. A link is replaced by making the
+ * new one first, so there must be room for one more. And a task that sleeps keeps the pools of
+ * the links that it is in. Neighbours in the text tend to call each other, so they share a link,
+ * and the functions that tasks are known to sleep in have a small one apart.
+ */
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "hook_plan.h"
+
+/* A link takes at most this part of the budget. Each costs a wait for RCU when it is closed. */
+#define LINK_SHARE	6
+/* A pool must have a node for each sleeper in each of its functions, or calls go unseen. */
+#define NODES_PER_THREAD 4
+#define LEAST_NODES	1024
+
+static int compare_places(const void *a, const void *b)
+{
+	const struct lbr_planned_hook *x = a, *y = b;
+
+	return lbr_compare(x->kind, y->kind) ?:
+	       lbr_compare(y->origin->is_slept_in, x->origin->is_slept_in) ?:
+	       lbr_compare(x->origin->addr, y->origin->addr);
+}
+
+/*
+ * First those near a failure that is to recur. Then those that no sleeper will keep, and of
+ * those first the ones that no run has had.
+ */
+static int compare_ranks(const void *a, const void *b)
+{
+	const struct lbr_origin *x = ((const struct lbr_planned_hook *)a)->origin;
+	const struct lbr_origin *y = ((const struct lbr_planned_hook *)b)->origin;
+
+	return lbr_compare(y->nearness, x->nearness) ?:
+	       lbr_compare(x->is_slept_in, y->is_slept_in) ?:
+	       lbr_compare(x->was_hooked, y->was_hooked) ?:
+	       lbr_compare(y->weight, x->weight) ?: lbr_compare(x->addr, y->addr);
+}
+
+/* Once they are arranged: how many, from @first on, share a link. */
+size_t lbr_hook_plan__in_link(const struct lbr_hook_plan *r, size_t first)
+{
+	const struct lbr_planned_hook *from = &r->all.at[first];
+	const struct lbr_budget *b = r->budget;
+	size_t most = r->all.nr - first, least, nr = 1;
+
+	if (lbr_budget__cost(b, from->kind, most) > r->link_bytes)
+		most = lbr_budget__link_size(b, from->kind, r->link_bytes);
+	least = most;
+	/* The pool grows with the functions, so the sleepers' link is filled up with others. */
+	if (from->origin->is_slept_in)
+		least = max_t(u64, b->nr_threads * NODES_PER_THREAD, LEAST_NODES) / 2 / b->nr_cpus;
+	while (nr < most && first + nr < r->all.nr && from[nr].kind == from->kind &&
+	       (nr < least || from[nr].origin->is_slept_in))
+		nr++;
+	return nr;
+}
+
+/* Put those that share a link next to each other. False if they do not fit the budget. */
+bool lbr_hook_plan__arrange(struct lbr_hook_plan *r)
+{
+	u64 left = lbr_budget__left(r->budget), total = 0, largest = 0;
+
+	lbr_array__sort(&r->all, compare_places);
+	r->link_bytes = left / LINK_SHARE;
+	for (size_t first = 0, nr; first < r->all.nr; first += nr) {
+		u64 cost;
+
+		nr = lbr_hook_plan__in_link(r, first);
+		cost = lbr_budget__cost(r->budget, r->all.at[first].kind, nr);
+		total += cost;
+		largest = max(largest, cost);
+	}
+	return total + largest <= left;
+}
+
+static bool take_first(struct lbr_hook_plan *r, const struct lbr_planned_hook *ranked, size_t nr)
+{
+	memcpy(r->all.at, ranked, nr * sizeof(*ranked));
+	r->all.nr = nr;
+	return lbr_hook_plan__arrange(r);
+}
+
+/* Keep as many of the highest ranks as fit, and arrange them. */
+int lbr_hook_plan__cut(struct lbr_hook_plan *r)
+{
+	size_t fits = 0, too_many = r->all.nr;
+	struct lbr_planned_hook *ranked;
+
+	lbr_array__sort(&r->all, compare_ranks);
+	ranked = memdup(r->all.at, r->all.nr * sizeof(*ranked));
+	if (!ranked)
+		return -ENOMEM;
+	while (fits + 1 < too_many) {
+		size_t nr = (fits + too_many) / 2;
+
+		*(take_first(r, ranked, nr) ? &fits : &too_many) = nr;
+	}
+	take_first(r, ranked, fits);
+	free(ranked);
+	return 0;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The second program on system calls; see bpf_skel/preempt.h. */
+#ifndef __LBRSNAP_SPARE_PROG_H
+#define __LBRSNAP_SPARE_PROG_H
+
+#include "bpf.h"
+
+struct lbr_spare_prog {
+	size_t	index;		/* among the attachments, just after the first program; or 0 */
+	u64	counted_since;
+	u64	nr_passed;	/* calls of other processes, up to then */
+};
+
+void lbr_spare_prog__attach(struct lbr_spare_prog *u, struct lbr_bpf *bpf,
+			    const struct lbr_attach_target *first,
+			    const struct lbrsnap_point *constants);
+void lbr_spare_prog__govern(struct lbr_spare_prog *u, struct lbr_bpf *bpf, u64 now);
+
+#endif /* __LBRSNAP_SPARE_PROG_H */

@@ -1,0 +1,524 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A function that a snapshot names is always saved. Functions that ran without
+ * taking a recorded branch are named nowhere, so callees are saved too, breadth
+ * first, within a budget. Whatever a saved function calls gets at least a name.
+ */
+#include <errno.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "lbrsnap/util/arch/x86/layout.h"
+#include "lbrsnap/util/arch/x86/patch.h"
+#include "lbrsnap/util/code/cfg.h"
+#include "breakpoints.h"
+#include "text_saver.h"
+
+/*
+ * How many calls down, and how many bytes, a target's callees are saved. The first call that
+ * fails pays for this. A callee past either has only a name, so an error from it gives the
+ * verdict 'callee'.
+ */
+#define TARGET_DEPTH	6
+#define TARGET_BYTES	(160 << 10)
+/* The same, below any other function that a snapshot names. */
+#define NAMED_DEPTH	3
+#define NAMED_BYTES	(24 << 10)
+/* Callees may add this much to a recording, and TARGET_BYTES more for each target that fires. */
+#define BASE_ALLOWANCE	(640 << 10)
+/* Below a delivery, a record is short, and the function's own code is most of what it needs. */
+#define BELOW_BYTES	(16 << 10)
+/* Of the text that is current, well below what a reader accepts. Past it, only names are saved. */
+#define MAX_BYTES	(32 << 20)
+
+struct expansion {
+	struct lbr_text_saver *s;
+	LBR_ARRAY(struct { u64 addr; int depth; }) queue;
+	int depth;
+};
+
+void lbr_text_saver__init(struct lbr_text_saver *s, struct lbr_ksyms *ksyms, const struct lbr_kmem *kmem,
+			  struct lbr_btfs *btfs, struct lbr_writer *writer)
+{
+	*s = (struct lbr_text_saver){
+		.ksyms = ksyms, .kmem = kmem, .writer = writer, .allowance = BASE_ALLOWANCE,
+		.specials = { .ksyms = ksyms, .kmem = kmem, .btfs = btfs },
+	};
+	lbr_hash__init(&s->expanded);
+	lbr_hash__init(&s->breakpoints);
+	lbr_hash__init(&s->hooks);
+}
+
+void lbr_text_saver__exit(struct lbr_text_saver *s)
+{
+	lbr_text__exit(&s->text);
+	lbr_array__free(&s->replacements.all);
+	lbr_specials__exit(&s->specials);
+	hashmap__clear(&s->expanded);
+	hashmap__clear(&s->breakpoints);
+	hashmap__clear(&s->hooks);
+	lbr_array__free(&s->early);
+}
+
+/* A module that was still loading when the symbols were read has its build id by now. */
+static char *copy_build_id(struct lbr_module module)
+{
+	if (!module.build_id[0])
+		lbr_module__read_build_id(&module);
+	return strdup(module.build_id);
+}
+
+static struct lbr_func *name_only(struct lbr_text_saver *s, const struct lbr_ksym *sym)
+{
+	const struct lbr_module *module = lbr_ksyms__module(s->ksyms, sym);
+	struct lbr_func *func = lbr_func__new(sym->addr, sym->size, lbr_ksyms__name(s->ksyms, sym),
+					      module ? module->name : NULL);
+	const char *replaced_by;
+
+	if (func && module)
+		func->build_id = copy_build_id(*module);
+	if (!func) {
+		s->err = -ENOMEM;
+		return NULL;
+	}
+	replaced_by = lbr_replacements__find(&s->replacements, func->name);
+	func->replaced_by = replaced_by ? strdup(replaced_by) : NULL;
+	func->is_traced = lbr_traced_set__has(&s->traced, s->ksyms, s->kmem, sym);
+	return func;
+}
+
+static void write_func(struct lbr_text_saver *s, const struct lbr_func *func)
+{
+	long state;
+
+	lbr_writer__func(s->writer, func);
+	if (hashmap__find(&s->hooks, func->start, &state))
+		lbr_writer__hook(s->writer, func->start, state);
+}
+
+/* Takes @func over. */
+void lbr_text_saver__publish(struct lbr_text_saver *s, struct lbr_func *func)
+{
+	if (lbr_text__add(&s->text, func))
+		s->err = -ENOMEM;
+	s->nr_saved += func->bytes ? func->size : 0;
+	write_func(s, func);
+}
+
+/* With call depth tracking, a call goes to the padding before its function. */
+static const struct lbr_ksym *symbol_for(const struct lbr_text_saver *s, u64 target)
+{
+	return lbr_ksyms__find(s->ksyms, target) ?:
+		       lbr_ksyms__find(s->ksyms, target + LBR_CALL_PADDING);
+}
+
+static int save_name(u64 addr, void *arg)
+{
+	struct lbr_text_saver *s = arg;
+	const struct lbr_ksym *sym = symbol_for(s, addr);
+	struct lbr_func *func;
+
+	if (!sym || lbr_text__find(&s->text, sym->addr))
+		return 0;
+	func = name_only(s, sym);
+	if (func && lbr_func__is_cold(func)) {
+		lbr_func__free(func);
+		lbr_text_saver__func(s, sym->addr);
+	} else if (func) {
+		lbr_text_saver__publish(s, func);
+	}
+	return 0;
+}
+
+void lbr_text_saver__name(struct lbr_text_saver *s, u64 addr)
+{
+	save_name(addr, s);
+}
+
+static void overlay(struct lbr_func *func, u64 addr, const u8 *bytes, size_t len)
+{
+	for (size_t i = 0; i < len; i++) {
+		if (lbr_func__has(func, addr + i))
+			func->bytes[addr + i - func->start] = bytes[i];
+	}
+}
+
+static void read_bytes(struct lbr_text_saver *s, struct lbr_func *func)
+{
+	if (func->replaced_by || func->size > LBR_MAX_FUNC_BYTES || s->text.nr_bytes > MAX_BYTES)
+		return;
+	func->bytes = malloc(func->size);
+	/* The size of a module's last function is a guess, which may reach past the module. */
+	if (func->bytes && lbr_kmem__read(s->kmem, func->start, func->bytes, func->size)) {
+		func->size = min_t(u64, func->size, LBR_PAGE_SIZE - func->start % LBR_PAGE_SIZE);
+		if (lbr_kmem__read(s->kmem, func->start, func->bytes, func->size))
+			zfree(&func->bytes);
+	}
+	for (u32 i = 0; func->bytes && hashmap__size(&s->breakpoints) && i < func->size; i++) {
+		long byte;
+
+		if (func->bytes[i] == LBR_INT3 &&
+		    hashmap__find(&s->breakpoints, func->start + i, &byte))
+			func->bytes[i] = byte;
+	}
+	for (size_t i = s->early.nr; func->bytes && i > s->nr_early_done; i--)
+		overlay(func, s->early.at[i - 1].addr, s->early.at[i - 1].old,
+			s->early.at[i - 1].len);
+	/* Our hooks and our tracer come and go unannounced, so the text is saved without them. */
+	if (func->bytes && (func->is_traced || hashmap__find(&s->hooks, func->start, NULL)))
+		lbr_x86__clear_ftrace_site(func->bytes, func->size);
+}
+
+/* The function at @addr, saved with its bytes unless a path has no use for them. */
+struct lbr_func *lbr_text_saver__func(struct lbr_text_saver *s, u64 addr)
+{
+	struct lbr_func *known = lbr_text__find(&s->text, addr), *func;
+	const struct lbr_ksym *sym;
+
+	if (known && (known->bytes || known->replaced_by || known->role == LBR_ROLE_BPF ||
+		      lbr_role__is_thunk(known->role) || known->size > LBR_MAX_FUNC_BYTES))
+		return known;
+	sym = lbr_ksyms__find(s->ksyms, addr);
+	func = sym ? name_only(s, sym) : NULL;
+	if (!func)
+		return known;
+	if (func->role != LBR_ROLE_BPF && !lbr_role__is_thunk(func->role))
+		read_bytes(s, func);
+	if (func->bytes)
+		lbr_specials__attach(&s->specials, func, sym->module);
+	if (known && !func->bytes) {
+		lbr_func__free(func);
+		return known;
+	}
+	lbr_text_saver__publish(s, func);
+	lbr_func__visit_targets(func, save_name, s);
+	return func;
+}
+
+/* A BPF program that is itself a target. */
+void lbr_text_saver__program(struct lbr_text_saver *s, u64 addr, u32 size, const char *name,
+			     const char *lines)
+{
+	struct lbr_func *func = lbr_func__new(addr, size, name, NULL);
+
+	if (!func) {
+		s->err = -ENOMEM;
+		return;
+	}
+	func->lines = lines ? strdup(lines) : NULL;
+	read_bytes(s, func);
+	lbr_text_saver__publish(s, func);
+	lbr_func__visit_targets(func, save_name, s);
+}
+
+static int enqueue(u64 addr, void *arg)
+{
+	struct expansion *e = arg;
+	const struct lbr_ksym *sym = symbol_for(e->s, addr);
+	enum lbr_role role = sym ? lbr_ksyms__role(e->s->ksyms, sym->addr) : LBR_ROLE_UNKNOWN;
+	long done;
+
+	if ((role != LBR_ROLE_PLAIN && e->queue.nr) || !sym ||
+	    (hashmap__find(&e->s->expanded, sym->addr, &done) && done >= e->depth))
+		return 0;
+	if (hashmap__set(&e->s->expanded, sym->addr, e->depth, NULL, NULL) ||
+	    !lbr_array__add(&e->queue))
+		return -ENOMEM;
+	e->queue.at[e->queue.nr - 1].addr = sym->addr;
+	e->queue.at[e->queue.nr - 1].depth = e->depth;
+	return 0;
+}
+
+static void expand(struct lbr_text_saver *s, u64 addr, int depth, size_t budget)
+{
+	struct expansion e = { .s = s, .depth = depth };
+	size_t before = s->nr_saved, i;
+	int err = enqueue(addr, &e);
+
+	budget = min(budget, s->allowance);
+	for (i = 0; !err && i < e.queue.nr && (!i || s->nr_saved - before < budget); i++) {
+		struct lbr_func *func = lbr_text_saver__func(s, e.queue.at[i].addr);
+
+		e.depth = e.queue.at[i].depth - 1;
+		if (func && e.depth >= 0)
+			err = lbr_func__visit_targets(func, enqueue, &e);
+	}
+	for (; i < e.queue.nr; i++)
+		hashmap__delete(&s->expanded, e.queue.at[i].addr, NULL, NULL);
+	s->allowance -= min(s->allowance, s->nr_saved - before);
+	s->err = s->err ?: err;
+	lbr_array__free(&e.queue);
+}
+
+/* A .cold part means nothing without the function that jumps to it. */
+static void save_parents(struct lbr_text_saver *s, const struct lbr_func *part)
+{
+	size_t len = strstr(part->name, ".cold") - part->name;
+
+	lbr_ksyms__for_each(s->ksyms, sym) {
+		const char *name = lbr_ksyms__name(s->ksyms, sym);
+
+		if (!strncmp(name, part->name, len) && !name[len])
+			expand(s, sym->addr, NAMED_DEPTH, NAMED_BYTES);
+	}
+}
+
+static void save_named(struct lbr_text_saver *s, u64 addr)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, addr);
+	const struct lbr_func *func;
+	long depth;
+
+	if (!sym || (hashmap__find(&s->expanded, sym->addr, &depth) && depth >= NAMED_DEPTH))
+		return;
+	expand(s, addr, NAMED_DEPTH, NAMED_BYTES);
+	func = lbr_text__find(&s->text, addr);
+	if (func && lbr_func__is_cold(func))
+		save_parents(s, func);
+}
+
+/* The caller's text, and that of what it called, which may have jumped on to the callee. */
+static void save_caller(struct lbr_text_saver *s, u64 return_addr)
+{
+	struct lbr_func *func = lbr_text_saver__func(s, return_addr - 1);
+	u64 call = return_addr - LBR_CALL_LEN, callee;
+
+	if (!func || !func->bytes || call < func->start)
+		return;
+	callee = lbr_x86__direct_target(func->bytes + (call - func->start), call);
+	if (callee)
+		lbr_text_saver__func(s, callee);
+}
+
+static bool is_in_caller(const struct lbr_text_saver *s, const struct lbr_snapshot *snap, u64 addr)
+{
+	const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, addr);
+
+	for (u32 i = 0; sym && sym->addr != snap->target->addr && i < snap->nr_chain; i++) {
+		if (snap->chain[i] - 1 - sym->addr < sym->size)
+			return true;
+	}
+	return false;
+}
+
+static void save_record(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
+{
+	bool disrupted = false, before_call = false;
+
+	save_name(snap->target->addr, s);
+	for (u32 i = 0; i < snap->nr_chain; i++)
+		save_caller(s, snap->chain[i]);
+	for (u32 i = 0; i < snap->nr_branches; i++) {
+		const struct branch_entry *entry = &snap->branches[i];
+		enum lbr_role role = lbr_ksyms__role(s->ksyms, entry->from);
+
+		/* No path goes past an interrupt, so what is older needs only names. */
+		disrupted |= lbr_role__disrupts(role) &&
+			     lbr_ksyms__find(s->ksyms, entry->from)->addr != snap->target->addr;
+		/* A path to an exit begins at the call, so what ran before needs no callees. */
+		if (!disrupted && role == LBR_ROLE_PLAIN && before_call)
+			lbr_text_saver__func(s, entry->from);
+		else if (!disrupted && role == LBR_ROLE_PLAIN)
+			save_named(s, entry->from);
+		before_call |= snap->target->hook == LBR_HOOK_EXIT &&
+			       is_in_caller(s, snap, entry->from);
+		save_name(entry->from, s);
+		save_name(entry->to, s);
+	}
+}
+
+/* Save a function that has failed for the first time, with its callees to that depth. */
+static void save_failed(struct lbr_text_saver *s, const struct lbr_target *target, int depth,
+			size_t budget)
+{
+	long done;
+
+	if (target->hook != LBR_HOOK_EXIT ||
+	    (hashmap__find(&s->expanded, target->addr, &done) && done >= depth))
+		return;
+	s->allowance += budget;
+	expand(s, target->addr, depth, budget);
+}
+
+void lbr_text_saver__snapshot(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
+{
+	/* The callees that matter have snapshots of their own, or are in the call record. */
+	if (snap->nr_below || snap->span.end)
+		save_failed(s, snap->target, NAMED_DEPTH, BELOW_BYTES);
+	else
+		save_failed(s, snap->target, TARGET_DEPTH, TARGET_BYTES);
+	save_record(s, snap);
+}
+
+void lbr_text_saver__below(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
+{
+	save_failed(s, snap->target, NAMED_DEPTH, BELOW_BYTES);
+	save_record(s, snap);
+}
+
+/* The kernel has freed this text. What it took of the allowance is given back. */
+void lbr_text_saver__forget(struct lbr_text_saver *s, u64 start, u64 size)
+{
+	const struct lbr_func *before = s->text.retired;
+
+	lbr_text__remove(&s->text, start, size);
+	if (s->text.retired == before)
+		return;
+	lbr_writer__forget(s->writer, start, size);
+	for (const struct lbr_func *gone = s->text.retired; gone != before;
+	     gone = gone->next_retired) {
+		if (hashmap__delete(&s->expanded, gone->start, NULL, NULL) && gone->bytes)
+			s->allowance += gone->size;
+	}
+}
+
+/* For a file that begins with no text. With @keep it gets all that was saved, else nothing. */
+void lbr_text_saver__start_over(struct lbr_text_saver *s, bool keep)
+{
+	if (keep) {
+		lbr_text__for_each(&s->text, func)
+			write_func(s, func);
+		return;
+	}
+	lbr_text__exit(&s->text);
+	hashmap__clear(&s->expanded);
+	s->allowance = BASE_ALLOWANCE;
+}
+
+void lbr_text_saver__forget_module(struct lbr_text_saver *s, const char *name)
+{
+	lbr_specials__exit(&s->specials);
+	lbr_text__for_each(&s->text, func) {
+		if (func->module && !strcmp(func->module, name))
+			lbr_text_saver__forget(s, func->start, func->size);
+	}
+}
+
+/* Call it with new symbols. A module that stays has freed its init functions. */
+void lbr_text_saver__forget_freed(struct lbr_text_saver *s)
+{
+	lbr_text__for_each(&s->text, func) {
+		const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, func->start);
+		const char *module = sym ? lbr_ksyms__module_name(s->ksyms, sym) : NULL;
+
+		if (func->module && (!module || strcmp(func->module, module)))
+			lbr_text_saver__forget(s, func->start, func->size);
+	}
+}
+
+/* Save anew each function that something has begun or ceased to answer for. */
+void lbr_text_saver__follow_replacements(struct lbr_text_saver *s)
+{
+	lbr_replacements__read(&s->replacements, s->specials.btfs);
+	if (!s->replacements.has_had_any)
+		return;
+	lbr_text__for_each(&s->text, func) {
+		u64 start = func->start;
+
+		if (!func->replaced_by == !lbr_replacements__find(&s->replacements, func->name))
+			continue;
+		lbr_text_saver__forget(s, start, func->size);
+		lbr_text_saver__func(s, start);
+	}
+}
+
+/* Save anew each function that the function tracer has begun or ceased to see. */
+void lbr_text_saver__follow_tracer(struct lbr_text_saver *s)
+{
+	lbr_text__for_each(&s->text, old) {
+		const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, old->start);
+		struct lbr_func *func;
+
+		if (!sym ||
+		    old->is_traced == lbr_traced_set__has(&s->traced, s->ksyms, s->kmem, sym))
+			continue;
+		func = old->bytes ? lbr_func__copy(old) : name_only(s, sym);
+		if (!func) {
+			s->err = -ENOMEM;
+			return;
+		}
+		func->is_traced = !old->is_traced;
+		lbr_text_saver__publish(s, func);
+	}
+}
+
+/* Read all the text again, after pokes may have gone unseen. */
+void lbr_text_saver__refresh(struct lbr_text_saver *s)
+{
+	s->replacements.is_stale = true;
+	lbr_text__for_each(&s->text, old) {
+		struct lbr_func *func = old->bytes && !old->probed ? lbr_func__copy(old) : NULL;
+
+		if (func) {
+			zfree(&func->bytes);
+			read_bytes(s, func);
+		}
+		if (func && func->bytes && memcmp(func->bytes, old->bytes, func->size))
+			lbr_text_saver__publish(s, func);
+		else
+			lbr_func__free(func);
+	}
+}
+
+/* A kprobe's breakpoint changes no path: the instruction under it still runs. */
+static bool matters(const struct perf_record_text_poke_event *poke)
+{
+	return poke->old_len && poke->old_len == poke->new_len &&
+	       poke->old_len <= sizeof(((struct lbr_poke *)0)->old) &&
+	       poke->bytes[0] != LBR_INT3 && poke->bytes[poke->old_len] != LBR_INT3;
+}
+
+/* As soon as the kernel reports it. */
+void lbr_text_saver__poke_seen(struct lbr_text_saver *s, const struct perf_record_text_poke_event *poke)
+{
+	struct lbr_poke *early = matters(poke) ? lbr_array__add(&s->early) : NULL;
+
+	if (poke->old_len == 1 && poke->new_len == 1 && poke->bytes[1] == LBR_INT3)
+		hashmap__set(&s->breakpoints, poke->addr, (long)poke->bytes[0], NULL, NULL);
+	else if (poke->old_len == 1 && poke->bytes[0] == LBR_INT3)
+		hashmap__delete(&s->breakpoints, poke->addr, NULL, NULL);
+	if (early) {
+		early->addr = poke->addr;
+		early->len = poke->old_len;
+		memcpy(early->old, poke->bytes, early->len);
+	}
+}
+
+/* In time order with the snapshots. */
+void lbr_text_saver__poke_due(struct lbr_text_saver *s, const struct perf_record_text_poke_event *poke)
+{
+	const struct lbr_func *old = lbr_text__find(&s->text, poke->addr);
+	const u8 *bytes = poke->bytes + poke->old_len;
+
+	if (!matters(poke))
+		return;
+	for (size_t i = s->nr_early_done; i < s->early.nr; i++) {
+		if (s->early.at[i].addr == poke->addr) {
+			memmove(&s->early.at[s->nr_early_done + 1], &s->early.at[s->nr_early_done],
+				(i - s->nr_early_done) * sizeof(*s->early.at));
+			s->nr_early_done++;
+			break;
+		}
+	}
+	if (s->nr_early_done > s->early.nr / 2) {
+		s->early.nr -= s->nr_early_done;
+		memmove(s->early.at, s->early.at + s->nr_early_done,
+			s->early.nr * sizeof(*s->early.at));
+		s->nr_early_done = 0;
+	}
+
+	/* A change to an ftrace site may be a livepatch, or a program that answers for it. */
+	s->replacements.is_stale |= !old;
+	if (old && poke->addr - old->start < LBR_ENTRY_LEN) {
+		lbr_text_saver__follow_replacements(s);
+		old = lbr_text__find(&s->text, poke->addr);
+	}
+	if (!old || !old->bytes || !lbr_func__has(old, poke->addr + poke->new_len - 1) ||
+	    !memcmp(old->bytes + (poke->addr - old->start), bytes, poke->new_len))
+		return;
+	if (lbr_text__patch(&s->text, poke->addr, bytes, poke->new_len)) {
+		s->err = -ENOMEM;
+		return;
+	}
+	lbr_writer__patch(s->writer, poke->addr, bytes, poke->new_len);
+	lbr_func__visit_targets(lbr_text__find(&s->text, poke->addr), save_name, s);
+}

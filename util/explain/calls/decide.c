@@ -1,0 +1,459 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Weighs the accounts of a failure. A call record shows no conditional, so all the checks between
+ * two calls stay candidates, and the verdict is exact only where one account is left.
+ */
+#include <linux/kernel.h>
+#include "lbrsnap/util/arch/x86/effects.h"
+#include "lbrsnap/util/code/known_funcs.h"
+#include "lbrsnap/util/code/patterns.h"
+#include "lbrsnap/util/saved.h"
+#include "fitted_paths.h"
+#include "decide.h"
+#include "util/debug.h"
+
+/* Of the functions that are running when a channel delivers, and of the calls that each made. */
+#define MAX_FRAMES	6
+#define MAX_REQUESTS	24
+
+/* False unless that argument of the system call is known, and is too small for an address. */
+bool lbr_snapshot__small_arg(const struct lbr_snapshot *snap, int index, u64 *value)
+{
+	const struct lbr_piece *args = lbr_saved__find(snap, LBR_PIECE_SYSCALL_ARGS);
+
+	if (!args || snap->target->channel != LBR_CHANNEL_RETURN ||
+	    args->size < (index + 1) * sizeof(u64))
+		return false;
+	*value = args->data[index];
+	return *value == (u32)*value || *value == (u64)(s32)*value;
+}
+
+/* A handler reads them from the struct pt_regs that it is given. */
+static void pass_args(struct lbr_emu *entry, const struct lbr_snapshot *snap)
+{
+	u64 value;
+
+	lbr_emu__init(entry);
+	for (int i = 0; i < LBR_NR_ARG_REGS && !strstr(snap->target->name, "ia32"); i++) {
+		int word = lbr_x86__pt_regs_word(lbr_x86__syscall_reg(i));
+
+		if (lbr_snapshot__small_arg(snap, i, &value))
+			entry->slots[i] = (struct lbr_slot){
+				.value = lbr_value__constant(value, LBR_DEF_OLDER),
+				.base = entry->regs[LBR_REG_ARG1].base, .size = sizeof(u64),
+				.offset = word * sizeof(u64),
+			};
+	}
+}
+
+/* 2 if it can only have returned the error, 1 if it can have, and else 0. */
+static int how_surely_failed(const struct lbr_fitter *f, const struct lbr_fit *fit)
+{
+	bool may_succeed = false, has_error = false;
+
+	for (int i = 0; fit && i < fit->nr_results; i++) {
+		const struct lbr_result *result = &fit->results[i];
+
+		if (result->oddities)
+			continue;
+		has_error |= lbr_value__is(&result->value, f->error, sizeof(s32));
+		may_succeed |= result->value.known ? (s32)result->value.num >= 0 :
+			       lbr_value__fact(&result->value) == LBR_FACT_NO_ERROR;
+	}
+	return has_error * (1 + !may_succeed);
+}
+
+/* Among the calls that the function of that frame has made so far, newest first. */
+static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, int *surety)
+{
+	const struct lbr_call_record *record = &f->delivery->called;
+	struct lbr_activation a = {
+		.cfg = lbr_cfg__get(f->text, lbr_text__owner(f->text, frame - 1)),
+	};
+	long own = a.cfg ? lbr_call_record__newest(record, record->nr, a.cfg->func->start) : -1;
+	struct lbr_call_span span = { .end = record->nr };
+	struct lbr_fit *best = NULL;
+	struct lbr_emu entry;
+	int left = MAX_REQUESTS;
+
+	lbr_emu__init(&entry);
+	for (long i = record->nr - 1L; own >= 0 && i > own && left; i--) {
+		const struct lbr_call *call = &record->at[i];
+		struct lbr_fit *fit;
+
+		if (!lbr_activation__made(&a, call))
+			continue;
+		span.call = i;
+		fit = call->returns_to == frame ? NULL : lbr_fitter__fit(f, span, &entry);
+		left -= !!fit;
+		f->nr_requests += how_surely_failed(f, fit) > 0;
+		if (how_surely_failed(f, fit) > *surety) {
+			*surety = how_surely_failed(f, fit);
+			best = fit;
+		}
+		span.end = i;
+	}
+	return best;
+}
+
+/* The call that failed has returned to the function that delivers, or to a caller of that. */
+static struct lbr_fit *find_request(struct lbr_fitter *f, u32 *first_frame)
+{
+	const struct lbr_snapshot *snap = f->delivery;
+	struct lbr_fit *best = NULL;
+	int surety = 0;
+
+	for (u32 i = 0; i < min_t(u32, snap->nr_chain, MAX_FRAMES); i++) {
+		struct lbr_fit *fit = find_request_in(f, snap->chain[i], &surety);
+
+		if (fit) {
+			best = fit;
+			*first_frame = i;
+		}
+	}
+	return best;
+}
+
+/*
+ * The function of @snap is not traced, but modules are. Of the calls into those, take the last that
+ * must have failed, or else the last that this very function made and that may have.
+ */
+static struct lbr_fit *find_module_call(struct lbr_fitter *f, const struct lbr_snapshot *snap)
+{
+	const struct lbr_call_record *record = &f->delivery->called;
+	struct lbr_fit *best = NULL;
+	struct lbr_emu entry;
+
+	lbr_emu__init(&entry);
+	for (u32 i = record->nr; i--;) {
+		u64 returns_to = record->at[i].returns_to;
+		const struct lbr_func *caller = lbr_text__owner(f->text, returns_to - 1);
+		struct lbr_fit *fit;
+
+		if (!caller || caller->module || caller->is_traced)
+			continue;
+		fit = lbr_fitter__fit(f, (struct lbr_call_span){ i, record->nr }, &entry);
+		if (!fit || !fit->activation.cfg->func->module)
+			continue;
+		if (how_surely_failed(f, fit) == 2)
+			return fit;
+		if (!best && how_surely_failed(f, fit) && caller->start == snap->target->addr)
+			best = fit;
+	}
+	return best;
+}
+
+/*
+ * It takes what an exit hook would have shown: that this call, and no other, returned the error.
+ * In a batch, an answer that is not the first with its error is for some later request.
+ */
+static bool is_sure_request(const struct lbr_fitter *f, const struct lbr_fit *fit)
+{
+	return fit->nr_results == 1 && how_surely_failed(f, fit) == 2 && f->nr_requests == 1 &&
+	       !f->delivery->rank && !(f->delivery->flags & LBR_SNAP_CALLS_LOST);
+}
+
+static bool is_listed(const struct lbr_fitted_path *account)
+{
+	return account->confidence.route || account->site.is_call;
+}
+
+/* How many conditionals come before the site, in its own function and in the callers. */
+static u32 progress_of(const struct lbr_fitted_path *account)
+{
+	u32 nr = 0;
+
+	for (s32 i = 0; i < account->step; i++)
+		nr += lbr_step__insn(&account->path.steps.at[i])->flow == LBR_FLOW_JCC;
+	return nr;
+}
+
+static int compare_accounts(const void *left, const void *right)
+{
+	const struct lbr_fitted_path *a = left, *b = right;
+
+	return lbr_compare(is_listed(b), is_listed(a)) ?: lbr_compare(a->oddities, b->oddities) ?:
+	       lbr_compare(!a->confidence.route, !b->confidence.route) ?:
+	       lbr_compare(a->is_rival, b->is_rival) ?:
+	       lbr_compare(progress_of(a), progress_of(b)) ?:
+	       lbr_compare(a->site.idx, b->site.idx);
+}
+
+/* The functions that were running at the site, outermost first. Returns how many. */
+static int list_frames(const struct lbr_fitted_path *account, u64 frames[LBR_MAX_PATH_DEPTH])
+{
+	const struct lbr_step *steps = account->path.steps.at;
+	int nr = 0;
+
+	/* A path enters only the calls on the way to its site. */
+	for (s32 i = 0; i <= account->step && nr < LBR_MAX_PATH_DEPTH; i++) {
+		if (!i || steps[i].depth > steps[i - 1].depth || steps[i].cfg != steps[i - 1].cfg)
+			frames[nr++] = steps[i].cfg->func->start;
+	}
+	return nr;
+}
+
+/* The callee that the site is a call of, or whose answer it tests; or 0. */
+static u64 helper_of(const struct lbr_fitted_path *account)
+{
+	const struct lbr_site *site = &account->site;
+	u32 call = site->taken < 0 ? LBR_NO_INSN : lbr_cfg__tested_call(site->cfg, site->idx);
+
+	return call == LBR_NO_INSN ? site->callee : site->cfg->insns[call].target;
+}
+
+/* Probes tell the accounts apart if they are in all functions from where those part. */
+static void plan_probes(struct lbr_plan *plan, const struct lbr_fitted_path *all, size_t nr)
+{
+	u64 first[LBR_MAX_PATH_DEPTH], frames[LBR_MAX_PATH_DEPTH];
+	int nr_shared = list_frames(all, first);
+
+	for (size_t i = 1; i < nr; i++) {
+		int nr_frames = list_frames(&all[i], frames), same = 0;
+
+		while (same < min(nr_shared, nr_frames) && frames[same] == first[same])
+			same++;
+		nr_shared = same;
+	}
+	for (int i = nr_shared; i--;)
+		lbr_addresses__add(&plan->callers, first[i]);
+	for (size_t i = 0; i < nr; i++) {
+		int nr_frames = list_frames(&all[i], frames);
+
+		for (int k = nr_shared; k < nr_frames; k++)
+			lbr_addresses__add(&plan->callees, frames[k]);
+	}
+	for (size_t i = 0; i < nr; i++)
+		lbr_addresses__add(&plan->callees, helper_of(&all[i]));
+}
+
+/*
+ * The body of a system call is often a function without an ftrace site, which takes no kprobe.
+ * A breakpoint at one of its checks shows whether that failed, an earlier one, or a later one.
+ * So four tell nine apart.
+ */
+static void plan_breakpoints(struct lbr_plan *plan, const struct lbr_fitted_path *all, size_t nr)
+{
+	u64 jumps[LBR_MAX_SITES];
+	size_t nr_jumps = 0;
+
+	for (size_t i = 0; i < nr && nr_jumps < LBR_MAX_SITES; i++) {
+		const struct lbr_site *site = &all[i].site;
+
+		if (site->taken >= 0 && lbr_name__is_syscall_body(site->cfg->func->name) &&
+		    !lbr_cfg__has_ftrace_site(site->cfg))
+			jumps[nr_jumps++] = site->cfg->insns[site->idx].addr;
+	}
+	for (size_t i = 0; nr_jumps && i < LBR_MAX_BREAKPOINTS; i++)
+		lbr_addresses__add(&plan->breakpoints,
+				   jumps[(2 * i + 1) * nr_jumps / (2 * LBR_MAX_BREAKPOINTS)]);
+}
+
+static void trace_account(const struct lbr_fitted_path *account)
+{
+	const struct lbr_site *site = &account->site;
+
+	pr_debug2("  calls allow %s+%#llx: doubts %#x, %u oddities, after %u conditionals\n",
+		  site->cfg ? site->cfg->func->name : "?",
+		  site->cfg ? (unsigned long long)(site->cfg->insns[site->idx].addr -
+						   site->cfg->func->start) : 0,
+		  account->confidence.doubts, account->oddities, progress_of(account));
+}
+
+static bool is_left_by(const struct lbr_fitted_path *account, const struct lbr_verdict *by_branches)
+{
+	return !account->confidence.route || account->site.is_call ||
+	       lbr_verdict__lists(by_branches, &account->site);
+}
+
+/* The check is surely one that the branches have left, so any other is ruled out. */
+static void narrow(struct lbr_fitted_paths *accounts, const struct lbr_verdict *by_branches)
+{
+	bool agree = false;
+	size_t nr = 0;
+
+	lbr_array__for_each(&accounts->all, account)
+		agree |= lbr_verdict__lists(by_branches, &account->site);
+	lbr_array__for_each(&accounts->all, account) {
+		if (!agree || is_left_by(account, by_branches))
+			accounts->all.at[nr++] = *account;
+		else
+			lbr_array__free(&account->path.steps);
+	}
+	accounts->all.nr = nr;
+}
+
+/* Returns 1 if there is a verdict, 0, or a negative errno. It takes the first account's path. */
+static int weigh(struct lbr_verdict *v, struct lbr_fitted_paths *accounts)
+{
+	struct lbr_fitted_path *best = accounts->all.at;
+	size_t nr = 0;
+
+	lbr_array__sort(&accounts->all, compare_accounts);
+	lbr_array__for_each(&accounts->all, account)
+		trace_account(account);
+	if (!accounts->all.nr || !is_listed(best))
+		return 0;
+	v->confidence = best->confidence;
+	v->confidence.route = best->confidence.route ? LBR_ROUTE_CALLS : LBR_ROUTE_NONE;
+	lbr_array__for_each(&accounts->all, account) {
+		if (!is_listed(account) || account->oddities > best->oddities) {
+			v->confidence.doubts |= LBR_DOUBT_UNLISTED;
+			continue;
+		}
+		v->confidence.doubts |= account->confidence.doubts;
+		v->confidence.is_proven &= account->confidence.is_proven;
+		if (!v->unseen && account->site.is_call)
+			v->unseen = account->site.callee;
+		if (lbr_verdict__add(v, &account->site))
+			return -ENOMEM;
+		nr++;
+	}
+	if (accounts->is_cut_short)
+		v->confidence.doubts |= LBR_DOUBT_UNLISTED;
+	plan_probes(&v->plan, best, nr);
+	plan_breakpoints(&v->plan, best, nr);
+	v->headline = best->site;
+	v->step = best->step;
+	v->path = best->path;
+	v->nr_paths = nr;
+	best->path = (struct lbr_path){};
+	return 1;
+}
+
+static bool is_from_memory(const struct lbr_fitted_paths *accounts)
+{
+	lbr_array__for_each(&accounts->all, account) {
+		if (account->confidence.doubts & LBR_DOUBT_FROM_MEMORY)
+			return true;
+	}
+	return !accounts->all.nr;
+}
+
+/* A call on a way that fits, and that may have returned the error. */
+struct failed_call {
+	struct lbr_fit	*caller, *callee;
+	u32		idx;
+	int		surety;
+};
+
+static bool is_likelier(const struct failed_call *a, const struct failed_call *b)
+{
+	return (lbr_compare(a->surety, b->surety) ?:
+		lbr_compare(a->callee->activation.end, b->callee->activation.end) ?:
+		lbr_compare(b->callee->activation.first, a->callee->activation.first)) > 0;
+}
+
+/* Go back from @node, so as to pass only the calls on ways that reach a return. */
+static void find_failed_call(const struct lbr_fitter *f, struct lbr_fit *fit, u32 node,
+			     struct failed_call *best)
+{
+	if (fit->nodes.at[node].is_searched)
+		return;
+	fit->nodes.at[node].is_searched = true;
+	for (u32 in = fit->nodes.at[node].first_in; in != LBR_NO_EDGE;
+	     in = fit->edges.at[in].next_in) {
+		const struct lbr_fit_edge *edge = &fit->edges.at[in];
+		struct failed_call call = {
+			.caller = fit, .callee = edge->inner, .idx = fit->nodes.at[edge->from].idx,
+		};
+
+		find_failed_call(f, fit, edge->from, best);
+		if (!edge->inner)
+			continue;
+		find_failed_call(f, edge->inner, LBR_FIT_EXIT, best);
+		call.surety = edge->is_goal && edge->is_recorded ?
+			      how_surely_failed(f, edge->inner) : 0;
+		if (call.surety && (!best->callee || is_likelier(&call, best)))
+			*best = call;
+	}
+}
+
+/* The callee has no check of its own, as iomap_swapfile_fail() has none. */
+static int blame_call(struct lbr_verdict *v, const struct failed_call *call)
+{
+	struct lbr_cfg *cfg = call->caller->activation.cfg;
+
+	lbr_verdict__exit(v);
+	*v = lbr_verdict__empty(0);
+	v->from_code = true;
+	v->confidence.route = LBR_ROUTE_CALLS;
+	v->headline = (struct lbr_site){ cfg, call->idx, .taken = -1, .is_call = true };
+	lbr_addresses__add(&v->plan.callers, cfg->func->start);
+	return lbr_verdict__add(v, &v->headline) ?: 1;
+}
+
+/*
+ * An iterator leaves the error of its last step in a struct:
+ *
+ *	while ((ret = iomap_iter(&iter, ops)) > 0)
+ *		iter.processed = iomap_dio_iter(&iter, dio);
+ *
+ * The last call that has returned that error is then the likeliest source. Returns as weigh() does.
+ */
+static int judge_stored(struct lbr_verdict *verdict, struct lbr_fitter *f, struct lbr_fit *outer)
+{
+	struct lbr_verdict inner = lbr_verdict__empty(0);
+	struct failed_call call = {};
+	int found;
+
+	if (is_from_memory(outer->accounts))
+		find_failed_call(f, outer, LBR_FIT_EXIT, &call);
+	if (!call.callee)
+		return 0;
+	inner.from_code = true;
+	f->nr_blamed_steps = 0;
+	found = lbr_fit__paths(call.callee, f) ? weigh(&inner, call.callee->accounts) : -ENOMEM;
+	if (!found && call.surety == 2)
+		found = blame_call(&inner, &call);
+	if (found <= 0 || !inner.confidence.route) {
+		lbr_verdict__exit(&inner);
+		return min(found, 0);
+	}
+	lbr_verdict__exit(verdict);
+	*verdict = inner;
+	return found;
+}
+
+/*
+ * @snap is the delivery of @f, or an exit below it. Returns 1 if the calls allow a verdict on
+ * it, 0, or a negative errno. Call lbr_verdict__exit() in any case.
+ */
+int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
+		     const struct lbr_snapshot *snap)
+{
+	bool is_request = snap->target->hook != LBR_HOOK_EXIT, is_guess;
+	struct lbr_emu entry;
+	struct lbr_fit *fit;
+	int found = 0, stored = 0;
+
+	*verdict = lbr_verdict__empty(0);
+	verdict->from_code = true;
+	lbr_fitter__init(f);
+	pass_args(&entry, snap);
+	fit = is_request ? find_request(f, &verdict->first_frame) :
+			   lbr_fitter__fit(f, snap->span, &entry);
+	is_guess = fit ? fit->is_guess || (is_request && !is_sure_request(f, fit)) : true;
+	if (!fit && !snap->span.end)
+		fit = find_module_call(f, snap);
+	if (fit && !lbr_fit__paths(fit, f))
+		found = -ENOMEM;
+	if (fit && !found && f->by_branches)
+		narrow(fit->accounts, f->by_branches);
+	if (fit && !found)
+		found = weigh(verdict, fit->accounts);
+	if (found >= 0 && fit && !verdict->confidence.route) {
+		stored = judge_stored(verdict, f, fit);
+		found = stored ?: found;
+	}
+	/* Nothing shows that it was that call's error which was delivered. */
+	if (verdict->confidence.route && (is_guess || stored))
+		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
+	if (lbr_verdict__kind(verdict) == LBR_EXACT)
+		verdict->candidates.nr = 0;
+	pr_debug2("  %u instructions were fitted, and %u blamed\n",
+		  f->nr_steps, f->nr_blamed_steps);
+	lbr_fitter__free_paths(f);
+	lbr_fitter__exit(f);
+	return f->err ?: found;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is known on one way through a function, while fit.c follows it. */
+#ifndef __LBRSNAP_FIT_STATE_H
+#define __LBRSNAP_FIT_STATE_H
+
+#include "fit.h"
+
+struct lbr_fit_state {
+	struct lbr_fitter *f;
+	struct lbr_cfg	*cfg;
+	struct lbr_emu	state;
+	u32		idx;
+	u32		nr_made;	/* of the function's own calls */
+	u32		compare;	/* set the flags from a register that is unchanged since */
+	u32		edge;
+	u8		stops;		/* as bits: the breakpoints that it has passed */
+};
+
+bool lbr_fit_state__pass_breakpoint(struct lbr_fit_state *way, bool is_taken);
+bool lbr_fit_state__has_passed_breakpoints(const struct lbr_fit_state *way);
+void lbr_fit_state__tell_apart(struct lbr_fit_state *way, s32 stamp);
+void lbr_fit_state__make_key(const struct lbr_fit_state *way, struct lbr_key *key);
+void lbr_fit_state__blur(struct lbr_fit_state *way);
+void lbr_fit_state__forget_dead(struct lbr_fit_state *way);
+void lbr_fit_state__run_insn(struct lbr_fit_state *way);
+
+#endif /* __LBRSNAP_FIT_STATE_H */

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Carries a call's arguments down the calls that led to a check. */
+#ifndef __LBRSNAP_ARG_REPLAY_H
+#define __LBRSNAP_ARG_REPLAY_H
+
+#include "check.h"
+#include "run.h"
+
+/* A replay that has come to the entry of a check's function. */
+struct lbr_entry {
+	struct lbr_run		run;
+	struct lbr_known	state;
+	/* An indirect call led here, perhaps by way of code that the recording lacks. */
+	bool			is_indirect;
+};
+
+/* A limit is seldom passed down further than this. */
+#define LBR_MAX_CALLERS 4
+
+/* A call or a tail jump. */
+struct lbr_call_site {
+	struct lbr_cfg	*cfg;
+	u32		idx;
+};
+
+void lbr_entry__blank(struct lbr_entry *entry, const struct lbr_text *text);
+bool lbr_entry__replay(struct lbr_entry *entry, const struct lbr_case *c,
+		       const struct lbr_check *check, const struct lbr_snapshot *snap);
+bool lbr_entry__run_to(struct lbr_entry *entry, struct lbr_cfg *cfg, u32 idx,
+		       struct lbr_known *m);
+void lbr_check__callers(const struct lbr_check *check, const struct lbr_case *c,
+			struct lbr_call_site callers[LBR_MAX_CALLERS + 1]);
+s64 lbr_check__argument(const struct lbr_check *check, const struct lbr_case *c,
+			const struct lbr_snapshot *snap, struct lbr_cfg *cfg, u32 call,
+			int argument);
+
+#endif /* __LBRSNAP_ARG_REPLAY_H */
