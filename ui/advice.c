@@ -253,8 +253,8 @@ static void say_command(struct lbr_out *out, const struct lbr_explanation *expl,
 		lbr_out__add(out, " ");
 		lbr_out__word(out, step->function);
 	}
-	/* Format 1 does not have the command line, so the target must do. */
-	if (rec->meta.version == 1 && strcmp(step->option, "--engine probe")) {
+	/* Without the user's own command line to repeat, name the target that failed. */
+	if (!rec->has_words && strcmp(step->option, "--engine probe")) {
 		name_target(step, expl);
 		lbr_out__add(out, " ");
 		lbr_out__word(out, step->function);

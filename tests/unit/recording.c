@@ -149,8 +149,64 @@ static void round_trip(int compression, u64 nr, void (*read)(const char *path, u
 	unlink(path);
 }
 
+static int on_old_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *snap)
+{
+	((struct seen *)rec->arg)->snapshots++;
+	expect(snap->flags == (snapshot.flags | LBR_SNAP_PROBED));
+	return 0;
+}
+
+static int on_old_repeats(struct lbr_recording *rec, const struct lbr_counted *counted)
+{
+	expect(counted->pid == snapshot.pid && counted->time == 1);
+	expect_text(counted->comm, snapshot.comm);
+	return on_repeats(rec, counted);
+}
+
+static int feed(const struct perf_event_header *record, void *rec)
+{
+	struct lbr_problem problem;
+
+	return lbr_recording__feed(rec, record, &problem);
+}
+
+/* Its snapshots gain LBR_SNAP_PROBED, and its counts the process of their key's first snapshot. */
+static void upgrade_format_1(void)
+{
+	static const struct lbr_recording_ops old_ops = {
+		.snapshot = on_old_snapshot, .counted = on_old_repeats,
+	};
+	const struct lbr_meta old = { .version = 1, .engine = LBR_ENGINE_PROBE };
+	const u64 pair[] = { KEY, 40 };
+	u64 record[(sizeof(struct lbr_note) + sizeof(pair)) / sizeof(u64)];
+	struct lbr_note *note = (void *)record;
+	struct seen seen = {};
+	struct lbr_recording rec = { .ops = &old_ops, .arg = &seen };
+	struct lbr_writer w = { .header.meta = &old, .listener = feed, .listener_arg = &rec };
+	struct lbr_snapshot snap = snapshot;
+	struct lbr_problem problem;
+
+	*note = (struct lbr_note){
+		.header = { .type = PERF_RECORD_TEXT_POKE, .size = sizeof(record) },
+		.magic = LBR_NOTE_MAGIC, .size = sizeof(note->type) + sizeof(pair),
+		.type = LBR_NOTE_REPEATS,
+	};
+	memcpy(note->body, pair, sizeof(pair));
+	if (expect(!lbr_writer__open(&w, NULL, &problem))) {
+		lbr_writer__target(&w, &target);
+		for (snap.time = 1; snap.time <= 2; snap.time++, snap.pid++)
+			lbr_writer__snapshot(&w, &snap);
+		lbr_writer__record(&w, &note->header);
+		expect(!lbr_writer__finish(&w) && rec.finished && !rec.has_words);
+	}
+	expect(seen.snapshots == 2 && seen.repeats == 40);
+	lbr_writer__exit(&w);
+	lbr_recording__exit(&rec);
+}
+
 void lbr_unit__recording(void)
 {
+	upgrade_format_1();
 	/* Enough to fill the writer's buffer, and to straddle compressed records. */
 	round_trip(0, 3000, read_whole);
 	round_trip(0, 3, read_every_cut);

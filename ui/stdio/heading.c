@@ -113,7 +113,7 @@ static void print_run(struct lbr_out *out, const struct lbr_recording *rec)
 	lbr_out__add(out, "# %s%s", *version ? "perf lbrsnap " : "", version);
 	if (has_command) {
 		lbr_out__add(out, "%s%s:", *version ? ", " : "",
-			     rec->meta.has_command || rec->meta.version == 1 ? "command" : "during");
+			     rec->meta.has_command ? "command" : "during");
 		say_command(out, rec);
 	}
 	lbr_out__end(out);

@@ -11,8 +11,8 @@
 
 #define MAX_ROWS 1000000
 
-/* What the kernel counts under one key. */
-struct repeated {
+/* Where a snapshot, or a count of --summary, is added up. */
+struct row {
 	const struct lbr_explanation *expl;
 	struct lbr_cause *cause;
 	size_t path;
@@ -78,12 +78,12 @@ static struct lbr_key *begin_key(struct lbr_report *report, const struct lbr_pro
 	return key;
 }
 
-static struct lbr_cause *find_cause(struct lbr_report *report, const struct repeated *what)
+static struct lbr_cause *find_cause(struct lbr_report *report, const struct row *row)
 {
-	struct lbr_key *key = begin_key(report, &what->process);
+	struct lbr_key *key = begin_key(report, &row->process);
 	struct lbr_cause *cause;
 
-	add_verdict(key, what->expl);
+	add_verdict(key, row->expl);
 	cause = lbr_keymap__find(&report->cause_keys, key);
 	if (cause)
 		return cause;
@@ -92,67 +92,67 @@ static struct lbr_cause *find_cause(struct lbr_report *report, const struct repe
 		free(cause);
 		return NULL;
 	}
-	cause->expl = what->expl;
+	cause->expl = row->expl;
 	cause->score = INT_MIN;
 	cause->number = report->causes.nr - 1;
 	cause->selection = &report->selection;
 	return lbr_keymap__set(&report->cause_keys, key, cause) ? NULL : cause;
 }
 
-static struct lbr_key *path_key(struct lbr_report *report, const struct repeated *what)
+static struct lbr_key *path_key(struct lbr_report *report, const struct row *row)
 {
-	struct lbr_key *key = begin_key(report, &what->process);
+	struct lbr_key *key = begin_key(report, &row->process);
 
-	lbr_key__add(key, (uintptr_t)what->expl);
+	lbr_key__add(key, (uintptr_t)row->expl);
 	return key;
 }
 
-/* Fill in the cause of @what, and which of that cause's paths it counts for. */
-static int find_path_count(struct lbr_report *report, struct repeated *what)
+/* Fill in the cause of @row, and which of that cause's paths it counts for. */
+static int find_path_count(struct lbr_report *report, struct row *row)
 {
 	/* The cause's number is in the upper half, and the path's in the lower. */
-	long where = lbr_keymap__number(&report->path_keys, path_key(report, what));
-	const struct lbr_path_count path = { .expl = what->expl };
+	long where = lbr_keymap__number(&report->path_keys, path_key(report, row));
+	const struct lbr_path_count path = { .expl = row->expl };
 
 	if (where >= 0) {
-		what->cause = report->causes.at[where >> 32];
-		what->path = (u32)where;
+		row->cause = report->causes.at[where >> 32];
+		row->path = (u32)where;
 		return 0;
 	}
 	if (hashmap__size(&report->path_keys.map) >= MAX_ROWS)
 		return lbr_problem__set(report->problem, -E2BIG,
 					"There are over %d rows. Sort by fewer keys, or select less.", MAX_ROWS);
-	what->cause = find_cause(report, what);
-	if (!what->cause || lbr_array__push(&what->cause->paths, path))
+	row->cause = find_cause(report, row);
+	if (!row->cause || lbr_array__push(&row->cause->paths, path))
 		return -ENOMEM;
-	what->path = what->cause->paths.nr - 1;
-	where = (long)what->cause->number << 32 | what->path;
-	return lbr_keymap__set_number(&report->path_keys, path_key(report, what), where);
+	row->path = row->cause->paths.nr - 1;
+	where = (long)row->cause->number << 32 | row->path;
+	return lbr_keymap__set_number(&report->path_keys, path_key(report, row), where);
 }
 
-static int count(struct lbr_report *report, const struct repeated *what, u64 nr)
+static int count(struct lbr_report *report, const struct row *row, u64 nr)
 {
-	struct lbr_cause *cause = what->cause;
+	struct lbr_cause *cause = row->cause;
 	struct lbr_process *process = NULL;
 
 	report->nr_snapshots += nr;
 	cause->count += nr;
-	cause->paths.at[what->path].count += nr;
-	while (cause->by_host.nr <= what->process.input->host) {
+	cause->paths.at[row->path].count += nr;
+	while (cause->by_host.nr <= row->process.input->host) {
 		if (!lbr_array__add(&cause->by_host))
 			return -ENOMEM;
 	}
-	cause->by_host.at[what->process.input->host] += nr;
+	cause->by_host.at[row->process.input->host] += nr;
 
 	lbr_array__for_each(&cause->processes, known) {
-		if (known->pid == what->process.pid && known->input == what->process.input &&
-		    !strcmp(known->comm, what->process.comm)) {
+		if (known->pid == row->process.pid && known->input == row->process.input &&
+		    !strcmp(known->comm, row->process.comm)) {
 			process = known;
 			break;
 		}
 	}
 	if (!process && cause->processes.nr < LBR_MAX_PROCESSES) {
-		if (lbr_array__push(&cause->processes, what->process))
+		if (lbr_array__push(&cause->processes, row->process))
 			return -ENOMEM;
 		process = &cause->processes.at[cause->processes.nr - 1];
 	}
@@ -194,39 +194,31 @@ static int keep_probed(struct lbr_report *report, struct lbr_cause *cause,
 }
 
 /* Until scores find a better one, the first that is new is the cause's example. */
-static int compare_with_baseline(const struct repeated *what, const struct lbr_snapshot *snap,
+static int compare_with_baseline(const struct row *row, const struct lbr_snapshot *snap,
 				 bool *is_known)
 {
-	const struct lbr_input *input = what->process.input;
-	struct lbr_cause *cause = what->cause;
+	const struct lbr_input *input = row->process.input;
+	struct lbr_cause *cause = row->cause;
 
 	if (input->report->fills)
-		return lbr_baseline__add(input->report->fills, what->expl, snap);
+		return lbr_baseline__add(input->report->fills, row->expl, snap);
 	if (!input->report->baseline)
 		return 0;
-	*is_known = lbr_baseline__has(input->report->baseline, input, what->expl, snap);
+	*is_known = lbr_baseline__has(input->report->baseline, input, row->expl, snap);
 	cause->nr_known += *is_known;
 	if (*is_known || cause->nr_new++)
 		return 0;
 	lbr_snapshot__exit(&cause->best);
-	cause->best_expl = what->expl;
+	cause->best_expl = row->expl;
 	return lbr_snapshot__copy(&cause->best, snap);
 }
 
-static int remember_key(struct lbr_input *input, u64 key, const struct repeated *what)
+/* The counts of --summary refer to the first snapshot with their key. */
+static int remember_key(struct lbr_input *input, u64 key, const struct lbr_explanation *expl)
 {
-	struct repeated *copy;
-
-	if (!key || hashmap__find(&input->repeats, key, NULL) ||
-	    hashmap__size(&input->repeats) >= MAX_ROWS)
+	if (hashmap__find(&input->repeats, key, NULL) || hashmap__size(&input->repeats) >= MAX_ROWS)
 		return 0;
-	copy = malloc(sizeof(*copy));
-	if (copy && !hashmap__add(&input->repeats, key, copy)) {
-		*copy = *what;
-		return 0;
-	}
-	free(copy);
-	return -ENOMEM;
+	return hashmap__add(&input->repeats, key, expl);
 }
 
 /* Is it one of those among which routine failures and the main one are told? */
@@ -272,9 +264,9 @@ int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapsho
 {
 	struct lbr_input *input = rec->arg;
 	struct lbr_report *report = input->report;
-	struct repeated what = { .process = { .input = input, .pid = snap->pid } };
+	struct row row = { .process = { .input = input, .pid = snap->pid } };
 	bool wanted = lbr_selection__wants(&report->selection, snap);
-	bool counts_refer = snap->key && rec->meta.version > 1 && !report->on_snapshot;
+	bool counts_refer = snap->key && !report->on_snapshot;
 	const struct lbr_explanation *expl;
 	struct lbr_failure *failure = NULL;
 	bool is_known = false;
@@ -291,67 +283,58 @@ int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapsho
 	expl = lbr_input__explain(input, snap);
 	if (!expl)
 		return -ENOMEM;
-	what.expl = expl;
-	err = counts_refer ? remember_key(input, snap->key, &what) : 0;
+	row.expl = expl;
+	err = counts_refer ? remember_key(input, snap->key, expl) : 0;
 	if (err || !wanted)
 		return err;
 	if (report->on_snapshot) {
 		report->nr_snapshots++;
 		return report->on_snapshot(expl, snap);
 	}
-	memcpy(what.process.comm, snap->comm, sizeof(snap->comm));
-	err = find_path_count(report, &what);
+	memcpy(row.process.comm, snap->comm, sizeof(snap->comm));
+	err = find_path_count(report, &row);
 	if (!err)
-		err = count(report, &what, 1);
+		err = count(report, &row, 1);
 	if (!err)
-		err = keep_sample(report, &what.cause->paths.at[what.path], snap);
+		err = keep_sample(report, &row.cause->paths.at[row.path], snap);
 	if (!err)
-		err = compare_with_baseline(&what, snap, &is_known);
+		err = compare_with_baseline(&row, snap, &is_known);
 	if (!err && is_scored(input, snap)) {
-		err = lbr_main_cause__add(&report->main, what.cause, expl, snap);
+		err = lbr_main_cause__add(&report->main, row.cause, expl, snap);
 		if (err)
 			return err;
 		failure = &report->main.failures.all.at[report->main.failures.all.nr - 1];
 		failure->is_known = is_known;
 	}
-	if (!err && rec->meta.version == 1)
-		err = remember_key(input, snap->key, &what);
 	if (!err)
-		err = keep_probed(report, what.cause, snap);
+		err = keep_probed(report, row.cause, snap);
 	if (!err && report->plans)
-		err = lbr_plans__note(report->plans, what.cause, &what.cause->paths.at[what.path],
+		err = lbr_plans__note(report->plans, row.cause, &row.cause->paths.at[row.path],
 				      snap);
-	return err ?: announce(report, what.cause, failure);
+	return err ?: announce(report, row.cause, failure);
 }
 
-/* Format 1 counts under the process of the key's first snapshot, and has no times. */
+/* The reader calls this for calls that --summary only counted. */
 int lbr_causes__add_counted(struct lbr_recording *rec, const struct lbr_counted *counted)
 {
 	struct lbr_input *input = rec->arg;
 	struct lbr_report *report = input->report;
-	struct repeated *first, what;
+	struct row row = { .process = { .input = input, .pid = counted->pid } };
 	struct lbr_snapshot like;
-	int err = 0;
 
 	if (report->on_snapshot)
 		report->nr_counted += counted->count;
-	if (!hashmap__find(&input->repeats, counted->key, &first))
+	if (!hashmap__find(&input->repeats, counted->key, &row.expl))
 		return 0;
-	what = *first;
-	if (rec->meta.version > 1) {
-		like = first->expl->example;
-		like.time = counted->time;
-		like.pid = what.process.pid = counted->pid;
-		memcpy(like.comm, counted->comm, sizeof(like.comm));
-		memcpy(what.process.comm, counted->comm, sizeof(like.comm));
-		if (!lbr_selection__wants(&report->selection, &like))
-			return 0;
-		err = find_path_count(report, &what);
-	}
-	if (err || !what.cause)
-		return err;
+	like = row.expl->example;
+	like.time = counted->time;
+	like.pid = counted->pid;
+	memcpy(like.comm, counted->comm, sizeof(like.comm));
+	if (!lbr_selection__wants(&report->selection, &like))
+		return 0;
+	memcpy(row.process.comm, counted->comm, sizeof(row.process.comm));
 	report->nr_counted += counted->count;
-	return count(report, &what, counted->count);
+	return find_path_count(report, &row) ?: count(report, &row, counted->count);
 }
 
 void lbr_cause__free(struct lbr_cause *cause)

@@ -23,7 +23,7 @@ struct lbr_input {
 	struct lbr_report	*report;
 	struct hashmap		alike_targets;	/* for the memo, by target */
 	struct hashmap		alike_code;	/* likewise, by cfg: the text's generation then */
-	struct hashmap		repeats;	/* by the kernel's key */
+	struct hashmap		repeats;	/* explanations, by the key of --summary */
 	struct lbr_workers	*workers;	/* or NULL */
 	u64			nr_explained;	/* snapshots that the memo did not know */
 	u32			number;

@@ -72,7 +72,7 @@ static const void *first_alike(const struct lbr_input *input, const struct lbr_t
 
 	lbr_key__add(&key, must_keep_apart(input) ? input->number + 1 : 0);
 	lbr_key__add_string(&key, meta->build_id);
-	lbr_key__add(&key, meta->version << 16 | meta->deep << 8 | meta->engine);
+	lbr_key__add(&key, meta->deep << 8 | meta->engine);
 	lbr_key__add(&key, meta->filter);
 	lbr_key__add(&key, target->hook << 16 | target->returns << 8 | target->channel);
 	lbr_key__add(&key, target->addr ? target->addr - meta->text : 0);
@@ -194,7 +194,8 @@ static bool is_same_code(const struct lbr_cfg *cfg, const struct lbr_func *func)
 	if (func == known)
 		return true;
 	if (!func || !func->bytes || func->size != known->size || func->probed != known->probed ||
-	    func->nr_unprobed != known->nr_unprobed || strcmp(func->name, known->name) ||
+	    func->nr_unprobed != known->nr_unprobed ||
+	    func->specials_known != known->specials_known || strcmp(func->name, known->name) ||
 	    strcmp(func->build_id ?: "", known->build_id ?: ""))
 		return false;
 	for (const struct lbr_insn *insn = cfg->insns; insn < cfg->insns + cfg->nr_hot; insn++) {

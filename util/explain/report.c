@@ -94,7 +94,7 @@ struct lbr_input *lbr_report__add_input(struct lbr_report *report, const char *n
 /* Keep only what describes a recording whose snapshots all count for the paths of others. */
 static void shrink_input(struct lbr_input *input)
 {
-	lbr_hash__free_values(&input->repeats);
+	hashmap__clear(&input->repeats);
 	hashmap__clear(&input->alike_targets);
 	hashmap__clear(&input->alike_code);
 	lbr_lines__exit(&input->lines);
@@ -157,7 +157,7 @@ u64 lbr_report__lost(const struct lbr_report *report)
 
 static void free_input(struct lbr_input *input)
 {
-	lbr_hash__free_values(&input->repeats);
+	hashmap__clear(&input->repeats);
 	hashmap__clear(&input->alike_targets);
 	hashmap__clear(&input->alike_code);
 	lbr_lines__exit(&input->lines);

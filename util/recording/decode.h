@@ -45,6 +45,11 @@ int lbr_recording__feed_ahead(struct lbr_recording *rec, const struct perf_event
 /* In suppressed.c */
 int lbr_recording__restore_messages(struct lbr_recording *rec);
 
+/* In upgrade.c */
+enum lbr_channel lbr_upgrade__channel(enum lbr_hook hook);
+int lbr_upgrade__snapshot(struct lbr_recording *rec, struct lbr_snapshot *snap);
+struct lbr_counted lbr_upgrade__repeats(const struct lbr_recording *rec, u64 key, u64 count);
+
 /* In sample.c. The first three read a note about the sample that comes next. */
 int lbr_recording__read_below(struct lbr_recording *rec, struct cursor *c);
 int lbr_recording__read_calls(struct lbr_recording *rec, struct cursor *c);

@@ -75,12 +75,8 @@ static int read_target(struct lbr_recording *rec, struct cursor *c)
 		.name = strndup(name, MAX_NAME),
 		.syscall = *syscall ? strndup(syscall, 64) : NULL,
 		.request = request && *request ? strndup(request, MAX_NAME) : NULL,
+		.channel = channel ? *channel : lbr_upgrade__channel(note->hook),
 	};
-	/* Format 1 has no channels. */
-	if (channel)
-		target->channel = *channel;
-	else if (note->hook != LBR_HOOK_EXIT)
-		target->channel = LBR_CHANNEL_EVENT;
 	if (!target->name || lbr_array__push(&rec->targets, target)) {
 		free_target(target);
 		return -ENOMEM;
@@ -165,11 +161,12 @@ static int read_patch(struct lbr_recording *rec, struct cursor *c)
 	return err ?: settle_text(rec);
 }
 
-static int deliver_counted(struct lbr_recording *rec, const struct lbr_counted *counted)
+static int deliver_counted(struct lbr_recording *rec, struct lbr_counted counted)
 {
-	if (counted->count > MAX_COUNT)
+	if (counted.count > MAX_COUNT)
 		return damaged(rec, "a count is impossible");
-	return rec->ops->counted ? rec->ops->counted(rec, counted) : 0;
+	counted.comm[LBR_COMM_LEN - 1] = '\0';
+	return rec->ops->counted ? rec->ops->counted(rec, &counted) : 0;
 }
 
 static int read_counted(struct lbr_recording *rec, struct cursor *c)
@@ -177,12 +174,8 @@ static int read_counted(struct lbr_recording *rec, struct cursor *c)
 	const struct lbr_counted *next;
 	int err = 0;
 
-	while (!err && (next = take(c, 1, sizeof(*next)))) {
-		struct lbr_counted counted = *next;
-
-		counted.comm[LBR_COMM_LEN - 1] = '\0';
-		err = deliver_counted(rec, &counted);
-	}
+	while (!err && (next = take(c, 1, sizeof(*next))))
+		err = deliver_counted(rec, *next);
 	return err;
 }
 
@@ -229,7 +222,7 @@ static int read_pair(struct lbr_recording *rec, u32 type, u64 first, u64 second)
 		lbr_text__remove(&rec->text, first, second);
 		return settle_text(rec);
 	case LBR_NOTE_REPEATS:
-		return deliver_counted(rec, &(struct lbr_counted){ .key = first, .count = second });
+		return deliver_counted(rec, lbr_upgrade__repeats(rec, first, second));
 	case LBR_NOTE_HOOKS:
 		return set_hook(rec, first, second);
 	case LBR_NOTE_EVIDENCE:
@@ -258,6 +251,7 @@ static int read_words(struct lbr_recording *rec, struct cursor *c)
 
 	if (rec->words.nr)
 		return damaged(rec, "it has two command lines");
+	rec->has_words = true;
 	while ((word = take_string(c))) {
 		char *copy = strdup(word);
 
@@ -449,6 +443,9 @@ void lbr_recording__drop_text(struct lbr_recording *rec)
 	if (rec->rate_limited)
 		lbr_hash__free_values(rec->rate_limited);
 	zfree(&rec->rate_limited);
+	if (rec->first_of_key)
+		lbr_hash__free_values(rec->first_of_key);
+	zfree(&rec->first_of_key);
 	lbr_text__exit(&rec->text);
 }
 

@@ -36,7 +36,6 @@ struct lbr_sysctl {
 struct lbr_recording_ops {
 	int (*meta)(struct lbr_recording *rec);
 	int (*snapshot)(struct lbr_recording *rec, const struct lbr_snapshot *snap);
-	/* In format 1 only the key and the count are known, and the time is 0. */
 	int (*counted)(struct lbr_recording *rec, const struct lbr_counted *counted);
 	int (*evidence)(struct lbr_recording *rec, u64 sample, u32 evidence);
 	int (*task_event)(struct lbr_recording *rec, const struct lbr_task_event *event);
@@ -62,7 +61,9 @@ struct lbr_recording {
 	struct hashmap		*rate_limited;	/* by return address: what was last logged there */
 	struct hashmap		*kept;		/* by key; see lbr_recording__look_ahead() */
 	size_t			kept_size;
+	struct hashmap		*first_of_key;	/* for upgrade.c: a struct lbr_counted */
 	LBR_ARRAY(char *)	words;		/* the command line after "record" or "why" */
+	bool			has_words;	/* @words was stored, though it may be empty */
 	u64			nr_samples;
 	u64			nr_skipped;	/* of those, since @skips was set */
 	bool			skips;		/* its reader is out of time for snapshots */

@@ -174,7 +174,7 @@ int lbr_recording__read_sample(struct lbr_recording *rec, const struct perf_even
 	};
 	memcpy(snap.comm, fields.comm, strnlen(fields.comm, sizeof(snap.comm) - 1));
 	split_chain(&snap, ips, head->nr_ips);
-	err = lbr_recording__restore_messages(rec);
+	err = lbr_upgrade__snapshot(rec, &snap) ?: lbr_recording__restore_messages(rec);
 	if (!err && rec->ops->snapshot && !rec->skips)
 		err = rec->ops->snapshot(rec, &snap);
 	rec->nr_skipped += rec->skips;

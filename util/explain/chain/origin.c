@@ -23,8 +23,8 @@ static struct lbr_query query_for(const struct lbr_recording *rec, const struct 
 	if (snap->flags & LBR_SNAP_PROBED) {
 		query.engine = LBR_ENGINE_PROBE;
 		query.filter = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_COND;
-	} else if (lbr_engine__uses_probes(query.engine) && rec->meta.version > 1) {
-		/* From format 2 on, only a snapshot with that flag has the probes' branches. */
+	} else if (lbr_engine__uses_probes(query.engine)) {
+		/* Only a snapshot with LBR_SNAP_PROBED has the probes' branches. */
 		query.engine = LBR_ENGINE_EXIT;
 	}
 	return query;
