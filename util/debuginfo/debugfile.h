@@ -23,7 +23,7 @@ struct lbr_debuginfo *lbr_debuginfo__open_matching(const char *path, const char 
 void lbr_debuginfo__close(struct lbr_debuginfo *di);
 bool lbr_debuginfo__next_unit(struct lbr_debuginfo *di, Dwarf_Off *offset, Dwarf_Die *cu);
 
-/* In places.c */
+/* In find_debugfile.c */
 struct lbr_debuginfo *lbr_debuginfo__find_kernel(const char *symfs, const char *release,
 						 const char *build_id);
 struct lbr_debuginfo *lbr_debuginfo__find_module(const char *symfs, const char *release,

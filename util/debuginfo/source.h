@@ -39,7 +39,7 @@ struct lbr_source_search {
 	struct lbr_fetcher *fetcher;
 };
 
-/* In trees.c */
+/* In find_source.c */
 void lbr_source_tree__find(struct lbr_source_tree *tree, const struct lbr_source_search *search);
 
 char *lbr_source__read(const char *dir, const char *name);
