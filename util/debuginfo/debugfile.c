@@ -9,6 +9,7 @@
 #include "debugfile.h"
 #include "unzstd.h"
 #include "util/build-id.h"
+#include "util/symbol.h"
 
 /* libdw's own search for a separate file may ask a debuginfod server. */
 static int no_separate_file(Dwfl_Module *mod __maybe_unused, void **data __maybe_unused,
@@ -19,22 +20,18 @@ static int no_separate_file(Dwfl_Module *mod __maybe_unused, void **data __maybe
 	return -1;
 }
 
+/* The address of .text, or 0. */
 static u64 text_section(Dwfl_Module *module)
 {
-	Elf_Scn *section = NULL;
 	Dwarf_Addr bias;
 	Elf *elf = dwfl_module_getelf(module, &bias);
-	size_t names;
+	GElf_Shdr section;
+	GElf_Ehdr header;
 
-	while (elf && !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section))) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) ?
-				   elf_strptr(elf, names, header.sh_name) : NULL;
-
-		if (name && !strcmp(name, ".text"))
-			return header.sh_addr + bias;
-	}
-	return 0;
+	if (!gelf_getehdr(elf, &header) ||
+	    !elf_section_by_name(elf, &header, &section, ".text", NULL))
+		return 0;
+	return section.sh_addr + bias;
 }
 
 /* On success libdw owns @fd. */

@@ -29,7 +29,6 @@ struct lbr_debuginfo *lbr_debuginfo__find_kernel(const char *symfs, const char *
 struct lbr_debuginfo *lbr_debuginfo__find_module(const char *symfs, const char *release,
 						 const char *name, const char *build_id,
 						 const char *vmlinux);
-bool lbr_module_name__equal(const char *a, const char *b, size_t len);
 bool lbr_release__is_valid(const char *release);
 
 /* In paths.c */

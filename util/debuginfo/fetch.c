@@ -17,7 +17,6 @@
 #define URLS_VARIABLE "DEBUGINFOD_URLS"
 
 /* These are from <elfutils/debuginfod.h>, which the build then does not need. */
-struct debuginfod_client;
 struct debuginfod_client *debuginfod_begin(void);
 void debuginfod_end(struct debuginfod_client *handle);
 void debuginfod_set_user_data(struct debuginfod_client *handle, void *data);
@@ -40,11 +39,6 @@ int debuginfod_find_source(struct debuginfod_client *handle, const unsigned char
 
 /* The function that is linked in, or else the one in the library. */
 #define LIBRARY(name) ((typeof(&name))find_function(name, #name))
-
-struct lbr_fetch_client {
-	struct debuginfod_client	*handle;
-	struct lbr_task			task;
-};
 
 static void *find_function(void *linked, const char *name)
 {
@@ -95,8 +89,8 @@ void lbr_fetcher__init(struct lbr_fetcher *fetcher, bool asked, const char *urls
 void lbr_fetcher__exit(struct lbr_fetcher *fetcher)
 {
 	if (fetcher->client)
-		LIBRARY(debuginfod_end)(fetcher->client->handle);
-	zfree(&fetcher->client);
+		LIBRARY(debuginfod_end)(fetcher->client);
+	fetcher->client = NULL;
 }
 
 /* A server that is down or has stalled would cost its timeout again for each file. */
@@ -108,32 +102,24 @@ bool lbr_fetcher__is_usable(const struct lbr_fetcher *fetcher)
 
 static int on_progress(struct debuginfod_client *handle, long done, long total)
 {
-	struct lbr_fetch_client *client = LIBRARY(debuginfod_get_user_data)(handle);
+	struct lbr_task *task = LIBRARY(debuginfod_get_user_data)(handle);
 
 	/* Until a server answers, @done counts the library's rounds, and not bytes. */
 	if (!total)
 		done = 0;
-	return !lbr_task__update(&client->task, done, max(total, 0L));
+	return !lbr_task__update(task, done, max(total, 0L));
 }
 
 static int open_client(struct lbr_fetcher *fetcher)
 {
-	struct lbr_fetch_client *client;
-
 	/* Of the functions that are used here, this one was the last to be added. */
 	if (!LIBRARY(debuginfod_get_user_data))
 		return -ELIBACC;
-	client = zalloc(sizeof(*client));
-	if (!client)
+	fetcher->client = LIBRARY(debuginfod_begin)();
+	if (!fetcher->client)
 		return -ENOMEM;
-	client->handle = LIBRARY(debuginfod_begin)();
-	if (!client->handle) {
-		free(client);
-		return -ENOMEM;
-	}
-	LIBRARY(debuginfod_set_user_data)(client->handle, client);
-	LIBRARY(debuginfod_set_progressfn)(client->handle, on_progress);
-	fetcher->client = client;
+	LIBRARY(debuginfod_set_user_data)(fetcher->client, &fetcher->task);
+	LIBRARY(debuginfod_set_progressfn)(fetcher->client, on_progress);
 	return 0;
 }
 
@@ -142,22 +128,20 @@ static int request(struct lbr_fetcher *fetcher, const char *title, const char *b
 		   const char *source, char **path)
 {
 	const unsigned char *id = (const unsigned char *)build_id;
-	struct lbr_fetch_client *client;
 	int fd = fetcher->client ? 0 : open_client(fetcher);
 
 	if (fd < 0)
 		return fd;
-	client = fetcher->client;
-	client->task = (struct lbr_task){ .title = title, .show = fetcher->progress };
-	lbr_task__begin(&client->task);
+	fetcher->task = (struct lbr_task){ .title = title, .show = fetcher->progress };
+	lbr_task__begin(&fetcher->task);
 	/* A length of 0 says that the id is in hexadecimal. */
 	if (source)
-		fd = LIBRARY(debuginfod_find_source)(client->handle, id, 0, source, path);
+		fd = LIBRARY(debuginfod_find_source)(fetcher->client, id, 0, source, path);
 	else
-		fd = LIBRARY(debuginfod_find_debuginfo)(client->handle, id, 0, path);
+		fd = LIBRARY(debuginfod_find_debuginfo)(fetcher->client, id, 0, path);
 	pr_debug("debuginfod: %s of %s: %s\n", source ?: "debug file", build_id,
 		 fd < 0 ? strerror(-fd) : *path);
-	if (!lbr_task__end(&client->task) && fd < 0)
+	if (!lbr_task__end(&fetcher->task) && fd < 0)
 		return -ECANCELED;
 	if (fd < 0)
 		return fd;

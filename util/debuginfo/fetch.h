@@ -6,7 +6,7 @@
 #include "debugfile.h"
 #include "task.h"
 
-struct lbr_fetch_client;
+struct debuginfod_client;
 
 struct lbr_fetcher {
 	bool			enabled;	/* the user has asked for it */
@@ -18,7 +18,8 @@ struct lbr_fetcher {
 	 */
 	int			error;
 	lbr_progress_fn		progress;
-	struct lbr_fetch_client	*client;
+	struct debuginfod_client *client;	/* NULL until the first request */
+	struct lbr_task		task;		/* the request that is under way */
 };
 
 void lbr_fetcher__init(struct lbr_fetcher *fetcher, bool asked, const char *urls,

@@ -75,7 +75,7 @@ struct lbr_debuginfo *lbr_debuginfo__find_kernel(const char *symfs, const char *
 }
 
 /* The kernel writes '_' in a module's name for each '-' in its file's. */
-bool lbr_module_name__equal(const char *a, const char *b, size_t len)
+static bool is_same_module_name(const char *a, const char *b, size_t len)
 {
 	for (; len && (*a || *b); a++, b++, len--) {
 		if (*a != *b && !(*a == '-' && *b == '_') && !(*a == '_' && *b == '-'))
@@ -94,7 +94,7 @@ static struct lbr_debuginfo *search_tree(char *dir, const char *name, const char
 	const FTSENT *entry;
 
 	while (tree && !di && (entry = fts_read(tree))) {
-		if (lbr_module_name__equal(entry->fts_name, name, len) &&
+		if (is_same_module_name(entry->fts_name, name, len) &&
 		    !strncmp(entry->fts_name + len, ".ko", 3))
 			di = lbr_debuginfo__open_matching(entry->fts_path, build_id);
 	}

@@ -42,7 +42,7 @@ static bool is_folder(const char *path)
 	return !stat(path, &st) && S_ISDIR(st.st_mode);
 }
 
-static void start_fetcher(const struct lbr_images *images, struct lbr_fetcher *fetcher)
+static void init_fetcher(const struct lbr_images *images, struct lbr_fetcher *fetcher)
 {
 	lbr_fetcher__init(fetcher, images->debuginfod, images->debuginfod_urls, images->progress);
 }
@@ -52,7 +52,7 @@ int lbr_images__open(struct lbr_images *images, struct lbr_problem *problem)
 {
 	struct lbr_debuginfo *di;
 
-	start_fetcher(images, &images->fetcher);
+	init_fetcher(images, &images->fetcher);
 	if (images->symfs && !is_folder(images->symfs))
 		return lbr_problem__set(problem, -ENOTDIR,
 			"--symfs: %s is not a folder. Name the one that stands for /, with usr/lib/debug in it.",
@@ -102,23 +102,6 @@ static struct lbr_debuginfo *find_kernel(const struct lbr_images *images,
 	return di ?: lbr_fetcher__debuginfo(fetcher, build_id, "the kernel");
 }
 
-static struct lbr_debuginfo *find_module(const struct lbr_images *images,
-					 struct lbr_fetcher *fetcher, const char *release,
-					 const struct lbr_debuginfo *kernel, const char *name,
-					 const char *build_id)
-{
-	struct lbr_debuginfo *di;
-
-	di = lbr_debuginfo__find_module(images->symfs ?: "", release, name, build_id,
-					kernel ? kernel->path : NULL);
-	if (!di)
-		di = lbr_fetcher__debuginfo(fetcher, build_id, name);
-	/* Nothing in a module says where its tree begins, and most are built with the kernel. */
-	if (di && kernel && kernel->root)
-		di->root = strdup(kernel->root);
-	return di;
-}
-
 static int find_source(struct lbr_images *images, struct lbr_image *kernel)
 {
 	const struct lbr_source_search search = {
@@ -161,11 +144,17 @@ static struct lbr_image *add_module(struct lbr_images *images, const char *relea
 				    const struct lbr_debuginfo *kernel, const struct lbr_func *func)
 {
 	struct lbr_image *owner = kernel ? find_image(images, kernel->build_id) : NULL;
+	struct lbr_debuginfo *di;
 	struct lbr_image *image;
 
-	image = add_image(images, func->build_id,
-			  find_module(images, &images->fetcher, release, kernel, func->module,
-				      func->build_id));
+	di = lbr_debuginfo__find_module(images->symfs ?: "", release, func->module, func->build_id,
+					kernel ? kernel->path : NULL);
+	if (!di)
+		di = lbr_fetcher__debuginfo(&images->fetcher, func->build_id, func->module);
+	/* A module's DWARF does not show where the tree begins. Most are built with the kernel. */
+	if (di && kernel && kernel->root)
+		di->root = strdup(kernel->root);
+	image = add_image(images, func->build_id, di);
 	if (!image)
 		return NULL;
 	image->module = strdup(func->module);
@@ -204,7 +193,7 @@ struct lbr_debuginfo *lbr_images__open_running(const struct lbr_images *images)
 	sysfs__sprintf_build_id(NULL, id);
 	if (images->vmlinux)
 		return lbr_debuginfo__open_matching(images->vmlinux, id);
-	start_fetcher(images, &fetcher);
+	init_fetcher(images, &fetcher);
 	di = find_kernel(images, &fetcher, name.release, id);
 	lbr_fetcher__exit(&fetcher);
 	return di;
