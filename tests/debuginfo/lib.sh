@@ -18,14 +18,14 @@ answers() {
 	(: <>"/dev/tcp/127.0.0.1/$1") 2>/dev/null
 }
 
-# await_server PORT: for the one that was last started in the background.
+# await_server PORT: wait for the server that was last started in the background.
 await_server() {
 	disown $!
 	servers+=($!)
 	await answers "$1"
 }
 
-# It logs each request in server.log.
+# Start elfutils' server, which logs each request in server.log.
 start_debuginfod() {
 	cp "$PUBLISHED/index.sqlite" .
 	TMPDIR=$PWD DEBUGINFOD_CACHE_PATH=$PWD/server-cache \
@@ -66,7 +66,7 @@ report() {
 	lbrsnap report --stdio --symfs root "$@"
 }
 
-# put FILE PLACE: below root/.
+# put FILE PATH: link FILE to PATH below root/.
 put() {
 	mkdir -p "root${2%/*}"
 	ln -s "$1" "root$2"

@@ -47,16 +47,16 @@ test_fedora() {
 	refused 255 '--symfs: perf.data is not a folder' report --symfs perf.data
 }
 
-test_kernel_places() {
-	local place
+test_vmlinux_paths() {
+	local path
 
 	pretend "$release" '#1'
-	for place in /usr/lib/debug/boot/vmlinux-"$release"{,.debug} /boot/vmlinux-"$release" \
+	for path in /usr/lib/debug/boot/vmlinux-"$release"{,.debug} /boot/vmlinux-"$release" \
 		     /usr/lib/debug/usr/lib/modules/"$release"/vmlinux{,.debug} \
 		     {/usr,}/lib/modules/"$release"/build/vmlinux \
 		     "/usr/lib/debug/.build-id/${build_id:0:2}/${build_id:2}.debug"; do
 		start_afresh
-		put "$PWD/made/vmlinux" "$place"
+		put "$PWD/made/vmlinux" "$path"
 		report
 		lacks err 'No vmlinux'
 	done
@@ -119,7 +119,8 @@ test_debian_tarball() {
 	is_shown
 }
 
-# From here on the kernels are make-believe, and a report with no notice has accepted the source.
+# The tests below use a fake vmlinux, which has no lines to show. So the sign that a report has
+# accepted the source is that it prints no notice.
 accepts() {
 	report -k made/vmlinux
 	equal notices "$(grep -v '^Unpacking' err)" ''
@@ -159,7 +160,7 @@ test_frozen_version() {
 	accepts
 }
 
-for test in fedora modules debian_tarball kernel_places debian_6_1 ubuntu frozen_version; do
+for test in fedora modules debian_tarball vmlinux_paths debian_6_1 ubuntu frozen_version; do
 	start_afresh
 	"test_$test"
 done

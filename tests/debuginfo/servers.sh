@@ -41,7 +41,7 @@ test_fetch_and_cache() {
 	DEBUGINFOD_URLS=$server report --debuginfod
 	is_complete
 	lines 2 server.log ' GET .*/debuginfo 200 '
-	# The two files that are shown, and a header or so that tells a helper from a check.
+	# The two files that are shown, and up to three headers with inline functions in them.
 	lines 2-5 server.log ' GET .*/source/'
 
 	: >server.log

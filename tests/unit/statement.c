@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The parser of C statements, and the code that reads conditions with it. */
 #include <errno.h>
 #include <stdio.h>
 #include <linux/kernel.h>
@@ -112,7 +113,7 @@ static void test_arms(const struct lbr_source_file *file)
 	expect(leads(file, 35, ENOENT, LBR_LEADS_TO_VALUE, false));
 }
 
-/* Is "p->id == id" refuted, if it is said to have that outcome and those values were read? */
+/* Do the values @member and @id, read at @read_at, refute that "p->id == id" gave @outcome? */
 static bool is_refuted(const struct lbr_source_file *file, bool outcome, u64 member, u64 id,
 		       enum lbr_read_at read_at)
 {
@@ -146,8 +147,9 @@ static void test_refutation(const struct lbr_source_file *file)
 static void test_garbage(void)
 {
 	static const char *const words[] = {
-		"{", "}", "(", ")", ";", ":", "?", "if", "else", "do", "while", "for", "case", "goto",
-		"return", "x", "=", "/*", "*/", "\"", "#", "for_each", "f() {", "-EINVAL", "switch",
+		"{", "}", "(", ")", ";", ":", "?", "if", "else", "do", "while", "for", "case",
+		"goto", "return", "x", "=", "/*", "*/", "\"", "#", "for_each", "f() {", "-EINVAL",
+		"switch",
 	};
 	const struct lbr_source_goal goal = { .error = EINVAL };
 	unsigned int seed = 1;

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libdebuginfod looks in its cache only when it has a server to ask next, so it cannot be used to
- * read the cache alone. It keeps a folder for each build id, with the debug file as "debuginfo".
- * The source file /a/b.c is "source##a##b.c" in older versions. In newer ones it is
- * "source-HASH-#a#b.c", where '#' stands for any odd character, and a long path loses its start.
+ * libdebuginfod reads its cache only when it also has a server to ask, so without --debuginfod we
+ * read the cache ourselves. It has a folder for each build id, which holds:
+ *
+ *	debuginfo			the debug file
+ *	source##a##b.c			the source file /a/b.c, from older versions of the library
+ *	source-01234567-#a#b.c		the same from newer ones, with a hash of the path
+ *
+ * In the newer form, '#' replaces each character other than a letter, a digit or one of ".-_", and
+ * a long path loses its start.
  */
 #include <ctype.h>
 #include <dirent.h>
@@ -19,10 +24,10 @@
 #include "util/build-id.h"
 
 #define HASHED_PREFIX	"source-01234567-"
-/* The newer names are cut to about half of NAME_MAX, so a shorter one is whole. */
+/* The newer form cuts a path to about half of NAME_MAX. A name shorter than this is not cut. */
 #define MAY_BE_CUT	100
 
-/* It comes from a recording, and becomes a part of paths and URLs. */
+/* A build id comes from an untrusted recording, and becomes a part of paths and URLs. */
 bool lbr_build_id__is_valid(const char *build_id)
 {
 	size_t len = strspn(build_id, "0123456789abcdef");
@@ -37,7 +42,7 @@ static const char *getenv_nonempty(const char *name)
 	return value && *value ? value : NULL;
 }
 
-/* Is the folder, or the nearest above it that exists, another user's? */
+/* Does a user other than root own @folder or, if it does not exist, its nearest ancestor? */
 static bool is_foreign(const char *folder)
 {
 	char path[PATH_MAX], *slash;
@@ -54,8 +59,8 @@ static bool is_foreign(const char *folder)
 }
 
 /*
- * Under 'sudo -E', root has another user's HOME. What it made there would be root's, and a new
- * ~/.cache would lock that user out. libdebuginfod goes by the same variables.
+ * Under 'sudo -E', root runs with another user's HOME. A ~/.cache that root created there would
+ * lock that user out, so point HOME at root's own. libdebuginfod reads the same variables.
  */
 void lbr_cache__avoid_foreign_home(void)
 {
@@ -72,7 +77,7 @@ void lbr_cache__avoid_foreign_home(void)
 	}
 }
 
-/* The folder @name in the user's cache. It need not exist. */
+/* The folder @name in the user's cache folder. It need not exist. */
 bool lbr_cache__folder(char *path, const char *name)
 {
 	const char *xdg = getenv_nonempty("XDG_CACHE_HOME");
@@ -82,7 +87,7 @@ bool lbr_cache__folder(char *path, const char *name)
 	return snprintf(path, PATH_MAX, "%s/.cache/%s", getenv("HOME") ?: "", name) < PATH_MAX;
 }
 
-/* Where libdebuginfod would keep @name for that build. */
+/* Where libdebuginfod would keep the file @name of @build_id. It need not exist. */
 bool lbr_cache__of_build(char *path, const char *build_id, const char *name)
 {
 	const char *chosen = getenv_nonempty("DEBUGINFOD_CACHE_PATH");
@@ -96,7 +101,10 @@ bool lbr_cache__of_build(char *path, const char *build_id, const char *name)
 	return snprintf(path, PATH_MAX, "%s/%s/%s", chosen ?: dir, build_id, name) < PATH_MAX;
 }
 
-/* Reduce a path, or either spelling of it, to one form: a '#' for each run of odd characters. */
+/*
+ * Bring a path and both forms of its name in the cache to one spelling, with a single '#' for each
+ * run of replaced characters: "/a/b.c" and "##a##b.c" both become "#a#b.c".
+ */
 static void flatten(char *flat, const char *path)
 {
 	char *at = flat;
@@ -110,6 +118,7 @@ static void flatten(char *flat, const char *path)
 	*at = '\0';
 }
 
+/* Is the file name @entry that of the source file whose flattened path is @wanted? */
 static bool names_source(const char *entry, const char *wanted)
 {
 	size_t len, wanted_len = strlen(wanted);
@@ -127,7 +136,7 @@ static bool names_source(const char *entry, const char *wanted)
 	return !strcmp(flat, wanted);
 }
 
-/* The source file that the compiler called @compiled_as; with NULL, any source file. */
+/* The cached source file that the compiler called @compiled_as; if that is NULL, any one. */
 bool lbr_cache__find_source(char *path, const char *build_id, const char *compiled_as)
 {
 	char dir[PATH_MAX], wanted[PATH_MAX];

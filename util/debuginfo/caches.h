@@ -8,7 +8,7 @@
 bool lbr_build_id__is_valid(const char *build_id);
 void lbr_cache__avoid_foreign_home(void);
 
-/* Each writes a path of up to PATH_MAX bytes, and is false if there is none. */
+/* Each writes up to PATH_MAX bytes to @path, and returns false if it has no path to give. */
 bool lbr_cache__folder(char *path, const char *name);
 bool lbr_cache__of_build(char *path, const char *build_id, const char *name);
 bool lbr_cache__find_source(char *path, const char *build_id, const char *compiled_as);

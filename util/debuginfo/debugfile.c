@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Opens files with DWARF. */
+/* Opens a vmlinux or a module with libdw. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@
 #include "util/build-id.h"
 #include "util/symbol.h"
 
-/* libdw's own search for a separate file may ask a debuginfod server. */
+/* Replaces libdw's search for a separate debug file, which may ask a server without consent. */
 static int no_separate_file(Dwfl_Module *mod __maybe_unused, void **data __maybe_unused,
 			    const char *name __maybe_unused, Dwarf_Addr base __maybe_unused,
 			    const char *file __maybe_unused, const char *link __maybe_unused,
@@ -56,7 +56,7 @@ static struct lbr_debuginfo *read_elf(const char *path, int fd)
 	return NULL;
 }
 
-/* NULL, with errno set, unless @path is an ELF file. It may be compressed. */
+/* Open an ELF file, which may be compressed or lack DWARF. On failure, NULL with errno set. */
 struct lbr_debuginfo *lbr_debuginfo__open(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), len;
@@ -86,7 +86,7 @@ struct lbr_debuginfo *lbr_debuginfo__open(const char *path)
 	di->dwarf = dwfl_module_getdwarf(di->module, &di->bias);
 	if (di->dwarf || errno != ENOMEM)
 		return di;
-	/* libdw takes a section that it has no memory for as absent. */
+	/* Out of memory, libdw reports the DWARF as absent. Do not blame the file for that. */
 	lbr_debuginfo__close(di);
 	errno = ENOMEM;
 	return NULL;
@@ -103,7 +103,7 @@ void lbr_debuginfo__close(struct lbr_debuginfo *di)
 	free(di);
 }
 
-/* NULL unless the file has DWARF, and is of that build. */
+/* NULL unless the file has DWARF and the build id @build_id. */
 struct lbr_debuginfo *lbr_debuginfo__open_matching(const char *path, const char *build_id)
 {
 	struct lbr_debuginfo *di = lbr_debuginfo__open(path);
@@ -114,6 +114,7 @@ struct lbr_debuginfo *lbr_debuginfo__open_matching(const char *path, const char 
 	return NULL;
 }
 
+/* Step through the compilation units. *@offset starts at 0. False after the last one. */
 bool lbr_debuginfo__next_unit(struct lbr_debuginfo *di, Dwarf_Off *offset, Dwarf_Die *cu)
 {
 	Dwarf_Off at = *offset;

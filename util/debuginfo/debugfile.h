@@ -12,10 +12,10 @@ struct lbr_debuginfo {
 	Dwfl		*dwfl;
 	Dwfl_Module	*module;
 	Dwarf		*dwarf;		/* NULL if the file has been stripped */
-	Dwarf_Addr	bias;
+	Dwarf_Addr	bias;		/* added to an address in DWARF, gives libdwfl's */
 	u64		text;		/* the address of _text, in a vmlinux */
-	char		*root;		/* what the compiler called the kernel tree */
-	struct hashmap	files;		/* see paths.c */
+	char		*root;		/* see lbr_debuginfo__root() */
+	struct hashmap	files;		/* the results of lbr_debuginfo__in_tree() */
 };
 
 struct lbr_debuginfo *lbr_debuginfo__open(const char *path);

@@ -27,7 +27,7 @@ static bool find_unit(struct lbr_debuginfo *di, Dwarf_Addr addr, Dwarf_Die *cu)
 
 	if (di->dwarf && dwarf_addrdie(di->dwarf, addr, cu))
 		return true;
-	/* clang leaves out the table that dwarf_addrdie() uses. */
+	/* clang emits no .debug_aranges, which dwarf_addrdie() needs. */
 	while (lbr_debuginfo__next_unit(di, &offset, cu)) {
 		if (dwarf_haspc(cu, addr) > 0)
 			return true;
@@ -35,7 +35,10 @@ static bool find_unit(struct lbr_debuginfo *di, Dwarf_Addr addr, Dwarf_Die *cu)
 	return false;
 }
 
-/* Of several functions with that name, the one nearest to @size. 0 if there is none. */
+/*
+ * The address of the symbol @name, or 0. Static functions can share a name, so prefer the largest
+ * that fits in @size. A size from kallsyms includes the padding after the function.
+ */
 u64 lbr_debuginfo__symbol(struct lbr_debuginfo *di, const char *name, u32 size)
 {
 	u64 best = 0, distance = ~0ULL;
@@ -85,9 +88,9 @@ static bool holds_functions(Dwarf_Die *die, Dwarf_Die *parent)
 	}
 }
 
-/* Call @fn for each function of a unit, declared or defined, until it is not 0. */
+/* Call @fn for each function in @scope, declared or defined, until it returns other than 0. */
 static int visit_functions(Dwarf_Die *scope, int (*fn)(Dwarf_Die *func, void *arg), void *arg,
-			     int depth)
+			   int depth)
 {
 	Dwarf_Die child;
 
@@ -124,6 +127,7 @@ static bool find_inner(Dwarf_Die *scope, Dwarf_Addr addr, Dwarf_Die *found, int 
 	return false;
 }
 
+/* Row @i of the whole table. A row that only ends a sequence has the line 0. */
 struct lbr_line_row lbr_line_rows__get(const struct lbr_line_rows *rows, size_t i)
 {
 	Dwarf_Line *line = dwarf_onesrcline(rows->table, i);
@@ -140,7 +144,7 @@ struct lbr_line_row lbr_line_rows__get(const struct lbr_line_rows *rows, size_t 
 	return row;
 }
 
-/* Relative to the kernel tree. */
+/* The file of @row, relative to the kernel tree. */
 const char *lbr_line_rows__file(const struct lbr_line_rows *rows, const struct lbr_line_row *row)
 {
 	Dwarf_Die unit = rows->unit;
@@ -148,7 +152,7 @@ const char *lbr_line_rows__file(const struct lbr_line_rows *rows, const struct l
 	return lbr_debuginfo__in_tree(rows->di, &unit, row->file);
 }
 
-/* Of all the rows of the unit on the lines @first to @last of @file. INT_MAX if there are none. */
+/* The smallest column that the unit has code for on lines @first to @last of @file, or INT_MAX. */
 int lbr_line_rows__least_column(const struct lbr_line_rows *rows, const char *file, int first,
 				int last)
 {
@@ -164,7 +168,10 @@ int lbr_line_rows__least_column(const struct lbr_line_rows *rows, const char *fi
 	return least;
 }
 
-/* Find the rows that begin at @addr, which may be none. False if no row covers it. */
+/*
+ * Set @rows->first and @rows->end to the rows at exactly @addr. There may be none; the row that
+ * covers @addr is always the one before @rows->end. False if there is no such row.
+ */
 static bool find_rows(struct lbr_line_rows *rows, u64 addr)
 {
 	size_t high;
@@ -185,7 +192,8 @@ static bool find_rows(struct lbr_line_rows *rows, u64 addr)
 	return rows->end;
 }
 
-static int number_of(Dwarf_Die *die, unsigned int name)
+/* The value of the attribute @name, or 0. */
+static int int_attr(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attr;
 	Dwarf_Word number;
@@ -195,36 +203,42 @@ static int number_of(Dwarf_Die *die, unsigned int name)
 	return number;
 }
 
-/* The line with the function's name. */
+/* The line on which the definition of @func has its name. */
 int lbr_inline__first_line(const struct lbr_inline *func)
 {
 	Dwarf_Die die = func->die;
 
-	return number_of(&die, DW_AT_decl_line);
+	return int_attr(&die, DW_AT_decl_line);
 }
 
-/* gcc splits a function in two, and may then inline the rest as if the first part had called it. */
-static bool is_rest_of(Dwarf_Die *scope, const struct lbr_inline *outer)
+/*
+ * gcc may split foo() into foo() and foo.part.0(), and then inline the second back into the first.
+ * DWARF shows that as foo() calling itself from the line of its name, and it is no real call.
+ */
+static bool is_split_part_of(Dwarf_Die *scope, const struct lbr_inline *outer)
 {
 	const char *name = dwarf_diename(scope);
 
 	return name && outer->function && !strcmp(name, outer->function) &&
-	       number_of(scope, DW_AT_call_line) == lbr_inline__first_line(outer);
+	       int_attr(scope, DW_AT_call_line) == lbr_inline__first_line(outer);
 }
 
+/*
+ * Append @scope to the @nr frames in @chain, and give its caller the call site. Returns the count.
+ */
 static int add_scope(const struct lbr_line_rows *rows, Dwarf_Die *scope, struct lbr_inline *chain,
 		     int nr)
 {
 	const char *declared = die_get_decl_file(scope);
 	Dwarf_Die unit = rows->unit;
 
-	if (nr && is_rest_of(scope, &chain[nr - 1]))
+	if (nr && is_split_part_of(scope, &chain[nr - 1]))
 		return nr;
 	if (nr) {
 		chain[nr - 1].file =
 			lbr_debuginfo__in_tree(rows->di, &unit, die_get_call_file(scope));
-		chain[nr - 1].line = number_of(scope, DW_AT_call_line);
-		chain[nr - 1].column = number_of(scope, DW_AT_call_column);
+		chain[nr - 1].line = int_attr(scope, DW_AT_call_line);
+		chain[nr - 1].column = int_attr(scope, DW_AT_call_column);
 	}
 	chain[nr] = (struct lbr_inline){
 		.function = dwarf_diename(scope),
@@ -236,8 +250,11 @@ static int add_scope(const struct lbr_line_rows *rows, Dwarf_Die *scope, struct 
 }
 
 /*
- * Fill in up to LBR_MAX_INLINES, outermost first, and return how many. @last_function
- * saves the search of a whole unit: it is zeroed at first, and kept between calls for @di.
+ * Fill @chain with the inline frames at @addr, outermost first, and @rows with the line table's
+ * rows there. Returns the number of frames: at most LBR_MAX_INLINES, and 0 if DWARF lacks @addr.
+ *
+ * @last_function caches the function of the previous call. Searching the unit each time would make
+ * this function four times slower. Zero it at first, and whenever @di changes.
  */
 int lbr_debuginfo__inlines(struct lbr_debuginfo *di, u64 addr, Dwarf_Die *last_function,
 			   struct lbr_inline *chain, struct lbr_line_rows *rows)
@@ -262,7 +279,7 @@ int lbr_debuginfo__inlines(struct lbr_debuginfo *di, u64 addr, Dwarf_Die *last_f
 		chain[nr++] = (struct lbr_inline){ .die = rows->unit };
 	row = lbr_line_rows__get(rows, rows->end - 1);
 	chain[nr - 1].file = lbr_line_rows__file(rows, &row);
-	/* A .cold part may begin without a row, and the one before is another function's. */
+	/* A .cold part may begin without a row. The row before it belongs to another function. */
 	if (dwarf_haspc(&chain[0].die, row.addr)) {
 		chain[nr - 1].line = row.line;
 		chain[nr - 1].column = row.column;
@@ -309,19 +326,22 @@ void lbr_inline__for_registers(const struct lbr_inline *func, u64 pc, lbr_regist
 
 static int match_declaration(Dwarf_Die *die, void *line)
 {
-	if (dwarf_tag(die) == DW_TAG_variable && number_of(die, DW_AT_decl_line) == *(int *)line)
+	if (dwarf_tag(die) == DW_TAG_variable && int_attr(die, DW_AT_decl_line) == *(int *)line)
 		return DIE_FIND_CB_END;
 	return dwarf_tag(die) == DW_TAG_lexical_block ? DIE_FIND_CB_CONTINUE : DIE_FIND_CB_SIBLING;
 }
 
-/* Does @func declare a variable on @line? Its abstract form lists those that were dropped too. */
+/*
+ * Does @func declare a variable on @line? Look in the function's abstract instance if it has one,
+ * since that also lists the variables that were optimized out.
+ */
 bool lbr_inline__declares(const struct lbr_inline *func, int line)
 {
-	Dwarf_Die die = func->die, origin, found;
+	Dwarf_Die die = func->die, abstract, found;
 	Dwarf_Attribute attr;
 
-	if (dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attr), &origin))
-		die = origin;
+	if (dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attr), &abstract))
+		die = abstract;
 	return die_find_child(&die, match_declaration, &line, &found);
 }
 
@@ -372,7 +392,10 @@ static int report_entry(Dwarf_Die *func, void *arg)
 	return search->fn(dwarf_diename(func), entry + search->di->bias, search->arg);
 }
 
-/* Call @fn for each function compiled from a file that matches, until it is not 0. */
+/*
+ * Call @fn for each function of the units whose file matches @glob, until it returns other than 0.
+ * A glob without a '/' is matched against the last part of the path.
+ */
 int lbr_debuginfo__for_file(struct lbr_debuginfo *di, const char *glob, lbr_entry_fn fn, void *arg)
 {
 	struct file_search search = { di, fn, arg };
@@ -397,7 +420,10 @@ int lbr_debuginfo__for_file(struct lbr_debuginfo *di, const char *glob, lbr_entr
 	return err;
 }
 
-/* Reading every unit takes seconds, which a name that is nowhere in the file need not cost. */
+/*
+ * Is @name in .debug_str? Reading every unit takes seconds, and this spares a mistyped name that
+ * wait. The linker may store a string as the tail of a longer one.
+ */
 static bool has_string(struct lbr_debuginfo *di, const char *name)
 {
 	const char *string;
@@ -437,7 +463,7 @@ static int report_inliner(Dwarf_Die *die, void *arg)
 	return search->fn(dwarf_diename(die), search->arg);
 }
 
-/* Call @fn for each function that @name is inlined into, until it is not 0. */
+/* Call @fn for each function that @name is inlined into, until it returns other than 0. */
 int lbr_debuginfo__for_inliner(struct lbr_debuginfo *di, const char *name, lbr_name_fn fn,
 			       void *arg)
 {
@@ -453,6 +479,7 @@ int lbr_debuginfo__for_inliner(struct lbr_debuginfo *di, const char *name, lbr_n
 		if (!search.declared_in)
 			continue;
 		err = visit_functions(&cu, report_inliner, &search, 0);
+		/* Only a function from a header can be inlined in other units too. */
 		more_units = strglobmatch(search.declared_in, "*.h");
 	}
 	return err;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The DWARF of a vmlinux or a module. */
+/* Lookups in the DWARF of a vmlinux or a module: inline frames, lines and variables. */
 #ifndef __LBRSNAP_DEBUGINFO_H
 #define __LBRSNAP_DEBUGINFO_H
 
@@ -9,14 +9,14 @@
 /* The kernel's atomics nest about 12 deep. Of a longer chain, the innermost part is left out. */
 #define LBR_MAX_INLINES 24
 
-/* One function of an inline chain, and where it is at. */
+/* One inline frame: a function, and the position in it of the address or of the next call. */
 struct lbr_inline {
 	const char	*function;
 	const char	*file;		/* relative to the kernel tree */
 	int		line;
 	int		column;		/* from 1, or 0 if it is not known */
 	enum lbr_returns returns;
-	bool		in_header;
+	bool		in_header;	/* the function is defined in a .h file */
 	Dwarf_Die	die;
 };
 
@@ -28,7 +28,10 @@ struct lbr_line_row {
 	bool		begins;		/* DWARF's is_stmt: a statement begins here */
 };
 
-/* Rows @first to before @end of one unit's table. Those at one address are DWARF's views. */
+/*
+ * A unit's line table of @size rows, and the range [@first, @end) of those at one address. An
+ * address has several rows (DWARF's views) when statements before it left no code.
+ */
 struct lbr_line_rows {
 	struct lbr_debuginfo *di;
 	Dwarf_Die	unit;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Identifies the distribution by os-release, and writes the install command that a hint shows. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
@@ -29,7 +30,9 @@ static void use_apt(struct lbr_distro_advice *advice, const struct lbr_distro_ne
 static void advise_debian(struct lbr_distro_advice *advice, const struct lbr_distro_need *need)
 {
 	use_apt(advice, need, "dbg", "");
-	/* Its kernels' DWARF has relative paths, for which a debuginfod serves no source. */
+	/*
+	 * The DWARF of Debian's kernels has relative paths, for which debuginfod serves no source.
+	 */
 	if (need->source_only)
 		advice->server = NULL;
 }
@@ -47,7 +50,7 @@ static void advise_dnf(struct lbr_distro_advice *advice, const struct lbr_distro
 	write_command(advice, "sudo dnf debuginfo-install kernel-%s", need->release);
 }
 
-/* The package's name changes with the series, and the file's does not. */
+/* Ask for the file, since the name of Amazon's package changes with the kernel series. */
 static void advise_amazon(struct lbr_distro_advice *advice, const struct lbr_distro_need *need)
 {
 	write_command(advice,
@@ -67,7 +70,7 @@ static void advise_suse(struct lbr_distro_advice *advice, const struct lbr_distr
 
 static const struct distro {
 	const char *id, *server;
-	const char *newer_kernel;	/* for its releases whose own is older than Linux 5.17 */
+	const char *newer_kernel;	/* where to get Linux 5.17 or later, or NULL */
 	void (*advise)(struct lbr_distro_advice *advice, const struct lbr_distro_need *need);
 } distros[] = {
 	{ "debian", "https://debuginfod.debian.net",
@@ -86,7 +89,7 @@ static const struct distro {
 	{ "arch", "https://debuginfod.archlinux.org", NULL, NULL },
 };
 
-/* The first of the words in @ids that is known. */
+/* The first distribution in the list @ids that the table has, or NULL. Changes @ids. */
 static const struct distro *find_distro(char *ids)
 {
 	const char *id;
@@ -113,7 +116,7 @@ static FILE *open_os_release(const char *symfs)
 	return fopen(path, "re");
 }
 
-/* The distribution itself, or else the nearest that it says it is like. */
+/* The distribution that ID names, or else the first known one in ID_LIKE, or NULL. */
 static const struct distro *read_os_release(const char *symfs)
 {
 	const struct distro *own = NULL, *like = NULL;
@@ -132,7 +135,7 @@ static const struct distro *read_os_release(const char *symfs)
 	return own ?: like;
 }
 
-/* For the system below @symfs, which is "" for this one. */
+/* Say how to get what @need describes, on the system whose root is @symfs ("" for this one). */
 void lbr_distro__advise(struct lbr_distro_advice *advice, const char *symfs,
 			const struct lbr_distro_need *need)
 {

@@ -7,9 +7,9 @@
 #include <stdbool.h>
 
 struct lbr_distro_advice {
-	const char	*first;			/* what the command needs beforehand, or NULL */
-	char		command[PATH_MAX];	/* or "" */
-	const char	*server;		/* its public debuginfod, or NULL */
+	const char	*first;			/* a step before the command, or NULL */
+	char		command[PATH_MAX];	/* that installs the files, or "" */
+	const char	*server;		/* a public debuginfod, or NULL */
 };
 
 struct lbr_distro_need {

@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds operands, assignments and calls in the tokens of a statement. No tree is built. */
 #include "expression.h"
 
 #define HINTS "likely unlikely"
 
-/* What is within a macro's brackets has no columns of its own in DWARF, so that stays whole. */
+/*
+ * Append the operands of @expr to @out. Plain brackets are entered, but not those of a call or a
+ * macro, since DWARF has no columns within a macro's arguments:
+ *
+ *	unlikely(a || b) || !(c && d)		gives "unlikely(a || b)", "c" and "d"
+ */
 static void split(struct lbr_operands *out, struct lbr_tokens expr, bool after_and, bool is_negated)
 {
 	const struct lbr_token *cut;
@@ -47,8 +53,8 @@ static bool is_balanced(struct lbr_tokens tokens)
 }
 
 /*
- * The text of the operands @first to @last, less a hint to the compiler. If they are no
- * expression by themselves, as b and c are in "(a && b) || c", it is the whole condition.
+ * The tokens of the operands @first to @last, without a likely() or unlikely() around them. If they
+ * are no expression by themselves, as with b and c in "(a && b) || c", return the whole condition.
  */
 struct lbr_tokens lbr_operands__join(const struct lbr_operands *operands, int first, int last,
 				     bool *is_negated)
@@ -65,7 +71,7 @@ struct lbr_tokens lbr_operands__join(const struct lbr_operands *operands, int fi
 	return text;
 }
 
-/* The conditional expression around that "?" of @expr. In "a ?: b", a is the first arm too. */
+/* The conditional expression in @expr whose "?" is @question. In "a ?: b", a is also an arm. */
 struct lbr_ternary lbr_ternary__at(struct lbr_tokens expr, const struct lbr_token *question)
 {
 	const struct lbr_token *first = question, *colon = NULL, *end = question + 1;
@@ -89,7 +95,10 @@ struct lbr_ternary lbr_ternary__at(struct lbr_tokens expr, const struct lbr_toke
 	return found;
 }
 
-/* What @stmt tests. Of one without a test, the value that it returns or assigns. */
+/*
+ * The condition of @stmt. For a return or a simple statement, the value that it returns or assigns,
+ * up to any "?". Empty for other kinds.
+ */
 struct lbr_tokens lbr_stmt__condition(const struct lbr_stmt *stmt)
 {
 	struct lbr_tokens expr = stmt->expr, variable;
@@ -104,8 +113,11 @@ struct lbr_tokens lbr_stmt__condition(const struct lbr_stmt *stmt)
 }
 
 /*
- * Is it "variable = value;", with or without a type before it? In "if ((err = f()) < 0)", the
- * first assignment in the condition counts. "CLASS(fd, f)(n);" assigns to f.
+ * Does @stmt assign to a variable? If so, set @variable and @value. These forms count:
+ *
+ *	int err = f();
+ *	if ((err = f()) < 0)		the first assignment in a condition
+ *	CLASS(fd, f)(n);		assigns to f
  */
 bool lbr_stmt__assigns(const struct lbr_stmt *stmt, struct lbr_tokens *variable,
 		       struct lbr_tokens *value)
@@ -142,7 +154,7 @@ bool lbr_stmt__assigns(const struct lbr_stmt *stmt, struct lbr_tokens *variable,
 	return true;
 }
 
-/* Constants and macros are in capitals, by the kernel's style. A member counts as a variable. */
+/* Is @token a variable or a member? In kernel style, a name in capitals is a constant. */
 bool lbr_token__is_variable(const struct lbr_token *token)
 {
 	if (!lbr_token__is_name(token) || *token[1].text == '(')
@@ -154,7 +166,7 @@ bool lbr_token__is_variable(const struct lbr_token *token)
 	return false;
 }
 
-/* Of "attr->size", only the member counts. */
+/* Does @b use a variable of @a? In "attr->size", only the member counts. */
 bool lbr_tokens__share_variable(struct lbr_tokens a, struct lbr_tokens b)
 {
 	lbr_tokens__for_each(a, token) {
@@ -165,7 +177,7 @@ bool lbr_tokens__share_variable(struct lbr_tokens a, struct lbr_tokens b)
 	return false;
 }
 
-/* Of a function or of a macro. */
+/* Is there a call of a function or a macro, other than likely(), unlikely() and sizeof()? */
 bool lbr_tokens__has_call(struct lbr_tokens tokens)
 {
 	lbr_tokens__for_each(tokens, token) {

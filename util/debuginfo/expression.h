@@ -5,14 +5,14 @@
 
 #include "statement.h"
 
-/* A condition with more operands than this has the last ones as one. */
+/* In a longer condition, the last operand takes in all the rest. */
 #define LBR_MAX_OPERANDS 24
 
 /* A condition, taken apart at each && and ||. */
 struct lbr_operands {
 	struct lbr_tokens	whole;
 	struct lbr_tokens	at[LBR_MAX_OPERANDS];
-	bool			after_and[LBR_MAX_OPERANDS];
+	bool			after_and[LBR_MAX_OPERANDS];	/* it follows an && */
 	bool			is_negated[LBR_MAX_OPERANDS];	/* as b is in "a && !(b || c)" */
 	int			nr;
 };

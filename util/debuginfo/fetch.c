@@ -16,7 +16,7 @@
 
 #define URLS_VARIABLE "DEBUGINFOD_URLS"
 
-/* These are from <elfutils/debuginfod.h>, which the build then does not need. */
+/* Copied from <elfutils/debuginfod.h>, so that the build does not need that header. */
 struct debuginfod_client *debuginfod_begin(void);
 void debuginfod_end(struct debuginfod_client *handle);
 void debuginfod_set_user_data(struct debuginfod_client *handle, void *data);
@@ -61,8 +61,10 @@ static int read_setting(const char *name, const char *value, void *arg)
 }
 
 /*
- * @asked and @urls are from the command line, where no URLs at all ("") overrule perf's
- * configuration. libdebuginfod takes its servers from the environment only, so call this before
+ * @asked is whether --debuginfod was given, and @urls its value: NULL if it has none, and "" for
+ * --no-debuginfod. The command line overrules lbrsnap.debuginfod in perf's configuration.
+ *
+ * libdebuginfod takes its servers only from the environment. This calls setenv(), so call it before
  * there are threads.
  */
 void lbr_fetcher__init(struct lbr_fetcher *fetcher, bool asked, const char *urls,
@@ -93,7 +95,10 @@ void lbr_fetcher__exit(struct lbr_fetcher *fetcher)
 	fetcher->client = NULL;
 }
 
-/* A server that is down or has stalled would cost its timeout again for each file. */
+/*
+ * May a request be made? Not after a network error: a server that is down or has stalled would cost
+ * its timeout again for each file.
+ */
 bool lbr_fetcher__is_usable(const struct lbr_fetcher *fetcher)
 {
 	return fetcher->enabled &&
@@ -112,7 +117,7 @@ static int on_progress(struct debuginfod_client *handle, long done, long total)
 
 static int open_client(struct lbr_fetcher *fetcher)
 {
-	/* Of the functions that are used here, this one was the last to be added. */
+	/* A library that has this function has all the others, which are older. */
 	if (!LIBRARY(debuginfod_get_user_data))
 		return -ELIBACC;
 	fetcher->client = LIBRARY(debuginfod_begin)();
@@ -123,7 +128,7 @@ static int open_client(struct lbr_fetcher *fetcher)
 	return 0;
 }
 
-/* Ask for the debug file, or with @source for that file. On success the caller frees @path. */
+/* Fetch the debug file, or the source file @source if not NULL. On success, free *@path. */
 static int request(struct lbr_fetcher *fetcher, const char *title, const char *build_id,
 		   const char *source, char **path)
 {
@@ -149,7 +154,10 @@ static int request(struct lbr_fetcher *fetcher, const char *title, const char *b
 	return 0;
 }
 
-/* @owner names the kernel or the module, for people. NULL, with fetcher->error set, on failure. */
+/*
+ * Fetch and open a debug file. @owner names the kernel or the module in the progress line. Returns
+ * NULL on failure, and sets @fetcher->error if a request was made.
+ */
 struct lbr_debuginfo *lbr_fetcher__debuginfo(struct lbr_fetcher *fetcher, const char *build_id,
 					     const char *owner)
 {
@@ -159,8 +167,9 @@ struct lbr_debuginfo *lbr_fetcher__debuginfo(struct lbr_fetcher *fetcher, const 
 	if (!lbr_fetcher__is_usable(fetcher) || !lbr_cache__of_build(cached, build_id, "debuginfo"))
 		return NULL;
 	/*
-	 * The caller has found no use for what the cache holds. That is a damaged file, or the mark
-	 * of a miss or a Ctrl-C, for which the library would ask no server for ten minutes.
+	 * The caller has already tried the cache, so a file there is useless. It is damaged, or it
+	 * is the empty file with which libdebuginfod notes a miss or a Ctrl-C, and which would keep
+	 * it from asking a server for ten minutes.
 	 */
 	unlink(cached);
 	scnprintf(title, sizeof(title), "Fetching the debug file of %s", owner);
@@ -177,7 +186,7 @@ struct lbr_debuginfo *lbr_fetcher__debuginfo(struct lbr_fetcher *fetcher, const 
 	return di;
 }
 
-/* The path of a copy of that source file, which the caller frees, or NULL. */
+/* Fetch the source file @compiled_as. Returns the path of the copy, to be freed, or NULL. */
 char *lbr_fetcher__source(struct lbr_fetcher *fetcher, const char *build_id,
 			  const char *compiled_as)
 {

@@ -12,9 +12,13 @@ struct lbr_fetcher {
 	bool			enabled;	/* the user has asked for it */
 	const char		*urls;		/* NULL if there are none */
 	/*
-	 * Why the last debug file did not come, or why nothing more is asked for. Besides the
-	 * network's errors: ENOENT if no server has the file, EBADMSG if one sent another,
-	 * EDESTADDRREQ without URLs, and ELIBACC without libdebuginfod.
+	 * 0, or the errno of the last request for a debug file, or of a network failure. Besides
+	 * the network's own:
+	 *
+	 *	ENOENT		no server has the file
+	 *	EBADMSG		a server sent a file with another build id
+	 *	EDESTADDRREQ	there are no URLs
+	 *	ELIBACC		libdebuginfod is not installed
 	 */
 	int			error;
 	lbr_progress_fn		progress;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Looks for debug files where distributions and caches keep them. A file counts only if it has
- * DWARF and the build id that is wanted. Releases, names and ids may come from a stranger's
- * recording. @symfs is the folder that stands for "/", or "".
+ * DWARF and the wanted build id. Releases, module names and build ids come from a recording, and
+ * are not trusted. @symfs is the folder to use in place of "/", or "".
  */
 #include <fts.h>
 #include <limits.h>
@@ -24,7 +24,7 @@ static __printf(2, 3) struct lbr_debuginfo *try_file(const char *build_id, const
 	return lbr_debuginfo__open_matching(path, build_id);
 }
 
-/* Is it safe as one component of a path? */
+/* Is @release safe to use as one component of a path? */
 bool lbr_release__is_valid(const char *release)
 {
 	return *release && *release != '.' && !strchr(release, '/');
@@ -48,11 +48,12 @@ static struct lbr_debuginfo *find_by_build_id(const char *symfs, const char *id)
 	return di;
 }
 
+/* The vmlinux with @build_id, or NULL. The caller closes it. */
 struct lbr_debuginfo *lbr_debuginfo__find_kernel(const char *symfs, const char *release,
 						 const char *build_id)
 {
 	/* What precedes the release, and what follows it. */
-	static const char *const places[][2] = {
+	static const char *const paths[][2] = {
 		{ "/usr/lib/debug/boot/vmlinux-", "" },			/* Debian, Ubuntu */
 		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },		/* Fedora, RHEL, Amazon */
 		{ "/usr/lib/debug/usr/lib/modules/", "/vmlinux" },
@@ -69,12 +70,12 @@ struct lbr_debuginfo *lbr_debuginfo__find_kernel(const char *symfs, const char *
 	di = try_file(build_id, "%s%svmlinux", symfs, *symfs ? "/" : "");
 	if (!di)
 		di = try_file(build_id, "%s/boot/vmlinux", symfs);
-	for (size_t i = 0; !di && lbr_release__is_valid(release) && i < ARRAY_SIZE(places); i++)
-		di = try_file(build_id, "%s%s%s%s", symfs, places[i][0], release, places[i][1]);
+	for (size_t i = 0; !di && lbr_release__is_valid(release) && i < ARRAY_SIZE(paths); i++)
+		di = try_file(build_id, "%s%s%s%s", symfs, paths[i][0], release, paths[i][1]);
 	return di ?: find_by_build_id(symfs, build_id);
 }
 
-/* The kernel writes '_' in a module's name for each '-' in its file's. */
+/* Compare up to @len characters. A module's name has '_' where its file's name may have '-'. */
 static bool is_same_module_name(const char *a, const char *b, size_t len)
 {
 	for (; len && (*a || *b); a++, b++, len--) {
@@ -84,7 +85,7 @@ static bool is_same_module_name(const char *a, const char *b, size_t len)
 	return true;
 }
 
-/* The file is NAME.ko, perhaps followed by .debug or by a compressor's suffix. */
+/* Search below @dir for @name.ko, perhaps followed by .debug or by a compressor's suffix. */
 static struct lbr_debuginfo *search_tree(char *dir, const char *name, const char *build_id)
 {
 	char *const roots[] = { dir, NULL };
@@ -103,7 +104,13 @@ static struct lbr_debuginfo *search_tree(char *dir, const char *name, const char
 	return di;
 }
 
-/* A vmlinux leads to the rest of its unpacked debug package, or to its build tree. */
+/*
+ * Look for a module near its vmlinux:
+ *
+ *	boot/vmlinux-REL, with lib/modules/REL/		Debian's debug package, unpacked
+ *	REL/vmlinux, with REL/kernel/			Fedora's
+ *	vmlinux, beside modules.order			a build tree
+ */
 static struct lbr_debuginfo *search_near(const char *vmlinux, const char *release,
 					 const char *name, const char *build_id)
 {
@@ -123,12 +130,12 @@ static struct lbr_debuginfo *search_near(const char *vmlinux, const char *releas
 	return NULL;
 }
 
-/* @vmlinux may be NULL. */
+/* The module @name with @build_id, or NULL. @vmlinux is the path of its kernel's, or NULL. */
 struct lbr_debuginfo *lbr_debuginfo__find_module(const char *symfs, const char *release,
 						 const char *name, const char *build_id,
 						 const char *vmlinux)
 {
-	static const char *const places[] = {
+	static const char *const paths[] = {
 		"/usr/lib/debug/lib/modules", "/usr/lib/debug/usr/lib/modules",
 		"/lib/modules", "/usr/lib/modules",
 	};
@@ -138,10 +145,10 @@ struct lbr_debuginfo *lbr_debuginfo__find_module(const char *symfs, const char *
 		return di;
 	if (vmlinux)
 		di = search_near(vmlinux, release, name, build_id);
-	for (size_t i = 0; !di && i < ARRAY_SIZE(places); i++) {
+	for (size_t i = 0; !di && i < ARRAY_SIZE(paths); i++) {
 		char dir[PATH_MAX];
 
-		scnprintf(dir, sizeof(dir), "%s%s/%s", symfs, places[i], release);
+		scnprintf(dir, sizeof(dir), "%s%s/%s", symfs, paths[i], release);
 		di = search_tree(dir, name, build_id);
 	}
 	return di;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Looks for the source that a kernel was built from. Text of another version would put a wrong
- * statement under a right line number, so each place must show its version first.
+ * statement under a right line number, so a tree is used only if its version matches.
  */
 #include <limits.h>
 #include <stdio.h>
@@ -13,11 +13,11 @@
 #include "source.h"
 #include "tarball.h"
 
-/* What a place's name says about the tree in it. */
-enum evidence {
-	ANY_KERNEL,	/* nothing */
-	THIS_RELEASE,	/* it goes with this release, or with this vmlinux */
-	THIS_BUILD,	/* a debug package put it there, which leaves out the Makefile */
+/* How closely a folder's path ties the tree in it to the kernel. */
+enum path_match {
+	ANY_KERNEL,	/* not at all, as with /usr/src/linux */
+	THIS_RELEASE,	/* the path has the release, or is beside the vmlinux */
+	THIS_BUILD,	/* DWARF names it, and it is a debug package's: no Makefile */
 };
 
 static bool has_file(const char *dir, const char *name)
@@ -37,9 +37,12 @@ static bool read_version(const char *dir, char *version)
 	return found;
 }
 
-/* Returns whether the tree may be used. The first that may not is kept, for the hint. */
-static bool settle_on(struct lbr_source_tree *tree, const char *dir, const char *version,
-		      bool differs)
+/*
+ * Make @dir the source tree, and return true. If its version @differs, return false; the first such
+ * tree is still stored, so that the hint can name it.
+ */
+static bool set_tree(struct lbr_source_tree *tree, const char *dir, const char *version,
+		     bool differs)
 {
 	if (differs && tree->dir)
 		return false;
@@ -50,7 +53,7 @@ static bool settle_on(struct lbr_source_tree *tree, const char *dir, const char 
 	return !differs;
 }
 
-static __printf(3, 4) bool try_folder(struct lbr_source_tree *tree, enum evidence evidence,
+static __printf(3, 4) bool try_folder(struct lbr_source_tree *tree, enum path_match match,
 				      const char *fmt, ...)
 {
 	char dir[PATH_MAX], version[LBR_VERSION_LEN];
@@ -59,27 +62,27 @@ static __printf(3, 4) bool try_folder(struct lbr_source_tree *tree, enum evidenc
 	va_start(args, fmt);
 	vscnprintf(dir, sizeof(dir), fmt, args);
 	va_end(args);
-	/* A package of headers has the Makefile too. */
-	if (!has_file(dir, "kernel/fork.c") || (tree->wanted.frozen && evidence == ANY_KERNEL))
+	/* A package of headers has the Makefile too, so test for a C file. */
+	if (!has_file(dir, "kernel/fork.c") || (tree->wanted.frozen && match == ANY_KERNEL))
 		return false;
 	if (!read_version(dir, version))
-		return evidence == THIS_BUILD && settle_on(tree, dir, "", false);
-	return settle_on(tree, dir, version, strcmp(version, tree->wanted.upstream));
+		return match == THIS_BUILD && set_tree(tree, dir, "", false);
+	return set_tree(tree, dir, version, strcmp(version, tree->wanted.upstream));
 }
 
-/* Fedora and its like write into DWARF where their debug package installs the source. */
+/* rpm's debug packages rewrite the paths in DWARF to where they install the source. */
 static bool try_build_folder(struct lbr_source_tree *tree, const struct lbr_source_search *search)
 {
 	char dir[PATH_MAX], series[LBR_VERSION_LEN];
-	enum evidence evidence = ANY_KERNEL;
+	enum path_match match = ANY_KERNEL;
 
 	if (!lbr_debuginfo__built_in(search->kernel, dir))
 		return false;
 	scnprintf(series, sizeof(series), "%.*s", lbr_release__series_len(search->release),
 		  search->release);
 	if (strstarts(dir, "/usr/src/debug/") && strstr(dir, series))
-		evidence = THIS_BUILD;
-	return try_folder(tree, evidence, "%s%s", search->symfs, dir);
+		match = THIS_BUILD;
+	return try_folder(tree, match, "%s%s", search->symfs, dir);
 }
 
 static bool try_folders(struct lbr_source_tree *tree, const struct lbr_source_search *search)
@@ -109,9 +112,11 @@ static bool try_tarball(struct lbr_source_tree *tree, const struct lbr_source_se
 
 	if (tree->wanted.frozen || !lbr_tarball__find(&tarball, search->symfs, search->release))
 		return false;
-	/* Two revisions of a package have the same Makefile, and other patches. */
+	/*
+	 * Two revisions of a package have the same version in the Makefile, but different patches.
+	 */
 	if (*tarball.package && strcmp(tarball.package, tree->wanted.package))
-		return settle_on(tree, tarball.path, tarball.package, true);
+		return set_tree(tree, tarball.path, tarball.package, true);
 	if (lbr_tarball__unpack(&tarball, dir, search->fetcher->progress, &problem)) {
 		if (asprintf(&tree->trouble, "%s could not be unpacked: %s", tarball.path,
 			     problem.text) < 0)
@@ -121,11 +126,11 @@ static bool try_tarball(struct lbr_source_tree *tree, const struct lbr_source_se
 	if (!read_version(dir, version))
 		return false;
 	if (strcmp(version, tree->wanted.upstream))
-		return settle_on(tree, tarball.path, version, true);
-	return settle_on(tree, dir, version, false);
+		return set_tree(tree, tarball.path, version, true);
+	return set_tree(tree, dir, version, false);
 }
 
-/* With no tree, debuginfod's cache stands in for one, if it has or can get any file. */
+/* Fall back on single files from debuginfod, if a server may be asked or its cache has some. */
 static void try_single_files(struct lbr_source_tree *tree, const struct lbr_source_search *search)
 {
 	const char *build_id = search->kernel->build_id;
@@ -134,22 +139,22 @@ static void try_single_files(struct lbr_source_tree *tree, const struct lbr_sour
 	if (!lbr_fetcher__is_usable(search->fetcher) &&
 	    !lbr_cache__find_source(path, build_id, NULL))
 		return;
-	if (lbr_cache__of_build(path, build_id, "") && settle_on(tree, path, "", false))
+	if (lbr_cache__of_build(path, build_id, "") && set_tree(tree, path, "", false))
 		tree->fetcher = search->fetcher;
 }
 
-/* Leaves tree->dir NULL if there is nothing. */
+/* Fill in @tree. Its dir stays NULL if no source is found. */
 void lbr_source_tree__find(struct lbr_source_tree *tree, const struct lbr_source_search *search)
 {
 	char version[LBR_VERSION_LEN] = "";
 
 	lbr_version__of_kernel(&tree->wanted, search->release, search->kernel);
-	/* The user's word is taken for a tree that does not contradict it. */
+	/* --source-dir is accepted unless its Makefile has another version. */
 	if (search->given) {
 		bool known = read_version(search->given, version);
 
-		settle_on(tree, search->given, version,
-			  known && strcmp(version, tree->wanted.upstream));
+		set_tree(tree, search->given, version,
+			 known && strcmp(version, tree->wanted.upstream));
 		return;
 	}
 	if (lbr_release__is_valid(search->release) &&

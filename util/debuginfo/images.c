@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * An image is one build of the kernel or of a module. The first request for it looks on disk for
+ * its debug file and source, and then asks debuginfod. The result is kept, even if it is nothing.
+ */
 #include <errno.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -6,9 +10,10 @@
 #include "lbrsnap/util/compat.h"
 #include "images.h"
 
-/* Each costs a search of the disk, and a recording may name any number. The rest get no lines. */
+/* Each module costs a search of the disk, and a recording may name any number of them. */
 #define MAX_MODULES 256
 
+/* Takes over @debuginfo, which may be NULL. Returns NULL if there is no memory. */
 static struct lbr_image *add_image(struct lbr_images *images, const char *build_id,
 				   struct lbr_debuginfo *debuginfo)
 {
@@ -47,7 +52,7 @@ static void init_fetcher(const struct lbr_images *images, struct lbr_fetcher *fe
 	lbr_fetcher__init(fetcher, images->debuginfod, images->debuginfod_urls, images->progress);
 }
 
-/* Check what the user named. The vmlinux becomes the first image. */
+/* Check the paths that the user gave. The vmlinux of -k becomes the first image. */
 int lbr_images__open(struct lbr_images *images, struct lbr_problem *problem)
 {
 	struct lbr_debuginfo *di;
@@ -55,11 +60,12 @@ int lbr_images__open(struct lbr_images *images, struct lbr_problem *problem)
 	init_fetcher(images, &images->fetcher);
 	if (images->symfs && !is_folder(images->symfs))
 		return lbr_problem__set(problem, -ENOTDIR,
-			"--symfs: %s is not a folder. Name the one that stands for /, with usr/lib/debug in it.",
+			"--symfs: %s is not a folder. Name the folder to use in place of /, with usr/lib/debug in it.",
 			images->symfs);
 	if (images->source_dir && !is_folder(images->source_dir))
 		return lbr_problem__set(problem, -ENOTDIR,
-			"--source-dir: %s is not a folder. Name the top of an unpacked kernel tree.", images->source_dir);
+			"--source-dir: %s is not a folder. Name the top of an unpacked kernel tree.",
+			images->source_dir);
 	if (!images->vmlinux)
 		return 0;
 	di = lbr_debuginfo__open(images->vmlinux);
@@ -112,13 +118,13 @@ static int find_source(struct lbr_images *images, struct lbr_image *kernel)
 		.fetcher = &images->fetcher,
 	};
 
-	/* Its modules will take this from it. */
+	/* Set the root now, so that add_module() can copy it. */
 	lbr_debuginfo__root(kernel->debuginfo);
 	lbr_source_tree__find(&kernel->source, &search);
 	return lbr_array__push(&kernel->source.builds, kernel->debuginfo);
 }
 
-/* The recorded kernel, with as much as can be found of it. NULL if there is no memory. */
+/* The image of a recording's kernel, which may lack DWARF or source. NULL if out of memory. */
 struct lbr_image *lbr_images__kernel(struct lbr_images *images, const char *release,
 				     const char *build_id)
 {
@@ -158,7 +164,9 @@ static struct lbr_image *add_module(struct lbr_images *images, const char *relea
 	if (!image)
 		return NULL;
 	image->module = strdup(func->module);
-	/* If the kernel's own file did not come, that has been said. */
+	/*
+	 * If the kernel's own debug file is missing, the hint about that gives the error already.
+	 */
 	if (kernel)
 		image->fetch_error = images->fetcher.error;
 	if (owner && image->debuginfo && lbr_array__push(&owner->source.builds, image->debuginfo))

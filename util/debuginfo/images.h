@@ -8,24 +8,25 @@
 #include "debuginfo.h"
 #include "source.h"
 
-/* What recordings of the same kernel or module share. */
+/* One build of the kernel or of a module. All the recordings of that build share it. */
 struct lbr_image {
 	char			*build_id;
-	char			*release;
+	char			*release;	/* of a kernel; NULL for a module */
 	struct lbr_debuginfo	*debuginfo;	/* NULL if none was found */
-	int			fetch_error;	/* why not, as in struct lbr_fetcher */
+	int			fetch_error;	/* why; see lbr_fetcher.error */
 	char			*module;	/* its name, or NULL for a kernel */
 	struct lbr_source_tree	source;
 };
 
 struct lbr_images {
-	const char		*vmlinux, *source_dir;	/* as the user gave them, or NULL */
-	const char		*symfs;			/* likewise */
+	/* Options, which the caller sets. A path that was not given is NULL. */
+	const char		*vmlinux, *source_dir, *symfs;
 	bool			debuginfod;		/* --debuginfod was given */
-	const char		*debuginfod_urls;	/* with these, or NULL */
+	const char		*debuginfod_urls;	/* its value, or NULL */
 	lbr_progress_fn		progress;		/* shows slow work, or is NULL */
+
 	struct lbr_fetcher	fetcher;
-	bool			vmlinux_used;
+	bool			vmlinux_used;		/* a recording matched -k */
 	LBR_ARRAY(struct lbr_image *) all;
 	size_t			nr_modules;
 };

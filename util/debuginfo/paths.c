@@ -10,13 +10,13 @@
 /* Only the boot code is linked before init/main.c, and that is a dozen units at most. */
 #define MAX_BOOT_UNITS 32
 
-/* The values of di->files, whose keys are libdw's own strings. */
+/* Two names of a source file. di->files maps libdw's pointer to the file's name to this. */
 struct file_names {
-	char *in_tree;		/* within the same allocation */
-	char compiled_as[];	/* after the folder that the compiler ran in */
+	char *in_tree;		/* relative to the kernel tree; points into this allocation */
+	char compiled_as[];	/* the absolute path, as debuginfod knows it */
 };
 
-/* What precedes init/main.c in that unit's name, or NULL. */
+/* Every vmlinux has a unit init/main.c. Returns what precedes that in its name, or NULL. */
 static char *find_root(struct lbr_debuginfo *di)
 {
 	Dwarf_Off offset = 0;
@@ -32,7 +32,10 @@ static char *find_root(struct lbr_debuginfo *di)
 	return NULL;
 }
 
-/* What the compiler called the kernel tree, with a closing '/'. It is "" if it ran there. */
+/*
+ * The path by which the compiler reached the kernel tree, with a closing '/': "../" or
+ * "/usr/src/linux/" in a build with O=, and "" if it ran in the tree.
+ */
 const char *lbr_debuginfo__root(struct lbr_debuginfo *di)
 {
 	if (!di->root)
@@ -47,7 +50,10 @@ static const char *skip_dots(const char *path)
 	return path;
 }
 
-/* The tree and the compiler's folder may lie either within the other, so the longer one counts. */
+/*
+ * Strip from @path the tree's @root and @dir, the folder that the compiler ran in. Either may lie
+ * within the other, so if both are prefixes of @path, strip the longer one.
+ */
 static const char *skip_folders(const char *path, const char *root, const char *dir)
 {
 	size_t skipped = 0;
@@ -61,7 +67,10 @@ static const char *skip_folders(const char *path, const char *root, const char *
 	return skip_dots(path + skipped);
 }
 
-/* In a module alone, nothing says where the tree begins, but its top folders have known names. */
+/*
+ * Without a vmlinux, nothing says where the tree begins in a module's paths. So cut @path at the
+ * first folder that is named like a top folder of the kernel.
+ */
 static const char *from_top_folder(const char *path)
 {
 	static const char *const folders[] = {
@@ -79,7 +88,7 @@ static const char *from_top_folder(const char *path)
 	return path;
 }
 
-/* "a/b/../c" is "a/c". */
+/* Turn "a/b/../c" and "a/./c" into "a/c", in place. */
 static void drop_dots(char *path)
 {
 	char *found;
@@ -94,7 +103,10 @@ static void drop_dots(char *path)
 	}
 }
 
-/* Write to @dir, of PATH_MAX bytes, where the tree was. False if the build hid that. */
+/*
+ * Write the absolute path of the tree at build time to @dir, of PATH_MAX bytes. False if DWARF has
+ * only relative paths.
+ */
 bool lbr_debuginfo__built_in(struct lbr_debuginfo *di, char *dir)
 {
 	const char *root = lbr_debuginfo__root(di);
@@ -130,7 +142,7 @@ static struct file_names *new_names(const char *file, const char *dir, const cha
 	return names;
 }
 
-/* The result lasts as long as @di. */
+/* The path within the kernel tree of @file, a name from the unit @cu. It lasts as long as @di. */
 const char *lbr_debuginfo__in_tree(struct lbr_debuginfo *di, Dwarf_Die *cu, const char *file)
 {
 	struct file_names *names;
@@ -152,7 +164,7 @@ const char *lbr_debuginfo__in_tree(struct lbr_debuginfo *di, Dwarf_Die *cu, cons
 	return names->in_tree;
 }
 
-/* The full name of a file that lbr_debuginfo__in_tree() has called @in_tree, or NULL. */
+/* The reverse of lbr_debuginfo__in_tree(), for a path that it has returned; or NULL. */
 const char *lbr_debuginfo__compiled_as(const struct lbr_debuginfo *di, const char *in_tree)
 {
 	const struct hashmap_entry *entry;
@@ -162,7 +174,10 @@ const char *lbr_debuginfo__compiled_as(const struct lbr_debuginfo *di, const cha
 	hashmap__for_each_entry((&di->files), entry, bucket) {
 		const struct file_names *names = entry->pvalue;
 
-		/* Of several spellings, always the same one, so that a cache has it next time. */
+		/*
+		 * A header can have several spellings. Always pick the same one, which the cache
+		 * may have.
+		 */
 		if (!strcmp(names->in_tree, in_tree) &&
 		    (!best || strcmp(names->compiled_as, best) > 0))
 			best = names->compiled_as;

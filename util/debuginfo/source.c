@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the files of a source tree, each once, and finds statements in them by line. */
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -9,7 +10,7 @@
 #include "source.h"
 #include "util/string2.h"
 
-/* The largest file with statements has a tenth of this. A larger one counts as missing. */
+/* Ten times the kernel's largest file with statements. A larger file counts as missing. */
 #define MAX_FILE (16 << 20)
 /* In lines: how far a closing brace may be from the last statement before it. */
 #define MAX_GAP 32
@@ -44,7 +45,10 @@ char *lbr_source__read(const char *dir, const char *name)
 	return read_file(path);
 }
 
-/* A server knows a file by its full name, and by a build that used it. */
+/*
+ * The text of @name from debuginfod's cache or servers, or NULL. debuginfod knows a file by its
+ * absolute path at build time, and by the build id of the kernel or module that used it.
+ */
 static char *fetch_file(struct lbr_source_tree *tree, const char *name)
 {
 	char cached[PATH_MAX];
@@ -95,7 +99,7 @@ static struct lbr_source_file *load(struct lbr_source_tree *tree, const char *na
 	return file;
 }
 
-/* NULL if it is not there. */
+/* The file @name, relative to the tree; or NULL. It lasts as long as @tree. */
 const struct lbr_source_file *lbr_source_tree__file(struct lbr_source_tree *tree, const char *name)
 {
 	struct lbr_source_file *file;
@@ -132,13 +136,13 @@ void lbr_source_tree__exit(struct lbr_source_tree *tree)
 	zfree(&tree->dir);
 }
 
-/* Empty beyond the ends. */
+/* The text of @line, or "" if the file has no such line. */
 const char *lbr_source_file__line(const struct lbr_source_file *file, int line)
 {
 	return line >= 1 && (size_t)line <= file->lines.nr ? file->lines.at[line - 1] : "";
 }
 
-/* NULL unless the file is C. */
+/* The statements of @file, parsed on first use. NULL if it is not C, or out of memory. */
 const struct lbr_syntax *lbr_source_file__syntax(const struct lbr_source_file *file)
 {
 	if (!file->syntax && strglobmatch(file->name, "*.[ch]"))
@@ -155,7 +159,10 @@ const struct lbr_stmt *lbr_source_file__find(const struct lbr_source_file *file,
 				(struct lbr_position){ line, column });
 }
 
-/* The lines of the statement at @line, without its arms. Where there is none, that line. */
+/*
+ * Set *@first and *@last to the lines of the statement at @line, without its body. If there is no
+ * statement, both are @line.
+ */
 void lbr_source_file__statement(const struct lbr_source_file *file, int line, int *first, int *last)
 {
 	const struct lbr_stmt *stmt = lbr_source_file__find(file, line, 0);
@@ -167,26 +174,30 @@ void lbr_source_file__statement(const struct lbr_source_file *file, int line, in
 	}
 }
 
-/* Can this be the file that @function was compiled from, with code at @line? */
+/*
+ * DWARF says that @function has code at @line. Does @file agree? If not, it is of another version
+ * than the kernel.
+ */
 bool lbr_source_file__defines(const struct lbr_source_file *file, const char *function, int line)
 {
 	const struct lbr_stmt *stmt = lbr_source_file__find(file, line, 0);
 
 	if (line < 1 || (size_t)line > file->lines.nr)
 		return false;
-	/* Macros paste the names of system calls and their like together. */
+	/* SYSCALL_DEFINEx() pastes a handler's name together, so the source does not have it. */
 	if (!function || !lbr_source_file__syntax(file) || strstr(function, "_sys_"))
 		return true;
-	/* A closing brace has code too. */
+	/* A closing brace can have code, but is no statement. Go by the one above it. */
 	for (int above = line - 1; !stmt && above > 0 && above > line - MAX_GAP; above--)
 		stmt = lbr_source_file__find(file, above, 0);
 	if (!stmt)
 		return false;
+	/* The function's head must have the name, or a macro such as BPF_CALL_2() that makes it. */
 	lbr_tokens__for_each(lbr_stmt__function(stmt)->head, token) {
 		if (lbr_token__is(token, function) ||
 		    (isupper(*token->text) && *token[1].text == '('))
 			return true;
 	}
-	/* So has a macro that defines a whole function. */
+	/* The line may be a macro that defines a whole function, such as DEFINE_FREE(). */
 	return isupper(*lbr_source_file__line(file, line));
 }

@@ -17,23 +17,23 @@ struct lbr_source_file {
 };
 
 struct lbr_source_tree {
-	char *dir;			/* NULL if there is none */
-	char version[LBR_VERSION_LEN];	/* of what is in it, or "" */
-	bool differs;			/* from the kernel, so it must not be used */
-	struct lbr_version wanted;
+	char *dir;			/* NULL if no source was found */
+	char version[LBR_VERSION_LEN];	/* of the source in @dir, or "" if it is not known */
+	bool differs;			/* that is not the kernel's, so the source is not used */
+	struct lbr_version wanted;	/* the kernel's version */
 	char *trouble;			/* why a tarball could not be used, or NULL */
 
 	/* If this is set, files come one at a time from debuginfod's cache or its servers. */
 	struct lbr_fetcher *fetcher;
 	LBR_ARRAY(struct lbr_debuginfo *) builds;	/* the kernel and its modules */
-	bool lacked_file;
+	bool lacked_file;		/* a file that DWARF names could not be fetched */
 
-	struct hashmap *files;
+	struct hashmap *files;		/* struct lbr_source_file, by name */
 };
 
 struct lbr_source_search {
-	const char *given;		/* the user's folder, or NULL */
-	const char *symfs;		/* stands for "/", or is "" */
+	const char *given;		/* --source-dir, or NULL */
+	const char *symfs;		/* --symfs, or "" */
 	const char *release;
 	struct lbr_debuginfo *kernel;
 	struct lbr_fetcher *fetcher;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A recursive descent over tokens, which knows C's statements and nothing of its expressions or
- * types. Macros are not expanded: "name(...)" with a statement after it is taken for a loop or
- * a block. Any text gives some tree, so a file that is not C only has no useful statements.
+ * A recursive descent parser that knows C's statements, and nothing of its expressions or types.
+ * Macros are not expanded: "name(...)" with a statement after it is taken for a loop or a block.
+ * Parsing never fails; text that is not C gives a useless tree.
  */
 #include <linux/kernel.h>
 #include "statement.h"
@@ -18,7 +18,10 @@ struct parser {
 
 static struct lbr_stmt *parse_statement(struct parser *p);
 
-/* Make a statement of the tokens up to @end. Each takes at least one, so there is always room. */
+/*
+ * Make a statement of the tokens up to @end. The array has a slot for each token, and a statement
+ * takes at least one, so there is always room.
+ */
 static struct lbr_stmt *take(struct parser *p, enum lbr_stmt_kind kind, const struct lbr_token *end)
 {
 	struct lbr_stmt *stmt = &p->syntax->stmts[p->syntax->nr++];
@@ -31,7 +34,10 @@ static struct lbr_stmt *take(struct parser *p, enum lbr_stmt_kind kind, const st
 	return stmt;
 }
 
-/* Up to and with the next of @words. @expr leaves that out, and the first @keywords tokens too. */
+/*
+ * Make a statement that ends with the next of @words. Its expr leaves out that token, and the first
+ * @keywords tokens: in "return x;" it is "x".
+ */
 static struct lbr_stmt *take_until(struct parser *p, enum lbr_stmt_kind kind, int keywords,
 				   const char *words)
 {
@@ -43,12 +49,13 @@ static struct lbr_stmt *take_until(struct parser *p, enum lbr_stmt_kind kind, in
 	return stmt;
 }
 
+/* Is the current token followed by "(...)", and that by something more? */
 static bool has_brackets(const struct parser *p)
 {
 	return *p->at[1].text == '(' && p->at[1].partner && lbr_token__skip(p->at + 1) < p->end;
 }
 
-/* A keyword or a macro, and what is in the brackets after it. */
+/* Make a statement of "name(...)". Its expr is what the brackets hold. */
 static struct lbr_stmt *take_head(struct parser *p, enum lbr_stmt_kind kind)
 {
 	struct lbr_stmt *stmt = take(p, kind, lbr_token__skip(p->at + 1));
@@ -88,7 +95,7 @@ static struct lbr_stmt *parse_arm(struct parser *p)
 	return p->at < p->end ? parse_statement(p) : NULL;
 }
 
-/* Now that its arms are read. */
+/* Complete @stmt once its body and its else have been parsed. */
 static struct lbr_stmt *finish(struct parser *p, struct lbr_stmt *stmt)
 {
 	for (struct lbr_stmt *inner = stmt->body; inner; inner = inner->next)
@@ -123,7 +130,7 @@ static struct lbr_stmt *parse_do(struct parser *p)
 	return finish(p, stmt);
 }
 
-/* "while", "for", "switch", or a macro that is used like those. */
+/* "while", "for", "switch", or a macro with a body, such as list_for_each() or scoped_guard(). */
 static struct lbr_stmt *parse_loop(struct parser *p)
 {
 	const struct lbr_token *name = p->at, *first;
@@ -144,7 +151,7 @@ static struct lbr_stmt *parse_loop(struct parser *p)
 	return finish(p, stmt);
 }
 
-/* A call has a semicolon or an operator after it, and a loop's macro the start of a statement. */
+/* Tell "name(...)" with a body from a call, which is followed by a semicolon or an operator. */
 static bool is_at_loop(const struct parser *p)
 {
 	const struct lbr_token *after = lbr_token__skip(p->at + 1);
@@ -152,10 +159,13 @@ static bool is_at_loop(const struct parser *p)
 	if (lbr_token__is(p->at, "while for switch"))
 		return true;
 	return lbr_token__is_name(p->at) &&
-	       (*after->text == '{' || (lbr_token__is_name(after) && lbr_token__has(p->at, "each")) ||
-		lbr_token__has(p->at, "scoped_"));
+	       (*after->text == '{' || lbr_token__has(p->at, "scoped_") ||
+		(lbr_token__is_name(after) && lbr_token__has(p->at, "each")));
 }
 
+/*
+ * A statement that holds others. NULL, with nothing consumed, if the next one is of another kind.
+ */
 static struct lbr_stmt *parse_nested(struct parser *p)
 {
 	struct lbr_stmt *stmt;
@@ -197,7 +207,7 @@ static struct lbr_stmt *parse_statement(struct parser *p)
 	return stmt ?: take_until(p, LBR_STMT_SIMPLE, 0, ";");
 }
 
-/* At the top of a file, only a function has braces after a closing bracket. */
+/* Parse each function. At file scope, a '{' after a ')' or in the first column begins one. */
 static void parse_file(struct parser *p)
 {
 	const struct lbr_token *first = p->at, *brace;
@@ -273,7 +283,7 @@ const struct lbr_stmt *lbr_stmt__function(const struct lbr_stmt *stmt)
 	return stmt;
 }
 
-/* What runs once @stmt is done: the next one, or the loop around it. NULL at the function's end. */
+/* The statement that runs after @stmt: the next one, or the loop around it. NULL at the end. */
 const struct lbr_stmt *lbr_stmt__after(const struct lbr_stmt *stmt)
 {
 	for (; stmt->parent; stmt = stmt->parent) {
@@ -285,7 +295,10 @@ const struct lbr_stmt *lbr_stmt__after(const struct lbr_stmt *stmt)
 	return NULL;
 }
 
-/* The test before @stmt or around it, if only simple statements lie between; or NULL. */
+/*
+ * The nearest if, switch or loop before @stmt, or else the if around it. NULL if anything but
+ * simple statements lies between.
+ */
 const struct lbr_stmt *lbr_stmt__previous_test(const struct lbr_stmt *stmt)
 {
 	for (; stmt->prev; stmt = stmt->prev) {

@@ -15,18 +15,27 @@ enum lbr_stmt_kind {
 	LBR_STMT_CONTINUE,
 	LBR_STMT_LABEL,
 	LBR_STMT_CASE,		/* or "default" */
-	/* From here on, those that test a condition. */
+	/* The kinds below test a condition. Code compares kinds by their order. */
 	LBR_STMT_IF,
 	LBR_STMT_SWITCH,
 	LBR_STMT_LOOP,		/* also a macro such as list_for_each_entry() */
 	LBR_STMT_DO,
 };
 
+/*
+ * For "if (a) b(); else c();":
+ *
+ *	head		if (a)
+ *	expr		a
+ *	all		if (a) b(); else c();
+ *	body		b();
+ *	orelse		c();
+ */
 struct lbr_stmt {
 	enum lbr_stmt_kind	kind;
-	/* Its own tokens, without those of its arms. Of a "do", the "while (...)". */
+	/* Its tokens, without those of nested statements. For a "do", the "while (...);". */
 	struct lbr_tokens	head;
-	/* Of those, the condition, the returned value, the label or the whole expression. */
+	/* Within @head: the condition, the returned value, the label or the whole expression. */
 	struct lbr_tokens	expr;
 	struct lbr_tokens	all;
 	struct lbr_stmt		*parent, *prev, *next;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reaching one file in such a tarball takes as long as unpacking most of it, so it is unpacked
- * once, into sources/HASH-OF-PATH/SIZE-TIME in our cache. The program tar does it: a machine with
- * these packages has it, and a library would be loaded at every start for the sake of this one.
+ * Reaching one file in a compressed tarball takes as long as unpacking most of it. So the tarball
+ * is unpacked once, into ~/.cache/perf-lbrsnap/sources/HASH-OF-PATH/SIZE-MTIME. We run tar for
+ * that: every machine with these packages has it, whereas a library would slow every start of perf.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -21,7 +21,9 @@
 /* How often to look at tar's progress. */
 #define POLL_MS 100
 
-/* dpkg's status file has a paragraph for each package. */
+/*
+ * The installed version of the package @name, or "". dpkg's status file has a paragraph for each.
+ */
 static void read_package_version(char *version, const char *symfs, const char *name)
 {
 	char path[PATH_MAX], *line = NULL, found[LBR_VERSION_LEN];
@@ -44,7 +46,7 @@ static void read_package_version(char *version, const char *symfs, const char *n
 	fclose(file);
 }
 
-/* The tarball of @release's series, whichever point release it holds. */
+/* Find the tarball of @release's series, such as 6.12. It may hold another point release. */
 bool lbr_tarball__find(struct lbr_tarball *tarball, const char *symfs, const char *release)
 {
 	static const struct {
@@ -71,11 +73,14 @@ bool lbr_tarball__find(struct lbr_tarball *tarball, const char *symfs, const cha
 	return false;
 }
 
-/* Wait for tar, and keep the start of what it says. It shares @fd's offset with us. */
-static void follow_tar(const struct child_process *tar, int fd, struct lbr_task *task, char *said,
-		       size_t size)
+/*
+ * Show progress until tar ends, and put the first line of its errors in @message. tar reads a
+ * duplicate of @fd, so the offset of @fd tells how far it has come.
+ */
+static void follow_tar(const struct child_process *tar, int fd, struct lbr_task *task,
+		       char *message, size_t size)
 {
-	struct pollfd messages = { .fd = tar->err, .events = POLLIN };
+	struct pollfd errors = { .fd = tar->err, .events = POLLIN };
 	char text[BUFSIZ];
 	size_t kept = 0;
 	ssize_t len = 1;
@@ -83,14 +88,14 @@ static void follow_tar(const struct child_process *tar, int fd, struct lbr_task 
 	while (len > 0) {
 		if (!lbr_task__update(task, lseek(fd, 0, SEEK_CUR), task->total))
 			kill(tar->pid, SIGTERM);
-		if (poll(&messages, 1, POLL_MS) <= 0)
+		if (poll(&errors, 1, POLL_MS) <= 0)
 			continue;
 		len = read(tar->err, text, sizeof(text));
 		/* xz writes one line in several pieces. */
 		if (len > 0)
-			kept += scnprintf(said + kept, size - kept, "%.*s", (int)len, text);
+			kept += scnprintf(message + kept, size - kept, "%.*s", (int)len, text);
 	}
-	*strchrnul(said, '\n') = '\0';
+	*strchrnul(message, '\n') = '\0';
 }
 
 static int run_tar(const struct lbr_tarball *tarball, int fd, const char *dir,
@@ -107,41 +112,47 @@ static int run_tar(const struct lbr_tarball *tarball, int fd, const char *dir,
 	struct child_process tar = {
 		.argv = (const char **)argv, .in = dup(fd), .err = -1, .no_stdout = true,
 	};
-	char said[NAME_MAX] = "";
+	char message[NAME_MAX] = "";
 
 	if (tar.in < 0 || start_command(&tar))
 		return lbr_problem__set(problem, -ECHILD, "tar could not be started");
-	follow_tar(&tar, fd, task, said, sizeof(said));
+	follow_tar(&tar, fd, task, message, sizeof(message));
 	close(tar.err);
 	if (finish_command(&tar))
-		return lbr_problem__set(problem, -EIO, "%s", *said ? said : "tar did not finish");
+		return lbr_problem__set(problem, -EIO, "%s", *message ? message : "tar did not finish");
 	return 0;
 }
 
-/* Fill @dir, a folder in @home. What else @home holds is from a tarball that has been replaced. */
-static int fill(const struct lbr_tarball *tarball, int fd, const char *home, const char *dir,
-		struct lbr_task *task, struct lbr_problem *problem)
+/*
+ * Unpack into @dir, a folder in @parent. The rest of @parent is from an older tarball at the same
+ * path, and is deleted. @dir appears only once it is complete.
+ */
+static int unpack(const struct lbr_tarball *tarball, int fd, const char *parent, const char *dir,
+		  struct lbr_task *task, struct lbr_problem *problem)
 {
 	char part[PATH_MAX];
 	int err;
 
-	scnprintf(part, sizeof(part), "%s/part", home);
-	if (rm_rf(home) || mkdir_p(part, 0700))
-		return lbr_problem__set(problem, -EIO, "%s: %m", home);
+	scnprintf(part, sizeof(part), "%s/part", parent);
+	if (rm_rf(parent) || mkdir_p(part, 0700))
+		return lbr_problem__set(problem, -EIO, "%s: %m", parent);
 	err = run_tar(tarball, fd, part, task, problem);
 	if (!err && rename(part, dir))
 		err = lbr_problem__set(problem, -EIO, "%s: %m", dir);
 	if (err)
-		rm_rf(home);
+		rm_rf(parent);
 	return err;
 }
 
-/* Write to @dir, of PATH_MAX bytes, where the tarball's tree is. @problem gets only the cause. */
+/*
+ * Unpack @tarball unless the cache has it, and write the path of the tree to @dir, of PATH_MAX
+ * bytes. On failure @problem holds only the reason, for the caller to put in a sentence.
+ */
 int lbr_tarball__unpack(const struct lbr_tarball *tarball, char *dir, lbr_progress_fn progress,
 			struct lbr_problem *problem)
 {
 	struct lbr_task task = { .title = "Unpacking the kernel's source, once", .show = progress };
-	char home[PATH_MAX], real[PATH_MAX], name[NAME_MAX];
+	char parent[PATH_MAX], real[PATH_MAX], name[NAME_MAX];
 	int fd = open(tarball->path, O_RDONLY | O_CLOEXEC), err = 0;
 	struct stat st;
 
@@ -150,11 +161,11 @@ int lbr_tarball__unpack(const struct lbr_tarball *tarball, char *dir, lbr_progre
 		goto out;
 	}
 	scnprintf(name, sizeof(name), "perf-lbrsnap/sources/%zx", str_hash(real));
-	if (!lbr_cache__folder(home, name) || *home != '/') {
+	if (!lbr_cache__folder(parent, name) || *parent != '/') {
 		err = lbr_problem__set(problem, -EINVAL, "the cache folder is not an absolute path");
 		goto out;
 	}
-	scnprintf(dir, PATH_MAX, "%s/%jd-%jd", home, (intmax_t)st.st_size, (intmax_t)st.st_mtime);
+	scnprintf(dir, PATH_MAX, "%s/%jd-%jd", parent, (intmax_t)st.st_size, (intmax_t)st.st_mtime);
 
 	task.total = st.st_size;
 	lbr_task__begin(&task);
@@ -165,7 +176,7 @@ int lbr_tarball__unpack(const struct lbr_tarball *tarball, char *dir, lbr_progre
 		poll(NULL, 0, POLL_MS);
 	}
 	if (!err && access(dir, F_OK))
-		err = fill(tarball, fd, home, dir, &task, problem);
+		err = unpack(tarball, fd, parent, dir, &task, problem);
 	lbr_task__end(&task);
 out:
 	if (fd >= 0)

@@ -10,7 +10,7 @@
 
 struct lbr_tarball {
 	char		path[PATH_MAX];
-	const char	*option;			/* that tells tar the compressor */
+	const char	*option;			/* tar's, for the compressor */
 	char		package[LBR_VERSION_LEN];	/* its version, if dpkg installed it */
 };
 

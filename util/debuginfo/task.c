@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The recorder answers Ctrl-C only between its rounds, and a reader would die of it and leave half
- * a file in a cache. So a task holds the signal back, stops, cleans up, and then sends it again.
+ * Ctrl-C needs care during a download or an unpacking. The recorder's handler only sets a flag,
+ * which it would not test until the work is done, and a report would die and leave half a file in a
+ * cache. So a task catches SIGINT, stops, cleans up, and then raises the signal again.
  */
 #include <unistd.h>
 #include <linux/compiler.h>
@@ -9,7 +10,7 @@
 #include "task.h"
 #include "util/time-utils.h"
 
-/* A task that ends sooner than this is not worth a line. */
+/* A task that ends sooner than this shows no progress. */
 #define FIRST_SHOW_MS	500
 /* Often enough to look alive, and seldom enough for a serial console. */
 #define NEXT_SHOW_MS	200
@@ -21,7 +22,7 @@ static void note_interrupt(int signo __maybe_unused)
 	interrupted = true;
 }
 
-/* The caller has set the title and the function that shows it. Tasks run one at a time. */
+/* Set @task->title and @task->show first. Only one task may run at a time. */
 void lbr_task__begin(struct lbr_task *task)
 {
 	const struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART };
@@ -33,7 +34,7 @@ void lbr_task__begin(struct lbr_task *task)
 		sigaction(SIGINT, &action, NULL);
 }
 
-/* False if the task should stop. */
+/* Note the progress, and show it if that is due. False if Ctrl-C was pressed: stop the task. */
 bool lbr_task__update(struct lbr_task *task, u64 done, u64 total)
 {
 	task->done = done;
@@ -46,7 +47,10 @@ bool lbr_task__update(struct lbr_task *task, u64 done, u64 total)
 	return !interrupted;
 }
 
-/* False if it was interrupted. The program may die here, so clean up first. */
+/*
+ * Restore the handler of SIGINT. If the task was interrupted, raise the signal again and return
+ * false. That may end the program, so clean up first.
+ */
 bool lbr_task__end(struct lbr_task *task)
 {
 	struct sigaction current;

@@ -18,8 +18,8 @@ struct lbr_task {
 	u64			done, total;	/* in bytes; the total is 0 until it is known */
 	unsigned int		nr_shown;
 	bool			ended;
-	u64			show_at;
-	struct sigaction	on_interrupt;	/* as it was before */
+	u64			show_at;	/* when to call @show next */
+	struct sigaction	on_interrupt;	/* SIGINT's action before the task */
 };
 
 void lbr_task__begin(struct lbr_task *task);

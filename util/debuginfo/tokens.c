@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Comments and directives are dropped, so the tokens of both arms of an #if follow each other. */
+/*
+ * A lexer for C. It drops comments and directives, so the tokens of an #if and of its #else follow
+ * each other.
+ */
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "tokens.h"
@@ -10,17 +13,17 @@
 struct lexer {
 	struct lbr_token_list *list;
 	bool	in_comment, in_directive;
-	int	sections[MAX_NESTING];	/* of the #ifs that are open, from index 1 */
+	int	sections[MAX_NESTING];	/* the lines of the open #ifs, from index 1 */
 	size_t	nr_sections;
-	size_t	open[MAX_NESTING];	/* the brackets that wait for their partners */
+	size_t	open[MAX_NESTING];	/* indexes of the brackets that are open */
 	size_t	depth;
 };
 
 static size_t token_length(const char *at)
 {
 	static const char *const operators[] = {
-		"<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
-		"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
+		"<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&",
+		"||", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
 	};
 	size_t len = 0;
 
@@ -56,7 +59,10 @@ static void match_bracket(struct lexer *l, size_t number)
 	open = l->open[l->depth];
 	tokens[open].partner = number - open;
 	token->partner = -tokens[open].partner;
-	/* Each arm of an #if may have opened a brace. That ends with the function. */
+	/*
+	 * An #if and its #else may each open a brace that is closed only once. So start afresh at a
+	 * '}' in the first column, which ends a function.
+	 */
 	if (*token->text == '}' && token->at.column == 1)
 		l->depth = 0;
 }
@@ -116,7 +122,7 @@ int lbr_token_list__init(struct lbr_token_list *list, char *const *lines, size_t
 	return err ?: lbr_array__push(&list->all, guard);
 }
 
-/* Is it one of @words, which have spaces between them? */
+/* Is @token one of @words, a list with spaces between, such as "&& ||"? */
 bool lbr_token__is(const struct lbr_token *token, const char *words)
 {
 	while (*words) {
@@ -134,7 +140,7 @@ bool lbr_token__has(const struct lbr_token *token, const char *part)
 	return memmem(token->text, token->len, part, strlen(part));
 }
 
-/* The first of @words that is in no brackets, or the end. */
+/* The first token outside brackets that is one of @words, or @tokens.end. */
 const struct lbr_token *lbr_tokens__find(struct lbr_tokens tokens, const char *words)
 {
 	const struct lbr_token *token = tokens.first;
@@ -156,7 +162,7 @@ bool lbr_tokens__equal(struct lbr_tokens a, struct lbr_tokens b)
 	return true;
 }
 
-/* Where @part stands in @tokens, in brackets or not; or NULL. */
+/* The first occurrence of @part in @tokens, also within brackets; or NULL. */
 const struct lbr_token *lbr_tokens__search(struct lbr_tokens tokens, struct lbr_tokens part)
 {
 	ptrdiff_t nr = part.end - part.first;
@@ -168,7 +174,7 @@ const struct lbr_token *lbr_tokens__search(struct lbr_tokens tokens, struct lbr_
 	return NULL;
 }
 
-/* Turn "(x)" into "x", and likewise "name(x)" for one of @names. False if it is neither. */
+/* Turn "(x)", or "name(x)" where name is one of @names, into "x". False if it is neither. */
 bool lbr_tokens__unwrap(struct lbr_tokens *tokens, const char *names)
 {
 	const struct lbr_token *open = tokens->first;
@@ -182,7 +188,7 @@ bool lbr_tokens__unwrap(struct lbr_tokens *tokens, const char *names)
 	return true;
 }
 
-/* As one line, with a space wherever the source has any gap. Returns the length. */
+/* Print @tokens as one line, with a space for each gap in the source. Returns the length. */
 size_t lbr_tokens__format(struct lbr_tokens tokens, char *buf, size_t size)
 {
 	size_t used = 0;

@@ -22,7 +22,7 @@ struct lbr_token {
 	const char		*text;
 	struct lbr_position	at;
 	u32			len;
-	s32			partner;	/* of a bracket: how far off the other is, or 0 */
+	s32			partner;	/* tokens to the matching bracket, or 0 */
 	int			section;	/* the line of the #if or #else it is under, or 0 */
 };
 
@@ -31,7 +31,7 @@ struct lbr_tokens {
 	const struct lbr_token *first, *end;
 };
 
-/* A token without text lies before the first and after the last, so neighbours can be read. */
+/* The tokens of a file. An empty one is at each end, so token[-1] and token[1] are always valid. */
 struct lbr_token_list {
 	LBR_ARRAY(struct lbr_token) all;
 };

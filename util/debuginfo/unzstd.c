@@ -36,7 +36,10 @@ static bool unpack(ZSTD_DStream *stream, int from, int to)
 	return !size && !left;
 }
 
-/* Takes @fd, and returns it or an unpacked copy in memory. -1 if the file is damaged. */
+/*
+ * If @fd is compressed with zstd, close it and return an unpacked copy in memory, or -1 if it is
+ * damaged. Otherwise return @fd.
+ */
 int lbr_unzstd(int fd)
 {
 	ZSTD_DStream *stream;

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A release need not name its source: every kernel of Debian 12's 6.1 series calls itself 6.1.0,
- * and Ubuntu does the same. The banner in the vmlinux does, after the '#' of the build's number:
+ * A kernel's release need not give the version of its source: every kernel of Debian 12's 6.1
+ * series calls itself 6.1.0, and Ubuntu does the same. The banner in the vmlinux has the real
+ * version, after the build number:
  *
  *	#1 SMP PREEMPT_DYNAMIC Debian 6.1.140-1 (2025-05-22)
  *	#45-Ubuntu SMP Fri Aug 30 12:02:04 UTC 2024 (Ubuntu 6.8.0-45.45-generic 6.8.12)
  *
- * RHEL and SUSE keep one number in the Makefile too, through years of changes: a frozen version.
+ * RHEL and SUSE keep one version even in the Makefile, such as 5.14.0, through years of changes.
+ * Such a version is called frozen here, and proves nothing about a tree.
  */
 #include <ctype.h>
 #include <stdio.h>
@@ -30,7 +32,9 @@ int lbr_release__series_len(const char *release)
 	return len;
 }
 
-/* From the start of @text. "6.19~rc1" gives 6.19.0, as its Makefile does. */
+/*
+ * Write the X.Y.Z that @text begins with to @upstream. "6.19~rc1" gives 6.19.0, like its Makefile.
+ */
 static void read_upstream(char *upstream, const char *text)
 {
 	int series = lbr_release__series_len(text);
@@ -40,7 +44,7 @@ static void read_upstream(char *upstream, const char *text)
 	scnprintf(upstream, LBR_VERSION_LEN, "%.*s.%s", series, text, has_patch ? patch : "0");
 }
 
-/* Empty if the file holds only DWARF, and none of the kernel's data. */
+/* Copy linux_banner to @banner. It is empty if the file has only DWARF, and no data. */
 static void read_banner(struct lbr_debuginfo *kernel, char *banner)
 {
 	Dwarf_Addr bias, at = lbr_debuginfo__symbol(kernel, "linux_banner", 0);
@@ -90,10 +94,11 @@ void lbr_version__of_kernel(struct lbr_version *version, const char *release,
 	if (build && (parse_debian(version, build) || parse_ubuntu(version, build)))
 		return;
 	read_upstream(version->upstream, release);
+	/* As in "5.14.0-427.el9". */
 	version->frozen = !strncmp(rest, ".0-", 3) && isdigit(rest[3]);
 }
 
-/* False unless @makefile is the text of a kernel's top Makefile. */
+/* Write the X.Y.Z in @makefile to @upstream. False unless it is the text of a top Makefile. */
 bool lbr_version__of_makefile(const char *makefile, char *upstream)
 {
 	const char *at = strstr(makefile, "\nVERSION =");
