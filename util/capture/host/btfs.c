@@ -7,25 +7,38 @@
 #include "btfs.h"
 #include "types.h"
 
-/* For so few names, scanning the types is cheaper than indexing them. */
-#define LOOKUPS_BEFORE_INDEX 8
-/* What the names of all handlers of system calls have, whatever their ABI. */
-#define HANDLER_MARK "_sys_"
+/* Indexing the functions costs about ten scans, which a run with one target need not pay. */
+#define LOOKUPS_BEFORE_INDEX	8
+#define MODULE_NAME_LEN		64
 
+/*
+ * Open the BTF object @id, and write to @name which module it is of, or "vmlinux". Returns a file
+ * descriptor, or a negative number if the object is gone or belongs to a BPF program.
+ */
+static int open_kernel_btf(u32 id, char name[MODULE_NAME_LEN])
+{
+	struct bpf_btf_info info = { .name = (uintptr_t)name, .name_len = MODULE_NAME_LEN };
+	int fd = bpf_btf_get_fd_by_id(id);
+	u32 size = sizeof(info);
+
+	if (fd < 0 || (!bpf_btf_get_info_by_fd(fd, &info, &size) && info.kernel_btf))
+		return fd;
+	close(fd);
+	return -ENOENT;
+}
+
+/* A file descriptor, which attaching to a module's function needs; or a negative errno. */
 static int open_module_btf(const char *module)
 {
 	u32 id = 0;
 
 	while (!bpf_btf_get_next_id(id, &id)) {
-		char name[64] = "";
-		struct bpf_btf_info info = { .name = (uintptr_t)name, .name_len = sizeof(name) };
-		int fd = bpf_btf_get_fd_by_id(id);
-		u32 size = sizeof(info);
+		char name[MODULE_NAME_LEN] = "";
+		int fd = open_kernel_btf(id, name);
 
 		if (fd < 0)
 			continue;
-		if (!bpf_btf_get_info_by_fd(fd, &info, &size) && info.kernel_btf &&
-		    !strcmp(name, module))
+		if (!strcmp(name, module))
 			return fd;
 		close(fd);
 	}
@@ -53,6 +66,18 @@ struct lbr_btf *lbr_btfs__get(struct lbr_btfs *btfs, const char *module)
 	return made->btf ? made : NULL;
 }
 
+/* As lbr_btfs__get(), for the id by which the kernel knows a BTF object. */
+struct lbr_btf *lbr_btfs__get_by_id(struct lbr_btfs *btfs, u32 id)
+{
+	char name[MODULE_NAME_LEN] = "";
+	int fd = open_kernel_btf(id, name);
+
+	if (fd < 0)
+		return NULL;
+	close(fd);
+	return lbr_btfs__get(btfs, strcmp(name, "vmlinux") ? name : NULL);
+}
+
 void lbr_btfs__exit(struct lbr_btfs *btfs)
 {
 	while (btfs->all.nr) {
@@ -61,7 +86,6 @@ void lbr_btfs__exit(struct lbr_btfs *btfs)
 		if (btf->fd > 0)
 			close(btf->fd);
 		hashmap__free(btf->funcs);
-		hashmap__free(btf->handlers);
 		btf__free(btf->btf);
 		free(btf->module);
 	}
@@ -84,21 +108,14 @@ static const char *func_name(const struct btf *btf, u32 id)
 	return btf_is_func(type) ? btf__name_by_offset(btf, type->name_off) : NULL;
 }
 
-static bool may_be_handler(const char *name)
-{
-	return strstarts(name, "__") && strstr(name, HANDLER_MARK);
-}
-
-static struct hashmap *index_funcs(const struct btf *btf, bool only_handlers)
+static struct hashmap *index_funcs(const struct btf *btf)
 {
 	struct hashmap *funcs = lbr_hash__new_strings();
 
 	for (u32 id = first_own_id(btf); funcs && id < btf__type_cnt(btf); id++) {
 		const char *name = func_name(btf, id);
 
-		if (!name || (only_handlers && !may_be_handler(name)))
-			continue;
-		if (hashmap__add(funcs, name, (long)id) == -ENOMEM) {
+		if (name && hashmap__add(funcs, name, (long)id) == -ENOMEM) {
 			hashmap__free(funcs);
 			return NULL;
 		}
@@ -106,30 +123,15 @@ static struct hashmap *index_funcs(const struct btf *btf, bool only_handlers)
 	return funcs;
 }
 
-/*
- * NULL while scanning is cheaper. The handlers are asked for by the hundred, and an index of
- * them alone costs about one scan, where one of all functions costs ten.
- */
-static struct hashmap *index_for(struct lbr_btf *btf, const char *name)
-{
-	if (!btf->funcs && may_be_handler(name)) {
-		if (!btf->handlers)
-			btf->handlers = index_funcs(btf->btf, true);
-		return btf->handlers;
-	}
-	if (++btf->lookups == LOOKUPS_BEFORE_INDEX)
-		btf->funcs = index_funcs(btf->btf, false);
-	return btf->funcs;
-}
-
 /* Its id, or 0. Not btf__find_by_name_kind(), which for a module finds the kernel's too. */
 u32 lbr_btf__find_func(struct lbr_btf *btf, const char *name)
 {
-	struct hashmap *index = index_for(btf, name);
 	long found;
 
-	if (index)
-		return hashmap__find(index, name, &found) ? found : 0;
+	if (++btf->lookups == LOOKUPS_BEFORE_INDEX)
+		btf->funcs = index_funcs(btf->btf);
+	if (btf->funcs)
+		return hashmap__find(btf->funcs, name, &found) ? found : 0;
 
 	for (u32 id = first_own_id(btf->btf); id < btf__type_cnt(btf->btf); id++) {
 		const char *func = func_name(btf->btf, id);

@@ -12,7 +12,6 @@ struct lbr_btf {
 	char		*module;	/* NULL for vmlinux, which comes first */
 	int		fd;		/* of a module's, or a negative errno */
 	struct hashmap	*funcs;		/* by name, once many have been asked for */
-	struct hashmap	*handlers;	/* those of system calls, once one is asked for */
 	int		lookups;
 };
 
@@ -21,6 +20,7 @@ struct lbr_btfs {
 };
 
 struct lbr_btf *lbr_btfs__get(struct lbr_btfs *btfs, const char *module);
+struct lbr_btf *lbr_btfs__get_by_id(struct lbr_btfs *btfs, u32 id);
 void lbr_btfs__exit(struct lbr_btfs *btfs);
 u32 lbr_btf__find_func(struct lbr_btf *btf, const char *name);
 u32 lbr_btf__find_handler(struct lbr_btf *btf, const char *name);

@@ -35,40 +35,21 @@ static void read_livepatches(struct lbr_replacements *list)
 	globfree(&found);
 }
 
-/* The BTF of the kernel or module that has the id @id, or NULL. */
-static const struct btf *btf_by_id(struct lbr_btfs *btfs, u32 id)
-{
-	char name[64] = "";
-	struct bpf_btf_info info = { .name = (uintptr_t)name, .name_len = sizeof(name) };
-	int fd = bpf_btf_get_fd_by_id(id);
-	const struct lbr_btf *found;
-	u32 size = sizeof(info);
-
-	if (fd < 0)
-		return NULL;
-	bpf_btf_get_info_by_fd(fd, &info, &size);
-	close(fd);
-	if (!info.kernel_btf)
-		return NULL;
-	found = lbr_btfs__get(btfs, strcmp(name, "vmlinux") ? name : NULL);
-	return found ? found->btf : NULL;
-}
-
 static void read_link(struct lbr_replacements *list, struct lbr_btfs *btfs, int fd)
 {
 	struct bpf_link_info link = {};
 	struct bpf_prog_info program = {};
 	const struct btf_type *type;
 	u32 size = sizeof(link);
-	const struct btf *btf;
+	const struct lbr_btf *btf;
 	int program_fd;
 
 	if (bpf_link_get_info_by_fd(fd, &link, &size) || link.type != BPF_LINK_TYPE_TRACING ||
 	    (link.tracing.attach_type != BPF_MODIFY_RETURN &&
 	     link.tracing.attach_type != BPF_LSM_MAC))
 		return;
-	btf = btf_by_id(btfs, link.tracing.target_obj_id);
-	type = btf ? btf__type_by_id(btf, link.tracing.target_btf_id) : NULL;
+	btf = lbr_btfs__get_by_id(btfs, link.tracing.target_obj_id);
+	type = btf ? btf__type_by_id(btf->btf, link.tracing.target_btf_id) : NULL;
 	if (!type)
 		return;
 	size = sizeof(program);
@@ -77,7 +58,8 @@ static void read_link(struct lbr_replacements *list, struct lbr_btfs *btfs, int 
 		bpf_prog_get_info_by_fd(program_fd, &program, &size);
 		close(program_fd);
 	}
-	add(list, btf__name_by_offset(btf, type->name_off), INT_MAX, "BPF program", program.name);
+	add(list, btf__name_by_offset(btf->btf, type->name_off), INT_MAX, "BPF program",
+	    program.name);
 }
 
 /* As of now. */

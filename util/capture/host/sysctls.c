@@ -88,10 +88,8 @@ struct lbr_sysctls {
 	u64			needed_at;	/* the time of the snapshot in hand */
 	LBR_ARRAY(struct entry)	entries;
 	struct hashmap		by_data;	/* an index */
-	struct hashmap		barren;		/* the size, by start, of code that names none */
 	struct hashmap		seen;		/* by function: how deep it was searched ... */
 	u64			seen_code, seen_write;	/* ... as of that text and that write */
-	size_t			nr_found;	/* how often code has named one */
 	size_t			nr_nodes;
 };
 
@@ -298,7 +296,6 @@ struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct l
 	s->writer = writer;
 	s->written_at = written_at;
 	lbr_hash__init(&s->by_data);
-	lbr_hash__init(&s->barren);
 	lbr_hash__init(&s->seen);
 	if (find_layout(&s->at, btf) && walk_all(s, ksyms)) {
 		lbr_sysctls__free(s);
@@ -314,7 +311,6 @@ void lbr_sysctls__free(struct lbr_sysctls *s)
 		return;
 	lbr_array__free(&s->entries);
 	hashmap__clear(&s->by_data);
-	hashmap__clear(&s->barren);
 	hashmap__clear(&s->seen);
 	free(s);
 }
@@ -327,10 +323,11 @@ static u64 last_write(const struct lbr_sysctls *s)
 /* Has any been written since the last call? @s may be NULL. */
 bool lbr_sysctls__may_have_changed(struct lbr_sysctls *s)
 {
-	u64 before = s ? s->known_write : 0;
+	u64 before;
 
 	if (!s)
 		return false;
+	before = s->known_write;
 	s->known_write = last_write(s);
 	return s->known_write != before;
 }
@@ -409,7 +406,6 @@ static int save_variable(u64 key, void *sysctls)
 
 	if (!hashmap__find(&s->by_data, key, &index))
 		return 0;
-	s->nr_found++;
 	entry = &s->entries.at[index];
 	if (entry->is_shared || last_write(s) < min(entry->read_at, s->needed_at) ||
 	    (entry->is_saved && !entry->value[0]) || !spell(s, entry, name, sizeof(name)))
@@ -447,20 +443,6 @@ struct search {
 	int			depth;		/* how many more calls to follow */
 };
 
-static void save_read_by(struct lbr_sysctls *s, const struct lbr_func *func)
-{
-	size_t before = s->nr_found;
-	long size;
-
-	if (hashmap__find(&s->barren, func->start, &size) && size == func->size)
-		return;
-	lbr_x86__visit_globals(func->bytes, func->size, func->start, save_variable, s);
-	lbr_x86__visit_offsets(func->bytes, func->size, save_members, s);
-	/* A BPF program names none either, but those come and go without end. */
-	if (s->nr_found == before && func->role != LBR_ROLE_BPF)
-		hashmap__set(&s->barren, func->start, (long)func->size, NULL, NULL);
-}
-
 static int save_function(u64 addr, void *search)
 {
 	struct search *at = search;
@@ -469,13 +451,13 @@ static int save_function(u64 addr, void *search)
 
 	if (!func || (hashmap__find(&at->s->seen, func->start, &depth) && depth >= at->depth))
 		return 0;
-	if (func->bytes)
-		hashmap__set(&at->s->seen, func->start, (long)at->depth, NULL, NULL);
 	for (u32 type = 0; !strcmp(func->name, LBR_UCOUNT_FUNCTION) && type < MAX_UCOUNTS; type++)
 		save_variable(lbr_namespace__member(LBR_NAMESPACE_USER, type), at->s);
 	if (!func->bytes)
 		return 0;
-	save_read_by(at->s, func);
+	hashmap__set(&at->s->seen, func->start, (long)at->depth, NULL, NULL);
+	lbr_x86__visit_globals(func->bytes, func->size, func->start, save_variable, at->s);
+	lbr_x86__visit_offsets(func->bytes, func->size, save_members, at->s);
 	if (at->depth--)
 		lbr_func__visit_targets(func, save_function, at);
 	at->depth++;
