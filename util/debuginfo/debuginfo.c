@@ -223,9 +223,7 @@ static bool is_split_part_of(Dwarf_Die *scope, const struct lbr_inline *outer)
 	       int_attr(scope, DW_AT_call_line) == lbr_inline__first_line(outer);
 }
 
-/*
- * Append @scope to the @nr frames in @chain, and give its caller the call site. Returns the count.
- */
+/* Append @scope to the @nr frames in @chain, and set its caller's line. Returns the new count. */
 static int add_scope(const struct lbr_line_rows *rows, Dwarf_Die *scope, struct lbr_inline *chain,
 		     int nr)
 {

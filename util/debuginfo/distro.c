@@ -30,9 +30,7 @@ static void use_apt(struct lbr_distro_advice *advice, const struct lbr_distro_ne
 static void advise_debian(struct lbr_distro_advice *advice, const struct lbr_distro_need *need)
 {
 	use_apt(advice, need, "dbg", "");
-	/*
-	 * The DWARF of Debian's kernels has relative paths, for which debuginfod serves no source.
-	 */
+	/* Debian's DWARF has relative paths, for which debuginfod serves no source. */
 	if (need->source_only)
 		advice->server = NULL;
 }

@@ -112,9 +112,7 @@ static bool try_tarball(struct lbr_source_tree *tree, const struct lbr_source_se
 
 	if (tree->wanted.frozen || !lbr_tarball__find(&tarball, search->symfs, search->release))
 		return false;
-	/*
-	 * Two revisions of a package have the same version in the Makefile, but different patches.
-	 */
+	/* Two revisions of a package have the same Makefile, but different patches. */
 	if (*tarball.package && strcmp(tarball.package, tree->wanted.package))
 		return set_tree(tree, tarball.path, tarball.package, true);
 	if (lbr_tarball__unpack(&tarball, dir, search->fetcher->progress, &problem)) {

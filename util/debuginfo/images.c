@@ -164,9 +164,7 @@ static struct lbr_image *add_module(struct lbr_images *images, const char *relea
 	if (!image)
 		return NULL;
 	image->module = strdup(func->module);
-	/*
-	 * If the kernel's own debug file is missing, the hint about that gives the error already.
-	 */
+	/* If the kernel's debug file is missing too, the hint about that gives the error. */
 	if (kernel)
 		image->fetch_error = images->fetcher.error;
 	if (owner && image->debuginfo && lbr_array__push(&owner->source.builds, image->debuginfo))

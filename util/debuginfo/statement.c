@@ -10,19 +10,20 @@
 /* What is nested deeper is read as a flat run of simple statements. */
 #define MAX_DEPTH 200
 
-struct parser {
+struct stmt_parser {
 	struct lbr_syntax	*syntax;
 	const struct lbr_token	*at, *end;
 	int			depth;
 };
 
-static struct lbr_stmt *parse_statement(struct parser *p);
+static struct lbr_stmt *parse_statement(struct stmt_parser *p);
 
 /*
  * Make a statement of the tokens up to @end. The array has a slot for each token, and a statement
  * takes at least one, so there is always room.
  */
-static struct lbr_stmt *take(struct parser *p, enum lbr_stmt_kind kind, const struct lbr_token *end)
+static struct lbr_stmt *take(struct stmt_parser *p, enum lbr_stmt_kind kind,
+			     const struct lbr_token *end)
 {
 	struct lbr_stmt *stmt = &p->syntax->stmts[p->syntax->nr++];
 
@@ -38,7 +39,7 @@ static struct lbr_stmt *take(struct parser *p, enum lbr_stmt_kind kind, const st
  * Make a statement that ends with the next of @words. Its expr leaves out that token, and the first
  * @keywords tokens: in "return x;" it is "x".
  */
-static struct lbr_stmt *take_until(struct parser *p, enum lbr_stmt_kind kind, int keywords,
+static struct lbr_stmt *take_until(struct stmt_parser *p, enum lbr_stmt_kind kind, int keywords,
 				   const char *words)
 {
 	const struct lbr_token *last =
@@ -50,13 +51,13 @@ static struct lbr_stmt *take_until(struct parser *p, enum lbr_stmt_kind kind, in
 }
 
 /* Is the current token followed by "(...)", and that by something more? */
-static bool has_brackets(const struct parser *p)
+static bool has_brackets(const struct stmt_parser *p)
 {
 	return *p->at[1].text == '(' && p->at[1].partner && lbr_token__skip(p->at + 1) < p->end;
 }
 
 /* Make a statement of "name(...)". Its expr is what the brackets hold. */
-static struct lbr_stmt *take_head(struct parser *p, enum lbr_stmt_kind kind)
+static struct lbr_stmt *take_head(struct stmt_parser *p, enum lbr_stmt_kind kind)
 {
 	struct lbr_stmt *stmt = take(p, kind, lbr_token__skip(p->at + 1));
 
@@ -65,7 +66,7 @@ static struct lbr_stmt *take_head(struct parser *p, enum lbr_stmt_kind kind)
 }
 
 /* The statements in the braces that come next. Returns the first, or NULL. */
-static struct lbr_stmt *parse_braces(struct parser *p)
+static struct lbr_stmt *parse_braces(struct stmt_parser *p)
 {
 	const struct lbr_token *end = p->end;
 	struct lbr_stmt *first = NULL, *last = NULL;
@@ -83,12 +84,12 @@ static struct lbr_stmt *parse_braces(struct parser *p)
 	return first;
 }
 
-static bool is_at_braces(const struct parser *p)
+static bool is_at_braces(const struct stmt_parser *p)
 {
 	return p->at < p->end && *p->at->text == '{' && p->at->partner;
 }
 
-static struct lbr_stmt *parse_arm(struct parser *p)
+static struct lbr_stmt *parse_arm(struct stmt_parser *p)
 {
 	if (is_at_braces(p))
 		return parse_braces(p);
@@ -96,7 +97,7 @@ static struct lbr_stmt *parse_arm(struct parser *p)
 }
 
 /* Complete @stmt once its body and its else have been parsed. */
-static struct lbr_stmt *finish(struct parser *p, struct lbr_stmt *stmt)
+static struct lbr_stmt *finish(struct stmt_parser *p, struct lbr_stmt *stmt)
 {
 	for (struct lbr_stmt *inner = stmt->body; inner; inner = inner->next)
 		inner->parent = stmt;
@@ -106,7 +107,7 @@ static struct lbr_stmt *finish(struct parser *p, struct lbr_stmt *stmt)
 	return stmt;
 }
 
-static struct lbr_stmt *parse_if(struct parser *p)
+static struct lbr_stmt *parse_if(struct stmt_parser *p)
 {
 	struct lbr_stmt *stmt = take_head(p, LBR_STMT_IF);
 
@@ -118,7 +119,7 @@ static struct lbr_stmt *parse_if(struct parser *p)
 	return finish(p, stmt);
 }
 
-static struct lbr_stmt *parse_do(struct parser *p)
+static struct lbr_stmt *parse_do(struct stmt_parser *p)
 {
 	const struct lbr_token *first = p->at++;
 	struct lbr_stmt *body = parse_arm(p), *stmt;
@@ -131,7 +132,7 @@ static struct lbr_stmt *parse_do(struct parser *p)
 }
 
 /* "while", "for", "switch", or a macro with a body, such as list_for_each() or scoped_guard(). */
-static struct lbr_stmt *parse_loop(struct parser *p)
+static struct lbr_stmt *parse_loop(struct stmt_parser *p)
 {
 	const struct lbr_token *name = p->at, *first;
 	struct lbr_stmt *stmt = take_head(p, LBR_STMT_LOOP);
@@ -152,7 +153,7 @@ static struct lbr_stmt *parse_loop(struct parser *p)
 }
 
 /* Tell "name(...)" with a body from a call, which is followed by a semicolon or an operator. */
-static bool is_at_loop(const struct parser *p)
+static bool is_at_loop(const struct stmt_parser *p)
 {
 	const struct lbr_token *after = lbr_token__skip(p->at + 1);
 
@@ -163,10 +164,8 @@ static bool is_at_loop(const struct parser *p)
 		(lbr_token__is_name(after) && lbr_token__has(p->at, "each")));
 }
 
-/*
- * A statement that holds others. NULL, with nothing consumed, if the next one is of another kind.
- */
-static struct lbr_stmt *parse_nested(struct parser *p)
+/* Parse a statement that holds others. NULL, with nothing consumed, for any other kind. */
+static struct lbr_stmt *parse_nested(struct stmt_parser *p)
 {
 	struct lbr_stmt *stmt;
 
@@ -185,7 +184,7 @@ static struct lbr_stmt *parse_nested(struct parser *p)
 	return is_at_loop(p) ? parse_loop(p) : NULL;
 }
 
-static struct lbr_stmt *parse_statement(struct parser *p)
+static struct lbr_stmt *parse_statement(struct stmt_parser *p)
 {
 	struct lbr_stmt *stmt = NULL;
 
@@ -208,7 +207,7 @@ static struct lbr_stmt *parse_statement(struct parser *p)
 }
 
 /* Parse each function. At file scope, a '{' after a ')' or in the first column begins one. */
-static void parse_file(struct parser *p)
+static void parse_file(struct stmt_parser *p)
 {
 	const struct lbr_token *first = p->at, *brace;
 
@@ -230,7 +229,7 @@ static void parse_file(struct parser *p)
 struct lbr_syntax *lbr_syntax__new(char *const *lines, size_t nr_lines)
 {
 	struct lbr_syntax *syntax = zalloc(sizeof(*syntax));
-	struct parser p = { .syntax = syntax };
+	struct stmt_parser p = { .syntax = syntax };
 
 	if (!syntax)
 		return NULL;

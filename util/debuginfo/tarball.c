@@ -21,9 +21,7 @@
 /* How often to look at tar's progress. */
 #define POLL_MS 100
 
-/*
- * The installed version of the package @name, or "". dpkg's status file has a paragraph for each.
- */
+/* The installed version of the package @name, or "". dpkg's status has a paragraph for each. */
 static void read_package_version(char *version, const char *symfs, const char *name)
 {
 	char path[PATH_MAX], *line = NULL, found[LBR_VERSION_LEN];

@@ -32,9 +32,7 @@ int lbr_release__series_len(const char *release)
 	return len;
 }
 
-/*
- * Write the X.Y.Z that @text begins with to @upstream. "6.19~rc1" gives 6.19.0, like its Makefile.
- */
+/* Write the X.Y.Z at the start of @text to @upstream. "6.19~rc1" gives 6.19.0. */
 static void read_upstream(char *upstream, const char *text)
 {
 	int series = lbr_release__series_len(text);

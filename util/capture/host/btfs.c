@@ -45,7 +45,10 @@ static int open_module_btf(const char *module)
 	return -errno;
 }
 
-/* NULL if there is none. The result lasts until the next call. */
+/*
+ * The BTF of @module, or of vmlinux if that is NULL. Returns NULL if there is none. The next call
+ * may move the result, but not its struct btf.
+ */
 struct lbr_btf *lbr_btfs__get(struct lbr_btfs *btfs, const char *module)
 {
 	struct lbr_btf *made;
@@ -92,7 +95,7 @@ void lbr_btfs__exit(struct lbr_btfs *btfs)
 	lbr_array__free(&btfs->all);
 }
 
-/* A module's ids go on from the kernel's. */
+/* A module's type ids continue after those of vmlinux. */
 static u32 first_own_id(const struct btf *btf)
 {
 	const struct btf *base = btf__base_btf(btf);
@@ -100,7 +103,7 @@ static u32 first_own_id(const struct btf *btf)
 	return base ? btf__type_cnt(base) : 1;
 }
 
-/* NULL if that type is no function. */
+/* NULL if the type @id is no function. */
 static const char *func_name(const struct btf *btf, u32 id)
 {
 	const struct btf_type *type = btf__type_by_id(btf, id);
@@ -123,7 +126,10 @@ static struct hashmap *index_funcs(const struct btf *btf)
 	return funcs;
 }
 
-/* Its id, or 0. Not btf__find_by_name_kind(), which for a module finds the kernel's too. */
+/*
+ * The type id of the function @name, or 0. btf__find_by_name_kind() will not do: for a module, it
+ * finds the functions of vmlinux too.
+ */
 u32 lbr_btf__find_func(struct lbr_btf *btf, const char *name)
 {
 	long found;
@@ -142,7 +148,10 @@ u32 lbr_btf__find_func(struct lbr_btf *btf, const char *name)
 	return 0;
 }
 
-/* Likewise. The handler of a system call without arguments is only a second name for another. */
+/*
+ * As lbr_btf__find_func(), for a system call's handler. If the call has no arguments,
+ * __x64_sys_foo() is only an alias of __do_sys_foo(), and BTF may have only that name.
+ */
 u32 lbr_btf__find_handler(struct lbr_btf *btf, const char *name)
 {
 	u32 id = lbr_btf__find_func(btf, name);

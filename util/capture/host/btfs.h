@@ -10,8 +10,8 @@
 struct lbr_btf {
 	struct btf	*btf;
 	char		*module;	/* NULL for vmlinux, which comes first */
-	int		fd;		/* of a module's, or a negative errno */
-	struct hashmap	*funcs;		/* by name, once many have been asked for */
+	int		fd;		/* of a module's BTF, or a negative errno; 0 for vmlinux */
+	struct hashmap	*funcs;		/* type ids by name; NULL until there are many lookups */
 	int		lookups;
 };
 

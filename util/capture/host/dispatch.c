@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A table of ours would lack the calls of a newer kernel. The kernel's own is a
- * switch statement, so this runs that in the emulator with the number given.
+ * A table of system calls that is built into perf would lack those of a newer kernel. The kernel's
+ * own mapping is a switch statement, so we run its live code in the emulator with a given number:
+ *
+ *	long x64_sys_call(const struct pt_regs *regs, unsigned int nr)
+ *	{
+ *		switch (nr) {
+ *		case 0: return __x64_sys_read(regs);
  */
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "lbrsnap/util/arch/x86/patch.h"
@@ -9,7 +14,7 @@
 #include "lbrsnap/util/arch/x86/emulator.h"
 #include "dispatch.h"
 
-/* A binary search over some 500 numbers takes about 30. */
+/* The switch is a binary search over some 500 numbers, which takes about 30 instructions. */
 #define MAX_STEPS 256
 
 static struct lbr_cfg *read_dispatcher(struct lbr_dispatchers *d, bool compat)
@@ -34,7 +39,10 @@ static struct lbr_cfg *read_dispatcher(struct lbr_dispatchers *d, bool compat)
 	return lbr_cfg__get(&d->text, func);
 }
 
-/* The text holds no callees, so the cfg has no targets for the calls that leave it. */
+/*
+ * The function that instruction @idx calls or jumps to. The cfg does not know, since @d->text holds
+ * only the dispatchers. With call depth tracking, the target is the padding before a function.
+ */
 static const struct lbr_ksym *callee_of(const struct lbr_dispatchers *d, const struct lbr_cfg *cfg,
 					u32 idx)
 {
@@ -47,8 +55,9 @@ static const struct lbr_ksym *callee_of(const struct lbr_dispatchers *d, const s
 }
 
 /*
- * NULL if the kernel has no such dispatcher, or its code cannot be followed. With frame
- * pointers it calls the handler and does not jump there, and then any @returns_to is set.
+ * The handler of system call @nr, or NULL if the kernel has no dispatcher or its code cannot be
+ * followed. Most kernels jump to the handler. With frame pointers they call it, and then the return
+ * address is stored in *@returns_to, unless that is NULL.
  */
 const struct lbr_ksym *lbr_dispatchers__handler(struct lbr_dispatchers *d, bool compat, u32 nr,
 						u64 *returns_to)

@@ -10,8 +10,8 @@
 struct lbr_dispatchers {
 	const struct lbr_ksyms	*ksyms;
 	const struct lbr_kmem	*kmem;
-	struct lbr_text		text;		/* their code, read on first use */
-	struct lbr_func		*funcs[2];	/* in that text: native, then compat */
+	struct lbr_text		text;		/* the dispatchers' code, read on first use */
+	struct lbr_func		*funcs[2];	/* in @text: 64-bit, then 32-bit */
 };
 
 const struct lbr_ksym *lbr_dispatchers__handler(struct lbr_dispatchers *d, bool compat, u32 nr,

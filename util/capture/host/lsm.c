@@ -1,25 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A system call often shows its copy of the arguments to a security hook before it
- * checks them. Without that hook's code, a replay must take the copy for changed.
+ * A system call often passes its copy of the arguments to a security hook before it checks them:
+ *
+ *	err = security_perf_event_open(&attr, PERF_SECURITY_OPEN);
+ *	...
+ *	if (attr.sample_freq > sysctl_perf_event_sample_rate)
+ *
+ * To show the values at the check, a report must know that the hook did not write to the copy. It
+ * can tell only if the recording has the hook's code.
  */
 #include <linux/string.h>
 #include "lbrsnap/util/code/cfg.h"
 #include "lsm.h"
 
-/* The hook, a static call's trampoline, and the module's own function. */
+/* security_foo(), the trampoline of its static call, and the security module's own function. */
 #define HOOK_DEPTH 3
 
-struct descent {
+struct hook_search {
 	struct lbr_text_saver	*saver;
 	int			depth;
 };
 
-static int save_callee(u64 addr, void *descent)
+static int save_callee(u64 addr, void *arg)
 {
-	const struct descent *d = descent;
+	const struct hook_search *d = arg;
 	const struct lbr_ksym *sym = lbr_ksyms__find(d->saver->ksyms, addr);
-	struct descent deeper = { d->saver, d->depth + 1 };
+	struct hook_search deeper = { d->saver, d->depth + 1 };
 	const struct lbr_func *func;
 
 	if (!sym || lbr_ksyms__role(d->saver->ksyms, addr) != LBR_ROLE_PLAIN ||
@@ -31,10 +37,10 @@ static int save_callee(u64 addr, void *descent)
 	return 0;
 }
 
-/* Those that the functions of its call chain call. */
+/* Save the security hooks that the target of @snap and the functions of its call chain call. */
 void lbr_text_saver__security_hooks(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
 {
-	struct descent top = { s, 0 };
+	struct hook_search top = { s, 0 };
 
 	for (u32 i = 0; i <= snap->nr_chain; i++) {
 		const struct lbr_func *func =

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The code of the security hooks that a call passed, which a replay must see through. */
+/* Saves the code of the security hooks that a failing call may have run. */
 #ifndef __LBRSNAP_LSM_H
 #define __LBRSNAP_LSM_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lists livepatches from sysfs, and fmod_ret and LSM programs from the BPF links. */
 #include <glob.h>
 #include <limits.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 
 #define LIVEPATCHES "/sys/kernel/livepatch/"
 
+/* @function has @len characters, and @name ends at the first '/'. */
 static void add(struct lbr_replacements *list, const char *function, int len, const char *kind,
 		const char *name)
 {
@@ -35,6 +37,7 @@ static void read_livepatches(struct lbr_replacements *list)
 	globfree(&found);
 }
 
+/* Add the function that the link @fd is attached to, if its program can set the return value. */
 static void read_link(struct lbr_replacements *list, struct lbr_btfs *btfs, int fd)
 {
 	struct bpf_link_info link = {};
@@ -62,7 +65,7 @@ static void read_link(struct lbr_replacements *list, struct lbr_btfs *btfs, int 
 	    program.name);
 }
 
-/* As of now. */
+/* Read @list anew from the running kernel. */
 void lbr_replacements__read(struct lbr_replacements *list, struct lbr_btfs *btfs)
 {
 	u32 id = 0;
@@ -89,7 +92,7 @@ bool lbr_replacements__are_hidden(void)
 	return bpf_link_get_next_id(0, &id) == -EPERM;
 }
 
-/* What answers for that function, or NULL. */
+/* What replaces @function, such as "livepatch fix_1"; or NULL. */
 const char *lbr_replacements__find(const struct lbr_replacements *list, const char *function)
 {
 	lbr_array__for_each(&list->all, known) {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Functions whose body may not run, or may not decide: something else answers for them. */
+/*
+ * Functions that a livepatch replaces, or whose result a BPF program can override. Their own code
+ * may not have run, so no verdict may be drawn from it.
+ */
 #ifndef __LBRSNAP_REPLACED_H
 #define __LBRSNAP_REPLACED_H
 
@@ -12,8 +15,8 @@ struct lbr_replacement {
 
 struct lbr_replacements {
 	LBR_ARRAY(struct lbr_replacement) all;
-	bool	is_stale;	/* kernel text has changed since they were read */
-	bool	has_had_any;
+	bool	is_stale;	/* kernel text has changed since the list was read */
+	bool	has_had_any;	/* the list was not empty at some time */
 };
 
 void lbr_replacements__read(struct lbr_replacements *list, struct lbr_btfs *btfs);

@@ -9,13 +9,13 @@
 #include "ksyms.h"
 
 struct lbr_special_entry {
-	u64	addr, target;
-	u32	kind;
+	u64	addr, target;	/* of the instruction; of its fixup, or 0 */
+	u32	kind;		/* enum lbr_special_kind */
 };
 
 /* The tables of vmlinux or of one module, sorted by address. */
 struct lbr_special_table {
-	u64	owner;		/* the module's address, or 0 */
+	u64	owner;		/* the address of the struct module, or 0 for vmlinux */
 	bool	readable;
 	LBR_ARRAY(struct lbr_special_entry) entries;
 };

@@ -1,14 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each folder of /proc/sys is a struct ctl_dir, with a tree of nodes. A node
- * belongs to a header, whose table has an entry at the node's own index. The
- * entry gives the name, and the variable. Nothing is locked, so the walk takes
- * whatever cannot be read for the end of a branch.
+ * Tells a recording which variables are sysctls, so that a report can name the knob behind a check.
  *
- * A namespace has a set of folders of its own, whose variables are mostly members
- * of its struct. Each lies at the same offset in every namespace, so the initial
- * one's tables do for all. Those of a user namespace are the elements of one array. A network
- * device has a copy of the struct behind net.ipv4.conf.all, and of that for IPv6.
+ * /proc/sys does not show which variable a file stands for, so we walk the kernel's own tables
+ * once. A folder is a struct ctl_dir with an rbtree of struct ctl_node. A node points to its struct
+ * ctl_table_header, and node i of a header goes with entry i of the header's struct ctl_table
+ * array. That entry has the name and the variable. We hold no lock, so whatever cannot be read ends
+ * that branch of the walk.
+ *
+ * A sysctl is known by a key:
+ *
+ *	a global variable		its address
+ *	in a net or IPC namespace	the kind of namespace, and the offset in its struct
+ *	in a user namespace		that kind, and the index in ucount_max[]
+ *	of a network device		IPv4 or IPv6, and the offset in in_device or inet6_dev
+ *
+ * An offset is the same in every namespace and device, so only the initial namespaces and
+ * net.ipv*.conf.all are looked at.
+ *
+ * For each snapshot, the code near the failure is then scanned for those addresses and offsets.
+ * Each sysctl that it may use is written to the recording, with its value from /proc/sys.
  */
 #include <limits.h>
 #include <sys/stat.h>
@@ -24,8 +35,8 @@
 #include "util/time-utils.h"
 
 /*
- * These bound a walk through a tree that changes meanwhile, at several times what a kernel
- * has. A sysctl past them is not named.
+ * The tree may change during the walk, so these limits keep it finite. They are several times what
+ * a kernel has. A sysctl beyond them is not named.
  */
 #define MAX_NODES	8192
 #define MAX_DEPTH	64
@@ -34,16 +45,16 @@
 #define MAX_NAME	64
 #define NO_FOLDER	(-1)
 
-/* The functions at the head of a call chain, in which a check may be that left no branch. */
+/* So many frames of the call chain are scanned, since a check there may have taken no branch. */
 #define NEAREST_CALLERS	3
-/* The calls below the function that failed, in which its check may be if there is no record. */
+/* So many levels of the target's callees are scanned, since there may be no branch stack. */
 #define HELPER_DEPTH	2
 /* At least the length of ucount_max[]. */
 #define MAX_UCOUNTS	32
 
 static const struct {
 	const char	*initial, *type, *file;
-	const char	*sets[2];	/* the members that hold its folders */
+	const char	*sets[2];	/* its members of type struct ctl_table_set */
 } namespaces[LBR_NAMESPACE__NR] = {
 	[LBR_NAMESPACE_NET] = { "init_net", "net", "net", { "sysctls" } },
 	[LBR_NAMESPACE_IPC] = { "init_ipc_ns", "ipc_namespace", "ipc", { "ipc_set", "mq_set" } },
@@ -52,7 +63,10 @@ static const struct {
 	[LBR_DEVICE_IPV6] = { .type = "inet6_dev" },
 };
 
-/* As in "net->ipv4.devconf_all". A device has that struct as its member "cnf". */
+/*
+ * The path to net.ipv*.conf.all, as in "net->ipv4.devconf_all". Each device has a struct of the
+ * same type as its member "cnf".
+ */
 static const struct {
 	const char	*member, *owner, *type;
 } devconfs[] = {
@@ -60,50 +74,59 @@ static const struct {
 	{ "ipv6", "netns_ipv6", "ipv6_devconf" },
 };
 
-struct layout {
+/* Offsets and sizes from BTF. find_layout() checks them as an array, so all must be int. */
+struct sysctl_layout {
 	int root, left, right, header, node_size;
 	int table, nodes;
 	int name, data, maxlen, mode, entry_size;
 };
 
-struct entry {
-	u64	name, data;
-	int	folder;		/* an index, or NO_FOLDER */
-	u32	size;
-	bool	is_saved, is_shared;
-	u64	read_at;	/* a time */
-	char	value[LBR_SYSCTL_VALUE_LEN];	/* as it was last saved */
+/* A file or a folder of /proc/sys. */
+struct sysctl_entry {
+	u64	name;		/* the address of the string in the kernel */
+	u64	data;		/* a file's key */
+	int	folder;		/* the index of the parent, or NO_FOLDER */
+	u32	size;		/* of the variable */
+	bool	is_saved;	/* the recording has it */
+	bool	is_shared;	/* two files have this variable, so neither is named */
+	u64	read_at;	/* when the value was last read */
+	char	value[LBR_SYSCTL_VALUE_LEN];	/* as it was last saved; "" for unknown */
 };
 
 struct lbr_sysctls {
 	const struct lbr_kmem	*kmem;
 	const struct btf	*btf;
 	struct lbr_writer	*writer;
-	struct layout		at;
+	struct sysctl_layout	at;
 	struct { u64 start, size; } initial[LBR_NAMESPACE__NR];
 	struct { u64 start, size, offset; } devconf[ARRAY_SIZE(devconfs)];
 	u64			ucount_max;	/* the array's address, or 0 */
-	const u64		*written_at;	/* when any was last written; NULL if not known */
-	u64			known_write;	/* that time, as it was last looked at */
-	u64			needed_at;	/* the time of the snapshot in hand */
-	LBR_ARRAY(struct entry)	entries;
-	struct hashmap		by_data;	/* an index */
-	struct hashmap		seen;		/* by function: how deep it was searched ... */
-	u64			seen_code, seen_write;	/* ... as of that text and that write */
-	size_t			nr_nodes;
+	const u64		*written_at;	/* when any sysctl was last written, or NULL */
+	u64			known_write;	/* for lbr_sysctls__may_have_changed() */
+	u64			needed_at;	/* the time of the current snapshot */
+	LBR_ARRAY(struct sysctl_entry) entries;
+	struct hashmap		by_data;	/* indexes in @entries, by key */
+	size_t			nr_nodes;	/* visited by the walk */
+
+	/*
+	 * By a function's start: how many levels of its callees have been scanned. This holds while
+	 * the text's nr_changes stays @seen_code, and the last write stays @seen_write.
+	 */
+	struct hashmap		seen;
+	u64			seen_code, seen_write;
 };
 
-static bool find_layout(struct layout *at, const struct btf *btf)
+static bool find_layout(struct sysctl_layout *at, const struct btf *btf)
 {
 	const int *numbers = (const int *)at;
 
-	*at = (struct layout){
+	*at = (struct sysctl_layout){
 		.root = lbr_btf__offset(btf, "ctl_dir", "root"),
 		.left = lbr_btf__offset(btf, "rb_node", "rb_left"),
 		.right = lbr_btf__offset(btf, "rb_node", "rb_right"),
 		.header = lbr_btf__offset(btf, "ctl_node", "header"),
 		.node_size = lbr_btf__size(btf, "ctl_node"),
-		/* This is the first member, within a union that has no name. */
+		/* ctl_table_header.ctl_table comes first, in a union that has no name. */
 		.table = 0,
 		.nodes = lbr_btf__offset(btf, "ctl_table_header", "node"),
 		.name = lbr_btf__offset(btf, "ctl_table", "procname"),
@@ -127,7 +150,7 @@ static u64 word_at(const u8 *bytes, int offset)
 	return word;
 }
 
-/* What the recording knows a variable by. */
+/* The key of the variable at the address @variable; see the top of this file. */
 static u64 key_of(const struct lbr_sysctls *s, u64 variable)
 {
 	u64 user = s->initial[LBR_NAMESPACE_USER].start;
@@ -155,8 +178,8 @@ static int walk_folder(struct lbr_sysctls *s, u64 dir, int folder, int depth);
 static int add_node(struct lbr_sysctls *s, u64 node, u64 header, int folder, int depth)
 {
 	u8 head[MAX_STRUCT], bytes[MAX_STRUCT] = {};
-	const struct layout *at = &s->at;
-	struct entry entry = { .folder = folder };
+	const struct sysctl_layout *at = &s->at;
+	struct sysctl_entry entry = { .folder = folder };
 	long index = s->entries.nr, other;
 	u64 row;
 
@@ -170,22 +193,26 @@ static int add_node(struct lbr_sysctls *s, u64 node, u64 header, int folder, int
 	entry.data = word_at(bytes, at->data);
 	entry.size = word_at(bytes, at->maxlen);
 
-	/* A folder begins with its header. */
+	/* A struct ctl_dir begins with its header. */
 	if (S_ISDIR((u16)word_at(bytes, at->mode))) {
 		if (lbr_array__push(&s->entries, entry))
 			return -ENOMEM;
 		return walk_folder(s, header, index, depth);
 	}
-	/* No instruction names a variable that is not in the kernel's image or a module's. */
+	/* Code reaches an allocated variable through a pointer, so a scan would not find it. */
 	if (entry.data < LBR_IMAGE_START && key_of(s, entry.data) == entry.data)
 		return 0;
-	/* One that cannot be written, such as fs.aio-nr, is a count and not a knob. */
+	/* A knob is one number and can be written. fs.aio-nr, which cannot, is only a count. */
 	if ((entry.size != 1 && entry.size != 4 && entry.size != 8) ||
 	    !(word_at(bytes, at->mode) & 0200))
 		return 0;
 	entry.data = key_of(s, entry.data);
 	if (hashmap__find(&s->by_data, entry.data, &other)) {
-		/* fs.inotify.max_user_watches is found before its alias in "user". */
+		/*
+		 * Two files for one variable leave the name in doubt, except for a ucount:
+		 * fs.inotify.max_user_watches is found first, and user.max_inotify_watches is only
+		 * its alias.
+		 */
 		s->entries.at[other].is_shared = entry.data >> 32 != LBR_NAMESPACE_USER;
 		return 0;
 	}
@@ -265,7 +292,7 @@ static int walk_all(struct lbr_sysctls *s, const struct lbr_ksyms *ksyms)
 	return err;
 }
 
-/* So that a reader without this kernel's BTF finds the same knobs. */
+/* Save the offsets by which a report recognizes other knobs, such as rlimits, without any BTF. */
 static void save_offsets(const struct lbr_sysctls *s)
 {
 	for (int which = 0; which < LBR_OFFSET__NR; which++) {
@@ -280,8 +307,9 @@ static void save_offsets(const struct lbr_sysctls *s)
 }
 
 /*
- * On a kernel whose tables cannot be found, the result is empty. NULL means no memory.
- * The kernel keeps *@written_at current. Without that, no value is known.
+ * Read the kernel's tables of sysctls. If they cannot be found, the result is empty; NULL means no
+ * memory. A BPF program keeps *@written_at current. If @written_at is NULL, no value can be
+ * trusted, and only names are saved.
  */
 struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct lbr_ksyms *ksyms,
 				     const struct btf *btf, struct lbr_writer *writer,
@@ -320,7 +348,7 @@ static u64 last_write(const struct lbr_sysctls *s)
 	return s->written_at ? READ_ONCE(*s->written_at) : ULLONG_MAX;
 }
 
-/* Has any been written since the last call? @s may be NULL. */
+/* Has any sysctl been written since the last call? @s may be NULL. */
 bool lbr_sysctls__may_have_changed(struct lbr_sysctls *s)
 {
 	u64 before;
@@ -332,14 +360,15 @@ bool lbr_sysctls__may_have_changed(struct lbr_sysctls *s)
 	return s->known_write != before;
 }
 
-/* As sysctl(8) writes it. Returns the length, or 0 if a part cannot be read. */
-static size_t spell(const struct lbr_sysctls *s, const struct entry *entry, char *buf, size_t size)
+/* Write a name such as "fs.nr_open" to @buf. Returns its length, or 0 if it cannot be read. */
+static size_t full_name(const struct lbr_sysctls *s, const struct sysctl_entry *entry, char *buf,
+			size_t size)
 {
 	char name[MAX_NAME] = "";
 	size_t len = 0;
 
 	if (entry->folder != NO_FOLDER) {
-		len = spell(s, &s->entries.at[entry->folder], buf, size);
+		len = full_name(s, &s->entries.at[entry->folder], buf, size);
 		if (!len)
 			return 0;
 	}
@@ -349,8 +378,8 @@ static size_t spell(const struct lbr_sysctls *s, const struct entry *entry, char
 }
 
 /*
- * The variable is not always in the unit of the file, as with a time in jiffies.
- * So the value is the file's, which is what the user would set.
+ * Read the value from /proc/sys, which is in the unit that a user would set. The variable may hold
+ * another, such as jiffies.
  */
 static void read_file(const char *name, char value[LBR_SYSCTL_VALUE_LEN])
 {
@@ -365,6 +394,7 @@ static void read_file(const char *name, char value[LBR_SYSCTL_VALUE_LEN])
 	free(text);
 }
 
+/* The name of the struct member that @key stands for, or "" if it is no member. */
 static const char *member_of(const struct lbr_sysctls *s, u64 key)
 {
 	if (key >= LBR_IMAGE_START || key >> 32 == LBR_NAMESPACE_USER)
@@ -372,8 +402,11 @@ static const char *member_of(const struct lbr_sysctls *s, u64 key)
 	return lbr_btf__member_at(s->btf, namespaces[key >> 32].type, key) ?: "";
 }
 
-/* Only where this is the file's value too can a report put that in the variable's place. */
-static void read_variable(const struct lbr_sysctls *s, const struct entry *entry,
+/*
+ * Read a global variable itself. A report may use the file's value in its place only if the two are
+ * equal.
+ */
+static void read_variable(const struct lbr_sysctls *s, const struct sysctl_entry *entry,
 			  char held[LBR_SYSCTL_VALUE_LEN])
 {
 	u64 num = 0;
@@ -385,8 +418,11 @@ static void read_variable(const struct lbr_sysctls *s, const struct entry *entry
 			  entry->size == sizeof(int) ? (int)num : (long long)num);
 }
 
-/* Which device a check was about is not known, and so neither is the value. */
-static void stand_for_any_device(char name[LBR_SYSCTL_NAME_LEN], char value[LBR_SYSCTL_VALUE_LEN])
+/*
+ * Turn "net.ipv4.conf.all.rp_filter" into "net.ipv4.conf.*.rp_filter", with no value: we do not
+ * know which device the check was about.
+ */
+static void name_any_device(char name[LBR_SYSCTL_NAME_LEN], char value[LBR_SYSCTL_VALUE_LEN])
 {
 	char *all = strstr(name, ".all.");
 
@@ -397,22 +433,27 @@ static void stand_for_any_device(char name[LBR_SYSCTL_NAME_LEN], char value[LBR_
 	memmove(all + strlen(".*"), all + strlen(".all"), strlen(all + strlen(".all")) + 1);
 }
 
+/* If @key is that of a sysctl, write the sysctl to the recording, unless that is up to date. */
 static int save_variable(u64 key, void *sysctls)
 {
 	char name[LBR_SYSCTL_NAME_LEN], value[LBR_SYSCTL_VALUE_LEN], held[LBR_SYSCTL_VALUE_LEN];
 	struct lbr_sysctls *s = sysctls;
-	struct entry *entry;
+	struct sysctl_entry *entry;
 	long index;
 
 	if (!hashmap__find(&s->by_data, key, &index))
 		return 0;
 	entry = &s->entries.at[index];
-	if (entry->is_shared || last_write(s) < min(entry->read_at, s->needed_at) ||
-	    (entry->is_saved && !entry->value[0]) || !spell(s, entry, name, sizeof(name)))
+	/* Once a value is saved as unknown, it stays unknown for the whole recording. */
+	if (entry->is_shared || (entry->is_saved && !entry->value[0]))
+		return 0;
+	/* The saved value still holds if no sysctl has been written since it was read. */
+	if (last_write(s) < min(entry->read_at, s->needed_at) ||
+	    !full_name(s, entry, name, sizeof(name)))
 		return 0;
 	entry->read_at = rdclock();
 	if (key < LBR_IMAGE_START && key >> 32 >= LBR_DEVICE_IPV4)
-		stand_for_any_device(name, value);
+		name_any_device(name, value);
 	else
 		read_file(name, value);
 	/* It is the value at the check only if nothing has been written since. */
@@ -427,7 +468,7 @@ static int save_variable(u64 key, void *sysctls)
 	return 0;
 }
 
-/* Whether the offset is from a namespace at all, only the source will tell. */
+/* Save each sysctl at @offset in any kind of namespace. The report finds out which was meant. */
 static int save_members(u32 offset, void *sysctls)
 {
 	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++) {
@@ -437,20 +478,22 @@ static int save_members(u32 offset, void *sysctls)
 	return 0;
 }
 
-struct search {
+struct code_scan {
 	struct lbr_sysctls	*s;
 	const struct lbr_text	*text;
 	int			depth;		/* how many more calls to follow */
 };
 
-static int save_function(u64 addr, void *search)
+/* Save the sysctls that the function at @addr and its callees may use. */
+static int save_function(u64 addr, void *scan)
 {
-	struct search *at = search;
+	struct code_scan *at = scan;
 	const struct lbr_func *func = lbr_text__find(at->text, addr);
 	long depth;
 
 	if (!func || (hashmap__find(&at->s->seen, func->start, &depth) && depth >= at->depth))
 		return 0;
+	/* inc_ucount() takes the index as an argument, so it may test any of those limits. */
 	for (u32 type = 0; !strcmp(func->name, LBR_UCOUNT_FUNCTION) && type < MAX_UCOUNTS; type++)
 		save_variable(lbr_namespace__member(LBR_NAMESPACE_USER, type), at->s);
 	if (!func->bytes)
@@ -464,29 +507,29 @@ static int save_function(u64 addr, void *search)
 	return 0;
 }
 
-/* Tell the recording of the sysctls that the functions of a snapshot may have read. */
+/* Write to the recording the sysctls that the functions of @snap may have read. */
 int lbr_sysctls__save(struct lbr_sysctls *s, const struct lbr_text *text,
 		      const struct lbr_snapshot *snap)
 {
-	struct search search = { .s = s, .text = text, .depth = HELPER_DEPTH };
+	struct code_scan scan = { .s = s, .text = text, .depth = HELPER_DEPTH };
 
-	/* Searching again finds nothing new, unless there is new code or a new value. */
+	/* Scanning again finds nothing new, unless there is new code or a new value. */
 	if (s->seen_code != text->nr_changes || s->seen_write != last_write(s) ||
 	    s->seen_write >= snap->time)
 		hashmap__clear(&s->seen);
 	s->seen_code = text->nr_changes;
 	s->seen_write = last_write(s);
 	s->needed_at = snap->time;
-	save_function(snap->target->addr, &search);
-	search.depth = 0;
+	save_function(snap->target->addr, &scan);
+	scan.depth = 0;
 	for (u32 i = 0; i < snap->nr_branches; i++)
-		save_function(snap->branches[i].from, &search);
+		save_function(snap->branches[i].from, &scan);
 	for (u32 i = 0; i < min_t(u32, snap->nr_chain, NEAREST_CALLERS); i++)
-		save_function(snap->chain[i] - 1, &search);
+		save_function(snap->chain[i] - 1, &scan);
 	return 0;
 }
 
-/* The inode of this process's namespace, whose values those are. 0 if it is not known. */
+/* The inode number of the recorder's namespace of @kind, whose values /proc/sys shows; or 0. */
 u32 lbr_sysctls__own_namespace(enum lbr_namespace kind)
 {
 	char path[PATH_MAX];

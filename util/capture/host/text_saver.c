@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A function that a snapshot names is always saved. Functions that ran without
- * taking a recorded branch are named nowhere, so callees are saved too, breadth
- * first, within a budget. Whatever a saved function calls gets at least a name.
+ * A recording holds the live code of every function that a snapshot names, in its branch stack or
+ * its call chain. Functions that ran without leaving a branch are named nowhere, so callees are
+ * saved too, breadth first and within a budget. Beyond the budget, a callee gets only its name.
+ *
+ * The kernel patches its text while we record. Each patch (a PERF_RECORD_TEXT_POKE) is written in
+ * time order with the snapshots, so that a report sees the code as it was at each of them.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -20,24 +23,26 @@
  */
 #define TARGET_DEPTH	6
 #define TARGET_BYTES	(160 << 10)
-/* The same, below any other function that a snapshot names. */
+/* The same limits for the callees of any other function that a snapshot names. */
 #define NAMED_DEPTH	3
 #define NAMED_BYTES	(24 << 10)
 /* Callees may add this much to a recording, and TARGET_BYTES more for each target that fires. */
 #define BASE_ALLOWANCE	(640 << 10)
-/* Below a delivery, a record is short, and the function's own code is most of what it needs. */
-#define BELOW_BYTES	(16 << 10)
-/* Of the text that is current, well below what a reader accepts. Past it, only names are saved. */
+/* Fewer callees are saved for a pending event: its function's own code is most of the need. */
+#define PENDING_BYTES	(16 << 10)
+/* A limit on all current text, well below what a reader accepts. Past it, only names are saved. */
 #define MAX_BYTES	(32 << 20)
 
-struct expansion {
+/* A breadth-first walk over callees. */
+struct callee_walk {
 	struct lbr_text_saver *s;
 	LBR_ARRAY(struct { u64 addr; int depth; }) queue;
-	int depth;
+	int depth;	/* to queue the next function with */
 };
 
-void lbr_text_saver__init(struct lbr_text_saver *s, struct lbr_ksyms *ksyms, const struct lbr_kmem *kmem,
-			  struct lbr_btfs *btfs, struct lbr_writer *writer)
+void lbr_text_saver__init(struct lbr_text_saver *s, struct lbr_ksyms *ksyms,
+			  const struct lbr_kmem *kmem, struct lbr_btfs *btfs,
+			  struct lbr_writer *writer)
 {
 	*s = (struct lbr_text_saver){
 		.ksyms = ksyms, .kmem = kmem, .writer = writer, .allowance = BASE_ALLOWANCE,
@@ -67,6 +72,7 @@ static char *copy_build_id(struct lbr_module module)
 	return strdup(module.build_id);
 }
 
+/* A new function for @sym, without its code. NULL, with @s->err set, if there is no memory. */
 static struct lbr_func *name_only(struct lbr_text_saver *s, const struct lbr_ksym *sym)
 {
 	const struct lbr_module *module = lbr_ksyms__module(s->ksyms, sym);
@@ -95,7 +101,7 @@ static void write_func(struct lbr_text_saver *s, const struct lbr_func *func)
 		lbr_writer__hook(s->writer, func->start, state);
 }
 
-/* Takes @func over. */
+/* Add @func to the text, which takes it over, and write it to the recording. */
 void lbr_text_saver__publish(struct lbr_text_saver *s, struct lbr_func *func)
 {
 	if (lbr_text__add(&s->text, func))
@@ -111,6 +117,7 @@ static const struct lbr_ksym *symbol_for(const struct lbr_text_saver *s, u64 tar
 		       lbr_ksyms__find(s->ksyms, target + LBR_CALL_PADDING);
 }
 
+/* Save only the name of the function at @addr. A .cold part gets its code too. */
 static int save_name(u64 addr, void *arg)
 {
 	struct lbr_text_saver *s = arg;
@@ -134,6 +141,7 @@ void lbr_text_saver__name(struct lbr_text_saver *s, u64 addr)
 	save_name(addr, s);
 }
 
+/* Copy the @len @bytes that belong at @addr into @func, as far as they lie within it. */
 static void overlay(struct lbr_func *func, u64 addr, const u8 *bytes, size_t len)
 {
 	for (size_t i = 0; i < len; i++) {
@@ -142,6 +150,10 @@ static void overlay(struct lbr_func *func, u64 addr, const u8 *bytes, size_t len
 	}
 }
 
+/*
+ * Read the code of @func as it was at the time of the current snapshot, without kprobes'
+ * breakpoints and our own hooks. On failure @func->bytes stays NULL.
+ */
 static void read_bytes(struct lbr_text_saver *s, struct lbr_func *func)
 {
 	if (func->replaced_by || func->size > LBR_MAX_FUNC_BYTES || s->text.nr_bytes > MAX_BYTES)
@@ -160,15 +172,19 @@ static void read_bytes(struct lbr_text_saver *s, struct lbr_func *func)
 		    hashmap__find(&s->breakpoints, func->start + i, &byte))
 			func->bytes[i] = byte;
 	}
+	/* Undo the patches that came after the current snapshot, newest first. */
 	for (size_t i = s->early.nr; func->bytes && i > s->nr_early_done; i--)
 		overlay(func, s->early.at[i - 1].addr, s->early.at[i - 1].old,
 			s->early.at[i - 1].len);
-	/* Our hooks and our tracer come and go unannounced, so the text is saved without them. */
+	/* We ignore the patches that our own hooks and tracer make, so save the site as a nop. */
 	if (func->bytes && (func->is_traced || hashmap__find(&s->hooks, func->start, NULL)))
 		lbr_x86__clear_ftrace_site(func->bytes, func->size);
 }
 
-/* The function at @addr, saved with its bytes unless a path has no use for them. */
+/*
+ * Save the function at @addr, and return it; NULL if there is no symbol. A thunk, a BPF program,
+ * and a function that is replaced or too large get no code.
+ */
 struct lbr_func *lbr_text_saver__func(struct lbr_text_saver *s, u64 addr)
 {
 	struct lbr_func *known = lbr_text__find(&s->text, addr), *func;
@@ -194,7 +210,7 @@ struct lbr_func *lbr_text_saver__func(struct lbr_text_saver *s, u64 addr)
 	return func;
 }
 
-/* A BPF program that is itself a target. */
+/* Save a BPF program that is itself a target. Unlike other BPF programs, it gets its code. */
 void lbr_text_saver__program(struct lbr_text_saver *s, u64 addr, u32 size, const char *name,
 			     const char *lines)
 {
@@ -210,9 +226,13 @@ void lbr_text_saver__program(struct lbr_text_saver *s, u64 addr, u32 size, const
 	lbr_func__visit_targets(func, save_name, s);
 }
 
+/*
+ * Queue the function at @addr, unless its callees are saved to that depth. A callee with a special
+ * role, such as a thunk or an interrupt handler, is left out.
+ */
 static int enqueue(u64 addr, void *arg)
 {
-	struct expansion *e = arg;
+	struct callee_walk *e = arg;
 	const struct lbr_ksym *sym = symbol_for(e->s, addr);
 	enum lbr_role role = sym ? lbr_ksyms__role(e->s->ksyms, sym->addr) : LBR_ROLE_UNKNOWN;
 	long done;
@@ -228,9 +248,10 @@ static int enqueue(u64 addr, void *arg)
 	return 0;
 }
 
-static void expand(struct lbr_text_saver *s, u64 addr, int depth, size_t budget)
+/* Save the function at @addr, and its callees down to @depth until @budget bytes are saved. */
+static void save_with_callees(struct lbr_text_saver *s, u64 addr, int depth, size_t budget)
 {
-	struct expansion e = { .s = s, .depth = depth };
+	struct callee_walk e = { .s = s, .depth = depth };
 	size_t before = s->nr_saved, i;
 	int err = enqueue(addr, &e);
 
@@ -242,6 +263,7 @@ static void expand(struct lbr_text_saver *s, u64 addr, int depth, size_t budget)
 		if (func && e.depth >= 0)
 			err = lbr_func__visit_targets(func, enqueue, &e);
 	}
+	/* What the budget did not reach may be tried again later. */
 	for (; i < e.queue.nr; i++)
 		hashmap__delete(&s->expanded, e.queue.at[i].addr, NULL, NULL);
 	s->allowance -= min(s->allowance, s->nr_saved - before);
@@ -258,10 +280,11 @@ static void save_parents(struct lbr_text_saver *s, const struct lbr_func *part)
 		const char *name = lbr_ksyms__name(s->ksyms, sym);
 
 		if (!strncmp(name, part->name, len) && !name[len])
-			expand(s, sym->addr, NAMED_DEPTH, NAMED_BYTES);
+			save_with_callees(s, sym->addr, NAMED_DEPTH, NAMED_BYTES);
 	}
 }
 
+/* Save a function that a branch is in, with its callees. */
 static void save_named(struct lbr_text_saver *s, u64 addr)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, addr);
@@ -270,13 +293,16 @@ static void save_named(struct lbr_text_saver *s, u64 addr)
 
 	if (!sym || (hashmap__find(&s->expanded, sym->addr, &depth) && depth >= NAMED_DEPTH))
 		return;
-	expand(s, addr, NAMED_DEPTH, NAMED_BYTES);
+	save_with_callees(s, addr, NAMED_DEPTH, NAMED_BYTES);
 	func = lbr_text__find(&s->text, addr);
 	if (func && lbr_func__is_cold(func))
 		save_parents(s, func);
 }
 
-/* The caller's text, and that of what it called, which may have jumped on to the callee. */
+/*
+ * Save the function of a frame, and the one that it called. That one is not in the call chain if it
+ * left by a tail call.
+ */
 static void save_caller(struct lbr_text_saver *s, u64 return_addr)
 {
 	struct lbr_func *func = lbr_text_saver__func(s, return_addr - 1);
@@ -289,6 +315,7 @@ static void save_caller(struct lbr_text_saver *s, u64 return_addr)
 		lbr_text_saver__func(s, callee);
 }
 
+/* Is @addr in a function of the call chain, other than the target? */
 static bool is_in_caller(const struct lbr_text_saver *s, const struct lbr_snapshot *snap, u64 addr)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, addr);
@@ -300,7 +327,8 @@ static bool is_in_caller(const struct lbr_text_saver *s, const struct lbr_snapsh
 	return false;
 }
 
-static void save_record(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
+/* Save the functions in the call chain and the branch stack of @snap. */
+static void save_chain_and_branches(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
 {
 	bool disrupted = false, before_call = false;
 
@@ -314,7 +342,7 @@ static void save_record(struct lbr_text_saver *s, const struct lbr_snapshot *sna
 		/* No path goes past an interrupt, so what is older needs only names. */
 		disrupted |= lbr_role__disrupts(role) &&
 			     lbr_ksyms__find(s->ksyms, entry->from)->addr != snap->target->addr;
-		/* A path to an exit begins at the call, so what ran before needs no callees. */
+		/* A path begins at the target's entry, so code that ran before needs no callees. */
 		if (!disrupted && role == LBR_ROLE_PLAIN && before_call)
 			lbr_text_saver__func(s, entry->from);
 		else if (!disrupted && role == LBR_ROLE_PLAIN)
@@ -336,26 +364,28 @@ static void save_failed(struct lbr_text_saver *s, const struct lbr_target *targe
 	    (hashmap__find(&s->expanded, target->addr, &done) && done >= depth))
 		return;
 	s->allowance += budget;
-	expand(s, target->addr, depth, budget);
+	save_with_callees(s, target->addr, depth, budget);
 }
 
+/* Save the code that explaining @snap needs. Call it before @snap is written. */
 void lbr_text_saver__snapshot(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
 {
-	/* The callees that matter have snapshots of their own, or are in the call record. */
+	/* With pending events or a call record, those name the callees that matter. */
 	if (snap->nr_below || snap->span.end)
-		save_failed(s, snap->target, NAMED_DEPTH, BELOW_BYTES);
+		save_failed(s, snap->target, NAMED_DEPTH, PENDING_BYTES);
 	else
 		save_failed(s, snap->target, TARGET_DEPTH, TARGET_BYTES);
-	save_record(s, snap);
+	save_chain_and_branches(s, snap);
 }
 
+/* As lbr_text_saver__snapshot(), for the snapshot of a pending event. */
 void lbr_text_saver__below(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
 {
-	save_failed(s, snap->target, NAMED_DEPTH, BELOW_BYTES);
-	save_record(s, snap);
+	save_failed(s, snap->target, NAMED_DEPTH, PENDING_BYTES);
+	save_chain_and_branches(s, snap);
 }
 
-/* The kernel has freed this text. What it took of the allowance is given back. */
+/* The kernel has freed the text at @start. Its bytes go back to the allowance. */
 void lbr_text_saver__forget(struct lbr_text_saver *s, u64 start, u64 size)
 {
 	const struct lbr_func *before = s->text.retired;
@@ -371,7 +401,7 @@ void lbr_text_saver__forget(struct lbr_text_saver *s, u64 start, u64 size)
 	}
 }
 
-/* For a file that begins with no text. With @keep it gets all that was saved, else nothing. */
+/* A new output file has begun. With @keep, write all saved text to it; else forget the text. */
 void lbr_text_saver__start_over(struct lbr_text_saver *s, bool keep)
 {
 	if (keep) {
@@ -393,7 +423,7 @@ void lbr_text_saver__forget_module(struct lbr_text_saver *s, const char *name)
 	}
 }
 
-/* Call it with new symbols. A module that stays has freed its init functions. */
+/* After the symbols have been read again, forget the init functions that modules have freed. */
 void lbr_text_saver__forget_freed(struct lbr_text_saver *s)
 {
 	lbr_text__for_each(&s->text, func) {
@@ -405,7 +435,7 @@ void lbr_text_saver__forget_freed(struct lbr_text_saver *s)
 	}
 }
 
-/* Save anew each function that something has begun or ceased to answer for. */
+/* Read the list of replaced functions, and save anew each function that has joined or left it. */
 void lbr_text_saver__follow_replacements(struct lbr_text_saver *s)
 {
 	lbr_replacements__read(&s->replacements, s->specials.btfs);
@@ -459,18 +489,22 @@ void lbr_text_saver__refresh(struct lbr_text_saver *s)
 	}
 }
 
-/* A kprobe's breakpoint changes no path: the instruction under it still runs. */
-static bool matters(const struct perf_record_text_poke_event *poke)
+/* Can @poke change a path? A kprobe's int3 cannot, since the instruction under it still runs. */
+static bool changes_path(const struct perf_record_text_poke_event *poke)
 {
 	return poke->old_len && poke->old_len == poke->new_len &&
 	       poke->old_len <= sizeof(((struct lbr_poke *)0)->old) &&
 	       poke->bytes[0] != LBR_INT3 && poke->bytes[poke->old_len] != LBR_INT3;
 }
 
-/* As soon as the kernel reports it. */
-void lbr_text_saver__poke_seen(struct lbr_text_saver *s, const struct perf_record_text_poke_event *poke)
+/*
+ * Call this as soon as the kernel reports @poke. Older snapshots may still wait to be written, so
+ * keep the old bytes for read_bytes().
+ */
+void lbr_text_saver__poke_seen(struct lbr_text_saver *s,
+			       const struct perf_record_text_poke_event *poke)
 {
-	struct lbr_poke *early = matters(poke) ? lbr_array__add(&s->early) : NULL;
+	struct lbr_poke *early = changes_path(poke) ? lbr_array__add(&s->early) : NULL;
 
 	if (poke->old_len == 1 && poke->new_len == 1 && poke->bytes[1] == LBR_INT3)
 		hashmap__set(&s->breakpoints, poke->addr, (long)poke->bytes[0], NULL, NULL);
@@ -483,16 +517,14 @@ void lbr_text_saver__poke_seen(struct lbr_text_saver *s, const struct perf_recor
 	}
 }
 
-/* In time order with the snapshots. */
-void lbr_text_saver__poke_due(struct lbr_text_saver *s, const struct perf_record_text_poke_event *poke)
+/*
+ * Take the oldest patch at @addr out of @s->early. Patches come due in about the order in which
+ * they were seen, so the gap is moved to the front, and closed once it is half of the array.
+ */
+static void retire_early_poke(struct lbr_text_saver *s, u64 addr)
 {
-	const struct lbr_func *old = lbr_text__find(&s->text, poke->addr);
-	const u8 *bytes = poke->bytes + poke->old_len;
-
-	if (!matters(poke))
-		return;
 	for (size_t i = s->nr_early_done; i < s->early.nr; i++) {
-		if (s->early.at[i].addr == poke->addr) {
+		if (s->early.at[i].addr == addr) {
 			memmove(&s->early.at[s->nr_early_done + 1], &s->early.at[s->nr_early_done],
 				(i - s->nr_early_done) * sizeof(*s->early.at));
 			s->nr_early_done++;
@@ -505,8 +537,20 @@ void lbr_text_saver__poke_due(struct lbr_text_saver *s, const struct perf_record
 			s->early.nr * sizeof(*s->early.at));
 		s->nr_early_done = 0;
 	}
+}
 
-	/* A change to an ftrace site may be a livepatch, or a program that answers for it. */
+/* Call this once all snapshots older than @poke are written. It patches the saved text. */
+void lbr_text_saver__poke_due(struct lbr_text_saver *s,
+			      const struct perf_record_text_poke_event *poke)
+{
+	const struct lbr_func *old = lbr_text__find(&s->text, poke->addr);
+	const u8 *bytes = poke->bytes + poke->old_len;
+
+	if (!changes_path(poke))
+		return;
+	retire_early_poke(s, poke->addr);
+
+	/* A patch at a function's entry may be a livepatch or a BPF program that replaces it. */
 	s->replacements.is_stale |= !old;
 	if (old && poke->addr - old->start < LBR_ENTRY_LEN) {
 		lbr_text_saver__follow_replacements(s);

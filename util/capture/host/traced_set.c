@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "traced_set.h"
 
+/* Note that the function tracer has been told to leave out @name. */
 int lbr_traced_set__exclude(struct lbr_traced_set *set, const char *name)
 {
 	char *copy;
@@ -29,7 +30,11 @@ static bool is_excluded(const struct lbr_traced_set *set, const struct lbr_ksyms
 	return false;
 }
 
-/* A function that is notrace may begin with a nop too. Only an ftrace site has become a call. */
+/*
+ * Does the function tracer record calls of @sym? A notrace function may begin with a nop just as an
+ * ftrace site does. But while the tracer is on, a real site has been patched to a call, so look at
+ * the live code.
+ */
 bool lbr_traced_set__has(const struct lbr_traced_set *set, const struct lbr_ksyms *ksyms,
 			 const struct lbr_kmem *kmem, const struct lbr_ksym *sym)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which functions our function tracer sees. */
+/* Which functions a call record shows: those that our instance of the function tracer traces. */
 #ifndef __LBRSNAP_TRACED_SET_H
 #define __LBRSNAP_TRACED_SET_H
 

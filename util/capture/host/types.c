@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Layouts of structs and signatures of functions, from BTF and from tracepoints' formats. */
 #include <errno.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
@@ -7,11 +8,11 @@
 #include "types.h"
 #include "util/trace-event.h"
 
-/* The kernel's own limit for a trampoline, in bytes. A function with a larger one is skipped. */
+/* The largest struct argument that a BPF trampoline passes on, in bytes. */
 #define MAX_STRUCT_ARG	16
 #define SYSCALL_ARGS	6
 
-/* See through typedefs and qualifiers. */
+/* The type *@id without its typedefs and qualifiers. *@id is updated to match. */
 const struct btf_type *lbr_btf__resolve(const struct btf *btf, u32 *id)
 {
 	const struct btf_type *type = btf__type_by_id(btf, *id);
@@ -90,6 +91,7 @@ static u64 enumerator_value(const struct btf_type *type, int i)
 	return btf_kflag(type) ? (u64)btf_enum(type)[i].val : (u32)btf_enum(type)[i].val;
 }
 
+/* Find the *@value of the enum constant @name. False if there is none. */
 bool lbr_btf__enumerator(const struct btf *btf, const char *name, u64 *value)
 {
 	for (u32 id = 1; id < btf__type_cnt(btf); id++) {
@@ -113,6 +115,7 @@ static void name_by_position(struct lbr_param *param, int index)
 	scnprintf(param->name, sizeof(param->name), "arg%d", index + 1);
 }
 
+/* Describe the return type @id in @sig. Returns NULL, or why fexit cannot attach. */
 static const char *set_returns(struct lbr_signature *sig, u32 id)
 {
 	const struct btf_type *type = lbr_btf__resolve(sig->btf, &id);
@@ -144,7 +147,10 @@ static bool points_to_const(const struct btf *btf, u32 id)
 	return btf_is_const(type);
 }
 
-/* Leave out the first @skip parameters. The result is NULL, or why fentry cannot attach. */
+/*
+ * Fill in @sig from the prototype @proto, without its first @skip parameters. Returns NULL, or the
+ * reason why a BPF trampoline cannot attach to such a function.
+ */
 const char *lbr_signature__init(struct lbr_signature *sig, const struct btf *btf, u32 proto,
 				int skip)
 {
@@ -179,7 +185,7 @@ const char *lbr_signature__init(struct lbr_signature *sig, const struct btf *btf
 	return skip_reason;
 }
 
-/* The id of a type as C spells it, or 0. */
+/* The id of a type that is spelt as in C, such as "struct stat" or "size_t"; or 0. */
 static u32 find_type(const struct btf *btf, const char *spelling)
 {
 	static const struct {
@@ -199,7 +205,7 @@ static u32 find_type(const struct btf *btf, const char *spelling)
 		}
 	}
 	id = btf__find_by_name(btf, strcmp(spelling, "unsigned") ? spelling : "unsigned int");
-	/* As gcc names it. */
+	/* gcc calls it "long int", and clang "long". */
 	if (id < 0 && !strcmp(spelling, "long"))
 		id = btf__find_by_name(btf, "long int");
 	return max(id, 0);
@@ -213,7 +219,7 @@ struct tep_event *lbr_tracepoint__format(const char *system, const char *event)
 	return IS_ERR(format) ? NULL : format;
 }
 
-/* A field's type is spelt as in "const struct foo *". */
+/* Describe @param by a tracepoint's @field, whose type is text such as "const struct foo *". */
 static void set_syscall_param(const struct btf *btf, struct lbr_param *param,
 			      const struct tep_format_field *field)
 {
@@ -233,7 +239,10 @@ static void set_syscall_param(const struct btf *btf, struct lbr_param *param,
 	param->is_untyped = star && strstarts(base, "void");
 }
 
-/* The parameters follow the call's number. Newer kernels add copies of strings after them. */
+/*
+ * In a sys_enter_* event, the parameters follow __syscall_nr. Newer kernels add copies of strings
+ * after them, as dynamic fields.
+ */
 static void read_syscall_params(struct lbr_signature *sig, struct tep_event *format)
 {
 	const struct tep_format_field *field = tep_find_field(format, "__syscall_nr");
@@ -282,12 +291,13 @@ static __printf(2, 0) void print_to_strbuf(void *out, const char *fmt, va_list a
 	strbuf_addstr(out, text);
 }
 
+/* A btf_dump that prints to @out, or NULL. Free it with btf_dump__free(). */
 struct btf_dump *lbr_btf__dumper(const struct btf *btf, struct strbuf *out)
 {
 	return btf_dump__new(btf, print_to_strbuf, out, NULL);
 }
 
-/* The prototype, in C. */
+/* Print the prototype as C, for a function called @name. */
 int lbr_signature__print(const struct lbr_signature *sig, const char *name, struct strbuf *out)
 {
 	LIBBPF_OPTS(btf_dump_emit_type_decl_opts, opts, .field_name = name);

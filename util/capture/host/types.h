@@ -15,11 +15,11 @@
 struct lbr_param {
 	char	name[48];
 	u32	type;		/* 0 for a word of unknown type */
-	u8	word;
-	bool	points;		/* to @type, rather than being one */
-	bool	is_untyped;	/* a pointer to void */
-	bool	is_pointer;	/* of a system call: to one object, even of an unknown type */
-	bool	is_const;	/* what it points to is */
+	u8	word;		/* the index of its first word among the saved arguments */
+	bool	points;		/* it is a pointer to @type, and not a @type itself */
+	bool	is_untyped;	/* it is a pointer to void */
+	bool	is_pointer;	/* system calls only: it is a pointer, and not to a pointer */
+	bool	is_const;	/* it is a pointer to const */
 };
 
 struct lbr_signature {
@@ -28,8 +28,8 @@ struct lbr_signature {
 	struct lbr_param	params[LBRSNAP_WORDS];
 	u8			nr_params, nr_words;
 	struct tep_event	*format;	/* of a tracepoint's fields, or NULL */
-	bool			from_regs;	/* a system call's: they are in a struct pt_regs */
-	bool			has_names;	/* ... and tracefs has described them */
+	bool			from_regs;	/* a system call: arguments are in pt_regs */
+	bool			has_names;	/* tracefs has described that system call */
 	enum lbr_returns	returns;
 	u8			return_size;
 	bool			return_is_signed;

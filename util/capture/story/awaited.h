@@ -7,7 +7,7 @@
 #include "lbrsnap/bpf_skel/syscall_numbers.h"
 #include "lbrsnap/util/capture/engine/bpf.h"
 
-static inline bool lbr_awaited__is_room(const struct lbrsnap_wait *wait)
+static inline bool lbr_awaited__is_write(const struct lbrsnap_wait *wait)
 {
 	return wait->syscall == NR_WRITE || wait->syscall == NR_WRITEV ||
 	       wait->syscall == NR_PWRITE64 || wait->syscall == NR_PWRITEV ||
@@ -22,7 +22,10 @@ static inline bool lbr_awaited__is_lock(const struct lbrsnap_wait *wait)
 	       (wait->syscall == NR_FCNTL && (command == F_SETLKW || command == F_OFD_SETLKW));
 }
 
-/* BPF takes any call's first argument for a descriptor. A 32-bit call has no inode. */
+/*
+ * Does the call wait on a file? The BPF program looks up the first argument of any call as a file
+ * descriptor, so @wait->inode means something only for these calls. It is 0 for a 32-bit call.
+ */
 static inline bool lbr_awaited__is_file(const struct lbrsnap_wait *wait)
 {
 	static const int calls[] = {
@@ -32,7 +35,7 @@ static inline bool lbr_awaited__is_file(const struct lbrsnap_wait *wait)
 		NR_VMSPLICE, NR_TEE, NR_FSYNC, NR_FDATASYNC, NR_POLL, NR_PPOLL, NR_SELECT,
 		NR_PSELECT6, NR_EPOLL_WAIT, NR_EPOLL_PWAIT, NR_EPOLL_PWAIT2,
 	};
-	bool takes_file = lbr_awaited__is_room(wait);
+	bool takes_file = lbr_awaited__is_write(wait);
 
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
 		takes_file |= wait->syscall == calls[i];

@@ -14,7 +14,7 @@ void lbr_facts__reset(struct lbr_facts *facts)
 	facts->err = 0;
 }
 
-/* A sentence ends with a newline. */
+/* Append to the text. End each sentence with a newline. An error is kept in @facts->err. */
 void lbr_facts__add(struct lbr_facts *facts, const char *fmt, ...)
 {
 	char text[256];
@@ -26,7 +26,7 @@ void lbr_facts__add(struct lbr_facts *facts, const char *fmt, ...)
 	facts->err = facts->err ?: strbuf_addstr(&facts->text, text);
 }
 
-/* Any process can choose its name, and must not be able to add a fact with it. */
+/* Append a name, with newlines escaped: a process chooses its own name, and could forge a fact. */
 void lbr_facts__add_name(struct lbr_facts *facts, const char *name, size_t size)
 {
 	for (size_t i = 0; i < size && name[i]; i++) {
@@ -37,7 +37,7 @@ void lbr_facts__add_name(struct lbr_facts *facts, const char *name, size_t size)
 	}
 }
 
-/* Such as "8388608 bytes (8M)". */
+/* Append a size, such as "8388608 bytes (8M)". */
 void lbr_facts__add_size(struct lbr_facts *facts, u64 bytes)
 {
 	char rounded[32];
@@ -62,6 +62,7 @@ void lbr_facts__add_path(struct lbr_facts *facts, const struct lbrsnap_path *pat
 	facts->err = facts->err ?: lbr_args__print_path(path, &facts->text);
 }
 
+/* Append @path, or "a file" if it is unknown or --no-args hides it. */
 void lbr_facts__add_file(struct lbr_facts *facts, const struct lbrsnap_path *path)
 {
 	if (facts->hides_paths || (!path->nr_names && !path->reaches_root))
@@ -70,13 +71,14 @@ void lbr_facts__add_file(struct lbr_facts *facts, const struct lbrsnap_path *pat
 		lbr_facts__add_path(facts, path);
 }
 
-/* All that has been added so far is the reason, such as "the mount /m is read-only". */
+/* Move the text so far to @facts->reason. It is a clause, such as "the mount /m is read-only". */
 void lbr_facts__end_reason(struct lbr_facts *facts)
 {
 	facts->err = facts->err ?: strbuf_add(&facts->reason, facts->text.buf, facts->text.len);
 	facts->text.len = 0;
 }
 
+/* Append @facts to the pieces in @saved. Returns 0, or the first error in making them. */
 int lbr_facts__save(const struct lbr_facts *facts, struct strbuf *saved)
 {
 	int err = facts->err;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the recorder finds out beside a snapshot, such as who holds a lock. */
+/* Facts are sentences that the recorder stores with a snapshot, such as who holds a lock. */
 #ifndef __LBRSNAP_FACTS_H
 #define __LBRSNAP_FACTS_H
 
@@ -8,10 +8,10 @@
 
 struct lbr_facts {
 	struct strbuf	text;		/* a sentence a line */
-	struct strbuf	reason;		/* for a refusal, as a clause; or empty */
-	struct lbr_ties	ties;
+	struct strbuf	reason;		/* why the call was refused, as a clause; or empty */
+	struct lbr_ties	ties;		/* numbers that relate the snapshot to others */
 	bool		hides_paths;	/* --no-args was given */
-	int		err;		/* the first stays */
+	int		err;		/* the first error */
 };
 
 void lbr_facts__reset(struct lbr_facts *facts);

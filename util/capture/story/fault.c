@@ -19,10 +19,14 @@
 /* A function touches its frame within this much of the stack pointer, unless the frame is huge. */
 #define NEAR_STACK	65536
 #define MAX_FRAMES	3
-/* Callers and lines are slow to find, and a program may handle faults all day. */
+/* Unwinding and finding lines is slow, and a program may handle any number of faults. */
 #define MAX_FAULTS_WITH_LINES 8
 
-/* The main stack grows up to its limit. Another thread's has a guard that cannot be touched. */
+/*
+ * If the fault is a stack overflow, say so and return true. It is one if the address is near the
+ * stack pointer and cannot be read: the main thread's stack has reached RLIMIT_STACK and nothing is
+ * mapped below, or another thread has hit its guard page.
+ */
 static bool describe_overflow(const struct lbr_signal *s)
 {
 	const struct lbrsnap_signal *signal = s->sent;
@@ -49,7 +53,7 @@ static void describe_mapping(const struct lbr_signal *s)
 	const struct lbrsnap_mapping *mapping = &s->sent->fault.mapping;
 	struct lbr_facts *facts = s->facts;
 
-	lbr_facts__add(facts, "That is in a mapping (%c%c%c) of ",
+	lbr_facts__add(facts, "The address is in a mapping (%c%c%c) of ",
 		       mapping->flags & VM_READ ? 'r' : '-',
 		       mapping->flags & VM_WRITE ? 'w' : '-', mapping->flags & VM_EXEC ? 'x' : '-');
 	if (*mapping->file_system) {
@@ -65,27 +69,30 @@ static void describe_mapping(const struct lbr_signal *s)
 }
 
 /*
- * The error of the last function that failed within the fault, or 0. A page that is not in the
- * cache, or that another task has just added, gives an error that the kernel gets over.
+ * The error of the last function that failed within handle_mm_fault(), or 0. ENOENT, EEXIST and
+ * EAGAIN do not count: the page cache returns them in normal use, and the fault goes on.
  */
 static s64 error_of_fault(const struct lbr_signal *s)
 {
 	for (u32 i = s->snap->nr_below; i--;) {
-		const struct lbr_snapshot *below = &s->snap->below[i];
+		const struct lbr_snapshot *pending = &s->snap->below[i];
 
-		if (!(below->flags & LBR_SNAP_FAILED))
+		if (!(pending->flags & LBR_SNAP_FAILED))
 			continue;
-		if (below->retval == -ENOENT || below->retval == -EEXIST ||
-		    below->retval == -EAGAIN ||
-		    !lbr_ksyms__chain_has(s->story->points->ksyms, below->chain, below->nr_chain,
-					  "handle_mm_fault"))
+		if (pending->retval == -ENOENT || pending->retval == -EEXIST ||
+		    pending->retval == -EAGAIN ||
+		    !lbr_ksyms__chain_has(s->story->points->ksyms, pending->chain,
+					  pending->nr_chain, "handle_mm_fault"))
 			break;
-		return below->retval;
+		return pending->retval;
 	}
 	return 0;
 }
 
-/* With an error, the verdict follows that down as it would a call's. */
+/*
+ * Explain a SIGBUS in a file's mapping. If an error caused it, mark the snapshot as failed with
+ * that error, so that a report follows the error chain as it does for a system call.
+ */
 static void describe_missing_page(const struct lbr_signal *s)
 {
 	const struct lbrsnap_mapping *mapping = &s->sent->fault.mapping;
@@ -122,7 +129,8 @@ static void describe_page_fault(const struct lbr_signal *s)
 		return;
 	if (!signal->fault.mapping.end) {
 		lbr_facts__add(s->facts, "Nothing is mapped there%s.\n",
-			       signal->fault.addr < page_size ? ": it is a NULL pointer, or an offset from one" : "");
+			       signal->fault.addr < page_size ?
+			       ": it is a NULL pointer, or an offset from one" : "");
 		return;
 	}
 	describe_mapping(s);
@@ -130,19 +138,20 @@ static void describe_page_fault(const struct lbr_signal *s)
 		describe_missing_page(s);
 }
 
+/* Add the function of the program that faulted and, for the first few faults, its callers. */
 static void add_frames(const struct lbr_signal *s)
 {
-	struct lbr_snapshot place = *s->snap;
+	struct lbr_snapshot user = *s->snap;
 	struct strbuf frames = STRBUF_INIT;
-	bool is_early = s->story->nr_faults++ < MAX_FAULTS_WITH_LINES;
+	bool wants_lines = s->story->nr_faults++ < MAX_FAULTS_WITH_LINES;
 	const char *before = "It was in ";
 	u64 chain[MAX_FRAMES];
 
-	place.user_chain = chain;
-	place.nr_user = lbr_user_frames__unwind(s->story->sideband, s->snap, s->sent, chain,
-						is_early ? MAX_FRAMES : 1);
+	user.user_chain = chain;
+	user.nr_user = lbr_user_frames__unwind(s->story->sideband, s->snap, s->sent, chain,
+						wants_lines ? MAX_FRAMES : 1);
 	s->facts->err = s->facts->err ?:
-			lbr_user_frames__name(s->story->sideband, &place, is_early, &frames);
+			lbr_user_frames__name(s->story->sideband, &user, wants_lines, &frames);
 	for (size_t at = 0, len; at < frames.len; at += len + 1) {
 		len = strcspn(frames.buf + at, "\n");
 		lbr_facts__add(s->facts, "%s", before);
@@ -162,7 +171,8 @@ void lbr_signal__describe_fault(const struct lbr_signal *s)
 		s->snap->flags |= LBR_SNAP_NO_CHECK;
 	if (is_page_fault)
 		describe_page_fault(s);
-	else if (signal->fault.trap == X86_TRAP_GP && lbr_signal__came_through(s, "general_protection"))
+	else if (signal->fault.trap == X86_TRAP_GP &&
+		 lbr_signal__came_through(s, "general_protection"))
 		lbr_facts__add(s->facts, "It is a general protection fault, as from a wild pointer or a privileged instruction.\n");
 	else if (s->signo == SIGILL)
 		lbr_facts__add(s->facts, "The program ran an illegal instruction: a deliberate trap, or one that this CPU lacks.\n");

@@ -19,7 +19,7 @@ static void add_end(const struct lbrsnap_flow *flow, const u8 *addr, u16 port,
 	lbr_facts__add(facts, flow->family == AF_INET ? "%s:%u" : "[%s]:%u", text, ntohs(port));
 }
 
-/* Such as "TCP 192.0.2.1:4000 > 192.0.2.2:80", or with no peer "UDP 0.0.0.0:53". */
+/* Append such as "TCP 192.0.2.1:4000 > 192.0.2.2:80", or with no peer "UDP 0.0.0.0:53". */
 void lbr_flow__add_ends(const struct lbrsnap_flow *flow, struct lbr_facts *facts)
 {
 	if (flow->protocol == IPPROTO_TCP || flow->protocol == IPPROTO_UDP)
@@ -33,7 +33,7 @@ void lbr_flow__add_ends(const struct lbrsnap_flow *flow, struct lbr_facts *facts
 	add_end(flow, flow->remote, flow->remote_port, facts);
 }
 
-/* Of the socket that a failure is about. */
+/* Add the connection that a failure is about, and the local peer that reset it, if any. */
 void lbr_flow__describe(const struct lbrsnap_flow *flow, struct lbr_facts *facts)
 {
 	if (!flow->remote_port)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The signal that ends a wait often ends the holder too, so the holder must be found before. The
- * record loop cannot be relied on for that: replacing deep tracing's link can take it seconds.
+ * The signal that ends a wait, such as Ctrl-C, often kills the holder too. So this thread finds
+ * holders once a second while the waits last, and leaves them in the holder cache. The record loop
+ * cannot do that, since replacing deep tracing's BPF link can block it for seconds.
  */
 #include <errno.h>
 #include <poll.h>
@@ -23,7 +24,7 @@ static int find_holders(const void *item, void *cache)
 	return 0;
 }
 
-static void *keep_watch(void *arg)
+static void *poll_waiters(void *arg)
 {
 	struct lbr_holder_thread *holder_thread = arg;
 	struct pollfd stop = { .fd = holder_thread->stop, .events = POLLIN };
@@ -35,7 +36,8 @@ static void *keep_watch(void *arg)
 	return NULL;
 }
 
-int lbr_holder_thread__start(struct lbr_holder_thread *holder_thread, struct lbr_holder_cache *cache)
+int lbr_holder_thread__start(struct lbr_holder_thread *holder_thread,
+			     struct lbr_holder_cache *cache)
 {
 	int err;
 
@@ -43,7 +45,7 @@ int lbr_holder_thread__start(struct lbr_holder_thread *holder_thread, struct lbr
 	if (holder_thread->stop < 0)
 		return -errno;
 	holder_thread->cache = cache;
-	err = lbr_background__start(&holder_thread->thread, keep_watch, holder_thread);
+	err = lbr_background__start(&holder_thread->thread, poll_waiters, holder_thread);
 	if (err) {
 		close(holder_thread->stop);
 		holder_thread->cache = NULL;

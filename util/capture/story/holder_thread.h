@@ -11,7 +11,8 @@ struct lbr_holder_thread {
 	int			stop;		/* an eventfd */
 };
 
-int lbr_holder_thread__start(struct lbr_holder_thread *holder_thread, struct lbr_holder_cache *cache);
+int lbr_holder_thread__start(struct lbr_holder_thread *holder_thread,
+			     struct lbr_holder_cache *cache);
 void lbr_holder_thread__stop(struct lbr_holder_thread *holder_thread);
 
 #endif /* __LBRSNAP_HOLDER_THREAD_H */

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A search visits every open file of the machine. Its result is kept, both to save time and since
- * the signal that ends a wait may end the holder too, before the recorder hears of either.
+ * A search runs a BPF iterator over every open file of the machine. Results are cached for two
+ * reasons: a search is slow, and the signal that ends a wait may kill the holder before the
+ * recorder hears of the wait.
+ *
+ * An urgent search runs unless the cache has a fresh result. Any other runs only if the last search
+ * was long enough ago.
  */
 #include <sys/stat.h>
 #include <time.h>
@@ -14,11 +18,11 @@
 #include "util/bpf_skel/lbrsnap.skel.h"
 #include "util/time-utils.h"
 
-/* A result is believed for this long. The lookout looks at waits once a second. */
+/* A result is fresh for this long. The holder thread renews it once a second. */
 #define FRESH_FOR	(3 * NSEC_PER_SEC / 2)
-/* A search that can wait leaves a pause of this many times the CPU time of the last. */
+/* A search that is not urgent needs a pause of this many times the last one's CPU time. */
 #define REST_FACTOR	10
-/* After so many, the searches for refused calls can wait too: a program is polling. */
+/* Only so many searches for refused calls are urgent. More mean that a program is polling. */
 #define URGENT_REFUSALS	64
 
 void lbr_holders__init(struct lbr_holder_cache *cache, struct lbr_bpf *bpf)
@@ -27,7 +31,7 @@ void lbr_holders__init(struct lbr_holder_cache *cache, struct lbr_bpf *bpf)
 	mutex_init(&cache->lock);
 }
 
-/* False if there is nobody to look for. */
+/* Fill in the @search for whoever could end the wait. False if that is no local process. */
 static bool plan_search(const struct lbrsnap_waiter *waiter, struct lbrsnap_search *search)
 {
 	const struct lbrsnap_wait *wait = &waiter->wait;
@@ -40,7 +44,7 @@ static bool plan_search(const struct lbrsnap_waiter *waiter, struct lbrsnap_sear
 		return true;
 	}
 	if (S_ISFIFO(wait->mode)) {
-		search->mode = lbr_awaited__is_room(wait) ? FMODE_READ : FMODE_WRITE;
+		search->mode = lbr_awaited__is_write(wait) ? FMODE_READ : FMODE_WRITE;
 		return true;
 	}
 	search->object = wait->peer_inode;
@@ -50,14 +54,17 @@ static bool plan_search(const struct lbrsnap_waiter *waiter, struct lbrsnap_sear
 	return wait->peer_inode || (waiter->flow.remote_port && lbr_flow__is_local(&waiter->flow));
 }
 
-/* The recorder holds only what it has inherited from its shell, and only until it ends. */
+/*
+ * Add one result of the iterator. Leave out the waiter, and the recorder, which holds only what it
+ * has inherited from its shell.
+ */
 static int add_holder(const void *item, void *arg)
 {
 	const struct lbrsnap_holder *holder = item;
 	struct lbr_holders *holders = arg;
 	u32 pid = holder->process.pid;
 
-	/* A process's files come one after the other. */
+	/* The files of one process come together, so a repeat can only be the last entry. */
 	if (pid == holders->waiter || pid == (u32)getpid() ||
 	    (holders->nr && holders->at[holders->nr - 1].process.pid == pid))
 		return 0;
@@ -74,13 +81,13 @@ static bool is_same_search(const struct lbrsnap_search *a, const struct lbrsnap_
 	       a->flow.id == b->flow.id && a->flow.local_port == b->flow.local_port;
 }
 
-/* That of the same search, or else the oldest, emptied. */
+/* The cache's slot for @search by @waiter. If there is none, the oldest slot is emptied for it. */
 static struct lbr_holders *slot_for(struct lbr_holder_cache *cache,
 				    const struct lbrsnap_search *search, u32 waiter)
 {
 	struct lbr_holders *oldest = cache->all;
 
-	for (int i = 0; i < LBR_KNOWN_SEARCHES; i++) {
+	for (int i = 0; i < LBR_CACHED_SEARCHES; i++) {
 		struct lbr_holders *slot = &cache->all[i];
 
 		if (slot->waiter == waiter && is_same_search(&slot->search, search))
@@ -100,7 +107,7 @@ static u64 cpu_time(void)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-/* Search anew. With @keep, a result that names somebody does not give way to an empty one. */
+/* Search again. With @keep, the holders in @slot stay if the new search finds none. */
 static void refresh(struct lbr_holder_cache *cache, struct lbr_holders *slot, bool keep)
 {
 	struct lbr_holders found = {
@@ -119,7 +126,10 @@ static void refresh(struct lbr_holder_cache *cache, struct lbr_holders *slot, bo
 		*slot = found;
 }
 
-/* A result counts if it is at most @max_age older than @time. */
+/*
+ * Complete @holders, whose search and waiter are set. True if some were found no more than @max_age
+ * before @time.
+ */
 static bool find(struct lbr_holder_cache *cache, struct lbr_holders *holders, u64 time, u64 max_age,
 		 bool is_urgent)
 {
@@ -135,10 +145,7 @@ static bool find(struct lbr_holder_cache *cache, struct lbr_holders *holders, u6
 	return holders->nr && holders->found_at + max_age >= time;
 }
 
-/*
- * The holders other than the waiter, for a wait that lasted until @time or is under way then.
- * False if none is known. Unless it @is_urgent, a search is left out when they come too often.
- */
+/* Find the @holders for a wait that ends at @time, or is under way. False if none is known. */
 bool lbr_holders__of_wait(struct lbr_holder_cache *cache, const struct lbrsnap_waiter *waiter,
 			  u64 time, bool is_urgent, struct lbr_holders *holders)
 {
@@ -147,11 +154,11 @@ bool lbr_holders__of_wait(struct lbr_holder_cache *cache, const struct lbrsnap_w
 	holders->waiter = waiter->pid;
 	if (!plan_search(waiter, &holders->search))
 		return false;
-	/* A connection keeps its peer from one call to the next, as a lock does not its holder. */
+	/* A lock may change hands. A connection keeps its peer, so any age will do. */
 	return find(cache, holders, time, holders->search.flow.id ? time : max_age, is_urgent);
 }
 
-/* Likewise for a call of the process @pid that was refused at @time. */
+/* Find the @holders for a call that process @pid was refused at @time. False if none is known. */
 bool lbr_holders__of_refusal(struct lbr_holder_cache *cache, const struct lbrsnap_search *search,
 			     u32 pid, u64 time, struct lbr_holders *holders)
 {
@@ -160,7 +167,7 @@ bool lbr_holders__of_refusal(struct lbr_holder_cache *cache, const struct lbrsna
 	return find(cache, holders, time, FRESH_FOR, cache->nr_refusals++ < URGENT_REFUSALS);
 }
 
-/* Such as "a (pid 1), b (pid 2) and others". */
+/* Append a list such as "a (pid 1), b (pid 2) and others". */
 void lbr_holders__add_names(const struct lbr_holders *holders, struct lbr_facts *facts)
 {
 	for (u32 i = 0; i < holders->nr; i++) {

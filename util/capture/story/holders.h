@@ -7,9 +7,9 @@
 #include "facts.h"
 #include "util/mutex.h"
 
-/* So many are named. */
+/* The most holders that a sentence names, and the most searches that are cached. */
 #define LBR_MAX_HOLDERS		3
-#define LBR_KNOWN_SEARCHES	32
+#define LBR_CACHED_SEARCHES	32
 
 /* From the kernel's include/linux/fs.h. */
 #define FMODE_READ	1
@@ -18,18 +18,18 @@
 struct lbr_holders {
 	struct lbrsnap_search	search;
 	u32			waiter;		/* the process that is left out */
-	u64			found_at;	/* a time */
+	u64			found_at;	/* when the search ran */
 	struct lbrsnap_holder	at[LBR_MAX_HOLDERS];
 	u32			nr;
 	bool			has_more;
-	bool			is_stale;	/* from well before the end of the wait */
+	bool			is_stale;	/* found well before the wait ended */
 };
 
 struct lbr_holder_cache {
 	struct lbr_bpf		*bpf;
-	struct mutex		lock;		/* of the rest, and of the search in BPF's memory */
-	struct lbr_holders	all[LBR_KNOWN_SEARCHES];
-	u64			rest_until;	/* a time before which there is no other search */
+	struct mutex		lock;		/* also guards the BPF program's input */
+	struct lbr_holders	all[LBR_CACHED_SEARCHES];
+	u64			rest_until;	/* until then, only urgent searches run */
 	u64			nr_refusals;	/* only the record loop uses this */
 };
 

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Kprobes note the expression that gives the verdict. The rules of a chain lie in one blob, so
- * the chain is the one whose blob holds that expression, among the tables at the packet's hook.
+ * Finds the nftables rule that dropped a packet. The kernel reports that only for rules with "meta
+ * nftrace set 1", and we must not change the ruleset.
+ *
+ * So kprobes on the expressions that can drop note the address of the one that did. The rules of a
+ * chain lie in one blob of memory. We search the chains of the tables at the packet's hook for the
+ * blob that holds that address, and then that blob for the rule.
  */
 #include <linux/kernel.h>
 #include <linux/time64.h>
@@ -10,7 +14,7 @@
 #include "util/bpf_skel/lbrsnap.skel.h"
 #include "util/time-utils.h"
 
-/* Every packet that meets a verdict pays for a probe, so on a busy firewall they are removed. */
+/* Every process's packets pay for the probes, so above this rate they are removed. */
 #define MAX_HITS_PER_SEC	50000
 #define MAX_HOOK_ENTRIES	32
 #define MAX_CHAINS		65536
@@ -53,7 +57,10 @@ static void place_probes(struct lbr_nft_rules *rules, struct lbr_points *points,
 		lbr_netfilter__locate_names(points, bpf);
 }
 
-/* Call it often: the command itself may load the modules. */
+/*
+ * Attach the probes if modules have come or gone, and remove them if they fire too often. Call this
+ * in each round of the record loop, since the command itself may load nftables.
+ */
 void lbr_nft_rules__tend_probes(struct lbr_nft_rules *rules, struct lbr_points *points,
 				struct lbr_bpf *bpf)
 {
@@ -66,23 +73,25 @@ void lbr_nft_rules__tend_probes(struct lbr_nft_rules *rules, struct lbr_points *
 	}
 	rules->nr_hits = nr_hits;
 	rules->counted_at = now;
-	if (rules->is_too_busy || rules->nr_modules == points->ksyms->modules.nr + 1)
+	if (rules->is_too_busy ||
+	    (rules->were_placed && rules->nr_modules == points->ksyms->modules.nr))
 		return;
-	rules->nr_modules = points->ksyms->modules.nr + 1;
+	rules->were_placed = true;
+	rules->nr_modules = points->ksyms->modules.nr;
 	place_probes(rules, points, bpf);
 }
 
 /* Offsets in nftables' structs, and the search for one expression. */
-struct finder {
+struct rule_search {
 	const struct lbr_kmem *kmem;
 	int	chain_list, chain_table, chain_name, blobs[2];
 	int	table_chains, table_name;
 	u64	expr;
-	u64	chain, handle;		/* once it is found */
+	u64	chain, handle;		/* the result: the chain's address, the rule's handle */
 };
 
-/* 0 if it cannot be read. */
-static u64 word_at(const struct finder *f, u64 addr)
+/* The word at @addr in kernel memory, or 0 if it cannot be read. */
+static u64 word_at(const struct rule_search *f, u64 addr)
 {
 	u64 word = 0;
 
@@ -90,10 +99,13 @@ static u64 word_at(const struct finder *f, u64 addr)
 }
 
 /*
+ * If @blob holds the expression, set the handle of its rule and return true. A blob is a run of
+ * rules, each with a header and then dlen bytes of expressions:
+ *
  *	struct nft_rule_blob { unsigned long size; unsigned char data[]; };
  *	struct nft_rule_dp { u64 is_last:1, dlen:12, handle:42; unsigned char data[]; };
  */
-static bool find_in_blob(struct finder *f, u64 blob)
+static bool find_in_blob(struct rule_search *f, u64 blob)
 {
 	u64 size = word_at(f, blob), rule = blob + sizeof(u64);
 
@@ -110,8 +122,11 @@ static bool find_in_blob(struct finder *f, u64 blob)
 	return rule > f->expr;
 }
 
-/* @base is the private data of a hook, which need not be nftables' at all. */
-static bool find_in_table(struct finder *f, u64 base)
+/*
+ * Search each chain in the table of the base chain @base. It is the private data of a netfilter
+ * hook, which may not be nftables' at all, so check that each chain points back to the table.
+ */
+static bool find_in_table(struct rule_search *f, u64 base)
 {
 	u64 head = word_at(f, base + f->chain_table) + f->table_chains, link = word_at(f, head);
 
@@ -127,7 +142,7 @@ static bool find_in_table(struct finder *f, u64 base)
 }
 
 /* A struct nf_hook_entries is a count, and then pairs of a function and its private data. */
-static bool find_at_hook(struct finder *f, u64 entries)
+static bool find_at_hook(struct rule_search *f, u64 entries)
 {
 	u32 nr = min_t(u32, (u16)word_at(f, entries), MAX_HOOK_ENTRIES);
 
@@ -138,13 +153,13 @@ static bool find_at_hook(struct finder *f, u64 entries)
 	return false;
 }
 
-static bool init_finder(struct finder *f, struct lbr_points *points, u64 expr)
+static bool init_search(struct rule_search *f, struct lbr_points *points, u64 expr)
 {
 	const struct btf *btf = lbr_netfilter__btf(points);
 
 	if (!btf)
 		return false;
-	*f = (struct finder){
+	*f = (struct rule_search){
 		.kmem = points->kmem, .expr = expr,
 		.chain_list = lbr_btf__offset(btf, "nft_chain", "list"),
 		.chain_table = lbr_btf__offset(btf, "nft_chain", "table"),
@@ -158,8 +173,8 @@ static bool init_finder(struct finder *f, struct lbr_points *points, u64 expr)
 		f->table_chains | f->table_name) >= 0;
 }
 
-/* @pointer is the address of a pointer to the name. */
-static void add_name(const struct finder *f, u64 pointer, struct lbr_facts *facts)
+/* Append the name that the kernel's pointer at @pointer points to, or "?". */
+static void add_name(const struct rule_search *f, u64 pointer, struct lbr_facts *facts)
 {
 	char name[NAME_LEN] = "?";
 
@@ -167,13 +182,13 @@ static void add_name(const struct finder *f, u64 pointer, struct lbr_facts *fact
 	lbr_facts__add_name(facts, name, sizeof(name));
 }
 
-/* Of a packet that netfilter has dropped. */
+/* Say which rule dropped the packet of @told, or why that is not known. */
 void lbr_nft_rules__describe(const struct lbr_nft_rules *rules, struct lbr_points *points,
 			     const union lbrsnap_story *told, struct lbr_facts *facts)
 {
-	struct finder f;
+	struct rule_search f;
 
-	if (told->rule.expr && init_finder(&f, points, told->rule.expr) &&
+	if (told->rule.expr && init_search(&f, points, told->rule.expr) &&
 	    find_at_hook(&f, told->rule.entries)) {
 		lbr_facts__add(facts, "The firewall dropped it: the rule with handle %llu in chain ",
 			       (unsigned long long)f.handle);
@@ -182,10 +197,10 @@ void lbr_nft_rules__describe(const struct lbr_nft_rules *rules, struct lbr_point
 		add_name(&f, word_at(&f, f.chain + f.chain_table) + f.table_name, facts);
 		lbr_facts__add(facts, ". 'nft -a list ruleset' shows it.\n");
 	} else if (rules->is_too_busy) {
-		lbr_facts__add(facts, "Netfilter dropped it. The firewall's rules were not watched, as it was too busy.\n");
+		lbr_facts__add(facts, "Netfilter dropped it. The rule is not known: the firewall had too much traffic to watch its rules.\n");
 	} else if (told->rule.expr || !rules->probes[0]) {
 		lbr_facts__add(facts, "Netfilter dropped it, by a firewall rule or for a reason that is not known.\n");
 	} else {
-		lbr_facts__add(facts, "Netfilter dropped it, but by no firewall rule that was seen. That leaves a chain's policy, a verdict map, connection tracking and iptables-legacy.\n");
+		lbr_facts__add(facts, "Netfilter dropped it, but not by a rule that was watched. Look at the chain's policy, verdict maps, connection tracking and iptables-legacy.\n");
 	}
 }

@@ -11,8 +11,10 @@
 
 struct lbr_nft_rules {
 	struct bpf_link	*probes[LBR_NFT_PROBES];
-	size_t		nr_modules;	/* when they were last looked for; 1 more than that */
-	u64		nr_hits, counted_at;
+	bool		were_placed;
+	size_t		nr_modules;	/* that were loaded when the probes were last placed */
+	u64		nr_hits;	/* of all probes, up to the time @counted_at */
+	u64		counted_at;
 	bool		is_too_busy;	/* so the probes have been removed for good */
 };
 

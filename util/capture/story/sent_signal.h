@@ -15,7 +15,7 @@ struct lbr_signal {
 
 void lbr_signal__describe_fault(const struct lbr_signal *s);
 
-/* Was it sent from below a function that has @part in its name? */
+/* Does the sender's call chain have a function with @part in its name? */
 static inline bool lbr_signal__came_through(const struct lbr_signal *s, const char *part)
 {
 	return lbr_ksyms__chain_has(s->story->points->ksyms, s->snap->chain, s->snap->nr_chain,

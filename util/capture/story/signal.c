@@ -30,9 +30,9 @@ static void describe_oom(const struct lbr_signal *s)
 	lbr_facts__add(facts, ".\n");
 	if (signal->sender.pid == s->snap->pid)
 		return;
-	lbr_facts__add(facts, "It was ");
+	lbr_facts__add(facts, "The allocation that triggered it was by ");
 	lbr_facts__add_process(facts, &signal->sender);
-	lbr_facts__add(facts, " that asked for more just then.\n");
+	lbr_facts__add(facts, ".\n");
 }
 
 static void describe_seccomp(const struct lbr_signal *s)
@@ -65,7 +65,7 @@ static void describe_cpu_limit(const struct lbr_signal *s)
 static void describe_size_limit(const struct lbr_signal *s)
 {
 	lbr_facts__add(s->facts, "It tried to make ");
-	/* Others, such as splice(), do not have that file as their first argument. */
+	/* The file is that of the call's first argument, which is wrong for splice() and others. */
 	if (lbr_signal__came_through(s, "ksys_write") || lbr_signal__came_through(s, "ftruncate"))
 		lbr_facts__add_file(s->facts, &s->sent->file);
 	else
@@ -92,7 +92,10 @@ static void describe_sender(const struct lbr_signal *s, const char *before, cons
 	lbr_facts__add(s->facts, "%s\n", after);
 }
 
-/* The current task is only the sender if it is not one that an interrupt has landed on. */
+/*
+ * Describe a signal from the kernel itself. The "sender" is the task that was running, which after
+ * an interrupt is unrelated. So it is named only where the call chain shows that it acted.
+ */
 static void describe_kernel_reason(const struct lbr_signal *s)
 {
 	s->snap->flags |= LBR_SNAP_NO_CHECK;
@@ -111,7 +114,10 @@ static void describe_kernel_reason(const struct lbr_signal *s)
 		lbr_facts__add(s->facts, "A timer of its own ran out.\n");
 }
 
-/* In newer kernels kill() passes no siginfo, just as the kernel's own senders do. */
+/*
+ * Did a process send it, with kill() or the like? si_code alone does not tell: in newer kernels
+ * kill() passes no siginfo, just as the kernel's own senders do.
+ */
 static bool was_sent_by_call(const struct lbr_signal *s)
 {
 	return (s->sent->code <= SI_USER && s->sent->code != SI_TIMER) ||
@@ -121,6 +127,7 @@ static bool was_sent_by_call(const struct lbr_signal *s)
 	       lbr_signal__came_through(s, "pidfd_send_signal");
 }
 
+/* Add to @facts why the signal of @raw was sent, and set the flags of @snap to match. */
 void lbr_story__describe_signal(struct lbr_story *story, const struct lbrsnap_raw_event *raw,
 				struct lbr_snapshot *snap, struct lbr_facts *facts)
 {
@@ -134,8 +141,8 @@ void lbr_story__describe_signal(struct lbr_story *story, const struct lbrsnap_ra
 		facts->ties.sender = signal->sender.pid;
 	}
 	if (is_by_call && signal->sender.pid == snap->pid)
-		lbr_facts__add(facts, s.signo == SIGABRT ? "It sent that to itself, as abort() does.\n" :
-							   "It sent that to itself.\n");
+		lbr_facts__add(facts, "It sent the signal to itself%s.\n",
+			       s.signo == SIGABRT ? ", as abort() does" : "");
 	else if (is_by_call)
 		describe_sender(&s, "It was sent by ", ".");
 	else if (signal->is_fault)
@@ -144,7 +151,8 @@ void lbr_story__describe_signal(struct lbr_story *story, const struct lbrsnap_ra
 		describe_oom(&s);
 	else if (s.signo == SIGSYS && signal->code == SYS_SECCOMP)
 		describe_seccomp(&s);
-	else if (s.signo == SIGXCPU || (s.signo == SIGKILL && lbr_signal__came_through(&s, "posix_cpu_timers")))
+	else if (s.signo == SIGXCPU ||
+		 (s.signo == SIGKILL && lbr_signal__came_through(&s, "posix_cpu_timers")))
 		describe_cpu_limit(&s);
 	else if (s.signo == SIGXFSZ)
 		describe_size_limit(&s);
@@ -152,7 +160,7 @@ void lbr_story__describe_signal(struct lbr_story *story, const struct lbrsnap_ra
 		describe_broken_pipe(&s, lbr_story__flow(story, raw));
 	else
 		describe_kernel_reason(&s);
-	/* Otherwise what failed since its last system call has nothing to do with the signal. */
+	/* Unless an error caused the signal, the pending events have nothing to do with it. */
 	if (!(snap->flags & LBR_SNAP_FAILED))
 		snap->nr_below = 0;
 }

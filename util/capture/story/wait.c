@@ -21,33 +21,26 @@ struct waiter {
 	const char			*syscall;	/* or empty */
 };
 
-static struct waiter waiter_of(struct lbr_story *story, const struct lbrsnap_raw_event *raw,
-			       const char *syscall)
-{
-	return (struct waiter){
-		story, raw, &lbr_story__of(story, raw)->wait, lbr_story__flow(story, raw),
-		syscall ?: "",
-	};
-}
-
-static bool is_one_of(const char *syscall, const char *const *patterns)
-{
-	while (*patterns && !strglobmatch(syscall, *patterns))
-		patterns++;
-	return *patterns;
-}
-
+/* Does the call wait only for time to pass, for a signal or for a child? */
 static bool is_idle(const struct waiter *w)
 {
 	static const char *const calls[] = {
-		"*nanosleep", "pause", "rt_sigsuspend", "rt_sigtimedwait", "wait*", "*fork", "clone*",
-		NULL,
+		"*nanosleep", "pause", "rt_sigsuspend", "rt_sigtimedwait", "wait*", "*fork",
+		"clone*",
 	};
 
-	return !w->wait->is_stopped && is_one_of(w->syscall, calls);
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		if (strglobmatch(w->syscall, calls[i]))
+			return !w->wait->is_stopped;
+	}
+	return false;
 }
 
-/* A BPF program reads only the current task's memory. This one's is still as the call saw it. */
+/*
+ * Read what the arguments of the sleeping thread @tid point to. The BPF iterator that found the
+ * thread could not, as it reads only the current task's memory. The call has not returned, so the
+ * memory should be as the call saw it.
+ */
 static void read_pointees(struct lbrsnap_args *args, pid_t tid)
 {
 	for (int i = 0; i < LBRSNAP_POINTEES; i++) {
@@ -61,7 +54,10 @@ static void read_pointees(struct lbrsnap_args *args, pid_t tid)
 	args->fs_magic = 0;
 }
 
-/* The record of a wait by itself, with the call chain of its sleep. Free it. */
+/*
+ * Make a raw event for the wait that @raw reports, with the call chain of the sleep and no branch
+ * stack. The caller frees it. NULL if there is no memory.
+ */
 struct lbrsnap_raw_event *lbr_story__copy_wait(struct lbr_story *story,
 					       const struct lbrsnap_raw_event *raw)
 {
@@ -93,7 +89,7 @@ struct lbrsnap_raw_event *lbr_story__copy_wait(struct lbr_story *story,
 static void add_holders(const struct waiter *w, const char *before, struct lbr_facts *facts)
 {
 	const struct lbrsnap_waiter waiter = { w->raw->pid, *w->wait, *w->flow };
-	/* A poll() that times out may do so all day, and the other waits are rare. */
+	/* A poll() can time out, returning 0, without end. Other waits are rare. */
 	bool is_urgent = w->raw->retval || w->wait->is_asleep || lbr_awaited__is_lock(w->wait);
 	struct lbr_holders holders;
 
@@ -115,7 +111,7 @@ static void describe_lock(const struct waiter *w, struct lbr_facts *facts)
 
 static void describe_pipe(const struct waiter *w, struct lbr_facts *facts)
 {
-	bool writes = lbr_awaited__is_room(w->wait);
+	bool writes = lbr_awaited__is_write(w->wait);
 
 	facts->ties.awaited = LBR_AWAITS_PIPE;
 	lbr_facts__add(facts, writes ? "It waited for room in " : "It waited for data from ");
@@ -125,8 +121,8 @@ static void describe_pipe(const struct waiter *w, struct lbr_facts *facts)
 	} else {
 		lbr_facts__add(facts, "a pipe");
 	}
-	add_holders(w, writes ? ". Its read end is held open by " : ". Its write end is held open by ",
-		    facts);
+	add_holders(w, writes ? ". Its read end is held open by " :
+				". Its write end is held open by ", facts);
 	lbr_facts__add(facts, ".\n");
 }
 
@@ -173,10 +169,14 @@ static void describe_fifo(const struct waiter *w, struct lbr_facts *facts)
 		       end);
 }
 
+/* Add to @facts what the call of @raw waited for and who holds it, and mark @snap as a wait. */
 void lbr_story__describe_wait(struct lbr_story *story, const struct lbrsnap_raw_event *raw,
 			      struct lbr_snapshot *snap, struct lbr_facts *facts)
 {
-	const struct waiter w = waiter_of(story, raw, snap->target->syscall);
+	const struct waiter w = {
+		story, raw, &lbr_story__of(story, raw)->wait, lbr_story__flow(story, raw),
+		snap->target->syscall ?: "",
+	};
 
 	snap->retval = 0;
 	snap->flags = w.wait->is_asleep ? LBR_SNAP_ASLEEP : 0;
