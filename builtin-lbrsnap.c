@@ -55,18 +55,19 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 		OPT_STRING('k', "vmlinux", &images->vmlinux, "file",
 			   "the kernel's image, with debug information"),
 		OPT_STRING(0, "symfs", &images->symfs, "dir",
-			   "look for debug files and source below this folder"),
+			   "look for debug files and source under this directory"),
 		OPT_CALLBACK_OPTARG(0, "debuginfod", images, NULL, "urls",
 				    "fetch debug files and source from these servers",
 				    lbr_option__debuginfod),
 		OPT_PARENT(common)
 	};
 	const struct option list[] = {
-		OPT_CALLBACK(0, "exclude", &opts->excluded, "target", "leave these out",
-			     lbr_option__add_string),
-		OPT_BOOLEAN(0, "entry", &opts->entry, "snapshot at entry, not at exit"),
+		OPT_CALLBACK(0, "exclude", &opts->excluded, "target",
+			     "do not trace these functions", lbr_option__add_string),
+		OPT_BOOLEAN(0, "entry", &opts->entry,
+			    "take the snapshot when a function is entered, not when it fails"),
 		OPT_BOOLEAN(0, "all-returns", &opts->all_returns,
-			    "snapshot at every return, not only errors"),
+			    "take a snapshot at every return, not only at errors"),
 		OPT_STRING(0, "errno", &opts->errnos, "list",
 			   "only these errors: names, numbers, NULL, false"),
 		OPT_STRING(0, "exclude-errno", &opts->excluded_errnos, "list", "not these errors"),
@@ -76,50 +77,56 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 		OPT_PARENT(debug_files)
 	};
 	const struct option tracing[] = {
-		OPT_STRING('o', "output", &opts->output, "file", "write here; - for a pipe"),
-		OPT_BOOLEAN('a', "all-cpus", &opts->tasks.system_wide, "the whole machine"),
+		OPT_STRING('o', "output", &opts->output, "file", "output file; - for a pipe"),
+		OPT_BOOLEAN('a', "all-cpus", &opts->tasks.system_wide, "trace the whole machine"),
 		OPT_CALLBACK('p', "pid", &opts->tasks.pid, "pids",
-			     "these processes and their children", lbr_option__ids),
-		OPT_CALLBACK('t', "tid", &opts->tasks.tid, "tids", "these threads",
+			     "trace these processes and their children", lbr_option__ids),
+		OPT_CALLBACK('t', "tid", &opts->tasks.tid, "tids", "trace these threads",
 			     lbr_option__ids),
 		OPT_STRING('C', "cpu", &opts->tasks.cpu_list, "cpus",
-			   "whatever runs on these CPUs"),
-		OPT_STRING('G', "cgroup", &opts->cgroup, "name", "whatever runs in this cgroup"),
+			   "trace whatever runs on these CPUs"),
+		OPT_STRING('G', "cgroup", &opts->cgroup, "name",
+			   "trace whatever runs in this cgroup"),
 		OPT_STRING(0, "comm", &opts->comms, "names", "only threads with these names"),
 		OPT_STRING('u', "uid", &opts->uid, "user", "only this user's tasks"),
 		OPT_CALLBACK(0, "min-latency", &opts->min_latency, "time",
-			     "only calls that take this long", lbr_option__latency),
+			     "only calls that take at least this long", lbr_option__latency),
 		OPT_COUNT("max-events", &opts->max_events, 1, "stop after this many snapshots"),
 		OPT_COUNT("max-rate", &opts->max_rate, 1,
-			  "take at most this many a second, and count the rest"),
+			  "take at most this many snapshots a second, and count the rest"),
 		OPT_CALLBACK(0, "engine", &opts->engine, "name",
-			     "auto (the default), lbr, probe or exit", lbr_option__engine),
+			     "record branches by: auto, lbr (hardware), probe (kprobes), exit (none)",
+			     lbr_option__engine),
 		OPT_CALLBACK('j', "branch-filter", &opts->branch_filter, "list",
 			     "branches to record (default: cond)", lbr_option__branches),
 		OPT_STRING('e', "event", &opts->event, "event",
-			   "the event that keeps the LBR running"),
+			   "the hardware event that keeps the LBR running (default: cycles)"),
 		OPT_BOOLEAN(0, "no-early", &opts->no_early,
-			    "do not use early snapshots, where the kernel has them"),
-		OPT_COUNT("depth", &opts->depth, 0, "probe engine: how many calls down to probe"),
-		OPT_COUNT("max-probes", &opts->max_probes, 1, "probe engine: its budget"),
-		OPT_CALLBACK(0, "also", &opts->also, "pattern", "probe engine: these functions too",
-			     lbr_option__add_string),
+			    "on a kernel with the early-snapshot patches, do not use them"),
+		OPT_COUNT("depth", &opts->depth, 0,
+			  "probe engine: follow direct calls this many levels down"),
+		OPT_COUNT("max-probes", &opts->max_probes, 1,
+			  "probe engine: place at most this many probes in callees"),
+		OPT_CALLBACK(0, "also", &opts->also, "pattern",
+			     "probe engine: probe these functions too", lbr_option__add_string),
 		OPT_CALLBACK_OPTARG(0, "deep", &opts->deep, NULL, "all",
-				    "follow errors down to where they are made", lbr_option__deep),
+				    "also trace the kernel functions in which errors arise",
+				    lbr_option__deep),
 		OPT_BOOLEAN_SET(0, "follow", &opts->follow, &opts->follow_given,
-				"also trace the local processes that serve the command"),
+				"also trace the local daemons that serve the command's requests"),
 		OPT_BOOLEAN(0, "drops", &opts->drops, "explain dropped packets"),
 		OPT_STRING(0, "netns", &opts->netns, "name",
 			   "only drops in this network namespace"),
 		OPT_STRING(0, "packet", &opts->packet, "expr",
 			   "only drops of packets that pass this pcap filter"),
-		OPT_BOOLEAN_SET(0, "args", &opts->args, &opts->args_given, "store the arguments"),
+		OPT_BOOLEAN_SET(0, "args", &opts->args, &opts->args_given,
+				"store each call's arguments"),
 		OPT_BOOLEAN(0, "user-stack", &opts->user_stack,
-			    "store the calling program's frames"),
-		OPT_BOOLEAN(0, "raw", &opts->raw, "keep the tracer's own entries"),
+			    "store the user-space call chain"),
+		OPT_BOOLEAN(0, "raw", &opts->raw, "keep the branches of the tracer's own code"),
 		OPT_BOOLEAN(0, "summary", &opts->summary,
 			    "count repeats in the kernel, and store only the first few"),
-		OPT_CALLBACK('m', "mmap-pages", &opts->pages, "pages", "size of the buffer",
+		OPT_CALLBACK('m', "mmap-pages", &opts->pages, "pages", "size of each ring buffer",
 			     lbr_option__pages),
 		OPT_CALLBACK_OPTARG('z', "compression-level", &opts->compression, NULL, "n",
 				    "compress with zstd", lbr_option__level),
@@ -129,29 +136,30 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 	};
 	const struct option record[] = {
 		OPT_CALLBACK_OPTARG(0, "switch-output", &opts->switching, NULL, "mode",
-				    "begin a new file at SIGUSR2, a size or a time",
+				    "begin a new file on SIGUSR2, or after a size or a time",
 				    lbr_option__switch),
 		OPT_COUNT("switch-max-files", &opts->switching.max_files, 1,
-			  "keep only this many of those files"),
+			  "keep only the newest n files of --switch-output"),
 		OPT_PARENT(tracing)
 	};
 	const struct option why[] = {
 		OPT_STRING(0, "source-dir", &images->source_dir, "dir",
 			   "the kernel's source tree"),
-		OPT_STRING('s', "sort", &sel->order, "keys", "order of the summary"),
+		OPT_STRING('s', "sort", &sel->order, "keys",
+			   "order causes by count, function, errno, kind, place, comm, pid or host"),
 		OPT_STRING(0, "comms", &sel->comms, "names", "show only these commands"),
 		OPT_BOOLEAN(0, "stdio", &view->stdio, "print text (the default)"),
 		OPT_BOOLEAN(0, "json", &view->json, "print the report as JSON, at the end"),
-		OPT_BOOLEAN(0, "path", &view->path, "show each new cause's path"),
-		OPT_BOOLEAN(0, "all", &view->all, "show routine failures in full too"),
+		OPT_BOOLEAN(0, "path", &view->path, "show the code path that led to each cause"),
+		OPT_BOOLEAN(0, "all", &view->all, "also show the failures that look harmless"),
 		OPT_CALLBACK_OPTARG(0, "rerun", &opts->reruns, NULL, "n",
-				    "run the command again, with probes, until the cause is exact",
+				    "run the command again, up to n times, until the check is certain",
 				    lbr_option__reruns),
 		OPT_PARENT(tracing)
 	};
 	const struct option reading[] = {
 		OPT_CALLBACK('i', "input", &view->inputs, "file",
-			     "read this; give it again to merge", lbr_option__add_string),
+			     "input file; repeat to merge several", lbr_option__add_string),
 		OPT_STRING(0, "source-dir", &images->source_dir, "dir",
 			   "the kernel's source tree"),
 		OPT_STRING('c', "comms", &sel->comms, "names", "only these commands"),
@@ -166,24 +174,24 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 		OPT_BOOLEAN(0, "stdio", &view->stdio, "print text"),
 		OPT_BOOLEAN(0, "tui", &view->tui, "use the TUI"),
 		OPT_STRING('s', "sort", &sel->order, "keys",
-			   "count, function, errno, kind, place, comm, pid, host"),
+			   "order causes by count, function, errno, kind, place, comm, pid or host"),
 		OPT_PARENT(reading)
 	};
 	const struct option report[] = {
 		OPT_BOOLEAN(0, "json", &view->json, "print JSON"),
 		OPT_BOOLEAN(0, "diff", &view->diff,
-			    "show where failing calls part from succeeding ones"),
-		OPT_BOOLEAN(0, "dot", &view->dot, "print the flow graph, for Graphviz"),
-		OPT_BOOLEAN(0, "all", &view->all, "show routine failures in full too"),
+			    "show where failing calls diverge from succeeding ones"),
+		OPT_BOOLEAN(0, "dot", &view->dot, "print the control-flow graph, for Graphviz"),
+		OPT_BOOLEAN(0, "all", &view->all, "also show the failures that look harmless"),
 		OPT_STRING(0, "baseline", &view->good_run, "file",
-			   "lead with the causes that this recording of a good run lacks"),
+			   "a recording of a good run: show first the failures that it lacks"),
 		OPT_PARENT(annotate)
 	};
 	const struct option script[] = {
-		OPT_BOOLEAN(0, "json", &view->json, "print JSON, a snapshot a line"),
-		OPT_BOOLEAN(0, "path", &view->path, "show the rebuilt path"),
+		OPT_BOOLEAN(0, "json", &view->json, "print JSON, one line for each snapshot"),
+		OPT_BOOLEAN(0, "path", &view->path, "show the code path that led to each snapshot"),
 		OPT_BOOLEAN(0, "oneline", &view->oneline,
-			    "a line for each failure, as strace -fZ prints it, with its place"),
+			    "print each failure as strace -fZ does, with the check's file and line"),
 		OPT_PARENT(reading)
 	};
 	const struct option *const tables[] = {
@@ -250,7 +258,7 @@ static int check_combination(struct invocation *in, enum command command,
 	if (opts->drops && (opts->errnos || opts->excluded_errnos || opts->retvals ||
 			    opts->min_latency || opts->entry) && !opts->targets.all.nr)
 		return lbr_problem__set(problem, -EINVAL,
-			"A drop is no call, so --errno, --retval, --min-latency and --entry do not apply. Use --packet, or --filter 'reason == SKB_DROP_REASON_NO_SOCKET'.");
+			"--errno, --retval, --min-latency and --entry choose among calls, and do not apply to dropped packets. Use --packet, or --filter 'reason == SKB_DROP_REASON_NO_SOCKET'.");
 	tasks->system_wide |= tasks->cpu_list || opts->cgroup || !opts->command || opts->drops;
 	is_of_command = !tasks->system_wide && !tasks->pid && !tasks->tid;
 	opts->offers_rerun = opts->reruns < 0 && command == WHY && is_of_command &&
@@ -262,7 +270,7 @@ static int check_combination(struct invocation *in, enum command command,
 			"--rerun runs a command again to explain its own errors. Give one after '--', without -a, -p, -t, -C, -G, --entry or --drops.");
 	if (opts->entry && lbr_deep_mode__is_on(opts->deep))
 		return lbr_problem__set(problem, -EINVAL,
-			"--deep follows errors down, and at --entry there is none yet. Drop one of them.");
+			"--deep traces where an error came from, and at --entry there is no error yet. Drop one of them.");
 	if (opts->deep == LBR_DEEP_DEFAULT && (command != WHY || !opts->command))
 		opts->deep = LBR_DEEP_OFF;
 	opts->tunes_probes = opts->depth != NOT_GIVEN || opts->max_probes != NOT_GIVEN;
@@ -272,7 +280,7 @@ static int check_combination(struct invocation *in, enum command command,
 		opts->max_probes = LBR_DEFAULT_PROBES;
 	if (opts->follow && (!lbr_options__want_story(opts) || tasks->tid))
 		return lbr_problem__set(problem, -EINVAL,
-			"--follow needs every call of a command, or of the processes of -p. Give one of those, with no target and no option that chooses among calls or tasks.");
+			"--follow needs every call to be traced. Give a command or -p, with no target and no option that chooses among calls or tasks.");
 	if (!opts->follow_given)
 		opts->follow = command == WHY && is_of_command && lbr_options__want_story(opts);
 	/* Arguments can be private, so they are stored unasked only where the answer needs them. */

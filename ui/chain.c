@@ -19,7 +19,7 @@ void lbr_print__messages(struct lbr_out *out, const struct lbr_explanation *expl
 	const char *label = "  the kernel said: ";
 
 	if (expl->example.target->channel == LBR_CHANNEL_SECCOMP)
-		lbr_out__line(out, "  A seccomp filter of the process answered, and the system call did not run.");
+		lbr_out__line(out, "  The process's seccomp filter gave this result, and the system call did not run.");
 	lbr_array__for_each(&expl->chain.messages, message) {
 		lbr_out__add(out, "%s%s", label, *message);
 		lbr_out__end_unless_in(out, strlen(label), said);
@@ -113,14 +113,14 @@ void lbr_print__chain(struct lbr_out *out, const struct lbr_explanation *expl)
 	if (expl->placed.kind == LBR_EXACT)
 		return;
 	if (expl->example.flags & LBR_SNAP_CALLS_LOST)
-		lbr_out__line(out, "  The older part of its call record was lost.");
+		lbr_out__line(out, "  The earliest of the kernel's function calls were lost, as ftrace's buffer overflowed.");
 	else if (expl->verdict.plan.callers.nr)
 		return;
 	else if (expl->chain.dropped)
-		lbr_out__line(out, "  %s() had no hook, as other processes call it often.",
+		lbr_out__line(out, "  %s() was not traced, as other processes call it too often.",
 			      expl->chain.dropped->name);
 	else if (expl->example.flags & LBR_SNAP_INCOMPLETE)
-		lbr_out__line(out, "  Deep tracing may have missed a part of this call.");
+		lbr_out__line(out, "  Some of the kernel functions that failed during this call may not have been recorded.");
 	else if (expl->input->recording.meta.nr_unhooked)
-		lbr_out__line(out, "  Deep tracing had no hook on some functions.");
+		lbr_out__line(out, "  Some kernel functions were not traced, and the error may have come from one of them.");
 }

@@ -77,7 +77,7 @@ static void say_step(struct lbr_out *out, const struct lbr_trail_step *step, boo
 		return;
 	lbr_out__add(out, is_daemon ? ", which " : " ");
 	if (step->kind == LBR_TRAIL_RUNS)
-		lbr_out__add(out, "had not ended when recording did");
+		lbr_out__add(out, "was still running when recording ended");
 	else
 		say_status(out, step->status);
 }
@@ -193,7 +193,10 @@ static void print_followed(struct lbr_out *out, const struct lbr_report *report)
 	if (!tasks->followed.nr)
 		return;
 	lbr_array__for_each(&tasks->followed, daemon) {
-		lbr_out__add(out, daemon == tasks->followed.at ? "Also traced, once asked: " : ", ");
+		if (daemon == tasks->followed.at)
+			lbr_out__add(out, "Also traced, as they served its requests: ");
+		else
+			lbr_out__add(out, ", ");
 		say_process(out, daemon->comm, daemon->pid);
 	}
 	lbr_out__line(out, tasks->followed.nr == LBRSNAP_DAEMONS ? "; no more are followed." : ".");
@@ -205,7 +208,7 @@ static void print_doubt(struct lbr_out *out, const struct lbr_main_cause *main)
 
 	lbr_out__add(out, "This is the likeliest reason, but ");
 	if (!rival) {
-		lbr_out__line(out, "the recording does not show that the command gave up over it.");
+		lbr_out__line(out, "the recording does not show that the command failed because of it.");
 		return;
 	}
 	lbr_say__event(out, rival->expl);
@@ -220,7 +223,7 @@ static void print_no_reason(struct lbr_out *out, const struct lbr_report *report
 	if (report->main.trail.nr_steps > 1)
 		lbr_print__trail(out, report, "", "");
 	if (WIFSIGNALED(status))
-		lbr_out__line(out, "The command was killed by signal %d (%s), which no failing call need have caused.",
+		lbr_out__line(out, "The command was killed by signal %d (%s), which may have nothing to do with a failing call.",
 			      WTERMSIG(status), strsignal(WTERMSIG(status)));
 	else
 		lbr_out__line(out, "The command exited with status %d, but no failing call looks like the reason.",

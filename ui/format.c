@@ -217,14 +217,14 @@ const char *lbr_cut__name(enum lbr_cut cut)
 {
 	static const char *const names[] = {
 		[LBR_CUT_NONE]		= "the function's entry",
-		[LBR_CUT_DEPTH]		= "the end of the record",
-		[LBR_CUT_GAP]		= "hits that the probes missed",
+		[LBR_CUT_DEPTH]		= "the oldest recorded branch",
+		[LBR_CUT_GAP]		= "branches that the probes missed",
 		[LBR_CUT_BROKEN]	= "branches that fit no path",
 		[LBR_CUT_UNSAVED]	= "code that could not be saved, such as that of a module that was removed",
 		[LBR_CUT_TRACER]	= "a BPF program",
 		[LBR_CUT_INTERRUPT]	= "an interrupt",
 		[LBR_CUT_FAULT]		= "a page fault",
-		[LBR_CUT_SHORT]		= "a context switch, unless the driver dropped entries",
+		[LBR_CUT_SHORT]		= "a context switch (or the LBR driver dropped them)",
 		[LBR_CUT_SWITCH]	= "a context switch",
 		[LBR_CUT_BAD_ADDRESS]	= "a fault on a bad address",
 	};

@@ -30,7 +30,7 @@ void lbr_say__span(struct lbr_out *out, u64 nanoseconds);
 void lbr_say__duration(struct lbr_out *out, const struct lbr_snapshot *snap);
 const char *lbr_cut__name(enum lbr_cut cut);
 
-#define LBR_LEGEND "* recorded, - inferred from the code, ? one of several ways that fit, > decided"
+#define LBR_LEGEND "* recorded, - inferred from the code, ? may have run, > decided"
 
 static inline char lbr_step_mark(bool certain, bool recorded)
 {

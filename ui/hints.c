@@ -28,7 +28,7 @@ static void print_fetch_error(struct lbr_out *out, const char *urls, int error, 
 			      urls, what);
 		break;
 	case ETIME:
-		lbr_out__line(out, "%s stalled over %s. Try again, or allow it more seconds in DEBUGINFOD_TIMEOUT.",
+		lbr_out__line(out, "%s stalled while sending %s. Try again, or allow it more seconds in DEBUGINFOD_TIMEOUT.",
 			      urls, what);
 		break;
 	case ECANCELED:
@@ -73,7 +73,7 @@ static void print_source_hint(struct lbr_out *out, const struct lbr_images *imag
 	const struct lbr_version *wanted = &source->wanted;
 
 	if (source->trouble) {
-		lbr_out__line(out, "%s. To see statements, mend that or give --source-dir DIR.",
+		lbr_out__line(out, "%s. To see statements, fix that or give --source-dir DIR.",
 			      source->trouble);
 		return;
 	}
@@ -100,7 +100,7 @@ void lbr_print__hints(struct lbr_out *out, const struct lbr_input *input)
 	if (!kernel->debuginfo) {
 		print_fetch_error(out, images->fetcher.urls, kernel->fetch_error,
 				  "this kernel's debug file");
-		lbr_out__line(out, "No vmlinux was found for %s, so places are symbol+offset. For lines, get its debug file or give -k VMLINUX.",
+		lbr_out__line(out, "No vmlinux was found for %s, so checks are shown as symbol+offset. For source lines, get its debug file or give -k VMLINUX.",
 			      kernel->release);
 		print_ways(out, images, kernel);
 	} else if (!kernel->source.dir || kernel->source.differs) {

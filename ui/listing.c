@@ -215,7 +215,7 @@ static void say_notes(struct lister *l, u32 idx, const struct visits *visits, bo
 			add_note(l, visits->taken ? "taken" : "not taken");
 	}
 	if (visits->opaque)
-		add_note(l, "not seen into");
+		add_note(l, "callee not followed");
 	if (visits->cycles)
 		add_note(l, "%u cycles", visits->cycles);
 	if (visits->mispredicted)
@@ -361,7 +361,7 @@ int lbr_print__annotation(struct lbr_out *out, const struct lbr_cause *cause)
 	lbr_print__next_step(out, cause->expl);
 	lbr_out__end(out);
 	if (expl->verdict.path.steps.nr)
-		lbr_out__line(out, "# Path 1 of %zu, in %llu of these snapshots. It goes back to %s.",
+		lbr_out__line(out, "# Path 1 of %zu, in %llu of these snapshots. It is known back to %s.",
 			      cause->paths.nr, (unsigned long long)path->count,
 			      lbr_cut__name(expl->verdict.cut));
 	else

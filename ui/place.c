@@ -201,6 +201,22 @@ void lbr_print__check(struct lbr_out *out, const struct lbr_explanation *expl, b
 	}
 }
 
+/* Introduce the first candidate that is listed. Each later one begins with "or". */
+static void begin_candidates(struct lbr_out *out, const struct lbr_explanation *expl)
+{
+	const struct lbr_placed *placed = &expl->placed;
+
+	if (placed->kind != LBR_AMBIGUOUS && expl->verdict.from_code) {
+		lbr_out__line(out, "  From the code alone, the check may be:");
+		lbr_out__add(out, "     ");
+	} else if (placed->kind == LBR_AMBIGUOUS && !placed->headline.symbol) {
+		lbr_out__add(out, placed->candidates.nr > 1 ? "  either " : "  perhaps ");
+	} else {
+		lbr_out__add(out, "  or ");
+	}
+}
+
+/* List the checks other than the headline that may have decided, one a line. */
 void lbr_print__candidates(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
@@ -214,12 +230,10 @@ void lbr_print__candidates(struct lbr_out *out, const struct lbr_explanation *ex
 			left++;
 			continue;
 		}
-		if (!shown++ && placed->kind != LBR_AMBIGUOUS && expl->verdict.from_code)
-			lbr_out__line(out, "  By the code alone, the candidates are:");
-		if (shown == 1 && placed->kind == LBR_AMBIGUOUS && !placed->headline.symbol)
-			lbr_out__add(out, placed->candidates.nr > 1 ? "  either " : "  perhaps ");
-		else
+		if (shown++)
 			lbr_out__add(out, "  or ");
+		else
+			begin_candidates(out, expl);
 		if (place->site.is_call)
 			lbr_out__add(out, "the call at ");
 		if (!out->is_full)

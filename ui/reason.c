@@ -11,9 +11,9 @@ struct sentence {
 
 /* For a verdict without a check. In each table, the first that applies is said. */
 static const struct sentence reasons[] = {
-	{ LBR_DOUBT_NO_RECORD, "The LBR was not running on that CPU, so there are no branches." },
-	{ LBR_DOUBT_FOREIGN_FILTER, "Another user of the LBR had changed its filter, so the branches were dropped." },
-	{ LBR_DOUBT_NO_CONDITIONALS, "The branch filter recorded no conditionals." },
+	{ LBR_DOUBT_NO_RECORD, "The check is unknown: the CPU's branch recorder (LBR) was not running." },
+	{ LBR_DOUBT_FOREIGN_FILTER, "The check is unknown: another tool had changed the filter of the CPU's branch recorder (LBR)." },
+	{ LBR_DOUBT_NO_CONDITIONALS, "The check is unknown: the branch filter (-j) left out conditional jumps." },
 	{ LBR_DOUBT_NO_TEXT, "The function's code is not in the recording." },
 	{ LBR_DOUBT_NO_FIT, "No path through the code was found that returns this value." },
 	{ LBR_DOUBT_FROM_MEMORY, "No check made the error: it was read from memory, or passed in." },
@@ -24,13 +24,13 @@ static const struct sentence reasons[] = {
 
 /* For one with a single candidate. */
 static const struct sentence reservations[] = {
-	{ LBR_DOUBT_OTHER_VALUES, "The instruction is known, but the values read there do not fit this line." },
-	{ LBR_DOUBT_OTHER_VARIABLE, "The instruction is known, but it compares a variable that this line does not hold." },
-	{ LBR_DOUBT_NO_LINE, "The instruction is known, but the compiler kept no line for it: this is the nearest." },
-	{ LBR_DOUBT_NOT_IN_SOURCE, "The instruction is known, but the source does not show that this line leads to the failure." },
-	{ LBR_DOUBT_MERGED, "The instruction is known, but the compiler may have merged another check into it." },
+	{ LBR_DOUBT_OTHER_VALUES, "This line may be wrong: the values that were read at the check do not fit it." },
+	{ LBR_DOUBT_OTHER_VARIABLE, "This line may be wrong: the instruction that decided compares a variable that is not on it." },
+	{ LBR_DOUBT_NO_LINE, "This is only the nearest line: the compiler kept none for the instruction that decided." },
+	{ LBR_DOUBT_NOT_IN_SOURCE, "This line may be wrong: the source does not show that it leads to the failure." },
+	{ LBR_DOUBT_MERGED, "This line may be wrong: the compiler may have merged another check into the same instruction." },
 	{ LBR_DOUBT_PASSED_ON, "This test led to the failure, but it may only pass on what an earlier check decided." },
-	{ ~0U, "This is the likeliest check, but the record leaves room for another." },
+	{ ~0U, "This is the likeliest check, but the recording does not rule out another." },
 	{}
 };
 
@@ -47,12 +47,12 @@ static void say_callee(struct lbr_out *out, const struct lbr_explanation *expl)
 
 	if (!lbr_engine__has_branches(expl->input->recording.meta.engine) &&
 	    !expl->verdict.plan.callers.nr)
-		lbr_out__add(out, "By the code alone, the error comes out of a call.");
+		lbr_out__add(out, "Inferred from the code alone: the error came out of a called function.");
 	else if (callee)
-		lbr_out__add(out, "The error came out of %s(), which the record cannot see into.",
+		lbr_out__add(out, "The error came out of %s(), and the recording does not show what happened inside.",
 			     callee->name);
 	else
-		lbr_out__add(out, "The error came out of an indirect call, which the record cannot see into.");
+		lbr_out__add(out, "The error came out of an indirect call, and the recording does not show what happened inside.");
 }
 
 static void say_bad_address(struct lbr_out *out, const struct lbr_explanation *expl)
@@ -76,7 +76,7 @@ static void say_replaced(struct lbr_out *out, const struct lbr_explanation *expl
 	if (!addr)
 		func = lbr_text__find(&expl->input->recording.text, expl->example.target->addr);
 	if (func && func->replaced_by)
-		lbr_out__add(out, "The error came out of %s(), whose result is up to %s.",
+		lbr_out__add(out, "The error came out of %s(), whose result is decided by %s.",
 			     func->name, func->replaced_by);
 	else
 		lbr_out__add(out, "The error came out of a function that other code has replaced.");
@@ -88,17 +88,17 @@ static const char *inference_of(const struct lbr_explanation *expl)
 	const struct lbr_placed *placed = &expl->placed;
 
 	if (placed->kind != LBR_EXACT && placed->candidates.nr < 2)
-		return "Inferred from the code, without branches.";
+		return "Inferred from the code alone, which does not rule out another check.";
 	if (placed->kind != LBR_EXACT && lbr_confidence__is_exhaustive(&placed->confidence))
-		return "Inferred from the code, without branches: the first of these is no likelier than the rest.";
+		return "Inferred from the code alone: it is one of these, and the first is no likelier than the rest.";
 	if (placed->kind != LBR_EXACT)
-		return "Inferred from the code, without branches: these are equally likely, and there may be others.";
+		return "Inferred from the code alone: these are equally likely, and there may be others.";
 	if (!lbr_expl__failed(expl))
 		return "Inferred from the code: no other check leads here.";
 	if (placed->confidence.route == LBR_ROUTE_LOG_CALL)
 		return "Inferred from the code: no other check leads to the kernel's message.";
 	if (placed->confidence.route == LBR_ROUTE_CALLEE_RESULT)
-		return "Inferred from the code: once the call below had failed, nothing else could follow.";
+		return "Inferred from the code: a called function failed, and that can only lead to this check.";
 	return "Inferred from the code: no other check can return this error.";
 }
 
@@ -107,14 +107,14 @@ static const char *reading_of_calls(const struct lbr_explanation *expl)
 	const struct lbr_placed *placed = &expl->placed;
 
 	if (placed->kind == LBR_EXACT && lbr_saved__find(&expl->example, LBR_PIECE_BREAKPOINTS))
-		return "Inferred from the calls that ran, and from breakpoints: no other check fits them.";
+		return "Inferred from the kernel's function calls, and from breakpoints: no other check fits them.";
 	if (placed->kind == LBR_EXACT)
-		return "Inferred from the calls that ran: no other check fits them.";
+		return "Inferred from the kernel's function calls: no other check fits them.";
 	if (placed->candidates.nr < 2)
-		return "Inferred from the calls that ran, which leave room for another check.";
+		return "Inferred from the kernel's function calls, which do not rule out another check.";
 	if (lbr_confidence__is_exhaustive(&placed->confidence))
-		return "Inferred from the calls that ran, which fit each of these as well.";
-	return "Inferred from the calls that ran, which fit each of these, and perhaps others.";
+		return "Inferred from the kernel's function calls, which fit each of these equally well.";
+	return "Inferred from the kernel's function calls, which fit each of these, and perhaps others.";
 }
 
 /* How sure it is that the headline decided. NULL if there is nothing to add. */
@@ -129,7 +129,7 @@ static const char *doubt_of(const struct lbr_explanation *expl)
 	if (placed->kind != LBR_AMBIGUOUS)
 		return NULL;
 	if (placed->candidates.nr != 1)
-		return "The record cannot tell which of these decided.";
+		return "The recording does not show which of these decided.";
 	return sentence_for(reservations, lbr_confidence__doubts(&placed->confidence));
 }
 
@@ -148,12 +148,15 @@ bool lbr_say__reason(struct lbr_out *out, const struct lbr_explanation *expl)
 	else if (sentence_for(reasons, why_none))
 		lbr_out__add(out, "%s", sentence_for(reasons, why_none));
 	else if (kind == LBR_INTERRUPTED && verdict->cut == LBR_CUT_UNSAVED)
-		lbr_out__add(out, "The record leads into %s.", lbr_cut__name(verdict->cut));
+		lbr_out__add(out, "The check is unknown: the recorded branches lead into %s.",
+			     lbr_cut__name(verdict->cut));
 	else if (kind == LBR_INTERRUPTED)
-		lbr_out__add(out, "The record was overwritten by %s.", lbr_cut__name(verdict->cut));
+		lbr_out__add(out, "The check is unknown: the recorded branches were overwritten by %s.",
+			     lbr_cut__name(verdict->cut));
 	else if (kind == LBR_OUT_OF_REACH)
-		lbr_out__add(out, "The decision is older than %s.",
-			     verdict->cut == LBR_CUT_GAP ? "what the probes saw" : "the record");
+		lbr_out__add(out, "The check is unknown: it ran before %s.",
+			     verdict->cut == LBR_CUT_GAP ? "the oldest branch that the probes saw" :
+							   "the oldest recorded branch");
 	else if (kind == LBR_CALLEE)
 		say_callee(out, expl);
 	else if (doubt_of(expl))

@@ -103,11 +103,11 @@ static void print_preface(const struct lbr_rows *rows, const struct lbr_row *row
 	    (step->depth == step[-1].depth && step->cfg != step[-1].cfg)) {
 		indent(out, step);
 		lbr_out__line(out, "%s():%s", step->cfg->func->name,
-			      step->guessed ? " (reached through code that is not seen)" : "");
+			      step->guessed ? " (reached through unknown code)" : "");
 	}
 	if (step->gap) {
 		indent(out, step);
-		lbr_out__line(out, "  ... unknown: before this is %s",
+		lbr_out__line(out, "  ... a gap: the path is known only back to %s",
 			      lbr_cut__name(rows->expl->verdict.cut));
 	}
 	if (row->times > 1) {
@@ -126,7 +126,7 @@ static size_t say_note(const struct lbr_explanation *expl, const struct lbr_step
 	if (lbr_step__insn(step)->flow == LBR_FLOW_JCC)
 		lbr_out__add(out, "  [%s", step->taken ? "taken" : "not taken");
 	else if (step->opaque)
-		lbr_out__add(out, "  [not seen into");
+		lbr_out__add(out, "  [callee not followed");
 	else if (step->branch >= 0)
 		lbr_out__add(out, "  [branch");
 	else

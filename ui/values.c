@@ -43,8 +43,8 @@ static void print_readings(struct lbr_out *out, const struct lbr_check_values *v
 {
 	static const char *const whens[] = {
 		[LBR_READ_AT_CHECK]	= "read at the check",
-		[LBR_READ_AT_ENTRY]	= "follows from the call",
-		[LBR_READ_AT_RETURN]	= "from the arguments' memory at return",
+		[LBR_READ_AT_ENTRY]	= "worked out from the arguments",
+		[LBR_READ_AT_RETURN]	= "from the arguments' memory, read at return",
 	};
 	const struct lbr_reading *readings = vals->readings;
 
@@ -114,7 +114,7 @@ static void print_knob(struct lbr_out *out, const struct lbr_knob *knob)
 		lbr_out__add(out, " (each %s has its own)",
 			     knob->lives_in >= LBR_DEVICE_IPV4 ? "device" : "namespace");
 	if (knob->is_held_nested)
-		lbr_out__add(out, "; the process has it, but in a nested one");
+		lbr_out__add(out, "; the process has it, but only in a nested user namespace");
 	lbr_out__end(out);
 }
 
@@ -149,7 +149,7 @@ void lbr_print__check_values(struct lbr_out *out, const struct lbr_explanation *
 
 	lbr_expl__check_values(expl, snap, &vals);
 	if (count > 1 && (vals.checks.nr > 1 || vals.nr_readings))
-		lbr_out__line(out, "  In one of the %llu:", (unsigned long long)count);
+		lbr_out__line(out, "  In one of the %llu cases:", (unsigned long long)count);
 	for (int i = 1; i < vals.checks.nr; i++) {
 		lbr_out__add(out, "  inside, ");
 		lbr_print__place(out, expl, &vals.checks.at[i].place);

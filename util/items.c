@@ -52,6 +52,6 @@ int lbr_items__errno(const struct lbr_items *items)
 		return LBR_ITEM_FALSE;
 	if ((err || lbr_parse_number(name, &err)) && err >= 1 && err <= LBR_MAX_ERRNO)
 		return err;
-	lbr_items__refuse(items, "this is no error; give a name such as EINVAL, a number from 1 to 4095, NULL or false:");
+	lbr_items__refuse(items, "this is not an errno; give a name such as EINVAL, a number from 1 to 4095, NULL or false:");
 	return LBR_ITEM_INVALID;
 }

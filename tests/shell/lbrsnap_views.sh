@@ -61,15 +61,15 @@ test_diff() {
 	lbrsnap report --diff -i views.data --pid 176,177,178 --errno ESPIPE
 	has out '^ESPIPE from lseek\(\): exact, 6 failing against 3 succeeding$'
 	lacks out EINVAL
-	lines 1 out "part at .*, before the verdict's check$"
-	grep -A 3 "part at .*, the verdict's check$" out >parting
+	lines 1 out "diverge at .*, before the reported check$"
+	grep -A 3 "diverge at .*, the reported check$" out >parting
 	has parting 'je +ksys_lseek\+0x9d$' 'failing: +6 taken$' 'succeeding: 3 not taken$'
 
 	# The calls that succeed run on until the check has left their record.
 	lbrsnap report --diff -i views.data --pid 172,175
-	has out "No succeeding call has the verdict's check in its record" \
+	has out "No succeeding call has the reported check among its recorded branches" \
 		'next: perf lbrsnap record --all-returns array_map_alloc_check$'
-	lacks out 'part at'
+	lacks out 'diverge at'
 
 	lbrsnap report --diff -i views.data -i views.data --pid 177,178,179
 	has out 'failing: +12 not taken$' 'succeeding: 6 taken$' \

@@ -29,7 +29,7 @@ void lbr_unit__items(void)
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
 		expect(lbr_items__next(&items) && lbr_items__errno(&items) == wanted[i]);
 	expect(!lbr_items__next(&items) && !lbr_items__next(&none));
-	expect_part(problem.text, "--errno: this is no error");
+	expect_part(problem.text, "--errno: this is not an errno");
 	expect_part(problem.text, "\n    EINVAL, -eperm ,2,null,false,,0,4096,EH\n");
 	expect_part(problem.text, "\n                                         ^");
 	test_numbers();

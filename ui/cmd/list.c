@@ -29,7 +29,7 @@ static void print_point(struct lbr_recorder *r, const struct lbr_point *point, F
 	if (point->module)
 		fprintf(out, " @%s", point->module);
 	if (point->constants.any_syscall)
-		fputs("\n    stands for every system call", out);
+		fputs("\n    covers every system call", out);
 	if (point->skip_reason && point->exact && point->try_callers)
 		lbr_points__advise_callers(&r->points, point->target.name, &advice);
 	if (point->skip_reason)

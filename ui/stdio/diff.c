@@ -119,14 +119,14 @@ static void print_parting(struct lbr_out *out, const struct lbr_explanation *exp
 	const char *text;
 	bool has_line = lbr_expl__line_of(expl, step, &text);
 
-	lbr_out__add(out, "  part at ");
+	lbr_out__add(out, "  they diverge at ");
 	if (number == verdict) {
 		lbr_say__place(out, &expl->placed.headline);
-		lbr_out__add(out, ", the verdict's check");
+		lbr_out__add(out, ", the reported check");
 	} else {
 		lbr_say__step(out, expl, step);
 		if (verdict >= 0)
-			lbr_out__add(out, ", %s the verdict's check",
+			lbr_out__add(out, ", %s the reported check",
 				     number < verdict ? "before" : "after");
 	}
 	lbr_out__end(out);
@@ -186,7 +186,7 @@ static void print_out_of_sight(struct lbr_out *out, const struct lbr_explanation
 	const struct lbr_target *target = expl->example.target;
 	bool inner = func->start != target->addr && lbr_func__can_be_target(func);
 
-	lbr_out__line(out, "  No succeeding call has the verdict's check in its record.");
+	lbr_out__line(out, "  No succeeding call has the reported check among its recorded branches.");
 	if (!inner && (lbr_engine__uses_probes(expl->input->recording.meta.engine) ||
 		       !expl->input->recording.meta.has_kprobes))
 		return;

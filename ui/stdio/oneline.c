@@ -129,8 +129,10 @@ static void say_verdict(struct lbr_out *out, const struct lbr_placed *placed)
 		place = placed->candidates.at;
 	lbr_out__add(out, "  ");
 	if (place->symbol) {
-		if (placed->kind != LBR_EXACT)
-			lbr_out__add(out, placed->kind == LBR_CALLEE ? "below " : "perhaps ");
+		if (placed->kind == LBR_CALLEE)
+			lbr_out__add(out, "in the call at ");
+		else if (placed->kind != LBR_EXACT)
+			lbr_out__add(out, "perhaps ");
 		lbr_say__place(out, place);
 		if (nr > 1)
 			lbr_out__add(out, " (1 of %zu)", nr);

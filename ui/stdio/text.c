@@ -172,9 +172,9 @@ static void print_details(struct lbr_out *out, const struct lbr_cause *cause, u6
 
 	print_proof(out, expl, lbr_cause__example(cause), count, said);
 	if (cause->narrowed && expl->example.target->channel == LBR_CHANNEL_DROP)
-		lbr_out__line(out, "  Some drops from here were probed later on: see the causes above.");
+		lbr_out__line(out, "  Later drops from here were traced more closely: see the causes above.");
 	else if (cause->narrowed)
-		lbr_out__line(out, "  That callee was probed later on: see the causes above.");
+		lbr_out__line(out, "  A repeat of this failure was traced more closely: see the causes above.");
 	print_hosts(out, cause);
 	lbr_print__novelty(out, cause);
 	lbr_print__extras(out, expl, lbr_cause__example(cause), said);
@@ -245,7 +245,7 @@ void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
 		print_branch(out, input, &snap->branches[i], i,
 			     i < lbr_snapshot__first_branch(snap));
 	if (snap->called.nr)
-		lbr_out__line(out, "  %u of its calls, newest first", snap->called.nr);
+		lbr_out__line(out, "  %u of the kernel's function calls, newest first", snap->called.nr);
 	for (u32 i = 0; i < snap->called.nr; i++) {
 		const struct branch_entry entry =
 			lbr_call__as_branch(&snap->called.at[snap->called.nr - 1 - i]);
@@ -286,7 +286,7 @@ static void print_below(struct lbr_out *out, const struct lbr_explanation *expl)
 
 	if (snap == &expl->example)
 		return;
-	lbr_out__line(out, "  below, at the %s of %s(): %u branches, newest first",
+	lbr_out__line(out, "  earlier, at the %s of %s(): %u branches, newest first",
 		      snap->target->hook == LBR_HOOK_EXIT ? "exit" : "call", snap->target->name,
 		      snap->nr_branches);
 	lbr_print__branches(out, expl->input, snap);

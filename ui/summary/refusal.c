@@ -113,7 +113,7 @@ static bool say_by_errno(struct lbr_out *out, const struct lbr_why *why)
 	else if (error == ENOTDIR && component)
 		lbr_out__add(out, "%s is not a folder", component);
 	else if (error == ENOENT && writes_setting(why->snap))
-		lbr_out__add(out, "the kernel has nothing of that name to choose");
+		lbr_out__add(out, "the kernel offers no choice of that name");
 	else if (error == EXDEV && why->snap->args && strstr(why->snap->args, "newname="))
 		lbr_out__add(out, "that crosses from one mount or file system to another");
 	else

@@ -79,8 +79,8 @@ static void add_trail(struct lbr_out *out, const struct lbr_why *why, const stru
 	for (int i = trail->nr_steps - 1; i > 0; i--) {
 		if (trail->steps[i].kind < LBR_TRAIL_ASKED || !trail->steps[i - 1].comm)
 			continue;
-		lbr_out__line(out, "That followed a request of %s to %s.", trail->steps[i - 1].comm,
-			      trail->steps[i].comm ?: "a daemon");
+		lbr_out__line(out, "That followed a request from %s to %s.",
+			      trail->steps[i - 1].comm, trail->steps[i].comm ?: "a daemon");
 		break;
 	}
 }

@@ -9,12 +9,12 @@
 /* So that the chosen path is not pages away. TAB reaches them all. */
 #define MAX_LISTED_PATHS 8
 
-static const char hint[] = "a: annotate  ENTER: open  TAB: next path  H: verdict  h: help  q: back";
+static const char hint[] = "a: annotate  ENTER: open  TAB: next path  H: check  h: help  q: back";
 static const char help[] =
-	"a             Annotate the chosen path, at the verdict\n"
+	"a             Annotate the chosen path, at the check\n"
 	"ENTER         Choose this path, or annotate at this row\n"
 	"TAB/shift+TAB Choose the next/previous path\n"
-	"H             Go to the verdict's row\n"
+	"H             Go to the row of the check\n"
 	"/ ? n         Search forwards, backwards, again\n"
 	"RIGHT/LEFT    Scroll sideways\n"
 	"q/ESC/CTRL+C  Go back";
@@ -50,10 +50,10 @@ static void write_paths(struct lbr_page *page, const struct lbr_cause *cause, si
 		lbr_out__add(out, "%c %zu: %6.2f%% %6llu  ", i == chosen ? '>' : ' ', i + 1,
 			     100.0 * path->count / cause->count, (unsigned long long)path->count);
 		if (verdict->path.steps.nr)
-			lbr_out__add(out, "%zu instructions, back to %s", verdict->path.steps.nr,
-				     lbr_cut__name(verdict->cut));
+			lbr_out__add(out, "%zu instructions, known back to %s",
+				     verdict->path.steps.nr, lbr_cut__name(verdict->cut));
 		else
-			lbr_out__add(out, "not rebuilt");
+			lbr_out__add(out, "the path could not be rebuilt");
 		page->next.item = i;
 		lbr_out__end(out);
 	}
@@ -175,7 +175,7 @@ static int handle_key(struct cause_browser *cb, int key, struct lbr_listing_opti
 		return choose(cb, (cb->chosen + (key == K_TAB ? 1 : nr - 1)) % nr);
 	case 'H':
 		if (verdict < 0)
-			cb->screen.notice = "The verdict names no row of this path.";
+			cb->screen.notice = "The check is not on this path.";
 		else
 			lbr_screen__go_to(&cb->screen,
 					  lbr_page__find(&cb->screen.page, nr + verdict));

@@ -7,12 +7,12 @@
 #include "util/annotate.h"
 
 static const char hint[] =
-	"TAB, shift+TAB: along the path  H: verdict  s: source  h: help  q: back";
+	"TAB, shift+TAB: along the path  H: check  s: source  h: help  q: back";
 static const char help[] =
 	"TAB/shift+TAB Next/previous branch, call or return of the path\n"
 	"]/[           Next/previous instruction of the path\n"
 	">/<           Next/previous function of the path\n"
-	"H             Go to the verdict's instruction\n"
+	"H             Go to the instruction of the check\n"
 	"ENTER         Go to target\n"
 	"s             Toggle source code view\n"
 	"k             Toggle line numbers\n"
@@ -24,9 +24,9 @@ static const char help[] =
 	"/ ? n         Search forwards, backwards, again\n"
 	"RIGHT/LEFT    Scroll sideways\n"
 	"q/ESC/CTRL+C  Go back\n\n"
-	"* recorded   - inferred from the code   ? one of several ways\n"
-	"> the verdict   ! differs from vmlinux\n"
-	"What ran before the path's first step has no count.";
+	"* recorded   - inferred from the code   ? may have run\n"
+	"> the check   ! differs from vmlinux\n"
+	"Code that ran before the known part of the path has no count.";
 
 struct code_browser {
 	struct lbr_screen		screen;
@@ -162,7 +162,7 @@ static int walk(struct code_browser *cb, int direction, enum stride stride)
 	if (direction > 0)
 		lbr_out__add(&cb->notice, "The path ends here, at the snapshot.");
 	else
-		lbr_out__add(&cb->notice, "The path goes back no further than %s.",
+		lbr_out__add(&cb->notice, "The path is known only back to %s.",
 			     lbr_cut__name(cb->path->expl->verdict.cut));
 	cb->screen.notice = lbr_out__take(&cb->notice);
 	return go_to_step(cb, direction > 0 ? cb->nr_steps - 1 : 0);

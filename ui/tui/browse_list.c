@@ -13,18 +13,22 @@
 static const char hint[] =
 	"ENTER: paths  a: annotate  +: expand  /: filter  t: zoom  h: help  q: quit";
 static const char help[] =
-	"ENTER         Open the cause: its paths and snapshots\n"
-	"a             Annotate its commonest path\n"
-	"+/e           Expand/Collapse its verdict\n"
+	"ENTER         Open the cause: its code paths and snapshots\n"
+	"a             Annotate its most common code path\n"
+	"+/e           Expand/Collapse its explanation\n"
 	"E/C           Expand/Collapse all\n"
-	"/             Filter by any text in a row or its verdict\n"
+	"/             Filter by any text in a row or its explanation\n"
 	"t             Zoom into one of its processes, or out again\n"
 	"ESC           Drop the filter, or zoom out\n"
-	"i             Show the recording, and what it lacks\n"
+	"i             Show how it was recorded, and what is missing\n"
 	"H             Display column headers\n"
 	"RIGHT/LEFT    Scroll by columns\n"
 	"h/?/F1        Show this window\n"
-	"q/CTRL+C      Exit browser";
+	"q/CTRL+C      Exit browser\n\n"
+	"Place is the kernel's check that failed. Kind is how sure that is:\n"
+	"exact         proven         ambiguous    only the likeliest\n"
+	"callee        in that call   out-of-reach too old to be recorded\n"
+	"interrupted   overwritten    none         no check was found";
 
 /* What browse() returns, besides 0 and errors. */
 #define QUIT 1
@@ -238,7 +242,7 @@ static int next_key(struct list_browser *lb)
 	if (lb->table.hists.nr_entries)
 		return hist_browser__run(browser, lb->notice ?: hint, false, 0);
 	write_title(browser, title, sizeof(title));
-	if (ui_browser__show(&browser->b, title, "%s", "i: the recording  q: quit"))
+	if (ui_browser__show(&browser->b, title, "%s", "i: about the recording  q: quit"))
 		return K_ERROR;
 	key = ui_browser__run(&browser->b, 0);
 	ui_browser__hide(&browser->b);
