@@ -107,7 +107,7 @@ static void say_like_objdump(struct lbr_out *out, const char *text)
 static void say_target(struct lbr_annotation *a, u64 target)
 {
 	lbr_out__add(&a->text, " %llx <", (unsigned long long)target);
-	lbr_say__target(&a->text, a->input, a->cfg, target);
+	lbr_say__jump_target(&a->text, a->input, a->cfg, target);
 	lbr_out__add(&a->text, ">");
 }
 

@@ -87,7 +87,7 @@ static void print_returns(struct lbr_out *out, const struct lbr_explanation *exp
 		if (i)
 			say_return(out, expl, links[i - 1].snap);
 		else
-			lbr_say__source(out, expl->example.target);
+			lbr_say__target(out, expl->example.target);
 		if (links[i].join != LBR_JOIN_RECORDED) {
 			lbr_out__add(out, "*");
 			inferred = true;

@@ -24,8 +24,8 @@ static void print_wait_time(struct lbr_out *out, const struct lbr_snapshot *snap
 }
 
 /* Here and below, what the summary @said has is left out. That may be empty. */
-static void print_sentences(struct lbr_out *out, const struct lbr_snapshot *snap,
-			    const char *indent, const char *said)
+static void print_fact_lines(struct lbr_out *out, const struct lbr_snapshot *snap,
+			     const char *indent, const char *said)
 {
 	int len;
 
@@ -46,7 +46,7 @@ void lbr_print__facts(struct lbr_out *out, const struct lbr_snapshot *snap, cons
 		lbr_out__add(out, "%s%s%s", indent, label, reason);
 		lbr_out__end_unless_in(out, strlen(indent) + strlen(label), said);
 	}
-	print_sentences(out, snap, indent, said);
+	print_fact_lines(out, snap, indent, said);
 	if (snap->target->channel == LBR_CHANNEL_WAIT && (!*said || !snap->duration))
 		print_wait_time(out, snap, indent);
 }
@@ -109,7 +109,7 @@ static void print_related(struct lbr_out *out, const struct lbr_trail *trail,
 	} else {
 		say_process(out, snap->comm, snap->pid);
 		lbr_out__add(out, part == trail->signal ? " got " : " was waiting in ");
-		lbr_say__source(out, snap->target);
+		lbr_say__target(out, snap->target);
 		if (part == trail->wait) {
 			lbr_say__subject(out, snap);
 			lbr_out__add(out, " for ");

@@ -20,8 +20,8 @@ void lbr_say__address(struct lbr_out *out, const struct lbr_func *func, u64 addr
 }
 
 /* Where a jump or call in @cfg leads. */
-void lbr_say__target(struct lbr_out *out, const struct lbr_input *input, const struct lbr_cfg *cfg,
-		     u64 target)
+void lbr_say__jump_target(struct lbr_out *out, const struct lbr_input *input,
+			  const struct lbr_cfg *cfg, u64 target)
 {
 	const struct lbr_func *func = lbr_cfg__part(cfg, target);
 
@@ -45,7 +45,7 @@ void lbr_say__instruction(struct lbr_out *out, const struct lbr_input *input,
 		return;
 	}
 	lbr_out__add(out, "%-*s ", LBR_MNEMONIC_WIDTH, text);
-	lbr_say__target(out, input, cfg, target);
+	lbr_say__jump_target(out, input, cfg, target);
 }
 
 /* As the source has it, without a suffix such as ".isra.0" or ".cold". */
@@ -87,7 +87,7 @@ void lbr_say__inlines(struct lbr_out *out, const struct lbr_inlines *chain)
 }
 
 /* Such as "bpf()" or "netlink RTM_NEWLINK". */
-void lbr_say__source(struct lbr_out *out, const struct lbr_target *target)
+void lbr_say__target(struct lbr_out *out, const struct lbr_target *target)
 {
 	const char *request = target->request ?: "";
 
@@ -135,7 +135,7 @@ void lbr_say__event(struct lbr_out *out, const struct lbr_explanation *expl)
 		lbr_out__add(out, "wait in ");
 	else if (target->channel != LBR_CHANNEL_DROP && target->channel != LBR_CHANNEL_SIGNAL)
 		lbr_out__add(out, "%s from ", lbr_expl__error(expl, buf) ?: "return");
-	lbr_say__source(out, target);
+	lbr_say__target(out, target);
 }
 
 /* Such as "1 time" and "2 times". */

@@ -11,8 +11,8 @@
 #define LBR_MNEMONIC_WIDTH	7
 
 void lbr_say__address(struct lbr_out *out, const struct lbr_func *func, u64 addr);
-void lbr_say__target(struct lbr_out *out, const struct lbr_input *input, const struct lbr_cfg *cfg,
-		     u64 target);
+void lbr_say__jump_target(struct lbr_out *out, const struct lbr_input *input,
+			  const struct lbr_cfg *cfg, u64 target);
 void lbr_say__instruction(struct lbr_out *out, const struct lbr_input *input,
 			  const struct lbr_cfg *cfg, u32 idx);
 void lbr_say__function(struct lbr_out *out, const char *symbol);
@@ -20,7 +20,7 @@ void lbr_say__place(struct lbr_out *out, const struct lbr_place *place);
 void lbr_say__step(struct lbr_out *out, const struct lbr_explanation *expl,
 		   const struct lbr_step *step);
 void lbr_say__inlines(struct lbr_out *out, const struct lbr_inlines *chain);
-void lbr_say__source(struct lbr_out *out, const struct lbr_target *target);
+void lbr_say__target(struct lbr_out *out, const struct lbr_target *target);
 void lbr_say__event(struct lbr_out *out, const struct lbr_explanation *expl);
 void lbr_say__count(struct lbr_out *out, u64 count, const char *noun);
 void lbr_say__processes(struct lbr_out *out, const struct lbr_cause *cause);

@@ -41,8 +41,8 @@ static void print_fetch_error(struct lbr_out *out, const char *urls, int error, 
 }
 
 /* The distribution's ways to what @kernel lacks, a line each. */
-static void print_ways(struct lbr_out *out, const struct lbr_images *images,
-		       const struct lbr_image *kernel)
+static void print_how_to_get(struct lbr_out *out, const struct lbr_images *images,
+			     const struct lbr_image *kernel)
 {
 	const struct lbr_distro_need need = {
 		.release = kernel->release,
@@ -84,7 +84,7 @@ static void print_source_hint(struct lbr_out *out, const struct lbr_images *imag
 	else
 		lbr_out__line(out, "No source was found for %s. To see statements, give --source-dir DIR.",
 			      kernel->release);
-	print_ways(out, images, kernel);
+	print_how_to_get(out, images, kernel);
 }
 
 /* What would make the verdicts on this recording easier to read. */
@@ -102,7 +102,7 @@ void lbr_print__hints(struct lbr_out *out, const struct lbr_input *input)
 				  "this kernel's debug file");
 		lbr_out__line(out, "No vmlinux was found for %s, so checks are shown as symbol+offset. For source lines, get its debug file or give -k VMLINUX.",
 			      kernel->release);
-		print_ways(out, images, kernel);
+		print_how_to_get(out, images, kernel);
 	} else if (!kernel->source.dir || kernel->source.differs) {
 		print_fetch_error(out, images->fetcher.urls, kernel->fetch_error,
 				  "this kernel's source");

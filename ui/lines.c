@@ -36,14 +36,14 @@ void lbr_out__color(struct lbr_out *out, const char *color)
 }
 
 /* One line on the screen: @indent spaces, @before, @len bytes of @text, and @after. */
-struct piece {
+struct screen_line {
 	int		indent;
 	const char	*before, *text;
 	int		len;
 	const char	*after;
 };
 
-static void emit(struct lbr_out *out, const char *whole, const struct piece *p)
+static void emit(struct lbr_out *out, const char *whole, const struct screen_line *p)
 {
 	long plain = p->len;
 	char *line;
@@ -84,7 +84,8 @@ static int step_over(const char *at, enum quoting *state)
 }
 
 /* Between two words if it can, or else within one, whose quotes it closes and opens again. */
-static void break_command(struct piece *p, struct piece *next, int room, enum quoting *state)
+static void break_command(struct screen_line *p, struct screen_line *next, int room,
+			  enum quoting *state)
 {
 	int lead = strspn(p->text, " "), space = 0;
 	enum quoting now = *state;
@@ -112,7 +113,7 @@ static void break_command(struct piece *p, struct piece *next, int room, enum qu
 		next->before = *state == IN_SINGLE ? "'" : "$'";
 }
 
-static void break_text(struct piece *p, struct piece *next, int room)
+static void break_text(struct screen_line *p, struct screen_line *next, int room)
 {
 	const char *space = memrchr(p->text, ' ', room + 1);
 
@@ -127,12 +128,12 @@ void lbr_out__end(struct lbr_out *out)
 {
 	const char *whole = lbr_out__take(out);
 	int hanging = strspn(whole, " ") + (out->overflow == LBR_WRAP_FLUSH ? 0 : HANGING_INDENT);
-	struct piece p = { 0, "", whole, strlen(whole), "" };
+	struct screen_line p = { 0, "", whole, strlen(whole), "" };
 	enum quoting state = UNQUOTED;
 
 	hanging = min_t(int, hanging, out->width / 4);
 	while (out->width >= LEAST_WIDTH / 2 && p.indent + strlen(p.before) + p.len > out->width) {
-		struct piece next = { hanging, "", "", 0, "" };
+		struct screen_line next = { hanging, "", "", 0, "" };
 		int room = out->width - p.indent - strlen(p.before);
 
 		if (out->overflow == LBR_CUT) {

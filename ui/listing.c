@@ -25,18 +25,18 @@
 #define CODE_WIDTH	24
 
 /* What one pass along the path did at an instruction. */
-struct visits {
+struct insn_counts {
 	u32	runs, taken, mispredicted;
 	u32	cycles;		/* the last time that it was recorded */
 	bool	recorded, uncertain, opaque, candidate;
 };
 
-struct lister {
+struct listing_writer {
 	struct lbr_page				*page;
 	const struct lbr_path_count		*path;
 	const struct lbr_cfg			*cfg;
 	const struct lbr_listing_options	*opts;
-	struct visits				*visits;	/* by instruction */
+	struct insn_counts				*counts;	/* by instruction */
 	struct lbr_ondisk			disk;
 	u32					idx;	/* being written, or LBR_NO_INSN */
 	bool					marked;	/* its line has got its marks */
@@ -58,24 +58,24 @@ int lbr_listing__code_column(const struct lbr_listing_options *opts)
 	return column + strlen(":") + LBR_LISTING_ARROW;
 }
 
-static void count_visits(const struct lbr_explanation *expl, const struct lbr_cfg *cfg,
-			 struct visits *all)
+static void count_insns(const struct lbr_explanation *expl, const struct lbr_cfg *cfg,
+			struct insn_counts *all)
 {
 	lbr_array__for_each(&expl->verdict.path.steps, step) {
-		struct visits *visits;
+		struct insn_counts *counts;
 
 		if (step->cfg != cfg)
 			continue;
-		visits = &all[step->idx];
-		visits->runs++;
-		visits->taken += step->taken;
-		visits->uncertain |= !step->certain;
-		visits->opaque |= step->opaque;
+		counts = &all[step->idx];
+		counts->runs++;
+		counts->taken += step->taken;
+		counts->uncertain |= !step->certain;
+		counts->opaque |= step->opaque;
 		if (step->branch < 0)
 			continue;
-		visits->recorded = true;
-		visits->cycles = expl->chain.evidence->branches[step->branch].flags.cycles;
-		visits->mispredicted += expl->chain.evidence->branches[step->branch].flags.mispred;
+		counts->recorded = true;
+		counts->cycles = expl->chain.evidence->branches[step->branch].flags.cycles;
+		counts->mispredicted += expl->chain.evidence->branches[step->branch].flags.mispred;
 	}
 	lbr_array__for_each(&expl->placed.candidates, place) {
 		if (place->site.cfg == cfg)
@@ -83,21 +83,21 @@ static void count_visits(const struct lbr_explanation *expl, const struct lbr_cf
 	}
 }
 
-static void begin_line(struct lister *l, size_t column)
+static void begin_line(struct listing_writer *l, size_t column)
 {
 	lbr_out__pad(&l->page->out, LBR_LISTING_RULE);
 	lbr_out__add(&l->page->out, "|");
 	lbr_out__pad(&l->page->out, column);
 }
 
-static void say_marks(struct lister *l)
+static void say_marks(struct listing_writer *l)
 {
 	struct lbr_out *out = &l->page->out;
 	const struct lbr_insn *insn = &l->cfg->insns[l->idx];
-	const struct visits *visits = &l->visits[l->idx];
+	const struct insn_counts *counts = &l->counts[l->idx];
 
-	if (visits->runs)
-		lbr_out__add(out, "%c", lbr_step_mark(!visits->uncertain, visits->recorded));
+	if (counts->runs)
+		lbr_out__add(out, "%c", lbr_step_mark(!counts->uncertain, counts->recorded));
 	begin_line(l, 0);
 	if (lbr_ondisk__differs(&l->disk, insn))
 		lbr_out__add(out, "!");
@@ -107,9 +107,9 @@ static void say_marks(struct lister *l)
 }
 
 /* perf prints the count first, so the marks follow the first call for a line. */
-static __printf(2, 3) void write_text(void *lister, const char *fmt, ...)
+static __printf(2, 3) void write_text(void *writer, const char *fmt, ...)
 {
-	struct lister *l = lister;
+	struct listing_writer *l = writer;
 	struct lbr_out *out = &l->page->out;
 	va_list args;
 
@@ -141,22 +141,23 @@ static const char *arrow_text(int glyph)
 	}
 }
 
-static void write_glyph(void *lister, int glyph)
+static void write_glyph(void *writer, int glyph)
 {
-	struct lister *l = lister;
+	struct listing_writer *l = writer;
 
 	l->page->next.glyph = glyph;
 	lbr_out__add(&l->page->out, "%s", l->opts->text_arrows ? arrow_text(glyph) : " ");
 }
 
 /* A line's colour says what the path did there, not how hot it is. */
-static void ignore_percent(void *lister __maybe_unused, double percent __maybe_unused,
+static void ignore_percent(void *writer __maybe_unused, double percent __maybe_unused,
 			   bool current __maybe_unused)
 {
 }
 
 /* The options are such that perf asks for no other colours. */
-static void write_perf_line(struct lister *l, struct annotation_line *al, struct annotation *notes)
+static void write_perf_line(struct listing_writer *l, struct annotation_line *al,
+			    struct annotation *notes)
 {
 	struct annotation_write_ops ops = {
 		.obj = l,
@@ -171,7 +172,7 @@ static void write_perf_line(struct lister *l, struct annotation_line *al, struct
 	lbr_out__trim(&l->page->out);
 }
 
-static __printf(2, 3) void add_note(struct lister *l, const char *fmt, ...)
+static __printf(2, 3) void add_note(struct listing_writer *l, const char *fmt, ...)
 {
 	struct lbr_page *page = l->page;
 	bool first = !page->next.tail;
@@ -193,7 +194,8 @@ static __printf(2, 3) void add_note(struct lister *l, const char *fmt, ...)
 	lbr_out__add(&page->out, "%s%s", first ? " [" : ", ", note);
 }
 
-static void say_notes(struct lister *l, u32 idx, const struct visits *visits, bool headline)
+static void say_notes(struct listing_writer *l, u32 idx, const struct insn_counts *counts,
+		      bool headline)
 {
 	const struct lbr_placed *placed = &l->path->expl->placed;
 	unsigned long long calls = l->path->count;
@@ -204,27 +206,27 @@ static void say_notes(struct lister *l, u32 idx, const struct visits *visits, bo
 		add_note(l, "gave the error");
 	else if (headline)
 		add_note(l, "likeliest");
-	else if (visits->candidate)
+	else if (counts->candidate)
 		add_note(l, "candidate");
 
-	if (l->cfg->insns[idx].flow == LBR_FLOW_JCC && visits->runs) {
-		if (visits->taken && visits->taken < visits->runs)
-			add_note(l, "%llu taken, %llu not", calls * visits->taken,
-				 calls * (visits->runs - visits->taken));
+	if (l->cfg->insns[idx].flow == LBR_FLOW_JCC && counts->runs) {
+		if (counts->taken && counts->taken < counts->runs)
+			add_note(l, "%llu taken, %llu not", calls * counts->taken,
+				 calls * (counts->runs - counts->taken));
 		else
-			add_note(l, visits->taken ? "taken" : "not taken");
+			add_note(l, counts->taken ? "taken" : "not taken");
 	}
-	if (visits->opaque)
+	if (counts->opaque)
 		add_note(l, "callee not followed");
-	if (visits->cycles)
-		add_note(l, "%u cycles", visits->cycles);
-	if (visits->mispredicted)
+	if (counts->cycles)
+		add_note(l, "%u cycles", counts->cycles);
+	if (counts->mispredicted)
 		add_note(l, "mispredicted");
 	if (l->page->next.tail)
 		lbr_out__add(&l->page->out, "]");
 }
 
-static void write_instruction(struct lister *l, struct annotation_line *al,
+static void write_instruction(struct listing_writer *l, struct annotation_line *al,
 			      struct annotation *notes)
 {
 	const struct lbr_site *site = &l->path->expl->placed.headline.site;
@@ -234,11 +236,11 @@ static void write_instruction(struct lister *l, struct annotation_line *al,
 
 	lbr_out__add(out, headline ? ">" : " ");
 	write_perf_line(l, al, notes);
-	say_notes(l, idx, &l->visits[idx], headline);
+	say_notes(l, idx, &l->counts[idx], headline);
 	l->page->next.item = idx;
 	if (headline)
 		l->page->next.style = LBR_STYLE_DECIDED;
-	else if (l->visits[idx].runs)
+	else if (l->counts[idx].runs)
 		l->page->next.style = LBR_STYLE_RAN;
 	lbr_out__end(out);
 
@@ -250,14 +252,15 @@ static void write_instruction(struct lister *l, struct annotation_line *al,
 	lbr_out__line(out, ")");
 }
 
-static void write_source(struct lister *l, struct annotation_line *al, struct annotation *notes)
+static void write_source(struct listing_writer *l, struct annotation_line *al,
+			 struct annotation *notes)
 {
 	write_perf_line(l, al, notes);
 	l->page->next.style = LBR_STYLE_SOURCE;
 	lbr_out__end(&l->page->out);
 }
 
-static void write_heading(struct lister *l, const struct lbr_func *part)
+static void write_heading(struct listing_writer *l, const struct lbr_func *part)
 {
 	struct lbr_out *out = &l->page->out;
 
@@ -270,7 +273,8 @@ static void write_heading(struct lister *l, const struct lbr_func *part)
 	lbr_out__end(out);
 }
 
-static void write_lines(struct lister *l, const struct lbr_func *part, struct annotation *notes)
+static void write_lines(struct listing_writer *l, const struct lbr_func *part,
+			struct annotation *notes)
 {
 	struct annotation_line *al;
 
@@ -291,13 +295,13 @@ static void write_lines(struct lister *l, const struct lbr_func *part, struct an
 }
 
 /* @part is the function or its .cold part, and has the instructions from @first up to @end. */
-static int write_part(struct lister *l, const struct lbr_func *part, u32 first, u32 end)
+static int write_part(struct listing_writer *l, const struct lbr_func *part, u32 first, u32 end)
 {
 	struct lbr_annotation a;
 	int err = lbr_annotation__init(&a, l->path->expl->input, l->cfg, part);
 
 	for (u32 idx = first; !err && idx < end; idx++) {
-		u64 count = l->path->count * l->visits[idx].runs;
+		u64 count = l->path->count * l->counts[idx].runs;
 
 		if (count || !lbr_cfg__is_padding(l->cfg, idx))
 			err = lbr_annotation__add(&a, idx, count);
@@ -314,17 +318,17 @@ static int write_part(struct lister *l, const struct lbr_func *part, u32 first, 
 int lbr_listing__write(struct lbr_page *page, const struct lbr_path_count *path,
 		       const struct lbr_cfg *cfg, const struct lbr_listing_options *opts)
 {
-	struct lister l = { .page = page, .path = path, .cfg = cfg, .opts = opts };
+	struct listing_writer l = { .page = page, .path = path, .cfg = cfg, .opts = opts };
 	int err;
 
-	l.visits = calloc(cfg->nr, sizeof(*l.visits));
-	if (!l.visits)
+	l.counts = calloc(cfg->nr, sizeof(*l.counts));
+	if (!l.counts)
 		return -ENOMEM;
-	count_visits(path->expl, cfg, l.visits);
+	count_insns(path->expl, cfg, l.counts);
 	err = write_part(&l, cfg->func, 0, cfg->nr_hot);
 	if (!err && cfg->cold)
 		err = write_part(&l, cfg->cold, cfg->nr_hot, cfg->nr_real);
-	free(l.visits);
+	free(l.counts);
 	return err ?: page->err;
 }
 

@@ -4,13 +4,13 @@
 #include <linux/string.h>
 #include "reason.h"
 
-struct sentence {
+struct doubt_sentence {
 	u32		doubt;
 	const char	*text;
 };
 
 /* For a verdict without a check. In each table, the first that applies is said. */
-static const struct sentence reasons[] = {
+static const struct doubt_sentence no_check_sentences[] = {
 	{ LBR_DOUBT_NO_RECORD, "The check is unknown: the CPU's branch recorder (LBR) was not running." },
 	{ LBR_DOUBT_FOREIGN_FILTER, "The check is unknown: another tool had changed the filter of the CPU's branch recorder (LBR)." },
 	{ LBR_DOUBT_NO_CONDITIONALS, "The check is unknown: the branch filter (-j) left out conditional jumps." },
@@ -23,7 +23,7 @@ static const struct sentence reasons[] = {
 };
 
 /* For one with a single candidate. */
-static const struct sentence reservations[] = {
+static const struct doubt_sentence unsure_check_sentences[] = {
 	{ LBR_DOUBT_OTHER_VALUES, "This line may be wrong: the values that were read at the check do not fit it." },
 	{ LBR_DOUBT_OTHER_VARIABLE, "This line may be wrong: the instruction that decided compares a variable that is not on it." },
 	{ LBR_DOUBT_NO_LINE, "This is only the nearest line: the compiler kept none for the instruction that decided." },
@@ -34,7 +34,7 @@ static const struct sentence reservations[] = {
 	{}
 };
 
-static const char *sentence_for(const struct sentence *table, u32 doubts)
+static const char *sentence_for(const struct doubt_sentence *table, u32 doubts)
 {
 	while (table->text && !(table->doubt & doubts))
 		table++;
@@ -83,7 +83,7 @@ static void say_replaced(struct lbr_out *out, const struct lbr_explanation *expl
 }
 
 /* What a verdict that no branch shows rests on. */
-static const char *inference_of(const struct lbr_explanation *expl)
+static const char *sentence_for_code(const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
 
@@ -102,7 +102,7 @@ static const char *inference_of(const struct lbr_explanation *expl)
 	return "Inferred from the code: no other check can return this error.";
 }
 
-static const char *reading_of_calls(const struct lbr_explanation *expl)
+static const char *sentence_for_calls(const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
 
@@ -118,19 +118,19 @@ static const char *reading_of_calls(const struct lbr_explanation *expl)
 }
 
 /* How sure it is that the headline decided. NULL if there is nothing to add. */
-static const char *doubt_of(const struct lbr_explanation *expl)
+static const char *sentence_for_check(const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
 
 	if (placed->confidence.route == LBR_ROUTE_CALLS)
-		return reading_of_calls(expl);
+		return sentence_for_calls(expl);
 	if (expl->verdict.from_code)
-		return inference_of(expl);
+		return sentence_for_code(expl);
 	if (placed->kind != LBR_AMBIGUOUS)
 		return NULL;
 	if (placed->candidates.nr != 1)
 		return "The recording does not show which of these decided.";
-	return sentence_for(reservations, lbr_confidence__doubts(&placed->confidence));
+	return sentence_for(unsure_check_sentences, lbr_confidence__doubts(&placed->confidence));
 }
 
 bool lbr_say__reason(struct lbr_out *out, const struct lbr_explanation *expl)
@@ -145,8 +145,8 @@ bool lbr_say__reason(struct lbr_out *out, const struct lbr_explanation *expl)
 		say_bad_address(out, expl);
 	else if (lbr_verdict__has(verdict, LBR_DOUBT_REPLACED))
 		say_replaced(out, expl);
-	else if (sentence_for(reasons, why_none))
-		lbr_out__add(out, "%s", sentence_for(reasons, why_none));
+	else if (sentence_for(no_check_sentences, why_none))
+		lbr_out__add(out, "%s", sentence_for(no_check_sentences, why_none));
 	else if (kind == LBR_INTERRUPTED && verdict->cut == LBR_CUT_UNSAVED)
 		lbr_out__add(out, "The check is unknown: the recorded branches lead into %s.",
 			     lbr_cut__name(verdict->cut));
@@ -159,8 +159,8 @@ bool lbr_say__reason(struct lbr_out *out, const struct lbr_explanation *expl)
 							   "the oldest recorded branch");
 	else if (kind == LBR_CALLEE)
 		say_callee(out, expl);
-	else if (doubt_of(expl))
-		lbr_out__add(out, "%s", doubt_of(expl));
+	else if (sentence_for_check(expl))
+		lbr_out__add(out, "%s", sentence_for_check(expl));
 	else
 		return false;
 	return true;

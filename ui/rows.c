@@ -15,7 +15,7 @@ static const struct lbr_step *step_of(const struct lbr_explanation *expl, u32 i)
 }
 
 /* Does step @i begin a new row? */
-static bool breaks(const struct lbr_explanation *expl, u32 i)
+static bool starts_row(const struct lbr_explanation *expl, u32 i)
 {
 	const struct lbr_step *step = step_of(expl, i), *before = step - 1;
 	const struct lbr_inline *a, *b;
@@ -45,7 +45,7 @@ static bool same_rows(const struct lbr_explanation *expl, const struct lbr_row *
 	return true;
 }
 
-static void fold(struct lbr_rows *rows)
+static void fold_loops(struct lbr_rows *rows)
 {
 	struct lbr_row *all = rows->all.at;
 	size_t nr = rows->all.nr, kept = 0;
@@ -75,11 +75,11 @@ int lbr_rows__init(struct lbr_rows *rows, const struct lbr_explanation *expl)
 	for (u32 i = 0; i < expl->verdict.path.steps.nr; i++) {
 		struct lbr_row row = { .first = i };
 
-		if ((!i || breaks(expl, i)) && lbr_array__push(&rows->all, row))
+		if ((!i || starts_row(expl, i)) && lbr_array__push(&rows->all, row))
 			return -ENOMEM;
 		rows->all.at[rows->all.nr - 1].last = i;
 	}
-	fold(rows);
+	fold_loops(rows);
 	return 0;
 }
 

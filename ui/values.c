@@ -129,8 +129,8 @@ static void print_comment(struct lbr_out *out, const char *text, const char *sai
 }
 
 /* Is it a privilege that may not matter, or that would only get round a reason that is known? */
-static bool invites_harm(const struct lbr_knob *knob, const struct lbr_check_values *vals,
-			 const struct lbr_snapshot *snap)
+static bool is_needless_privilege(const struct lbr_knob *knob, const struct lbr_check_values *vals,
+				  const struct lbr_snapshot *snap)
 {
 	const struct lbr_knob *first = vals->knobs;
 	bool has_limit = first->kind != LBR_KNOB_CAPABILITY && !first->is_tentative;
@@ -158,7 +158,7 @@ void lbr_print__check_values(struct lbr_out *out, const struct lbr_explanation *
 	for (int i = 0; i < vals.nr_knobs; i++) {
 		const struct lbr_knob *knob = &vals.knobs[i];
 
-		if (out->is_full || !invites_harm(knob, &vals, snap))
+		if (out->is_full || !is_needless_privilege(knob, &vals, snap))
 			print_knob(out, knob);
 	}
 	print_comment(out, vals.comment, said);

@@ -23,8 +23,8 @@ struct lbr_view {
 int lbr_view__report(struct lbr_view *view, struct lbr_problem *problem);
 int lbr_view__script(struct lbr_view *view, struct lbr_problem *problem);
 int lbr_view__annotate(struct lbr_view *view, struct lbr_problem *problem);
-int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct lbr_exit_status *ending,
-		  struct lbr_problem *problem);
+int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts,
+		  struct lbr_exit_status *ending, struct lbr_problem *problem);
 int lbr_cmd__record(const struct lbr_options *opts, struct lbr_exit_status *ending,
 		    struct lbr_problem *problem);
 int lbr_cmd__list(const struct lbr_options *opts, struct lbr_problem *problem);

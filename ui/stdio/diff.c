@@ -11,14 +11,14 @@
 #include "util/intlist.h"
 
 /* So that a cause fits a screen. The rest are counted, but the verdict's own is always shown. */
-#define MAX_PARTINGS 6
-struct tally {
+#define MAX_DIVERGENCES 6
+struct branch_count {
 	u64			calls[2];
 	const struct lbr_path_count	*last[2];	/* a loop counts once */
 	bool			shown;
 };
 
-struct tallies {
+struct branch_counts {
 	struct lbr_keymap	map;
 	struct lbr_key		key;		/* of the last look-up */
 };
@@ -27,10 +27,11 @@ struct tallies {
  * The tally of a conditional, or with no @cfg of the whole target; NULL if there is none.
  * Keys are made of names, which mean the same in every boot of a kernel.
  */
-static struct tally *find_tally(struct tallies *tallies, const struct lbr_explanation *expl,
-				const struct lbr_cfg *cfg, u32 idx)
+static struct branch_count *find_count(struct branch_counts *counts,
+				       const struct lbr_explanation *expl,
+				       const struct lbr_cfg *cfg, u32 idx)
 {
-	struct lbr_key *key = &tallies->key;
+	struct lbr_key *key = &counts->key;
 
 	lbr_key__reset(key);
 	lbr_key__add_string(key, expl->input->recording.meta.build_id);
@@ -42,37 +43,37 @@ static struct tally *find_tally(struct tallies *tallies, const struct lbr_explan
 		lbr_key__add_string(key, part->name);
 		lbr_key__add(key, (u64)part->size << 32 | (addr - part->start));
 	}
-	return lbr_keymap__find(&tallies->map, key);
+	return lbr_keymap__find(&counts->map, key);
 }
 
 /* Count the way that @step went, or with none, the call. */
-static int count_way(struct tallies *tallies, const struct lbr_path_count *path,
-		     const struct lbr_step *step)
+static int count_step(struct branch_counts *counts, const struct lbr_path_count *path,
+		      const struct lbr_step *step)
 {
-	struct tally *tally = step ? find_tally(tallies, path->expl, step->cfg, step->idx) :
-				     find_tally(tallies, path->expl, NULL, 0);
+	struct branch_count *count = step ? find_count(counts, path->expl, step->cfg, step->idx) :
+				     find_count(counts, path->expl, NULL, 0);
 	bool taken = step && step->taken;
 
-	if (!tally) {
-		tally = zalloc(sizeof(*tally));
-		if (!tally || lbr_keymap__set(&tallies->map, &tallies->key, tally)) {
-			free(tally);
+	if (!count) {
+		count = zalloc(sizeof(*count));
+		if (!count || lbr_keymap__set(&counts->map, &counts->key, count)) {
+			free(count);
 			return -ENOMEM;
 		}
 	}
-	if (tally->last[taken] != path)
-		tally->calls[taken] += path->count;
-	tally->last[taken] = path;
+	if (count->last[taken] != path)
+		count->calls[taken] += path->count;
+	count->last[taken] = path;
 	return 0;
 }
 
-static bool is_evidence(const struct lbr_step *step)
+static bool is_certain_jcc(const struct lbr_step *step)
 {
 	return step->certain && lbr_step__insn(step)->flow == LBR_FLOW_JCC;
 }
 
 /* Under the target's own key, calls[0] counts every call. */
-static int count_cause(struct tallies *tallies, const struct lbr_cause *cause)
+static int count_cause(struct branch_counts *counts, const struct lbr_cause *cause)
 {
 	int err = 0;
 
@@ -80,38 +81,38 @@ static int count_cause(struct tallies *tallies, const struct lbr_cause *cause)
 		const struct lbr_explanation *expl = path->expl;
 
 		if (!err)
-			err = count_way(tallies, path, NULL);
+			err = count_step(counts, path, NULL);
 		lbr_array__for_each(&expl->verdict.path.steps, step) {
-			if (!err && is_evidence(step))
-				err = count_way(tallies, path, step);
+			if (!err && is_certain_jcc(step))
+				err = count_step(counts, path, step);
 		}
 	}
 	return err;
 }
 
-static void free_tallies(struct tallies *tallies)
+static void free_counts(struct branch_counts *counts)
 {
 	struct hashmap_entry *entry;
 	size_t bucket;
 
-	hashmap__for_each_entry((&tallies->map.map), entry, bucket)
+	hashmap__for_each_entry((&counts->map.map), entry, bucket)
 		free(entry->pvalue);
-	lbr_keymap__exit(&tallies->map);
-	lbr_key__exit(&tallies->key);
+	lbr_keymap__exit(&counts->map);
+	lbr_key__exit(&counts->key);
 }
 
-static void print_ways(struct lbr_out *out, const char *who, const struct tally *tally)
+static void print_directions(struct lbr_out *out, const char *who, const struct branch_count *count)
 {
 	lbr_out__add(out, "      %-12s", who);
-	if (tally->calls[true])
-		lbr_out__add(out, "%llu taken%s", (unsigned long long)tally->calls[true],
-			     tally->calls[false] ? ", " : "");
-	if (tally->calls[false])
-		lbr_out__add(out, "%llu not taken", (unsigned long long)tally->calls[false]);
+	if (count->calls[true])
+		lbr_out__add(out, "%llu taken%s", (unsigned long long)count->calls[true],
+			     count->calls[false] ? ", " : "");
+	if (count->calls[false])
+		lbr_out__add(out, "%llu not taken", (unsigned long long)count->calls[false]);
 	lbr_out__end(out);
 }
 
-static void print_parting(struct lbr_out *out, const struct lbr_explanation *expl, s32 number)
+static void print_divergence(struct lbr_out *out, const struct lbr_explanation *expl, s32 number)
 {
 	const struct lbr_step *step = &expl->verdict.path.steps.at[number];
 	u64 addr = lbr_step__insn(step)->addr;
@@ -145,8 +146,8 @@ static void print_parting(struct lbr_out *out, const struct lbr_explanation *exp
 }
 
 /* Returns how many there are. The verdict's is shown however many come before it. */
-static size_t print_partings(struct lbr_out *out, const struct lbr_cause *cause,
-			     struct tallies *failing, struct tallies *succeeding)
+static size_t print_divergences(struct lbr_out *out, const struct lbr_cause *cause,
+				struct branch_counts *failing, struct branch_counts *succeeding)
 {
 	size_t shown = 0, left = 0;
 
@@ -155,23 +156,23 @@ static size_t print_partings(struct lbr_out *out, const struct lbr_cause *cause,
 
 		lbr_array__for_each(&expl->verdict.path.steps, step) {
 			s32 number = step - expl->verdict.path.steps.at;
-			struct tally *bad, *good;
+			struct branch_count *bad, *good;
 
-			if (!is_evidence(step))
+			if (!is_certain_jcc(step))
 				continue;
-			bad = find_tally(failing, expl, step->cfg, step->idx);
-			good = find_tally(succeeding, expl, step->cfg, step->idx);
+			bad = find_count(failing, expl, step->cfg, step->idx);
+			good = find_count(succeeding, expl, step->cfg, step->idx);
 			if (!good || good->calls[step->taken] || bad->shown)
 				continue;
 			bad->shown = true;
-			if (shown >= MAX_PARTINGS && number != expl->verdict.step) {
+			if (shown >= MAX_DIVERGENCES && number != expl->verdict.step) {
 				left++;
 				continue;
 			}
 			shown++;
-			print_parting(out, expl, number);
-			print_ways(out, "failing:", bad);
-			print_ways(out, "succeeding:", good);
+			print_divergence(out, expl, number);
+			print_directions(out, "failing:", bad);
+			print_directions(out, "succeeding:", good);
 		}
 	}
 	if (left)
@@ -180,7 +181,7 @@ static size_t print_partings(struct lbr_out *out, const struct lbr_cause *cause,
 }
 
 /* A call that succeeds goes on, and often pushes the check out of its record. */
-static void print_out_of_sight(struct lbr_out *out, const struct lbr_explanation *expl)
+static void print_check_not_recorded(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_func *func = expl->placed.headline.site.cfg->func;
 	const struct lbr_target *target = expl->example.target;
@@ -197,12 +198,12 @@ static void print_out_of_sight(struct lbr_out *out, const struct lbr_explanation
 }
 
 static int print_cause(struct lbr_out *out, const struct lbr_cause *cause,
-		       struct tallies *succeeding)
+		       struct branch_counts *succeeding)
 {
 	const struct lbr_explanation *expl = cause->expl;
 	const struct lbr_site *site = &expl->placed.headline.site;
-	const struct tally *all = find_tally(succeeding, expl, NULL, 0);
-	struct tallies failing = {};
+	const struct branch_count *all = find_count(succeeding, expl, NULL, 0);
+	struct branch_counts failing = {};
 	size_t nr;
 	int err;
 
@@ -218,12 +219,12 @@ static int print_cause(struct lbr_out *out, const struct lbr_cause *cause,
 	}
 	lbr_keymap__init(&failing.map);
 	err = count_cause(&failing, cause);
-	nr = err ? 0 : print_partings(out, cause, &failing, succeeding);
-	if (site->cfg && site->taken >= 0 && !find_tally(succeeding, expl, site->cfg, site->idx))
-		print_out_of_sight(out, expl);
+	nr = err ? 0 : print_divergences(out, cause, &failing, succeeding);
+	if (site->cfg && site->taken >= 0 && !find_count(succeeding, expl, site->cfg, site->idx))
+		print_check_not_recorded(out, expl);
 	else if (!err && !nr)
 		lbr_out__line(out, "  No recorded branch tells the failing calls from the succeeding ones.");
-	free_tallies(&failing);
+	free_counts(&failing);
 	return err;
 }
 
@@ -232,7 +233,7 @@ int lbr_print__diff(struct lbr_out *out, const struct lbr_report *report,
 		    struct lbr_problem *problem)
 {
 	struct intlist *errnos = report->selection.retval_list;
-	struct tallies succeeding = {};
+	struct branch_counts succeeding = {};
 	size_t nr = 0;
 	int err = 0;
 
@@ -260,6 +261,6 @@ int lbr_print__diff(struct lbr_out *out, const struct lbr_report *report,
 	}
 	if (!err && !nr)
 		lbr_out__line(out, "No call failed%s.", errnos ? " with that error" : "");
-	free_tallies(&succeeding);
+	free_counts(&succeeding);
 	return err;
 }

@@ -10,44 +10,44 @@
 #define MAX_PEN_WIDTH	6.0
 
 /* A snapshot at an entry or a tracepoint does not know how its call ends. */
-enum outcome { FAILED, SUCCEEDED, UNFINISHED, NR_OUTCOMES };
+enum call_outcome { FAILED, SUCCEEDED, UNFINISHED, NR_OUTCOMES };
 
-struct weight {
+struct dot_weight {
 	u64	passes[NR_OUTCOMES];
 };
 
-struct block {
+struct dot_block {
 	u32		first, last;	/* instructions */
-	struct weight	weight;
+	struct dot_weight	weight;
 	u64		decided;
 };
 
-struct function {
+struct dot_func {
 	struct lbr_input	*input;
 	const struct lbr_cfg	*cfg;
 	u32			*block_of;	/* by instruction */
 	u32			first, end;	/* blocks */
 };
 
-struct edge {
+struct dot_edge {
 	u32		from, to;	/* blocks */
 	bool		call;
-	struct weight	weight;
+	struct dot_weight	weight;
 };
 
-struct graph {
+struct dot_graph {
 	FILE				*file;
 	struct lbr_out			label;
-	LBR_ARRAY(struct function)	functions;
-	LBR_ARRAY(struct block)		blocks;
-	LBR_ARRAY(struct edge)		edges;
+	LBR_ARRAY(struct dot_func)	functions;
+	LBR_ARRAY(struct dot_block)		blocks;
+	LBR_ARRAY(struct dot_edge)		edges;
 	struct lbr_keymap		function_keys;
 	struct lbr_key			key;
 	struct hashmap			edge_keys;
 };
 
 /* Recordings of one kernel share a cluster, unless they patched the function differently. */
-static const struct lbr_key *function_key(struct graph *g, const struct lbr_input *input,
+static const struct lbr_key *function_key(struct dot_graph *g, const struct lbr_input *input,
 					  const struct lbr_cfg *cfg)
 {
 	lbr_key__reset(&g->key);
@@ -58,7 +58,7 @@ static const struct lbr_key *function_key(struct graph *g, const struct lbr_inpu
 	return &g->key;
 }
 
-static const struct function *find_function(struct graph *g, const struct lbr_input *input,
+static const struct dot_func *find_function(struct dot_graph *g, const struct lbr_input *input,
 					    const struct lbr_cfg *cfg)
 {
 	long known = lbr_keymap__number(&g->function_keys, function_key(g, input, cfg));
@@ -66,9 +66,9 @@ static const struct function *find_function(struct graph *g, const struct lbr_in
 	return known < 0 ? NULL : &g->functions.at[known];
 }
 
-static struct edge *findnew_edge(struct graph *g, u32 from, u32 to, bool call)
+static struct dot_edge *findnew_edge(struct dot_graph *g, u32 from, u32 to, bool call)
 {
-	const struct edge edge = { .from = from, .to = to, .call = call };
+	const struct dot_edge edge = { .from = from, .to = to, .call = call };
 	u64 key = (u64)from << 33 | (u64)to << 1 | call;
 	long number = g->edges.nr;
 
@@ -78,7 +78,7 @@ static struct edge *findnew_edge(struct graph *g, u32 from, u32 to, bool call)
 	return &g->edges.at[number];
 }
 
-static int add_edges(struct graph *g, const struct function *function)
+static int add_edges(struct dot_graph *g, const struct dot_func *function)
 {
 	for (u32 i = function->first; i < function->end; i++) {
 		u32 last = g->blocks.at[i].last, next = lbr_cfg__next(function->cfg, last);
@@ -94,9 +94,9 @@ static int add_edges(struct graph *g, const struct function *function)
 	return 0;
 }
 
-static int add_function(struct graph *g, struct lbr_input *input, const struct lbr_cfg *cfg)
+static int add_function(struct dot_graph *g, struct lbr_input *input, const struct lbr_cfg *cfg)
 {
-	struct function *function;
+	struct dot_func *function;
 	int err;
 
 	if (!cfg || find_function(g, input, cfg))
@@ -108,12 +108,12 @@ static int add_function(struct graph *g, struct lbr_input *input, const struct l
 	function = lbr_array__add(&g->functions);
 	if (!function)
 		return -ENOMEM;
-	*function = (struct function){ .input = input, .cfg = cfg, .first = g->blocks.nr };
+	*function = (struct dot_func){ .input = input, .cfg = cfg, .first = g->blocks.nr };
 	function->block_of = calloc(cfg->nr, sizeof(*function->block_of));
 	if (!function->block_of)
 		return -ENOMEM;
 	for (u32 idx = 0; idx < cfg->nr; idx++) {
-		const struct block block = { .first = idx };
+		const struct dot_block block = { .first = idx };
 
 		if ((!idx || lbr_cfg__starts_block(cfg, idx)) && lbr_array__push(&g->blocks, block))
 			return -ENOMEM;
@@ -124,7 +124,7 @@ static int add_function(struct graph *g, struct lbr_input *input, const struct l
 	return add_edges(g, function);
 }
 
-static int add_functions(struct graph *g, const struct lbr_explanation *expl)
+static int add_functions(struct dot_graph *g, const struct lbr_explanation *expl)
 {
 	int err = add_function(g, expl->input, lbr_expl__traced_function(expl));
 
@@ -134,25 +134,25 @@ static int add_functions(struct graph *g, const struct lbr_explanation *expl)
 }
 
 /* Where a path is, at one depth of calls. */
-struct frame {
+struct dot_frame {
 	const struct lbr_cfg	*cfg;
-	const struct function	*function;	/* NULL if it is not drawn */
+	const struct dot_func	*function;	/* NULL if it is not drawn */
 	u32			block;		/* here or in a caller, or LBR_NO_INSN */
 };
 
-static enum outcome outcome_of(const struct lbr_explanation *expl)
+static enum call_outcome outcome_of(const struct lbr_explanation *expl)
 {
 	if (expl->example.target->hook != LBR_HOOK_EXIT)
 		return UNFINISHED;
 	return lbr_expl__failed(expl) ? FAILED : SUCCEEDED;
 }
 
-static int weigh_step(struct graph *g, const struct lbr_path_count *path,
-		      const struct lbr_step *step, struct frame *frame, bool entered)
+static int weigh_step(struct dot_graph *g, const struct lbr_path_count *path,
+		      const struct lbr_step *step, struct dot_frame *frame, bool entered)
 {
-	enum outcome outcome = outcome_of(path->expl);
+	enum call_outcome outcome = outcome_of(path->expl);
 	u32 from = frame->block, to = frame->function->block_of[step->idx];
-	struct edge *edge;
+	struct dot_edge *edge;
 
 	frame->block = to;
 	if (!entered && !step->gap && from == to && g->blocks.at[to].first != step->idx)
@@ -168,24 +168,24 @@ static int weigh_step(struct graph *g, const struct lbr_path_count *path,
 }
 
 /* Steps that only some of the fitting paths have carry no weight. */
-static int weigh(struct graph *g, const struct lbr_path_count *path)
+static int weigh(struct dot_graph *g, const struct lbr_path_count *path)
 {
 	const struct lbr_explanation *expl = path->expl;
 	const struct lbr_site *site = &expl->placed.headline.site;
-	const struct function *named = site->cfg ? find_function(g, expl->input, site->cfg) : NULL;
-	struct frame frames[LBR_MAX_PATH_DEPTH + 1];
+	const struct dot_func *named = site->cfg ? find_function(g, expl->input, site->cfg) : NULL;
+	struct dot_frame frames[LBR_MAX_PATH_DEPTH + 1];
 	int depth = -1, err = 0;
 
 	if (named)
 		g->blocks.at[named->block_of[site->idx]].decided += path->count;
 	lbr_array__for_each(&expl->verdict.path.steps, step) {
-		struct frame *frame;
+		struct dot_frame *frame;
 		bool entered;
 
 		if (err || !step->certain || step->depth < 0 || step->depth > LBR_MAX_PATH_DEPTH)
 			continue;
 		for (; depth < step->depth; depth++)
-			frames[depth + 1] = (struct frame){
+			frames[depth + 1] = (struct dot_frame){
 				.block = depth < 0 ? LBR_NO_INSN : frames[depth].block,
 			};
 		depth = step->depth;
@@ -202,7 +202,7 @@ static int weigh(struct graph *g, const struct lbr_path_count *path)
 }
 
 /* What has been added to g->label, as one line within a quoted string. */
-static void put_line(struct graph *g, const char *end)
+static void put_line(struct dot_graph *g, const char *end)
 {
 	const char *text = lbr_out__take(&g->label);
 
@@ -221,12 +221,12 @@ static void put_line(struct graph *g, const char *end)
 	fputs(end, g->file);
 }
 
-static u64 total(const struct weight *weight)
+static u64 total(const struct dot_weight *weight)
 {
 	return weight->passes[FAILED] + weight->passes[SUCCEEDED] + weight->passes[UNFINISHED];
 }
 
-static void say_weight(struct lbr_out *out, const struct weight *weight)
+static void say_weight(struct lbr_out *out, const struct dot_weight *weight)
 {
 	static const char *const names[NR_OUTCOMES] = { " failed", " ok", "" };
 
@@ -237,7 +237,7 @@ static void say_weight(struct lbr_out *out, const struct weight *weight)
 	}
 }
 
-static const char *color_of(const struct weight *weight)
+static const char *color_of(const struct dot_weight *weight)
 {
 	if (!total(weight))
 		return "gray60";
@@ -246,9 +246,9 @@ static const char *color_of(const struct weight *weight)
 	return total(weight) == weight->passes[SUCCEEDED] ? "green4" : "black";
 }
 
-static void put_block(struct graph *g, const struct function *function, u32 number)
+static void put_block(struct dot_graph *g, const struct dot_func *function, u32 number)
 {
-	const struct block *block = &g->blocks.at[number];
+	const struct dot_block *block = &g->blocks.at[number];
 	const struct lbr_cfg *cfg = function->cfg;
 	u64 addr = cfg->insns[block->first].addr;
 	const struct lbr_func *part = lbr_cfg__part(cfg, addr);
@@ -283,7 +283,7 @@ static void put_block(struct graph *g, const struct function *function, u32 numb
 		ran || block->decided ? "black" : color);
 }
 
-static void put_graph(struct graph *g)
+static void put_graph(struct dot_graph *g)
 {
 	u64 most = 1;
 
@@ -315,7 +315,7 @@ static void put_graph(struct graph *g)
 
 int lbr_dot__report(FILE *file, const struct lbr_report *report)
 {
-	struct graph g = { .file = file };
+	struct dot_graph g = { .file = file };
 	int err = 0;
 
 	lbr_keymap__init(&g.function_keys);

@@ -9,14 +9,14 @@
 #include "lbrsnap/util/explain/baseline.h"
 #include "json.h"
 
-struct json {
+struct json_out {
 	FILE		*file;
 	bool		comma;	/* the next value needs one */
 	struct lbr_out	words;
 };
 
 /* Bytes that are not UTF-8 become U+FFFD, so that the result is always valid. */
-static void put_text(struct json *j, const char *text, size_t size)
+static void put_text(struct json_out *j, const char *text, size_t size)
 {
 	const char *end = text + size;
 	int len;
@@ -37,7 +37,7 @@ static void put_text(struct json *j, const char *text, size_t size)
 }
 
 /* @key is NULL within a list. */
-static void begin_value(struct json *j, const char *key)
+static void begin_value(struct json_out *j, const char *key)
 {
 	if (j->comma)
 		fputs_unlocked(", ", j->file);
@@ -46,25 +46,25 @@ static void begin_value(struct json *j, const char *key)
 	j->comma = true;
 }
 
-static void put_word(struct json *j, const char *key, const char *word)
+static void put_word(struct json_out *j, const char *key, const char *word)
 {
 	begin_value(j, key);
 	fputs_unlocked(word, j->file);
 }
 
-static void open_with(struct json *j, const char *key, const char *bracket)
+static void open_with(struct json_out *j, const char *key, const char *bracket)
 {
 	put_word(j, key, bracket);
 	j->comma = false;
 }
 
-static void close_with(struct json *j, char bracket)
+static void close_with(struct json_out *j, char bracket)
 {
 	putc_unlocked(bracket, j->file);
 	j->comma = true;
 }
 
-static void put_string(struct json *j, const char *key, const char *text)
+static void put_string(struct json_out *j, const char *key, const char *text)
 {
 	begin_value(j, key);
 	if (text)
@@ -73,13 +73,13 @@ static void put_string(struct json *j, const char *key, const char *text)
 		fputs_unlocked("null", j->file);
 }
 
-static void put_number(struct json *j, const char *key, s64 number)
+static void put_number(struct json_out *j, const char *key, s64 number)
 {
 	begin_value(j, key);
 	fprintf(j->file, "%lld", (long long)number);
 }
 
-static void put_number_if(struct json *j, bool known, const char *key, s64 number)
+static void put_number_if(struct json_out *j, bool known, const char *key, s64 number)
 {
 	if (known)
 		put_number(j, key, number);
@@ -87,12 +87,12 @@ static void put_number_if(struct json *j, bool known, const char *key, s64 numbe
 		put_word(j, key, "null");
 }
 
-static void put_bool(struct json *j, const char *key, bool value)
+static void put_bool(struct json_out *j, const char *key, bool value)
 {
 	put_word(j, key, value ? "true" : "false");
 }
 
-static void put_bool_if(struct json *j, bool known, const char *key, bool value)
+static void put_bool_if(struct json_out *j, bool known, const char *key, bool value)
 {
 	if (known)
 		put_bool(j, key, value);
@@ -100,18 +100,18 @@ static void put_bool_if(struct json *j, bool known, const char *key, bool value)
 		put_word(j, key, "null");
 }
 
-static void put_task_id(struct json *j, const char *key, u32 id)
+static void put_task_id(struct json_out *j, const char *key, u32 id)
 {
 	put_number_if(j, id != (u32)-1, key, id);
 }
 
-static void put_address(struct json *j, const char *key, u64 addr)
+static void put_address(struct json_out *j, const char *key, u64 addr)
 {
 	begin_value(j, key);
 	fprintf(j->file, "\"0x%llx\"", (unsigned long long)addr);
 }
 
-static void put_symbol(struct json *j, const char *key, const struct lbr_func *func, u64 addr)
+static void put_symbol(struct json_out *j, const char *key, const struct lbr_func *func, u64 addr)
 {
 	char text[600];
 
@@ -121,13 +121,13 @@ static void put_symbol(struct json *j, const char *key, const struct lbr_func *f
 	put_string(j, key, func ? text : NULL);
 }
 
-static void put_line(struct json *j, const struct lbr_inline *at)
+static void put_line(struct json_out *j, const struct lbr_inline *at)
 {
 	put_string(j, "file", at ? at->file : NULL);
 	put_number_if(j, at && at->file, "line", at ? at->line : 0);
 }
 
-static void put_place(struct json *j, const struct lbr_explanation *expl,
+static void put_place(struct json_out *j, const struct lbr_explanation *expl,
 		      const struct lbr_place *place)
 {
 	const struct lbr_func *callee = lbr_expl__callee(expl, place->site.callee);
@@ -149,7 +149,7 @@ static void put_place(struct json *j, const struct lbr_explanation *expl,
 	put_string(j, "callee", callee ? callee->name : NULL);
 }
 
-static void put_knob(struct json *j, const struct lbr_knob *knob)
+static void put_knob(struct json_out *j, const struct lbr_knob *knob)
 {
 	bool is_capability = knob->kind == LBR_KNOB_CAPABILITY;
 	bool is_initial = is_capability && knob->userns == LBR_USERNS_INITIAL;
@@ -168,7 +168,7 @@ static void put_knob(struct json *j, const struct lbr_knob *knob)
 	close_with(j, '}');
 }
 
-static void put_check_values(struct json *j, const struct lbr_explanation *expl,
+static void put_check_values(struct json_out *j, const struct lbr_explanation *expl,
 			     const struct lbr_snapshot *snap)
 {
 	struct lbr_check_values vals;
@@ -198,7 +198,7 @@ static void put_check_values(struct json *j, const struct lbr_explanation *expl,
 	put_string(j, "comment", vals.comment[0] ? vals.comment : NULL);
 }
 
-static void put_confidence(struct json *j, const struct lbr_confidence *confidence)
+static void put_confidence(struct json_out *j, const struct lbr_confidence *confidence)
 {
 	put_string(j, "route", lbr_route__name(confidence->route));
 	open_with(j, "doubts", "[");
@@ -207,7 +207,7 @@ static void put_confidence(struct json *j, const struct lbr_confidence *confiden
 	close_with(j, ']');
 }
 
-static void put_verdict(struct json *j, const struct lbr_explanation *expl,
+static void put_verdict(struct json_out *j, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap)
 {
 	open_with(j, "verdict", "{");
@@ -234,7 +234,7 @@ static void put_verdict(struct json *j, const struct lbr_explanation *expl,
 	close_with(j, '}');
 }
 
-static void put_call(struct json *j, const struct lbr_explanation *expl,
+static void put_call(struct json_out *j, const struct lbr_explanation *expl,
 		     const struct lbr_snapshot *snap)
 {
 	const struct lbr_target *target = snap->target;
@@ -256,24 +256,24 @@ static void put_call(struct json *j, const struct lbr_explanation *expl,
 /* As the sink of j->words. */
 static void put_words(struct lbr_out *words, const char *line)
 {
-	put_string(container_of(words, struct json, words), NULL, line);
+	put_string(container_of(words, struct json_out, words), NULL, line);
 }
 
 /* Until close_lines(), each line that is printed to the result is a string of the list. */
-static struct lbr_out *open_lines(struct json *j, const char *key)
+static struct lbr_out *open_lines(struct json_out *j, const char *key)
 {
 	open_with(j, key, "[");
 	j->words.sink = put_words;
 	return &j->words;
 }
 
-static void close_lines(struct json *j)
+static void close_lines(struct json_out *j)
 {
 	j->words.sink = NULL;
 	close_with(j, ']');
 }
 
-static void put_extras(struct json *j, const struct lbr_explanation *expl,
+static void put_extras(struct json_out *j, const struct lbr_explanation *expl,
 		       const struct lbr_snapshot *snap)
 {
 	size_t len;
@@ -292,7 +292,7 @@ static void put_extras(struct json *j, const struct lbr_explanation *expl,
 	close_with(j, ']');
 }
 
-static void put_machine(struct json *j, const struct lbr_meta *meta)
+static void put_machine(struct json_out *j, const struct lbr_meta *meta)
 {
 	put_string(j, "host", meta->host);
 	put_string(j, "kernel", meta->release);
@@ -301,7 +301,7 @@ static void put_machine(struct json *j, const struct lbr_meta *meta)
 	put_bool(j, "emulated", meta->emulated);
 }
 
-static void put_error(struct json *j, const struct lbr_snapshot *snap,
+static void put_error(struct json_out *j, const struct lbr_snapshot *snap,
 		      const struct lbr_snapshot *delivery)
 {
 	bool is_named = (snap->flags & LBR_SNAP_FAILED) &&
@@ -311,7 +311,7 @@ static void put_error(struct json *j, const struct lbr_snapshot *snap,
 }
 
 /* From the check up to the program. Each link's join says how it led to the next. */
-static void put_chain(struct json *j, const struct lbr_explanation *expl)
+static void put_chain(struct json_out *j, const struct lbr_explanation *expl)
 {
 	open_with(j, "chain", "[");
 	for (size_t i = expl->chain.links.nr; i--;) {
@@ -326,7 +326,7 @@ static void put_chain(struct json *j, const struct lbr_explanation *expl)
 	close_with(j, ']');
 }
 
-static void put_main(struct json *j, const struct lbr_report *report)
+static void put_main(struct json_out *j, const struct lbr_report *report)
 {
 	size_t index = 0;
 
@@ -345,7 +345,7 @@ static void put_main(struct json *j, const struct lbr_report *report)
 	close_with(j, ']');
 }
 
-static void put_cause(struct json *j, const struct lbr_report *report,
+static void put_cause(struct json_out *j, const struct lbr_report *report,
 		      const struct lbr_cause *cause)
 {
 	const char *via[LBR_MAX_VIA];
@@ -398,7 +398,7 @@ static void put_cause(struct json *j, const struct lbr_report *report,
 	close_with(j, '}');
 }
 
-static void put_recording(struct json *j, const char *key, const struct lbr_recording *rec)
+static void put_recording(struct json_out *j, const char *key, const struct lbr_recording *rec)
 {
 	open_with(j, key, "\n  {");
 	put_string(j, "name", rec->name);
@@ -426,7 +426,7 @@ static void put_recording(struct json *j, const char *key, const struct lbr_reco
 	close_with(j, '}');
 }
 
-static void put_baseline(struct json *j, const struct lbr_baseline *baseline)
+static void put_baseline(struct json_out *j, const struct lbr_baseline *baseline)
 {
 	if (!baseline) {
 		put_word(j, "baseline", "null");
@@ -440,7 +440,7 @@ static void put_baseline(struct json *j, const struct lbr_baseline *baseline)
 
 void lbr_json__report(FILE *file, const struct lbr_report *report)
 {
-	struct json j = { .file = file };
+	struct json_out j = { .file = file };
 
 	open_with(&j, NULL, "{");
 	open_with(&j, "totals", "{");
@@ -466,7 +466,8 @@ void lbr_json__report(FILE *file, const struct lbr_report *report)
 	lbr_out__exit(&j.words);
 }
 
-static void put_branch(struct json *j, struct lbr_input *input, const struct branch_entry *entry)
+static void put_branch(struct json_out *j, struct lbr_input *input,
+		       const struct branch_entry *entry)
 {
 	const struct lbr_func *from = lbr_text__find(&input->recording.text, entry->from);
 	const struct lbr_inlines *chain = lbr_lines__at(&input->lines, from, entry->from);
@@ -490,7 +491,7 @@ static void put_branch(struct json *j, struct lbr_input *input, const struct bra
 	close_with(j, '}');
 }
 
-static void put_path(struct json *j, const struct lbr_explanation *expl)
+static void put_path(struct json_out *j, const struct lbr_explanation *expl)
 {
 	open_with(j, "path", "[");
 	lbr_array__for_each(&expl->verdict.path.steps, step) {
@@ -512,7 +513,8 @@ static void put_path(struct json *j, const struct lbr_explanation *expl)
 	close_with(j, ']');
 }
 
-static void put_callchain(struct json *j, struct lbr_input *input, const struct lbr_snapshot *snap)
+static void put_callchain(struct json_out *j, struct lbr_input *input,
+			  const struct lbr_snapshot *snap)
 {
 	open_with(j, "callchain", "[");
 	for (u32 i = 0; i < snap->nr_chain; i++)
@@ -520,8 +522,8 @@ static void put_callchain(struct json *j, struct lbr_input *input, const struct 
 	close_with(j, ']');
 }
 
-static void put_below(struct json *j, struct lbr_input *input, const struct lbr_snapshot *snap,
-		      const struct lbr_snapshot *delivery)
+static void put_inner_snapshot(struct json_out *j, struct lbr_input *input,
+			       const struct lbr_snapshot *snap, const struct lbr_snapshot *delivery)
 {
 	open_with(j, NULL, "{");
 	put_number(j, "time", snap->time);
@@ -537,7 +539,7 @@ static void put_below(struct json *j, struct lbr_input *input, const struct lbr_
 	close_with(j, '}');
 }
 
-static void put_calls(struct json *j, struct lbr_input *input, const struct lbr_snapshot *snap)
+static void put_calls(struct json_out *j, struct lbr_input *input, const struct lbr_snapshot *snap)
 {
 	open_with(j, "calls", "[");
 	for (u32 i = snap->called.nr; i--;) {
@@ -554,7 +556,7 @@ void lbr_json__snapshot(FILE *file, const struct lbr_explanation *expl,
 {
 	u32 nr_tracer = lbr_snapshot__first_branch(snap);
 	struct lbr_input *input = expl->input;
-	struct json j = { .file = file };
+	struct json_out j = { .file = file };
 
 	open_with(&j, NULL, "{");
 	put_number(&j, "time", snap->time);
@@ -583,7 +585,7 @@ void lbr_json__snapshot(FILE *file, const struct lbr_explanation *expl,
 	put_chain(&j, expl);
 	open_with(&j, "below", "[");
 	for (u32 i = 0; i < snap->nr_below; i++)
-		put_below(&j, input, &snap->below[i], snap);
+		put_inner_snapshot(&j, input, &snap->below[i], snap);
 	close_with(&j, ']');
 	fputs("}\n", file);
 	lbr_out__exit(&j.words);

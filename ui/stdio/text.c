@@ -164,6 +164,45 @@ void lbr_print__summary(struct lbr_out *out, const struct lbr_cause *cause,
 	lbr_out__line(out, "%s", summary->text);
 }
 
+static void print_branch(struct lbr_out *out, struct lbr_input *input,
+			 const struct branch_entry *entry, u32 number, bool is_wasted)
+{
+	const struct lbr_text *text = &input->recording.text;
+	const struct lbr_func *from = lbr_text__find(text, entry->from);
+	const struct lbr_inlines *lines = lbr_lines__at(&input->lines, from, entry->from);
+
+	lbr_out__add(out, "  %3u%c ", number, is_wasted ? 'w' : ' ');
+	lbr_say__address(out, from, entry->from);
+	lbr_out__add(out, " -> ");
+	lbr_say__address(out, lbr_text__find(text, entry->to), entry->to);
+	if (entry->flags.cycles)
+		lbr_out__add(out, " (%u cycles)", (unsigned int)entry->flags.cycles);
+	if (entry->flags.mispred)
+		lbr_out__add(out, " (mispredicted)");
+	if (lines->nr) {
+		lbr_out__add(out, "  ");
+		lbr_say__inlines(out, lines);
+	}
+	lbr_out__end(out);
+}
+
+static void print_branches(struct lbr_out *out, struct lbr_input *input,
+			   const struct lbr_snapshot *snap)
+{
+	for (u32 i = 0; i < snap->nr_branches; i++)
+		print_branch(out, input, &snap->branches[i], i,
+			     i < lbr_snapshot__first_branch(snap));
+	if (snap->called.nr)
+		lbr_out__line(out, "  %u of the kernel's function calls, newest first",
+			      snap->called.nr);
+	for (u32 i = 0; i < snap->called.nr; i++) {
+		const struct branch_entry entry =
+			lbr_call__as_branch(&snap->called.at[snap->called.nr - 1 - i]);
+
+		print_branch(out, input, &entry, i, false);
+	}
+}
+
 /* What follows the check, but for the next step. The example stands for @count failures. */
 static void print_details(struct lbr_out *out, const struct lbr_cause *cause, u64 count,
 			  const char *said)
@@ -183,7 +222,7 @@ static void print_details(struct lbr_out *out, const struct lbr_cause *cause, u6
 	/* Without a verdict, the way here is all there is to show. */
 	if (lbr_verdict__has(&expl->verdict, LBR_DOUBT_NO_FAILURE | LBR_DOUBT_NO_CONDITIONALS) &&
 	    expl->example.target->channel != LBR_CHANNEL_SIGNAL)
-		lbr_print__branches(out, expl->input, &expl->example);
+		print_branches(out, expl->input, &expl->example);
 }
 
 /* One of a list, without its next step. For @total, see print_event(). */
@@ -216,44 +255,6 @@ void lbr_out__prepare(struct lbr_out *out)
 	out->is_full = verbose > 0;
 }
 
-static void print_branch(struct lbr_out *out, struct lbr_input *input,
-			 const struct branch_entry *entry, u32 number, bool is_wasted)
-{
-	const struct lbr_text *text = &input->recording.text;
-	const struct lbr_func *from = lbr_text__find(text, entry->from);
-	const struct lbr_inlines *lines = lbr_lines__at(&input->lines, from, entry->from);
-
-	lbr_out__add(out, "  %3u%c ", number, is_wasted ? 'w' : ' ');
-	lbr_say__address(out, from, entry->from);
-	lbr_out__add(out, " -> ");
-	lbr_say__address(out, lbr_text__find(text, entry->to), entry->to);
-	if (entry->flags.cycles)
-		lbr_out__add(out, " (%u cycles)", (unsigned int)entry->flags.cycles);
-	if (entry->flags.mispred)
-		lbr_out__add(out, " (mispredicted)");
-	if (lines->nr) {
-		lbr_out__add(out, "  ");
-		lbr_say__inlines(out, lines);
-	}
-	lbr_out__end(out);
-}
-
-void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
-			 const struct lbr_snapshot *snap)
-{
-	for (u32 i = 0; i < snap->nr_branches; i++)
-		print_branch(out, input, &snap->branches[i], i,
-			     i < lbr_snapshot__first_branch(snap));
-	if (snap->called.nr)
-		lbr_out__line(out, "  %u of the kernel's function calls, newest first", snap->called.nr);
-	for (u32 i = 0; i < snap->called.nr; i++) {
-		const struct branch_entry entry =
-			lbr_call__as_branch(&snap->called.at[snap->called.nr - 1 - i]);
-
-		print_branch(out, input, &entry, i, false);
-	}
-}
-
 int lbr_print__path(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	struct lbr_rows rows;
@@ -280,7 +281,7 @@ static void say_retval(struct lbr_out *out, const struct lbr_snapshot *snap)
 }
 
 /* The record that the verdict rests on, if it is not the delivery's own. */
-static void print_below(struct lbr_out *out, const struct lbr_explanation *expl)
+static void print_inner_snapshot(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_snapshot *snap = expl->chain.evidence;
 
@@ -289,7 +290,7 @@ static void print_below(struct lbr_out *out, const struct lbr_explanation *expl)
 	lbr_out__line(out, "  earlier, at the %s of %s(): %u branches, newest first",
 		      snap->target->hook == LBR_HOOK_EXIT ? "exit" : "call", snap->target->name,
 		      snap->nr_branches);
-	lbr_print__branches(out, expl->input, snap);
+	print_branches(out, expl->input, snap);
 }
 
 int lbr_print__snapshot(struct lbr_out *out, const struct lbr_explanation *expl,
@@ -312,8 +313,8 @@ int lbr_print__snapshot(struct lbr_out *out, const struct lbr_explanation *expl,
 	lbr_out__line(out, "  engine %s, %u branches, newest first; %u wasted on the tracer%s",
 		      lbr_engine__name(meta->engine), snap->nr_branches, snap->wasted,
 		      snap->flags & LBR_SNAP_RAW ? " (w)" : "");
-	lbr_print__branches(out, expl->input, snap);
-	print_below(out, expl);
+	print_branches(out, expl->input, snap);
+	print_inner_snapshot(out, expl);
 	if (path)
 		err = lbr_print__path(out, expl);
 	lbr_out__end(out);

@@ -15,8 +15,6 @@ void lbr_print__summary(struct lbr_out *out, const struct lbr_cause *cause,
 void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 total);
 void lbr_print__main_cause(struct lbr_out *out, const struct lbr_cause *cause);
 bool lbr_print__next_step(struct lbr_out *out, const struct lbr_explanation *expl);
-void lbr_print__branches(struct lbr_out *out, struct lbr_input *input,
-			 const struct lbr_snapshot *snap);
 int lbr_print__path(struct lbr_out *out, const struct lbr_explanation *expl);
 int lbr_print__snapshot(struct lbr_out *out, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap, bool path);

@@ -9,35 +9,35 @@
 /* A longer name loses its beginning. The arguments below the summary have all of it. */
 #define NAME_WIDTH	60
 
-struct span {
+struct substr {
 	const char	*at;
 	size_t		len;
 };
 
 /* @number counts from 1. Empty if there is no such argument. */
-static struct span argument(const struct lbr_snapshot *snap, int number)
+static struct substr argument(const struct lbr_snapshot *snap, int number)
 {
 	struct lbr_argument arg = { .rest = snap->args };
 
 	while (number-- && lbr_argument__next(&arg)) {
 		if (!number)
-			return (struct span){ arg.value, arg.len };
+			return (struct substr){ arg.value, arg.len };
 	}
-	return (struct span){ "", 0 };
+	return (struct substr){ "", 0 };
 }
 
 /* What follows @label in @value, up to one of the characters in @ends. */
-static struct span part_of(struct span value, const char *label, const char *ends)
+static struct substr part_of(struct substr value, const char *label, const char *ends)
 {
 	const char *at = memmem(value.at, value.len, label, strlen(label));
 
 	if (!at)
-		return (struct span){ "", 0 };
+		return (struct substr){ "", 0 };
 	at += strlen(label);
-	return (struct span){ at, min(strcspn(at, ends), (size_t)(value.at + value.len - at)) };
+	return (struct substr){ at, min(strcspn(at, ends), (size_t)(value.at + value.len - at)) };
 }
 
-static void say_name(struct lbr_out *out, struct span name)
+static void say_name(struct lbr_out *out, struct substr name)
 {
 	if (name.len > NAME_WIDTH) {
 		lbr_out__add(out, "...");
@@ -47,24 +47,24 @@ static void say_name(struct lbr_out *out, struct span name)
 	lbr_out__add(out, "%.*s", (int)name.len, name.at);
 }
 
-static bool is_string(struct span value)
+static bool is_string(struct substr value)
 {
 	return value.len >= 2 && *value.at == '"' && value.at[value.len - 1] == '"';
 }
 
 /* Of 3</etc/passwd>, or of "/proc/self/fd/3"</etc/passwd>. */
-static struct span open_file(struct span value)
+static struct substr open_file(struct substr value)
 {
 	if (!value.len || value.at[value.len - 1] != '>')
-		return (struct span){ "", 0 };
-	return part_of((struct span){ value.at, value.len - 1 }, "<", "");
+		return (struct substr){ "", 0 };
+	return part_of((struct substr){ value.at, value.len - 1 }, "<", "");
 }
 
 /* perf trace writes { .family: PF_INET, port: 80, addr: 192.0.2.1 }. */
-static bool say_sockaddr(struct lbr_out *out, struct span value)
+static bool say_sockaddr(struct lbr_out *out, struct substr value)
 {
-	struct span path = part_of(value, ", path: ", " "), port = part_of(value, ", port: ", ",");
-	struct span addr = part_of(value, ", addr: ", ", ");
+	struct substr path = part_of(value, ", path: ", " "), port = part_of(value, ", port: ", ",");
+	struct substr addr = part_of(value, ", addr: ", ", ");
 
 	if (*value.at != '{' || (!path.len && !port.len))
 		return false;
@@ -77,9 +77,9 @@ static bool say_sockaddr(struct lbr_out *out, struct span value)
 }
 
 /* A name needs no quotes unless it has spaces or escapes. */
-static void say_string(struct lbr_out *out, struct span value)
+static void say_string(struct lbr_out *out, struct substr value)
 {
-	const struct span bare = { value.at + 1, value.len - 2 };
+	const struct substr bare = { value.at + 1, value.len - 2 };
 	bool is_plain = bare.len && !memchr(bare.at, ' ', bare.len) &&
 			!memchr(bare.at, '\\', bare.len);
 
@@ -88,9 +88,9 @@ static void say_string(struct lbr_out *out, struct span value)
 	lbr_out__add(out, "%s", is_plain ? "" : "\"");
 }
 
-static void say_value(struct lbr_out *out, struct span value)
+static void say_value(struct lbr_out *out, struct substr value)
 {
-	struct span file = open_file(value);
+	struct substr file = open_file(value);
 
 	if (file.len && isupper(*file.at))
 		lbr_out__add(out, "its %.*s socket", (int)min_t(size_t, file.len, NAME_WIDTH),
@@ -107,7 +107,7 @@ static void say_value(struct lbr_out *out, struct span value)
 static void say_file(struct lbr_out *out, const struct lbr_snapshot *snap,
 		     const struct lbr_operand_args *args)
 {
-	struct span fd = argument(snap, args->fd), path = argument(snap, args->path);
+	struct substr fd = argument(snap, args->fd), path = argument(snap, args->path);
 	bool has_path = path.len > strlen("\"\"");
 
 	if (!has_path && args->fd && !open_file(fd).len)
@@ -120,15 +120,15 @@ static void say_file(struct lbr_out *out, const struct lbr_snapshot *snap,
 }
 
 /* The ends of the socket that @snap is about. Empty if it is not connected. */
-static struct span connection(const struct lbr_snapshot *snap)
+static struct substr connection(const struct lbr_snapshot *snap)
 {
 	const char *facts = lbr_saved__text(snap, LBR_PIECE_FACTS) ?: "";
 
-	return part_of((struct span){ facts, strlen(facts) }, LBR_CONNECTION, "\n");
+	return part_of((struct substr){ facts, strlen(facts) }, LBR_CONNECTION, "\n");
 }
 
 /* What is written is only known, and only of interest, where it is a setting. */
-static void say_data(struct lbr_out *out, struct span data)
+static void say_data(struct lbr_out *out, struct substr data)
 {
 	const char *newline = "\\n\"";
 
@@ -168,7 +168,7 @@ static void say_phrase(struct lbr_out *out, const struct lbr_snapshot *snap,
 
 static bool names_object(const struct lbr_argument *arg)
 {
-	const struct span value = { arg->value, arg->len };
+	const struct substr value = { arg->value, arg->len };
 	size_t len = arg->value - arg->name;
 
 	if (*value.at == '"')
@@ -181,11 +181,11 @@ static bool names_object(const struct lbr_argument *arg)
 bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap)
 {
 	struct lbr_argument arg = { .rest = snap->args };
-	struct span subject = connection(snap);
+	struct substr subject = connection(snap);
 
 	while (!subject.len && lbr_argument__next(&arg)) {
 		if (names_object(&arg))
-			subject = (struct span){ arg.value, arg.len };
+			subject = (struct substr){ arg.value, arg.len };
 	}
 	if (!subject.len && *open_file(argument(snap, 1)).at == '/')
 		subject = argument(snap, 1);
@@ -227,7 +227,7 @@ static void say_wait(struct lbr_out *out, const struct lbr_snapshot *snap)
 {
 	lbr_out__add(out, "%s was %sblocked in ", snap->comm,
 		     snap->flags & LBR_SNAP_ASLEEP ? "still " : "");
-	lbr_say__source(out, snap->target);
+	lbr_say__target(out, snap->target);
 	if (!lbr_saved__text(snap, LBR_PIECE_FACTS) || strstarts(snap->target->syscall ?: "", "open"))
 		lbr_say__subject(out, snap);
 	if (snap->duration) {

@@ -31,14 +31,14 @@ static void say_setting(struct lbr_out *out, const struct lbr_knob *knob)
 		lbr_out__add(out, " = %s", knob->value);
 }
 
-static bool is_said(const struct lbr_why *why, const struct lbr_knob *knob)
+static bool is_said(const struct lbr_refusal *refusal, const struct lbr_knob *knob)
 {
-	return why->knobs >> (knob - why->vals.knobs) & 1;
+	return refusal->knobs >> (knob - refusal->vals.knobs) & 1;
 }
 
-static void note_said(struct lbr_why *why, const struct lbr_knob *knob)
+static void note_said(struct lbr_refusal *refusal, const struct lbr_knob *knob)
 {
-	why->knobs |= 1 << (knob - why->vals.knobs);
+	refusal->knobs |= 1 << (knob - refusal->vals.knobs);
 }
 
 /* A privilege that would only have overridden the failed test is never the reason. */
@@ -53,14 +53,14 @@ static const struct lbr_knob *deciding_knob(const struct lbr_check_values *vals)
 	return NULL;
 }
 
-static bool say_knob(struct lbr_out *out, struct lbr_why *why)
+static bool say_knob(struct lbr_out *out, struct lbr_refusal *refusal)
 {
-	const struct lbr_knob *knob = deciding_knob(&why->vals);
+	const struct lbr_knob *knob = deciding_knob(&refusal->vals);
 
 	if (!knob)
 		return false;
-	note_said(why, knob);
-	if (why->expl->placed.kind != LBR_EXACT)
+	note_said(refusal, knob);
+	if (refusal->expl->placed.kind != LBR_EXACT)
 		lbr_out__add(out, "most likely ");
 	if (is_setting(knob)) {
 		lbr_out__add(out, "it ran into ");
@@ -76,18 +76,18 @@ static bool say_knob(struct lbr_out *out, struct lbr_why *why)
 	return true;
 }
 
-static bool say_message(struct lbr_out *out, struct lbr_why *why)
+static bool say_message(struct lbr_out *out, struct lbr_refusal *refusal)
 {
 	const char *message;
 	int len;
 
-	if (!why->expl->chain.messages.nr || why->has_message)
+	if (!refusal->expl->chain.messages.nr || refusal->has_message)
 		return false;
-	message = why->expl->chain.messages.at[0];
+	message = refusal->expl->chain.messages.at[0];
 	len = lbr_utf8__fit(message, strnlen(message, MESSAGE_WIDTH));
 	lbr_out__add(out, "%she kernel said \"%.*s%s\"", out->line.len ? "t" : "T", len, message,
 		     message[len] ? "..." : "");
-	why->has_message = true;
+	refusal->has_message = true;
 	return true;
 }
 
@@ -101,10 +101,10 @@ static bool writes_setting(const struct lbr_snapshot *snap)
 }
 
 /* Where the errno's usual text would mislead, or where the arguments make it exact. */
-static bool say_by_errno(struct lbr_out *out, const struct lbr_why *why)
+static bool say_by_errno(struct lbr_out *out, const struct lbr_refusal *refusal)
 {
-	const char *component = lbr_expl__failed_component(why->expl, why->snap);
-	int error = -why->snap->retval;
+	const char *component = lbr_expl__failed_component(refusal->expl, refusal->snap);
+	int error = -refusal->snap->retval;
 
 	if (error == ENOENT && component && strstr(component, "\\x0d\""))
 		lbr_out__add(out, "that name ends with a carriage return, as from a file with CRLF line endings");
@@ -112,9 +112,9 @@ static bool say_by_errno(struct lbr_out *out, const struct lbr_why *why)
 		lbr_out__add(out, "there is no %s", component);
 	else if (error == ENOTDIR && component)
 		lbr_out__add(out, "%s is not a folder", component);
-	else if (error == ENOENT && writes_setting(why->snap))
+	else if (error == ENOENT && writes_setting(refusal->snap))
 		lbr_out__add(out, "the kernel offers no choice of that name");
-	else if (error == EXDEV && why->snap->args && strstr(why->snap->args, "newname="))
+	else if (error == EXDEV && refusal->snap->args && strstr(refusal->snap->args, "newname="))
 		lbr_out__add(out, "that crosses from one mount or file system to another");
 	else
 		return false;
@@ -132,43 +132,44 @@ static void say_error_text(struct lbr_out *out, int error)
 }
 
 /* What follows the attempt, as in ": the mount /m is read-only (EROFS)". */
-void lbr_say__refusal(struct lbr_out *out, struct lbr_why *why)
+void lbr_say__refusal(struct lbr_out *out, struct lbr_refusal *refusal)
 {
-	const char *reason = lbr_saved__text(why->snap, LBR_PIECE_REASON);
-	const struct lbr_snapshot *snap = why->snap;
+	const char *reason = lbr_saved__text(refusal->snap, LBR_PIECE_REASON);
+	const struct lbr_snapshot *snap = refusal->snap;
 	char buf[LBR_ERROR_NAME_LEN];
 
-	if (!lbr_expl__failed(why->expl) || snap->target->channel == LBR_CHANNEL_SIGNAL)
+	if (!lbr_expl__failed(refusal->expl) || snap->target->channel == LBR_CHANNEL_SIGNAL)
 		return;
 	if (!lbr_is_errno(snap->retval)) {
-		lbr_out__add(out, " with %s", lbr_expl__error(why->expl, buf));
+		lbr_out__add(out, " with %s", lbr_expl__error(refusal->expl, buf));
 		return;
 	}
 	lbr_out__add(out, ": ");
-	why->has_reason = true;
+	refusal->has_reason = true;
 	if (reason) {
 		lbr_out__add(out, "%s", reason);
 	} else if (snap->target->channel == LBR_CHANNEL_SECCOMP) {
 		lbr_out__add(out, "its seccomp filter refused that system call");
-	} else if (!say_message(out, why) && !say_knob(out, why) && !say_by_errno(out, why)) {
+	} else if (!say_message(out, refusal) && !say_knob(out, refusal) &&
+		   !say_by_errno(out, refusal)) {
 		say_error_text(out, -snap->retval);
-		why->has_reason = false;
+		refusal->has_reason = false;
 	}
-	lbr_out__add(out, " (%s)", lbr_expl__error(why->expl, buf));
+	lbr_out__add(out, " (%s)", lbr_expl__error(refusal->expl, buf));
 }
 
-static void print_other_settings(struct lbr_out *out, struct lbr_why *why)
+static void print_other_settings(struct lbr_out *out, struct lbr_refusal *refusal)
 {
-	const struct lbr_check_values *vals = &why->vals;
+	const struct lbr_check_values *vals = &refusal->vals;
 
 	for (int i = 0; i < vals->nr_knobs; i++) {
 		const struct lbr_knob *knob = &vals->knobs[i];
 
-		if (!is_setting(knob) || is_said(why, knob) ||
-		    strstr(lbr_saved__text(why->snap, LBR_PIECE_FACTS) ?: "", knob->name) ||
-		    (!knob->decides && lbr_saved__text(why->snap, LBR_PIECE_REASON)))
+		if (!is_setting(knob) || is_said(refusal, knob) ||
+		    strstr(lbr_saved__text(refusal->snap, LBR_PIECE_FACTS) ?: "", knob->name) ||
+		    (!knob->decides && lbr_saved__text(refusal->snap, LBR_PIECE_REASON)))
 			continue;
-		note_said(why, knob);
+		note_said(refusal, knob);
 		if (knob->is_tentative)
 			lbr_out__add(out, "One possible reason is ");
 		else
@@ -179,13 +180,14 @@ static void print_other_settings(struct lbr_out *out, struct lbr_why *why)
 }
 
 /* These errnos stand for the limit, so it needs no verdict to name it. */
-static void print_file_limit(struct lbr_out *out, const struct lbr_why *why)
+static void print_file_limit(struct lbr_out *out, const struct lbr_refusal *refusal)
 {
 	u64 limits[2];
 
-	if ((why->snap->retval != -EMFILE && why->snap->retval != -ETOOMANYREFS) || why->knobs ||
-	    lbr_saved__read(why->snap, LBR_PIECE_RLIMITS, RLIMIT_NOFILE * sizeof(limits), limits,
-			    sizeof(limits)) != sizeof(limits))
+	if ((refusal->snap->retval != -EMFILE && refusal->snap->retval != -ETOOMANYREFS) ||
+	    refusal->knobs ||
+	    lbr_saved__read(refusal->snap, LBR_PIECE_RLIMITS, RLIMIT_NOFILE * sizeof(limits),
+			    limits, sizeof(limits)) != sizeof(limits))
 		return;
 	lbr_out__line(out, "Its limit on open files, RLIMIT_NOFILE, is %llu.",
 		      (unsigned long long)limits[0]);
@@ -204,22 +206,22 @@ static void print_port_remedy(struct lbr_out *out, const struct lbr_check_values
 }
 
 /* What the recorder calls missing may be a link to something that is. */
-static void print_dangling_link(struct lbr_out *out, const struct lbr_why *why)
+static void print_dangling_link(struct lbr_out *out, const struct lbr_refusal *refusal)
 {
-	const char *component = lbr_expl__failed_component(why->expl, why->snap);
+	const char *component = lbr_expl__failed_component(refusal->expl, refusal->snap);
 
-	if (why->snap->retval == -ENOENT && lbr_saved__text(why->snap, LBR_PIECE_REASON) &&
+	if (refusal->snap->retval == -ENOENT && lbr_saved__text(refusal->snap, LBR_PIECE_REASON) &&
 	    component && strstr(component, "symbolic link"))
 		lbr_out__line(out, "There is no %s.", component);
 }
 
 /* A sentence a line, the most useful first. */
-void lbr_print__more_check_values(struct lbr_out *out, struct lbr_why *why)
+void lbr_print__more_reasons(struct lbr_out *out, struct lbr_refusal *refusal)
 {
-	if (!lbr_saved__text(why->snap, LBR_PIECE_REASON) && say_message(out, why))
+	if (!lbr_saved__text(refusal->snap, LBR_PIECE_REASON) && say_message(out, refusal))
 		lbr_out__line(out, ".");
-	print_other_settings(out, why);
-	print_file_limit(out, why);
-	print_port_remedy(out, &why->vals);
-	print_dangling_link(out, why);
+	print_other_settings(out, refusal);
+	print_file_limit(out, refusal);
+	print_port_remedy(out, &refusal->vals);
+	print_dangling_link(out, refusal);
 }

@@ -5,7 +5,7 @@
 
 #include "lbrsnap/ui/format.h"
 
-struct lbr_why {
+struct lbr_refusal {
 	const struct lbr_explanation	*expl;
 	const struct lbr_snapshot	*snap;
 	struct lbr_check_values		vals;
@@ -15,7 +15,7 @@ struct lbr_why {
 	u32				knobs;		/* as bits */
 };
 
-void lbr_say__refusal(struct lbr_out *out, struct lbr_why *why);
-void lbr_print__more_check_values(struct lbr_out *out, struct lbr_why *why);
+void lbr_say__refusal(struct lbr_out *out, struct lbr_refusal *refusal);
+void lbr_print__more_reasons(struct lbr_out *out, struct lbr_refusal *refusal);
 
 #endif /* __LBRSNAP_UI_REFUSAL_H */

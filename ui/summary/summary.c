@@ -10,7 +10,7 @@
 #include "refusal.h"
 #include "summary.h"
 
-struct writer {
+struct summary_writer {
 	struct lbr_out		out;		/* each line is a sentence */
 	struct lbr_summary	*summary;
 };
@@ -18,7 +18,7 @@ struct writer {
 /* Only the first sentence is ever cut. */
 static void add_sentence(struct lbr_out *out, const char *sentence)
 {
-	char *text = container_of(out, struct writer, out)->summary->text;
+	char *text = container_of(out, struct summary_writer, out)->summary->text;
 	size_t len = strlen(text), room = LBR_MAX_SUMMARY - strlen("...");
 
 	if (len + !!len + strlen(sentence) <= LBR_MAX_SUMMARY) {
@@ -49,15 +49,16 @@ static void add_facts(struct lbr_out *out, const struct lbr_snapshot *snap)
 }
 
 /* The kernel's own words for a drop say more than that no rule was found for it. */
-static void add_drop(struct lbr_out *out, const struct lbr_why *why, const struct lbr_failure *drop)
+static void add_drop(struct lbr_out *out, const struct lbr_refusal *refusal,
+		     const struct lbr_failure *drop)
 {
-	const char *own = lbr_saved__text(why->snap, LBR_PIECE_FACTS) ?: "";
+	const char *own = lbr_saved__text(refusal->snap, LBR_PIECE_FACTS) ?: "";
 
-	if (why->has_message)
+	if (refusal->has_message)
 		return;
 	/* The packet shows the addresses, where the failure itself does not. */
 	if (!lbr_saved__text(&drop->snapshot, LBR_PIECE_FACTS) ||
-	    (!why->snap->args && !strstr(own, LBR_CONNECTION))) {
+	    (!refusal->snap->args && !strstr(own, LBR_CONNECTION))) {
 		lbr_say__attempt(out, drop->expl, &drop->snapshot);
 		lbr_out__line(out, ".");
 	}
@@ -65,12 +66,13 @@ static void add_drop(struct lbr_out *out, const struct lbr_why *why, const struc
 }
 
 /* The other parts of the event that ended the command. */
-static void add_trail(struct lbr_out *out, const struct lbr_why *why, const struct lbr_trail *trail)
+static void add_trail(struct lbr_out *out, const struct lbr_refusal *refusal,
+		      const struct lbr_trail *trail)
 {
 	const struct lbr_failure *signal = trail->signal;
 
 	if (trail->drop && trail->drop != trail->reason)
-		add_drop(out, why, trail->drop);
+		add_drop(out, refusal, trail->drop);
 	if (lbr_say__whole_wait(out, trail))
 		lbr_out__end(out);
 	if (signal && signal != trail->reason && signal->ties.sender == signal->snapshot.pid)
@@ -86,13 +88,13 @@ static void add_trail(struct lbr_out *out, const struct lbr_why *why, const stru
 }
 
 /* With no other reason known, the names in the check and its comment are all that there is. */
-static void add_check(struct lbr_out *out, const struct lbr_why *why)
+static void add_check(struct lbr_out *out, const struct lbr_refusal *refusal)
 {
-	const struct lbr_placed *placed = &why->expl->placed;
+	const struct lbr_placed *placed = &refusal->expl->placed;
 	bool is_exact = placed->kind == LBR_EXACT;
 
 	if (placed->headline.outcome >= 0 &&
-	    (is_exact || (placed->kind == LBR_AMBIGUOUS && !why->expl->verdict.from_code))) {
+	    (is_exact || (placed->kind == LBR_AMBIGUOUS && !refusal->expl->verdict.from_code))) {
 		lbr_out__add(out, "The kernel refused%s because its test \"",
 			     is_exact ? "" : ", most likely");
 		if (lbr_say__condition(out, &placed->headline))
@@ -101,31 +103,32 @@ static void add_check(struct lbr_out *out, const struct lbr_why *why)
 		else
 			lbr_out__take(out);
 	}
-	if (*why->vals.comment)
-		lbr_out__line(out, "A comment on that check says: \"%s\"", why->vals.comment);
+	if (*refusal->vals.comment)
+		lbr_out__line(out, "A comment on that check says: \"%s\"", refusal->vals.comment);
 }
 
 void lbr_cause__summarize(const struct lbr_cause *cause, struct lbr_summary *summary)
 {
 	const struct lbr_report *report = cause->expl->input->report;
-	struct writer w = { .out.sink = add_sentence, .summary = summary };
-	struct lbr_why why = { .expl = cause->expl, .snap = lbr_cause__example(cause) };
+	struct summary_writer w = { .out.sink = add_sentence, .summary = summary };
+	struct lbr_refusal refusal = { .expl = cause->expl, .snap = lbr_cause__example(cause) };
 	bool is_main = cause == report->main.cause;
 
 	*summary->text = '\0';
-	lbr_expl__check_values(why.expl, why.snap, &why.vals);
-	if (is_main && why.expl->input->recording.meta.has_evidence && !lbr_report__is_sure(report))
+	lbr_expl__check_values(refusal.expl, refusal.snap, &refusal.vals);
+	if (is_main && refusal.expl->input->recording.meta.has_evidence &&
+	    !lbr_report__is_sure(report))
 		lbr_out__add(&w.out, "Likeliest reason: ");
-	lbr_say__attempt(&w.out, why.expl, why.snap);
-	lbr_say__refusal(&w.out, &why);
+	lbr_say__attempt(&w.out, refusal.expl, refusal.snap);
+	lbr_say__refusal(&w.out, &refusal);
 	lbr_out__line(&w.out, ".");
-	lbr_print__more_check_values(&w.out, &why);
-	add_facts(&w.out, why.snap);
+	lbr_print__more_reasons(&w.out, &refusal);
+	add_facts(&w.out, refusal.snap);
 	if (is_main)
-		add_trail(&w.out, &why, &report->main.trail);
-	if (!why.has_reason && lbr_expl__failed(why.expl) &&
-	    why.snap->target->channel != LBR_CHANNEL_SOCKET &&
-	    why.snap->target->channel != LBR_CHANNEL_SIGNAL)
-		add_check(&w.out, &why);
+		add_trail(&w.out, &refusal, &report->main.trail);
+	if (!refusal.has_reason && lbr_expl__failed(refusal.expl) &&
+	    refusal.snap->target->channel != LBR_CHANNEL_SOCKET &&
+	    refusal.snap->target->channel != LBR_CHANNEL_SIGNAL)
+		add_check(&w.out, &refusal);
 	lbr_out__exit(&w.out);
 }

@@ -44,7 +44,7 @@ struct list_browser {
 static int browse(const struct lbr_report *report, struct lbr_listing_options *opts,
 		  const struct lbr_process *zoomed);
 
-static const char *shortfall(const struct lbr_report *report)
+static const char *what_is_missing(const struct lbr_report *report)
 {
 	if (lbr_report__is_partial(report))
 		return "partial result";
@@ -65,7 +65,7 @@ static int write_title(struct hist_browser *browser, char *buf, size_t size)
 {
 	struct list_browser *lb = container_of(browser, struct list_browser, table.browser);
 	const struct lbr_report *report = lb->table.report;
-	const char *lacking = shortfall(report);
+	const char *lacking = what_is_missing(report);
 	struct lbr_out *out = &lb->table.cell;
 
 	lbr_out__add(out, "Snapshots: %llu, Lost: %llu, Causes: ",

@@ -21,7 +21,7 @@ static const char *const headers[LBR_COLUMN__NR] = {
 	"Share", "Count", "Role", "Host", "Process", "Function", "Errno", "Kind", "Place",
 };
 
-struct row {
+struct cause_row {
 	const struct lbr_cause	*cause;
 	struct callchain_node	verdict;
 	struct hist_entry	he;		/* must be last */
@@ -68,7 +68,7 @@ static const char *cell(struct lbr_table *table, const struct lbr_cause *cause, 
 		break;
 	case LBR_COLUMN_FUNCTION:
 		if (target->request)
-			lbr_say__source(out, target);
+			lbr_say__target(out, target);
 		else
 			lbr_out__add(out, "%s", target->syscall ?: target->name);
 		break;
@@ -90,7 +90,7 @@ static bool is_elastic(int column)
 }
 
 /* False if the table lacks the column, or has scrolled past it. */
-static bool is_in_sight(const struct lbr_table *table, int column)
+static bool is_visible(const struct lbr_table *table, int column)
 {
 	int before = 0;
 
@@ -110,10 +110,10 @@ static int column_width(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp __maybe_u
 	if (!is_elastic(fmt->idx))
 		return fmt->len;
 	for (int i = 0; i < LBR_COLUMN__NR; i++) {
-		if (is_in_sight(table, i))
+		if (is_visible(table, i))
 			room -= GAP + (is_elastic(i) ? 0 : table->columns[i].len);
 	}
-	if (is_in_sight(table, LBR_COLUMN_FUNCTION)) {
+	if (is_visible(table, LBR_COLUMN_FUNCTION)) {
 		int most = max(room - place, MIN_WIDTH);
 
 		function = min(table->columns[LBR_COLUMN_FUNCTION].len, most);
@@ -144,7 +144,7 @@ static int column_header(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp, struct 
 
 static int column_entry(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp, struct hist_entry *he)
 {
-	const struct row *row = container_of(he, struct row, he);
+	const struct cause_row *row = container_of(he, struct cause_row, he);
 
 	return align(fmt, hpp, he->hists, cell(table_of(he->hists), row->cause, fmt->idx));
 }
@@ -155,7 +155,9 @@ static int column_color(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp, struct h
 	struct ui_browser *b = &table->browser.b;
 	int len = column_entry(fmt, hpp, he);
 
-	ui_browser__set_percent_color(b, share_of(table, container_of(he, struct row, he)->cause),
+	ui_browser__set_percent_color(b,
+				      share_of(table,
+					       container_of(he, struct cause_row, he)->cause),
 				      b->current_color == HE_COLORSET_SELECTED);
 	ui_browser__printf(b, "%s", hpp->buf);
 	return len;
@@ -196,7 +198,7 @@ static void measure_columns(struct lbr_table *table)
 	}
 }
 
-static int add_verdict(struct row *row)
+static int add_verdict(struct cause_row *row)
 {
 	struct lbr_summary summary;
 	struct lbr_page page;
@@ -229,7 +231,7 @@ static int add_row(struct lbr_table *table, const struct lbr_cause *cause, bool 
 {
 	struct rb_root_cached *entries = &table->hists.entries;
 	struct rb_node *last = rb_last(&entries->rb_root);
-	struct row *row = zalloc(sizeof(*row));
+	struct cause_row *row = zalloc(sizeof(*row));
 
 	if (!row)
 		return -ENOMEM;
@@ -250,7 +252,7 @@ static int add_row(struct lbr_table *table, const struct lbr_cause *cause, bool 
 static void unfold_main(struct lbr_table *table)
 {
 	struct rb_node *first = rb_first_cached(&table->hists.entries);
-	struct row *row = first ? rb_entry(first, struct row, he.rb_node) : NULL;
+	struct cause_row *row = first ? rb_entry(first, struct cause_row, he.rb_node) : NULL;
 	struct callchain_list *link;
 
 	if (!row || row->cause != table->report->main.cause)
@@ -294,7 +296,7 @@ int lbr_table__init(struct lbr_table *table, const struct lbr_report *report, bo
 void lbr_table__exit(struct lbr_table *table)
 {
 	struct callchain_list *link, *next_link;
-	struct row *row, *next;
+	struct cause_row *row, *next;
 
 	rbtree_postorder_for_each_entry_safe(row, next, &table->hists.entries.rb_root, he.rb_node) {
 		list_for_each_entry_safe(link, next_link, &row->verdict.val, list) {
@@ -308,7 +310,7 @@ void lbr_table__exit(struct lbr_table *table)
 	lbr_out__exit(&table->cell);
 }
 
-static bool mentions(struct lbr_table *table, const struct row *row, const char *text)
+static bool mentions(struct lbr_table *table, const struct cause_row *row, const char *text)
 {
 	const struct callchain_list *link;
 
@@ -329,7 +331,7 @@ bool lbr_table__filter(struct lbr_table *table, const char *text)
 	struct rb_node *first = rb_first_cached(&table->hists.entries), *node = first;
 	struct hist_browser *browser = &table->browser;
 
-	while (node && !mentions(table, rb_entry(node, struct row, he.rb_node), text))
+	while (node && !mentions(table, rb_entry(node, struct cause_row, he.rb_node), text))
 		node = rb_next(node);
 	if (!node)
 		return false;
@@ -337,7 +339,7 @@ bool lbr_table__filter(struct lbr_table *table, const char *text)
 	browser->b.index = browser->b.top_idx = 0;
 	browser->nr_non_filtered_entries = 0;
 	for (node = first; node; node = rb_next(node)) {
-		struct row *row = rb_entry(node, struct row, he.rb_node);
+		struct cause_row *row = rb_entry(node, struct cause_row, he.rb_node);
 
 		row->he.filtered = !mentions(table, row, text);
 		row->he.unfolded = false;
@@ -352,5 +354,5 @@ const struct lbr_cause *lbr_table__selected(const struct lbr_table *table)
 {
 	struct hist_entry *he = table->browser.he_selection;
 
-	return he ? container_of(he, struct row, he)->cause : NULL;
+	return he ? container_of(he, struct cause_row, he)->cause : NULL;
 }

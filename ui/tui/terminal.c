@@ -10,14 +10,14 @@
 #include "util/color.h"
 #include "util/config.h"
 
-struct settings {
+struct tui_settings {
 	const char	*command;
 	bool		tui, color;
 };
 
 static int read_setting(const char *name, const char *value, void *arg)
 {
-	struct settings *settings = arg;
+	struct tui_settings *settings = arg;
 
 	if (strstarts(name, "tui.") && !strcmp(name + strlen("tui."), settings->command))
 		settings->tui = perf_config_bool(name, value);
@@ -44,7 +44,7 @@ static void use_no_color(void)
 bool lbr_terminal__open(const char *command, bool forced)
 {
 	const char *term = getenv("TERM"), *no_color = getenv("NO_COLOR");
-	struct settings settings = { .command = command, .tui = true, .color = true };
+	struct tui_settings settings = { .command = command, .tui = true, .color = true };
 
 	perf_config(read_setting, &settings);
 	use_browser = forced || (use_browser < 0 ? settings.tui : use_browser);
