@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf lbrsnap: options and dispatch. */
+/*
+ * perf lbrsnap: find the kernel check that made a call fail.
+ *
+ * This file has the options, rejects combinations that make no sense, and calls the subcommand in
+ * ui/cmd/. Documentation/architecture.md is the map of the rest.
+ */
 #include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -36,6 +41,7 @@ struct invocation {
 	struct lbr_view view;
 };
 
+/* An option that takes a whole number of at least @least. */
 #define OPT_COUNT(name, where, least, text) \
 	{ .type = OPTION_CALLBACK, .long_name = name, .value = where, .argh = "n", .help = text, \
 	  .callback = lbr_option__count, .defval = least }
@@ -202,7 +208,7 @@ static int parse(struct invocation *in, enum command command, int argc, const ch
 	return parse_options(argc, argv, tables[command], usages[command], PARSE_OPT_KEEP_DASHDASH);
 }
 
-/* Targets, and after "--" the command. */
+/* Take what the options have left in @argv: the targets, and after "--" the command to run. */
 static int take_operands(struct lbr_options *opts, enum command command, int argc,
 			 const char **argv, struct lbr_problem *problem)
 {
@@ -242,12 +248,13 @@ static int check_view(const struct lbr_view *view, struct lbr_problem *problem)
 	return 0;
 }
 
+/* Reject options that contradict each other, and fill in the defaults that depend on others. */
 static int check_combination(struct invocation *in, enum command command,
 			     struct lbr_problem *problem)
 {
 	struct lbr_options *opts = &in->opts;
 	struct target *tasks = &opts->tasks;
-	bool is_of_command;
+	bool traces_command;
 
 	if (opts->switching.max_files && !opts->switching.is_on)
 		return lbr_problem__set(problem, -EINVAL, "--switch-max-files needs --switch-output.");
@@ -260,12 +267,12 @@ static int check_combination(struct invocation *in, enum command command,
 		return lbr_problem__set(problem, -EINVAL,
 			"--errno, --retval, --min-latency and --entry choose among calls, and do not apply to dropped packets. Use --packet, or --filter 'reason == SKB_DROP_REASON_NO_SOCKET'.");
 	tasks->system_wide |= tasks->cpu_list || opts->cgroup || !opts->command || opts->drops;
-	is_of_command = !tasks->system_wide && !tasks->pid && !tasks->tid;
-	opts->offers_rerun = opts->reruns < 0 && command == WHY && is_of_command &&
+	traces_command = !tasks->system_wide && !tasks->pid && !tasks->tid;
+	opts->offers_rerun = opts->reruns < 0 && command == WHY && traces_command &&
 			     !in->view.json && lbr_options__want_all_failures(opts) &&
 			     lbr_prompt__is_possible();
 	opts->reruns = max(opts->reruns, 0);
-	if (opts->reruns && (!is_of_command || opts->entry))
+	if (opts->reruns && (!traces_command || opts->entry))
 		return lbr_problem__set(problem, -EINVAL,
 			"--rerun runs a command again to explain its own errors. Give one after '--', without -a, -p, -t, -C, -G, --entry or --drops.");
 	if (opts->entry && lbr_deep_mode__is_on(opts->deep))
@@ -282,16 +289,19 @@ static int check_combination(struct invocation *in, enum command command,
 		return lbr_problem__set(problem, -EINVAL,
 			"--follow needs every call to be traced. Give a command or -p, with no target and no option that chooses among calls or tasks.");
 	if (!opts->follow_given)
-		opts->follow = command == WHY && is_of_command && lbr_options__want_story(opts);
-	/* Arguments can be private, so they are stored unasked only where the answer needs them. */
+		opts->follow = command == WHY && traces_command && lbr_options__want_story(opts);
+	/*
+	 * Arguments can be private. By default only 'why' stores them, since its summaries name
+	 * files and peers; and not if it traces named targets or drops in other processes.
+	 */
 	if (!opts->args_given)
 		opts->args = command == WHY &&
-			     (is_of_command || (!opts->targets.all.nr && !opts->drops));
+			     (traces_command || (!opts->targets.all.nr && !opts->drops));
 	return 0;
 }
 
 static int run(struct invocation *in, enum command command,
-	       struct lbr_exit_status *ending __maybe_unused, struct lbr_problem *problem)
+	       struct lbr_exit_status *exit_status __maybe_unused, struct lbr_problem *problem)
 {
 	if (command == REPORT)
 		return lbr_view__report(&in->view, problem);
@@ -304,18 +314,18 @@ static int run(struct invocation *in, enum command command,
 	if (command == LIST || in->opts.dry_run)
 		return lbr_cmd__list(&in->opts, problem);
 	if (command == WHY)
-		return lbr_view__why(&in->view, &in->opts, ending, problem);
+		return lbr_view__why(&in->view, &in->opts, exit_status, problem);
 	if (command == CHECK)
 		return lbr_cmd__check(problem);
 	in->opts.output = in->opts.output ?: "perf.data";
-	return lbr_cmd__record(&in->opts, ending, problem);
+	return lbr_cmd__record(&in->opts, exit_status, problem);
 #else
 	return lbr_problem__set(problem, -EOPNOTSUPP,
 				"This perf was built without BPF skeletons, so it only reads recordings. Build it with clang.");
 #endif
 }
 
-/* Leaves the command and what follows it in @argv. */
+/* Returns the enum command, or -1. The subcommand's name and its arguments stay in @argv. */
 static int find_command(int *argc, const char **argv)
 {
 	static const char *const usage[] = {
@@ -360,12 +370,12 @@ int cmd_lbrsnap(int argc, const char **argv)
 		},
 	};
 	int command = find_command(&argc, argv), err;
-	struct lbr_exit_status ending = {};
+	struct lbr_exit_status exit_status = {};
 	struct lbr_problem problem = {};
 
 	if (command < 0)
 		return LBR_STATUS_USAGE;
-	/* Parsing takes the options out of @argv, and advice repeats the whole command line. */
+	/* parse_options() edits @argv, and the "next:" advice repeats the whole command line. */
 	in.opts.words = memdup(argv + 1, argc * sizeof(*argv));
 	if (!in.opts.words) {
 		lbr_problem__print(&problem, -ENOMEM);
@@ -382,11 +392,11 @@ int cmd_lbrsnap(int argc, const char **argv)
 	if (!err)
 		err = check_view(&in.view, &problem) ?: check_combination(&in, command, &problem);
 	if (err) {
-		ending.status = LBR_STATUS_USAGE;
+		exit_status.status = LBR_STATUS_USAGE;
 	} else {
-		err = run(&in, command, &ending, &problem);
+		err = run(&in, command, &exit_status, &problem);
 		if (err)
-			ending = (struct lbr_exit_status){ .status = LBR_STATUS_ERROR };
+			exit_status = (struct lbr_exit_status){ .status = LBR_STATUS_ERROR };
 	}
 	if (err)
 		lbr_problem__print(&problem, err);
@@ -398,7 +408,7 @@ int cmd_lbrsnap(int argc, const char **argv)
 	lbr_array__free(&in.opts.targets.all);
 	lbr_array__free(&in.opts.excluded.all);
 	lbr_array__free(&in.opts.also.all);
-	if (ending.signal)
-		die_of(ending.signal);
-	return ending.status;
+	if (exit_status.signal)
+		die_of(exit_status.signal);
+	return exit_status.status;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What to try next. It adds to the line, or returns false. */
+/* Advice on what to run next, when the answer is not exact or nothing was found. */
 #ifndef __LBRSNAP_ADVICE_H
 #define __LBRSNAP_ADVICE_H
 

@@ -23,13 +23,13 @@ void lbr_annotation__configure(void)
 	annotation_config__init();
 	annotation_options__exit();
 
-	/* The first column is a count, and the others must stay where the marks expect them. */
+	/* listing.c expects a count in the first column, and the others at fixed places. */
 	symbol_conf.show_nr_samples = true;
 	symbol_conf.show_total_period = false;
 	annotate_opts.show_nr_jumps = false;
 }
 
-/* @part is @cfg's function or its .cold part. Call lbr_annotation__exit() in any case. */
+/* @part is @cfg's function or its .cold part. Call lbr_annotation__exit() even if this fails. */
 int lbr_annotation__init(struct lbr_annotation *a, struct lbr_input *input,
 			 const struct lbr_cfg *cfg, const struct lbr_func *part)
 {
@@ -62,7 +62,7 @@ void lbr_annotation__exit(struct lbr_annotation *a)
 	lbr_out__exit(&a->text);
 }
 
-/* Makes a line of a->text. A line of source has the offset -1. */
+/* Turn a->text into a line of the annotation. A line of source has the offset -1. */
 static struct disasm_line *add_line(struct lbr_annotation *a, s64 offset)
 {
 	struct disasm_line *dl = lbr_perf__disasm_line(&a->ms, offset, lbr_out__take(&a->text));
@@ -72,7 +72,10 @@ static struct disasm_line *add_line(struct lbr_annotation *a, s64 offset)
 	return dl;
 }
 
-/* perf would show only the line's number, but much of a kernel function comes from headers. */
+/*
+ * Add the source line of instruction @idx, if it is a new one. perf would show only its number, but
+ * much of a kernel function comes from headers, so this adds the file name.
+ */
 static int add_source(struct lbr_annotation *a, u32 idx)
 {
 	const char *code;
@@ -112,9 +115,12 @@ static void say_target(struct lbr_annotation *a, u64 target)
 }
 
 /*
- * perf misreads some operands of a jump or call. It takes the displacement of an indirect one for
- * its target, and shows the middle of another function, such as a .cold part, as that function's
- * start. These have it print the operand as it is.
+ * perf misreads two kinds of operand of a jump or call:
+ *
+ *	call   *0x18(%rax)	it takes 0x18 for the target
+ *	jmp    foo.cold+0x12	it shows the start of foo.cold
+ *
+ * Clear what it has parsed, so that it prints the operand as it is.
  */
 static void keep_operand(struct disasm_line *dl, u64 target)
 {
@@ -157,7 +163,7 @@ int lbr_annotation__add(struct lbr_annotation *a, u32 idx, u64 count)
 	return 0;
 }
 
-/* After the last instruction. Then the lines can go to annotation_line__write(). */
+/* Call this after the last instruction, and before annotation_line__write(). */
 int lbr_annotation__finish(struct lbr_annotation *a)
 {
 	struct evlist *evlist;
@@ -166,7 +172,7 @@ int lbr_annotation__finish(struct lbr_annotation *a)
 	/* With no lines, perf would look for a file to disassemble. */
 	if (list_empty(&a->notes->src->source))
 		return 0;
-	/* It wants an event with histograms. They stay empty, so it keeps our counts. */
+	/* symbol__annotate2() needs an event. With empty histograms, it leaves our counts alone. */
 	if (hists__init())
 		return -EINVAL;
 	evlist = evlist__new();
@@ -174,7 +180,7 @@ int lbr_annotation__finish(struct lbr_annotation *a)
 		err = symbol__annotate2(&a->ms, evlist__first(evlist), NULL) ? -EINVAL : 0;
 	evlist__delete(evlist);
 
-	/* The columns stand still from one function to the next. */
+	/* Use the same column widths for every function. */
 	a->notes->src->widths.min_addr = LBR_OFFSET_WIDTH;
 	annotation__update_column_widths(a->notes);
 	return err;

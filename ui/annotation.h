@@ -7,7 +7,7 @@
 #include "lbrsnap/util/symtab.h"
 #include "format.h"
 
-/* Four hex digits reach the end of any function that has bytes. */
+/* Four hex digits hold any offset within a function whose code is saved. */
 #define LBR_OFFSET_WIDTH	4
 
 struct lbr_annotation {
@@ -16,7 +16,7 @@ struct lbr_annotation {
 	struct lbr_symtab	symtab;
 	struct map_symbol	ms;		/* the function, or its .cold part */
 	struct annotation	*notes;		/* of that symbol */
-	const struct lbr_inline	*line;		/* that was last added */
+	const struct lbr_inline	*line;		/* the source line that was added last */
 	struct lbr_out		text;		/* of the line that is being added */
 };
 

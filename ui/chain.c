@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints an error chain: the kernel's messages, and the functions that returned the error. */
 #include "chain.h"
 
 const char *lbr_join__name(enum lbr_join join)
@@ -13,7 +14,7 @@ const char *lbr_join__name(enum lbr_join join)
 	return names[join];
 }
 
-/* But for what the summary has @said. */
+/* Print what the kernel logged, except for messages that the summary @said already quotes. */
 void lbr_print__messages(struct lbr_out *out, const struct lbr_explanation *expl, const char *said)
 {
 	const char *label = "  the kernel said: ";
@@ -26,6 +27,7 @@ void lbr_print__messages(struct lbr_out *out, const struct lbr_explanation *expl
 	}
 }
 
+/* The check tested the result of the callee in @snap, and then returned an error of its own. */
 static void print_tested(struct lbr_out *out, const struct lbr_snapshot *snap, s64 delivered)
 {
 	char buf[LBR_ERROR_NAME_LEN];
@@ -51,6 +53,7 @@ static bool is_other_error(const struct lbr_explanation *expl, const struct lbr_
 	       lbr_is_errno_below(snap->retval, expl->example.retval);
 }
 
+/* Did any of the first @nr links return another errno than the one that the program got? */
 static bool has_changed(const struct lbr_explanation *expl, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++) {
@@ -70,7 +73,10 @@ static void say_return(struct lbr_out *out, const struct lbr_explanation *expl,
 		lbr_out__add(out, " (as %s)", lbr_error__name(LBR_RETURNS_INT, snap->retval, buf));
 }
 
-/* Only the functions that deep tracing saw return it. The "via" line has those between. */
+/*
+ * Print "returned by a, b, c", innermost first. It lists only the functions that were seen to
+ * return the error; the "via" line has the frames in between.
+ */
 static void print_returns(struct lbr_out *out, const struct lbr_explanation *expl, size_t nr)
 {
 	const struct lbr_chain_link *links = expl->chain.links.at;
@@ -98,6 +104,10 @@ static void print_returns(struct lbr_out *out, const struct lbr_explanation *exp
 	lbr_out__end(out);
 }
 
+/*
+ * Print who returned the error, under -v or if the errno changed on its way up. For a verdict that
+ * is not exact, also say which part of the tracing was missing.
+ */
 void lbr_print__chain(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_chain_link *links = expl->chain.links.at;

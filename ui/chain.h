@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An error's way from the check up to the program, and what the kernel said on it. */
+/* Prints an error chain: the kernel's messages, and the functions that returned the error. */
 #ifndef __LBRSNAP_UI_CHAIN_H
 #define __LBRSNAP_UI_CHAIN_H
 

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints how a command ended: the processes between its exit status and the main cause, the signal,
+ * wait or dropped packet that belongs to that cause, and how sure the choice of cause is.
+ *
+ * Where a function takes @said, that is the summary that was printed above, or "". Sentences that
+ * it already has are not repeated.
+ */
 #include <sys/wait.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "ending.h"
 
-/* Where the reason is in doubt, this many of the process's last failures are listed. */
+/* If the main cause is not sure, this many of the process's last failures are listed. */
 #define MAX_LAST	5
-/* Of a longer trail, the processes in the middle are only counted. */
+/* In a longer chain of processes, those in the middle are only counted. */
 #define MAX_STEPS	4
 
 static void print_wait_time(struct lbr_out *out, const struct lbr_snapshot *snap,
@@ -23,7 +30,6 @@ static void print_wait_time(struct lbr_out *out, const struct lbr_snapshot *snap
 	lbr_out__line(out, is_asleep ? ", and still was." : ".");
 }
 
-/* Here and below, what the summary @said has is left out. That may be empty. */
 static void print_fact_lines(struct lbr_out *out, const struct lbr_snapshot *snap,
 			     const char *indent, const char *said)
 {
@@ -37,6 +43,7 @@ static void print_fact_lines(struct lbr_out *out, const struct lbr_snapshot *sna
 	}
 }
 
+/* Print what the recorder found out beside @snap, such as who holds a lock or sent a signal. */
 void lbr_print__facts(struct lbr_out *out, const struct lbr_snapshot *snap, const char *indent,
 		      const char *said)
 {
@@ -82,6 +89,7 @@ static void say_step(struct lbr_out *out, const struct lbr_trail_step *step, boo
 		say_status(out, step->status);
 }
 
+/* As in "make (pid 5) exited with status 2, after cc (pid 9) was killed by SIGKILL." */
 static void print_steps(struct lbr_out *out, const struct lbr_trail *trail, const char *indent)
 {
 	int nr_skipped = trail->nr_steps > MAX_STEPS + 1 ? trail->nr_steps - MAX_STEPS : 0;
@@ -95,7 +103,7 @@ static void print_steps(struct lbr_out *out, const struct lbr_trail *trail, cons
 	lbr_out__line(out, ".");
 }
 
-/* Another part of the main cause's event, with its own facts. */
+/* Print the drop, wait or signal @part that came with the main cause, and the facts about it. */
 static void print_related(struct lbr_out *out, const struct lbr_trail *trail,
 			  const struct lbr_failure *part, const char *indent, const char *said)
 {
@@ -118,7 +126,10 @@ static void print_related(struct lbr_out *out, const struct lbr_trail *trail,
 		lbr_out__add(out, ".");
 	}
 	lbr_for_each_line(lbr_saved__text(snap, LBR_PIECE_FACTS), fact, len) {
-		/* The kernel's own words for a drop say more than that no rule was found for it. */
+		/*
+		 * The summary quotes the kernel's message, such as "table full, dropping packet".
+		 * The drop's facts would only add that no firewall rule was found.
+		 */
 		if (*said && part == trail->drop && trail->reason &&
 		    trail->reason->expl->chain.messages.nr)
 			break;
@@ -128,7 +139,7 @@ static void print_related(struct lbr_out *out, const struct lbr_trail *trail,
 	lbr_out__end(out);
 }
 
-/* What leads from the command's status to its main cause. */
+/* Print what connects the main cause to the command's exit status. */
 void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, const char *indent,
 		      const char *said)
 {
@@ -136,7 +147,7 @@ void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, cons
 	const struct lbr_failure *parts[] = { trail->drop, trail->wait, trail->signal };
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		/* That it was merely sleeping adds nothing to a summary. */
+		/* Beside a summary, leave out a wait for nothing in particular, as in sleep(). */
 		if (*said && parts[i] && parts[i] == trail->wait &&
 		    trail->wait->ties.awaited == LBR_AWAITS_NOTHING)
 			continue;
@@ -148,7 +159,7 @@ void lbr_print__trail(struct lbr_out *out, const struct lbr_report *report, cons
 		lbr_out__end_unless_in(out, strlen(indent), said);
 	else
 		lbr_out__take(out);
-	/* The main cause of a lone process that has exited needs no introduction. */
+	/* If the command itself had the main cause and exited, that needs no sentence. */
 	if (trail->nr_steps > 1 || (trail->nr_steps && !(report->main.cause &&
 	    trail->steps->kind == LBR_TRAIL_ENDED && WIFEXITED(trail->steps->status))))
 		print_steps(out, trail, indent);
@@ -163,7 +174,10 @@ static bool is_worth_listing(const struct lbr_trail *trail, const struct lbr_fai
 		failure->ties.awaited > LBR_AWAITS_UNKNOWN);
 }
 
-/* Of the process at the end of the trail. Searches and the answers to questions are left out. */
+/*
+ * List the last failures of the process that the exit status came from. Routine ones, such as the
+ * misses of a search through $PATH, are left out.
+ */
 static void print_last_failures(struct lbr_out *out, const struct lbr_main_cause *main)
 {
 	const struct lbr_failure *all = main->failures.all.at;
@@ -186,6 +200,7 @@ static void print_last_failures(struct lbr_out *out, const struct lbr_main_cause
 	}
 }
 
+/* Name the daemons that --follow has traced. */
 static void print_followed(struct lbr_out *out, const struct lbr_report *report)
 {
 	const struct lbr_tasks *tasks = &report->main.tasks;
@@ -230,7 +245,9 @@ static void print_no_reason(struct lbr_out *out, const struct lbr_report *report
 			      WEXITSTATUS(status));
 }
 
-/* What must be said of a command's end, if the main cause does not speak for itself. */
+/*
+ * Say if the command succeeded, if no cause explains its failure, or if the main cause is unsure.
+ */
 void lbr_print__outcome(struct lbr_out *out, const struct lbr_report *report)
 {
 	const struct lbr_recording *rec = &report->inputs.at[0]->recording;

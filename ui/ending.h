@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How a command ended, and what the recorder found beside a snapshot, in words. */
+/* Prints how a command ended, and the facts that the recorder found beside a snapshot. */
 #ifndef __LBRSNAP_UI_ENDING_H
 #define __LBRSNAP_UI_ENDING_H
 

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Phrases that all views share: addresses, instructions, places, events, processes and times. */
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include "lbrsnap/util/arch/x86/op.h"
 #include "util/time-utils.h"
 #include "format.h"
 
-/* So many commands fit in a heading. JSON has more. */
+/* The most command names in the heading of a cause. JSON has more. */
 #define MAX_COMMS 3
 
+/* As in "ksys_lseek+0x9d", or a plain address if @func is NULL. */
 void lbr_say__address(struct lbr_out *out, const struct lbr_func *func, u64 addr)
 {
 	if (!func) {
@@ -33,7 +35,7 @@ void lbr_say__jump_target(struct lbr_out *out, const struct lbr_input *input,
 		lbr_say__address(out, func, target);
 }
 
-/* As it was in the live text, with a jump's or a call's target by name. */
+/* The instruction as it was in the running kernel, with a branch target by name. */
 void lbr_say__instruction(struct lbr_out *out, const struct lbr_input *input,
 			  const struct lbr_cfg *cfg, u32 idx)
 {
@@ -48,7 +50,7 @@ void lbr_say__instruction(struct lbr_out *out, const struct lbr_input *input,
 	lbr_say__jump_target(out, input, cfg, target);
 }
 
-/* As the source has it, without a suffix such as ".isra.0" or ".cold". */
+/* The name in the source: @symbol without a compiler's suffix such as ".isra.0" or ".cold". */
 void lbr_say__function(struct lbr_out *out, const char *symbol)
 {
 	lbr_out__add(out, "%.*s", (int)strcspn(symbol, "."), symbol);
@@ -63,7 +65,7 @@ void lbr_say__place(struct lbr_out *out, const struct lbr_place *place)
 		lbr_say__address(out, place->symbol, place->addr);
 }
 
-/* Likewise. */
+/* file:line of a step of a path, or else symbol+offset. */
 void lbr_say__step(struct lbr_out *out, const struct lbr_explanation *expl,
 		   const struct lbr_step *step)
 {
@@ -76,7 +78,7 @@ void lbr_say__step(struct lbr_out *out, const struct lbr_explanation *expl,
 		lbr_say__address(out, lbr_cfg__part(step->cfg, addr), addr);
 }
 
-/* From the innermost function outwards. */
+/* As in "a.h:7 in f(), inlined at b.c:20", from the innermost inline frame outwards. */
 void lbr_say__inlines(struct lbr_out *out, const struct lbr_inlines *chain)
 {
 	for (int i = chain->nr - 1; i >= 0; i--) {
@@ -144,7 +146,7 @@ void lbr_say__count(struct lbr_out *out, u64 count, const char *noun)
 	lbr_out__add(out, "%llu %s%s", (unsigned long long)count, noun, count == 1 ? "" : "s");
 }
 
-/* Over all processes of that name; 0 unless @process is the first of them. */
+/* The count over all processes with the name of @process, if it is the first of them; else 0. */
 static u64 count_of_comm(const struct lbr_cause *cause, const struct lbr_process *process)
 {
 	u64 count = 0;
@@ -159,6 +161,7 @@ static u64 count_of_comm(const struct lbr_cause *cause, const struct lbr_process
 	return count;
 }
 
+/* As in "bash (3), cat (1) and others". */
 void lbr_say__processes(struct lbr_out *out, const struct lbr_cause *cause)
 {
 	u64 shown = 0;
@@ -206,13 +209,14 @@ void lbr_say__span(struct lbr_out *out, u64 nanoseconds)
 			     (double)nanoseconds / NSEC_PER_MSEC);
 }
 
-/* Nothing, unless it was measured. */
+/* As in " after 12.500 us". Adds nothing if the duration was not measured. */
 void lbr_say__duration(struct lbr_out *out, const struct lbr_snapshot *snap)
 {
 	if (snap->duration)
 		lbr_out__add(out, " after %.3f us", (double)snap->duration / NSEC_PER_USEC);
 }
 
+/* What a path is known back to. It also follows "overwritten by". */
 const char *lbr_cut__name(enum lbr_cut cut)
 {
 	static const char *const names[] = {

@@ -6,7 +6,7 @@
 #include "query.h"
 #include "out.h"
 
-/* For lbr_cfg__disassemble(), and the column in which it puts the operands. */
+/* The buffer size for lbr_cfg__disassemble(), and the width to which it pads a mnemonic. */
 #define LBR_INSN_TEXT_LEN	160
 #define LBR_MNEMONIC_WIDTH	7
 
@@ -32,6 +32,7 @@ const char *lbr_cut__name(enum lbr_cut cut);
 
 #define LBR_LEGEND "* recorded, - inferred from the code, ? may have run, > decided"
 
+/* The mark of a step of a path, as LBR_LEGEND explains it. */
 static inline char lbr_step_mark(bool certain, bool recorded)
 {
 	if (!certain)

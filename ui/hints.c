@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Hints on how to get a missing vmlinux or kernel source, and the progress of fetching them. */
 #include <unistd.h>
 #include "lbrsnap/util/debuginfo/distro.h"
 #include "hints.h"
@@ -6,7 +7,7 @@
 #include "ui/ui.h"
 #include "util/debug.h"
 
-/* Why no file came, and the next step. @what is the file, as in "the kernel's debug file". */
+/* Say why debuginfod gave no file, and what to do. @what is like "this kernel's source". */
 static void print_fetch_error(struct lbr_out *out, const char *urls, int error, const char *what)
 {
 	switch (error) {
@@ -19,7 +20,7 @@ static void print_fetch_error(struct lbr_out *out, const char *urls, int error, 
 		lbr_out__line(out, "--debuginfod needs libdebuginfod.so.1. Install elfutils' debuginfod client, or use the static perf-lbrsnap.");
 		break;
 	case ENOENT:
-		/* libdebuginfod says the same of a server's error, and of some failures of TLS. */
+		/* libdebuginfod also gives ENOENT for server errors and some TLS failures. */
 		lbr_out__line(out, "%s does not have %s, or could not send it. DEBUGINFOD_VERBOSE=1 tells which.",
 			      urls, what);
 		break;
@@ -40,7 +41,7 @@ static void print_fetch_error(struct lbr_out *out, const char *urls, int error, 
 	}
 }
 
-/* The distribution's ways to what @kernel lacks, a line each. */
+/* Say how to install or fetch the debug file or source that @kernel lacks, on this distribution. */
 static void print_how_to_get(struct lbr_out *out, const struct lbr_images *images,
 			     const struct lbr_image *kernel)
 {
@@ -52,7 +53,7 @@ static void print_how_to_get(struct lbr_out *out, const struct lbr_images *image
 	struct lbr_distro_advice advice;
 	size_t width = out->width;
 
-	/* The terminal's own wrapping leaves a command fit to paste. */
+	/* Do not wrap: a command that only the terminal has wrapped can still be pasted. */
 	out->width = 0;
 	lbr_distro__advise(&advice, images->symfs ?: "", &need);
 	if (advice.first)
@@ -87,7 +88,7 @@ static void print_source_hint(struct lbr_out *out, const struct lbr_images *imag
 	print_how_to_get(out, images, kernel);
 }
 
-/* What would make the verdicts on this recording easier to read. */
+/* Say how to get the vmlinux or source that @input lacks, once for each kernel in a report. */
 void lbr_print__hints(struct lbr_out *out, const struct lbr_input *input)
 {
 	const struct lbr_images *images = input->lines.images;
@@ -120,7 +121,10 @@ static void print_lacking_file(struct lbr_out *out, const struct lbr_images *ima
 	print_source_hint(out, images, kernel);
 }
 
-/* Modules and source files are fetched as verdicts need them, so their lack shows at the end. */
+/*
+ * Say which module debug files and source files could not be fetched. They are fetched on demand,
+ * so this is only known once the report is done.
+ */
 void lbr_print__late_hints(const struct lbr_images *images)
 {
 	const struct lbr_fetcher *fetcher = &images->fetcher;
@@ -129,14 +133,14 @@ void lbr_print__late_hints(const struct lbr_images *images)
 
 	if (quiet)
 		return;
-	/* They must not land within a line where both streams go to one place. */
+	/* Do not break into a line of the report, if stdout and stderr go to one place. */
 	fflush(stdout);
 	lbr_out__fit(&out);
 	lbr_array__for_each(&images->all, at) {
 		const struct lbr_image *image = *at;
 		char what[NAME_MAX];
 
-		/* After an error of the network's, the modules were not even asked for. */
+		/* After a network error no other module was requested, so name only the first. */
 		if (image->module && !image->debuginfo && fetcher->urls && !module_named) {
 			scnprintf(what, sizeof(what), "the debug file of %s", image->module);
 			print_fetch_error(&out, fetcher->urls, image->fetch_error, what);
@@ -156,7 +160,7 @@ static void show_in_browser(const struct lbr_task *task, const char *title)
 		ui_progress__finish();
 		return;
 	}
-	/* perf draws no bar without a total, nor one that has not moved by a step. */
+	/* ui_progress__update() needs a total and skips small steps, so draw the bar directly. */
 	ui_progress__init_size(&bar, max_t(u64, task->total, task->done + 1), title);
 	bar.curr = task->done;
 	ui_progress__ops->update(&bar);
@@ -177,7 +181,10 @@ static void show_on_terminal(const struct lbr_task *task, const char *title)
 		fprintf(stderr, "%s...", title);
 }
 
-/* A terminal gets one line that changes and then goes, and a log gets the title once. */
+/*
+ * Show a slow download or unpacking: as a bar in the TUI, as a line that updates on a terminal, and
+ * as a single line in a log.
+ */
 void lbr_print__progress(const struct lbr_task *task)
 {
 	struct lbr_out out = {};
@@ -185,7 +192,7 @@ void lbr_print__progress(const struct lbr_task *task)
 
 	if (quiet)
 		return;
-	/* A module's name comes from the recording, and this makes it harmless. */
+	/* The title may hold a module name from the recording, so escape it. */
 	lbr_out__add(&out, "%s", task->title);
 	title = lbr_out__take(&out);
 	if (use_browser > 0)

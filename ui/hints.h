@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What to install or give so that verdicts come with lines and statements. */
+/* Hints on how to get a missing vmlinux or kernel source. */
 #ifndef __LBRSNAP_HINTS_H
 #define __LBRSNAP_HINTS_H
 

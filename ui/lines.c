@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Ends a line, and fits it to the terminal. Widths are in bytes, which is never too few. */
+/*
+ * Prints a finished line, wrapped or cut to the terminal's width. Widths are counted in bytes, so a
+ * line with multi-byte characters may wrap early, but never late.
+ */
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <linux/kernel.h>
@@ -10,7 +13,7 @@
 #define HANGING_INDENT	4
 #define LEAST_WIDTH	40
 
-/* What goes to a file or a pipe keeps its lines whole, unless $COLUMNS is exported. */
+/* Set the width from $COLUMNS or the terminal. Otherwise, as for a file, lines are not wrapped. */
 void lbr_out__fit(struct lbr_out *out)
 {
 	const char *columns = getenv("COLUMNS");
@@ -28,7 +31,7 @@ void lbr_out__fit(struct lbr_out *out)
 	out->width = width > 0 ? max_t(long, width, LEAST_WIDTH) : 0;
 }
 
-/* For the rest of the line. */
+/* Use @color from here to the end of the line. */
 void lbr_out__color(struct lbr_out *out, const char *color)
 {
 	out->color = color;
@@ -65,9 +68,13 @@ static void emit(struct lbr_out *out, const char *whole, const struct screen_lin
 	fprintf(out->file, "%s\n", p->after);
 }
 
-/* Where the shell is within quotes. A backslash cannot end a line within '...' or $'...'. */
+/*
+ * The shell's quoting at a point in a command. IN_ESCAPED is within $'...'. A backslash and a
+ * newline continue a command everywhere but within '...' and $'...'.
+ */
 enum quoting { UNQUOTED, IN_DOUBLE, IN_SINGLE, IN_ESCAPED };
 
+/* Update @state for the character or escape at @at, and return its length. */
 static int step_over(const char *at, enum quoting *state)
 {
 	if (*at == '\\' && *state != IN_SINGLE)
@@ -83,7 +90,10 @@ static int step_over(const char *at, enum quoting *state)
 	return 1;
 }
 
-/* Between two words if it can, or else within one, whose quotes it closes and opens again. */
+/*
+ * End the screen line @p of a shell command within @room bytes, and begin @next. Break between
+ * words if possible. Within a word, close single quotes before the backslash and reopen them.
+ */
 static void break_command(struct screen_line *p, struct screen_line *next, int room,
 			  enum quoting *state)
 {
@@ -124,6 +134,7 @@ static void break_text(struct screen_line *p, struct screen_line *next, int room
 	next->text = p->text + p->len + strspn(p->text + p->len, " ");
 }
 
+/* Print the current line, or give it to the sink, and start a new one. */
 void lbr_out__end(struct lbr_out *out)
 {
 	const char *whole = lbr_out__take(out);
@@ -168,7 +179,7 @@ void lbr_out__line(struct lbr_out *out, const char *fmt, ...)
 	lbr_out__end(out);
 }
 
-/* Drop the line if @said has all of it from the byte @from on. */
+/* As lbr_out__end(), but drop the line if @said contains its text from byte @from on. */
 void lbr_out__end_unless_in(struct lbr_out *out, size_t from, const char *said)
 {
 	if (out->line.len > from &&

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * The annotate view, for --stdio and the TUI.
+ *
  * perf's annotation_line__write() prints each line, through the callbacks here. They put the
  * path's marks around what it prints:
  *
@@ -8,7 +10,7 @@
  *   | perf's | |   perf's            what the path did here
  *   |        | vmlinux has another instruction
  *   |        how we know that it ran
- *   the verdict
+ *   the check
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -24,10 +26,10 @@
 #define BYTES_WIDTH	24
 #define CODE_WIDTH	24
 
-/* What one pass along the path did at an instruction. */
+/* What the path did at one instruction. */
 struct insn_counts {
 	u32	runs, taken, mispredicted;
-	u32	cycles;		/* the last time that it was recorded */
+	u32	cycles;		/* of its last recorded branch */
 	bool	recorded, uncertain, opaque, candidate;
 };
 
@@ -36,10 +38,10 @@ struct listing_writer {
 	const struct lbr_path_count		*path;
 	const struct lbr_cfg			*cfg;
 	const struct lbr_listing_options	*opts;
-	struct insn_counts				*counts;	/* by instruction */
+	struct insn_counts			*counts;	/* by instruction */
 	struct lbr_ondisk			disk;
 	u32					idx;	/* being written, or LBR_NO_INSN */
-	bool					marked;	/* its line has got its marks */
+	bool					marked;	/* this line has its marks */
 };
 
 void lbr_listing_options__init(struct lbr_listing_options *opts)
@@ -48,6 +50,7 @@ void lbr_listing_options__init(struct lbr_listing_options *opts)
 	*opts = (struct lbr_listing_options){};
 }
 
+/* The column in which the mnemonic begins. */
 int lbr_listing__code_column(const struct lbr_listing_options *opts)
 {
 	int column = LBR_LISTING_RULE + strlen("|! ");
@@ -106,7 +109,9 @@ static void say_marks(struct listing_writer *l)
 		lbr_out__add(out, " %02x", lbr_cfg__bytes(l->cfg, l->idx)[i]);
 }
 
-/* perf prints the count first, so the marks follow the first call for a line. */
+/*
+ * perf's printf callback. Its first call for a line prints the count, so the marks go after that.
+ */
 static __printf(2, 3) void write_text(void *writer, const char *fmt, ...)
 {
 	struct listing_writer *l = writer;
@@ -126,7 +131,7 @@ static __printf(2, 3) void write_text(void *writer, const char *fmt, ...)
 	lbr_out__pad(out, LBR_LISTING_RULE + strlen("|!") + (l->opts->bytes ? BYTES_WIDTH : 0));
 }
 
-/* As perf annotate --stdio2 shows them. */
+/* The UTF-8 for one of slang's arrows, as perf annotate --stdio2 shows it. */
 static const char *arrow_text(int glyph)
 {
 	switch (glyph) {
@@ -155,7 +160,7 @@ static void ignore_percent(void *writer __maybe_unused, double percent __maybe_u
 {
 }
 
-/* The options are such that perf asks for no other colours. */
+/* Have perf print @al. Under our annotate_opts it uses none of the other callbacks. */
 static void write_perf_line(struct listing_writer *l, struct annotation_line *al,
 			    struct annotation *notes)
 {
@@ -314,7 +319,7 @@ static int write_part(struct listing_writer *l, const struct lbr_func *part, u32
 	return err;
 }
 
-/* The item of an instruction's line is its index. */
+/* Write the function @cfg to @page, with @path marked. An instruction's item is its index. */
 int lbr_listing__write(struct lbr_page *page, const struct lbr_path_count *path,
 		       const struct lbr_cfg *cfg, const struct lbr_listing_options *opts)
 {
@@ -332,6 +337,7 @@ int lbr_listing__write(struct lbr_page *page, const struct lbr_path_count *path,
 	return err ?: page->err;
 }
 
+/* Print the listing of @cfg, unless the set @printed already has it. */
 static int print_function(struct lbr_out *out, const struct lbr_path_count *path,
 			  const struct lbr_cfg *cfg, const struct lbr_listing_options *opts,
 			  struct hashmap *printed)
@@ -350,7 +356,10 @@ static int print_function(struct lbr_out *out, const struct lbr_path_count *path
 	return err;
 }
 
-/* The commonest path of @cause, which must have a main function: that, and then the others. */
+/*
+ * For annotate --stdio: print @cause, the function with its check, and then the other functions on
+ * its most common path. lbr_expl__main_function() of its explanation must not be NULL.
+ */
 int lbr_print__annotation(struct lbr_out *out, const struct lbr_cause *cause)
 {
 	const struct lbr_path_count *path = cause->paths.at;

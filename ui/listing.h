@@ -6,12 +6,12 @@
 #include "page.h"
 #include "format.h"
 
-/* The column of the rule, which stands between the path's marks and the code. */
+/* The column of the "|" between the path's marks and the code. */
 #define LBR_LISTING_RULE	10
 /* The columns before the code: a space, an arrow for a jump, call or return, and a space. */
 #define LBR_LISTING_ARROW	3
 
-/* What perf's annotate_opts has no place for. */
+/* The options that perf's annotate_opts lacks. */
 struct lbr_listing_options {
 	bool	bytes;
 	bool	text_arrows;	/* in UTF-8; without it, the browser draws each line's glyph */
@@ -23,7 +23,10 @@ int lbr_listing__write(struct lbr_page *page, const struct lbr_path_count *path,
 		       const struct lbr_cfg *cfg, const struct lbr_listing_options *opts);
 int lbr_print__annotation(struct lbr_out *out, const struct lbr_cause *cause);
 
-/* A conditional return or tail call is two instructions in a cfg, and one in a listing. */
+/*
+ * The instruction under which @idx is listed. The graph splits a conditional tail call, such as
+ * "jne other_function", into a conditional and a made-up jump; a listing shows only the real one.
+ */
 static inline u32 lbr_cfg__listed(const struct lbr_cfg *cfg, u32 idx)
 {
 	return idx < cfg->nr_real ? idx : lbr_cfg__index(cfg, cfg->insns[idx].addr);

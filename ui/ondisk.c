@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Compares the recorded code of a function with vmlinux. That shows what the running kernel had
+ * patched: alternatives, jump labels, static calls and ftrace sites.
+ */
 #include "lbrsnap/util/arch/x86/op.h"
 #include "ondisk.h"
 
@@ -13,7 +17,10 @@ static const u8 *file_bytes(struct lbr_debuginfo *di, Dwarf_Addr addr, size_t si
 	return (const u8 *)data->d_buf + addr;
 }
 
-/* A module's file is not compared, as its text is not yet linked. */
+/*
+ * Load the bytes of @live from vmlinux, if there is one. Modules are not compared, as the code in a
+ * .ko is not yet relocated.
+ */
 void lbr_ondisk__init(struct lbr_ondisk *disk, const struct lbr_input *input,
 		      const struct lbr_func *live)
 {
@@ -41,7 +48,10 @@ void lbr_ondisk__exit(struct lbr_ondisk *disk)
 	disk->func = NULL;
 }
 
-/* An absolute address moves with the kernel, and the distance to a per-CPU one against it. */
+/*
+ * Do these 4 bytes differ only by KASLR? An absolute address grows by @slide, and a RIP-relative
+ * offset to a per-CPU variable shrinks by it.
+ */
 static bool is_relocation(const u8 *live, const u8 *file, u32 slide)
 {
 	u32 now, before;
@@ -51,7 +61,7 @@ static bool is_relocation(const u8 *live, const u8 *file, u32 slide)
 	return slide && (now - before == slide || before - now == slide);
 }
 
-/* By more than KASLR. */
+/* Does vmlinux have other bytes for @insn, apart from KASLR relocations? */
 bool lbr_ondisk__differs(const struct lbr_ondisk *disk, const struct lbr_insn *insn)
 {
 	size_t at = insn->addr - disk->live->start, end = at + insn->len;

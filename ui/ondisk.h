@@ -7,9 +7,9 @@
 
 struct lbr_ondisk {
 	const struct lbr_func	*live;
-	struct lbr_func		*func;		/* at the same address; NULL if it is not known */
+	struct lbr_func		*func;		/* vmlinux's, at the live address; or NULL */
 	struct lbr_debuginfo	*vmlinux;
-	u64			slide;		/* by KASLR */
+	u64			slide;		/* KASLR's offset */
 };
 
 void lbr_ondisk__init(struct lbr_ondisk *disk, const struct lbr_input *input,

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Builds a line of text for a terminal. Strings from recordings and source files are not trusted,
+ * so control characters and invalid UTF-8 become "\xNN". lines.c wraps and prints the line.
+ */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/string.h>
 #include "out.h"
 
-/* By the first byte of a character; 0 if none begins so. */
+/* The length of the character that begins with @byte, or 0 if none can. */
 static int utf8_length(u8 byte)
 {
 	if (byte < 0x80)
@@ -32,7 +36,7 @@ int lbr_utf8__decode(const char *text, u32 *code)
 	return *code < least[len] || *code > 0x10ffff || surrogate ? 0 : len;
 }
 
-/* What a terminal would obey, or what would reorder the text around it. */
+/* Is it a control character, a line separator, or a mark that reorders bidirectional text? */
 bool lbr_utf8__is_control(u32 code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
@@ -40,6 +44,7 @@ bool lbr_utf8__is_control(u32 code)
 	       code == 0x061c;
 }
 
+/* Add spaces until the line is @column bytes long. */
 void lbr_out__pad(struct lbr_out *out, size_t column)
 {
 	while (out->line.len < column && !strbuf_addch(&out->line, ' '))
@@ -91,7 +96,7 @@ void lbr_out__add(struct lbr_out *out, const char *fmt, ...)
 	va_end(args);
 }
 
-/* A line of source, with tabs as spaces, and without its first @skip columns if blank. */
+/* Add a line of source, with tabs expanded, and with up to @skip columns of indentation removed. */
 void lbr_out__source(struct lbr_out *out, const char *text, size_t skip)
 {
 	size_t column = 0;
@@ -114,7 +119,7 @@ void lbr_out__source(struct lbr_out *out, const char *text, size_t skip)
 	}
 }
 
-/* The same, without any indentation. */
+/* Add a line of source without its indentation. */
 void lbr_out__code(struct lbr_out *out, const char *text)
 {
 	lbr_out__source(out, skip_spaces(text), 0);
@@ -136,10 +141,10 @@ static void add_quoted(struct lbr_out *out, const char *prefix, const char *word
 	lbr_out__add(out, "%s'", word);
 }
 
-/* A name, in a command that the user may paste into a shell. */
+/* Add the name of a target to a command that the user may paste into a shell. */
 void lbr_out__word(struct lbr_out *out, const char *word)
 {
-	/* A backslash keeps it from being an option or a list, even once the quotes are gone. */
+	/* Without a backslash, perf lbrsnap would read "-x" as an option and "@x" as a file. */
 	if (*word == '-' || *word == '@')
 		add_quoted(out, "\\", word);
 	else if (is_plain_word(word))
@@ -148,7 +153,7 @@ void lbr_out__word(struct lbr_out *out, const char *word)
 		add_quoted(out, "", word);
 }
 
-/* Any word of such a command, so that the shell gives back the very same bytes. */
+/* Add @word to a command, quoted so that a shell passes on exactly these bytes. */
 void lbr_out__argument(struct lbr_out *out, const char *word)
 {
 	if (is_plain_word(word)) {
@@ -159,14 +164,16 @@ void lbr_out__argument(struct lbr_out *out, const char *word)
 		add_quoted(out, "", word);
 		return;
 	}
-	/* Within $'...', the shell reads the escapes that control characters get here. */
+	/* lbr_out__add() writes control characters as \xNN, which $'...' turns back. */
 	lbr_out__add(out, "$'");
 	for (; *word; word++)
 		lbr_out__add(out, *word == '\'' || *word == '\\' ? "\\%c" : "%c", *word);
 	lbr_out__add(out, "'");
 }
 
-/* The line so far, which is then forgotten. It lasts until more is added. */
+/*
+ * Return the current line unprinted, and start a new one. The string is valid until the next add.
+ */
 const char *lbr_out__take(struct lbr_out *out)
 {
 	if (!out->line.len)

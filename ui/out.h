@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Text for people, a line at a time. Whatever goes through here stays text in a terminal. */
+/*
+ * All text for people goes through a struct lbr_out, which escapes it and fits it to the terminal.
+ *
+ * By convention, lbr_say__*() add to the current line, and lbr_print__*() print whole lines.
+ */
 #ifndef __LBRSNAP_OUT_H
 #define __LBRSNAP_OUT_H
 
@@ -21,24 +25,24 @@
 /* What becomes of a line that is too wide. */
 enum lbr_overflow {
 	LBR_WRAP,
-	LBR_WRAP_FLUSH,		/* with no hanging indent */
+	LBR_WRAP_FLUSH,		/* wrap with no hanging indent */
 	LBR_CUT,
-	LBR_CONTINUE,		/* with backslashes, so that a shell still reads one command */
+	LBR_CONTINUE,		/* wrap with backslashes, so a shell reads one command */
 };
 
 struct lbr_out {
 	FILE		*file;
 	/* If set, it gets each line instead, without the newline. */
 	void		(*sink)(struct lbr_out *out, const char *line);
-	size_t		width;		/* 0 for any */
-	bool		is_full;	/* show the details that a first answer leaves out */
+	size_t		width;		/* 0 for no limit */
+	bool		is_full;	/* show all details, as under -v */
 
-	/* These are of the current line. */
+	/* The state of the current line. */
 	struct strbuf	line;
 	enum lbr_overflow overflow;
 	const char	*color;		/* one of perf's, or NULL */
 	size_t		color_from;
-	bool		has_more;	/* for the sink: that was only a part of it */
+	bool		has_more;	/* for the sink: the line wraps, and goes on */
 };
 
 __printf(2, 3) void lbr_out__add(struct lbr_out *out, const char *fmt, ...);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Collects the lines of a struct lbr_out in memory, for a browser to show. */
 #include <errno.h>
 #include <linux/kernel.h>
 #include "page.h"
@@ -22,7 +23,7 @@ void lbr_page__init(struct lbr_page *page)
 	*page = (struct lbr_page){ .out.sink = sink, .out.is_full = true, .next.item = -1 };
 }
 
-/* This leaves it empty, and ready for use. */
+/* Free the lines. The page can then be written again. */
 void lbr_page__exit(struct lbr_page *page)
 {
 	lbr_array__for_each(&page->lines, line)
@@ -32,7 +33,7 @@ void lbr_page__exit(struct lbr_page *page)
 	lbr_page__init(page);
 }
 
-/* The line that stands for @item, or else the first. */
+/* The index of the first line with @item, or 0 if there is none. */
 size_t lbr_page__find(const struct lbr_page *page, s32 item)
 {
 	for (size_t i = 0; item >= 0 && i < page->lines.nr; i++) {

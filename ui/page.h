@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Lines of text, kept for a browser. */
+/* Collects the lines of a struct lbr_out in memory, for a browser to show. */
 #ifndef __LBRSNAP_PAGE_H
 #define __LBRSNAP_PAGE_H
 
@@ -16,15 +16,15 @@ enum lbr_style {
 
 struct lbr_line {
 	char		*text;
-	u32		tail;		/* if not 0, the text from here on must stay in sight */
-	s32		item;		/* what the line stands for, or -1 */
+	u32		tail;		/* offset of a note that stays visible if cut; or 0 */
+	s32		item;		/* what ENTER selects here, or -1 */
 	int		glyph;		/* one of slang's arrows, for the browser to draw; or 0 */
 	enum lbr_style	style;
 };
 
 struct lbr_page {
 	struct lbr_out	out;		/* write here */
-	struct lbr_line	next;		/* all but the text of the next line; then it is reset */
+	struct lbr_line	next;		/* attributes for the next line; reset after it */
 	int		err;
 
 	LBR_ARRAY(struct lbr_line) lines;

@@ -1,30 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints the place of a check, with its statement and the operand that decided:
+ *
+ *	fs/namei.c:1477 in traverse_mounts()
+ *	1477 >  if (unlikely(d_flags_negative(flags)))
+ *	                     ^~~~~~~~~~~~~~~~~~~~~~~ was true
+ *	1478            return -ENOENT;
+ */
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/explain/values/check.h"
 #include "place.h"
 #include "util/color.h"
 
-/* More would push the rest of a cause off the screen, or out of a first answer. JSON has all. */
+/* The most candidates that are listed, with and without -v. JSON has all. */
 #define MAX_CANDIDATES 12
-#define MAX_FIRST_CANDIDATES 3
-/* In lines. Of a longer statement, only the condition that decided is shown. */
+#define MAX_BRIEF_CANDIDATES 3
+/* In lines, with and without -v. A longer statement is shown from the line that decided. */
 #define MAX_STATEMENT 24
-#define MAX_FIRST_STATEMENT 6
+#define MAX_BRIEF_STATEMENT 6
 /* The kind of a verdict ends in this column, as far as the terminal allows. */
 #define KIND_COLUMN 80
 #define MAX_CONDITION 2048
-/* Of the line number and the arrow before a line of source. */
+/* The width of the line number and the ">" before a line of source. */
 #define MARGIN_WIDTH 10
-
-static size_t indent_of(const char *line)
-{
-	size_t column = 0;
-
-	for (; *line == ' ' || *line == '\t'; line++)
-		column += *line == ' ' ? 1 : LBR_TAB_WIDTH - column % LBR_TAB_WIDTH;
-	return column;
-}
 
 /* The columns that the first @len bytes of @line take on the screen. */
 static size_t width_of(const char *line, size_t len)
@@ -40,7 +39,12 @@ static size_t width_of(const char *line, size_t len)
 	return column;
 }
 
-/* The bytes of line @number that lie within @span, without the space around them. */
+static size_t indent_of(const char *line)
+{
+	return width_of(line, strspn(line, " \t"));
+}
+
+/* Find the bytes of line @number that lie within @span, trimmed. False if there are none. */
 static bool part_of(const struct lbr_source_file *file, int number, const struct lbr_span *span,
 		    size_t *start, size_t *end)
 {
@@ -94,7 +98,7 @@ static void print_line(struct lbr_out *out, const struct lbr_source_file *file, 
 	lbr_out__end(out);
 }
 
-/* The arm that ran. One that lies further down, or above, comes after a line of dots. */
+/* Print the arm of the "if" that ran, after "..." unless it directly follows line @last_shown. */
 static void print_arm(struct lbr_out *out, const struct lbr_source_file *file,
 		      const struct lbr_place *place, int last_shown, size_t indent)
 {
@@ -112,7 +116,7 @@ static void print_statement(struct lbr_out *out, const struct lbr_source_file *f
 			    const struct lbr_place *place)
 {
 	const struct lbr_span condition = lbr_tokens__span(place->condition);
-	int most = out->is_full ? MAX_STATEMENT : MAX_FIRST_STATEMENT, first, last;
+	int most = out->is_full ? MAX_STATEMENT : MAX_BRIEF_STATEMENT, first, last;
 	size_t indent;
 
 	lbr_source_file__statement(file, place->at.line, &first, &last);
@@ -143,7 +147,7 @@ static void say_place(struct lbr_out *out, const struct lbr_explanation *expl,
 		lbr_out__add(out, place->site.taken ? ", taken" : ", not taken");
 }
 
-/* In one line, with its line of source. */
+/* Print @place and its line of source, all on one line. */
 void lbr_print__place(struct lbr_out *out, const struct lbr_explanation *expl,
 		      const struct lbr_place *place)
 {
@@ -174,7 +178,7 @@ void lbr_print__kind(struct lbr_out *out, const struct lbr_explanation *expl)
 	lbr_out__end(out);
 }
 
-/* The verdict's place, with its statement below. */
+/* Print the place of the verdict's headline, and its statement below. */
 void lbr_print__check(struct lbr_out *out, const struct lbr_explanation *expl, bool with_kind)
 {
 	const struct lbr_place *place = &expl->placed.headline;
@@ -220,7 +224,7 @@ static void begin_candidates(struct lbr_out *out, const struct lbr_explanation *
 void lbr_print__candidates(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
-	size_t most = out->is_full ? MAX_CANDIDATES : MAX_FIRST_CANDIDATES, shown = 0, left = 0;
+	size_t most = out->is_full ? MAX_CANDIDATES : MAX_BRIEF_CANDIDATES, shown = 0, left = 0;
 
 	lbr_array__for_each(&placed->candidates, place) {
 		if (place->addr == placed->headline.addr &&

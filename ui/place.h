@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A verdict's places, with their source. */
+/* Prints the places that a verdict names, with their source. */
 #ifndef __LBRSNAP_UI_PLACE_H
 #define __LBRSNAP_UI_PLACE_H
 

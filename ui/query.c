@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lookups in a report that several views need. Nothing here prints. */
 #include <linux/string.h>
 #include "lbrsnap/util/code/known_funcs.h"
 #include "query.h"
 
+/* Is any input unfinished, damaged or empty, or did explaining stop at a limit? */
 bool lbr_report__is_partial(const struct lbr_report *report)
 {
 	lbr_array__for_each(&report->inputs, input) {
@@ -23,7 +25,10 @@ static const char *source_text(struct lbr_input *input, const struct lbr_inlines
 	return file ? lbr_source_file__line(file, at->line) : NULL;
 }
 
-/* The innermost line that is not in a header, or NULL. @text, if given, gets its source or NULL. */
+/*
+ * The source line of instruction @idx: the innermost inline frame that is not in a header, or NULL.
+ * If @text is not NULL, it gets the text of that line, or NULL without the source.
+ */
 const struct lbr_inline *lbr_input__line_at(struct lbr_input *input, const struct lbr_cfg *cfg,
 					    u32 idx, const char **text)
 {
@@ -39,13 +44,13 @@ const struct lbr_inline *lbr_input__line_at(struct lbr_input *input, const struc
 	return chain->nr && at->file ? at : NULL;
 }
 
-/* NULL if @target is 0, as for an indirect call, or is not in the recording. */
+/* The function at @target. NULL if that is 0, as for an indirect call, or was not recorded. */
 const struct lbr_func *lbr_expl__callee(const struct lbr_explanation *expl, u64 target)
 {
 	return target ? lbr_text__callee(&expl->input->recording.text, target) : NULL;
 }
 
-/* NULL if its code was not recorded. */
+/* The origin of the error chain. NULL if its code was not recorded. */
 const struct lbr_cfg *lbr_expl__traced_function(const struct lbr_explanation *expl)
 {
 	const struct lbr_text *text = &expl->input->recording.text;
@@ -53,7 +58,7 @@ const struct lbr_cfg *lbr_expl__traced_function(const struct lbr_explanation *ex
 	return lbr_cfg__get(text, lbr_text__find(text, expl->chain.origin->target->addr));
 }
 
-/* Where the verdict points, or else the traced function. NULL if no code was recorded. */
+/* The function to annotate: the one with the check, or else the origin. NULL if it has no code. */
 const struct lbr_cfg *lbr_expl__main_function(const struct lbr_explanation *expl)
 {
 	const struct lbr_path *path = &expl->verdict.path;
@@ -65,7 +70,10 @@ const struct lbr_cfg *lbr_expl__main_function(const struct lbr_explanation *expl
 	return lbr_expl__traced_function(expl);
 }
 
-/* Of a snapshot at a call: how many frames there are up to and with that of @cfg, or 0. */
+/*
+ * How many frames of the call chain lead up to and include that of @cfg. 0 if it has no frame
+ * there, or if @snap was taken at a function's exit.
+ */
 static u32 frames_up_to(const struct lbr_snapshot *snap, const struct lbr_cfg *cfg)
 {
 	for (u32 i = 0; cfg && snap->target->hook != LBR_HOOK_EXIT && i < snap->nr_chain; i++) {
@@ -75,7 +83,10 @@ static u32 frames_up_to(const struct lbr_snapshot *snap, const struct lbr_cfg *c
 	return 0;
 }
 
-/* A path that ends at a call runs through callers, and those must not be named twice. */
+/*
+ * How many of the innermost frames of the call chain the path covers too. The path to a snapshot at
+ * a call runs through the callers, and lbr_expl__via() must not name those twice.
+ */
 static u32 frames_on_path(const struct lbr_explanation *expl)
 {
 	if (expl->verdict.step < 0 || expl->verdict.plan.callers.nr)
@@ -83,12 +94,16 @@ static u32 frames_on_path(const struct lbr_explanation *expl)
 	return frames_up_to(expl->chain.evidence, expl->verdict.path.steps.at[0].cfg);
 }
 
-/* The calls that led to the headline's function, outermost first. Up to LBR_MAX_VIA of them. */
+/*
+ * Fill @names with the callers of the function that has the check, outermost first: first from the
+ * call chain, and then from the path. @names has room for LBR_MAX_VIA. Returns their number, which
+ * may be -1 for none.
+ */
 int lbr_expl__via(const struct lbr_explanation *expl, const char **names)
 {
 	const struct lbr_snapshot *snap = expl->chain.evidence;
 	const struct lbr_step *steps = expl->verdict.path.steps.at;
-	/* Where each depth's names begin: the function that was called, and its tail calls. */
+	/* By call depth, the index in @names of the called function. Its tail calls follow it. */
 	int first_at[LBR_MAX_PATH_DEPTH + 1] = {};
 	u32 own = frames_up_to(snap, expl->verdict.headline.cfg);
 	int nr = 0;
@@ -96,7 +111,7 @@ int lbr_expl__via(const struct lbr_explanation *expl, const char **names)
 	for (u32 i = snap->nr_chain; i-- > (own ?: frames_on_path(expl));) {
 		const struct lbr_func *func = lbr_input__caller(expl->input, snap->chain[i]);
 
-		/* What a soft interrupt landed on has nothing to do with a packet. */
+		/* The code that a softirq interrupted has nothing to do with the packet. */
 		if (func && snap->packet && strstr(func->name, "softirq")) {
 			nr = 0;
 			continue;
@@ -120,11 +135,11 @@ int lbr_expl__via(const struct lbr_explanation *expl, const char **names)
 		if (nr < LBR_MAX_VIA && (!nr || nr == first_at[depth] || names[nr - 1] != name))
 			names[nr++] = name;
 	}
-	/* The last is the headline's own. */
+	/* The last name is that of the function with the check, which is no caller. */
 	return nr - 1;
 }
 
-/* What fills the room that a patched return or jump has left. */
+/* Is it an unreachable int3, as the kernel leaves after a "ret" that replaced a return thunk? */
 bool lbr_cfg__is_padding(const struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The sentence below a verdict that says how sure it is, or why it names no check. JSON has it as
+ * "reason". Operators read these without the docs, so they avoid the project's own terms.
+ */
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -9,7 +13,7 @@ struct doubt_sentence {
 	const char	*text;
 };
 
-/* For a verdict without a check. In each table, the first that applies is said. */
+/* Why no check was found. The first entry that matches a doubt is used. */
 static const struct doubt_sentence no_check_sentences[] = {
 	{ LBR_DOUBT_NO_RECORD, "The check is unknown: the CPU's branch recorder (LBR) was not running." },
 	{ LBR_DOUBT_FOREIGN_FILTER, "The check is unknown: another tool had changed the filter of the CPU's branch recorder (LBR)." },
@@ -22,7 +26,7 @@ static const struct doubt_sentence no_check_sentences[] = {
 	{}
 };
 
-/* For one with a single candidate. */
+/* Why the only candidate may be wrong. The first entry that matches a doubt is used. */
 static const struct doubt_sentence unsure_check_sentences[] = {
 	{ LBR_DOUBT_OTHER_VALUES, "This line may be wrong: the values that were read at the check do not fit it." },
 	{ LBR_DOUBT_OTHER_VARIABLE, "This line may be wrong: the instruction that decided compares a variable that is not on it." },
@@ -68,6 +72,7 @@ static void say_bad_address(struct lbr_out *out, const struct lbr_explanation *e
 		lbr_out__add(out, "the kernel faulted on it.");
 }
 
+/* A livepatch or a BPF program gave the result in place of the function's own code. */
 static void say_replaced(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	u64 addr = expl->verdict.headline.callee;
@@ -82,7 +87,7 @@ static void say_replaced(struct lbr_out *out, const struct lbr_explanation *expl
 		lbr_out__add(out, "The error came out of a function that other code has replaced.");
 }
 
-/* What a verdict that no branch shows rests on. */
+/* For a verdict that was inferred from the code, because no recorded branch shows the check. */
 static const char *sentence_for_code(const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
@@ -102,6 +107,7 @@ static const char *sentence_for_code(const struct lbr_explanation *expl)
 	return "Inferred from the code: no other check can return this error.";
 }
 
+/* For a verdict that was inferred from a call record. */
 static const char *sentence_for_calls(const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
@@ -117,7 +123,7 @@ static const char *sentence_for_calls(const struct lbr_explanation *expl)
 	return "Inferred from the kernel's function calls, which fit each of these, and perhaps others.";
 }
 
-/* How sure it is that the headline decided. NULL if there is nothing to add. */
+/* How sure it is that the named check decided. NULL if recorded branches prove it. */
 static const char *sentence_for_check(const struct lbr_explanation *expl)
 {
 	const struct lbr_placed *placed = &expl->placed;
@@ -133,6 +139,7 @@ static const char *sentence_for_check(const struct lbr_explanation *expl)
 	return sentence_for(unsure_check_sentences, lbr_confidence__doubts(&placed->confidence));
 }
 
+/* Add the sentence to the current line. Returns false if the verdict needs none. */
 bool lbr_say__reason(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_verdict *verdict = &expl->verdict;

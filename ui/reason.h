@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a verdict means. It adds to the line, or returns false. */
+/* The sentence that says how sure a verdict is, or why it names no check. */
 #ifndef __LBRSNAP_REASON_H
 #define __LBRSNAP_REASON_H
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints a path for "script --path" and the TUI. Consecutive instructions of one source line make a
+ * row, and the repeats of a loop are folded.
+ */
 #include <errno.h>
 #include <linux/kernel.h>
 #include "rows.h"
 
-/* A loop of more rows than this is not folded, since each length costs a comparison. */
+/* The longest loop that is folded, in rows. Each length up to it is tried at each row. */
 #define MAX_PERIOD	48
 /* Deeper calls are indented no further, so that the line stays on the screen. */
 #define MAX_INDENT	12
@@ -45,6 +49,7 @@ static bool same_rows(const struct lbr_explanation *expl, const struct lbr_row *
 	return true;
 }
 
+/* Replace each run of identical groups of rows by one group and a count. */
 static void fold_loops(struct lbr_rows *rows)
 {
 	struct lbr_row *all = rows->all.at;
@@ -68,7 +73,7 @@ static void fold_loops(struct lbr_rows *rows)
 	rows->all.nr = kept;
 }
 
-/* Call lbr_rows__exit() in any case. */
+/* Split the path of @expl into rows. Call lbr_rows__exit() even if this fails. */
 int lbr_rows__init(struct lbr_rows *rows, const struct lbr_explanation *expl)
 {
 	*rows = (struct lbr_rows){ .expl = expl };
@@ -117,7 +122,7 @@ static void print_preface(const struct lbr_rows *rows, const struct lbr_row *row
 	}
 }
 
-/* Returns where in the line the note begins, or 0 if the step needs none. */
+/* Add a note such as "[taken, 37 cycles]". Returns its offset in the line, or 0 for none. */
 static size_t say_note(const struct lbr_explanation *expl, const struct lbr_step *step,
 		       struct lbr_out *out)
 {
@@ -144,7 +149,7 @@ static size_t say_note(const struct lbr_explanation *expl, const struct lbr_step
 	return start;
 }
 
-/* One or more lines, of which the row itself is the last. Returns where its note begins, or 0. */
+/* Print a row, after any lines that introduce it. Returns the offset of its note, or 0. */
 size_t lbr_rows__print(const struct lbr_rows *rows, size_t number, struct lbr_out *out)
 {
 	const struct lbr_explanation *expl = rows->expl;

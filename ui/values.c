@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints the values that a check compared, the knobs that it depends on, and the call's arguments.
+ */
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "place.h"
 #include "values.h"
 
+/* Beside a summary, a struct argument is cut after about this many bytes. */
 #define STRUCT_WIDTH		120
-/* So that the whole answer stays on one screen. JSON has all of a longer one. */
+/* A longer source comment is cut, to keep the answer on one screen. JSON has all of it. */
 #define COMMENT_WIDTH		200
 
 const char *lbr_read_at__name(enum lbr_read_at read_at)
@@ -39,6 +43,7 @@ static void say_reading(struct lbr_out *out, const struct lbr_reading *reading)
 		lbr_out__add(out, "%llu", (unsigned long long)reading->num);
 }
 
+/* As in "because count != 8 was true: count = 4 (worked out from the arguments)". */
 static void print_readings(struct lbr_out *out, const struct lbr_check_values *vals)
 {
 	static const char *const whens[] = {
@@ -63,7 +68,7 @@ static void print_readings(struct lbr_out *out, const struct lbr_check_values *v
 		lbr_out__end(out);
 }
 
-/* Where the capability of @knob was asked for. */
+/* The user namespace in which the kernel tested the capability @knob. */
 void lbr_say__userns(struct lbr_out *out, const struct lbr_knob *knob)
 {
 	static const char *const names[] = {
@@ -128,7 +133,10 @@ static void print_comment(struct lbr_out *out, const char *text, const char *sai
 		lbr_out__line(out, "  comment: %s", text);
 }
 
-/* Is it a privilege that may not matter, or that would only get round a reason that is known? */
+/*
+ * Would naming the capability @knob only tempt the user to grant it? That is so if it may not have
+ * been tested, or if the real reason, such as a file mode or a limit, is known.
+ */
 static bool is_needless_privilege(const struct lbr_knob *knob, const struct lbr_check_values *vals,
 				  const struct lbr_snapshot *snap)
 {
@@ -141,7 +149,10 @@ static bool is_needless_privilege(const struct lbr_knob *knob, const struct lbr_
 	       (knob->only_overrides && has_limit);
 }
 
-/* @snap has the explanation @expl, and the values are its own. It stands for @count failures. */
+/*
+ * Print the values and knobs of the check that @expl names, as they were in @snap. @snap is one
+ * example of @count failures. A source comment that the summary @said quotes is not repeated.
+ */
 void lbr_print__check_values(struct lbr_out *out, const struct lbr_explanation *expl,
 			     const struct lbr_snapshot *snap, u64 count, const char *said)
 {
@@ -174,7 +185,10 @@ static size_t quoted_len(const char *text)
 	return len + !!text[len];
 }
 
-/* Within a struct no space follows a comma, so one that does begins the next argument. */
+/*
+ * Add @args, with each long "&{a=1,b=2,...}" cut at a member. Members are separated by "," and
+ * arguments by ", ".
+ */
 static void say_briefly(struct lbr_out *out, const char *args)
 {
 	while (*args) {

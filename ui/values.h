@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The grounds of a check, for people. */
+/* Prints the values and knobs behind a check, and the call's arguments. */
 #ifndef __LBRSNAP_UI_VALUES_H
 #define __LBRSNAP_UI_VALUES_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that read recordings. */
+/* report, script and annotate: the subcommands that read recordings. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,7 +18,7 @@
 
 #define REDRAW_MS 300
 
-/* It may quote a recording, so it goes out as any other text does. */
+/* Print an error to stderr. It may quote a recording, so it is escaped like any other text. */
 void lbr_problem__print(const struct lbr_problem *problem, int err)
 {
 	struct lbr_out out = { .file = stderr };
@@ -32,7 +32,7 @@ void lbr_problem__print(const struct lbr_problem *problem, int err)
 	lbr_out__exit(&out);
 }
 
-/* As a report's on_input. */
+/* Say on stderr how to get the vmlinux or source that @input lacks. Also an on_input callback. */
 int lbr_view__hint(struct lbr_input *input)
 {
 	struct lbr_out out = { .file = stderr };
@@ -44,7 +44,9 @@ int lbr_view__hint(struct lbr_input *input)
 	return 0;
 }
 
-/* It must not land within a line where both streams go to one place, such as the pager. */
+/*
+ * Flush first, or this could break into a line where both streams go to one place, as in a pager.
+ */
 static void print_damage(const struct lbr_report *report)
 {
 	struct lbr_out out = { .file = stderr };
@@ -81,7 +83,7 @@ static int check_good_run(const struct lbr_view *view, struct lbr_problem *probl
 	return 0;
 }
 
-/* All of it is read: a selection is of the other run's processes and times. */
+/* Read the --baseline file. All of it is read: --pid and --time refer to the other recording. */
 static int read_good_run(struct lbr_view *view, struct lbr_problem *problem)
 {
 	const struct lbr_images *images = &view->report.images;
@@ -132,13 +134,19 @@ static int read_inputs(struct lbr_view *view, struct lbr_problem *problem)
 	return err;
 }
 
-/* Whether the lines that a recording keeps are enough only shows once it has been read. */
+/*
+ * A file from 'why -o' keeps the source lines of its verdicts. Whether it has all that are needed
+ * is only known once it has been read, so its hint waits until then.
+ */
 static int hint_unless_kept(struct lbr_input *input)
 {
 	return input->recording.kept_size ? 0 : lbr_view__hint(input);
 }
 
-/* Only verdicts have their lines kept. A view that @shows_code needs those of other code too. */
+/*
+ * Read the inputs, and print hints and damage to stderr. A view that @shows_code needs more source
+ * lines than a file keeps, so it always gets the hints.
+ */
 static int read_with_notices(struct lbr_view *view, bool shows_code, struct lbr_problem *problem)
 {
 	int err;
@@ -163,7 +171,7 @@ static int finish_output(struct lbr_problem *problem)
 	return lbr_problem__set(problem, -EIO, "Cannot write the output: %m.");
 }
 
-/* The first failure that has code to show, or else the first of any cause that has. */
+/* Choose the cause to annotate: the first failure whose code was recorded, or else any such. */
 static int find_annotated(const struct lbr_report *report, const struct lbr_cause **found)
 {
 	*found = NULL;
@@ -190,7 +198,7 @@ static int browse_annotation(const struct lbr_report *report, struct lbr_listing
 	return find_annotated(report, &cause) ?: lbr_browse__code(cause, 0, LBR_AT_VERDICT, opts);
 }
 
-/* As a report's on_progress. A small file is done before there is anything to redraw. */
+/* The on_progress callback of the TUI. A small file is read before the first redraw is due. */
 static int show_progress(struct lbr_input *input, u64 done, u64 size)
 {
 	struct lbr_view *view = input->report->arg;
@@ -209,7 +217,9 @@ static int show_progress(struct lbr_input *input, u64 done, u64 size)
 	return err;
 }
 
-/* The terminal is open, to show progress. Hints wait until they can stay on it. */
+/*
+ * Read the inputs, run @screen, and close the TUI. Hints are printed afterwards, to stay visible.
+ */
 static int browse(struct lbr_view *view, struct lbr_problem *problem,
 		  int (*screen)(const struct lbr_report *report, struct lbr_listing_options *opts))
 {

@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The commands. Each returns 0 or a negative errno. */
+/* The subcommands. Each returns 0 or a negative errno. */
 #ifndef __LBRSNAP_COMMANDS_H
 #define __LBRSNAP_COMMANDS_H
 
 #include "lbrsnap/util/capture/capture.h"
 #include "lbrsnap/util/explain/baseline.h"
 
-/* What the user asked to see, as typed. */
+/* The options of a subcommand that shows a report, and that report. */
 struct lbr_view {
 	struct lbr_strings	inputs;
 	struct lbr_report	report;		/* its first fields are options too */
-	const char		*good_run;	/* of --baseline */
+	const char		*good_run;	/* the file name of --baseline */
 	struct lbr_baseline	baseline;
 	bool			stdio, tui, json;
 	bool			path, diff, dot, oneline;
 	bool			all;		/* show routine failures in full */
-	/* While the TUI reads. */
-	bool			previews;	/* it shows the causes so far */
+	/* State of the TUI while the files are read. */
+	bool			previews;	/* show the causes found so far */
 	u64			next_redraw;
 };
 

@@ -39,7 +39,7 @@ static void print_point(struct lbr_recorder *r, const struct lbr_point *point, F
 
 static void print_points(struct lbr_recorder *r, FILE *out)
 {
-	/* Advice adds points of its own. */
+	/* lbr_points__advise_callers() appends points, which must not be listed. */
 	size_t nr = r->points.all.nr, fit = lbr_points__nr_fit(&r->points);
 
 	for (size_t i = 0; i < nr; i++)

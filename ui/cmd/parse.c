@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Callbacks for parse_options() that parse the values of options. */
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -11,7 +12,7 @@
 #include "util/parse-branch-options.h"
 #include "util/units.h"
 
-/* One line, and not the page of usage that parse-options would add. */
+/* Exit with a one-line error. Returning -1 would make parse_options() add a page of usage. */
 static __noreturn void refuse(const struct option *opt, const char *arg, const char *wanted)
 {
 	struct lbr_problem problem;
@@ -29,6 +30,7 @@ int lbr_option__add_string(const struct option *opt, const char *arg, int unset)
 	return unset ? 0 : lbr_array__push(&strings->all, arg);
 }
 
+/* A u64 of at least opt->defval. */
 int lbr_option__count(const struct option *opt, const char *arg, int unset)
 {
 	s64 number;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The values of options, as callbacks for parse_options(). A bad one ends the process. */
+/* Callbacks for parse_options(). On a bad value they exit with LBR_STATUS_USAGE. */
 #ifndef __LBRSNAP_PARSE_H
 #define __LBRSNAP_PARSE_H
 

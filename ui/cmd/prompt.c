@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Asks a yes-or-no question on the terminal, such as whether to run the command again. */
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -6,16 +7,19 @@
 #include "prompt.h"
 #include "util/debug.h"
 
-/* The hooks stay attached meanwhile, so a user who has walked away has said no. */
+/* The BPF programs stay attached while we wait, so no answer within this time means no. */
 #define PATIENCE_MS (20 * MSEC_PER_SEC)
 
-/* A job in the background would be stopped for reading. */
+/* Only in the foreground of a terminal: a background job that reads gets SIGTTIN. */
 bool lbr_prompt__is_possible(void)
 {
 	return !quiet && isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
-/* True only for a "y" that was typed after the question. A line that waits is the shell's. */
+/*
+ * True only for a "y" that is typed after the question. If input is already waiting, it was typed
+ * ahead for the shell, so leave it there and do not ask.
+ */
 bool lbr_prompt__confirm(const char *question)
 {
 	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };

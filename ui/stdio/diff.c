@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Records begin at different points of a call, so two paths have no common
- * start to compare from. Instead, calls part at a conditional where failing
- * ones went a way that no succeeding one did, and succeeding ones went the other.
+ * report --diff: where the failing calls of a function diverge from the succeeding ones.
+ *
+ * Each branch stack reaches back to another point of its call, so two paths have no common start to
+ * compare from. Instead, count the directions taken at each conditional jump. The calls diverge at
+ * one that succeeding calls reached too, if a failing call went in a direction that none of them
+ * did.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -10,12 +13,14 @@
 #include "text.h"
 #include "util/intlist.h"
 
-/* So that a cause fits a screen. The rest are counted, but the verdict's own is always shown. */
+/* The most that are shown for a cause, apart from the verdict's check. The rest are counted. */
 #define MAX_DIVERGENCES 6
+
+/* How many calls went each way at one conditional jump. The index is "taken". */
 struct branch_count {
-	u64			calls[2];
-	const struct lbr_path_count	*last[2];	/* a loop counts once */
-	bool			shown;
+	u64				calls[2];
+	const struct lbr_path_count	*last[2];	/* so that a loop counts once */
+	bool				shown;
 };
 
 struct branch_counts {
@@ -24,8 +29,8 @@ struct branch_counts {
 };
 
 /*
- * The tally of a conditional, or with no @cfg of the whole target; NULL if there is none.
- * Keys are made of names, which mean the same in every boot of a kernel.
+ * The count of a conditional jump, or with no @cfg of the whole target; NULL if there is none. Keys
+ * are made of names and offsets, which unlike addresses are the same in every boot.
  */
 static struct branch_count *find_count(struct branch_counts *counts,
 				       const struct lbr_explanation *expl,
@@ -46,12 +51,12 @@ static struct branch_count *find_count(struct branch_counts *counts,
 	return lbr_keymap__find(&counts->map, key);
 }
 
-/* Count the way that @step went, or with none, the call. */
+/* Count the direction of @step, or with no @step, the calls that took @path. */
 static int count_step(struct branch_counts *counts, const struct lbr_path_count *path,
 		      const struct lbr_step *step)
 {
-	struct branch_count *count = step ? find_count(counts, path->expl, step->cfg, step->idx) :
-				     find_count(counts, path->expl, NULL, 0);
+	struct branch_count *count =
+		find_count(counts, path->expl, step ? step->cfg : NULL, step ? step->idx : 0);
 	bool taken = step && step->taken;
 
 	if (!count) {
@@ -145,7 +150,7 @@ static void print_divergence(struct lbr_out *out, const struct lbr_explanation *
 	lbr_out__end(out);
 }
 
-/* Returns how many there are. The verdict's is shown however many come before it. */
+/* Returns how many were printed. */
 static size_t print_divergences(struct lbr_out *out, const struct lbr_cause *cause,
 				struct branch_counts *failing, struct branch_counts *succeeding)
 {
@@ -180,7 +185,10 @@ static size_t print_divergences(struct lbr_out *out, const struct lbr_cause *cau
 	return shown;
 }
 
-/* A call that succeeds goes on, and often pushes the check out of its record. */
+/*
+ * A call that succeeds runs on after the check, and its later branches often push the check out of
+ * the branch stack. Suggest tracing the function with the check, or probes, which reach further.
+ */
 static void print_check_not_recorded(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_func *func = expl->placed.headline.site.cfg->func;

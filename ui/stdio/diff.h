@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where the failing calls of a function part from its succeeding ones. */
+/* report --diff: where the failing calls of a function diverge from the succeeding ones. */
 #ifndef __LBRSNAP_DIFF_H
 #define __LBRSNAP_DIFF_H
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A cluster of basic blocks for each function that is traced or that a verdict names. */
+/*
+ * report --dot: a Graphviz graph, with a cluster of basic blocks for each function that is traced
+ * or has a check. Blocks and edges are labelled with how often the recorded paths ran through them.
+ */
 #include <errno.h>
 #include <linux/kernel.h>
 #include "lbrsnap/ui/format.h"
@@ -17,9 +20,9 @@ struct dot_weight {
 };
 
 struct dot_block {
-	u32		first, last;	/* instructions */
+	u32			first, last;	/* instructions */
 	struct dot_weight	weight;
-	u64		decided;
+	u64			decided;	/* snapshots whose check is here */
 };
 
 struct dot_func {
@@ -30,8 +33,8 @@ struct dot_func {
 };
 
 struct dot_edge {
-	u32		from, to;	/* blocks */
-	bool		call;
+	u32			from, to;	/* blocks */
+	bool			call;
 	struct dot_weight	weight;
 };
 
@@ -39,8 +42,8 @@ struct dot_graph {
 	FILE				*file;
 	struct lbr_out			label;
 	LBR_ARRAY(struct dot_func)	functions;
-	LBR_ARRAY(struct dot_block)		blocks;
-	LBR_ARRAY(struct dot_edge)		edges;
+	LBR_ARRAY(struct dot_block)	blocks;
+	LBR_ARRAY(struct dot_edge)	edges;
 	struct lbr_keymap		function_keys;
 	struct lbr_key			key;
 	struct hashmap			edge_keys;
@@ -133,7 +136,7 @@ static int add_functions(struct dot_graph *g, const struct lbr_explanation *expl
 	return add_function(g, expl->input, lbr_expl__main_function(expl));
 }
 
-/* Where a path is, at one depth of calls. */
+/* The current position of a path, at one call depth. */
 struct dot_frame {
 	const struct lbr_cfg	*cfg;
 	const struct dot_func	*function;	/* NULL if it is not drawn */
@@ -147,6 +150,7 @@ static enum call_outcome outcome_of(const struct lbr_explanation *expl)
 	return lbr_expl__failed(expl) ? FAILED : SUCCEEDED;
 }
 
+/* Count the block of @step and the edge into it, if @step begins a pass through that block. */
 static int weigh_step(struct dot_graph *g, const struct lbr_path_count *path,
 		      const struct lbr_step *step, struct dot_frame *frame, bool entered)
 {
@@ -167,7 +171,7 @@ static int weigh_step(struct dot_graph *g, const struct lbr_path_count *path,
 	return 0;
 }
 
-/* Steps that only some of the fitting paths have carry no weight. */
+/* Add the snapshots of @path to the weights. Steps that are not certain to have run are skipped. */
 static int weigh(struct dot_graph *g, const struct lbr_path_count *path)
 {
 	const struct lbr_explanation *expl = path->expl;
@@ -201,7 +205,7 @@ static int weigh(struct dot_graph *g, const struct lbr_path_count *path)
 	return err;
 }
 
-/* What has been added to g->label, as one line within a quoted string. */
+/* Write g->label as one line of a quoted dot string, followed by @end. */
 static void put_line(struct dot_graph *g, const char *end)
 {
 	const char *text = lbr_out__take(&g->label);

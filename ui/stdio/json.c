@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* report --json and script --json. Scripts rely on the keys, so none may change or go. */
 #include <linux/kernel.h>
 #include "lbrsnap/ui/advice.h"
 #include "lbrsnap/ui/chain.h"
@@ -12,7 +13,7 @@
 struct json_out {
 	FILE		*file;
 	bool		comma;	/* the next value needs one */
-	struct lbr_out	words;
+	struct lbr_out	words;	/* for strings that the text views build */
 };
 
 /* Bytes that are not UTF-8 become U+FFFD, so that the result is always valid. */
@@ -36,7 +37,7 @@ static void put_text(struct json_out *j, const char *text, size_t size)
 	putc_unlocked('"', j->file);
 }
 
-/* @key is NULL within a list. */
+/* Write the comma and the key before a value. @key is NULL within a list. */
 static void begin_value(struct json_out *j, const char *key)
 {
 	if (j->comma)
@@ -253,7 +254,7 @@ static void put_call(struct json_out *j, const struct lbr_explanation *expl,
 	put_string(j, "request", target->request);
 }
 
-/* As the sink of j->words. */
+/* The sink of j->words between open_lines() and close_lines(). */
 static void put_words(struct lbr_out *words, const char *line)
 {
 	put_string(container_of(words, struct json_out, words), NULL, line);
@@ -301,6 +302,7 @@ static void put_machine(struct json_out *j, const struct lbr_meta *meta)
 	put_bool(j, "emulated", meta->emulated);
 }
 
+/* The errno of @snap, which is from deeper in the call than @delivery. */
 static void put_error(struct json_out *j, const struct lbr_snapshot *snap,
 		      const struct lbr_snapshot *delivery)
 {
@@ -491,6 +493,16 @@ static void put_branch(struct json_out *j, struct lbr_input *input,
 	close_with(j, '}');
 }
 
+/* The entries of @snap's branch stack from @first up to @end. */
+static void put_branches(struct json_out *j, const char *key, struct lbr_input *input,
+			 const struct lbr_snapshot *snap, u32 first, u32 end)
+{
+	open_with(j, key, "[");
+	for (u32 i = first; i < end; i++)
+		put_branch(j, input, &snap->branches[i]);
+	close_with(j, ']');
+}
+
 static void put_path(struct json_out *j, const struct lbr_explanation *expl)
 {
 	open_with(j, "path", "[");
@@ -531,10 +543,7 @@ static void put_inner_snapshot(struct json_out *j, struct lbr_input *input,
 	put_error(j, snap, delivery);
 	put_string(j, "message", snap->message);
 	put_number(j, "wasted", snap->wasted);
-	open_with(j, "branches", "[");
-	for (u32 i = 0; i < snap->nr_branches; i++)
-		put_branch(j, input, &snap->branches[i]);
-	close_with(j, ']');
+	put_branches(j, "branches", input, snap, 0, snap->nr_branches);
 	put_callchain(j, input, snap);
 	close_with(j, '}');
 }
@@ -550,7 +559,7 @@ static void put_calls(struct json_out *j, struct lbr_input *input, const struct 
 	close_with(j, ']');
 }
 
-/* One line. */
+/* Write one snapshot as one line. With @path, it includes the rebuilt path. */
 void lbr_json__snapshot(FILE *file, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap, bool path)
 {
@@ -567,14 +576,8 @@ void lbr_json__snapshot(FILE *file, const struct lbr_explanation *expl,
 	put_call(&j, expl, snap);
 	put_number_if(&j, snap->duration, "duration", snap->duration);
 	put_number(&j, "wasted", snap->wasted);
-	open_with(&j, "branches", "[");
-	for (u32 i = nr_tracer; i < snap->nr_branches; i++)
-		put_branch(&j, input, &snap->branches[i]);
-	close_with(&j, ']');
-	open_with(&j, "tracer_branches", "[");
-	for (u32 i = 0; i < nr_tracer; i++)
-		put_branch(&j, input, &snap->branches[i]);
-	close_with(&j, ']');
+	put_branches(&j, "branches", input, snap, nr_tracer, snap->nr_branches);
+	put_branches(&j, "tracer_branches", input, snap, 0, nr_tracer);
 	put_calls(&j, input, snap);
 	put_verdict(&j, expl, snap);
 	put_callchain(&j, input, snap);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A failure in one line: as strace -fZ prints it, and then its place. */
+/* script --oneline: each failure as strace -fZ prints it, and then the place of its check. */
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/ui/summary/attempt.h"
 #include "lbrsnap/util/arguments.h"
 #include "text.h"
 
-/* The program never sees these. The texts are strace's. */
+/* strace's text for the kernel's restart codes, which a program never sees. NULL for others. */
 static const char *restart_text(const char *error)
 {
 	static const char *const texts[][2] = {
@@ -23,7 +23,7 @@ static const char *restart_text(const char *error)
 	return NULL;
 }
 
-/* open() has no mode unless it may make a file. */
+/* As strace does, hide the mode of open() unless the flags @before it may create a file. */
 static bool is_unused(const struct lbr_snapshot *snap, const struct lbr_argument *arg,
 		      const char *before)
 {
@@ -93,7 +93,7 @@ static void say_socket_error(struct lbr_out *out, const struct lbr_snapshot *sna
 	lbr_out__add(out, " ---");
 }
 
-/* What is no call stands between dashes, as a signal does in strace. */
+/* As in strace, an event that is not a call stands between dashes: "--- SIGKILL ---". */
 static void say_event(struct lbr_out *out, const struct lbr_snapshot *snap)
 {
 	const struct lbr_target *target = snap->target;
@@ -119,7 +119,7 @@ static void say_event(struct lbr_out *out, const struct lbr_snapshot *snap)
 		lbr_out__add(out, " (SECCOMP)");
 }
 
-/* Only an exact place stands bare, so that it is still told apart once the kind is cut off. */
+/* A place that is not exact gets a prefix, so that it still looks unsure if the line is cut. */
 static void say_verdict(struct lbr_out *out, const struct lbr_placed *placed)
 {
 	const struct lbr_place *place = &placed->headline;
@@ -141,7 +141,7 @@ static void say_verdict(struct lbr_out *out, const struct lbr_placed *placed)
 	lbr_out__add(out, "%s", lbr_kind__name(placed->kind));
 }
 
-/* Nothing for a call that succeeded. */
+/* Prints nothing for a call that succeeded. */
 void lbr_print__oneline(struct lbr_out *out, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap)
 {
@@ -149,9 +149,7 @@ void lbr_print__oneline(struct lbr_out *out, const struct lbr_explanation *expl,
 
 	if (!lbr_expl__has_question(expl))
 		return;
-	/* Under --drops, a packet counts for whichever task the interrupt has landed on. */
-	if (snap->tid != (u32)-1 &&
-	    (channel != LBR_CHANNEL_DROP || expl->input->recording.meta.has_routine))
+	if (snap->tid != (u32)-1 && lbr_expl__knows_task(expl))
 		lbr_out__add(out, "[pid %u] ", snap->tid);
 	say_event(out, snap);
 	if (!lbr_expl__has_no_check(expl)) {

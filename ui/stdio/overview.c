@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which of a report's causes are shown in full, which in a line, and which are only counted. */
+/*
+ * The lists of causes in a text report: which are shown in full, which in one line, and which are
+ * only counted.
+ */
 #include "lbrsnap/ui/advice.h"
 #include "lbrsnap/ui/place.h"
 #include "text.h"
 
-/* So that the main cause stays on the screen with the command's own message. */
+/* Lines under "Also:". More would push the main cause and the command's message off the screen. */
 #define MAX_OTHER_LINES 3
 
 static void print_line(struct lbr_out *out, const struct lbr_cause *cause)
@@ -36,7 +39,10 @@ static void print_hidden(struct lbr_out *out, u64 routine, u64 others)
 						   " are not shown; --all lists them.");
 }
 
-/* Every cause in full, but for the routine ones beside a main cause or of a service. */
+/*
+ * For report --stdio: print every cause in full. Unless @all is set, routine causes are only
+ * counted where others are known to matter more: there is a main cause, a ranking or a baseline.
+ */
 void lbr_print__report(struct lbr_out *out, const struct lbr_report *report, bool all)
 {
 	u64 routine = 0;
@@ -65,7 +71,7 @@ static void print_if_empty(struct lbr_out *out, const struct lbr_report *report)
 	lbr_print__where_else(out, &report->inputs.at[0]->recording);
 }
 
-/* A line for each cause, for a reader who has seen them as they appeared. */
+/* For the end of a 'why' that has printed each cause as it appeared: a line for each. */
 void lbr_print__tally(struct lbr_out *out, const struct lbr_report *report)
 {
 	u64 routine = 0;
@@ -81,7 +87,7 @@ void lbr_print__tally(struct lbr_out *out, const struct lbr_report *report)
 	print_hidden(out, routine, 0);
 }
 
-/* Nothing says that one of these matters more than another. */
+/* With no main cause, print all that may matter, and only the first next step. */
 static void print_all_but_routine(struct lbr_out *out, const struct lbr_report *report)
 {
 	bool has_next = false;
@@ -95,7 +101,7 @@ static void print_all_but_routine(struct lbr_out *out, const struct lbr_report *
 	}
 }
 
-/* The end of 'why' with a command, none of whose causes has been shown yet. */
+/* For the end of 'why' with a command: the main cause in full, and the others briefly. */
 void lbr_print__answer(struct lbr_out *out, const struct lbr_report *report)
 {
 	const struct lbr_cause *main = report->main.cause;

@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints causes and snapshots as text, for why, report --stdio and script.
+ *
+ * Where a function takes @said, that is the summary that was printed above, or "". What it already
+ * has is not repeated.
+ */
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/ui/advice.h"
@@ -14,7 +20,7 @@
 #define NEAREST_CALLERS	4
 #define MAX_HOSTS	8
 
-/* A system call goes by its own name, and not by that of its handler's wrappers. */
+/* Such as __x64_sys_bpf or __do_sys_mremap. The "via" line shows the system call in their place. */
 static bool is_syscall_wrapper(const char *name)
 {
 	return strstarts(name, "__") && strstr(name, "_sys_") && !strstarts(name, "__sys_");
@@ -29,7 +35,7 @@ static size_t width_of(const char *const *via, int nr)
 	return width;
 }
 
-/* The system call and the nearest callers, in one line. */
+/* As in "via sendto > ... > udp_send_skb > ip_send_skb". Outer callers give way to fit the line. */
 static void print_callers(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const char *syscall = expl->example.target->syscall, *via[LBR_MAX_VIA];
@@ -56,7 +62,9 @@ static void print_callers(struct lbr_out *out, const struct lbr_explanation *exp
 	lbr_out__end(out);
 }
 
-/* All that follows the check. @said is the summary, or empty. */
+/*
+ * Print what follows the check's statement: how sure it is, other candidates, values and callers.
+ */
 static void print_proof(struct lbr_out *out, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap, u64 count, const char *said)
 {
@@ -73,7 +81,7 @@ static void print_proof(struct lbr_out *out, const struct lbr_explanation *expl,
 	lbr_print__chain(out, expl);
 }
 
-/* False if there is none. */
+/* Print the command to try next. Returns false if none would help. */
 bool lbr_print__next_step(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	lbr_out__add(out, "  next: ");
@@ -94,13 +102,13 @@ static void print_verdict(struct lbr_out *out, const struct lbr_explanation *exp
 	lbr_print__next_step(out, expl);
 }
 
-/* With the values of the first snapshot that took this path. */
+/* Print the check and its proof, with the values of the first snapshot that took this path. */
 void lbr_print__verdict(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	print_verdict(out, expl, &expl->example);
 }
 
-/* Beside a summary, which has @said some of it, large arguments are cut. */
+/* Print the packet, arguments, facts and user stack of @snap. After a summary, structs are cut. */
 void lbr_print__extras(struct lbr_out *out, const struct lbr_explanation *expl,
 		       const struct lbr_snapshot *snap, const char *said)
 {
@@ -134,7 +142,10 @@ static void print_hosts(struct lbr_out *out, const struct lbr_cause *cause)
 		lbr_out__end(out);
 }
 
-/* With a @total of 0 the cause has only just appeared, and has no count yet. */
+/*
+ * As in "EINVAL from bpf(), 20 times (36.4%) in app", with the kind of the verdict. @total is the
+ * number of all snapshots, or 0 to leave the count out while recording goes on.
+ */
 static void print_event(struct lbr_out *out, const struct lbr_cause *cause, u64 total)
 {
 	const struct lbr_explanation *expl = cause->expl;
@@ -146,9 +157,7 @@ static void print_event(struct lbr_out *out, const struct lbr_cause *cause, u64 
 	}
 	if (total && cause->count != total)
 		lbr_out__add(out, " (%.1f%%)", 100.0 * cause->count / total);
-	/* Under --drops, a packet counts for whichever task the interrupt has landed on. */
-	if (expl->example.target->channel != LBR_CHANNEL_DROP ||
-	    expl->input->recording.meta.has_routine) {
+	if (lbr_expl__knows_task(expl)) {
 		lbr_out__add(out, " in ");
 		lbr_say__processes(out, cause);
 	}
@@ -203,7 +212,7 @@ static void print_branches(struct lbr_out *out, struct lbr_input *input,
 	}
 }
 
-/* What follows the check, but for the next step. The example stands for @count failures. */
+/* Print all that comes between the check and the next step. The example is one of @count. */
 static void print_details(struct lbr_out *out, const struct lbr_cause *cause, u64 count,
 			  const char *said)
 {
@@ -219,13 +228,13 @@ static void print_details(struct lbr_out *out, const struct lbr_cause *cause, u6
 	lbr_print__extras(out, expl, lbr_cause__example(cause), said);
 	if (cause == expl->input->report->main.cause)
 		lbr_print__trail(out, expl->input->report, "  ", said);
-	/* Without a verdict, the way here is all there is to show. */
+	/* No check can be looked for, so show the branches themselves. */
 	if (lbr_verdict__has(&expl->verdict, LBR_DOUBT_NO_FAILURE | LBR_DOUBT_NO_CONDITIONALS) &&
 	    expl->example.target->channel != LBR_CHANNEL_SIGNAL)
 		print_branches(out, expl->input, &expl->example);
 }
 
-/* One of a list, without its next step. For @total, see print_event(). */
+/* Print a cause as one of a list, without its next step. For @total, see print_event(). */
 void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 total)
 {
 	struct lbr_summary summary;
@@ -236,7 +245,7 @@ void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 to
 	print_details(out, cause, total ? cause->count : 1, summary.text);
 }
 
-/* The answer to why a command failed. */
+/* Print a cause as the answer to why a command failed. */
 void lbr_print__main_cause(struct lbr_out *out, const struct lbr_cause *cause)
 {
 	struct lbr_summary summary;
@@ -248,7 +257,7 @@ void lbr_print__main_cause(struct lbr_out *out, const struct lbr_cause *cause)
 	lbr_print__next_step(out, cause->expl);
 }
 
-/* For a terminal, and with all the details under -v. */
+/* Set up @out for a report: fit it to the terminal, and show all details under -v. */
 void lbr_out__prepare(struct lbr_out *out)
 {
 	lbr_out__fit(out);
@@ -280,7 +289,7 @@ static void say_retval(struct lbr_out *out, const struct lbr_snapshot *snap)
 		lbr_out__add(out, " = %lld", (long long)snap->retval);
 }
 
-/* The record that the verdict rests on, if it is not the delivery's own. */
+/* If the verdict rests on a snapshot from deeper in the call, print the branches of that too. */
 static void print_inner_snapshot(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	const struct lbr_snapshot *snap = expl->chain.evidence;
@@ -293,6 +302,7 @@ static void print_inner_snapshot(struct lbr_out *out, const struct lbr_explanati
 	print_branches(out, expl->input, snap);
 }
 
+/* Print one snapshot for script. With @path, also print the rebuilt path. */
 int lbr_print__snapshot(struct lbr_out *out, const struct lbr_explanation *expl,
 			const struct lbr_snapshot *snap, bool path)
 {

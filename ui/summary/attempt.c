@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The first half of a summary: who tried what, as in "cat could not open /etc/shadow".
+ *
+ * The phrase for each system call is in util/operations.c. Its blanks are filled from the
+ * snapshot's arguments, which are stored as text: dfd=AT_FDCWD, filename="/etc/shadow",
+ * flags=O_RDONLY.
+ */
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -6,7 +13,7 @@
 #include "lbrsnap/util/operations.h"
 #include "attempt.h"
 
-/* A longer name loses its beginning. The arguments below the summary have all of it. */
+/* A longer name is cut at its start. The "args:" line below the summary has all of it. */
 #define NAME_WIDTH	60
 
 struct substr {
@@ -14,7 +21,7 @@ struct substr {
 	size_t		len;
 };
 
-/* @number counts from 1. Empty if there is no such argument. */
+/* The value of an argument, counted from 1. Empty if there is no such argument. */
 static struct substr argument(const struct lbr_snapshot *snap, int number)
 {
 	struct lbr_argument arg = { .rest = snap->args };
@@ -52,7 +59,10 @@ static bool is_string(struct substr value)
 	return value.len >= 2 && *value.at == '"' && value.at[value.len - 1] == '"';
 }
 
-/* Of 3</etc/passwd>, or of "/proc/self/fd/3"</etc/passwd>. */
+/*
+ * The file behind a descriptor: /etc/passwd, given 3</etc/passwd> or
+ * "/proc/self/fd/3"</etc/passwd>. Empty if @value names none.
+ */
 static struct substr open_file(struct substr value)
 {
 	if (!value.len || value.at[value.len - 1] != '>')
@@ -60,7 +70,10 @@ static struct substr open_file(struct substr value)
 	return part_of((struct substr){ value.at, value.len - 1 }, "<", "");
 }
 
-/* perf trace writes { .family: PF_INET, port: 80, addr: 192.0.2.1 }. */
+/*
+ * Turn "{ .family: PF_INET, port: 80, addr: 192.0.2.1 }" into "192.0.2.1:80". False, with nothing
+ * added, if @value is not such an address.
+ */
 static bool say_sockaddr(struct lbr_out *out, struct substr value)
 {
 	struct substr path = part_of(value, ", path: ", " "), port = part_of(value, ", port: ", ",");
@@ -103,7 +116,7 @@ static void say_value(struct lbr_out *out, struct substr value)
 		say_name(out, value);
 }
 
-/* A path, after the folder that it starts from if that is known. */
+/* The file of a call: "PATH", "PATH in DIRECTORY" for a relative path, or a descriptor's file. */
 static void say_file(struct lbr_out *out, const struct lbr_snapshot *snap,
 		     const struct lbr_operand_args *args)
 {
@@ -127,7 +140,7 @@ static struct substr connection(const struct lbr_snapshot *snap)
 	return part_of((struct substr){ facts, strlen(facts) }, LBR_CONNECTION, "\n");
 }
 
-/* What is written is only known, and only of interest, where it is a setting. */
+/* The data of a write, without a final newline. It is only stored for files such as sysctls. */
 static void say_data(struct lbr_out *out, struct substr data)
 {
 	const char *newline = "\\n\"";
@@ -140,6 +153,7 @@ static void say_data(struct lbr_out *out, struct substr data)
 		lbr_out__add(out, "%.*s ", (int)data.len, data.at);
 }
 
+/* Fill in the $@name of a phrase. struct lbr_operation lists the names. */
 static void say_placeholder(struct lbr_out *out, const struct lbr_snapshot *snap,
 			    const struct lbr_operation *op, char name)
 {
@@ -166,6 +180,7 @@ static void say_phrase(struct lbr_out *out, const struct lbr_snapshot *snap,
 	}
 }
 
+/* Is @arg a path or a socket address? */
 static bool names_object(const struct lbr_argument *arg)
 {
 	const struct substr value = { arg->value, arg->len };
@@ -177,7 +192,9 @@ static bool names_object(const struct lbr_argument *arg)
 	return part_of(value, ", path: ", " ").len || part_of(value, ", port: ", ",").len;
 }
 
-/* The peer or the path that a failure is about, after " on ". False if it shows none. */
+/*
+ * Add " on " and the peer or path that @snap is about. False, with nothing added, if it has none.
+ */
 bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap)
 {
 	struct lbr_argument arg = { .rest = snap->args };
@@ -196,7 +213,10 @@ bool lbr_say__subject(struct lbr_out *out, const struct lbr_snapshot *snap)
 	return true;
 }
 
-/* Without the names of its arguments, as of a 32-bit call, they are only numbers. */
+/*
+ * Can the blanks of the phrase be filled? Not without stored arguments, and not if those are plain
+ * numbers named arg1, arg2, ..., as for a 32-bit call.
+ */
 static bool has_operands(const struct lbr_snapshot *snap, const struct lbr_operation *op)
 {
 	return !strchr(op->phrase, '$') ||
@@ -236,12 +256,11 @@ static void say_wait(struct lbr_out *out, const struct lbr_snapshot *snap)
 	}
 }
 
-/* Under --drops, a packet counts for whichever task the interrupt has landed on. */
 static void say_drop(struct lbr_out *out, const struct lbr_explanation *expl,
 		     const struct lbr_snapshot *snap)
 {
 	lbr_out__add(out, "The kernel dropped a packet");
-	if (expl->input->recording.meta.has_routine)
+	if (lbr_expl__knows_task(expl))
 		lbr_out__add(out, " of %s", snap->comm);
 	if (snap->packet)
 		lbr_out__add(out, ", %.*s,", (int)strcspn(snap->packet, ","), snap->packet);
@@ -290,7 +309,10 @@ void lbr_say__attempt(struct lbr_out *out, const struct lbr_explanation *expl,
 	}
 }
 
-/* A sentence, if the main cause is only the last of a thread's polls. */
+/*
+ * If the main cause is the last of a series of waits, as in a poll() loop, add a sentence with
+ * their total time. Returns false otherwise.
+ */
 bool lbr_say__whole_wait(struct lbr_out *out, const struct lbr_trail *trail)
 {
 	if (!trail->wait || trail->wait != trail->reason ||

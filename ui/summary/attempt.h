@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Who tried what, on which object. */
+/* The first half of a summary: who tried what, on which object. */
 #ifndef __LBRSNAP_ATTEMPT_H
 #define __LBRSNAP_ATTEMPT_H
 
 #include "lbrsnap/ui/format.h"
 
-/* The recorder's fact that names a socket's two ends begins so. */
+/* The prefix of the line in LBR_PIECE_FACTS that names the two ends of a socket. */
 #define LBR_CONNECTION "connection: "
 
 void lbr_say__attempt(struct lbr_out *out, const struct lbr_explanation *expl,

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The reason is the first of these that the recording has: the state of the call's objects, the
- * kernel's own message, a limit or a setting, a privilege, and the errno itself. A knob comes
- * from the verdict, so it is only as sure as that is.
+ * The second half of a summary: why the kernel refused. It gives the first of these that is known:
+ *
+ *   1. the recorder's finding about the call's files or mounts, as in "the mount /m is read-only"
+ *   2. the message that the kernel logged
+ *   3. the sysctl, limit, security module or capability that the check tested
+ *   4. the errno's text
+ *
+ * The third comes from the verdict, so it gets a "most likely" unless that is exact.
  */
 #include <sys/resource.h>
 #include <linux/capability.h>
@@ -11,6 +16,7 @@
 #include <linux/string.h>
 #include "refusal.h"
 
+/* In bytes. A longer kernel message is cut. */
 #define MESSAGE_WIDTH	160
 
 static bool is_setting(const struct lbr_knob *knob)
@@ -41,7 +47,10 @@ static void note_said(struct lbr_refusal *refusal, const struct lbr_knob *knob)
 	refusal->knobs |= 1 << (knob - refusal->vals.knobs);
 }
 
-/* A privilege that would only have overridden the failed test is never the reason. */
+/*
+ * The knob that made the check fail, or NULL. A capability that would only have overridden the
+ * failed test, as CAP_DAC_OVERRIDE overrides a file mode, is never the reason.
+ */
 static const struct lbr_knob *deciding_knob(const struct lbr_check_values *vals)
 {
 	for (int i = 0; i < vals->nr_knobs; i++) {
@@ -91,7 +100,7 @@ static bool say_message(struct lbr_out *out, struct lbr_refusal *refusal)
 	return true;
 }
 
-/* A value that is written to one of the kernel's own files is stored, and no other is. */
+/* Is it a write to /proc or /sys? Only for such files is the written data stored. */
 static bool writes_setting(const struct lbr_snapshot *snap)
 {
 	const char *args = snap->args ?: "";
@@ -100,7 +109,7 @@ static bool writes_setting(const struct lbr_snapshot *snap)
 	       (strstr(args, "</proc/") || strstr(args, "</sys/"));
 }
 
-/* Where the errno's usual text would mislead, or where the arguments make it exact. */
+/* Add a reason where strerror() would mislead, or the arguments say more. Else return false. */
 static bool say_by_errno(struct lbr_out *out, const struct lbr_refusal *refusal)
 {
 	const char *component = lbr_expl__failed_component(refusal->expl, refusal->snap);
@@ -158,6 +167,7 @@ void lbr_say__refusal(struct lbr_out *out, struct lbr_refusal *refusal)
 	lbr_out__add(out, " (%s)", lbr_expl__error(refusal->expl, buf));
 }
 
+/* A sentence for each sysctl or limit that the summary and the facts do not yet name. */
 static void print_other_settings(struct lbr_out *out, struct lbr_refusal *refusal)
 {
 	const struct lbr_check_values *vals = &refusal->vals;
@@ -179,7 +189,7 @@ static void print_other_settings(struct lbr_out *out, struct lbr_refusal *refusa
 	}
 }
 
-/* These errnos stand for the limit, so it needs no verdict to name it. */
+/* EMFILE and ETOOMANYREFS always mean RLIMIT_NOFILE, so name it even if the verdict does not. */
 static void print_file_limit(struct lbr_out *out, const struct lbr_refusal *refusal)
 {
 	u64 limits[2];
@@ -193,7 +203,7 @@ static void print_file_limit(struct lbr_out *out, const struct lbr_refusal *refu
 		      (unsigned long long)limits[0]);
 }
 
-/* Unlike the others that override a limit, this capability allows nothing else. */
+/* CAP_NET_BIND_SERVICE allows so little else that it is the one capability that we suggest. */
 static void print_port_remedy(struct lbr_out *out, const struct lbr_check_values *vals)
 {
 	for (int i = 0; i < vals->nr_knobs; i++) {
@@ -205,7 +215,7 @@ static void print_port_remedy(struct lbr_out *out, const struct lbr_check_values
 	}
 }
 
-/* What the recorder calls missing may be a link to something that is. */
+/* The recorder's reason says that a file is missing. Add if that is a symbolic link's target. */
 static void print_dangling_link(struct lbr_out *out, const struct lbr_refusal *refusal)
 {
 	const char *component = lbr_expl__failed_component(refusal->expl, refusal->snap);
@@ -215,7 +225,7 @@ static void print_dangling_link(struct lbr_out *out, const struct lbr_refusal *r
 		lbr_out__line(out, "There is no %s.", component);
 }
 
-/* A sentence a line, the most useful first. */
+/* Print what else is known of the reason, a sentence a line, the most useful first. */
 void lbr_print__more_reasons(struct lbr_out *out, struct lbr_refusal *refusal)
 {
 	if (!lbr_saved__text(refusal->snap, LBR_PIECE_REASON) && say_message(out, refusal))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Why the kernel refused, in an operator's words. */
+/* The second half of a summary: why the kernel refused, in an operator's words. */
 #ifndef __LBRSNAP_UI_REFUSAL_H
 #define __LBRSNAP_UI_REFUSAL_H
 
@@ -12,7 +12,7 @@ struct lbr_refusal {
 
 	/* What has been said so far. */
 	bool				has_reason, has_message;
-	u32				knobs;		/* as bits */
+	u32				knobs;		/* a bit for each of vals.knobs */
 };
 
 void lbr_say__refusal(struct lbr_out *out, struct lbr_refusal *refusal);

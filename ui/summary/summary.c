@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The first sentence is the attempt and the reason. Others follow, the most useful first, as far
- * as they fit. They are chosen by the kind of event, of errno and of fact, and never by where in
- * the kernel the check is.
+ * Builds the summary of a cause. The first sentence is the attempt and the reason:
+ *
+ *	cat could not open /run/app.conf: there is no "/run/app.conf" (ENOENT).
+ *
+ * Others follow, the most useful first, as far as they fit. They depend on the kind of event, the
+ * errno and the recorded facts, and never on which kernel function has the check.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -15,7 +18,7 @@ struct summary_writer {
 	struct lbr_summary	*summary;
 };
 
-/* Only the first sentence is ever cut. */
+/* The sink. A sentence that repeats or does not fit is dropped, except that the first is cut. */
 static void add_sentence(struct lbr_out *out, const char *sentence)
 {
 	char *text = container_of(out, struct summary_writer, out)->summary->text;
@@ -31,7 +34,10 @@ static void add_sentence(struct lbr_out *out, const char *sentence)
 	}
 }
 
-/* Of a fault's frames, which are no sentences, only the function that it was in is named. */
+/*
+ * Add the facts of @snap. Indented lines, which are the stack frames of a fault, are left out, and
+ * so is a final "(file)" after a function's name.
+ */
 static void add_facts(struct lbr_out *out, const struct lbr_snapshot *snap)
 {
 	int len;
@@ -48,7 +54,7 @@ static void add_facts(struct lbr_out *out, const struct lbr_snapshot *snap)
 	}
 }
 
-/* The kernel's own words for a drop say more than that no rule was found for it. */
+/* Add the dropped packet behind a failure, unless the summary quotes the kernel's own message. */
 static void add_drop(struct lbr_out *out, const struct lbr_refusal *refusal,
 		     const struct lbr_failure *drop)
 {
@@ -56,7 +62,7 @@ static void add_drop(struct lbr_out *out, const struct lbr_refusal *refusal,
 
 	if (refusal->has_message)
 		return;
-	/* The packet shows the addresses, where the failure itself does not. */
+	/* Describe the packet if the drop has no facts, or if nothing else gives the addresses. */
 	if (!lbr_saved__text(&drop->snapshot, LBR_PIECE_FACTS) ||
 	    (!refusal->snap->args && !strstr(own, LBR_CONNECTION))) {
 		lbr_say__attempt(out, drop->expl, &drop->snapshot);
@@ -65,7 +71,7 @@ static void add_drop(struct lbr_out *out, const struct lbr_refusal *refusal,
 	add_facts(out, &drop->snapshot);
 }
 
-/* The other parts of the event that ended the command. */
+/* Add what came with the main cause: a drop, earlier waits, a signal, or a request to a daemon. */
 static void add_trail(struct lbr_out *out, const struct lbr_refusal *refusal,
 		      const struct lbr_trail *trail)
 {
@@ -87,7 +93,7 @@ static void add_trail(struct lbr_out *out, const struct lbr_refusal *refusal,
 	}
 }
 
-/* With no other reason known, the names in the check and its comment are all that there is. */
+/* If no reason is known, quote the check's condition and its source comment instead. */
 static void add_check(struct lbr_out *out, const struct lbr_refusal *refusal)
 {
 	const struct lbr_placed *placed = &refusal->expl->placed;

@@ -6,7 +6,7 @@
 #include "browsers.h"
 #include "screen.h"
 
-/* So that the chosen path is not pages away. TAB reaches them all. */
+/* Paths are listed this many at a time, to keep the chosen one close. TAB reaches them all. */
 #define MAX_LISTED_PATHS 8
 
 static const char hint[] = "a: annotate  ENTER: open  TAB: next path  H: check  h: help  q: back";
@@ -19,7 +19,7 @@ static const char help[] =
 	"RIGHT/LEFT    Scroll sideways\n"
 	"q/ESC/CTRL+C  Go back";
 
-/* A line's item is a path's number, or the number of paths plus a step of the chosen one. */
+/* An item below cause->paths.nr is a path. A higher one is that number plus a step's index. */
 struct cause_browser {
 	struct lbr_screen	screen;
 	const struct lbr_cause	*cause;
@@ -87,7 +87,7 @@ static int write_rows(struct lbr_page *page, const struct lbr_cause *cause, size
 	return err;
 }
 
-/* Snapshots with different call chains never share a path. */
+/* All snapshots of a path have the same call chain, so it is shown once. */
 static void write_chain(struct lbr_page *page, const struct lbr_explanation *expl)
 {
 	const struct lbr_snapshot *snap = expl->chain.evidence;
@@ -141,6 +141,7 @@ static void write_ending(struct lbr_out *out, const struct lbr_cause *cause, con
 	lbr_print__outcome(out, report);
 }
 
+/* Write the page anew, for the path with the index @chosen. */
 static int choose(struct cause_browser *cb, size_t chosen)
 {
 	const struct lbr_path_count *path = &cb->cause->paths.at[chosen];

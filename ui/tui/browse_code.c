@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The annotate screen: a listing, and keys that walk the path through it. */
+/* The annotate screen of the TUI: a listing, with keys that step along the recorded path. */
 #include <linux/kernel.h>
 #include "browsers.h"
 #include "screen.h"
@@ -33,10 +33,10 @@ struct code_browser {
 	const struct lbr_cause		*cause;
 	const struct lbr_path_count	*path;
 	struct lbr_listing_options	*opts;
-	const struct lbr_cfg		*cfg;		/* that is shown */
+	const struct lbr_cfg		*cfg;		/* the function that is shown */
 	const struct lbr_step		*steps;
 	s32				nr_steps, step;
-	struct lbr_out			notice;		/* holds the screen's */
+	struct lbr_out			notice;		/* the buffer of screen.notice */
 };
 
 static int browse(struct code_browser *cb, const struct lbr_cfg *cfg, s32 step);
@@ -47,6 +47,7 @@ static bool jumps_within(const struct lbr_cfg *cfg, const struct lbr_insn *insn)
 	       insn->jump < cfg->nr_real;
 }
 
+/* Draw the vertical rule, the arrow of each branch, and the line to the selected jump's target. */
 static void decorate(struct lbr_screen *screen)
 {
 	const struct code_browser *cb = container_of(screen, struct code_browser, screen);
@@ -125,7 +126,7 @@ static u32 current_insn(const struct code_browser *cb)
 	return cb->cfg->nr_real - 1;
 }
 
-/* Of the steps at the cursor, the nearest to where the walk was; -1 if it is off the path. */
+/* The step of the path at the cursor, or -1. In a loop, it is the one nearest to cb->step. */
 static s32 current_step(const struct code_browser *cb)
 {
 	u32 idx = current_insn(cb);
@@ -142,6 +143,7 @@ static s32 current_step(const struct code_browser *cb)
 
 enum stride { BY_INSTRUCTION, BY_BRANCH, BY_FUNCTION };
 
+/* Move to the next step, or with a @direction of -1 the previous one, that @stride stops at. */
 static int walk(struct code_browser *cb, int direction, enum stride stride)
 {
 	s32 from = current_step(cb);
@@ -168,7 +170,7 @@ static int walk(struct code_browser *cb, int direction, enum stride stride)
 	return go_to_step(cb, direction > 0 ? cb->nr_steps - 1 : 0);
 }
 
-/* After a change of options. */
+/* Write the listing anew after a change of options, and keep the cursor on its instruction. */
 static int relist_in_place(struct code_browser *cb)
 {
 	u32 idx = current_insn(cb);
@@ -187,6 +189,7 @@ static int enter(struct code_browser *cb, const struct lbr_cfg *cfg, s32 step)
 	return err ?: relist_in_place(cb);
 }
 
+/* For ENTER: go to the target of the jump, call or return under the cursor. */
 static int follow(struct code_browser *cb)
 {
 	const struct lbr_text *text = &cb->path->expl->input->recording.text;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The first screen: causes in perf's hist browser. */
+/* The first screen of the TUI: the list of causes, in perf's hist browser. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
@@ -116,7 +116,7 @@ static void ask_filter(struct list_browser *lb)
 		lb->notice = "No cause has that text.";
 }
 
-/* Its index, or -1. */
+/* Ask which process of @cause to zoom into. Returns its index, or -1. */
 static int ask_process(const struct lbr_cause *cause)
 {
 	char *choices[LBR_MAX_PROCESSES];
@@ -136,7 +136,7 @@ static int ask_process(const struct lbr_cause *cause)
 	return choice;
 }
 
-/* Make @report what @all would be with --pid. Call lbr_report__exit() in any case. */
+/* Make @report what @all would be with --pid. Call lbr_report__exit() even if this fails. */
 static int read_again(struct lbr_report *report, const struct lbr_report *all, const char *pid,
 		      struct lbr_problem *problem)
 {
@@ -232,7 +232,10 @@ static int handle_key(struct list_browser *lb, int key)
 	}
 }
 
-/* One of the keys that hist_browser__run() keeps to itself assumes that there is a row. */
+/*
+ * hist_browser__run() handles some keys itself, and one of those crashes without a selected row. So
+ * an empty list runs in a plain ui_browser.
+ */
 static int next_key(struct list_browser *lb)
 {
 	struct hist_browser *browser = &lb->table.browser;

@@ -5,7 +5,7 @@
 
 #include "lbrsnap/ui/listing.h"
 
-/* For a step: wherever the verdict points. */
+/* As the step for lbr_browse__code(): open at the check. */
 #define LBR_AT_VERDICT (-1)
 
 int lbr_browse__preview(const struct lbr_report *report);

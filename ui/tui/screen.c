@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Shows a struct lbr_page in perf's ui_browser, with searching and sideways scrolling. */
 #include <sys/ttydefaults.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -15,14 +16,14 @@ bool lbr_key__leaves(int key)
 	       key == SLANG_GETKEY_ERROR;
 }
 
-/* As a refresh_dimensions that keeps the cursor on a screen that has shrunk. */
+/* A refresh_dimensions callback that keeps the cursor visible when the terminal shrinks. */
 void lbr_browser__fit(struct ui_browser *browser)
 {
 	ui__refresh_dimensions(false);
 	ui_browser__refresh_dimensions(browser);
 	if ((s16)browser->rows < 1)
 		browser->rows = 1;
-	/* Or else, below a header, the scroll bar runs into the help line. */
+	/* With column headers, the scroll bar would otherwise run into the help line. */
 	browser->height = browser->rows;
 	if (browser->index >= browser->top_idx + browser->rows) {
 		u64 excess = browser->index - browser->top_idx - browser->rows + 1;
@@ -41,6 +42,7 @@ static const char *skip_characters(const char *text, size_t nr)
 	return text;
 }
 
+/* A line that is too long keeps its note, such as "[taken]", and loses the text before that. */
 static void write_line(struct lbr_screen *screen, const struct lbr_line *line)
 {
 	struct ui_browser *b = &screen->b;
@@ -85,7 +87,7 @@ static unsigned int refresh(struct ui_browser *b)
 	return row;
 }
 
-/* top_idx says all. */
+/* refresh() finds its lines by top_idx, so there is nothing to do. */
 static void seek(struct ui_browser *b __maybe_unused, off_t offset __maybe_unused,
 		 int whence __maybe_unused)
 {
@@ -105,7 +107,7 @@ void lbr_screen__exit(struct lbr_screen *screen)
 	lbr_page__exit(&screen->page);
 }
 
-/* A line that is off the screen, or at its very edge, comes to the middle. */
+/* Move the cursor to @line. If that is off the screen or at its edge, scroll it to the middle. */
 void lbr_screen__go_to(struct lbr_screen *screen, size_t line)
 {
 	struct ui_browser *b = &screen->b;
@@ -118,6 +120,7 @@ void lbr_screen__go_to(struct lbr_screen *screen, size_t line)
 		b->top_idx = nr > b->rows ? nr - b->rows : 0;
 }
 
+/* The item of the line under the cursor, or -1. */
 s32 lbr_screen__item(const struct lbr_screen *screen)
 {
 	const struct lbr_page *page = &screen->page;
@@ -157,7 +160,7 @@ static bool can_shift(const struct lbr_screen *screen)
 	return false;
 }
 
-/* Returns the first key that is not about moving, searching or help; 'q' for any way out. */
+/* Handle moving, searching and help, and return the first other key. Any key that leaves is 'q'. */
 int lbr_screen__run(struct lbr_screen *screen, const char *title, const char *hint,
 		    const char *help)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A page in perf's ui_browser. */
+/* Shows a struct lbr_page in perf's ui_browser. */
 #ifndef __LBRSNAP_SCREEN_H
 #define __LBRSNAP_SCREEN_H
 
@@ -7,7 +7,7 @@
 #include "ui/browser.h"
 #include "ui/keysyms.h"
 
-/* Of what ui_browser__input_window() gives. */
+/* The size of a buffer for ui_browser__input_window(). */
 #define LBR_INPUT_LEN 64
 
 struct lbr_screen {

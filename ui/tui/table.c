@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Causes are already merged and sorted, so they go straight into the tree that
- * the browser shows. All that a hist entry can unfold is a call chain, so the
- * lines of the verdict are given to it as one.
+ * Presents the causes of a report as a struct hists, for perf's hist browser.
+ *
+ * Causes are already merged and sorted, so they go straight into the tree that the browser shows. A
+ * hist entry can only unfold a call chain, so each line of a cause's explanation poses as a symbol
+ * in a call chain.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -23,7 +25,7 @@ static const char *const headers[LBR_COLUMN__NR] = {
 
 struct cause_row {
 	const struct lbr_cause	*cause;
-	struct callchain_node	verdict;
+	struct callchain_node	verdict;	/* the lines that unfold */
 	struct hist_entry	he;		/* must be last */
 };
 
@@ -37,7 +39,7 @@ static double share_of(const struct lbr_table *table, const struct lbr_cause *ca
 	return 100.0 * cause->count / table->report->nr_snapshots;
 }
 
-/* It lasts until the next call. */
+/* The text of a cell. It is valid until the next call. */
 static const char *cell(struct lbr_table *table, const struct lbr_cause *cause, int column)
 {
 	const struct lbr_explanation *expl = cause->expl;
@@ -84,6 +86,7 @@ static const char *cell(struct lbr_table *table, const struct lbr_cause *cause, 
 	return lbr_out__take(out);
 }
 
+/* Can the column shrink to fit the screen? */
 static bool is_elastic(int column)
 {
 	return column == LBR_COLUMN_FUNCTION || column == LBR_COLUMN_PLACE;
@@ -99,7 +102,7 @@ static bool is_visible(const struct lbr_table *table, int column)
 	return table->columns[column].len && before >= table->browser.b.horiz_scroll;
 }
 
-/* On a narrow screen the function gives way first, and the place has what is left. */
+/* On a narrow screen the Function column shrinks first, and Place gets what is left. */
 static int column_width(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp __maybe_unused,
 			struct hists *hists)
 {
@@ -121,7 +124,7 @@ static int column_width(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp __maybe_u
 	return fmt->idx == LBR_COLUMN_FUNCTION ? function : max(room - function, MIN_WIDTH);
 }
 
-/* What is too long loses its start: the end of a name, and a line number, say more. */
+/* Pad @text to its column. Cut a long text at its start: the file name and line number say more. */
 static int align(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp, struct hists *hists,
 		 const char *text)
 {
@@ -186,7 +189,7 @@ static void add_columns(struct lbr_table *table)
 	}
 }
 
-/* After hist_browser__init(), which resets the widths. */
+/* Call this after hist_browser__init(), which resets the widths. */
 static void measure_columns(struct lbr_table *table)
 {
 	struct perf_hpp_fmt *fmt;
@@ -248,7 +251,7 @@ static int add_row(struct lbr_table *table, const struct lbr_cause *cause, bool 
 	return with_verdict ? add_verdict(row) : 0;
 }
 
-/* The main cause comes first, and its summary is the first thing to read. */
+/* Show the main cause, which is the first row, with its explanation unfolded. */
 static void unfold_main(struct lbr_table *table)
 {
 	struct rb_node *first = rb_first_cached(&table->hists.entries);
@@ -263,7 +266,7 @@ static void unfold_main(struct lbr_table *table)
 	table->browser.nr_callchain_rows = row->he.nr_rows;
 }
 
-/* Call lbr_table__exit() in any case. */
+/* Only @with_verdicts can rows be unfolded. Call lbr_table__exit() even if this fails. */
 int lbr_table__init(struct lbr_table *table, const struct lbr_report *report, bool with_verdicts)
 {
 	int err = 0;
@@ -325,7 +328,10 @@ static bool mentions(struct lbr_table *table, const struct cause_row *row, const
 	return false;
 }
 
-/* Show only the rows that have @text, folded or not. If none has, false, and nothing changes. */
+/*
+ * Show only the rows whose cells or explanation contain @text. If none does, change nothing and
+ * return false.
+ */
 bool lbr_table__filter(struct lbr_table *table, const char *text)
 {
 	struct rb_node *first = rb_first_cached(&table->hists.entries), *node = first;

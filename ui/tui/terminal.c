@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens and closes perf's TUI, as the terminal and perf config allow. */
 #include <stdlib.h>
 #include <unistd.h>
 #include <linux/string.h>
@@ -26,7 +27,7 @@ static int read_setting(const char *name, const char *value, void *arg)
 	return 0;
 }
 
-/* Left alone, slang shows every colour as reverse video, which hides the cursor. */
+/* Without colours, slang shows every colour set in reverse video, which would hide the cursor. */
 static void use_no_color(void)
 {
 	SLtt_Use_Ansi_Colors = 0;
@@ -40,7 +41,10 @@ static void use_no_color(void)
 	SLsmg_touch_screen();
 }
 
-/* False if text is to be printed instead. Unless tui.lbrsnap is set, tui.@command decides. */
+/*
+ * Open the TUI. Returns false if text is to be printed instead. Unless @forced by --tui, the
+ * setting tui.lbrsnap decides, or else tui.@command.
+ */
 bool lbr_terminal__open(const char *command, bool forced)
 {
 	const char *term = getenv("TERM"), *no_color = getenv("NO_COLOR");
@@ -48,7 +52,7 @@ bool lbr_terminal__open(const char *command, bool forced)
 
 	perf_config(read_setting, &settings);
 	use_browser = forced || (use_browser < 0 ? settings.tui : use_browser);
-	/* perf takes keys from standard input, and slang exits on a terminal that it lacks. */
+	/* perf reads keys from stdin, and slang would exit if terminfo lacks $TERM. */
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !term || !strcmp(term, "dumb") ||
 	    (use_browser && SLtt_initialize(term)))
 		use_browser = 0;
@@ -60,7 +64,7 @@ bool lbr_terminal__open(const char *command, bool forced)
 	return use_browser;
 }
 
-/* From here on, Ctrl-C is a key. */
+/* Make Ctrl-C a key. Until now it has raised SIGINT, so that it could stop the reading. */
 void lbr_terminal__take_interrupt(void)
 {
 	SLang_reset_tty();
