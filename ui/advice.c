@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The next step is the user's own command with one thing added. Each step is
- * offered only if the recording was made without it, so the advice comes to an end.
+ * The "next:" line below a verdict that is not exact, and advice for when nothing was recorded.
+ *
+ * The next step is the user's own command line with one option added, quoted so that it can be
+ * pasted. An option is only offered if the recording was made without it, so following the advice
+ * cannot loop.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -11,19 +14,19 @@
 /* Room for FUNCTION@MODULE, with any name that the kernel allows. */
 #define MAX_TARGET_LEN 1100
 
-/* Up to two words to add. */
-struct step {
+/* What to add to the command line, as in "--also array_map_alloc_check". */
+struct next_step {
 	const char	*option;
 	char		function[MAX_TARGET_LEN];	/* empty for none */
 };
 
-static void name_function(struct step *step, const char *name, const char *module)
+static void name_function(struct next_step *step, const char *name, const char *module)
 {
 	scnprintf(step->function, sizeof(step->function), "%s%s%s", name, module ? "@" : "",
 		  module ?: "");
 }
 
-static void name_target(struct step *step, const struct lbr_explanation *expl)
+static void name_target(struct next_step *step, const struct lbr_explanation *expl)
 {
 	const struct lbr_target *target = expl->example.target;
 	const struct lbr_func *func = lbr_text__find(&expl->input->recording.text, target->addr);
@@ -34,8 +37,8 @@ static void name_target(struct step *step, const struct lbr_explanation *expl)
 		name_function(step, target->name, func ? func->module : NULL);
 }
 
-/* The number of the words before "--" and the command. */
-static size_t count_own_words(const struct lbr_recording *rec)
+/* How many words of the saved command line come before "--": the options and targets. */
+static size_t count_option_words(const struct lbr_recording *rec)
 {
 	size_t nr = 0;
 
@@ -46,14 +49,14 @@ static size_t count_own_words(const struct lbr_recording *rec)
 
 static bool has_word(const struct lbr_recording *rec, const char *word)
 {
-	for (size_t i = 0; i < count_own_words(rec); i++) {
+	for (size_t i = 0; i < count_option_words(rec); i++) {
 		if (!strcmp(rec->words.at[i], word))
 			return true;
 	}
 	return false;
 }
 
-/* No more branches would settle these, but the call's arguments may. */
+/* Would more branches leave this verdict as it is? Then only the call's arguments may help. */
 static bool depends_on_data(const struct lbr_explanation *expl)
 {
 	if (expl->placed.kind != LBR_AMBIGUOUS)
@@ -71,18 +74,18 @@ static bool can_be_probed(const struct lbr_explanation *expl, const struct lbr_f
 	       lbr_cfg__has_ftrace_site(cfg);
 }
 
-/* A copy that the compiler has made, such as foo.isra.0, has no BTF to be a target with. */
+/* Can @func be traced in place of the current target? */
 static bool can_be_target(const struct lbr_explanation *expl, const struct lbr_func *func)
 {
 	const struct lbr_cfg *cfg =
 		lbr_cfg__get(&expl->input->recording.text, (struct lbr_func *)func);
 
-	return cfg && func->start != expl->example.target->addr && !strchr(func->name, '.') &&
+	return cfg && func->start != expl->example.target->addr && lbr_func__can_be_target(func) &&
 	       lbr_cfg__has_ftrace_site(cfg);
 }
 
-/* The innermost function below the system call that is known to have returned the error. */
-static const struct lbr_func *find_named(const struct lbr_explanation *expl)
+/* The innermost function that is known to have returned the error and can be a target, or NULL. */
+static const struct lbr_func *find_failed_callee(const struct lbr_explanation *expl)
 {
 	const struct lbr_addresses *callers = &expl->verdict.plan.callers;
 	const struct lbr_text *text = &expl->input->recording.text;
@@ -102,15 +105,18 @@ static const struct lbr_func *find_named(const struct lbr_explanation *expl)
 	return NULL;
 }
 
-/* For a failure that recurs by itself: there is no command to run again. */
-static bool find_probing_step(const struct lbr_explanation *expl, struct step *step)
+/*
+ * Suggest the probe engine, or with that engine, probes in one more function. This is for a failure
+ * that recurs by itself, as in a service, where --rerun has no command to repeat.
+ */
+static bool find_probing_step(const struct lbr_explanation *expl, struct next_step *step)
 {
 	const struct lbr_func *unseen = lbr_expl__callee(expl, expl->verdict.unseen);
-	const struct lbr_func *named = find_named(expl);
+	const struct lbr_func *callee = find_failed_callee(expl);
 	const struct lbr_recording *rec = &expl->input->recording;
 	const struct lbr_target *target = expl->example.target;
 
-	if (!rec->meta.has_kprobes || (target->channel != LBR_CHANNEL_RETURN && !named) ||
+	if (!rec->meta.has_kprobes || (target->channel != LBR_CHANNEL_RETURN && !callee) ||
 	    strstarts(target->name, "bpf:"))
 		return false;
 	if (lbr_engine__uses_probes(rec->meta.engine)) {
@@ -124,8 +130,8 @@ static bool find_probing_step(const struct lbr_explanation *expl, struct step *s
 	if (has_word(rec, "-j") || has_word(rec, "-e"))
 		return false;
 	step->option = "--engine probe";
-	if (named)
-		name_function(step, named->name, named->module);
+	if (callee)
+		name_function(step, callee->name, callee->module);
 	else
 		name_target(step, expl);
 	if (has_word(rec, step->function))
@@ -133,17 +139,17 @@ static bool find_probing_step(const struct lbr_explanation *expl, struct step *s
 	return true;
 }
 
-static bool find_step(const struct lbr_explanation *expl, struct step *step)
+static bool find_step(const struct lbr_explanation *expl, struct next_step *step)
 {
 	const struct lbr_recording *rec = &expl->input->recording;
 	const struct lbr_meta *meta = &rec->meta;
 	bool is_call = expl->example.target->channel == LBR_CHANNEL_RETURN;
 	bool needs_branches = !depends_on_data(expl);
-	bool is_named_in_service = !meta->has_command && find_named(expl);
+	bool knows_callee = !meta->has_command && find_failed_callee(expl);
 
 	if (lbr_verdict__has(&expl->verdict, LBR_DOUBT_NO_CONDITIONALS))
 		step->option = "-j cond";
-	else if ((lbr_engine__uses_probes(meta->engine) || is_named_in_service) &&
+	else if ((lbr_engine__uses_probes(meta->engine) || knows_callee) &&
 		 needs_branches && find_probing_step(expl, step))
 		return true;
 	else if (meta->deep == LBR_DEEP_OFF && !lbr_engine__uses_probes(meta->engine) &&
@@ -157,14 +163,14 @@ static bool find_step(const struct lbr_explanation *expl, struct step *step)
 	else if (!meta->has_command && needs_branches && find_probing_step(expl, step))
 		return true;
 	else if (!meta->has_args && is_call)
-		*step = (struct step){ .option = "--args" };
+		*step = (struct next_step){ .option = "--args" };
 	else
 		return false;
 	return true;
 }
 
-/* Probes settle a drop that recurs, but only where drops are all that is traced. */
-static bool find_step_for_drop(const struct lbr_explanation *expl, struct step *step)
+/* Probes can find the check of a drop that recurs, but only if nothing but drops is traced. */
+static bool find_step_for_drop(const struct lbr_explanation *expl, struct next_step *step)
 {
 	const struct lbr_recording *rec = &expl->input->recording;
 
@@ -186,8 +192,9 @@ static bool is_option(const char *word, const char *option, size_t least)
 }
 
 /*
- * How many words, from @word on, say where the recording was written. To repeat -o would push
- * that very recording out, and 'why' has no --switch-output.
+ * How many words, from @word on, are an option about the output file; 0 if it is another option.
+ * The advice leaves those out: repeating -o would replace the recording that is being read, and
+ * 'why' has no --switch-output.
  */
 static size_t count_output_words(const char *word)
 {
@@ -203,7 +210,10 @@ static size_t count_output_words(const char *word)
 	return 0;
 }
 
-/* A shell refuses the command until the user has supplied what the recording masks. */
+/*
+ * Add a word of the saved command line. A masked secret becomes "${SECRET?...}", so that a shell
+ * refuses the command until the user has filled it in.
+ */
 static void say_word(struct lbr_out *out, const char *word)
 {
 	lbr_out__add(out, " ");
@@ -220,17 +230,17 @@ static void say_word(struct lbr_out *out, const char *word)
 	lbr_out__argument(out, word);
 }
 
-/* 'why', and the user's own options and targets. */
+/* Add "perf lbrsnap why" with the user's own options and targets. */
 static void say_options(struct lbr_out *out, const struct lbr_recording *rec)
 {
 	lbr_out__add(out, "perf lbrsnap why");
-	for (size_t i = 0, own = count_own_words(rec); i < own;) {
+	for (size_t i = 0, nr_options = count_option_words(rec); i < nr_options;) {
 		const char *word = rec->words.at[i];
 		size_t nr = count_output_words(word);
 
 		if (!nr)
 			say_word(out, word);
-		/* As in "-ao FILE". */
+		/* Keep the "-a" of "-ao FILE". */
 		else if (word[1] != '-' && word[1] != 'o')
 			lbr_out__add(out, " %.*s", (int)strcspn(word, "o"), word);
 		i += nr ?: 1;
@@ -239,11 +249,12 @@ static void say_options(struct lbr_out *out, const struct lbr_recording *rec)
 
 static void say_user_command(struct lbr_out *out, const struct lbr_recording *rec)
 {
-	for (size_t i = count_own_words(rec); i < rec->words.nr; i++)
+	for (size_t i = count_option_words(rec); i < rec->words.nr; i++)
 		say_word(out, rec->words.at[i]);
 }
 
-static void say_command(struct lbr_out *out, const struct lbr_explanation *expl, struct step *step)
+static void say_command(struct lbr_out *out, const struct lbr_explanation *expl,
+			struct next_step *step)
 {
 	const struct lbr_recording *rec = &expl->input->recording;
 
@@ -271,11 +282,11 @@ static void say_narrower_report(struct lbr_out *out, const struct lbr_explanatio
 	lbr_out__add(out, " --errno %s", lbr_expl__error(expl, buf));
 }
 
-/* The command to try for a failure that is not explained exactly, if any would help. */
+/* Add the command to try for a verdict that is not exact. Returns false if none would help. */
 bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl)
 {
 	u32 doubts = expl->placed.confidence.doubts;
-	struct step step = {};
+	struct next_step step = {};
 
 	if (expl->placed.kind == LBR_EXACT || (doubts & LBR_DOUBT_REPLACED) ||
 	    expl->example.target->channel == LBR_CHANNEL_WAIT)
@@ -301,7 +312,7 @@ bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl)
 
 static bool has_option(const struct lbr_recording *rec, const char *option, size_t least)
 {
-	for (size_t i = 0; i < count_own_words(rec); i++) {
+	for (size_t i = 0; i < count_option_words(rec); i++) {
 		if (is_option(rec->words.at[i], option, least))
 			return true;
 	}
@@ -320,7 +331,7 @@ static void print_step(struct lbr_out *out, const struct lbr_recording *rec, con
 	lbr_out__end(out);
 }
 
-/* The options that may have left a failure out. */
+/* Name the options that may have filtered a failure out. */
 static void print_filters(struct lbr_out *out, const struct lbr_recording *rec)
 {
 	static const char *const filters[] = {
@@ -337,7 +348,7 @@ static void print_filters(struct lbr_out *out, const struct lbr_recording *rec)
 		lbr_out__line(out, " was traced.");
 }
 
-/* A function that the user named, as against a system call or a channel; or NULL. */
+/* The first kernel function that the user gave as a target by its exact name, or NULL. */
 static const struct lbr_target *find_named_function(const struct lbr_recording *rec)
 {
 	lbr_array__for_each(&rec->targets, target) {
@@ -347,7 +358,9 @@ static const struct lbr_target *find_named_function(const struct lbr_recording *
 	return NULL;
 }
 
-/* Nothing was stored. Say what the options have left out, and what would show more. */
+/*
+ * For a recording with no snapshots: say what the options have left out, and what would show more.
+ */
 void lbr_print__where_else(struct lbr_out *out, const struct lbr_recording *rec)
 {
 	const struct lbr_target *function = find_named_function(rec);
@@ -371,7 +384,7 @@ void lbr_print__where_else(struct lbr_out *out, const struct lbr_recording *rec)
 		print_step(out, rec, "To see if it is called at all, and what it returns:",
 			   "--all-returns");
 	else if (function)
-		lbr_out__line(out, "Its callers may have it inlined. Name one of those, or give no target.");
+		lbr_out__line(out, "The function may be inlined in its callers. Name one of those, or give no target.");
 	else if (!has_option(rec, "--drops", strlen("--dro")))
-		lbr_out__line(out, "A packet that the kernel drops fails no call; --drops shows those.");
+		lbr_out__line(out, "A dropped packet need not make a call fail; --drops shows those.");
 }

@@ -96,8 +96,7 @@ static u32 frames_on_path(const struct lbr_explanation *expl)
 
 /*
  * Fill @names with the callers of the function that has the check, outermost first: first from the
- * call chain, and then from the path. @names has room for LBR_MAX_VIA. Returns their number, which
- * may be -1 for none.
+ * call chain, and then from the path. @names has room for LBR_MAX_VIA. Returns their number.
  */
 int lbr_expl__via(const struct lbr_explanation *expl, const char **names)
 {

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a report is of, and what it lacks. */
+/* The "#" lines above a text report, which say how it was recorded, and notices of missing data. */
 #include <linux/kernel.h>
 #include "lbrsnap/util/explain/baseline.h"
 #include "text.h"
 
-/* In bytes. JSON has all of a longer command. */
+/* In bytes. A longer command line is cut; JSON has all of it. */
 #define COMMAND_WIDTH	200
 #define MAX_COMMANDS	3
 
-/* A line for each way in which the report is less than whole. */
+/* Print a line for each reason why the report is incomplete. */
 void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report)
 {
 	lbr_array__for_each(&report->inputs, input) {
@@ -21,7 +21,7 @@ void lbr_print__damage(struct lbr_out *out, const struct lbr_report *report)
 			lbr_out__line(out, "Partial result: %s is unfinished, as when the recorder is killed or the disk fills. All that it flushed is shown.",
 				      rec->name);
 		if (rec->nr_skipped)
-			lbr_out__line(out, "Partial result: the last %llu snapshots were still waiting at the interrupt, and are left out.",
+			lbr_out__line(out, "Partial result: the last %llu snapshots are left out, as the report was interrupted before it got to them.",
 				      (unsigned long long)rec->nr_skipped);
 	}
 	lbr_array__for_each(&report->empty_files, name)
@@ -44,8 +44,11 @@ static bool is_made_alike(const struct lbr_input *one, const struct lbr_input *o
 	       a->emulated == b->emulated;
 }
 
-/* One line stands for all the recordings that were made as the input @first was. */
-static void print_origin(struct lbr_out *out, const struct lbr_report *report, size_t first)
+/*
+ * As in "# web1, Linux 6.12.9: engine lbr, 32 entries". One line covers all the inputs that were
+ * made alike, so this prints nothing if an earlier input was made like input @first.
+ */
+static void print_machine(struct lbr_out *out, const struct lbr_report *report, size_t first)
 {
 	struct lbr_input *const *inputs = report->inputs.at;
 	const struct lbr_meta *meta = &inputs[first]->recording.meta;
@@ -67,9 +70,10 @@ static void print_origin(struct lbr_out *out, const struct lbr_report *report, s
 		     meta->release, lbr_engine__name(meta->engine));
 	if (meta->depth)
 		lbr_out__add(out, ", %llu entries", (unsigned long long)meta->depth);
-	lbr_out__line(out, "%s%s%s%s", lbr_deep_mode__is_on(meta->deep) ? ", deep" : "",
-		      meta->traces_calls == LBR_TRACED_ALL ? ", call record" : "",
-		      meta->early ? ", early snapshots" : "", meta->emulated ? ", emulated CPU" : "");
+	lbr_out__line(out, "%s%s%s%s", lbr_deep_mode__is_on(meta->deep) ? ", deep tracing" : "",
+		      meta->traces_calls == LBR_TRACED_ALL ? ", function calls traced" : "",
+		      meta->early ? ", early snapshots" : "",
+		      meta->emulated ? ", emulated CPU" : "");
 }
 
 static bool is_same_run(const struct lbr_recording *a, const struct lbr_recording *b)
@@ -84,7 +88,7 @@ static bool is_same_run(const struct lbr_recording *a, const struct lbr_recordin
 	return i == a->words.nr;
 }
 
-/* The line is then at most COMMAND_WIDTH longer. */
+/* Add the traced command, with secrets masked, in at most COMMAND_WIDTH bytes. */
 static void say_command(struct lbr_out *out, const struct lbr_recording *rec)
 {
 	size_t most = out->line.len + COMMAND_WIDTH;
@@ -102,7 +106,9 @@ static void say_command(struct lbr_out *out, const struct lbr_recording *rec)
 	lbr_out__add(out, "...");
 }
 
-/* Older recordings have no version, and some no command. */
+/*
+ * Print the version and the command. Old recordings lack the one, and system-wide ones the other.
+ */
 static void print_run(struct lbr_out *out, const struct lbr_recording *rec)
 {
 	const char *version = rec->meta.tool_version;
@@ -113,12 +119,13 @@ static void print_run(struct lbr_out *out, const struct lbr_recording *rec)
 	lbr_out__add(out, "# %s%s", *version ? "perf lbrsnap " : "", version);
 	if (has_command) {
 		lbr_out__add(out, "%s%s:", *version ? ", " : "",
-			     rec->meta.has_command ? "command" : "during");
+			     rec->meta.has_command ? "command" : "recorded during");
 		say_command(out, rec);
 	}
 	lbr_out__end(out);
 }
 
+/* Print each distinct command, up to MAX_COMMANDS of them. */
 static void print_runs(struct lbr_out *out, const struct lbr_report *report)
 {
 	const struct lbr_recording *shown[MAX_COMMANDS];
@@ -160,7 +167,7 @@ static void print_baseline(struct lbr_out *out, const struct lbr_report *report)
 		lbr_out__line(out, "# Paths are not compared, as that needs --args in both recordings.");
 }
 
-/* What the baseline says of one cause. */
+/* With --baseline, say whether the good run has @cause too. */
 void lbr_print__novelty(struct lbr_out *out, const struct lbr_cause *cause)
 {
 	if (cause->nr_new && cause->nr_known)
@@ -174,11 +181,19 @@ void lbr_print__novelty(struct lbr_out *out, const struct lbr_cause *cause)
 
 void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report)
 {
+	static const char *const losses[LBR_LOST__NR] = {
+		[LBR_LOST_RING_FULL]	= "ring buffer full",
+		[LBR_LOST_BUSY]		= "no free buffer on that CPU",
+		[LBR_LOST_NESTED]	= "BPF program already running",
+		[LBR_LOST_RATE]		= "over --max-rate",
+		[LBR_LOST_WRITE]	= "not written to the file",
+	};
+
 	/* The user of 'why' has just typed the command. */
 	if (!report->live)
 		print_runs(out, report);
 	for (size_t i = 0; i < report->inputs.nr; i++)
-		print_origin(out, report, i);
+		print_machine(out, report, i);
 	lbr_out__add(out, "# ");
 	lbr_say__count(out, report->nr_snapshots, "snapshot");
 	if (report->nr_counted)
@@ -186,7 +201,7 @@ void lbr_print__heading(struct lbr_out *out, const struct lbr_report *report)
 	lbr_out__add(out, ", %llu lost", (unsigned long long)lbr_report__lost(report));
 	for (int i = 0; i < LBR_LOST__NR; i++) {
 		if (lbr_report__lost_by(report, i))
-			lbr_out__add(out, " (%s: %llu)", lbr_loss__name(i),
+			lbr_out__add(out, " (%s: %llu)", losses[i],
 				     (unsigned long long)lbr_report__lost_by(report, i));
 	}
 	lbr_out__add(out, ", ");

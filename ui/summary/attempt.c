@@ -140,7 +140,7 @@ static struct substr connection(const struct lbr_snapshot *snap)
 	return part_of((struct substr){ facts, strlen(facts) }, LBR_CONNECTION, "\n");
 }
 
-/* The data of a write, without a final newline. It is only stored for files such as sysctls. */
+/* The data of a write, without a final newline. By default it is only stored for /proc and /sys. */
 static void say_data(struct lbr_out *out, struct substr data)
 {
 	const char *newline = "\\n\"";

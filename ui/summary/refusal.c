@@ -100,7 +100,7 @@ static bool say_message(struct lbr_out *out, struct lbr_refusal *refusal)
 	return true;
 }
 
-/* Is it a write to /proc or /sys? Only for such files is the written data stored. */
+/* Is it a write to a file in /proc or /sys, whose data was stored? */
 static bool writes_setting(const struct lbr_snapshot *snap)
 {
 	const char *args = snap->args ?: "";

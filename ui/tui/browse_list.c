@@ -233,8 +233,8 @@ static int handle_key(struct list_browser *lb, int key)
 }
 
 /*
- * hist_browser__run() handles some keys itself, and one of those crashes without a selected row. So
- * an empty list runs in a plain ui_browser.
+ * hist_browser__run() handles some keys itself, and one of those assumes that there is a row. So an
+ * empty list runs in a plain ui_browser.
  */
 static int next_key(struct list_browser *lb)
 {
