@@ -56,6 +56,40 @@ static bool has_word(const struct lbr_recording *rec, const char *word)
 	return false;
 }
 
+/* The offset in @word of the short option @letter, or 0. It may follow flags, as in "-ajcond". */
+static size_t find_short_option(const char *word, char letter)
+{
+	size_t at = word[0] == '-' ? 1 + strspn(word + 1, "aqvf") : 0;
+
+	return at && word[at] == letter ? at : 0;
+}
+
+/* Is @word that option? A long one may be shortened to @least characters. */
+static bool is_option(const char *word, const char *option, size_t least)
+{
+	size_t len = strcspn(word, "=");
+
+	if (option[1] != '-')
+		return find_short_option(word, option[1]);
+	return len >= least && !strncmp(word, option, len);
+}
+
+static bool has_option(const struct lbr_recording *rec, const char *option, size_t least)
+{
+	for (size_t i = 0; i < count_option_words(rec); i++) {
+		if (is_option(rec->words.at[i], option, least))
+			return true;
+	}
+	return false;
+}
+
+/* "--engine probe" is refused together with -j or -e. */
+static bool has_lbr_option(const struct lbr_recording *rec)
+{
+	return has_option(rec, "-j", 0) || has_option(rec, "--branch-filter", strlen("--b")) ||
+	       has_option(rec, "-e", 0) || has_option(rec, "--event", strlen("--ev"));
+}
+
 /* Would more branches leave this verdict as it is? Then only the call's arguments may help. */
 static bool depends_on_data(const struct lbr_explanation *expl)
 {
@@ -126,8 +160,7 @@ static bool find_probing_step(const struct lbr_explanation *expl, struct next_st
 		name_function(step, unseen->name, unseen->module);
 		return !has_word(rec, step->function);
 	}
-	/* -j and -e would contradict the engine. */
-	if (has_word(rec, "-j") || has_word(rec, "-e"))
+	if (has_lbr_option(rec))
 		return false;
 	step->option = "--engine probe";
 	if (callee)
@@ -180,15 +213,7 @@ static bool find_step_for_drop(const struct lbr_explanation *expl, struct next_s
 	}
 	step->option = "--engine probe";
 	return rec->meta.has_kprobes && !lbr_engine__uses_probes(rec->meta.engine) &&
-	       expl->verdict.from_code && !has_word(rec, "-j") && !has_word(rec, "-e");
-}
-
-/* Is @word that long option, or a shortening of it to at least @least characters? */
-static bool is_option(const char *word, const char *option, size_t least)
-{
-	size_t len = strcspn(word, "=");
-
-	return len >= least && !strncmp(word, option, len);
+	       expl->verdict.from_code && !has_lbr_option(rec);
 }
 
 /*
@@ -198,15 +223,15 @@ static bool is_option(const char *word, const char *option, size_t least)
  */
 static size_t count_output_words(const char *word)
 {
-	size_t flags = word[0] == '-' ? 1 + strspn(word + 1, "aqvf") : 0;
+	size_t at = find_short_option(word, 'o');
 
 	if (is_option(word, "--switch-output", strlen("--switch-o")))
 		return 1;
 	if (is_option(word, "--output", strlen("--o")) ||
 	    is_option(word, "--switch-max-files", strlen("--switch-m")))
 		return strchr(word, '=') ? 1 : 2;
-	if (flags && word[flags] == 'o')
-		return word[flags + 1] ? 1 : 2;
+	if (at)
+		return word[at + 1] ? 1 : 2;
 	return 0;
 }
 
@@ -308,15 +333,6 @@ bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl)
 		return false;
 	}
 	return true;
-}
-
-static bool has_option(const struct lbr_recording *rec, const char *option, size_t least)
-{
-	for (size_t i = 0; i < count_option_words(rec); i++) {
-		if (is_option(rec->words.at[i], option, least))
-			return true;
-	}
-	return false;
 }
 
 static void print_step(struct lbr_out *out, const struct lbr_recording *rec, const char *why,

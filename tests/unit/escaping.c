@@ -1,6 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lbrsnap/ui/out.h"
+/* Text is harmless in a terminal, and commands can be pasted into a shell. */
+#include "lbrsnap/ui/advice.h"
 #include "unit.h"
+
+/* The next step for an unexplained drop that was recorded with --drops and @option. */
+static const char *advise(struct lbr_out *out, const char *option)
+{
+	char *words[] = { (char *)"--drops", (char *)option };
+	struct lbr_target drop = { .channel = LBR_CHANNEL_DROP };
+	struct lbr_input input = {
+		.recording = {
+			.meta.has_kprobes = true,
+			.has_words = true,
+			.words = { words, ARRAY_SIZE(words) },
+		},
+	};
+	struct lbr_explanation expl = {
+		.input = &input, .example.target = &drop, .verdict.from_code = true,
+	};
+
+	return lbr_say__next_step(out, &expl) ? lbr_out__take(out) : NULL;
+}
+
+/* "--engine probe" is refused with -j or -e, however they are spelled. */
+static void test_advice(struct lbr_out *out)
+{
+	static const char *const of_lbr[] = {
+		"-j", "-jany", "-ajany", "--branch-filter=any", "--branch", "-ecycles", "--event",
+	};
+
+	expect_text(advise(out, "--errno=1"), "perf lbrsnap why --drops --errno=1 --engine probe");
+	expect_text(advise(out, "-aojob.data"), "perf lbrsnap why --drops -a --engine probe");
+	for (size_t i = 0; i < ARRAY_SIZE(of_lbr); i++)
+		expect_text(advise(out, of_lbr[i]), NULL);
+}
 
 void lbr_unit__escaping(void)
 {
@@ -30,5 +63,6 @@ void lbr_unit__escaping(void)
 	}
 	lbr_out__source(&out, "\t  x =\t1;\a", 8);
 	expect_text(lbr_out__take(&out), "  x =   1;\\x07");
+	test_advice(&out);
 	lbr_out__exit(&out);
 }
