@@ -75,7 +75,7 @@ static inline bool lbr_utf8__continues(char byte)
 /* How many of the first @len bytes of @text can be kept without cutting a character. */
 static inline size_t lbr_utf8__fit(const char *text, size_t len)
 {
-	while (lbr_utf8__continues(text[len]))
+	while (len && lbr_utf8__continues(text[len]))
 		len--;
 	return len;
 }

@@ -63,6 +63,9 @@ void lbr_unit__escaping(void)
 	}
 	lbr_out__source(&out, "\t  x =\t1;\a", 8);
 	expect_text(lbr_out__take(&out), "  x =   1;\\x07");
+	expect(lbr_utf8__fit("a\xc3\xa9", 2) == 1);
+	/* A kernel message in a recording may be any bytes, so no character need begin in it. */
+	expect(lbr_utf8__fit(&"a\x80\x80\x80"[1], 2) == 0);
 	test_advice(&out);
 	lbr_out__exit(&out);
 }
