@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Splits the arguments of a snapshot, which are stored as text: fd=3, buf="a, b=c", count=6. */
 #include <linux/ctype.h>
 #include <linux/string.h>
 #include "arguments.h"
 
-/* With the "=" after it; 0 if @text begins with no name. */
+/* The length of the "name=" that @text begins with, or 0. */
 static size_t name_length(const char *text)
 {
 	size_t len = 0;
@@ -13,6 +14,7 @@ static size_t name_length(const char *text)
 	return len && text[len] == '=' ? len + 1 : 0;
 }
 
+/* A value ends at the first ", name=" outside a string. The character '"' begins no string. */
 static const char *end_of_value(const char *at)
 {
 	bool in_string = false;
@@ -30,7 +32,7 @@ static const char *end_of_value(const char *at)
 	return at;
 }
 
-/* False after the last. */
+/* Move @arg to the next argument. Returns false if there is none. */
 bool lbr_argument__next(struct lbr_argument *arg)
 {
 	const char *end;

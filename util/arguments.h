@@ -7,10 +7,10 @@
 #include <stddef.h>
 
 struct lbr_argument {
-	const char	*rest;		/* set this first; it may be NULL */
-	const char	*name;		/* with its "=", up to @value */
+	const char	*rest;		/* start with snap->args, which may be NULL */
+	const char	*name;		/* "name=", which ends at @value */
 	const char	*value;
-	size_t		len;
+	size_t		len;		/* of @value */
 };
 
 bool lbr_argument__next(struct lbr_argument *arg);

@@ -26,12 +26,14 @@ static inline void *__lbr_array__add(void **at, size_t *nr, size_t *room, size_t
 	return memset((char *)*at + (*nr)++ * size, 0, size);
 }
 
-/* A new, zeroed last element, or NULL. Pointers to the others do not survive this. */
+/*
+ * Append a zeroed element and return it, or NULL. The array may move, so pointers into it go stale.
+ */
 #define lbr_array__add(a) \
 	((typeof((a)->at))__lbr_array__add((void **)&(a)->at, &(a)->nr, &(a)->room, \
 					   sizeof(*(a)->at)))
 
-/* 0 or -ENOMEM */
+/* Append @value. Returns 0 or -ENOMEM. */
 #define lbr_array__push(a, value) ({			\
 	typeof((a)->at) __slot = lbr_array__add(a);	\
 							\
@@ -48,7 +50,7 @@ static inline void *__lbr_array__add(void **at, size_t *nr, size_t *room, size_t
 #define lbr_array__sort(a, cmp) \
 	((a)->nr ? qsort((a)->at, (a)->nr, sizeof(*(a)->at), cmp) : (void)0)
 
-/* For comparison functions. */
+/* -1, 0 or 1, for qsort(). */
 #define lbr_compare(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline size_t lbr_hash__number(long key, void *ctx __maybe_unused)
@@ -61,6 +63,7 @@ static inline bool lbr_hash__same_number(long a, long b, void *ctx __maybe_unuse
 	return a == b;
 }
 
+/* A map whose keys are numbers or pointers. */
 static inline void lbr_hash__init(struct hashmap *map)
 {
 	hashmap__init(map, lbr_hash__number, lbr_hash__same_number, NULL);
@@ -87,7 +90,7 @@ static inline bool lbr_hash__same_string(long a, long b, void *ctx __maybe_unuse
 	return !strcmp((const char *)a, (const char *)b);
 }
 
-/* NULL if there is no memory. The keys are not copied. */
+/* A map whose keys are strings, which it does not copy. NULL if there is no memory. */
 static inline struct hashmap *lbr_hash__new_strings(void)
 {
 	struct hashmap *map = malloc(sizeof(*map));

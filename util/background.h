@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A thread that works beside the recorder. */
+/* Starts a helper thread. */
 #ifndef __LBRSNAP_BACKGROUND_H
 #define __LBRSNAP_BACKGROUND_H
 
 #include <pthread.h>
 #include <signal.h>
 
-/* Signals must wake the recorder, so the thread takes none. Returns 0 or a negative errno. */
+/*
+ * Start a thread with all signals blocked, so that they go to the recorder's thread and wake it.
+ * Returns 0 or a negative errno.
+ */
 static inline int lbr_background__start(pthread_t *thread, void *(*fn)(void *), void *arg)
 {
 	sigset_t all, before;

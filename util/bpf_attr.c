@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds which member of union bpf_attr a bpf() command uses, from the BTF of the recorded kernel.
+ */
 #include <strings.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "bpf_attr.h"
 #include "util/string2.h"
 
-/* Only damaged BTF nests members without a name this deep. */
+/* Only damaged BTF nests anonymous members this deep. */
 #define MAX_DEPTH 8
 
-/* Without its prefix. NULL if this kernel has no such command. */
+/* The name of @command without "BPF_", or NULL if this kernel has no such command. */
 static const char *name_command(const struct btf *btf, int command)
 {
 	int id = btf__find_by_name_kind(btf, "bpf_cmd", BTF_KIND_ENUM);
@@ -23,7 +26,7 @@ static const char *name_command(const struct btf *btf, int command)
 	return NULL;
 }
 
-/* Is @member named so, or is it a struct without a name that has such a member? */
+/* Is @member called @name, or is it an anonymous struct or union with a member of that name? */
 static bool has_name(const struct btf *btf, const struct btf_member *member, const char *name,
 		     int depth)
 {
@@ -43,7 +46,10 @@ static bool has_name(const struct btf *btf, const struct btf_member *member, con
 /* The type of the member of union bpf_attr that @command uses, or 0. */
 u32 lbr_bpf_attr__member(const struct btf *btf, const struct btf_type *attr, int command)
 {
-	/* Each of the others has a member that is named after it, as link_create is. */
+	/*
+	 * A command, and a field that only its member has. A command that is not listed has a
+	 * member of its own name, as BPF_LINK_CREATE has link_create.
+	 */
 	static const char *const members[][2] = {
 		{ "MAP_CREATE", "map_type" }, { "MAP_*_BATCH", "batch" }, { "*_ID", "next_id" },
 		{ "MAP_*", "next_key" }, { "PROG_LOAD", "prog_type" }, { "OBJ_GET_INFO*", "info" },

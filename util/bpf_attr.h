@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which member of the union that bpf() takes is meant by a command. */
+/* Finds which member of union bpf_attr a bpf() command uses. */
 #ifndef __LBRSNAP_BPF_ATTR_H
 #define __LBRSNAP_BPF_ATTR_H
 

@@ -10,14 +10,17 @@
 #include <linux/types.h>
 #include "util/branch.h"
 
-/* With the branches of an LBR, these still fit in one perf sample. */
+/* This many calls and a full branch stack still fit in one perf sample. */
 #define LBR_MAX_CALLS	1024
 
-/* The recorder leaves out most of the calls further down. The values are stored in recordings. */
+/*
+ * The recorder keeps the calls of only some callees, and these flags say which. The values are
+ * stored in recordings.
+ */
 enum lbr_call_flags {
-	LBR_CALL_WHOLE	= 1 << 0,	/* the record has every call that the callee made */
-	LBR_CALL_LATE	= 1 << 1,	/* it has only the newest of those */
-	/* It returns into a tracer, so a function that has an exit hook jumped here. */
+	LBR_CALL_WHOLE	= 1 << 0,	/* all calls that the callee made were kept */
+	LBR_CALL_LATE	= 1 << 1,	/* only its newest calls were kept */
+	/* A tail call from a function with an exit hook, so @returns_to is in the tracer. */
 	LBR_CALL_HOOKED	= 1 << 2,
 };
 
@@ -27,10 +30,10 @@ struct lbr_call {
 	u8	flags;
 };
 
-/* One run of a function: the index of its own call, and of the first call after its return. */
+/* One run of a function in a call record: the index of its call, and of the first after it. */
 struct lbr_call_span {
 	u16	call;
-	u16	end;		/* 0 if the record does not have that run */
+	u16	end;		/* 0 if the call record lacks that run */
 };
 
 struct lbr_call_record {

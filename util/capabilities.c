@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The names of capabilities. */
 #include <linux/capability.h>
 #include <linux/kernel.h>
 #include "capabilities.h"
@@ -19,7 +20,7 @@ static const char *const capabilities[] = {
 	NAME(CAP_CHECKPOINT_RESTORE),
 };
 
-/* NULL if it is none that we know. */
+/* Such as "CAP_SYS_ADMIN", or NULL for an unknown number. */
 const char *lbr_capability__name(u64 number)
 {
 	return number < ARRAY_SIZE(capabilities) ? capabilities[number] : NULL;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The names of capabilities. */
 #ifndef __LBRSNAP_CAPABILITIES_H
 #define __LBRSNAP_CAPABILITIES_H
 

@@ -41,7 +41,7 @@ static inline const char *lbr_perf__errno_name(int err)
 	return arch_syscalls__strerrno_function("x86")(err);
 }
 
-/* A zeroed target would stand for root's tasks only. */
+/* In 6.12 a zeroed target has the uid 0, which would select only root's tasks. */
 static inline void lbr_perf__any_user(struct target *target)
 {
 	target->uid = UINT_MAX;
@@ -87,7 +87,7 @@ static inline void lbr_perf__any_user(struct target *target __maybe_unused)
 {
 }
 
-/* It is told how much room is left, and no longer counts the compressed bytes itself. */
+/* In 7.3 the callback is told how much room is left, and returns only the header's size. */
 static inline ssize_t lbr_perf__frame_compressed(void *record, size_t room, size_t more)
 {
 	if (!more && room < sizeof(struct perf_event_header))
@@ -95,7 +95,7 @@ static inline ssize_t lbr_perf__frame_compressed(void *record, size_t room, size
 	return lbr_compressed_record__grow(record, more) - more;
 }
 
-/* The maps and the architecture now come from a thread. */
+/* In 7.3 the maps and the architecture come from a thread. */
 static inline int lbr_perf__map_symbol(struct map_symbol *ms, struct machine *machine,
 				       struct symbol *sym)
 {

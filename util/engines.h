@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * An engine is a source of branches. This is what a reader must know of each. How one
- * records is in capture/engine/engine.h, and Documentation/architecture.md says how to add one.
+ * An engine is a way to record branches. This is what a reader of recordings must know of each. The
+ * recording side is in capture/engine/engine.h, and Documentation/architecture.md says how to add
+ * one.
  */
 #ifndef __LBRSNAP_ENGINES_H
 #define __LBRSNAP_ENGINES_H
@@ -21,7 +22,7 @@ struct lbr_engine_traits {
 	bool		has_branches;
 	/* It sees only the functions that have its probes, and names their indirect callees. */
 	bool		uses_probes;
-	/* Interrupts, traps and other tracers put their own branches in its record. */
+	/* Interrupts, traps and other tracers add their own branches to its branch stack. */
 	bool		can_be_overwritten;
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Names for errnos, the kernel's internal ones included, and for signals. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -50,7 +51,7 @@ int lbr_errno__by_name(const char *name)
 	return 0;
 }
 
-/* What to call a return value that counts as a failure. */
+/* The name of a failing return value: "EINVAL", "NULL", "false", or else the number, in @buf. */
 const char *lbr_error__name(enum lbr_returns returns, s64 retval, char buf[LBR_ERROR_NAME_LEN])
 {
 	const char *name = lbr_is_errno(retval) ? lbr_errno__name(-retval) : NULL;

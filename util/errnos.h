@@ -16,8 +16,8 @@ static inline bool lbr_is_errno(s64 retval)
 }
 
 /*
- * Many of the kernel's functions return -1 for "none". So below a delivery, that is taken for
- * EPERM only where the program was refused.
+ * Is @retval, from a function deep in a call that failed with @delivered, an errno? Many kernel
+ * functions return -1 for "not found", so -1 only counts as EPERM if the call was refused.
  */
 static inline bool lbr_is_errno_below(s64 retval, s64 delivered)
 {

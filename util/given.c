@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Saves the environment and the signal mask that perf was started with, for the traced command.
+ *
  * Before any subcommand runs, perf's main() sets PREFIX and PERF_BUILDID_DIR, adds to PATH and
- * blocks SIGWINCH. Only a constructor comes earlier. /proc/self/environ would do for the first,
- * but not for the mask, and a perf with file capabilities may not read it.
+ * blocks SIGWINCH. Only a constructor runs earlier. /proc/self/environ would give the environment
+ * but not the mask, and a perf with file capabilities may not read it.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +32,7 @@ char **lbr_given__environment(void)
 	return environment;
 }
 
-/* As getenv(). */
+/* As getenv(), in the saved environment. */
 const char *lbr_given__variable(const char *name)
 {
 	for (char **entry = environment; entry && *entry; entry++) {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses the value of an option that is a comma-separated list, such as --errno EINVAL,EPERM. */
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
@@ -6,6 +7,7 @@
 #include "errnos.h"
 #include "items.h"
 
+/* Copy the next item, trimmed, to items->item. Returns false if there is none. */
 bool lbr_items__next(struct lbr_items *items)
 {
 	const char *from = items->at ? strchr(items->at, ',') : items->text;
@@ -19,13 +21,14 @@ bool lbr_items__next(struct lbr_items *items)
 	return true;
 }
 
-/* Point at the current item. Returns -EINVAL. */
+/* Set the error message @what, with a caret under the current item. Returns -EINVAL. */
 int lbr_items__refuse(const struct lbr_items *items, const char *what)
 {
 	return lbr_problem__point(items->problem, items->text, items->at, "%s: %s", items->option,
 				  what);
 }
 
+/* Parse all of @text as a number in any base of C. Returns false if it is not one, or overflows. */
 bool lbr_parse_number(const char *text, s64 *number)
 {
 	char *end;
@@ -40,7 +43,10 @@ bool lbr_items__number(const struct lbr_items *items, s64 *number)
 	return lbr_parse_number(items->item, number);
 }
 
-/* A name in any case or a number, with or without a minus; or one of the words for 0. */
+/*
+ * The current item as a positive errno, or one of LBR_ITEM_*. It may be a name in any case or a
+ * number, with or without a minus. For LBR_ITEM_INVALID, the error message has been set.
+ */
 int lbr_items__errno(const struct lbr_items *items)
 {
 	const char *name = items->item + (items->item[0] == '-');

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An option's value that is a list with commas between. */
+/* Parses the value of an option that is a comma-separated list. */
 #ifndef __LBRSNAP_ITEMS_H
 #define __LBRSNAP_ITEMS_H
 
@@ -15,7 +15,7 @@ struct lbr_items {
 	struct lbr_problem *problem;
 };
 
-/* What lbr_items__errno() gives for other than an errno. */
+/* The results of lbr_items__errno() that are not errnos. */
 enum {
 	LBR_ITEM_NULL = -1,
 	LBR_ITEM_FALSE = -2,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Hash maps whose keys are sequences of 64-bit words. */
 #include <linux/kernel.h>
 #include "key.h"
 
@@ -45,7 +46,7 @@ void lbr_keymap__init(struct lbr_keymap *map)
 	map->nr_words = 0;
 }
 
-/* NULL if it is not there. */
+/* The value for @key, or NULL. */
 void *lbr_keymap__find(const struct lbr_keymap *map, const struct lbr_key *key)
 {
 	void *value = NULL;
@@ -55,6 +56,7 @@ void *lbr_keymap__find(const struct lbr_keymap *map, const struct lbr_key *key)
 	return value;
 }
 
+/* Add or replace the value for @key. Returns 0 or -ENOMEM. */
 int lbr_keymap__set(struct lbr_keymap *map, const struct lbr_key *key, void *value)
 {
 	size_t size = key->words.nr * sizeof(u64);
@@ -83,7 +85,7 @@ int lbr_keymap__visit(struct lbr_keymap *map, const struct lbr_key *key)
 	return lbr_keymap__set(map, key, map) ?: 1;
 }
 
-/* This leaves it empty, and fit for use. */
+/* Free the keys, but not the values. The map can then be used again. */
 void lbr_keymap__exit(struct lbr_keymap *map)
 {
 	struct hashmap_entry *entry;

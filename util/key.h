@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Keys that are built up word by word, and maps that compare them whole. */
+/*
+ * Hash maps whose keys are sequences of 64-bit words. Keys are compared in full, so a hash
+ * collision cannot mix up two paths or causes.
+ */
 #ifndef __LBRSNAP_KEY_H
 #define __LBRSNAP_KEY_H
 
@@ -9,7 +12,7 @@
 struct lbr_key {
 	LBR_ARRAY(u64)	words;
 	u64		hash;		/* of the words so far */
-	bool		is_broken;	/* memory ran out, so it is in no map and goes into none */
+	bool		is_broken;	/* memory ran out: lookups miss, and inserts fail */
 };
 
 static inline void lbr_key__add(struct lbr_key *key, u64 word)
@@ -41,7 +44,7 @@ int lbr_keymap__set(struct lbr_keymap *map, const struct lbr_key *key, void *val
 int lbr_keymap__visit(struct lbr_keymap *map, const struct lbr_key *key);
 void lbr_keymap__exit(struct lbr_keymap *map);
 
-/* For a map to numbers from 0 up. The first returns -1 if the key is not there. */
+/* For a map whose values are numbers from 0 up. Returns -1 if @key is not there. */
 static inline long lbr_keymap__number(const struct lbr_keymap *map, const struct lbr_key *key)
 {
 	void *value = lbr_keymap__find(map, key);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The members by whose offsets a load of a knob is told. A recording keeps them from BTF. */
+/*
+ * Members of kernel structs whose offsets a recording saves from BTF. With them, a reader can tell
+ * that a load in the code reads a knob, as in current->signal->rlim[RLIMIT_NOFILE].
+ */
 #ifndef __LBRSNAP_OFFSETS_H
 #define __LBRSNAP_OFFSETS_H
 
@@ -34,7 +37,9 @@ static inline struct lbr_member lbr_offset__member(enum lbr_offset which)
 	return members[which];
 }
 
-/* Each is stored as if it were the value of a sysctl, at an address that none has. */
+/*
+ * An offset is stored as the value of a made-up sysctl. This is its address, which no real one has.
+ */
 static inline u64 lbr_offset__key(enum lbr_offset which)
 {
 	return which + 1;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The table of common system calls: the phrase for a summary, and the files that each acts on. */
 #include <string.h>
 #include "operations.h"
 
@@ -109,7 +110,7 @@ const struct lbr_operation lbr_operations[] = {
 	{}
 };
 
-/* NULL for any other call, or for a @syscall of NULL. */
+/* NULL if @syscall is NULL or is not in the table. */
 const struct lbr_operation *lbr_operation__find(const char *syscall)
 {
 	for (const struct lbr_operation *op = lbr_operations; syscall && op->syscall; op++) {

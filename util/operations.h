@@ -6,12 +6,12 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
-/* What a call needs of its files. */
+/* What a call needs of its files. The recorder looks at them for the reason why it was refused. */
 enum lbr_need {
 	LBR_NEEDS_NO_FILE,
 	LBR_NEEDS_LOOKUP,
 	LBR_NEEDS_OPEN,		/* with the flags that follow the path */
-	LBR_NEEDS_ACCESS,	/* likewise, with the mode */
+	LBR_NEEDS_ACCESS,	/* with the mode that follows the path */
 	LBR_NEEDS_READ,
 	LBR_NEEDS_WRITE,
 	LBR_NEEDS_SEARCH,
@@ -21,9 +21,9 @@ enum lbr_need {
 	LBR_NEEDS_DELETE,
 	LBR_NEEDS_RENAME,
 	LBR_NEEDS_LINK,
-	LBR_NEEDS_OWNER,	/* as to change its mode */
+	LBR_NEEDS_OWNER,	/* to own it, as for chmod() */
 	LBR_NEEDS_CHOWN,
-	LBR_NEEDS_ROOM,		/* in a file that is open */
+	LBR_NEEDS_ROOM,		/* disk space, for a file that is open */
 	LBR_NEEDS_LOCK,
 	LBR_NEEDS_MOUNT,
 	LBR_NEEDS_UNMOUNT,
@@ -32,7 +32,7 @@ enum lbr_need {
 	LBR_NEEDS_TASK,
 };
 
-/* Arguments count from 1, and 0 means none. With both, the path starts from that descriptor. */
+/* Which arguments name a file, counted from 1; 0 for none. With both, @path is relative to @fd. */
 struct lbr_operand_args {
 	u8	fd, path;
 };
@@ -41,13 +41,13 @@ struct lbr_operation {
 	const char		*syscall;
 	int			number;		/* on x86-64 */
 	/*
-	 * It follows "could not". $1 to $6 are arguments, $F and $G those of @files, $S a socket's
-	 * peer, and $D what was written, with a space, if that was stored.
+	 * What follows "could not" in a summary. $1 to $6 are arguments, $F and $G are the two
+	 * @files, and $S is a socket's peer. $D is the written data and a space, if it was stored.
 	 */
 	const char		*phrase;
 	enum lbr_need		need;
 	struct lbr_operand_args	files[2];
-	bool			stops_at_link;	/* at the end of the first path */
+	bool			stops_at_link;	/* a final symlink is not followed */
 };
 
 /* It ends with an empty entry. */

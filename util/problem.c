@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds the error message that a failing subcommand prints. */
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
@@ -33,7 +34,7 @@ int lbr_problem__add(struct lbr_problem *problem, int err, const char *fmt, ...)
 	return err;
 }
 
-/* A mistake in what the user typed: repeat @input, with a mark under @at. Returns -EINVAL. */
+/* For a mistake in what the user typed: quote @input, with a caret under @at. Returns -EINVAL. */
 int lbr_problem__point(struct lbr_problem *problem, const char *input, const char *at,
 		       const char *fmt, ...)
 {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What went wrong and what to do about it, in words for the user. */
+/*
+ * An error message for the user: what went wrong, and what to do about it. Code that fails sets it
+ * and returns a negative errno, and cmd_lbrsnap() prints it.
+ */
 #ifndef __LBRSNAP_PROBLEM_H
 #define __LBRSNAP_PROBLEM_H
 
@@ -9,7 +12,7 @@ struct lbr_problem {
 	char text[2048];
 };
 
-/* Each returns @err, a negative errno. */
+/* Set the message, or append to it. Both return @err, a negative errno. */
 __printf(3, 4) int lbr_problem__set(struct lbr_problem *problem, int err, const char *fmt, ...);
 __printf(3, 4) int lbr_problem__add(struct lbr_problem *problem, int err, const char *fmt, ...);
 __printf(4, 5) int lbr_problem__point(struct lbr_problem *problem, const char *input,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes and reads the pieces of data that are saved with a snapshot; see saved.h. */
 #include <string.h>
 #include <linux/kernel.h>
 #include "saved.h"
@@ -15,7 +16,7 @@ int lbr_saved__add(struct strbuf *saved, enum lbr_piece_kind kind, u64 addr, con
 	return err ?: strbuf_add(saved, &padding, -size % sizeof(padding));
 }
 
-/* The first piece, or the one after @piece. A recording may lie about sizes. */
+/* The piece after @piece, or the first if that is NULL. Sizes come from the file, so check them. */
 static const struct lbr_piece *next(const struct lbr_snapshot *snap, const struct lbr_piece *piece)
 {
 	size_t at = 0;
@@ -53,7 +54,7 @@ int lbr_saved__add_text(struct strbuf *saved, enum lbr_piece_kind kind, u64 addr
 	return lbr_saved__add(saved, kind, addr, text, strlen(text) + 1);
 }
 
-/* NULL if there is none. */
+/* The string in the first piece of that kind, or NULL. */
 const char *lbr_saved__text(const struct lbr_snapshot *snap, enum lbr_piece_kind kind)
 {
 	const struct lbr_piece *piece = lbr_saved__find(snap, kind);
@@ -61,7 +62,10 @@ const char *lbr_saved__text(const struct lbr_snapshot *snap, enum lbr_piece_kind
 	return piece && memchr(piece->data, '\0', piece->size) ? (const char *)piece->data : NULL;
 }
 
-/* Copy what one piece of that kind has of the memory at @addr. Returns how many bytes that is. */
+/*
+ * Copy up to @size bytes of the memory at @addr, from the piece of that kind that has most of them.
+ * Returns how many were copied.
+ */
 u64 lbr_saved__read(const struct lbr_snapshot *snap, enum lbr_piece_kind kind, u64 addr, void *to,
 		    u64 size)
 {

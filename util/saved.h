@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The registers and memory that are saved with a snapshot, as a run of pieces. */
+/*
+ * The extra data of a snapshot, in snap->saved: arguments, registers, memory, and text that the
+ * recorder wrote. It is a sequence of struct lbr_piece, each with a kind and a size.
+ */
 #ifndef __LBRSNAP_SAVED_H
 #define __LBRSNAP_SAVED_H
 
 #include "snapshot.h"
 #include "util/strbuf.h"
 
-/* Of all the pieces of one snapshot. */
+/* In bytes, for all the pieces of one snapshot. */
 #define LBR_MAX_SAVED	8192
 
 /* The values are stored in recordings. */
@@ -19,7 +22,7 @@ enum lbr_piece_kind {
 	LBR_PIECE_CHECK_MEMORY,		/* at @addr, as that probe read it */
 	/* These are text. */
 	LBR_PIECE_FIELDS,		/* of a tracepoint, as "name=value ..." */
-	LBR_PIECE_LOOKUP,		/* the component of a path; @addr failed in it, or is 0 */
+	LBR_PIECE_LOOKUP,		/* where a path lookup failed; @addr is the function, or 0 */
 	/* This is a struct lbr_namespaces. It is left out where that would be all 0. */
 	LBR_PIECE_NAMESPACES,
 	LBR_PIECE_FACTS,		/* text: what else the recorder found, a sentence a line */
@@ -35,24 +38,29 @@ struct lbr_breakpoint {
 	u32	flags;		/* RFLAGS, at the last */
 };
 
-/* What a wait is for. The later ones say more of why a command hangs. These are stored too. */
+/*
+ * What a blocked call waits for. Later values are likelier to be why a command hangs. The values
+ * are stored in recordings.
+ */
 enum lbr_awaited {
-	LBR_AWAITS_NOTHING,		/* but time, a signal or a child */
+	LBR_AWAITS_NOTHING,		/* only time, a signal or a child */
 	LBR_AWAITS_UNKNOWN,
 	LBR_AWAITS_PIPE,
 	LBR_AWAITS_SOCKET,
-	LBR_AWAITS_LOCK,		/* or the other end of a FIFO to be opened */
+	LBR_AWAITS_LOCK,		/* a lock, or the opening of a FIFO's other end */
 };
 
-/* What ties a snapshot to others. */
+/*
+ * The numbers that relate a snapshot to others, such as a failed connect() to its dropped packet.
+ */
 struct lbr_ties {
-	u64	flow;		/* the same for all that is about one socket, or 0 */
+	u64	flow;		/* the same for all snapshots of one socket, or 0 */
 	u32	sender;		/* of a signal: the process, or 0 for the kernel */
 	u16	signal;
 	u16	awaited;	/* enum lbr_awaited */
 };
 
-/* The kinds of namespace that have sysctls of their own. These are stored too. */
+/* The kinds of namespace that have sysctls of their own. The values are stored in recordings. */
 enum lbr_namespace {
 	LBR_NAMESPACE_NONE,
 	LBR_NAMESPACE_NET,
@@ -64,15 +72,17 @@ enum lbr_namespace {
 	LBR_NAMESPACE__NR,
 };
 
-/* The one function that tests those. */
+/*
+ * The kernel function that tests the limits of a user namespace, such as user.max_net_namespaces.
+ */
 #define LBR_UCOUNT_FUNCTION "inc_ucount"
 
 struct lbr_namespaces {
-	u64	foreign;	/* a bit for each kind in which it was not the recorder's */
-	u64	nested_caps;	/* the task's, unless it is in the initial user namespace */
+	u64	foreign;	/* a bit for each kind that differs from the recorder's */
+	u64	nested_caps;	/* the task's capabilities; 0 in the initial user namespace */
 };
 
-/* What stands for the address of a sysctl that is a member of a namespace's struct. */
+/* A sysctl in a namespace's struct has no fixed address. This is the key that stands for one. */
 static inline u64 lbr_namespace__member(enum lbr_namespace kind, u32 offset)
 {
 	return (u64)kind << 32 | offset;

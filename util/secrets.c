@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A secret is known by the name before it, in any of these forms:
+ * Masks passwords and keys before they are stored. A secret is known by the name before it, in
+ * any of these forms:
  *
  *	user=me,password=VALUE,ro	a list of options; two commas stand for one
  *	--password VALUE		a command line, also within the string of "sh -c"
@@ -16,6 +17,7 @@
 #include "secrets.h"
 #include "util/string2.h"
 
+/* Does the name of this option or variable suggest that its value is secret? */
 bool lbr_secret__is_name(const char *name, size_t len)
 {
 	static const char *const patterns[] = {
@@ -42,7 +44,11 @@ static bool is_in_name(char c)
 	return isalnum(c) || c == '_' || c == '.' || c == '-';
 }
 
-/* Within a phrase, which a shell or the kernel has yet to split, a space ends the value. */
+/*
+ * Where the value ends that begins at @at, for the name at @name. A comma ends it in a list such as
+ * "user=me,password=x", but not after --option= or VARIABLE=. A space ends it only if @text holds
+ * several words, as the string of "sh -c" does.
+ */
 static size_t end_of_value(const char *text, size_t len, size_t name, size_t at)
 {
 	bool is_in_list = text[name] != '-' && !isupper(text[name]);
@@ -125,7 +131,7 @@ int lbr_secret__mask(const char *text, size_t len, struct strbuf *out)
 	return err;
 }
 
-/* The same for a word of a command line, which follows the word @before. */
+/* As lbr_secret__mask(), for a word of a command line that follows the word @before. */
 int lbr_secret__mask_word(const char *word, const char *before, struct strbuf *out)
 {
 	if (*before == '-' && *word != '-' && !strchr(before, '=') &&

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Deep copies of a snapshot, for those that must outlive the buffer that they were read from. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +22,7 @@ static int copy_below(struct lbr_snapshot *to, const struct lbr_snapshot *from)
 	return err;
 }
 
-/* Call lbr_snapshot__exit() in any case. */
+/* Copy all but the user call chain's addresses. Call lbr_snapshot__exit() even if this fails. */
 int lbr_snapshot__copy(struct lbr_snapshot *to, const struct lbr_snapshot *from)
 {
 	*to = *from;

@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One snapshot, as capture hands it to the writer and the reader hands it to explain. */
+/*
+ * A snapshot is what is stored of one failure or event: its branch stack, call chain, return value
+ * and arguments. Capture hands it to the writer, and the reader hands it to the code that explains.
+ *
+ * A snapshot of an error as it reaches the program is a delivery. With deep tracing, a delivery
+ * also has snapshots from inside the call, in @below: of functions that returned errors, and of log
+ * calls.
+ */
 #ifndef __LBRSNAP_SNAPSHOT_H
 #define __LBRSNAP_SNAPSHOT_H
 
@@ -15,9 +22,11 @@
 /* As perf_event_max_stack is by default. A longer call chain loses its outermost frames. */
 #define LBR_MAX_CHAIN		128
 #define LBR_COMM_LEN		16
-/* Of one delivered failure: twice what the kernel keeps, which leaves room for probed calls. */
+/*
+ * The most snapshots in @below: twice what the BPF program keeps, to leave room for probed calls.
+ */
 #define LBR_MAX_BELOW		128
-/* In system calls. A program may clean up before it complains or ends, but not for long. */
+/* Within this many system calls after a failure, an error message or an exit may be due to it. */
 #define LBR_SOON		64
 
 /* The values of these enums are stored in recordings. */
@@ -36,9 +45,9 @@ enum lbr_channel {
 	LBR_CHANNEL_SOCKET,
 	LBR_CHANNEL_DROP,
 	LBR_CHANNEL_EVENT,
-	/* These are for snapshots below a delivery, which reach no program. */
+	/* Only for the snapshots in @below, which reach no program. */
 	LBR_CHANNEL_LOG,		/* a call that logs */
-	LBR_CHANNEL_HANDOVER,		/* a call that is given the error */
+	LBR_CHANNEL_HANDOVER,		/* such as tcp_done_with_error(sk, err) */
 	/* These are deliveries again. */
 	LBR_CHANNEL_SIGNAL,
 	LBR_CHANNEL_WAIT,		/* a call that did not return in time */
@@ -55,21 +64,21 @@ enum lbr_returns {
 
 enum lbr_snapshot_flags {
 	LBR_SNAP_FAILED		= 1 << 0,	/* the return value is an error */
-	LBR_SNAP_RAW		= 1 << 1,	/* the tracer's entries were kept */
-	LBR_SNAP_NO_RECORD	= 1 << 2,	/* no recorder was running on this CPU */
-	LBR_SNAP_FOREIGN	= 1 << 3,	/* another user had changed the filter */
-	LBR_SNAP_SHORT		= 1 << 4,	/* the record had been wiped just before */
-	LBR_SNAP_WHOLE		= 1 << 5,	/* the record starts at the function's entry */
+	LBR_SNAP_RAW		= 1 << 1,	/* the tracer's own branches were kept */
+	LBR_SNAP_NO_RECORD	= 1 << 2,	/* the LBR was not running on this CPU */
+	LBR_SNAP_FOREIGN	= 1 << 3,	/* another tool had changed the LBR's filter */
+	LBR_SNAP_SHORT		= 1 << 4,	/* the LBR had been cleared just before */
+	LBR_SNAP_WHOLE		= 1 << 5,	/* the branches go back to the function's entry */
 	LBR_SNAP_GAP		= 1 << 6,	/* probes missed hits before the oldest entry */
 	LBR_SNAP_PROBED		= 1 << 7,	/* probes recorded it, whatever the engine */
-	LBR_SNAP_INCOMPLETE	= 1 << 8,	/* snapshots below it may be missing */
+	LBR_SNAP_INCOMPLETE	= 1 << 8,	/* @below may lack some snapshots */
 	LBR_SNAP_BY_LOADER	= 1 << 9,	/* the dynamic loader made the call */
 	LBR_SNAP_ASLEEP		= 1 << 10,	/* the wait was still under way */
-	/* Of a signal. */
+	/* Only for a signal. */
 	LBR_SNAP_NO_CHECK	= 1 << 11,	/* a process, a timer or the CPU decided on it */
 	LBR_SNAP_UNMAPPED	= 1 << 12,	/* the address that faulted has no mapping ... */
 	LBR_SNAP_FORBIDDEN	= 1 << 13,	/* ... or one that does not allow the access */
-	/* Of any again. */
+	/* For any snapshot. */
 	LBR_SNAP_CALLS_LOST	= 1 << 14,	/* the function tracer's buffer overflowed */
 };
 
@@ -91,10 +100,10 @@ struct lbr_snapshot {
 	u64			time;
 	s64			retval;
 	u64			duration;	/* 0 when not measured */
-	u64			key;		/* under which the kernel counts repeats */
+	u64			key;		/* by which --summary counts its repeats */
 	u32			cpu, pid, tid;
 	u16			flags;
-	u16			wasted;
+	u16			wasted;		/* LBR entries that the tracer used up */
 	char			comm[LBR_COMM_LEN];
 	u32			nr_branches;
 	const struct branch_entry *branches;	/* newest first */
@@ -109,9 +118,9 @@ struct lbr_snapshot {
 	const void		*saved;		/* see saved.h */
 	u32			saved_size;
 	u32			calls;		/* system calls of this thread so far, or 0 */
-	u32			rank;		/* earlier answers in its batch with this error */
+	u32			rank;		/* earlier failures like it in its system call */
 	u32			nr_below;
-	const struct lbr_snapshot *below;	/* what deep tracing saw, oldest first */
+	const struct lbr_snapshot *below;	/* from inside the call, oldest first */
 	struct lbr_call_record	called;		/* only of a delivery */
 	struct lbr_call_span	span;		/* of an exit, in the delivery's call record */
 };
@@ -126,17 +135,17 @@ enum lbr_evidence {
 	LBR_EVIDENCE_RELAYED	= 1 << 5,	/* another process complained with its text */
 };
 
-/* Whether deep tracing had a hook at a function's exit. These are stored too. */
+/* Whether deep tracing had a hook at a function's exit. The values are stored in recordings. */
 enum lbr_hook_state {
 	LBR_HOOK_ABSENT,
 	LBR_HOOK_ATTACHED,
-	LBR_HOOK_DROPPED,	/* by the governor */
+	LBR_HOOK_DROPPED,	/* because other processes hit it too often */
 };
 
 enum lbr_deep_mode {
 	LBR_DEEP_OFF,
 	LBR_DEEP_ON,
-	LBR_DEEP_ALL,		/* with no governor */
+	LBR_DEEP_ALL,		/* never drop a hook */
 	LBR_DEEP_UNAVAILABLE,	/* it was asked for, and this kernel cannot */
 	LBR_DEEP_DEFAULT,	/* only in options */
 };
@@ -146,20 +155,20 @@ static inline bool lbr_deep_mode__is_on(u64 mode)
 	return mode == LBR_DEEP_ON || mode == LBR_DEEP_ALL;
 }
 
-/* The functions whose calls are recorded. */
+/* Which functions the call record covers. */
 enum lbr_traced {
 	LBR_TRACED_NONE,
 	LBR_TRACED_MODULES,
 	LBR_TRACED_ALL,
 };
 
-/* The ways in which a call that matched can lack a snapshot, or a snapshot its branches. */
+/* Why a call that matched has no snapshot. */
 enum lbr_loss {
 	LBR_LOST_RING_FULL,
-	LBR_LOST_BUSY,
-	LBR_LOST_NESTED,
-	LBR_LOST_RATE,
-	LBR_LOST_WRITE,
+	LBR_LOST_BUSY,		/* the CPU's scratch buffer was in use */
+	LBR_LOST_NESTED,	/* the BPF program was already running on that CPU */
+	LBR_LOST_RATE,		/* over --max-rate */
+	LBR_LOST_WRITE,		/* the writer dropped it */
 	LBR_LOST__NR,
 };
 
@@ -181,7 +190,10 @@ static inline bool lbr_snapshot__has_probed_below(const struct lbr_snapshot *sna
 	return false;
 }
 
-/* It is taken where a message may follow, and has one only if that was suppressed. */
+/*
+ * The network stack calls this before it logs. A snapshot of that call has a message only if the
+ * real one was rate-limited; see recording/suppressed.c.
+ */
 #define LBR_RATE_TEST "net_ratelimit"
 
 static inline bool lbr_snapshot__is_rate_test(const struct lbr_snapshot *snap)
@@ -205,6 +217,7 @@ static inline const char *lbr_channel__name(enum lbr_channel channel)
 	return names[channel];
 }
 
+/* The key in JSON. */
 static inline const char *lbr_loss__name(enum lbr_loss loss)
 {
 	static const char *const names[] = {

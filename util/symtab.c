@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A symbol table in a struct machine of perf's, filled by us and not from an ELF file. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -23,7 +24,10 @@ static void prepare_symbols(void)
 	pthread_once(&once, reserve_private_area);
 }
 
-/* Its data is zeroed. Free it with symbol__delete(), unless a table has it. */
+/*
+ * A symbol whose lbr_symbol__data() is zeroed. Unless a table owns it, free it with
+ * symbol__delete().
+ */
 struct symbol *lbr_symbol__new(u64 start, u64 size, const char *name)
 {
 	prepare_symbols();
@@ -88,7 +92,7 @@ void lbr_symtab__insert(struct lbr_symtab *symtab, struct symbol *sym)
 	symbols__insert(dso__symbols(symtab->dso), sym);
 }
 
-/* The symbol is the caller's again. */
+/* Remove @sym from the table. The caller must then free it. */
 void lbr_symtab__erase(struct lbr_symtab *symtab, struct symbol *sym)
 {
 	rb_erase_cached(&sym->rb_node, dso__symbols(symtab->dso));
@@ -100,7 +104,7 @@ struct symbol *lbr_symtab__find(const struct lbr_symtab *symtab, u64 addr)
 	return symtab->dso ? dso__find_symbol_nocache(symtab->dso, addr) : NULL;
 }
 
-/* The first symbol that ends after @addr. perf has no search for one that is only near. */
+/* The first symbol that ends after @addr. perf only finds one that contains an address. */
 struct symbol *lbr_symtab__first_past(const struct lbr_symtab *symtab, u64 addr)
 {
 	struct rb_node *node = symtab->dso ? dso__symbols(symtab->dso)->rb_root.rb_node : NULL;

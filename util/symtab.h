@@ -6,7 +6,7 @@
 #include <linux/rbtree.h>
 #include "util/symbol.h"
 
-/* How much its owner may keep with a symbol. */
+/* The size of lbr_symbol__data(). */
 #define LBR_SYMBOL_DATA_SIZE 16
 
 /*
@@ -37,7 +37,7 @@ static inline struct symbol *lbr_symbol__next(const struct symbol *sym)
 	return node ? rb_entry(node, struct symbol, rb_node) : NULL;
 }
 
-/* The owner's data is the end of perf's private area, which lies just before the symbol. */
+/* Room for the table's user, at the end of perf's private area just before the symbol. */
 static inline void *lbr_symbol__data(struct symbol *sym)
 {
 	return sym ? (void *)sym - LBR_SYMBOL_DATA_SIZE : NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Of perf lbrsnap itself, whichever perf it is built into. debian/changelog has the same. */
+/* The version of perf lbrsnap, whichever perf it is built into. Keep debian/changelog in step. */
 #ifndef __LBRSNAP_TOOL_VERSION_H
 #define __LBRSNAP_TOOL_VERSION_H
 

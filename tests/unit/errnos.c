@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Errnos and their names map to each other, the kernel's internal ones included. */
 #include <errno.h>
 #include "lbrsnap/util/errnos.h"
 #include "unit.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lists such as the value of --errno are parsed, and a bad item is pointed at. */
 #include <errno.h>
 #include "lbrsnap/util/items.h"
 #include "unit.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Secrets in the words of a command line are masked, and nothing else is. */
 #include "lbrsnap/util/secrets.h"
 #include "unit.h"
 
