@@ -15,7 +15,7 @@
 static char **environment;
 static sigset_t signal_mask;
 
-/* setenv() replaces pointers in the array, and leaves the strings alone. */
+/* A shallow copy will do: setenv() replaces pointers in the array, and leaves the strings alone. */
 static void __attribute__((constructor)) remember(void)
 {
 	size_t nr = 0;

@@ -22,7 +22,7 @@ enum lbr_piece_kind {
 	LBR_PIECE_CHECK_MEMORY,		/* at @addr, as that probe read it */
 	/* These are text. */
 	LBR_PIECE_FIELDS,		/* of a tracepoint, as "name=value ..." */
-	LBR_PIECE_LOOKUP,		/* where a path lookup failed; @addr is the function, or 0 */
+	LBR_PIECE_LOOKUP,		/* where a lookup failed; @addr is its function, or 0 */
 	/* This is a struct lbr_namespaces. It is left out where that would be all 0. */
 	LBR_PIECE_NAMESPACES,
 	LBR_PIECE_FACTS,		/* text: what else the recorder found, a sentence a line */

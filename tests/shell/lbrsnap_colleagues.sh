@@ -15,14 +15,26 @@ data=$(dirname "$(realpath "$0")")/../data
 # shellcheck source=tests/shell/lib/lbrsnap.sh
 . "$(dirname "$0")/lib/lbrsnap.sh"
 cp "$data"/{views,messages}.data . || skip "the recordings in tests/data are missing"
-cp "$data/colleagues-bad.data" bad.data
-cp "$data/colleagues-good.data" good.data
+cp "$data/colleagues-bad.data" bad.data || exit 1
+cp "$data/colleagues-good.data" good.data || exit 1
 export HOME=$scratch PERF_CONFIG=/dev/null
 bare=(--symfs .)
 
-limit_verdict() {
-	jq -c '.causes[] | select(.syscall == "prlimit64") | .verdict |
-		[.kind, .file, .line, .condition, .outcome, [.values[].value]]' out
+limit_verdict='.causes[] | select(.syscall == "prlimit64") | .verdict |
+	[.kind, .file, .line, .condition, .outcome, [.values[].value]]'
+
+# gives WHAT FILTER WANTED: jq's FILTER succeeds on the file out, and prints WANTED.
+gives() {
+	local found
+
+	found=$(jq -c "$2" out) || fail "$1: jq failed"
+	equal "$1" "$found" "$3"
+}
+
+# damage FILE SCRIPT: write bad.data to FILE, changed by sed's SCRIPT.
+damage() {
+	sed "$2" bad.data >"$1" || fail "cannot make $1"
+	! cmp -s bad.data "$1" || fail "$2 changes nothing"
 }
 
 test_kept_lines() {
@@ -34,9 +46,9 @@ test_kept_lines() {
 		'^  or fs/namei.c:[0-9]+ in [a-z_]+\(\): if '
 	equal hints "$(<err)" ''
 	lbrsnap report --json "${bare[@]}" -i bad.data
-	equal "from a file" "$(limit_verdict)" "$wanted"
+	gives "from a file" "$limit_verdict" "$wanted"
 	lbrsnap report --json "${bare[@]}" -i - < <(cat bad.data)
-	equal "from a pipe" "$(limit_verdict)" "$wanted"
+	gives "from a pipe" "$limit_verdict" "$wanted"
 
 	# These need lines that are not kept.
 	lbrsnap annotate --stdio "${bare[@]}" -i bad.data
@@ -47,15 +59,15 @@ test_kept_lines() {
 
 # Kept notes are not compressed, and each change keeps their lengths.
 test_damaged_lines() {
-	sed 's/\x00size=8\x00/\x00size=9\x00/g' bad.data >size.data
+	damage size.data 's/\x00size=8\x00/\x00size=9\x00/g'
 	lbrsnap report --json "${bare[@]}" -i size.data
-	equal "a value of nine bytes" "$(limit_verdict | jq -c '[.[1], (.[5] | length < 3)]')" \
+	gives "a value of nine bytes" "$limit_verdict | [.[1], (.[5] | length < 3)]" \
 		'["kernel/sys.c",true]'
-	sed 's/\x00addr=-/\x00addr=1/g' bad.data >elsewhere.data
+	damage elsewhere.data 's/\x00addr=-/\x00addr=1/g'
 	lbrsnap report --json "${bare[@]}" -i elsewhere.data
-	equal "places at other instructions" "$(jq -c '[.causes[].verdict.file] | unique' out)" '[null]'
+	gives "places at other instructions" '[.causes[].verdict.file] | unique' '[null]'
 	has err '^No vmlinux was found'
-	sed 's/\(\x001479=\t*\)return/\1\x1b[2Jrn/' bad.data >escape.data
+	damage escape.data 's/\(\x001479=\t*\)return/\1\x1b[2Jrn/'
 	lbrsnap report --stdio --all "${bare[@]}" -i escape.data
 	has out '^  1479 +\\x1b\[2Jrn -EINVAL;$'
 }
@@ -64,7 +76,7 @@ test_heading() {
 	lbrsnap report --stdio "${bare[@]}" -i bad.data -i good.data
 	lines 1 out "^# perf lbrsnap 0.1, command: env 'API_TOKEN=<masked>' bash -c 'test -e "
 	lbrsnap report --json "${bare[@]}" -i bad.data -i views.data
-	equal JSON "$(jq -c '[.recordings[] | [.version, .command[:3]]]' out)" \
+	gives JSON '[.recordings[] | [.version, .command[:3]]]' \
 		'[["0.1",["env","API_TOKEN=<masked>","bash"]],[null,[]]]'
 	[ ! -e "$data/../../debian/changelog" ] || has "$data/../../util/tool_version.h" \
 		"\"$(sed -En '1s/.*\((.*)\).*/\1/p' "$data/../../debian/changelog")\""
@@ -76,24 +88,24 @@ test_baseline() {
 		'New: the baseline lacks 1 of these' 'filename="/run/app.conf"'
 	lacks out 'lock\.173' EINVAL
 	lbrsnap report --json "${bare[@]}" -i bad.data --baseline good.data --sort count
-	equal "new causes" "$(jq -c '[.main, .causes[0].new_count, .baseline.nr_causes,
-		[.causes[].new | select(.)], .causes[0].path_failed_at]' out)" \
+	gives "new causes" '[.main, .causes[0].new_count, .baseline.nr_causes,
+		[.causes[].new | select(.)], .causes[0].path_failed_at]' \
 		'[0,1,9,[true],"\"/run/app.conf\""]'
 	# Without a main cause, a new failure is still its cause's example.
 	lbrsnap report --json "${bare[@]}" -i good.data -i bad.data --baseline good.data
-	equal "the example" "$(jq '.causes[0].args | contains("/run/app.conf")' out)" true
+	gives "the example" '.causes[0].args | contains("/run/app.conf")' true
 
 	lbrsnap report --json "${bare[@]}" -i bad.data --baseline bad.data
-	equal "against itself" "$(jq -c '[.main, ([.causes[].new] | unique)]' out)" '[null,[false]]'
+	gives "against itself" '[.main, ([.causes[].new] | unique)]' '[null,[false]]'
 	lbrsnap report --json "${bare[@]}" -i bad.data
-	equal "with none" "$(jq -c '[.baseline, ([.causes[].new] | unique)]' out)" '[null,[null]]'
+	gives "with none" '[.baseline, ([.causes[].new] | unique)]' '[null,[null]]'
 
 	refused 255 '^--baseline: cannot open missing: No such file' report -i bad.data --baseline missing
 	lines 1 err .
 	echo text >text
 	refused 255 '^--baseline: text is not a perf recording' report -i bad.data --baseline text
 	refused 255 'cannot both be standard input' report -i - --baseline - </dev/null
-	head -c 100000 good.data >cut.data
+	head -c 100000 good.data >cut.data || fail "cannot make cut.data"
 	lbrsnap report --stdio "${bare[@]}" -i bad.data --baseline cut.data
 	has err '^The baseline cut.data is unfinished'
 }
@@ -108,12 +120,13 @@ test_oneline() {
 	has out '^\[pid 172\] map_create\(\.\.\.\) = -22 EINVAL \(Invalid argument\)  array_map_alloc_check\+0x9c exact$' \
 		'^\[pid 176\] lseek\(\.\.\.\) = -1 ESPIPE \(Illegal seek\)  interrupted$'
 	lbrsnap script --oneline "${bare[@]}" -i messages.data
+	has out '^\[pid 193\] sendto\(.*\)  in the call at net/netfilter/core.c:637 .*callee$'
 	lines 28 out '^\[pid 19[13]\] --- drop NETFILTER_DROP \{UDP 127.0.0.1:[0-9]+ > '
 }
 
 test_messages() {
 	lbrsnap script --json "${bare[@]}" -i messages.data
-	jq -r '"\(.pid) \(.syscall) \(.verdict.messages)"' out >said
+	jq -r '"\(.pid) \(.syscall) \(.verdict.messages)"' out >said || fail "jq failed"
 	lines 1 said '^190 remap_file_pages \[\]$'
 	lines 10 said '^191 sendto \["nf_conntrack: .*table full, dropping packet"\]$'
 	lines 4 said '^191 sendto \[".*dropping packet \(logged earlier, now rate-limited\)"\]$'
@@ -121,7 +134,10 @@ test_messages() {
 }
 
 test_stock_perf() {
-	[ -x /usr/bin/perf ] || return 0
+	if [ ! -x /usr/bin/perf ]; then
+		echo "The distribution's perf is not tested, as there is no /usr/bin/perf."
+		return
+	fi
 	run 0 /usr/bin/perf script -F comm,event -i bad.data
 	lines 67 out ' lbrsnap:'
 }

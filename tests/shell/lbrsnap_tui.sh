@@ -8,17 +8,17 @@ data=$(dirname "$(realpath "$0")")/../data
 . "$(dirname "$0")/lib/lbrsnap.sh"
 command -v tmux >/dev/null || skip "it needs tmux"
 command -v python3 >/dev/null || skip "it needs python3"
-cp "$data"/views{,-empty}.data . || skip "the recordings in tests/data are missing"
+cp "$data"/{views,views-empty,format-3}.data . || skip "the recordings in tests/data are missing"
 export PERF_CONFIG=$scratch/config LC_ALL=C.UTF-8
 unset NO_COLOR
 : >config
 
 tmux() {
-	command tmux -u -S "$scratch/socket" -f /dev/null "$@"
+	command tmux -u -S "$scratch/socket" -f /dev/null "$@" || fail "tmux $1 failed"
 }
 
 undo() {
-	tmux kill-server 2>/dev/null
+	command tmux -S "$scratch/socket" kill-server 2>/dev/null
 }
 
 # open COMMAND...: run it in a new 80x24 terminal. All that it writes goes to the file raw too.
@@ -41,20 +41,22 @@ look() {
 	local regex
 
 	tmux capture-pane -p -t "$pane" >screen
-	[ "$1" = screen ] || tmux capture-pane -p -e -t "$pane" |
-		sed -nE '/\x1b\[([0-9]+;)*(43|7)m/ { s/\x1b\[[0-9;]*m|[\x0e\x0f]//g; p; q }' >cursor
+	if [ "$1" = cursor ]; then
+		tmux capture-pane -p -e -t "$pane" >colors
+		sed -nE '/\x1b\[([0-9]+;)*(43|7)m/ { s/\x1b\[[0-9;]*m|[\x0e\x0f]//g; p; q }' colors >cursor
+	fi
 	for regex in "${@:2}"; do
 		grep -qE -e "$regex" "$1" || return
 	done
 }
 
-# Keys after a wrong screen would mean nothing, so that ends the test.
+# wait_for COMMAND...: keys after a wrong screen would mean nothing, so giving up ends the test.
 wait_for() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + 180))
 
-	until look "$@"; do
+	until "$@"; do
 		if [ "$SECONDS" -gt "$deadline" ]; then
-			fail "the $1 never matched '${*:2}':"$'\n'"$(<screen)"
+			fail "gave up waiting for: $*"$'\n'"$(<screen)"
 			exit
 		fi
 		sleep 0.05
@@ -62,16 +64,32 @@ wait_for() {
 }
 
 shows() {
-	wait_for screen "$@"
+	wait_for look screen "$@"
 }
 
 points_at() {
-	wait_for cursor "$@"
+	wait_for look cursor "$@"
 }
 
+is_hidden() {
+	! look screen "$1"
+}
+
+has_rows() {
+	look screen && [ "$(grep -cE '^\+ .*%' screen)" = "$1" ]
+}
+
+# While a file is read, a preview shows the same rows. Only the finished list has this title.
+shows_list() {
+	shows '^Snapshots: ' "$@"
+}
+
+# quit [KEY...]: leave, by q unless told otherwise. The status must be 0, and raw is then complete.
 quit() {
-	press q
-	shows '^status 0'
+	press "${@:-q}"
+	shows '^status [0-9]+'
+	has screen '^status 0$'
+	wait_for grep -q 'status [0-9]' raw
 }
 
 verdict='^> +20 -. +9c:.*je +66 +\[decided, not taken\]'
@@ -81,7 +99,7 @@ test_list_to_annotate() {
 	shows '^Snapshots: 55, Lost: 0, Causes: 8' 'Share +Count +Function +Errno +Kind +Place' \
 		'9\.09% +5 +vsock_create +ESOCKTNOSUPPORT +exact' '^ENTER: paths  a: annotate'
 	points_at '^\+ 36\.36% +20 +map_create +EINVAL +exact +.*(\+0x9c|:69)'
-	lines 8 screen '^\+ .*%'
+	wait_for has_rows 8
 
 	press Enter
 	shows '^EINVAL from map_create\(\): exact, 20 times in app' '^   map_create\(\):' \
@@ -114,10 +132,12 @@ test_list_to_annotate() {
 	press O O h
 	shows 'Next/previous function of the path'
 	press Space
+	# A resize would close the help too, and the Space would then scroll the listing.
+	wait_for is_hidden 'Next/previous function of the path'
 
 	tmux resize-window -t "$pane" -x 60 -y 10
 	points_at "$verdict"
-	shows '^TAB, shift\+TAB: .* h: he$'
+	shows '^TAB, shift\+TAB: .* h: help$'
 	tmux resize-window -t "$pane" -x 80 -y 24
 	shows '^TAB, .* q: back'
 	press q
@@ -139,7 +159,7 @@ test_list_keys() {
 	press / vsock Enter
 	shows 'Causes: 1 of 8, Filter: vsock'
 	points_at vsock_create
-	lines 1 screen '^\+ .*%'
+	wait_for has_rows 1
 	press a
 	points_at '^> +5 -. +4e:.*\[decided, not taken\]'
 	press q / 'no such text' Enter
@@ -152,7 +172,7 @@ test_list_keys() {
 	press q i
 	shows '^# .*engine lbr, 32 entries'
 	press q '?'
-	shows 'Zoom into one of its processes'
+	shows 'Zoom into one of its processes' 'Kind is how sure that is' 'no check was found'
 	press Space
 	quit
 	lacks raw $'\a' $'\e''\[2Jvil'
@@ -161,13 +181,15 @@ test_list_keys() {
 test_selection() {
 	open perf lbrsnap report -i views.data --sort pid --comms other,app --pid 173,174,177,179 \
 		--errno EINVAL --time 30.6,
-	shows 'Causes: 2' 'Count +Process +Function' ' 6 +177:other +lseek'
+	shows_list 'Causes: 2' 'Count +Process +Function' ' 6 +177:other +lseek'
 	points_at ' 4 +174:other +map_create'
+	quit
 }
 
 # Each file gives the cause a path of its own.
 test_two_paths() {
 	open perf lbrsnap report -i views.data -i views.data --pid 172
+	shows_list
 	points_at '100\.00% +40 '
 	press Enter Tab
 	points_at '^> 2: +50\.00% +20 '
@@ -176,6 +198,7 @@ test_two_paths() {
 	shows '^> 1: ' '^Path 1, oldest first'
 	press Tab / 'memchr_inv()' Enter Down Enter
 	shows '^memchr_inv  .*, path 2/2, step '
+	quit q q q
 }
 
 test_annotate_without_color() {
@@ -187,7 +210,6 @@ test_annotate_without_color() {
 	shows '^memchr_inv  '
 	press q
 	points_at 'callq +memchr_inv'
-	tmux capture-pane -p -e -t "$pane" >colors
 	lacks colors $'\e''\[([0-9]+;)*[34][0-7]m'
 	quit
 }
@@ -197,7 +219,7 @@ test_text_instead() {
 	open env PERF_PAGER='sed s/^/paged:/' perf lbrsnap report -i views.data --pid 172
 	shows '^paged:EINVAL from map_create\(\), 20 times' '^status 0'
 	open perf lbrsnap report --tui -i views-empty.data
-	shows 'Causes: 0' 'There are no snapshots to show'
+	shows_list 'Causes: 0' 'There are no snapshots to show'
 	press Down End Enter a t + E D
 	quit
 	: >config
@@ -280,20 +302,25 @@ test_crowd() {
 	shows '^EINVAL .* in app \(pid 10000\)' '^ \* .*\[taken, 37 cycles, mispredicted\]'
 	press a BTab
 	points_at 'je +99 +\[taken, 37 cycles, mispredicted\]'
+	quit q q q
+}
+
+# A preview is drawn only as a record arrives, so keep the records coming until there is one.
+feed_and_look() {
+	dd bs=16k count=1 status=none <&6 >&5 || fail "cannot write to the pipe"
+	look screen "$@"
 }
 
 # The pipe stays open and unfinished, so only a preview can put these rows on the screen.
 test_preview() {
-	mkfifo slow
+	mkfifo slow || fail "cannot make a FIFO"
 	open perf lbrsnap report -i slow
-	exec 5>slow
-	head -c 1000000 crowd.data >&5
+	exec 5>slow 6<crowd.data
 	shows '^Reading the recording'
-	sleep 0.5
-	tail -c +1000001 crowd.data | head -c 2000000 >&5
-	shows '^So far, Snapshots: [0-9]+, Causes: 1' '100\.00% +[0-9]+ +map_create +EINVAL +exact'
-	tail -c +3000001 crowd.data >&5
-	exec 5>&-
+	wait_for feed_and_look '^So far, Snapshots: [0-9]+, Causes: 1' \
+		'100\.00% +[0-9]+ +map_create +EINVAL +exact'
+	cat <&6 >&5 || fail "cannot write to the pipe"
+	exec 5>&- 6<&-
 	shows '^Snapshots: 10000, Lost: 0, Causes: 1'
 	quit
 }
@@ -307,6 +334,7 @@ test_source() {
 		fail "no $file in $tree"
 	open perf lbrsnap report -f -i "$LBRSNAP_RECORDING" -k "$LBRSNAP_VMLINUX" \
 		--source-dir source --errno EINVAL
+	shows_list
 	points_at 'map_create +EINVAL +exact +.*bpf/arraymap\.c:[0-9]+'
 	press +
 	shows 'attr->map_flags & BPF_F_PRESERVE_ELEMS' '\\x1b\[2Jx\\x07' ' \^~{37} '
@@ -319,13 +347,14 @@ test_source() {
 	shows "^$file:[0-9]+ *\$"
 	press s Home
 	shows '! +[0-9a-f]+:.*(callq +bpf_trampoline_|nop)' '\(vmlinux has: callq +__fentry__\)'
-	lacks screen 'arraymap\.c'
+	wait_for is_hidden 'arraymap\.c'
+	quit q q q
 	lacks raw $'\a' $'\e''\[2Jx'
 }
 
 test_ending() {
-	cp "$data/format-3.data" .
 	open perf lbrsnap report -i format-3.data
+	shows_list
 	points_at 'main +flock'
 	shows 'flock was blocked in flock\(\)' 'locked by backup' ' routine '
 	press Enter

@@ -19,6 +19,8 @@ refused 129 "To read that file, put -i before it" report perf.data
 refused 129 '^--oneline .* does not go with --json' script --oneline --json
 refused 129 '^--oneline .* does not go with --path' script --oneline --path
 refused 129 '^--baseline orders causes, and --dot' report --baseline good.data --dot
+refused 129 'do not apply to dropped packets' record --drops --errno EPERM
+refused 129 'at --entry there is no error yet' record --deep --entry map_create
 refused 129 'Give -p or -t, not both' record -p 1 -t 1
 refused 129 "--pid takes ids.*not '1,x'" record -p 1,x
 refused 129 "--max-events takes a number from 1 up, not '0'" record --max-events 0

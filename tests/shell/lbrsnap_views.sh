@@ -62,10 +62,10 @@ test_diff() {
 	has out '^ESPIPE from lseek\(\): exact, 6 failing against 3 succeeding$'
 	lacks out EINVAL
 	lines 1 out "diverge at .*, before the reported check$"
-	grep -A 3 "diverge at .*, the reported check$" out >parting
-	has parting 'je +ksys_lseek\+0x9d$' 'failing: +6 taken$' 'succeeding: 3 not taken$'
+	grep -A 3 "diverge at .*, the reported check$" out >divergence || fail "the check is missing"
+	has divergence 'je +ksys_lseek\+0x9d$' 'failing: +6 taken$' 'succeeding: 3 not taken$'
 
-	# The calls that succeed run on until the check has left their record.
+	# The calls that succeed run on until the check has left their branch stack.
 	lbrsnap report --diff -i views.data --pid 172,175
 	has out "No succeeding call has the reported check among its recorded branches" \
 		'next: perf lbrsnap record --all-returns array_map_alloc_check$'
@@ -81,8 +81,9 @@ test_diff() {
 
 # Every edge must join two blocks, and Graphviz must agree if it is here.
 check_graph() {
-	equal "edges without blocks" "$(awk '$2 ~ /^\[label/ { block[$1] }
-		$2 == "->" && !($1 in block && $3 in block)' out)" ''
+	awk '$2 ~ /^\[label/ { block[$1] } $2 == "->" && !($1 in block && $3 in block)' out >stray ||
+		fail "awk failed"
+	equal "edges without blocks" "$(<stray)" ''
 	# tests/run installs Graphviz, so only a plain 'perf test' may go without it.
 	[ -n "${LBRSNAP_KEEP:-}" ] || command -v dot >/dev/null || return 0
 	dot -Tcanon out >canon || fail "dot refuses the graph"
@@ -135,7 +136,7 @@ test_source() {
 	equal "the line above the verdict" \
 		"$(sed -n '/^>/q; s/.*arraymap\.c:[0-9]*  //p' out | tail -n 1 |
 		   grep -cE 'BPF_MAP_TYPE_PERF_EVENT_ARRAY|BPF_F_PRESERVE_ELEMS')" 1
-	grep -A 1 -E '\|! +[0-9a-f]+: → callq +bpf_trampoline_' out >patched
+	grep -A 1 -E '\|! +[0-9a-f]+: → callq +bpf_trampoline_' out >patched || fail "nothing is patched"
 	has patched '\(vmlinux has: callq +__fentry__\)$'
 	# KASLR changes addresses in such instructions, and that is no patch.
 	has out ' movq +[$]-0x[0-9a-f]{8},'
