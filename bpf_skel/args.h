@@ -3,6 +3,10 @@
 #ifndef __LBRSNAP_ARGS_H
 #define __LBRSNAP_ARGS_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+
 #define PAGE_BYTES	4096
 #define NR_NAMES	(LBRSNAP_POINTEE_SIZE / LBRSNAP_NAME_SIZE)
 /* Each is a name or a mount point. A longer path loses its beginning. */

@@ -3,6 +3,12 @@
 #ifndef __LBRSNAP_BPF_CALLS_H
 #define __LBRSNAP_BPF_CALLS_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "signals.h"
+#include "tasks.h"
+
 #define MAX_CGROUP_DEPTH 32
 
 struct css_set___calls {

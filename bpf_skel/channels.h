@@ -3,6 +3,11 @@
 #ifndef __LBRSNAP_BPF_CHANNELS_H
 #define __LBRSNAP_BPF_CHANNELS_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "tasks.h"
+
 #define NETLINK_HEADER_LEN	16
 #define SECCOMP_SKIP		(-1)
 

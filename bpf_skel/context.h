@@ -3,6 +3,9 @@
 #ifndef __LBRSNAP_CONTEXT_H
 #define __LBRSNAP_CONTEXT_H
 
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+
 const volatile struct lbrsnap_setup setup;
 const volatile struct lbrsnap_point point SEC(".rodata.point");
 

@@ -7,6 +7,13 @@
 #ifndef __LBRSNAP_BPF_DAEMONS_H
 #define __LBRSNAP_BPF_DAEMONS_H
 
+#include "context.h"
+#include "flows.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "processes.h"
+#include "tasks.h"
+
 static __u32 nr_daemons;
 
 /* At security_socket_sendmsg(), for a wanted task. */

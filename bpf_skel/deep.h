@@ -3,6 +3,15 @@
 #ifndef __LBRSNAP_BPF_DEEP_H
 #define __LBRSNAP_BPF_DEEP_H
 
+#include "context.h"
+#include "events.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "lookup.h"
+#include "preempt.h"
+#include "snapshot.h"
+#include "tasks.h"
+
 /* Of log calls in a row, only the newest stay. The verifier's would push out every failure. */
 #define MAX_LOGS_IN_A_ROW	16
 
@@ -75,11 +84,11 @@ static __always_inline void add_event(void *ctx, struct event_ring *ring, const 
 	event = &ring->events[slot];
 	fill(ctx, &event->raw, s, bpf_ktime_get_ns(), retval);
 	event->raw.flags |= LBRSNAP_BELOW;
-	event->text[0] = '\0';
+	event->payload.text[0] = '\0';
 	if (point.job == LBRSNAP_JOB_ORIGIN && setup.args_at)
-		note_lookup((void *)event->text);
+		note_lookup(&event->payload.lookup);
 	if (point.job == LBRSNAP_JOB_EXTACK)
-		bpf_probe_read_kernel_str(event->text, sizeof(event->text),
+		bpf_probe_read_kernel_str(event->payload.text, sizeof(event->payload.text),
 					  (void *)read_arg(ctx, 0));
 	if (point.job == LBRSNAP_JOB_LOG || point.job == LBRSNAP_JOB_FS_LOG) {
 		ring->log = read_arg(ctx, 0);
@@ -181,7 +190,7 @@ static __always_inline void copy_text(void *ctx, struct event_ring *ring)
 	} else {
 		text = ((struct bpf_verifier_log___lbrsnap *)ring->log)->kbuf;
 	}
-	bpf_probe_read_kernel_str(ring->events[slot].text, size, text);
+	bpf_probe_read_kernel_str(ring->events[slot].payload.text, size, text);
 }
 
 static __always_inline void add_text(void *ctx)

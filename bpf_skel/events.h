@@ -12,12 +12,18 @@
 #ifndef __LBRSNAP_BPF_EVENTS_H
 #define __LBRSNAP_BPF_EVENTS_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "snapshot.h"
+#include "tasks.h"
+
 /* How many rings a task looks at, for one that is free or else the oldest. */
 #define RINGS_TRIED	8
 
 struct event {
 	struct lbrsnap_raw_event raw;
-	char text[LBRSNAP_TEXT];
+	union lbrsnap_payload payload;
 };
 
 struct event_ring {
@@ -230,7 +236,7 @@ static __always_inline void collect_fs_text(struct event_ring *ring)
 	if (!text || text == ring->old_fs_text)
 		return;
 	/* A letter for the level and a space come first. */
-	bpf_probe_read_kernel_str(ring->events[slot].text, LBRSNAP_TEXT, (char *)text + 2);
+	bpf_probe_read_kernel_str(ring->events[slot].payload.text, LBRSNAP_TEXT, (char *)text + 2);
 	ring->awaits_text = 0;
 	ring->fs_text = 0;
 }

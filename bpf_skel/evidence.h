@@ -7,6 +7,12 @@
 #ifndef __LBRSNAP_BPF_EVIDENCE_H
 #define __LBRSNAP_BPF_EVIDENCE_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "snapshot.h"
+#include "syscall_numbers.h"
+
 #define STDERR		2
 #define AT_BASE		7
 #define AUXV_PAIRS	22
@@ -95,7 +101,7 @@ static __always_inline void note_complaint(const struct history *history, __s32 
 	r->calls = history->calls;
 	r->since = BPF_CORE_READ(task, group_leader, start_time);
 	r->request = len;
-	bpf_probe_read_user((void *)r + setup.text_at, len, (void *)(piece[0] + piece[1] - len));
+	bpf_probe_read_user(payload_of(r)->text, len, (void *)(piece[0] + piece[1] - len));
 	bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
 }
 
@@ -107,7 +113,7 @@ static __always_inline void note_recovery(void)
 	if (!r)
 		return;
 	begin_notice(r, time, LBRSNAP_RECOVERED);
-	read_path((char *)r + setup.text_at);
+	read_path(payload_of(r)->text);
 	bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
 }
 

@@ -6,6 +6,12 @@
 #ifndef __LBRSNAP_BPF_EXEC_H
 #define __LBRSNAP_BPF_EXEC_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "lbrsnap_objects.h"
+#include "lookup.h"
+
 #define VFS_CAP_FLAGS_EFFECTIVE	1
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)

@@ -9,6 +9,13 @@
 #ifndef __LBRSNAP_BPF_FIELDS_H
 #define __LBRSNAP_BPF_FIELDS_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "probes.h"
+#include "snapshot.h"
+#include "tasks.h"
+
 struct set_aside {
 	struct lbrsnap_branch branches[LBRSNAP_BRANCHES];
 	__u32 nr, flags;

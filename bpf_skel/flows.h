@@ -6,6 +6,13 @@
 #ifndef __LBRSNAP_BPF_FLOWS_H
 #define __LBRSNAP_BPF_FLOWS_H
 
+#include "args.h"
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "processes.h"
+#include "tasks.h"
+
 #define AF_UNIX		1
 #define AF_INET		2
 #define AF_INET6	10

@@ -6,6 +6,13 @@
 #ifndef __LBRSNAP_BPF_HOLDERS_H
 #define __LBRSNAP_BPF_HOLDERS_H
 
+#include "args.h"
+#include "context.h"
+#include "flows.h"
+#include "kernel_types.h"
+#include "lbrsnap_objects.h"
+#include "tasks.h"
+
 #define MAX_LOCKS	16
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)

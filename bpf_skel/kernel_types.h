@@ -3,6 +3,10 @@
 #ifndef __LBRSNAP_KERNEL_TYPES_H
 #define __LBRSNAP_KERNEL_TYPES_H
 
+#include "vmlinux.h"
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct upid___lbrsnap {

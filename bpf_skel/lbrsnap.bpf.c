@@ -8,45 +8,34 @@
  * libbpf loads the programs that are attached only as inactive templates. The
  * recorder loads a copy for each attachment, with a .rodata.point of its own.
  */
-#include "vmlinux.h"
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
+#include "calls.h"
+#include "channels.h"
+#include "context.h"
+#include "daemons.h"
+#include "deep.h"
+#include "events.h"
+#include "evidence.h"
+#include "exec.h"
+#include "fields.h"
+#include "flows.h"
+#include "holders.h"
 #include "kernel_types.h"
 #include "lbrsnap_data.h"
-#include "lbrsnap_objects.h"
-#include "syscall_numbers.h"
-
-#include "context.h"
-#include "preempt.h"
-#include "tasks.h"
-#include "snapshot.h"
-#include "args.h"
-#include "namespaces.h"
-#include "probes.h"
-#include "watch.h"
-#include "fields.h"
-#include "lookup.h"
-#include "events.h"
-#include "deep.h"
-#include "channels.h"
-#include "evidence.h"
-#include "processes.h"
-#include "flows.h"
-#include "daemons.h"
-#include "signals.h"
-#include "calls.h"
-#include "waits.h"
-#include "holders.h"
-#include "walk.h"
-#include "exec.h"
-#include "objects.h"
-#include "netfilter.h"
-#include "packets.h"
+#include "lbrsnap_jobs.h"
 #include "nested.h"
-#include "summary.h"
+#include "netfilter.h"
+#include "preempt.h"
+#include "probes.h"
+#include "processes.h"
 #include "queries.h"
-#include "wanted.h"
+#include "signals.h"
+#include "snapshot.h"
 #include "store.h"
+#include "summary.h"
+#include "tasks.h"
+#include "waits.h"
+#include "wanted.h"
+#include "watch.h"
 
 /* Shared with the recorder. */
 __s64 rate_budget, count_budget;
@@ -271,10 +260,10 @@ int assist(void *ctx)
 		return 0;
 	else if (point.job == LBRSNAP_JOB_WORKER)
 		note_worker(ctx);
-	else if (point.job >= LBRSNAP_JOB_EXEC_HEAD)
-		note_exec(ctx);
-	else
+	else if (point.job == LBRSNAP_JOB_PRINTK_TEXT || point.job == LBRSNAP_JOB_VERIFIER_TEXT)
 		add_text(ctx);
+	else
+		note_exec(ctx);
 	return 0;
 }
 

@@ -3,9 +3,12 @@
 #ifndef __LBRSNAP_DATA_H
 #define __LBRSNAP_DATA_H
 
-#ifndef __bpf__
+#ifdef __bpf__
+#include "vmlinux.h"
+#else
 #include <linux/types.h>
 #endif
+#include "lbrsnap_jobs.h"
 
 /* The flag of bpf_get_branch_snapshot() that the series in kernel/ adds. */
 #define LBRSNAP_EARLY		1
@@ -115,43 +118,6 @@ struct lbrsnap_pointee {
 	__u8	word;
 };
 
-/* What a program is attached for. */
-enum lbrsnap_job {
-	/* These deliver a failure, or an event that the user asked for. */
-	LBRSNAP_JOB_TARGET,
-	LBRSNAP_JOB_NETLINK,
-	LBRSNAP_JOB_URING,
-	LBRSNAP_JOB_SECCOMP,
-	LBRSNAP_JOB_SOCKET,
-	LBRSNAP_JOB_SIGNAL,
-	LBRSNAP_JOB_DROP,
-	/* These take a snapshot below a delivery. */
-	LBRSNAP_JOB_ORIGIN,
-	LBRSNAP_JOB_LOG,
-	LBRSNAP_JOB_FS_LOG,
-	LBRSNAP_JOB_EXTACK,
-	LBRSNAP_JOB_HANDOVER,
-	/* These only help the others. */
-	LBRSNAP_JOB_PRINTK_TEXT,
-	LBRSNAP_JOB_VERIFIER_TEXT,
-	LBRSNAP_JOB_SOCKET_OWNER,
-	LBRSNAP_JOB_WORKER,
-	LBRSNAP_JOB_FIELDS,
-	LBRSNAP_JOB_SYSCTL,
-	LBRSNAP_JOB_EXEC_HEAD,
-	LBRSNAP_JOB_EXEC_INTERPRETER,
-	LBRSNAP_JOB_EXEC_CAPS,
-	/* These follow the traced processes and their connections. */
-	LBRSNAP_JOB_EXIT,
-	LBRSNAP_JOB_REAP,
-	LBRSNAP_JOB_OOM,
-	LBRSNAP_JOB_CONNECT,
-	LBRSNAP_JOB_SEND,
-	LBRSNAP_JOB_RECEIVE,
-	LBRSNAP_JOB_UNIX_RECEIVE,
-	LBRSNAP_JOB_RESET,
-};
-
 /* Constants of one attached program. The verifier drops whatever code they turn off. */
 struct lbrsnap_point {
 	__u64	errnos[4096 / 64];	/* wanted, as bits; bit 0 is for NULL or false */
@@ -190,7 +156,7 @@ struct lbrsnap_setup {
 	__u32	netns;			/* the inode of the only one whose drops count, or 0 */
 	__u32	nr_packet_insns;
 	__u32	record_size, nr_frames;
-	__u32	text_at, user_at, args_at, hits_at, seen_at;	/* an offset of 0 means none */
+	__u32	payload_at, user_at, args_at, hits_at, seen_at;	/* an offset of 0 means none */
 	__u32	fields_at, flow_at, story_at, objects_at;
 	__u32	nr_rings, wakeup_size;
 	__u32	nr_event_rings;
@@ -282,6 +248,13 @@ struct lbrsnap_packet {
 	__u8	by_netfilter;
 	__u8	family, hook;		/* of netfilter; a family of 0 if they are not known */
 	char	table[LBRSNAP_NFT_NAME], chain[LBRSNAP_NFT_NAME];
+};
+
+/* The part of a raw event at setup.payload_at. The event's job says which member it holds. */
+union lbrsnap_payload {
+	char			text[LBRSNAP_TEXT];	/* a message, a path or a line of stderr */
+	struct lbrsnap_lookup	lookup;			/* for LBRSNAP_JOB_ORIGIN */
+	struct lbrsnap_packet	packet;			/* for LBRSNAP_JOB_DROP */
 };
 
 /* Offsets in nftables' structs. Its module may be absent, so libbpf cannot be asked for them. */

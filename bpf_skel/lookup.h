@@ -7,6 +7,9 @@
 #ifndef __LBRSNAP_BPF_LOOKUP_H
 #define __LBRSNAP_BPF_LOOKUP_H
 
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+
 #define PATH_LIMIT	4096
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)

@@ -3,6 +3,11 @@
 #ifndef __LBRSNAP_BPF_NAMESPACES_H
 #define __LBRSNAP_BPF_NAMESPACES_H
 
+#include "args.h"
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct ipc_namespace___namespaces {

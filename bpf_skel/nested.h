@@ -3,6 +3,10 @@
 #ifndef __LBRSNAP_BPF_NESTED_H
 #define __LBRSNAP_BPF_NESTED_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+
 /* A thread's last failure that its callers have not yet returned from. */
 struct failure {
 	__u64 frames[LBRSNAP_FRAMES];

@@ -7,6 +7,10 @@
 #ifndef __LBRSNAP_BPF_NETFILTER_H
 #define __LBRSNAP_BPF_NETFILTER_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+
 #define STACK_WORDS	192
 #define STACK_REACH	4096
 #define MAX_HOOK_ENTRIES 16

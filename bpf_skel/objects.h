@@ -6,6 +6,19 @@
 #ifndef __LBRSNAP_BPF_OBJECTS_H
 #define __LBRSNAP_BPF_OBJECTS_H
 
+#include "args.h"
+#include "context.h"
+#include "exec.h"
+#include "flows.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "lbrsnap_objects.h"
+#include "namespaces.h"
+#include "signals.h"
+#include "snapshot.h"
+#include "tasks.h"
+#include "walk.h"
+
 #define MAX_CGROUP_LEVELS	8
 
 enum {

@@ -3,6 +3,14 @@
 #ifndef __LBRSNAP_BPF_PACKETS_H
 #define __LBRSNAP_BPF_PACKETS_H
 
+#include "args.h"
+#include "context.h"
+#include "flows.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "netfilter.h"
+#include "snapshot.h"
+
 #define NO_HEADER	0xffff
 #define PACKET_MEMORY	16
 #define RECEIVER_ARG	3
@@ -75,7 +83,6 @@ struct packet_filter {
 	struct condemned verdict;
 };
 
-_Static_assert(sizeof(struct lbrsnap_packet) <= LBRSNAP_TEXT, "a packet takes a text's place");
 
 static struct packet_filter packet_filters[LBRSNAP_CPU_GROUPS][NR_SCRATCH];
 
@@ -340,7 +347,7 @@ static __always_inline void describe_drop(struct lbrsnap_raw_event *r, const str
 {
 	const struct packet_filter *f = filter_of(s);
 
-	bpf_probe_read_kernel((void *)r + setup.text_at, sizeof(f->packet), &f->packet);
+	bpf_probe_read_kernel(&payload_of(r)->packet, sizeof(f->packet), &f->packet);
 	if (!setup.story)
 		return;
 	describe_client(r, f->sk);

@@ -15,6 +15,10 @@
 #ifndef __LBRSNAP_BPF_PREEMPT_H
 #define __LBRSNAP_BPF_PREEMPT_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+
 extern void bpf_preempt_disable(void) __ksym __weak;
 extern void bpf_preempt_enable(void) __ksym __weak;
 extern void bpf_local_irq_save(unsigned long *flags) __ksym __weak;

@@ -7,6 +7,10 @@
 #ifndef __LBRSNAP_PROBES_H
 #define __LBRSNAP_PROBES_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+
 /* Set by the recorder, each time that it has added probes. */
 __u32 probe_epoch;
 

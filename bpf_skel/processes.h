@@ -3,6 +3,14 @@
 #ifndef __LBRSNAP_BPF_PROCESSES_H
 #define __LBRSNAP_BPF_PROCESSES_H
 
+#include "args.h"
+#include "context.h"
+#include "evidence.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "snapshot.h"
+#include "tasks.h"
+
 #define CLONE_THREAD		0x10000
 #define SIGNAL_GROUP_EXIT	0x4
 

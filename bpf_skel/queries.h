@@ -3,6 +3,10 @@
 #ifndef __LBRSNAP_BPF_QUERIES_H
 #define __LBRSNAP_BPF_QUERIES_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "snapshot.h"
+
 /* Run by the recorder: how does the driver spell our filter? */
 SEC("raw_tp")
 int learn_filter(void *ctx)

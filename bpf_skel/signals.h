@@ -3,6 +3,13 @@
 #ifndef __LBRSNAP_BPF_SIGNALS_H
 #define __LBRSNAP_BPF_SIGNALS_H
 
+#include "args.h"
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "snapshot.h"
+#include "tasks.h"
+
 #define SIGNAL_BIT(sig)	(1ULL << ((sig) - 1))
 #define SIGBUS		7
 #define SIGKILL		9

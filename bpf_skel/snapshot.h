@@ -3,6 +3,11 @@
 #ifndef __LBRSNAP_BPF_SNAPSHOT_H
 #define __LBRSNAP_BPF_SNAPSHOT_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "tasks.h"
+
 #define ENOENT		2
 /* Of each group of CPUs. That many programs can interrupt or preempt each other. */
 #define NR_SCRATCH	8
@@ -170,6 +175,11 @@ static __always_inline void fill(void *ctx, struct lbrsnap_raw_event *r, const s
 static __always_inline void fill_chain(void *ctx, struct lbrsnap_raw_event *r)
 {
 	r->nr_frames = frames_in(bpf_get_stack(ctx, r->frames, setup.nr_frames * sizeof(__u64), 0));
+}
+
+static __always_inline union lbrsnap_payload *payload_of(struct lbrsnap_raw_event *r)
+{
+	return (void *)r + setup.payload_at;
 }
 
 static __always_inline union lbrsnap_story *story_of(struct lbrsnap_raw_event *r)

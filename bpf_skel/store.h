@@ -3,6 +3,26 @@
 #ifndef __LBRSNAP_BPF_STORE_H
 #define __LBRSNAP_BPF_STORE_H
 
+#include "args.h"
+#include "channels.h"
+#include "context.h"
+#include "deep.h"
+#include "events.h"
+#include "evidence.h"
+#include "flows.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "namespaces.h"
+#include "objects.h"
+#include "packets.h"
+#include "processes.h"
+#include "signals.h"
+#include "snapshot.h"
+#include "waits.h"
+#include "walk.h"
+#include "wanted.h"
+#include "watch.h"
+
 #define NR_BPF		321
 #define NR_COMPAT_BPF	357
 /* As bits, the commands BPF_MAP_*_ELEM, BPF_MAP_GET_NEXT_KEY and BPF_MAP_*_BATCH. */
@@ -108,8 +128,8 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 	else
 		r->flags |= LBRSNAP_BELOW;
 
-	text = (char *)r + setup.text_at;
-	if (setup.text_at)
+	text = payload_of(r)->text;
+	if (setup.payload_at)
 		text[0] = '\0';
 	if (setup.evidence && delivers)
 		note_failure(r, text, call->request);

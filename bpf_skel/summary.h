@@ -3,6 +3,14 @@
 #ifndef __LBRSNAP_BPF_SUMMARY_H
 #define __LBRSNAP_BPF_SUMMARY_H
 
+#include "context.h"
+#include "events.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "packets.h"
+#include "snapshot.h"
+#include "tasks.h"
+
 /* What tells one path from another. Kernel text needs only the low half of an address. */
 struct path_name {
 	__s64 retval;

@@ -3,6 +3,10 @@
 #ifndef __LBRSNAP_BPF_TASKS_H
 #define __LBRSNAP_BPF_TASKS_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+
 #define PID_LIMIT (4 << 20)
 /* Of the processes that exist already, -p takes those up to this many generations down. */
 #define MAX_GENERATIONS 64

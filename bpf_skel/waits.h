@@ -6,6 +6,16 @@
 #ifndef __LBRSNAP_BPF_WAITS_H
 #define __LBRSNAP_BPF_WAITS_H
 
+#include "args.h"
+#include "context.h"
+#include "flows.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "processes.h"
+#include "snapshot.h"
+#include "syscall_numbers.h"
+#include "tasks.h"
+
 #define EINTR		4
 #define EAGAIN		11
 #define ETIMEDOUT	110

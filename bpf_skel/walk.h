@@ -12,6 +12,12 @@
 #ifndef __LBRSNAP_BPF_WALK_H
 #define __LBRSNAP_BPF_WALK_H
 
+#include "args.h"
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "lbrsnap_objects.h"
+
 #define LINK_TYPE	0120000
 #define ALL_SEARCH	0111
 #define OWNER_SEARCH	0100

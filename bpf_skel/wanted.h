@@ -3,6 +3,19 @@
 #ifndef __LBRSNAP_BPF_WANTED_H
 #define __LBRSNAP_BPF_WANTED_H
 
+#include "args.h"
+#include "channels.h"
+#include "context.h"
+#include "fields.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "nested.h"
+#include "packets.h"
+#include "signals.h"
+#include "snapshot.h"
+#include "tasks.h"
+#include "waits.h"
+
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, 1);

@@ -6,6 +6,12 @@
 #ifndef __LBRSNAP_BPF_WATCH_H
 #define __LBRSNAP_BPF_WATCH_H
 
+#include "context.h"
+#include "kernel_types.h"
+#include "lbrsnap_data.h"
+#include "probes.h"
+#include "tasks.h"
+
 /* A prime, so that the addresses of stacks spread over all. Those that share one lose values. */
 #define NR_SEEN 127
 

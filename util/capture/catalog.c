@@ -83,11 +83,9 @@ struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrs
 {
 	struct lbr_point *parent = c->by_id.at[raw->id], *point;
 	const struct lbrsnap_point *constants = &parent->constants;
-	bool is_channel = constants->job >= LBRSNAP_JOB_NETLINK &&
-			  constants->job <= LBRSNAP_JOB_DROP;
 	u64 key;
 
-	if (!constants->any_syscall && !constants->is_multi && !is_channel)
+	if (!constants->any_syscall && !constants->is_multi && !lbrsnap_jobs[constants->job].by_request)
 		return parent;
 	if (constants->is_multi && constants->job == LBRSNAP_JOB_TARGET && !constants->any_syscall)
 		return hashmap__find(&c->points->by_addr, raw->function, &point) ?

@@ -18,6 +18,15 @@
 #include "user_frames.h"
 #include "util/string2.h"
 
+/* A run that has no use for payloads leaves them out, and then each reads as empty. */
+static const union lbrsnap_payload *payload_of(const struct lbr_recorder *r,
+					       const struct lbrsnap_raw_event *raw)
+{
+	static const union lbrsnap_payload empty;
+
+	return r->bpf.setup.payload_at ? (const void *)raw + r->bpf.setup.payload_at : &empty;
+}
+
 /* A lookup that has ended is at its start again. So trust that only in a check of permission. */
 static bool shows_component(struct lbr_recorder *r, const struct lbrsnap_raw_event *raw,
 			    const struct lbrsnap_lookup *lookup)
@@ -34,7 +43,7 @@ static int save_lookup(struct lbr_recorder *r, const struct lbrsnap_raw_event *d
 {
 	for (size_t i = r->conv.below.taken.nr; i--;) {
 		const struct lbrsnap_raw_event *raw = r->conv.below.taken.at[i];
-		const struct lbrsnap_lookup *lookup = (const void *)raw + r->bpf.setup.text_at;
+		const struct lbrsnap_lookup *lookup = &payload_of(r, raw)->lookup;
 
 		if (raw->key == delivery->time && (s32)raw->retval == delivery->retval &&
 		    shows_component(r, raw, lookup))
@@ -48,7 +57,7 @@ static int save_lookup(struct lbr_recorder *r, const struct lbrsnap_raw_event *d
 static int save_namespaces(struct lbr_recorder *r, const struct lbr_point *point,
 			   const struct lbrsnap_raw_event *raw)
 {
-	const struct lbrsnap_packet *packet = (const void *)raw + r->bpf.setup.text_at;
+	const struct lbrsnap_packet *packet = &payload_of(r, raw)->packet;
 	struct lbr_namespaces saved = { .nested_caps = raw->namespaces.nested_caps };
 	bool is_drop = point->constants.job == LBRSNAP_JOB_DROP;
 
@@ -153,16 +162,11 @@ struct converted {
 	bool			is_new;		/* so its text may not have been saved */
 };
 
-static const char *text_of(const struct lbr_recorder *r, const struct lbrsnap_raw_event *raw)
-{
-	return r->bpf.setup.text_at ? (const char *)raw + r->bpf.setup.text_at : "";
-}
-
 /* The kernel may quote an option that it does not know, with its value. */
 static int add_message(const struct lbr_recorder *r, const struct lbrsnap_raw_event *raw,
 		       struct converted *c)
 {
-	const char *text = text_of(r, raw);
+	const char *text = payload_of(r, raw)->text;
 	struct strbuf masked = STRBUF_INIT;
 	int err;
 
@@ -312,10 +316,11 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 	if (r->bpf.setup.evidence)
 		snap->calls = raw->calls;
 	if (point->constants.job == LBRSNAP_JOB_DROP) {
-		lbr_packet__describe((const void *)text_of(r, raw), r->conv.packet,
-				     sizeof(r->conv.packet));
-		lbr_netfilter__describe(&r->points, &r->bpf, (const void *)text_of(r, raw), snap,
-					r->conv.packet, sizeof(r->conv.packet));
+		const struct lbrsnap_packet *packet = &payload_of(r, raw)->packet;
+
+		lbr_packet__describe(packet, r->conv.packet, sizeof(r->conv.packet));
+		lbr_netfilter__describe(&r->points, &r->bpf, packet, snap, r->conv.packet,
+					sizeof(r->conv.packet));
 		snap->packet = r->conv.packet;
 		/* To a verdict, the reason is what an error is to a call. */
 		snap->retval = raw->request;
@@ -334,7 +339,7 @@ static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
 		       const struct lbrsnap_raw_event *raw, struct lbr_snapshot *snap)
 {
 	const struct lbrsnap_flow *flow = lbr_story__flow(&r->story, raw);
-	const struct lbrsnap_packet *packet = (const void *)text_of(r, raw);
+	const struct lbrsnap_packet *packet = &payload_of(r, raw)->packet;
 	enum lbr_channel channel = point->target.channel;
 	struct lbr_facts *facts = &r->conv.facts;
 
@@ -389,7 +394,8 @@ static int write_snapshot(struct lbr_recorder *r, struct lbr_point *point,
 	}
 	lbr_writer__snapshot(&r->output.writer, &c.snap);
 	if (r->bpf.setup.evidence)
-		lbr_followups__failure(&r->followups, &c.snap, has_path ? text_of(r, raw) : NULL);
+		lbr_followups__failure(&r->followups, &c.snap,
+				       has_path ? payload_of(r, raw)->text : NULL);
 	return err ?: r->text.saver.err;
 }
 
@@ -486,9 +492,9 @@ static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_raw_event
 	if (lbr_sysctls__may_have_changed(r->conv.sysctls))
 		lbr_trim_cache__forget(&r->conv.recent);
 	if (raw->flags & LBRSNAP_RECOVERED)
-		lbr_followups__recovery(&r->followups, raw, text_of(r, raw));
+		lbr_followups__recovery(&r->followups, raw, payload_of(r, raw)->text);
 	else if (raw->flags & LBRSNAP_COMPLAINT)
-		lbr_followups__complaint(&r->followups, raw, text_of(r, raw));
+		lbr_followups__complaint(&r->followups, raw, payload_of(r, raw)->text);
 	else if (raw->flags & LBRSNAP_TASK_EVENT)
 		take_task_event(r, raw);
 	else

@@ -109,7 +109,7 @@ static void choose_deep(struct lbr_recorder *r)
 static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *setup)
 {
 	bool has_tracepoints = lbr_specs__has(&r->points.specs, LBR_SPEC_TRACEPOINT);
-	bool has_text = setup->deep || r->bpf.with_channels || r->bpf.with_drops;
+	bool has_payload = setup->deep || r->bpf.with_channels || r->bpf.with_drops;
 	bool has_story = setup->story || setup->slow_calls;
 	const struct lbr_options *opts = r->opts;
 	bool has_objects = opts->args && r->bpf.with_channels;
@@ -118,8 +118,8 @@ static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *s
 	setup->nr_frames = setup->deep ? LBRSNAP_DEEP_FRAMES : LBRSNAP_FRAMES;
 	setup->record_size =
 		offsetof(struct lbrsnap_raw_event, frames) + setup->nr_frames * sizeof(u64);
-	/* An event of deep tracing is a whole record and a text, so the text comes first. */
-	setup->text_at = extend_record(setup, has_text, LBRSNAP_TEXT);
+	/* A pending event has no other optional part than this one, so it must come first. */
+	setup->payload_at = extend_record(setup, has_payload, sizeof(union lbrsnap_payload));
 	setup->flow_at = extend_record(setup, r->bpf.with_channels || setup->slow_calls,
 				       sizeof(struct lbrsnap_flow));
 	/* No record has both a story and objects, so those share their room. */
@@ -161,7 +161,8 @@ static size_t choose_ring_size(const struct lbr_recorder *r)
 /* Deep tracing's maps come out of the hooks' budget. */
 static void size_deep_maps(struct lbr_bpf *bpf)
 {
-	u64 ring_bytes = LBRSNAP_EVENTS * (sizeof(struct lbrsnap_raw_event) + LBRSNAP_TEXT);
+	u64 ring_bytes = LBRSNAP_EVENTS *
+			 (sizeof(struct lbrsnap_raw_event) + sizeof(union lbrsnap_payload));
 	struct lbrsnap_setup *setup = &bpf->setup;
 	struct lbr_budget *budget = &bpf->budget;
 

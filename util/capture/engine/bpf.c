@@ -292,21 +292,31 @@ static const struct bpf_program *template_for(const struct lbr_bpf *bpf,
 					      const struct lbrsnap_point *point)
 {
 	const struct lbrsnap_bpf *skel = bpf->skel;
+	enum lbrsnap_template template = lbrsnap_jobs[point->job].template;
 	bool plain = !bpf->asks_driver;
 
-	/* A probed call below a delivery is watched from its entry, just as a target is. */
-	if (point->job == LBRSNAP_JOB_TARGET ||
-	    (point->job == LBRSNAP_JOB_ORIGIN && point->use_probes))
+	/* Probes record from a function's entry, which only a target's program follows. */
+	if (point->job == LBRSNAP_JOB_ORIGIN && point->use_probes)
+		template = LBRSNAP_TEMPLATE_TARGET;
+	switch (template) {
+	case LBRSNAP_TEMPLATE_TARGET:
 		return plain ? skel->progs.take_snapshot_plain : skel->progs.take_snapshot;
-	if (point->job == LBRSNAP_JOB_DROP)
-		return plain ? skel->progs.take_drop_plain : skel->progs.take_drop;
-	if (point->job == LBRSNAP_JOB_SIGNAL)
-		return plain ? skel->progs.take_signal_plain : skel->progs.take_signal;
-	if (point->job <= LBRSNAP_JOB_SOCKET)
+	case LBRSNAP_TEMPLATE_CHANNEL:
 		return plain ? skel->progs.take_delivery_plain : skel->progs.take_delivery;
-	if (point->job <= LBRSNAP_JOB_HANDOVER)
+	case LBRSNAP_TEMPLATE_SIGNAL:
+		return plain ? skel->progs.take_signal_plain : skel->progs.take_signal;
+	case LBRSNAP_TEMPLATE_DROP:
+		return plain ? skel->progs.take_drop_plain : skel->progs.take_drop;
+	case LBRSNAP_TEMPLATE_PENDING:
 		return plain ? skel->progs.take_event_plain : skel->progs.take_event;
-	return point->job < LBRSNAP_JOB_EXIT ? skel->progs.assist : skel->progs.track;
+	case LBRSNAP_TEMPLATE_ASSIST:
+		return skel->progs.assist;
+	case LBRSNAP_TEMPLATE_SYSCTL:
+		return skel->progs.on_sysctl_write;
+	case LBRSNAP_TEMPLATE_TRACK:
+	default:
+		return skel->progs.track;
+	}
 }
 
 /* A program for the point's job, for a caller that makes the links itself. */
@@ -321,7 +331,7 @@ static int attach_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 {
 	struct lbr_attachment made = {
 		.program = load_copy(bpf, template, attach, point),
-		.delivers = point->job <= LBRSNAP_JOB_DROP,
+		.delivers = lbrsnap_jobs[point->job].delivers,
 	};
 
 	if (made.program < 0)
@@ -514,7 +524,7 @@ int lbr_bpf__watch_sysctls(struct lbr_bpf *bpf, u32 btf_id)
 {
 	const struct lbr_attach_target attach = { .hook = LBR_HOOK_ENTRY, .btf_id = btf_id };
 	const struct lbrsnap_point point = { .job = LBRSNAP_JOB_SYSCTL };
-	int err = attach_copy(bpf, bpf->skel->progs.on_sysctl_write, &attach, &point);
+	int err = lbr_bpf__attach(bpf, &attach, &point);
 
 	if (!err)
 		bpf->sysctl_written_at = (const u64 *)&bpf->skel->bss->sysctl_written_at;
