@@ -8,6 +8,7 @@
 #include "flows.h"
 #include "kernel_types.h"
 #include "lbrsnap_data.h"
+#include "namespaces.h"
 #include "netfilter.h"
 #include "snapshot.h"
 

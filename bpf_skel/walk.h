@@ -17,6 +17,7 @@
 #include "kernel_types.h"
 #include "lbrsnap_data.h"
 #include "lbrsnap_objects.h"
+#include "namespaces.h"
 
 #define LINK_TYPE	0120000
 #define ALL_SEARCH	0111

@@ -3,7 +3,6 @@
 #include "lbrsnap/util/arch/x86/role.h"
 #include "lbrsnap/util/capture/engine/misses.h"
 #include "lbrsnap/util/capture/engine/hook_plan.h"
-#include "lbrsnap/util/capture/host/host.h"
 #include "unit.h"
 
 #define MIB		(1ULL << 20)
@@ -102,6 +101,16 @@ static void test_misses(void)
 	expect(!lbr_misses__touch(&m, m.spans[m.nr - 2].to + 1, m.spans[m.nr - 1].to - 1));
 }
 
+static bool can_deadlock(const struct btf *btf)
+{
+	struct lbr_features features = {};
+
+	features.has[LBR_FEAT_RCU_TASKS] = lbr_feature__probe(LBR_FEAT_RCU_TASKS, btf, NULL);
+	features.has[LBR_FEAT_RCU_TASKS_EXIT_LIST] =
+		lbr_feature__probe(LBR_FEAT_RCU_TASKS_EXIT_LIST, btf, NULL);
+	return lbr_features__can_deadlock(&features);
+}
+
 /* Neither answer may need a data symbol, which a kernel without CONFIG_KALLSYMS_ALL hides. */
 static void test_kernels(void)
 {
@@ -114,9 +123,10 @@ static void test_kernels(void)
 	btf__add_field(btf, "sp", word, 0, 0);
 	btf__add_struct(btf, "task_struct", 2 * sizeof(long));
 	btf__add_field(btf, "rcu_tasks_holdout_list", word, 0, 0);
-	expect(lbr_host__can_deadlock(btf) && !lbr_host__has_frame_pointers(btf));
+	expect(!lbr_feature__probe(LBR_FEAT_FRAME_POINTERS, btf, NULL));
+	expect(can_deadlock(btf));
 	btf__add_field(btf, "rcu_tasks_exit_list", word, 64, 0);
-	expect(!lbr_host__can_deadlock(btf));
+	expect(!can_deadlock(btf));
 	btf__free(btf);
 
 	expect(lbr_role__of("fred_extint") == LBR_ROLE_INTERRUPT);

@@ -16,6 +16,7 @@
 struct checker {
 	FILE			*out;
 	struct lbr_ksyms	ksyms;
+	struct lbr_features	features;
 	struct lbr_problem	problem;
 	bool			early;
 	/* What this machine has. */
@@ -90,7 +91,7 @@ static int try_deep(struct checker *c, struct lbr_bpf *bpf)
 {
 	int err;
 
-	if (!lbr_deep__is_possible(&bpf->links, &c->ksyms))
+	if (!lbr_deep__is_possible(&bpf->links))
 		return lbr_problem__set(&c->problem, -ENOSYS, "Without it, clean-up may hide a check. Here %s.",
 					lbr_deep__why_impossible(&bpf->links));
 	err = lbr_bpf__load(bpf, page_size, NULL, NULL, &c->problem);
@@ -116,13 +117,11 @@ static bool can_hook_all(struct checker *c, struct lbr_bpf *bpf)
 
 static void check_deep(struct checker *c)
 {
-	struct btf *btf = btf__load_vmlinux_btf();
-	struct lbr_bpf bpf = {};
+	struct lbr_bpf bpf = { .features = c->features };
 	char text[128];
 	int err;
 
-	lbr_bpf__find_links(&bpf, btf);
-	btf__free(btf);
+	lbr_bpf__choose_links(&bpf);
 	err = try_deep(c, &bpf);
 	c->all_hooks = !err && can_hook_all(c, &bpf);
 	scnprintf(text, sizeof(text), "through %s%s",
@@ -177,16 +176,23 @@ static void list_engines(struct checker *c, bool lbr, bool probes)
 	fprintf(c->out, "The default is %s.\n", lbr ? "lbr" : without_lbr);
 }
 
-static int check_detaching(struct checker *c)
+static int probe_features(struct checker *c)
 {
 	struct btf *btf = btf__load_vmlinux_btf();
-	int err = 0;
 
-	if (btf && lbr_host__can_deadlock(btf))
-		err = answer(c, "safe detaching", lbr_host__check_namespace(btf, &c->problem),
-			     "here, but not within a PID namespace: this kernel deadlocks if one ends under a tracer");
+	if (!btf)
+		return lbr_problem__set(&c->problem, -errno, "The kernel's BTF in /sys/kernel/btf/vmlinux cannot be read: %m.");
+	lbr_features__probe(&c->features, btf, &c->ksyms);
 	btf__free(btf);
-	return err;
+	return 0;
+}
+
+static int check_detaching(struct checker *c)
+{
+	if (!lbr_features__can_deadlock(&c->features))
+		return 0;
+	return answer(c, "safe detaching", lbr_features__check_namespace(&c->features, &c->problem),
+		      "here, but not within a PID namespace: this kernel deadlocks if one ends under a tracer");
 }
 
 /* What every engine needs. Each lack gets its line. */
@@ -207,9 +213,11 @@ static bool check_basics(struct checker *c)
 	good &= !answer(c, "kernel access", err, "addresses are visible");
 	if (!good)
 		return false;
+	err = probe_features(c);
 	if (check_detaching(c))
 		return false;
-	err = lbr_host__check_helpers(&c->ksyms, &c->problem);
+	if (!err)
+		err = lbr_features__check_helpers(&c->features, &c->problem);
 	if (!err)
 		err = lbr_trial__run(&without_lbr, &c->ksyms, &c->problem);
 	return !answer(c, "fentry", err, "a trial program ran");

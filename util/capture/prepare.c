@@ -44,7 +44,7 @@ static void describe_run(struct lbr_recorder *r)
 	meta->has_evidence = meta->has_command && !r->points.specs.all.nr && !opts->entry &&
 			     !opts->all_returns && !opts->retvals && !opts->min_latency;
 	meta->has_routine = lbr_options__want_all_failures(opts);
-	meta->has_kprobes = lbr_host__has_kprobes();
+	meta->has_kprobes = r->bpf.features.has[LBR_FEAT_KPROBES];
 	meta->emulated = lbr_host__is_emulated();
 	scnprintf(meta->arch, sizeof(meta->arch), "%s", LBR_ARCH);
 	scnprintf(meta->host, sizeof(meta->host), "%s", name.nodename);
@@ -193,9 +193,6 @@ static int load(struct lbr_recorder *r)
 	setup->slow_calls = opts->min_latency && !opts->all_returns && !opts->retvals &&
 			    !opts->errnos && !opts->entry;
 	r->bpf.with_drops = opts->drops || setup->story;
-	r->bpf.with_faults =
-		setup->story && lbr_btf__find_func(lbr_btfs__get(&r->points.btfs, NULL),
-						   "force_sig_fault");
 	setup->use_probes |= may_rerun(r) || lbr_recorder__narrows_down(r);
 	setup->tasks_excluded = !has_tasks(opts);
 	setup->follow_forks = !opts->tasks.tid;
@@ -210,7 +207,7 @@ static int load(struct lbr_recorder *r)
 	/* This makes every call dearer, which a recording of a whole machine should not. */
 	setup->evidence = r->meta.has_evidence || setup->story ||
 			  (r->meta.has_routine && r->consumer);
-	setup->frame_pointers = lbr_host__has_frame_pointers(kernel_btf(r));
+	setup->frame_pointers = r->bpf.features.has[LBR_FEAT_FRAME_POINTERS];
 	lay_out_record(r, setup);
 	if (setup->deep)
 		size_deep_maps(&r->bpf);
@@ -241,7 +238,7 @@ static int start_engine(struct lbr_recorder *r, enum lbr_engine engine)
 	};
 	struct lbr_bpf fresh = {
 		.setup = r->bpf.setup, .links = r->bpf.links, .budget = r->bpf.budget,
-		.can_hold_cpu = r->bpf.can_hold_cpu,
+		.features = r->bpf.features,
 	};
 	int err;
 
@@ -389,10 +386,13 @@ static int check_host(struct lbr_recorder *r, bool attaches)
 			"The kernel's BTF in /sys/kernel/btf/vmlinux cannot be read. Check that nothing is mounted over it, and that memory is not capped.");
 	if (!err)
 		err = lbr_ksyms__load(&r->text.ksyms, r->problem);
-	if (!err)
-		err = lbr_host__check_helpers(&r->text.ksyms, r->problem);
+	if (err)
+		return err;
+
+	lbr_features__probe(&r->bpf.features, kernel_btf(r), &r->text.ksyms);
+	err = lbr_features__check_helpers(&r->bpf.features, r->problem);
 	if (!err && attaches)
-		err = lbr_host__check_namespace(kernel_btf(r), r->problem);
+		err = lbr_features__check_namespace(&r->bpf.features, r->problem);
 	if (!err && r->opts->reruns)
 		err = lbr_host__check_kprobes(r->problem);
 	return err;
@@ -404,13 +404,12 @@ static void choose_links(struct lbr_recorder *r)
 	struct lbr_links *links = &r->bpf.links;
 	u64 for_handlers;
 
-	lbr_bpf__find_links(&r->bpf, kernel_btf(r));
+	lbr_bpf__choose_links(&r->bpf);
 	for_handlers = lbr_budget__cost(budget, LBR_LINK_KPROBE_MULTI, NR_HANDLERS);
 	/* Entry and exit find each other by a trampoline's frame, which a kprobe has not. */
 	r->points.links_to_many = links->has_tracing_multi ||
 				  (links->has_kprobe_multi && !r->opts->min_latency &&
 				   (r->opts->entry || for_handlers <= lbr_budget__left(budget)));
-	r->bpf.can_hold_cpu = lbr_ksyms__by_name(&r->text.ksyms, "bpf_local_irq_save");
 }
 
 /* All that changes nothing outside this process. For @listing, a skipped target is no error. */

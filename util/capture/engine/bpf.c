@@ -109,7 +109,8 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_program__set_autoload(skel->progs.take_signal, setup->story && bpf->asks_driver);
 	bpf_program__set_autoload(skel->progs.take_signal_plain, setup->story && !bpf->asks_driver);
 	bpf_program__set_autoload(skel->progs.track, setup->story);
-	bpf_program__set_autoload(skel->progs.on_fault, bpf->with_faults);
+	bpf_program__set_autoload(skel->progs.on_fault,
+				  setup->story && bpf->features.has[LBR_FEAT_FAULT_HOOK]);
 	bpf_program__set_autoload(skel->progs.on_nft_eval, setup->story);
 	bpf_program__set_autoload(skel->progs.on_switch, setup->story_at);
 	bpf_program__set_autoload(skel->progs.on_waking, setup->story_at);
@@ -169,12 +170,13 @@ static int add_ring(struct lbr_bpf *bpf, u32 index, size_t size, ring_buffer_sam
 }
 
 /* The kinds of link that the kernel has, and that the machine can afford. */
-void lbr_bpf__find_links(struct lbr_bpf *bpf, const struct btf *btf)
+void lbr_bpf__choose_links(struct lbr_bpf *bpf)
 {
 	struct lbr_links *links = &bpf->links;
 
-	lbr_links__try(links);
-	lbr_budget__init(&bpf->budget, btf);
+	links->has_tracing_multi = bpf->features.has[LBR_FEAT_TRACING_MULTI];
+	links->has_kprobe_multi = bpf->features.has[LBR_FEAT_KPROBE_MULTI];
+	lbr_budget__init(&bpf->budget, &bpf->features);
 	links->is_too_dear =
 		links->has_kprobe_multi && !lbr_budget__take_shadow_stacks(&bpf->budget);
 	links->has_kprobe_multi &= !links->is_too_dear;
@@ -266,8 +268,8 @@ static int load_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 	struct bpf_insn *insns;
 
 	/* A kprobe is never preempted. Where calls are recorded, one more would waste entries. */
-	constants.holds_cpu = bpf->can_hold_cpu && !point->is_kprobe && !point->late_filters &&
-			      attach->link != LBR_LINK_PERF_TRACEPOINT;
+	constants.holds_cpu = bpf->features.has[LBR_FEAT_IRQ_SAVE] && !point->is_kprobe &&
+			      !point->late_filters && attach->link != LBR_LINK_PERF_TRACEPOINT;
 	new = make_constants(&constants);
 	if (new < 0)
 		return new;

@@ -28,14 +28,13 @@ struct lbr_bpf {
 	int			ring_fds[LBRSNAP_RINGS];
 	u32			nr_ring_fds;
 	struct lbr_kmem		kmem;
+	struct lbr_features	features;
 	struct lbr_links	links;
 	struct lbr_budget	budget;
-	bool			with_channels;	/* set these six before loading, too */
+	bool			with_channels;	/* set these four before loading, too */
 	bool			with_drops;
 	bool			with_survey;
-	bool			with_faults;
 	bool			with_calls;
-	bool			can_hold_cpu;	/* see bpf_skel/preempt.h */
 	const u64		*sysctl_written_at;	/* NULL unless writes are watched */
 	bool			knows_nft_layout;
 	LBR_ARRAY(struct lbr_attachment) attached;
@@ -43,7 +42,7 @@ struct lbr_bpf {
 
 typedef int (*lbr_item_fn)(const void *item, void *arg);
 
-void lbr_bpf__find_links(struct lbr_bpf *bpf, const struct btf *btf);
+void lbr_bpf__choose_links(struct lbr_bpf *bpf);
 int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn fn, void *arg,
 		  struct lbr_problem *problem);
 void lbr_bpf__exit(struct lbr_bpf *bpf);

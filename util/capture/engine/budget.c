@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <linux/kernel.h>
 #include <linux/bitops.h>
-#include "lbrsnap/util/capture/host/host.h"
 #include "budget.h"
 #include "util/cpumap.h"
 
@@ -42,21 +41,20 @@ static u64 read_proc(const char *path, const char *format)
 	return number;
 }
 
-void lbr_budget__init(struct lbr_budget *b, const struct btf *btf)
+void lbr_budget__init(struct lbr_budget *b, const struct lbr_features *features)
 {
 	u64 available = read_proc("/proc/meminfo", "MemAvailable: %llu") << 10;
 
 	*b = (struct lbr_budget){
 		.store = LBR_RETURNS_IN_TASK,
-		/* No type shows this. Where it was mended earlier, the cost is only overrated. */
-		.pools_from_slab = lbr_host__is_older_than(6, 12),
+		.pools_from_slab = !features->has[LBR_FEAT_OBJPOOL_VMALLOC],
 		.nr_cpus = cpu__max_cpu().cpu,
 		.nr_threads = read_proc("/proc/loadavg", "%*s %*s %*s %*u/%llu"),
 		.allowed = available / 100 * LBR_BUDGET_PERCENT,
 	};
-	if (lbr_btf__offset(btf, "fprobe", "rethook") >= 0)
-		b->store = lbr_btf__size(btf, "objpool_head") > 0 ? LBR_RETURNS_IN_POOL :
-								    LBR_RETURNS_IN_LIST;
+	if (features->has[LBR_FEAT_RETHOOK])
+		b->store = features->has[LBR_FEAT_OBJPOOL] ? LBR_RETURNS_IN_POOL :
+							     LBR_RETURNS_IN_LIST;
 }
 
 static u64 less(u64 bytes, u64 taken)

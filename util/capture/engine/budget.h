@@ -4,6 +4,7 @@
 #define __LBRSNAP_BUDGET_H
 
 #include "lbrsnap/util/capture/target/points.h"
+#include "kernel_features.h"
 
 /* Of the memory that is available, the share for the hooks and their maps. */
 #define LBR_BUDGET_PERCENT	2
@@ -27,7 +28,7 @@ struct lbr_budget {
 	u64	lingering;		/* in the pools of links that were closed, by anyone */
 };
 
-void lbr_budget__init(struct lbr_budget *b, const struct btf *btf);
+void lbr_budget__init(struct lbr_budget *b, const struct lbr_features *features);
 u64 lbr_budget__left(const struct lbr_budget *b);
 u64 lbr_budget__cost(const struct lbr_budget *b, enum lbr_link_kind kind, u64 nr_functions);
 u64 lbr_budget__pool_size(const struct lbr_budget *b, u64 nr_nodes, u64 node_size);

@@ -31,17 +31,16 @@ static const struct lbr_fixed_hook fixed_hooks[] = {
 	{ "io_wq_submit_work", LBR_HOOK_ENTRY, LBRSNAP_JOB_WORKER, 0 },
 };
 
-bool lbr_deep__is_possible(const struct lbr_links *links, const struct lbr_ksyms *ksyms)
+bool lbr_deep__is_possible(const struct lbr_links *links)
 {
-	return (links->has_tracing_multi || links->has_kprobe_multi) &&
-	       lbr_ksyms__landmark(ksyms, "ftrace_pages_start", 0);
+	return links->has_tracing_multi || links->has_kprobe_multi;
 }
 
 const char *lbr_deep__why_impossible(const struct lbr_links *links)
 {
 	if (links->is_too_dear)
 		return "its hooks would take too much kernel memory for this machine's threads";
-	return "it needs tracing_multi or CONFIG_FPROBE, and CONFIG_KALLSYMS_ALL";
+	return "it needs tracing_multi or CONFIG_FPROBE";
 }
 
 /* Call @attach for each hook other than the origins that this kernel has a place for. */
@@ -92,7 +91,7 @@ int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points
 	int err = 0;
 
 	*deep = (struct lbr_deep){ .bpf = bpf, .points = points, .point = point };
-	if (!lbr_deep__is_possible(links, points->ksyms)) {
+	if (!lbr_deep__is_possible(links)) {
 		deep->shortage = LBR_SHORT_OF_LINKS;
 		return 0;
 	}

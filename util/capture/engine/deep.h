@@ -43,7 +43,7 @@ struct lbr_deep {
 	u64			nr_missed_before;	/* by links that have been closed */
 };
 
-bool lbr_deep__is_possible(const struct lbr_links *links, const struct lbr_ksyms *ksyms);
+bool lbr_deep__is_possible(const struct lbr_links *links);
 const char *lbr_deep__why_impossible(const struct lbr_links *links);
 void lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_links *links,
 				void (*attach)(struct lbr_point *point, void *arg), void *arg);

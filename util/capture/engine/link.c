@@ -136,8 +136,11 @@ u64 lbr_link__nr_missed(int link)
 	return info.type == BPF_LINK_TYPE_KPROBE_MULTI ? info.kprobe_multi.missed : 0;
 }
 
-/* Only a kernel that has that kind of link gets as far as to read the list, which is not there. */
-static bool has_link(enum lbr_link_kind kind)
+/*
+ * Asks for a link to many functions, with their list at an unmapped address. Only a kernel that
+ * has this kind of link gets as far as to read the list, and fail with EFAULT.
+ */
+bool lbr_link__is_supported(enum lbr_link_kind kind)
 {
 	const struct bpf_insn nothing[] = { BPF_MOV64_IMM(BPF_REG_0, 0), BPF_EXIT_INSN() };
 	const struct lbr_attach_target where = {
@@ -151,10 +154,4 @@ static bool has_link(enum lbr_link_kind kind)
 	link = lbr_link__create(program, &where);
 	close(program);
 	return link == -EFAULT;
-}
-
-void lbr_links__try(struct lbr_links *links)
-{
-	links->has_tracing_multi = has_link(LBR_LINK_TRACING_MULTI);
-	links->has_kprobe_multi = has_link(LBR_LINK_KPROBE_MULTI);
 }

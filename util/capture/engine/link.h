@@ -6,7 +6,7 @@
 #include <linux/bpf.h>
 #include "lbrsnap/util/capture/target/points.h"
 
-/* The links to many functions that the running kernel has. */
+/* The links to many functions that can be used: the kernel has them, and the memory. */
 struct lbr_links {
 	bool	has_tracing_multi;
 	bool	has_kprobe_multi;
@@ -26,6 +26,6 @@ int lbr_link__load(const struct lbr_program *program, const struct lbr_attach_ta
 int lbr_link__create(int program, const struct lbr_attach_target *where);
 u64 lbr_link__nr_skipped(int program);
 u64 lbr_link__nr_missed(int link);
-void lbr_links__try(struct lbr_links *links);
+bool lbr_link__is_supported(enum lbr_link_kind kind);
 
 #endif /* __LBRSNAP_LINK_H */

@@ -10,7 +10,6 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/arch/x86/indirect.h"
-#include "lbrsnap/util/capture/host/host.h"
 #include "lbrsnap/util/capture/target/deny.h"
 #include "lbrsnap/util/code/error_sites.h"
 #include "probes.h"
@@ -74,10 +73,9 @@ static int call_register(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 id
 	/*
 	 * A probed call is emulated, and returns 5 bytes on whatever its length was.
 	 * Linux 6.8 mended that for calls through a register, but not for a thunk's.
-	 * To try it would crash an older kernel, so here the version must do.
 	 */
 	if (insn->flow == LBR_FLOW_CALL && insn->len != LBR_CALL_LEN &&
-	    (thunk || lbr_host__is_older_than(6, 8)))
+	    (thunk || !p->bpf->features.has[LBR_FEAT_PROBED_LONG_CALLS]))
 		return -1;
 	return thunk ? word_in_thunk(p, thunk) : lbr_x86__call_word(code, insn->len);
 }

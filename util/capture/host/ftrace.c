@@ -1,69 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * One address without a site makes a whole kprobe.multi link fail, so bytes that
- * look like one are not enough. tracefs lists the same table, but looks up a
- * symbol for each entry, which costs more than all else that starting does.
+ * One address without an ftrace site makes a whole kprobe.multi link fail, so the kernel is asked
+ * for its list. That takes Linux 6.5, and the right to read tracefs, which CAP_BPF does not give.
+ * Without it, a function counts if it begins like one with a site. A notrace function can do so
+ * too, with a jump label, and then engine/deep.c finds it by halving the link that was refused.
  */
-#include <linux/kernel.h>
+#include <stdio.h>
+#include <api/fs/tracing_path.h>
 #include "ftrace.h"
-#include "types.h"
 
-/* Of struct dyn_ftrace: the site is in a function that a stronger one has replaced. */
-#define FTRACE_FL_DISABLED	(1UL << 25)
-/* Far more than any kernel has. They end the walk of a list that changes under it. */
-#define MAX_PAGES		65536
-#define MAX_RECORDS		(1 << 20)
-
-struct layout {
-	int next, records, index;	/* in struct ftrace_page */
-	int ip, flags, size;		/* of struct dyn_ftrace */
-};
-
-static int read_page(struct lbr_ftrace_sites *sites, const struct lbr_kmem *kmem,
-		     const struct layout *at, u64 page)
+/* Each line is like "ffffffff81000a74 do_one_initcall". */
+static int read_list(struct lbr_ftrace_sites *sites, FILE *list)
 {
-	u64 start;
-	u8 *data;
-	u32 nr;
-	int err;
+	char *line = NULL;
+	size_t size;
+	int err = 0;
 
-	if (lbr_kmem__read(kmem, page + at->records, &start, sizeof(start)) ||
-	    lbr_kmem__read(kmem, page + at->index, &nr, sizeof(nr)) || nr > MAX_RECORDS)
-		return -EFAULT;
-	data = calloc(nr + 1, at->size);
-	if (!data)
-		return -ENOMEM;
-	err = lbr_kmem__read(kmem, start, data, (size_t)nr * at->size);
-	for (u8 *record = data; !err && nr--; record += at->size) {
-		if (!(*(u64 *)(record + at->flags) & FTRACE_FL_DISABLED))
-			err = lbr_array__push(&sites->all, *(u64 *)(record + at->ip));
-	}
-	free(data);
-	return err;
+	while (!err && getline(&line, &size, list) > 0)
+		err = lbr_array__push(&sites->all, strtoull(line, NULL, 16));
+	free(line);
+	return ferror(list) ? -EIO : err;
 }
 
-/* -ENOENT if the kernel does not show its table. Free @sites in any case. */
-int lbr_ftrace_sites__read(struct lbr_ftrace_sites *sites, const struct lbr_ksyms *ksyms,
-			   const struct lbr_kmem *kmem, const struct btf *btf)
+static int scan_entries(struct lbr_ftrace_sites *sites, const struct lbr_ksyms *ksyms,
+			const struct lbr_kmem *kmem)
 {
-	const struct layout at = {
-		.next = lbr_btf__offset(btf, "ftrace_page", "next"),
-		.records = lbr_btf__offset(btf, "ftrace_page", "records"),
-		.index = lbr_btf__offset(btf, "ftrace_page", "index"),
-		.ip = lbr_btf__offset(btf, "dyn_ftrace", "ip"),
-		.flags = lbr_btf__offset(btf, "dyn_ftrace", "flags"),
-		.size = lbr_btf__size(btf, "dyn_ftrace"),
-	};
-	u64 head = lbr_ksyms__landmark(ksyms, "ftrace_pages_start", 0), page;
+	lbr_ksyms__for_each(ksyms, sym) {
+		u8 code[LBR_ENTRY_LEN];
+		u64 after;
+
+		if (!sym->size || lbr_kmem__read(kmem, sym->addr, code, sizeof(code)))
+			continue;
+		after = lbr_ksyms__after_ftrace_site(ksyms, sym->addr, code);
+		if (after && lbr_array__push(&sites->all, after - LBR_CALL_LEN))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* Returns 0 or a negative errno. Free @sites in any case. */
+int lbr_ftrace_sites__read(struct lbr_ftrace_sites *sites, const struct lbr_ksyms *ksyms,
+			   const struct lbr_kmem *kmem, const struct btf *btf __maybe_unused)
+{
+	char *path = get_tracing_file("available_filter_functions_addrs");
+	FILE *list = path ? fopen(path, "re") : NULL;
 	int err;
 
-	if (!head || (at.next | at.records | at.index | at.ip | at.flags | at.size) < 0)
-		return -ENOENT;
-	err = lbr_kmem__read(kmem, head, &page, sizeof(page));
-	for (int nr = 0; !err && page && nr < MAX_PAGES; nr++) {
-		err = read_page(sites, kmem, &at, page);
-		if (!err)
-			err = lbr_kmem__read(kmem, page + at.next, &page, sizeof(page));
-	}
+	put_tracing_file(path);
+	if (!list)
+		return scan_entries(sites, ksyms, kmem);
+	err = read_list(sites, list);
+	fclose(list);
 	return err;
 }

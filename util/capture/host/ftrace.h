@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which functions ftrace can hook, from its own table. */
+/* Which functions ftrace can hook, and the address of the call site at the start of each. */
 #ifndef __LBRSNAP_FTRACE_H
 #define __LBRSNAP_FTRACE_H
 

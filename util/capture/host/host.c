@@ -13,10 +13,8 @@
 #include <linux/capability.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/compat.h"
-#include "lbrsnap/util/debuginfo/distro.h"
 #include "lbrsnap/util/given.h"
 #include "host.h"
-#include "types.h"
 #include "util/cap.h"
 
 #define PMUS		"/sys/bus/event_source/devices/"
@@ -132,44 +130,9 @@ int lbr_host__check_btf(struct lbr_problem *problem)
 	return 0;
 }
 
-/* Distributions backport these, so the version does not tell. */
-int lbr_host__check_helpers(const struct lbr_ksyms *ksyms, struct lbr_problem *problem)
+bool lbr_host__is_in_pid_namespace(void)
 {
-	const char *newer;
-
-	if (lbr_ksyms__by_name(ksyms, "get_func_ret"))
-		return 0;
-	newer = lbr_distro__newer_kernel();
-	return lbr_problem__set(problem, -EOPNOTSUPP,
-		"This kernel is too old: its BPF cannot take branch snapshots and read return values. Use Linux 5.17 or later%s%s.",
-		newer ? ": " : "", newer ?: "");
-}
-
-/*
- * Detaching waits for every task that is past a point in its exit. Until Linux
- * 6.9, a PID namespace's first process waits for its children past that point.
- * The cure was to keep such tasks in a list.
- */
-bool lbr_host__can_deadlock(const struct btf *btf)
-{
-	return lbr_btf__offset(btf, "task_struct", "rcu_tasks_holdout_list") >= 0 &&
-	       lbr_btf__offset(btf, "task_struct", "rcu_tasks_exit_list") < 0;
-}
-
-int lbr_host__check_namespace(const struct btf *btf, struct lbr_problem *problem)
-{
-	/* The first process itself has detached before it begins to wait. */
-	if (is_initial_namespace("pid", PID_NS_INODE) || getpid() == 1 ||
-	    !lbr_host__can_deadlock(btf))
-		return 0;
-	return lbr_problem__set(problem, -EDEADLK,
-		"This kernel would deadlock if this PID namespace ended while a tracer in it is attached. Run it on the host, with -p or -G for the container's processes; or in a container that shares the host's process ids.");
-}
-
-/* The frame pointer unwinder skips the caller of a function that is being entered. */
-bool lbr_host__has_frame_pointers(const struct btf *btf)
-{
-	return lbr_btf__offset(btf, "unwind_state", "next_bp") >= 0;
+	return !is_initial_namespace("pid", PID_NS_INODE);
 }
 
 bool lbr_host__has_kprobes(void)

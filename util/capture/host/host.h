@@ -4,16 +4,12 @@
 #define __LBRSNAP_HOST_H
 
 #include <stdbool.h>
-#include <bpf/btf.h>
 #include "lbrsnap/util/problem.h"
-#include "ksyms.h"
 
 /* 0 if all is well. */
 int lbr_host__check_privileges(struct lbr_problem *problem);
 int lbr_host__check_lockdown(struct lbr_problem *problem);
 int lbr_host__check_btf(struct lbr_problem *problem);
-int lbr_host__check_helpers(const struct lbr_ksyms *ksyms, struct lbr_problem *problem);
-int lbr_host__check_namespace(const struct btf *btf, struct lbr_problem *problem);
 int lbr_host__check_kprobes(struct lbr_problem *problem);
 
 /* These explain a failure, and always return a negative errno. */
@@ -27,8 +23,7 @@ int lbr_host__lbr_depth(void);
 bool lbr_host__is_amd(void);
 bool lbr_host__is_emulated(void);
 bool lbr_host__is_older_than(int major, int minor);
-bool lbr_host__can_deadlock(const struct btf *btf);
-bool lbr_host__has_frame_pointers(const struct btf *btf);
+bool lbr_host__is_in_pid_namespace(void);
 bool lbr_host__has_kprobes(void);
 bool lbr_host__can_run(const char *program);
 

@@ -160,8 +160,7 @@ static const char *find_landmark(const char *name, size_t len)
 	static const char landmarks[][24] = {
 		"__start___bug_table", "__stop___bug_table", "__start___ex_table",
 		"__stop___ex_table", "__this_module", "kprobe_table", "sysctl_table_root",
-		"ftrace_pages_start", "init_net", "init_ipc_ns", "vmemmap_base", "page_offset_base",
-		"init_user_ns",
+		"init_net", "init_ipc_ns", "init_user_ns", "vmemmap_base", "page_offset_base",
 	};
 
 	/* This runs for every data symbol, and the length alone rules out nearly all. */
@@ -171,17 +170,6 @@ static const char *find_landmark(const char *name, size_t len)
 			return landmarks[i];
 	}
 	return NULL;
-}
-
-/* strtoull() would take several times as long. Nearly all addresses share their upper half. */
-static u64 parse_address(const char *line)
-{
-	bool is_high = !memcmp(line, "ffffffff", ADDRESS_LEN / 2);
-	u64 addr = is_high ? 0xffffffff : 0;
-
-	for (int i = is_high ? ADDRESS_LEN / 2 : 0; i < ADDRESS_LEN; i++)
-		addr = addr << 4 | (line[i] <= '9' ? line[i] - '0' : line[i] - 'a' + 10);
-	return addr;
 }
 
 /* "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
@@ -205,7 +193,7 @@ static int add_line(struct loader *l, char *line, size_t len)
 		if (!landmark)
 			return 0;
 	}
-	addr = parse_address(line);
+	addr = strtoull(line, NULL, 16);
 	l->module = tag ? module_number(l->ksyms, tag, l->module) : 0;
 	if (is_freed_init(l, line[TYPE_AT]))
 		return 0;
