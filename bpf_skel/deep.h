@@ -83,7 +83,7 @@ static __always_inline void add_event(void *ctx, struct event_ring *ring, const 
 	slot %= LBRSNAP_EVENTS;
 	event = &ring->events[slot];
 	fill(ctx, &event->raw, s, bpf_ktime_get_ns(), retval);
-	event->raw.flags |= LBRSNAP_BELOW;
+	event->raw.flags |= LBRSNAP_PENDING;
 	event->payload.text[0] = '\0';
 	if (point.job == LBRSNAP_JOB_ORIGIN && setup.args_at)
 		note_lookup(&event->payload.lookup);

@@ -253,7 +253,7 @@ static __always_inline bool copy_events(struct event_ring *ring, __u64 since, __
 
 		if (event->raw.time < since)
 			continue;
-		r = reserve_record(own_ring());
+		r = reserve_event(own_ring());
 		if (!r)
 			return false;
 		bpf_probe_read_kernel(r, sizeof(*event), event);

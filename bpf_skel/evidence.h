@@ -87,7 +87,7 @@ static __always_inline void note_complaint(const struct history *history, __s32 
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
 	__u64 piece[2] = { user_reg(REG_SI), user_reg(REG_DX) };
 	__u64 time = bpf_ktime_get_ns(), len;
-	struct lbrsnap_raw_event *r = reserve_record(own_ring());
+	struct lbrsnap_raw_event *r = reserve_event(own_ring());
 
 	if (!r)
 		return;
@@ -108,7 +108,7 @@ static __always_inline void note_complaint(const struct history *history, __s32 
 static __always_inline void note_recovery(void)
 {
 	__u64 time = bpf_ktime_get_ns();
-	struct lbrsnap_raw_event *r = reserve_record(own_ring());
+	struct lbrsnap_raw_event *r = reserve_event(own_ring());
 
 	if (!r)
 		return;

@@ -162,10 +162,10 @@ static __always_inline void handle_target(void *ctx, bool ask_driver)
 }
 
 /* With the whole machine traced, every process is another. */
-static __always_inline void count_passer_by(void)
+static __always_inline void count_other_call(void)
 {
 	if (!is_recorder() && (setup.tasks_excluded || !task_wanted()))
-		cpu_groups[cpu_group()].nr_passers_by++;
+		cpu_groups[cpu_group()].nr_other_calls++;
 }
 
 static __always_inline int on_target(void *ctx, bool ask_driver)
@@ -183,13 +183,13 @@ static __always_inline int on_target(void *ctx, bool ask_driver)
 	}
 	if (unlikely(!point.active))
 		return 0;
-	if (unlikely(point.is_understudy) && unlikely(was_handled())) {
-		count_passer_by();
+	if (unlikely(point.is_spare) && unlikely(was_handled())) {
+		count_other_call();
 		return 0;
 	}
 	hold_cpu();
 	handle_target(ctx, ask_driver);
-	if (point.has_understudy)
+	if (point.has_spare)
 		mark_handled();
 	release_cpu();
 	return 0;

@@ -143,7 +143,7 @@ struct lbrsnap_point {
 	__u8	is_multi;		/* it is attached to many functions */
 	__u8	use_probes;
 	__u8	late_filters;		/* test the task after the snapshot, not before */
-	__u8	holds_cpu, has_understudy, is_understudy;	/* see preempt.h */
+	__u8	holds_cpu, has_spare, is_spare;	/* see preempt.h */
 	__u8	turn;			/* 0 or 1; a link that replaces another has the other */
 };
 
@@ -174,10 +174,10 @@ struct lbrsnap_setup {
 };
 
 enum lbrsnap_raw_flags {
-	LBRSNAP_NO_RECORD	= 1,
+	LBRSNAP_LBR_OFF	= 1,
 	LBRSNAP_FOREIGN		= 2,
 	LBRSNAP_ALONE		= 4,	/* no other event uses this CPU's record */
-	LBRSNAP_BELOW		= 8,	/* it belongs to the delivery at the time @key, on @cpu */
+	LBRSNAP_PENDING		= 8,	/* it belongs to the delivery at the time @key, on @cpu */
 	LBRSNAP_INCOMPLETE	= 16,	/* events below this delivery may be missing */
 	LBRSNAP_BY_LOADER	= 32,	/* the dynamic loader made the call */
 	LBRSNAP_IN_MAP_OPERATION = 256,	/* of bpf(), where kprobes are skipped */
@@ -465,7 +465,7 @@ enum lbrsnap_loss {
 /* What the CPUs of one group write to, in a cache line of its own. */
 struct lbrsnap_cpu_group {
 	__u64	next_scratch, nr_paths;
-	__u64	nr_passers_by;	/* system calls of other processes that the understudy has seen */
+	__u64	nr_other_calls;	/* system calls of other processes that the understudy has seen */
 	__u64	losses[LBRSNAP_LOST__NR];
 } __attribute__((aligned(64)));
 

@@ -44,7 +44,7 @@ static __always_inline void send_task_event(enum lbrsnap_task_event_kind kind, _
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
 	__u64 time = bpf_ktime_get_ns();
-	struct lbrsnap_raw_event *r = reserve_record(own_ring());
+	struct lbrsnap_raw_event *r = reserve_event(own_ring());
 
 	if (!r) {
 		lose_if(1, cpu_group(), LBRSNAP_LOST_RING_FULL);

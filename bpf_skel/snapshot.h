@@ -50,7 +50,7 @@ static __always_inline void *own_ring(void)
 	return bpf_map_lookup_elem(&records, &index);
 }
 
-static __always_inline struct lbrsnap_raw_event *reserve_record(void *ring)
+static __always_inline struct lbrsnap_raw_event *reserve_event(void *ring)
 {
 	return ring ? bpf_ringbuf_reserve(ring, setup.record_size, 0) : NULL;
 }
@@ -88,7 +88,7 @@ static __always_inline void validate(struct scratch *s, long size, bool ask_driv
 	const struct cpu_hw_events *cpuc;
 
 	s->nr = size > 0 ? (__u64)size / sizeof(s->branches[0]) : 0;
-	s->flags = size < 0 ? LBRSNAP_NO_RECORD : 0;
+	s->flags = size < 0 ? LBRSNAP_LBR_OFF : 0;
 	if (!ask_driver || !&cpu_hw_events)
 		return;
 	cpuc = bpf_this_cpu_ptr(&cpu_hw_events);
@@ -98,7 +98,7 @@ static __always_inline void validate(struct scratch *s, long size, bool ask_driv
 	if (cpuc->lbr_users == 1)
 		s->flags |= LBRSNAP_ALONE;
 	if (!cpuc->lbr_users)
-		s->flags |= LBRSNAP_NO_RECORD;
+		s->flags |= LBRSNAP_LBR_OFF;
 	else if (filter_state(cpuc) != our_filter)
 		s->flags |= LBRSNAP_FOREIGN;
 	if (!point.snapshot_flags && cpuc->lbr_stack.nr < s->nr)

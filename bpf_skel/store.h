@@ -29,7 +29,7 @@
 #define MAP_OPERATIONS	0x0f20001e
 
 /* A worker's events explain the request that it took up. */
-static __always_inline __u16 flush_below(void *ctx, __u64 *since, __u64 time)
+static __always_inline __u16 flush_pending(void *ctx, __u64 *since, __u64 time)
 {
 	__u32 owner = current_owner();
 
@@ -73,7 +73,7 @@ static __always_inline struct sock___lbrsnap *socket_in(void *ctx, const struct 
 }
 
 /* Of signals, only SIGBUS comes of an error. The events of a drop's task are another call's. */
-static __always_inline bool has_events_below(void *ctx, enum template template)
+static __always_inline bool has_pending_events(void *ctx, enum template template)
 {
 	if (template == FOR_SIGNALS)
 		return read_arg(ctx, 0) == SIGBUS &&
@@ -108,12 +108,12 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 	char *text;
 	void *ring;
 
-	if (setup.deep && delivers && has_events_below(ctx, template))
-		s->flags |= flush_below(ctx, &since, time);
-	else if (notes_calls() && delivers && has_events_below(ctx, template))
+	if (setup.deep && delivers && has_pending_events(ctx, template))
+		s->flags |= flush_pending(ctx, &since, time);
+	else if (notes_calls() && delivers && has_pending_events(ctx, template))
 		since = call_began_at(current_owner());
 	ring = own_ring();
-	r = reserve_record(ring);
+	r = reserve_event(ring);
 	if (!r)
 		return false;
 	wakeup = wakeup_flag(ring);
@@ -126,7 +126,7 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 	if (delivers)
 		note_namespaces(&r->namespaces);
 	else
-		r->flags |= LBRSNAP_BELOW;
+		r->flags |= LBRSNAP_PENDING;
 
 	text = payload_of(r)->text;
 	if (setup.payload_at)

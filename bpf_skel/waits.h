@@ -244,7 +244,7 @@ static __always_inline void store_sleeper(struct task_struct___lbrsnap *task, __
 {
 	const __u64 *regs = (__u64 *)bpf_task_pt_regs((void *)task);
 	__u64 time = bpf_ktime_get_ns();
-	struct lbrsnap_raw_event *r = reserve_record(own_ring());
+	struct lbrsnap_raw_event *r = reserve_event(own_ring());
 	struct lbrsnap_args *args;
 	struct lbrsnap_wait *wait;
 	__u32 pid = task->tgid;

@@ -89,7 +89,7 @@ static int on_cause(const struct lbr_cause *cause)
 }
 
 /* A failure that came out of a callee more than once will most likely do so again. */
-static u64 next_descent(void *arg)
+static u64 pick_callee(void *arg)
 {
 	struct why *why = arg;
 	const struct lbr_report *report = &why->view->report;
@@ -108,7 +108,7 @@ static u64 next_descent(void *arg)
 	return 0;
 }
 
-static bool next_rerun(void *arg, struct lbr_plan *plan)
+static bool plan_rerun(void *arg, struct lbr_plan *plan)
 {
 	struct why *why = arg;
 
@@ -116,7 +116,7 @@ static bool next_rerun(void *arg, struct lbr_plan *plan)
 	return lbr_report__plan_rerun(&why->view->report, plan);
 }
 
-static bool next_watch(void *arg, struct lbr_watch *watch)
+static bool watch_in_rerun(void *arg, struct lbr_watch *watch)
 {
 	struct why *why = arg;
 
@@ -146,19 +146,28 @@ static bool confirm_rerun(void *arg)
 	return lbr_prompt__confirm("Run the command again, with probes?");
 }
 
-static bool next_recurring(void *arg, struct lbr_watch *watch)
+static bool watch_recurring(void *arg, struct lbr_watch *watch)
 {
 	struct why *why = arg;
 
 	return lbr_plans__take_watch(&why->plans, watch);
 }
 
-static bool next_plan(void *arg, struct lbr_plan *plan)
+static bool plan_recurring(void *arg, struct lbr_plan *plan)
 {
 	struct why *why = arg;
 
 	return lbr_plans__take(&why->plans, plan);
 }
+
+static const struct lbr_steering steering = {
+	.plan_rerun		= plan_rerun,
+	.watch_in_rerun		= watch_in_rerun,
+	.confirm_rerun		= confirm_rerun,
+	.plan_recurring		= plan_recurring,
+	.watch_recurring	= watch_recurring,
+	.pick_callee		= pick_callee,
+};
 
 static void on_stop(void *arg)
 {
@@ -238,10 +247,8 @@ int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct 
 		.allows_narrowing = lbr_options__allow_narrowing(opts),
 	};
 	const struct lbr_consumer consumer = {
-		.record = on_record, .next_descent = next_descent, .next_rerun = next_rerun,
-		.next_watch = next_watch, .next_recurring = next_recurring, .next_plan = next_plan,
-		.confirm_rerun = confirm_rerun,
-		.on_stop = on_stop, .on_stopped = on_stopped, .append = append, .arg = &why,
+		.record = on_record, .on_stop = on_stop, .on_stopped = on_stopped, .append = append,
+		.steering = &steering, .arg = &why,
 	};
 	struct lbr_report *report = &view->report;
 	int err;

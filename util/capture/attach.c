@@ -71,7 +71,7 @@ static bool returns_bool(struct lbr_recorder *r, const struct lbr_point *point)
 }
 
 /* It slows the system calls of all, so it is only for a command or for deep tracing. */
-static bool wants_understudy(const struct lbr_recorder *r, const struct lbr_point *point)
+static bool wants_spare(const struct lbr_recorder *r, const struct lbr_point *point)
 {
 	const struct lbrsnap_setup *setup = &r->bpf.setup;
 
@@ -93,7 +93,7 @@ static void tune(struct lbr_recorder *r, struct lbr_point *point)
 		point->attach.btf_ids = point->handler_ids.at;
 		point->attach.nr = point->handlers.nr;
 		constants->is_kprobe = !links->has_tracing_multi;
-		constants->has_understudy = wants_understudy(r, point);
+		constants->has_spare = wants_spare(r, point);
 	}
 	if (constants->job == LBRSNAP_JOB_SECCOMP)
 		constants->returns_bool = returns_bool(r, point);
@@ -134,7 +134,7 @@ int lbr_recorder__attach_point(struct lbr_recorder *r, struct lbr_point *point)
 		err = attach_for_fields(r, point);
 	if (!err)
 		err = lbr_bpf__attach(&r->bpf, &point->attach, &point->constants);
-	if (!err && point->constants.has_understudy)
+	if (!err && point->constants.has_spare)
 		lbr_spare_prog__attach(&r->spare, &r->bpf, &point->attach, &point->constants);
 	if (err)
 		r->catalog.by_id.nr--;

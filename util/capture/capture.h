@@ -5,29 +5,20 @@
 
 #include <stdio.h>
 #include "lbrsnap/util/capture/target/options.h"
-#include "lbrsnap/util/plan.h"
 #include "lbrsnap/util/recording/writer.h"
+#include "steering.h"
 
-/* For whoever reads a recording while it is made. */
+/* Reads a recording while it is made, as 'why' does. The recorder's thread makes each call. */
 struct lbr_consumer {
+	/* Gets each record of perf.data as it is written. */
 	lbr_listener	record;
-	/* A function that the probe engine should descend into, or 0. */
-	u64		(*next_descent)(void *arg);
-	/* After a run of the command: what to probe in another. False if nothing is left. */
-	bool		(*next_rerun)(void *arg, struct lbr_plan *plan);
-	/* Likewise: the check whose values are to be read, or the likeliest. */
-	bool		(*next_watch)(void *arg, struct lbr_watch *watch);
-	/* Without --rerun: does the user want another run? */
-	bool		(*confirm_rerun)(void *arg);
-	/* While recording: such a check whose failure recurs, and what would settle one. */
-	bool		(*next_recurring)(void *arg, struct lbr_watch *watch);
-	bool		(*next_plan)(void *arg, struct lbr_plan *plan);
 	/* A signal has come, and the recorder is about to finish. */
 	void		(*on_stop)(void *arg);
 	/* All is recorded, and a wait follows: for a busy kernel to detach, or for the command. */
 	void		(*on_stopped)(void *arg);
-	/* After that, with a file: add what its other readers should have. */
+	/* Called last, if there is a file: the consumer may add records for its later readers. */
 	void		(*append)(void *arg, struct lbr_writer *writer);
+	const struct lbr_steering *steering;
 	void		*arg;
 };
 

@@ -41,8 +41,8 @@ static bool shows_component(struct lbr_recorder *r, const struct lbrsnap_raw_eve
 /* The lookup of a path that last failed with the delivered error, if deep tracing saw one. */
 static int save_lookup(struct lbr_recorder *r, const struct lbrsnap_raw_event *delivery)
 {
-	for (size_t i = r->conv.below.taken.nr; i--;) {
-		const struct lbrsnap_raw_event *raw = r->conv.below.taken.at[i];
+	for (size_t i = r->conv.pending.taken.nr; i--;) {
+		const struct lbrsnap_raw_event *raw = r->conv.pending.taken.at[i];
 		const struct lbrsnap_lookup *lookup = &payload_of(r, raw)->lookup;
 
 		if (raw->key == delivery->time && (s32)raw->retval == delivery->retval &&
@@ -141,7 +141,7 @@ static void trim(struct lbr_recorder *r, const struct lbr_point *point,
 {
 	struct lbr_snapshot snap = { .target = &point->target };
 	struct branch_entry room[LBRSNAP_BRANCHES];
-	bool untrimmed = r->opts->raw && !(raw->flags & LBRSNAP_BELOW);
+	bool untrimmed = r->opts->raw && !(raw->flags & LBRSNAP_PENDING);
 
 	trimmed->branches = !r->bpf.setup.use_lbr || point->constants.use_probes ? 0 :
 		lbr_trim__branches(&r->text.ksyms, raw, r->meta.depth, untrimmed, room, &snap);
@@ -231,7 +231,7 @@ static int convert(struct lbr_recorder *r, const struct lbr_point *point,
 {
 	struct lbr_trimmed *trimmed;
 
-	trimmed = lbr_trim_cache__find(&r->conv.recent, raw, point->target.id, &c->is_new);
+	trimmed = lbr_trim_cache__find(&r->conv.trim_cache, raw, point->target.id, &c->is_new);
 	if (!trimmed)
 		return -ENOMEM;
 	c->snap = (struct lbr_snapshot){
@@ -265,7 +265,7 @@ static bool read_error(const struct lbr_point *point, s64 *retval)
 static int convert_below(struct lbr_recorder *r, struct converted *room, struct lbr_snapshot *below,
 			 u32 *nr)
 {
-	lbr_array__for_each(&r->conv.below.taken, at) {
+	lbr_array__for_each(&r->conv.pending.taken, at) {
 		const struct lbrsnap_raw_event *raw = *at;
 		const struct lbr_point *point = lbr_catalog__identify(&r->catalog, raw);
 		bool logs = point->target.channel == LBR_CHANNEL_LOG;
@@ -329,7 +329,7 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 	/* Reopen this CPU's LBR event if it stopped, or if we are its only user. */
 	if (snap->flags & (LBR_SNAP_NO_RECORD | LBR_SNAP_FOREIGN)) {
 		r->totals.nr_without_branches++;
-		if (raw->flags & (LBRSNAP_NO_RECORD | LBRSNAP_ALONE))
+		if (raw->flags & (LBRSNAP_LBR_OFF | LBRSNAP_ALONE))
 			lbr_pmu__note_lost(&r->pmu, raw->cpu);
 	}
 }
@@ -387,7 +387,7 @@ static int write_snapshot(struct lbr_recorder *r, struct lbr_point *point,
 	if (err)
 		return err;
 	if (c.snap.nr_below && point->target.channel != LBR_CHANNEL_RETURN)
-		c.snap.rank = lbr_pending__rank(&r->conv.below, raw);
+		c.snap.rank = lbr_pending__rank(&r->conv.pending, raw);
 	if (c.is_new) {
 		lbr_text_saver__snapshot(&r->text.saver, &c.snap);
 		err = save_check_values(r, &c.snap);
@@ -404,12 +404,12 @@ static int write_with_below(struct lbr_recorder *r, struct lbr_point *point,
 {
 	struct lbr_snapshot below[LBR_MAX_BELOW];
 	struct converted *room;
-	int err = lbr_pending__take(&r->conv.below, raw);
+	int err = lbr_pending__take(&r->conv.pending, raw);
 	u32 nr = 0;
 
 	if (err)
 		return err;
-	room = malloc((r->conv.below.taken.nr + 1) * sizeof(*room));
+	room = malloc((r->conv.pending.taken.nr + 1) * sizeof(*room));
 	if (!room)
 		return -ENOMEM;
 	err = convert_below(r, room, below, &nr);
@@ -471,7 +471,7 @@ static int write_delivery(struct lbr_recorder *r, const struct lbrsnap_raw_event
 	point = lbr_catalog__identify(&r->catalog, raw);
 	if (is_everyday_drop(r, point))
 		return 0;
-	return r->conv.below.waiting.nr ? write_with_below(r, point, raw) :
+	return r->conv.pending.waiting.nr ? write_with_below(r, point, raw) :
 					  write_snapshot(r, point, raw, NULL, 0);
 }
 
@@ -482,15 +482,15 @@ static void take_task_event(struct lbr_recorder *r, const struct lbrsnap_raw_eve
 		lbr_tracer__follow_tasks(&r->tracer);
 }
 
-static int deliver_record(struct lbr_recorder *r, const struct lbrsnap_raw_event *raw)
+static int deliver_event(struct lbr_recorder *r, const struct lbrsnap_raw_event *raw)
 {
-	if (raw->flags & LBRSNAP_BELOW)
-		return lbr_pending__add(&r->conv.below, raw, r->bpf.setup.record_size);
+	if (raw->flags & LBRSNAP_PENDING)
+		return lbr_pending__add(&r->conv.pending, raw, r->bpf.setup.record_size);
 	if (r->text.saver.replacements.is_stale)
 		lbr_text_saver__follow_replacements(&r->text.saver);
 	/* A record like a recent one has its sysctls read no more. */
 	if (lbr_sysctls__may_have_changed(r->conv.sysctls))
-		lbr_trim_cache__forget(&r->conv.recent);
+		lbr_trim_cache__forget(&r->conv.trim_cache);
 	if (raw->flags & LBRSNAP_RECOVERED)
 		lbr_followups__recovery(&r->followups, raw, payload_of(r, raw)->text);
 	else if (raw->flags & LBRSNAP_COMPLAINT)
@@ -507,7 +507,7 @@ static void on_text_changed(const struct lbr_text_change *change, void *recorder
 {
 	struct lbr_recorder *r = recorder;
 
-	lbr_trim_cache__forget(&r->conv.recent);
+	lbr_trim_cache__forget(&r->conv.trim_cache);
 	lbr_catalog__follow_text(&r->catalog, change);
 	lbr_tracer__follow_text(&r->tracer, change);
 	if (!change->is_new_file)
@@ -527,8 +527,8 @@ void lbr_recorder__init_converter(struct lbr_recorder *r)
 
 void lbr_recorder__exit_converter(struct lbr_recorder *r)
 {
-	lbr_pending__exit(&r->conv.below);
-	lbr_trim_cache__exit(&r->conv.recent);
+	lbr_pending__exit(&r->conv.pending);
+	lbr_trim_cache__exit(&r->conv.trim_cache);
 	lbr_sysctls__free(r->conv.sysctls);
 	strbuf_release(&r->conv.saved);
 	strbuf_release(&r->conv.args);
@@ -549,5 +549,5 @@ int lbr_recorder__take_snapshot(const struct lbrsnap_raw_event *raw, void *recor
 	if ((raw->flags & LBRSNAP_KEYED) && lbr_output__is_for_next(&r->output, raw->key))
 		return 1;
 	r->conv.newest = max_t(u64, r->conv.newest, raw->time);
-	return lbr_live_text__advance(&r->text, r->conv.newest) ?: deliver_record(r, raw);
+	return lbr_live_text__advance(&r->text, r->conv.newest) ?: deliver_event(r, raw);
 }

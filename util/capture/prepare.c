@@ -73,7 +73,7 @@ static bool may_rerun(const struct lbr_recorder *r)
 }
 
 /* Make room at the end of the BPF program's record. The result is the offset, or 0. */
-static u32 extend_record(struct lbrsnap_setup *setup, bool wanted, size_t size)
+static u32 extend_event(struct lbrsnap_setup *setup, bool wanted, size_t size)
 {
 	u32 offset = setup->record_size;
 
@@ -106,7 +106,7 @@ static void choose_deep(struct lbr_recorder *r)
 	r->meta.deep = mode;
 }
 
-static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *setup)
+static void lay_out_event(const struct lbr_recorder *r, struct lbrsnap_setup *setup)
 {
 	bool has_tracepoints = lbr_specs__has(&r->points.specs, LBR_SPEC_TRACEPOINT);
 	bool has_payload = setup->deep || r->bpf.with_channels || r->bpf.with_drops;
@@ -119,23 +119,23 @@ static void lay_out_record(const struct lbr_recorder *r, struct lbrsnap_setup *s
 	setup->record_size =
 		offsetof(struct lbrsnap_raw_event, frames) + setup->nr_frames * sizeof(u64);
 	/* A pending event has no other optional part than this one, so it must come first. */
-	setup->payload_at = extend_record(setup, has_payload, sizeof(union lbrsnap_payload));
-	setup->flow_at = extend_record(setup, r->bpf.with_channels || setup->slow_calls,
-				       sizeof(struct lbrsnap_flow));
+	setup->payload_at = extend_event(setup, has_payload, sizeof(union lbrsnap_payload));
+	setup->flow_at = extend_event(setup, r->bpf.with_channels || setup->slow_calls,
+				      sizeof(struct lbrsnap_flow));
 	/* No record has both a story and objects, so those share their room. */
-	shared_at = extend_record(setup, has_story || has_objects,
-				  has_objects ? sizeof(struct lbrsnap_objects) :
+	shared_at = extend_event(setup, has_story || has_objects,
+				 has_objects ? sizeof(struct lbrsnap_objects) :
 						sizeof(union lbrsnap_story));
 	BUILD_BUG_ON(sizeof(struct lbrsnap_objects) < sizeof(union lbrsnap_story));
 	setup->story_at = has_story ? shared_at : 0;
 	setup->objects_at = has_objects ? shared_at : 0;
-	setup->user_at = extend_record(setup, opts->user_stack, LBRSNAP_FRAMES * sizeof(u64));
-	setup->args_at = extend_record(setup, opts->args, sizeof(struct lbrsnap_args));
-	setup->fields_at = extend_record(
+	setup->user_at = extend_event(setup, opts->user_stack, LBRSNAP_FRAMES * sizeof(u64));
+	setup->args_at = extend_event(setup, opts->args, sizeof(struct lbrsnap_args));
+	setup->fields_at = extend_event(
 		setup, (opts->args || opts->filter) && has_tracepoints, LBRSNAP_FIELDS);
-	setup->seen_at = extend_record(setup, may_rerun(r) || lbr_recorder__watches_recurring(r),
-				       sizeof(struct lbrsnap_seen));
-	setup->hits_at = extend_record(setup, setup->use_probes, sizeof(struct lbrsnap_hits));
+	setup->seen_at = extend_event(setup, may_rerun(r) || lbr_recorder__watches_recurring(r),
+				      sizeof(struct lbrsnap_seen));
+	setup->hits_at = extend_event(setup, setup->use_probes, sizeof(struct lbrsnap_hits));
 }
 
 /* A ring has a lock, so there are several wherever there are several CPUs. */
@@ -208,7 +208,7 @@ static int load(struct lbr_recorder *r)
 	setup->evidence = r->meta.has_evidence || setup->story ||
 			  (r->meta.has_routine && r->consumer);
 	setup->frame_pointers = r->bpf.features.has[LBR_FEAT_FRAME_POINTERS];
-	lay_out_record(r, setup);
+	lay_out_event(r, setup);
 	if (setup->deep)
 		size_deep_maps(&r->bpf);
 	ring_size = choose_ring_size(r);

@@ -94,7 +94,7 @@ static int descend(struct lbr_recorder *r)
 	const struct lbr_ksym *sym;
 	int queued;
 
-	sym = find_probeable(r, r->consumer->next_descent(r->consumer->arg));
+	sym = find_probeable(r, r->consumer->steering->pick_callee(r->consumer->arg));
 	queued = sym ? lbr_probes__want(&r->probes, sym->addr, 0) : 0;
 	if (queued <= 0)
 		return queued;
@@ -243,7 +243,7 @@ static int settle_recurring(struct lbr_recorder *r, u64 now)
 	struct lbr_plan plan;
 	int err = 0;
 
-	while (!err && r->consumer->next_plan(r->consumer->arg, &plan)) {
+	while (!err && r->consumer->steering->plan_recurring(r->consumer->arg, &plan)) {
 		u64 stay = min_t(u64, STAY_PERIODS * plan.period, MOST_STAY_NS);
 
 		stay = max_t(u64, stay, LEAST_STAY_NS);
@@ -288,7 +288,7 @@ static void watch_recurring(struct lbr_recorder *r, u64 now)
 
 	if (w->addr && (w->has_read || now - w->placed_at > WATCH_NS))
 		lbr_watcher__remove(w);
-	if (w->addr || !r->consumer->next_recurring(r->consumer->arg, &watch) ||
+	if (w->addr || !r->consumer->steering->watch_recurring(r->consumer->arg, &watch) ||
 	    !find_probeable(r, watch.addr))
 		return;
 	if (lbr_watcher__place(w, &watch, &r->bpf, r->text.ksyms.text, &ignored) <= 0)
@@ -372,7 +372,7 @@ static bool may_run_again(struct lbr_recorder *r)
 
 	if (!lbr_inputs__check(&r->command.inputs, &refusal))
 		return r->opts->reruns || (!lbr_host__check_kprobes(&refusal) &&
-					   r->consumer->confirm_rerun(r->consumer->arg));
+					   r->consumer->steering->confirm_rerun(r->consumer->arg));
 	if (r->opts->reruns)
 		r->opts->observer->notice("%s", refusal.text);
 	return false;
@@ -393,8 +393,8 @@ int lbr_recorder__probe_for_rerun(struct lbr_recorder *r)
 
 	if (r->probing.has_read_values)
 		return 0;
-	has_plan = consumer->next_rerun(consumer->arg, &plan);
-	has_watch = consumer->next_watch(consumer->arg, &watch);
+	has_plan = consumer->steering->plan_rerun(consumer->arg, &plan);
+	has_watch = consumer->steering->watch_in_rerun(consumer->arg, &watch);
 	if ((!has_plan && !has_watch) || !may_run_again(r))
 		return 0;
 	lbr_watcher__remove(&r->probing.watcher);

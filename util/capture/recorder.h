@@ -27,8 +27,8 @@
 /* What deliver.c keeps from one snapshot to the next. */
 struct lbr_converter {
 	u64			newest;		/* time of a snapshot */
-	struct lbr_pending	below;
-	struct lbr_trim_cache	recent;
+	struct lbr_pending	pending;
+	struct lbr_trim_cache	trim_cache;
 	struct lbr_sysctls	*sysctls;	/* NULL until a snapshot needs them */
 	u32			own_net, own_ipc;	/* the inodes of our namespaces */
 	bool			keeps_payloads;	/* of the snapshot in hand */

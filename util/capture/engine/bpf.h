@@ -78,7 +78,7 @@ void lbr_bpf__allow_rate(struct lbr_bpf *bpf, s64 snapshots);
 void lbr_bpf__allow_count(struct lbr_bpf *bpf, s64 snapshots);
 bool lbr_bpf__count_is_used_up(const struct lbr_bpf *bpf);
 u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR]);
-u64 lbr_bpf__nr_passers_by(const struct lbr_bpf *bpf);
+u64 lbr_bpf__nr_other_calls(const struct lbr_bpf *bpf);
 int lbr_bpf__repeats_fd(const struct lbr_bpf *bpf);
 void lbr_bpf__set_summary_epoch(struct lbr_bpf *bpf, u16 epoch);
 u64 lbr_bpf__nr_uncounted(const struct lbr_bpf *bpf);

@@ -61,12 +61,12 @@ u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR])
 }
 
 /* How many system calls of other processes have paid for the understudy. */
-u64 lbr_bpf__nr_passers_by(const struct lbr_bpf *bpf)
+u64 lbr_bpf__nr_other_calls(const struct lbr_bpf *bpf)
 {
 	u64 nr = 0;
 
 	for (int group = 0; group < LBRSNAP_CPU_GROUPS; group++)
-		nr += READ_ONCE(bpf->skel->bss->cpu_groups[group].nr_passers_by);
+		nr += READ_ONCE(bpf->skel->bss->cpu_groups[group].nr_other_calls);
 	return nr;
 }
 

@@ -19,8 +19,8 @@ void lbr_spare_prog__attach(struct lbr_spare_prog *u, struct lbr_bpf *bpf,
 
 	where.link = LBR_LINK_KPROBE_MULTI;
 	own.is_kprobe = true;
-	own.has_understudy = false;
-	own.is_understudy = true;
+	own.has_spare = false;
+	own.is_spare = true;
 	if (lbr_bpf__attach(bpf, &where, &own))
 		return;
 	*u = (struct lbr_spare_prog){ .index = bpf->attached.nr - 1 };
@@ -46,7 +46,7 @@ void lbr_spare_prog__govern(struct lbr_spare_prog *u, struct lbr_bpf *bpf, u64 n
 
 	if (!u->index)
 		return;
-	nr_passed = lbr_bpf__nr_passers_by(bpf);
+	nr_passed = lbr_bpf__nr_other_calls(bpf);
 	if (u->counted_since &&
 	    nr_passed - u->nr_passed >= lbr_governor__limit(now - u->counted_since))
 		retire(u, bpf);

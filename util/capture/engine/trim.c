@@ -143,8 +143,8 @@ u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_e
 	struct trimmer t = { ksyms, snap->target, room, 0 };
 	u32 valid = 0, kept = 0;
 
-	if (raw->flags & (LBRSNAP_NO_RECORD | LBRSNAP_FOREIGN)) {
-		snap->flags |= raw->flags & LBRSNAP_NO_RECORD ? LBR_SNAP_NO_RECORD :
+	if (raw->flags & (LBRSNAP_LBR_OFF | LBRSNAP_FOREIGN)) {
+		snap->flags |= raw->flags & LBRSNAP_LBR_OFF ? LBR_SNAP_NO_RECORD :
 								   LBR_SNAP_FOREIGN;
 		return 0;
 	}
