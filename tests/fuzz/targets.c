@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Any bytes as a target and as a list of targets, and what parses as a pattern. */
+/* Parse any bytes as a target and as a list of targets, then match names against the result. */
 #include <errno.h>
 #include "lbrsnap/util/capture/target/spec.h"
 #include "fuzz.h"
@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct lbr_specs specs = {};
 
 	require(text);
-	/* That would name a file. */
+	/* With a leading @, the text would be opened as a file. */
 	if (text[0] != '@')
 		check(&specs, lbr_specs__add(&specs, text, &problem), &problem);
 	problem.text[0] = '\0';

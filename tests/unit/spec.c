@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The syntax of targets, alone and in a file. */
 #include <errno.h>
 #include "lbrsnap/util/capture/target/spec.h"
 #include "unit.h"
@@ -38,6 +39,7 @@ static void test_mistakes(void)
 		{ "./app", "put -- before it" }, { "a,b", "a word of its own" },
 		{ "f+0x12/0x40", "without an offset" }, { "f()", "without brackets" },
 		{ "caf\xc3\xa9", "plain ASCII" }, { "@/", "Cannot read the list" },
+		{ "@/dev/zero", "/dev/zero is not plain text" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
@@ -71,29 +73,35 @@ static void check_list(const char *data, size_t size, const char *wanted)
 static void test_lists(void)
 {
 	LIST("# why\n\n a # this\n\tx*", "a x* ");
-	LIST("\xef\xbb\xbfm\r\nn\rx\xc2\xa0\r\n\x1a", "m n x ");
-	LIST("\xff\xfem\0\r\0\n\0n\0", "m n ");
-	/* An emoji in a comment, a no-break space, and half a character at the end. */
-	LIST("\xff\xfe#\0\x3d\xd8\x00\xde\n\0m\0\xa0\0n\0x", "m n ");
-	LIST("\xfe\xff\0m\0\n\0n", "m n ");
-	LIST("a b,c;\n\"d*\", 'syscall:e',\"\"\n", "a b c d* syscall:e ");
-	LIST("nft_do_chain [nf_tables]\nf\t[m]\n[ab]c\n", "nft_do_chain@nf_tables f@m [ab]c ");
+	LIST("\xef\xbb\xbfm\r\nn \t\rx\r\n\r\n", "m n x ");
+	LIST("a b,c;\n\"d*\", syscall:e,\"\"\n", "a b c d* syscall:e ");
+	LIST("m # caf\xe9, caf\xc3\xa9\n", "m ");
 	LIST("a\r\n\r\nb[\r\n", "list:3: This [ is not closed");
-	LIST("a\0b", "list:1: A target cannot have");
+	LIST("m\nn\xc2\xa0\n", "list:2: A target cannot have this character. Names are plain ASCII");
+	LIST("'m'\n", "list:1: A target cannot have this character. Leave out the quotes");
+	LIST("[ab]c\nm [nf_tables]\n", "list:2: Write a module's function as FUNC@MODULE");
 	LIST("@other\n", "list:1: This target needs a name");
 	LIST("# nothing\n", "list lists no target");
+	LIST("", "list lists no target");
+}
+
+static void test_other_files(void)
+{
+	LIST("\xff\xfem\0\r\0\n\0", "list is not plain text");
+	LIST("\0m\0\n", "list is not plain text");
+	LIST("PK\3\4\x14\0\6\0", "list is not plain text");
 }
 
 static void test_tables(void)
 {
 	LIST("function\na\nb c\n", "a b c ");
 	LIST("# note\n,\nName,Count\na,20\n,\nb,\"1,000\"\n", "a b ");
-	LIST("\"name\";\"note\";\"function\"\r\n1;\"a; \"\"#2\"\"\";\"f [m]\"\r\n", "f@m ");
+	LIST("\xef\xbb\xbf\"name\";\"note\";\"function\" \r\n1;\"a; \"\"#2\"\"\";\"f@m\"\r\n", "f@m ");
 	LIST("\tsymbol\n1\ta # why\n#2\tb\n3\t\n", "a ");
-	LIST("sep=;\ncount;name\n#N/A;a\n", "a ");
 	LIST("a\nname\n", "a name ");
 	LIST("count,name\n1,a\nb\n", "list:3: This row has no column 2");
 	LIST("Errors (March)\nname\na\n", "list:1: A target cannot have");
+	LIST("sep=;\ncount;name\n", "list:1: A target cannot have");
 	LIST("name,count\n", "list lists no target");
 }
 
@@ -102,5 +110,6 @@ void lbr_unit__spec(void)
 	test_patterns();
 	test_mistakes();
 	test_lists();
+	test_other_files();
 	test_tables();
 }

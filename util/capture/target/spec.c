@@ -27,6 +27,8 @@ static const char *advise(const char *text, const char *at, enum lbr_spec_kind k
 		return "Names are plain ASCII:";
 	if (*at == '+' && isdigit(at[1]))
 		return "Name the function without an offset:";
+	if (*at == '\'' || *at == '"')
+		return "Leave out the quotes:";
 	if (*at == '(')
 		return "Name the function without brackets or arguments:";
 	if (strchr(text, '/') && kind == LBR_SPEC_FUNC)
@@ -78,6 +80,10 @@ static int check_pattern(const char *text, const char *pattern, enum lbr_spec_ki
 	}
 	if (bracket)
 		return lbr_problem__point(problem, text, bracket, "This [ is not closed:");
+	/* The kernel's own lists have "FUNC [MODULE]", whose second word would pass for a glob. */
+	if (*text == '[' && !strchr(text, ']')[1])
+		return lbr_problem__point(problem, text, text,
+					  "Write a module's function as FUNC@MODULE:");
 	if (kind == LBR_SPEC_TRACEPOINT && (!colon || strchr(colon + 1, ':')))
 		return lbr_problem__point(problem, text, pattern,
 					  "Write a tracepoint as tp:SYSTEM:EVENT:");

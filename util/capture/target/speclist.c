@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * @FILE: targets, with new lines, spaces, commas or semicolons between. '#'
- * begins a comment. If the first row has a heading such as "function", the file
- * is a table as a spreadsheet saves it, and only that column counts.
+ * @FILE: a text file of targets, with line ends, spaces or commas between them. '#' begins a
+ * comment. If the first row has a heading such as "function", the file is a table, and only that
+ * column is read:
+ *
+ *	count,function,note
+ *	20,map_create,"EINVAL, mostly"
  */
 #include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -13,86 +15,21 @@
 
 /* Room for every function of a kernel. A larger file is refused. */
 #define MAX_LIST	(4 << 20)
-#define SEPARATORS	" \t,;"
-#define NOT_ASCII	'\x7f'
-#define NO_BREAK_SPACE	0xa0
-#define DOS_END_OF_FILE	0x1a
+#define UTF8_BOM	"\xef\xbb\xbf"
+#define CELL_SEPARATORS	"\t,;"
+/* No target has a quote in it, so the quotes around a cell can be skipped like blanks. */
+#define BLANKS		" \"" CELL_SEPARATORS
 
-struct list {
+struct list_reader {
 	struct lbr_specs	*specs;
 	struct lbr_problem	*problem;
-	char			origin[PATH_MAX + 16];	/* "FILE:LINE" */
-	bool			begun;			/* too late for headings */
-	char			separator;		/* of a table's cells, or 0 */
-	int			column;
+	char			position[PATH_MAX + 16];	/* "FILE:LINE" */
+	bool			past_first_row;
+	char			separator;	/* of a table's cells; 0 if it is no table */
+	int			column;		/* of the targets, from 0 */
 };
 
-static bool has_mark(const u8 *data, size_t size, const char *mark)
-{
-	return size >= strlen(mark) && !memcmp(data, mark, strlen(mark));
-}
-
-/* Names are ASCII, so of the rest it only matters what counts as a space. */
-static char *from_utf8(const u8 *data, size_t size)
-{
-	char *text = calloc(size + 1, 1), *to = text;
-	size_t at = has_mark(data, size, "\xef\xbb\xbf") ? 3 : 0;
-
-	for (; text && at < size; at++) {
-		if (has_mark(data + at, size - at, "\xc2\xa0"))
-			at++;
-		if (data[at] == NO_BREAK_SPACE || data[at] == DOS_END_OF_FILE)
-			*to++ = ' ';
-		else
-			*to++ = data[at] ?: NOT_ASCII;
-	}
-	return text;
-}
-
-/* As UCS-2, since glibc has to load a module for UTF-16, which the static program cannot. */
-static char *from_utf16(const char *encoding, const u8 *data, size_t size)
-{
-	size_t room = 2 * size;
-	char *utf8 = malloc(room), *in = (char *)data, *out = utf8, *text = NULL;
-	iconv_t converter = iconv_open("UTF-8", encoding);
-
-	if (converter == (iconv_t)-1)
-		goto out;
-	/* It stops at each half of a character that UCS-2 lacks, such as an emoji. */
-	while (utf8 && iconv(converter, &in, &size, &out, &room) == (size_t)-1 && errno == EILSEQ) {
-		*out++ = NOT_ASCII;
-		room--;
-		in += 2;
-		size -= 2;
-	}
-	iconv_close(converter);
-	if (utf8)
-		text = from_utf8((u8 *)utf8, out - utf8);
-out:
-	free(utf8);
-	return text;
-}
-
-static char *to_ascii(const u8 *data, size_t size)
-{
-	if (has_mark(data, size, "\xff\xfe"))
-		return from_utf16("UCS-2LE", data, size);
-	if (has_mark(data, size, "\xfe\xff"))
-		return from_utf16("UCS-2BE", data, size);
-	return from_utf8(data, size);
-}
-
-static char *unquote(char *word)
-{
-	size_t len = strlen(word);
-
-	if (len < 2 || !strchr("'\"", word[0]) || word[len - 1] != word[0])
-		return word;
-	word[len - 1] = '\0';
-	return word + 1;
-}
-
-/* As strsep(), but a separator between double quotes belongs to the cell. */
+/* Like strsep(), but a separator between double quotes belongs to the cell. */
 static char *next_cell(char **row, char separator)
 {
 	char *cell = *row, *end = cell;
@@ -104,17 +41,19 @@ static char *next_cell(char **row, char separator)
 		quoted ^= *end == '"';
 	*row = *end ? end + 1 : NULL;
 	*end = '\0';
-	return strim(unquote(strim(cell)));
+	return cell;
 }
 
-/* 0 if @cell is no heading of targets, and otherwise more for a surer one. */
-static int rank_heading(const char *cell)
+/* 0 if @cell is not a heading of targets. In "name,function", the higher rank picks the column. */
+static int rank_heading(char *cell)
 {
 	static const char *const headings[] = {
 		"name", "names", "symbol", "symbols", "func", "function name", "function_name",
 		"function", "functions", "target", "targets",
 	};
 
+	strreplace(cell, '"', ' ');
+	cell = strim(cell);
 	for (size_t i = 0; i < ARRAY_SIZE(headings); i++) {
 		if (!strcasecmp(cell, headings[i]))
 			return i + 1;
@@ -122,103 +61,82 @@ static int rank_heading(const char *cell)
 	return 0;
 }
 
-static bool take_headings(struct list *list, const char *line)
+/* If @line is a row of headings, note the table's separator and column, and return true. */
+static bool read_headings(struct list_reader *reader, const char *line)
 {
-	char separator = line[strcspn(line, "\t,;")];
+	char separator = line[strcspn(line, CELL_SEPARATORS)];
 	char copy[1024], *row = copy, *cell;
 	int best = 0;
 
 	scnprintf(copy, sizeof(copy), "%s", line);
 	for (int column = 0; (cell = next_cell(&row, separator)); column++) {
-		if (rank_heading(cell) > best) {
-			best = rank_heading(cell);
-			list->separator = separator;
-			list->column = column;
+		int rank = rank_heading(cell);
+
+		if (rank > best) {
+			best = rank;
+			reader->separator = separator;
+			reader->column = column;
 		}
 	}
 	return best;
 }
 
-/* The kernel's own lists have "FUNC [MODULE]". Make that "FUNC@MODULE". */
-static void join_module(char *line)
+static int add_line(struct list_reader *reader, char *line)
 {
-	char *space = line + strcspn(line, " \t"), *open = skip_spaces(space);
-	char *close = strchr(open, ']');
-
-	if (*open != '[' || !close || close[1])
-		return;
-	*close = '\0';
-	*space = '@';
-	memmove(space + 1, open + 1, close - open);
-}
-
-static int add_words(struct list *list, char *words)
-{
-	char *word;
+	char first = line[strspn(line, BLANKS)], *words = line, *word;
 	int err = 0;
 
+	if (!first || first == '#')
+		return 0;
+	if (!reader->past_first_row) {
+		reader->past_first_row = true;
+		if (read_headings(reader, line))
+			return 0;
+	}
+	for (int column = 0; reader->separator && column <= reader->column; column++)
+		words = next_cell(&line, reader->separator);
+	if (!words)
+		return lbr_problem__set(reader->problem, -EINVAL,
+			"%s: This row has no column %d, where the headings put the targets. Add it, or put # before the row.",
+			reader->position, reader->column + 1);
+
 	words[strcspn(words, "#")] = '\0';
-	words = strim(words);
-	join_module(words);
-	while (!err && (word = strsep(&words, SEPARATORS))) {
-		word = unquote(word);
+	while (!err && (word = strsep(&words, BLANKS))) {
 		if (*word)
-			err = lbr_specs__add_one(list->specs, word, list->origin, list->problem);
+			err = lbr_specs__add_one(reader->specs, word, reader->position,
+						 reader->problem);
 	}
 	return err;
 }
 
-/* A table's row may begin with a spreadsheet's error, and still name a target. */
-static bool is_comment(const struct list *list, const char *start)
-{
-	static const char *const errors[] = {
-		"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!",
-	};
-
-	for (size_t i = 0; list->separator && i < ARRAY_SIZE(errors); i++) {
-		if (strstarts(start, errors[i]))
-			return false;
-	}
-	return *start == '#';
-}
-
-static int add_line(struct list *list, char *line)
-{
-	const char *start = line + strspn(line, SEPARATORS "\"");
-	char *cell = line;
-
-	/* "sep=;" tells Excel the separator. */
-	if (!*start || is_comment(list, start) || (!list->begun && strstarts(start, "sep=")))
-		return 0;
-	if (!list->begun) {
-		list->begun = true;
-		if (take_headings(list, line))
-			return 0;
-	}
-	for (int column = 0; list->separator && column <= list->column; column++)
-		cell = next_cell(&line, list->separator);
-	if (!cell)
-		return lbr_problem__set(list->problem, -EINVAL,
-			"%s: This row has no column %d, where the headings put the targets. Add it, or put # before the row.",
-			list->origin, list->column + 1);
-	return add_words(list, cell);
-}
-
+/* Add the targets in @data, the contents of the file @name. */
 int lbr_specs__add_list(struct lbr_specs *specs, const char *name, const char *data, size_t size,
 			struct lbr_problem *problem)
 {
-	struct list list = { .specs = specs, .problem = problem };
-	char *text = to_ascii((const u8 *)data, size), *line = text;
+	struct list_reader reader = { .specs = specs, .problem = problem };
 	size_t before = specs->all.nr;
-	int err = text ? 0 : -ENOMEM;
+	char *text, *line;
+	int err = 0;
 
+	if (memchr(data, '\0', size))
+		return lbr_problem__set(problem, -EINVAL,
+			"%s is not plain text: it has NUL bytes, as UTF-16, a workbook or a program does. Save the list as UTF-8 text or CSV.",
+			name);
+	if (size > MAX_LIST)
+		return lbr_problem__set(problem, -EINVAL,
+			"%s is too large for a list of targets. Use patterns.", name);
+	text = strndup(data, size);
+	if (!text)
+		return -ENOMEM;
+
+	line = text + (strstarts(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
 	for (int number = 1; !err && *line; number++) {
 		char *end = line + strcspn(line, "\r\n");
 		char *next = end + (strstarts(end, "\r\n") ? 2 : !!*end);
 
 		*end = '\0';
-		scnprintf(list.origin, sizeof(list.origin), "%s:%d", name, number);
-		err = add_line(&list, line);
+		scnprintf(reader.position, sizeof(reader.position), "%s:%d", name, number);
+		err = add_line(&reader, line);
 		line = next;
 	}
 	free(text);
@@ -228,25 +146,17 @@ int lbr_specs__add_list(struct lbr_specs *specs, const char *name, const char *d
 	return err;
 }
 
-/* Not perf's filename__read_str(), which has no limit. */
+/* perf's filename__read_str() has no limit, and would fill the memory from @/dev/zero. */
 static int add_file(struct lbr_specs *specs, const char *path, struct lbr_problem *problem)
 {
 	FILE *file = fopen(path, "re");
-	char *data = file ? malloc(MAX_LIST) : NULL;
-	size_t size = data ? fread(data, 1, MAX_LIST, file) : 0;
+	char *data = file ? malloc(MAX_LIST + 1) : NULL;
+	size_t size = data ? fread(data, 1, MAX_LIST + 1, file) : 0;
 	int err;
 
 	if (!data || ferror(file))
 		err = lbr_problem__set(problem, -EINVAL,
 				       "Cannot read the list of targets '%s': %m.", path);
-	else if (size == MAX_LIST)
-		err = lbr_problem__set(problem, -EINVAL,
-				       "%s is too large for a list of targets. Use patterns.",
-				       path);
-	else if (has_mark((const u8 *)data, size, "PK\3\4"))
-		err = lbr_problem__set(problem, -EINVAL,
-				       "%s is a workbook or an archive. Save it as CSV or text.",
-				       path);
 	else
 		err = lbr_specs__add_list(specs, path, data, size, problem);
 	free(data);
@@ -255,7 +165,7 @@ static int add_file(struct lbr_specs *specs, const char *path, struct lbr_proble
 	return err;
 }
 
-/* One target, or with @FILE a list of them. */
+/* Add one word of the command line: a target, or @FILE. */
 int lbr_specs__add(struct lbr_specs *specs, const char *text, struct lbr_problem *problem)
 {
 	if (text[0] == '@')
