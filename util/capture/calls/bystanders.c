@@ -22,12 +22,12 @@
 /* Sampling is slow until there are SIGNS of a cost, and then fast enough to name the functions. */
 #define SLOW_NS		(5 * NSEC_PER_MSEC)
 #define FAST_NS		(100 * NSEC_PER_USEC)
-#define HURRY_NS	(90 * NSEC_PER_MSEC)
-#define SIGNS		4
+#define FAST_ROUND_NS	(90 * NSEC_PER_MSEC)
+#define HITS_TO_SPEED_UP		4
 /* A few samples are a burst, such as a process starting. */
-#define LEAST_HITS	24
+#define MIN_HITS	24
 /* With 1 sample of 34 in the tracer, others pay 1.03 times. Our other hooks take the rest. */
-#define TOLERATED	34
+#define SAMPLES_PER_HIT	34
 
 static int add_clock(struct lbr_bystanders *b, int cpu, int program)
 {
@@ -83,7 +83,7 @@ static bool is_in_ftrace(const struct lbr_ksyms *ksyms, u32 frame)
 }
 
 /* The function on whose behalf the tracer ran, or 0. */
-static u64 find_payer(const struct lbr_ksyms *ksyms, const u32 frames[LBRSNAP_TICK_FRAMES])
+static u64 find_traced_func(const struct lbr_ksyms *ksyms, const u32 frames[LBRSNAP_TICK_FRAMES])
 {
 	for (int i = 1; i < LBRSNAP_TICK_FRAMES && frames[i]; i++) {
 		u64 addr = LBR_IMAGE_UPPER_HALF | frames[i];
@@ -106,11 +106,11 @@ static void read_samples(struct lbr_bystanders *b, const struct lbr_bpf *bpf,
 	if (nr - b->nr_read > LBRSNAP_TICKS)
 		b->nr_read = nr - LBRSNAP_TICKS;
 	for (; b->nr_read != nr; b->nr_read++) {
-		u64 payer = find_payer(ksyms, ticks->frames[b->nr_read % LBRSNAP_TICKS]);
+		u64 func = find_traced_func(ksyms, ticks->frames[b->nr_read % LBRSNAP_TICKS]);
 
 		b->nr_samples++;
-		if (payer)
-			lbr_array__push(&b->hits, payer);
+		if (func)
+			lbr_array__push(&b->hits, func);
 	}
 }
 
@@ -118,28 +118,28 @@ static void read_samples(struct lbr_bystanders *b, const struct lbr_bpf *bpf,
 bool lbr_bystanders__pay_too_much(struct lbr_bystanders *b, const struct lbr_bpf *bpf,
 				  const struct lbr_ksyms *ksyms, u64 now)
 {
-	bool is_dear;
+	bool is_costly;
 
 	if (!b->clocks.nr)
 		return false;
 	read_samples(b, bpf, ksyms);
-	is_dear = b->hits.nr * TOLERATED > b->nr_samples;
-	if (!b->hurry_until && is_dear && b->hits.nr >= b->nr_judged + SIGNS) {
-		b->hurry_until = now + HURRY_NS;
+	is_costly = b->hits.nr * SAMPLES_PER_HIT > b->nr_samples;
+	if (!b->hurry_until && is_costly && b->hits.nr >= b->nr_old_hits + HITS_TO_SPEED_UP) {
+		b->hurry_until = now + FAST_ROUND_NS;
 		set_period(b, FAST_NS);
 	}
 	if (b->hurry_until && now >= b->hurry_until) {
 		/* One round seldom finds them all, so sampling stays fast. */
-		if (is_dear && b->hits.nr >= LEAST_HITS) {
-			b->hurry_until = now + HURRY_NS;
+		if (is_costly && b->hits.nr >= MIN_HITS) {
+			b->hurry_until = now + FAST_ROUND_NS;
 			return true;
 		}
 		b->hurry_until = 0;
-		b->nr_judged = b->hits.nr;
+		b->nr_old_hits = b->hits.nr;
 		set_period(b, SLOW_NS);
 	}
 	/* A cheap past must not hide a process that starts now. */
-	if (!b->hurry_until && !is_dear && b->nr_samples >= SIGNS * TOLERATED)
+	if (!b->hurry_until && !is_costly && b->nr_samples >= HITS_TO_SPEED_UP * SAMPLES_PER_HIT)
 		lbr_bystanders__start_over(b, bpf);
 	return false;
 }
@@ -150,5 +150,5 @@ void lbr_bystanders__start_over(struct lbr_bystanders *b, const struct lbr_bpf *
 	b->nr_read = READ_ONCE(lbr_bpf__ticks(bpf)->nr);
 	b->nr_samples = 0;
 	b->hits.nr = 0;
-	b->nr_judged = 0;
+	b->nr_old_hits = 0;
 }

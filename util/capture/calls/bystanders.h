@@ -12,7 +12,7 @@ struct lbr_bystanders {
 	/* Since functions were last dropped. */
 	u32		nr_samples;
 	LBR_ARRAY(u64)	hits;		/* for each sample in the tracer, the traced function */
-	size_t		nr_judged;	/* of those */
+	size_t		nr_old_hits;	/* of those */
 	u64		hurry_until;	/* a time, or 0 while it samples slowly */
 };
 

@@ -28,7 +28,7 @@
 /* Of one failure. With more, the older ones count as lost. */
 #define MAX_CALLS	(1 << 18)
 
-struct page {
+struct trace_page {
 	struct list_head	node;
 	u64			time;		/* of its first call */
 	u8			data[];
@@ -58,16 +58,16 @@ static int read_format(struct lbr_pages *pages)
 	       offset_of(event, "parent_ip", &pages->format.parent_ip);
 }
 
-static struct page *first_page(const struct lbr_trace_cpu *cpu)
+static struct trace_page *first_page(const struct lbr_trace_cpu *cpu)
 {
-	return list_first_entry_or_null(&cpu->pages, struct page, node);
+	return list_first_entry_or_null(&cpu->pages, struct trace_page, node);
 }
 
 /* Take the oldest page of all out of its list. */
-static struct page *take_oldest(struct lbr_pages *pages)
+static struct trace_page *take_oldest(struct lbr_pages *pages)
 {
 	struct lbr_trace_cpu *from = NULL;
-	struct page *page;
+	struct trace_page *page;
 
 	lbr_array__for_each(&pages->cpus, cpu) {
 		if (first_page(cpu) && (!from || first_page(cpu)->time < first_page(from)->time))
@@ -88,8 +88,8 @@ static struct page *take_oldest(struct lbr_pages *pages)
 /* False once that CPU has no more. */
 static bool read_page(struct lbr_pages *pages, struct lbr_trace_cpu *cpu)
 {
-	bool is_full = pages->nr_pages >= pages->most_pages;
-	struct page *page = is_full ? take_oldest(pages) : malloc(sizeof(*page) + page_size);
+	bool is_full = pages->nr_pages >= pages->max_pages;
+	struct trace_page *page = is_full ? take_oldest(pages) : malloc(sizeof(*page) + page_size);
 
 	/* Calls that stay in the kernel would read as calls that were never made. */
 	if (!page) {
@@ -114,7 +114,7 @@ static void read_pages(struct lbr_pages *pages)
 
 	lbr_array__for_each(&pages->cpus, cpu) {
 		while (read_page(pages, cpu) &&
-		       list_last_entry(&cpu->pages, struct page, node)->time <= now)
+		       list_last_entry(&cpu->pages, struct trace_page, node)->time <= now)
 			;
 	}
 	pages->read_at = now;
@@ -152,12 +152,12 @@ static int open_cpus(struct lbr_pages *pages, const struct lbr_instance *instanc
 	return 0;
 }
 
-/* It holds @most_bytes at most. Call lbr_pages__close() in any case. */
-int lbr_pages__open(struct lbr_pages *pages, const struct lbr_instance *instance, size_t most_bytes)
+/* It holds @max_bytes at most. Call lbr_pages__close() in any case. */
+int lbr_pages__open(struct lbr_pages *pages, const struct lbr_instance *instance, size_t max_bytes)
 {
 	int err;
 
-	*pages = (struct lbr_pages){ .most_pages = most_bytes / page_size };
+	*pages = (struct lbr_pages){ .max_pages = max_bytes / page_size };
 	pages->reader = kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE);
 	if (!pages->reader)
 		return -ENOMEM;
@@ -177,7 +177,7 @@ int lbr_pages__open(struct lbr_pages *pages, const struct lbr_instance *instance
 
 void lbr_pages__close(struct lbr_pages *pages)
 {
-	struct page *page, *next;
+	struct trace_page *page, *next;
 
 	if (!pages->reader)
 		return;
@@ -233,11 +233,11 @@ static int decode_page(struct lbr_pages *pages, struct lbr_window *window)
  * Go back to the page in which the window begins on that CPU. Where calls may be missing,
  * @lost_until moves up to the time from which none is.
  */
-static struct page *find_start(struct lbr_pages *pages, struct lbr_trace_cpu *cpu,
+static struct trace_page *find_start(struct lbr_pages *pages, struct lbr_trace_cpu *cpu,
 			       const struct lbr_window *window, u64 *lost_until)
 {
 	size_t left = MAX_CALLS / (page_size / sizeof(struct lbr_call));
-	struct page *page, *start = NULL;
+	struct trace_page *page, *start = NULL;
 	u64 lost_at = 0;
 
 	*lost_until = max(*lost_until, cpu->lost_until);
@@ -289,7 +289,7 @@ int lbr_pages__read(struct lbr_pages *pages, struct lbr_window *window)
 	if (pages->read_at < window->until)
 		read_pages(pages);
 	lbr_array__for_each(&pages->cpus, cpu) {
-		struct page *page = find_start(pages, cpu, window, &lost_until);
+		struct trace_page *page = find_start(pages, cpu, window, &lost_until);
 		size_t before = window->calls.nr;
 
 		if (!page)

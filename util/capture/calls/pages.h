@@ -28,7 +28,7 @@ struct lbr_pages {
 
 	struct mutex		lock;		/* for what follows */
 	LBR_ARRAY(struct lbr_trace_cpu) cpus;
-	size_t			nr_pages, most_pages;
+	size_t			nr_pages, max_pages;
 	u64			read_at;	/* all that is older has left the kernel */
 
 	pthread_t		thread;
@@ -47,7 +47,7 @@ struct lbr_window {
 };
 
 int lbr_pages__open(struct lbr_pages *pages, const struct lbr_instance *instance,
-		    size_t most_bytes);
+		    size_t max_bytes);
 int lbr_pages__read(struct lbr_pages *pages, struct lbr_window *window);
 void lbr_pages__close(struct lbr_pages *pages);
 

@@ -17,7 +17,7 @@
 /* Each has its code saved, and takes a report about a millisecond. */
 #define MAX_ACTIVATIONS	96
 /* Of the snapshots below a delivery, the newest that have its error are starting points. */
-#define MAX_BELOW	6
+#define MAX_PENDING	6
 /* So are the innermost functions that are still running when a channel delivers. */
 #define MAX_RUNNING	6
 /* And the newest calls into modules, if those alone are traced. */
@@ -36,12 +36,12 @@ static void pick(struct lbr_call_selection *s, u32 i)
 	s->err = s->err ?: lbr_array__push(&s->picked, i);
 }
 
-static void want(struct lbr_call_selection *s, u32 call, u32 end, u32 cost)
+static void enqueue(struct lbr_call_selection *s, u32 call, u32 end, u32 cost)
 {
-	const struct lbr_wanted_run run = { call, end, cost };
+	const struct lbr_queued_activation item = { call, end, cost };
 
 	if (cost <= MAX_COST)
-		s->err = s->err ?: lbr_array__push(&s->queue, run);
+		s->err = s->err ?: lbr_array__push(&s->queue, item);
 }
 
 static struct lbr_cfg *code_at(struct lbr_call_selection *s, u64 addr)
@@ -112,7 +112,7 @@ static void pick_own_calls(struct lbr_call_selection *s, const struct lbr_activa
 			idx = lbr_cfg__call_before(a->cfg, call->returns_to);
 			if (idx != LBR_NO_INSN && lbr_cfg__uses_result(a->cfg, idx)) {
 				cost += newer && !may_jump_to(call, newer);
-				want(s, i, end, cost);
+				enqueue(s, i, end, cost);
 				newer = call;
 			}
 			end = i;
@@ -120,7 +120,7 @@ static void pick_own_calls(struct lbr_call_selection *s, const struct lbr_activa
 			if (call->returns_to != a->returns_to)
 				call->flags |= LBR_CALL_HOOKED;
 			pick(s, i);
-			want(s, i, a->end, cost);
+			enqueue(s, i, a->end, cost);
 		}
 	}
 }
@@ -161,11 +161,11 @@ static void keep(struct lbr_call_selection *s, u32 i)
 }
 
 /* All its calls are kept, or none. */
-static void keep_run(struct lbr_call_selection *s, const struct lbr_wanted_run *run)
+static void keep_activation(struct lbr_call_selection *s, const struct lbr_queued_activation *item)
 {
-	struct lbr_call *call = call_at(s, run->call);
+	struct lbr_call *call = call_at(s, item->call);
 	struct lbr_activation a = {
-		.cfg = code_at(s, call->callee), .first = run->call + 1, .end = run->end,
+		.cfg = code_at(s, call->callee), .first = item->call + 1, .end = item->end,
 		.returns_to = call->flags & LBR_CALL_HOOKED ? 0 : call->returns_to,
 	};
 	size_t nr_queued = s->queue.nr, nr_new = 1;
@@ -175,32 +175,32 @@ static void keep_run(struct lbr_call_selection *s, const struct lbr_wanted_run *
 		return;
 	a.first = first_to_keep(s, &a);
 	s->picked.nr = 0;
-	pick_calls(s, &a, run->cost);
+	pick_calls(s, &a, item->cost);
 	lbr_array__for_each(&s->picked, i)
 		nr_new += !(call_at(s, *i)->flags & KEPT);
 	if (s->kept.nr + nr_new > LBR_MAX_CALLS) {
 		s->queue.nr = nr_queued;
 		return;
 	}
-	keep(s, run->call);
+	keep(s, item->call);
 	lbr_array__for_each(&s->picked, i)
 		keep(s, *i);
-	call->flags |= a.first == run->call + 1 ? LBR_CALL_WHOLE : LBR_CALL_LATE;
+	call->flags |= a.first == item->call + 1 ? LBR_CALL_WHOLE : LBR_CALL_LATE;
 }
 
 /* Of equal ones, the newest. */
-static struct lbr_wanted_run take_cheapest(struct lbr_call_selection *s)
+static struct lbr_queued_activation take_cheapest(struct lbr_call_selection *s)
 {
-	struct lbr_wanted_run *best = s->queue.at, run;
+	struct lbr_queued_activation *best = s->queue.at, item;
 
 	lbr_array__for_each(&s->queue, other) {
 		if (other->cost < best->cost ||
 		    (other->cost == best->cost && other->call > best->call))
 			best = other;
 	}
-	run = *best;
+	item = *best;
 	*best = s->queue.at[--s->queue.nr];
-	return run;
+	return item;
 }
 
 static u32 count_until(const struct lbr_call_selection *s, u64 time)
@@ -237,7 +237,7 @@ static long find_call_of(const struct lbr_call_selection *s, const struct lbr_sn
 	return lbr_call_selection__find(s, snap->target->addr, returns_to, snap->time);
 }
 
-static void want_exit(struct lbr_call_selection *s, const struct lbr_snapshot *snap)
+static void enqueue_exit(struct lbr_call_selection *s, const struct lbr_snapshot *snap)
 {
 	long call = find_call_of(s, snap);
 
@@ -245,11 +245,11 @@ static void want_exit(struct lbr_call_selection *s, const struct lbr_snapshot *s
 		return;
 	if (lbr_ksyms__role(s->saver->ksyms, call_at(s, call)->returns_to) != LBR_ROLE_PLAIN)
 		call_at(s, call)->flags |= LBR_CALL_HOOKED;
-	want(s, call, count_until(s, snap->time), 0);
+	enqueue(s, call, count_until(s, snap->time), 0);
 }
 
 /* The failure that a channel delivers, or what led to a drop or a signal, is in one of these. */
-static void want_running(struct lbr_call_selection *s, const struct lbr_snapshot *snap)
+static void enqueue_running(struct lbr_call_selection *s, const struct lbr_snapshot *snap)
 {
 	u32 nr = 0;
 
@@ -262,12 +262,12 @@ static void want_running(struct lbr_call_selection *s, const struct lbr_snapshot
 		if (func)
 			call = lbr_call_selection__find(s, func->start, 0, snap->time);
 		if (call >= 0)
-			want(s, call, s->window.calls.nr, nr++ / 2);
+			enqueue(s, call, s->window.calls.nr, nr++ / 2);
 	}
 }
 
 /* Where only modules are traced, the way down begins at the calls that vmlinux made into them. */
-static void want_modules(struct lbr_call_selection *s)
+static void enqueue_modules(struct lbr_call_selection *s)
 {
 	u32 nr = 0;
 
@@ -276,7 +276,7 @@ static void want_modules(struct lbr_call_selection *s)
 		const struct lbr_ksym *from = lbr_ksyms__find(s->saver->ksyms, returns_to);
 
 		if (from && !from->module)
-			want(s, i, s->window.calls.nr, nr++ / 2);
+			enqueue(s, i, s->window.calls.nr, nr++ / 2);
 	}
 }
 
@@ -306,38 +306,38 @@ static void set_span(const struct lbr_call_selection *s, struct lbr_snapshot *sn
 }
 
 /* An allocator makes many calls, and has only one way to fail. */
-static bool is_beside_the_point(const struct lbr_call_selection *s,
-				const struct lbr_wanted_run *run, const struct lbr_snapshot *snap)
+static bool is_irrelevant_allocator(const struct lbr_call_selection *s,
+				const struct lbr_queued_activation *item, const struct lbr_snapshot *snap)
 {
 	const struct lbr_ksyms *ksyms = s->saver->ksyms;
-	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, call_at(s, run->call)->callee);
+	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, call_at(s, item->call)->callee);
 
 	return sym && snap->retval != -ENOMEM && lbr_is_allocator(lbr_ksyms__name(ksyms, sym));
 }
 
-/* Give @snap the calls of the window that matter, and it and those @below it their spans. */
+/* Give @snap the calls of the window that matter, and it and those @pending it their spans. */
 int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *snap,
-			     struct lbr_snapshot *below)
+			     struct lbr_snapshot *pending)
 {
 	s->queue.nr = s->kept.nr = 0;
 	if (snap->target->hook == LBR_HOOK_EXIT)
-		want_exit(s, snap);
+		enqueue_exit(s, snap);
 	else
-		want_running(s, snap);
+		enqueue_running(s, snap);
 	if (s->saver->traced.which == LBR_TRACED_MODULES)
-		want_modules(s);
-	for (u32 i = snap->nr_below, nr = 0; i-- && nr < MAX_BELOW;) {
-		if ((s32)below[i].retval == (s32)snap->retval) {
-			want_exit(s, &below[i]);
+		enqueue_modules(s);
+	for (u32 i = snap->nr_below, nr = 0; i-- && nr < MAX_PENDING;) {
+		if ((s32)pending[i].retval == (s32)snap->retval) {
+			enqueue_exit(s, &pending[i]);
 			nr++;
 		}
 	}
 	for (int nr = 0; !s->err && s->queue.nr && nr < MAX_ACTIVATIONS;) {
-		const struct lbr_wanted_run run = take_cheapest(s);
+		const struct lbr_queued_activation item = take_cheapest(s);
 
-		if (call_at(s, run.call)->flags & VISITED || is_beside_the_point(s, &run, snap))
+		if (call_at(s, item.call)->flags & VISITED || is_irrelevant_allocator(s, &item, snap))
 			continue;
-		keep_run(s, &run);
+		keep_activation(s, &item);
 		nr++;
 	}
 	if (s->err)
@@ -353,7 +353,7 @@ int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *
 	snap->called = (struct lbr_call_record){ s->calls, s->kept.nr };
 	set_span(s, snap);
 	for (u32 i = 0; i < snap->nr_below; i++)
-		set_span(s, &below[i]);
+		set_span(s, &pending[i]);
 	return 0;
 }
 

@@ -8,7 +8,7 @@
 #include "pages.h"
 
 /* A run of a function whose calls may be worth keeping. */
-struct lbr_wanted_run {
+struct lbr_queued_activation {
 	u32	call, end;	/* in the window */
 	u32	cost;
 };
@@ -16,7 +16,7 @@ struct lbr_wanted_run {
 struct lbr_call_selection {
 	struct lbr_text_saver	*saver;
 	struct lbr_window	window;
-	LBR_ARRAY(struct lbr_wanted_run) queue;
+	LBR_ARRAY(struct lbr_queued_activation) queue;
 	LBR_ARRAY(u32)		picked;		/* for the run in hand */
 	LBR_ARRAY(u32)		kept;		/* indexes in the window */
 	struct lbr_call		calls[LBR_MAX_CALLS];
@@ -26,7 +26,7 @@ struct lbr_call_selection {
 long lbr_call_selection__find(const struct lbr_call_selection *s, u64 function, u64 returns_to,
 			      u64 time);
 int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *snap,
-			     struct lbr_snapshot *below);
+			     struct lbr_snapshot *pending);
 void lbr_call_selection__exit(struct lbr_call_selection *s);
 
 #endif /* __LBRSNAP_CALL_SELECTION_H */

@@ -16,7 +16,7 @@
 
 /* For each CPU, in the kernel. On a small machine it shrinks to the budget's share of memory. */
 #define MOST_BUFFER	(4UL << 20)
-#define LEAST_BUFFER	(128UL << 10)
+#define MIN_BUFFER	(128UL << 10)
 /* In the recorder: about two million calls. */
 #define HELD_BYTES	(64 << 20)
 /* Where it is not known when a call began, this much is read first, and then ever more. */
@@ -111,7 +111,7 @@ int lbr_tracer__follow_tasks(struct lbr_tracer *t)
 	return err;
 }
 
-static bool is_among(const char *name, const void *names)
+static bool is_in_set(const char *name, const void *names)
 {
 	return hashmap__find(names, name, NULL);
 }
@@ -143,7 +143,7 @@ static int exclude_entry_hooks(struct lbr_tracer *t)
 			err = add_names(names, &t->text->ksyms, target->addr);
 	}
 	if (!err && t->bpf->setup.use_lbr)
-		err = exclude(t, is_among, names);
+		err = exclude(t, is_in_set, names);
 	hashmap__free(names);
 	return err;
 }
@@ -181,7 +181,7 @@ static int switch_on(struct lbr_tracer *t, enum lbr_traced which)
 int lbr_tracer__start(struct lbr_tracer *t, enum lbr_traced which, struct lbr_problem *problem)
 {
 	size_t share = t->bpf->budget.allowed / sysconf(_SC_NPROCESSORS_ONLN);
-	size_t size = clamp(share, LEAST_BUFFER, MOST_BUFFER);
+	size_t size = clamp(share, MIN_BUFFER, MOST_BUFFER);
 	int err = lbr_instance__open(&t->instance, size, problem);
 
 	t->selection.saver = &t->text->saver;
@@ -232,7 +232,7 @@ int lbr_tracer__govern(struct lbr_tracer *t, u64 now)
 	t->nr_dropped += hashmap__size(names);
 	lbr_sideband__ignore_text(t->text->sideband, false);
 	/* Without that, it must not stay on. */
-	if (err || exclude(t, is_among, names))
+	if (err || exclude(t, is_in_set, names))
 		lbr_tracer__stop(t);
 	lbr_sideband__watch_text(t->text->sideband);
 	lbr_live_text__reread(t->text);
@@ -277,7 +277,7 @@ static int read_window(struct lbr_tracer *t, const struct lbrsnap_raw_event *raw
 
 /* Give the delivery @snap its call record, which lasts until the next call of this. */
 int lbr_tracer__add_calls(struct lbr_tracer *t, const struct lbrsnap_raw_event *raw,
-			  struct lbr_snapshot *snap, struct lbr_snapshot *below)
+			  struct lbr_snapshot *snap, struct lbr_snapshot *pending)
 {
 	int err;
 
@@ -290,5 +290,5 @@ int lbr_tracer__add_calls(struct lbr_tracer *t, const struct lbrsnap_raw_event *
 		snap->flags |= LBR_SNAP_CALLS_LOST;
 		t->nr_cut++;
 	}
-	return lbr_call_selection__make(&t->selection, snap, below);
+	return lbr_call_selection__make(&t->selection, snap, pending);
 }

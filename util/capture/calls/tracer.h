@@ -29,7 +29,7 @@ int lbr_tracer__follow_tasks(struct lbr_tracer *t);
 int lbr_tracer__govern(struct lbr_tracer *t, u64 now);
 void lbr_tracer__follow_text(struct lbr_tracer *t, const struct lbr_text_change *change);
 int lbr_tracer__add_calls(struct lbr_tracer *t, const struct lbrsnap_raw_event *raw,
-			  struct lbr_snapshot *snap, struct lbr_snapshot *below);
+			  struct lbr_snapshot *snap, struct lbr_snapshot *pending);
 void lbr_tracer__stop(struct lbr_tracer *t);
 
 static inline bool lbr_tracer__is_on(const struct lbr_tracer *t)

@@ -9,7 +9,7 @@
 #include <linux/kernel.h>
 #include "refusal.h"
 
-static bool find(const struct lbr_refusal *r, const struct lbrsnap_search *search,
+static bool find_holders(const struct lbr_refusal *r, const struct lbrsnap_search *search,
 		 struct lbr_holders *holders)
 {
 	return lbr_holders__of_refusal(r->holders, search, r->raw->pid, r->raw->time,
@@ -25,7 +25,7 @@ static bool is_held(const struct lbr_refusal *r, const struct lbrsnap_walk *walk
 	};
 	struct lbr_holders holders;
 
-	if (!lbr_walk__has_ended(walk) || !walk->file.mode || !find(r, &search, &holders))
+	if (!lbr_walk__has_ended(walk) || !walk->file.mode || !find_holders(r, &search, &holders))
 		return false;
 	lbr_refusal__say_node(r, walk, &walk->file);
 	lbr_refusal__say(r, " is %s by ", how);
@@ -54,7 +54,7 @@ static bool has_users(const struct lbr_refusal *r, const struct lbrsnap_mount *m
 	};
 	struct lbr_holders holders;
 
-	if (!find(r, &search, &holders))
+	if (!find_holders(r, &search, &holders))
 		return false;
 	if (mode)
 		lbr_refusal__say(r, "it cannot be remounted read-only while ");
@@ -161,7 +161,7 @@ static bool explain_port(const struct lbr_refusal *r)
 	search.flow.local_port = address.sin_port;
 	if (address.sin_family == AF_INET)
 		memcpy(search.flow.local, &address.sin_addr, sizeof(address.sin_addr));
-	if (!find(r, &search, &holders)) {
+	if (!find_holders(r, &search, &holders)) {
 		lbr_refusal__say(r, "No other process was found to have that port. A connection that was closed lately keeps it, unless both sockets have SO_REUSEADDR.\n");
 		return false;
 	}

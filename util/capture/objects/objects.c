@@ -14,7 +14,7 @@ static const struct lbr_fixed_hook exec_hooks[] = {
 };
 
 /* Beside those that bpf_skel/objects.h looks into for every call. */
-static int own_error(enum lbr_need need)
+static int extra_errno(enum lbr_need need)
 {
 	if (need == LBR_NEEDS_LOCK || need == LBR_NEEDS_TASK)
 		return -EAGAIN;
@@ -33,7 +33,7 @@ void lbr_objects__attach(struct lbr_story *story)
 		story->bpf->skel->bss->operands[op->number] = (struct lbrsnap_operands){
 			.files = { { op->files[0].fd, op->files[0].path },
 				   { op->files[1].fd, op->files[1].path } },
-			.error = -own_error(op->need),
+			.error = -extra_errno(op->need),
 			.follows = !op->stops_at_link,
 			.is_sockaddr = op->need == LBR_NEEDS_BIND || op->need == LBR_NEEDS_CONNECT,
 			.is_exec = op->need == LBR_NEEDS_EXEC,

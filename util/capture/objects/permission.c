@@ -24,28 +24,28 @@
 #define MNT_READONLY	0x40
 
 /* What a call asks of the nodes at the end of one path. */
-struct request {
+struct access_request {
 	const struct lbr_refusal	*r;
 	const struct lbrsnap_walk	*walk;
-	int	of_file, of_folder;	/* R_OK, W_OK and X_OK */
+	int	file_access, folder_access;	/* R_OK, W_OK and X_OK */
 	bool	changes_file;		/* which an immutable file forbids */
 	bool	only_appends;
 	bool	removes_name;
 	bool	needs_owner;
 };
 
-static void ask_to_open(struct request *q, int flags)
+static void ask_to_open(struct access_request *q, int flags)
 {
 	if (flags & O_PATH)
 		return;
 	if (!q->walk->file.mode) {
-		q->of_folder = flags & O_CREAT ? W_OK : 0;
+		q->folder_access = flags & O_CREAT ? W_OK : 0;
 		return;
 	}
 	if ((flags & O_ACCMODE) != O_WRONLY && (flags & O_TMPFILE) != O_TMPFILE)
-		q->of_file |= R_OK;
+		q->file_access |= R_OK;
 	if ((flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC)
-		q->of_file |= W_OK;
+		q->file_access |= W_OK;
 	q->only_appends = (flags & (O_APPEND | O_TRUNC)) == O_APPEND;
 }
 
@@ -55,29 +55,29 @@ static int flags_of(const struct lbr_refusal *r)
 	return r->args->words[r->op->files[0].path];
 }
 
-static struct request request_of(const struct lbr_refusal *r, int index)
+static struct access_request request_of(const struct lbr_refusal *r, int index)
 {
-	struct request q = { .r = r, .walk = &r->objects->walks[index] };
+	struct access_request q = { .r = r, .walk = &r->objects->walks[index] };
 	enum lbr_need need = r->op->need;
 
 	if (need == LBR_NEEDS_OPEN)
 		ask_to_open(&q, flags_of(r));
 	else if (need == LBR_NEEDS_ACCESS)
-		q.of_file = flags_of(r) & (R_OK | W_OK | X_OK);
+		q.file_access = flags_of(r) & (R_OK | W_OK | X_OK);
 	else if (need == LBR_NEEDS_READ)
-		q.of_file = R_OK;
+		q.file_access = R_OK;
 	else if (need == LBR_NEEDS_WRITE || need == LBR_NEEDS_CONNECT)
-		q.of_file = W_OK;
+		q.file_access = W_OK;
 	else if (need == LBR_NEEDS_SEARCH || need == LBR_NEEDS_EXEC)
-		q.of_file = X_OK;
+		q.file_access = X_OK;
 
 	q.removes_name = (need == LBR_NEEDS_DELETE || need == LBR_NEEDS_RENAME) &&
 			 q.walk->file.mode;
 	if (need == LBR_NEEDS_CREATE || need == LBR_NEEDS_BIND || need == LBR_NEEDS_DELETE ||
 	    need == LBR_NEEDS_RENAME || (need == LBR_NEEDS_LINK && index))
-		q.of_folder = W_OK;
+		q.folder_access = W_OK;
 	q.needs_owner = need == LBR_NEEDS_OWNER;
-	q.changes_file = q.of_file & W_OK || q.removes_name || q.needs_owner ||
+	q.changes_file = q.file_access & W_OK || q.removes_name || q.needs_owner ||
 			 need == LBR_NEEDS_CHOWN || need == LBR_NEEDS_ROOM ||
 			 (need == LBR_NEEDS_LINK && !index);
 	return q;
@@ -99,7 +99,7 @@ static void say_caller(const struct lbr_refusal *r)
 		lbr_refusal__say(r, ", with its capabilities dropped,");
 }
 
-static void say_owner(const struct request *q, const struct lbrsnap_node *node)
+static void say_owner(const struct access_request *q, const struct lbrsnap_node *node)
 {
 	lbr_refusal__say_node(q->r, q->walk, node);
 	lbr_refusal__say(q->r, " has mode %04o and belongs to ", node->mode & 07777);
@@ -125,7 +125,7 @@ static const char *verb_for(const struct lbrsnap_node *node, int lacks)
 	return lacks & W_OK ? "write to" : "read";
 }
 
-static bool is_denied(const struct request *q, const struct lbrsnap_node *node, int wanted)
+static bool is_denied(const struct access_request *q, const struct lbrsnap_node *node, int wanted)
 {
 	const struct lbr_refusal *r = q->r;
 	struct lbr_denial denial = lbr_caller__access(&r->objects->caller, node, wanted);
@@ -156,7 +156,7 @@ static bool is_denied(const struct request *q, const struct lbrsnap_node *node, 
 	return true;
 }
 
-static bool has_mount_option(const struct request *q, u32 flag, const char *option)
+static bool has_mount_option(const struct access_request *q, u32 flag, const char *option)
 {
 	if (!(q->walk->mount.flags & flag))
 		return false;
@@ -169,7 +169,7 @@ static bool has_mount_option(const struct request *q, u32 flag, const char *opti
 }
 
 /* As may_create_in_sticky(). At 2, the sysctl also covers a folder that a group may write to. */
-static bool is_others_in_sticky(const struct request *q)
+static bool is_protected_in_sticky(const struct access_request *q)
 {
 	const struct lbrsnap_node *file = &q->walk->file, *folder = &q->walk->folder;
 	const char *sysctl = S_ISFIFO(file->mode) ? "fs/protected_fifos" : "fs/protected_regular";
@@ -190,12 +190,12 @@ static bool is_others_in_sticky(const struct request *q)
 }
 
 /* A shell's ">" asks to create the file, which these file systems answer with EACCES. */
-static bool lacks_kernel_file(const struct request *q)
+static bool lacks_kernel_file(const struct access_request *q)
 {
 	const char *type = q->walk->mount.file_system;
 	bool is_cgroup = strstarts(type, "cgroup");
 
-	if (q->r->op->need != LBR_NEEDS_OPEN || !q->of_folder ||
+	if (q->r->op->need != LBR_NEEDS_OPEN || !q->folder_access ||
 	    (!is_cgroup && !strstarts(type, "sysfs")))
 		return false;
 	lbr_refusal__say(q->r, "there is no such file, and only the kernel makes files on ");
@@ -204,7 +204,7 @@ static bool lacks_kernel_file(const struct request *q)
 	return true;
 }
 
-static bool explain_eacces(const struct request *q)
+static bool explain_eacces(const struct access_request *q)
 {
 	const struct lbrsnap_walk *walk = q->walk;
 	u16 mode = walk->file.mode;
@@ -221,16 +221,16 @@ static bool explain_eacces(const struct request *q)
 		lbr_refusal__conclude(q->r, NULL);
 		return true;
 	}
-	if (S_ISREG(mode) && q->of_file & X_OK && has_mount_option(q, MNT_NOEXEC, "noexec"))
+	if (S_ISREG(mode) && q->file_access & X_OK && has_mount_option(q, MNT_NOEXEC, "noexec"))
 		return true;
 	if ((S_ISCHR(mode) || S_ISBLK(mode)) && q->r->op->need == LBR_NEEDS_OPEN &&
 	    has_mount_option(q, MNT_NODEV, "nodev"))
 		return true;
-	return lacks_kernel_file(q) || is_denied(q, &walk->folder, q->of_folder) ||
-	       is_denied(q, &walk->file, q->of_file) || is_others_in_sticky(q);
+	return lacks_kernel_file(q) || is_denied(q, &walk->folder, q->folder_access) ||
+	       is_denied(q, &walk->file, q->file_access) || is_protected_in_sticky(q);
 }
 
-static bool has_flag(const struct request *q, const struct lbrsnap_node *node, u32 flags)
+static bool has_flag(const struct access_request *q, const struct lbrsnap_node *node, u32 flags)
 {
 	if (!node->mode || !(node->flags & flags))
 		return false;
@@ -245,7 +245,7 @@ static bool has_flag(const struct request *q, const struct lbrsnap_node *node, u
 	return true;
 }
 
-static bool lacks_ownership(const struct request *q)
+static bool lacks_ownership(const struct access_request *q)
 {
 	const struct lbrsnap_node *file = &q->walk->file, *folder = &q->walk->folder;
 	const struct lbrsnap_caller *caller = &q->r->objects->caller;
@@ -269,7 +269,7 @@ static bool lacks_ownership(const struct request *q)
 	return true;
 }
 
-static bool explain_eperm(const struct request *q)
+static bool explain_eperm(const struct access_request *q)
 {
 	const struct lbrsnap_walk *walk = q->walk;
 
@@ -277,7 +277,7 @@ static bool explain_eperm(const struct request *q)
 		return false;
 	if (q->r->op->need == LBR_NEEDS_MAP)
 		return q->r->args->words[2] & PROT_EXEC && has_mount_option(q, MNT_NOEXEC, "noexec");
-	if (q->of_folder &&
+	if (q->folder_access &&
 	    has_flag(q, &walk->folder, S_IMMUTABLE | (q->removes_name ? S_APPEND : 0)))
 		return true;
 	if (q->changes_file &&
@@ -286,15 +286,15 @@ static bool explain_eperm(const struct request *q)
 	return lacks_ownership(q);
 }
 
-static bool explain_erofs(const struct request *q)
+static bool explain_erofs(const struct access_request *q)
 {
 	const struct lbrsnap_mount *mount = &q->walk->mount;
-	bool is_whole = mount->sb_flags & SB_RDONLY;
+	bool is_sb_readonly = mount->sb_flags & SB_RDONLY;
 
-	if (!lbr_walk__has_ended(q->walk) || (!q->changes_file && !q->of_folder) ||
-	    (!is_whole && !(mount->flags & MNT_READONLY)))
+	if (!lbr_walk__has_ended(q->walk) || (!q->changes_file && !q->folder_access) ||
+	    (!is_sb_readonly && !(mount->flags & MNT_READONLY)))
 		return false;
-	lbr_refusal__say(q->r, is_whole ? "the file system at " : "the mount ");
+	lbr_refusal__say(q->r, is_sb_readonly ? "the file system at " : "the mount ");
 	lbr_refusal__say_mount(q->r, mount);
 	lbr_refusal__say(q->r, " is read-only");
 	if (mount->flags & MNT_READONLY)
@@ -331,7 +331,7 @@ static bool has_second_path(const struct lbr_refusal *r)
 /* No test has failed, so this is only what an operator would look up first. */
 static void add_owner(const struct lbr_refusal *r)
 {
-	const struct request q = request_of(r, 0);
+	const struct access_request q = request_of(r, 0);
 
 	if (!lbr_walk__has_ended(q.walk) || !q.walk->file.mode || S_ISSOCK(q.walk->file.mode) ||
 	    !r->objects->caller.uid)
@@ -346,7 +346,7 @@ bool lbr_refusal__by_permission(const struct lbr_refusal *r)
 	if (r->error == EXDEV)
 		return explain_exdev(r);
 	for (int i = 0; i <= has_second_path(r); i++) {
-		const struct request q = request_of(r, i);
+		const struct access_request q = request_of(r, i);
 
 		if ((r->error == EACCES && explain_eacces(&q)) ||
 		    (r->error == EPERM && explain_eperm(&q)) ||

@@ -15,16 +15,16 @@
 /* How much text is read at a time, in the search for callers. */
 #define CHUNK		(1 << 20)
 
-struct names {
+struct suggestions {
 	struct lbr_points *points;
 	const char *found[MAX_NAMES];
 	int nr;
 };
 
 /* Keep @name if it can be attached. 1 when there are enough. */
-static int offer(const char *name, void *arg)
+static int suggest(const char *name, void *arg)
 {
-	struct names *names = arg;
+	struct suggestions *names = arg;
 	struct lbr_points *points = names->points;
 	const struct lbr_ksym *sym = lbr_ksyms__by_name(points->ksyms, name);
 	struct lbr_point *point;
@@ -42,7 +42,7 @@ static int offer(const char *name, void *arg)
 	return names->nr == MAX_NAMES;
 }
 
-static bool list(const struct names *names, const char *lead, struct lbr_problem *problem)
+static bool add_suggestions(const struct suggestions *names, const char *lead, struct lbr_problem *problem)
 {
 	for (int i = 0; i < names->nr; i++)
 		lbr_problem__add(problem, 0, "%s%s%s", i ? ", " : lead, names->found[i],
@@ -51,7 +51,7 @@ static bool list(const struct names *names, const char *lead, struct lbr_problem
 }
 
 /* Look through the kernel's text for anything that reads as a call or a jump to @callee. */
-static void find_callers(struct names *names, const struct lbr_ksym *callee, u8 *text)
+static void find_callers(struct suggestions *names, const struct lbr_ksym *callee, u8 *text)
 {
 	const struct lbr_ksyms *ksyms = names->points->ksyms;
 	const struct lbr_module *module = lbr_ksyms__module(ksyms, callee);
@@ -69,7 +69,7 @@ static void find_callers(struct names *names, const struct lbr_ksym *callee, u8 
 				continue;
 			caller = lbr_ksyms__find(ksyms, at + i);
 			if (caller)
-				offer(lbr_ksyms__name(ksyms, caller), names);
+				suggest(lbr_ksyms__name(ksyms, caller), names);
 		}
 	}
 }
@@ -77,7 +77,7 @@ static void find_callers(struct names *names, const struct lbr_ksym *callee, u8 
 void lbr_points__advise_callers(struct lbr_points *points, const char *name,
 				struct lbr_problem *problem)
 {
-	struct names names = { .points = points };
+	struct suggestions names = { .points = points };
 	u8 *text = malloc(CHUNK);
 
 	lbr_ksyms__for_each(points->ksyms, sym) {
@@ -85,7 +85,7 @@ void lbr_points__advise_callers(struct lbr_points *points, const char *name,
 			find_callers(&names, sym, text);
 	}
 	free(text);
-	if (!list(&names,
+	if (!add_suggestions(&names,
 		  " The verdict follows an error down into it, so trace a caller: ", problem))
 		lbr_problem__add(problem, 0, " Trace a function that calls it, or leave out the target to trace the system call.");
 }
@@ -139,21 +139,21 @@ static bool advise_inlined(struct lbr_points *points, const char *name, bool *se
 			   struct lbr_problem *problem)
 {
 	struct lbr_debuginfo *di = lbr_images__open_running(points->opts->images);
-	struct names names = { .points = points };
+	struct suggestions names = { .points = points };
 
 	*searched = di;
 	if (di)
-		lbr_debuginfo__for_inliner(di, name, offer, &names);
+		lbr_debuginfo__for_inliner(di, name, suggest, &names);
 	lbr_debuginfo__close(di);
 	if (names.nr)
 		lbr_problem__set(problem, 0, "Cannot trace %s: it is inlined.", name);
-	return list(&names, " The verdict names its lines if you trace a function that holds it: ", problem);
+	return add_suggestions(&names, " The verdict names its lines if you trace a function that holds it: ", problem);
 }
 
 static bool advise_spelling(const struct lbr_ksyms *ksyms, const char *name, const char *prefix,
 			    struct lbr_problem *problem)
 {
-	int least = min_t(int, strlen(name) / 4 + 2, 4);
+	int min_distance = min_t(int, strlen(name) / 4 + 2, 4);
 	const char *best = NULL;
 
 	lbr_ksyms__for_each(ksyms, sym) {
@@ -163,11 +163,11 @@ static bool advise_spelling(const struct lbr_ksyms *ksyms, const char *name, con
 		if (!strstarts(found, prefix))
 			continue;
 		found += strlen(prefix);
-		if (abs((int)strlen(found) - (int)strlen(name)) >= least)
+		if (abs((int)strlen(found) - (int)strlen(name)) >= min_distance)
 			continue;
 		distance = strcasecmp(found, name) ? levenshtein(name, found, 1, 1, 1, 1) : 0;
-		if (distance < least) {
-			least = distance;
+		if (distance < min_distance) {
+			min_distance = distance;
 			best = found;
 		}
 	}

@@ -24,10 +24,10 @@
 #define MAX_FIELDS_TEXT	4096
 #define OWN_FDS		"/proc/self/fd/"
 /* No mapping lies this low, and few sizes or flags are this high. */
-#define LEAST_ADDRESS	(1ULL << 32)
+#define MIN_ADDRESS	(1ULL << 32)
 
 /* libbpf puts a cast before every value, and a comma after. Those only add noise. */
-static int drop_noise(struct strbuf *out, size_t start)
+static int strip_casts(struct strbuf *out, size_t start)
 {
 	size_t kept = start;
 	int depth = 0;
@@ -52,7 +52,7 @@ static int print_data(struct btf_dump *dump, u32 type, const void *data, size_t 
 	LIBBPF_OPTS(btf_dump_type_data_opts, opts, .compact = true);
 	size_t start = out->len;
 	bool cut_short = btf_dump__dump_type_data(dump, type, data, size, &opts) < 0;
-	int err = drop_noise(out, start);
+	int err = strip_casts(out, start);
 
 	if (!err && cut_short)
 		err = strbuf_addstr(out, "...");
@@ -192,7 +192,7 @@ static int print_param(const struct lbr_point *point, const struct lbrsnap_args 
 		return strbuf_addstr(out, text);
 	if (!id || param->points || btf_is_ptr(lbr_btf__resolve(sig->btf, &id)) ||
 	    (syscall && btf__resolve_size(sig->btf, id) == sizeof(*word) && (s64)*word > 0 &&
-	     *word >= LEAST_ADDRESS && !lbr_param__is_length(sig, index)))
+	     *word >= MIN_ADDRESS && !lbr_param__is_length(sig, index)))
 		return strbuf_addf(out, "%#llx", (unsigned long long)*word);
 	return print_data(point->dump, id, word, 2 * sizeof(*word), out);
 }
@@ -245,20 +245,20 @@ int lbr_args__save(const struct lbr_point *point, const struct lbrsnap_args *arg
 }
 
 /* libtraceevent trusts where a string is said to be, and only the first bytes were copied. */
-static void cut_strings(const struct tep_event *format, u8 *data)
+static void clamp_strings(const struct tep_event *format, u8 *data)
 {
 	for (const struct tep_format_field *field = format->format.fields; field;
 	     field = field->next) {
 		bool is_relative = field->flags & TEP_FIELD_IS_RELATIVE;
 		size_t base = is_relative ? field->offset + field->size : 0;
-		u16 place[2];
+		u16 data_loc[2];
 
 		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
 			continue;
-		memcpy(place, data + field->offset, sizeof(place));
-		place[0] = min_t(size_t, place[0], LBRSNAP_FIELDS - base);
-		place[1] = min_t(size_t, place[1], LBRSNAP_FIELDS - base - place[0]);
-		memcpy(data + field->offset, place, sizeof(place));
+		memcpy(data_loc, data + field->offset, sizeof(data_loc));
+		data_loc[0] = min_t(size_t, data_loc[0], LBRSNAP_FIELDS - base);
+		data_loc[1] = min_t(size_t, data_loc[1], LBRSNAP_FIELDS - base - data_loc[0]);
+		memcpy(data + field->offset, data_loc, sizeof(data_loc));
 	}
 }
 
@@ -282,7 +282,7 @@ int lbr_args__save_fields(const struct lbr_point *point, const void *fields, str
 	if (!memchr_inv(fields, 0, sizeof(u64)) || !fits(point->sig.format))
 		return 0;
 	memcpy(data, fields, LBRSNAP_FIELDS);
-	cut_strings(point->sig.format, data);
+	clamp_strings(point->sig.format, data);
 	trace_seq_init(&text);
 	tep_print_fields(&text, data, LBRSNAP_FIELDS, point->sig.format);
 	text.len = min_t(size_t, text.len, MAX_FIELDS_TEXT);

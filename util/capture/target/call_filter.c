@@ -210,7 +210,7 @@ const char *lbr_call_filter__apply(const struct lbr_call_filter *filter,
 }
 
 /* Under such a filter, even a call to a helper before the snapshot wastes entries. */
-static bool records_calls(u64 filter)
+static bool samples_calls(u64 filter)
 {
 	return filter & (PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL |
 			 PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN);
@@ -221,7 +221,7 @@ void lbr_call_filter__tune(struct lbrsnap_point *point, const struct lbrsnap_set
 			   u64 branch_filter, bool early)
 {
 	point->snapshot_flags = early ? LBRSNAP_EARLY : 0;
-	point->late_filters = !early && records_calls(branch_filter);
+	point->late_filters = !early && samples_calls(branch_filter);
 	/* This skips all else for a call that succeeds, so nothing else may need to see it. */
 	if (point->errors_only && point->job == LBRSNAP_JOB_TARGET && !point->is_kprobe &&
 	    !point->use_probes && point->retval_shift <= 32 && !setup->nested && !setup->deep &&

@@ -7,7 +7,7 @@
 #include "lbrsnap/util/debuginfo/images.h"
 #include "points.h"
 
-struct finder {
+struct file_search {
 	struct lbr_points *points;
 	struct lbr_debuginfo *di;
 	u16 module;			/* as in struct lbr_ksym */
@@ -15,7 +15,7 @@ struct finder {
 };
 
 /* A module is not loaded as its file is laid out, so only the symbol's name carries over. */
-static const struct lbr_ksym *in_module(const struct finder *f, u64 entry)
+static const struct lbr_ksym *in_module(const struct file_search *f, u64 entry)
 {
 	const char *name = dwfl_module_addrname(f->di->module, entry);
 	const struct lbr_ksyms *ksyms = f->points->ksyms;
@@ -28,7 +28,7 @@ static const struct lbr_ksym *in_module(const struct finder *f, u64 entry)
 }
 
 /* By address: another file may have a function of that name, and a copy has a suffix. */
-static const struct lbr_ksym *in_kernel(const struct finder *f, const char *name, u64 entry)
+static const struct lbr_ksym *in_kernel(const struct file_search *f, const char *name, u64 entry)
 {
 	const struct lbr_ksyms *ksyms = f->points->ksyms;
 	u64 addr = entry - f->di->text + ksyms->text;
@@ -44,9 +44,9 @@ static const struct lbr_ksym *in_kernel(const struct finder *f, const char *name
 	return first;
 }
 
-static int add_function(const char *name, u64 entry, void *finder)
+static int add_function(const char *name, u64 entry, void *arg)
 {
-	struct finder *f = finder;
+	struct file_search *f = arg;
 	const struct lbr_ksym *sym = f->module ? in_module(f, entry) : in_kernel(f, name, entry);
 
 	f->found += !!sym;
@@ -57,7 +57,7 @@ static int add_function(const char *name, u64 entry, void *finder)
 static int add_from(struct lbr_points *points, struct lbr_debuginfo *di, u16 module,
 		    const char *glob)
 {
-	struct finder f = { .points = points, .di = di, .module = module };
+	struct file_search f = { .points = points, .di = di, .module = module };
 
 	return lbr_debuginfo__for_file(di, glob, add_function, &f) ?: f.found;
 }

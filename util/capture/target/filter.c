@@ -31,7 +31,7 @@ struct truth {
 	u64 rows[TRUTH_ROWS / 64];
 };
 
-struct parser {
+struct filter_parser {
 	const char			*text, *at;
 	const struct lbr_signature	*sig;
 	struct lbrsnap_filter		*filter;
@@ -41,7 +41,7 @@ struct parser {
 };
 
 /* What a path has led to so far. */
-struct place {
+struct operand {
 	struct lbrsnap_test	*test;
 	u32			type;
 	bool			points;		/* to @type, rather than being one */
@@ -49,15 +49,15 @@ struct place {
 	u32			bits;		/* of a bit field */
 };
 
-static struct truth parse_or(struct parser *p);
+static struct truth parse_or(struct filter_parser *p);
 
-static void fail(struct parser *p, const char *at, const char *what)
+static void fail(struct filter_parser *p, const char *at, const char *what)
 {
 	if (!p->err)
 		p->err = lbr_problem__point(p->problem, p->text, at, "--filter: %s", what);
 }
 
-static bool accept(struct parser *p, const char *token)
+static bool accept(struct filter_parser *p, const char *token)
 {
 	p->at = skip_spaces(p->at);
 	if (p->err || !strstarts(p->at, token))
@@ -69,7 +69,7 @@ static bool accept(struct parser *p, const char *token)
 	return true;
 }
 
-static const char *parse_name(struct parser *p, char *name)
+static const char *parse_name(struct filter_parser *p, char *name)
 {
 	const char *start = skip_spaces(p->at);
 
@@ -80,7 +80,7 @@ static const char *parse_name(struct parser *p, char *name)
 	return start;
 }
 
-static u64 parse_constant(struct parser *p)
+static u64 parse_constant(struct filter_parser *p)
 {
 	bool negative = accept(p, "-");
 	char name[MAX_NAME], *end;
@@ -105,7 +105,7 @@ static u64 parse_constant(struct parser *p)
 }
 
 /* It may be inside a member that has no name. */
-static bool find_member(const struct btf *btf, u32 id, const char *name, struct place *at)
+static bool find_member(const struct btf *btf, u32 id, const char *name, struct operand *at)
 {
 	const struct btf_type *type = lbr_btf__resolve(btf, &id);
 
@@ -126,7 +126,7 @@ static bool find_member(const struct btf *btf, u32 id, const char *name, struct 
 }
 
 /* Move whole words or bytes of the offset into the test. */
-static void settle(struct place *at)
+static void flush_offset(struct operand *at)
 {
 	if (at->test->nr_hops) {
 		at->test->offsets[at->test->nr_hops - 1] = at->bit_offset / 8;
@@ -137,7 +137,7 @@ static void settle(struct place *at)
 	}
 }
 
-static void parse_member(struct parser *p, struct place *at, bool arrow)
+static void parse_member(struct filter_parser *p, struct operand *at, bool arrow)
 {
 	const struct btf_type *type = lbr_btf__resolve(p->sig->btf, &at->type);
 	char name[MAX_NAME];
@@ -149,7 +149,7 @@ static void parse_member(struct parser *p, struct place *at, bool arrow)
 	} else if (arrow && at->test->nr_hops == LBRSNAP_HOPS) {
 		fail(p, start, "at most " __stringify(LBRSNAP_HOPS) " pointers can be followed:");
 	} else if (arrow) {
-		settle(at);
+		flush_offset(at);
 		at->test->nr_hops++;
 		at->type = at->points ? at->type : type->type;
 		at->points = false;
@@ -190,7 +190,7 @@ static void list_names(const struct lbr_signature *sig, struct lbr_problem *prob
 				 field->name, field->next ? "" : ".");
 }
 
-static void parse_argument(struct parser *p, struct place *at)
+static void parse_argument(struct filter_parser *p, struct operand *at)
 {
 	char name[MAX_NAME];
 	const char *start = parse_name(p, name);
@@ -213,9 +213,9 @@ static void parse_argument(struct parser *p, struct place *at)
 }
 
 /* The field whose name comes next, or NULL. @after gets what follows that name. */
-static const struct tep_format_field *peek_field(const struct parser *p, const char **after)
+static const struct tep_format_field *peek_field(const struct filter_parser *p, const char **after)
 {
-	struct parser ahead = *p;
+	struct filter_parser ahead = *p;
 	char name[MAX_NAME];
 
 	parse_name(&ahead, name);
@@ -224,7 +224,7 @@ static const struct tep_format_field *peek_field(const struct parser *p, const c
 }
 
 /* Of one name, the argument is meant, unless it only points to where the field's number is. */
-static bool means_field(const struct parser *p, const struct tep_format_field *field,
+static bool means_field(const struct filter_parser *p, const struct tep_format_field *field,
 			const char *after)
 {
 	const struct lbr_param *param = find_param(p->sig, field->name);
@@ -236,7 +236,7 @@ static bool means_field(const struct parser *p, const struct tep_format_field *f
 	       !(field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_POINTER));
 }
 
-static void aim_at_field(struct lbrsnap_test *test, u32 offset, u8 size)
+static void load_from_field(struct lbrsnap_test *test, u32 offset, u8 size)
 {
 	test->word = LBRSNAP_FIELDS_WORD;
 	test->nr_hops = 1;
@@ -247,7 +247,7 @@ static void aim_at_field(struct lbrsnap_test *test, u32 offset, u8 size)
 }
 
 /* False if no field comes next. */
-static bool parse_field(struct parser *p, struct lbrsnap_test *test)
+static bool parse_field(struct filter_parser *p, struct lbrsnap_test *test)
 {
 	const char *after;
 	const struct tep_format_field *field = peek_field(p, &after);
@@ -259,16 +259,16 @@ static bool parse_field(struct parser *p, struct lbrsnap_test *test)
 	else if ((field->flags & TEP_FIELD_IS_ARRAY) || field->size < 1 || field->size > 8)
 		fail(p, skip_spaces(p->at), "only numbers and strings can be compared, and this is neither:");
 	else
-		aim_at_field(test, field->offset, field->size);
+		load_from_field(test, field->offset, field->size);
 	test->is_signed = field->flags & TEP_FIELD_IS_SIGNED;
 	p->at = after;
 	return true;
 }
 
-static void parse_path(struct parser *p, struct lbrsnap_test *test)
+static void parse_path(struct filter_parser *p, struct lbrsnap_test *test)
 {
 	const char *start = skip_spaces(p->at);
-	struct place at = { .test = test };
+	struct operand at = { .test = test };
 	const struct btf_type *type;
 	bool arrow;
 
@@ -287,7 +287,7 @@ static void parse_path(struct parser *p, struct lbrsnap_test *test)
 		at.bits = at.bits ?: 8 * type->size;
 		test->is_signed = lbr_btf__is_signed(type);
 	}
-	settle(&at);
+	flush_offset(&at);
 	if (!at.bits || at.bit_offset + at.bits > 64)
 		fail(p, start, "only numbers and pointers can be compared; name a member of this:");
 	test->size = (at.bit_offset + at.bits + 7) / 8;
@@ -296,7 +296,7 @@ static void parse_path(struct parser *p, struct lbrsnap_test *test)
 }
 
 /* Is this "(path & constant)" followed by a comparison, rather than a group? */
-static bool at_masked_operand(const struct parser *p)
+static bool at_masked_operand(const struct filter_parser *p)
 {
 	const char *end = strpbrk(p->at + 1, "()");
 
@@ -325,7 +325,7 @@ static void intersect(struct truth *truth, struct truth other)
 }
 
 /* @start is where its text begins. */
-static struct truth add_test(struct parser *p, const struct lbrsnap_test *test, const char *start)
+static struct truth add_test(struct filter_parser *p, const struct lbrsnap_test *test, const char *start)
 {
 	u32 number = p->filter->nr_tests;
 	struct truth truth = {};
@@ -341,7 +341,7 @@ static struct truth add_test(struct parser *p, const struct lbrsnap_test *test, 
 }
 
 /* The string at @quote is compared a word at a time, with the 0 that ends it. */
-static struct truth parse_string(struct parser *p, const struct tep_format_field *field,
+static struct truth parse_string(struct filter_parser *p, const struct tep_format_field *field,
 				 const char *quote)
 {
 	bool is_dynamic = field->flags & TEP_FIELD_IS_DYNAMIC;
@@ -363,14 +363,14 @@ static struct truth parse_string(struct parser *p, const struct tep_format_field
 			.string_at = is_dynamic ? field->offset : 0,
 		};
 
-		aim_at_field(&test, offset + done, min(len + 1 - done, sizeof(u64)));
+		load_from_field(&test, offset + done, min(len + 1 - done, sizeof(u64)));
 		memcpy(&test.value, quote + 1 + done, min(len - done, sizeof(u64)));
 		intersect(&all, add_test(p, &test, quote));
 	}
 	return all;
 }
 
-static struct truth parse_number_comparison(struct parser *p)
+static struct truth parse_number_comparison(struct filter_parser *p)
 {
 	static const struct { const char *token; u8 compare; } operators[] = {
 		{ "==", LBRSNAP_EQ }, { "!=", LBRSNAP_NE }, { "<=", LBRSNAP_LE },
@@ -397,7 +397,7 @@ static struct truth parse_number_comparison(struct parser *p)
 	return add_test(p, &test, start);
 }
 
-static struct truth parse_comparison(struct parser *p)
+static struct truth parse_comparison(struct filter_parser *p)
 {
 	const char *after;
 	const struct tep_format_field *field = peek_field(p, &after);
@@ -412,7 +412,7 @@ static struct truth parse_comparison(struct parser *p)
 	return truth;
 }
 
-static struct truth parse_unary(struct parser *p)
+static struct truth parse_unary(struct filter_parser *p)
 {
 	struct truth truth = {};
 
@@ -432,7 +432,7 @@ static struct truth parse_unary(struct parser *p)
 	return truth;
 }
 
-static struct truth parse_and(struct parser *p)
+static struct truth parse_and(struct filter_parser *p)
 {
 	struct truth all = parse_unary(p);
 
@@ -441,7 +441,7 @@ static struct truth parse_and(struct parser *p)
 	return all;
 }
 
-static struct truth parse_or(struct parser *p)
+static struct truth parse_or(struct filter_parser *p)
 {
 	struct truth any = parse_and(p);
 
@@ -457,7 +457,7 @@ static struct truth parse_or(struct parser *p)
 int lbr_filter__compile(struct lbrsnap_filter *filter, const char *text,
 			const struct lbr_signature *sig, struct lbr_problem *problem)
 {
-	struct parser p = {
+	struct filter_parser p = {
 		.text = text, .at = text, .sig = sig, .filter = filter, .problem = problem,
 	};
 	struct truth truth;

@@ -22,7 +22,7 @@ static struct hashmap *index_modules(const struct lbr_ksyms *ksyms)
 }
 
 /* How many functions of its module have its name. */
-static size_t count_namesakes(struct lbr_points *points, const struct lbr_ksym *of)
+static size_t count_same_name(struct lbr_points *points, const struct lbr_ksym *of)
 {
 	const char *name = lbr_ksyms__name(points->ksyms, of);
 	struct hashmap_entry *entry;
@@ -54,7 +54,7 @@ static const char *why_skipped(struct lbr_points *points, struct lbr_point *poin
 	point->try_callers = true;
 	if (strchr(name, '.'))
 		return "the compiler has changed its arguments or split it, so it has no BTF";
-	if (count_namesakes(points, sym) > 1)
+	if (count_same_name(points, sym) > 1)
 		return "the name is ambiguous: several functions have it, and fentry cannot choose";
 	point->after_site = lbr_points__find_hook(points, sym->addr);
 	if (!point->after_site)

@@ -18,62 +18,62 @@
 #include "origins.h"
 
 /* Text is read ahead by this much, as most functions are far smaller than a read is worth. */
-#define WINDOW (256 << 10)
+#define READ_AHEAD (256 << 10)
 
-struct finder {
+struct origin_scan {
 	struct lbr_points	*points;
 	bool			*in_scope;	/* by a symbol's module, which is 0 in vmlinux */
 	struct hashmap		*cold;		/* functions with an errno in their .cold part */
-	struct hashmap		*namesakes;	/* how many functions of vmlinux have each name */
-	LBR_ARRAY(char *)	names;		/* the keys of @cold */
-	u8			*window;
+	struct hashmap		*name_counts;	/* how many functions of vmlinux have each name */
+	LBR_ARRAY(char *)	cold_names;		/* the keys of @cold */
+	u8			*text;
 	u64			start, end;	/* of what it holds */
 };
 
-static bool has_errno(struct finder *f, const struct lbr_ksym *sym)
+static bool has_errno(struct origin_scan *scan, const struct lbr_ksym *sym)
 {
-	const struct lbr_ksyms *ksyms = f->points->ksyms;
-	u64 size = min_t(u64, sym->size, WINDOW);
+	const struct lbr_ksyms *ksyms = scan->points->ksyms;
+	u64 size = min_t(u64, sym->size, READ_AHEAD);
 
-	if (sym->addr < f->start || sym->addr + size > f->end) {
-		u64 ahead = sym->module ? size : min_t(u64, WINDOW, ksyms->text_end - sym->addr);
+	if (sym->addr < scan->start || sym->addr + size > scan->end) {
+		u64 ahead = sym->module ? size : min_t(u64, READ_AHEAD, ksyms->text_end - sym->addr);
 
-		f->start = f->end = sym->addr;
-		if (lbr_kmem__read(f->points->kmem, f->start, f->window, ahead)) {
-			ahead = min_t(u64, ahead, LBR_PAGE_SIZE - f->start % LBR_PAGE_SIZE);
-			if (lbr_kmem__read(f->points->kmem, f->start, f->window, ahead))
+		scan->start = scan->end = sym->addr;
+		if (lbr_kmem__read(scan->points->kmem, scan->start, scan->text, ahead)) {
+			ahead = min_t(u64, ahead, LBR_PAGE_SIZE - scan->start % LBR_PAGE_SIZE);
+			if (lbr_kmem__read(scan->points->kmem, scan->start, scan->text, ahead))
 				return false;
 		}
-		f->end += ahead;
+		scan->end += ahead;
 	}
-	return lbr_x86__has_errno_constant(f->window + (sym->addr - f->start),
-					   min(size, f->end - sym->addr));
+	return lbr_x86__has_errno_constant(scan->text + (sym->addr - scan->start),
+					   min(size, scan->end - sym->addr));
 }
 
-static bool is_in_scope(const struct finder *f, const struct lbr_ksym *sym)
+static bool is_in_scope(const struct origin_scan *scan, const struct lbr_ksym *sym)
 {
-	return sym->size && f->in_scope[sym->module] &&
-	       (sym->module || sym->addr < f->points->ksyms->text_end);
+	return sym->size && scan->in_scope[sym->module] &&
+	       (sym->module || sym->addr < scan->points->ksyms->text_end);
 }
 
 /* An error path that logs is moved to the .cold part, and its constant with it. */
-static int scan_cold_parts(struct finder *f)
+static int scan_cold_parts(struct origin_scan *scan)
 {
-	const struct lbr_ksyms *ksyms = f->points->ksyms;
+	const struct lbr_ksyms *ksyms = scan->points->ksyms;
 
 	lbr_ksyms__for_each(ksyms, sym) {
 		const char *name = lbr_ksyms__name(ksyms, sym);
 		const char *suffix = strstr(name, ".cold");
 		char *parent;
 
-		if (!suffix || !is_in_scope(f, sym) || !has_errno(f, sym))
+		if (!suffix || !is_in_scope(scan, sym) || !has_errno(scan, sym))
 			continue;
 		parent = strndup(name, suffix - name);
-		if (!parent || lbr_array__push(&f->names, parent)) {
+		if (!parent || lbr_array__push(&scan->cold_names, parent)) {
 			free(parent);
 			return -ENOMEM;
 		}
-		hashmap__add(f->cold, parent, 0);
+		hashmap__add(scan->cold, parent, 0);
 	}
 	return 0;
 }
@@ -125,42 +125,42 @@ static bool is_target(const struct lbr_points *points, const struct lbr_ksym *sy
 	return points->all.at[0]->constants.any_syscall && lbr_syscall__of_any(name);
 }
 
-static int consider(struct finder *f, struct lbr_origins *origins, const struct lbr_ksym *sym)
+static int add_if_origin(struct origin_scan *scan, struct lbr_origins *origins, const struct lbr_ksym *sym)
 {
-	const char *name = lbr_ksyms__name(f->points->ksyms, sym);
+	const char *name = lbr_ksyms__name(scan->points->ksyms, sym);
 	struct lbr_origin origin;
 
-	if (!has_errno(f, sym) && !hashmap__find(f->cold, name, NULL))
+	if (!has_errno(scan, sym) && !hashmap__find(scan->cold, name, NULL))
 		return 0;
-	if (!lbr_origin__describe(&origin, f->points, sym) || is_target(f->points, sym) ||
+	if (!lbr_origin__describe(&origin, scan->points, sym) || is_target(scan->points, sym) ||
 	    lbr_is_denied(name))
 		return 0;
 	return lbr_array__push(&origins->all, origin);
 }
 
 /* A trampoline finds its function by name, so it cannot be had for one of several. */
-static int forget_ambiguous_ids(struct finder *f, struct lbr_origins *origins)
+static int forget_ambiguous_ids(struct origin_scan *scan, struct lbr_origins *origins)
 {
-	const struct lbr_ksyms *ksyms = f->points->ksyms;
+	const struct lbr_ksyms *ksyms = scan->points->ksyms;
 
 	lbr_array__for_each(&origins->all, origin) {
 		const char *name = lbr_ksyms__name(ksyms, lbr_ksyms__find(ksyms, origin->addr));
 
-		if (origin->btf_id && hashmap__set(f->namesakes, name, 0, NULL, NULL))
+		if (origin->btf_id && hashmap__set(scan->name_counts, name, 0, NULL, NULL))
 			return -ENOMEM;
 	}
 	lbr_ksyms__for_each(ksyms, sym) {
 		const char *name = lbr_ksyms__name(ksyms, sym);
 		long count;
 
-		if (!sym->module && hashmap__find(f->namesakes, name, &count))
-			hashmap__update(f->namesakes, name, count + 1, NULL, NULL);
+		if (!sym->module && hashmap__find(scan->name_counts, name, &count))
+			hashmap__update(scan->name_counts, name, count + 1, NULL, NULL);
 	}
 	lbr_array__for_each(&origins->all, origin) {
 		const char *name = lbr_ksyms__name(ksyms, lbr_ksyms__find(ksyms, origin->addr));
 		long count;
 
-		if (hashmap__find(f->namesakes, name, &count) && count > 1)
+		if (hashmap__find(scan->name_counts, name, &count) && count > 1)
 			origin->btf_id = 0;
 	}
 	return 0;
@@ -182,24 +182,24 @@ struct lbr_origin *lbr_origins__at(const struct lbr_origins *origins, u64 addr)
 	return bsearch(&key, origins->all.at, origins->all.nr, sizeof(key), compare_addresses);
 }
 
-static int find(struct finder *f, struct lbr_origins *origins)
+static int scan_functions(struct origin_scan *scan, struct lbr_origins *origins)
 {
-	struct lbr_points *points = f->points;
+	struct lbr_points *points = scan->points;
 	struct lbr_ftrace_sites sites = {};
 	int err = lbr_ftrace_sites__read(&sites, points->ksyms, points->kmem,
 					 lbr_btfs__get(&points->btfs, NULL)->btf);
 
 	if (!err)
-		err = scan_cold_parts(f);
+		err = scan_cold_parts(scan);
 	for (size_t i = 0; !err && i < sites.all.nr; i++) {
 		const struct lbr_ksym *sym = lbr_ksyms__find(points->ksyms, sites.all.at[i]);
 
-		if (sym && sites.all.at[i] - sym->addr <= LBR_ENDBR_LEN && is_in_scope(f, sym))
-			err = consider(f, origins, sym);
+		if (sym && sites.all.at[i] - sym->addr <= LBR_ENDBR_LEN && is_in_scope(scan, sym))
+			err = add_if_origin(scan, origins, sym);
 	}
 	lbr_array__free(&sites.all);
 	lbr_array__sort(&origins->all, compare_addresses);
-	return err ?: forget_ambiguous_ids(f, origins);
+	return err ?: forget_ambiguous_ids(scan, origins);
 }
 
 static bool is_in_use(const struct lbr_module *module)
@@ -218,25 +218,25 @@ static bool is_in_use(const struct lbr_module *module)
 int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points, bool in_modules)
 {
 	const struct lbr_ksyms *ksyms = points->ksyms;
-	struct finder f = {
-		.points = points, .window = malloc(WINDOW),
+	struct origin_scan scan = {
+		.points = points, .text = malloc(READ_AHEAD),
 		.in_scope = calloc(ksyms->modules.nr + 1, sizeof(bool)),
-		.cold = lbr_hash__new_strings(), .namesakes = lbr_hash__new_strings(),
+		.cold = lbr_hash__new_strings(), .name_counts = lbr_hash__new_strings(),
 	};
 	int err = -ENOMEM;
 
-	if (f.window && f.in_scope && f.cold && f.namesakes) {
-		f.in_scope[0] = !in_modules;
+	if (scan.text && scan.in_scope && scan.cold && scan.name_counts) {
+		scan.in_scope[0] = !in_modules;
 		for (size_t i = 0; in_modules && i < ksyms->modules.nr; i++)
-			f.in_scope[i + 1] = is_in_use(&ksyms->modules.at[i]);
-		err = find(&f, origins);
+			scan.in_scope[i + 1] = is_in_use(&ksyms->modules.at[i]);
+		err = scan_functions(&scan, origins);
 	}
-	lbr_array__for_each(&f.names, name)
+	lbr_array__for_each(&scan.cold_names, name)
 		free(*name);
-	lbr_array__free(&f.names);
-	hashmap__free(f.cold);
-	hashmap__free(f.namesakes);
-	free(f.in_scope);
-	free(f.window);
+	lbr_array__free(&scan.cold_names);
+	hashmap__free(scan.cold);
+	hashmap__free(scan.name_counts);
+	free(scan.in_scope);
+	free(scan.text);
 	return err;
 }

@@ -23,9 +23,9 @@
 #include "util/string2.h"
 
 /* Fewer letters than this may as well be a number. */
-#define LEAST_TEXT	4
+#define MIN_TEXT	4
 /* A struct that gives its size as 0 is of its first version, which has at least this. */
-#define FIRST_VERSION	48
+#define FIRST_VERSION_SIZE	48
 #define FSCONFIG_BINARY	2
 
 enum content {
@@ -35,7 +35,7 @@ enum content {
 	SECRET,
 };
 
-struct rule {
+struct content_rule {
 	const char	*syscall, *param;
 	enum content	content;
 	int		rewritten_with;	/* an errno with which the kernel writes to it */
@@ -57,7 +57,7 @@ static const char *const plain_inputs[][2] = {
 	{ "open_by_handle_at", "handle" }, { "rseq", "rseq" },
 };
 
-static const struct rule rules[] = {
+static const struct content_rule rules[] = {
 	{ "perf_event_open", "attr_uptr", PLAIN, .rewritten_with = E2BIG },
 	{ "sched_setattr", "uattr", PLAIN, .rewritten_with = E2BIG },
 	{ "landlock_add_rule", "rule_attr", PLAIN, .size = 12 },
@@ -145,7 +145,7 @@ static bool is_lock_command(u32 command)
 
 /* For these, the other arguments say what it is. No key is as short as a number. */
 static bool rule_by_command(const char *syscall, int index, const struct lbrsnap_args *args,
-			    struct rule *rule)
+			    struct content_rule *rule)
 {
 	u32 command = args->words[1];
 
@@ -169,12 +169,12 @@ static bool rule_by_command(const char *syscall, int index, const struct lbrsnap
 	return true;
 }
 
-static struct rule find_rule(const struct lbr_point *point, const struct lbrsnap_args *args,
+static struct content_rule find_rule(const struct lbr_point *point, const struct lbrsnap_args *args,
 			     int index, bool is_buffer)
 {
 	const struct lbr_param *param = &point->sig.params[index];
 	const char *syscall = point->target.syscall;
-	struct rule rule = {};
+	struct content_rule rule = {};
 
 	/* Without tracefs, and for a 32-bit program, nothing is known of any argument. */
 	if (!syscall || !point->sig.has_names || rule_by_command(syscall, index, args, &rule))
@@ -187,7 +187,7 @@ static struct rule find_rule(const struct lbr_point *point, const struct lbrsnap
 	for (size_t i = 0; param->is_pointer && i < ARRAY_SIZE(plain_inputs); i++) {
 		if (strglobmatch(syscall, plain_inputs[i][0]) &&
 		    strglobmatch(param->name, plain_inputs[i][1]))
-			return (struct rule){ .content = PLAIN };
+			return (struct content_rule){ .content = PLAIN };
 	}
 	if (param->is_const)
 		rule.content = is_buffer || param->is_untyped ? PAYLOAD : PLAIN;
@@ -201,7 +201,7 @@ static void limit(struct lbr_pointee *p, u64 size)
 }
 
 /* A struct that grows with the kernel says how large the program's own is. */
-static u32 own_size(const struct btf *btf, const struct btf_type *type, const struct lbr_pointee *p)
+static u32 declared_size(const struct btf *btf, const struct btf_type *type, const struct lbr_pointee *p)
 {
 	for (int i = 0; btf_is_struct(type) && i < min_t(int, btf_vlen(type), 2); i++) {
 		const struct btf_member *member = &btf_members(type)[i];
@@ -212,7 +212,7 @@ static u32 own_size(const struct btf *btf, const struct btf_type *type, const st
 		    offset + sizeof(size) > p->size)
 			continue;
 		memcpy(&size, p->data + offset, sizeof(size));
-		size = size ? max_t(size_t, size, offset + sizeof(size)) : FIRST_VERSION;
+		size = size ? max_t(size_t, size, offset + sizeof(size)) : FIRST_VERSION_SIZE;
 		return min(size, type->size);
 	}
 	return type->size;
@@ -225,7 +225,7 @@ static bool looks_like_text(const struct lbr_pointee *p)
 
 	while (len < p->size && isprint(p->data[len]) && isascii(p->data[len]))
 		len++;
-	return len >= LEAST_TEXT && (len == p->size || !p->data[len]);
+	return len >= MIN_TEXT && (len == p->size || !p->data[len]);
 }
 
 static bool may_keep(const struct lbr_point *point, enum content content)
@@ -246,7 +246,7 @@ static struct lbr_pointee find_in_user(const struct lbr_point *point,
 	const struct btf_type *type = btf__type_by_id(sig->btf, p.type);
 	bool is_struct = btf_is_composite(type) && type->size;
 	bool has_length = lbr_param__is_length(sig, index + 1);
-	struct rule rule = find_rule(point, args, index, has_length && !is_struct);
+	struct content_rule rule = find_rule(point, args, index, has_length && !is_struct);
 
 	if (p.size && rule.content == SECRET && !point->keeps_payloads)
 		return (struct lbr_pointee){ .shape = LBR_SHAPE_SECRET };
@@ -258,7 +258,7 @@ static struct lbr_pointee find_in_user(const struct lbr_point *point,
 		p.shape = LBR_SHAPE_STRUCT;
 		/* A length after a struct is its size, or the number of them. */
 		limit(&p, has_length && !strglobmatch(param[1].name, "*vlen") ?
-			  (u32)args->words[index + 1] : own_size(sig->btf, type, &p));
+			  (u32)args->words[index + 1] : declared_size(sig->btf, type, &p));
 		if (btf_is_union(type) && !strcmp(point->target.syscall, "bpf"))
 			p.type = lbr_bpf_attr__member(sig->btf, type, args->words[0]);
 	} else if (has_length) {

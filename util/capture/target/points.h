@@ -44,7 +44,7 @@ struct lbr_fixed_hook {
 struct lbr_point {
 	struct lbr_target	target;
 	char			*module;
-	const char		*origin;	/* as in struct lbr_spec */
+	const char		*listed_at;	/* as in struct lbr_spec */
 	const char		*skip_reason;		/* why it cannot be attached, or NULL */
 	bool			exact;		/* it was named, and did not just match */
 	bool			is_attached;	/* through a link that it shares */

@@ -90,7 +90,7 @@ int lbr_points__parse(struct lbr_points *points, struct lbr_problem *problem)
 			continue;
 		lbr_problem__set(problem, 0,
 			"--exclude takes names and patterns, not file:. Narrow the file: target instead.");
-		err = lbr_spec__blame(spec->origin, -EINVAL, problem);
+		err = lbr_spec__cite_line(spec->listed_at, -EINVAL, problem);
 	}
 	return err;
 }
@@ -109,9 +109,9 @@ int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem)
 		const struct lbr_spec *spec = &points->specs.all.at[i];
 		size_t first = points->all.nr;
 
-		err = lbr_spec__blame(spec->origin, add_spec(points, spec, problem), problem);
+		err = lbr_spec__cite_line(spec->listed_at, add_spec(points, spec, problem), problem);
 		while (first < points->all.nr)
-			points->all.at[first++]->origin = spec->origin;
+			points->all.at[first++]->listed_at = spec->listed_at;
 	}
 	if (!err)
 		err = lbr_points__add_compat_twins(points);
@@ -147,5 +147,5 @@ int lbr_points__require(struct lbr_points *points, const struct lbr_point *point
 			 point->skip_reason);
 	if (point->try_callers)
 		lbr_points__advise_callers(points, point->target.name, problem);
-	return lbr_spec__blame(point->origin, -EINVAL, problem);
+	return lbr_spec__cite_line(point->listed_at, -EINVAL, problem);
 }

@@ -91,20 +91,20 @@ static int check_pattern(const char *text, const char *pattern, enum lbr_spec_ki
 }
 
 /* Make @problem name the line of a list that a target came from, if it did. Returns @err. */
-int lbr_spec__blame(const char *origin, int err, struct lbr_problem *problem)
+int lbr_spec__cite_line(const char *listed_at, int err, struct lbr_problem *problem)
 {
 	struct lbr_problem cause;
 
-	if (!origin || !err || err == -ENOMEM)
+	if (!listed_at || !err || err == -ENOMEM)
 		return err;
 	cause = *problem;
 	return lbr_problem__set(problem, err,
 				"%s: %s\nCorrect that line; or if it is a title or a note, put # before it.",
-				origin, cause.text);
+				listed_at, cause.text);
 }
 
-/* @origin is NULL, or where in a list @text stands. */
-int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *origin,
+/* @listed_at is NULL, or where in a list @text stands. */
+int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *listed_at,
 		       struct lbr_problem *problem)
 {
 	enum lbr_spec_kind kind = kind_of(text);
@@ -120,7 +120,7 @@ int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *or
 	else
 		err = check_pattern(text, pattern, kind, problem);
 	if (err)
-		return lbr_spec__blame(origin, err, problem);
+		return lbr_spec__cite_line(listed_at, err, problem);
 
 	spec = lbr_array__add(&specs->all);
 	if (!spec)
@@ -129,8 +129,8 @@ int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *or
 	spec->text = strdup(text);
 	spec->pattern = strndup(pattern, strcspn(pattern, "@"));
 	spec->module = module ? strdup(module + 1) : NULL;
-	spec->origin = origin ? strdup(origin) : NULL;
-	if (!spec->text || !spec->pattern || (module && !spec->module) || (origin && !spec->origin))
+	spec->listed_at = listed_at ? strdup(listed_at) : NULL;
+	if (!spec->text || !spec->pattern || (module && !spec->module) || (listed_at && !spec->listed_at))
 		return -ENOMEM;
 	if (module && !strchr(module, '['))
 		strreplace(spec->module, '-', '_');
@@ -153,7 +153,7 @@ void lbr_specs__exit(struct lbr_specs *specs)
 		free(spec->text);
 		free(spec->pattern);
 		free(spec->module);
-		free(spec->origin);
+		free(spec->listed_at);
 	}
 	lbr_array__free(&specs->all);
 }

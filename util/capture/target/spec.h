@@ -19,7 +19,7 @@ struct lbr_spec {
 	char			*text;		/* as typed */
 	char			*pattern;	/* without the prefix and the module */
 	char			*module;	/* or NULL */
-	char			*origin;	/* "FILE:LINE" in a list, or NULL */
+	char			*listed_at;	/* "FILE:LINE" in a list, or NULL */
 	bool			exact;		/* it names one thing, so a failure is an error */
 };
 
@@ -27,12 +27,12 @@ struct lbr_specs {
 	LBR_ARRAY(struct lbr_spec) all;
 };
 
-int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *origin,
+int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *listed_at,
 		       struct lbr_problem *problem);
 bool lbr_specs__has(const struct lbr_specs *specs, enum lbr_spec_kind kind);
 void lbr_specs__exit(struct lbr_specs *specs);
 bool lbr_spec__matches(const struct lbr_spec *spec, const char *name, const char *module);
-int lbr_spec__blame(const char *origin, int err, struct lbr_problem *problem);
+int lbr_spec__cite_line(const char *listed_at, int err, struct lbr_problem *problem);
 
 /* In speclist.c */
 int lbr_specs__add(struct lbr_specs *specs, const char *text, struct lbr_problem *problem);

@@ -66,7 +66,7 @@ static struct lbr_point *through_handlers(struct lbr_points *points, bool compat
 	return point;
 }
 
-static struct lbr_point *find_way(struct lbr_points *points, bool compat)
+static struct lbr_point *through_one_link(struct lbr_points *points, bool compat)
 {
 	struct lbr_point *point = through_dispatcher(points, compat);
 
@@ -79,7 +79,7 @@ static struct lbr_point *find_way(struct lbr_points *points, bool compat)
 int lbr_points__add_all_syscalls(struct lbr_points *points)
 {
 	const struct lbr_spec each = { .kind = LBR_SPEC_SYSCALL, .pattern = (char *)"*" };
-	struct lbr_point *point = find_way(points, false);
+	struct lbr_point *point = through_one_link(points, false);
 	int err;
 
 	if (!point)
@@ -90,7 +90,7 @@ int lbr_points__add_all_syscalls(struct lbr_points *points)
 		return err;
 	points->others.nr--;
 
-	point = find_way(points, true);
+	point = through_one_link(points, true);
 	return point ? lbr_array__push(&points->implied, point) : 0;
 }
 
