@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The copy of the kernel's permission check: modes, capabilities and ACLs. */
 #include <sys/stat.h>
 #include <unistd.h>
 #include <linux/capability.h>

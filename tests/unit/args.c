@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Arguments and packets are a stranger's bytes, and must read as text whatever they hold. */
+/* Arguments are untrusted bytes, and must print as text whatever they hold. */
 #include <sys/socket.h>
 #include "lbrsnap/util/capture/target/args.h"
 #include "lbrsnap/util/capture/target/beauty.h"
@@ -27,7 +27,7 @@ static void test_arguments(struct lbr_point *point, struct strbuf *out)
 	expect_part(out->buf, "attr=0x1000, flags=3");
 }
 
-/* A descriptor whose names fill their room, and a path with no end. */
+/* A descriptor whose path fills its buffer, and a string without a final NUL. */
 static void test_syscall(struct lbr_point *point, struct strbuf *out)
 {
 	struct lbrsnap_args args = { .words = { 3 }, .path.nr_names = 255 };

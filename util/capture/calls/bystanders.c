@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The tracer only records our tasks, but every task calls it, and so pays up to 1.6 times for its
- * time in the kernel. Nothing counts those calls, so they are sampled. A sample that is taken in
- * the tracer has a frame just past the ftrace site of the function that is being paid for:
+ * The function tracer records only our tasks, but every task calls it, and so takes up to 1.6 times
+ * as long in the kernel. Nothing counts those calls, so a timer samples the call chains of other
+ * tasks. A "hit" is a sample in the tracer. It has a frame just past the ftrace site of the traced
+ * function, here kmem_cache_free():
  *
  *	ftrace_pid_func+0x1c
  *	ftrace_trampoline+0x63
@@ -19,14 +20,14 @@
 #include "bystanders.h"
 #include "perf-sys.h"
 
-/* Sampling is slow until there are SIGNS of a cost, and then fast enough to name the functions. */
+/* Sample slowly until a few hits show a cost, and then fast enough to name the functions. */
 #define SLOW_NS		(5 * NSEC_PER_MSEC)
 #define FAST_NS		(100 * NSEC_PER_USEC)
 #define FAST_ROUND_NS	(90 * NSEC_PER_MSEC)
 #define HITS_TO_SPEED_UP		4
-/* A few samples are a burst, such as a process starting. */
+/* Fewer hits than this are only a burst, such as a process starting. */
 #define MIN_HITS	24
-/* With 1 sample of 34 in the tracer, others pay 1.03 times. Our other hooks take the rest. */
+/* One hit in 34 samples slows others by 3%. The rest of the allowed cost is for our hooks. */
 #define SAMPLES_PER_HIT	34
 
 static int add_clock(struct lbr_bystanders *b, int cpu, int program)
@@ -46,7 +47,7 @@ static int add_clock(struct lbr_bystanders *b, int cpu, int program)
 	return err;
 }
 
-/* Call lbr_bystanders__close() in any case. */
+/* Start sampling on each online CPU. Call lbr_bystanders__close() even if this fails. */
 int lbr_bystanders__open(struct lbr_bystanders *b, const struct lbr_bpf *bpf)
 {
 	struct perf_cpu_map *cpus = perf_cpu_map__new_online_cpus();
@@ -74,7 +75,7 @@ static void set_period(const struct lbr_bystanders *b, u64 period)
 		ioctl(*fd, PERF_EVENT_IOC_PERIOD, &period);
 }
 
-/* The tracer's own trampoline may be newer than our symbols. */
+/* An unknown address counts too: the tracer's trampoline may be newer than our symbols. */
 static bool is_in_ftrace(const struct lbr_ksyms *ksyms, u32 frame)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, LBR_IMAGE_UPPER_HALF | frame);
@@ -82,7 +83,7 @@ static bool is_in_ftrace(const struct lbr_ksyms *ksyms, u32 frame)
 	return !sym || strstarts(lbr_ksyms__name(ksyms, sym), "ftrace_");
 }
 
-/* The function on whose behalf the tracer ran, or 0. */
+/* The function whose ftrace site called the tracer in this sample, or 0 if it is not a hit. */
 static u64 find_traced_func(const struct lbr_ksyms *ksyms, const u32 frames[LBRSNAP_TICK_FRAMES])
 {
 	for (int i = 1; i < LBRSNAP_TICK_FRAMES && frames[i]; i++) {
@@ -114,7 +115,10 @@ static void read_samples(struct lbr_bystanders *b, const struct lbr_bpf *bpf,
 	}
 }
 
-/* Call it several times a second. If it is true, b->hits has the functions to blame. */
+/*
+ * True if the tracer costs other processes too much; b->hits then has the functions to stop
+ * tracing. Call it several times a second.
+ */
 bool lbr_bystanders__pay_too_much(struct lbr_bystanders *b, const struct lbr_bpf *bpf,
 				  const struct lbr_ksyms *ksyms, u64 now)
 {
@@ -129,7 +133,7 @@ bool lbr_bystanders__pay_too_much(struct lbr_bystanders *b, const struct lbr_bpf
 		set_period(b, FAST_NS);
 	}
 	if (b->hurry_until && now >= b->hurry_until) {
-		/* One round seldom finds them all, so sampling stays fast. */
+		/* One round seldom finds every hot function, so sampling stays fast. */
 		if (is_costly && b->hits.nr >= MIN_HITS) {
 			b->hurry_until = now + FAST_ROUND_NS;
 			return true;
@@ -138,7 +142,7 @@ bool lbr_bystanders__pay_too_much(struct lbr_bystanders *b, const struct lbr_bpf
 		b->nr_old_hits = b->hits.nr;
 		set_period(b, SLOW_NS);
 	}
-	/* A cheap past must not hide a process that starts now. */
+	/* Forget old samples, or their number would hide a busy process that starts now. */
 	if (!b->hurry_until && !is_costly && b->nr_samples >= HITS_TO_SPEED_UP * SAMPLES_PER_HIT)
 		lbr_bystanders__start_over(b, bpf);
 	return false;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What other processes pay for the function tracer, and in which functions. */
+/* Bystanders are the processes that are not traced. Measure what the function tracer costs them. */
 #ifndef __LBRSNAP_BYSTANDERS_H
 #define __LBRSNAP_BYSTANDERS_H
 
@@ -8,12 +8,12 @@
 
 struct lbr_bystanders {
 	LBR_ARRAY(int)	clocks;		/* a sampling event on each CPU */
-	u32		nr_read;	/* of the BPF program's samples */
-	/* Since functions were last dropped. */
+	u32		nr_read;	/* how many of the BPF program's samples were read */
+	/* These three count from the last lbr_bystanders__start_over(). */
 	u32		nr_samples;
 	LBR_ARRAY(u64)	hits;		/* for each sample in the tracer, the traced function */
-	size_t		nr_old_hits;	/* of those */
-	u64		hurry_until;	/* a time, or 0 while it samples slowly */
+	size_t		nr_old_hits;	/* hits.nr when fast sampling last ended */
+	u64		hurry_until;	/* end of this round of fast sampling, or 0 */
 };
 
 int lbr_bystanders__open(struct lbr_bystanders *b, const struct lbr_bpf *bpf);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An instance has its own buffers, filters and options, so other users of ftrace notice nothing.
- * But it outlives a process that is killed, and its tracer would go on slowing every function.
- * Two files tie the cost to our life, as the kernel acts on them when they are closed:
+ * A tracefs instance has its own buffers, filters and options, so other users of ftrace notice
+ * nothing. But it outlives a recorder that is killed, and its tracer would go on slowing every
+ * function. So the recorder holds two files open, on which the kernel acts when they are closed:
  *
- * set_ftrace_filter	ftrace_regex_release() installs what was written. We write one function
- *			that set_ftrace_notrace excludes, so nothing is traced from then on.
- * free_buffer		tracing_free_buffer_release() shrinks the buffers to nothing.
+ *	set_ftrace_filter  ftrace_regex_release() installs what was written. We write one
+ *			   function that set_ftrace_notrace excludes, so nothing is traced.
+ *	free_buffer	   tracing_free_buffer_release() shrinks the buffers to nothing.
  *
  * The next run removes the folder that is left.
  */
@@ -26,10 +26,16 @@
 #include "instance.h"
 
 #define PREFIX		"lbrsnap_"
-/* A number names a function by its line in available_filter_functions. This one only boots. */
+/*
+ * A filter takes a function's line number in available_filter_functions. The first function only
+ * runs at boot, so nothing is lost by excluding it.
+ */
 #define FIRST_FUNCTION	"1\n"
 
-/* Locked, so that no sweep comes between making an instance and opening a file in it. */
+/*
+ * Open tracefs's instances/ and lock it. Otherwise another recorder's sweep could remove our new
+ * instance before a file in it is open.
+ */
 static DIR *open_instances(void)
 {
 	char *path = get_tracing_file("instances");
@@ -41,7 +47,7 @@ static DIR *open_instances(void)
 	return all;
 }
 
-/* Remove those of runs that were killed. The kernel refuses while a file in one is open. */
+/* Remove the instances of killed recorders. A live one has open files, so the kernel refuses. */
 void lbr_instance__sweep(void)
 {
 	DIR *all = open_instances();
@@ -66,7 +72,7 @@ int lbr_instance__open_file(const struct lbr_instance *instance, const char *nam
 	return fd < 0 ? -errno : fd;
 }
 
-/* To a file that holds a list, this adds. */
+/* Write @text to the instance's file @name. If that holds a list, this appends to it. */
 int lbr_instance__write(const struct lbr_instance *instance, const char *name, const char *text)
 {
 	int fd = lbr_instance__open_file(instance, name, O_WRONLY | O_APPEND), err;
@@ -104,7 +110,7 @@ static int configure(struct lbr_instance *instance, size_t buffer_size)
 		/* The clock of bpf_ktime_get_ns(). */
 		{ "trace_clock", "mono" },
 		{ "options/function-fork", "1" },
-		/* A new instance has the options that the top one has. */
+		/* A new instance inherits the top one's options, which may have these off. */
 		{ "options/function-trace", "1" },
 		{ "options/overwrite", "1" },
 		{ "set_ftrace_notrace", FIRST_FUNCTION },
@@ -122,7 +128,7 @@ static int configure(struct lbr_instance *instance, size_t buffer_size)
 	return writen(instance->filter, FIRST_FUNCTION, strlen(FIRST_FUNCTION)) < 0 ? -errno : 0;
 }
 
-/* Each CPU gets a buffer of that size. Call lbr_instance__close() in any case. */
+/* Each CPU gets @buffer_size bytes. Call lbr_instance__close() even if this fails. */
 int lbr_instance__open(struct lbr_instance *instance, size_t buffer_size,
 		       struct lbr_problem *problem)
 {
@@ -151,7 +157,7 @@ int lbr_instance__start(struct lbr_instance *instance)
 	return lbr_instance__write(instance, "current_tracer", "function");
 }
 
-/* All its other files must have been closed. */
+/* Close what lbr_instance__open_file() returned first, or the instance cannot be removed. */
 void lbr_instance__close(struct lbr_instance *instance)
 {
 	if (!instance->path)

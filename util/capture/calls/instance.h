@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An instance of our own in tracefs, with the function tracer in it. */
+/* A tracefs instance of our own, in which the function tracer runs. */
 #ifndef __LBRSNAP_INSTANCE_H
 #define __LBRSNAP_INSTANCE_H
 
@@ -10,7 +10,7 @@
 struct lbr_instance {
 	char	*path;		/* NULL while there is none */
 	int	dir;
-	/* The kernel acts when these are closed; see instance.c. */
+	/* set_ftrace_filter and free_buffer. Closing them ends the cost; see instance.c. */
 	int	filter, buffer;
 };
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A busy task makes millions of calls a second, and nearly all are in system calls that succeed.
- * So a thread only moves the kernel's pages here as they fill, and gives up the oldest. A page
- * is decoded when a failure is delivered whose time it covers.
+ * A busy task makes millions of calls a second, and nearly all are in system calls that succeed. So
+ * a thread only copies the raw pages of the kernel's trace buffers, and discards the oldest. A page
+ * is decoded only when it covers the time of a failure.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +25,7 @@
 #define IN_NMI		0x40
 /* A buffer of 4 MiB lasts this long at 15 million calls a second. */
 #define PAUSE_MS	10
-/* Of one failure. With more, the older ones count as lost. */
+/* The most calls to decode for one failure, on one CPU. Older ones count as lost. */
 #define MAX_CALLS	(1 << 18)
 
 struct trace_page {
@@ -63,7 +63,7 @@ static struct trace_page *first_page(const struct lbr_trace_cpu *cpu)
 	return list_first_entry_or_null(&cpu->pages, struct trace_page, node);
 }
 
-/* Take the oldest page of all out of its list. */
+/* Unlink the oldest page of all CPUs for reuse, and note that its calls are lost. */
 static struct trace_page *take_oldest(struct lbr_pages *pages)
 {
 	struct lbr_trace_cpu *from = NULL;
@@ -85,13 +85,13 @@ static struct trace_page *take_oldest(struct lbr_pages *pages)
 	return page;
 }
 
-/* False once that CPU has no more. */
+/* Read one page from the kernel. False once @cpu has no more. */
 static bool read_page(struct lbr_pages *pages, struct lbr_trace_cpu *cpu)
 {
 	bool is_full = pages->nr_pages >= pages->max_pages;
 	struct trace_page *page = is_full ? take_oldest(pages) : malloc(sizeof(*page) + page_size);
 
-	/* Calls that stay in the kernel would read as calls that were never made. */
+	/* Count unread calls as lost, or a report would take them for calls never made. */
 	if (!page) {
 		cpu->lost_until = rdclock();
 		return false;
@@ -107,7 +107,7 @@ static bool read_page(struct lbr_pages *pages, struct lbr_trace_cpu *cpu)
 	return true;
 }
 
-/* Under the lock. A task may write as fast as this reads, so it stops at the present. */
+/* Call with pages->lock held. A task may write as fast as this reads, so stop at the present. */
 static void read_pages(struct lbr_pages *pages)
 {
 	u64 now = rdclock();
@@ -152,7 +152,7 @@ static int open_cpus(struct lbr_pages *pages, const struct lbr_instance *instanc
 	return 0;
 }
 
-/* It holds @max_bytes at most. Call lbr_pages__close() in any case. */
+/* Start the thread that keeps the newest @max_bytes. Call lbr_pages__close() even if this fails. */
 int lbr_pages__open(struct lbr_pages *pages, const struct lbr_instance *instance, size_t max_bytes)
 {
 	int err;
@@ -164,7 +164,9 @@ int lbr_pages__open(struct lbr_pages *pages, const struct lbr_instance *instance
 	mutex_init(&pages->lock);
 	pages->stop = eventfd(0, EFD_CLOEXEC);
 	err = pages->stop < 0 ? -errno : open_cpus(pages, instance);
-	/* The array has stopped moving. */
+	/*
+	 * A list head points to itself, so it can be set only once the array has stopped growing.
+	 */
 	lbr_array__for_each(&pages->cpus, cpu)
 		INIT_LIST_HEAD(&cpu->pages);
 	if (!err)
@@ -207,7 +209,7 @@ static bool is_wanted(const struct lbr_pages *pages, const struct lbr_window *wi
 	       context == (window->in_softirq ? IN_SOFTIRQ : 0);
 }
 
-/* The page has been loaded into the reader. */
+/* Add to @window the wanted calls of the page that is loaded in pages->reader. */
 static int decode_page(struct lbr_pages *pages, struct lbr_window *window)
 {
 	unsigned long long time;
@@ -230,8 +232,8 @@ static int decode_page(struct lbr_pages *pages, struct lbr_window *window)
 }
 
 /*
- * Go back to the page in which the window begins on that CPU. Where calls may be missing,
- * @lost_until moves up to the time from which none is.
+ * Find the page of @cpu in which the window begins, or NULL if it has none that old. If calls in
+ * the window may be missing, raise @lost_until to the time after which none is.
  */
 static struct trace_page *find_start(struct lbr_pages *pages, struct lbr_trace_cpu *cpu,
 			       const struct lbr_window *window, u64 *lost_until)
@@ -246,7 +248,7 @@ static struct trace_page *find_start(struct lbr_pages *pages, struct lbr_trace_c
 
 		if (!is_later)
 			start = page;
-		/* What was overwritten just before a later page may reach back into the window. */
+		/* Calls were lost just after this page, so older ones are of no use. */
 		if (!is_later && lost_at)
 			break;
 		if (page->time <= window->since)
@@ -278,7 +280,7 @@ static void drop_until(struct lbr_window *window, u64 time)
 			window->calls.nr * sizeof(*window->calls.at));
 }
 
-/* Fill in the answer of @window, oldest first. */
+/* Fill in window->calls, oldest first, and window->is_cut. */
 int lbr_pages__read(struct lbr_pages *pages, struct lbr_window *window)
 {
 	int nr_cpus = 0, err = 0;

@@ -16,7 +16,7 @@ struct tep_event;
 struct lbr_trace_cpu {
 	int			fd;
 	struct list_head	pages;		/* oldest first */
-	u64			lost_until;	/* older calls may have been given up */
+	u64			lost_until;	/* calls up to this time may be missing */
 };
 
 struct lbr_pages {
@@ -29,21 +29,21 @@ struct lbr_pages {
 	struct mutex		lock;		/* for what follows */
 	LBR_ARRAY(struct lbr_trace_cpu) cpus;
 	size_t			nr_pages, max_pages;
-	u64			read_at;	/* all that is older has left the kernel */
+	u64			read_at;	/* calls before this time have been read */
 
 	pthread_t		thread;
 	bool			has_thread;
 	int			stop;
 };
 
-/* Which calls are wanted, and the answer. */
+/* A query for one task's calls between two times, and its result. */
 struct lbr_window {
 	u32			task;		/* its id in the first PID namespace */
 	bool			in_softirq;
 	u64			since, until;
 
 	LBR_ARRAY(struct lbr_timed_call { struct lbr_call call; u64 time; size_t order; }) calls;
-	bool			is_cut;		/* those from before the first were lost */
+	bool			is_cut;		/* older calls in the window were lost */
 };
 
 int lbr_pages__open(struct lbr_pages *pages, const struct lbr_instance *instance,

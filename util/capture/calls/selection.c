@@ -1,10 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A mount that fails makes 20,000 calls, and the last thousand only clean up. So the record keeps
- * whole activations (code/activation.h), from the top down: all the calls that the system call's
- * handler made, then those of the last callee whose result it used, and so on. A callee costs
- * as much as its caller, and one more for each later call whose result was used too. The
- * cheapest are kept until the record is full.
+ * A mount that fails makes 20,000 calls, and the last thousand only clean up, so keeping the newest
+ * would not do. A call record keeps whole activations (code/activation.h), from the top down: all
+ * the calls that the system call's handler made, then those of the last callee whose result it
+ * used, and so on.
+ *
+ * The order is by cost. A callee has its caller's cost, plus one for each later call whose result
+ * the caller used too, since the error most likely came from the last:
+ *
+ *	err = check(a);		cost + 1
+ *	if (!err)
+ *		err = apply(a);	cost + 0
+ *	unlock(a);		result not used, so its calls are not kept
+ *
+ * The cheapest activations are kept until the call record is full.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -14,15 +23,17 @@
 #include "selection.h"
 
 #define MAX_COST	8
-/* Each has its code saved, and takes a report about a millisecond. */
+/* Each activation has its code saved, and takes a report about a millisecond. */
 #define MAX_ACTIVATIONS	96
-/* Of the snapshots below a delivery, the newest that have its error are starting points. */
+/* The search also starts from this many of the newest pending events with the delivery's error. */
 #define MAX_PENDING	6
-/* So are the innermost functions that are still running when a channel delivers. */
+/*
+ * For a delivery that is not at an exit, it starts from this many inner frames of the call chain.
+ */
 #define MAX_RUNNING	6
-/* And the newest calls into modules, if those alone are traced. */
+/* If only modules are traced, it also starts from this many of the newest calls into them. */
 #define MAX_INTO_MODULES 12
-/* Among the flags, while the selection is made. */
+/* Temporary bits in lbr_call.flags. */
 #define KEPT		0x80
 #define VISITED		0x40
 
@@ -52,8 +63,9 @@ static struct lbr_cfg *code_at(struct lbr_call_selection *s, u64 addr)
 }
 
 /*
- * An exit hook replaces its function's return address, so after "jmp foo" there, foo() seems
- * to have been called by the tracer. Trampolines of tracing_multi have no names.
+ * Is @call a tail call by the function @cfg, which has an exit hook? The hook replaces the return
+ * address, so after "jmp foo", foo() seems to have been called by the tracer. The trampolines of
+ * tracing_multi have no symbols, so for an unknown caller only a direct jump counts.
  */
 static bool is_hooked_jump(const struct lbr_call_selection *s, const struct lbr_cfg *cfg,
 			   const struct lbr_call *call)
@@ -74,7 +86,7 @@ static bool is_hooked_jump(const struct lbr_call_selection *s, const struct lbr_
 	return false;
 }
 
-/* Of an activation that has too many, the first call from which on all can be kept. */
+/* The index from which @a made at most LBR_MAX_OWN_CALLS calls itself. Older ones are not kept. */
 static u32 first_to_keep(const struct lbr_call_selection *s, const struct lbr_activation *a)
 {
 	u32 nr = 0;
@@ -87,12 +99,16 @@ static u32 first_to_keep(const struct lbr_call_selection *s, const struct lbr_ac
 	return a->first;
 }
 
+/* Two functions with one return address: @call may have ended in a tail call of @next. */
 static bool may_jump_to(const struct lbr_call *call, const struct lbr_call *next)
 {
 	return call->returns_to == next->returns_to && call->callee != next->callee;
 }
 
-/* Newest first. @cost is that of the newest whose result is used. */
+/*
+ * Pick the calls that @a itself made, newest first, and queue the callees whose result it used. The
+ * newest such callee gets @cost.
+ */
 static void pick_own_calls(struct lbr_call_selection *s, const struct lbr_activation *a, u32 cost)
 {
 	const struct lbr_call *newer = NULL;
@@ -102,7 +118,7 @@ static void pick_own_calls(struct lbr_call_selection *s, const struct lbr_activa
 		struct lbr_call *call = call_at(s, i);
 		u32 idx;
 
-		/* The next call that returns into the function need not be this run's. */
+		/* After recursion, a call from this function may be the inner activation's. */
 		if (lbr_activation__is_reentered(a, call)) {
 			pick(s, i);
 			end = a->end;
@@ -135,6 +151,7 @@ static bool is_first_call_of(struct lbr_cfg *cfg, u32 idx)
 	return true;
 }
 
+/* Pick the calls of @a, and those that it made through callees that the tracer does not see. */
 static void pick_calls(struct lbr_call_selection *s, const struct lbr_activation *a, u32 cost)
 {
 	pick_own_calls(s, a, cost);
@@ -160,7 +177,7 @@ static void keep(struct lbr_call_selection *s, u32 i)
 	s->err = s->err ?: lbr_array__push(&s->kept, i);
 }
 
-/* All its calls are kept, or none. */
+/* Keep all the picked calls of one activation, or none if the call record has no room for them. */
 static void keep_activation(struct lbr_call_selection *s, const struct lbr_queued_activation *item)
 {
 	struct lbr_call *call = call_at(s, item->call);
@@ -188,7 +205,7 @@ static void keep_activation(struct lbr_call_selection *s, const struct lbr_queue
 	call->flags |= a.first == item->call + 1 ? LBR_CALL_WHOLE : LBR_CALL_LATE;
 }
 
-/* Of equal ones, the newest. */
+/* Remove the cheapest activation from the queue; of equal ones, the newest. */
 static struct lbr_queued_activation take_cheapest(struct lbr_call_selection *s)
 {
 	struct lbr_queued_activation *best = s->queue.at, item;
@@ -212,7 +229,10 @@ static u32 count_until(const struct lbr_call_selection *s, u64 time)
 	return nr;
 }
 
-/* The last call of @function up to @time, or -1. If @returns_to is not 0, it must fit too. */
+/*
+ * The window index of the last call of @function up to @time, or -1. Unless @returns_to is 0, the
+ * call must return there, or into a tracer that has replaced the address.
+ */
 long lbr_call_selection__find(const struct lbr_call_selection *s, u64 function, u64 returns_to,
 			      u64 time)
 {
@@ -227,7 +247,7 @@ long lbr_call_selection__find(const struct lbr_call_selection *s, u64 function, 
 	return -1;
 }
 
-/* The call that ended with @snap, or -1. */
+/* The window index of the call at whose exit @snap was taken, or -1. */
 static long find_call_of(const struct lbr_call_selection *s, const struct lbr_snapshot *snap)
 {
 	u64 returns_to = snap->nr_chain && !snap->target->syscall ? snap->chain[0] : 0;
@@ -248,7 +268,7 @@ static void enqueue_exit(struct lbr_call_selection *s, const struct lbr_snapshot
 	enqueue(s, call, count_until(s, snap->time), 0);
 }
 
-/* The failure that a channel delivers, or what led to a drop or a signal, is in one of these. */
+/* @snap is not at an exit, so its cause is in a function that is still running: its call chain. */
 static void enqueue_running(struct lbr_call_selection *s, const struct lbr_snapshot *snap)
 {
 	u32 nr = 0;
@@ -266,7 +286,7 @@ static void enqueue_running(struct lbr_call_selection *s, const struct lbr_snaps
 	}
 }
 
-/* Where only modules are traced, the way down begins at the calls that vmlinux made into them. */
+/* If only modules are traced, start from the calls that vmlinux made into them. */
 static void enqueue_modules(struct lbr_call_selection *s)
 {
 	u32 nr = 0;
@@ -305,7 +325,7 @@ static void set_span(const struct lbr_call_selection *s, struct lbr_snapshot *sn
 		};
 }
 
-/* An allocator makes many calls, and has only one way to fail. */
+/* An allocator makes many calls and fails only for lack of memory, so skip it but for ENOMEM. */
 static bool is_irrelevant_allocator(const struct lbr_call_selection *s,
 				const struct lbr_queued_activation *item, const struct lbr_snapshot *snap)
 {
@@ -315,7 +335,10 @@ static bool is_irrelevant_allocator(const struct lbr_call_selection *s,
 	return sym && snap->retval != -ENOMEM && lbr_is_allocator(lbr_ksyms__name(ksyms, sym));
 }
 
-/* Give @snap the calls of the window that matter, and it and those @pending it their spans. */
+/*
+ * Give @snap the calls of the window that matter, as its call record. Give @snap and each of the
+ * snapshots in @pending the span of its own activation in that call record.
+ */
 int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *snap,
 			     struct lbr_snapshot *pending)
 {

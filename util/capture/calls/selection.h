@@ -7,9 +7,9 @@
 #include "lbrsnap/util/code/activation.h"
 #include "pages.h"
 
-/* A run of a function whose calls may be worth keeping. */
+/* An activation (one run of a function) whose calls may be worth keeping. */
 struct lbr_queued_activation {
-	u32	call, end;	/* in the window */
+	u32	call, end;	/* window indexes: its own call; after its last callee */
 	u32	cost;
 };
 
@@ -17,7 +17,7 @@ struct lbr_call_selection {
 	struct lbr_text_saver	*saver;
 	struct lbr_window	window;
 	LBR_ARRAY(struct lbr_queued_activation) queue;
-	LBR_ARRAY(u32)		picked;		/* for the run in hand */
+	LBR_ARRAY(u32)		picked;		/* the calls of the current activation */
 	LBR_ARRAY(u32)		kept;		/* indexes in the window */
 	struct lbr_call		calls[LBR_MAX_CALLS];
 	int			err;

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A report takes the lack of a call for proof that it was not made. So the saver is told that a
- * function is no longer traced before the kernel is, and a record ends where calls were lost.
+ * Run the function tracer: instance.c owns its tracefs instance, pages.c collects its output,
+ * selection.c picks the calls to store, and bystanders.c measures its cost.
+ *
+ * A report takes a missing call as proof that the call was not made. So the text saver must learn
+ * that a function is no longer traced before the kernel stops tracing it, and a call record must
+ * not reach back past lost calls.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -14,12 +18,12 @@
 #include "util/debug.h"
 #include "util/strbuf.h"
 
-/* For each CPU, in the kernel. On a small machine it shrinks to the budget's share of memory. */
+/* The kernel's buffer for each CPU. On a small machine it shrinks to fit the memory budget. */
 #define MOST_BUFFER	(4UL << 20)
 #define MIN_BUFFER	(128UL << 10)
-/* In the recorder: about two million calls. */
+/* How much of the tracer's output the recorder holds: about two million calls. */
 #define HELD_BYTES	(64 << 20)
-/* Where it is not known when a call began, this much is read first, and then ever more. */
+/* If a system call's start is not known, read this far back, and then ever further. */
 #define FIRST_WINDOW	(200 * NSEC_PER_USEC)
 #define LAST_WINDOW	NSEC_PER_SEC
 #define WINDOW_GROWTH	16
@@ -31,7 +35,10 @@ static void forget_functions(struct lbr_tracer *t)
 	lbr_array__free(&t->functions);
 }
 
-/* The kernel looks up every symbol for each name that a filter is given, and for no number. */
+/*
+ * Read available_filter_functions, so that filters can be given by line number. For each name that
+ * is written to a filter, the kernel looks up the symbol of every ftrace site, which is slow.
+ */
 static int list_functions(struct lbr_tracer *t)
 {
 	char *path = get_tracing_file("available_filter_functions"), *name;
@@ -50,7 +57,7 @@ static int list_functions(struct lbr_tracer *t)
 	return err;
 }
 
-/* The numbers of functions change as modules come and go. */
+/* The line numbers in available_filter_functions change as modules come and go. */
 void lbr_tracer__follow_text(struct lbr_tracer *t, const struct lbr_text_change *change)
 {
 	if (change->has_new_modules)
@@ -77,8 +84,10 @@ static int exclude(struct lbr_tracer *t, bool (*is_unwanted)(const char *name, c
 }
 
 /*
- * Our own snapshots call hundreds of functions. Those that take a lock say how far a caller got,
- * but between a check and its snapshot they would fill an LBR with the tracer's branches.
+ * Leave out what our own BPF programs call, which is hundreds of functions for each snapshot.
+ * Without an LBR, keep the locking functions among them, since they show how far their caller got.
+ * With an LBR, tracing an unlock after the check would fill the branch stack with the tracer's
+ * branches.
  */
 static bool is_noise(const char *name, const void *tracer)
 {
@@ -94,7 +103,10 @@ static int add_task(const void *id, void *ids)
 	return strbuf_addf(ids, "%u\n", *(const u32 *)id);
 }
 
-/* The kernel follows the forks of those that it has been told of, but not a daemon. */
+/*
+ * Add the traced tasks to set_ftrace_pid. The kernel adds their children by itself, but not a
+ * daemon that --follow has found since.
+ */
 int lbr_tracer__follow_tasks(struct lbr_tracer *t)
 {
 	struct strbuf ids = STRBUF_INIT;
@@ -116,7 +128,7 @@ static bool is_in_set(const char *name, const void *names)
 	return hashmap__find(names, name, NULL);
 }
 
-/* The kernel may list a function under any of its names. */
+/* Add all the aliases of the function at @addr, as the kernel may list it under any of them. */
 static int add_names(struct hashmap *names, const struct lbr_ksyms *ksyms, u64 addr)
 {
 	int err = 0;
@@ -130,7 +142,11 @@ static int add_names(struct hashmap *names, const struct lbr_ksyms *ksyms, u64 a
 	return err;
 }
 
-/* So would the entry of a function such as logfc(), whose snapshot is to show who called it. */
+/*
+ * The snapshot at the entry of a function such as logfc() is to show the check in its caller. If
+ * the function were traced too, the tracer's branches would push that check out of the branch
+ * stack.
+ */
 static int exclude_entry_hooks(struct lbr_tracer *t)
 {
 	struct hashmap *names = lbr_hash__new_strings();
@@ -150,7 +166,7 @@ static int exclude_entry_hooks(struct lbr_tracer *t)
 
 static int choose_functions(struct lbr_tracer *t, enum lbr_traced which)
 {
-	/* All that is in no module. What is loaded later is then traced too. */
+	/* Exclude vmlinux, so that a module which is loaded later is traced too. */
 	if (which == LBR_TRACED_MODULES)
 		return lbr_instance__write(&t->instance, "set_ftrace_notrace", "*:mod:!*\n");
 	return exclude(t, is_noise, t) ?: exclude_entry_hooks(t);
@@ -173,11 +189,11 @@ static int switch_on(struct lbr_tracer *t, enum lbr_traced which)
 	lbr_sideband__watch_text(t->text->sideband);
 	lbr_text_saver__follow_tracer(&t->text->saver);
 	lbr_live_text__reread(t->text);
-	/* The kernel changes no tracer while its buffers are open. */
+	/* Last, since current_tracer cannot be changed while trace_pipe_raw is open. */
 	return err ?: lbr_pages__open(&t->pages, &t->instance, HELD_BYTES);
 }
 
-/* After an error, it is off. */
+/* Start tracing the functions that @which selects. After an error, the tracer is off. */
 int lbr_tracer__start(struct lbr_tracer *t, enum lbr_traced which, struct lbr_problem *problem)
 {
 	size_t share = t->bpf->budget.allowed / sysconf(_SC_NPROCESSORS_ONLN);
@@ -196,7 +212,7 @@ int lbr_tracer__start(struct lbr_tracer *t, enum lbr_traced which, struct lbr_pr
 	return err;
 }
 
-/* Failures that are still on their way get no calls. */
+/* Raw events that are still in the ring buffer get no call record after this. */
 void lbr_tracer__stop(struct lbr_tracer *t)
 {
 	bool is_patched = t->text && t->text->saver.traced.which;
@@ -231,7 +247,7 @@ int lbr_tracer__govern(struct lbr_tracer *t, u64 now)
 		 t->bystanders.hits.nr, t->bystanders.nr_samples, hashmap__size(names));
 	t->nr_dropped += hashmap__size(names);
 	lbr_sideband__ignore_text(t->text->sideband, false);
-	/* Without that, it must not stay on. */
+	/* If the costly functions cannot be excluded, stop the tracer altogether. */
 	if (err || exclude(t, is_in_set, names))
 		lbr_tracer__stop(t);
 	lbr_sideband__watch_text(t->text->sideband);
@@ -241,7 +257,10 @@ int lbr_tracer__govern(struct lbr_tracer *t, u64 now)
 	return err;
 }
 
-/* Does the window reach back to the start of the outermost function that matters? */
+/*
+ * Does the window reach back to the entry of the function that failed, or as far as it can? For a
+ * snapshot that is not at an exit, that function is the third in the call chain.
+ */
 static bool is_wide_enough(const struct lbr_tracer *t, const struct lbr_snapshot *snap)
 {
 	const struct lbr_window *window = &t->selection.window;
@@ -275,7 +294,10 @@ static int read_window(struct lbr_tracer *t, const struct lbrsnap_raw_event *raw
 	return err;
 }
 
-/* Give the delivery @snap its call record, which lasts until the next call of this. */
+/*
+ * Give the delivery @snap its call record, which is valid until the next call of this function.
+ * @pending holds the snap->nr_below snapshots from deeper in the same call.
+ */
 int lbr_tracer__add_calls(struct lbr_tracer *t, const struct lbrsnap_raw_event *raw,
 			  struct lbr_snapshot *snap, struct lbr_snapshot *pending)
 {

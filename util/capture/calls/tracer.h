@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The source of call records: ftrace's function tracer, on the traced tasks. */
+/* Make call records, by running ftrace's function tracer on the traced tasks. */
 #ifndef __LBRSNAP_TRACER_H
 #define __LBRSNAP_TRACER_H
 
@@ -20,7 +20,7 @@ struct lbr_tracer {
 	struct lbr_call_selection selection;
 	/* The names in available_filter_functions, or none until they are needed. */
 	LBR_ARRAY(char *)	functions;
-	size_t			nr_dropped;	/* for the sake of other processes */
+	size_t			nr_dropped;	/* functions that cost other processes too much */
 	u64			nr_cut;		/* failures whose older calls were lost */
 };
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whatever was not copied whole counts as allowed, so a denial is always a real one. */
+/*
+ * Repeat the kernel's permission check on what the BPF program copied. Where a list of groups, id
+ * ranges or ACL entries was too long to copy, access counts as allowed, so that a denial is always
+ * a real one.
+ */
 #include <sys/stat.h>
 #include <unistd.h>
 #include <linux/capability.h>
@@ -27,7 +31,10 @@ static bool may_be_mapped(const struct lbrsnap_id_map *map, u32 id)
 	return false;
 }
 
-/* As capable_wrt_inode_uidgid(): a capability holds only for owners that the namespace has. */
+/*
+ * As capable_wrt_inode_uidgid(): a capability applies only if the file's uid and gid are mapped in
+ * the caller's user namespace.
+ */
 bool lbr_caller__may_override(const struct lbrsnap_caller *caller, const struct lbrsnap_node *node,
 			      int capability)
 {
@@ -79,6 +86,9 @@ static struct lbr_denial by_acl(const struct lbrsnap_caller *caller,
 	return (struct lbr_denial){ .lacks = wanted & ~mask->perm, .entry = found, .mask = mask };
 }
 
+/*
+ * Which of the rights @wanted (R_OK, W_OK, X_OK) the caller lacks on @node, and by which ACL entry.
+ */
 struct lbr_denial lbr_caller__access(const struct lbrsnap_caller *caller,
 				     const struct lbrsnap_node *node, int wanted)
 {

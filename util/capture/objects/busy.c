@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Who holds the mount, the port, the lock or the program. They are looked for a moment later. */
+/*
+ * Explain EBUSY, ETXTBSY, EADDRINUSE, a refused lock and the like: name the process that holds the
+ * mount, the program, the port or the lock. The search runs a moment after the failure, so the
+ * holder may have gone.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -16,7 +20,7 @@ static bool find_holders(const struct lbr_refusal *r, const struct lbrsnap_searc
 				       holders);
 }
 
-/* As in "the file x is locked by a (pid 1)". */
+/* If a process holds the file, say "the file x is @how by a (pid 1)" and return true. */
 static bool is_held(const struct lbr_refusal *r, const struct lbrsnap_walk *walk,
 		    enum lbrsnap_sought sought, u32 mode, const char *how)
 {
@@ -46,7 +50,7 @@ static void say_use(const struct lbr_refusal *r, const struct lbrsnap_holder *ho
 		lbr_refusal__say(r, mode ? " open for writing" : " open");
 }
 
-/* With a @mode, only the files that are open so count. */
+/* If processes use @mount, name them and return true. With a @mode, only files open in it count. */
 static bool has_users(const struct lbr_refusal *r, const struct lbrsnap_mount *mount, u32 mode)
 {
 	const struct lbrsnap_search search = {
@@ -114,7 +118,7 @@ static bool explain_ebusy(const struct lbr_refusal *r)
 		return is_mount_point(r, &walks[0]) || is_mount_point(r, &walks[1]);
 	if (need == LBR_NEEDS_MOUNT && r->args->words[3] & MS_REMOUNT)
 		return lbr_walk__has_ended(walks) && has_users(r, &walks->mount, FMODE_WRITE);
-	/* An open device need not be what is in the way, so this is no reason. */
+	/* An open device need not be the cause, so mention it but do not make it the reason. */
 	if ((S_ISCHR(device->file.mode) || S_ISBLK(device->file.mode)) &&
 	    is_held(r, device, LBRSNAP_OPENERS, 0, "held open")) {
 		*r->facts->text.buf = toupper(*r->facts->text.buf);
@@ -146,7 +150,7 @@ static bool explain_lock(const struct lbr_refusal *r)
 	return true;
 }
 
-/* A struct sockaddr_in6 has its port in the same place. */
+/* This serves IPv6 too: struct sockaddr_in6 has its port at the same offset. */
 static bool explain_port(const struct lbr_refusal *r)
 {
 	struct lbrsnap_search search = { .sought = LBRSNAP_PORT_OWNERS };

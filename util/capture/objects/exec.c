@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Why a program that is there did not start: its interpreter, its format or its capabilities. */
+/* Explain why execve() failed on a file that exists: its interpreter, format or capabilities. */
 #include <elf.h>
 #include <errno.h>
 #include <linux/kernel.h>
@@ -48,7 +48,7 @@ static const char *name_machine(u16 machine)
 	return machine < ARRAY_SIZE(names) && names[machine] ? names[machine] : "another CPU";
 }
 
-/* Both classes of ELF header begin alike. */
+/* e_type and e_machine are at the same offsets in 32-bit and 64-bit ELF. */
 static bool has_wrong_elf(const struct lbr_refusal *r, const struct lbrsnap_exec *exec,
 			  const char *subject)
 {
@@ -87,7 +87,7 @@ static bool has_wrong_format(const struct lbr_refusal *r, const struct lbrsnap_e
 	return true;
 }
 
-/* As bprm_caps_from_vfs_caps(): a program that counts on its capabilities must get them all. */
+/* As bprm_caps_from_vfs_caps(): if a file's capabilities are effective, it must get them all. */
 static bool lacks_capability(const struct lbr_refusal *r, const struct lbrsnap_exec *exec)
 {
 	const struct lbrsnap_caller *caller = &r->objects->caller;

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The objects of a system call are the files, mounts and credentials that it works on.
+ * bpf_skel/objects.h copies them when the call fails. This file tells it which arguments name
+ * files, and hands the copy to the files that explain each group of errors.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -13,7 +18,10 @@ static const struct lbr_fixed_hook exec_hooks[] = {
 	{ "get_vfs_caps_from_disk", LBR_HOOK_EXIT, LBRSNAP_JOB_EXEC_CAPS, 0 },
 };
 
-/* Beside those that bpf_skel/objects.h looks into for every call. */
+/*
+ * bpf_skel/objects.h copies the objects for errors such as EACCES and EBUSY, whatever the call.
+ * Return the one further errno that is worth explaining for this kind of call, or 0.
+ */
 static int extra_errno(enum lbr_need need)
 {
 	if (need == LBR_NEEDS_LOCK || need == LBR_NEEDS_TASK)
@@ -55,7 +63,9 @@ static void describe_full_cgroup(const struct lbr_refusal *r)
 	lbr_refusal__conclude(r, "Raise that limit, which systemd calls TasksMax, or run fewer.");
 }
 
-/* The call's own arguments do not show how its file was opened. */
+/*
+ * Mention O_DIRECT for an EINVAL, since the call's arguments do not show how the file was opened.
+ */
 static void describe_direct_io(const struct lbr_refusal *r)
 {
 	if (r->op->files[0].fd == 1 && r->objects->open_flags & O_DIRECT &&
@@ -63,6 +73,7 @@ static void describe_direct_io(const struct lbr_refusal *r)
 		lbr_refusal__say(r, "The file is open with O_DIRECT, so the offset, the length and the buffer must be aligned to the device's blocks.\n");
 }
 
+/* Add to @facts why the system call in @raw was refused, if its objects show that. */
 void lbr_objects__describe(struct lbr_story *story, const struct lbrsnap_raw_event *raw,
 			   const char *syscall, struct lbr_facts *facts)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * EACCES, EPERM, EROFS and EXDEV on files. The tests of fs/namei.c are made again, and one that
- * fails with the call's own errno is the reason. A security module may have refused as well.
+ * Explain EACCES, EPERM, EROFS and EXDEV on files. The tests of fs/namei.c are repeated on the
+ * copied objects, and one that fails with the call's own errno is the reason. A security module may
+ * have refused as well.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +24,7 @@
 #define MNT_NOEXEC	0x04
 #define MNT_READONLY	0x40
 
-/* What a call asks of the nodes at the end of one path. */
+/* The rights that a call needs on the file at the end of one path, and on its folder. */
 struct access_request {
 	const struct lbr_refusal	*r;
 	const struct lbrsnap_walk	*walk;
@@ -49,7 +50,7 @@ static void ask_to_open(struct access_request *q, int flags)
 	q->only_appends = (flags & (O_APPEND | O_TRUNC)) == O_APPEND;
 }
 
-/* The argument that follows the first path. */
+/* The argument after the first path: the flags of open(), or the mode of access(). */
 static int flags_of(const struct lbr_refusal *r)
 {
 	return r->args->words[r->op->files[0].path];
@@ -168,7 +169,7 @@ static bool has_mount_option(const struct access_request *q, u32 flag, const cha
 	return true;
 }
 
-/* As may_create_in_sticky(). At 2, the sysctl also covers a folder that a group may write to. */
+/* As may_create_in_sticky(). With the sysctl at 2, a group-writable folder is protected too. */
 static bool is_protected_in_sticky(const struct access_request *q)
 {
 	const struct lbrsnap_node *file = &q->walk->file, *folder = &q->walk->folder;
@@ -189,7 +190,7 @@ static bool is_protected_in_sticky(const struct access_request *q)
 	return true;
 }
 
-/* A shell's ">" asks to create the file, which these file systems answer with EACCES. */
+/* "echo 1 > typo" in sysfs or cgroupfs asks to create the file, and gets EACCES, not ENOENT. */
 static bool lacks_kernel_file(const struct access_request *q)
 {
 	const char *type = q->walk->mount.file_system;
@@ -209,6 +210,7 @@ static bool explain_eacces(const struct access_request *q)
 	const struct lbrsnap_walk *walk = q->walk;
 	u16 mode = walk->file.mode;
 
+	/* These are the folders on the path that the caller might not be allowed to search. */
 	for (int i = 0; i < walk->nr_guarded && i < LBRSNAP_GUARDED; i++) {
 		if (is_denied(q, &walk->guarded[i], X_OK))
 			return true;
@@ -319,7 +321,10 @@ static bool explain_exdev(const struct lbr_refusal *r)
 	return true;
 }
 
-/* The walk of an interpreter counts only if the kernel was at that one. */
+/*
+ * Is walks[1] worth checking? For execve() it is the interpreter's path, which counts only if the
+ * kernel failed while opening the interpreter.
+ */
 static bool has_second_path(const struct lbr_refusal *r)
 {
 	const struct lbrsnap_exec *exec = &r->objects->exec;
@@ -328,7 +333,9 @@ static bool has_second_path(const struct lbr_refusal *r)
 					       r->op->need != LBR_NEEDS_MOUNT;
 }
 
-/* No test has failed, so this is only what an operator would look up first. */
+/*
+ * No repeated test explains the error. Give the file's owner and mode, which a user checks first.
+ */
 static void add_owner(const struct lbr_refusal *r)
 {
 	const struct access_request q = request_of(r, 0);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Phrases for files and mounts, which the explanations of a refusal share. */
 #include <fcntl.h>
 #include <sys/stat.h>
 #include "refusal.h"
@@ -12,13 +13,13 @@ static const char *kind_of(const struct lbrsnap_node *node)
 	return S_ISCHR(node->mode) || S_ISBLK(node->mode) ? "device" : "file";
 }
 
-/* Such as "the folder www/priv". A node without a name is where the walk started. */
+/* Say "the folder www/priv" or the like. A node without a name is where the path walk started. */
 void lbr_refusal__say_node(const struct lbr_refusal *r, const struct lbrsnap_walk *walk,
 			   const struct lbrsnap_node *node)
 {
 	int fd = r->op->files[walk - r->objects->walks].fd;
 	bool is_from_cwd = !fd || (int)r->args->words[fd - 1] == AT_FDCWD;
-	/* At the end of a path, only a descriptor's file has no name: /proc/self/fd/3. */
+	/* The last node has no name only if it is an open file, as in /proc/self/fd/3. */
 	bool is_open = is_from_cwd && node == &walk->file;
 
 	if (node->to <= node->from && is_from_cwd && !is_open) {
@@ -35,14 +36,14 @@ void lbr_refusal__say_node(const struct lbr_refusal *r, const struct lbrsnap_wal
 	}
 }
 
-/* Such as "/home (ext4)". */
+/* Say "/home (ext4)" or the like. */
 void lbr_refusal__say_mount(const struct lbr_refusal *r, const struct lbrsnap_mount *mount)
 {
 	lbr_facts__add_path(r->facts, &mount->point);
 	lbr_refusal__say(r, " (%.*s)", (int)sizeof(mount->file_system), mount->file_system);
 }
 
-/* What has been said is the reason. @remedy is a sentence, or NULL. */
+/* Make the text said so far the reason, and follow it with the sentence @remedy, unless NULL. */
 void lbr_refusal__conclude(const struct lbr_refusal *r, const char *remedy)
 {
 	lbr_facts__end_reason(r->facts);

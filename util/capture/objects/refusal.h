@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One failed call while it is being described, and the words for its objects. */
+/* A refusal is one failed system call with its objects, while it is being explained. */
 #ifndef __LBRSNAP_REFUSAL_H
 #define __LBRSNAP_REFUSAL_H
 
@@ -24,13 +24,13 @@ void lbr_refusal__say_node(const struct lbr_refusal *r, const struct lbrsnap_wal
 void lbr_refusal__say_mount(const struct lbr_refusal *r, const struct lbrsnap_mount *mount);
 void lbr_refusal__conclude(const struct lbr_refusal *r, const char *remedy);
 
-/* Did the walk come as far as the last name's folder, or to an open file? */
+/* Did the BPF program's path walk reach the last name's folder, or an open file? */
 static inline bool lbr_walk__has_ended(const struct lbrsnap_walk *walk)
 {
 	return walk->mount.addr && (walk->folder.mode || walk->file.mode);
 }
 
-/* Each is in the file of its name. It adds the reason, or returns false if it finds none. */
+/* Each is in the file of its name, and returns true if it has explained the error. */
 bool lbr_refusal__by_permission(const struct lbr_refusal *r);
 bool lbr_refusal__by_busy(const struct lbr_refusal *r);
 bool lbr_refusal__by_space(const struct lbr_refusal *r);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ENOSPC and EDQUOT. Each file system counts in a way of its own, mostly on each CPU, so the
- * recorder asks it with statfs(), a moment after the failure.
+ * Explain ENOSPC and EDQUOT. Each file system has its own counters of free space, mostly per CPU,
+ * which BPF cannot sum. So the recorder calls statfs(), a moment after the failure.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -47,7 +47,7 @@ static bool statfs_cached(const char *process, const char *point, struct statfs 
 	return ok;
 }
 
-/* Through the newest mount of the device @dev that @process has, if no later one covers it. */
+/* statfs() the device @dev through its newest mount in @process, unless another covers that. */
 static bool statfs_in(const char *process, u32 dev, struct statfs *usage)
 {
 	char path[PATH_MAX], point[PATH_MAX] = "", *line = NULL;
@@ -127,7 +127,10 @@ static void blame_file_system(const struct lbr_refusal *r, const struct lbrsnap_
 		lbr_refusal__say(r, "Remove files there, or raise its mount option %s.\n", option);
 }
 
-/* A container's mounts may have gone with it, and then only the call tells what it needed. */
+/*
+ * statfs() may fail, as when a container's mounts have gone with it. Then only the kind of call
+ * tells whether blocks or inodes ran out.
+ */
 static bool explain_enospc(const struct lbr_refusal *r, const struct lbrsnap_walk *walk)
 {
 	bool writes = r->op->need == LBR_NEEDS_ROOM;
@@ -135,7 +138,9 @@ static bool explain_enospc(const struct lbr_refusal *r, const struct lbrsnap_wal
 	bool is_known = find_usage(r, walk->mount.dev, &usage);
 	bool is_full = usage.f_blocks && usage.f_bavail < NEARLY_NONE;
 
-	/* The kernel's own file systems have other limits behind this errno. */
+	/*
+	 * A file system with neither blocks nor inodes, such as cgroupfs, means some other limit.
+	 */
 	if (is_known && !usage.f_blocks && !usage.f_files)
 		return false;
 	/* On tmpfs a name takes no block. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* For a target that cannot be traced, the nearest thing that can. */
+/* For a target that cannot be traced, suggest what to trace instead. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
@@ -21,7 +21,7 @@ struct suggestions {
 	int nr;
 };
 
-/* Keep @name if it can be attached. 1 when there are enough. */
+/* Suggest the function @name if it can be attached. Returns 1 once there are enough. */
 static int suggest(const char *name, void *arg)
 {
 	struct suggestions *names = arg;
@@ -42,6 +42,7 @@ static int suggest(const char *name, void *arg)
 	return names->nr == MAX_NAMES;
 }
 
+/* Append "@lead a, b, c." to @problem. False if there is nothing to suggest. */
 static bool add_suggestions(const struct suggestions *names, const char *lead, struct lbr_problem *problem)
 {
 	for (int i = 0; i < names->nr; i++)
@@ -50,7 +51,10 @@ static bool add_suggestions(const struct suggestions *names, const char *lead, s
 	return names->nr;
 }
 
-/* Look through the kernel's text for anything that reads as a call or a jump to @callee. */
+/*
+ * Scan the text of @callee's module for calls and jumps to it. Nothing is decoded: bytes seldom
+ * give that exact address by chance. @text is a buffer of CHUNK bytes.
+ */
 static void find_callers(struct suggestions *names, const struct lbr_ksym *callee, u8 *text)
 {
 	const struct lbr_ksyms *ksyms = names->points->ksyms;
@@ -104,6 +108,7 @@ static bool advise_module(const struct lbr_ksyms *ksyms, const struct lbr_spec *
 	return true;
 }
 
+/* The compiler may have left only a clone of the function, such as foo.isra.0. */
 static bool advise_renamed(struct lbr_points *points, const char *name, struct lbr_problem *problem)
 {
 	size_t len = strlen(name);
@@ -121,6 +126,7 @@ static bool advise_renamed(struct lbr_points *points, const char *name, struct l
 	return false;
 }
 
+/* @name is no kernel function, but may be a program in PATH or a system call. */
 static bool advise_other_kind(const struct lbr_ksyms *ksyms, const char *name,
 			      struct lbr_problem *problem)
 {
@@ -135,6 +141,7 @@ static bool advise_other_kind(const struct lbr_ksyms *ksyms, const char *name,
 	return program || syscall;
 }
 
+/* @searched becomes false if there is no DWARF to search. */
 static bool advise_inlined(struct lbr_points *points, const char *name, bool *searched,
 			   struct lbr_problem *problem)
 {
@@ -177,6 +184,7 @@ static bool advise_spelling(const struct lbr_ksyms *ksyms, const char *name, con
 	return best;
 }
 
+/* Set @problem for a @spec that matches no function or system call. */
 void lbr_points__advise_missing(struct lbr_points *points, const struct lbr_spec *spec,
 				struct lbr_problem *problem)
 {

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * For --args. pointees.c says what may be kept of the memory that an argument points to.
- *
- * Arguments are stored twice: as text in strace's manner, and as numbers for the replay that
- * gives the values at a check.
+ * Arguments are stored twice: as text in strace's manner, and as raw bytes, from which a report
+ * computes the values at a check. pointees.c says what may be kept of the memory that an argument
+ * points to.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -18,15 +17,19 @@
 #include "pointees.h"
 #include "util/string2.h"
 
-/* Of a buffer, as strace shows by default. */
+/* How much of a buffer is shown; this is strace's default. */
 #define SHOWN_BYTES	32
-/* Of the text of a tracepoint's fields. Escapes can make it longer than they are. */
+/* The longest text for a tracepoint's fields. Escapes can make it longer than the raw fields. */
 #define MAX_FIELDS_TEXT	4096
 #define OWN_FDS		"/proc/self/fd/"
-/* No mapping lies this low, and few sizes or flags are this high. */
+/* An untyped number from here up is shown in hex, as an address. Few sizes or flags are so high. */
 #define MIN_ADDRESS	(1ULL << 32)
 
-/* libbpf puts a cast before every value, and a comma after. Those only add noise. */
+/*
+ * Remove libbpf's casts and trailing commas from @out, from @start on:
+ *
+ *	(struct pair){.first = (int)8,}  becomes  {.first = 8}
+ */
 static int strip_casts(struct strbuf *out, size_t start)
 {
 	size_t kept = start;
@@ -45,7 +48,7 @@ static int strip_casts(struct strbuf *out, size_t start)
 	return strbuf_setlen(out, kept);
 }
 
-/* libbpf's dumper stops with -E2BIG where the data does. */
+/* If only part of the object was copied, libbpf stops with -E2BIG, and "..." marks the place. */
 static int print_data(struct btf_dump *dump, u32 type, const void *data, size_t size,
 		      struct strbuf *out)
 {
@@ -59,7 +62,10 @@ static int print_data(struct btf_dump *dump, u32 type, const void *data, size_t 
 	return err;
 }
 
-/* As in C, so that a quote in a name cannot pass for the end of it. Text in UTF-8 stays. */
+/*
+ * Escape as in C, so that a quote in a name cannot pass for its end. UTF-8 stays, unless
+ * @is_binary.
+ */
 static int print_escaped(const u8 *text, size_t len, bool is_binary, struct strbuf *out)
 {
 	int err = 0;
@@ -121,6 +127,7 @@ static int print_struct(const struct lbr_point *point, const struct lbr_pointee 
 	return print_data(point->dump, id, p->data, p->size, out);
 }
 
+/* @path has the names from the file upwards. "..." marks what the BPF program had no room for. */
 int lbr_args__print_path(const struct lbrsnap_path *path, struct strbuf *out)
 {
 	int nr = min(path->nr_names, (u8)(sizeof(path->names) / LBRSNAP_NAME_SIZE));
@@ -142,7 +149,7 @@ int lbr_args__print_path(const struct lbrsnap_path *path, struct strbuf *out)
 	return err;
 }
 
-/* As strace -y does. */
+/* Append "</path>" to a descriptor, as strace -y does. */
 static int print_open_file(const struct lbrsnap_path *path, struct strbuf *out)
 {
 	if (!path->nr_names && !path->reaches_root)
@@ -159,7 +166,10 @@ static int print_descriptor(const struct lbrsnap_args *args, int index, struct s
 	return strbuf_addf(out, "%d", fd) ?: index ? 0 : print_open_file(&args->path, out);
 }
 
-/* Service managers and container runtimes name a file that they have opened in this way. */
+/*
+ * Is this the call's first path, and of the form /proc/self/fd/N? Service managers and container
+ * runtimes name an open file so, and its real path says more.
+ */
 static bool names_descriptor(const struct lbrsnap_args *args, int index,
 			     const struct lbr_pointee *p)
 {
@@ -197,7 +207,7 @@ static int print_param(const struct lbr_point *point, const struct lbrsnap_args 
 	return print_data(point->dump, id, word, 2 * sizeof(*word), out);
 }
 
-/* As "name=value, ...". The point's dumper writes to @out. */
+/* Append "name=value, ..." to @out, which must be the buffer that point->dump writes to. */
 int lbr_args__print(const struct lbr_point *point, const struct lbrsnap_args *args,
 		    struct strbuf *out)
 {
@@ -211,7 +221,10 @@ int lbr_args__print(const struct lbr_point *point, const struct lbrsnap_args *ar
 	return err;
 }
 
-/* The same as numbers, for a replay. That of a 32-bit call would need its own conventions. */
+/*
+ * Save the arguments and their pointees as raw bytes, for the values at a check. A 32-bit call's
+ * are left out, as the emulator knows only the 64-bit calling convention.
+ */
 int lbr_args__save(const struct lbr_point *point, const struct lbrsnap_args *args,
 		   struct strbuf *saved)
 {
@@ -233,7 +246,7 @@ int lbr_args__save(const struct lbr_point *point, const struct lbrsnap_args *arg
 		struct lbr_pointee p = lbr_pointee__find(point, args, i);
 		size_t end;
 
-		/* A replay must not read a mask for the text, so it gets what comes before. */
+		/* The emulator would take a mask for the real text, so stop before a secret. */
 		if (!point->keeps_payloads &&
 		    (p.shape == LBR_SHAPE_STRING || p.shape == LBR_SHAPE_BUFFER))
 			p.size = lbr_secret__find((const char *)p.data, p.size, &end);
@@ -244,7 +257,10 @@ int lbr_args__save(const struct lbr_point *point, const struct lbrsnap_args *arg
 	return err;
 }
 
-/* libtraceevent trusts where a string is said to be, and only the first bytes were copied. */
+/*
+ * libtraceevent trusts the offset and length in a __data_loc field, but only LBRSNAP_FIELDS bytes
+ * of the event were copied. Keep each string within them.
+ */
 static void clamp_strings(const struct tep_event *format, u8 *data)
 {
 	for (const struct tep_format_field *field = format->format.fields; field;
@@ -271,7 +287,7 @@ static bool fits(const struct tep_event *format)
 	return !field;
 }
 
-/* @fields are a tracepoint's, or all 0 if the kernel did not run our program for them. */
+/* Save a tracepoint's @fields as text. They are all 0 if our program for them did not run. */
 int lbr_args__save_fields(const struct lbr_point *point, const void *fields, struct strbuf *saved)
 {
 	u8 data[LBRSNAP_FIELDS + 1] = {};
@@ -296,7 +312,7 @@ int lbr_args__save_fields(const struct lbr_point *point, const void *fields, str
 	return err;
 }
 
-/* In words that follow "failed at". The lookup was under way as @function returned. */
+/* Save how far a path lookup had come when @function returned, as words that follow "failed at". */
 int lbr_args__save_lookup(const struct lbrsnap_lookup *lookup, u64 function, struct strbuf *saved)
 {
 	size_t len = strnlen(lookup->path, sizeof(lookup->path));

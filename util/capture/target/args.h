@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* --args: what to copy in the kernel, and how it reads. */
+/* --args: format a call's arguments, and save them for the recording. */
 #ifndef __LBRSNAP_CAPTURE_ARGS_H
 #define __LBRSNAP_CAPTURE_ARGS_H
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf trace keeps to itself the table of which argument takes which beautifier. */
+/*
+ * Name the flags and commands of system calls with perf trace's beautifiers. Its table of which
+ * argument takes which beautifier is static in builtin-trace.c, so this file has its own.
+ */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -47,7 +50,7 @@ static size_t family(char *buf, size_t size, struct syscall_arg *arg)
 
 #define NAMED(constant) { constant, #constant }
 
-/* perf trace's own needs its private tables, and a thread that it is tracing. */
+/* perf trace's beautifier for this needs its static tables, and a thread that it is tracing. */
 static size_t fcntl_command(char *buf, size_t size, struct syscall_arg *arg)
 {
 	static const struct {
@@ -68,7 +71,7 @@ static size_t fcntl_command(char *buf, size_t size, struct syscall_arg *arg)
 	return 0;
 }
 
-/* perf trace would look the descriptor up among a thread's files, of which we keep none. */
+/* The beautifier looks the descriptor up in a thread's files. Give it -1 and an empty thread. */
 static size_t ioctl_command(char *buf, size_t size, struct syscall_arg *arg)
 {
 	unsigned long words[SYSCALL_ARGS] = { -1UL };
@@ -122,7 +125,7 @@ static const struct {
 	{ "mk*", "mode", octal },
 };
 
-/* These the running kernel names better than perf can, since it may be newer. */
+/* Arguments that are named from the running kernel's BTF, which may be newer than perf. */
 static const struct {
 	const char *syscall, *param, *enumeration;
 } enumerated[] = {
@@ -144,7 +147,7 @@ static bool name_enumerator(const struct btf *btf, const char *enumeration, int 
 	return false;
 }
 
-/* False if there is no better way to show that parameter than as a number. */
+/* Write the name of the value of argument @index to @buf. False if only a number can be shown. */
 bool lbr_beauty__number(const struct lbr_signature *sig, const char *syscall, int index,
 			const u64 *words, char *buf, size_t size)
 {
@@ -169,7 +172,7 @@ bool lbr_beauty__number(const struct lbr_signature *sig, const char *syscall, in
 
 void lbr_beauty__sockaddr(const void *data, size_t len, char *buf, size_t size)
 {
-	/* The header, the longest address, and a word that ends its path. */
+	/* Room for struct augmented_arg, the longest address, and zeros that end a path. */
 	u64 room[2 + sizeof(struct sockaddr_storage) / sizeof(u64)] = {};
 	struct syscall_arg arg = { .augmented.args = (void *)room, .show_string_prefix = true };
 

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Turn --errno, --retval, --comm, --uid, -C and the like into the constants that the BPF program
+ * tests. filter.c compiles --filter.
+ */
 #include <errno.h>
 #include <pwd.h>
 #include <linux/kernel.h>
@@ -45,7 +49,7 @@ static int parse_retvals(struct lbr_call_filter *filter, struct lbr_items *list)
 	return 0;
 }
 
-/* The kernel keeps 15 characters of a name, so a longer one is cut likewise. */
+/* The kernel keeps 15 characters of a task's name, so cut a longer one to match. */
 static int parse_comms(struct lbrsnap_setup *setup, struct lbr_items *list)
 {
 	while (lbr_items__next(list)) {
@@ -54,7 +58,9 @@ static int parse_comms(struct lbrsnap_setup *setup, struct lbr_items *list)
 		if (setup->nr_comms == LBRSNAP_COMMS)
 			return lbr_items__refuse(list,
 				"at most " __stringify(LBRSNAP_COMMS) " names can be given:");
-		/* The BPF program compares all the slots. */
+		/*
+		 * The BPF program compares all the slots, so fill the unused ones with this name.
+		 */
 		for (int i = setup->nr_comms++; i < LBRSNAP_COMMS; i++) {
 			memset(setup->comms[i], 0, sizeof(setup->comms[i]));
 			memcpy(setup->comms[i], list->item, strnlen(list->item, LBR_COMM_LEN - 1));
@@ -101,7 +107,7 @@ static int parse_cpus(struct lbrsnap_setup *setup, const char *text, struct lbr_
 		"-C: '%s' is not a list of online CPUs, such as 0,2-3. See /sys/devices/system/cpu/online.", text);
 }
 
-/* The name of one that was given, or NULL. */
+/* The name of a given option that only applies at a function's exit, or NULL. */
 static const char *option_for_exits(const struct lbr_options *opts)
 {
 	if (opts->errnos)
@@ -186,7 +192,7 @@ static const char *why_never_wanted(const struct lbr_call_filter *filter, enum l
 	return NULL;
 }
 
-/* Set the tests of an exit's return value. The result is NULL, or why no call could pass them. */
+/* Set @point's tests of the return value. Returns NULL, or the reason why no call could pass. */
 const char *lbr_call_filter__apply(const struct lbr_call_filter *filter,
 				   const struct lbr_signature *sig, struct lbrsnap_point *point)
 {
@@ -209,7 +215,7 @@ const char *lbr_call_filter__apply(const struct lbr_call_filter *filter,
 	return why_never_wanted(filter, sig->returns);
 }
 
-/* Under such a filter, even a call to a helper before the snapshot wastes entries. */
+/* If the LBR takes calls or returns, even a helper call before the snapshot wastes entries. */
 static bool samples_calls(u64 filter)
 {
 	return filter & (PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL |
@@ -222,14 +228,17 @@ void lbr_call_filter__tune(struct lbrsnap_point *point, const struct lbrsnap_set
 {
 	point->snapshot_flags = early ? LBRSNAP_EARLY : 0;
 	point->late_filters = !early && samples_calls(branch_filter);
-	/* This skips all else for a call that succeeds, so nothing else may need to see it. */
+	/*
+	 * least_error makes the BPF program return at once from a call that succeeded. So set it
+	 * only if no other feature needs to see such calls.
+	 */
 	if (point->errors_only && point->job == LBRSNAP_JOB_TARGET && !point->is_kprobe &&
 	    !point->use_probes && point->retval_shift <= 32 && !setup->nested && !setup->deep &&
 	    !setup->evidence && !setup->min_latency)
 		point->least_error = (u64)-LBR_MAX_ERRNO << point->retval_shift;
 }
 
-/* A value that was asked for by --retval wants explaining as much as an error does. */
+/* True for an errno, and also for a NULL, false or other value that --errno or --retval selects. */
 bool lbr_call_filter__is_failure(const struct lbrsnap_point *point, s64 retval)
 {
 	return point->has_retval &&

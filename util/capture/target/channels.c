@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The points at which an error reaches a program other than as a system call's result. */
+/*
+ * A channel is a way for a failure to reach a program. This file makes the points for all but a
+ * function's return: netlink acks, io_uring completions, seccomp, socket errors, drops and signals.
+ */
 #include <linux/kernel.h>
 #include "points.h"
 
@@ -55,7 +58,7 @@ struct lbr_point *lbr_points__of_hook(struct lbr_points *points, const struct lb
 	return point;
 }
 
-/* To the filters, a channel is a function with no arguments that returns the error. */
+/* For --errno and --retval, treat a channel as a function that returns the error as an int. */
 static void apply_filters(struct lbr_points *points, struct lbr_point *point)
 {
 	point->sig = (struct lbr_signature){
@@ -70,7 +73,7 @@ static void apply_filters(struct lbr_points *points, struct lbr_point *point)
 
 int lbr_points__add_channels(struct lbr_points *points)
 {
-	/* These ask about a call, and a delivery is none. */
+	/* --entry and --min-latency select calls, and these channels have none to select. */
 	if (points->opts->entry || points->opts->min_latency)
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(channels); i++) {
@@ -89,7 +92,7 @@ int lbr_points__add_channels(struct lbr_points *points)
 	return 0;
 }
 
-/* A tracepoint that delivers no error. NULL if this kernel lacks it. */
+/* The point for a tracepoint that carries no errno. NULL if this kernel lacks the tracepoint. */
 static struct lbr_point *of_event(struct lbr_points *points, const struct lbr_fixed_hook *hook)
 {
 	const struct btf *btf = lbr_btfs__get(&points->btfs, NULL)->btf;
@@ -112,12 +115,13 @@ int lbr_points__add_drops(struct lbr_points *points, struct lbr_problem *problem
 			"--drops needs the tracepoint skb:kfree_skb, which this kernel lacks. Use one built with CONFIG_NET=y.");
 	if (lbr_array__push(&points->all, point))
 		return -ENOMEM;
+	/* The point is the last of points->others, and points->all owns it now. */
 	points->others.nr--;
 	point->exact = true;
 	return 0;
 }
 
-/* The signals that the traced processes get, and the drops of their own packets. */
+/* Add the points for the signals that the traced processes get, and for their dropped packets. */
 int lbr_points__add_story(struct lbr_points *points)
 {
 	struct lbr_point *both[] = { of_event(points, &signals), of_event(points, &drops) };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lists of kernel functions that tracing must leave alone, each with its reason. */
 #include <string.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/layout.h"
@@ -18,10 +19,10 @@ static const char *const denied[] = {
 	"bpf_task_pt_regs", "bpf_send_signal*",
 	/* It returns in another task, where a kretprobe finds no return address and panics. */
 	"__switch_to*",
-	/* What stops and starts the PMU. */
+	/* The functions that stop and start the PMU. */
 	"perf_pmu_*able", "perf_ctx_*able", "*ctx_sched_*", "merge_sched_in",
 	"__perf_event_task_sched_*",
-	/* What our program calls. */
+	/* The helpers that our BPF programs call, and their callees. */
 	"bpf_ringbuf_*", "__bpf_ringbuf_*", "bpf_get_*", "__bpf_get_stack*", "bpf_probe_read*",
 	"bpf_ktime_*", "bpf_current_task_under_cgroup", "bpf_this_cpu_ptr", "*_nofault*",
 	"ktime_get_*fast*", "*irq_work*", "*callchain*", "unwind_*", "__unwind_*",
@@ -35,6 +36,7 @@ static const char *const denied[] = {
 	LBR_ARCH_DENIED,
 };
 
+/* Safe, although they match a pattern in denied[]. */
 static const char *const allowed[] = { LBR_ARCH_ALLOWED };
 
 static bool matches_any(const char *name, const char *const *patterns, size_t nr)
@@ -42,7 +44,7 @@ static bool matches_any(const char *name, const char *const *patterns, size_t nr
 	for (size_t i = 0; i < nr; i++) {
 		const char *pattern = patterns[i];
 
-		/* Deep tracing asks about thousands of names, and a glance rules out most. */
+		/* Deep tracing asks about thousands of names, so rule out most before the glob. */
 		if (*pattern != '*' && *pattern != *name)
 			continue;
 		if (*pattern == '*' &&
@@ -54,6 +56,7 @@ static bool matches_any(const char *name, const char *const *patterns, size_t nr
 	return false;
 }
 
+/* True if a hook on the function @name could recurse, hang or crash the machine. */
 bool lbr_is_denied(const char *name)
 {
 	enum lbr_role role = lbr_role__of(name);
@@ -74,7 +77,7 @@ bool lbr_is_denied_tracepoint(const char *name)
 	return matches_any(name, systems, ARRAY_SIZE(systems));
 }
 
-/* They run all the time, for everyone, and give NULL rather than errors. */
+/* Allocators run all the time in every process, and fail with NULL rather than an errno. */
 bool lbr_is_allocator(const char *name)
 {
 	static const char *const allocators[] = {
@@ -86,8 +89,9 @@ bool lbr_is_allocator(const char *name)
 }
 
 /*
- * Every process calls these, with interrupts off. So no sample of a clock falls in them, and none
- * would show what others pay for tracing them. They refuse nothing.
+ * Functions that every process calls with interrupts off. calls/bystanders.c measures the function
+ * tracer's cost by a timer, which cannot fire in them, so their cost would go unseen. None of them
+ * refuses a request, so they are never traced.
  */
 bool lbr_is_hidden_from_samples(const char *name)
 {
@@ -99,17 +103,17 @@ bool lbr_is_hidden_from_samples(const char *name)
 		"__wake_up_common", "*wake_function", "try_to_wake_up", "ttwu_*", "select_task_rq*",
 		"select_idle_*", "*idle_cpu*", "wake_affine*", "wakeup_preempt*", "check_preempt_*",
 		"resched_curr*", "*_rq_lock*", "*_rq_unlock*",
-		/* Choosing the next one, and switching to it. */
+		/* Choosing the next task, and switching to it. */
 		"enqueue_task*", "dequeue_task*", "pick_*task*", "pick_eevdf*", "put_prev_task*",
 		"*set_next_task*", "*_fair*", "*_entity", "*_entity.*", "dequeue_entities*",
 		"*cfs_rq*", "*vruntime*", "*_buddy", "clear_buddies*", "clear_delayed*",
 		"check_spread*", "*newidle*", "hrtick_*", "dl_server_*", "switch_mm*",
 		"enter_lazy_tlb", "finish_task_switch*",
-		/* Accounting for its time. */
+		/* Accounting for a task's time. */
 		"update_curr*", "update_rq_*", "update_cfs_*", "update_entity_*",
 		"update_deadline*", "*load_avg*", "arch_scale_*", "psi_*_change", "psi_task_switch",
 		"record_times*", "cpuacct_charge", "__cgroup_account_cputime*",
-		/* The timers of those that sleep. */
+		/* The timers of sleeping tasks. */
 		"*queue_hrtimer", "__remove_hrtimer", "__hrtimer_next_*", "hrtimer_*program*",
 		"tick_nohz_*", "*_program_event",
 	};

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What must never be traced. */
+/* Functions and tracepoints that are unsafe or too costly to trace, by name. */
 #ifndef __LBRSNAP_DENY_H
 #define __LBRSNAP_DENY_H
 

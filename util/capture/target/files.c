@@ -14,7 +14,7 @@ struct file_search {
 	int found;
 };
 
-/* A module is not loaded as its file is laid out, so only the symbol's name carries over. */
+/* The loader moves a module's sections, so go from the file's address to kallsyms by name. */
 static const struct lbr_ksym *in_module(const struct file_search *f, u64 entry)
 {
 	const char *name = dwfl_module_addrname(f->di->module, entry);
@@ -27,7 +27,10 @@ static const struct lbr_ksym *in_module(const struct file_search *f, u64 entry)
 	return NULL;
 }
 
-/* By address: another file may have a function of that name, and a copy has a suffix. */
+/*
+ * In vmlinux, go by address: another file may have a static function of the same name, and a
+ * clone's symbol has a suffix such as .isra.0 that its DWARF name lacks.
+ */
 static const struct lbr_ksym *in_kernel(const struct file_search *f, const char *name, u64 entry)
 {
 	const struct lbr_ksyms *ksyms = f->points->ksyms;
@@ -53,7 +56,7 @@ static int add_function(const char *name, u64 entry, void *arg)
 	return sym ? lbr_points__add_func(f->points, sym, false) : 0;
 }
 
-/* The number of functions, or a negative errno. */
+/* Add the functions of the files that match @glob. Returns how many, or a negative errno. */
 static int add_from(struct lbr_points *points, struct lbr_debuginfo *di, u16 module,
 		    const char *glob)
 {

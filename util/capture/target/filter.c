@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Compile --filter. The grammar:
+ *
  *	or	:= and { "||" and }
  *	and	:= unary { "&&" unary }
  *	unary	:= "!" unary | "(" or ")" | operand [ comparison constant ]
@@ -9,8 +11,9 @@
  *
  * A name is an argument's, and a field is one in a tracepoint's format.
  *
- * The BPF program runs every comparison and looks the results up in a truth
- * table. So a rule's value here is its truth table, and no tree is built.
+ * The BPF program runs every comparison, takes the results as the bits of a row number, and looks
+ * that row up in a truth table. So each parse_*() function returns the truth table of its part of
+ * the expression, and no tree is built.
  */
 #include <errno.h>
 #include <linux/ctype.h>
@@ -40,7 +43,7 @@ struct filter_parser {
 	int				err;
 };
 
-/* What a path has led to so far. */
+/* The state while a path such as attr->next->flags is parsed: the member reached so far. */
 struct operand {
 	struct lbrsnap_test	*test;
 	u32			type;
@@ -62,7 +65,7 @@ static bool accept(struct filter_parser *p, const char *token)
 	p->at = skip_spaces(p->at);
 	if (p->err || !strstarts(p->at, token))
 		return false;
-	/* Not the first half of a longer one. */
+	/* Do not take the first half of "&&" for "&". */
 	if (!token[1] && strchr("&|", *token) && p->at[1] == *token)
 		return false;
 	p->at += strlen(token);
@@ -104,7 +107,7 @@ static u64 parse_constant(struct filter_parser *p)
 	return negative ? -value : value;
 }
 
-/* It may be inside a member that has no name. */
+/* Move @at to the member @name of the type @id. Anonymous structs and unions are searched too. */
 static bool find_member(const struct btf *btf, u32 id, const char *name, struct operand *at)
 {
 	const struct btf_type *type = lbr_btf__resolve(btf, &id);
@@ -125,7 +128,10 @@ static bool find_member(const struct btf *btf, u32 id, const char *name, struct 
 	return false;
 }
 
-/* Move whole words or bytes of the offset into the test. */
+/*
+ * Move the whole bytes of at->bit_offset into the test's last load. Before any pointer is followed,
+ * move whole words into its argument number: a struct passed by value may take two.
+ */
 static void flush_offset(struct operand *at)
 {
 	if (at->test->nr_hops) {
@@ -158,7 +164,7 @@ static void parse_member(struct filter_parser *p, struct operand *at, bool arrow
 		fail(p, start, "there is no such member:");
 }
 
-/* A name comes before a position: sysfs() calls its second argument arg1. */
+/* By name, or by position as argN. The name wins: sysfs() calls its second argument arg1. */
 static const struct lbr_param *find_param(const struct lbr_signature *sig, const char *name)
 {
 	const struct lbr_param *by_position = NULL;
@@ -223,7 +229,10 @@ static const struct tep_format_field *peek_field(const struct filter_parser *p, 
 	return p->sig->format ? tep_find_field(p->sig->format, name) : NULL;
 }
 
-/* Of one name, the argument is meant, unless it only points to where the field's number is. */
+/*
+ * A tracepoint may have a field and an argument of the same name. The argument is meant, unless it
+ * is a pointer that no "->" follows and the field is a plain number.
+ */
 static bool means_field(const struct filter_parser *p, const struct tep_format_field *field,
 			const char *after)
 {
@@ -324,7 +333,7 @@ static void intersect(struct truth *truth, struct truth other)
 		truth->rows[i] &= other.rows[i];
 }
 
-/* @start is where its text begins. */
+/* Add @test to the filter, and return its truth table. @start is its text, for an error. */
 static struct truth add_test(struct filter_parser *p, const struct lbrsnap_test *test, const char *start)
 {
 	u32 number = p->filter->nr_tests;
@@ -454,6 +463,9 @@ static struct truth parse_or(struct filter_parser *p)
 	return any;
 }
 
+/*
+ * Compile @text for the function @sig. -EINVAL, with @problem set, if it is wrong or does not fit.
+ */
 int lbr_filter__compile(struct lbrsnap_filter *filter, const char *text,
 			const struct lbr_signature *sig, struct lbr_problem *problem)
 {
@@ -471,7 +483,7 @@ int lbr_filter__compile(struct lbrsnap_filter *filter, const char *text,
 	return p.err;
 }
 
-/* Of a tracepoint's filter. */
+/* True if @filter tests a tracepoint's formatted fields, and not only its raw arguments. */
 bool lbr_filter__reads_fields(const struct lbrsnap_filter *filter)
 {
 	for (u32 i = 0; i < filter->nr_tests; i++) {

@@ -4,7 +4,7 @@
 #include <linux/kernel.h>
 #include "points.h"
 
-/* For so few names, scanning the symbols is cheaper than indexing them. */
+/* Up to this many targets, a scan of all symbols for each is cheaper than building an index. */
 #define POINTS_BEFORE_INDEX 8
 
 static struct hashmap *index_modules(const struct lbr_ksyms *ksyms)
@@ -21,7 +21,7 @@ static struct hashmap *index_modules(const struct lbr_ksyms *ksyms)
 	return index;
 }
 
-/* How many functions of its module have its name. */
+/* How many functions in the module of @of have its name, itself included. */
 static size_t count_same_name(struct lbr_points *points, const struct lbr_ksym *of)
 {
 	const char *name = lbr_ksyms__name(points->ksyms, of);
@@ -42,6 +42,7 @@ static size_t count_same_name(struct lbr_points *points, const struct lbr_ksym *
 	return nr;
 }
 
+/* NULL if the function can be attached. Also sets the point's after_site and try_callers. */
 static const char *why_skipped(struct lbr_points *points, struct lbr_point *point,
 			       const struct lbr_ksym *sym, const struct lbr_btf *btf)
 {
@@ -118,7 +119,7 @@ static bool matches(const struct lbr_ksyms *ksyms, const struct lbr_spec *spec,
 		name = lbr_syscall__of(name);
 	if (!name || !lbr_spec__matches(spec, name, lbr_ksyms__module_name(ksyms, sym)))
 		return false;
-	/* A pattern does not mean the parts of functions, or generated code. */
+	/* A pattern skips the .cold parts of functions, and generated code such as trampolines. */
 	return spec->exact ||
 	       (!strstr(name, ".cold") && (sym->module || sym->addr <= ksyms->text_end));
 }

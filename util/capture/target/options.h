@@ -16,7 +16,7 @@
 #define LBR_DEFAULT_RERUNS	3
 /* Far more runs than any descent needs. A larger --rerun is refused. */
 #define LBR_MAX_RERUNS		100
-/* The probe engine's depth. An older decision is out of reach. */
+/* How many branches the probe engine keeps. An older check is out of reach. */
 #define LBR_PROBE_BRANCHES	256
 
 struct lbr_images;
@@ -34,7 +34,7 @@ struct lbr_strings {
 	LBR_ARRAY(const char *) all;
 };
 
-/* When --switch-output begins another file: one of the first three. */
+/* When --switch-output begins another file: by size, by time or on a signal. */
 struct lbr_switching {
 	u64	size, seconds;
 	bool	on_signal;
@@ -67,11 +67,11 @@ struct lbr_options {
 	const char	*event;
 	bool		no_early;
 	u64		depth, max_probes;
-	bool		tunes_probes;	/* one of those two was given */
+	bool		tunes_probes;	/* --depth or --max-probes was given */
 
 	enum lbr_deep_mode deep;
 	int		reruns;
-	bool		offers_rerun;	/* one, if the user agrees */
+	bool		offers_rerun;	/* ask whether to run the command once more */
 	bool		follow, follow_given;
 
 	bool		drops;
@@ -83,7 +83,7 @@ struct lbr_options {
 	bool		force, dry_run;
 };
 
-/* Only someone who asks for arguments gets what may be private in them. */
+/* Payloads and secrets are stored only for an explicit --args, and not where it is the default. */
 static inline bool lbr_options__keep_payloads(const struct lbr_options *opts)
 {
 	return opts->args && opts->args_given;
@@ -95,14 +95,14 @@ static inline int lbr_options__most_reruns(const struct lbr_options *opts)
 	return opts->reruns ?: opts->offers_rerun;
 }
 
-/* Is every failure wanted, of whichever tasks are traced? */
+/* True if no target or option selects among the failures of the traced tasks. */
 static inline bool lbr_options__want_all_failures(const struct lbr_options *opts)
 {
 	return !opts->targets.all.nr && !opts->drops && !opts->entry && !opts->all_returns &&
 	       !opts->retvals && !opts->errnos && !opts->filter && !opts->min_latency;
 }
 
-/* Is it also wanted how those tasks end: their exits, signals, waits and dropped packets? */
+/* True if the tasks' exits, signals, waits and dropped packets are to be recorded too. */
 static inline bool lbr_options__want_story(const struct lbr_options *opts)
 {
 	const struct target *tasks = &opts->tasks;
@@ -113,7 +113,10 @@ static inline bool lbr_options__want_story(const struct lbr_options *opts)
 	       !opts->max_events;
 }
 
-/* The user has named a service, and has not said how to trace it. */
+/*
+ * True if the recorder may add call records and probes by itself when a failure recurs: the user
+ * has named running tasks, and has not chosen an engine.
+ */
 static inline bool lbr_options__allow_narrowing(const struct lbr_options *opts)
 {
 	return (opts->tasks.pid || opts->tasks.tid || opts->cgroup) && !opts->summary &&

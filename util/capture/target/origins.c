@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * An origin is a function that can make an error, and so one whose exit deep tracing hooks. To
- * decode every function would take seconds, so the live text of each one with an ftrace site
- * is only scanned for the bytes of an errno constant (arch/x86/errno_scan.c). A false match
- * costs a hook that stores nothing. A function that only passes an error on has no match, and
- * needs no hook.
+ * decode every function would take seconds, so the live text of each one with an ftrace site is
+ * only scanned for the bytes of an errno constant (arch/x86/errno_scan.c):
  *
- * Every link to a module's function takes a reference on the module, so lsmod would show it and
- * rmmod would fail. Hence vmlinux is scanned alone. Modules are for a rerun that needs them, and
- * then only those that are in use, which rmmod refuses anyway.
+ *	b8 ea ff ff ff		mov $-22,%eax
+ *
+ * A false match costs a hook that stores nothing. A function that only passes an error on has no
+ * match, and needs no hook.
+ *
+ * A link to a module's function takes a reference on the module, so lsmod would show it and rmmod
+ * would fail. The first run therefore scans only vmlinux. A rerun may scan the modules that are in
+ * use, which rmmod refuses anyway.
  */
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
@@ -17,17 +20,17 @@
 #include "lbrsnap/util/capture/host/ftrace.h"
 #include "origins.h"
 
-/* Text is read ahead by this much, as most functions are far smaller than a read is worth. */
+/* Most functions are small, so read this much text at once and not each function by itself. */
 #define READ_AHEAD (256 << 10)
 
 struct origin_scan {
 	struct lbr_points	*points;
-	bool			*in_scope;	/* by a symbol's module, which is 0 in vmlinux */
+	bool			*in_scope;	/* indexed by lbr_ksym.module; 0 is vmlinux */
 	struct hashmap		*cold;		/* functions with an errno in their .cold part */
-	struct hashmap		*name_counts;	/* how many functions of vmlinux have each name */
+	struct hashmap		*name_counts;	/* how many functions of vmlinux have a name */
 	LBR_ARRAY(char *)	cold_names;		/* the keys of @cold */
 	u8			*text;
-	u64			start, end;	/* of what it holds */
+	u64			start, end;	/* the addresses that @text holds */
 };
 
 static bool has_errno(struct origin_scan *scan, const struct lbr_ksym *sym)
@@ -79,8 +82,9 @@ static int scan_cold_parts(struct origin_scan *scan)
 }
 
 /*
- * False if it cannot return an error: a void function leaves rubbish in the return register.
- * A copy such as foo.isra.0 is like foo.
+ * Fill in @origin for the function @sym. False if its return type cannot hold an error: a void
+ * function leaves anything in the return register. A clone such as foo.isra.0 has no BTF, and is
+ * taken to return what foo() does.
  */
 bool lbr_origin__describe(struct lbr_origin *origin, struct lbr_points *points,
 			  const struct lbr_ksym *sym)
@@ -106,7 +110,10 @@ bool lbr_origin__describe(struct lbr_origin *origin, struct lbr_points *points,
 	       sig.return_size >= sizeof(int);
 }
 
-/* What is a target has a snapshot at its exit already, and a second would wipe its record. */
+/*
+ * A target has a hook at its exit already. A second hook there would push the function's own
+ * branches out of the branch stack.
+ */
 static bool is_target(const struct lbr_points *points, const struct lbr_ksym *sym)
 {
 	const char *name = lbr_ksyms__name(points->ksyms, sym);
@@ -138,7 +145,10 @@ static int add_if_origin(struct origin_scan *scan, struct lbr_origins *origins, 
 	return lbr_array__push(&origins->all, origin);
 }
 
-/* A trampoline finds its function by name, so it cannot be had for one of several. */
+/*
+ * The kernel finds a BTF id's function by name, so a name that several functions share cannot take
+ * a trampoline. Clear the btf_id of such origins.
+ */
 static int forget_ambiguous_ids(struct origin_scan *scan, struct lbr_origins *origins)
 {
 	const struct lbr_ksyms *ksyms = scan->points->ksyms;
@@ -172,7 +182,7 @@ static int compare_addresses(const void *a, const void *b)
 			   ((const struct lbr_origin *)b)->addr);
 }
 
-/* NULL if none begins at @addr. */
+/* The origin that begins at @addr, or NULL. */
 struct lbr_origin *lbr_origins__at(const struct lbr_origins *origins, u64 addr)
 {
 	const struct lbr_origin key = { .addr = addr };
@@ -212,8 +222,8 @@ static bool is_in_use(const struct lbr_module *module)
 }
 
 /*
- * Add those of vmlinux, or else those of the modules that are in use. That moves the others.
- * -ENOENT if the kernel does not say which functions can be hooked.
+ * Add the origins of vmlinux, or with @in_modules those of the modules that are in use. Pointers
+ * into @origins do not survive this. -ENOENT if the kernel does not list its ftrace sites.
  */
 int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points, bool in_modules)
 {

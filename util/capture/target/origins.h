@@ -12,12 +12,12 @@ struct lbr_origin {
 	enum lbr_returns returns;
 	enum lbr_hook_state state;
 
-	/* What decides which get a hook, where not all can. */
-	u32		weight, nearness;	/* see ranking.c */
+	/* Where not every origin can have a hook, hook_plan.c chooses by these. */
+	u32		weight, nearness;	/* see lbr_origins__rank() */
 	bool		is_slept_in;
 	bool		was_hooked;	/* in any run so far */
 
-	u32		hot_in;		/* the governor's last round in which others hit it often */
+	u32		hot_in;		/* governor's last round in which other tasks hit it often */
 };
 
 struct lbr_origins {

@@ -24,7 +24,7 @@
 
 /* Fewer letters than this may as well be a number. */
 #define MIN_TEXT	4
-/* A struct that gives its size as 0 is of its first version, which has at least this. */
+/* A struct whose size member is 0 is of its first version, and has at least this many bytes. */
 #define FIRST_VERSION_SIZE	48
 #define FSCONFIG_BINARY	2
 
@@ -38,11 +38,11 @@ enum content {
 struct content_rule {
 	const char	*syscall, *param;
 	enum content	content;
-	int		rewritten_with;	/* an errno with which the kernel writes to it */
+	int		rewritten_with;	/* on this errno the kernel has overwritten it */
 	u8		size;		/* of an object that has no type */
 };
 
-/* A pointer to const is an input. So are these, though their prototypes do not say so. */
+/* { system call, parameter }: pointers that are inputs, although they are not declared const. */
 static const char *const plain_inputs[][2] = {
 	{ "mount", "*" }, { "umount2", "name" }, { "set*name", "name" }, { "bind", "umyaddr" },
 	{ "connect", "uservaddr" }, { "sendto", "addr" }, { "send*msg", "*msg" },
@@ -84,6 +84,7 @@ static bool is_char(const struct btf *btf, const struct btf_type *type)
 	return btf_is_int(type) && !strcmp(btf__name_by_offset(btf, type->name_off), "char");
 }
 
+/* Tell the BPF program which arguments to follow: the pointers to a struct, a union or a string. */
 void lbr_pointees__plan(const struct lbr_signature *sig, struct lbrsnap_point *point)
 {
 	for (int i = 0; i < sig->nr_params && point->nr_pointees < LBRSNAP_POINTEES; i++) {
@@ -99,6 +100,7 @@ void lbr_pointees__plan(const struct lbr_signature *sig, struct lbrsnap_point *p
 	}
 }
 
+/* True if parameter @index is named like a length. @index may be one past the last. */
 bool lbr_param__is_length(const struct lbr_signature *sig, int index)
 {
 	const char *name = sig->params[index].name;
@@ -108,7 +110,10 @@ bool lbr_param__is_length(const struct lbr_signature *sig, int index)
 		!strcmp(name, "count"));
 }
 
-/* What is written there is a setting, unless the file is a process's memory or holds a key. */
+/*
+ * Is the descriptor a file of procfs, sysfs or the like? What is written there is a setting and not
+ * a payload, unless the file is /proc/PID/mem or is named like a secret.
+ */
 static bool is_kernel_file(const struct lbrsnap_args *args)
 {
 	static const u64 magics[] = {
@@ -126,7 +131,7 @@ static bool is_kernel_file(const struct lbrsnap_args *args)
 	return false;
 }
 
-/* The value is a secret if its key says so, or cannot be read. */
+/* fsconfig(fd, cmd, key, value): the value is a secret if the key says so, or was not read. */
 static enum content content_of_fs_option(const struct lbrsnap_args *args)
 {
 	const char *key = (const char *)args->pointees[2];
@@ -143,7 +148,10 @@ static bool is_lock_command(u32 command)
 	       command == F_OFD_GETLK || command == F_OFD_SETLK || command == F_OFD_SETLKW;
 }
 
-/* For these, the other arguments say what it is. No key is as short as a number. */
+/*
+ * Classify a pointer whose meaning depends on another argument, as ioctl()'s third does. Up to 8
+ * bytes count as plain, since no key is so short. False for any other argument.
+ */
 static bool rule_by_command(const char *syscall, int index, const struct lbrsnap_args *args,
 			    struct content_rule *rule)
 {
@@ -200,7 +208,10 @@ static void limit(struct lbr_pointee *p, u64 size)
 	p->size = min_t(u64, p->size, size);
 }
 
-/* A struct that grows with the kernel says how large the program's own is. */
+/*
+ * The size of the program's struct. An extensible one, such as perf_event_attr or sched_attr, has
+ * it in a member "size", and may be smaller than the kernel's type.
+ */
 static u32 declared_size(const struct btf *btf, const struct btf_type *type, const struct lbr_pointee *p)
 {
 	for (int i = 0; btf_is_struct(type) && i < min_t(int, btf_vlen(type), 2); i++) {
@@ -218,7 +229,7 @@ static u32 declared_size(const struct btf *btf, const struct btf_type *type, con
 	return type->size;
 }
 
-/* Such as the options of a mount. */
+/* A void pointer may point to text, such as the options of mount(). */
 static bool looks_like_text(const struct lbr_pointee *p)
 {
 	size_t len = 0;
@@ -233,7 +244,7 @@ static bool may_keep(const struct lbr_point *point, enum content content)
 	return content == PLAIN || (content != UNKNOWN && point->keeps_payloads);
 }
 
-/* Of a system call, the program read all that it could. This cuts that down to the object. */
+/* For a system call, the BPF program copied all that it could. Cut that down to the object. */
 static struct lbr_pointee find_in_user(const struct lbr_point *point,
 				       const struct lbrsnap_args *args, int index)
 {
@@ -256,7 +267,7 @@ static struct lbr_pointee find_in_user(const struct lbr_point *point,
 
 	if (is_struct) {
 		p.shape = LBR_SHAPE_STRUCT;
-		/* A length after a struct is its size, or the number of them. */
+		/* The length after a struct is its size, except for vlen, which is a count. */
 		limit(&p, has_length && !strglobmatch(param[1].name, "*vlen") ?
 			  (u32)args->words[index + 1] : declared_size(sig->btf, type, &p));
 		if (btf_is_union(type) && !strcmp(point->target.syscall, "bpf"))
@@ -277,7 +288,10 @@ static struct lbr_pointee find_in_user(const struct lbr_point *point,
 	return p.shape ? p : (struct lbr_pointee){};
 }
 
-/* The kernel's own structs are plain. With a length, or in user memory, it must be const. */
+/*
+ * Classify what a kernel function's argument points to. A buffer, or anything in user memory, is
+ * known to be an input only if it is const.
+ */
 static enum content content_in_kernel(const struct lbr_signature *sig, int index, u64 addr,
 				      bool is_struct)
 {
@@ -292,6 +306,7 @@ static enum content content_in_kernel(const struct lbr_signature *sig, int index
 	return PLAIN;
 }
 
+/* What may be kept of the memory that argument @index points to. Its shape is 0 if nothing may. */
 struct lbr_pointee lbr_pointee__find(const struct lbr_point *point, const struct lbrsnap_args *args,
 				     int index)
 {

@@ -10,7 +10,7 @@ enum lbr_shape {
 	LBR_SHAPE_STRING,
 	LBR_SHAPE_BUFFER,
 	LBR_SHAPE_STRUCT,
-	LBR_SHAPE_NUMBER,	/* it is stored for a replay, and not shown */
+	LBR_SHAPE_NUMBER,	/* saved for the values at a check, but not shown */
 	LBR_SHAPE_SECRET,	/* a string that is masked as a whole */
 };
 

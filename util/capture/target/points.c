@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A spec is a target as the user typed it, such as "syscall:open*". A point is one place that
- * a BPF program is attached to, with that program's constants. Each kind of spec has a file
- * that resolves it into points; this one holds what they share. A point that cannot be
- * attached is kept with the reason, for 'list' and for error messages. A stand-in is a point
- * that is never attached itself: it names one of the things that a shared point sees, such as
- * one system call.
+ * A spec is a target as the user typed it, such as "syscall:open*". A point is one place that a BPF
+ * program is attached to, with that program's constants. Each kind of spec has a file that resolves
+ * it into points, and this file has what they share.
+ *
+ * A point that cannot be attached is kept with the reason, for 'list' and for error messages.
+ *
+ * A stand-in is a point that is never attached itself. When one attached point sees many things, as
+ * the dispatcher sees every system call, a stand-in gives each of them its own name.
  */
 #include <errno.h>
 #include <unistd.h>
@@ -46,7 +48,7 @@ static struct lbr_point *new_point(const struct lbr_points *points, const char *
 	return NULL;
 }
 
-/* NULL with errno EEXIST if that address is a target already. */
+/* Add a point to points->all. NULL with errno EEXIST if @addr is a target already. */
 struct lbr_point *lbr_points__new(struct lbr_points *points, const char *name, u64 addr, bool exact)
 {
 	struct lbr_point *point;
@@ -69,8 +71,8 @@ struct lbr_point *lbr_points__new(struct lbr_points *points, const char *name, u
 }
 
 /*
- * A point that the user did not name. With a @parent, it stands for one of the
- * things that this attached point sees, and is like it but for its name.
+ * Make a point that the user did not name; NULL without memory. With a @parent it is a stand-in: a
+ * copy of that attached point under another name.
  */
 struct lbr_point *lbr_points__stand_in(struct lbr_points *points, const struct lbr_point *parent,
 				       const char *name, u64 addr)
@@ -111,7 +113,10 @@ bool lbr_points__is_excluded(const struct lbr_points *points, enum lbr_spec_kind
 	return false;
 }
 
-/* Give a point its prototype, and all that follows from that. */
+/*
+ * Derive the point's signature and the constants of its BPF program from the prototype @proto,
+ * whose first @skip parameters are ignored. Sets skip_reason if it cannot be traced.
+ */
 void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const struct btf *btf,
 		     u32 proto, int skip)
 {
@@ -123,7 +128,7 @@ void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const s
 		point->sig.returns = LBR_RETURNS_VOID;
 	point->attach.hook = point->target.hook;
 	point->target.returns = point->sig.returns;
-	/* So --filter knows that there is no retval. */
+	/* Without an exit there is no retval, and --filter must refuse that name. */
 	if (point->target.hook != LBR_HOOK_EXIT)
 		point->sig.returns = LBR_RETURNS_VOID;
 	constants->active = true;

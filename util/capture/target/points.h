@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From targets as typed to the places that programs are attached to. */
+/* From targets as typed to attach points. points.c explains the terms. */
 #ifndef __LBRSNAP_POINTS_H
 #define __LBRSNAP_POINTS_H
 
@@ -27,13 +27,13 @@ struct lbr_attach_target {
 	u32		btf_id;
 	int		btf_fd;		/* of a module, or 0 */
 	int		program_fd;	/* of a traced BPF program, or 0 */
-	/* The functions of a link to many, in both of the forms that such links take. */
+	/* For a multi link: kprobe.multi takes addresses, and tracing_multi takes BTF ids. */
 	const u64	*addrs;
 	const u32	*btf_ids;
 	u32		nr;
 };
 
-/* One of the kernel's own functions or tracepoints, that we attach to for a job. */
+/* A kernel function or tracepoint that the recorder attaches to for its own purposes. */
 struct lbr_fixed_hook {
 	const char	*name;
 	enum lbr_hook	hook;
@@ -46,23 +46,23 @@ struct lbr_point {
 	char			*module;
 	const char		*listed_at;	/* as in struct lbr_spec */
 	const char		*skip_reason;		/* why it cannot be attached, or NULL */
-	bool			exact;		/* it was named, and did not just match */
+	bool			exact;		/* named by the user, not by a pattern */
 	bool			is_attached;	/* through a link that it shares */
-	bool			try_callers;	/* as the nearest thing that works */
-	bool			keeps_payloads;	/* and secrets: --args was given */
+	bool			try_callers;	/* if skipped, suggest its callers */
+	bool			keeps_payloads;	/* --args was given, so nothing is masked */
 
 	struct lbr_attach_target	attach;
 	struct lbr_signature	sig;
 	struct lbrsnap_point	constants;
 	struct btf_dump		*dump;
 	u64			after_site;	/* the address after its ftrace site, or 0 */
-	u64			returns_to;	/* of a handler: in its dispatcher, or 0 */
+	u64			returns_to;	/* in a system call's dispatcher, or 0 */
 
-	/* Of a point that is attached to all the handlers of system calls. */
+	/* Only for a point whose one link covers all the handlers of system calls. */
 	LBR_ARRAY(u64)		handlers;
 	LBR_ARRAY(u32)		handler_ids;
 
-	/* Of a BPF program. */
+	/* Only for a bpf: target. */
 	struct btf		*btf;
 	char			*symbol, *lines;
 	u32			size;
@@ -75,16 +75,16 @@ struct lbr_points {
 	const struct lbr_kmem	*kmem;
 	u32			own_btf_id;	/* tells our own BPF programs from others */
 
-	bool			links_to_many;	/* the kernel has a kind of link that can */
+	bool			links_to_many;	/* tracing_multi or kprobe.multi works */
 	struct lbr_btfs		btfs;
 	struct lbr_dispatchers	dispatchers;
 	struct lbr_specs	specs, excluded, also;
 	struct hashmap		by_addr;
-	struct hashmap		*modules_by_name;	/* an entry for each function */
-	LBR_ARRAY(struct lbr_point *) all;		/* what the user's words mean */
-	/* What comes with those: 32-bit system calls, the other channels, and their helpers. */
+	struct hashmap		*modules_by_name;	/* name to module; has duplicate keys */
+	LBR_ARRAY(struct lbr_point *) all;		/* the user's targets */
+	/* Attached along with the targets: 32-bit system calls, the channels and their helpers. */
 	LBR_ARRAY(struct lbr_point *) implied;
-	LBR_ARRAY(struct lbr_point *) others;		/* made while recording */
+	LBR_ARRAY(struct lbr_point *) others;		/* owns each point that is not in @all */
 };
 
 /* In resolve.c */
@@ -139,7 +139,7 @@ bool lbr_syscall__has_result(const char *syscall);
 const struct lbr_ksym *lbr_syscall__handler(const struct lbr_ksyms *ksyms, const char *syscall);
 const struct lbr_ksym *lbr_syscall__compat_twin(const struct lbr_ksyms *ksyms, const char *handler);
 
-/* In advice.c. Each adds to @problem the nearest thing that works. */
+/* In advice.c. Each adds to @problem a suggestion of what to trace instead. */
 void lbr_points__advise_missing(struct lbr_points *points, const struct lbr_spec *spec,
 				struct lbr_problem *problem);
 void lbr_points__advise_callers(struct lbr_points *points, const char *name,

@@ -19,7 +19,7 @@ static const void *pointer(u64 number)
 	return (const void *)(uintptr_t)number;
 }
 
-/* In the form that struct lbr_func keeps. */
+/* The program's line table as struct lbr_func keeps it: "OFFSET\tLINE\tFILE\tSOURCE\n" rows. */
 static char *list_lines(const struct bpf_prog_info *info, const struct lbr_point *point)
 {
 	struct strbuf out = STRBUF_INIT;
@@ -72,7 +72,7 @@ static int describe(struct lbr_points *points, struct lbr_point *point,
 	return 0;
 }
 
-/* The kernel's own name for a program is cut short, and BTF's is not. */
+/* info->name is cut to 15 characters, so prefer the name in the program's BTF. */
 static const char *full_name(const struct bpf_prog_info *info, const struct btf *btf)
 {
 	const struct bpf_func_info *func = pointer(info->func_info);
@@ -99,7 +99,7 @@ static bool is_wanted(const struct lbr_points *points, const struct lbr_spec *sp
 	       info->btf_id != points->own_btf_id;
 }
 
-/* 1 if it is wanted, 0 if not, or a negative errno. This takes @fd over. */
+/* Returns 1 if the program matches @spec, 0 if not, or a negative errno. Takes over @fd. */
 static int add_program(struct lbr_points *points, const struct lbr_spec *spec, int fd,
 		       const struct bpf_prog_info *info)
 {

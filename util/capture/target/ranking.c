@@ -1,38 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Which origins matter most, where not all can have a hook. Each root of the search has a
- * weight, and hands a share of it to every function that it calls and whose result could be an
- * error. So a function ranks high if it is near a root, or if many roots lead to it, as they do
- * to the lookup of a path.
+ * Rank the origins, for when not all can have a hook. Each root of the search has a weight, and
+ * hands a share of it to every function that it calls and whose result could be an error. So a
+ * function ranks high if it is near a root, or if many roots lead to it, as they do to path lookup.
  *
- * The roots are the targets, or the handlers of system calls. What those reach by an indirect
- * call, such as a netlink request's handler, is known by what it calls in turn: a function that
- * copies or parses what a program gave, or asks for its rights, is there to refuse it.
+ * The roots are the targets, or else the handlers of system calls. Indirect calls cannot be
+ * followed, so that would miss a netlink request's handler, for one. Hence "checkers" are roots
+ * too, with less weight: origins that call a helper such as _copy_from_user(), __nla_parse() or
+ * capable(). A function that parses a request or tests its rights is likely to refuse it.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "origins.h"
 
 #define ROOT_WEIGHT		1000
-/* In percent. A function that one root leads to, four calls down, has a quarter. */
+/* A callee's share of its caller's weight. Four calls below one root, a quarter is left. */
 #define CALLEE_PERCENT	70
 #define CHECKER_WEIGHT	(ROOT_WEIGHT / 3)
-/* A function with less hands nothing on. */
+/* The search stops where a callee's share would be less than this. */
 #define MIN_WEIGHT	(ROOT_WEIGHT / 10)
-/* Of the calls that led to a failure, those further out are the same for many others. */
+/*
+ * Only this many inner frames of a failure's call chain weigh much: outer ones are common to all.
+ */
 #define NEAREST_CALLERS	3
 #define MAX_CODE	(32 << 10)
 
 struct ranked_func {
 	const struct lbr_ksym *sym;
 	u32	weight;
-	size_t	last_caller;	/* 1 more than its index: several calls from one count once */
+	size_t	last_caller;	/* index + 1, so that repeated calls from it count once */
 };
 
 struct ranking {
 	struct lbr_points	*points;
 	LBR_ARRAY(struct ranked_func)	funcs;		/* in the order in which they were reached */
-	struct hashmap		indexes;	/* by address; -1 for one that returns no error */
+	struct hashmap		indexes;	/* address to index in @funcs, or -1 to ignore it */
 	u8			code[MAX_CODE];
 };
 
@@ -52,7 +54,7 @@ static bool is_checking_helper(const char *name)
 	return false;
 }
 
-/* How much of its code is now in s->code. */
+/* Read the code of @sym into r->code. Returns the number of bytes. */
 static size_t read_code(struct ranking *r, const struct lbr_ksym *sym)
 {
 	size_t size = min_t(size_t, sym->size, sizeof(r->code));
@@ -60,7 +62,10 @@ static size_t read_code(struct ranking *r, const struct lbr_ksym *sym)
 	return lbr_kmem__read(r->points->kmem, sym->addr, r->code, size) ? 0 : size;
 }
 
-/* Nothing is decoded. Bytes that only look like a call seldom lead to a function's start. */
+/*
+ * Where a call or jump at @offset would lead, if that is outside @sym; or 0. Nothing is decoded:
+ * bytes that only look like a call seldom lead to a function's start.
+ */
 static u64 target_at(const struct ranking *r, const struct lbr_ksym *sym, size_t offset)
 {
 	u64 target = lbr_x86__direct_target(r->code + offset, sym->addr + offset);
@@ -68,6 +73,7 @@ static u64 target_at(const struct ranking *r, const struct lbr_ksym *sym, size_t
 	return target >= r->points->ksyms->text && target - sym->addr >= sym->size ? target : 0;
 }
 
+/* @caller is 1 more than the caller's index in r->funcs, or 0 for a root. */
 static int add_weight(struct ranking *r, u64 addr, u32 weight, size_t caller)
 {
 	struct lbr_origin ignored;
@@ -146,7 +152,7 @@ static bool calls_any(struct ranking *r, u64 addr, const struct hashmap *functio
 
 static int add_checkers(struct ranking *r, const struct lbr_origins *origins)
 {
-	/* Below a named target, they are a far worse guess than its own callees. */
+	/* With a named target, its own callees are a far better guess than the checkers. */
 	u32 weight = r->points->specs.all.nr ? MIN_WEIGHT : CHECKER_WEIGHT;
 	struct hashmap helpers;
 	int err = 0;
@@ -178,7 +184,10 @@ static int add_planned(struct ranking *r, const struct lbr_plan *plan)
 	return err;
 }
 
-/* Set each origin's weight; or with @plan, how near it is to the failure that is to recur. */
+/*
+ * Without @plan, set each origin's weight. With the @plan for a rerun, set its nearness instead:
+ * the same measure, with the functions around the failure as the roots.
+ */
 int lbr_origins__rank(struct lbr_origins *origins, struct lbr_points *points,
 		      const struct lbr_plan *plan)
 {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Names for what a channel delivers a failure of, from the running kernel's own enums. */
+/*
+ * Name the request that failed on a channel, such as RTM_NEWLINK or IORING_OP_READ. The names come
+ * from the enums in the running kernel's BTF, so they are never out of date.
+ */
 #include <linux/kernel.h>
 #include <linux/netlink.h>
 #include <linux/string.h>
@@ -12,7 +15,10 @@
 #define NFNL_SUBSYS_NFTABLES	10
 #define NAME_LEN		96
 
-/* The first enumerator with that prefix and value, or NULL. Aliases and limits come later. */
+/*
+ * The first enumerator with @prefix and @value, or NULL. The first, because aliases and limits
+ * follow the real name; the exception is one such as RTM_BASE, which is skipped.
+ */
 static const char *enumerator(const struct lbr_btf *btf, const char *prefix, u32 value)
 {
 	for (u32 id = 1; btf && id < btf__type_cnt(btf->btf); id++) {
@@ -31,7 +37,7 @@ static const char *enumerator(const struct lbr_btf *btf, const char *prefix, u32
 	return NULL;
 }
 
-/* It may be built in, or a module. */
+/* Search the BTF of @module, or that of vmlinux in case the module is built in. */
 static const char *module_enumerator(struct lbr_points *points, const char *module,
 				     const char *prefix, u32 value)
 {
@@ -40,6 +46,7 @@ static const char *module_enumerator(struct lbr_points *points, const char *modu
 	return enumerator(btf ?: lbr_btfs__get(&points->btfs, NULL), prefix, value);
 }
 
+/* @request is protocol << 24 | generic netlink command << 16 | nlmsg_type. */
 static void name_netlink(struct lbr_points *points, u32 request, char *name)
 {
 	u32 protocol = request >> 24, command = request >> 16 & 0xff, type = request & 0xffff;
@@ -84,7 +91,7 @@ const char *lbr_points__name_syscall(struct lbr_points *points, bool compat, u32
 	return name && strcmp(name, "ni_syscall") ? name : NULL;
 }
 
-/* A stand-in for one kind of request on that channel. NULL if there is no memory. */
+/* A stand-in for @channel that is named for @request. NULL without memory. */
 struct lbr_point *lbr_points__of_request(struct lbr_points *points, const struct lbr_point *channel,
 					 u32 request)
 {

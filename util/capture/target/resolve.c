@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Parses the user's targets, and has the file for each kind of spec resolve it into points. */
+/* Parse the user's targets, and resolve each into points through the file for its kind. */
 #include <errno.h>
 #include <linux/kernel.h>
 #include "filter.h"
@@ -32,7 +32,11 @@ static int add_spec(struct lbr_points *points, const struct lbr_spec *spec,
 	}
 }
 
-/* A pattern's functions differ in their arguments, so the filter only has to fit some. */
+/*
+ * Compile --filter for each point. The functions of a pattern differ in their arguments, so one
+ * that the filter does not fit is only skipped. It is an error if that function was named, or if
+ * none is left.
+ */
 static int compile_filters(struct lbr_points *points, struct lbr_problem *problem)
 {
 	bool fits = false;
@@ -75,7 +79,7 @@ static int parse_all(struct lbr_specs *specs, const struct lbr_strings *texts,
 	return err;
 }
 
-/* Parse the targets. This needs no privileges, so it comes before all that does. */
+/* Parsing needs no privileges, so call this first: a typo is then reported without root. */
 int lbr_points__parse(struct lbr_points *points, struct lbr_problem *problem)
 {
 	int err = parse_all(&points->specs, &points->opts->targets, problem);
@@ -95,7 +99,10 @@ int lbr_points__parse(struct lbr_points *points, struct lbr_problem *problem)
 	return err;
 }
 
-/* A function that exists but cannot be attached is no error here: its point says why. */
+/*
+ * Fill points->all and points->implied. A function that exists but cannot be attached is no error
+ * here: its point has a skip_reason, for lbr_points__require().
+ */
 int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem)
 {
 	bool everything = !points->specs.all.nr && !points->opts->drops;
@@ -128,6 +135,7 @@ int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem)
 	return err;
 }
 
+/* How many of the user's targets can be attached. */
 size_t lbr_points__nr_fit(const struct lbr_points *points)
 {
 	size_t nr = 0;
@@ -137,7 +145,7 @@ size_t lbr_points__nr_fit(const struct lbr_points *points)
 	return nr;
 }
 
-/* An unfit point is skipped, unless it was named or is the only one: then this fails. */
+/* -EINVAL if @point cannot be attached, and the user named it or it is the only target. */
 int lbr_points__require(struct lbr_points *points, const struct lbr_point *point,
 			struct lbr_problem *problem)
 {

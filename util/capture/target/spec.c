@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parse one target, and match names against it. speclist.c reads a file of targets. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <linux/ctype.h>
@@ -21,6 +22,7 @@ static const struct {
 	[LBR_SPEC_TRACEPOINT]	= { "tp:", ":-" },
 };
 
+/* What to tell a user whose target @text has a character that is not allowed, at @at. */
 static const char *advise(const char *text, const char *at, enum lbr_spec_kind kind)
 {
 	if (!isascii(*at) || iscntrl(*at))
@@ -90,7 +92,7 @@ static int check_pattern(const char *text, const char *pattern, enum lbr_spec_ki
 	return 0;
 }
 
-/* Make @problem name the line of a list that a target came from, if it did. Returns @err. */
+/* If a target came from a list, put its "FILE:LINE" before the text of @problem. Returns @err. */
 int lbr_spec__cite_line(const char *listed_at, int err, struct lbr_problem *problem)
 {
 	struct lbr_problem cause;
@@ -103,7 +105,7 @@ int lbr_spec__cite_line(const char *listed_at, int err, struct lbr_problem *prob
 				listed_at, cause.text);
 }
 
-/* @listed_at is NULL, or where in a list @text stands. */
+/* @listed_at is "FILE:LINE" for a target from a list, and NULL for one from the command line. */
 int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *listed_at,
 		       struct lbr_problem *problem)
 {
@@ -158,7 +160,7 @@ void lbr_specs__exit(struct lbr_specs *specs)
 	lbr_array__free(&specs->all);
 }
 
-/* @module is NULL for vmlinux. Not perf's strglobmatch(), which takes exponential time. */
+/* @module is NULL for vmlinux. perf's strglobmatch() would take exponential time on "*a*a*a*b". */
 bool lbr_spec__matches(const struct lbr_spec *spec, const char *name, const char *module)
 {
 	if (spec->exact ? strcmp(spec->pattern, name) : fnmatch(spec->pattern, name, 0))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The syntax of targets. */
+/* A spec is one target as the user typed it, such as "syscall:open*" or "nft_*@nf_tables". */
 #ifndef __LBRSNAP_SPEC_H
 #define __LBRSNAP_SPEC_H
 
@@ -19,8 +19,8 @@ struct lbr_spec {
 	char			*text;		/* as typed */
 	char			*pattern;	/* without the prefix and the module */
 	char			*module;	/* or NULL */
-	char			*listed_at;	/* "FILE:LINE" in a list, or NULL */
-	bool			exact;		/* it names one thing, so a failure is an error */
+	char			*listed_at;	/* "FILE:LINE" if from @FILE, or NULL */
+	bool			exact;		/* no wildcard: failing to attach is an error */
 };
 
 struct lbr_specs {

@@ -30,7 +30,7 @@ const char *lbr_syscall__of(const char *func)
 	return public_name(func + strlen(LBR_SYSCALL_PREFIX));
 }
 
-/* The same for 32-bit programs. */
+/* The 32-bit system call that the kernel function @func handles, or NULL. */
 const char *lbr_syscall__of_compat(const char *func)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(compat_prefixes); i++) {
@@ -49,7 +49,7 @@ const char *lbr_syscall__of_any(const char *func)
 	return lbr_syscall__of(func) ?: lbr_syscall__of_compat(func);
 }
 
-/* What rt_sigreturn leaves in the register is the interrupted code's, such as another's EINTR. */
+/* sigreturn restores the interrupted code's registers, so its "result" may be an old -EINTR. */
 bool lbr_syscall__has_result(const char *syscall)
 {
 	return strcmp(syscall, "rt_sigreturn") && strcmp(syscall, "sigreturn");
@@ -68,7 +68,7 @@ const struct lbr_ksym *lbr_syscall__handler(const struct lbr_ksyms *ksyms, const
 	return lbr_ksyms__by_name(ksyms, handler);
 }
 
-/* The handler of the same call for 32-bit programs, or NULL. */
+/* The 32-bit handler of the system call whose 64-bit handler is @handler, or NULL. */
 const struct lbr_ksym *lbr_syscall__compat_twin(const struct lbr_ksyms *ksyms, const char *handler)
 {
 	const struct lbr_ksym *sym = NULL;
@@ -79,6 +79,6 @@ const struct lbr_ksym *lbr_syscall__compat_twin(const struct lbr_ksyms *ksyms, c
 			  handler + strlen(LBR_SYSCALL_PREFIX));
 		sym = lbr_ksyms__by_name(ksyms, name);
 	}
-	/* A handler without arguments serves both kinds of program. */
+	/* Without arguments, it is only an alias (size 0) of the 64-bit handler. */
 	return sym && sym->size ? sym : NULL;
 }

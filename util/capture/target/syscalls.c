@@ -5,6 +5,7 @@
 #include <linux/string.h>
 #include "points.h"
 
+/* Make @point stand for every system call: its arguments are just the six registers. */
 static void cover_all(struct lbr_point *point, bool compat)
 {
 	lbr_signature__of_syscall(&point->sig, NULL);
@@ -14,7 +15,10 @@ static void cover_all(struct lbr_point *point, bool compat)
 	point->constants.nr_pointees = 0;
 }
 
-/* One attachment sees every call. NULL if that function cannot be traced. */
+/*
+ * Attach to the function that calls every handler, such as x64_sys_call(). NULL if it cannot be
+ * traced, or if --entry or --exclude needs the handlers themselves.
+ */
 static struct lbr_point *through_dispatcher(struct lbr_points *points, bool compat)
 {
 	const struct lbr_ksym *sym =
@@ -32,14 +36,14 @@ static bool is_handler(struct lbr_points *points, const struct lbr_ksym *sym, bo
 	const char *name = lbr_ksyms__name(points->ksyms, sym);
 	const char *syscall = compat ? lbr_syscall__of_compat(name) : lbr_syscall__of(name);
 
-	/* A size of 0 marks a second name. The kernel refuses the exits of what never returns. */
+	/* Size 0 marks an alias. The kernel refuses fexit on exit() and exit_group(). */
 	return syscall && sym->size && !sym->module && !strchr(name, '.') &&
 	       (points->opts->entry || !strstarts(syscall, "exit")) &&
 	       !lbr_points__is_excluded(points, LBR_SPEC_FUNC, name, NULL) &&
 	       lbr_points__find_hook(points, sym->addr);
 }
 
-/* One link to all the handlers. They have one prototype, so any stands for the rest. */
+/* One multi link to all the handlers. They share a prototype, so the first one's BTF serves. */
 static struct lbr_point *through_handlers(struct lbr_points *points, bool compat)
 {
 	struct lbr_btf *btf = lbr_btfs__get(&points->btfs, NULL);
@@ -75,7 +79,10 @@ static struct lbr_point *through_one_link(struct lbr_points *points, bool compat
 	return point;
 }
 
-/* In the cheapest way that this kernel allows, which at worst is one attachment for each. */
+/*
+ * Trace every system call in the cheapest way that this kernel allows: at the dispatcher, with one
+ * multi link, or at worst with a link for each handler.
+ */
 int lbr_points__add_all_syscalls(struct lbr_points *points)
 {
 	const struct lbr_spec each = { .kind = LBR_SPEC_SYSCALL, .pattern = (char *)"*" };
@@ -84,7 +91,7 @@ int lbr_points__add_all_syscalls(struct lbr_points *points)
 
 	if (!point)
 		return lbr_points__add_funcs(points, &each);
-	/* The newest of the others is this one, and it belongs with the targets instead. */
+	/* The point is the last of points->others, and points->all owns it from here on. */
 	err = lbr_array__push(&points->all, point);
 	if (err)
 		return err;
@@ -98,7 +105,7 @@ static bool is_named_as_syscall(const struct lbr_points *points, const struct lb
 {
 	const char *syscall = lbr_syscall__of(point->target.name);
 
-	/* With no target, these are the handlers that no one attachment could cover. */
+	/* With no target, each handler has its own point only if no single link covers them. */
 	if (!points->specs.all.nr)
 		return syscall && !point->constants.any_syscall;
 	lbr_array__for_each(&points->specs.all, spec) {
@@ -109,7 +116,7 @@ static bool is_named_as_syscall(const struct lbr_points *points, const struct lb
 	return false;
 }
 
-/* syscall:NAME means that call of 32-bit programs too. */
+/* syscall:NAME also traces 32-bit programs, so add each system call's 32-bit handler. */
 int lbr_points__add_compat_twins(struct lbr_points *points)
 {
 	lbr_array__for_each(&points->all, at) {
@@ -128,7 +135,10 @@ int lbr_points__add_compat_twins(struct lbr_points *points)
 	return 0;
 }
 
-/* A stand-in for the handler at @addr, which ran under the point @any. NULL if it is none. */
+/*
+ * A stand-in for the handler at @addr, which ran under @any, the point for all system calls. NULL
+ * if @addr is in no handler.
+ */
 struct lbr_point *lbr_points__of_handler(struct lbr_points *points, const struct lbr_point *any,
 					 u64 addr)
 {

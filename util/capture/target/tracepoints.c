@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* tp: targets. They are attached raw, which is the shortest way from a tracepoint to BPF. */
+/*
+ * tp: targets. They are attached as raw tracepoints, which take the fewest branches to reach BPF.
+ */
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -9,7 +11,10 @@
 #include "util/evsel.h"
 #include "util/parse-events.h"
 
-/* Fields take two more programs, so they are only asked for if they are shown or tested. */
+/*
+ * A raw tracepoint has arguments but no formatted fields. Getting the fields takes two more BPF
+ * programs, so ask for them only for --args or --filter. @full is SYSTEM:EVENT.
+ */
 static void add_fields(const struct lbr_options *opts, struct lbr_point *point, const char *full)
 {
 	char system[128];
