@@ -142,7 +142,7 @@ int lbr_instance__open(struct lbr_instance *instance, size_t buffer_size,
 	}
 	if (err || instance->dir < 0)
 		return lbr_problem__set(problem, err,
-			"No instance can be made in tracefs (%s). Run as root, with tracefs mounted at /sys/kernel/tracing.",
+			"The function tracer cannot get a tracefs instance (%s). Run as root, with tracefs mounted at /sys/kernel/tracing.",
 			strerror(-err));
 	err = configure(instance, buffer_size);
 	if (err)

@@ -93,7 +93,7 @@ static bool explain_unmount(const struct lbr_refusal *r, const struct lbrsnap_wa
 	}
 	if (has_users(r, &walk->mount, 0))
 		return true;
-	lbr_refusal__say(r, "No other process was found to use it. A loop device, a swap file or a mapped file may.\n");
+	lbr_refusal__say(r, "No other process was found to use it. A loop device, a swap file or a mapped file may be holding it.\n");
 	return false;
 }
 
@@ -132,9 +132,9 @@ static bool explain_etxtbsy(const struct lbr_refusal *r)
 	const struct lbrsnap_walk *walk = r->objects->walks;
 
 	if (r->op->need != LBR_NEEDS_EXEC && is_held(r, walk, LBRSNAP_RUNNERS, 0, "being run"))
-		lbr_refusal__conclude(r, "Stop that first, or write a new file and rename it over this one.");
+		lbr_refusal__conclude(r, "Stop that process first, or write a new file and rename it over this one.");
 	else if (is_held(r, walk, LBRSNAP_OPENERS, FMODE_WRITE, "held open for writing"))
-		lbr_refusal__conclude(r, "That must close it first.");
+		lbr_refusal__conclude(r, "That process must close it first.");
 	return r->facts->reason.len;
 }
 
@@ -146,7 +146,7 @@ static bool explain_lock(const struct lbr_refusal *r)
 	    (!strcmp(r->op->syscall, "fcntl") && command != F_SETLK && command != F_OFD_SETLK) ||
 	    !is_held(r, r->objects->walks, LBRSNAP_LOCKERS, 0, "locked"))
 		return false;
-	lbr_refusal__conclude(r, "Wait for that to finish, or stop it.");
+	lbr_refusal__conclude(r, "Wait for that process to finish, or stop it.");
 	return true;
 }
 

@@ -267,7 +267,7 @@ static bool lacks_ownership(const struct access_request *q)
 	lbr_refusal__say(q->r, ", so ");
 	say_caller(q->r);
 	lbr_refusal__say(q->r, " may not %s it", is_sticky ? "remove or replace" : "change");
-	lbr_refusal__conclude(q->r, "Its owner may.");
+	lbr_refusal__conclude(q->r, "Run the command as its owner.");
 	return true;
 }
 
@@ -302,7 +302,7 @@ static bool explain_erofs(const struct access_request *q)
 	if (mount->flags & MNT_READONLY)
 		lbr_refusal__conclude(q->r, "Write elsewhere, or mount it without the option ro.");
 	else
-		lbr_refusal__conclude(q->r, "This mount is not, so the kernel may have made it so after an error: see dmesg.");
+		lbr_refusal__conclude(q->r, "The mount itself is rw, so the kernel may have stopped writes after an error: see dmesg.");
 	return true;
 }
 

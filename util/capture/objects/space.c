@@ -168,7 +168,7 @@ static bool explain_edquot(const struct lbr_refusal *r, const struct lbrsnap_wal
 	lbr_refusal__say(r, "a %squota is used up on the file system at ", writes ? "block " : "");
 	lbr_refusal__say_mount(r, &walk->mount);
 	lbr_refusal__conclude(r, NULL);
-	lbr_refusal__say(r, "It is that of uid %u, of its group, or of a project.\n",
+	lbr_refusal__say(r, "The quota is for uid %u, its group, or a project.\n",
 			 writes ? walk->file.uid : r->objects->caller.uid);
 	return true;
 }

@@ -90,7 +90,7 @@ void lbr_points__advise_callers(struct lbr_points *points, const char *name,
 	}
 	free(text);
 	if (!add_suggestions(&names,
-		  " The verdict follows an error down into it, so trace a caller: ", problem))
+		  " Its errors are also found from above, so trace a caller: ", problem))
 		lbr_problem__add(problem, 0, " Trace a function that calls it, or leave out the target to trace the system call.");
 }
 
@@ -118,7 +118,7 @@ static bool advise_renamed(struct lbr_points *points, const char *name, struct l
 
 		if (strncmp(found, name, len) || found[len] != '.')
 			continue;
-		lbr_problem__set(problem, 0, "Cannot trace %s: the compiler has made it %s, which has no BTF.",
+		lbr_problem__set(problem, 0, "Cannot trace %s: the compiler has replaced it with %s, which has no BTF.",
 				 name, found);
 		lbr_points__advise_callers(points, found, problem);
 		return true;
@@ -205,5 +205,5 @@ void lbr_points__advise_missing(struct lbr_points *points, const struct lbr_spec
 		lbr_problem__add(problem, 0, " \"perf lbrsnap list '%s'\" searches for one.",
 				 syscall ? "syscall:*" : "*WORD*");
 	if (!searched)
-		lbr_problem__add(problem, 0, " It may also be inlined: with -k VMLINUX, this says into what.");
+		lbr_problem__add(problem, 0, " If it is inlined, add -k VMLINUX to see the functions that hold it.");
 }

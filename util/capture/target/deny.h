@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#define LBR_WHY_DENIED "it lies on the snapshot's own path, or tracing it can hang the machine"
+#define LBR_WHY_DENIED "tracing itself depends on it, or tracing it can hang the machine"
 
 bool lbr_is_denied(const char *name);
 bool lbr_is_denied_tracepoint(const char *name);
