@@ -152,11 +152,6 @@ int lbr_instance__open(struct lbr_instance *instance, size_t buffer_size,
 	return 0;
 }
 
-int lbr_instance__start(struct lbr_instance *instance)
-{
-	return lbr_instance__write(instance, "current_tracer", "function");
-}
-
 /* Close what lbr_instance__open_file() returned first, or the instance cannot be removed. */
 void lbr_instance__close(struct lbr_instance *instance)
 {

@@ -19,7 +19,6 @@ int lbr_instance__open(struct lbr_instance *instance, size_t buffer_size,
 		       struct lbr_problem *problem);
 int lbr_instance__open_file(const struct lbr_instance *instance, const char *name, int flags);
 int lbr_instance__write(const struct lbr_instance *instance, const char *name, const char *text);
-int lbr_instance__start(struct lbr_instance *instance);
 void lbr_instance__close(struct lbr_instance *instance);
 
 #endif /* __LBRSNAP_INSTANCE_H */

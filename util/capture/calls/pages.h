@@ -11,7 +11,6 @@
 #include "util/mutex.h"
 
 struct kbuffer;
-struct tep_event;
 
 struct lbr_trace_cpu {
 	int			fd;

@@ -184,7 +184,7 @@ static int switch_on(struct lbr_tracer *t, enum lbr_traced which)
 	if (err)
 		return err;
 	lbr_sideband__ignore_text(t->text->sideband, false);
-	err = lbr_instance__start(&t->instance);
+	err = lbr_instance__write(&t->instance, "current_tracer", "function");
 	t->text->saver.traced.which = err ? LBR_TRACED_NONE : which;
 	lbr_sideband__watch_text(t->text->sideband);
 	lbr_text_saver__follow_tracer(&t->text->saver);

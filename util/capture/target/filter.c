@@ -66,7 +66,7 @@ static bool accept(struct filter_parser *p, const char *token)
 	if (p->err || !strstarts(p->at, token))
 		return false;
 	/* Do not take the first half of "&&" for "&". */
-	if (!token[1] && strchr("&|", *token) && p->at[1] == *token)
+	if (!strcmp(token, "&") && p->at[1] == '&')
 		return false;
 	p->at += strlen(token);
 	return true;

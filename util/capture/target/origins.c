@@ -121,10 +121,7 @@ static bool is_target(const struct lbr_points *points, const struct lbr_ksym *sy
 
 	if (hashmap__find(&points->by_addr, sym->addr, &point) && !point->skip_reason)
 		return true;
-	lbr_array__for_each(&points->implied, implied) {
-		if ((*implied)->target.addr == sym->addr)
-			return true;
-	}
+	/* points->others has the implied points too. */
 	lbr_array__for_each(&points->others, other) {
 		if ((*other)->target.addr == sym->addr && (*other)->constants.active)
 			return true;

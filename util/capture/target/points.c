@@ -129,13 +129,13 @@ void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const s
 	point->attach.hook = point->target.hook;
 	point->target.returns = point->sig.returns;
 	/* Without an exit there is no retval, and --filter must refuse that name. */
-	if (point->target.hook != LBR_HOOK_EXIT)
+	if (point->target.hook != LBR_HOOK_EXIT) {
 		point->sig.returns = LBR_RETURNS_VOID;
+		point->target.channel = LBR_CHANNEL_EVENT;
+	}
 	constants->active = true;
 	constants->is_tracepoint = point->target.hook == LBR_HOOK_TRACEPOINT;
 	constants->compat = lbr_syscall__of_compat(point->target.name) != NULL;
-	if (point->target.hook != LBR_HOOK_EXIT)
-		point->target.channel = LBR_CHANNEL_EVENT;
 	constants->nr_words = point->sig.nr_words;
 	if (point->target.syscall && (opts->args || opts->filter))
 		lbr_signature__of_syscall(&point->sig, point->target.name);

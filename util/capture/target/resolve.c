@@ -5,19 +5,11 @@
 #include "filter.h"
 #include "points.h"
 
-static int add_functions(struct lbr_points *points, const struct lbr_spec *spec,
-			 struct lbr_problem *problem)
-{
-	int err = lbr_points__add_funcs(points, spec);
-
-	if (err == -ENOENT)
-		lbr_points__advise_missing(points, spec, problem);
-	return err;
-}
-
 static int add_spec(struct lbr_points *points, const struct lbr_spec *spec,
 		    struct lbr_problem *problem)
 {
+	int err;
+
 	switch (spec->kind) {
 	case LBR_SPEC_BPF:
 		return lbr_points__add_programs(points, spec, problem);
@@ -28,7 +20,10 @@ static int add_spec(struct lbr_points *points, const struct lbr_spec *spec,
 	case LBR_SPEC_FUNC:
 	case LBR_SPEC_SYSCALL:
 	default:
-		return add_functions(points, spec, problem);
+		err = lbr_points__add_funcs(points, spec);
+		if (err == -ENOENT)
+			lbr_points__advise_missing(points, spec, problem);
+		return err;
 	}
 }
 
