@@ -42,7 +42,8 @@ has err ' 1 snapshot, 0 lost'
 snapshots slow
 calls 1 slow slow '"retval": 0,' '"duration": [1-9][0-9]{9},'
 
-# Calls that have returned leave no time of entry behind. Only a guest has no other recorder.
+# A call that has returned leaves nothing in the map of entry times. Outside a guest, another
+# recorder could have a map of that name.
 if [ -n "${LBRSNAP_GUEST:-}" ]; then
 	lbrsnap record -o times.data --min-latency 1s syscall:lseek -- \
 		sh -c '"$@" && bpftool --json map dump name entry_times' - "${poke[@]}" lseek memfd 0 0

@@ -11,7 +11,7 @@ need_vmlinux
 # Put each function's reason on its line.
 listing() {
 	lbrsnap "$@"
-	sed -z 's/\n    / /g' out >listing
+	sed -z 's/\n    / /g' out >listing || fail "cannot join the lines of the listing"
 }
 
 listing list --all-returns map_create s_next load_elf_phdrs 'finish_task_switch*' do_exit \
@@ -48,9 +48,11 @@ refused 255 'finish_task_switch\.isra\.0.* trace a caller: schedule_tail' \
 refused 255 'it is inlined.* holds it: [a-z_]+' list --entry -k "$vmlinux" get_current
 refused 255 'Did you mean map_create\?' list map_craete
 refused 255 'put -- before it' list uname
-printf 'name,count\r\nmap_create,20\r\n' >table
+printf '\xef\xbb\xbfname,count\r\nmap_create ,20' >table
 listing list @table
 has listing '^int map_create\(' '^1 of 1 can be attached'
+printf '\xff\xfem\0\r\0\n\0' >utf16
+refused 255 '^utf16 is not plain text.* Save the list as UTF-8' list @utf16
 printf '\nFailures\nmap_create\n' >titled
 refused 255 "^titled:2: No kernel function is named 'Failures'" list @titled
 has err 'put # before it'

@@ -8,7 +8,12 @@ need_guest
 need_lbr
 
 need_dm_mod
-mkfifo loaded go
+mkfifo loaded go || exit 1
+
+# release FIFO: let the workload go on. It fails until the workload waits there.
+release() {
+	dd if=/dev/null of="$1" oflag=nonblock 2>/dev/null
+}
 
 # As a Windows editor leaves it.
 printf '\xef\xbb\xbf# targets\r\n\r\nsyscall:mprotect\r\n  __x64_sys_mprotect # again\r\n' >list
@@ -23,12 +28,13 @@ checker=(bpf 10 'b:0/4=checker,40/4=8,48/8=b:0/8=2' 80)
 	-c program -n 20 "${checker[@]}" + -c event -f 1 getpid \
 	9</dev/mapper/control >/dev/null &
 pid=$!
-: >loaded
-id=$(sed -n 's/^prog_id:\s*//p' /proc/"$pid"/fdinfo/*)
+await release loaded
+id=$(sed -n 's/^prog_id:\s*//p' /proc/"$pid"/fdinfo/*) || fail "cannot read the program's id"
 refused 255 'No loaded BPF program matches' list bpf:lbrsnap_checker --exclude "bpf:$id"
 start all -p "$pid" --args --user-stack @list --exclude syscall:mlockall 'array_map_alloc_c*' \
 	map_create syscall:bpf dm_ctl_ioctl@dm-mod bpf:lbrsnap_checker tp:task:task_newtask
-: >go
+await release go
+wait "$pid" || fail "the workload ended with $?"
 ends all 0
 rmmod dm-mod || fail "the module is still held"
 keep all.data targets.data
