@@ -24,7 +24,7 @@
 #define SLOW_NS		(5 * NSEC_PER_MSEC)
 #define FAST_NS		(100 * NSEC_PER_USEC)
 #define FAST_ROUND_NS	(90 * NSEC_PER_MSEC)
-#define HITS_TO_SPEED_UP		4
+#define HITS_TO_SPEED_UP 4
 /* Fewer hits than this are only a burst, such as a process starting. */
 #define MIN_HITS	24
 /* One hit in 34 samples slows others by 3%. The rest of the allowed cost is for our hooks. */

@@ -236,7 +236,7 @@ static int decode_page(struct lbr_pages *pages, struct lbr_window *window)
  * the window may be missing, raise @lost_until to the time after which none is.
  */
 static struct trace_page *find_start(struct lbr_pages *pages, struct lbr_trace_cpu *cpu,
-			       const struct lbr_window *window, u64 *lost_until)
+				     const struct lbr_window *window, u64 *lost_until)
 {
 	size_t left = MAX_CALLS / (page_size / sizeof(struct lbr_call));
 	struct trace_page *page, *start = NULL;

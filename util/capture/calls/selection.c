@@ -327,7 +327,8 @@ static void set_span(const struct lbr_call_selection *s, struct lbr_snapshot *sn
 
 /* An allocator makes many calls and fails only for lack of memory, so skip it but for ENOMEM. */
 static bool is_irrelevant_allocator(const struct lbr_call_selection *s,
-				const struct lbr_queued_activation *item, const struct lbr_snapshot *snap)
+				    const struct lbr_queued_activation *item,
+				    const struct lbr_snapshot *snap)
 {
 	const struct lbr_ksyms *ksyms = s->saver->ksyms;
 	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, call_at(s, item->call)->callee);
@@ -358,7 +359,8 @@ int lbr_call_selection__make(struct lbr_call_selection *s, struct lbr_snapshot *
 	for (int nr = 0; !s->err && s->queue.nr && nr < MAX_ACTIVATIONS;) {
 		const struct lbr_queued_activation item = take_cheapest(s);
 
-		if (call_at(s, item.call)->flags & VISITED || is_irrelevant_allocator(s, &item, snap))
+		if (call_at(s, item.call)->flags & VISITED ||
+		    is_irrelevant_allocator(s, &item, snap))
 			continue;
 		keep_activation(s, &item);
 		nr++;

@@ -14,7 +14,7 @@
 #include "refusal.h"
 
 static bool find_holders(const struct lbr_refusal *r, const struct lbrsnap_search *search,
-		 struct lbr_holders *holders)
+			 struct lbr_holders *holders)
 {
 	return lbr_holders__of_refusal(r->holders, search, r->raw->pid, r->raw->time,
 				       holders);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Explain ENOSPC and EDQUOT. Each file system has its own counters of free space, mostly per CPU,
- * which BPF cannot sum. So the recorder calls statfs(), a moment after the failure.
+ * so the recorder asks it with statfs(), a moment after the failure.
  */
 #include <errno.h>
 #include <fcntl.h>

@@ -43,7 +43,8 @@ static int suggest(const char *name, void *arg)
 }
 
 /* Append "@lead a, b, c." to @problem. False if there is nothing to suggest. */
-static bool add_suggestions(const struct suggestions *names, const char *lead, struct lbr_problem *problem)
+static bool add_suggestions(const struct suggestions *names, const char *lead,
+			    struct lbr_problem *problem)
 {
 	for (int i = 0; i < names->nr; i++)
 		lbr_problem__add(problem, 0, "%s%s%s", i ? ", " : lead, names->found[i],
@@ -90,7 +91,7 @@ void lbr_points__advise_callers(struct lbr_points *points, const char *name,
 	}
 	free(text);
 	if (!add_suggestions(&names,
-		  " Its errors are also found from above, so trace a caller: ", problem))
+		  " The check inside it is still found if you trace a caller: ", problem))
 		lbr_problem__add(problem, 0, " Trace a function that calls it, or leave out the target to trace the system call.");
 }
 

@@ -334,7 +334,8 @@ static void intersect(struct truth *truth, struct truth other)
 }
 
 /* Add @test to the filter, and return its truth table. @start is its text, for an error. */
-static struct truth add_test(struct filter_parser *p, const struct lbrsnap_test *test, const char *start)
+static struct truth add_test(struct filter_parser *p, const struct lbrsnap_test *test,
+			     const char *start)
 {
 	u32 number = p->filter->nr_tests;
 	struct truth truth = {};

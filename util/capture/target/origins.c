@@ -28,7 +28,7 @@ struct origin_scan {
 	bool			*in_scope;	/* indexed by lbr_ksym.module; 0 is vmlinux */
 	struct hashmap		*cold;		/* functions with an errno in their .cold part */
 	struct hashmap		*name_counts;	/* how many functions of vmlinux have a name */
-	LBR_ARRAY(char *)	cold_names;		/* the keys of @cold */
+	LBR_ARRAY(char *)	cold_names;	/* the keys of @cold */
 	u8			*text;
 	u64			start, end;	/* the addresses that @text holds */
 };
@@ -39,7 +39,8 @@ static bool has_errno(struct origin_scan *scan, const struct lbr_ksym *sym)
 	u64 size = min_t(u64, sym->size, READ_AHEAD);
 
 	if (sym->addr < scan->start || sym->addr + size > scan->end) {
-		u64 ahead = sym->module ? size : min_t(u64, READ_AHEAD, ksyms->text_end - sym->addr);
+		u64 ahead = sym->module ? size :
+			    min_t(u64, READ_AHEAD, ksyms->text_end - sym->addr);
 
 		scan->start = scan->end = sym->addr;
 		if (lbr_kmem__read(scan->points->kmem, scan->start, scan->text, ahead)) {
@@ -129,7 +130,8 @@ static bool is_target(const struct lbr_points *points, const struct lbr_ksym *sy
 	return points->all.at[0]->constants.any_syscall && lbr_syscall__of_any(name);
 }
 
-static int add_if_origin(struct origin_scan *scan, struct lbr_origins *origins, const struct lbr_ksym *sym)
+static int add_if_origin(struct origin_scan *scan, struct lbr_origins *origins,
+			 const struct lbr_ksym *sym)
 {
 	const char *name = lbr_ksyms__name(scan->points->ksyms, sym);
 	struct lbr_origin origin;

@@ -17,7 +17,7 @@ struct lbr_origin {
 	bool		is_slept_in;
 	bool		was_hooked;	/* in any run so far */
 
-	u32		hot_in;		/* governor's last round in which other tasks hit it often */
+	u32		hot_in;		/* last governor round in which others hit it often */
 };
 
 struct lbr_origins {

@@ -25,7 +25,7 @@
 /* Fewer letters than this may as well be a number. */
 #define MIN_TEXT	4
 /* A struct whose size member is 0 is of its first version, and has at least this many bytes. */
-#define FIRST_VERSION_SIZE	48
+#define FIRST_VERSION_SIZE 48
 #define FSCONFIG_BINARY	2
 
 enum content {
@@ -178,7 +178,7 @@ static bool rule_by_command(const char *syscall, int index, const struct lbrsnap
 }
 
 static struct content_rule find_rule(const struct lbr_point *point, const struct lbrsnap_args *args,
-			     int index, bool is_buffer)
+				     int index, bool is_buffer)
 {
 	const struct lbr_param *param = &point->sig.params[index];
 	const char *syscall = point->target.syscall;
@@ -212,7 +212,8 @@ static void limit(struct lbr_pointee *p, u64 size)
  * The size of the program's struct. An extensible one, such as perf_event_attr or sched_attr, has
  * it in a member "size", and may be smaller than the kernel's type.
  */
-static u32 declared_size(const struct btf *btf, const struct btf_type *type, const struct lbr_pointee *p)
+static u32 declared_size(const struct btf *btf, const struct btf_type *type,
+			 const struct lbr_pointee *p)
 {
 	for (int i = 0; btf_is_struct(type) && i < min_t(int, btf_vlen(type), 2); i++) {
 		const struct btf_member *member = &btf_members(type)[i];

@@ -53,7 +53,7 @@ static int describe(struct lbr_points *points, struct lbr_point *point,
 	else if (!point->btf || !info->nr_func_info)
 		point->skip_reason = "it was loaded without BTF; build it with -g";
 	else if (info->type == BPF_PROG_TYPE_TRACING)
-		point->skip_reason = "it is itself attached through a trampoline, and the kernel cannot trace such a program";
+		point->skip_reason = "it is itself a tracing program, such as fentry or fexit, and those are not supported";
 	if (point->skip_reason)
 		return 0;
 

@@ -13,15 +13,13 @@
 #include <linux/string.h>
 #include "origins.h"
 
-#define ROOT_WEIGHT		1000
+#define ROOT_WEIGHT	1000
 /* A callee's share of its caller's weight. Four calls below one root, a quarter is left. */
 #define CALLEE_PERCENT	70
 #define CHECKER_WEIGHT	(ROOT_WEIGHT / 3)
 /* The search stops where a callee's share would be less than this. */
 #define MIN_WEIGHT	(ROOT_WEIGHT / 10)
-/*
- * Only this many inner frames of a failure's call chain weigh much: outer ones are common to all.
- */
+/* Only this many inner frames of a failure weigh much: many failures share the outer ones. */
 #define NEAREST_CALLERS	3
 #define MAX_CODE	(32 << 10)
 
@@ -33,7 +31,7 @@ struct ranked_func {
 
 struct ranking {
 	struct lbr_points	*points;
-	LBR_ARRAY(struct ranked_func)	funcs;		/* in the order in which they were reached */
+	LBR_ARRAY(struct ranked_func) funcs;	/* in the order in which they were reached */
 	struct hashmap		indexes;	/* address to index in @funcs, or -1 to ignore it */
 	u8			code[MAX_CODE];
 };

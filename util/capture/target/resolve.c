@@ -111,7 +111,8 @@ int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem)
 		const struct lbr_spec *spec = &points->specs.all.at[i];
 		size_t first = points->all.nr;
 
-		err = lbr_spec__cite_line(spec->listed_at, add_spec(points, spec, problem), problem);
+		err = add_spec(points, spec, problem);
+		err = lbr_spec__cite_line(spec->listed_at, err, problem);
 		while (first < points->all.nr)
 			points->all.at[first++]->listed_at = spec->listed_at;
 	}

@@ -132,7 +132,8 @@ int lbr_specs__add_one(struct lbr_specs *specs, const char *text, const char *li
 	spec->pattern = strndup(pattern, strcspn(pattern, "@"));
 	spec->module = module ? strdup(module + 1) : NULL;
 	spec->listed_at = listed_at ? strdup(listed_at) : NULL;
-	if (!spec->text || !spec->pattern || (module && !spec->module) || (listed_at && !spec->listed_at))
+	if (!spec->text || !spec->pattern || (module && !spec->module) ||
+	    (listed_at && !spec->listed_at))
 		return -ENOMEM;
 	if (module && !strchr(module, '['))
 		strreplace(spec->module, '-', '_');
