@@ -158,9 +158,7 @@ static void test_fields(struct lbr_signature sig)
 	if (expect(tep && !tep_parse_format(tep, &sig.format, sample_format, strlen(sample_format),
 					    "sample"))) {
 		expect(passes(&sig, "prio == -5 && prio < 0 && count == -3"));
-		/*
-		 * The argument wins over a field of its name, unless it is a pointer without "->".
-		 */
+		/* An argument wins over a field of its name, but not a pointer without "->". */
 		expect(passes(&sig, "flags == 0x12 && attr == 9 && attr->mode == 5"));
 		expect(passes(&sig, "comm == \"yes\" && comm != \"ye\" && comm != \"yes!\""));
 		expect(passes(&sig, "path == \"/usr/bin/yes\" && path != \"/usr/bin\""));

@@ -164,9 +164,7 @@ int lbr_pages__open(struct lbr_pages *pages, const struct lbr_instance *instance
 	mutex_init(&pages->lock);
 	pages->stop = eventfd(0, EFD_CLOEXEC);
 	err = pages->stop < 0 ? -errno : open_cpus(pages, instance);
-	/*
-	 * A list head points to itself, so it can be set only once the array has stopped growing.
-	 */
+	/* A list head points to itself, so set it only once the array has stopped growing. */
 	lbr_array__for_each(&pages->cpus, cpu)
 		INIT_LIST_HEAD(&cpu->pages);
 	if (!err)

@@ -27,9 +27,7 @@
 #define MAX_ACTIVATIONS	96
 /* The search also starts from this many of the newest pending events with the delivery's error. */
 #define MAX_PENDING	6
-/*
- * For a delivery that is not at an exit, it starts from this many inner frames of the call chain.
- */
+/* If the delivery is not at an exit, it starts from this many inner frames of its call chain. */
 #define MAX_RUNNING	6
 /* If only modules are traced, it also starts from this many of the newest calls into them. */
 #define MAX_INTO_MODULES 12

@@ -86,9 +86,7 @@ static struct lbr_denial by_acl(const struct lbrsnap_caller *caller,
 	return (struct lbr_denial){ .lacks = wanted & ~mask->perm, .entry = found, .mask = mask };
 }
 
-/*
- * Which of the rights @wanted (R_OK, W_OK, X_OK) the caller lacks on @node, and by which ACL entry.
- */
+/* Which of the rights @wanted (R_OK, W_OK, X_OK) the caller lacks on @node, and why. */
 struct lbr_denial lbr_caller__access(const struct lbrsnap_caller *caller,
 				     const struct lbrsnap_node *node, int wanted)
 {

@@ -63,9 +63,7 @@ static void describe_full_cgroup(const struct lbr_refusal *r)
 	lbr_refusal__conclude(r, "Raise that limit, which systemd calls TasksMax, or run fewer.");
 }
 
-/*
- * Mention O_DIRECT for an EINVAL, since the call's arguments do not show how the file was opened.
- */
+/* Mention O_DIRECT for an EINVAL: the call's arguments do not show how the file was opened. */
 static void describe_direct_io(const struct lbr_refusal *r)
 {
 	if (r->op->files[0].fd == 1 && r->objects->open_flags & O_DIRECT &&

@@ -333,9 +333,7 @@ static bool has_second_path(const struct lbr_refusal *r)
 					       r->op->need != LBR_NEEDS_MOUNT;
 }
 
-/*
- * No repeated test explains the error. Give the file's owner and mode, which a user checks first.
- */
+/* No test explains the error, so give the file's owner and mode, which a user checks first. */
 static void add_owner(const struct lbr_refusal *r)
 {
 	const struct access_request q = request_of(r, 0);

@@ -138,9 +138,7 @@ static bool explain_enospc(const struct lbr_refusal *r, const struct lbrsnap_wal
 	bool is_known = find_usage(r, walk->mount.dev, &usage);
 	bool is_full = usage.f_blocks && usage.f_bavail < NEARLY_NONE;
 
-	/*
-	 * A file system with neither blocks nor inodes, such as cgroupfs, means some other limit.
-	 */
+	/* On a file system without blocks or inodes, such as cgroupfs, it is another limit. */
 	if (is_known && !usage.f_blocks && !usage.f_files)
 		return false;
 	/* On tmpfs a name takes no block. */

@@ -58,9 +58,7 @@ static int parse_comms(struct lbrsnap_setup *setup, struct lbr_items *list)
 		if (setup->nr_comms == LBRSNAP_COMMS)
 			return lbr_items__refuse(list,
 				"at most " __stringify(LBRSNAP_COMMS) " names can be given:");
-		/*
-		 * The BPF program compares all the slots, so fill the unused ones with this name.
-		 */
+		/* The BPF program compares all the slots, so repeat this name in the rest. */
 		for (int i = setup->nr_comms++; i < LBRSNAP_COMMS; i++) {
 			memset(setup->comms[i], 0, sizeof(setup->comms[i]));
 			memcpy(setup->comms[i], list->item, strnlen(list->item, LBR_COMM_LEN - 1));

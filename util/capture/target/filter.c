@@ -464,9 +464,7 @@ static struct truth parse_or(struct filter_parser *p)
 	return any;
 }
 
-/*
- * Compile @text for the function @sig. -EINVAL, with @problem set, if it is wrong or does not fit.
- */
+/* Compile @text for the function @sig. Returns 0, or -EINVAL with @problem set. */
 int lbr_filter__compile(struct lbrsnap_filter *filter, const char *text,
 			const struct lbr_signature *sig, struct lbr_problem *problem)
 {

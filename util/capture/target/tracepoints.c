@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * tp: targets. They are attached as raw tracepoints, which take the fewest branches to reach BPF.
- */
+/* tp: targets. They are attached as raw tracepoints, which reach BPF in the fewest branches. */
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
