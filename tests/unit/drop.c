@@ -39,7 +39,7 @@ LABEL(drop_wrapped);
 LABEL(drop_full);
 LABEL(drop_queued);
 
-struct trial {
+struct drop_case {
 	u32		reason;
 	const u8	*callers[2];
 	const u8	*jump;		/* to drop_label, if probes saw one */
@@ -48,37 +48,37 @@ struct trial {
 	const u8	*probed;	/* otherwise, the function that probes are to start from */
 };
 
-static void try_drop(const struct lbr_text *text, const struct trial *trial)
+static void try_drop(const struct lbr_text *text, const struct drop_case *test)
 {
 	static const struct lbr_target target = {
 		.name = (char *)"tp:skb:kfree_skb", .hook = LBR_HOOK_TRACEPOINT,
 		.channel = LBR_CHANNEL_DROP,
 	};
-	const u64 chain[] = { AT(drop_traced), AT(trial->callers[0]), AT(trial->callers[1]) };
+	const u64 chain[] = { AT(drop_traced), AT(test->callers[0]), AT(test->callers[1]) };
 	const struct branch_entry branch = {
-		.from = AT(trial->jump), .to = AT(drop_label), .flags.type = PERF_BR_COND,
+		.from = AT(test->jump), .to = AT(drop_label), .flags.type = PERF_BR_COND,
 	};
 	const struct lbr_snapshot snap = {
-		.target = &target, .retval = trial->reason, .chain = chain,
-		.nr_chain = trial->callers[1] ? 3 : 2, .branches = &branch,
-		.nr_branches = !!trial->jump,
+		.target = &target, .retval = test->reason, .chain = chain,
+		.nr_chain = test->callers[1] ? 3 : 2, .branches = &branch,
+		.nr_branches = !!test->jump,
 	};
 	const struct lbr_query query = {
-		text, &snap, trial->jump ? LBR_ENGINE_LBR : LBR_ENGINE_EXIT, FILTER,
+		text, &snap, test->jump ? LBR_ENGINE_LBR : LBR_ENGINE_EXIT, FILTER,
 	};
 	const struct lbr_site *site;
 	struct lbr_verdict verdict;
 	struct lbr_plan plan = {};
 
 	expect(!lbr_drop__judge(&verdict, &query));
-	expect_text(lbr_kind__name(lbr_verdict__kind(&verdict)), lbr_kind__name(trial->kind));
+	expect_text(lbr_kind__name(lbr_verdict__kind(&verdict)), lbr_kind__name(test->kind));
 	site = &verdict.headline;
-	if (trial->check) {
-		expect(site->cfg && site->cfg->insns[site->idx].addr == AT(trial->check));
+	if (test->check) {
+		expect(site->cfg && site->cfg->insns[site->idx].addr == AT(test->check));
 	} else {
 		expect(verdict.candidates.nr == 2);
 		expect(!lbr_drop__plan(&plan, text, &snap, &verdict));
-		expect(plan.callers.nr == 1 && plan.callers.at[0] == AT(trial->probed));
+		expect(plan.callers.nr == 1 && plan.callers.at[0] == AT(test->probed));
 		expect(plan.callees.nr == 1 && plan.callees.at[0] == AT(drop_freer));
 	}
 	lbr_verdict__exit(&verdict);
@@ -86,7 +86,7 @@ static void try_drop(const struct lbr_text *text, const struct trial *trial)
 
 void lbr_unit__drop(void)
 {
-	static const struct trial trials[] = {
+	static const struct drop_case cases[] = {
 		{ 5, { drop_received }, NULL, LBR_EXACT, drop_sum, NULL },
 		{ 2, { drop_received }, NULL, LBR_AMBIGUOUS, NULL, drop_receiver },
 		{ 2, { drop_received }, drop_short, LBR_EXACT, drop_short, NULL },
@@ -100,7 +100,7 @@ void lbr_unit__drop(void)
 	add_code(&text, drop_receiver, "receiver");
 	add_code(&text, drop_wrapper, "wrapper");
 	add_code(&text, drop_queuer, "queuer");
-	for (size_t i = 0; i < ARRAY_SIZE(trials); i++)
-		try_drop(&text, &trials[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		try_drop(&text, &cases[i]);
 	lbr_text__exit(&text);
 }

@@ -183,10 +183,10 @@ LABEL(bad_case);
 
 #define WHOLE (LBR_SNAP_FAILED | LBR_SNAP_WHOLE)
 
-struct trial {
+struct verdict_case {
 	const char *what;
 	const u8 *function;
-	const u8 *record[4][2];		/* newest first */
+	const u8 *branches[4][2];		/* newest first */
 	u16 flags;
 	enum lbr_engine engine;
 	bool opaque;			/* the bytes of shared() are not known */
@@ -203,7 +203,7 @@ struct trial {
 	u32 nr_paths;			/* not compared if 0 */
 };
 
-static const struct trial trials[] = {
+static const struct verdict_case verdict_cases[] = {
 	{ "the first of two checks", shared, { { first, out } }, WHOLE,
 	  .kind = LBR_EXACT, .headline = first, .taken = 1 },
 	{ "the second of two checks", shared, { { second, out } }, WHOLE,
@@ -300,7 +300,7 @@ static const struct trial trials[] = {
 	  .kind = LBR_NONE, .doubts = LBR_DOUBT_NO_FIT },
 };
 
-static void compare(const struct trial *t, const struct lbr_verdict *v)
+static void compare(const struct verdict_case *t, const struct lbr_verdict *v)
 {
 	const struct lbr_site *site = &v->headline;
 	enum lbr_kind kind = lbr_verdict__kind(v);
@@ -320,7 +320,7 @@ static void compare(const struct trial *t, const struct lbr_verdict *v)
 	lbr_unit__expect(right, __FILE__, __LINE__, t->what);
 }
 
-static void add_functions(struct lbr_text *text, const struct trial *t)
+static void add_functions(struct lbr_text *text, const struct verdict_case *t)
 {
 	const struct lbr_special warn = { AT(trap) - AT(warning), LBR_SPECIAL_WARN, 0 };
 	const struct lbr_special cases[] = {
@@ -370,10 +370,10 @@ static void add_functions(struct lbr_text *text, const struct trial *t)
 	add_name(text, fixup, "fixup_exception");
 }
 
-static void try(const struct trial *t)
+static void try(const struct verdict_case *t)
 {
 	const struct lbr_target target = { .addr = AT(t->function), .returns = LBR_RETURNS_INT };
-	struct branch_entry branches[ARRAY_SIZE(t->record)];
+	struct branch_entry branches[ARRAY_SIZE(t->branches)];
 	struct lbr_snapshot snap = {
 		.target = &target, .flags = t->flags, .branches = branches,
 		.retval = t->flags & LBR_SNAP_FAILED ? -EINVAL : 0,
@@ -385,9 +385,9 @@ static void try(const struct trial *t)
 	if (t->error)
 		snap.retval = -t->error;
 	add_functions(&text, t);
-	for (size_t i = 0; i < ARRAY_SIZE(t->record) && t->record[i][0]; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(t->branches) && t->branches[i][0]; i++)
 		branches[snap.nr_branches++] = (struct branch_entry){
-			.from = AT(t->record[i][0]), .to = AT(t->record[i][1]),
+			.from = AT(t->branches[i][0]), .to = AT(t->branches[i][1]),
 		};
 
 	if (expect(!lbr_verdict__find(&verdict, &query)))
@@ -398,6 +398,6 @@ static void try(const struct trial *t)
 
 void lbr_unit__verdict(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(trials); i++)
-		try(&trials[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(verdict_cases); i++)
+		try(&verdict_cases[i]);
 }

@@ -54,7 +54,7 @@ static int how_surely_failed(const struct lbr_fitter *f, const struct lbr_fit *f
 	for (int i = 0; fit && i < fit->nr_results; i++) {
 		const struct lbr_result *result = &fit->results[i];
 
-		if (result->oddities)
+		if (result->penalty)
 			continue;
 		has_error |= lbr_value__is(&result->value, f->error, sizeof(s32));
 		may_succeed |= result->value.known ? (s32)result->value.num >= 0 :
@@ -64,21 +64,21 @@ static int how_surely_failed(const struct lbr_fitter *f, const struct lbr_fit *f
 }
 
 /* Among the calls that the function of that frame has made so far, newest first. */
-static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, int *surety)
+static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, int *failed)
 {
-	const struct lbr_call_record *record = &f->delivery->called;
+	const struct lbr_call_record *calls = &f->delivery->called;
 	struct lbr_activation a = {
 		.cfg = lbr_cfg__get(f->text, lbr_text__owner(f->text, frame - 1)),
 	};
-	long own = a.cfg ? lbr_call_record__newest(record, record->nr, a.cfg->func->start) : -1;
-	struct lbr_call_span span = { .end = record->nr };
+	long own = a.cfg ? lbr_call_record__newest(calls, calls->nr, a.cfg->func->start) : -1;
+	struct lbr_call_span span = { .end = calls->nr };
 	struct lbr_fit *best = NULL;
 	struct lbr_emu entry;
 	int left = MAX_REQUESTS;
 
 	lbr_emu__init(&entry);
-	for (long i = record->nr - 1L; own >= 0 && i > own && left; i--) {
-		const struct lbr_call *call = &record->at[i];
+	for (long i = calls->nr - 1L; own >= 0 && i > own && left; i--) {
+		const struct lbr_call *call = &calls->at[i];
 		struct lbr_fit *fit;
 
 		if (!lbr_activation__made(&a, call))
@@ -87,8 +87,8 @@ static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, int *sur
 		fit = call->returns_to == frame ? NULL : lbr_fitter__fit(f, span, &entry);
 		left -= !!fit;
 		f->nr_requests += how_surely_failed(f, fit) > 0;
-		if (how_surely_failed(f, fit) > *surety) {
-			*surety = how_surely_failed(f, fit);
+		if (how_surely_failed(f, fit) > *failed) {
+			*failed = how_surely_failed(f, fit);
 			best = fit;
 		}
 		span.end = i;
@@ -101,10 +101,10 @@ static struct lbr_fit *find_request(struct lbr_fitter *f, u32 *first_frame)
 {
 	const struct lbr_snapshot *snap = f->delivery;
 	struct lbr_fit *best = NULL;
-	int surety = 0;
+	int failed = 0;
 
 	for (u32 i = 0; i < min_t(u32, snap->nr_chain, MAX_FRAMES); i++) {
-		struct lbr_fit *fit = find_request_in(f, snap->chain[i], &surety);
+		struct lbr_fit *fit = find_request_in(f, snap->chain[i], &failed);
 
 		if (fit) {
 			best = fit;
@@ -120,19 +120,19 @@ static struct lbr_fit *find_request(struct lbr_fitter *f, u32 *first_frame)
  */
 static struct lbr_fit *find_module_call(struct lbr_fitter *f, const struct lbr_snapshot *snap)
 {
-	const struct lbr_call_record *record = &f->delivery->called;
+	const struct lbr_call_record *calls = &f->delivery->called;
 	struct lbr_fit *best = NULL;
 	struct lbr_emu entry;
 
 	lbr_emu__init(&entry);
-	for (u32 i = record->nr; i--;) {
-		u64 returns_to = record->at[i].returns_to;
+	for (u32 i = calls->nr; i--;) {
+		u64 returns_to = calls->at[i].returns_to;
 		const struct lbr_func *caller = lbr_text__owner(f->text, returns_to - 1);
 		struct lbr_fit *fit;
 
 		if (!caller || caller->module || caller->is_traced)
 			continue;
-		fit = lbr_fitter__fit(f, (struct lbr_call_span){ i, record->nr }, &entry);
+		fit = lbr_fitter__fit(f, (struct lbr_call_span){ i, calls->nr }, &entry);
 		if (!fit || !fit->activation.cfg->func->module)
 			continue;
 		if (how_surely_failed(f, fit) == 2)
@@ -153,40 +153,40 @@ static bool is_sure_request(const struct lbr_fitter *f, const struct lbr_fit *fi
 	       !f->delivery->rank && !(f->delivery->flags & LBR_SNAP_CALLS_LOST);
 }
 
-static bool is_listed(const struct lbr_fitted_path *account)
+static bool is_listed(const struct lbr_fitted_path *fitted)
 {
-	return account->confidence.route || account->site.is_call;
+	return fitted->confidence.route || fitted->site.is_call;
 }
 
 /* How many conditionals come before the site, in its own function and in the callers. */
-static u32 progress_of(const struct lbr_fitted_path *account)
+static u32 progress_of(const struct lbr_fitted_path *fitted)
 {
 	u32 nr = 0;
 
-	for (s32 i = 0; i < account->step; i++)
-		nr += lbr_step__insn(&account->path.steps.at[i])->flow == LBR_FLOW_JCC;
+	for (s32 i = 0; i < fitted->step; i++)
+		nr += lbr_step__insn(&fitted->path.steps.at[i])->flow == LBR_FLOW_JCC;
 	return nr;
 }
 
-static int compare_accounts(const void *left, const void *right)
+static int compare_paths(const void *left, const void *right)
 {
 	const struct lbr_fitted_path *a = left, *b = right;
 
-	return lbr_compare(is_listed(b), is_listed(a)) ?: lbr_compare(a->oddities, b->oddities) ?:
+	return lbr_compare(is_listed(b), is_listed(a)) ?: lbr_compare(a->penalty, b->penalty) ?:
 	       lbr_compare(!a->confidence.route, !b->confidence.route) ?:
-	       lbr_compare(a->is_rival, b->is_rival) ?:
+	       lbr_compare(a->is_suspect, b->is_suspect) ?:
 	       lbr_compare(progress_of(a), progress_of(b)) ?:
 	       lbr_compare(a->site.idx, b->site.idx);
 }
 
 /* The functions that were running at the site, outermost first. Returns how many. */
-static int list_frames(const struct lbr_fitted_path *account, u64 frames[LBR_MAX_PATH_DEPTH])
+static int list_frames(const struct lbr_fitted_path *fitted, u64 frames[LBR_MAX_PATH_DEPTH])
 {
-	const struct lbr_step *steps = account->path.steps.at;
+	const struct lbr_step *steps = fitted->path.steps.at;
 	int nr = 0;
 
 	/* A path enters only the calls on the way to its site. */
-	for (s32 i = 0; i <= account->step && nr < LBR_MAX_PATH_DEPTH; i++) {
+	for (s32 i = 0; i <= fitted->step && nr < LBR_MAX_PATH_DEPTH; i++) {
 		if (!i || steps[i].depth > steps[i - 1].depth || steps[i].cfg != steps[i - 1].cfg)
 			frames[nr++] = steps[i].cfg->func->start;
 	}
@@ -194,9 +194,9 @@ static int list_frames(const struct lbr_fitted_path *account, u64 frames[LBR_MAX
 }
 
 /* The callee that the site is a call of, or whose answer it tests; or 0. */
-static u64 helper_of(const struct lbr_fitted_path *account)
+static u64 helper_of(const struct lbr_fitted_path *fitted)
 {
-	const struct lbr_site *site = &account->site;
+	const struct lbr_site *site = &fitted->site;
 	u32 call = site->taken < 0 ? LBR_NO_INSN : lbr_cfg__tested_call(site->cfg, site->idx);
 
 	return call == LBR_NO_INSN ? site->callee : site->cfg->insns[call].target;
@@ -249,67 +249,67 @@ static void plan_breakpoints(struct lbr_plan *plan, const struct lbr_fitted_path
 				   jumps[(2 * i + 1) * nr_jumps / (2 * LBR_MAX_BREAKPOINTS)]);
 }
 
-static void trace_account(const struct lbr_fitted_path *account)
+static void trace_path(const struct lbr_fitted_path *fitted)
 {
-	const struct lbr_site *site = &account->site;
+	const struct lbr_site *site = &fitted->site;
 
 	pr_debug2("  calls allow %s+%#llx: doubts %#x, %u oddities, after %u conditionals\n",
 		  site->cfg ? site->cfg->func->name : "?",
 		  site->cfg ? (unsigned long long)(site->cfg->insns[site->idx].addr -
 						   site->cfg->func->start) : 0,
-		  account->confidence.doubts, account->oddities, progress_of(account));
+		  fitted->confidence.doubts, fitted->penalty, progress_of(fitted));
 }
 
-static bool is_left_by(const struct lbr_fitted_path *account, const struct lbr_verdict *by_branches)
+static bool is_left_by(const struct lbr_fitted_path *fitted, const struct lbr_verdict *by_branches)
 {
-	return !account->confidence.route || account->site.is_call ||
-	       lbr_verdict__lists(by_branches, &account->site);
+	return !fitted->confidence.route || fitted->site.is_call ||
+	       lbr_verdict__lists(by_branches, &fitted->site);
 }
 
 /* The check is surely one that the branches have left, so any other is ruled out. */
-static void narrow(struct lbr_fitted_paths *accounts, const struct lbr_verdict *by_branches)
+static void narrow(struct lbr_fitted_paths *paths, const struct lbr_verdict *by_branches)
 {
 	bool agree = false;
 	size_t nr = 0;
 
-	lbr_array__for_each(&accounts->all, account)
-		agree |= lbr_verdict__lists(by_branches, &account->site);
-	lbr_array__for_each(&accounts->all, account) {
-		if (!agree || is_left_by(account, by_branches))
-			accounts->all.at[nr++] = *account;
+	lbr_array__for_each(&paths->all, fitted)
+		agree |= lbr_verdict__lists(by_branches, &fitted->site);
+	lbr_array__for_each(&paths->all, fitted) {
+		if (!agree || is_left_by(fitted, by_branches))
+			paths->all.at[nr++] = *fitted;
 		else
-			lbr_array__free(&account->path.steps);
+			lbr_array__free(&fitted->path.steps);
 	}
-	accounts->all.nr = nr;
+	paths->all.nr = nr;
 }
 
 /* Returns 1 if there is a verdict, 0, or a negative errno. It takes the first account's path. */
-static int weigh(struct lbr_verdict *v, struct lbr_fitted_paths *accounts)
+static int combine_paths(struct lbr_verdict *v, struct lbr_fitted_paths *paths)
 {
-	struct lbr_fitted_path *best = accounts->all.at;
+	struct lbr_fitted_path *best = paths->all.at;
 	size_t nr = 0;
 
-	lbr_array__sort(&accounts->all, compare_accounts);
-	lbr_array__for_each(&accounts->all, account)
-		trace_account(account);
-	if (!accounts->all.nr || !is_listed(best))
+	lbr_array__sort(&paths->all, compare_paths);
+	lbr_array__for_each(&paths->all, fitted)
+		trace_path(fitted);
+	if (!paths->all.nr || !is_listed(best))
 		return 0;
 	v->confidence = best->confidence;
 	v->confidence.route = best->confidence.route ? LBR_ROUTE_CALLS : LBR_ROUTE_NONE;
-	lbr_array__for_each(&accounts->all, account) {
-		if (!is_listed(account) || account->oddities > best->oddities) {
+	lbr_array__for_each(&paths->all, fitted) {
+		if (!is_listed(fitted) || fitted->penalty > best->penalty) {
 			v->confidence.doubts |= LBR_DOUBT_UNLISTED;
 			continue;
 		}
-		v->confidence.doubts |= account->confidence.doubts;
-		v->confidence.is_proven &= account->confidence.is_proven;
-		if (!v->unseen && account->site.is_call)
-			v->unseen = account->site.callee;
-		if (lbr_verdict__add(v, &account->site))
+		v->confidence.doubts |= fitted->confidence.doubts;
+		v->confidence.is_proven &= fitted->confidence.is_proven;
+		if (!v->unseen && fitted->site.is_call)
+			v->unseen = fitted->site.callee;
+		if (lbr_verdict__add(v, &fitted->site))
 			return -ENOMEM;
 		nr++;
 	}
-	if (accounts->is_cut_short)
+	if (paths->is_cut_short)
 		v->confidence.doubts |= LBR_DOUBT_UNLISTED;
 	plan_probes(&v->plan, best, nr);
 	plan_breakpoints(&v->plan, best, nr);
@@ -321,25 +321,25 @@ static int weigh(struct lbr_verdict *v, struct lbr_fitted_paths *accounts)
 	return 1;
 }
 
-static bool is_from_memory(const struct lbr_fitted_paths *accounts)
+static bool is_from_memory(const struct lbr_fitted_paths *paths)
 {
-	lbr_array__for_each(&accounts->all, account) {
-		if (account->confidence.doubts & LBR_DOUBT_FROM_MEMORY)
+	lbr_array__for_each(&paths->all, fitted) {
+		if (fitted->confidence.doubts & LBR_DOUBT_FROM_MEMORY)
 			return true;
 	}
-	return !accounts->all.nr;
+	return !paths->all.nr;
 }
 
 /* A call on a way that fits, and that may have returned the error. */
 struct failed_call {
 	struct lbr_fit	*caller, *callee;
 	u32		idx;
-	int		surety;
+	int		failed;
 };
 
 static bool is_likelier(const struct failed_call *a, const struct failed_call *b)
 {
-	return (lbr_compare(a->surety, b->surety) ?:
+	return (lbr_compare(a->failed, b->failed) ?:
 		lbr_compare(a->callee->activation.end, b->callee->activation.end) ?:
 		lbr_compare(b->callee->activation.first, a->callee->activation.first)) > 0;
 }
@@ -362,9 +362,9 @@ static void find_failed_call(const struct lbr_fitter *f, struct lbr_fit *fit, u3
 		if (!edge->inner)
 			continue;
 		find_failed_call(f, edge->inner, LBR_FIT_EXIT, best);
-		call.surety = edge->is_goal && edge->is_recorded ?
+		call.failed = edge->is_goal && edge->is_recorded ?
 			      how_surely_failed(f, edge->inner) : 0;
-		if (call.surety && (!best->callee || is_likelier(&call, best)))
+		if (call.failed && (!best->callee || is_likelier(&call, best)))
 			*best = call;
 	}
 }
@@ -397,14 +397,16 @@ static int judge_stored(struct lbr_verdict *verdict, struct lbr_fitter *f, struc
 	struct failed_call call = {};
 	int found;
 
-	if (is_from_memory(outer->accounts))
+	if (is_from_memory(outer->paths))
 		find_failed_call(f, outer, LBR_FIT_EXIT, &call);
 	if (!call.callee)
 		return 0;
 	inner.from_code = true;
 	f->nr_blamed_steps = 0;
-	found = lbr_fit__paths(call.callee, f) ? weigh(&inner, call.callee->accounts) : -ENOMEM;
-	if (!found && call.surety == 2)
+	if (!lbr_fit__paths(call.callee, f))
+		return -ENOMEM;
+	found = combine_paths(&inner, call.callee->paths);
+	if (!found && call.failed == 2)
 		found = blame_call(&inner, &call);
 	if (found <= 0 || !inner.confidence.route) {
 		lbr_verdict__exit(&inner);
@@ -439,9 +441,9 @@ int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 	if (fit && !lbr_fit__paths(fit, f))
 		found = -ENOMEM;
 	if (fit && !found && f->by_branches)
-		narrow(fit->accounts, f->by_branches);
+		narrow(fit->paths, f->by_branches);
 	if (fit && !found)
-		found = weigh(verdict, fit->accounts);
+		found = combine_paths(verdict, fit->paths);
 	if (found >= 0 && fit && !verdict->confidence.route) {
 		stored = judge_stored(verdict, f, fit);
 		found = stored ?: found;

@@ -36,7 +36,7 @@
 /* Above the stamps of a constant propagation. */
 #define FIRST_STAMP	(1 << 26)
 
-struct walk {
+struct fit_walk {
 	struct lbr_fitter	*f;
 	struct lbr_fit		*fit;
 	struct lbr_cfg		*cfg;
@@ -69,17 +69,19 @@ bool lbr_cfg__is_fit_node(struct lbr_cfg *cfg, u32 idx)
 	return insn->flow != LBR_FLOW_JMP && insn->flow != LBR_FLOW_STOP && !insn->hook;
 }
 
-/* @way is to go on along @edge later. */
-static void add_edge(struct walk *w, struct lbr_fit_edge edge, const struct lbr_fit_state *way)
+/* @state is to go on along @edge later. */
+static void add_edge(struct fit_walk *w, struct lbr_fit_edge edge,
+		     const struct lbr_fit_state *state)
 {
-	struct lbr_fit_state *next = w->pending.nr < MAX_PENDING ? lbr_array__add(&w->pending) : NULL;
+	struct lbr_fit_state *next =
+		w->pending.nr < MAX_PENDING ? lbr_array__add(&w->pending) : NULL;
 
 	edge.to = LBR_NO_INSN;
 	if (!next || lbr_array__push(&w->fit->edges, edge)) {
 		w->gave_up = true;
 		return;
 	}
-	*next = *way;
+	*next = *state;
 	next->idx = edge.start;
 	next->edge = w->fit->edges.nr - 1;
 }
@@ -91,12 +93,13 @@ static void connect(struct lbr_fit *fit, u32 edge, u32 to)
 	fit->nodes.at[to].first_in = edge;
 }
 
-static void add_return(struct walk *w, struct lbr_fit_edge edge, const struct lbr_fit_state *way)
+static void add_return(struct fit_walk *w, struct lbr_fit_edge edge,
+		       const struct lbr_fit_state *state)
 {
-	struct lbr_value value = way->state.regs[LBR_REG_RESULT];
+	struct lbr_value value = state->emu.regs[LBR_REG_RESULT];
 	typeof(w->returns.at) added;
 
-	if (!w->fit->is_late && !lbr_fit_state__has_passed_breakpoints(way))
+	if (!w->fit->is_partial && !lbr_fit_state__has_passed_breakpoints(state))
 		return;
 	added = lbr_array__add(&w->returns);
 	edge.start = LBR_NO_INSN;
@@ -124,13 +127,13 @@ static const struct lbr_snapshot *find_exit(const struct lbr_fitter *f, long cal
 }
 
 /* Fill in what the call can have returned, and return how many results that is. */
-static int find_results(struct walk *w, u32 idx, const struct lbr_call_reading *reading,
+static int find_results(struct fit_walk *w, u32 idx, const struct lbr_call_match *match,
 			const struct lbr_fit *inner, struct lbr_result *results)
 {
 	const struct lbr_fitter *f = w->f;
-	const struct lbr_snapshot *exit = find_exit(f, reading->call);
-	bool has_succeeded = reading->callee && f->has_succeeded &&
-			     f->has_succeeded(reading->callee, f->arg);
+	const struct lbr_snapshot *exit = find_exit(f, match->call);
+	bool has_succeeded = match->callee && f->has_succeeded &&
+			     f->has_succeeded(match->callee, f->arg);
 	s32 error = exit ? exit->retval : lbr_cfg__sole_error(f->text, w->cfg, idx);
 	const struct lbr_result unknown = { .value = lbr_value__unknown(0) };
 	int nr = 0;
@@ -154,72 +157,72 @@ static int find_results(struct walk *w, u32 idx, const struct lbr_call_reading *
 }
 
 /* Go on after the call or tail jump of @node, as one reading of the record has it. */
-static void follow_call(struct walk *w, u32 node, const struct lbr_fit_state *way,
-			const struct lbr_call_reading *reading, struct lbr_fit *inner, u32 oddities)
+static void follow_call(struct fit_walk *w, u32 node, const struct lbr_fit_state *state,
+			const struct lbr_call_match *match, struct lbr_fit *inner, u32 penalty)
 {
 	struct lbr_fit_edge edge = {
-		.from = node, .start = lbr_cfg__next(w->cfg, way->idx),
-		.is_recorded = reading->call >= 0, .inner = inner,
-		.callee = reading->callee ? reading->callee->start : w->cfg->insns[way->idx].target,
+		.from = node, .start = lbr_cfg__next(w->cfg, state->idx),
+		.is_recorded = match->call >= 0, .inner = inner,
+		.callee = match->callee ? match->callee->start : w->cfg->insns[state->idx].target,
 	};
-	bool is_used = lbr_cfg__uses_result(w->cfg, way->idx);
+	bool is_used = lbr_cfg__uses_result(w->cfg, state->idx);
 	struct lbr_result results[LBR_MAX_RESULTS] = {};
-	struct lbr_fit_state after = *way;
+	struct lbr_fit_state after = *state;
 	s32 stamp = ++w->f->stamp;
 	int nr = 1;
 
 	if (is_used)
-		nr = find_results(w, way->idx, reading, edge.inner, results);
+		nr = find_results(w, state->idx, match, edge.inner, results);
 	/* Helpers in assembly have results in other registers too, as __get_user_4() has. */
 	if (edge.is_recorded)
-		lbr_cfg__run_call(w->cfg, way->idx, &after.state, stamp);
+		lbr_cfg__run_call(w->cfg, state->idx, &after.emu, stamp);
 	else
-		lbr_emu__call(&after.state, stamp);
-	lbr_fit_state__tell_apart(&after, stamp);
-	after.nr_made = reading->nr_made;
+		lbr_emu__call(&after.emu, stamp);
+	lbr_fit_state__split_unknowns(&after, stamp);
+	after.nr_made = match->nr_made;
 	after.compare = LBR_NO_INSN;
 	/* gcc keeps a value of its own in that register across a callee that leaves it alone. */
-	is_used &= !after.state.regs[LBR_REG_RESULT].known;
+	is_used &= !after.emu.regs[LBR_REG_RESULT].known;
 
 	for (int i = 0; i < nr; i++) {
-		struct lbr_value *result = &after.state.regs[LBR_REG_RESULT];
+		struct lbr_value *result = &after.emu.regs[LBR_REG_RESULT];
 
 		if (is_used) {
 			*result = results[i].value;
 			result->base = ++w->f->stamp;
 			result->def = lbr_value__fact(result) ? result->def : result->base;
 		}
-		edge.oddities = oddities + reading->is_odd + results[i].oddities;
+		edge.penalty = penalty + match->is_unlikely + results[i].penalty;
 		edge.may_be_goal = lbr_fitter__may_be_goal(w->f, result);
 		edge.is_goal = edge.may_be_goal && result->known;
-		if (w->cfg->insns[way->idx].flow == LBR_FLOW_TAIL)
+		if (w->cfg->insns[state->idx].flow == LBR_FLOW_TAIL)
 			add_return(w, edge, &after);
 		else
 			add_edge(w, edge, &after);
 	}
 }
 
-static struct lbr_fit *fit_callee(struct walk *w, const struct lbr_fit_state *way,
-				  const struct lbr_call_reading *reading,
+static struct lbr_fit *fit_callee(struct fit_walk *w, const struct lbr_fit_state *state,
+				  const struct lbr_call_match *match,
 				  const struct lbr_emu *args)
 {
-	if (!reading->inner.activation.cfg || !lbr_cfg__uses_result(w->cfg, way->idx))
+	if (!match->inner.activation.cfg || !lbr_cfg__uses_result(w->cfg, state->idx))
 		return NULL;
-	return fit_activation(w->f, &reading->inner, args);
+	return fit_activation(w->f, &match->inner, args);
 }
 
-/* Does the callee of @reading fit its calls in another reading, or with other arguments? */
-static bool fits_otherwise(struct walk *w, const struct lbr_fit_state *way,
-			   const struct lbr_call_readings *readings,
-			   const struct lbr_call_reading *reading)
+/* Does the callee of @match fit its calls in another reading, or with other arguments? */
+static bool fits_otherwise(struct fit_walk *w, const struct lbr_fit_state *state,
+			   const struct lbr_call_matches *matches,
+			   const struct lbr_call_match *match)
 {
 	struct lbr_emu blank;
 
 	lbr_emu__init(&blank);
-	lbr_array__for_each(&readings->all, other) {
-		const struct lbr_fit *fit = fit_callee(w, way, other, &blank);
+	lbr_array__for_each(&matches->all, other) {
+		const struct lbr_fit *fit = fit_callee(w, state, other, &blank);
 
-		if (other->call == reading->call && fit && fit->nr_results)
+		if (other->call == match->call && fit && fit->nr_results)
 			return true;
 	}
 	return false;
@@ -229,95 +232,96 @@ static bool fits_otherwise(struct walk *w, const struct lbr_fit_state *way,
  * A callee that no way fits rules this way out, unless it never fits. Then it is we who have not
  * understood it, and it may have returned anything. So may one whose calls are a guess.
  */
-static void add_calls(struct walk *w, u32 node, const struct lbr_fit_state *way)
+static void add_calls(struct fit_walk *w, u32 node, const struct lbr_fit_state *state)
 {
-	struct lbr_call_readings readings;
+	struct lbr_call_matches matches;
 
-	w->gave_up |= lbr_own_calls__read(&w->own, way->idx, way->nr_made, &readings);
-	lbr_array__for_each(&readings.all, reading) {
-		struct lbr_fit *inner = fit_callee(w, way, reading, &way->state);
+	w->gave_up |= lbr_own_calls__match(&w->own, state->idx, state->nr_made, &matches);
+	lbr_array__for_each(&matches.all, match) {
+		struct lbr_fit *inner = fit_callee(w, state, match, &state->emu);
 		bool is_unknown = !inner || inner->gave_up;
 
 		if (is_unknown || inner->nr_results)
-			follow_call(w, node, way, reading, is_unknown ? NULL : inner, 0);
+			follow_call(w, node, state, match, is_unknown ? NULL : inner, 0);
 		if (!is_unknown &&
 		    (inner->is_guess ||
-		     (!inner->nr_results && !fits_otherwise(w, way, &readings, reading))))
-			follow_call(w, node, way, reading, NULL, 1);
+		     (!inner->nr_results && !fits_otherwise(w, state, &matches, match))))
+			follow_call(w, node, state, match, NULL, 1);
 	}
-	lbr_array__free(&readings.all);
+	lbr_array__free(&matches.all);
 }
 
-static void add_conditional_sides(struct walk *w, u32 node, const struct lbr_fit_state *way)
+static void add_branches(struct fit_walk *w, u32 node, const struct lbr_fit_state *state)
 {
-	const struct lbr_insn *insn = &w->cfg->insns[way->idx];
-	const struct lbr_op *op = lbr_cfg__op(w->cfg, way->idx);
-	enum lbr_outcome settled = lbr_emu__test(&way->state, op->cc);
-	u32 next = lbr_cfg__next(w->cfg, way->idx);
+	const struct lbr_insn *insn = &w->cfg->insns[state->idx];
+	const struct lbr_op *op = lbr_cfg__op(w->cfg, state->idx);
+	enum lbr_outcome settled = lbr_emu__test(&state->emu, op->cc);
+	u32 next = lbr_cfg__next(w->cfg, state->idx);
 
 	for (int is_true = 0; is_true < 2; is_true++) {
 		struct lbr_fit_edge edge = { .from = node, .start = next };
 		struct lbr_insn_inputs in;
-		struct lbr_fit_state side;
+		struct lbr_fit_state next_state;
 
 		if (settled != LBR_UNKNOWN && settled != is_true)
 			continue;
-		side = *way;
-		if (settled == LBR_UNKNOWN && way->compare != LBR_NO_INSN && op->cc != LBR_NO_CC &&
-		    !lbr_emu__assume(&side.state, lbr_cfg__op(w->cfg, way->compare), op->cc,
+		next_state = *state;
+		if (settled == LBR_UNKNOWN && state->compare != LBR_NO_INSN &&
+		    op->cc != LBR_NO_CC &&
+		    !lbr_emu__assume(&next_state.emu, lbr_cfg__op(w->cfg, state->compare), op->cc,
 				     is_true))
 			continue;
-		if (!lbr_fit_state__pass_breakpoint(&side, is_true))
+		if (!lbr_fit_state__pass_breakpoint(&next_state, is_true))
 			continue;
 		if (insn->flow == LBR_FLOW_JCC) {
 			edge.taken = is_true;
 			edge.start = is_true ? insn->jump : edge.start;
 		} else {
-			lbr_emu__run(&side.state, op, ++w->f->stamp, is_true, &in);
-			side.compare = LBR_NO_INSN;
+			lbr_emu__run(&next_state.emu, op, ++w->f->stamp, is_true, &in);
+			next_state.compare = LBR_NO_INSN;
 		}
-		add_edge(w, edge, &side);
+		add_edge(w, edge, &next_state);
 	}
 }
 
-static void add_sides(struct walk *w, u32 node, const struct lbr_fit_state *way)
+static void add_successors(struct fit_walk *w, u32 node, const struct lbr_fit_state *state)
 {
-	const struct lbr_insn *insn = &w->cfg->insns[way->idx];
+	const struct lbr_insn *insn = &w->cfg->insns[state->idx];
 
 	if (insn->flow == LBR_FLOW_JCC || insn->flow == LBR_FLOW_NEXT) {
-		add_conditional_sides(w, node, way);
+		add_branches(w, node, state);
 	} else if (insn->flow == LBR_FLOW_TABLE) {
 		w->gave_up |= insn->is_unread_table;
-		lbr_cfg__for_each_edge(w->cfg, way->idx, edge)
-			add_edge(w, (struct lbr_fit_edge){ .from = node, .start = edge.to }, way);
+		lbr_cfg__for_each_edge(w->cfg, state->idx, edge)
+			add_edge(w, (struct lbr_fit_edge){ .from = node, .start = edge.to }, state);
 	} else if (insn->flow == LBR_FLOW_RET) {
-		if (lbr_own_calls__allow_return(&w->own, way->nr_made))
-			add_return(w, (struct lbr_fit_edge){ .from = node }, way);
+		if (lbr_own_calls__allow_return(&w->own, state->nr_made))
+			add_return(w, (struct lbr_fit_edge){ .from = node }, state);
 	} else {
-		add_calls(w, node, way);
+		add_calls(w, node, state);
 	}
 }
 
-static long look_up(struct walk *w, const struct lbr_fit_state *way)
+static long look_up(struct fit_walk *w, const struct lbr_fit_state *state)
 {
-	lbr_fit_state__make_key(way, &w->key);
+	lbr_fit_state__make_key(state, &w->key);
 	return lbr_keymap__number(&w->seen, &w->key);
 }
 
-static void reach_node(struct walk *w, struct lbr_fit_state *way)
+static void reach_node(struct fit_walk *w, struct lbr_fit_state *state)
 {
-	const struct lbr_fit_node node = { .idx = way->idx, .first_in = LBR_NO_EDGE };
-	long place = (long)way->nr_made << 32 | way->idx, nr_variants = 0, number;
+	const struct lbr_fit_node node = { .idx = state->idx, .first_in = LBR_NO_EDGE };
+	long place = (long)state->nr_made << 32 | state->idx, nr_variants = 0, number;
 
-	lbr_fit_state__forget_dead(way);
-	number = look_up(w, way);
+	lbr_fit_state__forget_dead(state);
+	number = look_up(w, state);
 	hashmap__find(&w->nr_variants, place, &nr_variants);
 	if (number < 0 && nr_variants >= MAX_VARIANTS) {
-		lbr_fit_state__blur(way);
-		number = look_up(w, way);
+		lbr_fit_state__widen(state);
+		number = look_up(w, state);
 	}
 	if (number >= 0) {
-		connect(w->fit, way->edge, number);
+		connect(w->fit, state->edge, number);
 		return;
 	}
 	number = w->fit->nodes.nr;
@@ -327,53 +331,53 @@ static void reach_node(struct walk *w, struct lbr_fit_state *way)
 		w->gave_up = true;
 		return;
 	}
-	connect(w->fit, way->edge, number);
-	add_sides(w, number, way);
+	connect(w->fit, state->edge, number);
+	add_successors(w, number, state);
 }
 
-static void run_edge(struct walk *w, struct lbr_fit_state *way)
+static void run_edge(struct fit_walk *w, struct lbr_fit_state *state)
 {
-	while (way->idx != LBR_NO_INSN && !w->gave_up) {
-		const struct lbr_insn *insn = &w->cfg->insns[way->idx];
+	while (state->idx != LBR_NO_INSN && !w->gave_up) {
+		const struct lbr_insn *insn = &w->cfg->insns[state->idx];
 
 		w->gave_up = ++w->nr_steps > MAX_OWN_STEPS || ++w->f->nr_steps > MAX_STEPS ||
 			     insn->may_warn ||
 			     (insn->fixup != LBR_NO_INSN && w->f->error == -EFAULT);
-		if (lbr_cfg__is_fit_node(w->cfg, way->idx)) {
-			reach_node(w, way);
+		if (lbr_cfg__is_fit_node(w->cfg, state->idx)) {
+			reach_node(w, state);
 			return;
 		}
-		w->fit->edges.at[way->edge].oddities += insn->warns;
+		w->fit->edges.at[state->edge].penalty += insn->warns;
 		if (insn->flow == LBR_FLOW_NEXT)
-			lbr_fit_state__run_insn(way);
+			lbr_fit_state__run_insn(state);
 		if (insn->flow == LBR_FLOW_JMP)
-			way->idx = insn->jump;
+			state->idx = insn->jump;
 		else
-			way->idx = lbr_cfg__next(w->cfg, way->idx);
+			state->idx = lbr_cfg__next(w->cfg, state->idx);
 	}
 }
 
 /* Give each node the way to it that has the fewest oddities. */
-static void find_best_ways(struct lbr_fit *fit)
+static void find_best_paths(struct lbr_fit *fit)
 {
 	for (size_t i = LBR_FIT_EXIT; i < fit->nodes.nr; i++)
-		fit->nodes.at[i].oddities = UINT32_MAX;
+		fit->nodes.at[i].penalty = UINT32_MAX;
 	for (bool changed = true; changed;) {
 		changed = false;
 		lbr_array__for_each(&fit->edges, edge) {
-			u32 before = fit->nodes.at[edge->from].oddities;
+			u32 before = fit->nodes.at[edge->from].penalty;
 
 			if (edge->to == LBR_NO_INSN || before == UINT32_MAX ||
-			    before + edge->oddities >= fit->nodes.at[edge->to].oddities)
+			    before + edge->penalty >= fit->nodes.at[edge->to].penalty)
 				continue;
-			fit->nodes.at[edge->to].oddities = before + edge->oddities;
+			fit->nodes.at[edge->to].penalty = before + edge->penalty;
 			fit->nodes.at[edge->to].best_in = edge - fit->edges.at;
 			changed = true;
 		}
 	}
 }
 
-static void add_result(struct lbr_fit *fit, struct lbr_value value, u32 oddities)
+static void add_result(struct lbr_fit *fit, struct lbr_value value, u32 penalty)
 {
 	struct lbr_result *result = fit->results;
 
@@ -389,57 +393,58 @@ static void add_result(struct lbr_fit *fit, struct lbr_value value, u32 oddities
 	if (result == fit->results + LBR_MAX_RESULTS - 1)
 		value = (struct lbr_value){};
 	if (result == fit->results + fit->nr_results)
-		fit->results[fit->nr_results++] = (struct lbr_result){ value, oddities };
-	result->oddities = min(result->oddities, oddities);
+		fit->results[fit->nr_results++] = (struct lbr_result){ value, penalty };
+	result->penalty = min(result->penalty, penalty);
 }
 
 /* What the function is given: the constants among its arguments, and what they point to. */
-static void enter(struct walk *w, const struct lbr_emu *caller, struct lbr_fit_state *way)
+static void enter(struct fit_walk *w, const struct lbr_emu *caller, struct lbr_fit_state *state)
 {
 	struct lbr_constprop prop = {};
 
-	lbr_emu__init(&way->state);
-	if (w->fit->is_late) {
-		way->idx = lbr_own_calls__first_site(&w->own);
-		if (way->idx != LBR_NO_INSN && !lbr_constprop__init(&prop, w->cfg) &&
-		    lbr_constprop__state(&prop, way->idx, &way->state))
-			lbr_fit_state__blur(way);
+	lbr_emu__init(&state->emu);
+	if (w->fit->is_partial) {
+		state->idx = lbr_own_calls__first_site(&w->own);
+		if (state->idx != LBR_NO_INSN && !lbr_constprop__init(&prop, w->cfg) &&
+		    lbr_constprop__state(&prop, state->idx, &state->emu))
+			lbr_fit_state__widen(state);
 		lbr_constprop__exit(&prop);
 		return;
 	}
 	if (!w->f->depth) {
-		way->state = *caller;
+		state->emu = *caller;
 		return;
 	}
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		if (LBR_ARGUMENTS & 1 << reg && caller->regs[reg].known)
-			way->state.regs[reg] = caller->regs[reg];
+			state->emu.regs[reg] = caller->regs[reg];
 	}
 }
 
-static void walk_activation(struct walk *w, const struct lbr_emu *caller)
+static void walk_activation(struct fit_walk *w, const struct lbr_emu *caller)
 {
 	const struct lbr_fit_node end = { .idx = LBR_NO_INSN, .first_in = LBR_NO_EDGE };
-	struct lbr_fit_state way = { .f = w->f, .cfg = w->cfg, .compare = LBR_NO_INSN };
+	struct lbr_fit_state state = { .f = w->f, .cfg = w->cfg, .compare = LBR_NO_INSN };
 	struct lbr_fit *fit = w->fit;
 
-	enter(w, caller, &way);
+	enter(w, caller, &state);
 	w->gave_up = lbr_array__push(&fit->nodes, end) || lbr_array__push(&fit->nodes, end);
-	for (; way.nr_made <= lbr_own_calls__most_foreign(&w->own); way.nr_made++)
-		add_edge(w, (struct lbr_fit_edge){ .from = LBR_FIT_ENTRY, .start = way.idx }, &way);
+	for (; state.nr_made <= lbr_own_calls__max_skipped(&w->own); state.nr_made++)
+		add_edge(w, (struct lbr_fit_edge){ .from = LBR_FIT_ENTRY, .start = state.idx },
+			 &state);
 	w->f->depth++;
 	while (w->pending.nr && !w->gave_up) {
-		way = w->pending.at[--w->pending.nr];
-		run_edge(w, &way);
+		state = w->pending.at[--w->pending.nr];
+		run_edge(w, &state);
 	}
 	w->f->depth--;
 	if (w->gave_up)
 		return;
-	find_best_ways(fit);
+	find_best_paths(fit);
 	lbr_array__for_each(&w->returns, at) {
 		const struct lbr_fit_edge *edge = &fit->edges.at[at->edge];
 
-		add_result(fit, at->value, fit->nodes.at[edge->from].oddities + edge->oddities);
+		add_result(fit, at->value, fit->nodes.at[edge->from].penalty + edge->penalty);
 	}
 }
 
@@ -463,7 +468,7 @@ static void make_key(const struct lbr_own_calls *own, const struct lbr_emu *call
 static struct lbr_fit *fit_anew(struct lbr_fitter *f, const struct lbr_own_calls *own,
 				const struct lbr_emu *caller)
 {
-	struct walk w = { .f = f, .cfg = own->activation.cfg, .own = *own };
+	struct fit_walk w = { .f = f, .cfg = own->activation.cfg, .own = *own };
 
 	w.fit = zalloc(sizeof(*w.fit));
 	if (!w.fit || lbr_array__push(&f->fits, w.fit)) {
@@ -471,7 +476,7 @@ static struct lbr_fit *fit_anew(struct lbr_fitter *f, const struct lbr_own_calls
 		return NULL;
 	}
 	w.fit->activation = own->activation;
-	w.fit->is_late = own->is_late;
+	w.fit->is_partial = own->is_partial;
 	lbr_keymap__init(&w.seen);
 	lbr_hash__init(&w.nr_variants);
 	w.gave_up = lbr_own_calls__init(&w.own);

@@ -21,7 +21,7 @@ struct lbr_fit_node {
 	u32	idx;		/* LBR_NO_INSN at the entry and the exit */
 	u32	first_in;	/* of the edges that lead here */
 	u32	best_in;	/* the one on the likeliest way */
-	u32	oddities;	/* on that way: WARN()s, and calls that the record hardly allows */
+	u32	penalty;	/* on that way: WARN()s, and calls that the record hardly allows */
 	bool	is_searched;	/* for a call that stored the error */
 };
 
@@ -29,7 +29,7 @@ struct lbr_fit_node {
 struct lbr_fit_edge {
 	u32		from, to, next_in;
 	u32		start;		/* the instruction after the node's own */
-	u32		oddities;
+	u32		penalty;
 	bool		taken;
 	/* From a call or a return. */
 	bool		is_recorded;
@@ -41,19 +41,19 @@ struct lbr_fit_edge {
 
 struct lbr_result {
 	struct lbr_value value;
-	u32		oddities;
+	u32		penalty;
 };
 
 struct lbr_fit {
 	struct lbr_activation	activation;
-	bool			is_late;	/* it begins at a call, and not at the entry */
+	bool			is_partial;	/* it begins at a call, and not at the entry */
 	bool			is_guess;	/* the calls may be another run's of it */
 	bool			gave_up;	/* then it has no results */
 	LBR_ARRAY(struct lbr_fit_node) nodes;
 	LBR_ARRAY(struct lbr_fit_edge) edges;
 	struct lbr_result	results[LBR_MAX_RESULTS];
 	int			nr_results;
-	struct lbr_fitted_paths	*accounts;	/* once fitted_paths.c has worked them out */
+	struct lbr_fitted_paths	*paths;	/* once fitted_paths.c has worked them out */
 };
 
 /* For one failure. Set the first six, and then call lbr_fitter__init(). */

@@ -8,20 +8,20 @@
 struct lbr_fit_state {
 	struct lbr_fitter *f;
 	struct lbr_cfg	*cfg;
-	struct lbr_emu	state;
+	struct lbr_emu	emu;
 	u32		idx;
 	u32		nr_made;	/* of the function's own calls */
 	u32		compare;	/* set the flags from a register that is unchanged since */
 	u32		edge;
-	u8		stops;		/* as bits: the breakpoints that it has passed */
+	u8		hit;		/* as bits: the breakpoints that it has passed */
 };
 
-bool lbr_fit_state__pass_breakpoint(struct lbr_fit_state *way, bool is_taken);
-bool lbr_fit_state__has_passed_breakpoints(const struct lbr_fit_state *way);
-void lbr_fit_state__tell_apart(struct lbr_fit_state *way, s32 stamp);
-void lbr_fit_state__make_key(const struct lbr_fit_state *way, struct lbr_key *key);
-void lbr_fit_state__blur(struct lbr_fit_state *way);
-void lbr_fit_state__forget_dead(struct lbr_fit_state *way);
-void lbr_fit_state__run_insn(struct lbr_fit_state *way);
+bool lbr_fit_state__pass_breakpoint(struct lbr_fit_state *state, bool is_taken);
+bool lbr_fit_state__has_passed_breakpoints(const struct lbr_fit_state *state);
+void lbr_fit_state__split_unknowns(struct lbr_fit_state *state, s32 stamp);
+void lbr_fit_state__make_key(const struct lbr_fit_state *state, struct lbr_key *key);
+void lbr_fit_state__widen(struct lbr_fit_state *state);
+void lbr_fit_state__forget_dead(struct lbr_fit_state *state);
+void lbr_fit_state__run_insn(struct lbr_fit_state *state);
 
 #endif /* __LBRSNAP_FIT_STATE_H */

@@ -11,115 +11,115 @@
 #include "fitted_paths.h"
 
 /* Of one activation. Each takes a replay and a few return analyses. */
-#define MAX_WITNESSES	160
+#define MAX_TRIALS	160
 /* For one failure, in all witnesses together. That takes up to 0.4 s. */
 #define MAX_STEPS	60000
 
-struct leg {
+struct trial_edge {
 	u32	edge;
 	s32	step;	/* of its node */
 };
 
 /* One way through the activation. */
-struct witness {
-	LBR_ARRAY(struct leg) legs;
+struct trial {
+	LBR_ARRAY(struct trial_edge) edges;
 	struct lbr_path	path;
-	u32		oddities;
+	u32		penalty;
 	s32		oldest;		/* step on which its verdict depends */
 };
 
-struct search {
+struct trial_search {
 	struct lbr_fitter	*f;
 	struct lbr_fit		*fit;
-	struct lbr_fitted_paths	*accounts;
+	struct lbr_fitted_paths	*paths;
 	struct lbr_findings	findings;
 	unsigned long		*is_tried;	/* by edge */
-	int			nr_witnesses;
+	int			nr_trials;
 	int			err;
 };
 
-static void add_step(struct search *s, struct lbr_path *path, struct lbr_step step)
+static void add_step(struct trial_search *s, struct lbr_path *path, struct lbr_step step)
 {
 	s->err = s->err ?: lbr_array__push(&path->steps, step);
 }
 
-static void add_leg(struct search *s, struct witness *w, struct leg *leg)
+static void add_steps(struct trial_search *s, struct trial *t, struct trial_edge *at)
 {
 	const struct lbr_fit *fit = s->fit;
-	const struct lbr_fit_edge *edge = &fit->edges.at[leg->edge];
+	const struct lbr_fit_edge *edge = &fit->edges.at[at->edge];
 	struct lbr_cfg *cfg = fit->activation.cfg;
 	u32 idx = fit->nodes.at[edge->from].idx;
 
-	leg->step = (s32)w->path.steps.nr - (idx == LBR_NO_INSN);
-	w->oddities += edge->oddities;
+	at->step = (s32)t->path.steps.nr - (idx == LBR_NO_INSN);
+	t->penalty += edge->penalty;
 	if (idx != LBR_NO_INSN)
-		add_step(s, &w->path, (struct lbr_step){
+		add_step(s, &t->path, (struct lbr_step){
 			.cfg = cfg, .idx = idx, .branch = -1, .taken = edge->taken,
 			.callee = edge->callee,
 			.opaque = cfg->insns[idx].flow == LBR_FLOW_CALL ||
 				  cfg->insns[idx].flow == LBR_FLOW_TAIL,
 		});
 	for (idx = edge->start; !s->err && idx != fit->nodes.at[edge->to].idx;) {
-		add_step(s, &w->path, (struct lbr_step){ .cfg = cfg, .idx = idx, .branch = -1 });
+		add_step(s, &t->path, (struct lbr_step){ .cfg = cfg, .idx = idx, .branch = -1 });
 		idx = cfg->insns[idx].flow == LBR_FLOW_JMP ? cfg->insns[idx].jump :
 							     lbr_cfg__next(cfg, idx);
 	}
 }
 
 /* The likeliest way to @edge, that edge, and then @nr_rest legs of another witness. */
-static void build(struct search *s, struct witness *w, u32 edge, const struct leg *rest,
+static void build(struct trial_search *s, struct trial *t, u32 edge, const struct trial_edge *rest,
 		  size_t nr_rest)
 {
 	const struct lbr_fit *fit = s->fit;
 
 	for (size_t i = nr_rest; !s->err && i--;)
-		s->err = lbr_array__push(&w->legs, rest[i]);
+		s->err = lbr_array__push(&t->edges, rest[i]);
 	while (!s->err) {
-		s->err = lbr_array__push(&w->legs, (struct leg){ .edge = edge });
+		s->err = lbr_array__push(&t->edges, (struct trial_edge){ .edge = edge });
 		if (fit->edges.at[edge].from == LBR_FIT_ENTRY)
 			break;
 		edge = fit->nodes.at[fit->edges.at[edge].from].best_in;
 	}
-	for (size_t i = 0; !s->err && i < w->legs.nr / 2; i++) {
-		struct leg first = w->legs.at[i];
+	for (size_t i = 0; !s->err && i < t->edges.nr / 2; i++) {
+		struct trial_edge first = t->edges.at[i];
 
-		w->legs.at[i] = w->legs.at[w->legs.nr - 1 - i];
-		w->legs.at[w->legs.nr - 1 - i] = first;
+		t->edges.at[i] = t->edges.at[t->edges.nr - 1 - i];
+		t->edges.at[t->edges.nr - 1 - i] = first;
 	}
-	lbr_array__for_each(&w->legs, leg)
-		add_leg(s, w, leg);
+	lbr_array__for_each(&t->edges, at)
+		add_steps(s, t, at);
 	if (!s->err)
-		w->path.steps.at->gap = fit->is_late;
+		t->path.steps.at->gap = fit->is_partial;
 }
 
-static bool is_same_account(const struct lbr_fitted_path *a, const struct lbr_fitted_path *b)
+static bool is_same_site(const struct lbr_fitted_path *a, const struct lbr_fitted_path *b)
 {
 	return a->site.cfg == b->site.cfg && a->site.idx == b->site.idx &&
 	       a->confidence.route == b->confidence.route;
 }
 
 /* One for a site is enough, but it has the doubts of all. NULL unless it needs a path. */
-static struct lbr_fitted_path *add_account(struct search *s, const struct lbr_fitted_path *new)
+static struct lbr_fitted_path *add_fitted(struct trial_search *s, const struct lbr_fitted_path *new)
 {
 	struct lbr_fitted_path *added;
 
-	lbr_array__for_each(&s->accounts->all, known) {
+	lbr_array__for_each(&s->paths->all, known) {
 		struct lbr_confidence both = known->confidence;
 
-		if (!is_same_account(known, new))
+		if (!is_same_site(known, new))
 			continue;
 		both.doubts |= new->confidence.doubts;
 		both.is_proven &= new->confidence.is_proven;
 		known->confidence = both;
-		if ((lbr_compare(known->oddities, new->oddities) ?:
-		     lbr_compare(known->is_rival, new->is_rival)) <= 0)
+		if ((lbr_compare(known->penalty, new->penalty) ?:
+		     lbr_compare(known->is_suspect, new->is_suspect)) <= 0)
 			return NULL;
 		lbr_array__free(&known->path.steps);
 		*known = *new;
 		known->confidence = both;
 		return known;
 	}
-	added = lbr_array__add(&s->accounts->all);
+	added = lbr_array__add(&s->paths->all);
 	if (added)
 		*added = *new;
 	else
@@ -128,8 +128,8 @@ static struct lbr_fitted_path *add_account(struct search *s, const struct lbr_fi
 }
 
 /* Copy @outer, with @inner in place of the unseen call at step @call if there is one. */
-static void splice(struct search *s, struct lbr_path *to, const struct lbr_path *outer, s32 call,
-		   const struct lbr_path *inner)
+static void splice(struct trial_search *s, struct lbr_path *to, const struct lbr_path *outer,
+		   s32 call, const struct lbr_path *inner)
 {
 	for (s32 i = 0; i < (s32)outer->steps.nr; i++) {
 		struct lbr_step step = outer->steps.at[i];
@@ -145,14 +145,14 @@ static void splice(struct search *s, struct lbr_path *to, const struct lbr_path 
 	}
 }
 
-static void add_finding(struct search *s, const struct lbr_finding *found, u32 oddities,
-			bool is_rival)
+static void add_finding(struct trial_search *s, const struct lbr_finding *found, u32 penalty,
+			bool is_suspect)
 {
-	const struct lbr_fitted_path account = {
+	const struct lbr_fitted_path fitted = {
 		.confidence = found->confidence, .site = found->site, .step = found->step,
-		.oddities = oddities, .is_rival = is_rival,
+		.penalty = penalty, .is_suspect = is_suspect,
 	};
-	struct lbr_fitted_path *added = add_account(s, &account);
+	struct lbr_fitted_path *added = add_fitted(s, &fitted);
 
 	if (added)
 		splice(s, &added->path, found->path, LBR_NO_STEP, NULL);
@@ -169,7 +169,7 @@ static s32 oldest_step(const struct lbr_finding *found)
 }
 
 /* The findings on @path that are believed. Free them. */
-static void blame(struct search *s, const struct lbr_path *path, struct lbr_findings *found)
+static void blame(struct trial_search *s, const struct lbr_path *path, struct lbr_findings *found)
 {
 	const struct lbr_finding *best;
 	size_t nr = 0;
@@ -189,17 +189,17 @@ static void blame(struct search *s, const struct lbr_path *path, struct lbr_find
 }
 
 /* The edge that leaves the call which @found blames, or NULL if it blames none. */
-static const struct lbr_fit_edge *blamed_call(const struct search *s, const struct witness *w,
+static const struct lbr_fit_edge *blamed_call(const struct trial_search *s, const struct trial *t,
 					      const struct lbr_finding *found)
 {
-	lbr_array__for_each(&w->legs, leg) {
-		if (found->site.is_call && !found->confidence.route && leg->step == found->step)
-			return &s->fit->edges.at[leg->edge];
+	lbr_array__for_each(&t->edges, at) {
+		if (found->site.is_call && !found->confidence.route && at->step == found->step)
+			return &s->fit->edges.at[at->edge];
 	}
 	return NULL;
 }
 
-static void add_inner(struct search *s, struct witness *w, const struct lbr_finding *found,
+static void add_inner(struct trial_search *s, struct trial *t, const struct lbr_finding *found,
 		      const struct lbr_fit_edge *edge);
 
 /*
@@ -209,34 +209,34 @@ static void add_inner(struct search *s, struct witness *w, const struct lbr_find
  *	while (!(err = link_path_walk(s, nd)) && (s = lookup_last(nd)) != NULL)
  *		;
  */
-static void blame_both(struct search *s, struct witness *w, s32 call,
-		       const struct lbr_fitted_path *inner, u32 oddities)
+static void blame_both(struct trial_search *s, struct trial *t, s32 call,
+		       const struct lbr_fitted_path *inner, u32 penalty)
 {
 	s32 len = inner->path.steps.nr;
 	struct lbr_findings findings;
 	struct lbr_path path = {};
 
-	splice(s, &path, &w->path, call, &inner->path);
+	splice(s, &path, &t->path, call, &inner->path);
 	blame(s, &path, &findings);
 	lbr_array__for_each(&findings.all, found) {
 		/* Up to @call, the steps are those of the witness. */
 		const struct lbr_fit_edge *earlier =
-			found->step < call ? blamed_call(s, w, found) : NULL;
+			found->step < call ? blamed_call(s, t, found) : NULL;
 		s32 step = oldest_step(found);
 
-		w->oldest = min(w->oldest, step > call ? max(call, step - len) : step);
+		t->oldest = min(t->oldest, step > call ? max(call, step - len) : step);
 		if (found->confidence.doubts & LBR_DOUBT_NO_FIT)
 			continue;
 		if (earlier && earlier->may_be_goal && earlier->inner)
-			add_inner(s, w, found, earlier);
+			add_inner(s, t, found, earlier);
 		else
-			add_finding(s, found, oddities, found != findings.all.at);
+			add_finding(s, found, penalty, found != findings.all.at);
 	}
 	lbr_array__free(&findings.all);
 	lbr_array__free(&path.steps);
 }
 
-static void add_inner(struct search *s, struct witness *w, const struct lbr_finding *found,
+static void add_inner(struct trial_search *s, struct trial *t, const struct lbr_finding *found,
 		      const struct lbr_fit_edge *edge)
 {
 	const struct lbr_fitted_paths *inner = lbr_fit__paths(edge->inner, s->f);
@@ -245,24 +245,24 @@ static void add_inner(struct search *s, struct witness *w, const struct lbr_find
 		s->err = -ENOMEM;
 		return;
 	}
-	s->accounts->is_cut_short |= inner->is_cut_short;
-	lbr_array__for_each(&inner->all, below) {
-		struct lbr_fitted_path account = *below, *added;
+	s->paths->is_cut_short |= inner->is_cut_short;
+	lbr_array__for_each(&inner->all, deeper) {
+		struct lbr_fitted_path fitted = *deeper, *added;
 
 		/* The edge has the oddities of the callee's likeliest way already. */
-		account.oddities = max(w->oddities, w->oddities - edge->oddities + below->oddities);
-		if (!below->confidence.route && !below->site.is_call &&
-		    below->confidence.doubts & (LBR_DOUBT_UNCONDITIONAL | LBR_DOUBT_FROM_MEMORY)) {
-			blame_both(s, w, found->step, below, account.oddities);
+		fitted.penalty = max(t->penalty, t->penalty - edge->penalty + deeper->penalty);
+		if (!deeper->confidence.route && !deeper->site.is_call &&
+		    deeper->confidence.doubts & (LBR_DOUBT_UNCONDITIONAL | LBR_DOUBT_FROM_MEMORY)) {
+			blame_both(s, t, found->step, deeper, fitted.penalty);
 			continue;
 		}
 		if (edge->inner->is_guess)
-			account.confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
-		account.path = (struct lbr_path){};
-		account.step += below->step < 0 ? 0 : found->step + 1;
-		added = add_account(s, &account);
+			fitted.confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
+		fitted.path = (struct lbr_path){};
+		fitted.step += deeper->step < 0 ? 0 : found->step + 1;
+		added = add_fitted(s, &fitted);
 		if (added)
-			splice(s, &added->path, &w->path, found->step, &below->path);
+			splice(s, &added->path, &t->path, found->step, &deeper->path);
 	}
 }
 
@@ -271,9 +271,9 @@ static void add_inner(struct search *s, struct witness *w, const struct lbr_find
  * computed from the answer, without a jump. Or gcc has kept it in a register that the callee
  * leaves alone.
  */
-static void add_computed(struct search *s, const struct witness *w, struct lbr_finding found)
+static void add_computed(struct trial_search *s, const struct trial *t, struct lbr_finding found)
 {
-	bool is_goal = s->fit->edges.at[w->legs.at[w->legs.nr - 1].edge].is_goal;
+	bool is_goal = s->fit->edges.at[t->edges.at[t->edges.nr - 1].edge].is_goal;
 
 	if (is_goal && found.is_constant)
 		return;
@@ -286,66 +286,67 @@ static void add_computed(struct search *s, const struct witness *w, struct lbr_f
 		found.confidence = (struct lbr_confidence){ .doubts = LBR_DOUBT_UNLISTED };
 		found.site = (struct lbr_site){};
 	}
-	add_finding(s, &found, w->oddities, false);
+	add_finding(s, &found, t->penalty, false);
 }
 
-static void judge(struct search *s, struct witness *w)
+static void judge(struct trial_search *s, struct trial *t)
 {
 	struct lbr_findings findings;
 	bool is_passed_on = false;
 
-	blame(s, &w->path, &findings);
-	w->oldest = w->path.steps.nr;
+	blame(s, &t->path, &findings);
+	t->oldest = t->path.steps.nr;
 	lbr_array__for_each(&findings.all, found) {
-		const struct lbr_fit_edge *call = blamed_call(s, w, found);
+		const struct lbr_fit_edge *call = blamed_call(s, t, found);
 
-		w->oldest = min(w->oldest, oldest_step(found));
+		t->oldest = min(t->oldest, oldest_step(found));
 		if (found->confidence.doubts & LBR_DOUBT_NO_FIT)
 			continue;
 		/* A test of a callee's error, or an override that did not help, comes second. */
 		if (!call)
-			add_finding(s, found, w->oddities + is_passed_on, found != findings.all.at);
+			add_finding(s, found, t->penalty + is_passed_on, found != findings.all.at);
 		else if (!call->may_be_goal)
-			add_computed(s, w, *found);
+			add_computed(s, t, *found);
 		else if (call->inner)
-			add_inner(s, w, found, call);
+			add_inner(s, t, found, call);
 		else
-			add_finding(s, found, w->oddities, false);
+			add_finding(s, found, t->penalty, false);
 		is_passed_on |= call && call->is_goal && call->inner;
 	}
 	lbr_array__free(&findings.all);
 }
 
-static void explore(struct search *s, u32 edge, const struct leg *rest, size_t nr_rest)
+static void explore(struct trial_search *s, u32 edge, const struct trial_edge *rest, size_t nr_rest)
 {
 	const struct lbr_fit *fit = s->fit;
-	struct witness w = {};
+	struct trial t = {};
 
 	if (s->err || __test_and_set_bit(edge, s->is_tried))
 		return;
 	/* The first way through a callee is always judged, so that the search gets to a check. */
-	if (++s->nr_witnesses > (s->f->nr_blamed_steps < MAX_STEPS ? MAX_WITNESSES : 1)) {
-		s->accounts->is_cut_short = true;
+	if (++s->nr_trials > (s->f->nr_blamed_steps < MAX_STEPS ? MAX_TRIALS : 1)) {
+		s->paths->is_cut_short = true;
 		return;
 	}
-	build(s, &w, edge, rest, nr_rest);
+	build(s, &t, edge, rest, nr_rest);
 	if (!s->err)
-		judge(s, &w);
+		judge(s, &t);
 	/* The other ways into each node that comes after the check, but for those of @rest. */
-	for (size_t i = w.legs.nr - nr_rest; !s->err && i-- > 1 && w.legs.at[i].step > w.oldest;) {
-		u32 node = fit->edges.at[w.legs.at[i].edge].from;
+	for (size_t i = t.edges.nr - nr_rest; !s->err && i-- > 1 &&
+	     t.edges.at[i].step > t.oldest;) {
+		u32 node = fit->edges.at[t.edges.at[i].edge].from;
 
-		__set_bit(w.legs.at[i - 1].edge, s->is_tried);
+		__set_bit(t.edges.at[i - 1].edge, s->is_tried);
 		for (u32 in = fit->nodes.at[node].first_in; in != LBR_NO_EDGE;
 		     in = fit->edges.at[in].next_in)
-			explore(s, in, w.legs.at + i, w.legs.nr - i);
+			explore(s, in, t.edges.at + i, t.edges.nr - i);
 	}
-	lbr_array__free(&w.legs);
-	lbr_array__free(&w.path.steps);
+	lbr_array__free(&t.edges);
+	lbr_array__free(&t.path.steps);
 }
 
 /* Those that are known to give the error, or else those that only may. */
-static void explore_returns(struct search *s, bool is_goal)
+static void explore_returns(struct trial_search *s, bool is_goal)
 {
 	const struct lbr_fit *fit = s->fit;
 
@@ -362,31 +363,31 @@ static void explore_returns(struct search *s, bool is_goal)
 /* NULL if there is no memory. */
 const struct lbr_fitted_paths *lbr_fit__paths(struct lbr_fit *fit, struct lbr_fitter *f)
 {
-	struct search s = { .f = f, .fit = fit, .findings.text = f->text };
+	struct trial_search s = { .f = f, .fit = fit, .findings.text = f->text };
 
-	if (fit->accounts)
-		return fit->accounts;
-	s.accounts = fit->accounts = zalloc(sizeof(*fit->accounts));
+	if (fit->paths)
+		return fit->paths;
+	s.paths = fit->paths = zalloc(sizeof(*fit->paths));
 	s.is_tried = bitmap_zalloc(fit->edges.nr);
-	s.err = s.accounts && s.is_tried ? 0 : -ENOMEM;
+	s.err = s.paths && s.is_tried ? 0 : -ENOMEM;
 	/* A result that is unknown has many ways to it, which would leave no witness for these. */
 	explore_returns(&s, true);
 	explore_returns(&s, false);
 	bitmap_free(s.is_tried);
 	lbr_findings__exit(&s.findings);
-	return s.err ? NULL : s.accounts;
+	return s.err ? NULL : s.paths;
 }
 
 void lbr_fitter__free_paths(struct lbr_fitter *f)
 {
 	lbr_array__for_each(&f->fits, fit) {
-		struct lbr_fitted_paths *accounts = (*fit)->accounts;
+		struct lbr_fitted_paths *paths = (*fit)->paths;
 
-		if (!accounts)
+		if (!paths)
 			continue;
-		lbr_array__for_each(&accounts->all, account)
-			lbr_array__free(&account->path.steps);
-		lbr_array__free(&accounts->all);
-		zfree(&(*fit)->accounts);
+		lbr_array__for_each(&paths->all, fitted)
+			lbr_array__free(&fitted->path.steps);
+		lbr_array__free(&paths->all);
+		zfree(&(*fit)->paths);
 	}
 }

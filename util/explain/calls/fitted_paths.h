@@ -11,8 +11,8 @@ struct lbr_fitted_path {
 	struct lbr_site		site;		/* a check, or an unseen call; or it has no cfg */
 	struct lbr_path		path;
 	s32			step;		/* of the site, or -1 */
-	u32			oddities;
-	bool			is_rival;	/* on its path, the decider names another first */
+	u32			penalty;
+	bool			is_suspect;	/* on its path, the decider names another first */
 };
 
 struct lbr_fitted_paths {

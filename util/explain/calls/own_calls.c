@@ -16,19 +16,19 @@
 
 static const struct lbr_call *call_at(const struct lbr_own_calls *own, u32 i)
 {
-	return &own->record->at[i];
+	return &own->call_record->at[i];
 }
 
 /* False unless the record has the calls that were made in @span. */
 bool lbr_own_calls__of_call(struct lbr_own_calls *own, const struct lbr_text *text,
-			    const struct lbr_call_record *record, struct lbr_call_span span)
+			    const struct lbr_call_record *call_record, struct lbr_call_span span)
 {
-	const struct lbr_call *call = &record->at[span.call];
+	const struct lbr_call *call = &call_record->at[span.call];
 
-	*own = (struct lbr_own_calls){ .text = text, .record = record };
+	*own = (struct lbr_own_calls){ .text = text, .call_record = call_record };
 	if (!span.end || !(call->flags & (LBR_CALL_WHOLE | LBR_CALL_LATE)))
 		return false;
-	own->is_late = call->flags & LBR_CALL_LATE;
+	own->is_partial = call->flags & LBR_CALL_LATE;
 	own->activation = (struct lbr_activation){
 		.cfg = lbr_cfg__get(text, lbr_text__callee(text, call->callee)),
 		.first = span.call + 1, .end = span.end,
@@ -50,7 +50,7 @@ int lbr_own_calls__init(struct lbr_own_calls *own)
 			own->jump = i;
 		}
 	}
-	if (!own->is_late)
+	if (!own->is_partial)
 		return 0;
 	/* An older one is only there for another reason, and those after it are not. */
 	if (own->made.nr < LBR_MAX_OWN_CALLS)
@@ -58,7 +58,7 @@ int lbr_own_calls__init(struct lbr_own_calls *own)
 	memmove(own->made.at, own->made.at + own->made.nr - LBR_MAX_OWN_CALLS,
 		LBR_MAX_OWN_CALLS * sizeof(*own->made.at));
 	own->made.nr = LBR_MAX_OWN_CALLS;
-	if (lbr_call_record__newest(own->record, a->end, a->cfg->func->start) >= a->first)
+	if (lbr_call_record__newest(own->call_record, a->end, a->cfg->func->start) >= a->first)
 		own->is_guess = true;
 	return 0;
 }
@@ -95,9 +95,9 @@ static bool is_reentered(const struct lbr_own_calls *own, u32 first, u32 end)
 }
 
 /* An interrupt may run the same function before this run has made a call. */
-u32 lbr_own_calls__most_foreign(const struct lbr_own_calls *own)
+u32 lbr_own_calls__max_skipped(const struct lbr_own_calls *own)
 {
-	if (own->is_late || !is_reentered(own, gap_first(own, 0), gap_end(own, 0)))
+	if (own->is_partial || !is_reentered(own, gap_first(own, 0), gap_end(own, 0)))
 		return 0;
 	return own->made.nr;
 }
@@ -120,15 +120,15 @@ static u32 count_calls_of(const struct lbr_cfg *cfg, u64 target)
  * Nothing marks where an untraced function begins. The calls that return into it are surely this
  * run's only if nothing else ran in that stretch before them, and no other site calls it.
  */
-static void read_untraced(const struct lbr_own_calls *own, u32 idx, u32 first, u32 end,
-			  struct lbr_own_calls *inner)
+static void match_untraced(const struct lbr_own_calls *own, u32 idx, u32 first, u32 end,
+			   struct lbr_own_calls *inner)
 {
 	const struct lbr_activation *a = &own->activation;
 	const struct lbr_insn *insn = &a->cfg->insns[idx];
 	struct lbr_func *callee = lbr_activation__untraced_callee(a, own->text, idx);
 	bool has_calls = false;
 
-	*inner = (struct lbr_own_calls){ .text = own->text, .record = own->record };
+	*inner = (struct lbr_own_calls){ .text = own->text, .call_record = own->call_record };
 	inner->activation = (struct lbr_activation){
 		.cfg = lbr_cfg__get(own->text, callee), .first = first, .end = end,
 		.returns_to = insn->flow == LBR_FLOW_TAIL ? a->returns_to : insn->addr + insn->len,
@@ -143,40 +143,40 @@ static void read_untraced(const struct lbr_own_calls *own, u32 idx, u32 first, u
 }
 
 /* The instruction at @idx stands for the entries from @first up to @end. */
-static int add_reading(const struct lbr_own_calls *own, u32 idx, struct lbr_call_reading reading,
-		       u32 first, u32 end, struct lbr_call_readings *readings)
+static int add_match(const struct lbr_own_calls *own, u32 idx, struct lbr_call_match match,
+		     u32 first, u32 end, struct lbr_call_matches *matches)
 {
 	const struct lbr_insn *insn = &own->activation.cfg->insns[idx];
 
-	if (reading.call < 0) {
-		reading.callee = lbr_text__callee(own->text, insn->target);
-		reading.is_odd = !insn->target;
-		read_untraced(own, idx, first, end, &reading.inner);
+	if (match.call < 0) {
+		match.callee = lbr_text__callee(own->text, insn->target);
+		match.is_unlikely = !insn->target;
+		match_untraced(own, idx, first, end, &match.inner);
 	} else {
-		reading.callee = lbr_text__callee(own->text, call_at(own, reading.call)->callee);
-		lbr_own_calls__of_call(&reading.inner, own->text, own->record,
-				       (struct lbr_call_span){ reading.call, end });
-		first = reading.call;
+		match.callee = lbr_text__callee(own->text, call_at(own, match.call)->callee);
+		lbr_own_calls__of_call(&match.inner, own->text, own->call_record,
+				       (struct lbr_call_span){ match.call, end });
+		first = match.call;
 	}
-	reading.inner.may_lack_jump = is_reentered(own, first, end) ||
+	match.inner.may_lack_jump = is_reentered(own, first, end) ||
 				      (insn->flow == LBR_FLOW_TAIL && own->may_lack_jump);
-	return lbr_array__push(&readings->all, reading);
+	return lbr_array__push(&matches->all, match);
 }
 
 /* The call stands for @nr own entries. Those of an inner run of the function may follow. */
 static int add_call(const struct lbr_own_calls *own, u32 idx, u32 nr_made, u32 nr, bool is_traced,
-		    struct lbr_call_readings *readings)
+		    struct lbr_call_matches *matches)
 {
-	struct lbr_call_reading reading = { .call = is_traced ? (long)own->made.at[nr_made] : -1 };
+	struct lbr_call_match match = { .call = is_traced ? (long)own->made.at[nr_made] : -1 };
 	u32 first = is_traced ? own->made.at[nr_made] : gap_first(own, nr_made);
 	u32 last = nr_made + nr;
 	int err = 0;
 
 	if (is_reentered(own, first, gap_end(own, last)))
 		last = own->made.nr;
-	for (reading.nr_made = nr_made + nr; !err && reading.nr_made <= last; reading.nr_made++)
-		err = add_reading(own, idx, reading, first, gap_end(own, reading.nr_made),
-				  readings);
+	for (match.nr_made = nr_made + nr; !err && match.nr_made <= last; match.nr_made++)
+		err = add_match(own, idx, match, first, gap_end(own, match.nr_made),
+				matches);
 	return err;
 }
 
@@ -207,8 +207,8 @@ static bool is_target(const struct lbr_own_calls *own, const struct lbr_insn *in
 	return callee && lbr_call__is_of(call, callee->start);
 }
 
-static int read_call(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
-		     struct lbr_call_readings *readings)
+static int match_call(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
+		      struct lbr_call_matches *matches)
 {
 	const struct lbr_insn *insn = &own->activation.cfg->insns[idx];
 	const u32 *next = own->made.at + nr_made;
@@ -226,9 +226,9 @@ static int read_call(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
 	if (is_traced(own, insn) && !is_seen)
 		return 0;
 	if (!is_traced(own, insn))
-		err = add_call(own, idx, nr_made, 0, false, readings);
+		err = add_call(own, idx, nr_made, 0, false, matches);
 	for (u32 nr = 1; !err && nr <= run; nr++)
-		err = add_call(own, idx, nr_made, nr, is_seen, readings);
+		err = add_call(own, idx, nr_made, nr, is_seen, matches);
 	return err;
 }
 
@@ -240,11 +240,11 @@ static bool may_be_jump(const struct lbr_own_calls *own, u32 i)
 	       call_at(own, i)->returns_to == own->activation.returns_to;
 }
 
-static int read_jump(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
-		     struct lbr_call_readings *readings)
+static int match_jump(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
+		      struct lbr_call_matches *matches)
 {
 	const struct lbr_insn *insn = &own->activation.cfg->insns[idx];
-	struct lbr_call_reading reading = { .nr_made = own->made.nr, .call = -1 };
+	struct lbr_call_match match = { .nr_made = own->made.nr, .call = -1 };
 	u32 first = gap_first(own, nr_made), end = own->activation.end;
 	u32 next_own = nr_made < own->made.nr ? own->made.at[nr_made] : end;
 	int err = 0;
@@ -252,21 +252,21 @@ static int read_jump(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
 	if (next_own != end && !is_reentered(own, first, next_own))
 		return 0;
 	if (!is_traced(own, insn) && (insn->target || own->jump < 0))
-		err = add_reading(own, idx, reading, first, end, readings);
-	for (reading.call = first; !err && reading.call < next_own; reading.call++) {
-		if (may_be_jump(own, reading.call) &&
-		    (!insn->target || is_target(own, insn, call_at(own, reading.call))))
-			err = add_reading(own, idx, reading, first, end, readings);
+		err = add_match(own, idx, match, first, end, matches);
+	for (match.call = first; !err && match.call < next_own; match.call++) {
+		if (may_be_jump(own, match.call) &&
+		    (!insn->target || is_target(own, insn, call_at(own, match.call))))
+			err = add_match(own, idx, match, first, end, matches);
 	}
 	return err;
 }
 
-/* For the call or tail jump at @idx, after @nr_made own calls. Free @readings in any case. */
-int lbr_own_calls__read(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
-			struct lbr_call_readings *readings)
+/* For the call or tail jump at @idx, after @nr_made own calls. Free @matches in any case. */
+int lbr_own_calls__match(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
+			 struct lbr_call_matches *matches)
 {
-	*readings = (struct lbr_call_readings){};
+	*matches = (struct lbr_call_matches){};
 	if (own->activation.cfg->insns[idx].flow == LBR_FLOW_TAIL)
-		return read_jump(own, idx, nr_made, readings);
-	return read_call(own, idx, nr_made, readings);
+		return match_jump(own, idx, nr_made, matches);
+	return match_call(own, idx, nr_made, matches);
 }

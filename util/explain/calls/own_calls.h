@@ -7,9 +7,9 @@
 
 struct lbr_own_calls {
 	const struct lbr_text		*text;
-	const struct lbr_call_record	*record;
+	const struct lbr_call_record	*call_record;
 	struct lbr_activation		activation;
-	bool				is_late;
+	bool				is_partial;
 	/* A call that returns where it does may have been made by an inner run of its caller. */
 	bool				may_lack_jump;
 
@@ -19,26 +19,26 @@ struct lbr_own_calls {
 	bool				is_guess;
 };
 
-struct lbr_call_reading {
+struct lbr_call_match {
 	u32			nr_made;	/* of the own calls, once it has returned */
 	long			call;		/* its index in the record, or -1 */
 	const struct lbr_func	*callee;	/* or NULL */
 	struct lbr_own_calls	inner;		/* no cfg unless the callee's calls are known */
-	bool			is_odd;
+	bool			is_unlikely;
 };
 
-struct lbr_call_readings {
-	LBR_ARRAY(struct lbr_call_reading) all;
+struct lbr_call_matches {
+	LBR_ARRAY(struct lbr_call_match) all;
 };
 
 bool lbr_own_calls__of_call(struct lbr_own_calls *own, const struct lbr_text *text,
-			    const struct lbr_call_record *record, struct lbr_call_span span);
+			    const struct lbr_call_record *call_record, struct lbr_call_span span);
 int lbr_own_calls__init(struct lbr_own_calls *own);
 void lbr_own_calls__exit(struct lbr_own_calls *own);
 u32 lbr_own_calls__first_site(const struct lbr_own_calls *own);
-u32 lbr_own_calls__most_foreign(const struct lbr_own_calls *own);
-int lbr_own_calls__read(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
-			struct lbr_call_readings *readings);
+u32 lbr_own_calls__max_skipped(const struct lbr_own_calls *own);
+int lbr_own_calls__match(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
+			 struct lbr_call_matches *matches);
 bool lbr_own_calls__allow_return(const struct lbr_own_calls *own, u32 nr_made);
 
 #endif /* __LBRSNAP_OWN_CALLS_H */

@@ -180,7 +180,7 @@ static int judge_best_node(struct lbr_walk *w, int *node, struct lbr_verdict *ve
 int lbr_walk__judge_by_calls(struct lbr_walk *w)
 {
 	const struct lbr_snapshot *root = w->tree.root;
-	bool is_doubtful = w->is_doubtful || w->rival != LBR_NO_CALL;
+	bool is_doubtful = w->is_doubtful || w->other_origin != LBR_NO_CALL;
 	int node = is_doubtful ? (int)root->nr_below : w->node, found;
 	bool has_message = w->own_log != LBR_NO_CALL &&
 			   lbr_verdict__has(w->verdict, LBR_DOUBT_UNSURE_GOAL);
@@ -205,7 +205,7 @@ int lbr_walk__judge_by_calls(struct lbr_walk *w)
 	if (is_doubtful && node == (int)root->nr_below) {
 		w->chain->links.nr = 0;
 		w->is_doubtful = false;
-		w->rival = LBR_NO_CALL;
+		w->other_origin = LBR_NO_CALL;
 	}
 	if (has_message && verdict.confidence.route)
 		return judge_by_message(w);

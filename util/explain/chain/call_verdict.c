@@ -38,7 +38,7 @@ void lbr_call_verdict__add_jump(struct lbr_call_verdict *cv, s32 i)
 	lbr_call_verdict__add_site(cv, &site, i);
 }
 
-/* The first step of the call, made from the frame of @step, in which @origin ran; or -1. */
+/* The first step of the call, made from the frame of @step, in which @def ran; or -1. */
 s32 lbr_call_verdict__callee_frame(const struct lbr_call_verdict *cv, s32 step, s32 def)
 {
 	const struct lbr_logged *log = cv->replay.log;
@@ -95,7 +95,7 @@ static void blame_call(struct lbr_call_verdict *cv, s32 call)
 	lbr_call_verdict__add_site(cv, &site, call);
 }
 
-/* If a callee made the value of @origin and that is what decided, go on there. */
+/* If a callee made the value of @def and that is what decided, go on there. */
 bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 def,
 				    bool is_decision)
 {
@@ -189,7 +189,7 @@ static void conclude(struct lbr_call_verdict *cv, struct lbr_paths *paths)
 	}
 }
 
-static bool has_record(const struct lbr_query *query)
+static bool has_branches(const struct lbr_query *query)
 {
 	return lbr_engine__has_branches(query->engine) && lbr_filter__gives_paths(query->filter) &&
 	       !(query->snap->flags & (LBR_SNAP_NO_RECORD | LBR_SNAP_FOREIGN));
@@ -232,7 +232,7 @@ int lbr_call_verdict__run(struct lbr_call_verdict *cv, void (*scan)(struct lbr_c
 {
 	struct lbr_paths paths = {};
 
-	if (!cv->err && has_record(cv->query))
+	if (!cv->err && has_branches(cv->query))
 		cv->err = lbr_paths__find(&paths, cv->query);
 	for (size_t i = 0; !cv->err && i < paths.all.nr; i++)
 		judge_path(cv, &paths.all.at[i], scan);

@@ -15,7 +15,7 @@ struct lbr_call_verdict {
 	struct lbr_constprops	props;
 	struct lbr_callers	callers;	/* from the goal's frame outwards */
 	struct lbr_goal_checks	checks;		/* of the function that decided ... */
-	bool			has_level;	/* ... if that is known */
+	bool			has_caller;	/* ... if that is known */
 	bool			is_from_list;	/* an inner one only frees what another refused */
 	bool			(*has_refused)(const char *name);	/* as in the goal */
 	u64			unseen;		/* a callee whose result went into the decision */
@@ -32,9 +32,9 @@ int lbr_call_verdict__run(struct lbr_call_verdict *cv, void (*scan)(struct lbr_c
 
 void lbr_call_verdict__add_site(struct lbr_call_verdict *cv, const struct lbr_site *site, s32 step);
 void lbr_call_verdict__add_jump(struct lbr_call_verdict *cv, s32 i);
-s32 lbr_call_verdict__callee_frame(const struct lbr_call_verdict *cv, s32 step, s32 origin);
+s32 lbr_call_verdict__callee_frame(const struct lbr_call_verdict *cv, s32 step, s32 def);
 void lbr_call_verdict__blame_callee(struct lbr_call_verdict *cv, s32 first, s64 result);
-bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 origin,
+bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 def,
 				    bool is_decision);
 void lbr_call_verdict__accept_step(struct lbr_call_verdict *cv, s32 i);
 s32 lbr_call_verdict__find_call(const struct lbr_call_verdict *cv, const struct lbr_caller *caller);

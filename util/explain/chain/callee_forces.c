@@ -21,14 +21,14 @@ static struct lbr_value result_of_size(s64 number, u8 size)
 }
 
 /* How what the function returns compares with @result, if that call has given it @given. */
-static u64 compare_results(struct lbr_propagation *c, u64 return_addr, struct lbr_value given,
+static u64 compare_results(struct lbr_propagation *p, u64 return_addr, struct lbr_value given,
 			   struct lbr_value result)
 {
 	const struct lbr_outcome_query query =
-		lbr_outcome_query__returns(c->text, result.num, result.known);
+		lbr_outcome_query__returns(p->text, result.num, result.known);
 	struct lbr_emu state;
 	u32 idx;
-	struct lbr_cfg *cfg = lbr_propagation__state_after(c, return_addr, &idx, &state);
+	struct lbr_cfg *cfg = lbr_propagation__state_after(p, return_addr, &idx, &state);
 
 	if (!cfg)
 		return LBR_GIVES_UP;
@@ -37,9 +37,10 @@ static u64 compare_results(struct lbr_propagation *c, u64 return_addr, struct lb
 }
 
 /* The return address at which the error is made, or 0 if any function has a choice. */
-static u64 find_maker(struct lbr_propagation *c, const struct lbr_snapshot *callee, u32 nr_frames)
+static u64 find_making_call(struct lbr_propagation *p, const struct lbr_snapshot *callee,
+			    u32 nr_frames)
 {
-	const struct lbr_value error = result_of_size(c->error, sizeof(int));
+	const struct lbr_value error = result_of_size(p->error, sizeof(int));
 	struct lbr_value given = result_of_size(callee->retval, sizeof(int));
 	const struct lbr_value results[] = {
 		error, given, result_of_size(0, sizeof(void *)), result_of_size(0, sizeof(bool)),
@@ -50,7 +51,7 @@ static u64 find_maker(struct lbr_propagation *c, const struct lbr_snapshot *call
 		u64 return_addr = callee->chain[frame];
 		size_t i = 0;
 
-		while (compare_results(c, return_addr, given, results[i]) != LBR_GIVES_GOAL) {
+		while (compare_results(p, return_addr, given, results[i]) != LBR_GIVES_GOAL) {
 			if (++i == ARRAY_SIZE(results))
 				return 0;
 		}
@@ -63,31 +64,31 @@ static u64 find_maker(struct lbr_propagation *c, const struct lbr_snapshot *call
 	return maker;
 }
 
-static bool gives_only(struct lbr_propagation *c, u64 return_addr, struct lbr_value *value,
+static bool gives_only(struct lbr_propagation *p, u64 return_addr, struct lbr_value *value,
 		       struct lbr_value result)
 {
-	if (compare_results(c, return_addr, *value, result) != LBR_GIVES_GOAL)
+	if (compare_results(p, return_addr, *value, result) != LBR_GIVES_GOAL)
 		return false;
 	*value = result;
 	return true;
 }
 
 /* Replace @value, a call's result, with the one refusal that the function must then return. */
-static bool find_sole_refusal(struct lbr_propagation *c, u64 return_addr, struct lbr_value *value)
+static bool find_forced_result(struct lbr_propagation *p, u64 return_addr, struct lbr_value *value)
 {
-	const struct lbr_value goal = result_of_size(c->error, sizeof(int));
-	u64 outcomes = compare_results(c, return_addr, *value, goal);
+	const struct lbr_value goal = result_of_size(p->error, sizeof(int));
+	u64 outcomes = compare_results(p, return_addr, *value, goal);
 
 	if (outcomes & LBR_GIVES_NO_ANSWER)
 		return false;
 	if (outcomes & LBR_GIVES_OTHER)
-		return gives_only(c, return_addr, value, result_of_size(0, sizeof(void *))) ||
-		       gives_only(c, return_addr, value, result_of_size(0, sizeof(bool)));
+		return gives_only(p, return_addr, value, result_of_size(0, sizeof(void *))) ||
+		       gives_only(p, return_addr, value, result_of_size(0, sizeof(bool)));
 	for (int error = 0; error <= LBR_LAST_USER_ERRNO; error++) {
-		s64 number = error ? -error : c->error;
+		s64 number = error ? -error : p->error;
 
 		/* As a pointer too, for IS_ERR(). A caller that takes an int sees no difference. */
-		if (gives_only(c, return_addr, value, result_of_size(number, sizeof(int)))) {
+		if (gives_only(p, return_addr, value, result_of_size(number, sizeof(int)))) {
 			value->known = sizeof(void *);
 			return true;
 		}
@@ -96,47 +97,47 @@ static bool find_sole_refusal(struct lbr_propagation *c, u64 return_addr, struct
 }
 
 /* If the call that returns to the first of @frames gives @given, must the last return @error? */
-bool lbr_propagation__forces(struct lbr_propagation *c, const u64 *frames, u32 nr_frames,
+bool lbr_propagation__forces(struct lbr_propagation *p, const u64 *frames, u32 nr_frames,
 			     struct lbr_value given, s64 error)
 {
 	for (u32 i = 0; i < nr_frames; i++) {
-		if (!find_sole_refusal(c, frames[i], &given))
+		if (!find_forced_result(p, frames[i], &given))
 			return false;
 	}
 	return nr_frames && (s32)given.num == (s32)error;
 }
 
 /* Is the error computed from that call's "false" without a jump, as by "sub $1, %eax"? */
-static bool is_branch_free(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 call,
+static bool is_branch_free(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 call,
 			   u64 return_addr)
 {
-	const struct lbr_value error = result_of_size(c->error, sizeof(int));
+	const struct lbr_value error = result_of_size(p->error, sizeof(int));
 	const struct lbr_value no = result_of_size(false, sizeof(bool));
 	const struct lbr_value yes = result_of_size(true, sizeof(bool));
 	u32 jump = lbr_cfg__next_conditional(cfg, call);
 
 	if (jump != LBR_NO_INSN && lbr_cfg__tested_call(cfg, jump) == call)
 		return false;
-	return compare_results(c, return_addr, no, error) == LBR_GIVES_GOAL &&
-	       compare_results(c, return_addr, yes, error) == LBR_GIVES_OTHER;
+	return compare_results(p, return_addr, no, error) == LBR_GIVES_GOAL &&
+	       compare_results(p, return_addr, yes, error) == LBR_GIVES_OTHER;
 }
 
 /*
  * True if the failure of @callee forces the error through the first @nr_frames of its call
  * chain. @check is then the conditional that tested it, or the call if there is none.
  */
-bool lbr_propagation__forced_check(struct lbr_propagation *c, const struct lbr_snapshot *callee,
+bool lbr_propagation__forced_check(struct lbr_propagation *p, const struct lbr_snapshot *callee,
 				   u32 nr_frames, struct lbr_site *check)
 {
-	u64 maker = find_maker(c, callee, nr_frames);
+	u64 maker = find_making_call(p, callee, nr_frames);
 	const struct lbr_check_edges *checks = NULL;
 	struct lbr_cfg *cfg = NULL;
 	u32 call;
 
 	if (maker)
-		cfg = lbr_propagation__call_before(c->text, maker, &call);
+		cfg = lbr_propagation__call_before(p->text, maker, &call);
 	if (cfg)
-		checks = lbr_cfg__error_checks(c->text, cfg, c->error, sizeof(int));
+		checks = lbr_cfg__error_checks(p->text, cfg, p->error, sizeof(int));
 	if (!checks)
 		return false;
 	lbr_array__for_each(&checks->all, edge) {
@@ -150,5 +151,5 @@ bool lbr_propagation__forced_check(struct lbr_propagation *c, const struct lbr_s
 		.cfg = cfg, .idx = call, .taken = -1, .is_call = true,
 		.callee = cfg->insns[call].target,
 	};
-	return is_branch_free(c, cfg, call, maker);
+	return is_branch_free(p, cfg, call, maker);
 }

@@ -5,9 +5,9 @@
 
 #include "error_propagation.h"
 
-bool lbr_propagation__forced_check(struct lbr_propagation *c, const struct lbr_snapshot *callee,
+bool lbr_propagation__forced_check(struct lbr_propagation *p, const struct lbr_snapshot *callee,
 				   u32 nr_frames, struct lbr_site *check);
-bool lbr_propagation__forces(struct lbr_propagation *c, const u64 *frames, u32 nr_frames,
+bool lbr_propagation__forces(struct lbr_propagation *p, const u64 *frames, u32 nr_frames,
 			     struct lbr_value given, s64 error);
 
 #endif /* __LBRSNAP_CALLEE_FORCES_H */

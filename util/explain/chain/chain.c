@@ -45,18 +45,18 @@ static int step_down(struct lbr_walk *w, enum lbr_join *join, int *err)
 	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
 	enum lbr_channel channel = snap->target->channel;
 	struct lbr_goal goal;
-	int source;
+	int next;
 
 	w->chain->evidence = w->chain->origin = snap;
 	w->own_log = LBR_NO_CALL;
-	source = channel == LBR_CHANNEL_RETURN ? lbr_walk__find_sure_callee(w) : LBR_NO_CALL;
+	next = channel == LBR_CHANNEL_RETURN ? lbr_walk__find_sure_callee(w) : LBR_NO_CALL;
 	/* A fault's error does not come back as a result, but ends as VM_FAULT_SIGBUS. */
 	if (channel == LBR_CHANNEL_SIGNAL && snap->flags & LBR_SNAP_FAILED)
-		source = lbr_walk__newest_failure(w);
-	if (source != LBR_NO_CALL) {
+		next = lbr_walk__newest_failure(w);
+	if (next != LBR_NO_CALL) {
 		*w->verdict = (struct lbr_verdict){};
 		*join = LBR_JOIN_INFERRED;
-		return source;
+		return next;
 	}
 	*err = lbr_walk__judge_by_branches(w);
 	if (*err || !(snap->flags & LBR_SNAP_FAILED) || channel == LBR_CHANNEL_SECCOMP ||
@@ -74,10 +74,10 @@ static int step_down(struct lbr_walk *w, enum lbr_join *join, int *err)
 		return LBR_NO_CALL;
 	}
 	if (channel == LBR_CHANNEL_RETURN)
-		source = lbr_walk__find_callee(w, join);
+		next = lbr_walk__find_callee(w, join);
 	else
-		source = lbr_walk__find_request(w, join);
-	return source != LBR_NO_CALL ? source : lbr_walk__settle(w, join, err);
+		next = lbr_walk__find_request(w, join);
+	return next != LBR_NO_CALL ? next : lbr_walk__settle(w, join, err);
 }
 
 /* Call lbr_verdict__exit() and lbr_error_chain__exit() in any case. */
@@ -86,7 +86,7 @@ int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *ver
 {
 	struct lbr_walk w = {
 		.rec = rec, .chain = chain, .verdict = verdict, .node = snap->nr_below,
-		.rival = LBR_NO_CALL,
+		.other_origin = LBR_NO_CALL,
 		.flow = { .text = &rec->text, .error = snap->retval },
 	};
 	enum lbr_join join;
@@ -97,8 +97,8 @@ int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *ver
 	while ((next = step_down(&w, &join, &err)) != LBR_NO_CALL && err >= 0) {
 		lbr_verdict__exit(verdict);
 		w.node = next;
-		if (next == w.rival)
-			w.rival = LBR_NO_CALL;
+		if (next == w.other_origin)
+			w.other_origin = LBR_NO_CALL;
 		err = lbr_walk__add_link(&w, next, join);
 		if (err)
 			break;
@@ -109,7 +109,7 @@ int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *ver
 		err = add_tested(&w);
 	if (!err)
 		err = lbr_messages__collect(&w);
-	if ((w.is_doubtful || w.rival != LBR_NO_CALL) && verdict->confidence.route)
+	if ((w.is_doubtful || w.other_origin != LBR_NO_CALL) && verdict->confidence.route)
 		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	lbr_constprops__exit(&w.flow.props);
 	return err;

@@ -76,7 +76,7 @@ int lbr_drop__plan(struct lbr_plan *plan, const struct lbr_text *text,
 	if (!find_freer(&query, &goal))
 		return 0;
 	lbr_call_verdict__init(&cv, &unused, &query, &goal);
-	if (lbr_call_verdict__find_level(&cv)) {
+	if (lbr_call_verdict__find_caller(&cv)) {
 		plan_functions(plan, &cv);
 		lbr_addresses__add(&plan->callees, unseen ? unseen->start : 0);
 	}

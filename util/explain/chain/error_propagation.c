@@ -18,30 +18,30 @@ struct lbr_cfg *lbr_propagation__call_before(const struct lbr_text *text, u64 re
 	return *idx == LBR_NO_INSN ? NULL : cfg;
 }
 
-static struct lbr_outcome_query query_for(const struct lbr_propagation *c)
+static struct lbr_outcome_query query_for(const struct lbr_propagation *p)
 {
-	return lbr_outcome_query__returns(c->text, c->error, ERROR_SIZE);
+	return lbr_outcome_query__returns(p->text, p->error, ERROR_SIZE);
 }
 
 /* What the function can return from @idx on. */
-static u64 results_from(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
+static u64 results_from(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 idx,
 			const struct lbr_emu *state)
 {
-	const struct lbr_outcome_query query = query_for(c);
+	const struct lbr_outcome_query query = query_for(p);
 
 	return lbr_outcomes__from(cfg, idx, state, &query);
 }
 
 /* What always holds at a return address, with its function and index; or NULL. */
-struct lbr_cfg *lbr_propagation__state_after(struct lbr_propagation *c, u64 return_addr, u32 *idx,
+struct lbr_cfg *lbr_propagation__state_after(struct lbr_propagation *p, u64 return_addr, u32 *idx,
 					     struct lbr_emu *state)
 {
-	struct lbr_cfg *cfg = lbr_propagation__call_before(c->text, return_addr, idx);
+	struct lbr_cfg *cfg = lbr_propagation__call_before(p->text, return_addr, idx);
 	const struct lbr_constprop *prop;
 
 	if (!cfg)
 		return NULL;
-	prop = lbr_constprops__get(&c->props, cfg);
+	prop = lbr_constprops__get(&p->props, cfg);
 	if (!prop || !lbr_constprop__state(prop, *idx, state))
 		lbr_emu__init(state);
 	lbr_cfg__run_call(cfg, *idx, state, *idx);
@@ -50,24 +50,24 @@ struct lbr_cfg *lbr_propagation__state_after(struct lbr_propagation *c, u64 retu
 }
 
 /* What the function can return once that call has returned anything at all. */
-u64 lbr_propagation__results_after(struct lbr_propagation *c, u64 return_addr)
+u64 lbr_propagation__results_after(struct lbr_propagation *p, u64 return_addr)
 {
 	struct lbr_emu state;
 	u32 idx;
-	struct lbr_cfg *cfg = lbr_propagation__state_after(c, return_addr, &idx, &state);
+	struct lbr_cfg *cfg = lbr_propagation__state_after(p, return_addr, &idx, &state);
 
-	return cfg ? results_from(c, cfg, idx, &state) : LBR_GIVES_UP;
+	return cfg ? results_from(p, cfg, idx, &state) : LBR_GIVES_UP;
 }
 
 /*
  * A permission check may fail, and the function then try some overrides before it
  * makes the same error anew. The callee is the cause all the same.
  */
-static bool needs_failure(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
+static bool needs_failure(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 idx,
 			  struct lbr_emu state)
 {
 	state.regs[LBR_REG_RESULT] = lbr_value__constant(0, LBR_DEF_NONE);
-	return !(results_from(c, cfg, idx, &state) &
+	return !(results_from(p, cfg, idx, &state) &
 		 (LBR_GIVES_GOAL | LBR_GIVES_VARIABLE | LBR_GIVES_NO_ANSWER));
 }
 
@@ -75,29 +75,29 @@ static bool needs_failure(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 id
  * With the error in hand, can the function get to a check of its own for the
  * same one? The walk knows the value, so it skips what only success reaches.
  */
-static bool meets_own_check(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
+static bool meets_own_check(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 idx,
 			    const struct lbr_emu *state)
 {
 	const struct lbr_check_edges *checks =
-		lbr_cfg__error_checks(c->text, cfg, c->error, ERROR_SIZE);
-	struct lbr_outcome_query query = query_for(c);
+		lbr_cfg__error_checks(p->text, cfg, p->error, ERROR_SIZE);
+	struct lbr_outcome_query query = query_for(p);
 	bool met = !checks || (checks->outcomes & LBR_GIVES_UP);
 
 	query.enough = LBR_GIVES_WATCHED;
 	for (size_t i = 0; !met && i < checks->all.nr; i++) {
 		query.watch = checks->all.at[i].idx;
 		/* One that compares with the error only asks which it has been given. */
-		met = lbr_cfg__compared_error(cfg, query.watch) != c->error &&
+		met = lbr_cfg__compared_error(cfg, query.watch) != p->error &&
 		      (lbr_outcomes__from(cfg, idx, state, &query) & LBR_GIVES_WATCHED);
 	}
 	return met;
 }
 
 /* Can the function return the very value that is followed in @state? */
-static u64 follow_error(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
+static u64 follow_error(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 idx,
 			const struct lbr_emu *state)
 {
-	struct lbr_outcome_query query = query_for(c);
+	struct lbr_outcome_query query = query_for(p);
 
 	query.enough = LBR_GIVES_FOLLOWED;
 	query.follow = LBR_DEF_FOLLOWED;
@@ -105,35 +105,35 @@ static u64 follow_error(struct lbr_propagation *c, struct lbr_cfg *cfg, u32 idx,
 }
 
 /* Where a callee has only one error, the compiler may load that anew in place of its result. */
-static bool may_be_remade(const struct lbr_propagation *c, const struct lbr_cfg *cfg, u32 call)
+static bool may_be_remade(const struct lbr_propagation *p, const struct lbr_cfg *cfg, u32 call)
 {
-	struct lbr_func *func = lbr_text__callee(c->text, cfg->insns[call].target);
-	struct lbr_cfg *callee = lbr_cfg__get(c->text, func);
+	struct lbr_func *func = lbr_text__callee(p->text, cfg->insns[call].target);
+	struct lbr_cfg *callee = lbr_cfg__get(p->text, func);
 
-	return callee && lbr_cfg__has_one_error(c->text, callee, c->error);
+	return callee && lbr_cfg__has_one_error(p->text, callee, p->error);
 }
 
 /* If the call that returns to that address gave the error, does its function return it too? */
-enum lbr_error_flow lbr_propagation__passing(struct lbr_propagation *c, u64 return_addr)
+enum lbr_error_flow lbr_propagation__passing(struct lbr_propagation *p, u64 return_addr)
 {
 	struct lbr_emu state;
 	u64 answers, results;
 	u32 idx;
-	struct lbr_cfg *cfg = lbr_propagation__state_after(c, return_addr, &idx, &state);
+	struct lbr_cfg *cfg = lbr_propagation__state_after(p, return_addr, &idx, &state);
 
 	if (!cfg)
 		return LBR_PASSES_PERHAPS;
-	state.regs[LBR_REG_RESULT] = lbr_value__constant(c->error, LBR_DEF_FOLLOWED);
-	results = results_from(c, cfg, idx, &state);
-	if ((results & LBR_GIVES_GOAL) && needs_failure(c, cfg, idx, state))
+	state.regs[LBR_REG_RESULT] = lbr_value__constant(p->error, LBR_DEF_FOLLOWED);
+	results = results_from(p, cfg, idx, &state);
+	if ((results & LBR_GIVES_GOAL) && needs_failure(p, cfg, idx, state))
 		return LBR_PASSES_ALONE;
-	answers = follow_error(c, cfg, idx, &state);
+	answers = follow_error(p, cfg, idx, &state);
 	if (!(answers & LBR_GIVES_FOLLOWED)) {
-		if (results == LBR_GIVES_GOAL && may_be_remade(c, cfg, idx - 1))
+		if (results == LBR_GIVES_GOAL && may_be_remade(p, cfg, idx - 1))
 			return LBR_PASSES_PERHAPS;
 		return answers & LBR_GIVES_UP ? LBR_PASSES_PERHAPS : LBR_PASSES_NOT;
 	}
 	if (results == LBR_GIVES_GOAL)
 		return LBR_PASSES_ALWAYS;
-	return meets_own_check(c, cfg, idx, &state) ? LBR_PASSES_PERHAPS : LBR_PASSES;
+	return meets_own_check(p, cfg, idx, &state) ? LBR_PASSES_PERHAPS : LBR_PASSES;
 }

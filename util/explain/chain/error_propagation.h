@@ -22,10 +22,10 @@ struct lbr_propagation {
 	s64			error;
 };
 
-struct lbr_cfg *lbr_propagation__state_after(struct lbr_propagation *c, u64 return_addr, u32 *idx,
+struct lbr_cfg *lbr_propagation__state_after(struct lbr_propagation *p, u64 return_addr, u32 *idx,
 					     struct lbr_emu *state);
-u64 lbr_propagation__results_after(struct lbr_propagation *c, u64 return_addr);
-enum lbr_error_flow lbr_propagation__passing(struct lbr_propagation *c, u64 return_addr);
+u64 lbr_propagation__results_after(struct lbr_propagation *p, u64 return_addr);
+enum lbr_error_flow lbr_propagation__passing(struct lbr_propagation *p, u64 return_addr);
 struct lbr_cfg *lbr_propagation__call_before(const struct lbr_text *text, u64 return_addr,
 					     u32 *idx);
 

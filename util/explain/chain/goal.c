@@ -11,13 +11,13 @@
 /* The code that sets up a tracepoint's arguments is no longer than this. */
 #define MAX_BLOCK	64
 
-struct labeller {
+struct goal_query {
 	struct lbr_outcome_query	query;
 	struct lbr_goal_checks		*checks;
 	struct lbr_cfg			*cfg;
 	u32				static_branch;	/* of a tracepoint, or LBR_NO_INSN */
 	struct lbr_emu			at_call;	/* what always holds there, for an event */
-	u32				brought_in;	/* a mask, with LBR_NO_REG too */
+	u32				value_regs;	/* a mask, with LBR_NO_REG too */
 	int				err;
 };
 
@@ -49,7 +49,7 @@ static bool may_jump_on(const struct lbr_text *text, u64 target, u64 callee, int
 }
 
 /* A call chain does not show tail jumps. Is the one at @idx another way to the callee? */
-bool lbr_caller__has_detour(const struct lbr_caller *caller, const struct lbr_text *text, u32 idx)
+bool lbr_caller__may_go_via(const struct lbr_caller *caller, const struct lbr_text *text, u32 idx)
 {
 	const struct lbr_insn *insn = &caller->cfg->insns[idx];
 
@@ -99,10 +99,10 @@ static bool is_call(const struct lbr_insn *insn)
 	return insn->flow == LBR_FLOW_CALL || insn->flow == LBR_FLOW_TAIL;
 }
 
-static bool has_other_constant(const struct labeller *l, const struct lbr_emu *state)
+static bool has_other_constant(const struct goal_query *g, const struct lbr_emu *state)
 {
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
-		const struct lbr_value *ours = &l->at_call.regs[reg], *theirs = &state->regs[reg];
+		const struct lbr_value *ours = &g->at_call.regs[reg], *theirs = &state->regs[reg];
 
 		if ((LBR_ARGUMENTS & 1 << reg) && ours->known >= sizeof(u32) &&
 		    theirs->known >= sizeof(u32) && (u32)ours->num != (u32)theirs->num)
@@ -113,71 +113,71 @@ static bool has_other_constant(const struct labeller *l, const struct lbr_emu *s
 
 static u64 end_of_event(const struct lbr_outcome_query *query, u32 idx, const struct lbr_emu *state)
 {
-	const struct labeller *l = container_of(query, struct labeller, query);
-	const struct lbr_caller *caller = l->checks->caller;
-	const struct lbr_insn *insn = &l->cfg->insns[idx];
+	const struct goal_query *g = container_of(query, struct goal_query, query);
+	const struct lbr_caller *caller = g->checks->caller;
+	const struct lbr_insn *insn = &g->cfg->insns[idx];
 	const struct lbr_func *callee;
 
-	if (l->static_branch != LBR_NO_INSN)
-		return idx == l->static_branch ? LBR_GIVES_GOAL : 0;
+	if (g->static_branch != LBR_NO_INSN)
+		return idx == g->static_branch ? LBR_GIVES_GOAL : 0;
 	callee = is_call(insn) && insn->target ? lbr_text__callee(query->text, insn->target) : NULL;
-	if (l->checks->goal->is_sender)
-		return callee && l->checks->goal->is_sender(callee->name) ? LBR_GIVES_GOAL : 0;
-	if (lbr_caller__is_at(caller, l->cfg, idx))
+	if (g->checks->goal->is_sender)
+		return callee && g->checks->goal->is_sender(callee->name) ? LBR_GIVES_GOAL : 0;
+	if (lbr_caller__is_at(caller, g->cfg, idx))
 		return LBR_GIVES_GOAL;
 	if (!is_call(insn) || !insn->target)
 		return 0;
 	/* A compiler may copy a call. With other constants, a call is another event. */
-	if (caller->call != LBR_NO_INSN && insn->target == l->cfg->insns[caller->call].target)
-		return has_other_constant(l, state) ? LBR_GIVES_OTHER : LBR_GIVES_GOAL;
-	if (!l->checks->goal->is_signal || !callee)
+	if (caller->call != LBR_NO_INSN && insn->target == g->cfg->insns[caller->call].target)
+		return has_other_constant(g, state) ? LBR_GIVES_OTHER : LBR_GIVES_GOAL;
+	if (!g->checks->goal->is_signal || !callee)
 		return 0;
 	/* seccomp kills a process with a signal, or else one thread of it with do_exit(). */
 	if (!strcmp(callee->name, "do_exit") ||
 	    (lbr_name__sends_signal(callee->name) &&
-	     lbr_caller__has_detour(caller, query->text, idx)))
+	     lbr_caller__may_go_via(caller, query->text, idx)))
 		return LBR_GIVES_GOAL;
 	return 0;
 }
 
 /* What a call amounts to that is given something other than the goal's value in @reg. */
-static u64 other_value(const struct labeller *l, const struct lbr_emu *state, u8 reg)
+static u64 other_value(const struct goal_query *g, const struct lbr_emu *state, u8 reg)
 {
 	bool is_known = reg != LBR_NO_REG && state->regs[reg].known >= sizeof(u32);
 
-	if (l->checks->goal->kind == LBR_GOAL_HANDOVER && !(is_known && (u32)state->regs[reg].num))
+	if (g->checks->goal->kind == LBR_GOAL_HANDOVER && !(is_known && (u32)state->regs[reg].num))
 		return LBR_GIVES_OTHER;
 	return is_known ? lbr_outcome__failure(state->regs[reg].num) : LBR_GIVES_FAILURE;
 }
 
-static void add_source(struct labeller *l, s32 origin)
+static void add_value_call(struct goal_query *g, s32 def)
 {
-	u32 call = origin - LBR_WALK_STAMP;
+	u32 call = def - LBR_WALK_STAMP;
 
-	if (origin < LBR_WALK_STAMP || l->cfg->insns[call].flow != LBR_FLOW_CALL)
+	if (def < LBR_WALK_STAMP || g->cfg->insns[call].flow != LBR_FLOW_CALL)
 		return;
-	lbr_array__for_each(&l->checks->sources, known) {
+	lbr_array__for_each(&g->checks->value_calls, known) {
 		if (*known == call)
 			return;
 	}
-	if (lbr_array__push(&l->checks->sources, call))
-		l->err = -ENOMEM;
+	if (lbr_array__push(&g->checks->value_calls, call))
+		g->err = -ENOMEM;
 }
 
-static u64 end_at_our_call(struct labeller *l, const struct lbr_emu *state)
+static u64 end_at_our_call(struct goal_query *g, const struct lbr_emu *state)
 {
-	struct lbr_goal_checks *checks = l->checks;
+	struct lbr_goal_checks *checks = g->checks;
 	const struct lbr_value *value;
 
 	if (checks->reg == LBR_NO_REG)
 		return LBR_GIVES_GOAL;
 	value = &state->regs[checks->reg];
-	l->brought_in |= 1U << lbr_def__register(value->def);
-	if (lbr_value__is(value, l->query.value, l->query.size))
+	g->value_regs |= 1U << lbr_def__register(value->def);
+	if (lbr_value__is(value, g->query.value, g->query.size))
 		return LBR_GIVES_GOAL;
-	if (value->known >= l->query.size)
-		return other_value(l, state, checks->reg);
-	add_source(l, value->def);
+	if (value->known >= g->query.size)
+		return other_value(g, state, checks->reg);
+	add_value_call(g, value->def);
 	checks->may_differ = true;
 	return checks->goal->kind == LBR_GOAL_DROP ? LBR_GIVES_PERHAPS : LBR_GIVES_OTHER;
 }
@@ -185,53 +185,53 @@ static u64 end_at_our_call(struct labeller *l, const struct lbr_emu *state)
 static u64 end_with_value(const struct lbr_outcome_query *query, u32 idx,
 			  const struct lbr_emu *state)
 {
-	struct labeller *l =
-		container_of((struct lbr_outcome_query *)query, struct labeller, query);
-	const struct lbr_goal_checks *checks = l->checks;
+	struct goal_query *g =
+		container_of((struct lbr_outcome_query *)query, struct goal_query, query);
+	const struct lbr_goal_checks *checks = g->checks;
 	const struct lbr_func *callee;
 	u8 reg;
 
-	if (!is_call(&l->cfg->insns[idx]))
+	if (!is_call(&g->cfg->insns[idx]))
 		return 0;
-	if (lbr_caller__is_at(checks->caller, l->cfg, idx))
-		return end_at_our_call(l, state);
-	callee = lbr_text__callee(query->text, l->cfg->insns[idx].target);
+	if (lbr_caller__is_at(checks->caller, g->cfg, idx))
+		return end_at_our_call(g, state);
+	callee = lbr_text__callee(query->text, g->cfg->insns[idx].target);
 	if (callee && checks->goal->kind == LBR_GOAL_DROP &&
 	    lbr_name__frees_packet(callee->name, &reg))
-		return other_value(l, state, reg);
+		return other_value(g, state, reg);
 	if (callee && callee->start == checks->caller->callee)
-		return other_value(l, state, checks->reg);
+		return other_value(g, state, checks->reg);
 	return 0;
 }
 
 static int find_on_graph(struct lbr_goal_checks *checks, bool is_event)
 {
 	const struct lbr_caller *caller = checks->caller;
-	struct labeller l = {
+	struct goal_query g = {
 		.query = lbr_outcome_query__returns(checks->text, checks->goal->value, sizeof(u32)),
 		.checks = checks, .cfg = caller->cfg, .static_branch = LBR_NO_INSN,
 	};
 	struct lbr_constprop prop = {};
 	int err;
 
-	l.query.end_at = is_event ? end_of_event : end_with_value;
-	l.query.reg = checks->reg;
+	g.query.end_at = is_event ? end_of_event : end_with_value;
+	g.query.reg = checks->reg;
 	/* No code loads this. */
 	if (checks->reg == LBR_NO_REG)
-		l.query.value = INT32_MAX;
+		g.query.value = INT32_MAX;
 	if (checks->is_tracepoint)
-		l.static_branch = find_static_branch(l.cfg, caller->call);
-	if (is_event && l.static_branch == LBR_NO_INSN)
-		l.query.watch = caller->call;
-	if (!is_event || caller->call == LBR_NO_INSN || lbr_constprop__init(&prop, l.cfg) ||
-	    !lbr_constprop__state(&prop, caller->call, &l.at_call))
-		lbr_emu__init(&l.at_call);
+		g.static_branch = find_static_branch(g.cfg, caller->call);
+	if (is_event && g.static_branch == LBR_NO_INSN)
+		g.query.watch = caller->call;
+	if (!is_event || caller->call == LBR_NO_INSN || lbr_constprop__init(&prop, g.cfg) ||
+	    !lbr_constprop__state(&prop, caller->call, &g.at_call))
+		lbr_emu__init(&g.at_call);
 	lbr_constprop__exit(&prop);
 
-	err = lbr_check_edges__find(&checks->edges, l.cfg, &l.query);
-	if (__builtin_popcount(l.brought_in) == 1)
-		checks->passed_in = __builtin_ctz(l.brought_in);
-	return err ?: l.err;
+	err = lbr_check_edges__find(&checks->edges, g.cfg, &g.query);
+	if (__builtin_popcount(g.value_regs) == 1)
+		checks->passed_in = __builtin_ctz(g.value_regs);
+	return err ?: g.err;
 }
 
 /*
@@ -263,5 +263,5 @@ int lbr_goal_checks__find(struct lbr_goal_checks *checks)
 void lbr_goal_checks__exit(struct lbr_goal_checks *checks)
 {
 	lbr_array__free(&checks->edges.all);
-	lbr_array__free(&checks->sources);
+	lbr_array__free(&checks->value_calls);
 }

@@ -35,7 +35,7 @@ struct lbr_goal_checks {
 	bool			is_tracepoint;
 
 	struct lbr_check_edges	edges;
-	LBR_ARRAY(u32)		sources;	/* calls that may have given the value */
+	LBR_ARRAY(u32)		value_calls;	/* calls that may have given the value */
 	bool			may_differ;	/* on some way the value is no constant */
 	bool			is_unsure;	/* these may only decide that something is logged */
 	u8			passed_in;	/* the register that brings the value, if any */
@@ -44,6 +44,6 @@ struct lbr_goal_checks {
 int lbr_goal_checks__find(struct lbr_goal_checks *checks);
 void lbr_goal_checks__exit(struct lbr_goal_checks *checks);
 bool lbr_caller__is_at(const struct lbr_caller *caller, const struct lbr_cfg *cfg, u32 idx);
-bool lbr_caller__has_detour(const struct lbr_caller *caller, const struct lbr_text *text, u32 idx);
+bool lbr_caller__may_go_via(const struct lbr_caller *caller, const struct lbr_text *text, u32 idx);
 
 #endif /* __LBRSNAP_GOAL_H */

@@ -13,13 +13,13 @@
 #include "messages.h"
 #include "util/strbuf.h"
 
-struct collector {
+struct message_list {
 	struct lbr_error_chain	*chain;
 	struct strbuf		line;		/* the verifier logs a line in pieces */
 	int			err;
 };
 
-static void end_line(struct collector *c)
+static void end_line(struct message_list *c)
 {
 	char *text = c->line.len ? strim(c->line.buf) : NULL, *copy;
 
@@ -37,7 +37,7 @@ static void end_line(struct collector *c)
 	}
 }
 
-static void add_text(struct collector *c, const struct lbr_snapshot *snap)
+static void add_text(struct message_list *c, const struct lbr_snapshot *snap)
 {
 	bool in_pieces = strstr(snap->target->name, "vlog");
 
@@ -167,7 +167,7 @@ static bool is_notice(struct lbr_walk *w, int log)
 	       (ahead & LBR_GIVES_GOAL && !(ahead & LBR_GIVES_VARIABLE));
 }
 
-static void add_run(struct collector *c, const struct lbr_tree *tree, int last)
+static void add_run(struct message_list *c, const struct lbr_tree *tree, int last)
 {
 	for (int i = first_of_run(tree, last); i <= last; i++)
 		add_text(c, lbr_tree__node(tree, i));
@@ -175,7 +175,7 @@ static void add_run(struct collector *c, const struct lbr_tree *tree, int last)
 }
 
 /* From the origin, and from the callees whose refusal it made into its error. Oldest first. */
-static void add_proven(struct collector *c, struct lbr_walk *w)
+static void add_proven(struct message_list *c, struct lbr_walk *w)
 {
 	const struct lbr_tree *tree = &w->tree;
 
@@ -194,7 +194,7 @@ static void add_proven(struct collector *c, struct lbr_walk *w)
 	}
 }
 
-static void add_callers(struct collector *c, const struct lbr_walk *w)
+static void add_callers(struct message_list *c, const struct lbr_walk *w)
 {
 	const struct lbr_tree *tree = &w->tree;
 	int root = tree->root->nr_below;
@@ -216,7 +216,7 @@ static void add_callers(struct collector *c, const struct lbr_walk *w)
 /* Once the walk has come to the origin. */
 int lbr_messages__collect(struct lbr_walk *w)
 {
-	struct collector c = { .chain = w->chain, .line = STRBUF_INIT };
+	struct message_list c = { .chain = w->chain, .line = STRBUF_INIT };
 	const struct lbr_snapshot *origin = lbr_walk__node(w, w->node);
 
 	/* Below a channel's delivery lie the other requests of its batch too. */

@@ -15,7 +15,7 @@
 #include "reach_call.h"
 
 /* List the checks by which the function at @addr can return the reason. */
-static void read_source(struct lbr_call_verdict *cv, u64 addr)
+static void add_callee_checks(struct lbr_call_verdict *cv, u64 addr)
 {
 	const struct lbr_text *text = cv->query->text;
 	struct lbr_func *callee = lbr_text__callee(text, addr);
@@ -35,15 +35,16 @@ static void scan_code(struct lbr_call_verdict *cv)
 	bool is_sure = edges->all.nr && edges->all.at->is_sure;
 	struct lbr_cfg *cfg = checks->caller->cfg;
 
-	for (size_t i = 0; cv->goal->kind == LBR_GOAL_DROP && !is_sure && i < checks->sources.nr;
-	     i++)
-		read_source(cv, cfg->insns[checks->sources.at[i]].target);
+	lbr_array__for_each(&checks->value_calls, call) {
+		if (cv->goal->kind == LBR_GOAL_DROP && !is_sure)
+			add_callee_checks(cv, cfg->insns[*call].target);
+	}
 	if (checks->may_differ || checks->is_unsure || edges->is_unchecked || cv->is_from_list)
 		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_GOAL);
 	if (edges->outcomes & LBR_GIVES_UNKNOWN)
 		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNKNOWN_SIDE);
 	for (u32 idx = 0; idx < cfg->nr; idx++) {
-		if (lbr_caller__has_detour(checks->caller, checks->text, idx))
+		if (lbr_caller__may_go_via(checks->caller, checks->text, idx))
 			lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_CHAIN);
 	}
 	lbr_array__for_each(&edges->all, check) {
@@ -81,7 +82,7 @@ static void note_unseen(struct lbr_call_verdict *cv, s32 def)
 		cv->unseen = lbr_call_verdict__step(cv, def)->callee;
 }
 
-/* If a callee made the value of @origin, by its result or through a pointer, go on there. */
+/* If a callee made the value of @def, by its result or through a pointer, go on there. */
 static bool follow_callee(struct lbr_call_verdict *cv, s32 step, s32 def)
 {
 	s32 frame = def >= 0 && lbr_call_verdict__step(cv, def)->opaque ?
@@ -219,9 +220,9 @@ static bool follow_reason(struct lbr_call_verdict *cv, s32 call)
 
 		frame = lbr_call_verdict__callee_frame(cv, call, def);
 		if (frame != LBR_NO_STEP)
-			read_source(cv, lbr_call_verdict__step(cv, frame)->cfg->func->start);
+			add_callee_checks(cv, lbr_call_verdict__step(cv, frame)->cfg->func->start);
 		else if (lbr_call_verdict__step(cv, def)->opaque)
-			read_source(cv, lbr_call_verdict__step(cv, def)->callee);
+			add_callee_checks(cv, lbr_call_verdict__step(cv, def)->callee);
 		if (cv->verdict->candidates.nr > before)
 			lbr_call_verdict__doubt(cv, LBR_DOUBT_UNLISTED);
 	}
@@ -286,7 +287,7 @@ static void scan(struct lbr_call_verdict *cv)
 
 	if (cv->goal->kind == LBR_GOAL_HANDOVER && cv->replay.path && trace_error(cv))
 		return;
-	if (!cv->has_level) {
+	if (!cv->has_caller) {
 		lbr_call_verdict__doubt(cv, cv->goal->kind == LBR_GOAL_DROP ? LBR_DOUBT_TOO_OLD :
 								     LBR_DOUBT_UNLISTED);
 		return;
@@ -336,7 +337,7 @@ static bool is_passed_over(const struct lbr_call_verdict *cv, const struct lbr_c
 }
 
 /* Go outwards past the wrappers, and fill in @cv->checks. False if the code is not known. */
-bool lbr_call_verdict__find_level(struct lbr_call_verdict *cv)
+bool lbr_call_verdict__find_caller(struct lbr_call_verdict *cv)
 {
 	const struct lbr_goal *goal = cv->goal;
 	bool has_value = goal->kind == LBR_GOAL_DROP || goal->kind == LBR_GOAL_HANDOVER;
@@ -395,7 +396,7 @@ static u32 find_trap(const struct lbr_query *query)
 }
 
 /* The frame of a trap holds the instruction's own address, so it is the one level to scan. */
-static void aim_at_trap(struct lbr_call_verdict *cv, u64 addr)
+static void start_at_trap(struct lbr_call_verdict *cv, u64 addr)
 {
 	const struct lbr_text *text = cv->query->text;
 	struct lbr_cfg *cfg = lbr_cfg__get(text, lbr_text__owner(text, addr));
@@ -425,17 +426,17 @@ static void name_call(struct lbr_call_verdict *cv, const struct lbr_caller *call
 int lbr_goal__judge(struct lbr_verdict *verdict, const struct lbr_query *query,
 		    const struct lbr_goal *goal)
 {
-	struct lbr_goal aim = *goal;
+	struct lbr_goal adjusted = *goal;
 	struct lbr_call_verdict cv;
 
 	if (goal->kind == LBR_GOAL_EVENT) {
-		aim.frame = find_trap(query);
-		aim.is_signal = lbr_name__sends_signal(query->snap->target->name);
+		adjusted.frame = find_trap(query);
+		adjusted.is_signal = lbr_name__sends_signal(query->snap->target->name);
 	}
-	lbr_call_verdict__init(&cv, verdict, query, &aim);
-	if (goal->kind == LBR_GOAL_EVENT && aim.frame)
-		aim_at_trap(&cv, query->snap->chain[aim.frame]);
-	cv.has_level = !goal->is_deferred && lbr_call_verdict__find_level(&cv);
+	lbr_call_verdict__init(&cv, verdict, query, &adjusted);
+	if (goal->kind == LBR_GOAL_EVENT && adjusted.frame)
+		start_at_trap(&cv, query->snap->chain[adjusted.frame]);
+	cv.has_caller = !goal->is_deferred && lbr_call_verdict__find_caller(&cv);
 	lbr_call_verdict__run(&cv, scan);
 	if (cv.callers.nr && goal->kind != LBR_GOAL_HANDOVER)
 		name_call(&cv, cv.checks.caller ?: cv.callers.at);

@@ -5,7 +5,7 @@
 
 #include "call_verdict.h"
 
-bool lbr_call_verdict__find_level(struct lbr_call_verdict *cv);
+bool lbr_call_verdict__find_caller(struct lbr_call_verdict *cv);
 int lbr_goal__judge(struct lbr_verdict *verdict, const struct lbr_query *query,
 		    const struct lbr_goal *goal);
 

@@ -10,7 +10,7 @@
 #include "tree.h"
 
 /* An interrupt fails on the task's time, and a logging call has errors of its own. */
-static bool is_apart(const struct lbr_text *text, u64 return_addr)
+static bool is_unrelated(const struct lbr_text *text, u64 return_addr)
 {
 	static const char *const names[] = {
 		"handle_softirqs", "__do_softirq", "vprintk_emit", "bpf_verifier_vlog",
@@ -26,10 +26,11 @@ static bool is_apart(const struct lbr_text *text, u64 return_addr)
 	return lbr_role__disrupts(func->role) || func->role == LBR_ROLE_BPF;
 }
 
-static bool has_frame_apart(const struct lbr_text *text, const struct lbr_snapshot *snap, u32 nr)
+static bool has_unrelated_frame(const struct lbr_text *text, const struct lbr_snapshot *snap,
+				u32 nr)
 {
 	for (u32 i = 0; i < nr; i++) {
-		if (is_apart(text, snap->chain[i]))
+		if (is_unrelated(text, snap->chain[i]))
 			return true;
 	}
 	return false;
@@ -134,8 +135,8 @@ static int frames_below_root(const struct lbr_text *text, const struct lbr_snaps
  * A function that has both probes and a hook gives two snapshots of one return. Only what failed
  * in an interrupt can come between them. @step is 1 to look after @node, or -1 to look before it.
  */
-static bool has_probed_twin(const struct lbr_text *text, const struct lbr_snapshot *root, int node,
-			    int step)
+static bool has_probed_duplicate(const struct lbr_text *text, const struct lbr_snapshot *root,
+				 int node, int step)
 {
 	const struct lbr_snapshot *snap = &root->below[node];
 
@@ -145,14 +146,14 @@ static bool has_probed_twin(const struct lbr_text *text, const struct lbr_snapsh
 		if (other->target->addr == snap->target->addr)
 			return (other->flags & ~snap->flags & LBR_SNAP_PROBED) &&
 			       other->retval == snap->retval;
-		if (!has_frame_apart(text, other, frames_not_shared(other, snap)))
+		if (!has_unrelated_frame(text, other, frames_not_shared(other, snap)))
 			break;
 	}
 	return false;
 }
 
 /* Give @node those of the snapshots just before it that have no nearer parent. */
-static void adopt(struct lbr_tree *tree, const struct lbr_text *text, int node)
+static void find_children(struct lbr_tree *tree, const struct lbr_text *text, int node)
 {
 	const struct lbr_snapshot *below = tree->root->below;
 
@@ -179,12 +180,13 @@ void lbr_tree__init(struct lbr_tree *tree, const struct lbr_text *text,
 
 		tree->parent[i] = LBR_NO_PARENT;
 		tree->inner[i] = max(nr, 0);
-		if (nr < 0 || has_frame_apart(text, snap, nr) ||
-		    has_probed_twin(text, root, i, -1) || has_probed_twin(text, root, i, 1))
+		if (nr < 0 || has_unrelated_frame(text, snap, nr) ||
+		    has_probed_duplicate(text, root, i, -1) ||
+		    has_probed_duplicate(text, root, i, 1))
 			continue;
 		tree->parent[i] = root->nr_below;
 		if (snap->target->hook == LBR_HOOK_EXIT)
-			adopt(tree, text, i);
+			find_children(tree, text, i);
 	}
 }
 

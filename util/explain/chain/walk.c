@@ -190,9 +190,9 @@ int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join)
 			continue;
 		if (found == LBR_NO_CALL)
 			found = i;
-		else if (w->rival == LBR_NO_CALL)
-			w->rival = i;
-		else if (w->rival != i)
+		else if (w->other_origin == LBR_NO_CALL)
+			w->other_origin = i;
+		else if (w->other_origin != i)
 			w->is_doubtful = true;
 	}
 	/* A function that had no hook may have stored the same error. */

@@ -19,7 +19,7 @@ struct lbr_walk {
 	int			node;
 	int			own_log;
 	/* Another node that may have stored this error. Unless the walk visits it, doubt stays. */
-	int			rival;
+	int			other_origin;
 	bool			is_doubtful;	/* a link above may be the wrong one */
 };
 

@@ -29,7 +29,7 @@
 /* These change the type of an error, and not the error. */
 #define CONVERSIONS	"ERR_PTR PTR_ERR ERR_CAST PTR_ERR_OR_ZERO IOMEM_ERR_PTR"
 
-struct walk {
+struct arm_walk {
 	const struct lbr_source_goal	*goal;
 	const struct lbr_stmt		*test;
 	struct lbr_tokens		condition;
@@ -121,7 +121,7 @@ static const struct lbr_stmt *dominator(const struct lbr_stmt *stmt)
 }
 
 /* Was @variable set to the goal's value above the test, as by "err = -EINVAL;"? */
-static bool is_preset(const struct walk *w, struct lbr_tokens variable)
+static bool is_preset(const struct arm_walk *w, struct lbr_tokens variable)
 {
 	struct lbr_tokens value;
 
@@ -143,7 +143,7 @@ static bool is_preset(const struct walk *w, struct lbr_tokens variable)
 }
 
 /* Where it leads to return @expr. Only the first @nr assignments of the walk have been made. */
-static enum lbr_lead lead_of(const struct walk *w, struct lbr_tokens expr, int nr)
+static enum lbr_lead lead_of_result(const struct arm_walk *w, struct lbr_tokens expr, int nr)
 {
 	const struct lbr_token *question;
 	struct lbr_tokens value;
@@ -151,47 +151,48 @@ static enum lbr_lead lead_of(const struct walk *w, struct lbr_tokens expr, int n
 	expr = without_conversions(expr);
 	question = lbr_tokens__find(expr, "?");
 	if (lbr_tokens__is_empty(expr))
-		return LBR_LEADS_AWAY;
+		return LBR_LEADS_ELSEWHERE;
 	if (names_goal(w->goal, expr))
 		return question < expr.end ? LBR_LEADS_ON : LBR_LEADS_TO_VALUE;
 	/* "return done ?: err;" and "return err < 0 ? err : count;" */
 	if (question < expr.end) {
 		struct lbr_ternary ternary = lbr_ternary__at(expr, question);
-		enum lbr_lead if_true = lead_of(w, ternary.arms[true], nr);
-		enum lbr_lead if_false = lead_of(w, ternary.arms[false], nr);
+		enum lbr_lead if_true = lead_of_result(w, ternary.arms[true], nr);
+		enum lbr_lead if_false = lead_of_result(w, ternary.arms[false], nr);
 
 		return max(if_true, if_false);
 	}
 	if (expr.end - expr.first == 2 && *expr.first->text == '-') {
 		if (w->goal->error == EPERM && lbr_token__is(expr.first + 1, "1"))
 			return LBR_LEADS_TO_VALUE;
-		return errno_of(expr.first + 1) > 0 ? LBR_LEADS_AWAY : LBR_LEADS_PERHAPS;
+		return errno_of(expr.first + 1) > 0 ? LBR_LEADS_ELSEWHERE : LBR_LEADS_TO_UNKNOWN;
 	}
 	if (lbr_tokens__has_call(expr))
-		return LBR_LEADS_PERHAPS;
+		return LBR_LEADS_TO_UNKNOWN;
 	if (expr.end - expr.first == 1 && !lbr_token__is_variable(expr.first))
-		return LBR_LEADS_AWAY;
+		return LBR_LEADS_ELSEWHERE;
 	while (nr--) {
 		if (assigns_to(w->assigned[nr], expr, &value))
-			return lead_of(w, value, nr);
+			return lead_of_result(w, value, nr);
 	}
 	return is_preset(w, expr) ? LBR_LEADS_TO_VALUE : LBR_LEADS_THROUGH;
 }
 
 /* "*err = -EINVAL; if (a) return NULL;" hands the error on in memory. */
-static bool is_preset_in_memory(const struct walk *w)
+static bool is_preset_in_memory(const struct arm_walk *w)
 {
 	struct lbr_tokens variable, value;
 
 	for (const struct lbr_stmt *stmt = dominator(w->test); stmt; stmt = dominator(stmt)) {
 		if (lbr_stmt__assigns(stmt, &variable, &value) &&
 		    variable.end - variable.first > 1 && names_goal(w->goal, value))
-			return lead_of(w, variable, w->nr_assigned) == LBR_LEADS_TO_VALUE;
+			return lead_of_result(w, variable, w->nr_assigned) == LBR_LEADS_TO_VALUE;
 	}
 	return false;
 }
 
-static struct lbr_arm arm_to(const struct walk *w, enum lbr_lead lead, const struct lbr_stmt *end)
+static struct lbr_arm arm_to(const struct arm_walk *w, enum lbr_lead lead,
+			     const struct lbr_stmt *end)
 {
 	if (lead != LBR_LEADS_ON)
 		end = w->maker ?: w->jump ?: end;
@@ -199,9 +200,10 @@ static struct lbr_arm arm_to(const struct walk *w, enum lbr_lead lead, const str
 }
 
 /* The function ends, with @exit or at its closing brace. */
-static struct lbr_arm end_walk(const struct walk *w, const struct lbr_stmt *exit)
+static struct lbr_arm end_walk(const struct arm_walk *w, const struct lbr_stmt *exit)
 {
-	enum lbr_lead lead = exit ? lead_of(w, exit->expr, w->nr_assigned) : LBR_LEADS_AWAY;
+	enum lbr_lead lead = exit ? lead_of_result(w, exit->expr, w->nr_assigned) :
+				    LBR_LEADS_ELSEWHERE;
 
 	/* An error that was made and is not returned has gone on in memory, or as an argument. */
 	if (lead != LBR_LEADS_ON && (w->maker || is_preset_in_memory(w)))
@@ -209,7 +211,7 @@ static struct lbr_arm end_walk(const struct walk *w, const struct lbr_stmt *exit
 	return arm_to(w, lead, exit);
 }
 
-static bool holds_call(const struct walk *w, const struct lbr_stmt *stmt)
+static bool holds_call(const struct arm_walk *w, const struct lbr_stmt *stmt)
 {
 	for (int i = 0; i < LBR_MAX_CALL_LEVELS; i++) {
 		if (w->goal->calls[i] && lbr_stmt__holds(stmt, w->goal->calls[i]))
@@ -234,7 +236,7 @@ static bool leaves_with_other_error(const struct lbr_stmt *jump)
 }
 
 /* Could the statement at @inner, in an arm of @test, change what is returned? */
-static bool changes_result(const struct walk *w, const struct lbr_stmt *test,
+static bool changes_result(const struct arm_walk *w, const struct lbr_stmt *test,
 			   const struct lbr_stmt *inner)
 {
 	struct lbr_tokens variable, value;
@@ -242,11 +244,11 @@ static bool changes_result(const struct walk *w, const struct lbr_stmt *test,
 	if (lbr_stmt__jumps(inner))
 		return inner->kind <= LBR_STMT_GOTO || test->kind == LBR_STMT_IF;
 	return lbr_stmt__assigns(inner, &variable, &value) &&
-	       lead_of(w, variable, w->nr_assigned) == LBR_LEADS_TO_VALUE;
+	       lead_of_result(w, variable, w->nr_assigned) == LBR_LEADS_TO_VALUE;
 }
 
 /* Is @test a decision? Clean-up is none, and nor is a test that can only give another error. */
-static bool decides(struct walk *w, const struct lbr_stmt *test)
+static bool decides(struct arm_walk *w, const struct lbr_stmt *test)
 {
 	const struct lbr_tokens arms = { test->head.end, test->all.end };
 	bool matters = false;
@@ -268,7 +270,7 @@ static bool decides(struct walk *w, const struct lbr_stmt *test)
 }
 
 /* How an "if" goes whose first operand tests a variable that holds the error; or -1. */
-static int known_outcome(const struct walk *w, const struct lbr_stmt *test)
+static int known_outcome(const struct arm_walk *w, const struct lbr_stmt *test)
 {
 	struct lbr_tokens condition = test->expr, tested;
 	const struct lbr_token *cut;
@@ -286,7 +288,7 @@ static int known_outcome(const struct walk *w, const struct lbr_stmt *test)
 	}
 	lbr_tokens__unwrap(&tested, "IS_ERR");
 	if (test->kind != LBR_STMT_IF || !w->goal->error || names_goal(w->goal, tested) ||
-	    lead_of(w, tested, w->nr_assigned) != LBR_LEADS_TO_VALUE)
+	    lead_of_result(w, tested, w->nr_assigned) != LBR_LEADS_TO_VALUE)
 		return -1;
 	if (cut < condition.end &&
 	    (is_true ? *cut->text == '&' : lbr_tokens__find(condition, "||") < condition.end))
@@ -295,7 +297,7 @@ static int known_outcome(const struct walk *w, const struct lbr_stmt *test)
 }
 
 /* Below a label, "if (reason == UNSET) reason = OURS;" only gives a default to those who jump. */
-static bool sets_default(const struct walk *w, const struct lbr_stmt *test)
+static bool sets_default(const struct arm_walk *w, const struct lbr_stmt *test)
 {
 	struct lbr_tokens variable, value;
 
@@ -305,7 +307,7 @@ static bool sets_default(const struct walk *w, const struct lbr_stmt *test)
 }
 
 /* Once the error is in hand and its block is left, whatever tests follow are clean-up. */
-static bool is_settled(const struct walk *w, const struct lbr_stmt *stmt)
+static bool is_settled(const struct arm_walk *w, const struct lbr_stmt *stmt)
 {
 	if (!w->maker)
 		return false;
@@ -316,10 +318,11 @@ static bool never_ends(const struct lbr_stmt *loop)
 {
 	return loop->kind >= LBR_STMT_LOOP &&
 	       (lbr_tokens__is_empty(loop->expr) ||
-		(loop->expr.end - loop->expr.first == 1 && lbr_token__is(loop->expr.first, "1 true")));
+		(loop->expr.end - loop->expr.first == 1 &&
+		 lbr_token__is(loop->expr.first, "1 true")));
 }
 
-static void note_assignment(struct walk *w, const struct lbr_stmt *stmt)
+static void note_assignment(struct arm_walk *w, const struct lbr_stmt *stmt)
 {
 	struct lbr_tokens variable, value;
 
@@ -338,7 +341,7 @@ static void note_assignment(struct walk *w, const struct lbr_stmt *stmt)
 }
 
 /* The statement that comes after @test, or @test itself if that is a decision. */
-static const struct lbr_stmt *pass_test(struct walk *w, const struct lbr_stmt *test)
+static const struct lbr_stmt *pass_test(struct arm_walk *w, const struct lbr_stmt *test)
 {
 	int outcome = sets_default(w, test) ? true : known_outcome(w, test);
 
@@ -351,7 +354,7 @@ static const struct lbr_stmt *pass_test(struct walk *w, const struct lbr_stmt *t
 	return decides(w, test) ? test : lbr_stmt__after(test);
 }
 
-static struct lbr_arm follow(struct walk w, const struct lbr_stmt *stmt)
+static struct lbr_arm follow(struct arm_walk w, const struct lbr_stmt *stmt)
 {
 	for (int steps = 0; stmt && steps < MAX_STEPS; steps++) {
 		const struct lbr_stmt *next = lbr_stmt__after(stmt);
@@ -395,11 +398,13 @@ static struct lbr_arm follow(struct walk w, const struct lbr_stmt *stmt)
 struct lbr_arm lbr_stmt__follow(const struct lbr_stmt *stmt, const struct lbr_stmt *from,
 				const struct lbr_source_goal *goal)
 {
-	return follow((struct walk){ .goal = goal, .test = stmt, .condition = stmt->expr }, from);
+	const struct arm_walk w = { .goal = goal, .test = stmt, .condition = stmt->expr };
+
+	return follow(w, from);
 }
 
 /* The best of its cases counts as its true arm, and the lack of a default as its false one. */
-static void judge_switch(struct lbr_test *test, const struct lbr_source_goal *goal)
+static void follow_switch(struct lbr_test *test, const struct lbr_source_goal *goal)
 {
 	const struct lbr_stmt *stmt = test->stmt;
 	bool has_default = false;
@@ -422,13 +427,13 @@ static void judge_switch(struct lbr_test *test, const struct lbr_source_goal *go
 }
 
 /* Take the "?:" of the statement that fits best. False if it has none. */
-static bool judge_ternaries(struct lbr_test *test, const struct lbr_source_goal *goal)
+static bool follow_ternaries(struct lbr_test *test, const struct lbr_source_goal *goal)
 {
-	enum lbr_lead best = LBR_LEADS_AWAY;
+	enum lbr_lead best = LBR_LEADS_ELSEWHERE;
 
 	test->condition = (struct lbr_tokens){};
 	lbr_tokens__for_each(test->stmt->expr, token) {
-		struct walk w = { .goal = goal, .test = test->stmt };
+		struct arm_walk w = { .goal = goal, .test = test->stmt };
 		struct lbr_ternary ternary;
 		enum lbr_lead leads[2];
 
@@ -437,7 +442,7 @@ static bool judge_ternaries(struct lbr_test *test, const struct lbr_source_goal 
 		ternary = lbr_ternary__at(test->stmt->expr, token);
 		w.condition = ternary.condition;
 		for (int arm = false; arm <= true; arm++)
-			leads[arm] = lead_of(&w, ternary.arms[arm], 0);
+			leads[arm] = lead_of_result(&w, ternary.arms[arm], 0);
 		if (test->condition.first && max(leads[false], leads[true]) <= best)
 			continue;
 		best = max(leads[false], leads[true]);
@@ -469,17 +474,18 @@ bool lbr_test__init(struct lbr_test *test, const struct lbr_stmt *stmt,
 
 	*test = (struct lbr_test){ .stmt = stmt, .condition = stmt->expr, .outcome = -1 };
 	if (stmt->kind == LBR_STMT_SWITCH) {
-		judge_switch(test, goal);
+		follow_switch(test, goal);
 	} else if (lbr_stmt__tests(stmt)) {
 		const struct lbr_stmt *after = lbr_stmt__after(stmt);
 
 		test->arms[true] = lbr_stmt__follow(stmt, stmt->body ?: after, goal);
 		test->arms[false] = lbr_stmt__follow(stmt, stmt->orelse ?: after, goal);
-	} else if (stmt->kind == LBR_STMT_FUNCTION || !judge_ternaries(test, goal)) {
+	} else if (stmt->kind == LBR_STMT_FUNCTION || !follow_ternaries(test, goal)) {
 		return false;
 	}
 	/* "if (err == -E2BIG) goto too_big;" passes an error on, even if it then makes it again. */
-	if (compares_with_goal(test->condition, goal) && test->arms[true].lead > LBR_LEADS_THROUGH)
+	if (compares_with_goal(test->condition, goal) &&
+	    test->arms[true].lead > LBR_LEADS_THROUGH)
 		test->arms[true].lead = LBR_LEADS_THROUGH;
 	is_true = rank_of(&test->arms[true]) >= rank_of(&test->arms[false]);
 	test->best = test->arms[is_true];

@@ -10,9 +10,9 @@
 
 /* In the order of how well it fits a check. */
 enum lbr_lead {
-	LBR_LEADS_AWAY,		/* to success, or to another error */
+	LBR_LEADS_ELSEWHERE,		/* to success, or to another error */
 	LBR_LEADS_ON,		/* to another test */
-	LBR_LEADS_PERHAPS,	/* out, with what a macro or a call gives */
+	LBR_LEADS_TO_UNKNOWN,	/* out, with what a macro or a call gives */
 	LBR_LEADS_THROUGH,	/* out, with a result that was there already: "if (err) goto out;" */
 	LBR_LEADS_TO_CALL,	/* to the call that is the goal */
 	LBR_LEADS_TO_VALUE,	/* out, with the goal's value */

@@ -57,11 +57,11 @@ static void blame_call(struct lbr_tracker *t, s32 call, u32 penalty)
 /* Report what a scan found. False if the frame has nothing that could have avoided the error. */
 static bool report_decision(struct lbr_tracker *t, const struct lbr_decision *found)
 {
-	bool is_proven = found->decider != LBR_NO_STEP || found->nr_rivals;
+	bool is_proven = found->check != LBR_NO_STEP || found->nr_suspects;
 	u32 doubts = 0;
 
 	/* With the decider out of reach, a rival is more likely clean-up than the check. */
-	if (found->cut_short && !found->is_picked) {
+	if (found->cut_short && !found->picks_error) {
 		report_none(t, LBR_DOUBT_TOO_OLD, LBR_NO_STEP, 0);
 		return true;
 	}
@@ -69,16 +69,16 @@ static bool report_decision(struct lbr_tracker *t, const struct lbr_decision *fo
 		doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	if (found->unproven)
 		doubts |= LBR_DOUBT_UNKNOWN_SIDE;
-	if (found->has_clean_up && found->decider == LBR_NO_STEP)
+	if (found->has_clean_up && found->check == LBR_NO_STEP)
 		doubts |= LBR_DOUBT_PASSED_ON;
 	if (found->cut_short)
 		doubts |= LBR_DOUBT_TOO_OLD;
 	if (found->likeliest != LBR_NO_STEP)
 		report_check(t, found->likeliest, is_proven, doubts);
-	if (found->decider != LBR_NO_STEP)
-		report_check(t, found->decider, is_proven, doubts);
-	for (int i = 0; i < found->nr_rivals; i++)
-		report_check(t, found->rivals[i], is_proven, doubts);
+	if (found->check != LBR_NO_STEP)
+		report_check(t, found->check, is_proven, doubts);
+	for (int i = 0; i < found->nr_suspects; i++)
+		report_check(t, found->suspects[i], is_proven, doubts);
 	return is_proven;
 }
 
@@ -130,7 +130,7 @@ static bool passes_through(struct lbr_tracker *t, const struct lbr_path_slice *s
 }
 
 /* If the conditional at step @i found a value equal to the result, the origin of that value. */
-static s32 found_equal(const struct lbr_tracker *t, s32 i)
+static s32 def_found_equal(const struct lbr_tracker *t, s32 i)
 {
 	s32 flags = t->r.log[i].in.flags;
 
@@ -152,18 +152,18 @@ static s32 find_comparison(const struct lbr_tracker *t, s32 from)
 	s32 frame = t->r.log[from].frame, made = lbr_replay__step_of(t->r.result.def);
 
 	for (s32 i = from; i >= frame; i--) {
-		if (t->r.log[i].frame == frame && found_equal(t, i) != LBR_DEF_NONE &&
-		    found_equal(t, i) != t->r.result.def &&
+		if (t->r.log[i].frame == frame && def_found_equal(t, i) != LBR_DEF_NONE &&
+		    def_found_equal(t, i) != t->r.result.def &&
 		    lbr_tracker__step(t, i)->cfg == lbr_tracker__step(t, made)->cfg)
 			return i;
 	}
 	return LBR_NO_STEP;
 }
 
-/* The value of the register that @decider tests. */
-static struct lbr_value tested_value(struct lbr_tracker *t, s32 decider)
+/* The value of the register that @check tests. */
+static struct lbr_value tested_value(struct lbr_tracker *t, s32 check)
 {
-	s32 flags = t->r.log[decider].in.flags;
+	s32 flags = t->r.log[check].in.flags;
 	const struct lbr_operand *tested = &lbr_tracker__op(t, flags)->dst;
 	struct lbr_emu state;
 
@@ -173,13 +173,13 @@ static struct lbr_value tested_value(struct lbr_tracker *t, s32 decider)
 	return state.regs[tested->reg];
 }
 
-/* Can a compiler know that @value, which @decider tests, is the error if it is not 0? */
-static bool is_known_error(struct lbr_tracker *t, s32 decider, s32 def,
+/* Can a compiler know that @value, which @check tests, is the error if it is not 0? */
+static bool is_known_error(struct lbr_tracker *t, s32 check, s32 def,
 			   const struct lbr_value *value)
 {
-	if (t->r.log[def].frame == t->r.log[decider].frame)
+	if (t->r.log[def].frame == t->r.log[check].frame)
 		return t->r.retval && lbr_value__is(value, t->r.retval, t->r.size);
-	if (!is_callees_error(t, def, t->r.log[decider].frame))
+	if (!is_callees_error(t, def, t->r.log[check].frame))
 		return false;
 	/* For -EPERM, it takes no more than knowing that the result is from -1 to 0. */
 	return !t->r.retval || (s32)t->r.retval == -EPERM ||
@@ -190,18 +190,18 @@ static bool is_known_error(struct lbr_tracker *t, s32 decider, s32 def,
  * The same happens after "if (!ok)" for NULL and false, and after "if (err)" where there is
  * only one error; see rematerialized.c. Returns the origin of ok or err, or LBR_DEF_NONE.
  */
-static s32 found_failed(struct lbr_tracker *t, s32 decider)
+static s32 def_found_failed(struct lbr_tracker *t, s32 check)
 {
-	const struct lbr_step *step = lbr_tracker__step(t, decider);
-	s32 flags = t->r.log[decider].in.flags, def;
+	const struct lbr_step *step = lbr_tracker__step(t, check);
+	s32 flags = t->r.log[check].in.flags, def;
 	struct lbr_value value;
 
 	if (flags < 0 || !lbr_op__tests_register(lbr_tracker__op(t, flags)) ||
 	    (lbr_tracker__op(t, flags)->dst.size == 1) != (t->r.size == 1))
 		return LBR_DEF_NONE;
 	def = t->r.log[flags].in.values[0];
-	value = tested_value(t, decider);
-	if (def >= 0 && is_known_error(t, decider, def, &value))
+	value = tested_value(t, check);
+	if (def >= 0 && is_known_error(t, check, def, &value))
 		return def;
 	if (value.known >= t->r.size && !lbr_value__is(&value, t->r.retval, t->r.size))
 		return LBR_DEF_NONE;
@@ -230,7 +230,7 @@ static bool can_be_error(const struct lbr_tracker *t, s32 def)
 }
 
 /* The error is older than it seemed: it is the value with @def. */
-static void follow(struct lbr_tracker *t, s32 def)
+static void blame_older(struct lbr_tracker *t, s32 def)
 {
 	if (def < 0) {
 		report_none(t, LBR_DOUBT_TOO_OLD, LBR_NO_STEP, 0);
@@ -257,19 +257,19 @@ static bool follow_tested(struct lbr_tracker *t, s32 from, const struct lbr_deci
 	s32 test = find_comparison(t, from), made = t->r.result.def, def = LBR_DEF_NONE;
 
 	if (test != LBR_NO_STEP)
-		def = found_equal(t, test);
-	else if (found->decider != LBR_NO_STEP)
-		def = found_failed(t, found->decider);
+		def = def_found_equal(t, test);
+	else if (found->check != LBR_NO_STEP)
+		def = def_found_failed(t, found->check);
 	if (def == LBR_DEF_NONE || def == made || ++t->nr_followed > MAX_FOLLOWED)
 		return false;
 	if (test != LBR_NO_STEP ? !lbr_tracker__fires(t, LBR_RULE_EQUAL_ERROR, test) :
-				  !lbr_tracker__fires(t, LBR_RULE_ONLY_ERROR, found->decider))
+				  !lbr_tracker__fires(t, LBR_RULE_ONLY_ERROR, found->check))
 		return false;
-	follow(t, def);
+	blame_older(t, def);
 	t->r.result.def = made;
 	/* "if (f()) return -EINVAL;" compiles to the same as passing f()'s only error on. */
-	if (test == LBR_NO_STEP ? !!t->r.retval : found->decider > test && !found->overrides)
-		report_check(t, found->decider, true, 0);
+	if (test == LBR_NO_STEP ? !!t->r.retval : found->check > test && !found->overrides)
+		report_check(t, found->check, true, 0);
 	return true;
 }
 
@@ -311,23 +311,23 @@ static void blame_frames(struct lbr_tracker *t, const struct lbr_path_slice *sli
 
 	for (;;) {
 		const struct lbr_logged *head = &t->r.log[frame];
-		struct lbr_question question = {
+		struct lbr_scan_start start = {
 			.from = call == LBR_NO_STEP ? head->last : call,
 			.call = call, .slice = slice,
 		};
 		struct lbr_decision found;
 
 		if (head->result.def != t->r.result.def &&
-		    !find_store(t, head->last, &question.result_in)) {
+		    !find_store(t, head->last, &start.result_in)) {
 			report_none(t, LBR_DOUBT_FROM_MEMORY, made, 0);
 			return;
 		}
-		lbr_tracker__decide(t, &question, &found);
+		lbr_tracker__decide(t, &start, &found);
 		/* A function that stores the error may leave a copy in %rax by chance. */
-		if (found.decider == LBR_NO_STEP && !found.nr_rivals && !question.result_in.size &&
-		    head->call != LBR_NO_STEP && find_store(t, head->last, &question.result_in))
-			lbr_tracker__decide(t, &question, &found);
-		if (follow_tested(t, question.from, &found) || report_decision(t, &found))
+		if (found.check == LBR_NO_STEP && !found.nr_suspects && !start.result_in.size &&
+		    head->call != LBR_NO_STEP && find_store(t, head->last, &start.result_in))
+			lbr_tracker__decide(t, &start, &found);
+		if (follow_tested(t, start.from, &found) || report_decision(t, &found))
 			return;
 		if (head->call == LBR_NO_STEP) {
 			report_none(t, LBR_DOUBT_UNCONDITIONAL, made, 0);
@@ -335,7 +335,7 @@ static void blame_frames(struct lbr_tracker *t, const struct lbr_path_slice *sli
 		}
 		/* No conditional picks a function behind a pointer, or the side of a static key. */
 		if (!lbr_step__insn(lbr_tracker__step(t, head->call))->target ||
-		    has_dead_code(lbr_tracker__step(t, question.from)->cfg)) {
+		    has_dead_code(lbr_tracker__step(t, start.from)->cfg)) {
 			report_none(t, LBR_DOUBT_UNSEEN_CALLEE | LBR_DOUBT_UNCONDITIONAL, made, 0);
 			return;
 		}
@@ -411,7 +411,7 @@ static void blame_unknown(struct lbr_tracker *t, const struct lbr_path_slice *sl
 		report_none(t, LBR_DOUBT_FROM_MEMORY, max(def, LBR_NO_STEP), unlikely);
 }
 
-static s32 open_select(const struct lbr_tracker *t, const struct lbr_path_slice *slice)
+static s32 find_unknown_select(const struct lbr_tracker *t, const struct lbr_path_slice *slice)
 {
 	for (int i = 0; i < slice->nr; i++) {
 		const struct lbr_insn_inputs *in = &t->r.log[slice->steps[i]].in;
@@ -431,7 +431,7 @@ static void blame_result(struct lbr_tracker *t)
 	t->doubts = 0;
 	t->penalty = t->r.contradictions * PENALTY_CONTRADICTION;
 	lbr_path_slice__add(&slice, t, t->r.result.def);
-	select = open_select(t, &slice);
+	select = find_unknown_select(t, &slice);
 
 	if (lbr_value__is(&t->r.result, t->r.retval, t->r.size)) {
 		blame_def(t);
@@ -452,7 +452,7 @@ static void blame_result(struct lbr_tracker *t)
 }
 
 /* An unlikely account only yields to a better one of its own path: nothing speaks against that. */
-static void keep_path_in_play(struct lbr_findings *findings, size_t first)
+static void forgive_least_unlikely(struct lbr_findings *findings, size_t first)
 {
 	u32 least = UINT32_MAX;
 
@@ -481,7 +481,7 @@ int lbr_path__blame(const struct lbr_path *path, u64 retval, u8 size,
 	if (!t.r.log)
 		return -ENOMEM;
 	blame_result(&t);
-	keep_path_in_play(findings, first);
+	forgive_least_unlikely(findings, first);
 	free(t.r.log);
 	return t.err;
 }

@@ -17,11 +17,11 @@
 #define MAX_FUNCS	24
 #define MAX_DEPTH	4
 
-struct reader {
+struct candidate_search {
 	struct lbr_candidates *out;
 	const struct lbr_text *text;
 	s32 error;
-	struct queued {
+	struct queued_func {
 		struct lbr_cfg *cfg;
 		int depth;
 		struct lbr_site call;	/* that led to it */
@@ -30,17 +30,18 @@ struct reader {
 };
 
 /* False if the callee will not be read. */
-static bool enqueue(struct reader *r, struct lbr_func *func, int depth, struct lbr_site call)
+static bool enqueue(struct candidate_search *s, struct lbr_func *func, int depth,
+		    struct lbr_site call)
 {
-	struct lbr_cfg *cfg = lbr_cfg__get(r->text, func);
+	struct lbr_cfg *cfg = lbr_cfg__get(s->text, func);
 
-	for (int i = 0; i < r->nr; i++) {
-		if (r->queue[i].cfg == cfg)
+	for (int i = 0; i < s->nr; i++) {
+		if (s->queue[i].cfg == cfg)
 			return true;
 	}
-	if (!cfg || r->nr == MAX_FUNCS || depth > MAX_DEPTH)
+	if (!cfg || s->nr == MAX_FUNCS || depth > MAX_DEPTH)
 		return false;
-	r->queue[r->nr++] = (struct queued){ cfg, depth, call };
+	s->queue[s->nr++] = (struct queued_func){ cfg, depth, call };
 	return true;
 }
 
@@ -71,12 +72,12 @@ static bool is_result(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *op
 	return operand->kind == LBR_OPERAND_REG && operand->reg == LBR_REG_RESULT;
 }
 
-/* Does @side of the conditional at @idx go back to the top of a loop around it? */
-static bool loops_back(const struct lbr_cfg *cfg, u32 idx, u32 side)
+/* Does @successor of the conditional at @idx go back to the top of a loop around it? */
+static bool loops_back(const struct lbr_cfg *cfg, u32 idx, u32 successor)
 {
-	u32 next = lbr_cfg__next_conditional(cfg, side);
+	u32 next = lbr_cfg__next_conditional(cfg, successor);
 
-	return next == LBR_NO_INSN ? lbr_cfg__reaches(cfg, side, idx) :
+	return next == LBR_NO_INSN ? lbr_cfg__reaches(cfg, successor, idx) :
 				     lbr_cfg__dominates(cfg, next, idx);
 }
 
@@ -85,7 +86,7 @@ static bool loops_back(const struct lbr_cfg *cfg, u32 idx, u32 side)
  * clean-up, a test of a result that the compiler knows to be 0 or the error, and the end of
  * a loop that tries again.
  */
-static bool may_follow_check(const struct reader *r, struct lbr_cfg *cfg,
+static bool may_follow_check(const struct candidate_search *s, struct lbr_cfg *cfg,
 			     const struct lbr_check_edge *check)
 {
 	u32 idx = check->idx, compare = lbr_cfg__compare(cfg, idx);
@@ -97,30 +98,30 @@ static bool may_follow_check(const struct reader *r, struct lbr_cfg *cfg,
 	tested = &lbr_cfg__op(cfg, compare)->dst;
 	if (lbr_cfg__next_copy(cfg, idx, !check->taken, LBR_NO_INSN) != LBR_NO_INSN)
 		return lbr_rule__fires(LBR_RULE_COPIED_CLEAN_UP, cfg, idx);
-	if (lbr_cfg__may_test_error(r->text, cfg, idx, check->taken, r->error) ||
-	    (r->error == -EPERM && tested->size == sizeof(s32) && is_result(cfg, compare, tested)))
+	if (lbr_cfg__may_test_error(s->text, cfg, idx, check->taken, s->error) ||
+	    (s->error == -EPERM && tested->size == sizeof(s32) && is_result(cfg, compare, tested)))
 		return lbr_rule__fires(LBR_RULE_ONLY_ERROR, cfg, idx);
 	return (tested->kind != LBR_OPERAND_MEM || tested->reg == LBR_REG_STACK) &&
 	       loops_back(cfg, idx, passing) &&
 	       lbr_rule__fires(LBR_RULE_RETRY_LOOP, cfg, idx);
 }
 
-static int add_call(struct reader *r, struct lbr_site site, int depth)
+static int add_call(struct candidate_search *s, struct lbr_site site, int depth)
 {
-	struct lbr_func *callee = lbr_text__callee(r->text, site.callee);
+	struct lbr_func *callee = lbr_text__callee(s->text, site.callee);
 
-	if (callee && r->out->ruled_out && r->out->ruled_out(callee, r->out->arg))
+	if (callee && s->out->ruled_out && s->out->ruled_out(callee, s->out->arg))
 		return 0;
 	if (callee && lbr_role__is_tracing(callee->role))
 		return 0;
-	if (callee && r->error == -EFAULT && lbr_is_copier(callee->name)) {
+	if (callee && s->error == -EFAULT && lbr_is_uaccess(callee->name)) {
 		site.is_copy = true;
-		return lbr_array__push(&r->out->checks, site);
+		return lbr_array__push(&s->out->checks, site);
 	}
-	if (enqueue(r, callee, depth + 1, site))
+	if (enqueue(s, callee, depth + 1, site))
 		return 0;
-	r->out->complete = false;
-	return lbr_array__push(&r->out->calls, site);
+	s->out->complete = false;
+	return lbr_array__push(&s->out->calls, site);
 }
 
 struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_check_edge *check)
@@ -144,49 +145,49 @@ static struct lbr_site site_of_call(struct lbr_cfg *cfg, u32 idx)
 	};
 }
 
-/* Add the sites from which the way can have gone on to one of @leads, or all if that is NULL. */
-static int add_sites(struct reader *r, const struct queued *what,
-		     const struct lbr_error_sites *sites, const unsigned long *leads)
+/* Add the sites from which the way can have gone on to one of @reaching, or all if that is NULL. */
+static int add_sites(struct candidate_search *s, const struct queued_func *what,
+		     const struct lbr_error_sites *sites, const unsigned long *reaching)
 {
 	struct lbr_cfg *cfg = what->cfg;
 	int err = 0;
 
 	lbr_array__for_each(&sites->checks.all, check) {
-		if (err || (leads && !test_bit(lbr_check_edge__next(check, cfg), leads)))
+		if (err || (reaching && !test_bit(lbr_check_edge__next(check, cfg), reaching)))
 			continue;
-		if (r->out->complete && (check->is_rival || may_follow_check(r, cfg, check)))
-			r->out->complete = false;
-		err = lbr_array__push(&r->out->checks, lbr_site__of_check(cfg, check));
+		if (s->out->complete && (check->is_rival || may_follow_check(s, cfg, check)))
+			s->out->complete = false;
+		err = lbr_array__push(&s->out->checks, lbr_site__of_check(cfg, check));
 	}
 	lbr_array__for_each(&sites->faults, idx) {
 		struct lbr_site site = site_of_call(cfg, *idx);
 
 		site.is_copy = true;
-		if (!err && (!leads || test_bit(*idx, leads)))
-			err = lbr_array__push(&r->out->checks, site);
+		if (!err && (!reaching || test_bit(*idx, reaching)))
+			err = lbr_array__push(&s->out->checks, site);
 	}
 	lbr_array__for_each(&sites->calls, idx) {
-		if (!err && (!leads || test_bit(*idx, leads)))
-			err = add_call(r, site_of_call(cfg, *idx), what->depth);
+		if (!err && (!reaching || test_bit(*idx, reaching)))
+			err = add_call(s, site_of_call(cfg, *idx), what->depth);
 	}
 	return err;
 }
 
-static int read_function(struct reader *r, struct queued what, u64 retval, u8 size)
+static int read_function(struct candidate_search *s, struct queued_func what, u64 retval, u8 size)
 {
-	const struct lbr_error_sites *sites = lbr_cfg__error_sites(r->text, what.cfg, retval, size);
-	const struct lbr_step *first = entered_before(r->out->path, what.cfg);
-	unsigned long *leads = first ? lbr_cfg__reach_back(what.cfg, first->idx) : NULL;
-	int err = !sites || (first && !leads) ? -ENOMEM : add_sites(r, &what, sites, leads);
+	const struct lbr_error_sites *sites = lbr_cfg__error_sites(s->text, what.cfg, retval, size);
+	const struct lbr_step *first = entered_before(s->out->path, what.cfg);
+	unsigned long *reaching = first ? lbr_cfg__reach_back(what.cfg, first->idx) : NULL;
+	int err = !sites || (first && !reaching) ? -ENOMEM : add_sites(s, &what, sites, reaching);
 
-	bitmap_free(leads);
+	bitmap_free(reaching);
 	if (err)
 		return err;
-	r->out->complete &= sites->is_complete;
+	s->out->complete &= sites->is_complete;
 	/* The call stands for a function that was not read, or that always fails. */
 	if (what.call.cfg && !sites->checks.all.nr &&
 	    (sites->checks.outcomes & (LBR_GIVES_UP | LBR_GIVES_GOAL)))
-		return lbr_array__push(&r->out->calls, what.call);
+		return lbr_array__push(&s->out->calls, what.call);
 	return 0;
 }
 
@@ -194,12 +195,12 @@ static int read_function(struct reader *r, struct queued what, u64 retval, u8 si
 int lbr_candidates__find(struct lbr_candidates *found, const struct lbr_text *text,
 			 struct lbr_func *func, u64 retval, u8 size)
 {
-	struct reader r = { .out = found, .text = text, .error = retval };
+	struct candidate_search s = { .out = found, .text = text, .error = retval };
 	int err = 0;
 
-	found->complete = enqueue(&r, func, 0, (struct lbr_site){});
-	for (int i = 0; !err && i < r.nr; i++)
-		err = read_function(&r, r.queue[i], retval, size);
+	found->complete = enqueue(&s, func, 0, (struct lbr_site){});
+	for (int i = 0; !err && i < s.nr; i++)
+		err = read_function(&s, s.queue[i], retval, size);
 	return err;
 }
 

@@ -33,19 +33,19 @@
 /* IS_ERR() and its like put no more instructions than this between a value and its test. */
 #define MAX_TEST_DEPTH	2
 
-struct scan {
+struct frame_scan {
 	struct lbr_tracker *t;
-	struct lbr_question asked;
+	struct lbr_scan_start start;
 	struct lbr_decision *found;
 	s32 made;
-	s32 inherited;		/* from this step on, the code expects the error to be made */
+	s32 errno_branch;		/* from this step on, the code expects the error to be made */
 
 	/* Shared conditionals, and the holds of the one function that they are in. */
-	struct shared {
+	struct held {
 		s32 step;
-		bool is_suspected;	/* only its shape says so, and it cannot be cleared */
-	} shared[LBR_MAX_RIVALS];
-	int nr_shared;
+		bool by_shape;	/* only its shape says so, and it cannot be cleared */
+	} held[LBR_MAX_SUSPECTS];
+	int nr_held;
 	struct lbr_cfg *held_in;
 	u8 *holds;
 };
@@ -65,29 +65,29 @@ static bool tests_value(const struct lbr_tracker *t, s32 flags, s32 def, int dep
 }
 
 /* Is step @i a conditional, or a select, that can have changed the result? */
-static bool affects_result(const struct scan *s, s32 i)
+static bool affects_result(const struct frame_scan *s, s32 i)
 {
 	const struct lbr_insn_inputs *in = &s->t->r.log[i].in;
 	u8 flow = lbr_tracker__flow(s->t, i);
 	s32 def = s->t->r.result.def;
 
-	if (flow == LBR_FLOW_TABLE || (in->select && lbr_path_slice__has(s->asked.slice, i)))
+	if (flow == LBR_FLOW_TABLE || (in->select && lbr_path_slice__has(s->start.slice, i)))
 		return true;
 	if (flow != LBR_FLOW_JCC &&
 	    (!lbr_op__picks_operand(lbr_tracker__op(s->t, i)) || in->outcome == LBR_UNKNOWN ||
 	     (in->values[in->outcome] != def &&
-	      !lbr_path_slice__has(s->asked.slice, in->values[in->outcome]))))
+	      !lbr_path_slice__has(s->start.slice, in->values[in->outcome]))))
 		return false;
 	return def < 0 || !tests_value(s->t, in->flags, def, 0);
 }
 
-static struct lbr_outcome_query query_for(const struct scan *s, const struct lbr_step *step)
+static struct lbr_outcome_query query_for(const struct frame_scan *s, const struct lbr_step *step)
 {
 	struct lbr_outcome_query query =
 		lbr_outcome_query__returns(s->t->out->text, s->t->r.retval, s->t->r.size);
 
 	query.enough = LBR_GIVES_VARIABLE;
-	query.result_in = s->asked.result_in;
+	query.result_in = s->start.result_in;
 	query.holds = step->cfg == s->held_in ? s->holds : NULL;
 	return query;
 }
@@ -120,7 +120,7 @@ static bool found_success(const struct lbr_tracker *t, s32 i)
  * Had step @i gone the other way, the error that a callee gave it to test would have been
  * another. With @all, whatever callees have given or may have stored is forgotten too.
  */
-static void forget_results(const struct scan *s, s32 i, bool all, struct lbr_emu *state)
+static void forget_results(const struct frame_scan *s, s32 i, bool all, struct lbr_emu *state)
 {
 	const struct lbr_logged *log = s->t->r.log;
 
@@ -143,7 +143,7 @@ static void forget_results(const struct scan *s, s32 i, bool all, struct lbr_emu
 }
 
 /* What is returned if step @i, which begins in @state, goes the other way. */
-static u32 analyze_other_side(struct scan *s, s32 i, bool forgets, struct lbr_emu state)
+static u32 analyze_other_branch(struct frame_scan *s, s32 i, bool forgets, struct lbr_emu state)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
 	const struct lbr_insn *insn = lbr_step__insn(step);
@@ -152,9 +152,9 @@ static u32 analyze_other_side(struct scan *s, s32 i, bool forgets, struct lbr_em
 	struct lbr_insn_inputs in;
 
 	q.made = i > s->made;
-	if (s->asked.call != LBR_NO_STEP &&
-	    lbr_tracker__step(s->t, s->asked.call)->cfg == step->cfg) {
-		q.watch = lbr_tracker__step(s->t, s->asked.call)->idx;
+	if (s->start.call != LBR_NO_STEP &&
+	    lbr_tracker__step(s->t, s->start.call)->cfg == step->cfg) {
+		q.watch = lbr_tracker__step(s->t, s->start.call)->idx;
 		q.enough = LBR_GIVES_WATCHED;
 	}
 	/* Only a whole walk shows which of the shared conditionals it runs into. */
@@ -178,7 +178,7 @@ static u32 analyze_other_side(struct scan *s, s32 i, bool forgets, struct lbr_em
 	return answer;
 }
 
-static bool state_at(struct scan *s, struct lbr_cfg *cfg, u32 idx, struct lbr_emu *always)
+static bool state_at(struct frame_scan *s, struct lbr_cfg *cfg, u32 idx, struct lbr_emu *always)
 {
 	const struct lbr_constprop *prop = lbr_constprops__get(&s->t->out->props, cfg);
 
@@ -186,7 +186,7 @@ static bool state_at(struct scan *s, struct lbr_cfg *cfg, u32 idx, struct lbr_em
 }
 
 /* Do other results reach step @i in the place where the error is in @state? */
-static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
+static bool is_shared(struct frame_scan *s, s32 i, const struct lbr_emu *state)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
 	const struct lbr_replay *r = &s->t->r;
@@ -211,7 +211,7 @@ static bool is_shared(struct scan *s, s32 i, const struct lbr_emu *state)
 }
 
 /* What calls return that go at @copy as this one went at @step. */
-static u32 analyze_copy(struct scan *s, const struct lbr_step *step, u32 copy)
+static u32 analyze_copy(struct frame_scan *s, const struct lbr_step *step, u32 copy)
 {
 	bool taken = lbr_cfg__jumps_alike(step->cfg, step->idx, copy) == step->taken;
 	struct lbr_outcome_query q = query_for(s, step);
@@ -224,7 +224,7 @@ static u32 analyze_copy(struct scan *s, const struct lbr_step *step, u32 copy)
 }
 
 /* A copy of the conditional at step @i that other results run into, or LBR_NO_INSN. */
-static u32 find_shared_copy(struct scan *s, s32 i)
+static u32 find_shared_copy(struct frame_scan *s, s32 i)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
 	u32 copy = LBR_NO_INSN, answer = 0;
@@ -243,15 +243,15 @@ static u32 find_shared_copy(struct scan *s, s32 i)
 }
 
 /* The first step of the frame that a test for the error would have led to, or INT_MAX. */
-static s32 find_inherited(const struct scan *s, s32 frame)
+static s32 find_errno_branch(const struct frame_scan *s, s32 frame)
 {
-	struct lbr_cfg *cfg = lbr_tracker__step(s->t, s->asked.from)->cfg;
+	struct lbr_cfg *cfg = lbr_tracker__step(s->t, s->start.from)->cfg;
 	s32 found = INT_MAX;
 
 	for (u32 idx = 0; lbr_is_errno((s32)s->t->r.retval) && idx < cfg->nr_real; idx++) {
 		u32 to = lbr_cfg__if_equal(cfg, idx, s->t->r.retval);
 
-		for (s32 i = frame; to != LBR_NO_INSN && i <= min(s->asked.from, s->made); i++) {
+		for (s32 i = frame; to != LBR_NO_INSN && i <= min(s->start.from, s->made); i++) {
 			const struct lbr_step *step = lbr_tracker__step(s->t, i);
 
 			if (s->t->r.log[i].frame != frame || step->cfg != cfg)
@@ -304,7 +304,7 @@ static bool tests_counter(const struct lbr_tracker *t, s32 i, const struct lbr_e
  * Is step @i like the end of "unlock(); if (!tries++) goto again;"? It tests a counter, and
  * its other side comes round to it again. What fails there has failed further up.
  */
-static bool is_retry(struct scan *s, s32 i, const struct lbr_emu *state)
+static bool is_retry(struct frame_scan *s, s32 i, const struct lbr_emu *state)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
 	struct lbr_outcome_query q = query_for(s, step);
@@ -315,19 +315,19 @@ static bool is_retry(struct scan *s, s32 i, const struct lbr_emu *state)
 	q.watch = step->idx;
 	q.enough = LBR_GIVES_WATCHED;
 	return lbr_outcomes__from(step->cfg, lbr_cfg__side(step->cfg, step->idx, !step->taken),
-				    state, &q) & LBR_GIVES_WATCHED;
+				  state, &q) & LBR_GIVES_WATCHED;
 }
 
-static void add_rival(struct lbr_decision *found, s32 i)
+static void add_suspect(struct lbr_decision *found, s32 i)
 {
-	if (found->nr_rivals < LBR_MAX_RIVALS)
-		found->rivals[found->nr_rivals++] = i;
+	if (found->nr_suspects < LBR_MAX_SUSPECTS)
+		found->suspects[found->nr_suspects++] = i;
 	else
 		found->unproven = true;
 }
 
 /* @copy is an instruction that is held likewise, or LBR_NO_INSN. */
-static void hold(struct scan *s, s32 i, bool is_suspected, u32 copy)
+static void hold(struct frame_scan *s, s32 i, bool by_shape, u32 copy)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
 	bool jumps = lbr_tracker__flow(s->t, i) == LBR_FLOW_JCC;
@@ -336,8 +336,8 @@ static void hold(struct scan *s, s32 i, bool is_suspected, u32 copy)
 		s->holds = calloc(step->cfg->nr, sizeof(*s->holds));
 		s->held_in = step->cfg;
 	}
-	if (!s->holds || s->held_in != step->cfg || s->nr_shared == LBR_MAX_RIVALS) {
-		add_rival(s->found, i);
+	if (!s->holds || s->held_in != step->cfg || s->nr_held == LBR_MAX_SUSPECTS) {
+		add_suspect(s->found, i);
 		return;
 	}
 	/* In a loop, the way that it went last is the one that leads out. */
@@ -355,20 +355,20 @@ static void hold(struct scan *s, s32 i, bool is_suspected, u32 copy)
 		s->holds[copy] = LBR_HOLD_TRUE;
 	else if (copy != LBR_NO_INSN)
 		s->holds[copy] = LBR_HOLD_FALSE;
-	s->shared[s->nr_shared++] = (struct shared){ i, is_suspected };
+	s->held[s->nr_held++] = (struct held){ i, by_shape };
 }
 
 /* Weigh step @i. True if it is the decider. */
-static bool weigh_step(struct scan *s, s32 i)
+static bool is_the_check(struct frame_scan *s, s32 i)
 {
 	struct lbr_emu state;
 	u32 answer, copy = LBR_NO_INSN;
 
 	lbr_replay__state(&s->t->r, i, &state);
-	answer = analyze_other_side(s, i, false, state);
+	answer = analyze_other_branch(s, i, false, state);
 	/* Two checks that would both have failed must not hide each other. The first decided. */
 	if (answer == LBR_GIVES_GOAL && i < s->made) {
-		answer = analyze_other_side(s, i, true, state);
+		answer = analyze_other_branch(s, i, true, state);
 		if (answer != LBR_GIVES_GOAL &&
 		    !lbr_tracker__fires(s->t, LBR_RULE_HIDDEN_BY_NEXT, i))
 			return false;
@@ -382,7 +382,7 @@ static bool weigh_step(struct scan *s, s32 i)
 	}
 	if (answer & LBR_GIVES_OTHER)
 		copy = find_shared_copy(s, i);
-	if ((i >= s->inherited && lbr_tracker__fires(s->t, LBR_RULE_AFTER_EQUAL_ERROR, i)) ||
+	if ((i >= s->errno_branch && lbr_tracker__fires(s->t, LBR_RULE_AFTER_EQUAL_ERROR, i)) ||
 	    (copy != LBR_NO_INSN && lbr_tracker__fires(s->t, LBR_RULE_COPIED_CLEAN_UP, i)) ||
 	    (is_retry(s, i, &state) && lbr_tracker__fires(s->t, LBR_RULE_RETRY_LOOP, i))) {
 		hold(s, i, true, copy);
@@ -390,62 +390,62 @@ static bool weigh_step(struct scan *s, s32 i)
 		s->found->overrides = !(answer & (LBR_GIVES_VARIABLE | LBR_GIVES_NO_ANSWER));
 		return true;
 	} else if (answer & LBR_GIVES_NO_ANSWER) {
-		add_rival(s->found, i);
+		add_suspect(s->found, i);
 		s->found->unproven = true;
 	} else if (found_success(s->t, i) && lbr_tracker__fires(s->t, LBR_RULE_CALL_SUCCEEDED, i)) {
 		/* A call that could have failed with another error, and did not, has no part. */
 		return false;
-	} else if (!s->found->is_picked) {
+	} else if (!s->found->picks_error) {
 		/* Older ones are only checks that the call passed on its way here. */
-		add_rival(s->found, i);
-		s->found->is_picked = true;
+		add_suspect(s->found, i);
+		s->found->picks_error = true;
 	}
 	return false;
 }
 
-static void add_uncleared(struct scan *s)
+static void add_held_suspects(struct frame_scan *s)
 {
 	struct lbr_decision *found = s->found;
-	bool may_clear = found->decider != LBR_NO_STEP &&
-			 lbr_tracker__step(s->t, found->decider)->cfg == s->held_in;
+	bool may_clear = found->check != LBR_NO_STEP &&
+			 lbr_tracker__step(s->t, found->check)->cfg == s->held_in;
 
-	for (int n = 0; n < s->nr_shared; n++) {
-		const struct shared *shared = &s->shared[n];
-		u8 hold = s->holds[lbr_tracker__step(s->t, shared->step)->idx];
+	for (int n = 0; n < s->nr_held; n++) {
+		const struct held *held = &s->held[n];
+		u8 hold = s->holds[lbr_tracker__step(s->t, held->step)->idx];
 
-		if (!may_clear || !(hold & LBR_HOLD_REACHED) || shared->is_suspected) {
-			add_rival(found, shared->step);
+		if (!may_clear || !(hold & LBR_HOLD_REACHED) || held->by_shape) {
+			add_suspect(found, held->step);
 			found->has_clean_up = true;
 		}
 	}
 }
 
-static void scan_frame(struct lbr_tracker *t, const struct lbr_question *question,
+static void scan_frame(struct lbr_tracker *t, const struct lbr_scan_start *start,
 		       struct lbr_decision *found)
 {
-	struct scan s = {
-		.t = t, .asked = *question, .found = found, .made = t->r.result.def,
+	struct frame_scan s = {
+		.t = t, .start = *start, .found = found, .made = t->r.result.def,
 	};
-	s32 frame = t->r.log[question->from].frame;
+	s32 frame = t->r.log[start->from].frame;
 
 	/* What was made before a gap is older than the step after it. */
 	if (s.made < 0)
 		s.made = lbr_replay__step_of(s.made) - 1;
-	s.inherited = find_inherited(&s, frame);
-	*found = (struct lbr_decision){ .decider = LBR_NO_STEP, .likeliest = LBR_NO_STEP };
-	for (s32 i = question->from; i >= frame && !found->cut_short; i--) {
+	s.errno_branch = find_errno_branch(&s, frame);
+	*found = (struct lbr_decision){ .check = LBR_NO_STEP, .likeliest = LBR_NO_STEP };
+	for (s32 i = start->from; i >= frame && !found->cut_short; i--) {
 		if (t->r.log[i].frame != frame)
 			continue;
 		if (lbr_tracker__flow(t, i) == LBR_FLOW_TAIL && i <= s.made)
-			s.asked.call = i;
+			s.start.call = i;
 		if (affects_result(&s, i) && ++t->nr_analyzed <= MAX_ANALYZED &&
-		    weigh_step(&s, i)) {
-			found->decider = i;
+		    is_the_check(&s, i)) {
+			found->check = i;
 			break;
 		}
 		found->cut_short = lbr_tracker__step(t, i)->gap || t->nr_analyzed > MAX_ANALYZED;
 	}
-	add_uncleared(&s);
+	add_held_suspects(&s);
 	free(s.holds);
 }
 
@@ -459,19 +459,19 @@ static bool calls_before_error(const struct lbr_tracker *t, s32 i)
 	return false;
 }
 
-void lbr_tracker__decide(struct lbr_tracker *t, const struct lbr_question *question,
+void lbr_tracker__decide(struct lbr_tracker *t, const struct lbr_scan_start *start,
 			 struct lbr_decision *found)
 {
-	scan_frame(t, question, found);
+	scan_frame(t, start, found);
 	/*
 	 * In a function that cannot succeed, every check that was passed picks the error too.
 	 * One that work went on after is such a check, and the callers may know better.
 	 */
-	if (found->decider == LBR_NO_STEP && found->is_picked && found->nr_rivals == 1 &&
-	    calls_before_error(t, found->rivals[0]) &&
-	    lbr_tracker__fires(t, LBR_RULE_CANNOT_SUCCEED, found->rivals[0])) {
-		found->nr_rivals = 0;
-		found->is_picked = false;
+	if (found->check == LBR_NO_STEP && found->picks_error && found->nr_suspects == 1 &&
+	    calls_before_error(t, found->suspects[0]) &&
+	    lbr_tracker__fires(t, LBR_RULE_CANNOT_SUCCEED, found->suspects[0])) {
+		found->nr_suspects = 0;
+		found->picks_error = false;
 		t->doubts |= LBR_DOUBT_UNLISTED;
 	}
 }

@@ -19,7 +19,7 @@ struct lbr_inline_frame lbr_inlines__call(const struct lbr_inlines *chain)
 	int level = 0;
 
 	while (level + 1 < chain->nr && !chain->at[level + 1].in_header &&
-	       !lbr_is_copier(chain->at[level + 1].function))
+	       !lbr_is_uaccess(chain->at[level + 1].function))
 		level++;
 	return lbr_inlines__frame(chain, level);
 }
@@ -58,7 +58,7 @@ static bool may_make_error(const struct lbr_site_context *c, const struct lbr_in
 {
 	const struct lbr_inline *func = &frame->at;
 
-	if (!func->file || func->returns == LBR_RETURNS_BOOL || lbr_is_copier(func->function))
+	if (!func->file || func->returns == LBR_RETURNS_BOOL || lbr_is_uaccess(func->function))
 		return false;
 	if (func->returns == LBR_RETURNS_POINTER)
 		return lbr_inline__calls(func, "ERR_PTR");
@@ -66,8 +66,8 @@ static bool may_make_error(const struct lbr_site_context *c, const struct lbr_in
 }
 
 /* The innermost function of @chain from which an error can be passed up. */
-static struct lbr_inline_frame innermost_maker(const struct lbr_site_context *c,
-					       const struct lbr_inlines *chain)
+static struct lbr_inline_frame innermost_origin(const struct lbr_site_context *c,
+						const struct lbr_inlines *chain)
 {
 	struct lbr_inline_frame frame = lbr_inlines__frame(chain, 0), callee;
 
@@ -125,7 +125,7 @@ static void add_statement(struct lbr_dwarf_checks *checks, const struct lbr_inli
 	const struct lbr_site_context *c = checks->context;
 	const struct lbr_inline *callee = lbr_frame__callee(frame);
 	bool keeps_result = callee && callee->returns != LBR_RETURNS_BOOL &&
-			    !lbr_is_copier(callee->function);
+			    !lbr_is_uaccess(callee->function);
 	const struct lbr_inline_frame *own, *next;
 	struct lbr_marks before, after;
 
@@ -150,7 +150,8 @@ static void add_statement(struct lbr_dwarf_checks *checks, const struct lbr_inli
 	}
 }
 
-static bool has_position(const struct lbr_site_context *c, const struct lbr_inline_frame *frame, u32 idx)
+static bool has_position(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
+			 u32 idx)
 {
 	struct lbr_position position;
 
@@ -174,7 +175,8 @@ static bool shares_its_row(const struct lbr_site_context *c, const struct lbr_in
 }
 
 /* Has an instruction near the site a line from that of @mark to @last_line? */
-static bool has_code(const struct lbr_site_context *c, const struct lbr_inline_frame *mark, int last_line)
+static bool has_code(const struct lbr_site_context *c, const struct lbr_inline_frame *mark,
+		     int last_line)
 {
 	struct lbr_cfg *cfg = c->site.cfg;
 	u32 first = max_t(int, (int)c->site.idx - 2 * MAX_SPREAD, 0);
@@ -200,7 +202,7 @@ static bool has_code(const struct lbr_site_context *c, const struct lbr_inline_f
 static void add_merged(struct lbr_dwarf_checks *checks, const struct lbr_inline_frame *frame)
 {
 	const struct lbr_site_context *c = checks->context;
-	bool is_parted = shares_its_row(c, frame);
+	bool is_split = shares_its_row(c, frame);
 	const struct lbr_inline_frame *own, *other;
 	struct lbr_marks before;
 
@@ -210,11 +212,11 @@ static void add_merged(struct lbr_dwarf_checks *checks, const struct lbr_inline_
 	if (c->site.is_match && !lbr_frame__callee(frame) && own &&
 	    own->at.line == frame->at.line && own->at.column == frame->at.column)
 		doubt_by(checks, LBR_DOUBT_MERGED, LBR_RULE_MATCHED_CASE);
-	if (!is_parted && c->merge == LBR_MERGE_NONE && c->site.nr_feeds < 2)
+	if (!is_split && c->merge == LBR_MERGE_NONE && c->site.nr_feeds < 2)
 		return;
-	if (!c->has_marks && (is_parted || c->merge != LBR_MERGE_MASK))
+	if (!c->has_marks && (is_split || c->merge != LBR_MERGE_MASK))
 		doubt_by(checks, LBR_DOUBT_MERGED, LBR_RULE_UNMARKED_MERGE);
-	lbr_site_context__marks_before(c, is_parted, &before);
+	lbr_site_context__marks_before(c, is_split, &before);
 	own = own_mark(&before, frame);
 	for (other = before.at; own && other < before.at + before.nr; other++) {
 		const struct lbr_inline_frame *upper = min(own, other), *lower = max(own, other);
@@ -237,7 +239,7 @@ static int indent_of(const struct lbr_inline_frame *frame, int first, int last)
  * Twins in two arms may share the code of the second. The first arm then jumps into a nested
  * block, past the less indented statement that holds it, which no "if" does.
  */
-static bool has_intruder(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
+static bool is_jumped_into(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	const struct lbr_insn *insns = c->site.cfg->insns;
 	u32 start = lbr_cfg__block_start(c->site.cfg, c->site.idx);
@@ -300,7 +302,7 @@ static struct lbr_inline_frame find_caller(const struct lbr_dwarf_checks *checks
 static void add_chain(struct lbr_dwarf_checks *checks, const struct lbr_inlines *chain)
 {
 	const struct lbr_site_context *c = checks->context;
-	const struct lbr_inline_frame inner = innermost_maker(c, chain),
+	const struct lbr_inline_frame inner = innermost_origin(c, chain),
 			       caller = find_caller(checks, &inner);
 	const struct lbr_inline_frame callee = lbr_inlines__frame(chain, inner.level + 1);
 
@@ -311,7 +313,7 @@ static void add_chain(struct lbr_dwarf_checks *checks, const struct lbr_inlines 
 		add_by(checks, &callee, LBR_RULE_ERROR_POINTER);
 	add_statement(checks, &inner);
 	add_merged(checks, &inner);
-	if (inner.at.file && has_intruder(c, &inner))
+	if (inner.at.file && is_jumped_into(c, &inner))
 		doubt_by(checks, LBR_DOUBT_MERGED, LBR_RULE_JUMP_INTO_BLOCK);
 	if (follows_error(c, &inner))
 		doubt_by(checks, LBR_DOUBT_PASSED_ON, LBR_RULE_ERROR_FROM_BLOCK);
@@ -380,7 +382,7 @@ static void add_select(struct lbr_dwarf_checks *checks)
 
 	if (c->site.nr_inputs)
 		chain = lbr_site_context__chain(c, c->site.inputs[0]);
-	compare = innermost_maker(c, chain);
+	compare = innermost_origin(c, chain);
 	lbr_site_context__marks_before(c, false, &marks);
 	for (int i = 0; i < marks.nr; i++) {
 		if (is_in(&marks.at[i], &compare))
@@ -414,13 +416,13 @@ void lbr_dwarf_checks__find(struct lbr_dwarf_checks *checks)
 	if (is_lost(&own) && compare->nr)
 		chain = compare;
 	/* An inlined callee's check and its caller's "if (err)" can share one jump. */
-	if (innermost_maker(c, compare).level > innermost_maker(c, chain).level &&
+	if (innermost_origin(c, compare).level > innermost_origin(c, chain).level &&
 	    lbr_site_context__fires(c, LBR_RULE_COMPARE_IN_CALLEE))
 		add_chain(checks, compare);
 	add_chain(checks, chain);
 	/* A static key is a test without a conditional: a jump or a nop that the kernel patches. */
 	if (key) {
-		const struct lbr_inline_frame frame = innermost_maker(c, key);
+		const struct lbr_inline_frame frame = innermost_origin(c, key);
 
 		add_by(checks, &frame, LBR_RULE_STATIC_KEY);
 	}

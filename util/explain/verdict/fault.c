@@ -19,7 +19,7 @@
 #define MAX_CALLS	16
 #define MAX_WORK	50000
 
-static const char *const copiers[] = {
+static const char *const uaccess_funcs[] = {
 	"copy_from_user", "copy_to_user", "_copy_*_user", "__copy_*_user*", "_inline_copy_*_user",
 	"copy_struct_from_user", "copy_struct_to_user", "copy_*_sockptr*", "*clear_user",
 	"__get_user_[1248]", "__get_user_nocheck_?", "__get_user_handle_exception",
@@ -29,31 +29,31 @@ static const char *const copiers[] = {
 };
 
 /* The compiler's suffixes, such as .isra.0, make no difference. */
-bool lbr_is_copier(const char *function)
+bool lbr_is_uaccess(const char *function)
 {
 	char name[128];
 
 	if (!function)
 		return false;
 	scnprintf(name, sizeof(name), "%.*s", (int)strcspn(function, "."), function);
-	for (size_t i = 0; i < ARRAY_SIZE(copiers); i++) {
-		if (strglobmatch(name, copiers[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(uaccess_funcs); i++) {
+		if (strglobmatch(name, uaccess_funcs[i]))
 			return true;
 	}
 	return false;
 }
 
-static bool calls_copier(const struct lbr_text *text, u64 target)
+static bool calls_uaccess(const struct lbr_text *text, u64 target)
 {
 	const struct lbr_func *callee = lbr_text__callee(text, target);
 
-	return callee && lbr_is_copier(callee->name);
+	return callee && lbr_is_uaccess(callee->name);
 }
 
-struct walk {
+struct access_search {
 	const struct lbr_query *query;
 	const struct lbr_path *old;
-	size_t pivot;				/* the oldest step of it that is kept */
+	size_t first_kept;				/* the oldest step of it that is kept */
 	struct lbr_step calls[MAX_CALLS];	/* that lead to the frame, outermost first */
 	int nr_calls;
 	int nr_inherited;			/* those of them that are in the old path */
@@ -64,7 +64,7 @@ struct walk {
 	int err;
 };
 
-static void append(struct walk *w, struct lbr_path *path, struct lbr_step step, bool gap)
+static void append(struct access_search *w, struct lbr_path *path, struct lbr_step step, bool gap)
 {
 	step.gap = gap;
 	if (!w->err)
@@ -72,7 +72,7 @@ static void append(struct walk *w, struct lbr_path *path, struct lbr_step step, 
 }
 
 /* The newest step of the walk is the access. Make the path that begins there. */
-static void add_path(struct walk *w)
+static void add_path(struct access_search *w)
 {
 	struct lbr_path *path = NULL;
 
@@ -86,11 +86,11 @@ static void add_path(struct walk *w)
 		append(w, path, w->calls[i], true);
 	for (int i = w->nr_steps - 1; i >= 0; i--)
 		append(w, path, w->steps[i], i == w->nr_steps - 1);
-	for (size_t i = w->pivot; i < w->old->steps.nr; i++)
+	for (size_t i = w->first_kept; i < w->old->steps.nr; i++)
 		append(w, path, w->old->steps.at[i], false);
 }
 
-static bool push(struct walk *w, struct lbr_step step)
+static bool push(struct access_search *w, struct lbr_step step)
 {
 	if (w->nr_steps == MAX_LENGTH || ++w->work > MAX_WORK)
 		w->err = -E2BIG;
@@ -101,7 +101,7 @@ static bool push(struct walk *w, struct lbr_step step)
 }
 
 /* A loop without a taken conditional would never have ended. */
-static bool is_on_walk(const struct walk *w, struct lbr_step step)
+static bool is_on_walk(const struct access_search *w, struct lbr_step step)
 {
 	for (int i = 0; i < w->nr_steps; i++) {
 		if (w->steps[i].cfg == step.cfg && w->steps[i].idx == step.idx &&
@@ -111,9 +111,9 @@ static bool is_on_walk(const struct walk *w, struct lbr_step step)
 	return false;
 }
 
-static void walk_before(struct walk *w, struct lbr_step at);
+static void walk_before(struct access_search *w, struct lbr_step at);
 
-static void walk_over(struct walk *w, struct lbr_step step, bool is_access)
+static void walk_over(struct access_search *w, struct lbr_step step, bool is_access)
 {
 	if (!push(w, step))
 		return;
@@ -124,10 +124,10 @@ static void walk_over(struct walk *w, struct lbr_step step, bool is_access)
 	w->nr_steps--;
 }
 
-static void walk_call(struct walk *w, struct lbr_step call);
+static void walk_call(struct access_search *w, struct lbr_step call);
 
 /* The access may lie within the callee, so go on from each of its ends. */
-static void walk_into(struct walk *w, struct lbr_step call, struct lbr_cfg *callee)
+static void walk_into(struct access_search *w, struct lbr_step call, struct lbr_cfg *callee)
 {
 	s8 depth = call.depth + (lbr_step__insn(&call)->flow == LBR_FLOW_CALL);
 
@@ -145,12 +145,12 @@ static void walk_into(struct walk *w, struct lbr_step call, struct lbr_cfg *call
 	w->nr_calls--;
 }
 
-static void walk_call(struct walk *w, struct lbr_step call)
+static void walk_call(struct access_search *w, struct lbr_step call)
 {
 	const struct lbr_insn *insn = lbr_step__insn(&call);
 	struct lbr_func *func = lbr_text__callee(w->query->text, insn->target);
 	struct lbr_cfg *callee = lbr_query__visible(w->query, func);
-	bool copies = !insn->hook && calls_copier(w->query->text, insn->target);
+	bool copies = !insn->hook && calls_uaccess(w->query->text, insn->target);
 
 	call.callee = insn->target;
 	if (callee && !copies && !insn->hook && !lbr_role__is_tracing(func->role))
@@ -167,7 +167,7 @@ static void walk_call(struct walk *w, struct lbr_step call)
 }
 
 /* At the entry of a function of the old path, go on before the call to it. */
-static void walk_out(struct walk *w)
+static void walk_out(struct access_search *w)
 {
 	struct lbr_step call;
 
@@ -181,7 +181,7 @@ static void walk_out(struct walk *w)
 }
 
 /* Try everything but a taken conditional that can have run just before @at. */
-static void walk_before(struct walk *w, struct lbr_step at)
+static void walk_before(struct access_search *w, struct lbr_step at)
 {
 	struct lbr_step step = { .cfg = at.cfg, .branch = -1, .depth = at.depth };
 	const struct lbr_insn *insns = at.cfg->insns;
@@ -212,18 +212,18 @@ static bool descends(const struct lbr_path *path, size_t i)
 	return step[1].depth > step->depth || lbr_step__insn(step)->flow == LBR_FLOW_TAIL;
 }
 
-static void walk_path(struct walk *w, const struct lbr_path *old)
+static void walk_path(struct access_search *w, const struct lbr_path *old)
 {
 	struct lbr_step first;
 
 	w->old = old;
 	w->nr_calls = 0;
-	for (w->pivot = 0; w->pivot + 1 < old->steps.nr; w->pivot++) {
-		struct lbr_step step = old->steps.at[w->pivot];
+	for (w->first_kept = 0; w->first_kept + 1 < old->steps.nr; w->first_kept++) {
+		struct lbr_step step = old->steps.at[w->first_kept];
 
 		if (step.branch >= 0)
 			break;
-		if (!descends(old, w->pivot))
+		if (!descends(old, w->first_kept))
 			continue;
 		if (w->nr_calls == MAX_CALLS) {
 			w->err = -E2BIG;
@@ -232,12 +232,12 @@ static void walk_path(struct walk *w, const struct lbr_path *old)
 		w->calls[w->nr_calls++] = step;
 	}
 	w->nr_inherited = w->nr_calls;
-	first = old->steps.at[w->pivot];
-	if (lbr_is_copier(first.cfg->func->name)) {
-		w->pivot++;
+	first = old->steps.at[w->first_kept];
+	if (lbr_is_uaccess(first.cfg->func->name)) {
+		w->first_kept++;
 		walk_over(w, first, true);
-	} else if (first.opaque && w->pivot + 1 == old->steps.nr) {
-		w->pivot++;
+	} else if (first.opaque && w->first_kept + 1 == old->steps.nr) {
+		w->first_kept++;
 		walk_call(w, first);
 	} else {
 		walk_before(w, first);
@@ -248,7 +248,7 @@ static void walk_path(struct walk *w, const struct lbr_path *old)
 int lbr_paths__begin_at_fault(struct lbr_paths *paths, const struct lbr_query *query)
 {
 	struct lbr_paths longer = { .cut = paths->cut };
-	struct walk *w = zalloc(sizeof(*w));
+	struct access_search *w = zalloc(sizeof(*w));
 	int err;
 
 	if (!w)
@@ -329,8 +329,8 @@ static bool goes_past_test(const struct lbr_finding *found, const struct lbr_tex
 {
 	const struct lbr_step *step = &found->path->steps.at[access];
 
-	if (lbr_step__insn(step)->fixup == LBR_NO_INSN && !lbr_is_copier(step->cfg->func->name) &&
-	    !(step->opaque && calls_copier(text, step->callee)))
+	if (lbr_step__insn(step)->fixup == LBR_NO_INSN && !lbr_is_uaccess(step->cfg->func->name) &&
+	    !(step->opaque && calls_uaccess(text, step->callee)))
 		return false;
 	if (found->step == LBR_NO_STEP)
 		return found->is_constant;
@@ -356,7 +356,7 @@ void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *t
 	s32 access = find_access(found->path), caller;
 	s32 at = found->step == LBR_NO_STEP ? found->made : found->step;
 	bool is_unsure = false;
-	bool copied = found->site.is_call && calls_copier(text, found->site.callee);
+	bool copied = found->site.is_call && calls_uaccess(text, found->site.callee);
 
 	if (found->confidence.doubts & LBR_DOUBT_NO_FIT)
 		return;
@@ -366,7 +366,7 @@ void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *t
 		copied = true;
 		is_unsure = has_indirect_call_after(found->path, access);
 	}
-	while (lbr_is_copier(found->path->steps.at[at].cfg->func->name) &&
+	while (lbr_is_uaccess(found->path->steps.at[at].cfg->func->name) &&
 	       (caller = caller_of(found->path, at)) != LBR_NO_STEP) {
 		at = caller;
 		move_to(found, at);

@@ -5,7 +5,7 @@
 
 #include "blame.h"
 
-bool lbr_is_copier(const char *function);
+bool lbr_is_uaccess(const char *function);
 int lbr_paths__begin_at_fault(struct lbr_paths *paths, const struct lbr_query *query);
 void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *text, bool faulted);
 

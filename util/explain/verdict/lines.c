@@ -105,7 +105,7 @@ static void look_up(struct lbr_lines *lines, struct lbr_inlines *chain, const st
 
 /* @func holds @addr, or is NULL. The result lasts as long as @lines. */
 const struct lbr_inlines *lbr_lines__at(struct lbr_lines *lines, const struct lbr_func *func,
-				      u64 addr)
+					u64 addr)
 {
 	static const struct lbr_inlines nothing;
 	const struct lbr_inlines key = { .func = func, .addr = addr };

@@ -34,7 +34,7 @@ int lbr_lines__init(struct lbr_lines *lines, struct lbr_images *images,
 		    const struct lbr_recording *rec);
 void lbr_lines__exit(struct lbr_lines *lines);
 const struct lbr_inlines *lbr_lines__at(struct lbr_lines *lines, const struct lbr_func *func,
-				      u64 addr);
+					u64 addr);
 bool lbr_lines__has_own_files(const struct lbr_lines *lines);
 bool lbr_lines__has_c_source(struct lbr_lines *lines, const struct lbr_inlines *chain);
 const struct lbr_source_file *lbr_lines__source(struct lbr_lines *lines,

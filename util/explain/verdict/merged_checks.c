@@ -223,16 +223,16 @@ static void add_cross_jumped(struct lbr_source_checks *checks, const struct lbr_
 		return;
 	lbr_stmt__for_each_inner(function, stmt) {
 		struct lbr_source_check other;
-		bool is_twin;
+		bool is_duplicate;
 
 		if (stmt == check->test.stmt || stmt->kind != LBR_STMT_IF ||
 		    !may_end_alike(stmt->expr, check->test.condition) ||
 		    !lbr_source_check__init(&other, checks, &check->frame, stmt) ||
 		    other.test.best.lead != LBR_LEADS_TO_VALUE)
 			continue;
-		is_twin = lbr_tokens__equal(stmt->expr, check->test.condition) &&
+		is_duplicate = lbr_tokens__equal(stmt->expr, check->test.condition) &&
 			  !lbr_source_checks__count_jumps(checks, &other, 1);
-		if ((is_twin || shares_operand(c, check, &other)) &&
+		if ((is_duplicate || shares_operand(c, check, &other)) &&
 		    lbr_site_context__fires(c, LBR_RULE_CROSS_JUMP))
 			lbr_source_checks__add(checks, &other);
 	}

@@ -83,7 +83,7 @@ static int operand_tested(const struct narrowing *n, u32 idx)
 }
 
 /* Count the conditionals of the function by the operand that they test. */
-static void count_claims(const struct narrowing *n, int *claims)
+static void count_jumps(const struct narrowing *n, int *nr_jumps)
 {
 	const struct lbr_site *site = &n->context->site;
 
@@ -93,7 +93,7 @@ static void count_claims(const struct narrowing *n, int *claims)
 		if (site->cfg->insns[idx].flow == LBR_FLOW_JCC || idx == site->idx)
 			operand = operand_tested(n, idx);
 		if (operand >= 0)
-			claims[operand]++;
+			nr_jumps[operand]++;
 	}
 }
 
@@ -132,7 +132,7 @@ static bool is_conjunction(const struct narrowing *n)
 }
 
 /* Does the jump before the check's block test @operand too? */
-static bool follows_claim(const struct narrowing *n, int operand)
+static bool follows_jump_on(const struct narrowing *n, int operand)
 {
 	const struct lbr_site *site = &n->context->site;
 	u32 start = lbr_cfg__block_start(site->cfg, site->idx);
@@ -153,34 +153,34 @@ static bool is_first_jump(const struct narrowing *n)
 
 /*
  * The operand that the site claims, or -1. Where that is not the one of its column, so is
- * @claims.
+ * @nr_jumps.
  */
-static int own_operand(const struct narrowing *n, int *claims)
+static int own_operand(const struct narrowing *n, int *nr_jumps)
 {
 	const struct lbr_site *site = &n->context->site;
 	int tested = operand_tested(n, site->idx), own = tested;
 
 	/* A select often has no column in the statement, or a jump's. What it reads has its own. */
-	if (site->taken < 0 && (own < 0 || claims[own] > 1))
+	if (site->taken < 0 && (own < 0 || nr_jumps[own] > 1))
 		own = sole_input(n);
 	/* In "ok = a && b && c;" the first jump has the column of the last operator. */
-	else if (own == n->last && !claims[0] && claims[own] > 1 && is_first_jump(n))
+	else if (own == n->last && !nr_jumps[0] && nr_jumps[own] > 1 && is_first_jump(n))
 		own = 0;
 	if (tested >= 0)
-		claims[tested]--;
+		nr_jumps[tested]--;
 	if (own >= 0)
-		claims[own]++;
+		nr_jumps[own]++;
 	return own;
 }
 
 static void narrow_by_columns(struct narrowing *n)
 {
 	const struct lbr_site *site = &n->context->site;
-	int claims[LBR_MAX_OPERANDS] = {};
+	int nr_jumps[LBR_MAX_OPERANDS] = {};
 	int own, sole;
 
-	count_claims(n, claims);
-	own = own_operand(n, claims);
+	count_jumps(n, nr_jumps);
+	own = own_operand(n, nr_jumps);
 	if (own < 0)
 		return;
 	n->first = n->last = own;
@@ -192,19 +192,19 @@ static void narrow_by_columns(struct narrowing *n)
 			n->last = max(n->last, fed);
 		}
 	}
-	while (n->first > 0 && !claims[n->first - 1])
+	while (n->first > 0 && !nr_jumps[n->first - 1])
 		n->first--;
-	while (n->last + 1 < n->operands.nr && !claims[n->last + 1])
+	while (n->last + 1 < n->operands.nr && !nr_jumps[n->last + 1])
 		n->last++;
 
 	/* Operands that were merged and then parted again have a jump each, at one column. */
-	if (n->first == n->last || site->nr_feeds > 1 || claims[own] != n->last - n->first + 1 ||
+	if (n->first == n->last || site->nr_feeds > 1 || nr_jumps[own] != n->last - n->first + 1 ||
 	    lbr_frame__callee(&n->check->frame))
 		return;
 	sole = sole_input(n);
-	if (is_conjunction(n) && follows_claim(n, own))
+	if (is_conjunction(n) && follows_jump_on(n, own))
 		n->first = n->last;
-	else if (sole >= 0 && (sole != n->first || !follows_claim(n, own)))
+	else if (sole >= 0 && (sole != n->first || !follows_jump_on(n, own)))
 		n->first = n->last = sole;
 }
 

@@ -39,7 +39,8 @@ static void set_condition(struct lbr_place *place, struct lbr_tokens condition)
 	place->at.column = condition.first->at.column;
 }
 
-static struct lbr_place place_at(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
+static struct lbr_place place_at(const struct lbr_site_context *c,
+				 const struct lbr_inline_frame *frame)
 {
 	u64 addr = lbr_site_context__address(c, c->site.idx);
 

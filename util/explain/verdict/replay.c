@@ -12,17 +12,17 @@
 /* More than the bases that a constant propagation uses in one function. */
 #define GAP_BASES	(1 << 17)
 
-struct frame {
+struct replay_frame {
 	struct lbr_value saved[LBR_NR_REGS];
 	s64 exposed;			/* of the emulator, at its call */
 	s32 first, call;
 	struct lbr_value error;		/* that a function behind its opaque call returned */
 };
 
-struct player {
+struct replay_run {
 	struct lbr_replay *r;
 	struct lbr_emu *m;
-	struct frame frames[LBR_MAX_PATH_DEPTH + 1];
+	struct replay_frame frames[LBR_MAX_PATH_DEPTH + 1];
 	int depth;
 };
 
@@ -46,7 +46,7 @@ static s32 older_base(s32 base, int depth)
 }
 
 /* Start again from what always holds there, such as an error preset further up. */
-static void cross_gap(struct player *p, s32 i)
+static void cross_gap(struct replay_run *p, s32 i)
 {
 	const struct lbr_step *step = &p->r->path->steps.at[i];
 	const struct lbr_constprop *prop = lbr_constprops__get(p->r->props, step->cfg);
@@ -66,7 +66,7 @@ static void cross_gap(struct player *p, s32 i)
 	m->flags_def = GAP_DEF - i;
 }
 
-static void opaque_call(struct player *p, s32 i)
+static void opaque_call(struct replay_run *p, s32 i)
 {
 	lbr_emu__call(p->m, i);
 	if (i == p->r->failing_call)
@@ -74,7 +74,7 @@ static void opaque_call(struct player *p, s32 i)
 }
 
 /* Unseen code is taken to pass on what it called, unless that is plainly not the error. */
-static void return_to_unseen(struct player *p, struct frame *caller)
+static void return_to_unseen(struct replay_run *p, struct replay_frame *caller)
 {
 	struct lbr_value rax = p->m->regs[LBR_REG_RESULT];
 
@@ -91,9 +91,9 @@ static void return_to_unseen(struct player *p, struct frame *caller)
 		p->m->regs[LBR_REG_RESULT] = rax;
 }
 
-static void leave_frame(struct player *p)
+static void leave_frame(struct replay_run *p)
 {
-	struct frame *caller;
+	struct replay_frame *caller;
 
 	p->r->log[p->frames[p->depth].first].result = p->m->regs[LBR_REG_RESULT];
 	if (--p->depth < 0)
@@ -108,7 +108,7 @@ static void leave_frame(struct player *p)
 	lbr_emu__unseal(p->m, p->depth + 1, caller->exposed);
 }
 
-static void change_frames(struct player *p, s32 i)
+static void change_frames(struct replay_run *p, s32 i)
 {
 	const struct lbr_step *step = &p->r->path->steps.at[i];
 
@@ -133,7 +133,7 @@ static enum lbr_outcome forced_outcome(const struct lbr_replay *r, s32 i)
 	return LBR_UNKNOWN;
 }
 
-static void run_step(struct player *p, s32 i)
+static void run_step(struct replay_run *p, s32 i)
 {
 	const struct lbr_step *step = &p->r->path->steps.at[i];
 	const struct lbr_op *op = lbr_cfg__op(step->cfg, step->idx);
@@ -153,7 +153,7 @@ static void run_step(struct player *p, s32 i)
 				natural != actual;
 
 	if (flow == LBR_FLOW_CALL || flow == LBR_FLOW_TAIL) {
-		struct frame *frame = &p->frames[p->depth];
+		struct replay_frame *frame = &p->frames[p->depth];
 
 		memcpy(frame->saved, regs, sizeof(frame->saved));
 		frame->exposed = p->m->exposed;
@@ -165,7 +165,7 @@ static void run_step(struct player *p, s32 i)
 }
 
 /* Run up to, but not including, the step @end. */
-static void play(struct player *p, s32 end)
+static void play(struct replay_run *p, s32 end)
 {
 	s32 nr = p->r->path->steps.nr;
 
@@ -187,7 +187,7 @@ static void play(struct player *p, s32 end)
 void lbr_replay__run(struct lbr_replay *replay)
 {
 	struct lbr_emu m;
-	struct player p = { .r = replay, .m = &m };
+	struct replay_run p = { .r = replay, .m = &m };
 
 	replay->contradictions = 0;
 	replay->loose = false;
@@ -199,7 +199,7 @@ void lbr_replay__run(struct lbr_replay *replay)
 void lbr_replay__state(struct lbr_replay *replay, s32 step, struct lbr_emu *state)
 {
 	struct lbr_replay again = *replay;
-	struct player p = { .r = &again, .m = state };
+	struct replay_run p = { .r = &again, .m = state };
 
 	again.log = replay->log + replay->path->steps.nr;
 	play(&p, step);

@@ -204,7 +204,8 @@ const struct lbr_inlines *lbr_site_context__static_branch(const struct lbr_site_
 		if (loads_error(&c->site, idx))
 			break;
 		chain = lbr_site_context__chain(c, lbr_site_context__address(c, idx));
-		if (chain->nr && strstarts(chain->at[chain->nr - 1].function ?: "", "arch_static_branch"))
+		if (chain->nr &&
+		    strstarts(chain->at[chain->nr - 1].function ?: "", "arch_static_branch"))
 			found = chain;
 	}
 	return found;
@@ -224,8 +225,8 @@ static void add_variable(const char *name, int dwarf_reg, void *arg)
 		found->names[found->nr++] = name;
 }
 
-static void add_variables(const struct lbr_site_context *c, const struct lbr_inline_frame *frame, u32 idx,
-			  u32 regs, struct lbr_variables *variables)
+static void add_variables(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
+			  u32 idx, u32 regs, struct lbr_variables *variables)
 {
 	u64 pc = lbr_site_context__chain(c, lbr_site_context__address(c, idx))->pc;
 	struct variable_search search = { variables, regs };
@@ -234,7 +235,8 @@ static void add_variables(const struct lbr_site_context *c, const struct lbr_inl
 }
 
 /* The variables of @frame's function that the compare reads, itself or through its inputs. */
-void lbr_site_context__variables(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
+void lbr_site_context__variables(const struct lbr_site_context *c,
+				 const struct lbr_inline_frame *frame,
 				 struct lbr_variables *variables)
 {
 	struct lbr_cfg *cfg = c->site.cfg;
@@ -259,10 +261,12 @@ void lbr_site_context__variables(const struct lbr_site_context *c, const struct 
 }
 
 /* Where the instruction at @addr stands in the function of @frame. False if it is not in there. */
-bool lbr_site_context__position(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
-				u64 addr, struct lbr_position *position)
+bool lbr_site_context__position(const struct lbr_site_context *c,
+				const struct lbr_inline_frame *frame, u64 addr,
+				struct lbr_position *position)
 {
-	struct lbr_inline_frame other = lbr_inlines__frame(lbr_site_context__chain(c, addr), frame->level);
+	struct lbr_inline_frame other =
+		lbr_inlines__frame(lbr_site_context__chain(c, addr), frame->level);
 
 	*position = (struct lbr_position){ other.at.line, other.at.column };
 	return other.at.file && lbr_inline__same_copy(&other.at, &frame->at) &&

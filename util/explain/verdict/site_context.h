@@ -54,10 +54,12 @@ void lbr_site_context__marks_before(const struct lbr_site_context *c, bool past_
 				    struct lbr_marks *marks);
 void lbr_site_context__marks_after(const struct lbr_site_context *c, struct lbr_marks *marks);
 const struct lbr_inlines *lbr_site_context__static_branch(const struct lbr_site_context *c);
-void lbr_site_context__variables(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
+void lbr_site_context__variables(const struct lbr_site_context *c,
+				 const struct lbr_inline_frame *frame,
 				 struct lbr_variables *variables);
-bool lbr_site_context__position(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
-				u64 addr, struct lbr_position *position);
+bool lbr_site_context__position(const struct lbr_site_context *c,
+				const struct lbr_inline_frame *frame, u64 addr,
+				struct lbr_position *position);
 
 static inline u64 lbr_site_context__address(const struct lbr_site_context *c, u32 idx)
 {

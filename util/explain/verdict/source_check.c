@@ -25,7 +25,7 @@ static const struct lbr_stmt *stmt_of(const struct lbr_source_checks *checks,
 
 static enum lbr_lead lead_of(const struct lbr_source_check *check)
 {
-	return check->test.stmt ? check->test.best.lead : LBR_LEADS_AWAY;
+	return check->test.stmt ? check->test.best.lead : LBR_LEADS_ELSEWHERE;
 }
 
 static bool is_confirmed(const struct lbr_source_check *check)
@@ -36,7 +36,8 @@ static bool is_confirmed(const struct lbr_source_check *check)
 /* What @stmt gives a value: "x" in "x = f();" and in "x++;". */
 static bool find_changed(const struct lbr_stmt *stmt, struct lbr_tokens *variable)
 {
-	const struct lbr_token *operator = lbr_tokens__find(stmt->expr, "++ -- += -= &= |= <<= >>=");
+	const struct lbr_token *operator =
+		lbr_tokens__find(stmt->expr, "++ -- += -= &= |= <<= >>=");
 	struct lbr_tokens value;
 
 	if (lbr_stmt__assigns(stmt, variable, &value))
@@ -106,7 +107,7 @@ static struct lbr_source_check check_at(const struct lbr_source_checks *checks,
 	if (!stmt || (tests && (lbr_stmt__tests(stmt) || is_confirmed(&check))))
 		return check;
 	later = find_test_of_result(checks, frame, stmt, is_passed_on);
-	if ((lbr_test__is_check(&later) || later.best.lead == LBR_LEADS_PERHAPS) &&
+	if ((lbr_test__is_check(&later) || later.best.lead == LBR_LEADS_TO_UNKNOWN) &&
 	    lbr_site_context__fires(checks->context, LBR_RULE_TEST_OF_RESULT))
 		check.test = later;
 	else
@@ -130,7 +131,7 @@ static struct lbr_source_check check_in_chain(const struct lbr_source_checks *ch
 		struct lbr_source_check check;
 		bool is_passed_on;
 
-		if (level && lbr_is_copier(chain->at[level].function))
+		if (level && lbr_is_uaccess(chain->at[level].function))
 			break;
 		check = check_at(checks, &frame, &is_passed_on);
 		if (is_confirmed(&check) && lead_of(&check) == LBR_LEADS_TO_VALUE) {
@@ -144,7 +145,7 @@ static struct lbr_source_check check_in_chain(const struct lbr_source_checks *ch
 			best = check;
 		}
 		if (level + 1 < chain->nr && chain->at[level + 1].returns == LBR_RETURNS_BOOL &&
-		    (is_confirmed(&best) || lead_of(&best) == LBR_LEADS_PERHAPS))
+		    (is_confirmed(&best) || lead_of(&best) == LBR_LEADS_TO_UNKNOWN))
 			break;
 	}
 	return best;
@@ -155,12 +156,12 @@ static bool is_check(const struct lbr_source_checks *checks, const struct lbr_in
 		     const struct lbr_stmt *stmt, struct lbr_source_check *check)
 {
 	return lbr_source_check__init(check, checks, frame, stmt) && is_confirmed(check) &&
-	       !lbr_is_copier(frame->at.function);
+	       !lbr_is_uaccess(frame->at.function);
 }
 
 /* Add a check, unless it has jumps of its own for all its operands. */
-static void add_if_free(struct lbr_source_checks *checks, const struct lbr_source_check *check,
-			enum lbr_rule rule)
+static void add_if_jump_missing(struct lbr_source_checks *checks,
+				const struct lbr_source_check *check, enum lbr_rule rule)
 {
 	struct lbr_operands operands;
 
@@ -208,12 +209,12 @@ static void add_guard_of(struct lbr_source_checks *checks, const struct lbr_inli
 	if (!stmt || lbr_stmt__tests(stmt))
 		return;
 	if (is_check(checks, frame, stmt->parent, &check))
-		add_if_free(checks, &check, LBR_RULE_GUARD_OF_ROW);
+		add_if_jump_missing(checks, &check, LBR_RULE_GUARD_OF_ROW);
 	while (stmt->prev && !lbr_stmt__tests(stmt) && !lbr_tokens__has_call(stmt->prev->expr) &&
 	       stmt->prev->kind != LBR_STMT_CASE)
 		stmt = stmt->prev;
 	if (is_check(checks, frame, lbr_stmt__tests(stmt) ? stmt : stmt->prev, &check))
-		add_if_free(checks, &check, LBR_RULE_GUARD_OF_ROW);
+		add_if_jump_missing(checks, &check, LBR_RULE_GUARD_OF_ROW);
 }
 
 static void add_guards_in(struct lbr_source_checks *checks, const struct lbr_inlines *chain)
@@ -235,15 +236,15 @@ static void add_neighbours(struct lbr_source_checks *checks)
 	lbr_site_context__marks_before(c, false, &marks);
 	for (int i = marks.nr - 1; i >= 0; i--) {
 		if (is_check(checks, &marks.at[i], stmt_of(checks, &marks.at[i]), &check))
-			add_if_free(checks, &check, LBR_RULE_MARK_IN_BLOCK);
+			add_if_jump_missing(checks, &check, LBR_RULE_MARK_IN_BLOCK);
 	}
 	for (int i = 0; i < c->site.nr_inputs && (!checks->nr || i < 2); i++) {
 		check = check_in_chain(checks, lbr_site_context__chain(c, c->site.inputs[i]), NULL);
-		add_if_free(checks, &check, LBR_RULE_ROW_OF_INPUT);
+		add_if_jump_missing(checks, &check, LBR_RULE_ROW_OF_INPUT);
 	}
 	if (!checks->nr && lbr_site__is_select(&c->site)) {
 		check = check_in_chain(checks, c->chain, NULL);
-		add_if_free(checks, &check, LBR_RULE_ROW_OF_INPUT);
+		add_if_jump_missing(checks, &check, LBR_RULE_ROW_OF_INPUT);
 		add_guards_in(checks, c->chain);
 		add_guards_in(checks, lbr_site_context__chain(c, c->site.inputs[0]));
 	}
@@ -269,7 +270,7 @@ static bool hides_test(const struct lbr_source_checks *checks, const struct lbr_
 	check->test = (struct lbr_test){
 		.stmt = stmt, .condition = lbr_stmt__condition(stmt), .outcome = -1,
 	};
-	if (callee && lbr_is_copier(callee->function))
+	if (callee && lbr_is_uaccess(callee->function))
 		return true;
 	if (chain != checks->context->chain)
 		return false;
@@ -407,7 +408,7 @@ static void add_unconfirmed(struct lbr_source_checks *checks, const struct lbr_s
 	const struct lbr_site_context *c = checks->context;
 	struct lbr_source_check hidden;
 
-	if (own->test.stmt && (!checks->goal->error || lead_of(own) == LBR_LEADS_PERHAPS) &&
+	if (own->test.stmt && (!checks->goal->error || lead_of(own) == LBR_LEADS_TO_UNKNOWN) &&
 	    !lbr_site__is_select(&c->site) && lbr_site_context__fires(c, LBR_RULE_OPAQUE_ARM)) {
 		lbr_source_checks__add(checks, own);
 	} else if (find_hidden_test(checks, &hidden) &&
@@ -434,7 +435,7 @@ static void keep_own_test(struct lbr_source_checks *checks, const struct lbr_sou
 
 	if (!own->test.stmt || is_confirmed(own) || lbr_site__is_select(&checks->context->site) ||
 	    own->frame.level > later.frame.level ||
-	    lead_of(own) == LBR_LEADS_THROUGH || lead_of(own) == LBR_LEADS_AWAY ||
+	    lead_of(own) == LBR_LEADS_THROUGH || lead_of(own) == LBR_LEADS_ELSEWHERE ||
 	    lbr_tokens__share_variable(own->test.condition, later.test.condition) ||
 	    !lbr_site_context__fires(checks->context, LBR_RULE_OUTER_TEST))
 		return;

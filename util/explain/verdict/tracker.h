@@ -27,10 +27,10 @@ struct lbr_path_slice {
 };
 
 /* Conditionals of one frame that may each have decided. More than this are no help to anyone. */
-#define LBR_MAX_RIVALS	8
+#define LBR_MAX_SUSPECTS	8
 
 /* Where the scan of one frame begins. */
-struct lbr_question {
+struct lbr_scan_start {
 	s32	from;		/* its newest step */
 	s32	call;		/* the step below which the error was made, or LBR_NO_STEP */
 	struct lbr_slot result_in;	/* where it left the error, if not in %rax */
@@ -39,12 +39,12 @@ struct lbr_question {
 
 /* What a scan of one frame found. */
 struct lbr_decision {
-	s32	decider;	/* the step whose other side can succeed, or LBR_NO_STEP */
+	s32	check;	/* the step whose other side can succeed, or LBR_NO_STEP */
 	s32	likeliest;	/* a rival that is likelier than that, or LBR_NO_STEP */
 	bool	overrides;	/* all that its other side can return is constant */
-	s32	rivals[LBR_MAX_RIVALS];	/* newest first */
-	int	nr_rivals;
-	bool	is_picked;	/* one of them picks this error over another */
+	s32	suspects[LBR_MAX_SUSPECTS];	/* newest first */
+	int	nr_suspects;
+	bool	picks_error;	/* one of them picks this error over another */
 	bool	has_clean_up;	/* one of them is shared with other results */
 	bool	unproven;	/* an analysis had no answer, or there were more rivals */
 	bool	cut_short;	/* the scan ended at a gap or a limit, with no decider */
@@ -58,7 +58,7 @@ void lbr_tracker__report(struct lbr_tracker *t, struct lbr_confidence confidence
 			 u32 penalty);
 
 /* In decider.c */
-void lbr_tracker__decide(struct lbr_tracker *t, const struct lbr_question *question,
+void lbr_tracker__decide(struct lbr_tracker *t, const struct lbr_scan_start *start,
 			 struct lbr_decision *found);
 
 static inline const struct lbr_step *lbr_tracker__step(const struct lbr_tracker *t, s32 i)

@@ -54,8 +54,8 @@ static u16 given_in(const struct lbr_finding *found)
 	return LBR_ARGUMENTS & 1 << lbr_def__register(found->def);
 }
 
-static int weigh(struct lbr_verdict *v, const struct lbr_findings *findings,
-		 const struct lbr_path **path)
+static int combine_findings(struct lbr_verdict *v, const struct lbr_findings *findings,
+			    const struct lbr_path **path)
 {
 	const struct lbr_finding *best = lbr_findings__best(findings);
 
@@ -102,7 +102,7 @@ static int judge_paths(struct lbr_verdict *v, const struct lbr_query *q, struct 
 		lbr_finding__blame_copy(&findings.all.at[i], q->text,
 					paths->cut == LBR_CUT_BAD_ADDRESS);
 	if (!err && findings.all.nr)
-		err = weigh(v, &findings, &path);
+		err = combine_findings(v, &findings, &path);
 	if (v->confidence.route == LBR_ROUTE_BRANCHES)
 		v->confidence.route = lbr_query__route(q);
 	if (path) {
@@ -117,13 +117,13 @@ static int judge_paths(struct lbr_verdict *v, const struct lbr_query *q, struct 
 }
 
 /* What a list of candidates that comes from the code alone is good for. */
-enum use {
+enum code_use {
 	USE_AS_HINT,		/* the verdict stays as it is */
 	USE_IF_COMPLETE,	/* it replaces a verdict that names the call */
 	USE_ALWAYS,		/* there is no record */
 };
 
-static void conclude(struct lbr_verdict *v, const struct lbr_candidates *found, enum use use)
+static void conclude(struct lbr_verdict *v, const struct lbr_candidates *found, enum code_use use)
 {
 	v->confidence.doubts &= LBR_DOUBT_SEVERAL | LBR_DOUBT_UNLISTED;
 	v->confidence.doubts |= found->complete ? 0 : LBR_DOUBT_UNLISTED;
@@ -139,8 +139,8 @@ static void conclude(struct lbr_verdict *v, const struct lbr_candidates *found, 
 }
 
 /* List what could have decided in @func. That is a verdict if nothing else could have. */
-static int read_code(struct lbr_verdict *v, const struct lbr_query *q, struct lbr_func *func,
-		     enum use use)
+static int list_by_code(struct lbr_verdict *v, const struct lbr_query *q, struct lbr_func *func,
+			enum code_use use)
 {
 	struct lbr_candidates found = { .path = v->headline.cfg ? NULL : &v->path };
 	int err = lbr_candidates__find(&found, q->text, func, q->snap->retval,
@@ -175,7 +175,7 @@ static int find_paths(struct lbr_verdict *v, const struct lbr_query *q)
 	return err;
 }
 
-static int judge_record(struct lbr_verdict *v, const struct lbr_query *q, struct lbr_func *root)
+static int judge_branches(struct lbr_verdict *v, const struct lbr_query *q, struct lbr_func *root)
 {
 	int err = find_paths(v, q);
 	struct lbr_func *callee;
@@ -199,10 +199,10 @@ static int judge_record(struct lbr_verdict *v, const struct lbr_query *q, struct
 		callee = lbr_text__callee(q->text, v->headline.callee);
 		if (callee && callee->replaced_by)
 			v->confidence.doubts |= LBR_DOUBT_REPLACED;
-		return read_code(v, q, callee, kind == LBR_CALLEE ? USE_IF_COMPLETE : USE_AS_HINT);
+		return list_by_code(v, q, callee, kind == LBR_CALLEE ? USE_IF_COMPLETE : USE_AS_HINT);
 	}
 	if (kind == LBR_OUT_OF_REACH && !v->headline.cfg)
-		return read_code(v, q, root, USE_AS_HINT);
+		return list_by_code(v, q, root, USE_AS_HINT);
 	return 0;
 }
 
@@ -225,9 +225,9 @@ int lbr_verdict__find(struct lbr_verdict *v, const struct lbr_query *q)
 		v->confidence.doubts = LBR_DOUBT_NO_TEXT;
 	else if (!lbr_engine__has_branches(q->engine) ||
 		 (lbr_engine__uses_probes(q->engine) && failed && !root->probed))
-		err = failed ? read_code(v, q, root, USE_ALWAYS) : 0;
+		err = failed ? list_by_code(v, q, root, USE_ALWAYS) : 0;
 	else if (lbr_filter__gives_paths(q->filter))
-		err = judge_record(v, q, root);
+		err = judge_branches(v, q, root);
 	else if (failed)
 		v->confidence.doubts = LBR_DOUBT_NO_CONDITIONALS;
 
