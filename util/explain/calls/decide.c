@@ -16,6 +16,13 @@
 #define MAX_FRAMES	6
 #define MAX_REQUESTS	24
 
+/* Whether a call returned the error, by the paths that fit its calls. */
+enum failure {
+	DID_NOT_FAIL,
+	MAY_HAVE_FAILED,
+	MUST_HAVE_FAILED,
+};
+
 /* False unless that argument of the system call is known, and is too small for an address. */
 bool lbr_snapshot__small_arg(const struct lbr_snapshot *snap, int index, u64 *value)
 {
@@ -46,8 +53,7 @@ static void pass_args(struct lbr_emu *entry, const struct lbr_snapshot *snap)
 	}
 }
 
-/* 2 if it can only have returned the error, 1 if it can have, and else 0. */
-static int how_surely_failed(const struct lbr_fitter *f, const struct lbr_fit *fit)
+static enum failure how_surely_failed(const struct lbr_fitter *f, const struct lbr_fit *fit)
 {
 	bool may_succeed = false, has_error = false;
 
@@ -60,11 +66,13 @@ static int how_surely_failed(const struct lbr_fitter *f, const struct lbr_fit *f
 		may_succeed |= result->value.known ? (s32)result->value.num >= 0 :
 			       lbr_value__fact(&result->value) == LBR_FACT_NO_ERROR;
 	}
-	return has_error * (1 + !may_succeed);
+	if (!has_error)
+		return DID_NOT_FAIL;
+	return may_succeed ? MAY_HAVE_FAILED : MUST_HAVE_FAILED;
 }
 
 /* Among the calls that the function of that frame has made so far, newest first. */
-static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, int *failed)
+static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, enum failure *failed)
 {
 	const struct lbr_call_record *calls = &f->delivery->called;
 	struct lbr_activation a = {
@@ -86,7 +94,7 @@ static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, int *fai
 		span.call = i;
 		fit = call->returns_to == frame ? NULL : lbr_fitter__fit(f, span, &entry);
 		left -= !!fit;
-		f->nr_requests += how_surely_failed(f, fit) > 0;
+		f->nr_requests += how_surely_failed(f, fit) != DID_NOT_FAIL;
 		if (how_surely_failed(f, fit) > *failed) {
 			*failed = how_surely_failed(f, fit);
 			best = fit;
@@ -101,7 +109,7 @@ static struct lbr_fit *find_request(struct lbr_fitter *f, u32 *first_frame)
 {
 	const struct lbr_snapshot *snap = f->delivery;
 	struct lbr_fit *best = NULL;
-	int failed = 0;
+	enum failure failed = DID_NOT_FAIL;
 
 	for (u32 i = 0; i < min_t(u32, snap->nr_chain, MAX_FRAMES); i++) {
 		struct lbr_fit *fit = find_request_in(f, snap->chain[i], &failed);
@@ -135,7 +143,7 @@ static struct lbr_fit *find_module_call(struct lbr_fitter *f, const struct lbr_s
 		fit = lbr_fitter__fit(f, (struct lbr_call_span){ i, calls->nr }, &entry);
 		if (!fit || !fit->activation.cfg->func->module)
 			continue;
-		if (how_surely_failed(f, fit) == 2)
+		if (how_surely_failed(f, fit) == MUST_HAVE_FAILED)
 			return fit;
 		if (!best && how_surely_failed(f, fit) && caller->start == snap->target->addr)
 			best = fit;
@@ -149,8 +157,9 @@ static struct lbr_fit *find_module_call(struct lbr_fitter *f, const struct lbr_s
  */
 static bool is_sure_request(const struct lbr_fitter *f, const struct lbr_fit *fit)
 {
-	return fit->nr_results == 1 && how_surely_failed(f, fit) == 2 && f->nr_requests == 1 &&
-	       !f->delivery->rank && !(f->delivery->flags & LBR_SNAP_CALLS_LOST);
+	return fit->nr_results == 1 && how_surely_failed(f, fit) == MUST_HAVE_FAILED &&
+	       f->nr_requests == 1 && !f->delivery->rank &&
+	       !(f->delivery->flags & LBR_SNAP_CALLS_LOST);
 }
 
 static bool is_listed(const struct lbr_fitted_path *fitted)
@@ -334,7 +343,7 @@ static bool is_from_memory(const struct lbr_fitted_paths *paths)
 struct failed_call {
 	struct lbr_fit	*caller, *callee;
 	u32		idx;
-	int		failed;
+	enum failure	failed;
 };
 
 static bool is_likelier(const struct failed_call *a, const struct failed_call *b)
@@ -363,7 +372,7 @@ static void find_failed_call(const struct lbr_fitter *f, struct lbr_fit *fit, u3
 			continue;
 		find_failed_call(f, edge->inner, LBR_FIT_EXIT, best);
 		call.failed = edge->is_goal && edge->is_recorded ?
-			      how_surely_failed(f, edge->inner) : 0;
+			      how_surely_failed(f, edge->inner) : DID_NOT_FAIL;
 		if (call.failed && (!best->callee || is_likelier(&call, best)))
 			*best = call;
 	}
@@ -374,11 +383,10 @@ static int blame_call(struct lbr_verdict *v, const struct failed_call *call)
 {
 	struct lbr_cfg *cfg = call->caller->activation.cfg;
 
-	lbr_verdict__exit(v);
-	*v = lbr_verdict__empty(0);
+	lbr_verdict__replace(v, lbr_verdict__empty(0));
 	v->from_code = true;
 	v->confidence.route = LBR_ROUTE_CALLS;
-	v->headline = (struct lbr_site){ cfg, call->idx, .taken = -1, .is_call = true };
+	v->headline = lbr_site__of_call(cfg, call->idx, 0);
 	lbr_addresses__add(&v->plan.callers, cfg->func->start);
 	return lbr_verdict__add(v, &v->headline) ?: 1;
 }
@@ -406,14 +414,13 @@ static int judge_stored(struct lbr_verdict *verdict, struct lbr_fitter *f, struc
 	if (!lbr_fit__paths(call.callee, f))
 		return -ENOMEM;
 	found = combine_paths(&inner, call.callee->paths);
-	if (!found && call.failed == 2)
+	if (!found && call.failed == MUST_HAVE_FAILED)
 		found = blame_call(&inner, &call);
 	if (found <= 0 || !inner.confidence.route) {
 		lbr_verdict__exit(&inner);
 		return min(found, 0);
 	}
-	lbr_verdict__exit(verdict);
-	*verdict = inner;
+	lbr_verdict__replace(verdict, inner);
 	return found;
 }
 

@@ -53,14 +53,14 @@ struct fit_walk {
 static struct lbr_fit *fit_activation(struct lbr_fitter *f, const struct lbr_own_calls *own,
 				      const struct lbr_emu *caller);
 
-bool lbr_fitter__may_be_goal(const struct lbr_fitter *f, const struct lbr_value *result)
+static bool may_be_goal(const struct lbr_fitter *f, const struct lbr_value *result)
 {
 	if (result->known)
 		return lbr_value__is(result, f->error, min_t(u8, result->known, sizeof(s32)));
 	return lbr_value__fact(result) != LBR_FACT_NO_ERROR;
 }
 
-bool lbr_cfg__is_fit_node(struct lbr_cfg *cfg, u32 idx)
+static bool is_node(struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];
 
@@ -103,7 +103,7 @@ static void add_return(struct fit_walk *w, struct lbr_fit_edge edge,
 		return;
 	added = lbr_array__add(&w->returns);
 	edge.start = LBR_NO_INSN;
-	edge.may_be_goal = lbr_fitter__may_be_goal(w->f, &value);
+	edge.may_be_goal = may_be_goal(w->f, &value);
 	edge.is_goal = edge.may_be_goal && value.known;
 	if (!added || lbr_array__push(&w->fit->edges, edge)) {
 		w->gave_up = true;
@@ -193,7 +193,7 @@ static void follow_call(struct fit_walk *w, u32 node, const struct lbr_fit_state
 			result->def = lbr_value__fact(result) ? result->def : result->base;
 		}
 		edge.penalty = penalty + match->is_unlikely + results[i].penalty;
-		edge.may_be_goal = lbr_fitter__may_be_goal(w->f, result);
+		edge.may_be_goal = may_be_goal(w->f, result);
 		edge.is_goal = edge.may_be_goal && result->known;
 		if (w->cfg->insns[state->idx].flow == LBR_FLOW_TAIL)
 			add_return(w, edge, &after);
@@ -343,7 +343,7 @@ static void run_edge(struct fit_walk *w, struct lbr_fit_state *state)
 		w->gave_up = ++w->nr_steps > MAX_OWN_STEPS || ++w->f->nr_steps > MAX_STEPS ||
 			     insn->may_warn ||
 			     (insn->fixup != LBR_NO_INSN && w->f->error == -EFAULT);
-		if (lbr_cfg__is_fit_node(w->cfg, state->idx)) {
+		if (is_node(w->cfg, state->idx)) {
 			reach_node(w, state);
 			return;
 		}

@@ -81,9 +81,6 @@ struct lbr_fitter {
 void lbr_fitter__init(struct lbr_fitter *f);
 struct lbr_fit *lbr_fitter__fit(struct lbr_fitter *f, struct lbr_call_span span,
 				const struct lbr_emu *entry);
-bool lbr_fitter__may_be_goal(const struct lbr_fitter *f, const struct lbr_value *result);
 void lbr_fitter__exit(struct lbr_fitter *f);
-
-bool lbr_cfg__is_fit_node(struct lbr_cfg *cfg, u32 idx);
 
 #endif /* __LBRSNAP_FIT_H */

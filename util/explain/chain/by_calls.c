@@ -5,8 +5,7 @@
  * the delivery, and what the hooks saw counts as the results of those calls.
  */
 #include "lbrsnap/util/explain/calls/decide.h"
-#include "by_calls.h"
-#include "origin.h"
+#include "walk.h"
 #include "util/debug.h"
 
 static bool has_succeeded(const struct lbr_func *callee, const void *walk)
@@ -109,8 +108,7 @@ static int judge_by_probes(struct lbr_walk *w)
 	w->node = node;
 	err = lbr_walk__judge_by_branches(w);
 	if (err || !lbr_verdict__shows_check(w->verdict)) {
-		lbr_verdict__exit(w->verdict);
-		*w->verdict = by_calls;
+		lbr_verdict__replace(w->verdict, by_calls);
 		w->node = own;
 		return err;
 	}
@@ -170,8 +168,7 @@ static int judge_best_node(struct lbr_walk *w, int *node, struct lbr_verdict *ve
 		/* A call near the delivery says less than the origin that the hooks have seen. */
 		return other == w->node && w->verdict->candidates.nr ? 0 : found;
 	}
-	lbr_verdict__exit(verdict);
-	*verdict = second;
+	lbr_verdict__replace(verdict, second);
 	*node = other;
 	return again;
 }
@@ -199,8 +196,7 @@ int lbr_walk__judge_by_calls(struct lbr_walk *w)
 		lbr_verdict__exit(&verdict);
 		return found < 0 ? found : 0;
 	}
-	lbr_verdict__exit(w->verdict);
-	*w->verdict = verdict;
+	lbr_verdict__replace(w->verdict, verdict);
 	w->chain->evidence = w->chain->origin = lbr_walk__node(w, node);
 	if (is_doubtful && node == (int)root->nr_below) {
 		w->chain->links.nr = 0;

@@ -33,8 +33,7 @@ void lbr_call_verdict__add_jump(struct lbr_call_verdict *cv, s32 i)
 
 	for (s32 input = compare; input >= 0 && site.nr_inputs < 2;
 	     input = cv->replay.log[input].in.values[0])
-		site.inputs[site.nr_inputs++] =
-			lbr_step__insn(lbr_call_verdict__step(cv, input))->addr;
+		site.inputs[site.nr_inputs++] = lbr_replay__address(&cv->replay, input);
 	lbr_call_verdict__add_site(cv, &site, i);
 }
 
@@ -55,17 +54,19 @@ s32 lbr_call_verdict__callee_frame(const struct lbr_call_verdict *cv, s32 step, 
 /* Explain a callee's result as any error is: on the part of the path that ran in that call. */
 void lbr_call_verdict__blame_callee(struct lbr_call_verdict *cv, s32 first, s64 result)
 {
+	const struct lbr_path *path = cv->replay.path;
 	struct lbr_findings findings = { .text = cv->query->text };
+	int depth = path->steps.at[first].depth;
 	const struct lbr_finding *best;
 	struct lbr_path part = {};
 
-	for (s32 i = first;
-	     !cv->err && i < (s32)cv->replay.path->steps.nr &&
-	     lbr_call_verdict__step(cv, i)->depth >= lbr_call_verdict__step(cv, first)->depth;
-	     i++) {
-		cv->err = lbr_array__push(&part.steps, *lbr_call_verdict__step(cv, i));
-		if (!cv->err)
-			part.steps.at[i - first].depth -= lbr_call_verdict__step(cv, first)->depth;
+	for (u32 i = first; !cv->err && i < path->steps.nr; i++) {
+		struct lbr_step step = path->steps.at[i];
+
+		if (step.depth < depth)
+			break;
+		step.depth -= depth;
+		cv->err = lbr_array__push(&part.steps, step);
 	}
 	if (!cv->err)
 		cv->err = lbr_path__blame(&part, result, 4, &findings);
@@ -86,10 +87,7 @@ void lbr_call_verdict__blame_callee(struct lbr_call_verdict *cv, s32 first, s64 
 static void blame_call(struct lbr_call_verdict *cv, s32 call)
 {
 	const struct lbr_step *step = lbr_call_verdict__step(cv, call);
-	const struct lbr_site site = {
-		.cfg = step->cfg, .idx = step->idx, .taken = -1, .is_call = true,
-		.callee = step->callee,
-	};
+	const struct lbr_site site = lbr_site__of_call(step->cfg, step->idx, step->callee);
 
 	lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSEEN_CALLEE);
 	lbr_call_verdict__add_site(cv, &site, call);
@@ -106,8 +104,7 @@ bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 d
 		lbr_call_verdict__blame_callee(cv, frame, (s32)result->num);
 		return true;
 	}
-	if (!is_decision ||
-	    (!result && (def < 0 || !lbr_call_verdict__step(cv, def)->opaque)))
+	if (!is_decision || (!result && (def < 0 || !lbr_call_verdict__step(cv, def)->opaque)))
 		return false;
 	blame_call(cv, result ? cv->replay.log[frame].call : def);
 	return true;
@@ -121,7 +118,7 @@ void lbr_call_verdict__accept_step(struct lbr_call_verdict *cv, s32 i)
 	s32 compare = cv->replay.log[i].in.flags;
 
 	if (compare >= 0 && cv->goal->kind != LBR_GOAL_LOG) {
-		s32 def = cv->replay.log[compare].in.values[0];
+		s32 def = lbr_replay__tested(&cv->replay, i);
 		bool is_argument = cv->checks.reg != LBR_NO_REG && def == cv->argument.def;
 		bool is_decision = is_argument || lbr_cfg__tests_sign(step->cfg, step->idx);
 
@@ -131,27 +128,10 @@ void lbr_call_verdict__accept_step(struct lbr_call_verdict *cv, s32 i)
 			lbr_call_verdict__doubt(cv, LBR_DOUBT_PASSED_ON);
 	}
 	if (cv->argument.known && cv->argument.def >= 0)
-		site.made_at =
-			lbr_step__insn(lbr_call_verdict__step(cv, cv->argument.def))->addr;
+		site.made_at = lbr_replay__address(&cv->replay, cv->argument.def);
 	if (compare >= 0)
-		site.inputs[site.nr_inputs++] =
-			lbr_step__insn(lbr_call_verdict__step(cv, compare))->addr;
+		site.inputs[site.nr_inputs++] = lbr_replay__address(&cv->replay, compare);
 	lbr_call_verdict__add_site(cv, &site, i);
-}
-
-/* The step at which that call was made and has not returned, or LBR_NO_STEP. */
-s32 lbr_call_verdict__find_call(const struct lbr_call_verdict *cv, const struct lbr_caller *caller)
-{
-	int depth = INT_MAX;
-
-	for (s32 i = cv->replay.path ? (s32)cv->replay.path->steps.nr - 1 : -1; i >= 0; i--) {
-		const struct lbr_step *step = lbr_call_verdict__step(cv, i);
-
-		depth = min_t(int, depth, step->depth);
-		if (step->depth == depth && lbr_caller__is_at(caller, step->cfg, step->idx))
-			return i;
-	}
-	return LBR_NO_STEP;
 }
 
 static enum lbr_route route_of(const struct lbr_call_verdict *cv)
@@ -195,24 +175,6 @@ static bool has_branches(const struct lbr_query *query)
 	       !(query->snap->flags & (LBR_SNAP_NO_RECORD | LBR_SNAP_FOREIGN));
 }
 
-static void judge_path(struct lbr_call_verdict *cv, const struct lbr_path *path,
-		       void (*scan)(struct lbr_call_verdict *cv))
-{
-	cv->replay = (struct lbr_replay){
-		.path = path, .props = &cv->props, .retval = cv->goal->value, .size = 4,
-		.failing_call = LBR_NO_STEP,
-		.log = calloc(2 * path->steps.nr, sizeof(*cv->replay.log)),
-	};
-	if (!cv->replay.log) {
-		cv->err = -ENOMEM;
-		return;
-	}
-	lbr_replay__run(&cv->replay);
-	scan(cv);
-	free(cv->replay.log);
-	cv->replay = (struct lbr_replay){};
-}
-
 void lbr_call_verdict__init(struct lbr_call_verdict *cv, struct lbr_verdict *verdict,
 			    const struct lbr_query *query, const struct lbr_goal *goal)
 {
@@ -234,8 +196,15 @@ int lbr_call_verdict__run(struct lbr_call_verdict *cv, void (*scan)(struct lbr_c
 
 	if (!cv->err && has_branches(cv->query))
 		cv->err = lbr_paths__find(&paths, cv->query);
-	for (size_t i = 0; !cv->err && i < paths.all.nr; i++)
-		judge_path(cv, &paths.all.at[i], scan);
+	for (size_t i = 0; !cv->err && i < paths.all.nr; i++) {
+		cv->err = lbr_replay__init(&cv->replay, &paths.all.at[i], &cv->props,
+					   cv->goal->value, sizeof(s32));
+		if (cv->err)
+			break;
+		lbr_replay__run(&cv->replay);
+		scan(cv);
+		lbr_replay__exit(&cv->replay);
+	}
 	if (!cv->err && paths.all.nr == cv->nr_unfit)
 		scan(cv);
 	conclude(cv, &paths);

@@ -37,7 +37,11 @@ void lbr_call_verdict__blame_callee(struct lbr_call_verdict *cv, s32 first, s64 
 bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 def,
 				    bool is_decision);
 void lbr_call_verdict__accept_step(struct lbr_call_verdict *cv, s32 i);
-s32 lbr_call_verdict__find_call(const struct lbr_call_verdict *cv, const struct lbr_caller *caller);
+
+/* In reach_call.c */
+bool lbr_call_verdict__find_caller(struct lbr_call_verdict *cv);
+int lbr_goal__judge(struct lbr_verdict *verdict, const struct lbr_query *query,
+		    const struct lbr_goal *goal);
 
 static inline void lbr_call_verdict__doubt(struct lbr_call_verdict *cv, u32 doubts)
 {

@@ -10,7 +10,7 @@
 #include "lbrsnap/util/code/outcomes.h"
 #include "lbrsnap/util/code/error_sites.h"
 #include "lbrsnap/util/errnos.h"
-#include "callee_forces.h"
+#include "error_propagation.h"
 
 static struct lbr_value result_of_size(s64 number, u8 size)
 {
@@ -147,9 +147,6 @@ bool lbr_propagation__forced_check(struct lbr_propagation *p, const struct lbr_s
 			return true;
 		}
 	}
-	*check = (struct lbr_site){
-		.cfg = cfg, .idx = call, .taken = -1, .is_call = true,
-		.callee = cfg->insns[call].target,
-	};
+	*check = lbr_site__of_call(cfg, call, cfg->insns[call].target);
 	return is_branch_free(p, cfg, call, maker);
 }

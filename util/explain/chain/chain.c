@@ -7,9 +7,7 @@
  * source is the origin, and its verdict (origin.c) is the failure's.
  */
 #include "lbrsnap/util/code/patterns.h"
-#include "by_calls.h"
-#include "messages.h"
-#include "origin.h"
+#include "walk.h"
 
 /* If the check tested a callee's error, the chain goes on below it, to show the change. */
 static int add_tested(struct lbr_walk *w)

@@ -2,7 +2,7 @@
 /* A dropped packet as a goal, and where probes would tell more about one. */
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/known_funcs.h"
-#include "reach_call.h"
+#include "call_verdict.h"
 #include "drop.h"
 
 /* With a second tracer on the tracepoint, the loop that calls both has a frame too. */

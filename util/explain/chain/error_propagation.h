@@ -29,4 +29,10 @@ enum lbr_error_flow lbr_propagation__passing(struct lbr_propagation *p, u64 retu
 struct lbr_cfg *lbr_propagation__call_before(const struct lbr_text *text, u64 return_addr,
 					     u32 *idx);
 
+/* In callee_forces.c */
+bool lbr_propagation__forced_check(struct lbr_propagation *p, const struct lbr_snapshot *callee,
+				   u32 nr_frames, struct lbr_site *check);
+bool lbr_propagation__forces(struct lbr_propagation *p, const u64 *frames, u32 nr_frames,
+			     struct lbr_value given, s64 error);
+
 #endif /* __LBRSNAP_ERROR_PROPAGATION_H */

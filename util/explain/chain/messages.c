@@ -9,8 +9,7 @@
 #include <linux/bitmap.h>
 #include <linux/string.h>
 #include "lbrsnap/util/code/outcomes.h"
-#include "callee_forces.h"
-#include "messages.h"
+#include "walk.h"
 #include "util/strbuf.h"
 
 struct message_list {

@@ -12,8 +12,7 @@
 #include "lbrsnap/util/code/known_funcs.h"
 #include "lbrsnap/util/explain/verdict/candidates.h"
 #include "drop.h"
-#include "callee_forces.h"
-#include "origin.h"
+#include "walk.h"
 #include "util/debug.h"
 
 static struct lbr_query query_for(const struct lbr_recording *rec, const struct lbr_snapshot *snap)
@@ -60,7 +59,7 @@ static void judge_wait(struct lbr_verdict *verdict, const struct lbr_query *quer
 	if (snap->nr_chain)
 		cfg = lbr_propagation__call_before(query->text, snap->chain[0], &idx);
 	if (cfg)
-		verdict->headline = (struct lbr_site){ cfg, idx, .taken = -1, .is_call = true };
+		verdict->headline = lbr_site__of_call(cfg, idx, 0);
 }
 
 /* The page fault handler sends its signals from many places, and the recorder has seen which. */
@@ -187,12 +186,6 @@ static bool shows_place(const struct lbr_verdict *v)
 	       v->path.steps.at[v->step].certain;
 }
 
-static void replace_verdict(struct lbr_walk *w, struct lbr_verdict *better)
-{
-	lbr_verdict__exit(w->verdict);
-	*w->verdict = *better;
-}
-
 int lbr_walk__judge_by_log(struct lbr_walk *w, struct lbr_goal goal)
 {
 	int first = lbr_walk__first_hook_of(w, w->own_log), err;
@@ -210,7 +203,7 @@ int lbr_walk__judge_by_log(struct lbr_walk *w, struct lbr_goal goal)
 		lbr_verdict__exit(&verdict);
 		return err;
 	}
-	replace_verdict(w, &verdict);
+	lbr_verdict__replace(w->verdict, verdict);
 	w->chain->evidence = query.snap;
 	return 1;
 }
@@ -247,7 +240,7 @@ static int judge_by_caller(struct lbr_walk *w)
 		lbr_verdict__exit(&verdict);
 		return err;
 	}
-	replace_verdict(w, &verdict);
+	lbr_verdict__replace(w->verdict, verdict);
 	return 1;
 }
 
@@ -269,7 +262,7 @@ static int judge_by_callee(struct lbr_walk *w)
 		return 0;
 	if (lbr_array__push(&verdict.candidates, verdict.headline))
 		return -ENOMEM;
-	replace_verdict(w, &verdict);
+	lbr_verdict__replace(w->verdict, verdict);
 	return 1;
 }
 
@@ -339,7 +332,7 @@ int lbr_walk__settle(struct lbr_walk *w, enum lbr_join *join, int *err)
 	stored = from_memory || !nr_checks ? lbr_walk__find_stored(w, join) : LBR_NO_CALL;
 	*err = min(nr_checks, 0);
 	if (stored == LBR_NO_CALL && nr_checks > 0 && !from_memory && !shows_place(w->verdict))
-		replace_verdict(w, &by_code);
+		lbr_verdict__replace(w->verdict, by_code);
 	else
 		lbr_verdict__exit(&by_code);
 	return stored;

@@ -12,7 +12,7 @@
 #include "lbrsnap/util/code/known_funcs.h"
 #include "lbrsnap/util/code/patterns.h"
 #include "lbrsnap/util/code/rules.h"
-#include "reach_call.h"
+#include "call_verdict.h"
 
 /* List the checks by which the function at @addr can return the reason. */
 static void add_callee_checks(struct lbr_call_verdict *cv, u64 addr)
@@ -86,8 +86,7 @@ static void note_unseen(struct lbr_call_verdict *cv, s32 def)
 static bool follow_callee(struct lbr_call_verdict *cv, s32 step, s32 def)
 {
 	s32 frame = def >= 0 && lbr_call_verdict__step(cv, def)->opaque ?
-			    frame_behind(cv, def) :
-			    LBR_NO_STEP;
+		    frame_behind(cv, def) : LBR_NO_STEP;
 	const struct lbr_value *result = frame < 0 ? NULL : &cv->replay.log[frame].result;
 
 	if (!result || result->known < sizeof(u32) || !(u32)result->num)
@@ -97,18 +96,10 @@ static bool follow_callee(struct lbr_call_verdict *cv, s32 step, s32 def)
 	return true;
 }
 
-/* The origin of what the conditional at step @i tested. */
-static s32 tested_by(const struct lbr_call_verdict *cv, s32 i)
-{
-	s32 compare = cv->replay.log[i].in.flags;
-
-	return compare < 0 ? LBR_DEF_OLDER : cv->replay.log[compare].in.values[0];
-}
-
 /* "if (!skb) break;" in a loop that empties a queue is seldom why the queue is emptied. */
 static bool tests_what_is_freed(struct lbr_call_verdict *cv, s32 i, s32 call)
 {
-	s32 compare = cv->replay.log[i].in.flags;
+	s32 compare = cv->replay.log[i].in.flags, tested = lbr_replay__tested(&cv->replay, i);
 	const struct lbr_step *step = lbr_call_verdict__step(cv, max(compare, 0));
 	struct lbr_emu state;
 
@@ -118,7 +109,7 @@ static bool tests_what_is_freed(struct lbr_call_verdict *cv, s32 i, s32 call)
 	lbr_replay__state(&cv->replay, call, &state);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		if ((LBR_ARGUMENTS & 1 << reg) && !state.regs[reg].known &&
-		    state.regs[reg].def >= 0 && state.regs[reg].def == tested_by(cv, i))
+		    tested >= 0 && state.regs[reg].def == tested)
 			return true;
 	}
 	return false;
@@ -126,7 +117,7 @@ static bool tests_what_is_freed(struct lbr_call_verdict *cv, s32 i, s32 call)
 
 static void accept_check(struct lbr_call_verdict *cv, s32 i, const struct lbr_check_edge *check)
 {
-	s32 def = tested_by(cv, i);
+	s32 def = lbr_replay__tested(&cv->replay, i);
 
 	note_unseen(cv, def);
 	if (check->taken < 0) {
@@ -157,7 +148,7 @@ static const struct lbr_check_edge *check_at(struct lbr_call_verdict *cv, s32 i,
 
 	if (!check || check->taken < 0 || check->compare == LBR_NO_INSN ||
 	    lbr_op__tests_pointer(lbr_cfg__op(step->cfg, check->compare)) ||
-	    lbr_call_verdict__callee_frame(cv, call, tested_by(cv, i)) >= 0)
+	    lbr_call_verdict__callee_frame(cv, call, lbr_replay__tested(&cv->replay, i)) >= 0)
 		return check;
 	lbr_replay__state(&cv->replay, i, &state);
 	if (lbr_emu__test(&state, lbr_step__op(step)->cc) != LBR_UNKNOWN)
@@ -280,6 +271,21 @@ static void scan_for_refusal(struct lbr_call_verdict *cv)
 	scan_code(cv);
 }
 
+/* The step at which @caller made the call that has not returned yet, or LBR_NO_STEP. */
+static s32 find_call(const struct lbr_call_verdict *cv, const struct lbr_caller *caller)
+{
+	int depth = INT_MAX;
+
+	for (s32 i = cv->replay.path ? (s32)cv->replay.path->steps.nr - 1 : -1; i >= 0; i--) {
+		const struct lbr_step *step = lbr_call_verdict__step(cv, i);
+
+		depth = min_t(int, depth, step->depth);
+		if (step->depth == depth && lbr_caller__is_at(caller, step->cfg, step->idx))
+			return i;
+	}
+	return LBR_NO_STEP;
+}
+
 static void scan(struct lbr_call_verdict *cv)
 {
 	struct lbr_emu state;
@@ -296,7 +302,7 @@ static void scan(struct lbr_call_verdict *cv)
 		scan_for_refusal(cv);
 		return;
 	}
-	call = lbr_call_verdict__find_call(cv, cv->checks.caller);
+	call = find_call(cv, cv->checks.caller);
 	if (call == LBR_NO_STEP) {
 		scan_code(cv);
 		return;
@@ -412,9 +418,7 @@ static void name_call(struct lbr_call_verdict *cv, const struct lbr_caller *call
 
 	for (u32 idx = 0; !v->goal_call.cfg && idx < caller->cfg->nr; idx++) {
 		if (lbr_caller__is_at(caller, caller->cfg, idx))
-			v->goal_call = (struct lbr_site){
-				.cfg = caller->cfg, .idx = idx, .taken = -1, .is_call = true,
-			};
+			v->goal_call = lbr_site__of_call(caller->cfg, idx, 0);
 	}
 	if (cv->goal->kind != LBR_GOAL_DROP || v->headline.cfg)
 		return;

@@ -7,7 +7,6 @@
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/known_funcs.h"
 #include "lbrsnap/util/code/outcomes.h"
-#include "callee_forces.h"
 #include "walk.h"
 
 #define MAY_GIVE_ERROR	(LBR_GIVES_GOAL | LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER)
@@ -23,13 +22,6 @@ static bool is_failed_child(const struct lbr_walk *w, int i)
 	return w->tree.parent[i] == w->node && (lbr_walk__node(w, i)->flags & LBR_SNAP_FAILED);
 }
 
-static bool is_in_module(const struct lbr_walk *w, u64 addr)
-{
-	const struct lbr_func *func = lbr_text__find(w->flow.text, addr);
-
-	return func && func->module;
-}
-
 /*
  * May a call within the current node have failed and left no snapshot? A module seldom has hooks,
  * and the node's own record shows if one has run just now.
@@ -39,7 +31,9 @@ static bool may_lack_callee(const struct lbr_walk *w)
 	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
 
 	for (u32 i = 0; i < snap->nr_branches; i++) {
-		if (is_in_module(w, snap->branches[i].from))
+		const struct lbr_func *func = lbr_text__find(w->flow.text, snap->branches[i].from);
+
+		if (func && func->module)
 			return true;
 	}
 	return w->rec->nr_dropped_hooks || w->rec->meta.nr_unhooked ||

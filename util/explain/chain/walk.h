@@ -3,7 +3,7 @@
 #ifndef __LBRSNAP_WALK_H
 #define __LBRSNAP_WALK_H
 
-#include "reach_call.h"
+#include "call_verdict.h"
 #include "chain.h"
 #include "error_propagation.h"
 #include "tree.h"
@@ -41,5 +41,17 @@ int lbr_walk__find_sure_callee(struct lbr_walk *w);
 int lbr_walk__find_callee(struct lbr_walk *w, enum lbr_join *join);
 int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join);
 int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal);
+
+/* In origin.c */
+bool lbr_verdict__shows_check(const struct lbr_verdict *v);
+int lbr_walk__judge_by_branches(struct lbr_walk *w);
+int lbr_walk__judge_by_log(struct lbr_walk *w, struct lbr_goal goal);
+int lbr_walk__settle(struct lbr_walk *w, enum lbr_join *join, int *err);
+
+/* In by_calls.c */
+int lbr_walk__judge_by_calls(struct lbr_walk *w);
+
+/* In messages.c */
+int lbr_messages__collect(struct lbr_walk *w);
 
 #endif /* __LBRSNAP_WALK_H */

@@ -468,21 +468,14 @@ static void forgive_least_unlikely(struct lbr_findings *findings, size_t first)
 int lbr_path__blame(const struct lbr_path *path, u64 retval, u8 size,
 		    struct lbr_findings *findings)
 {
-	struct lbr_tracker t = {
-		.r = {
-			.path = path, .props = &findings->props, .retval = retval, .size = size,
-			.failing_call = LBR_NO_STEP,
-		},
-		.out = findings,
-	};
+	struct lbr_tracker t = { .out = findings };
 	size_t first = findings->all.nr;
 
-	t.r.log = calloc(2 * path->steps.nr, sizeof(*t.r.log));
-	if (!t.r.log)
+	if (lbr_replay__init(&t.r, path, &findings->props, retval, size))
 		return -ENOMEM;
 	blame_result(&t);
 	forgive_least_unlikely(findings, first);
-	free(t.r.log);
+	lbr_replay__exit(&t.r);
 	return t.err;
 }
 

@@ -137,14 +137,6 @@ struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_check_e
 	return site;
 }
 
-static struct lbr_site site_of_call(struct lbr_cfg *cfg, u32 idx)
-{
-	return (struct lbr_site){
-		.cfg = cfg, .idx = idx, .taken = -1, .is_call = true,
-		.callee = cfg->insns[idx].target,
-	};
-}
-
 /* Add the sites from which the way can have gone on to one of @reaching, or all if that is NULL. */
 static int add_sites(struct candidate_search *s, const struct queued_func *what,
 		     const struct lbr_error_sites *sites, const unsigned long *reaching)
@@ -160,7 +152,7 @@ static int add_sites(struct candidate_search *s, const struct queued_func *what,
 		err = lbr_array__push(&s->out->checks, lbr_site__of_check(cfg, check));
 	}
 	lbr_array__for_each(&sites->faults, idx) {
-		struct lbr_site site = site_of_call(cfg, *idx);
+		struct lbr_site site = lbr_site__of_call(cfg, *idx, cfg->insns[*idx].target);
 
 		site.is_copy = true;
 		if (!err && (!reaching || test_bit(*idx, reaching)))
@@ -168,7 +160,8 @@ static int add_sites(struct candidate_search *s, const struct queued_func *what,
 	}
 	lbr_array__for_each(&sites->calls, idx) {
 		if (!err && (!reaching || test_bit(*idx, reaching)))
-			err = add_call(s, site_of_call(cfg, *idx), what->depth);
+			err = add_call(s, lbr_site__of_call(cfg, *idx, cfg->insns[*idx].target),
+				       what->depth);
 	}
 	return err;
 }

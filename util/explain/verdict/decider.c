@@ -96,10 +96,9 @@ static struct lbr_outcome_query query_for(const struct frame_scan *s, const stru
 static s32 tested_result(const struct lbr_tracker *t, s32 i)
 {
 	const struct lbr_logged *log = t->r.log;
-	s32 flags = log[i].in.flags, def = flags < 0 ? flags : log[flags].in.values[0];
+	s32 def = lbr_replay__tested(&t->r, i);
 
-	if (def < 0 ||
-	    (log[def].frame <= log[i].frame && !lbr_tracker__step(t, def)->opaque))
+	if (def < 0 || (log[def].frame <= log[i].frame && !lbr_tracker__step(t, def)->opaque))
 		return LBR_NO_STEP;
 	return def;
 }

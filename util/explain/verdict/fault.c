@@ -288,10 +288,7 @@ static void move_to(struct lbr_finding *found, s32 i)
 	const struct lbr_step *step = &found->path->steps.at[i];
 
 	found->step = i;
-	found->site = (struct lbr_site){
-		.cfg = step->cfg, .idx = step->idx, .taken = -1, .is_call = true,
-		.callee = step->callee,
-	};
+	found->site = lbr_site__of_call(step->cfg, step->idx, step->callee);
 }
 
 /* The step at which a path from lbr_paths__begin_at_fault() begins, within the calls to it. */

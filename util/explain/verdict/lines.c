@@ -158,3 +158,11 @@ const struct lbr_source_file *lbr_lines__source(struct lbr_lines *lines,
 	file = lbr_excerpts__file(&lines->excerpts, lines->recording, at->file);
 	return file && *lbr_source_file__line(file, at->line) ? file : NULL;
 }
+
+/* The statement at the line and column of @at, or NULL. */
+const struct lbr_stmt *lbr_lines__stmt(struct lbr_lines *lines, const struct lbr_inline *at)
+{
+	const struct lbr_source_file *file = at->file ? lbr_lines__source(lines, at) : NULL;
+
+	return file ? lbr_source_file__find(file, at->line, at->column) : NULL;
+}

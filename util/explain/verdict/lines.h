@@ -39,5 +39,6 @@ bool lbr_lines__has_own_files(const struct lbr_lines *lines);
 bool lbr_lines__has_c_source(struct lbr_lines *lines, const struct lbr_inlines *chain);
 const struct lbr_source_file *lbr_lines__source(struct lbr_lines *lines,
 						const struct lbr_inline *at);
+const struct lbr_stmt *lbr_lines__stmt(struct lbr_lines *lines, const struct lbr_inline *at);
 
 #endif /* __LBRSNAP_LINES_H */

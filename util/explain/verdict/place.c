@@ -97,19 +97,12 @@ static void add_source_check(struct placer *p, const struct lbr_site_context *c,
 	}
 }
 
-static const struct lbr_stmt *stmt_at(const struct placer *p, const struct lbr_inline *at)
-{
-	const struct lbr_source_file *file = at->file ? lbr_lines__source(p->lines, at) : NULL;
-
-	return file ? lbr_source_file__find(file, at->line, at->column) : NULL;
-}
-
 static void add_frame(struct placer *p, const struct lbr_site_context *c,
 		      const struct lbr_inline_frame *frame)
 {
 	struct lbr_place place = place_at(c, frame);
 
-	place.stmt = place.text ? NULL : stmt_at(p, &place.at);
+	place.stmt = place.text ? NULL : lbr_lines__stmt(p->lines, &place.at);
 	add_place(p, &place);
 }
 
@@ -117,7 +110,7 @@ static void add_frame(struct placer *p, const struct lbr_site_context *c,
 static void add_call(struct placer *p, const struct lbr_site_context *c)
 {
 	const struct lbr_inline_frame frame = lbr_inlines__call(c->chain);
-	const struct lbr_stmt *stmt = stmt_at(p, &frame.at);
+	const struct lbr_stmt *stmt = lbr_lines__stmt(p->lines, &frame.at);
 	enum lbr_route route = p->verdict->confidence.route;
 	struct lbr_test test;
 
@@ -205,7 +198,7 @@ static void find_goal(struct placer *p, const struct lbr_snapshot *snap)
 		return;
 	lbr_site_context__init(&c, p->lines, call);
 	for (int level = 0; level < min(c.chain->nr, LBR_MAX_CALL_LEVELS); level++) {
-		const struct lbr_stmt *stmt = stmt_at(p, &c.chain->at[level]);
+		const struct lbr_stmt *stmt = lbr_lines__stmt(p->lines, &c.chain->at[level]);
 
 		/* A log call is only the goal if it makes the error: "return invalf(...);". */
 		if (p->verdict->confidence.route != LBR_ROUTE_LOG_CALL ||

@@ -183,7 +183,25 @@ static void play(struct replay_run *p, s32 end)
 		leave_frame(p);
 }
 
-/* Fill in the log, which the caller provides, and the fields after it. */
+/* @size is how many bytes of @retval count. Returns 0 or -ENOMEM. */
+int lbr_replay__init(struct lbr_replay *replay, const struct lbr_path *path,
+		     struct lbr_constprops *props, u64 retval, u8 size)
+{
+	*replay = (struct lbr_replay){
+		.path = path, .props = props, .retval = retval, .size = size,
+		.failing_call = LBR_NO_STEP,
+		.log = calloc(2 * path->steps.nr, sizeof(*replay->log)),
+	};
+	return replay->log ? 0 : -ENOMEM;
+}
+
+void lbr_replay__exit(struct lbr_replay *replay)
+{
+	zfree(&replay->log);
+	replay->path = NULL;
+}
+
+/* Run the whole path, and fill in the log and the members that follow it. */
 void lbr_replay__run(struct lbr_replay *replay)
 {
 	struct lbr_emu m;

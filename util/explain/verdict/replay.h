@@ -36,9 +36,25 @@ struct lbr_replay {
 	bool			loose;		/* unseen code ran on after the result was made */
 };
 
+int lbr_replay__init(struct lbr_replay *replay, const struct lbr_path *path,
+		     struct lbr_constprops *props, u64 retval, u8 size);
+void lbr_replay__exit(struct lbr_replay *replay);
 void lbr_replay__run(struct lbr_replay *replay);
 void lbr_replay__state(struct lbr_replay *replay, s32 step, struct lbr_emu *state);
 bool lbr_replay__is_before_gap(s32 def);
 s32 lbr_replay__step_of(s32 def);
+
+static inline u64 lbr_replay__address(const struct lbr_replay *replay, s32 step)
+{
+	return lbr_step__insn(&replay->path->steps.at[step])->addr;
+}
+
+/* The def of the value that the conditional at @step tested. Negative if it is not on the path. */
+static inline s32 lbr_replay__tested(const struct lbr_replay *replay, s32 step)
+{
+	s32 compare = replay->log[step].in.flags;
+
+	return compare < 0 ? LBR_DEF_OLDER : replay->log[compare].in.values[0];
+}
 
 #endif /* __LBRSNAP_REPLAY_H */

@@ -16,11 +16,7 @@
 static const struct lbr_stmt *stmt_of(const struct lbr_source_checks *checks,
 				      const struct lbr_inline_frame *frame)
 {
-	const struct lbr_source_file *file = NULL;
-
-	if (frame->at.file)
-		file = lbr_lines__source(checks->context->lines, &frame->at);
-	return file ? lbr_source_file__find(file, frame->at.line, frame->at.column) : NULL;
+	return lbr_lines__stmt(checks->context->lines, &frame->at);
 }
 
 static enum lbr_lead lead_of(const struct lbr_source_check *check)
@@ -443,21 +439,14 @@ static void keep_own_test(struct lbr_source_checks *checks, const struct lbr_sou
 	lbr_source_checks__add(checks, &later);
 }
 
-static bool has_source(const struct lbr_source_checks *checks)
-{
-	const struct lbr_inlines *chain = checks->context->chain;
-
-	return chain->nr && !chain->text && lbr_lines__has_c_source(checks->context->lines, chain);
-}
-
 /* False if there is no source to go by. It may find no check, and then says why in the doubts. */
-bool lbr_source_checks__find(struct lbr_source_checks *checks)
+void lbr_source_checks__find(struct lbr_source_checks *checks)
 {
 	const struct lbr_site_context *c = checks->context;
 	struct lbr_source_check own, fed, again = {};
 
-	if (!has_source(checks))
-		return false;
+	if (!lbr_lines__has_c_source(c->lines, c->chain))
+		return;
 	own = check_in_chain(checks, c->chain, &again);
 	if (is_confirmed(&own) && !lbr_site__is_select(&c->site))
 		lbr_source_checks__add(checks, &own);
@@ -482,5 +471,4 @@ bool lbr_source_checks__find(struct lbr_source_checks *checks)
 	for (int i = 0; i < checks->nr; i++)
 		lbr_source_checks__add_merged(checks, &checks->at[i]);
 	confirm_variable(checks);
-	return true;
 }

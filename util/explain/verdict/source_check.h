@@ -22,7 +22,7 @@ struct lbr_source_checks {
 	u32				doubts;
 };
 
-bool lbr_source_checks__find(struct lbr_source_checks *checks);
+void lbr_source_checks__find(struct lbr_source_checks *checks);
 
 /* In merged_checks.c */
 bool lbr_source_check__init(struct lbr_source_check *check, const struct lbr_source_checks *checks,

@@ -41,11 +41,6 @@ bool lbr_tracker__is_match(const struct lbr_tracker *t, s32 i)
 	return outcome != LBR_UNKNOWN && lbr_cc__means_equal(lbr_tracker__op(t, i)->cc, outcome);
 }
 
-static u64 address_of(const struct lbr_tracker *t, s32 step)
-{
-	return lbr_step__insn(lbr_tracker__step(t, step))->addr;
-}
-
 /* The compiler turns "if (a) ...; if (b) ..." into one jump on "a | b". Find a and b. */
 static void find_feeds(const struct lbr_tracker *t, struct lbr_site *site, s32 step, s32 frame,
 		       int depth)
@@ -56,7 +51,7 @@ static void find_feeds(const struct lbr_tracker *t, struct lbr_site *site, s32 s
 		return;
 	in = &t->r.log[step].in;
 	if (lbr_op__makes_bool(lbr_tracker__op(t, step)) && site->nr_feeds < LBR_MAX_FEEDS) {
-		site->feeds[site->nr_feeds++] = address_of(t, step);
+		site->feeds[site->nr_feeds++] = lbr_replay__address(&t->r, step);
 	} else if (lbr_op__joins_bools(lbr_tracker__op(t, step))) {
 		find_feeds(t, site, in->values[0], frame, depth + 1);
 		if (in->values[1] != in->values[0])
@@ -88,7 +83,7 @@ static void find_inputs(const struct lbr_tracker *t, struct lbr_site *site, s32 
 			    site->nr_inputs == LBR_MAX_FEEDS)
 				continue;
 			seen.steps[seen.nr++] = from;
-			site->inputs[site->nr_inputs++] = address_of(t, from);
+			site->inputs[site->nr_inputs++] = lbr_replay__address(&t->r, from);
 		}
 	}
 }
@@ -112,7 +107,7 @@ void lbr_tracker__report(struct lbr_tracker *t, struct lbr_confidence confidence
 		found.site.is_call = step->opaque;
 		found.site.callee = step->callee;
 		found.site.is_preset = def < i;
-		found.site.made_at = def < 0 ? 0 : address_of(t, def);
+		found.site.made_at = def < 0 ? 0 : lbr_replay__address(&t->r, def);
 		if (lbr_tracker__flow(t, i) == LBR_FLOW_JCC)
 			found.site.taken = step->taken;
 		found.site.is_match = lbr_tracker__is_match(t, i);

@@ -199,7 +199,8 @@ static int judge_branches(struct lbr_verdict *v, const struct lbr_query *q, stru
 		callee = lbr_text__callee(q->text, v->headline.callee);
 		if (callee && callee->replaced_by)
 			v->confidence.doubts |= LBR_DOUBT_REPLACED;
-		return list_by_code(v, q, callee, kind == LBR_CALLEE ? USE_IF_COMPLETE : USE_AS_HINT);
+		return list_by_code(v, q, callee,
+				    kind == LBR_CALLEE ? USE_IF_COMPLETE : USE_AS_HINT);
 	}
 	if (kind == LBR_OUT_OF_REACH && !v->headline.cfg)
 		return list_by_code(v, q, root, USE_AS_HINT);

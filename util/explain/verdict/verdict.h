@@ -55,6 +55,19 @@ int lbr_verdict__add(struct lbr_verdict *verdict, const struct lbr_site *site);
 bool lbr_verdict__lists(const struct lbr_verdict *verdict, const struct lbr_site *site);
 enum lbr_route lbr_query__route(const struct lbr_query *query);
 
+/* The site for the call at @idx. @callee is its target, or 0. */
+static inline struct lbr_site lbr_site__of_call(struct lbr_cfg *cfg, u32 idx, u64 callee)
+{
+	return (struct lbr_site){ cfg, idx, .taken = -1, .is_call = true, .callee = callee };
+}
+
+/* Free @verdict, and move @other into its place. */
+static inline void lbr_verdict__replace(struct lbr_verdict *verdict, struct lbr_verdict other)
+{
+	lbr_verdict__exit(verdict);
+	*verdict = other;
+}
+
 static inline enum lbr_kind lbr_verdict__kind(const struct lbr_verdict *verdict)
 {
 	return lbr_confidence__kind(&verdict->confidence);
@@ -68,9 +81,9 @@ static inline bool lbr_verdict__has(const struct lbr_verdict *verdict, u32 doubt
 /* A verdict that names nothing, for those reasons. */
 static inline struct lbr_verdict lbr_verdict__empty(u32 doubts)
 {
-	return (struct lbr_verdict){ .confidence.doubts = doubts,
-				     .step = -1,
-				     .headline.taken = -1 };
+	return (struct lbr_verdict){
+		.confidence.doubts = doubts, .step = -1, .headline.taken = -1,
+	};
 }
 
 #endif /* __LBRSNAP_VERDICT_H */
