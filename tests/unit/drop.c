@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Verdicts on dropped packets, from the call site and the reason, with and without branches. */
 #include <linux/perf_event.h>
 #include "lbrsnap/util/explain/chain/drop.h"
 #include "assemble.h"

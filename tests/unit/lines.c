@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* How lbr_out__line() wraps, cuts or continues a line that is too long. */
 #include <stdlib.h>
 #include "lbrsnap/ui/out.h"
 #include "unit.h"

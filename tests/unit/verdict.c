@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Verdicts on small functions in assembly, each with a branch stack that is written by hand. */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include "lbrsnap/util/explain/verdict/verdict.h"
@@ -46,7 +47,7 @@ FUNCTION(looping,
 /* The first call passes, and the second may not. */
 FUNCTION(twice, "call shared; call shared; ret");
 FUNCTION(pointers, "call *%rbx; call *%rbp; ret");
-/* It takes no conditional, so no record names it. */
+/* It takes no conditional, so no branch stack names it. */
 FUNCTION(wrapper, "call *%rbx; ret");
 FUNCTION(outer, "call guarded; call wrapper; ret");
 /* Clean-up that every call runs into can overwrite the error. */
@@ -58,14 +59,14 @@ FUNCTION(cleaning,
 	"tidy:		je tidied\n"
 	"		call *%r12; mov %eax, %ebx\n"
 	"tidied:	mov %ebx, %eax; ret");
-/* The other side of the last conditional hands the error to a function that may return it. */
+/* The other branch of the last conditional hands the error to a function that may return it. */
 FUNCTION(finishing,
 	"		test %edi, %edi\n"
 	"fails:		jns 2f\n"
 	"		mov $-22, %eax; test %esi, %esi; jne 1f; ret\n"
 	"1:		mov %eax, %edi; jmp *%r12\n"
 	"2:		xor %eax, %eax; ret");
-/* The other side of the last conditional has more paths than an analysis follows. */
+/* The other branch of the last conditional has more paths than an analysis follows. */
 FUNCTION(endless,
 	"		test %edi, %edi\n"
 	"begins:	jns 2f\n"
@@ -117,7 +118,7 @@ FUNCTION(warning,
 FUNCTION(stub, "mov $-22, %eax; ret");
 FUNCTION(stubbed, "test %esi, %esi; je stub; test %edi, %edi; js 1f; xor %eax, %eax; ret\n"
 		  "1: mov $-22, %eax; ret");
-/* Both sides of its second conditional give the error, one of them through that callee. */
+/* Both branches of its second conditional give the error, one of them through stub(). */
 FUNCTION(either,
 	"		test %edi, %edi\n"
 	"negative:	js failing\n"
@@ -227,24 +228,24 @@ static const struct verdict_case verdict_cases[] = {
 	{ "a check behind a pointer in a function with no entry", outer,
 	  { { second, out }, { canary, intact } }, WHOLE,
 	  .kind = LBR_EXACT, .headline = second, .taken = 1, .nr_paths = 1 },
-	{ "a record that begins there", outer, { { second, out } }, LBR_SNAP_FAILED,
+	{ "a branch stack that begins there", outer, { { second, out } }, LBR_SNAP_FAILED,
 	  .kind = LBR_EXACT, .headline = second, .taken = 1, .nr_paths = 1 },
 	{ "two checks, from the code alone", shared, {}, LBR_SNAP_FAILED, LBR_ENGINE_EXIT,
 	  .kind = LBR_AMBIGUOUS, .nr_candidates = 2 },
 	{ "a callee without text", caller, { { hands_on, done } }, WHOLE, .opaque = true,
 	  .kind = LBR_CALLEE, .headline = calls, .taken = -1, .nr_candidates = 1 },
-	{ "a loop that fills the record", looping,
+	{ "a loop that fills the branch stack", looping,
 	  { { again, top }, { again, top }, { again, top }, { again, top } }, LBR_SNAP_FAILED,
 	  .kind = LBR_OUT_OF_REACH, .nr_candidates = 2 },
 	{ "an interrupt in the loop", looping, { { again, top }, { handler, handler } },
 	  LBR_SNAP_FAILED, .kind = LBR_INTERRUPTED, .cut = LBR_CUT_INTERRUPT },
-	{ "a record that is only short", looping, { { again, top } },
+	{ "a branch stack that is only short", looping, { { again, top } },
 	  LBR_SNAP_FAILED | LBR_SNAP_SHORT, .kind = LBR_INTERRUPTED, .cut = LBR_CUT_SHORT },
 	{ "a branch in code that is gone", looping, { { again, top }, { gone, gone } },
 	  LBR_SNAP_FAILED, .kind = LBR_INTERRUPTED, .cut = LBR_CUT_UNSAVED },
 	{ "a check before clean-up that can overwrite the error", cleaning, { { tidy, tidied } },
 	  WHOLE, .kind = LBR_EXACT, .headline = refuses, .taken = 0 },
-	{ "that clean-up alone, in a record that a tracer cut short", cleaning,
+	{ "that clean-up alone, in a branch stack that a tracer cut short", cleaning,
 	  { { tidy, tidied } }, LBR_SNAP_FAILED, .kind = LBR_OUT_OF_REACH, .nr_candidates = 1 },
 	{ "a tail call that is given the error", finishing, {}, WHOLE,
 	  .kind = LBR_AMBIGUOUS, .headline = fails, .taken = 0, .nr_candidates = 2 },
@@ -267,7 +268,7 @@ static const struct verdict_case verdict_cases[] = {
 	  .no_tables = true, .kind = LBR_AMBIGUOUS, .nr_candidates = 1 },
 	{ "a callee that always fails, from the code alone", stubbed, {}, LBR_SNAP_FAILED,
 	  LBR_ENGINE_EXIT, .kind = LBR_AMBIGUOUS, .nr_candidates = 2 },
-	{ "a conditional whose other side calls that", either, { { negative, failing } }, WHOLE,
+	{ "a conditional whose other branch always fails", either, { { negative, failing } }, WHOLE,
 	  .kind = LBR_EXACT, .headline = negative, .taken = 1 },
 	{ "a callee that loads its result, from the code alone", loaded, {}, LBR_SNAP_FAILED,
 	  LBR_ENGINE_EXIT, .kind = LBR_AMBIGUOUS, .doubts = LBR_DOUBT_UNLISTED,
@@ -296,7 +297,7 @@ static const struct verdict_case verdict_cases[] = {
 	  .kind = LBR_NONE, .doubts = LBR_DOUBT_FOREIGN_FILTER },
 	{ "no text", shared, { { first, out } }, WHOLE, .opaque = true,
 	  .kind = LBR_NONE, .doubts = LBR_DOUBT_NO_TEXT },
-	{ "a record that leads to success", shared, {}, WHOLE,
+	{ "a branch stack that leads to success", shared, {}, WHOLE,
 	  .kind = LBR_NONE, .doubts = LBR_DOUBT_NO_FIT },
 };
 
@@ -311,7 +312,7 @@ static void compare(const struct verdict_case *t, const struct lbr_verdict *v)
 	right &= expect(kind == LBR_INTERRUPTED ? v->cut == t->cut :
 						  v->candidates.nr == t->nr_candidates);
 	right &= expect(!t->nr_paths || v->nr_paths == t->nr_paths);
-	/* Without a record, no candidate is likelier than another. */
+	/* Without branches, no candidate is likelier than another. */
 	if (t->engine == LBR_ENGINE_EXIT && kind == LBR_AMBIGUOUS)
 		right &= expect(!site->cfg);
 	if (t->headline)

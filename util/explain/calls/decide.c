@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Weighs the accounts of a failure. A call record shows no conditional, so all the checks between
- * two calls stay candidates, and the verdict is exact only where one account is left.
+ * Makes a verdict from a call record:
+ *
+ *	own_calls.c	matches call instructions with entries of the call record
+ *	fit.c		builds the graph of all paths through a function that make just those calls
+ *	fitted_paths.c	finds the checks on the paths that return the error
+ *	decide.c	picks the function to start from, and merges the fitted paths
+ *
+ * A call record shows no conditional, so all the checks between two calls stay candidates. The
+ * verdict is exact only if one fitted path is left.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/effects.h"
@@ -12,7 +19,7 @@
 #include "decide.h"
 #include "util/debug.h"
 
-/* Of the functions that are running when a channel delivers, and of the calls that each made. */
+/* For netlink and io_uring: callers that are searched for the request, and calls of each. */
 #define MAX_FRAMES	6
 #define MAX_REQUESTS	24
 
@@ -23,7 +30,10 @@ enum failure {
 	MUST_HAVE_FAILED,
 };
 
-/* False unless that argument of the system call is known, and is too small for an address. */
+/*
+ * Get the system call's argument @index, if it is known and too small to be an address. The verdict
+ * depends on such arguments, and on no others.
+ */
 bool lbr_snapshot__small_arg(const struct lbr_snapshot *snap, int index, u64 *value)
 {
 	const struct lbr_piece *args = lbr_saved__find(snap, LBR_PIECE_SYSCALL_ARGS);
@@ -35,7 +45,7 @@ bool lbr_snapshot__small_arg(const struct lbr_snapshot *snap, int index, u64 *va
 	return *value == (u32)*value || *value == (u64)(s32)*value;
 }
 
-/* A handler reads them from the struct pt_regs that it is given. */
+/* Set up the state at the entry. A system call's handler reads its arguments from pt_regs. */
 static void pass_args(struct lbr_emu *entry, const struct lbr_snapshot *snap)
 {
 	u64 value;
@@ -71,7 +81,10 @@ static enum failure how_surely_failed(const struct lbr_fitter *f, const struct l
 	return may_succeed ? MAY_HAVE_FAILED : MUST_HAVE_FAILED;
 }
 
-/* Among the calls that the function of that frame has made so far, newest first. */
+/*
+ * Of the calls that the function at the return address @frame has made, the newest that failed most
+ * surely. NULL unless that is surer than @failed, which is updated.
+ */
 static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, enum failure *failed)
 {
 	const struct lbr_call_record *calls = &f->delivery->called;
@@ -104,7 +117,10 @@ static struct lbr_fit *find_request_in(struct lbr_fitter *f, u64 frame, enum fai
 	return best;
 }
 
-/* The call that failed has returned to the function that delivers, or to a caller of that. */
+/*
+ * The call whose error netlink or io_uring delivers. It has returned to the function that delivers,
+ * or to a caller of that, whose index in the call chain goes to @first_frame.
+ */
 static struct lbr_fit *find_request(struct lbr_fitter *f, u32 *first_frame)
 {
 	const struct lbr_snapshot *snap = f->delivery;
@@ -123,8 +139,8 @@ static struct lbr_fit *find_request(struct lbr_fitter *f, u32 *first_frame)
 }
 
 /*
- * The function of @snap is not traced, but modules are. Of the calls into those, take the last that
- * must have failed, or else the last that this very function made and that may have.
+ * For when only modules are traced. Of the calls into a module, take the last that must have
+ * failed, or else the last that @snap's own function made and that may have.
  */
 static struct lbr_fit *find_module_call(struct lbr_fitter *f, const struct lbr_snapshot *snap)
 {
@@ -152,8 +168,8 @@ static struct lbr_fit *find_module_call(struct lbr_fitter *f, const struct lbr_s
 }
 
 /*
- * It takes what an exit hook would have shown: that this call, and no other, returned the error.
- * In a batch, an answer that is not the first with its error is for some later request.
+ * Does the call record show what an exit hook would have: that this call, and no other, returned
+ * the error? In a batch, only the first answer with that error can be sure.
  */
 static bool is_sure_request(const struct lbr_fitter *f, const struct lbr_fit *fit)
 {
@@ -211,7 +227,7 @@ static u64 helper_of(const struct lbr_fitted_path *fitted)
 	return call == LBR_NO_INSN ? site->callee : site->cfg->insns[call].target;
 }
 
-/* Probes tell the accounts apart if they are in all functions from where those part. */
+/* Plan the probes that tell the fitted paths apart: in each function from where they diverge. */
 static void plan_probes(struct lbr_plan *plan, const struct lbr_fitted_path *all, size_t nr)
 {
 	u64 first[LBR_MAX_PATH_DEPTH], frames[LBR_MAX_PATH_DEPTH];
@@ -262,7 +278,7 @@ static void trace_path(const struct lbr_fitted_path *fitted)
 {
 	const struct lbr_site *site = &fitted->site;
 
-	pr_debug2("  calls allow %s+%#llx: doubts %#x, %u oddities, after %u conditionals\n",
+	pr_debug2("  fitted path to %s+%#llx: doubts %#x, penalty %u, after %u conditionals\n",
 		  site->cfg ? site->cfg->func->name : "?",
 		  site->cfg ? (unsigned long long)(site->cfg->insns[site->idx].addr -
 						   site->cfg->func->start) : 0,
@@ -275,7 +291,7 @@ static bool is_left_by(const struct lbr_fitted_path *fitted, const struct lbr_ve
 	       lbr_verdict__lists(by_branches, &fitted->site);
 }
 
-/* The check is surely one that the branches have left, so any other is ruled out. */
+/* The check is surely a candidate of @by_branches, so drop the fitted paths with another. */
 static void narrow(struct lbr_fitted_paths *paths, const struct lbr_verdict *by_branches)
 {
 	bool agree = false;
@@ -292,7 +308,10 @@ static void narrow(struct lbr_fitted_paths *paths, const struct lbr_verdict *by_
 	paths->all.nr = nr;
 }
 
-/* Returns 1 if there is a verdict, 0, or a negative errno. It takes the first account's path. */
+/*
+ * Merge the fitted paths into @v, which takes over the steps of the best. Returns 1 if there is a
+ * verdict, 0, or a negative errno.
+ */
 static int combine_paths(struct lbr_verdict *v, struct lbr_fitted_paths *paths)
 {
 	struct lbr_fitted_path *best = paths->all.at;
@@ -339,7 +358,7 @@ static bool is_from_memory(const struct lbr_fitted_paths *paths)
 	return !paths->all.nr;
 }
 
-/* A call on a way that fits, and that may have returned the error. */
+/* A call on a fitted path that may have returned the error. */
 struct failed_call {
 	struct lbr_fit	*caller, *callee;
 	u32		idx;
@@ -353,7 +372,7 @@ static bool is_likelier(const struct failed_call *a, const struct failed_call *b
 		lbr_compare(b->callee->activation.first, a->callee->activation.first)) > 0;
 }
 
-/* Go back from @node, so as to pass only the calls on ways that reach a return. */
+/* Search back from @node, so as to pass only the calls on paths that reach a return. */
 static void find_failed_call(const struct lbr_fitter *f, struct lbr_fit *fit, u32 node,
 			     struct failed_call *best)
 {
@@ -378,7 +397,7 @@ static void find_failed_call(const struct lbr_fitter *f, struct lbr_fit *fit, u3
 	}
 }
 
-/* The callee has no check of its own, as iomap_swapfile_fail() has none. */
+/* Name the call itself, for a callee that always fails, such as iomap_swapfile_fail(). */
 static int blame_call(struct lbr_verdict *v, const struct failed_call *call)
 {
 	struct lbr_cfg *cfg = call->caller->activation.cfg;
@@ -392,12 +411,13 @@ static int blame_call(struct lbr_verdict *v, const struct failed_call *call)
 }
 
 /*
- * An iterator leaves the error of its last step in a struct:
+ * The error was loaded from memory. An iterator leaves that of its last step in a struct:
  *
  *	while ((ret = iomap_iter(&iter, ops)) > 0)
  *		iter.processed = iomap_dio_iter(&iter, dio);
  *
- * The last call that has returned that error is then the likeliest source. Returns as weigh() does.
+ * The last call that returned this error is then the likeliest origin. Returns as combine_paths()
+ * does.
  */
 static int judge_stored(struct lbr_verdict *verdict, struct lbr_fitter *f, struct lbr_fit *outer)
 {
@@ -425,8 +445,8 @@ static int judge_stored(struct lbr_verdict *verdict, struct lbr_fitter *f, struc
 }
 
 /*
- * @snap is the delivery of @f, or an exit below it. Returns 1 if the calls allow a verdict on
- * it, 0, or a negative errno. Call lbr_verdict__exit() in any case.
+ * Find the verdict on @snap, which is the delivery of @f or an exit within its call. Returns 1 if
+ * the call record allows one, 0, or a negative errno. Call lbr_verdict__exit() in any case.
  */
 int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 		     const struct lbr_snapshot *snap)
@@ -455,7 +475,7 @@ int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 		stored = judge_stored(verdict, f, fit);
 		found = stored ?: found;
 	}
-	/* Nothing shows that it was that call's error which was delivered. */
+	/* Nothing shows that the delivered error is that of the call which was fitted. */
 	if (verdict->confidence.route && (is_guess || stored))
 		verdict->confidence.doubts |= LBR_DOUBT_UNSURE_CHAIN;
 	if (lbr_verdict__kind(verdict) == LBR_EXACT)

@@ -6,7 +6,6 @@
 #include "lbrsnap/util/explain/verdict/verdict.h"
 #include "fit.h"
 
-/* Arguments that tell one failure's verdict from another's, as against addresses. */
 bool lbr_snapshot__small_arg(const struct lbr_snapshot *snap, int index, u64 *value);
 int lbr_calls__judge(struct lbr_verdict *verdict, struct lbr_fitter *f,
 		     const struct lbr_snapshot *snap);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs a function down every side of every conditional, as code/outcomes.c does, and gives up
- * a way as soon as it disagrees with the call record:
+ * Runs a function down both branches of every conditional, as code/outcomes.c does, and gives up a
+ * path as soon as it disagrees with the call record:
  *
  *	if (flags & ~VALID)		ruled out: lock_mount() was called after it
  *		return -EINVAL;
@@ -14,7 +14,7 @@
  *		goto out;
  *
  * Where a call's result is used, the callee is fitted in turn, with the arguments that are known.
- * Whatever the record leaves open is tried both ways, so the true way is always among those found.
+ * Whatever the call record leaves open is tried, so the true path is always among those found.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/effects.h"
@@ -69,7 +69,7 @@ static bool is_node(struct lbr_cfg *cfg, u32 idx)
 	return insn->flow != LBR_FLOW_JMP && insn->flow != LBR_FLOW_STOP && !insn->hook;
 }
 
-/* @state is to go on along @edge later. */
+/* Add @edge to the graph, and queue a copy of @state to run along it. */
 static void add_edge(struct fit_walk *w, struct lbr_fit_edge edge,
 		     const struct lbr_fit_state *state)
 {
@@ -114,7 +114,7 @@ static void add_return(struct fit_walk *w, struct lbr_fit_edge edge,
 	connect(w->fit, added->edge, LBR_FIT_EXIT);
 }
 
-/* What an exit hook saw that call return, or NULL. */
+/* The snapshot in which an exit hook saw the entry @call fail, or NULL. */
 static const struct lbr_snapshot *find_exit(const struct lbr_fitter *f, long call)
 {
 	for (u32 i = 0; i < f->delivery->nr_below; i++) {
@@ -156,7 +156,7 @@ static int find_results(struct fit_walk *w, u32 idx, const struct lbr_call_match
 	return nr;
 }
 
-/* Go on after the call or tail jump of @node, as one reading of the record has it. */
+/* Add an edge for each result of the call or tail jump of @node, if it stands for @match. */
 static void follow_call(struct fit_walk *w, u32 node, const struct lbr_fit_state *state,
 			const struct lbr_call_match *match, struct lbr_fit *inner, u32 penalty)
 {
@@ -181,7 +181,7 @@ static void follow_call(struct fit_walk *w, u32 node, const struct lbr_fit_state
 	lbr_fit_state__split_unknowns(&after, stamp);
 	after.nr_made = match->nr_made;
 	after.compare = LBR_NO_INSN;
-	/* gcc keeps a value of its own in that register across a callee that leaves it alone. */
+	/* gcc may keep a value of its own in %rax across a callee that leaves it alone. */
 	is_used &= !after.emu.regs[LBR_REG_RESULT].known;
 
 	for (int i = 0; i < nr; i++) {
@@ -211,7 +211,7 @@ static struct lbr_fit *fit_callee(struct fit_walk *w, const struct lbr_fit_state
 	return fit_activation(w->f, &match->inner, args);
 }
 
-/* Does the callee of @match fit its calls in another reading, or with other arguments? */
+/* Does the callee of @match fit its calls in another match, or with other arguments? */
 static bool fits_otherwise(struct fit_walk *w, const struct lbr_fit_state *state,
 			   const struct lbr_call_matches *matches,
 			   const struct lbr_call_match *match)
@@ -229,8 +229,9 @@ static bool fits_otherwise(struct fit_walk *w, const struct lbr_fit_state *state
 }
 
 /*
- * A callee that no way fits rules this way out, unless it never fits. Then it is we who have not
- * understood it, and it may have returned anything. So may one whose calls are a guess.
+ * Add the edges that leave a call. If no path through the callee fits, that rules out this path
+ * too. But a callee that fits in no match and with no arguments has been misunderstood, and may
+ * have returned anything, at a penalty. So may one whose calls are a guess.
  */
 static void add_calls(struct fit_walk *w, u32 node, const struct lbr_fit_state *state)
 {
@@ -357,7 +358,7 @@ static void run_edge(struct fit_walk *w, struct lbr_fit_state *state)
 	}
 }
 
-/* Give each node the way to it that has the fewest oddities. */
+/* Give each node the path to it that has the least penalty. */
 static void find_best_paths(struct lbr_fit *fit)
 {
 	for (size_t i = LBR_FIT_EXIT; i < fit->nodes.nr; i++)
@@ -385,7 +386,7 @@ static void add_result(struct lbr_fit *fit, struct lbr_value value, u32 penalty)
 		value = (struct lbr_value){ .def = lbr_value__fact(&value) ? value.def : 0 };
 	else
 		value.base = value.def = 0;
-	/* The last place is for all those that have no room. */
+	/* The last element is an unknown value, which stands for all that have no room. */
 	while (result < fit->results + min(fit->nr_results, LBR_MAX_RESULTS - 1) &&
 	       (result->value.known != value.known || result->value.num != value.num ||
 		result->value.def != value.def))
@@ -397,7 +398,11 @@ static void add_result(struct lbr_fit *fit, struct lbr_value value, u32 penalty)
 	result->penalty = min(result->penalty, penalty);
 }
 
-/* What the function is given: the constants among its arguments, and what they point to. */
+/*
+ * Set up @state for the function's start, with the constants among the arguments in @caller. The
+ * outermost function also gets the memory that they point to. A partial activation starts at its
+ * oldest known call.
+ */
 static void enter(struct fit_walk *w, const struct lbr_emu *caller, struct lbr_fit_state *state)
 {
 	struct lbr_constprop prop = {};
@@ -496,7 +501,7 @@ static struct lbr_fit *fit_anew(struct lbr_fitter *f, const struct lbr_own_calls
 	return w.fit;
 }
 
-/* NULL if it is too deep. */
+/* The fit of an activation, from the cache if it is there. NULL if it is nested too deep. */
 static struct lbr_fit *fit_activation(struct lbr_fitter *f, const struct lbr_own_calls *own,
 				      const struct lbr_emu *caller)
 {
@@ -516,7 +521,10 @@ static struct lbr_fit *fit_activation(struct lbr_fitter *f, const struct lbr_own
 	return fit;
 }
 
-/* Fit the run of a function that @span is, which began in the state @entry; or give NULL. */
+/*
+ * Fit the activation @span, which began in the state @entry. NULL if no path fits. @f owns the
+ * result.
+ */
 struct lbr_fit *lbr_fitter__fit(struct lbr_fitter *f, struct lbr_call_span span,
 				const struct lbr_emu *entry)
 {
@@ -542,7 +550,7 @@ void lbr_fitter__init(struct lbr_fitter *f)
 	lbr_keymap__init(&f->known);
 }
 
-/* After the accounts have been freed. */
+/* Call lbr_fitter__free_paths() first. */
 void lbr_fitter__exit(struct lbr_fitter *f)
 {
 	lbr_array__for_each(&f->fits, fit) {

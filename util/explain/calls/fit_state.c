@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Steps a fit state over instructions, and decides when two states are the same node. */
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/effects.h"
 #include "fit_state.h"
@@ -8,7 +9,10 @@ static struct lbr_value new_unknown(struct lbr_fitter *f)
 	return lbr_value__unknown(++f->stamp);
 }
 
-/* A rerun may have had breakpoints in a function that runs once. False if one says otherwise. */
+/*
+ * A rerun may have had a hardware breakpoint on this conditional. False if that shows that the
+ * conditional did not run, or did not go as @is_taken says.
+ */
 bool lbr_fit_state__pass_breakpoint(struct lbr_fit_state *state, bool is_taken)
 {
 	for (u32 i = 0; i < state->f->nr_breakpoints; i++) {
@@ -24,6 +28,7 @@ bool lbr_fit_state__pass_breakpoint(struct lbr_fit_state *state, bool is_taken)
 	return true;
 }
 
+/* Has this path passed every breakpoint in its function that was hit? */
 bool lbr_fit_state__has_passed_breakpoints(const struct lbr_fit_state *state)
 {
 	for (u32 i = 0; i < state->f->nr_breakpoints; i++) {
@@ -35,7 +40,10 @@ bool lbr_fit_state__has_passed_breakpoints(const struct lbr_fit_state *state)
 	return true;
 }
 
-/* What one instruction or call has spoiled is unknown, but no two such values are the same. */
+/*
+ * Give each value that the instruction @stamp clobbered an unknown of its own, or a test of one
+ * would seem to say something about the others.
+ */
 void lbr_fit_state__split_unknowns(struct lbr_fit_state *state, s32 stamp)
 {
 	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
@@ -46,7 +54,7 @@ void lbr_fit_state__split_unknowns(struct lbr_fit_state *state, s32 stamp)
 	}
 }
 
-/* Ways may only meet if they know the same of unknown values: facts, and which are copies. */
+/* Two states are only equal if they have the same facts on unknown values, and the same copies. */
 static u64 hash_unknowns(const struct lbr_emu *emu)
 {
 	u64 sum = 0;
@@ -67,7 +75,7 @@ static u64 hash_unknowns(const struct lbr_emu *emu)
 	return sum;
 }
 
-/* Ways with the same key have the same future. */
+/* States with the same key can go on in the same manner, so they are one node. */
 void lbr_fit_state__make_key(const struct lbr_fit_state *state, struct lbr_key *key)
 {
 	lbr_emu__make_key(&state->emu, state->idx, LBR_DEF_NONE, key);
@@ -89,7 +97,7 @@ void lbr_fit_state__widen(struct lbr_fit_state *state)
 	}
 }
 
-/* Ways that only differ in what will never be read again are one. */
+/* Forget dead registers and flags, so that states which differ only in those are one node. */
 void lbr_fit_state__forget_dead(struct lbr_fit_state *state)
 {
 	u16 live = lbr_cfg__live_regs(state->cfg, state->idx) |
@@ -103,7 +111,7 @@ void lbr_fit_state__forget_dead(struct lbr_fit_state *state)
 	if (state->compare != LBR_NO_INSN)
 		live |= 1 << lbr_cfg__op(state->cfg, state->compare)->dst.reg;
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
-		/* See lbr_cfg__run_call(). */
+		/* The error stays: gcc may keep it across a call. See lbr_cfg__run_call(). */
 		if (!(live & 1 << reg) &&
 		    !lbr_value__is(&state->emu.regs[reg], state->f->error, sizeof(s32)))
 			state->emu.regs[reg] = new_unknown(state->f);

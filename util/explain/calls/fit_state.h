@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is known on one way through a function, while fit.c follows it. */
+/* A fit state is what is known on one path through a function, while fit.c follows it. */
 #ifndef __LBRSNAP_FIT_STATE_H
 #define __LBRSNAP_FIT_STATE_H
 
@@ -11,9 +11,9 @@ struct lbr_fit_state {
 	struct lbr_emu	emu;
 	u32		idx;
 	u32		nr_made;	/* of the function's own calls */
-	u32		compare;	/* set the flags from a register that is unchanged since */
-	u32		edge;
-	u8		hit;		/* as bits: the breakpoints that it has passed */
+	u32		compare;	/* the compare, while its register is unchanged */
+	u32		edge;		/* that it is running along */
+	u8		hit;		/* a bit for each breakpoint that it has passed */
 };
 
 bool lbr_fit_state__pass_breakpoint(struct lbr_fit_state *state, bool is_taken);

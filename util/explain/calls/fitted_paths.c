@@ -1,31 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The ways that fit are too many to judge each, but the decider goes back from the return and
- * stops at the check. So all the ways that end alike from there on have one verdict. This takes
- * one way to each return, has it blamed as any recorded path is, and then tries every other way
- * into the part after its check. Where the blame falls on a call, the callee's accounts follow.
+ * Finds the checks in the graph of a fit. Its paths are too many to judge each. But decider.c goes
+ * back from the return and stops at the check, so all the paths that are the same from there on
+ * have one verdict.
+ *
+ * So this takes one path to each return as a trial, and has blame.c judge it like a path from a
+ * branch stack. It then makes a new trial for every other edge that joins the trial after its
+ * check. Where the error came out of a call, the callee's fitted paths are spliced in.
  */
 #include <linux/bitmap.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/explain/verdict/blame.h"
 #include "fitted_paths.h"
 
-/* Of one activation. Each takes a replay and a few return analyses. */
+/* Trials of one activation. Each takes a replay and a few analyses of outcomes. */
 #define MAX_TRIALS	160
-/* For one failure, in all witnesses together. That takes up to 0.4 s. */
+/* Steps of all the trials for one failure. They take up to 0.4 s. */
 #define MAX_STEPS	60000
 
 struct trial_edge {
 	u32	edge;
-	s32	step;	/* of its node */
+	s32	step;	/* of the node that it leaves */
 };
 
-/* One way through the activation. */
+/* One path from the entry of the activation to a return. */
 struct trial {
 	LBR_ARRAY(struct trial_edge) edges;
 	struct lbr_path	path;
 	u32		penalty;
-	s32		oldest;		/* step on which its verdict depends */
+	s32		oldest;		/* the oldest step on which its findings depend */
 };
 
 struct trial_search {
@@ -66,7 +69,7 @@ static void add_steps(struct trial_search *s, struct trial *t, struct trial_edge
 	}
 }
 
-/* The likeliest way to @edge, that edge, and then @nr_rest legs of another witness. */
+/* Make @t of the likeliest path to @edge, that edge, and then @nr_rest edges of another trial. */
 static void build(struct trial_search *s, struct trial *t, u32 edge, const struct trial_edge *rest,
 		  size_t nr_rest)
 {
@@ -98,7 +101,10 @@ static bool is_same_site(const struct lbr_fitted_path *a, const struct lbr_fitte
 	       a->confidence.route == b->confidence.route;
 }
 
-/* One for a site is enough, but it has the doubts of all. NULL unless it needs a path. */
+/*
+ * Each site keeps only its best path, with the doubts of all. Returns the element whose steps the
+ * caller must fill in, or NULL if a path that is as good is there already.
+ */
 static struct lbr_fitted_path *add_fitted(struct trial_search *s, const struct lbr_fitted_path *new)
 {
 	struct lbr_fitted_path *added;
@@ -127,7 +133,7 @@ static struct lbr_fitted_path *add_fitted(struct trial_search *s, const struct l
 	return added;
 }
 
-/* Copy @outer, with @inner in place of the unseen call at step @call if there is one. */
+/* Copy @outer. Unless @call is LBR_NO_STEP, insert @inner after the opaque call there. */
 static void splice(struct trial_search *s, struct lbr_path *to, const struct lbr_path *outer,
 		   s32 call, const struct lbr_path *inner)
 {
@@ -158,7 +164,7 @@ static void add_finding(struct trial_search *s, const struct lbr_finding *found,
 		splice(s, &added->path, found->path, LBR_NO_STEP, NULL);
 }
 
-/* The step on which a finding depends. That no check was found depends on all. */
+/* The oldest step on which @found depends. If it has no check, it depends on all. */
 static s32 oldest_step(const struct lbr_finding *found)
 {
 	if (found->confidence.doubts & LBR_DOUBT_NO_FIT)
@@ -168,7 +174,7 @@ static s32 oldest_step(const struct lbr_finding *found)
 	return found->step;
 }
 
-/* The findings on @path that are believed. Free them. */
+/* Fill in the findings on @path that have the least penalty. The caller frees @found->all. */
 static void blame(struct trial_search *s, const struct lbr_path *path, struct lbr_findings *found)
 {
 	const struct lbr_finding *best;
@@ -203,8 +209,9 @@ static void add_inner(struct trial_search *s, struct trial *t, const struct lbr_
 		      const struct lbr_fit_edge *edge);
 
 /*
- * The callee always fails, or only hands back what it was given. So its caller has the check, or
- * an earlier callee has, as lookup_last() does here:
+ * The callee always fails, or only hands back what it was given. So blame the caller's path with
+ * the callee's spliced in. The check is in the caller, or in an earlier callee, as in lookup_last()
+ * here:
  *
  *	while (!(err = link_path_walk(s, nd)) && (s = lookup_last(nd)) != NULL)
  *		;
@@ -219,7 +226,7 @@ static void blame_both(struct trial_search *s, struct trial *t, s32 call,
 	splice(s, &path, &t->path, call, &inner->path);
 	blame(s, &path, &findings);
 	lbr_array__for_each(&findings.all, found) {
-		/* Up to @call, the steps are those of the witness. */
+		/* Up to @call, the steps are those of the trial. */
 		const struct lbr_fit_edge *earlier =
 			found->step < call ? blamed_call(s, t, found) : NULL;
 		s32 step = oldest_step(found);
@@ -249,7 +256,7 @@ static void add_inner(struct trial_search *s, struct trial *t, const struct lbr_
 	lbr_array__for_each(&inner->all, deeper) {
 		struct lbr_fitted_path fitted = *deeper, *added;
 
-		/* The edge has the oddities of the callee's likeliest way already. */
+		/* The edge already has the penalty of the callee's likeliest path. */
 		fitted.penalty = max(t->penalty, t->penalty - edge->penalty + deeper->penalty);
 		if (!deeper->confidence.route && !deeper->site.is_call &&
 		    deeper->confidence.doubts & (LBR_DOUBT_UNCONDITIONAL | LBR_DOUBT_FROM_MEMORY)) {
@@ -267,9 +274,9 @@ static void add_inner(struct trial_search *s, struct trial *t, const struct lbr_
 }
 
 /*
- * The callee did not return the error. As in "return capable(cap) - 1;", that may have been
- * computed from the answer, without a jump. Or gcc has kept it in a register that the callee
- * leaves alone.
+ * @found blames a call that did not return the error. Either the error was computed from its result
+ * without a jump, as in "return capable(cap) - 1;", or gcc has kept the error in a register that
+ * the callee leaves alone.
  */
 static void add_computed(struct trial_search *s, const struct trial *t, struct lbr_finding found)
 {
@@ -302,7 +309,7 @@ static void judge(struct trial_search *s, struct trial *t)
 		t->oldest = min(t->oldest, oldest_step(found));
 		if (found->confidence.doubts & LBR_DOUBT_NO_FIT)
 			continue;
-		/* A test of a callee's error, or an override that did not help, comes second. */
+		/* A check that only follows a callee's error ranks behind the callee's own. */
 		if (!call)
 			add_finding(s, found, t->penalty + is_passed_on, found != findings.all.at);
 		else if (!call->may_be_goal)
@@ -323,7 +330,7 @@ static void explore(struct trial_search *s, u32 edge, const struct trial_edge *r
 
 	if (s->err || __test_and_set_bit(edge, s->is_tried))
 		return;
-	/* The first way through a callee is always judged, so that the search gets to a check. */
+	/* The first trial of a callee is always judged, so that the search gets to a check. */
 	if (++s->nr_trials > (s->f->nr_blamed_steps < MAX_STEPS ? MAX_TRIALS : 1)) {
 		s->paths->is_cut_short = true;
 		return;
@@ -331,7 +338,7 @@ static void explore(struct trial_search *s, u32 edge, const struct trial_edge *r
 	build(s, &t, edge, rest, nr_rest);
 	if (!s->err)
 		judge(s, &t);
-	/* The other ways into each node that comes after the check, but for those of @rest. */
+	/* Try the other edges into each node after the check. Those of @rest have been tried. */
 	for (size_t i = t.edges.nr - nr_rest; !s->err && i-- > 1 &&
 	     t.edges.at[i].step > t.oldest;) {
 		u32 node = fit->edges.at[t.edges.at[i].edge].from;
@@ -345,7 +352,7 @@ static void explore(struct trial_search *s, u32 edge, const struct trial_edge *r
 	lbr_array__free(&t.path.steps);
 }
 
-/* Those that are known to give the error, or else those that only may. */
+/* Explore the returns that are known to give the error if @is_goal, else those that only may. */
 static void explore_returns(struct trial_search *s, bool is_goal)
 {
 	const struct lbr_fit *fit = s->fit;
@@ -360,7 +367,7 @@ static void explore_returns(struct trial_search *s, bool is_goal)
 	}
 }
 
-/* NULL if there is no memory. */
+/* The fitted paths of @fit, which keeps them for later calls. NULL if there is no memory. */
 const struct lbr_fitted_paths *lbr_fit__paths(struct lbr_fit *fit, struct lbr_fitter *f)
 {
 	struct trial_search s = { .f = f, .fit = fit, .findings.text = f->text };
@@ -370,7 +377,7 @@ const struct lbr_fitted_paths *lbr_fit__paths(struct lbr_fit *fit, struct lbr_fi
 	s.paths = fit->paths = zalloc(sizeof(*fit->paths));
 	s.is_tried = bitmap_zalloc(fit->edges.nr);
 	s.err = s.paths && s.is_tried ? 0 : -ENOMEM;
-	/* A result that is unknown has many ways to it, which would leave no witness for these. */
+	/* Known results first: an unknown one has many paths, which would use up the trials. */
 	explore_returns(&s, true);
 	explore_returns(&s, false);
 	bitmap_free(s.is_tried);

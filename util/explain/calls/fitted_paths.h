@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The checks by which an activation can have come to return the error, each with one path to it. */
+/* The checks by which an activation can have come to return the error, each with one path. */
 #ifndef __LBRSNAP_FITTED_PATHS_H
 #define __LBRSNAP_FITTED_PATHS_H
 
@@ -8,11 +8,11 @@
 
 struct lbr_fitted_path {
 	struct lbr_confidence	confidence;
-	struct lbr_site		site;		/* a check, or an unseen call; or it has no cfg */
+	struct lbr_site		site;		/* a check, an opaque call, or no cfg */
 	struct lbr_path		path;
 	s32			step;		/* of the site, or -1 */
 	u32			penalty;
-	bool			is_suspect;	/* on its path, the decider names another first */
+	bool			is_suspect;	/* decider.c names another check first */
 };
 
 struct lbr_fitted_paths {

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A direct call of a traced function is the next entry that returns into the activation, or the
- * way is wrong. Four things leave more than one reading, and then all are given:
+ * Matches call instructions with the call record. A direct call of a traced function must be the
+ * next entry that returns into the activation, or the path is wrong. Four things allow more than
+ * one match, and then all are given:
  *
- * A callee that is not traced, as in lib/, has no entry, and a pointer may lead to one.
- * A callee's tail jump is an entry with the same return address. So is a loop's next turn.
- * Under an exit hook, a tail jump returns into the tracer, as any deeper function's may.
- * Once the function has been entered again, any of the following calls may be the inner run's.
+ * - A callee that is not traced, as in lib/, has no entry, and a pointer may lead to such a callee.
+ * - A callee's tail jump is an entry with the same return address. So is a loop's next turn.
+ * - Under an exit hook, a tail jump returns into the tracer, as any deeper function's may.
+ * - Once the function has been entered again, any later call may be the inner activation's.
  */
 #include <linux/kernel.h>
 #include "own_calls.h"
@@ -19,7 +20,7 @@ static const struct lbr_call *call_at(const struct lbr_own_calls *own, u32 i)
 	return &own->call_record->at[i];
 }
 
-/* False unless the record has the calls that were made in @span. */
+/* Set up @own for the activation @span. False unless the call record has its calls. */
 bool lbr_own_calls__of_call(struct lbr_own_calls *own, const struct lbr_text *text,
 			    const struct lbr_call_record *call_record, struct lbr_call_span span)
 {
@@ -37,6 +38,7 @@ bool lbr_own_calls__of_call(struct lbr_own_calls *own, const struct lbr_text *te
 	return own->activation.cfg;
 }
 
+/* List the own calls. Returns 0, -ENOMEM, or -ENODATA if a partial activation has too few. */
 int lbr_own_calls__init(struct lbr_own_calls *own)
 {
 	const struct lbr_activation *a = &own->activation;
@@ -52,7 +54,7 @@ int lbr_own_calls__init(struct lbr_own_calls *own)
 	}
 	if (!own->is_partial)
 		return 0;
-	/* An older one is only there for another reason, and those after it are not. */
+	/* Only the newest calls are without holes. An older one was kept for another reason. */
 	if (own->made.nr < LBR_MAX_OWN_CALLS)
 		return -ENODATA;
 	memmove(own->made.at, own->made.at + own->made.nr - LBR_MAX_OWN_CALLS,
@@ -74,7 +76,7 @@ u32 lbr_own_calls__first_site(const struct lbr_own_calls *own)
 	return lbr_cfg__call_before(own->activation.cfg, call_at(own, own->made.at[0])->returns_to);
 }
 
-/* The entries that lie between the own calls @nr_made - 1 and @nr_made. */
+/* gap_first() up to gap_end() are the entries between the own calls @nr_made - 1 and @nr_made. */
 static u32 gap_first(const struct lbr_own_calls *own, u32 nr_made)
 {
 	return nr_made ? own->made.at[nr_made - 1] + 1 : own->activation.first;
@@ -94,7 +96,10 @@ static bool is_reentered(const struct lbr_own_calls *own, u32 first, u32 end)
 	return first < end;
 }
 
-/* An interrupt may run the same function before this run has made a call. */
+/*
+ * How many of the first own calls may belong to an interrupt, which ran the same function before
+ * this activation had made a call.
+ */
 u32 lbr_own_calls__max_skipped(const struct lbr_own_calls *own)
 {
 	if (own->is_partial || !is_reentered(own, gap_first(own, 0), gap_end(own, 0)))
@@ -102,6 +107,7 @@ u32 lbr_own_calls__max_skipped(const struct lbr_own_calls *own)
 	return own->made.nr;
 }
 
+/* May the function return after @nr_made calls? It must have made them all, and no tail jump. */
 bool lbr_own_calls__allow_return(const struct lbr_own_calls *own, u32 nr_made)
 {
 	return nr_made == own->made.nr && own->jump < 0;
@@ -117,8 +123,9 @@ static u32 count_calls_of(const struct lbr_cfg *cfg, u64 target)
 }
 
 /*
- * Nothing marks where an untraced function begins. The calls that return into it are surely this
- * run's only if nothing else ran in that stretch before them, and no other site calls it.
+ * Set up @inner for a callee that is not traced, so that no entry marks where it begins. The calls
+ * that return into it are surely from this call only if nothing else ran in that stretch before
+ * them, and no other instruction calls it.
  */
 static void match_untraced(const struct lbr_own_calls *own, u32 idx, u32 first, u32 end,
 			   struct lbr_own_calls *inner)
@@ -142,7 +149,7 @@ static void match_untraced(const struct lbr_own_calls *own, u32 idx, u32 first, 
 					count_calls_of(a->cfg, insn->target) > 1);
 }
 
-/* The instruction at @idx stands for the entries from @first up to @end. */
+/* Add a match in which the instruction at @idx stands for the entries from @first up to @end. */
 static int add_match(const struct lbr_own_calls *own, u32 idx, struct lbr_call_match match,
 		     u32 first, u32 end, struct lbr_call_matches *matches)
 {
@@ -163,7 +170,10 @@ static int add_match(const struct lbr_own_calls *own, u32 idx, struct lbr_call_m
 	return lbr_array__push(&matches->all, match);
 }
 
-/* The call stands for @nr own entries. Those of an inner run of the function may follow. */
+/*
+ * Add the matches in which the call stands for @nr own entries. If the function was entered again,
+ * it may stand for any of the following ones too.
+ */
 static int add_call(const struct lbr_own_calls *own, u32 idx, u32 nr_made, u32 nr, bool is_traced,
 		    struct lbr_call_matches *matches)
 {
@@ -261,7 +271,10 @@ static int match_jump(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
 	return err;
 }
 
-/* For the call or tail jump at @idx, after @nr_made own calls. Free @matches in any case. */
+/*
+ * List the matches for the call or tail jump at @idx, after @nr_made own calls. Returns 0 or
+ * -ENOMEM. Free @matches->all in any case.
+ */
 int lbr_own_calls__match(const struct lbr_own_calls *own, u32 idx, u32 nr_made,
 			 struct lbr_call_matches *matches)
 {

@@ -5,26 +5,28 @@
 
 #include "lbrsnap/util/code/activation.h"
 
+/* The calls that one activation made itself, as against those of its callees. */
 struct lbr_own_calls {
 	const struct lbr_text		*text;
 	const struct lbr_call_record	*call_record;
 	struct lbr_activation		activation;
-	bool				is_partial;
-	/* A call that returns where it does may have been made by an inner run of its caller. */
+	bool				is_partial;	/* only its newest calls were kept */
+	/* Its caller was entered again, so an entry with its return address may be no tail jump. */
 	bool				may_lack_jump;
 
 	/* Filled in by lbr_own_calls__init(). */
-	LBR_ARRAY(u32)			made;	/* indexes in the record */
-	long				jump;	/* to the function that it surely ends in, or -1 */
-	bool				is_guess;
+	LBR_ARRAY(u32)			made;	/* indexes in the call record */
+	long				jump;	/* the entry of its tail jump, or -1 */
+	bool				is_guess;	/* they may be another activation's */
 };
 
+/* One possible match of a call instruction with the call record. */
 struct lbr_call_match {
 	u32			nr_made;	/* of the own calls, once it has returned */
-	long			call;		/* its index in the record, or -1 */
+	long			call;		/* its index in the call record, or -1 */
 	const struct lbr_func	*callee;	/* or NULL */
 	struct lbr_own_calls	inner;		/* no cfg unless the callee's calls are known */
-	bool			is_unlikely;
+	bool			is_unlikely;	/* an indirect call that left no entry */
 };
 
 struct lbr_call_matches {

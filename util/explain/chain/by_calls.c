@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The walk has ended at the origin, as far as exit hooks could tell. The call record goes on from
- * there, into callees that had no hook. If the way down was itself in doubt, it starts again from
- * the delivery, and what the hooks saw counts as the results of those calls.
+ * Improves a verdict with the call record. The walk has ended at the origin, as far as exit hooks
+ * could tell. The call record goes on from there, into callees that had no hook. If a step of the
+ * walk was itself in doubt, this starts again from the delivery, and what the hooks saw counts as
+ * the results of those calls.
  */
 #include "lbrsnap/util/explain/calls/decide.h"
 #include "walk.h"
 #include "util/debug.h"
 
+/* A function that has an exit hook and left no snapshot returned no error. */
 static bool has_succeeded(const struct lbr_func *callee, const void *walk)
 {
 	const struct lbr_walk *w = walk;
@@ -32,14 +34,17 @@ static int judge_node(struct lbr_walk *w, int node, const struct lbr_verdict *by
 		.has_succeeded = has_succeeded, .arg = w, .by_branches = by_branches,
 	};
 
-	/* As in origin.c, the function only says "skip". */
+	/* A seccomp filter's function returns -1 and not the errno; see judge_seccomp(). */
 	if (snap->target->channel == LBR_CHANNEL_SECCOMP)
 		fitter.error = -1;
 	pr_debug2("call record at %s: %u calls\n", snap->target->name, w->tree.root->called.nr);
 	return lbr_calls__judge(verdict, &fitter, snap);
 }
 
-/* A branch or a message that points at a check says more than a list that has it too. */
+/*
+ * Should @by_calls replace @old? A check that branches or a log call pointed at says more than a
+ * list of candidates that has it too.
+ */
 static bool says_more(const struct lbr_verdict *by_calls, const struct lbr_verdict *old)
 {
 	enum lbr_route route = old->confidence.route;
@@ -57,8 +62,9 @@ static bool says_more(const struct lbr_verdict *by_calls, const struct lbr_verdi
 }
 
 /*
- * The last message was only a guess at the error, for want of a hook on the function that wrote
- * it. If the calls lead to that very function, the test before the message is the likeliest check.
+ * The verdict before the call record rested on a log message, which was only guessed to be about
+ * this error, as the function that wrote it had no hook. If the call record leads to that very
+ * function, the test before the message is the likeliest check.
  */
 static int judge_by_message(struct lbr_walk *w)
 {
@@ -79,7 +85,7 @@ static int judge_by_message(struct lbr_walk *w)
 	return min(found, 0);
 }
 
-/* The last exit with this error from a function that the calls suspect, if it was probed. */
+/* The newest probed exit with this error from a function that the verdict wanted probed. */
 static int find_probed_suspect(const struct lbr_walk *w)
 {
 	const struct lbr_addresses *suspects = &w->verdict->plan.callers;
@@ -95,8 +101,9 @@ static int find_probed_suspect(const struct lbr_walk *w)
 }
 
 /*
- * The calls only guess at the function whose error was stored in a struct. A rerun's probes show
- * which check failed there. It stays a guess that this was the error that was delivered.
+ * The error was stored in a struct, so the call record only guesses which function made it. If a
+ * rerun probed that function, take the check that the probes show. It stays a guess that this error
+ * was the one delivered.
  */
 static int judge_by_probes(struct lbr_walk *w)
 {
@@ -118,7 +125,7 @@ static int judge_by_probes(struct lbr_walk *w)
 	return lbr_walk__add_link(w, node, LBR_JOIN_MEMORY);
 }
 
-/* The branches have left a few checks, and the calls have ruled out all but one of those. */
+/* Has the call record ruled out all but one of the candidates that the branches left? */
 static bool settles(const struct lbr_verdict *by_calls, const struct lbr_verdict *by_branches)
 {
 	return lbr_verdict__kind(by_calls) == LBR_EXACT &&
@@ -139,8 +146,9 @@ static bool can_judge(const struct lbr_walk *w, int node)
 }
 
 /*
- * The calls of @node have named no check. A fit from the delivery may have run out of steps, so
- * the origin is tried. An origin may have no check of its own, so its caller is.
+ * The node to try if the calls of @node name no check, or LBR_NO_CALL. A fit from the delivery may
+ * have run out of steps, so try the origin. An origin may have no check of its own, so try its
+ * caller.
  */
 static int second_choice(const struct lbr_walk *w, int node)
 {
@@ -152,7 +160,10 @@ static int second_choice(const struct lbr_walk *w, int node)
 	return w->tree.parent[node];
 }
 
-/* Returns as lbr_calls__judge() does. @node may change. */
+/*
+ * Judge @node, or else its second choice, to which @node is then set. Returns as lbr_calls__judge()
+ * does.
+ */
 static int judge_best_node(struct lbr_walk *w, int *node, struct lbr_verdict *verdict)
 {
 	int found = judge_node(w, *node, NULL, verdict), other = second_choice(w, *node), again;
@@ -173,7 +184,7 @@ static int judge_best_node(struct lbr_walk *w, int *node, struct lbr_verdict *ve
 	return again;
 }
 
-/* Returns 0 or a negative errno. */
+/* Replace the verdict if the call record gives a better one. Returns 0 or a negative errno. */
 int lbr_walk__judge_by_calls(struct lbr_walk *w)
 {
 	const struct lbr_snapshot *root = w->tree.root;

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The parts of a verdict on why a call was reached, and not why a value was returned. Each path
- * that fits the record is replayed, and reach_call.c then adds the sites that may have decided, and
- * its doubts. Where a site only tested a callee's result, that is blamed as any error is.
+ * Builds a verdict on why a call was reached, and not why a value was returned. Each path that fits
+ * the branch stack is replayed, and reach_call.c then adds the sites that may have decided, and its
+ * doubts. Where a site only tested a callee's result, blame.c looks for the check in that callee.
  */
 #include "lbrsnap/util/errnos.h"
 #include "lbrsnap/util/explain/verdict/blame.h"
 #include "lbrsnap/util/code/patterns.h"
 #include "call_verdict.h"
 
-/* @step is the site's on the current path, or LBR_NO_STEP. */
+/* Add a candidate; the first becomes the headline. @step is its step, or LBR_NO_STEP. */
 void lbr_call_verdict__add_site(struct lbr_call_verdict *cv, const struct lbr_site *site, s32 step)
 {
 	struct lbr_verdict *v = cv->verdict;
@@ -24,7 +24,7 @@ void lbr_call_verdict__add_site(struct lbr_call_verdict *cv, const struct lbr_si
 		cv->err = -ENOMEM;
 }
 
-/* Add the instruction of step @i, which is no conditional branch, as the site. */
+/* Add the select or jump table at step @i as a candidate. */
 void lbr_call_verdict__add_jump(struct lbr_call_verdict *cv, s32 i)
 {
 	const struct lbr_step *step = lbr_call_verdict__step(cv, i);
@@ -37,7 +37,10 @@ void lbr_call_verdict__add_jump(struct lbr_call_verdict *cv, s32 i)
 	lbr_call_verdict__add_site(cv, &site, i);
 }
 
-/* The first step of the call, made from the frame of @step, in which @def ran; or -1. */
+/*
+ * If @def ran under a call from the frame of @step, the first step of that callee. Else
+ * LBR_NO_STEP.
+ */
 s32 lbr_call_verdict__callee_frame(const struct lbr_call_verdict *cv, s32 step, s32 def)
 {
 	const struct lbr_logged *log = cv->replay.log;
@@ -51,7 +54,7 @@ s32 lbr_call_verdict__callee_frame(const struct lbr_call_verdict *cv, s32 step, 
 	return LBR_NO_STEP;
 }
 
-/* Explain a callee's result as any error is: on the part of the path that ran in that call. */
+/* Add the checks that made the callee, whose first step is @first, return @result. */
 void lbr_call_verdict__blame_callee(struct lbr_call_verdict *cv, s32 first, s64 result)
 {
 	const struct lbr_path *path = cv->replay.path;
@@ -93,7 +96,10 @@ static void blame_call(struct lbr_call_verdict *cv, s32 call)
 	lbr_call_verdict__add_site(cv, &site, call);
 }
 
-/* If a callee made the value of @def and that is what decided, go on there. */
+/*
+ * If a callee made the value of @def, add the checks in that callee, or else its call, and return
+ * true. Unless @is_decision says that this value is what decided, only an errno is followed.
+ */
 bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 def,
 				    bool is_decision)
 {
@@ -110,7 +116,7 @@ bool lbr_call_verdict__follow_value(struct lbr_call_verdict *cv, s32 step, s32 d
 	return true;
 }
 
-/* The conditional at step @i decided, unless it only tested what a callee had decided. */
+/* Add the conditional at step @i as a candidate, or the callee's check if it only tested that. */
 void lbr_call_verdict__accept_step(struct lbr_call_verdict *cv, s32 i)
 {
 	const struct lbr_step *step = lbr_call_verdict__step(cv, i);
@@ -189,7 +195,10 @@ void lbr_call_verdict__init(struct lbr_call_verdict *cv, struct lbr_verdict *ver
 	lbr_callers__find(&cv->callers, &by_code, goal->frame);
 }
 
-/* Call @scan for each path that fits the record, and with no path if none of them counts. */
+/*
+ * Call @scan for each path that fits the branch stack, or once with no path if there is none or
+ * @scan rules them all out. Then finish the verdict. Returns 0 or a negative errno.
+ */
 int lbr_call_verdict__run(struct lbr_call_verdict *cv, void (*scan)(struct lbr_call_verdict *cv))
 {
 	struct lbr_paths paths = {};

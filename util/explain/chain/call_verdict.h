@@ -14,15 +14,15 @@ struct lbr_call_verdict {
 	struct lbr_verdict	*verdict;
 	struct lbr_constprops	props;
 	struct lbr_callers	callers;	/* from the goal's frame outwards */
-	struct lbr_goal_checks	checks;		/* of the function that decided ... */
-	bool			has_caller;	/* ... if that is known */
-	bool			is_from_list;	/* an inner one only frees what another refused */
+	struct lbr_goal_checks	checks;		/* of the caller that decided ... */
+	bool			has_caller;	/* ... if one was found */
+	bool			is_from_list;	/* a callee only frees a list that it is given */
 	bool			(*has_refused)(const char *name);	/* as in the goal */
 	u64			unseen;		/* a callee whose result went into the decision */
 	struct lbr_replay	replay;		/* it has no path if none was found */
-	struct lbr_value	argument;	/* at the snapshot */
+	struct lbr_value	argument;	/* the call's errno or drop reason */
 	const struct lbr_path	*headline_path;
-	u32			nr_unfit;	/* paths that the scan has ruled out */
+	u32			nr_unfit;	/* paths on which @argument has another value */
 	int			err;
 };
 

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The snapshot of a failing callee wipes the record of its callers. Often they need none:
- * cap_capable() has failed, so capable() is false, so its caller returns -EPERM. This follows
- * the result up the callee's call chain, for as long as each function can return only one
- * thing. The check is in the function that turns something else into the error.
+ * Finds a check from a callee's failure alone. Taking the snapshot of a failing callee overwrites
+ * the branch stack of its callers, but often they need none:
+ *
+ *	cap_capable() returned -EPERM		the snapshot
+ *	so capable() returns false		it has no other choice
+ *	so "if (!capable(cap)) return -EPERM;"	the check
+ *
+ * This follows the result up the callee's call chain, for as long as each function can return only
+ * one value. The check is in the outermost function that turns another value into the error.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/patterns.h"
@@ -20,7 +25,10 @@ static struct lbr_value result_of_size(s64 number, u8 size)
 	return value;
 }
 
-/* How what the function returns compares with @result, if that call has given it @given. */
+/*
+ * If the call before @return_addr gives @given, what its function can return: a mask of
+ * LBR_GIVES_*, with @result as the goal.
+ */
 static u64 compare_results(struct lbr_propagation *p, u64 return_addr, struct lbr_value given,
 			   struct lbr_value result)
 {
@@ -36,7 +44,7 @@ static u64 compare_results(struct lbr_propagation *p, u64 return_addr, struct lb
 	return lbr_outcomes__from(cfg, idx, &state, &query);
 }
 
-/* The return address at which the error is made, or 0 if any function has a choice. */
+/* The return address in the function that makes the error, or 0 if any function has a choice. */
 static u64 find_making_call(struct lbr_propagation *p, const struct lbr_snapshot *callee,
 			    u32 nr_frames)
 {
@@ -73,7 +81,10 @@ static bool gives_only(struct lbr_propagation *p, u64 return_addr, struct lbr_va
 	return true;
 }
 
-/* Replace @value, a call's result, with the one refusal that the function must then return. */
+/*
+ * Replace @value, a call's result, with the one errno, NULL or false that the function must then
+ * return. False if there is no such value.
+ */
 static bool find_forced_result(struct lbr_propagation *p, u64 return_addr, struct lbr_value *value)
 {
 	const struct lbr_value goal = result_of_size(p->error, sizeof(int));
@@ -107,7 +118,7 @@ bool lbr_propagation__forces(struct lbr_propagation *p, const u64 *frames, u32 n
 	return nr_frames && (s32)given.num == (s32)error;
 }
 
-/* Is the error computed from that call's "false" without a jump, as by "sub $1, %eax"? */
+/* Is the error computed from the false of @call without a jump, as by "sub $1,%eax"? */
 static bool is_branch_free(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 call,
 			   u64 return_addr)
 {

@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The walk starts at the delivery and goes down the tree of failing calls. At
- * each node, the verdict on its own record says whether the error was made there.
- * If not, or if that record was overwritten, it goes on at the node's source: the
- * failing call within it that the error came from (walk.c). The node without a
- * source is the origin, and its verdict (origin.c) is the failure's.
+ * Finds the error chain of a failure. A walk starts at the delivery and goes down the tree of
+ * failing calls (tree.c):
+ *
+ *	statx()				the delivery
+ *	  path_lookupat()		passed -ENOENT on
+ *	    step_into()			the origin: nothing failed within it
+ *
+ * At each node, the verdict on its own branch stack says whether the error was made there. If not,
+ * or if that branch stack was overwritten, the walk goes on at the failing call that the error came
+ * from (walk.c). The node where it ends is the origin, and its verdict (origin.c) is the failure's.
+ * The call record may then improve on that (by_calls.c).
  */
 #include "lbrsnap/util/code/patterns.h"
 #include "walk.h"
 
-/* If the check tested a callee's error, the chain goes on below it, to show the change. */
+/* If the check tested a callee's error, add that callee as a last link, to show both errors. */
 static int add_tested(struct lbr_walk *w)
 {
 	const struct lbr_site *check = &w->verdict->headline;
@@ -75,10 +81,13 @@ static int step_down(struct lbr_walk *w, enum lbr_join *join, int *err)
 		next = lbr_walk__find_callee(w, join);
 	else
 		next = lbr_walk__find_request(w, join);
-	return next != LBR_NO_CALL ? next : lbr_walk__settle(w, join, err);
+	return next != LBR_NO_CALL ? next : lbr_walk__judge_as_origin(w, join, err);
 }
 
-/* Call lbr_verdict__exit() and lbr_error_chain__exit() in any case. */
+/*
+ * Fill in @chain and @verdict for the delivery @snap. Returns 0 or a negative errno. Call
+ * lbr_verdict__exit() and lbr_error_chain__exit() in any case.
+ */
 int lbr_error_chain__find(struct lbr_error_chain *chain, struct lbr_verdict *verdict,
 			  const struct lbr_recording *rec, const struct lbr_snapshot *snap)
 {

@@ -5,7 +5,7 @@
 #include "call_verdict.h"
 #include "drop.h"
 
-/* With a second tracer on the tracepoint, the loop that calls both has a frame too. */
+/* Frames above the function that frees. With two tracers, the loop that calls both has one too. */
 #define MAX_TRACER_FRAMES 2
 
 /* Set the goal to the call of the function that frees the packet. False if there is none. */
@@ -35,7 +35,7 @@ bool lbr_drop__is_event(const struct lbr_target *target)
 	       (target->hook == LBR_HOOK_ENTRY && lbr_name__frees_packet(target->name, &reg));
 }
 
-/* Call lbr_verdict__exit() in any case. */
+/* Find the check that dropped a packet. Call lbr_verdict__exit() in any case. */
 int lbr_drop__judge(struct lbr_verdict *verdict, const struct lbr_query *query)
 {
 	struct lbr_goal goal = { .kind = LBR_GOAL_DROP, .value = query->snap->retval };

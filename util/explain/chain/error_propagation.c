@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Asks the code whether an error from one call becomes the result of the calling function. A call
+ * is named by its return address, as in a call chain. This needs no branch stack.
+ */
 #include "lbrsnap/util/code/calls.h"
 #include "lbrsnap/util/code/patterns.h"
 #include "lbrsnap/util/code/rematerialized.h"
@@ -6,10 +10,10 @@
 #include "lbrsnap/util/code/error_sites.h"
 #include "error_propagation.h"
 
-/* An error is told from any other result by its low half. */
+/* The low 32 bits identify an errno, even in a pointer. */
 #define ERROR_SIZE 4
 
-/* The function with a call that returns to that address, and its index; or NULL. */
+/* The function that @return_addr is in, or NULL. @idx is set to the call before that address. */
 struct lbr_cfg *lbr_propagation__call_before(const struct lbr_text *text, u64 return_addr, u32 *idx)
 {
 	struct lbr_cfg *cfg = lbr_cfg__get(text, lbr_text__owner(text, return_addr - 1));
@@ -32,7 +36,10 @@ static u64 results_from(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 idx,
 	return lbr_outcomes__from(cfg, idx, state, &query);
 }
 
-/* What always holds at a return address, with its function and index; or NULL. */
+/*
+ * Fill in the constants that always hold at @return_addr, and its instruction. Returns its
+ * function, or NULL if the code is not known.
+ */
 struct lbr_cfg *lbr_propagation__state_after(struct lbr_propagation *p, u64 return_addr, u32 *idx,
 					     struct lbr_emu *state)
 {
@@ -49,7 +56,7 @@ struct lbr_cfg *lbr_propagation__state_after(struct lbr_propagation *p, u64 retu
 	return cfg;
 }
 
-/* What the function can return once that call has returned anything at all. */
+/* What the function can return from @return_addr on, whatever the call gave: LBR_GIVES_*. */
 u64 lbr_propagation__results_after(struct lbr_propagation *p, u64 return_addr)
 {
 	struct lbr_emu state;
@@ -60,8 +67,15 @@ u64 lbr_propagation__results_after(struct lbr_propagation *p, u64 return_addr)
 }
 
 /*
- * A permission check may fail, and the function then try some overrides before it
- * makes the same error anew. The callee is the cause all the same.
+ * Is the error out of reach if the call returns 0? Then the callee is the cause, even where the
+ * function makes the same error anew:
+ *
+ *	ret = acl_permission_check(idmap, inode, mask);
+ *	if (ret != -EACCES)
+ *		return ret;
+ *	if (capable_wrt_inode_uidgid(idmap, inode, CAP_DAC_OVERRIDE))
+ *		return 0;
+ *	return -EACCES;
  */
 static bool needs_failure(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 idx,
 			  struct lbr_emu state)
@@ -72,8 +86,8 @@ static bool needs_failure(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 id
 }
 
 /*
- * With the error in hand, can the function get to a check of its own for the
- * same one? The walk knows the value, so it skips what only success reaches.
+ * Once the call has returned the error, can the function get to a check of its own for the same
+ * error? @state has that value, so code that only success reaches is skipped.
  */
 static bool meets_own_check(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 idx,
 			    const struct lbr_emu *state)
@@ -86,7 +100,7 @@ static bool meets_own_check(struct lbr_propagation *p, struct lbr_cfg *cfg, u32 
 	query.enough = LBR_GIVES_WATCHED;
 	for (size_t i = 0; !met && i < checks->all.nr; i++) {
 		query.watch = checks->all.at[i].idx;
-		/* One that compares with the error only asks which it has been given. */
+		/* "if (err == -EAGAIN)" only asks which error the call gave, and makes none. */
 		met = lbr_cfg__compared_error(cfg, query.watch) != p->error &&
 		      (lbr_outcomes__from(cfg, idx, state, &query) & LBR_GIVES_WATCHED);
 	}
@@ -113,7 +127,7 @@ static bool may_be_remade(const struct lbr_propagation *p, const struct lbr_cfg 
 	return callee && lbr_cfg__has_one_error(p->text, callee, p->error);
 }
 
-/* If the call that returns to that address gave the error, does its function return it too? */
+/* If the call before @return_addr gave the error, does its function return it too? */
 enum lbr_error_flow lbr_propagation__passing(struct lbr_propagation *p, u64 return_addr)
 {
 	struct lbr_emu state;

@@ -6,13 +6,13 @@
 #include "lbrsnap/util/code/constprop.h"
 #include "lbrsnap/util/explain/verdict/candidates.h"
 
-/* In the order of how surely an error that the call returned is the function's own result. */
+/* If a call returns the error, does its caller return that too? From least sure to surest. */
 enum lbr_error_flow {
 	LBR_PASSES_NOT,
-	LBR_PASSES_PERHAPS,	/* but a later check of its own can make the same error */
-	LBR_PASSES,		/* but it may go on, and get that error from another call */
+	LBR_PASSES_PERHAPS,	/* yes, but a later check of its own can make the same error */
+	LBR_PASSES,		/* yes, but it may go on and get the error from another call */
 	LBR_PASSES_ALWAYS,
-	/* Had the call succeeded, the function could not have given this error at all. */
+	/* Yes, and had the call succeeded, the caller could not have given this error at all. */
 	LBR_PASSES_ALONE,
 };
 

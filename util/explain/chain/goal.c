@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Labels the ends of a function's graph of outcomes for each kind of goal. */
+/*
+ * Lists the checks in one function that lead to a call. code/check_edges.c does the work, on the
+ * graph of outcomes. This file tells it, for each kind of goal, which instructions end that graph,
+ * and whether each is the goal or another outcome.
+ */
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/known_funcs.h"
 #include "lbrsnap/util/code/constprop.h"
@@ -16,11 +20,13 @@ struct goal_query {
 	struct lbr_goal_checks		*checks;
 	struct lbr_cfg			*cfg;
 	u32				static_branch;	/* of a tracepoint, or LBR_NO_INSN */
-	struct lbr_emu			at_call;	/* what always holds there, for an event */
-	u32				value_regs;	/* a mask, with LBR_NO_REG too */
+	struct lbr_emu			at_call;	/* an event's call always has these */
+	/* A bit for each register that the value may come in by, or LBR_NO_REG's if by none. */
+	u32				value_regs;
 	int				err;
 };
 
+/* Is the instruction at @idx the call, or the tail jump, that @caller stands for? */
 bool lbr_caller__is_at(const struct lbr_caller *caller, const struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];
@@ -48,7 +54,7 @@ static bool may_jump_on(const struct lbr_text *text, u64 target, u64 callee, int
 	return false;
 }
 
-/* A call chain does not show tail jumps. Is the one at @idx another way to the callee? */
+/* A call chain does not show tail jumps. Could the one at @idx also have led to the callee? */
 bool lbr_caller__may_go_via(const struct lbr_caller *caller, const struct lbr_text *text, u32 idx)
 {
 	const struct lbr_insn *insn = &caller->cfg->insns[idx];
@@ -73,8 +79,17 @@ static bool leads_soon(const struct lbr_cfg *cfg, u32 from, u32 to, int *steps)
 }
 
 /*
- * A tracepoint has tests of its own, of the CPU and of its list of probes. They lie behind its
- * static branch: a jump to the call, from just before where the code comes back.
+ * A tracepoint has tests of its own, of the CPU and of its list of probes, which are no checks.
+ * They lie behind its static branch, so that jump is the goal in place of the call:
+ *
+ *	jmp  1f			the static branch
+ *  2:	...
+ *  1:	bt   %rax,__cpu_online_mask
+ *	jnc  2b
+ *	call __SCT__tp_func_x
+ *	jmp  2b
+ *
+ * Returns the jump, or LBR_NO_INSN.
  */
 static u32 find_static_branch(const struct lbr_cfg *cfg, u32 call)
 {
@@ -140,7 +155,7 @@ static u64 end_of_event(const struct lbr_outcome_query *query, u32 idx, const st
 	return 0;
 }
 
-/* What a call amounts to that is given something other than the goal's value in @reg. */
+/* The outcome of a call that is given something other than the goal's value in @reg. */
 static u64 other_value(const struct goal_query *g, const struct lbr_emu *state, u8 reg)
 {
 	bool is_known = reg != LBR_NO_REG && state->regs[reg].known >= sizeof(u32);
@@ -216,7 +231,7 @@ static int find_on_graph(struct lbr_goal_checks *checks, bool is_event)
 
 	g.query.end_at = is_event ? end_of_event : end_with_value;
 	g.query.reg = checks->reg;
-	/* No code loads this. */
+	/* Any value will do, so ask for one that no code loads. */
 	if (checks->reg == LBR_NO_REG)
 		g.query.value = INT32_MAX;
 	if (checks->is_tracepoint)
@@ -235,8 +250,8 @@ static int find_on_graph(struct lbr_goal_checks *checks, bool is_event)
 }
 
 /*
- * A message that the error must follow is evidence of which check made that: one of those that
- * lead past its call. Any other message only shows the test that guards it.
+ * If only the error can follow a log call, the check is one of those for the error that lead past
+ * the call. Any other log call only shows the test that guards the message.
  */
 static int find_before_log(struct lbr_goal_checks *checks)
 {
@@ -251,7 +266,7 @@ static int find_before_log(struct lbr_goal_checks *checks)
 	return err || !checks->is_unsure ? err : find_on_graph(checks, true);
 }
 
-/* Answer the question in @checks. Call lbr_goal_checks__exit() in any case. */
+/* Fill in the second half of @checks. Call lbr_goal_checks__exit() in any case. */
 int lbr_goal_checks__find(struct lbr_goal_checks *checks)
 {
 	checks->passed_in = LBR_NO_REG;

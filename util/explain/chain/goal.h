@@ -15,19 +15,20 @@ enum lbr_goal_kind {
 
 struct lbr_goal {
 	enum lbr_goal_kind	kind;
-	u32			frame;		/* of the call chain: inner ones are passed over */
+	u32			frame;		/* in the call chain: the first caller to look at */
 	s64			value;
 	u8			reg;
-	bool			is_sure;	/* of a log call: nothing else can follow */
-	bool			is_deferred;	/* of a drop: those who decided have returned */
-	bool			is_signal;	/* of an event: it sends one */
-	/* Of a signal, if it is known: by name, the callee that sent it, or that returned 0. */
+	bool			is_sure;	/* of a log call: only this error can follow it */
+	bool			is_deferred;	/* of a drop: the deciding function has returned */
+	bool			is_signal;	/* of an event: the call sends a signal */
+	/* Optional, for a signal: is @name the callee that sent it? */
 	bool			(*is_sender)(const char *name);
+	/* Optional, for a signal: is @name the callee that refused a request by returning 0? */
 	bool			(*has_refused)(const char *name);
 };
 
 struct lbr_goal_checks {
-	/* The question. */
+	/* Set by the caller. */
 	const struct lbr_text	*text;
 	const struct lbr_goal	*goal;
 	const struct lbr_caller	*caller;
@@ -36,9 +37,9 @@ struct lbr_goal_checks {
 
 	struct lbr_check_edges	edges;
 	LBR_ARRAY(u32)		value_calls;	/* calls that may have given the value */
-	bool			may_differ;	/* on some way the value is no constant */
+	bool			may_differ;	/* on some path the value is no constant */
 	bool			is_unsure;	/* these may only decide that something is logged */
-	u8			passed_in;	/* the register that brings the value, if any */
+	u8			passed_in;	/* the argument that is the value, or LBR_NO_REG */
 };
 
 int lbr_goal_checks__find(struct lbr_goal_checks *checks);

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A system call logs many things on its way. A message belongs to the failure if
- * the code that logged it had no way left but to this error, if the function that
- * made the error logged it in doing so, or if a caller logged it on the error's
- * way up and would not have done so anyway. That is also their order: the deeper
- * a function is, the more it knows of what was wrong.
+ * Picks the kernel's log messages that belong to one failure. A system call logs many things, and a
+ * message is kept if:
+ *
+ * 1. the code that logged it could only go on to this error,
+ * 2. the origin logged it while making the error, or
+ * 3. a caller logged it as the error came up, and would not have done so otherwise.
+ *
+ * That is also their order: the deeper a function is, the more it knows of what was wrong.
  */
 #include <linux/bitmap.h>
 #include <linux/string.h>
@@ -68,7 +71,10 @@ static bool is_conditional(const struct lbr_text *text, u64 from, u64 log)
 	return can_end;
 }
 
-/* Statistics and traces are logged whatever the callee returned. */
+/*
+ * Did the message @log depend on the failure of the node @failed? Statistics and traces are logged
+ * whatever the callee returned.
+ */
 static bool logs_the_error(const struct lbr_tree *tree, const struct lbr_text *text, int failed,
 			   int log)
 {
@@ -122,7 +128,7 @@ static bool forces_parent(struct lbr_walk *w, int node)
 				       lbr_walk__node(w, w->tree.parent[node])->retval);
 }
 
-/* Did its function log @log because of a failing call, whose error it then returned? */
+/* Was @log logged because of a failing call, whose error its function then returned? */
 static bool reports_callee(const struct lbr_walk *w, int log)
 {
 	int parent = w->tree.parent[log];
@@ -153,7 +159,7 @@ static bool led_to_origin(struct lbr_walk *w, int log)
 	return forces_parent(w, log) || (w->tree.parent[log] != w->node && reports_callee(w, log));
 }
 
-/* With success and errors of its own still ahead, a function has only printed a notice. */
+/* Is @log a printk after which its function can still succeed, or fail by a later check? */
 static bool is_notice(struct lbr_walk *w, int log)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, log);
@@ -173,7 +179,7 @@ static void add_run(struct message_list *c, const struct lbr_tree *tree, int las
 	end_line(c);
 }
 
-/* From the origin, and from the callees whose refusal it made into its error. Oldest first. */
+/* Add the messages that forced the error, from the origin and its callees. Oldest first. */
 static void add_proven(struct message_list *c, struct lbr_walk *w)
 {
 	const struct lbr_tree *tree = &w->tree;
@@ -193,13 +199,14 @@ static void add_proven(struct message_list *c, struct lbr_walk *w)
 	}
 }
 
+/* Add the messages that callers logged about the error as it came up. */
 static void add_callers(struct message_list *c, const struct lbr_walk *w)
 {
 	const struct lbr_tree *tree = &w->tree;
 	int root = tree->root->nr_below;
 
 	for (int node = w->node; node != root; node = tree->parent[node]) {
-		/* After a channel's top function has returned, other requests have their turn. */
+		/* In a netlink or io_uring batch, what follows belongs to the next request. */
 		if (tree->parent[node] == root && tree->root->target->channel != LBR_CHANNEL_RETURN)
 			break;
 		for (int i = node + 1; i < tree->parent[node]; i++) {
@@ -212,13 +219,13 @@ static void add_callers(struct message_list *c, const struct lbr_walk *w)
 	}
 }
 
-/* Once the walk has come to the origin. */
+/* Fill in the messages of the error chain, once the walk has come to the origin. */
 int lbr_messages__collect(struct lbr_walk *w)
 {
 	struct message_list c = { .chain = w->chain, .line = STRBUF_INIT };
 	const struct lbr_snapshot *origin = lbr_walk__node(w, w->node);
 
-	/* Below a channel's delivery lie the other requests of its batch too. */
+	/* The tree of a netlink or io_uring delivery has the other requests of its batch too. */
 	if (origin->flags & LBR_SNAP_FAILED && origin->target->channel == LBR_CHANNEL_RETURN)
 		add_proven(&c, w);
 	add_text(&c, w->tree.root);

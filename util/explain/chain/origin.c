@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The verdict on a node that may be the origin. Its own record comes first.
+ * The verdict on a node that may be the origin. It comes from the first of these that shows a
+ * check:
  *
- * A function that logs wipes its own record, so the snapshot that was taken at the
- * log call stands in. After that come the caller that handed the error in, and a
- * callee whose failure forces it. Without any of those the code must do, with the
- * knowledge that hooked callees which left no snapshot did not fail.
+ * 1. the node's own branch stack;
+ * 2. the snapshot of a log call, since logging overwrites the function's own branch stack;
+ * 3. the caller's branches, if the caller passed the error in as an argument;
+ * 4. a callee whose failure forces the error (callee_forces.c);
+ * 5. the code alone, less the hooked callees that left no snapshot, since those did not fail.
  */
 #include <linux/bitops.h>
 #include <linux/kernel.h>
@@ -30,8 +32,8 @@ static struct lbr_query query_for(const struct lbr_recording *rec, const struct 
 }
 
 /*
- * The filter's error goes to the saved registers, and the function only says "skip":
- * as -1, or in newer kernels as false.
+ * seccomp puts the filter's errno into the saved registers. Its function only returns "skip this
+ * system call": as -1, or in newer kernels as false.
  */
 static int judge_seccomp(struct lbr_verdict *verdict, struct lbr_query query)
 {
@@ -141,7 +143,7 @@ static void trace_verdict(const char *by, const struct lbr_snapshot *snap,
 						   site->cfg->func->start) : 0);
 }
 
-/* A rerun's probes in the filter's function report to a hook of their own, at the same return. */
+/* In a rerun, a second snapshot of seccomp's return has the probes' branches. Find that one. */
 static const struct lbr_snapshot *find_probed_filter(const struct lbr_walk *w)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
@@ -156,7 +158,7 @@ static const struct lbr_snapshot *find_probed_filter(const struct lbr_walk *w)
 	return NULL;
 }
 
-/* Give the current node the verdict that its own record allows. */
+/* Give the current node the verdict that its own branch stack allows. */
 int lbr_walk__judge_by_branches(struct lbr_walk *w)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, w->node);
@@ -166,18 +168,18 @@ int lbr_walk__judge_by_branches(struct lbr_walk *w)
 
 	if (probed)
 		w->chain->evidence = probed;
-	trace_verdict("own record", snap, w->verdict);
+	trace_verdict("own branches", snap, w->verdict);
 	return err;
 }
 
-/* Does the record itself show the check? What is older than it only follows from the code. */
+/* Do the branches show the check? One that is older than they are only follows from the code. */
 bool lbr_verdict__shows_check(const struct lbr_verdict *v)
 {
 	return lbr_confidence__is_exhaustive(&v->confidence) && !v->from_code && v->step >= 0 &&
 	       !v->path.steps.at[v->step].older;
 }
 
-/* Does it name a place that the record shows? A call on one of several paths is only a guess. */
+/* Do the branches show the headline? A call on just one of several paths is only a guess. */
 static bool shows_place(const struct lbr_verdict *v)
 {
 	if (v->from_code || !v->headline.cfg)
@@ -186,6 +188,7 @@ static bool shows_place(const struct lbr_verdict *v)
 	       v->path.steps.at[v->step].certain;
 }
 
+/* Judge by the log call w->own_log. Returns 1 if that gave a verdict, 0, or a negative errno. */
 int lbr_walk__judge_by_log(struct lbr_walk *w, struct lbr_goal goal)
 {
 	int first = lbr_walk__first_hook_of(w, w->own_log), err;
@@ -209,8 +212,8 @@ int lbr_walk__judge_by_log(struct lbr_walk *w, struct lbr_goal goal)
 }
 
 /*
- * The function only gave back an error that it was given. So its caller made that, and the
- * entries that are older than the call show how. Returns 1 if they do, 0, or a negative errno.
+ * If the function only returned an error that it was given, its caller made the error, and the
+ * branches from before the call show how. Returns 1 if they do, 0, or a negative errno.
  */
 static int judge_by_caller(struct lbr_walk *w)
 {
@@ -307,8 +310,11 @@ static int judge_by_code(struct lbr_walk *w, struct lbr_verdict *v)
 	return err ?: (int)v->candidates.nr;
 }
 
-/* No callee returned this error to the current node. Returns the next node, or LBR_NO_CALL. */
-int lbr_walk__settle(struct lbr_walk *w, enum lbr_join *join, int *err)
+/*
+ * No callee returned this error to the current node, so try the other kinds of evidence. Returns a
+ * node that stored the error in memory, at which the walk goes on; or LBR_NO_CALL.
+ */
+int lbr_walk__judge_as_origin(struct lbr_walk *w, enum lbr_join *join, int *err)
 {
 	bool from_memory = !w->verdict->confidence.route &&
 			   lbr_verdict__has(w->verdict, LBR_DOUBT_FROM_MEMORY);

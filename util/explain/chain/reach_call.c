@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The snapshot is taken at a call. The code says which checks can lead to that; see goal.c. The
- * record then says which of them it was. Often it cannot: the kernel answers the sender before it
- * drops a packet, and that overwrites the record. But the call site and the value seldom leave
- * more than one or two.
+ * Answers "why did we get here?" for a snapshot that was taken at a call: a log call, a dropped
+ * packet, a signal, a function's entry or a tracepoint.
  *
- * A function that makes the call whatever it is given, or with whatever value it is told, is a
- * wrapper, and the question goes to its caller.
+ * The code says which checks can lead to the call; see goal.c. The branch stack then says which of
+ * them it was. Often it cannot: the kernel answers the sender before it drops a packet, and that
+ * overwrites the branch stack. But the call site and the value seldom leave more than one or two.
+ *
+ * A function that always makes the call, or makes it with a value that it was given, is a wrapper.
+ * The check is then looked for in its caller.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/known_funcs.h"
@@ -14,7 +16,7 @@
 #include "lbrsnap/util/code/rules.h"
 #include "call_verdict.h"
 
-/* List the checks by which the function at @addr can return the reason. */
+/* Add the checks by which the function at @addr can return the drop reason. */
 static void add_callee_checks(struct lbr_call_verdict *cv, u64 addr)
 {
 	const struct lbr_text *text = cv->query->text;
@@ -28,6 +30,7 @@ static void add_callee_checks(struct lbr_call_verdict *cv, u64 addr)
 	lbr_candidates__exit(&found);
 }
 
+/* Without a path, add every check that can lead to the call. */
 static void scan_code(struct lbr_call_verdict *cv)
 {
 	const struct lbr_goal_checks *checks = &cv->checks;
@@ -50,10 +53,13 @@ static void scan_code(struct lbr_call_verdict *cv)
 	lbr_array__for_each(&edges->all, check) {
 		struct lbr_site site = lbr_site__of_check(cfg, check);
 
-		/* A reason is seldom made in two places, so ways that hide theirs are left out. */
+		/* If some checks surely give this reason, leave out those with an unknown one. */
 		if (is_sure && !check->is_sure)
 			break;
-		/* Beside the older check that it competes with, a rival is one of several. */
+		/*
+		 * A check may only follow the real one: if it picks among reasons and the older
+		 * check is not listed with it, or if it tests a callee's result.
+		 */
 		if ((check->is_rival && is_sure != edges->all.at[edges->all.nr - 1].is_sure) ||
 		    (check->tests_result && checks->reg != LBR_NO_REG))
 			lbr_call_verdict__doubt(cv, LBR_DOUBT_PASSED_ON);
@@ -82,7 +88,7 @@ static void note_unseen(struct lbr_call_verdict *cv, s32 def)
 		cv->unseen = lbr_call_verdict__step(cv, def)->callee;
 }
 
-/* If a callee made the value of @def, by its result or through a pointer, go on there. */
+/* If a callee made the value of @def, itself or behind a pointer, add the checks in there. */
 static bool follow_callee(struct lbr_call_verdict *cv, s32 step, s32 def)
 {
 	s32 frame = def >= 0 && lbr_call_verdict__step(cv, def)->opaque ?
@@ -96,7 +102,12 @@ static bool follow_callee(struct lbr_call_verdict *cv, s32 step, s32 def)
 	return true;
 }
 
-/* "if (!skb) break;" in a loop that empties a queue is seldom why the queue is emptied. */
+/*
+ * Does step @i test the very packet that @call frees? Then it is seldom the reason:
+ *
+ *	while ((skb = skb_dequeue(list)) != NULL)
+ *		kfree_skb_reason(skb, reason);
+ */
 static bool tests_what_is_freed(struct lbr_call_verdict *cv, s32 i, s32 call)
 {
 	s32 compare = cv->replay.log[i].in.flags, tested = lbr_replay__tested(&cv->replay, i);
@@ -124,7 +135,7 @@ static void accept_check(struct lbr_call_verdict *cv, s32 i, const struct lbr_ch
 		lbr_call_verdict__add_jump(cv, i);
 		return;
 	}
-	/* A queue hands back what it refuses, with the reason stored in the packet. */
+	/* A qdisc hands back the packets that it refuses, with the reason stored in each. */
 	if (!check->is_sure || cv->is_from_list) {
 		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNSURE_GOAL);
 		if (follow_callee(cv, i, def))
@@ -162,7 +173,10 @@ static bool is_own_step(const struct lbr_call_verdict *cv, s32 i, s32 call)
 	       lbr_call_verdict__step(cv, i)->cfg == cv->checks.caller->cfg;
 }
 
-/* Go back from the step of the call to the newest check. Rivals on the way come after it. */
+/*
+ * Go back from the step @call to the newest check, and add it. Then add the tests between the two,
+ * which only pick among failures.
+ */
 static void scan_path(struct lbr_call_verdict *cv, s32 call)
 {
 	const struct lbr_check_edge *check = NULL;
@@ -187,7 +201,7 @@ static void scan_path(struct lbr_call_verdict *cv, s32 call)
 	}
 }
 
-/* True if a callee gave the reason, which is then explained as an error would be. */
+/* If a callee returned the drop reason, add the checks in that callee and return true. */
 static bool follow_reason(struct lbr_call_verdict *cv, s32 call)
 {
 	const struct lbr_logged *log = cv->replay.log;
@@ -220,7 +234,10 @@ static bool follow_reason(struct lbr_call_verdict *cv, s32 call)
 	return follow_callee(cv, call, def);
 }
 
-/* True if where the error came from settles the matter. */
+/*
+ * Follow the errno that the call was given back to its def. True if no scan is needed after that: a
+ * callee or a select made it, or the path does not show it.
+ */
 static bool trace_error(struct lbr_call_verdict *cv)
 {
 	s32 last = cv->replay.path->steps.nr - 1, def;
@@ -286,6 +303,7 @@ static s32 find_call(const struct lbr_call_verdict *cv, const struct lbr_caller 
 	return LBR_NO_STEP;
 }
 
+/* Add the candidates that the current path gives, or that the code gives if there is no path. */
 static void scan(struct lbr_call_verdict *cv)
 {
 	struct lbr_emu state;
@@ -318,7 +336,10 @@ static void scan(struct lbr_call_verdict *cv)
 		scan_path(cv, call);
 }
 
-/* Is "while (skb)" its only check? That is a test of an argument, and then one of each next. */
+/*
+ * Does the function only free a list, with "while (skb)" as its only check? That compiles to a test
+ * of an argument, and then a test of each next pointer.
+ */
 static bool walks_list(const struct lbr_goal_checks *checks)
 {
 	struct lbr_cfg *cfg = checks->caller->cfg;
@@ -342,7 +363,10 @@ static bool is_passed_over(const struct lbr_call_verdict *cv, const struct lbr_c
 	return cv->goal->is_signal && lbr_name__sends_signal(caller->cfg->func->name);
 }
 
-/* Go outwards past the wrappers, and fill in @cv->checks. False if the code is not known. */
+/*
+ * Go outwards past the wrappers to the caller that decided, and fill in @cv->checks for it. False
+ * if there is none, or if its code is not known.
+ */
 bool lbr_call_verdict__find_caller(struct lbr_call_verdict *cv)
 {
 	const struct lbr_goal *goal = cv->goal;
@@ -368,7 +392,7 @@ bool lbr_call_verdict__find_caller(struct lbr_call_verdict *cv)
 		cv->err = lbr_goal_checks__find(&cv->checks);
 		if (cv->err || (edges->outcomes & LBR_GIVES_UP))
 			return false;
-		/* What is returned is only known of the goal's own frame. */
+		/* The result is only known for the goal's own frame, so go no further. */
 		if (goal->kind == LBR_GOAL_LOG)
 			return true;
 		if (cv->callers.hides[level])
@@ -378,7 +402,7 @@ bool lbr_call_verdict__find_caller(struct lbr_call_verdict *cv)
 			cv->is_from_list = true;
 		else if (reg == LBR_NO_REG && (!edges->is_unchecked || edges->all.nr))
 			return true;
-		/* No conditional picks a function behind a pointer, so that has decided. */
+		/* No conditional picks a function behind a pointer, so the search ends in it. */
 		if (goal->kind == LBR_GOAL_DROP &&
 		    (level + 1 == cv->callers.nr ||
 		     (outer->call != LBR_NO_INSN && !outer->cfg->insns[outer->call].target)))
@@ -387,7 +411,7 @@ bool lbr_call_verdict__find_caller(struct lbr_call_verdict *cv)
 	return false;
 }
 
-/* A WARN is a trap, and what its handler does is no part of the question. Returns its frame. */
+/* A WARN() is a trap. Returns the frame that trapped, past those of the handler; or 0. */
 static u32 find_trap(const struct lbr_query *query)
 {
 	const struct lbr_snapshot *snap = query->snap;
@@ -411,7 +435,7 @@ static void start_at_trap(struct lbr_call_verdict *cv, u64 addr)
 	cv->callers = (struct lbr_callers){ .at = { { cfg, idx } }, .nr = idx != LBR_NO_INSN };
 }
 
-/* Where no check is known, a drop has at least its call to show. */
+/* Note the goal's call in the verdict. A drop without a check gets it as the headline. */
 static void name_call(struct lbr_call_verdict *cv, const struct lbr_caller *caller)
 {
 	struct lbr_verdict *v = cv->verdict;
@@ -426,7 +450,10 @@ static void name_call(struct lbr_call_verdict *cv, const struct lbr_caller *call
 	v->headline = v->goal_call;
 }
 
-/* The snapshot is at an entry or a tracepoint. Call lbr_verdict__exit() in any case. */
+/*
+ * Find the check that led to the entry or tracepoint at which the snapshot was taken. Returns 0 or
+ * a negative errno. Call lbr_verdict__exit() in any case.
+ */
 int lbr_goal__judge(struct lbr_verdict *verdict, const struct lbr_query *query,
 		    const struct lbr_goal *goal)
 {

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Hooks see only exits, so nesting must be told afterwards. One snapshot ran
- * within another's call if its call chain ends with the other's, and if all that
- * came between the two did so too. The error is no guide: unrelated functions
- * return the same ones all the time.
+ * Hooks see only exits, so the nesting of calls must be worked out afterwards. One snapshot ran
+ * within another's call if its call chain ends with the other's, and if the same holds for all that
+ * came between the two. The errno is no guide: unrelated functions return the same ones all the
+ * time.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "tree.h"
 
-/* An interrupt fails on the task's time, and a logging call has errors of its own. */
+/* Is this frame no part of the system call's work: an interrupt, BPF, or the inside of printk? */
 static bool is_unrelated(const struct lbr_text *text, u64 return_addr)
 {
 	static const char *const names[] = {
@@ -59,7 +59,7 @@ static bool has_tail_jump(const struct lbr_cfg *cfg)
 	return false;
 }
 
-/* How many frames lead up to the outermost one that is in @func, or 0. */
+/* How many of the first @nr frames lead up to the outermost one that is in @func, or 0. */
 static u32 frames_up_to(const struct lbr_text *text, const struct lbr_snapshot *snap, u32 nr,
 			const struct lbr_func *func)
 {
@@ -97,7 +97,7 @@ static u32 frames_not_shared(const struct lbr_snapshot *snap, const struct lbr_s
 	return nr;
 }
 
-/* Up to the handler of the page fault that it ran in, or -1. */
+/* How many frames lie within the page fault that @snap ran in, or -1 if it ran in none. */
 static int frames_in_fault(const struct lbr_text *text, const struct lbr_snapshot *snap)
 {
 	for (u32 i = 0; i < snap->nr_chain; i++) {
@@ -110,8 +110,10 @@ static int frames_in_fault(const struct lbr_text *text, const struct lbr_snapsho
 }
 
 /*
- * All that a task did since its last system call ended is below the next. For a
- * channel, the calls that failed have returned, and lie beside the delivery.
+ * How many frames of @snap lie within the delivery @root, or -1 if it has no part in that. A system
+ * call's delivery gets all that the task did since its last system call ended. For netlink and the
+ * like, the calls that failed have returned before the delivery, so they only share its outer
+ * frames.
  */
 static int frames_below_root(const struct lbr_text *text, const struct lbr_snapshot *snap,
 			     const struct lbr_snapshot *root)
@@ -132,8 +134,9 @@ static int frames_below_root(const struct lbr_text *text, const struct lbr_snaps
 }
 
 /*
- * A function that has both probes and a hook gives two snapshots of one return. Only what failed
- * in an interrupt can come between them. @step is 1 to look after @node, or -1 to look before it.
+ * A function that has both probes and a hook gives two snapshots of one return. Is @node the
+ * hook's, with the probed one next to it? Only what failed in an interrupt can come between them.
+ * @step is 1 to look after @node, or -1 to look before it.
  */
 static bool has_probed_duplicate(const struct lbr_text *text, const struct lbr_snapshot *root,
 				 int node, int step)
@@ -152,7 +155,7 @@ static bool has_probed_duplicate(const struct lbr_text *text, const struct lbr_s
 	return false;
 }
 
-/* Give @node those of the snapshots just before it that have no nearer parent. */
+/* Make @node the parent of the snapshots just before it that ran within it and have no other. */
 static void find_children(struct lbr_tree *tree, const struct lbr_text *text, int node)
 {
 	const struct lbr_snapshot *below = tree->root->below;
@@ -196,7 +199,7 @@ static u64 site_of(const struct lbr_tree *tree, int node)
 	return tree->inner[node] ? lbr_tree__node(tree, node)->chain[tree->inner[node] - 1] : 0;
 }
 
-/* Were both logged under one call of their parent's? */
+/* Were both nodes taken under the same call instruction of their parent? */
 bool lbr_tree__same_site(const struct lbr_tree *tree, int a, int b)
 {
 	return tree->parent[a] == tree->parent[b] && site_of(tree, a) == site_of(tree, b);

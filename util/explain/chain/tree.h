@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which of the snapshots below a delivery ran within which. */
+/* The snapshots that deep tracing took during one delivery's call, as a tree of nested calls. */
 #ifndef __LBRSNAP_TREE_H
 #define __LBRSNAP_TREE_H
 
@@ -11,9 +11,9 @@
 /* A node is an index into the delivery's @below. The delivery itself is the node after the last. */
 struct lbr_tree {
 	const struct lbr_snapshot *root;
-	/* The innermost failing call that it ran within, or LBR_NO_PARENT if it has no part. */
+	/* The innermost failing call that the node ran within; LBR_NO_PARENT if it is unrelated. */
 	int	parent[LBR_MAX_BELOW];
-	/* How many frames of its call chain lie within that call. */
+	/* How many frames of the node's call chain lie within its parent. */
 	u32	inner[LBR_MAX_BELOW];
 };
 

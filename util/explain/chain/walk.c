@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Where the current node's error came from. Its source is the newest failing call
- * within it that gave the same error, at a place from which the code can return it.
- * The same errno alone joins two nodes only if the error went through memory.
+ * Finds the node that the current node's error came from. That is the newest failing call within it
+ * that gave the same error, at a place from which the code can return it. The same errno alone
+ * joins two nodes only if the error went through memory.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/known_funcs.h"
@@ -23,8 +23,8 @@ static bool is_failed_child(const struct lbr_walk *w, int i)
 }
 
 /*
- * May a call within the current node have failed and left no snapshot? A module seldom has hooks,
- * and the node's own record shows if one has run just now.
+ * May a call within the current node have failed and left no snapshot? That is so if hooks are
+ * missing, or if the node's branch stack shows a module, since modules seldom have hooks.
  */
 static bool may_lack_callee(const struct lbr_walk *w)
 {
@@ -50,7 +50,7 @@ int lbr_walk__newest_failure(const struct lbr_walk *w)
 	return LBR_NO_CALL;
 }
 
-/* The least sure of those frames of @node's call chain to pass a result up. */
+/* How surely the frames @first to @end of @node's call chain all pass the error up. */
 static enum lbr_error_flow passing_up_to(struct lbr_walk *w, int node, u32 first, u32 end)
 {
 	enum lbr_error_flow least = LBR_PASSES_ALONE;
@@ -61,7 +61,7 @@ static enum lbr_error_flow passing_up_to(struct lbr_walk *w, int node, u32 first
 	return least;
 }
 
-/* From the frame @first up to and through the parent's own. */
+/* How surely the error passes from the frame @first up to and through @node's parent. */
 static enum lbr_error_flow passing(struct lbr_walk *w, int node, u32 first)
 {
 	return passing_up_to(w, node, first, w->tree.inner[node]);
@@ -83,14 +83,16 @@ bool lbr_walk__was_called_at(const struct lbr_walk *w, int node, u64 addr)
 	return false;
 }
 
+/* Did the node @i return the error that was delivered? */
 bool lbr_walk__has_error(const struct lbr_walk *w, int i)
 {
 	return (s32)lbr_walk__node(w, i)->retval == (s32)w->flow.error;
 }
 
 /*
- * The calls that failed have returned to the function that delivers, or to a
- * caller of it. A batch is answered in order, so the rank picks among them.
+ * For netlink, io_uring and the like: the failing call whose error is being delivered. It has
+ * returned to the function that delivers, or to a caller of that. A batch is answered in order, so
+ * the delivery's rank picks among several.
  */
 int lbr_walk__find_request(struct lbr_walk *w, enum lbr_join *join)
 {
@@ -117,9 +119,9 @@ int lbr_walk__find_request(struct lbr_walk *w, enum lbr_join *join)
 }
 
 /*
- * The newest failing call within this one, if the code leaves no doubt that the
- * error is that call's. Then this node's own record needs no search. A callee that
- * had no hook may have failed later, unseen.
+ * The newest failing call within the current node, if the code leaves no doubt that the error is
+ * that call's. The node's own branch stack then needs no search. If hooks are missing, another
+ * callee may have failed later, so the code must return this call's error at once.
  */
 int lbr_walk__find_sure_callee(struct lbr_walk *w)
 {
@@ -135,6 +137,7 @@ int lbr_walk__find_sure_callee(struct lbr_walk *w)
 	return LBR_NO_CALL;
 }
 
+/* The newest failing call within the current node whose error the node can have returned. */
 int lbr_walk__find_callee(struct lbr_walk *w, enum lbr_join *join)
 {
 	const struct lbr_site *call = &w->verdict->headline;
@@ -169,7 +172,7 @@ int lbr_walk__find_callee(struct lbr_walk *w, enum lbr_join *join)
 	return LBR_NO_CALL;
 }
 
-/* The newest earlier snapshot with this error, wherever it was taken. */
+/* For an error that went through memory: the newest earlier snapshot with it, in any call. */
 int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join)
 {
 	int found = LBR_NO_CALL;
@@ -196,7 +199,7 @@ int lbr_walk__find_stored(struct lbr_walk *w, enum lbr_join *join)
 	return found;
 }
 
-/* The frame of the function that wrote the message, past those that only pass it on. */
+/* The frame of the function that wrote the message @log, past wrappers such as dev_err(). */
 u32 lbr_walk__author_of(const struct lbr_walk *w, int log)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, log);
@@ -211,7 +214,7 @@ u32 lbr_walk__author_of(const struct lbr_walk *w, int log)
 	return frame;
 }
 
-/* Is it the message of a callee whose refusal is then tested? That test is the check. */
+/* Did a callee log @log, and must its caller then fail? The caller's test is then the check. */
 static bool precedes_check(struct lbr_walk *w, int log)
 {
 	u32 author = lbr_walk__author_of(w, log), nr = w->tree.inner[log] - author;
@@ -222,7 +225,7 @@ static bool precedes_check(struct lbr_walk *w, int log)
 						 w->flow.error);
 }
 
-/* Can the function of that frame have returned an error after the message, and left no snapshot? */
+/* Can the function of @frame have returned an error after @log, and left no snapshot? */
 static bool may_fail_unseen(struct lbr_walk *w, int log, u32 frame)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, log);
@@ -233,7 +236,7 @@ static bool may_fail_unseen(struct lbr_walk *w, int log, u32 frame)
 	       passing_up_to(w, log, frame + 1, frame + 2) != LBR_PASSES_NOT;
 }
 
-/* Where hooks are missing, the message is likelier about its author's error than about ours. */
+/* The frame whose error @log is about. With hooks missing, an unhooked callee is likelier. */
 static u32 guess_failed_frame(struct lbr_walk *w, int log)
 {
 	u32 own = w->tree.inner[log] - 1;
@@ -248,8 +251,8 @@ static u32 guess_failed_frame(struct lbr_walk *w, int log)
 }
 
 /*
- * Find a log call on the way to the error, and the frame of it whose function
- * makes the error: the innermost that must, or else a guess.
+ * Find a log call that came before the error. @goal gets the frame whose function makes the error:
+ * the innermost one that must, or else a guess.
  */
 int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal)
 {
@@ -277,7 +280,10 @@ int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal)
 	return LBR_NO_CALL;
 }
 
-/* The first hook that one message passes has the longest record: each wipes that of the next. */
+/*
+ * One message can pass two hooks, and the first overwrites the branch stack of the second. Returns
+ * the node of the first.
+ */
 int lbr_walk__first_hook_of(const struct lbr_walk *w, int log)
 {
 	const struct lbr_snapshot *snap = lbr_walk__node(w, log);

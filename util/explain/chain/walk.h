@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A walk down the tree of failing calls, and the ways from one node to the next. */
+/* A walk down the tree of failing calls, from the delivery to the origin; see chain.c. */
 #ifndef __LBRSNAP_WALK_H
 #define __LBRSNAP_WALK_H
 
@@ -16,9 +16,9 @@ struct lbr_walk {
 	struct lbr_verdict	*verdict;	/* on the current node */
 	struct lbr_tree		tree;
 	struct lbr_propagation	flow;
-	int			node;
-	int			own_log;
-	/* Another node that may have stored this error. Unless the walk visits it, doubt stays. */
+	int			node;		/* the current one */
+	int			own_log;	/* its log call, or LBR_NO_CALL */
+	/* Another node that may have stored this error. It is a doubt unless the walk visits it. */
 	int			other_origin;
 	bool			is_doubtful;	/* a link above may be the wrong one */
 };
@@ -46,7 +46,7 @@ int lbr_walk__find_log(struct lbr_walk *w, struct lbr_goal *goal);
 bool lbr_verdict__shows_check(const struct lbr_verdict *v);
 int lbr_walk__judge_by_branches(struct lbr_walk *w);
 int lbr_walk__judge_by_log(struct lbr_walk *w, struct lbr_goal goal);
-int lbr_walk__settle(struct lbr_walk *w, enum lbr_join *join, int *err);
+int lbr_walk__judge_as_origin(struct lbr_walk *w, enum lbr_join *join, int *err);
 
 /* In by_calls.c */
 int lbr_walk__judge_by_calls(struct lbr_walk *w);

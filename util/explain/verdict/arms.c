@@ -4,18 +4,18 @@
  *
  *	err = -EINVAL;
  *	if (a)			true leads to the value: err has it when it is returned
- *		goto out;	false leads on, to the next test
+ *		goto out;	false leads to the next test
  *	err = f();
- *	if (err)		true leads through: this is not where the error was made
+ *	if (err)		true leads to an older result: the error was not made here
  *		goto out;
  *	...
- *   out:
+ * out:
  *	if (b)			below a label that was jumped to, a test is clean-up
  *		put(b);
  *	return err;
  *
- * The instructions have already shown that some check decided. This only tells which
- * statements can be that check.
+ * The instructions have already shown that some check decided. This only tells which statements can
+ * be that check.
  */
 #include <limits.h>
 #include <linux/kernel.h>
@@ -33,15 +33,15 @@ struct arm_walk {
 	const struct lbr_source_goal	*goal;
 	const struct lbr_stmt		*test;
 	struct lbr_tokens		condition;
-	/* The assignments on the way, oldest first. */
+	/* The assignments so far, oldest first. */
 	const struct lbr_stmt		*assigned[MAX_ASSIGNED];
 	int				nr_assigned;
-	const struct lbr_stmt		*maker;		/* that named the goal's value, or NULL */
-	const struct lbr_stmt		*jump;		/* the first that was taken, or NULL */
+	const struct lbr_stmt		*maker;		/* assigned the goal's value; or NULL */
+	const struct lbr_stmt		*jump;		/* the first goto, break or continue */
 	int				nr_passed;
 };
 
-/* The number of a token such as EINVAL. -1 if it only looks like one, as EFSBADCRC does. */
+/* The errno of a token such as EINVAL. -1 if it only looks like one, as EFSBADCRC does; else 0. */
 static int errno_of(const struct lbr_token *token)
 {
 	char name[MAX_NAME];
@@ -112,7 +112,7 @@ bool lbr_stmt__is_compiled(const struct lbr_stmt *stmt, const struct lbr_source_
 	return lbr_line_rows__least_column(goal->unit, goal->file, section, last) < INT_MAX;
 }
 
-/* The statement above @stmt that every way to it passes, or NULL. Labels are not considered. */
+/* The statement above @stmt that every path to it passes, or NULL. Labels are not considered. */
 static const struct lbr_stmt *dominator(const struct lbr_stmt *stmt)
 {
 	if (stmt->kind == LBR_STMT_CASE || !stmt->prev)
@@ -247,7 +247,7 @@ static bool changes_result(const struct arm_walk *w, const struct lbr_stmt *test
 	       lead_of_result(w, variable, w->nr_assigned) == LBR_LEADS_TO_VALUE;
 }
 
-/* Is @test a decision? Clean-up is none, and nor is a test that can only give another error. */
+/* Must the walk stop at @test? Not at clean-up, nor at a test that can only give another error. */
 static bool decides(struct arm_walk *w, const struct lbr_stmt *test)
 {
 	const struct lbr_tokens arms = { test->head.end, test->all.end };
@@ -269,7 +269,7 @@ static bool decides(struct arm_walk *w, const struct lbr_stmt *test)
 	return false;
 }
 
-/* How an "if" goes whose first operand tests a variable that holds the error; or -1. */
+/* The outcome of an "if" whose first operand tests a variable that holds the error; or -1. */
 static int known_outcome(const struct arm_walk *w, const struct lbr_stmt *test)
 {
 	struct lbr_tokens condition = test->expr, tested;
@@ -296,7 +296,13 @@ static int known_outcome(const struct arm_walk *w, const struct lbr_stmt *test)
 	return is_true;
 }
 
-/* Below a label, "if (reason == UNSET) reason = OURS;" only gives a default to those who jump. */
+/*
+ * Is @test a default for the drop reason, below a label? It is then taken to be true:
+ *
+ * drop:
+ *	if (reason == SKB_DROP_REASON_NOT_SPECIFIED)
+ *		reason = SKB_DROP_REASON_IP_INHDR;
+ */
 static bool sets_default(const struct arm_walk *w, const struct lbr_stmt *test)
 {
 	struct lbr_tokens variable, value;
@@ -306,7 +312,7 @@ static bool sets_default(const struct arm_walk *w, const struct lbr_stmt *test)
 	       lbr_tokens__search(test->expr, variable);
 }
 
-/* Once the error is in hand and its block is left, whatever tests follow are clean-up. */
+/* Once the error is assigned and its block is left, whatever tests follow are clean-up. */
 static bool is_settled(const struct arm_walk *w, const struct lbr_stmt *stmt)
 {
 	if (!w->maker)
@@ -340,7 +346,7 @@ static void note_assignment(struct arm_walk *w, const struct lbr_stmt *stmt)
 		w->jump = NULL;
 }
 
-/* The statement that comes after @test, or @test itself if that is a decision. */
+/* The statement at which the walk goes on after @test, or @test itself if it stops there. */
 static const struct lbr_stmt *pass_test(struct arm_walk *w, const struct lbr_stmt *test)
 {
 	int outcome = sets_default(w, test) ? true : known_outcome(w, test);
@@ -394,7 +400,7 @@ static struct lbr_arm follow(struct arm_walk w, const struct lbr_stmt *stmt)
 	return stmt ? arm_to(&w, LBR_LEADS_ON, NULL) : end_walk(&w, NULL);
 }
 
-/* Where it leads if @stmt sends control to @from. */
+/* Where it leads if the test @stmt sends control to the statement @from. */
 struct lbr_arm lbr_stmt__follow(const struct lbr_stmt *stmt, const struct lbr_stmt *from,
 				const struct lbr_source_goal *goal)
 {
@@ -403,7 +409,7 @@ struct lbr_arm lbr_stmt__follow(const struct lbr_stmt *stmt, const struct lbr_st
 	return follow(w, from);
 }
 
-/* The best of its cases counts as its true arm, and the lack of a default as its false one. */
+/* For a switch, the best case counts as the true arm, and a missing default as the false one. */
 static void follow_switch(struct lbr_test *test, const struct lbr_source_goal *goal)
 {
 	const struct lbr_stmt *stmt = test->stmt;
@@ -466,7 +472,7 @@ static int rank_of(const struct lbr_arm *arm)
 	return arm->lead * (MAX_STEPS + 1) - arm->nr_passed;
 }
 
-/* False if @stmt tests nothing. */
+/* Work out where the arms of @stmt lead. False if it tests nothing. */
 bool lbr_test__init(struct lbr_test *test, const struct lbr_stmt *stmt,
 		    const struct lbr_source_goal *goal)
 {

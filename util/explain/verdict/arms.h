@@ -8,12 +8,12 @@
 
 #define LBR_MAX_CALL_LEVELS 4
 
-/* In the order of how well it fits a check. */
+/* Where an arm leads, from the worst fit for a check to the best. */
 enum lbr_lead {
 	LBR_LEADS_ELSEWHERE,		/* to success, or to another error */
 	LBR_LEADS_ON,		/* to another test */
-	LBR_LEADS_TO_UNKNOWN,	/* out, with what a macro or a call gives */
-	LBR_LEADS_THROUGH,	/* out, with a result that was there already: "if (err) goto out;" */
+	LBR_LEADS_TO_UNKNOWN,	/* out, with whatever a macro or a call gives */
+	LBR_LEADS_THROUGH,	/* out, with an older result: "if (err) goto out;" */
 	LBR_LEADS_TO_CALL,	/* to the call that is the goal */
 	LBR_LEADS_TO_VALUE,	/* out, with the goal's value */
 };
@@ -31,8 +31,8 @@ struct lbr_source_goal {
 
 struct lbr_arm {
 	enum lbr_lead		lead;
-	int			nr_passed;	/* tests on the way that could have changed that */
-	/* The next test for LBR_LEADS_ON. Else the statement that makes the result, or leaves. */
+	int			nr_passed;	/* tests passed that could have changed @lead */
+	/* The next test, if it leads to one. Else what makes the result, or leaves. */
 	const struct lbr_stmt	*end;
 };
 
@@ -42,11 +42,11 @@ struct lbr_test {
 	struct lbr_tokens	condition;
 	struct lbr_arm		arms[2];	/* for false and true */
 	struct lbr_arm		best;		/* the one that fits a check better */
-	bool			is_one_sided;	/* the other does not fit as well */
-	s8			outcome;	/* which that is, or -1 */
+	bool			is_one_sided;	/* the other arm fits less well */
+	s8			outcome;	/* which arm @best is, or -1 */
 };
 
-/* Does one side lead to the goal? */
+/* Does one arm lead to the goal, and more surely than the other? */
 static inline bool lbr_test__is_check(const struct lbr_test *test)
 {
 	return test->stmt && test->is_one_sided && test->best.lead >= LBR_LEADS_TO_CALL;

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Follows the returned value back along one path, by a dynamic backward slice, to
- * the step that made it. If that made a constant, decider.c finds the conditional.
- * If not, the error came out of a call or out of memory.
+ * Follows the returned value back along one path, by a dynamic backward slice, to its def. If the
+ * def made a constant, decider.c finds the conditional that led to it. If not, the error came out
+ * of a call or out of memory.
  *
- * The record does not show which way a select (cmov, setcc, sbb and their like)
- * went, so each one that the result depends on is tried both ways. Each try gives an
- * account of the failure, with a penalty for whatever it has to overlook. Selects
- * then count as conditionals.
+ * The branch stack does not show the outcome of a select (cmov, setcc, sbb and their like), so each
+ * one that the result depends on is tried with both. Each try gives findings, with a penalty for
+ * whatever in the path contradicts it. Selects then count as conditionals.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -15,14 +14,14 @@
 #include "lbrsnap/util/errnos.h"
 #include "tracker.h"
 
-/* How often an error may turn out to be an older one that was tested. This only ends loops. */
+/* How often follow_tested() may move on to an older def. This only ends loops. */
 #define MAX_FOLLOWED		32
 
 #define PENALTY_UNLIKELY	1
 #define PENALTY_CONTRADICTION	2
 #define PENALTY_WRONG_RESULT	(1 << 20)
 
-/* The opaque call that a frame was only guessed to run under, or LBR_NO_STEP. */
+/* The innermost opaque call under which @step ran, or LBR_NO_STEP. Such steps are guesses. */
 static s32 guessed_under(const struct lbr_tracker *t, s32 step)
 {
 	s32 call = t->r.log[t->r.log[step].frame].call;
@@ -32,7 +31,7 @@ static s32 guessed_under(const struct lbr_tracker *t, s32 step)
 	return call;
 }
 
-/* An account without a check. @step is where the trail ends, or LBR_NO_STEP. */
+/* Add a finding without a check. @step is as far as the error was followed, or LBR_NO_STEP. */
 static void report_none(struct lbr_tracker *t, u32 doubts, s32 step, u32 penalty)
 {
 	lbr_tracker__report(t, (struct lbr_confidence){ .doubts = doubts }, step, penalty);
@@ -60,7 +59,7 @@ static bool report_decision(struct lbr_tracker *t, const struct lbr_decision *fo
 	bool is_proven = found->check != LBR_NO_STEP || found->nr_suspects;
 	u32 doubts = 0;
 
-	/* With the decider out of reach, a rival is more likely clean-up than the check. */
+	/* If the scan ran out of path, a suspect is more likely clean-up than the check. */
 	if (found->cut_short && !found->picks_error) {
 		report_none(t, LBR_DOUBT_TOO_OLD, LBR_NO_STEP, 0);
 		return true;
@@ -82,7 +81,14 @@ static bool report_decision(struct lbr_tracker *t, const struct lbr_decision *fo
 	return is_proven;
 }
 
-/* Arithmetic that turns a callee's result into the error is itself the check. */
+/*
+ * Was the error computed from a callee's result, with no conditional? Then that arithmetic is the
+ * check:
+ *
+ *	call   capable		return capable(cap) ? 0 : -EPERM;
+ *	movzbl %al,%eax
+ *	sub    $1,%eax
+ */
 static bool is_fused(const struct lbr_tracker *t, const struct lbr_path_slice *slice)
 {
 	bool foreign = false;
@@ -96,7 +102,7 @@ static bool is_fused(const struct lbr_tracker *t, const struct lbr_path_slice *s
 	return foreign;
 }
 
-/* Did the function in which step @def ran return its value, and is that the error? */
+/* Is the value of @def the error, and the result of a frame other than @caller? */
 static bool is_callees_error(const struct lbr_tracker *t, s32 def, s32 caller)
 {
 	s32 frame = t->r.log[def].frame;
@@ -114,7 +120,10 @@ static bool is_stored_error(const struct lbr_tracker *t, s32 step)
 	       (u32)op->src.num == (u32)t->r.retval;
 }
 
-/* "err < 0 ? err : 0" is arithmetic too, but makes nothing new. If so, go back to the callee's. */
+/*
+ * "return err < 0 ? err : 0;" compiles to arithmetic too, but makes no new error. If @slice holds
+ * the same error from a callee or a store, make that the result's def and return true.
+ */
 static bool passes_through(struct lbr_tracker *t, const struct lbr_path_slice *slice)
 {
 	for (int i = 1; i < slice->nr; i++) {
@@ -129,7 +138,7 @@ static bool passes_through(struct lbr_tracker *t, const struct lbr_path_slice *s
 	return false;
 }
 
-/* If the conditional at step @i found a value equal to the result, the origin of that value. */
+/* If the jump at step @i found a value equal to the error, the def of that value. */
 static s32 def_found_equal(const struct lbr_tracker *t, s32 i)
 {
 	s32 flags = t->r.log[i].in.flags;
@@ -143,9 +152,16 @@ static s32 def_found_equal(const struct lbr_tracker *t, s32 i)
 }
 
 /*
- * After "if (err == -ENOENT)" the compiler may load that constant in place of err, so
- * that the error seems to be made anew. It cannot do that in another function, such as a
- * fallback that is tried next. Returns the step of that test, or LBR_NO_STEP.
+ * Once it has compared err with a constant, the compiler may load the constant in place of err, so
+ * that the error seems to be made anew:
+ *
+ *	cmp $-2,%eax		if (err == -ENOENT)
+ *	jne out
+ *	...
+ *	mov $-2,%eax		return err;
+ *
+ * It cannot do that in another function, such as a fallback that is tried next. Returns the step of
+ * the jump, or LBR_NO_STEP.
  */
 static s32 find_comparison(const struct lbr_tracker *t, s32 from)
 {
@@ -173,7 +189,7 @@ static struct lbr_value tested_value(struct lbr_tracker *t, s32 check)
 	return state.regs[tested->reg];
 }
 
-/* Can a compiler know that @value, which @check tests, is the error if it is not 0? */
+/* Can a compiler know that @value, which the step @check tests, is the error if the test fails? */
 static bool is_known_error(struct lbr_tracker *t, s32 check, s32 def,
 			   const struct lbr_value *value)
 {
@@ -187,8 +203,9 @@ static bool is_known_error(struct lbr_tracker *t, s32 check, s32 def,
 }
 
 /*
- * The same happens after "if (!ok)" for NULL and false, and after "if (err)" where there is
- * only one error; see rematerialized.c. Returns the origin of ok or err, or LBR_DEF_NONE.
+ * The compiler also loads the result anew after "if (!ok)", for NULL and false, and after "if
+ * (err)" where the callee has only one error; see rematerialized.c. Returns the def of ok or err if
+ * @check is such a test, or else LBR_DEF_NONE.
  */
 static s32 def_found_failed(struct lbr_tracker *t, s32 check)
 {
@@ -207,9 +224,9 @@ static s32 def_found_failed(struct lbr_tracker *t, s32 check)
 		return LBR_DEF_NONE;
 	if (!lbr_cfg__may_test_error(t->out->text, step->cfg, step->idx, step->taken, t->r.retval))
 		return LBR_DEF_NONE;
-	/* The path does not show the value, so this test is only one candidate. */
 	if (def < 0 || lbr_tracker__step(t, def)->opaque)
 		return def;
+	/* The path does not show that the value was the error, so the test stays a candidate. */
 	t->doubts |= LBR_DOUBT_PASSED_ON;
 	return LBR_DEF_NONE;
 }
@@ -229,7 +246,7 @@ static bool can_be_error(const struct lbr_tracker *t, s32 def)
 	return is_callees_error(t, def, LBR_NO_STEP) || is_stored_error(t, def);
 }
 
-/* The error is older than it seemed: it is the value with @def. */
+/* The error is older than it seemed. Report the findings for its true def, @def. */
 static void blame_older(struct lbr_tracker *t, s32 def)
 {
 	if (def < 0) {
@@ -239,7 +256,7 @@ static void blame_older(struct lbr_tracker *t, s32 def)
 	} else if (t->r.log[def].in.load) {
 		report_none(t, LBR_DOUBT_FROM_MEMORY, def, 0);
 	} else if (guessed_under(t, def) != LBR_NO_STEP && !can_be_error(t, def)) {
-		/* The function that was guessed may be one that the true callee called. */
+		/* The real callee may have called the guessed function, and made its own error. */
 		blame_call(t, guessed_under(t, def), 0);
 	} else {
 		t->r.result.def = def;
@@ -248,9 +265,17 @@ static void blame_older(struct lbr_tracker *t, s32 def)
 }
 
 /*
- * If the frame only passed on an error that it had tested, blame that instead, and return
- * true. A later check that can only override the error with a constant has left it intact.
- * One that would have tried something else has a claim too.
+ * If the frame only passed on an error that it had tested, blame that error's def instead, and
+ * return true:
+ *
+ *	err = f();
+ *	if (err == -ENOENT) {
+ *		if (optional)		can only override the error, so f() has the check
+ *			return 0;
+ *		if (can_retry)		would have tried something else: a candidate too
+ *			return g();
+ *	}
+ *	return err;
  */
 static bool follow_tested(struct lbr_tracker *t, s32 from, const struct lbr_decision *found)
 {
@@ -273,7 +298,7 @@ static bool follow_tested(struct lbr_tracker *t, s32 from, const struct lbr_deci
 	return true;
 }
 
-/* A static key that is patched one way leaves the code for the other out of reach. */
+/* Is some code unreachable? A static key leaves the branch that it does not take like that. */
 static bool has_dead_code(struct lbr_cfg *cfg)
 {
 	for (u32 idx = 0; idx < cfg->nr_real; idx++) {
@@ -333,7 +358,7 @@ static void blame_frames(struct lbr_tracker *t, const struct lbr_path_slice *sli
 			report_none(t, LBR_DOUBT_UNCONDITIONAL, made, 0);
 			return;
 		}
-		/* No conditional picks a function behind a pointer, or the side of a static key. */
+		/* A function pointer or a static key chose this code, and no caller's check did. */
 		if (!lbr_step__insn(lbr_tracker__step(t, head->call))->target ||
 		    has_dead_code(lbr_tracker__step(t, start.from)->cfg)) {
 			report_none(t, LBR_DOUBT_UNSEEN_CALLEE | LBR_DOUBT_UNCONDITIONAL, made, 0);
@@ -344,7 +369,7 @@ static void blame_frames(struct lbr_tracker *t, const struct lbr_path_slice *sli
 	}
 }
 
-/* The result is a constant, with the origin that the replay now gives it. */
+/* Report the findings for a result that is the error as a constant, from t->r.result.def. */
 static void blame_def(struct lbr_tracker *t)
 {
 	struct lbr_path_slice slice = {};
@@ -383,6 +408,7 @@ static bool blame_calls(struct lbr_tracker *t, const struct lbr_path_slice *slic
 	return any;
 }
 
+/* The replay could not compute the result. Blame the call or the load that it came from. */
 static void blame_unknown(struct lbr_tracker *t, const struct lbr_path_slice *slice)
 {
 	u32 unlikely = t->r.nr_forced ? PENALTY_UNLIKELY : 0;
@@ -422,6 +448,7 @@ static s32 find_unknown_select(const struct lbr_tracker *t, const struct lbr_pat
 	return LBR_NO_STEP;
 }
 
+/* Replay the path with the outcomes of selects that are assumed so far, and report its findings. */
 static void blame_result(struct lbr_tracker *t)
 {
 	struct lbr_path_slice slice = {};
@@ -451,7 +478,10 @@ static void blame_result(struct lbr_tracker *t)
 	}
 }
 
-/* An unlikely account only yields to a better one of its own path: nothing speaks against that. */
+/*
+ * PENALTY_UNLIKELY only ranks the findings of one path, which begin at @first. Take it off the best
+ * of them, so that the path does not lose to another for it.
+ */
 static void forgive_least_unlikely(struct lbr_findings *findings, size_t first)
 {
 	u32 least = UINT32_MAX;
@@ -464,7 +494,10 @@ static void forgive_least_unlikely(struct lbr_findings *findings, size_t first)
 	}
 }
 
-/* Add the accounts that @path gives of returning @retval, of which @size bytes count. */
+/*
+ * Add to @findings the explanations that @path gives for returning @retval, of which @size bytes
+ * count. Returns 0 or -ENOMEM.
+ */
 int lbr_path__blame(const struct lbr_path *path, u64 retval, u8 size,
 		    struct lbr_findings *findings)
 {
@@ -479,7 +512,7 @@ int lbr_path__blame(const struct lbr_path *path, u64 retval, u8 size,
 	return t.err;
 }
 
-/* Of the accounts that overlook least, the surest. NULL if there is none. */
+/* Of the findings with the least penalty, the surest. NULL if there is none. */
 const struct lbr_finding *lbr_findings__best(const struct lbr_findings *findings)
 {
 	const struct lbr_finding *best = findings->all.nr ? findings->all.at : NULL;

@@ -6,17 +6,17 @@
 #include "replay.h"
 #include "verdict.h"
 
-/* One account of the failure. */
+/* One explanation of the error on one path: a check, or why there is none. */
 struct lbr_finding {
 	struct lbr_confidence confidence;
-	u32		penalty;	/* accounts with the least are believed */
+	u32		penalty;	/* the findings with the least are believed */
 	bool		is_bad_address;
-	bool		is_constant;	/* the replay came to the result itself */
+	bool		is_constant;	/* the replay computed the error as a constant */
 	s32		def;		/* of the result, as in emulator.h */
 	struct lbr_site	site;
 	const struct lbr_path *path;
 	s32		step;
-	s32		made;		/* the step that made the result, or ends its gap */
+	s32		made;		/* the step of @def, or the one after its gap */
 };
 
 struct lbr_findings {

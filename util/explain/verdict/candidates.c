@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reads a function, and breadth first the callees whose result it can return, for
- * the places that can make an error. The list is complete only if every one of those
- * functions was read, and each was shown to have no other way to the error.
+ * Lists the checks that can make an error from the code alone. It reads a function, and breadth
+ * first the callees whose result it can return. The list is complete only if every one of those
+ * functions was read, and none of them can get the error from anywhere else.
  */
 #include <errno.h>
 #include <linux/bitmap.h>
@@ -45,7 +45,7 @@ static bool enqueue(struct candidate_search *s, struct lbr_func *func, int depth
 	return true;
 }
 
-/* The first step of @path in @cfg, if that function was already running as the record began. */
+/* The first step of @path in @cfg, if that function was running where the branch stack begins. */
 static const struct lbr_step *entered_before(const struct lbr_path *path, const struct lbr_cfg *cfg)
 {
 	const struct lbr_step *first = NULL;
@@ -82,9 +82,9 @@ static bool loops_back(const struct lbr_cfg *cfg, u32 idx, u32 successor)
 }
 
 /*
- * Some conditionals may only follow a check that is not listed: the error's own copy of some
- * clean-up, a test of a result that the compiler knows to be 0 or the error, and the end of
- * a loop that tries again.
+ * Might @check only come after the real check, which is then not listed? decider.c and blame.c show
+ * the three shapes: a copy of a test in the clean-up, a test of a result that the compiler knows to
+ * be 0 or the error, and the end of a retry loop.
  */
 static bool may_follow_check(const struct candidate_search *s, struct lbr_cfg *cfg,
 			     const struct lbr_check_edge *check)
@@ -137,7 +137,7 @@ struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_check_e
 	return site;
 }
 
-/* Add the sites from which the way can have gone on to one of @reaching, or all if that is NULL. */
+/* Add those of @sites that go on to an instruction in @reaching, or all if that is NULL. */
 static int add_sites(struct candidate_search *s, const struct queued_func *what,
 		     const struct lbr_error_sites *sites, const unsigned long *reaching)
 {
@@ -177,14 +177,17 @@ static int read_function(struct candidate_search *s, struct queued_func what, u6
 	if (err)
 		return err;
 	s->out->complete &= sites->is_complete;
-	/* The call stands for a function that was not read, or that always fails. */
+	/* The function has no check, as it always fails or was too complex. List the call to it. */
 	if (what.call.cfg && !sites->checks.all.nr &&
 	    (sites->checks.outcomes & (LBR_GIVES_UP | LBR_GIVES_GOAL)))
 		return lbr_array__push(&s->out->calls, what.call);
 	return 0;
 }
 
-/* Read @func, and the callees whose result it can return. Call lbr_candidates__exit() after. */
+/*
+ * Fill in @found for @func returning @retval, of which @size bytes count. Returns 0 or -ENOMEM.
+ * Call lbr_candidates__exit() in any case.
+ */
 int lbr_candidates__find(struct lbr_candidates *found, const struct lbr_text *text,
 			 struct lbr_func *func, u64 retval, u8 size)
 {

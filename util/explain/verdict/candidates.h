@@ -8,13 +8,14 @@
 
 struct lbr_candidates {
 	LBR_ARRAY(struct lbr_site) checks;	/* nearest function first, then in code order */
-	LBR_ARRAY(struct lbr_site) calls; /* that it may come out of, and that were not read */
-	/* Optional: how the call ended. What cannot have led there is not listed. */
+	/* Calls that may give the error, and whose callees were not read. */
+	LBR_ARRAY(struct lbr_site) calls;
+	/* Optional: the end of the path. Checks that cannot have led to it are not listed. */
 	const struct lbr_path *path;
 	/* Optional: true if that callee is known not to have returned the error. */
 	bool (*ruled_out)(const struct lbr_func *callee, const void *arg);
 	const void *arg;
-	bool complete;				/* there is no other way to the error */
+	bool complete;				/* nothing else can give the error */
 };
 
 struct lbr_site lbr_site__of_check(struct lbr_cfg *cfg, const struct lbr_check_edge *check);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* From a route and its doubts to a kind of verdict, and the names that the output uses. */
 #include <stddef.h>
 #include "confidence.h"
 
@@ -16,7 +17,7 @@ enum lbr_kind lbr_confidence__kind(const struct lbr_confidence *confidence)
 	return LBR_NONE;
 }
 
-/* The mask to show. It is empty only for an exact verdict. */
+/* The doubts to show to the user. They are empty only for an exact verdict. */
 u32 lbr_confidence__doubts(const struct lbr_confidence *confidence)
 {
 	if (confidence->doubts || lbr_confidence__kind(confidence) == LBR_EXACT)

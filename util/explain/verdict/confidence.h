@@ -59,7 +59,7 @@ enum lbr_doubt {
 	LBR_DOUBT_NOT_IN_SOURCE		= 1 << 21,
 	LBR_DOUBT_OTHER_VARIABLE	= 1 << 22,
 	LBR_DOUBT_OTHER_VALUES		= 1 << 23,
-	/* Never stored: it stands for the lack of @is_proven. */
+	/* Only lbr_confidence__doubts() gives this one, where no other explains the kind. */
 	LBR_DOUBT_UNPROVEN		= 1 << 24,
 };
 
@@ -67,10 +67,10 @@ enum lbr_doubt {
 	(LBR_DOUBT_NO_LINE | LBR_DOUBT_MERGED | LBR_DOUBT_NOT_IN_SOURCE | \
 	 LBR_DOUBT_OTHER_VARIABLE | LBR_DOUBT_OTHER_VALUES)
 
-/* All zero, it says that nothing was found or proven. So to forget a case is never "exact". */
+/* A zeroed struct means "nothing found, nothing proven", so a forgotten case is never exact. */
 struct lbr_confidence {
 	enum lbr_route	route;
-	bool		is_proven;	/* the check's other side was shown to avoid the goal */
+	bool		is_proven;	/* the check's other branch was shown to avoid the goal */
 	u32		doubts;
 };
 

@@ -1,26 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds the conditional that decided, in one frame, by asking what would have been
- * returned had it gone the other way. The scan goes from the frame's return to its
- * start, and not from where the error was made, because "err = -EINVAL" often stands
- * above the checks. The decider is the newest conditional whose other side is shown
- * to succeed, or to return a result that is made anew.
+ * Finds the check in one frame of a path, by asking of each conditional what would have been
+ * returned had it taken its other branch. The check is the newest conditional whose other branch is
+ * shown to succeed, or to return a result that is made anew. The scan goes from the frame's return
+ * to its start, and not from the error's def, because that often stands above the checks:
  *
- * On the way to it, a conditional can be one of three other things:
+ *	err = -EINVAL;
+ *	if (a)				the check, if a was true
+ *		goto out;
+ *	err = work();
+ * out:
+ *	if (delegated)			shared clean-up
+ *		err = wait();
+ *	if (err)			a test of the error itself
+ *		undo();
+ *	return err;
  *
- * A test of the error itself, or one whose other side returns the same, is passed over.
+ * A test of the error itself is passed over, and so is one whose other branch returns the same.
  *
- * Clean-up can overwrite the error too, as in "if (delegated) err = wait();". What
- * sets it apart from a check below "err = -EINVAL" is that it is shared: other results
- * flow through it in the same variable. A shared conditional is held to the way that
- * it went while older ones are tried. It is cleared if the decider's other side runs
- * into it as well. Three shapes make a conditional only suspected of that, so that it is
- * held but never cleared: it is the error's own copy of a shared one, it lies where
- * "if (err == -ESTALE)" would have led, or it is the end of a retry loop.
+ * Clean-up can overwrite the error, so its other branch can succeed too. What sets it apart from a
+ * check is that it is shared: other results flow through it in the same variable. A shared
+ * conditional is held, which means that the analysis of older conditionals lets it take only the
+ * branch that it took on this path. It is cleared if the check's other branch runs into it as well.
  *
- * The rest are rivals, which keep a verdict from being exact: a shared conditional that
- * was not cleared, one that only picks this error over another, and one about whose
- * other side nothing is known.
+ * Three more shapes look like clean-up, but cannot be shown to be. They are held and never cleared;
+ * see find_shared_copy(), find_errno_branch() and is_retry().
+ *
+ * What is left are suspects, which keep a verdict from being exact: a held conditional that was not
+ * cleared, one that only picks this error over another, and one about whose other branch nothing is
+ * known.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/patterns.h"
@@ -28,7 +36,7 @@
 #include "lbrsnap/util/errnos.h"
 #include "tracker.h"
 
-/* Each takes a replay and a return analysis. No hardware record holds nearly as many. */
+/* Conditionals of one path. Each costs a replay and an analysis; no LBR holds nearly as many. */
 #define MAX_ANALYZED	256
 /* IS_ERR() and its like put no more instructions than this between a value and its test. */
 #define MAX_TEST_DEPTH	2
@@ -37,19 +45,20 @@ struct frame_scan {
 	struct lbr_tracker *t;
 	struct lbr_scan_start start;
 	struct lbr_decision *found;
-	s32 made;
-	s32 errno_branch;		/* from this step on, the code expects the error to be made */
+	s32 made;		/* the step of the error's def */
+	s32 errno_branch;	/* see find_errno_branch() */
 
-	/* Shared conditionals, and the holds of the one function that they are in. */
+	/* The held conditionals. They are all in @held_in, and @holds is by its instructions. */
 	struct held {
 		s32 step;
-		bool by_shape;	/* only its shape says so, and it cannot be cleared */
+		bool by_shape;	/* it only looks like clean-up, and cannot be cleared */
 	} held[LBR_MAX_SUSPECTS];
 	int nr_held;
 	struct lbr_cfg *held_in;
 	u8 *holds;
 };
 
+/* Does the compare at step @flags read the value of @def, itself or through a few steps? */
 static bool tests_value(const struct lbr_tracker *t, s32 flags, s32 def, int depth)
 {
 	const struct lbr_insn_inputs *in;
@@ -116,8 +125,9 @@ static bool found_success(const struct lbr_tracker *t, s32 i)
 }
 
 /*
- * Had step @i gone the other way, the error that a callee gave it to test would have been
- * another. With @all, whatever callees have given or may have stored is forgotten too.
+ * Had step @i taken its other branch, the callee's error that it tests would have been another
+ * value, so forget that in @state. With @all, also forget whatever else callees have returned or
+ * may have stored.
  */
 static void forget_results(const struct frame_scan *s, s32 i, bool all, struct lbr_emu *state)
 {
@@ -141,7 +151,10 @@ static void forget_results(const struct frame_scan *s, s32 i, bool all, struct l
 	}
 }
 
-/* What is returned if step @i, which begins in @state, goes the other way. */
+/*
+ * What the function can return if step @i, which begins in @state, takes its other branch. Returns
+ * a mask of LBR_GIVES_*. @forgets is the @all of forget_results().
+ */
 static u32 analyze_other_branch(struct frame_scan *s, s32 i, bool forgets, struct lbr_emu state)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
@@ -156,7 +169,7 @@ static u32 analyze_other_branch(struct frame_scan *s, s32 i, bool forgets, struc
 		q.watch = lbr_tracker__step(s->t, s->start.call)->idx;
 		q.enough = LBR_GIVES_WATCHED;
 	}
-	/* Only a whole walk shows which of the shared conditionals it runs into. */
+	/* Do not stop early: only a whole walk shows which held conditionals it runs into. */
 	if (q.holds)
 		q.enough &= LBR_GIVES_WATCHED;
 	for (u32 idx = 0; q.holds && idx < step->cfg->nr; idx++)
@@ -171,12 +184,13 @@ static u32 analyze_other_branch(struct frame_scan *s, s32 i, bool forgets, struc
 		next = insn->jump;
 	answer = lbr_outcomes__from(step->cfg, next, &state, &q);
 
-	/* A side that comes to the same call has not avoided what that call returned. */
+	/* A branch that comes to the same call has not avoided what that call returned. */
 	if ((answer & LBR_GIVES_WATCHED) && insn->flow != LBR_FLOW_TABLE)
 		return 0;
 	return answer;
 }
 
+/* Fill in the constants that hold on every path to @idx. False if they are not known. */
 static bool state_at(struct frame_scan *s, struct lbr_cfg *cfg, u32 idx, struct lbr_emu *always)
 {
 	const struct lbr_constprop *prop = lbr_constprops__get(&s->t->out->props, cfg);
@@ -184,7 +198,7 @@ static bool state_at(struct frame_scan *s, struct lbr_cfg *cfg, u32 idx, struct 
 	return prop && lbr_constprop__state(prop, idx, always);
 }
 
-/* Do other results reach step @i in the place where the error is in @state? */
+/* Do other results reach step @i too, in the register or slot that has the error in @state? */
 static bool is_shared(struct frame_scan *s, s32 i, const struct lbr_emu *state)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
@@ -209,7 +223,7 @@ static bool is_shared(struct frame_scan *s, s32 i, const struct lbr_emu *state)
 	return true;
 }
 
-/* What calls return that go at @copy as this one went at @step. */
+/* What the function can return if the conditional at @copy goes as @step did on this path. */
 static u32 analyze_copy(struct frame_scan *s, const struct lbr_step *step, u32 copy)
 {
 	bool taken = lbr_cfg__jumps_alike(step->cfg, step->idx, copy) == step->taken;
@@ -222,7 +236,16 @@ static u32 analyze_copy(struct frame_scan *s, const struct lbr_step *step, u32 c
 	return lbr_outcomes__from(step->cfg, lbr_cfg__side(step->cfg, copy, taken), &always, &q);
 }
 
-/* A copy of the conditional at step @i that other results run into, or LBR_NO_INSN. */
+/*
+ * Jump threading can give an error its own copy of a test in the clean-up, which then looks like a
+ * check:
+ *
+ *	mov  $-22,%ebx			mov  %eax,%ebx
+ *	test %r12,%r12	(step @i)	test %r12,%r12	(the copy, for other results)
+ *	jne  wait			jne  wait
+ *
+ * Returns the copy of step @i that other results run into, or LBR_NO_INSN.
+ */
 static u32 find_shared_copy(struct frame_scan *s, s32 i)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
@@ -241,7 +264,19 @@ static u32 find_shared_copy(struct frame_scan *s, s32 i)
 	return copy;
 }
 
-/* The first step of the frame that a test for the error would have led to, or INT_MAX. */
+/*
+ * The compiler can send a known error straight into the body of a later test for it:
+ *
+ *	if (!dentry) {
+ *		err = -ESTALE;
+ *		goto out;		jumps directly to "if (may_retry)"
+ *	}
+ *	...
+ * out:	if (err == -ESTALE)
+ *		if (may_retry)		only follows the check
+ *
+ * Returns the first step of @frame that lies where such a test would have led, or INT_MAX.
+ */
 static s32 find_errno_branch(const struct frame_scan *s, s32 frame)
 {
 	struct lbr_cfg *cfg = lbr_tracker__step(s->t, s->start.from)->cfg;
@@ -279,7 +314,7 @@ static bool follows_call(const struct lbr_tracker *t, s32 i)
 	return i >= frame;
 }
 
-/* Does step @i test a variable that the function keeps for itself, and no data or result? */
+/* Does step @i test a local variable, such as a count of tries, and not memory or a result? */
 static bool tests_counter(const struct lbr_tracker *t, s32 i, const struct lbr_emu *state)
 {
 	s32 flags = t->r.log[i].in.flags, def;
@@ -291,7 +326,7 @@ static bool tests_counter(const struct lbr_tracker *t, s32 i, const struct lbr_e
 	def = t->r.log[flags].in.values[0];
 	if (def < 0)
 		return lbr_replay__is_before_gap(def);
-	/* A compiler that knows the callee may keep it where calls usually spoil it. */
+	/* A compiler that knows the callee may keep it in a caller-saved register over the call. */
 	if (lbr_tracker__step(t, def)->opaque)
 		return test->dst.kind == LBR_OPERAND_REG && test->dst.reg != LBR_REG_RESULT &&
 		       LBR_CALLER_SAVED & 1 << test->dst.reg;
@@ -300,8 +335,13 @@ static bool tests_counter(const struct lbr_tracker *t, s32 i, const struct lbr_e
 }
 
 /*
- * Is step @i like the end of "unlock(); if (!tries++) goto again;"? It tests a counter, and
- * its other side comes round to it again. What fails there has failed further up.
+ * Is step @i the end of a retry loop? It tests a counter after a call, and its other branch comes
+ * round to it again. The real failure was further up.
+ *
+ *	unlock();
+ *	if (!tries++)
+ *		goto again;
+ *	return -EBUSY;
  */
 static bool is_retry(struct frame_scan *s, s32 i, const struct lbr_emu *state)
 {
@@ -325,7 +365,7 @@ static void add_suspect(struct lbr_decision *found, s32 i)
 		found->unproven = true;
 }
 
-/* @copy is an instruction that is held likewise, or LBR_NO_INSN. */
+/* Hold step @i to the branch that it took. @copy is held with it, unless it is LBR_NO_INSN. */
 static void hold(struct frame_scan *s, s32 i, bool by_shape, u32 copy)
 {
 	const struct lbr_step *step = lbr_tracker__step(s->t, i);
@@ -339,7 +379,7 @@ static void hold(struct frame_scan *s, s32 i, bool by_shape, u32 copy)
 		add_suspect(s->found, i);
 		return;
 	}
-	/* In a loop, the way that it went last is the one that leads out. */
+	/* In a loop, keep the newest outcome: that is the one which leads out. */
 	if (s->holds[step->idx])
 		return;
 	if (jumps ? step->taken : s->t->r.log[i].in.outcome == LBR_TRUE)
@@ -357,7 +397,7 @@ static void hold(struct frame_scan *s, s32 i, bool by_shape, u32 copy)
 	s->held[s->nr_held++] = (struct held){ i, by_shape };
 }
 
-/* Weigh step @i. True if it is the decider. */
+/* True if step @i is the check. Otherwise it is passed over, held, or added as a suspect. */
 static bool is_the_check(struct frame_scan *s, s32 i)
 {
 	struct lbr_emu state;
@@ -365,7 +405,11 @@ static bool is_the_check(struct frame_scan *s, s32 i)
 
 	lbr_replay__state(&s->t->r, i, &state);
 	answer = analyze_other_branch(s, i, false, state);
-	/* Two checks that would both have failed must not hide each other. The first decided. */
+	/*
+	 * The other branch may only fail because a later check would have failed too, on what a
+	 * callee gave. That must not hide this one, which came first. So ask again without those
+	 * values.
+	 */
 	if (answer == LBR_GIVES_GOAL && i < s->made) {
 		answer = analyze_other_branch(s, i, true, state);
 		if (answer != LBR_GIVES_GOAL &&
@@ -392,16 +436,17 @@ static bool is_the_check(struct frame_scan *s, s32 i)
 		add_suspect(s->found, i);
 		s->found->unproven = true;
 	} else if (found_success(s->t, i) && lbr_tracker__fires(s->t, LBR_RULE_CALL_SUCCEEDED, i)) {
-		/* A call that could have failed with another error, and did not, has no part. */
+		/* "if (err) return err;" after a call that succeeded did not cause this error. */
 		return false;
 	} else if (!s->found->picks_error) {
-		/* Older ones are only checks that the call passed on its way here. */
+		/* Only the newest of these counts. Older ones are checks that were passed. */
 		add_suspect(s->found, i);
 		s->found->picks_error = true;
 	}
 	return false;
 }
 
+/* Each held conditional is a suspect, unless the check's other branch runs into it too. */
 static void add_held_suspects(struct frame_scan *s)
 {
 	struct lbr_decision *found = s->found;
@@ -458,13 +503,15 @@ static bool calls_before_error(const struct lbr_tracker *t, s32 i)
 	return false;
 }
 
+/* Scan one frame backwards from @start, and fill in @found. */
 void lbr_tracker__decide(struct lbr_tracker *t, const struct lbr_scan_start *start,
 			 struct lbr_decision *found)
 {
 	scan_frame(t, start, found);
 	/*
-	 * In a function that cannot succeed, every check that was passed picks the error too.
-	 * One that work went on after is such a check, and the callers may know better.
+	 * In a function that always fails, every test that was passed picks one error over another.
+	 * If a call came between the test and the error, take it for a test that was passed, and
+	 * let the search go on in the callers.
 	 */
 	if (found->check == LBR_NO_STEP && found->picks_error && found->nr_suspects == 1 &&
 	    calls_before_error(t, found->suspects[0]) &&

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Without the source, nothing says what kind of statement a line holds. So a jump's own line
- * is taken where the jump is in the function that makes the error. Wherever DWARF leaves
- * another statement possible, that is listed too.
+ * Finds the line of a check from DWARF alone. Without the source, nothing says what kind of
+ * statement a line holds. So this takes the jump's own line, in the innermost inline frame that can
+ * make the error. Wherever DWARF leaves another statement possible, that is listed too, or the
+ * verdict gets a doubt. Each such case is a rule in code/rules.h.
  */
 #include <linux/kernel.h>
 #include "dwarf_check.h"
@@ -13,7 +14,7 @@
 /* How far below a call the test of its result may make the error. */
 #define NEARBY_LINES	3
 
-/* A call is named where the kernel's own code makes it, and not in a wrapper from a header. */
+/* The frame in which to name a call: that of the .c file, and not a wrapper's from a header. */
 struct lbr_inline_frame lbr_inlines__call(const struct lbr_inlines *chain)
 {
 	int level = 0;
@@ -45,6 +46,7 @@ static void doubt_by(struct lbr_dwarf_checks *checks, u32 doubt, enum lbr_rule r
 		checks->doubts |= doubt;
 }
 
+/* Are both in the same inlined instance of a function? */
 static bool is_in(const struct lbr_inline_frame *a, const struct lbr_inline_frame *b)
 {
 	return a->at.file && b->at.file && lbr_inline__same_copy(&a->at, &b->at);
@@ -91,7 +93,7 @@ static const struct lbr_inline_frame *own_mark(const struct lbr_marks *before,
 	return NULL;
 }
 
-/* The first statement further down in the function of @frame that the failing side begins. */
+/* Of the marks on the failing branch, the first that is further down in @frame's function. */
 static const struct lbr_inline_frame *next_mark(const struct lbr_marks *after,
 						const struct lbr_inline_frame *frame)
 {
@@ -102,7 +104,10 @@ static const struct lbr_inline_frame *next_mark(const struct lbr_marks *after,
 	return NULL;
 }
 
-/* Does the failing side go straight into the body of the statement of @frame? */
+/*
+ * Does the failing branch go straight into the body of the statement of @frame? @own is the mark of
+ * that statement, and @next the one that follows; either may be NULL.
+ */
 static bool enters_body(const struct lbr_site_context *c, const struct lbr_inline_frame *frame,
 			const struct lbr_inline_frame *own, const struct lbr_inline_frame *next)
 {
@@ -142,7 +147,7 @@ static void add_statement(struct lbr_dwarf_checks *checks, const struct lbr_inli
 	else if (keeps_result)
 		doubt_by(checks, LBR_DOUBT_NO_LINE, LBR_RULE_KEPT_RESULT);
 	add(checks, frame);
-	/* Of the marks that follow, a test's has a deeper one or the error after it. */
+	/* A later mark is a test's if a more indented mark, or the error, comes right after it. */
 	for (; next && !keeps_result; next = next_mark(&after, next)) {
 		if ((!own || next->at.column <= own->at.column) &&
 		    enters_body(c, next, next, next_mark(&after, next)))
@@ -159,7 +164,10 @@ static bool has_position(const struct lbr_site_context *c, const struct lbr_inli
 	       position.line == frame->at.line && position.column == frame->at.column;
 }
 
-/* The operands of one condition differ in their columns. Checks that were merged do not. */
+/*
+ * Has another jump nearby the very line and column of @frame? The jumps of one condition differ in
+ * their columns, but those of checks that were merged and split again do not.
+ */
 static bool shares_its_row(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	struct lbr_cfg *cfg = c->site.cfg;
@@ -174,7 +182,7 @@ static bool shares_its_row(const struct lbr_site_context *c, const struct lbr_in
 	return false;
 }
 
-/* Has an instruction near the site a line from that of @mark to @last_line? */
+/* Has the statement from @mark to @last_line a jump or a call of its own near the site? */
 static bool has_code(const struct lbr_site_context *c, const struct lbr_inline_frame *mark,
 		     int last_line)
 {
@@ -196,8 +204,9 @@ static bool has_code(const struct lbr_site_context *c, const struct lbr_inline_f
 }
 
 /*
- * The jump may stand for two checks; see merged_checks.c. The other is then the statement next
- * to its own: one that has no jump, at the same depth, with room for a body between the two.
+ * The jump may stand for two checks; see merged_checks.c. The other check is then the statement
+ * next to the jump's own. It has no jump, is indented as far, and lies far enough away to leave
+ * room for a body between the two.
  */
 static void add_merged(struct lbr_dwarf_checks *checks, const struct lbr_inline_frame *frame)
 {
@@ -206,7 +215,7 @@ static void add_merged(struct lbr_dwarf_checks *checks, const struct lbr_inline_
 	const struct lbr_inline_frame *own, *other;
 	struct lbr_marks before;
 
-	/* A switch has its jumps at its keyword. Tests that its cases share may come first. */
+	/* All jumps of a switch have its keyword's position, even an "if" that its cases share. */
 	lbr_site_context__marks_before(c, true, &before);
 	own = own_mark(&before, frame);
 	if (c->site.is_match && !lbr_frame__callee(frame) && own &&
@@ -236,8 +245,17 @@ static int indent_of(const struct lbr_inline_frame *frame, int first, int last)
 }
 
 /*
- * Twins in two arms may share the code of the second. The first arm then jumps into a nested
- * block, past the less indented statement that holds it, which no "if" does.
+ * Equal checks in two arms may share the code of the second:
+ *
+ *	if (a) {
+ *		if (x)			jumps to the copy below
+ *			return -EINVAL;
+ *	} else if (b) {
+ *		if (x)			the site
+ *			return -EINVAL;
+ *
+ * The sign is a jump from further up into a nested block, past the less indented statement that
+ * holds the block. No plain "if" compiles to that.
  */
 static bool is_jumped_into(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
@@ -260,8 +278,16 @@ static bool is_jumped_into(const struct lbr_site_context *c, const struct lbr_in
 }
 
 /*
- * In "if (over) { ret = -E; goto out; } ... out: if (nofail) ret = 0;" the last test did not make
- * the error. That was loaded before it, in a block that is indented further.
+ * Was the error loaded earlier, in a block that is indented further? Then this test did not make
+ * it:
+ *
+ *	if (over) {
+ *		ret = -ENOMEM;
+ *		goto out;
+ *	}
+ *	...
+ * out:	if (nofail)			the site
+ *		ret = 0;
  */
 static bool follows_error(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
@@ -271,7 +297,7 @@ static bool follows_error(const struct lbr_site_context *c, const struct lbr_inl
 	       indent_of(frame, line, line) > indent_of(frame, line + 1, frame->at.line);
 }
 
-/* Has it no line, or only that of a function's name? */
+/* Has @frame no line, or only the line of its function's name? */
 static bool is_lost(const struct lbr_inline_frame *frame)
 {
 	return !frame->at.file ||
@@ -339,7 +365,7 @@ static bool follows_test_of_error(const struct lbr_site_context *c)
 	       c->chain->rows.first == c->chain->rows.end;
 }
 
-/* Does the call pass by entering the test's body? Then the error is made further down. */
+/* Does the passing branch enter the test's body, as in "if (ok) { ... } return -EINVAL;"? */
 static bool skips_body(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	struct lbr_cfg *cfg = c->site.cfg;
@@ -399,6 +425,7 @@ static void add_select(struct lbr_dwarf_checks *checks)
 		checks->doubts |= LBR_DOUBT_PASSED_ON;
 }
 
+/* Fill in the frames and the doubts of @checks. The caller sets its first two members. */
 void lbr_dwarf_checks__find(struct lbr_dwarf_checks *checks)
 {
 	const struct lbr_site_context *c = checks->context;

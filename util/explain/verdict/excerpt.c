@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An excerpt is a whole function, as strings "LINE=TEXT". The reader puts those at their lines in
- * a file that is otherwise blank. So it parses as the real one did, and all that shows source
+ * A recording can keep excerpts of the source, so that it can be read on a machine without one. An
+ * excerpt is a whole function, as strings "LINE=TEXT". The reader puts those at their lines in a
+ * file that is otherwise blank. So it parses as the real one did, and the code that shows source
  * works on it unchanged.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/key.h"
 #include "excerpt.h"
 
-/* Of one recording. A line number in it costs memory for all the lines before. */
+/* Limits for one recording. A line number costs memory for all the lines before it. */
 #define MAX_FILES	1024
 #define MAX_LINES	(2 << 20)
 
+/* The key under which a recording keeps the excerpts of the file @name. */
 u64 lbr_excerpt__key(const char *name)
 {
 	struct lbr_key key = {};
@@ -64,7 +66,7 @@ static int add_line(struct lbr_excerpts *excerpts, struct lbr_source_file *file,
 	return 0;
 }
 
-/* NULL unless @rec keeps a part of that file. */
+/* The file @name as far as @rec has excerpts of it, or NULL. @excerpts owns it. */
 const struct lbr_source_file *lbr_excerpts__file(struct lbr_excerpts *excerpts,
 						 const struct lbr_recording *rec, const char *name)
 {

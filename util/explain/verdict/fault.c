@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A fault on a user address fills the record with the branches of its handler, and
- * the kernel then goes on at a fixup that the exception table names. So the record
- * does not show the access. It does show that no conditional was taken between the
- * fixup and the oldest usable branch, which leaves few ways to go. A walk backwards
- * lists those, and each makes a path that begins at the access.
+ * Explains EFAULT from a bad user address.
  *
- * A copier is one of the kernel's functions for reaching user memory. A reader wants
- * the statement that called it, and never one of its own lines.
+ * The page fault fills the branch stack with the branches of its handler, and the kernel then goes
+ * on at a fixup that the exception table names. So the branch stack does not show the access. It
+ * does show that no conditional jump was taken between the fixup and its oldest usable entry, which
+ * leaves few paths. A backward search lists those, and each becomes a path that begins at the
+ * access.
+ *
+ * The user wants the statement that called copy_from_user() or another of the uaccess functions,
+ * and never a line inside of one.
  */
 #include <linux/kernel.h>
 #include "fault.h"
@@ -28,7 +30,7 @@ static const char *const uaccess_funcs[] = {
 	"rep_*_alternative", "copy_user_generic*",
 };
 
-/* The compiler's suffixes, such as .isra.0, make no difference. */
+/* Is it one of the kernel's functions for user memory? A suffix such as .isra.0 is ignored. */
 bool lbr_is_uaccess(const char *function)
 {
 	char name[128];
@@ -53,7 +55,7 @@ static bool calls_uaccess(const struct lbr_text *text, u64 target)
 struct access_search {
 	const struct lbr_query *query;
 	const struct lbr_path *old;
-	size_t first_kept;				/* the oldest step of it that is kept */
+	size_t first_kept;				/* the oldest step of @old that is kept */
 	struct lbr_step calls[MAX_CALLS];	/* that lead to the frame, outermost first */
 	int nr_calls;
 	int nr_inherited;			/* those of them that are in the old path */
@@ -71,7 +73,7 @@ static void append(struct access_search *w, struct lbr_path *path, struct lbr_st
 		w->err = lbr_array__push(&path->steps, step);
 }
 
-/* The newest step of the walk is the access. Make the path that begins there. */
+/* The search has come to an access. Make the path that begins there. */
 static void add_path(struct access_search *w)
 {
 	struct lbr_path *path = NULL;
@@ -156,7 +158,7 @@ static void walk_call(struct access_search *w, struct lbr_step call)
 	if (callee && !copies && !insn->hook && !lbr_role__is_tracing(func->role))
 		walk_into(w, call, callee);
 	call.opaque = !insn->hook;
-	/* Unseen code may have made the access, and seen code may have run without a trace. */
+	/* A callee without text may have made the access. Any may have run and taken no branch. */
 	if (!callee && !copies && !insn->hook && !(func && lbr_role__is_tracing(func->role))) {
 		call.older = true;
 		walk_over(w, call, true);
@@ -180,7 +182,7 @@ static void walk_out(struct access_search *w)
 	w->calls[w->nr_calls++] = call;
 }
 
-/* Try everything but a taken conditional that can have run just before @at. */
+/* Try each instruction that can have run just before @at, except a taken conditional jump. */
 static void walk_before(struct access_search *w, struct lbr_step at)
 {
 	struct lbr_step step = { .cfg = at.cfg, .branch = -1, .depth = at.depth };
@@ -244,7 +246,10 @@ static void walk_path(struct access_search *w, const struct lbr_path *old)
 	}
 }
 
-/* Replace @paths, which begin where the record does, by those that begin at an access. */
+/*
+ * Replace @paths, which begin where the branch stack does, by paths that begin at an access to user
+ * memory. They stay as they are if there is none. Returns 0 or -ENOMEM.
+ */
 int lbr_paths__begin_at_fault(struct lbr_paths *paths, const struct lbr_query *query)
 {
 	struct lbr_paths longer = { .cut = paths->cut };
@@ -312,7 +317,7 @@ static bool tests_access(const struct lbr_finding *found, s32 access)
 				return true;
 		}
 	}
-	/* A copier's result may be older than the path. Then the first test after it counts. */
+	/* The result may be older than the path. Then the first test after the access counts. */
 	for (s32 at = found->step - 1; at > access; at--) {
 		if (steps[at].depth <= steps[found->step].depth &&
 		    lbr_step__insn(&steps[at])->flow != LBR_FLOW_NEXT)
@@ -321,7 +326,10 @@ static bool tests_access(const struct lbr_finding *found, s32 access)
 	return true;
 }
 
-/* Is the access known to be one, and is the error a constant that no test of its result led to? */
+/*
+ * Did the path fault at a known access, and then return a constant EFAULT that @found does not
+ * trace to a test of that access? Then the access is the better answer.
+ */
 static bool goes_past_test(const struct lbr_finding *found, const struct lbr_text *text, s32 access)
 {
 	const struct lbr_step *step = &found->path->steps.at[access];
@@ -345,8 +353,8 @@ static bool has_indirect_call_after(const struct lbr_path *path, s32 access)
 }
 
 /*
- * For EFAULT: if @found lies in a copier or came out of one, it becomes the call that
- * copied. @faulted says that the record begins at a fault that could not be served.
+ * For EFAULT: if @found lies in a uaccess function or came out of one, move it to the call of that
+ * function. @faulted says that the branch stack begins at a fault that could not be served.
  */
 void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *text, bool faulted)
 {
@@ -369,7 +377,7 @@ void lbr_finding__blame_copy(struct lbr_finding *found, const struct lbr_text *t
 		move_to(found, at);
 		copied = true;
 	}
-	/* A copier fails for one reason, so its own checks need not be seen. */
+	/* A uaccess function fails for only one reason, so its own checks need not be seen. */
 	if (copied && !found->confidence.route)
 		found->confidence = (struct lbr_confidence){ .is_proven = true };
 	if (copied)

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Looks up addresses in the DWARF of the kernel and its modules, or in a BPF program's line table,
+ * and caches the inline frames of each.
+ */
 #include <errno.h>
 #include <dwarf.h>
 #include <linux/kernel.h>
@@ -43,14 +47,14 @@ void lbr_lines__exit(struct lbr_lines *lines)
 	lbr_excerpts__exit(&lines->excerpts);
 }
 
-/* Has the reader both the kernel's debug file and its source? */
+/* Does this machine have both the kernel's debug file and its matching source? */
 bool lbr_lines__has_own_files(const struct lbr_lines *lines)
 {
 	return lines->kernel->debuginfo && lines->kernel->source.dir &&
 	       !lines->kernel->source.differs;
 }
 
-/* The row of a BPF program's table that holds @offset, as a copy. */
+/* A copy of the row "OFFSET\tLINE\tFILE\tTEXT" of a BPF program's table that covers @offset. */
 static char *program_row(const char *table, u64 offset)
 {
 	const char *best = NULL;
@@ -103,7 +107,10 @@ static void look_up(struct lbr_lines *lines, struct lbr_inlines *chain, const st
 					   &chain->rows);
 }
 
-/* @func holds @addr, or is NULL. The result lasts as long as @lines. */
+/*
+ * The inline frames at @addr, which is in @func. @func may be NULL. The result is never NULL, and
+ * lasts as long as @lines.
+ */
 const struct lbr_inlines *lbr_lines__at(struct lbr_lines *lines, const struct lbr_func *func,
 					u64 addr)
 {
@@ -152,7 +159,7 @@ const struct lbr_source_file *lbr_lines__source(struct lbr_lines *lines,
 
 	if (file && lbr_source_file__defines(file, at->function, at->line))
 		return file;
-	/* An excerpt is only for the places that were kept with it, and those have no DWARF. */
+	/* Excerpts only serve the places that were stored with them, which have no DWARF entry. */
 	if (at->die.addr)
 		return NULL;
 	file = lbr_excerpts__file(&lines->excerpts, lines->recording, at->file);

@@ -7,16 +7,16 @@
 #include "lbrsnap/util/debuginfo/expression.h"
 #include "excerpt.h"
 
-/* An address's inline chain, outermost first. Empty if nothing is known. */
+/* The inline frames at one address, outermost first. There are none if nothing is known. */
 struct lbr_inlines {
 	int			nr;
 	struct lbr_debuginfo	*debuginfo;
 	struct lbr_line_rows		rows;		/* that begin at the address */
 	char			*own;		/* a BPF program's file name and text */
 	const char		*text;		/* of a BPF program's line */
-	const struct lbr_func	*func;		/* with @addr, its key */
+	const struct lbr_func	*func;		/* with @addr, the key in the cache */
 	u64			addr;
-	u64			pc;		/* that address as DWARF has it */
+	u64			pc;		/* @addr as DWARF has it */
 	struct lbr_inline	at[];
 };
 

@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A compiler makes one jump of checks that end alike. Two in a row become a test of a range or
- * of a mask, and two that read alike in different arms share one copy of their code:
+ * A compiler makes one jump of checks that end alike. Two in a row become a test of a range or of a
+ * mask, and two equal ones in different arms share one copy of their code (cross-jumping):
  *
  *	if (n < 1)			lea  -1(%rdi),%eax
  *		return -EINVAL;		cmp  $9,%eax
  *	if (n > 10)			ja   einval
  *		return -EINVAL;
  *
- * The jump has the line of one of them, and nothing in the record tells which failed. The sign
- * of the other is that the source has a check for which the code has no jump.
+ * The jump has the line of one of them, and nothing in the branch stack tells which failed. The
+ * sign of the other is that the source has a check for which the code has no jump.
  */
 #include <linux/kernel.h>
 #include "source_check.h"
 
-/* In instructions: how far before a check the code that twins share may begin. */
+/* In instructions: how far before a check the code that two equal checks share may begin. */
 #define MAX_SETUP 48
 
-/* False unless @stmt, in the function of @frame, is a test that was compiled. It may be NULL. */
+/* Fill in @check. False unless @stmt is a test that was compiled; @stmt may be NULL. */
 bool lbr_source_check__init(struct lbr_source_check *check, const struct lbr_source_checks *checks,
 			    const struct lbr_inline_frame *frame, const struct lbr_stmt *stmt)
 {
@@ -94,7 +94,7 @@ int lbr_source_checks__count_jumps(const struct lbr_source_checks *checks,
 	u32 site = c->site.idx, end = c->site.cfg->nr_real;
 	int nr = 0;
 
-	/* Each look at DWARF is dear, and a neighbour's jump is seldom far. */
+	/* Search outwards: a look-up in DWARF is slow, and a neighbour's jump is seldom far. */
 	for (u32 distance = 1; nr < enough && (distance <= site || site + distance < end);
 	     distance++) {
 		nr += distance <= site && lbr_source_check__has(check, c, site - distance);
@@ -103,7 +103,10 @@ int lbr_source_checks__count_jumps(const struct lbr_source_checks *checks,
 	return nr;
 }
 
-/* A merged test may be parted again, into jumps that all have the row of one statement. */
+/*
+ * Has @check more jumps than operands? A merged test may be split again, into jumps that all have
+ * the row of one of its statements.
+ */
 static bool has_spare_jump(const struct lbr_source_checks *checks,
 			   const struct lbr_source_check *check)
 {
@@ -245,7 +248,7 @@ static const struct lbr_stmt *last_in(const struct lbr_stmt *arm)
 	return arm;
 }
 
-/* Add the checks that the compiler may have made one with @check. */
+/* Add the checks that the compiler may have merged with @check. */
 void lbr_source_checks__add_merged(struct lbr_source_checks *checks,
 				   const struct lbr_source_check *check)
 {

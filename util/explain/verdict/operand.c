@@ -7,8 +7,8 @@
  *	          ^        ^		clang's: the operator after
  *
  * A compare, or a call that was inlined, has a column within its operand. Compilers also merge
- * operands into one test. The sign of that is an operand that no jump claims, and the answer is
- * then all that the test may cover.
+ * operands into one test. The sign of that is an operand with no jump of its own, and the answer is
+ * then the whole run of operands that the test may cover.
  */
 #include <linux/kernel.h>
 #include "source_check.h"
@@ -17,9 +17,10 @@ struct narrowing {
 	const struct lbr_site_context	*context;
 	const struct lbr_source_check	*check;
 	struct lbr_operands		operands;
-	int				first, last;	/* the answer so far */
+	int				first, last;	/* the operands that are left */
 };
 
+/* Does any of @variables occur in @tokens? */
 bool lbr_variables__are_in(const struct lbr_variables *variables, struct lbr_tokens tokens)
 {
 	lbr_tokens__for_each(tokens, token) {
@@ -71,7 +72,7 @@ static int operand_of(const struct narrowing *n, u64 addr)
 	return i - 1;
 }
 
-/* The operand that a conditional tests, or -1. With clang, its compare knows best. */
+/* The operand that the conditional at @idx tests, or -1. With clang, trust its compare first. */
 static int operand_tested(const struct narrowing *n, u32 idx)
 {
 	const struct lbr_site_context *c = n->context;
@@ -151,10 +152,7 @@ static bool is_first_jump(const struct narrowing *n)
 	return lbr_marks__has_line(&before, n->check->test.stmt->head.first->at.line);
 }
 
-/*
- * The operand that the site claims, or -1. Where that is not the one of its column, so is
- * @nr_jumps.
- */
+/* The operand that the site tests, or -1. If its column says another, correct @nr_jumps. */
 static int own_operand(const struct narrowing *n, int *nr_jumps)
 {
 	const struct lbr_site *site = &n->context->site;
@@ -197,7 +195,7 @@ static void narrow_by_columns(struct narrowing *n)
 	while (n->last + 1 < n->operands.nr && !nr_jumps[n->last + 1])
 		n->last++;
 
-	/* Operands that were merged and then parted again have a jump each, at one column. */
+	/* Operands that were merged and then split again have a jump each, all at one column. */
 	if (n->first == n->last || site->nr_feeds > 1 || nr_jumps[own] != n->last - n->first + 1 ||
 	    lbr_frame__callee(&n->check->frame))
 		return;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From the instructions that may have decided to their statements. source_check.c finds those
- * where there is source, and dwarf_check.c where there is none.
+ * Turns the instructions that a verdict names into statements. source_check.c finds those where
+ * there is source, and dwarf_check.c where there is none.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/errnos.h"
@@ -106,7 +106,10 @@ static void add_frame(struct placer *p, const struct lbr_site_context *c,
 	add_place(p, &place);
 }
 
-/* A call that stands for the test of its result is only the check if its statement is that test. */
+/*
+ * Add a site that is a call. Some routes name a call in place of the test of its result. That is
+ * only the check's line if the call stands in the test, as in "if (!capable(cap))".
+ */
 static void add_call(struct placer *p, const struct lbr_site_context *c)
 {
 	const struct lbr_inline_frame frame = lbr_inlines__call(c->chain);
@@ -141,7 +144,7 @@ static void add_site(struct placer *p, const struct lbr_site *site, bool is_chec
 	p->doubts |= in_source.doubts | in_dwarf.doubts;
 }
 
-/* Does the source speak against that check? */
+/* Does the source say that @site is no check for this error? */
 static bool is_refuted(const struct placer *p, const struct lbr_site *site)
 {
 	struct lbr_placed ignored = {};
@@ -154,7 +157,7 @@ static bool is_refuted(const struct placer *p, const struct lbr_site *site)
 	return trial.doubts & LBR_DOUBT_NOT_IN_SOURCE;
 }
 
-/* Calls and probes leave tests of clean-up among the candidates. List what the source confirms. */
+/* A call record or probes also list tests in the clean-up. Add only what the source confirms. */
 static void add_confirmed(struct placer *p)
 {
 	bool is_whole = true;
@@ -184,6 +187,7 @@ static void add_sites(struct placer *p, bool has_check)
 		add_site(p, &verdict->candidates.at[i], has_check || verdict->from_code);
 }
 
+/* Work out how the source would spell the goal: as an errno, a drop reason or a call. */
 static void find_goal(struct placer *p, const struct lbr_snapshot *snap)
 {
 	const struct lbr_site *call = &p->verdict->goal_call;
@@ -240,7 +244,7 @@ int lbr_placed__init(struct lbr_placed *placed, const struct lbr_verdict *verdic
 	return 0;
 }
 
-/* Add doubts that came up after the place was found. */
+/* Add doubts that came up after the place was found. Returns 0 or -ENOMEM. */
 int lbr_placed__doubt(struct lbr_placed *placed, u32 doubts)
 {
 	if (placed->kind == LBR_EXACT && lbr_array__push(&placed->candidates, placed->headline))

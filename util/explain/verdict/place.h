@@ -17,13 +17,16 @@ struct lbr_place {
 	const struct lbr_stmt	*stmt;
 	struct lbr_tokens	condition;	/* the operand that decided */
 	s8			outcome;	/* whether that was true */
-	struct lbr_tokens	arm;		/* what ran because of it */
+	struct lbr_tokens	arm;		/* the code that ran because of it */
 };
 
-/* Lines can turn several jumps into one statement, and one jump into several. */
+/*
+ * A verdict with its places. Its kind can differ from the verdict's own: several jumps may belong
+ * to one statement, and one jump may stand for several statements.
+ */
 struct lbr_placed {
 	struct lbr_confidence	confidence;	/* the verdict's, with the doubts about lines */
-	enum lbr_kind		kind;		/* what that amounts to */
+	enum lbr_kind		kind;		/* of @confidence */
 	struct lbr_place	headline;
 	LBR_ARRAY(struct lbr_place) candidates;
 };

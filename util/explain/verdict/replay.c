@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs the steps of a path through the emulator, with a frame for each call. A gap
- * is where the record begins within a function, so that what ran before is not known.
- * An opaque call is one into code that the record cannot see.
+ * Runs the steps of a path through the emulator, with a frame for each call.
+ *
+ * A gap is where the branch stack begins in the middle of a function, so that what ran before is
+ * not known. An opaque call is one into code that the path cannot follow: through a pointer, or to
+ * a function whose text was not saved.
  */
 #include <linux/kernel.h>
 #include "replay.h"
 
-/* Values from before the gap at step n have origins from this, less n, downwards. */
+/* A value from before the gap at step n has the def GAP_DEF - n. */
 #define GAP_DEF	(-64)
 /* More than the bases that a constant propagation uses in one function. */
 #define GAP_BASES	(1 << 17)
@@ -45,7 +47,7 @@ static s32 older_base(s32 base, int depth)
 	return GAP_DEF - (depth + 2) * GAP_BASES + base;
 }
 
-/* Start again from what always holds there, such as an error preset further up. */
+/* Reset the state to the constants that hold on every path to step @i, such as a preset error. */
 static void cross_gap(struct replay_run *p, s32 i)
 {
 	const struct lbr_step *step = &p->r->path->steps.at[i];
@@ -73,7 +75,10 @@ static void opaque_call(struct replay_run *p, s32 i)
 		p->m->regs[LBR_REG_RESULT] = lbr_value__constant(p->r->retval, i);
 }
 
-/* Unseen code is taken to pass on what it called, unless that is plainly not the error. */
+/*
+ * A function that ran under an opaque call has returned. Assume that the opaque callee passes its
+ * result on, unless that is a constant other than the error.
+ */
 static void return_to_unseen(struct replay_run *p, struct replay_frame *caller)
 {
 	struct lbr_value rax = p->m->regs[LBR_REG_RESULT];
@@ -164,7 +169,7 @@ static void run_step(struct replay_run *p, s32 i)
 	}
 }
 
-/* Run up to, but not including, the step @end. */
+/* Run up to, but not including, the step @end. With LBR_NO_STEP, run the whole path. */
 static void play(struct replay_run *p, s32 end)
 {
 	s32 nr = p->r->path->steps.nr;
@@ -213,7 +218,7 @@ void lbr_replay__run(struct lbr_replay *replay)
 	replay->result = m.regs[LBR_REG_RESULT];
 }
 
-/* The state just before @step. */
+/* Fill in @state as it was just before @step. This runs the path again from its start. */
 void lbr_replay__state(struct lbr_replay *replay, s32 step, struct lbr_emu *state)
 {
 	struct lbr_replay again = *replay;

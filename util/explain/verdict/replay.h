@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs a path again, and logs where each value came from. An origin is a step's index. */
+/*
+ * Runs a path in the emulator, and logs the def of each value that each step reads. Here a def is
+ * the index of the step that produced the value, or negative if that is not on the path.
+ */
 #ifndef __LBRSNAP_REPLAY_H
 #define __LBRSNAP_REPLAY_H
 
@@ -9,6 +12,7 @@
 #define LBR_MAX_FORCED	4
 #define LBR_NO_STEP	(-1)
 
+/* What the replay saw at one step. A frame is identified by the index of its first step. */
 struct lbr_logged {
 	struct lbr_insn_inputs in;
 	s32		frame;		/* the first step of its frame */
@@ -25,15 +29,16 @@ struct lbr_replay {
 	u64			retval;
 	u8			size;
 
-	/* What to take for granted. */
+	/* Set by the caller: outcomes to assume for selects, which no branch stack shows. */
 	struct { s32 step; enum lbr_outcome outcome; } forced[LBR_MAX_FORCED];
 	int			nr_forced;
-	s32			failing_call;	/* an opaque call that returned @retval */
+	s32			failing_call;	/* an opaque call to assume returned @retval */
 
-	struct lbr_logged	*log;		/* room for twice the steps: the rest is scratch */
+	/* One entry for each step, and as many again as scratch for lbr_replay__state(). */
+	struct lbr_logged	*log;
 	struct lbr_value	result;
-	u32			contradictions;
-	bool			loose;		/* unseen code ran on after the result was made */
+	u32			contradictions;	/* branches that known values forbid */
+	bool			loose;		/* an opaque callee went on after the error */
 };
 
 int lbr_replay__init(struct lbr_replay *replay, const struct lbr_path *path,

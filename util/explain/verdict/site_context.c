@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A check's own code is what only its failing side leads to:
+ * Collects what the line table says around a site. Much of it is about the check's own code, which
+ * is the code that only its failing branch leads to:
  *
  *	test %rax,%rax
  *	je   1f			the site
@@ -8,8 +9,8 @@
  *   1:	mov  $-22,%ebx		its own, if nothing else jumps or falls to here
  *	jmp  out
  *
- * There, marks and rows speak of this check. Past a join they may be those of any other
- * check that the compiler found to end alike.
+ * The rows of that code belong to this check. Past a join they may belong to any other check whose
+ * tail the compiler merged with this one's.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -17,9 +18,10 @@
 #include "lbrsnap/util/errnos.h"
 #include "site_context.h"
 
-/* In instructions. An error path that is longer than this has said where it is going. */
+/* In instructions: how far from a site marks and the loading of the error are looked for. */
 #define MAX_STRETCH 48
 
+/* The inline frames at @addr, which need not be in the site's function. Never NULL. */
 const struct lbr_inlines *lbr_site_context__chain(const struct lbr_site_context *c, u64 addr)
 {
 	const struct lbr_func *part = lbr_cfg__part(c->site.cfg, addr);
@@ -106,7 +108,7 @@ static void find_error(struct lbr_site_context *c)
 		c->error = frame_of_row(c, chain, chain->rows.end - 1);
 }
 
-/* A site that no replay has seen gets its inputs and feeds from its own block. */
+/* A site that is on no path has no inputs or feeds yet. Take them from its own basic block. */
 static void add_inputs(struct lbr_site *site, u32 idx)
 {
 	const struct lbr_op *op;
@@ -166,7 +168,7 @@ static void add_marks(const struct lbr_site_context *c, u32 idx, struct lbr_mark
 	}
 }
 
-/* Those in the site's block. With @past_jumps, also those before it, back to the last join. */
+/* The marks in the site's basic block. With @past_jumps, go on back to the last join. */
 void lbr_site_context__marks_before(const struct lbr_site_context *c, bool past_jumps,
 				    struct lbr_marks *marks)
 {
@@ -185,7 +187,7 @@ void lbr_site_context__marks_before(const struct lbr_site_context *c, bool past_
 		add_marks(c, stretch[nr], marks);
 }
 
-/* Those in the check's own code. */
+/* The marks in the check's own code. */
 void lbr_site_context__marks_after(const struct lbr_site_context *c, struct lbr_marks *marks)
 {
 	marks->nr = 0;

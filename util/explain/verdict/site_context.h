@@ -8,11 +8,11 @@
 #include "lines.h"
 #include "verdict.h"
 
-/* Of one stretch of code. Only those nearest to the site matter. */
+/* The most that are kept for one site. Only those nearest to it matter. */
 #define LBR_MAX_MARKS		24
 #define LBR_MAX_VARIABLES	16
 
-/* A position in one function of an inline chain. */
+/* One inline frame: a position in one of the functions that are inlined at an address. */
 struct lbr_inline_frame {
 	struct lbr_inline		at;	/* no file if it has no line */
 	const struct lbr_inlines	*chain;
@@ -20,8 +20,9 @@ struct lbr_inline_frame {
 };
 
 /*
- * gcc marks where each statement begins, by a row with is_stmt, and keeps the mark even if
- * the statement has no code left. These are the marks that a stretch of code passes, in order.
+ * A mark is a row of the line table with is_stmt set. gcc puts one where each statement begins, and
+ * keeps it even if the statement has no code left. These are the marks that a stretch of code
+ * passes, in order.
  */
 struct lbr_marks {
 	struct lbr_inline_frame	at[LBR_MAX_MARKS];
@@ -39,9 +40,9 @@ struct lbr_site_context {
 	struct lbr_site		site;
 	const struct lbr_inlines *chain;	/* of the site's instruction */
 	u32			compare;	/* what set the flags, or LBR_NO_INSN */
-	enum lbr_merge		merge;		/* the shape of that */
-	u32			last_own;	/* where its own code ends, or LBR_NO_INSN */
-	bool			has_marks;	/* gcc compiled it */
+	enum lbr_merge		merge;		/* how @compare may combine two checks */
+	u32			last_own;	/* end of the check's own code, or LBR_NO_INSN */
+	bool			has_marks;	/* gcc compiled it, and not clang */
 	/* The row of the instruction that loads the error. No file if it has none. */
 	struct lbr_inline_frame	error;
 	bool			error_is_own;	/* no other check leads to that instruction */
@@ -99,7 +100,7 @@ static inline const struct lbr_inline *lbr_frame__callee(const struct lbr_inline
 	return frame->level + 1 < frame->chain->nr ? &frame->chain->at[frame->level + 1] : NULL;
 }
 
-/* A function that is inlined twice has two copies. */
+/* Are both the same inlined instance? A function that is inlined twice has two. */
 static inline bool lbr_inline__same_copy(const struct lbr_inline *a, const struct lbr_inline *b)
 {
 	return a->die.addr == b->die.addr;

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Finds the statement of a check, with the help of the source.
+ *
  * DWARF gives an instruction one position in each function that it is inlined into, and an
  * optimiser leaves many of those wrong. So a position is only a proposal. It is believed if the
- * source has a test there that leads to the error, and that holds what the instruction compares.
- * Otherwise the instructions around it make their own proposals.
+ * source has a test there that leads to the error (see arms.c), and that names the variable which
+ * the instruction compares. Otherwise the positions of the instructions around it are tried.
  */
 #include <linux/kernel.h>
 #include "dwarf_check.h"
@@ -29,7 +31,7 @@ static bool is_confirmed(const struct lbr_source_check *check)
 	return lbr_test__is_check(&check->test);
 }
 
-/* What @stmt gives a value: "x" in "x = f();" and in "x++;". */
+/* Find the variable that @stmt changes: x in "x = f();" and in "x++;". False if there is none. */
 static bool find_changed(const struct lbr_stmt *stmt, struct lbr_tokens *variable)
 {
 	const struct lbr_token *operator =
@@ -43,13 +45,13 @@ static bool find_changed(const struct lbr_stmt *stmt, struct lbr_tokens *variabl
 }
 
 /*
- * The jump is in a statement that only computes a value, and the test of that has none left:
+ * The jump is in a statement that only computes a value, and the test of that value has no jump:
  *
  *	p = find(id);		the only jump is within find(), which was inlined
  *	if (!p)			this is the check
  *		return -ENOENT;
  *
- * Returns the test of the value that fits best. @is_passed_on says that another test of it comes
+ * Returns the test of the value that fits best. @is_passed_on is set if another test of it comes
  * first, so that the value may have been the error already.
  */
 static struct lbr_test find_test_of_result(const struct lbr_source_checks *checks,
@@ -112,9 +114,10 @@ static struct lbr_source_check check_at(const struct lbr_source_checks *checks,
 }
 
 /*
- * The reader wants the test that made the error, and not the predicate that it asked, nor the
- * callers that passed the error on. That is the innermost function whose test leads to it.
- * In "if (helper()) return -EINVAL;" a caller makes it again: that test is put into @again.
+ * The check among the inline frames of @chain. The user wants the test that made the error, and
+ * neither the predicate that it called nor the callers that passed the error on. That is the test
+ * in the innermost frame that leads to the error. In "if (helper()) return -EINVAL;" a caller makes
+ * the error again: that test is put into @again, unless it is NULL.
  */
 static struct lbr_source_check check_in_chain(const struct lbr_source_checks *checks,
 					      const struct lbr_inlines *chain,
@@ -147,7 +150,7 @@ static struct lbr_source_check check_in_chain(const struct lbr_source_checks *ch
 	return best;
 }
 
-/* The statement at @frame, if it is itself a test that leads to the goal. */
+/* Fill in @check for @stmt. True if that is itself a test that leads to the goal. */
 static bool is_check(const struct lbr_source_checks *checks, const struct lbr_inline_frame *frame,
 		     const struct lbr_stmt *stmt, struct lbr_source_check *check)
 {
@@ -155,7 +158,7 @@ static bool is_check(const struct lbr_source_checks *checks, const struct lbr_in
 	       !lbr_is_uaccess(frame->at.function);
 }
 
-/* Add a check, unless it has jumps of its own for all its operands. */
+/* Add @check, unless other jumps than the site account for all its operands. */
 static void add_if_jump_missing(struct lbr_source_checks *checks,
 				const struct lbr_source_check *check, enum lbr_rule rule)
 {
@@ -171,8 +174,14 @@ static void add_if_jump_missing(struct lbr_source_checks *checks,
 }
 
 /*
- * A test that begins on the failing side has been passed without a jump. The compiler knew its
- * outcome from an earlier test, or it is a static key, which is a patched jump or a nop.
+ * A test whose mark lies in the check's own code has been passed without a jump. Either the
+ * compiler knew its outcome from an earlier test, or it is a static key, which is a patched jump or
+ * a nop:
+ *
+ *	if (p)			the site
+ *		use(p);
+ *	if (!p)			the check: only its mark is left
+ *		return -ENOENT;
  */
 static void add_marked_after(struct lbr_source_checks *checks)
 {
@@ -183,7 +192,7 @@ static void add_marked_after(struct lbr_source_checks *checks)
 	for (int i = marks.nr - 1; i >= 0; i--) {
 		if (!is_check(checks, &marks.at[i], stmt_of(checks, &marks.at[i]), &check))
 			continue;
-		/* The stretch may end with the jump of a test that begins in it. */
+		/* The own code may end at this very test's jump, which was then not skipped. */
 		if (lbr_source_check__has(&check, checks->context, checks->context->last_own))
 			continue;
 		if (check.test.best.lead == LBR_LEADS_TO_VALUE &&
@@ -194,8 +203,8 @@ static void add_marked_after(struct lbr_source_checks *checks)
 }
 
 /*
- * A select has the row of the "return" or assignment that it feeds, and often gives its
- * compare that row too. That is in the test's arm, or just after the test.
+ * A select has the row of the "return" or assignment that it feeds, and often gives its compare
+ * that row too. That statement is in the arm of the test, or just after the test. Add the test.
  */
 static void add_guard_of(struct lbr_source_checks *checks, const struct lbr_inline_frame *frame)
 {
@@ -222,7 +231,7 @@ static void add_guards_in(struct lbr_source_checks *checks, const struct lbr_inl
 	}
 }
 
-/* The site's own row is no check. Take the proposals of what it reads, and of the marks. */
+/* The site's own row is no check. Try the marks in its block, and the rows of its inputs. */
 static void add_neighbours(struct lbr_source_checks *checks)
 {
 	const struct lbr_site_context *c = checks->context;
@@ -249,8 +258,8 @@ static void add_neighbours(struct lbr_source_checks *checks)
 }
 
 /*
- * A statement with no test in sight can hold one in a macro or in a copier, as in
- * "ret = wait_event_interruptible(...);", or compute its result, as in "return a && b;".
+ * A statement with no visible test can hold one in a macro or a uaccess function, as in "ret =
+ * wait_event_interruptible(...);", or compute its result, as in "return a && b;".
  */
 static bool hides_test(const struct lbr_source_checks *checks, const struct lbr_inlines *chain,
 		       struct lbr_source_check *check)
@@ -298,8 +307,9 @@ static bool holds_variable(const struct lbr_source_checks *checks,
 }
 
 /*
- * A register often holds a value under another name than the condition has for it, as after
- * "type = cmd & MASK;". That refutes nothing. It does if the test next door has that name.
+ * Does the instruction compare a variable of the test before or after @check? That refutes @check.
+ * A variable that is merely missing from its condition does not: a register often holds a value
+ * under another name, as after "type = cmd & MASK;".
  */
 static bool belongs_to_neighbour(const struct lbr_source_checks *checks,
 				 const struct lbr_source_check *check)
@@ -333,7 +343,7 @@ static void confirm_variable(struct lbr_source_checks *checks)
 	bool holds[LBR_MAX_STATEMENTS], is_known[LBR_MAX_STATEMENTS], any = false;
 	int nr = 0;
 
-	/* Of "a | b", only one may have a location. A test that is no check cannot oust one. */
+	/* In "a | b", DWARF may locate only one variable. An unconfirmed test excludes no other. */
 	if (c->merge == LBR_MERGE_OR || c->site.nr_feeds > 1 ||
 	    (checks->doubts & LBR_DOUBT_NOT_IN_SOURCE))
 		return;
@@ -354,8 +364,9 @@ static void confirm_variable(struct lbr_source_checks *checks)
 }
 
 /*
- * The next test that @check leads to on either side, if that is a check with no jump of its own.
- * It cannot have decided if @check passes an error on, and is only a rival if @check makes one.
+ * Add the next test on either arm of @check, if that is a check with no jump of its own. It cannot
+ * have decided if @check only passes an error on. If @check makes the error itself, both are
+ * candidates.
  */
 static void add_next_tests(struct lbr_source_checks *checks, const struct lbr_source_check *check)
 {
@@ -375,9 +386,17 @@ static void add_next_tests(struct lbr_source_checks *checks, const struct lbr_so
 }
 
 /*
- * The jump's own test is no check, but one that it leads to is. If that asks what the first has
- * asked, as "if (!p) goto fail; ... fail: if (!p) err = -ENOENT;" does, the first has decided.
- * If not, the compiler may have known the second's outcome on this way.
+ * The jump's own test is no check, but it leads to one:
+ *
+ *	if (!p)			the site
+ *		goto fail;
+ *	...
+ * fail:
+ *	if (!p)
+ *		err = -ENOENT;
+ *
+ * If the second repeats the first, the first has decided: add it, and return true. Otherwise the
+ * compiler may have known the second's outcome on this path, so add the second.
  */
 static bool add_settled_test(struct lbr_source_checks *checks, const struct lbr_source_check *own)
 {
@@ -399,6 +418,7 @@ static bool add_settled_test(struct lbr_source_checks *checks, const struct lbr_
 	return false;
 }
 
+/* No test near the site is shown to lead to the goal. Add the best guess, or a doubt. */
 static void add_unconfirmed(struct lbr_source_checks *checks, const struct lbr_source_check *own)
 {
 	const struct lbr_site_context *c = checks->context;
@@ -422,8 +442,13 @@ static void add_unconfirmed(struct lbr_source_checks *checks, const struct lbr_s
 }
 
 /*
- * The jump's own test leads on to the check, which has no jump. If both are about one variable,
- * the first has settled the second. If not, the second may be a constant, and the first decides.
+ * The jump's own test leads on to the check, which has no jump. If both test one variable, the
+ * first has only settled the second. If not, the second may be constant in this build, and then the
+ * first decides:
+ *
+ *	if (flags & NEW)			the site
+ *		if (!IS_ENABLED(CONFIG_NEW))
+ *			return -EINVAL;
  */
 static void keep_own_test(struct lbr_source_checks *checks, const struct lbr_source_check *own)
 {
@@ -439,7 +464,11 @@ static void keep_own_test(struct lbr_source_checks *checks, const struct lbr_sou
 	lbr_source_checks__add(checks, &later);
 }
 
-/* False if there is no source to go by. It may find no check, and then says why in the doubts. */
+/*
+ * Fill in the checks and the doubts of @checks, whose first two members the caller sets. The site
+ * must have DWARF. Without the source this finds neither; with it, the doubts say why no check was
+ * found.
+ */
 void lbr_source_checks__find(struct lbr_source_checks *checks)
 {
 	const struct lbr_site_context *c = checks->context;

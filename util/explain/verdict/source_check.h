@@ -6,7 +6,7 @@
 #include "arms.h"
 #include "site_context.h"
 
-/* Statements that one instruction may stand for. Longer runs of alike checks are cut. */
+/* Statements that one instruction may stand for. With more, it gets LBR_DOUBT_MERGED. */
 #define LBR_MAX_STATEMENTS 8
 
 struct lbr_source_check {

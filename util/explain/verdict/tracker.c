@@ -15,6 +15,7 @@ bool lbr_path_slice__has(const struct lbr_path_slice *slice, s32 step)
 	return false;
 }
 
+/* Add the step @def to @slice, and recursively the defs of what that step read. */
 void lbr_path_slice__add(struct lbr_path_slice *slice, const struct lbr_tracker *t, s32 def)
 {
 	const struct lbr_insn_inputs *in;
@@ -41,7 +42,15 @@ bool lbr_tracker__is_match(const struct lbr_tracker *t, s32 i)
 	return outcome != LBR_UNKNOWN && lbr_cc__means_equal(lbr_tracker__op(t, i)->cc, outcome);
 }
 
-/* The compiler turns "if (a) ...; if (b) ..." into one jump on "a | b". Find a and b. */
+/*
+ * The compiler can turn "if (a) goto out; if (b) goto out;" into one jump. Find the setcc
+ * instructions for a and b:
+ *
+ *	setg %al
+ *	sete %dl
+ *	or   %dl,%al
+ *	jne  out
+ */
 static void find_feeds(const struct lbr_tracker *t, struct lbr_site *site, s32 step, s32 frame,
 		       int depth)
 {
@@ -88,7 +97,7 @@ static void find_inputs(const struct lbr_tracker *t, struct lbr_site *site, s32 
 	}
 }
 
-/* Add an account of the failure. @i is the step that it names, or LBR_NO_STEP. */
+/* Add a finding. @i is the step that it names, or LBR_NO_STEP. */
 void lbr_tracker__report(struct lbr_tracker *t, struct lbr_confidence confidence, s32 i,
 			 u32 penalty)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the files that follow an error back along one path share. Others use blame.h. */
+/* Private to blame.c, decider.c and tracker.c, which follow an error back along one path. */
 #ifndef __LBRSNAP_TRACKER_H
 #define __LBRSNAP_TRACKER_H
 
@@ -12,42 +12,45 @@
 struct lbr_tracker {
 	struct lbr_replay	r;
 	struct lbr_findings	*out;
-	u32			penalty;	/* of the account that is being worked out */
-	u32			doubts;		/* about any check that it comes to */
-	int			nr_analyzed;	/* conditionals, on this path */
-	int			nr_followed;	/* errors that were made again, likewise */
+	u32			penalty;	/* of the finding that is being worked out */
+	u32			doubts;		/* to add to any check that is found */
+	int			nr_analyzed;	/* counted against MAX_ANALYZED */
+	int			nr_followed;	/* counted against MAX_FOLLOWED */
 	int			err;
 };
 
-/* The steps whose results went into a value, newest first. */
+/* A backward slice: the def of a value, and then the steps whose results went into it. */
 struct lbr_path_slice {
 	s32	steps[LBR_MAX_SLICE];
 	int	nr;
-	bool	older;		/* and something from before the path */
+	bool	older;		/* something from before the path went into it too */
 };
 
-/* Conditionals of one frame that may each have decided. More than this are no help to anyone. */
+/*
+ * A suspect is a conditional that may be the check, though that is not proven; see decider.c. More
+ * than this many in one frame are no help to anyone.
+ */
 #define LBR_MAX_SUSPECTS	8
 
 /* Where the scan of one frame begins. */
 struct lbr_scan_start {
 	s32	from;		/* its newest step */
-	s32	call;		/* the step below which the error was made, or LBR_NO_STEP */
-	struct lbr_slot result_in;	/* where it left the error, if not in %rax */
+	s32	call;		/* the call in which the error was made, or LBR_NO_STEP */
+	struct lbr_slot result_in;	/* where the frame stored the error, if not in %rax */
 	const struct lbr_path_slice *slice;
 };
 
 /* What a scan of one frame found. */
 struct lbr_decision {
-	s32	check;	/* the step whose other side can succeed, or LBR_NO_STEP */
-	s32	likeliest;	/* a rival that is likelier than that, or LBR_NO_STEP */
-	bool	overrides;	/* all that its other side can return is constant */
+	s32	check;		/* the step whose other branch can succeed, or LBR_NO_STEP */
+	s32	likeliest;	/* a suspect that is likelier than @check, or LBR_NO_STEP */
+	bool	overrides;	/* the other branch of @check can only return constants */
 	s32	suspects[LBR_MAX_SUSPECTS];	/* newest first */
 	int	nr_suspects;
-	bool	picks_error;	/* one of them picks this error over another */
-	bool	has_clean_up;	/* one of them is shared with other results */
-	bool	unproven;	/* an analysis had no answer, or there were more rivals */
-	bool	cut_short;	/* the scan ended at a gap or a limit, with no decider */
+	bool	picks_error;	/* a suspect only chooses between this error and another */
+	bool	has_clean_up;	/* a suspect is clean-up that other results run through too */
+	bool	unproven;	/* an analysis had no answer, or there were too many suspects */
+	bool	cut_short;	/* the scan ended at a gap or a limit, with no check */
 };
 
 /* In tracker.c */

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Weighs the findings that a record's paths give, and says no more than they agree on.
- * A finding is one way in which one path can have led to the error. Those
- * with the least penalty are believed, and a verdict is exact only if they all name one
- * check. Where the record shows nothing, the code alone gives a list of candidates.
+ * Makes the verdict on a function that returned an error:
+ *
+ *	branch stack -> paths (path/) -> findings (blame.c) -> verdict (here)
+ *
+ * A finding is one check by which one path can have led to the error. Only the findings with the
+ * least penalty count, and the verdict is exact only if they all name the same check. Where the
+ * branch stack shows nothing, candidates.c lists the checks that the code allows.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -12,13 +15,13 @@
 #include "fault.h"
 #include "util/debug.h"
 
-/* The route of a check that the query's record shows. */
+/* The route for a check that was found in the branches of @query. */
 enum lbr_route lbr_query__route(const struct lbr_query *query)
 {
 	return lbr_engine__uses_probes(query->engine) ? LBR_ROUTE_PROBES : LBR_ROUTE_BRANCHES;
 }
 
-/* An error is told from any other result by its low half, wherever it was widened. */
+/* How many bytes of the result count. The low 32 bits identify an errno, even in a pointer. */
 static u8 result_size(const struct lbr_target *target)
 {
 	return target->returns == LBR_RETURNS_BOOL ? 1 : 4;
@@ -33,7 +36,7 @@ bool lbr_verdict__lists(const struct lbr_verdict *verdict, const struct lbr_site
 	return false;
 }
 
-/* Add a candidate, unless it is one already. */
+/* Add a candidate, unless it is listed already. Returns 0 or -ENOMEM. */
 int lbr_verdict__add(struct lbr_verdict *v, const struct lbr_site *site)
 {
 	if (!site->cfg || lbr_verdict__lists(v, site))
@@ -46,7 +49,7 @@ int lbr_verdict__add(struct lbr_verdict *v, const struct lbr_site *site)
 	return 0;
 }
 
-/* The argument that the function gave back as its error, as a bit for its register; or 0. */
+/* If the function only returned one of its arguments, a bit for that register. Else 0. */
 static u16 given_in(const struct lbr_finding *found)
 {
 	if (!(found->confidence.doubts & LBR_DOUBT_FROM_MEMORY))
@@ -54,6 +57,7 @@ static u16 given_in(const struct lbr_finding *found)
 	return LBR_ARGUMENTS & 1 << lbr_def__register(found->def);
 }
 
+/* Merge the findings that have the least penalty into @v. @path is set to the headline's path. */
 static int combine_findings(struct lbr_verdict *v, const struct lbr_findings *findings,
 			    const struct lbr_path **path)
 {
@@ -72,7 +76,7 @@ static int combine_findings(struct lbr_verdict *v, const struct lbr_findings *fi
 			  found->confidence.doubts, found->penalty);
 		if (found->penalty != best->penalty)
 			continue;
-		/* Whatever ends another account that fits as well is a doubt about this check. */
+		/* An equally good finding that has no check casts doubt on the best one's check. */
 		if (best->confidence.route) {
 			v->confidence.doubts |= found->confidence.doubts;
 			v->confidence.is_proven &= found->confidence.is_proven;
@@ -108,7 +112,7 @@ static int judge_paths(struct lbr_verdict *v, const struct lbr_query *q, struct 
 	if (path) {
 		v->path = *path;
 		paths->all.at[path - paths->all.at] = (struct lbr_path){};
-		/* The value that was returned vouches for it. */
+		/* The returned value shows that this step ran, even if other paths lack it. */
 		if (lbr_verdict__kind(v) == LBR_EXACT)
 			v->path.steps.at[v->step].certain = true;
 	}
@@ -116,11 +120,11 @@ static int judge_paths(struct lbr_verdict *v, const struct lbr_query *q, struct 
 	return err;
 }
 
-/* What a list of candidates that comes from the code alone is good for. */
+/* What to do with candidates that come from the code alone. */
 enum code_use {
-	USE_AS_HINT,		/* the verdict stays as it is */
-	USE_IF_COMPLETE,	/* it replaces a verdict that names the call */
-	USE_ALWAYS,		/* there is no record */
+	USE_AS_HINT,		/* list them, but keep the verdict's kind */
+	USE_IF_COMPLETE,	/* if the list is complete, it replaces a "callee" verdict */
+	USE_ALWAYS,		/* there are no branches, so the list is the verdict */
 };
 
 static void conclude(struct lbr_verdict *v, const struct lbr_candidates *found, enum code_use use)
@@ -131,14 +135,14 @@ static void conclude(struct lbr_verdict *v, const struct lbr_candidates *found, 
 	v->confidence.route = found->checks.nr ? LBR_ROUTE_CODE : LBR_ROUTE_NONE;
 	v->confidence.is_proven = found->checks.nr;
 	v->step = -1;
-	/* Without a record, nothing makes one candidate likelier than the next. */
+	/* Without branches no candidate is likelier than the next, so several get no headline. */
 	if (use == USE_IF_COMPLETE ||
 	    (v->candidates.nr == 1 && lbr_verdict__kind(v) != LBR_AMBIGUOUS))
 		v->headline = v->candidates.at[0];
 	v->is_bad_address = lbr_verdict__kind(v) == LBR_EXACT && v->headline.is_copy;
 }
 
-/* List what could have decided in @func. That is a verdict if nothing else could have. */
+/* Replace the candidates of @v by the checks in @func and its callees that can give the error. */
 static int list_by_code(struct lbr_verdict *v, const struct lbr_query *q, struct lbr_func *func,
 			enum code_use use)
 {
@@ -186,7 +190,7 @@ static int judge_branches(struct lbr_verdict *v, const struct lbr_query *q, stru
 
 	if (!v->nr_paths || (v->confidence.doubts == LBR_DOUBT_NO_FIT && v->cut >= LBR_CUT_TRACER))
 		v->confidence.doubts = LBR_DOUBT_TOO_OLD;
-	/* Here the fault is the failure, and not something that got in its way. */
+	/* With EFAULT, the page fault that overwrote the branch stack is itself the cause. */
 	if (v->cut == LBR_CUT_BAD_ADDRESS && is_efault(q))
 		v->is_bad_address = true;
 	else if (lbr_verdict__has(v, LBR_DOUBT_TOO_OLD) && v->cut >= LBR_CUT_BROKEN)
@@ -207,7 +211,10 @@ static int judge_branches(struct lbr_verdict *v, const struct lbr_query *q, stru
 	return 0;
 }
 
-/* A pure function of the code and the snapshot. Call lbr_verdict__exit() in any case. */
+/*
+ * Find the verdict on the snapshot of @q. It depends only on the text and the snapshot. Returns 0
+ * or a negative errno. Call lbr_verdict__exit() in any case.
+ */
 int lbr_verdict__find(struct lbr_verdict *v, const struct lbr_query *q)
 {
 	const struct lbr_snapshot *snap = q->snap;

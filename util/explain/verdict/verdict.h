@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which instruction decided that a call failed. Lines are not known here; see place.h. */
+/*
+ * A verdict names the instruction that decided that a call failed, and says how sure that is. It
+ * knows nothing of source lines; place.h adds those.
+ */
 #ifndef __LBRSNAP_VERDICT_H
 #define __LBRSNAP_VERDICT_H
 
@@ -7,24 +10,28 @@
 #include "lbrsnap/util/plan.h"
 #include "confidence.h"
 
-/* Enough for the operands of any one condition. Further ones are left out. */
+/* The most feeds, and the most inputs, of one site. Further ones are left out. */
 #define LBR_MAX_FEEDS	8
-/* A longer list of candidates helps nobody. It is cut, and then does not count as whole. */
+/* A longer list of candidates helps nobody. It is cut, and gets LBR_DOUBT_UNLISTED. */
 #define LBR_MAX_SITES	64
 
+/*
+ * An instruction that may be the check: a conditional jump, a select (cmov, setcc, sbb) or a jump
+ * through a table. Where no check is known, it is the call that the error came out of.
+ */
 struct lbr_site {
 	struct lbr_cfg	*cfg;
 	u32		idx;
-	s8		taken;		/* -1 unless it is a conditional jump */
+	s8		taken;		/* whether it jumped; -1 if it is no conditional jump */
 	bool		is_call;	/* the error came out of this call ... */
 	u64		callee;		/* ... to this address, or 0 */
-	bool		is_match;	/* it went the way that it does for equal values */
-	bool		is_copy;	/* it reached for user memory at a bad address */
-	bool		is_preset;	/* the value was made before it, as by "err = -EINVAL;" */
-	u64		made_at;	/* the instruction that made the value, or 0 */
-	/* Comparisons whose results were combined for this one to test. */
+	bool		is_match;	/* it found its two operands equal */
+	bool		is_copy;	/* it accessed user memory at a bad address */
+	bool		is_preset;	/* the error was loaded earlier, by "err = -EINVAL;" */
+	u64		made_at;	/* the address of the error's def, or 0 */
+	/* The addresses of the setcc instructions, where one jump tests "a | b". */
 	u64		feeds[LBR_MAX_FEEDS];
-	/* What made the values that it tests, nearest first. */
+	/* The addresses of the compare and of the defs of its operands, nearest first. */
 	u64		inputs[LBR_MAX_FEEDS];
 	u8		nr_feeds, nr_inputs;
 };
@@ -32,19 +39,19 @@ struct lbr_site {
 struct lbr_verdict {
 	struct lbr_confidence confidence;
 	enum lbr_cut	cut;
-	bool		from_code;	/* the candidates come from the code, not the record */
+	bool		from_code;	/* no branch stack shows the candidates */
 	bool		is_bad_address;	/* user memory could not be read or written */
-	u16		given_in;	/* a bit for the register that the error was passed in */
+	u16		given_in;	/* as a bit: the argument register that held the error */
 	u64		unseen;		/* the callee that the error came out of, or 0 */
-	struct lbr_site	headline;	/* no cfg if there is none */
+	struct lbr_site	headline;	/* the likeliest check; no cfg if there is none */
 	struct lbr_site	goal_call;	/* the drop, event or log call that the check led to */
 	LBR_ARRAY(struct lbr_site) candidates;
 
-	struct lbr_path	path;		/* the one that the headline is on; it may be empty */
-	s32		step;		/* of the headline, or -1 */
-	u32		nr_paths;	/* that fit as well */
+	struct lbr_path	path;		/* that the headline is on; it may be empty */
+	s32		step;		/* of the headline in @path, or -1 */
+	u32		nr_paths;	/* that fit the evidence equally well */
 
-	/* From a call record. */
+	/* These are only set in a verdict from a call record. */
 	u32		first_frame;	/* in the call chain: the caller of the path's function */
 	struct lbr_plan	plan;		/* the probes that would settle it */
 };
@@ -78,7 +85,7 @@ static inline bool lbr_verdict__has(const struct lbr_verdict *verdict, u32 doubt
 	return verdict->confidence.doubts & doubts;
 }
 
-/* A verdict that names nothing, for those reasons. */
+/* A verdict that names no instruction. @doubts say why. */
 static inline struct lbr_verdict lbr_verdict__empty(u32 doubts)
 {
 	return (struct lbr_verdict){
