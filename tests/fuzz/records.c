@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a recording, through to all that report, script and annotate print. */
-#include <errno.h>
 #include <linux/kernel.h>
 #include "lbrsnap/ui/listing.h"
 #include "lbrsnap/ui/stdio/diff.h"

@@ -162,13 +162,6 @@ const char *lbr_expl__failed_component(const struct lbr_explanation *expl,
 const struct lbr_snapshot *lbr_cause__example(const struct lbr_cause *cause);
 void lbr_expl__free(struct lbr_explanation *expl);
 
-static inline void lbr_expl__vouch(struct lbr_explanation *expl, const struct lbr_input *input)
-{
-	expl->is_borrowed |= input != expl->input;
-	expl->checked_in = input;
-	expl->checked_at = input->recording.text.nr_changes;
-}
-
 /* Did the recording bring the lines of all its verdicts so far? */
 static inline bool lbr_input__has_kept_lines(const struct lbr_input *input)
 {

@@ -262,6 +262,13 @@ static bool has_all_code(struct lbr_input *input, const struct lbr_explanation *
 	return !expl->verdict.headline.cfg || has_code(input, expl, expl->verdict.headline.cfg);
 }
 
+static void mark_checked(struct lbr_explanation *expl, const struct lbr_input *input)
+{
+	expl->is_borrowed |= input != expl->input;
+	expl->checked_in = input;
+	expl->checked_at = input->recording.text.nr_changes;
+}
+
 /* Would the snapshot of @expl get the same verdict from the text of @input? */
 static bool still_holds(struct lbr_explanation *expl, struct lbr_input *input)
 {
@@ -279,7 +286,7 @@ static bool still_holds(struct lbr_explanation *expl, struct lbr_input *input)
 		if (!is_exact && has_come_into_view(input, expl, step))
 			return false;
 	}
-	lbr_expl__vouch(expl, input);
+	mark_checked(expl, input);
 	return true;
 }
 
@@ -415,7 +422,7 @@ int lbr_memo__add(const struct lbr_explanation *own, struct lbr_explanation *kep
 	struct lbr_input *input = own->input;
 	u32 nr = LBR_MAX_BRANCHES;
 
-	lbr_expl__vouch(kept, input);
+	mark_checked(kept, input);
 	if (make_sequence_key(input, snap) &&
 	    lbr_keymap__set(&input->report->memo.sequences, key_of(input), kept))
 		return -ENOMEM;

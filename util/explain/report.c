@@ -155,16 +155,6 @@ u64 lbr_report__lost(const struct lbr_report *report)
 	return lost;
 }
 
-static void free_input(struct lbr_input *input)
-{
-	hashmap__clear(&input->repeats);
-	hashmap__clear(&input->alike_targets);
-	hashmap__clear(&input->alike_code);
-	lbr_lines__exit(&input->lines);
-	lbr_recording__exit(&input->recording);
-	free(input);
-}
-
 void lbr_report__exit(struct lbr_report *report)
 {
 	lbr_rules__log_counts();
@@ -172,8 +162,11 @@ void lbr_report__exit(struct lbr_report *report)
 		lbr_cause__free(*cause);
 	lbr_array__for_each(&report->explanations, expl)
 		lbr_expl__free(*expl);
-	lbr_array__for_each(&report->inputs, input)
-		free_input(*input);
+	lbr_array__for_each(&report->inputs, input) {
+		shrink_input(*input);
+		lbr_recording__exit(&(*input)->recording);
+		free(*input);
+	}
 	lbr_array__free(&report->causes);
 	lbr_array__free(&report->explanations);
 	lbr_array__free(&report->inputs);

@@ -10,11 +10,10 @@
  * that point of the file, so the report is the same whoever found it.
  */
 #include <limits.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
+#include "lbrsnap/util/background.h"
 #include "util/debug.h"
 #include "util/mutex.h"
 #include "workers.h"
@@ -185,7 +184,7 @@ static bool start_worker(struct lbr_workers *workers, struct worker *worker)
 	};
 	if (!worker->file)
 		return false;
-	if (!pthread_create(&worker->thread, NULL, work, worker))
+	if (!lbr_background__start(&worker->thread, work, worker))
 		return true;
 	fclose(worker->file);
 	return false;
@@ -207,7 +206,6 @@ struct lbr_workers *lbr_workers__start(const struct lbr_recording *rec,
 				       struct lbr_selection *selection, int nr)
 {
 	struct lbr_workers *workers = zalloc(sizeof(*workers));
-	sigset_t all, before;
 
 	if (!workers)
 		return NULL;
@@ -219,13 +217,9 @@ struct lbr_workers *lbr_workers__start(const struct lbr_recording *rec,
 	lbr_hash__init(&workers->met);
 	INIT_LIST_HEAD(&workers->jobs);
 
-	/* Signals are for the reader, which may have the terminal. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
 	while (workers->nr < min(nr, MAX_WORKERS) &&
 	       start_worker(workers, &workers->at[workers->nr]))
 		workers->nr++;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return workers;
 }
 

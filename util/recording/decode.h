@@ -35,6 +35,25 @@ static inline int damaged(struct lbr_recording *rec, const char *what)
 	return -EBADMSG;
 }
 
+/* A recording's maps are allocated on first use. False if there is no memory. */
+static inline bool need_map(struct hashmap **map)
+{
+	if (!*map) {
+		*map = malloc(sizeof(**map));
+		if (*map)
+			lbr_hash__init(*map);
+	}
+	return *map;
+}
+
+/* Frees *@map, which may be NULL, and its values. */
+static inline void free_map(struct hashmap **map)
+{
+	if (*map)
+		lbr_hash__free_values(*map);
+	zfree(map);
+}
+
 /* In kept.c */
 int lbr_recording__read_kept(struct lbr_recording *rec, struct cursor *c);
 void lbr_recording__forget_kept(struct lbr_recording *rec);

@@ -11,12 +11,8 @@ int lbr_recording__read_kept(struct lbr_recording *rec, struct cursor *c)
 
 	if (!key || c->at == c->end || rec->kept_size + (c->end - c->at) > LBR_MAX_KEPT_BYTES)
 		return 0;
-	if (!rec->kept) {
-		rec->kept = malloc(sizeof(*rec->kept));
-		if (!rec->kept)
-			return -ENOMEM;
-		lbr_hash__init(rec->kept);
-	}
+	if (!need_map(&rec->kept))
+		return -ENOMEM;
 	if (!hashmap__find(rec->kept, *key, &entry)) {
 		if (hashmap__size(rec->kept) >= LBR_MAX_KEPT)
 			return 0;
@@ -61,6 +57,5 @@ void lbr_recording__forget_kept(struct lbr_recording *rec)
 		return;
 	hashmap__for_each_entry(rec->kept, entry, bucket)
 		strbuf_release(entry->pvalue);
-	lbr_hash__free_values(rec->kept);
-	zfree(&rec->kept);
+	free_map(&rec->kept);
 }

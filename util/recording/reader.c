@@ -247,18 +247,6 @@ int lbr_recording__read_stream(struct lbr_recording *rec, FILE *file, u64 size,
 	return err == -EBADMSG ? 0 : min(err, 0);
 }
 
-static int read_opened(struct lbr_recording *rec, FILE *file, const struct stat *st,
-		       struct lbr_problem *problem)
-{
-	bool is_regular = S_ISREG(st->st_mode);
-	int err;
-
-	rec->file = is_regular && file != stdin ? file : NULL;
-	err = lbr_recording__read_stream(rec, file, is_regular ? st->st_size : 0, problem);
-	rec->file = NULL;
-	return err;
-}
-
 /* Read the file rec->name, or standard input for "-". As in perf, @force ignores its owner. */
 int lbr_recording__read(struct lbr_recording *rec, bool force, struct lbr_problem *problem)
 {
@@ -270,18 +258,22 @@ int lbr_recording__read(struct lbr_recording *rec, bool force, struct lbr_proble
 
 	if (buffer)
 		setvbuf(file, buffer, _IOFBF, BUFFER_SIZE);
-	if (!file || fstat(fileno(file), &st))
+	if (!file || fstat(fileno(file), &st)) {
 		err = lbr_problem__set(problem, -errno, "Cannot open %s: %m. %s", rec->name,
 				       errno == EACCES ? "Only its owner can read a recording; try sudo." :
 				       "Run 'perf lbrsnap record' first, or name a file with -i.");
-	else if (!piped && !force && st.st_uid && st.st_uid != geteuid())
+	} else if (!piped && !force && st.st_uid && st.st_uid != geteuid()) {
 		err = lbr_problem__set(problem, -EPERM,
 				       "%s belongs to neither you nor root. Use -f to read it anyway.", rec->name);
-	else if (isatty(fileno(file)))
+	} else if (isatty(fileno(file))) {
 		err = lbr_problem__set(problem, -EINVAL,
 				       "The input is a terminal. Name a recording with -i, or pipe one in.");
-	else
-		err = read_opened(rec, file, &st, problem);
+	} else {
+		rec->file = S_ISREG(st.st_mode) && !piped ? file : NULL;
+		err = lbr_recording__read_stream(rec, file, S_ISREG(st.st_mode) ? st.st_size : 0,
+						 problem);
+		rec->file = NULL;
+	}
 	if (file && !piped)
 		fclose(file);
 	free(buffer);

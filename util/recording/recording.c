@@ -193,12 +193,8 @@ static int read_task_event(struct lbr_recording *rec, struct cursor *c)
 
 static int set_hook(struct lbr_recording *rec, u64 function, u64 state)
 {
-	if (!rec->hooks) {
-		rec->hooks = malloc(sizeof(*rec->hooks));
-		if (!rec->hooks)
-			return -ENOMEM;
-		lbr_hash__init(rec->hooks);
-	}
+	if (!need_map(&rec->hooks))
+		return -ENOMEM;
 	if (state > LBR_HOOK_DROPPED || hashmap__size(rec->hooks) >= LBR_MAX_FUNCS)
 		return damaged(rec, "a hook is invalid");
 	if (state == LBR_HOOK_DROPPED && lbr_recording__hook(rec, function) != LBR_HOOK_DROPPED)
@@ -291,12 +287,8 @@ static int read_sysctl(struct lbr_recording *rec, struct cursor *c)
 	const char *held = take_string(c);
 	struct lbr_sysctl *sysctl;
 
-	if (!rec->sysctls) {
-		rec->sysctls = malloc(sizeof(*rec->sysctls));
-		if (!rec->sysctls)
-			return -ENOMEM;
-		lbr_hash__init(rec->sysctls);
-	}
+	if (!need_map(&rec->sysctls))
+		return -ENOMEM;
 	if (!value || hashmap__size(rec->sysctls) >= LBR_MAX_SYSCTLS)
 		return damaged(rec, "a sysctl is invalid");
 	/* With two values, either may be the one that a given snapshot saw. */
@@ -437,15 +429,9 @@ void lbr_recording__drop_text(struct lbr_recording *rec)
 	lbr_array__free(&rec->below);
 	hashmap__free(rec->hooks);
 	rec->hooks = NULL;
-	if (rec->sysctls)
-		lbr_hash__free_values(rec->sysctls);
-	zfree(&rec->sysctls);
-	if (rec->rate_limited)
-		lbr_hash__free_values(rec->rate_limited);
-	zfree(&rec->rate_limited);
-	if (rec->first_of_key)
-		lbr_hash__free_values(rec->first_of_key);
-	zfree(&rec->first_of_key);
+	free_map(&rec->sysctls);
+	free_map(&rec->rate_limited);
+	free_map(&rec->first_of_key);
 	lbr_text__exit(&rec->text);
 }
 

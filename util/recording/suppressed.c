@@ -29,12 +29,8 @@ static int remember(struct lbr_recording *rec, u64 site, const char *message)
 {
 	char *copy, *old = NULL;
 
-	if (!rec->rate_limited) {
-		rec->rate_limited = malloc(sizeof(*rec->rate_limited));
-		if (!rec->rate_limited)
-			return -ENOMEM;
-		lbr_hash__init(rec->rate_limited);
-	}
+	if (!need_map(&rec->rate_limited))
+		return -ENOMEM;
 	if (hashmap__size(rec->rate_limited) >= MAX_SITES)
 		return 0;
 	/* Its details may be those of another packet, so it must not pass for this one's own. */

@@ -21,12 +21,8 @@ static int remember_first(struct lbr_recording *rec, const struct lbr_snapshot *
 {
 	struct lbr_counted *first;
 
-	if (!rec->first_of_key) {
-		rec->first_of_key = malloc(sizeof(*rec->first_of_key));
-		if (!rec->first_of_key)
-			return -ENOMEM;
-		lbr_hash__init(rec->first_of_key);
-	}
+	if (!need_map(&rec->first_of_key))
+		return -ENOMEM;
 	if (hashmap__find(rec->first_of_key, snap->key, NULL) ||
 	    hashmap__size(rec->first_of_key) >= MAX_KEYS)
 		return 0;

@@ -180,12 +180,11 @@ int lbr_failure__score(const struct lbr_failure *failure)
 bool lbr_failure__beats(const struct lbr_failure *later, const struct lbr_failure *earlier)
 {
 	int order = lbr_failure__score(later) - lbr_failure__score(earlier);
-	bool same_call = later->snapshot.retval == earlier->snapshot.retval &&
-			 later->snapshot.target == earlier->snapshot.target;
 
 	if (order)
 		return order > 0;
-	return !same_call || later->expl->placed.kind >= earlier->expl->placed.kind;
+	return !lbr_failure__is_same_call(later, earlier) ||
+	       later->expl->placed.kind >= earlier->expl->placed.kind;
 }
 
 /*

@@ -48,6 +48,13 @@ static inline bool lbr_failure__is_on(const struct lbr_failure *failure, enum lb
 	return lbr_failure__channel(failure) == channel;
 }
 
+/* Did the same target give the same error? */
+static inline bool lbr_failure__is_same_call(const struct lbr_failure *a,
+					     const struct lbr_failure *b)
+{
+	return a->snapshot.target == b->snapshot.target && a->snapshot.retval == b->snapshot.retval;
+}
+
 /* Did it come at most @within system calls before that thread's call number @calls? */
 static inline bool lbr_failure__is_just_before(const struct lbr_failure *failure, u32 tid,
 					       u32 calls, u32 within)

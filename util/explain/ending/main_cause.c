@@ -198,12 +198,6 @@ int lbr_main_cause__add_task_event(struct lbr_main_cause *main, const struct lbr
 	return lbr_tasks__add(&main->tasks, event);
 }
 
-static bool is_repeat_of(const struct lbr_failure *again, const struct lbr_failure *first)
-{
-	return again->snapshot.target == first->snapshot.target &&
-	       again->snapshot.retval == first->snapshot.retval;
-}
-
 static void find_trail(const struct lbr_report *report, struct lbr_trail *trail)
 {
 	const struct lbr_recording *rec = &report->inputs.at[0]->recording;
@@ -228,7 +222,7 @@ static const struct lbr_failure *best_repeat(const struct lbr_main_cause *main,
 					     const struct lbr_failure *best)
 {
 	lbr_array__for_each(&main->failures.all, failure) {
-		if (best && failure->run && is_repeat_of(failure, best) &&
+		if (best && failure->run && lbr_failure__is_same_call(failure, best) &&
 		    lbr_failure__beats(failure, best))
 			best = failure;
 	}
@@ -325,7 +319,7 @@ void lbr_main_cause__choose(struct lbr_report *report)
 	best->cause->expl = best->expl;
 	lbr_array__for_each(&main->failures.all, other) {
 		if (other->cause != best->cause && other->run != best->run &&
-		    is_repeat_of(other, best))
+		    lbr_failure__is_same_call(other, best))
 			other->cause->narrowed = true;
 	}
 }

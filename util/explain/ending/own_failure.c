@@ -35,8 +35,7 @@ static bool is_rival(const struct lbr_tasks *tasks, const struct lbr_failure *ot
 	    lbr_failure__score(other) + RIVAL_WITHIN < lbr_failure__score(best))
 		return false;
 	/* It has only tried the same again, as with stat() after lstat(). */
-	if (other->snapshot.target == best->snapshot.target &&
-	    other->snapshot.retval == best->snapshot.retval && other->in_search && best->in_search)
+	if (lbr_failure__is_same_call(other, best) && other->in_search && best->in_search)
 		return false;
 	/* To start a child is to go on with the work. */
 	return !has_got_over(other, best) || !lbr_tasks__count_forks(tasks, &between);

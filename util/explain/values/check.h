@@ -73,9 +73,10 @@ const struct lbr_inline *lbr_place__own_line(const struct lbr_place *place, stru
 					     u64 addr);
 const struct lbr_source_file *lbr_place__source(const struct lbr_place *place,
 						struct lbr_lines *lines);
-bool lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,
+bool lbr_place__statement_has(const struct lbr_place *place, struct lbr_lines *lines, u32 idx);
+void lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,
 			 char text[LBR_MAX_TEXT]);
-bool lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
+void lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
 			char text[LBR_MAX_TEXT]);
 bool lbr_inline__statement(const struct lbr_inline *at, struct lbr_lines *lines,
 			   char text[LBR_MAX_TEXT]);

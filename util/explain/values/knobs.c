@@ -232,19 +232,6 @@ static void add_test(const struct scope *s, u32 idx, s8 taken)
 		add_answer(s, call, is_yes);
 }
 
-static bool is_in_statement(const struct lbr_knob_search *f, u32 idx)
-{
-	const struct lbr_place *place = &f->check->place;
-	const struct lbr_source_file *file = lbr_place__source(place, f->c->lines);
-	const struct lbr_inline *at =
-		lbr_place__own_line(place, f->c->lines, place->site.cfg->insns[idx].addr);
-	int first = place->at.line, last = first;
-
-	if (file)
-		lbr_source_file__statement(file, place->at.line, &first, &last);
-	return at && at->line >= first && at->line <= last;
-}
-
 static void add_guard(const struct scope *s, u32 idx)
 {
 	struct lbr_knobs found;
@@ -257,7 +244,8 @@ static void add_guard(const struct scope *s, u32 idx)
 		    !lbr_site__is_guarded_by(s->approach->site, text_of(s), idx, taken))
 			continue;
 		for (int i = 0; i < found.nr; i++)
-			found.at[i].decides = is_in_statement(&s->f, idx);
+			found.at[i].decides =
+				lbr_place__statement_has(&s->f.check->place, s->f.c->lines, idx);
 		add_weighed(s, &found, lbr_approach__went(s->approach, idx, taken));
 	}
 }
@@ -369,7 +357,8 @@ static bool add_statement(struct lbr_knob_search f, const struct lbr_place *plac
 	f.check = &check;
 	lbr_array__for_each(&f.c->verdict->candidates, site) {
 		if (site->cfg == own->cfg && site->idx != own->idx && !site->is_call &&
-		    !site->is_copy && nr < MAX_CANDIDATES && is_in_statement(&f, site->idx))
+		    !site->is_copy && nr < MAX_CANDIDATES &&
+		    lbr_place__statement_has(place, f.c->lines, site->idx))
 			sites[nr++] = *site;
 	}
 	for (int i = 0; i < nr; i++) {

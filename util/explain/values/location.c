@@ -23,12 +23,6 @@ const struct lbr_inlines *lbr_moment__chain(const struct lbr_moment *at)
 	return lbr_lines__at(at->lines, at->func, at->addr);
 }
 
-/* The address as the debug file has it. There must be one. */
-u64 lbr_moment__pc(const struct lbr_moment *at)
-{
-	return lbr_moment__chain(at)->pc;
-}
-
 static bool push(struct evaluation *e, struct lbr_word word, u64 offset)
 {
 	if (e->nr == MAX_TERMS)
@@ -233,7 +227,7 @@ bool lbr_moment__locate(const struct lbr_moment *at, Dwarf_Die *variable, u64 of
 	if (dwarf_attr(variable, DW_AT_const_value, &attr))
 		return locate_constant(&attr, offset, location);
 	if (!dwarf_attr(variable, DW_AT_location, &attr) ||
-	    dwarf_getlocation_addr(&attr, lbr_moment__pc(at), &ops, &nr, 1) != 1 ||
+	    dwarf_getlocation_addr(&attr, lbr_moment__chain(at)->pc, &ops, &nr, 1) != 1 ||
 	    !choose_piece(&ops, &nr, &offset, size))
 		return false;
 	for (size_t i = 0; i < nr; i++) {

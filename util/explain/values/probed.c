@@ -52,24 +52,6 @@ static bool keeps_names(struct lbr_cfg *cfg, u32 idx)
 	return lbr_op__is_move(op) || lbr_op__takes_address(op) || lbr_op__is_arithmetic(op);
 }
 
-/* In an earlier statement, a variable may have held another value. */
-static bool is_in_statement(const struct lbr_value_query *q, const struct lbr_moment *at)
-{
-	const struct lbr_place *place = &q->check->place;
-	const struct lbr_source_file *file = lbr_place__source(place, q->c->lines);
-	const struct lbr_inlines *chain = lbr_moment__chain(at);
-	int first, last;
-
-	if (!file)
-		return false;
-	lbr_source_file__statement(file, place->at.line, &first, &last);
-	for (int i = 0; i < chain->nr; i++) {
-		if (chain->at[i].die.addr == place->at.die.addr)
-			return chain->at[i].line >= first && chain->at[i].line <= last;
-	}
-	return false;
-}
-
 static void step_to(struct lbr_value_query *q, const u32 *way, int from, int to)
 {
 	for (int i = from; i > to; i--) {
@@ -98,6 +80,7 @@ static void find_in_registers(struct lbr_value_query *q, const struct lbr_word *
  */
 static void read_fetched(struct lbr_value_query *q, const u64 *regs)
 {
+	const struct lbr_place *place = &q->check->place;
 	struct lbr_word at_jump[LBR_NR_REGS];
 	u32 way[MAX_FETCH_DISTANCE + 1] = { q->idx };
 	int first = 0;
@@ -120,7 +103,8 @@ static void read_fetched(struct lbr_value_query *q, const u64 *regs)
 		struct lbr_scalar value;
 		char name[LBR_MAX_NAME];
 
-		if (!is_in_statement(q, &at))
+		/* In an earlier statement, a variable may have held another value. */
+		if (!lbr_place__statement_has(place, q->c->lines, way[i]))
 			continue;
 		name_registers(q);
 		step_to(q, way, first, i);

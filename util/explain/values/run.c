@@ -28,7 +28,8 @@ struct flow {
 	u32			goal;		/* or LBR_NO_INSN, for the function's return */
 	struct lbr_known	**states;	/* before each instruction where ways meet */
 	struct lbr_known	*result;
-	bool			*is_due, *is_useless;
+	bool			*is_due;
+	unsigned long		*leads_to_goal;	/* by instruction; NULL if all may */
 	u32			nr_states;
 	bool			has_failed;
 };
@@ -196,9 +197,15 @@ static bool join(struct flow *f, struct lbr_known **to, const struct lbr_known *
 	return *to;
 }
 
+/* Most of a large function comes after the goal, and need not be run. */
+static bool is_useless(const struct flow *f, u32 idx)
+{
+	return f->leads_to_goal && !test_bit(idx, f->leads_to_goal);
+}
+
 static void go_to(struct flow *f, u32 idx, const struct lbr_known *m)
 {
-	if (idx != LBR_NO_INSN && !f->is_useless[idx] && join(f, &f->states[idx], m))
+	if (idx != LBR_NO_INSN && !is_useless(f, idx) && join(f, &f->states[idx], m))
 		f->is_due[idx] = true;
 }
 
@@ -255,27 +262,16 @@ static void run_way(struct flow *f, u32 idx, struct lbr_known *m)
 		if (idx == f->goal)
 			join(f, &f->result, m);
 		idx = run_instruction(f, idx, m);
-	} while (idx != LBR_NO_INSN && !f->has_failed && !f->is_useless[idx] &&
+	} while (idx != LBR_NO_INSN && !f->has_failed && !is_useless(f, idx) &&
 		 f->cfg->insns[idx].first_jumper == LBR_NO_INSN &&
 		 !lbr_cfg__may_be_case(f->cfg, idx));
 	go_to(f, idx, m);
-}
-
-/* Most of a large function comes after the goal. */
-static void mark_useless(struct flow *f)
-{
-	unsigned long *leads = f->goal == LBR_NO_INSN ? NULL : lbr_cfg__reach_back(f->cfg, f->goal);
-
-	for (u32 idx = 0; leads && idx < f->cfg->nr; idx++)
-		f->is_useless[idx] = !test_bit(idx, leads);
-	bitmap_free(leads);
 }
 
 static void settle(struct flow *f, struct lbr_known *m)
 {
 	bool any = true;
 
-	mark_useless(f);
 	go_to(f, 0, m);
 	while (any && !f->has_failed) {
 		any = false;
@@ -301,11 +297,11 @@ bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_
 		.run = run, .cfg = cfg, .goal = goal,
 		.states = calloc(cfg->nr, sizeof(*f.states)),
 		.is_due = calloc(cfg->nr, sizeof(bool)),
-		.is_useless = calloc(cfg->nr, sizeof(bool)),
+		.leads_to_goal = goal == LBR_NO_INSN ? NULL : lbr_cfg__reach_back(cfg, goal),
 	};
 	bool reached;
 
-	if (f.states && f.is_due && f.is_useless && cfg->nr)
+	if (f.states && f.is_due && cfg->nr)
 		settle(&f, m);
 	else
 		f.has_failed = true;
@@ -317,7 +313,7 @@ bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_
 		free(f.states[idx]);
 	free(f.states);
 	free(f.is_due);
-	free(f.is_useless);
+	bitmap_free(f.leads_to_goal);
 	free(f.result);
 	return reached;
 }

@@ -29,6 +29,19 @@ const struct lbr_inline *lbr_place__own_line(const struct lbr_place *place, stru
 	return NULL;
 }
 
+/* Is the instruction @idx part of the statement of @place? Without source: is it on that line? */
+bool lbr_place__statement_has(const struct lbr_place *place, struct lbr_lines *lines, u32 idx)
+{
+	const struct lbr_source_file *file = lbr_place__source(place, lines);
+	const struct lbr_inline *at =
+		lbr_place__own_line(place, lines, place->site.cfg->insns[idx].addr);
+	int first = place->at.line, last = first;
+
+	if (file)
+		lbr_source_file__statement(file, place->at.line, &first, &last);
+	return at && at->line >= first && at->line <= last;
+}
+
 /* Add up to @len bytes of @from, with one space between words. */
 static void add_words(char text[LBR_MAX_TEXT], const char *from, size_t len)
 {
@@ -57,7 +70,7 @@ static void add_operand(char text[LBR_MAX_TEXT], struct lbr_tokens operand)
  * The operand that decided, and then those that "&&" joins to it, each ended by a
  * semicolon. If it is not known which decided, all of them. False without source.
  */
-bool lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,
+void lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,
 			 char text[LBR_MAX_TEXT])
 {
 	const struct lbr_source_file *file = lbr_place__source(place, lines);
@@ -70,23 +83,22 @@ bool lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,
 	if (file && !stmt)
 		stmt = lbr_source_file__find(file, place->at.line, place->at.column);
 	if (!stmt)
-		return file;
+		return;
 	lbr_operands__init(&operands, lbr_stmt__condition(stmt));
 	if (lbr_tokens__is_empty(decided)) {
 		for (int i = 0; i < operands.nr; i++)
 			add_operand(text, operands.at[i]);
-		return true;
+		return;
 	}
 	add_operand(text, decided);
 	while (own < operands.nr && operands.at[own].end <= decided.first)
 		own++;
 	for (; own && own < operands.nr && operands.after_and[own]; own--)
 		add_operand(text, operands.at[own - 1]);
-	return true;
 }
 
 /* The comment that ends on the line above the check's statement, as one line. */
-bool lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
+void lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
 			char text[LBR_MAX_TEXT])
 {
 	const struct lbr_source_file *file = lbr_place__source(place, lines);
@@ -95,12 +107,12 @@ bool lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
 
 	text[0] = '\0';
 	if (!file)
-		return false;
+		return;
 	lbr_source_file__statement(file, place->at.line, &first, &last);
 	last = first - 1;
 	line = lbr_source_file__line(file, last);
 	if (strlen(line) < 2 || strcmp(line + strlen(line) - 2, "*/"))
-		return false;
+		return;
 	for (start = last; start > 0 && start > last - MAX_COMMENT_LINES; start--) {
 		line = lbr_source_file__line(file, start);
 		if (strstr(line, "/*"))
@@ -108,7 +120,7 @@ bool lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
 	}
 	/* One that follows code is about that code. */
 	if (!strstarts(line + strspn(line, " \t"), "/*"))
-		return false;
+		return;
 	for (int number = start; number <= last; number++) {
 		const char *end;
 
@@ -119,7 +131,6 @@ bool lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
 		if (line < end)
 			add_words(text, line, end - line);
 	}
-	return text[0];
 }
 
 /* The whole statement that a place is in, as one line. False without source. */

@@ -256,14 +256,15 @@ bool lbr_moment__evaluate(const struct lbr_moment *at, const struct lbr_inline *
 {
 	Dwarf_Die function = scope->die, variable;
 	struct object o = { .variable = &variable };
+	const struct lbr_inlines *inlines = function.addr ? lbr_moment__chain(at) : NULL;
 	char name[MAX_NAME];
 	int nr;
 
-	if (!function.addr || !lbr_moment__chain(at)->nr || !lbr_moment__chain(at)->debuginfo)
+	if (!inlines || !inlines->nr || !inlines->debuginfo)
 		return false;
 	expression = take_name(expression, name);
-	nr = find_local(&function, name, lbr_moment__pc(at), &variable, 0);
-	if (nr ? nr > 1 || !is_in_force(&variable, &function, lbr_moment__pc(at)) :
+	nr = find_local(&function, name, inlines->pc, &variable, 0);
+	if (nr ? nr > 1 || !is_in_force(&variable, &function, inlines->pc) :
 		 !find_global(&function, name, &variable))
 		return false;
 	if (!die_get_real_type(&variable, &o.type))

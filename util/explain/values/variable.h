@@ -47,7 +47,6 @@ struct lbr_location {
 /* In location.c */
 bool lbr_moment__locate(const struct lbr_moment *at, Dwarf_Die *variable, u64 offset, u8 size,
 			struct lbr_location *location);
-u64 lbr_moment__pc(const struct lbr_moment *at);
 const struct lbr_inlines *lbr_moment__chain(const struct lbr_moment *at);
 
 #endif /* __LBRSNAP_VARIABLE_H */
