@@ -45,7 +45,7 @@ static void test_slice(struct lbr_text *text)
 	struct lbr_slice slice;
 
 	lbr_slice__of_flags(&slice, cfg, INDEX(knob_test));
-	expect(slice.nr == 1 && slice.sources[0] == INDEX(knob_load));
+	expect(slice.nr == 1 && slice.defs[0] == INDEX(knob_load));
 	expect(slice.parameters == 1 << LBR_RDI && !slice.slot_reader);
 	expect(lbr_cfg__sole_def(cfg, INDEX(knob_load), LBR_RCX) == 0);
 	expect(lbr_cfg__sole_def(cfg, INDEX(knob_test), LBR_RBX) == LBR_NO_INSN);
@@ -55,7 +55,7 @@ static void test_guards(struct lbr_text *text)
 {
 	struct lbr_cfg *cfg = lbr_cfg__get(text, add_code(text, knob_guarded, "guarded"));
 	const struct lbr_site check = { .cfg = cfg, .idx = INDEX(knob_check), .taken = false };
-	static struct lbr_approach a;
+	static struct lbr_check_paths a;
 
 	for (int taken = 0; taken < 2; taken++) {
 		expect(!lbr_site__is_guarded_by(&check, text, INDEX(knob_passed), taken));
@@ -64,30 +64,31 @@ static void test_guards(struct lbr_text *text)
 	}
 
 	a.site = &check;
-	lbr_entry__blank(&a.entry, text);
-	expect(lbr_approach__went(&a, INDEX(knob_passed), false) == LBR_SURELY);
-	expect(lbr_approach__went(&a, INDEX(knob_guard), true) == LBR_SURELY_NOT);
-	expect(lbr_approach__went(&a, INDEX(knob_guard), false) == LBR_PERHAPS);
-	a.entry.state.regs[LBR_RDI] = lbr_word__of(5, 0);
-	expect(lbr_approach__went(&a, INDEX(knob_guard), false) == LBR_SURELY);
-	a.entry.state.regs[LBR_RDI] = lbr_word__of(7, 0);
-	expect(lbr_approach__went(&a, INDEX(knob_guard), false) == LBR_SURELY_NOT);
+	lbr_arg_replay__blank(&a.replay, text);
+	expect(lbr_check_paths__took(&a, INDEX(knob_passed), false) == LBR_CERTAINLY);
+	expect(lbr_check_paths__took(&a, INDEX(knob_guard), true) == LBR_CERTAINLY_NOT);
+	expect(lbr_check_paths__took(&a, INDEX(knob_guard), false) == LBR_POSSIBLY);
+	a.replay.state.regs[LBR_RDI] = lbr_word__of(5, 0);
+	expect(lbr_check_paths__took(&a, INDEX(knob_guard), false) == LBR_CERTAINLY);
+	a.replay.state.regs[LBR_RDI] = lbr_word__of(7, 0);
+	expect(lbr_check_paths__took(&a, INDEX(knob_guard), false) == LBR_CERTAINLY_NOT);
 }
 
 static void test_answers(struct lbr_text *text)
 {
 	struct lbr_cfg *cfg = lbr_cfg__get(text, add_code(text, knob_either, "either"));
 
-	expect(lbr_answer__needs(text, cfg, false, INDEX(knob_either_test), 0) == LBR_SURELY);
-	expect(lbr_answer__needs(text, cfg, false, INDEX(knob_either_test), 1) == LBR_SURELY_NOT);
+	expect(lbr_helper__needs(text, cfg, false, INDEX(knob_either_test), 0) == LBR_CERTAINLY);
+	expect(lbr_helper__needs(text, cfg, false, INDEX(knob_either_test), 1) ==
+	       LBR_CERTAINLY_NOT);
 	cfg = lbr_cfg__get(text, add_code(text, knob_both, "both"));
-	expect(lbr_answer__needs(text, cfg, false, INDEX(knob_both_test), 1) == LBR_PERHAPS);
-	expect(lbr_answer__needs(text, cfg, false, INDEX(knob_both_test), 0) == LBR_SURELY_NOT);
+	expect(lbr_helper__needs(text, cfg, false, INDEX(knob_both_test), 1) == LBR_POSSIBLY);
+	expect(lbr_helper__needs(text, cfg, false, INDEX(knob_both_test), 0) == LBR_CERTAINLY_NOT);
 }
 
-static void add_capability(const struct lbr_knob_search *f, const char *name, int number)
+static void add_capability(const struct lbr_knob_search *ks, const char *name, int number)
 {
-	struct lbr_knob *knob = lbr_knob_search__add(f, LBR_KNOB_CAPABILITY, name);
+	struct lbr_knob *knob = lbr_knob_search__add(ks, LBR_KNOB_CAPABILITY, name);
 
 	if (knob)
 		knob->number = number;
@@ -110,22 +111,22 @@ static const char *listed(struct lbr_knobs *knobs)
 static void test_order(void)
 {
 	static struct lbr_knobs one, other, both;
-	struct lbr_knob_search f = { .knobs = &one, .decides = true };
+	struct lbr_knob_search ks = { .knobs = &one, .decides = true };
 
 	one.nr = other.nr = both.nr = 0;
-	add_capability(&f, "ADMIN", CAP_SYS_ADMIN);
-	add_capability(&f, "RESOURCE", CAP_SYS_RESOURCE);
-	lbr_knobs__weigh(&one);
+	add_capability(&ks, "ADMIN", CAP_SYS_ADMIN);
+	add_capability(&ks, "RESOURCE", CAP_SYS_RESOURCE);
+	lbr_knobs__finish_check(&one);
 	expect_text(listed(&one), "RESOURCE ADMIN ");
-	f.decides = false;
-	lbr_knob_search__add(&f, LBR_KNOB_RLIMIT, "NPROC");
-	lbr_knobs__weigh(&one);
+	ks.decides = false;
+	lbr_knob_search__add(&ks, LBR_KNOB_RLIMIT, "NPROC");
+	lbr_knobs__finish_check(&one);
 	expect_text(listed(&one), "NPROC RESOURCE^ ADMIN^ ");
 
-	f = (struct lbr_knob_search){ .knobs = &other, .decides = true };
-	add_capability(&f, "DAC", CAP_DAC_OVERRIDE);
-	add_capability(&f, "ADMIN", CAP_SYS_ADMIN);
-	lbr_knobs__weigh(&other);
+	ks = (struct lbr_knob_search){ .knobs = &other, .decides = true };
+	add_capability(&ks, "DAC", CAP_DAC_OVERRIDE);
+	add_capability(&ks, "ADMIN", CAP_SYS_ADMIN);
+	lbr_knobs__finish_check(&other);
 	expect_text(listed(&other), "DAC^ ADMIN ");
 
 	lbr_knobs__add_candidate(&both, &one, true);

@@ -13,7 +13,7 @@
 enum { SHELL = 10, FIRST, SECOND, DAEMON };
 
 /* Each step takes a second, and each failure is a cause of its own. */
-struct scene {
+struct scenario {
 	struct lbr_failure	failures[MAX_FAILURES];
 	struct lbr_target	targets[MAX_FAILURES];
 	struct lbr_cause	causes[MAX_FAILURES];
@@ -24,7 +24,7 @@ struct scene {
 	u64			now;
 };
 
-static void happen(struct scene *s, enum lbrsnap_task_event_kind kind, u32 pid, u32 other,
+static void happen(struct scenario *s, enum lbrsnap_task_event_kind kind, u32 pid, u32 other,
 		   int status)
 {
 	const struct lbr_task_event event = {
@@ -35,13 +35,13 @@ static void happen(struct scene *s, enum lbrsnap_task_event_kind kind, u32 pid, 
 	expect(!lbr_tasks__add(&s->tasks, &event));
 }
 
-static void begin(struct scene *s)
+static void begin(struct scenario *s)
 {
-	*s = (struct scene){};
+	*s = (struct scenario){};
 	happen(s, LBRSNAP_STARTED, SHELL, 0, 0);
 }
 
-static struct lbr_failure *meet(struct scene *s, u32 pid, enum lbr_channel channel)
+static struct lbr_failure *meet(struct scenario *s, u32 pid, enum lbr_channel channel)
 {
 	size_t i = s->nr++;
 
@@ -55,7 +55,7 @@ static struct lbr_failure *meet(struct scene *s, u32 pid, enum lbr_channel chann
 }
 
 /* With @is_named, the process then complains in that error's words. */
-static struct lbr_failure *fail(struct scene *s, u32 pid, const char *syscall, int error,
+static struct lbr_failure *fail(struct scenario *s, u32 pid, const char *syscall, int error,
 				bool is_named)
 {
 	struct lbr_failure *failure = meet(s, pid, LBR_CHANNEL_RETURN);
@@ -67,7 +67,7 @@ static struct lbr_failure *fail(struct scene *s, u32 pid, const char *syscall, i
 	return failure;
 }
 
-static struct lbr_failure *send_signal(struct scene *s, u32 pid, int signo, u32 sender)
+static struct lbr_failure *send_signal(struct scenario *s, u32 pid, int signo, u32 sender)
 {
 	struct lbr_failure *signal = meet(s, pid, LBR_CHANNEL_SIGNAL);
 
@@ -75,14 +75,15 @@ static struct lbr_failure *send_signal(struct scene *s, u32 pid, int signo, u32 
 	return signal;
 }
 
-static void reap(struct scene *s, u32 child, int status)
+static void reap(struct scenario *s, u32 child, int status)
 {
 	happen(s, LBRSNAP_EXITED, child, 0, status);
 	happen(s, LBRSNAP_REAPED, SHELL, child, status);
 }
 
 /* A child of the shell, which fails in @syscall unless that is NULL. */
-static struct lbr_failure *run(struct scene *s, u32 child, const char *syscall, int error, int code)
+static struct lbr_failure *run(struct scenario *s, u32 child, const char *syscall, int error,
+			       int code)
 {
 	struct lbr_failure *failure = NULL;
 
@@ -93,7 +94,7 @@ static struct lbr_failure *run(struct scene *s, u32 child, const char *syscall, 
 	return failure;
 }
 
-static const struct lbr_failure *end(struct scene *s, int status)
+static const struct lbr_failure *end(struct scenario *s, int status)
 {
 	const struct lbr_failures failures = { { s->failures, s->nr, MAX_FAILURES } };
 
@@ -103,12 +104,12 @@ static const struct lbr_failure *end(struct scene *s, int status)
 	return s->trail.reason;
 }
 
-static bool is_sure(const struct scene *s)
+static bool is_sure(const struct scenario *s)
 {
 	return !s->trail.rival && !s->trail.is_unsure;
 }
 
-static void test_children(struct scene *s)
+static void test_children(struct scenario *s)
 {
 	const struct lbr_failure *reason;
 
@@ -150,7 +151,7 @@ static void test_children(struct scene *s)
 	expect(end(s, EXIT(1)) == reason && is_sure(s));
 }
 
-static void test_signals(struct scene *s)
+static void test_signals(struct scenario *s)
 {
 	struct lbr_failure *reason;
 
@@ -195,7 +196,7 @@ static void test_signals(struct scene *s)
 	expect(end(s, SIGABRT) == reason);
 }
 
-static void test_daemons(struct scene *s)
+static void test_daemons(struct scenario *s)
 {
 	const struct lbr_failure *reason;
 
@@ -226,9 +227,9 @@ static void test_daemons(struct scene *s)
 
 void lbr_unit__trail(void)
 {
-	struct scene scene;
+	struct scenario scenario;
 
-	test_children(&scene);
-	test_signals(&scene);
-	test_daemons(&scene);
+	test_children(&scenario);
+	test_signals(&scenario);
+	test_daemons(&scenario);
 }

@@ -8,7 +8,7 @@
 /* Each ends in a "nop" and a return, and the state is taken at that "nop". */
 FUNCTION(value_sums, "lea 3(%rdi,%rdi,2), %eax; shl $2, %eax; movsbl %sil, %edx; cmp $9, %edi\n"
 		     "sbb %ecx, %ecx; nop; ret");
-FUNCTION(value_ways, "mov $1, %eax; mov $2, %edx; test %r11, %r11; je 1f; mov $3, %edx\n"
+FUNCTION(value_paths, "mov $1, %eax; mov $2, %edx; test %r11, %r11; je 1f; mov $3, %edx\n"
 		     "1: mov $4, %ecx; cmp $5, %edi; je 2f; mov $6, %ecx; 2: nop; ret");
 FUNCTION(value_loop, "mov %edi, %eax; 1: inc %eax; test %r11, %r11; jne 1b; nop; ret");
 FUNCTION(value_copier, "ret");
@@ -29,7 +29,7 @@ FUNCTION(value_escaped, "sub $8, %rsp; mov %rsp, (%r11); mov %edi, (%rsp); movl 
 /* The function is called with 5, 0x80 and the address of the numbers 11 and 22. */
 static bool run_to_nop(u64 start, u64 end, struct lbr_known *m)
 {
-	struct lbr_entry entry;
+	struct lbr_arg_replay replay;
 	const u32 memory[] = { 11, 22 };
 	struct strbuf saved = STRBUF_INIT;
 	struct lbr_snapshot snap = {};
@@ -46,14 +46,14 @@ static bool run_to_nop(u64 start, u64 end, struct lbr_known *m)
 	snap.saved = saved.buf;
 	snap.saved_size = saved.len;
 
-	lbr_entry__blank(&entry, &text);
-	entry.run.world.snap = &snap;
-	entry.run.world.memory = LBR_PIECE_MEMORY;
-	entry.run.world.memory_marks = LBR_MARK_MEMORY;
-	entry.state.regs[LBR_RDI] = lbr_word__of(5, 0);
-	entry.state.regs[LBR_RSI] = lbr_word__of(0x80, 0);
-	entry.state.regs[LBR_RDX] = lbr_word__of(USER_ADDRESS, 0);
-	reached = cfg && lbr_entry__run_to(&entry, cfg, lbr_cfg__index(cfg, end - 2), m);
+	lbr_arg_replay__blank(&replay, &text);
+	replay.run.world.snap = &snap;
+	replay.run.world.memory = LBR_PIECE_MEMORY;
+	replay.run.world.memory_marks = LBR_MARK_MEMORY;
+	replay.state.regs[LBR_RDI] = lbr_word__of(5, 0);
+	replay.state.regs[LBR_RSI] = lbr_word__of(0x80, 0);
+	replay.state.regs[LBR_RDX] = lbr_word__of(USER_ADDRESS, 0);
+	reached = cfg && lbr_arg_replay__run_to(&replay, cfg, lbr_cfg__index(cfg, end - 2), m);
 	strbuf_release(&saved);
 	lbr_text__exit(&text);
 	return reached;
@@ -77,7 +77,7 @@ static void test_replay(void)
 
 	run(value_sums, &m);
 	expect(holds(&m, LBR_RAX, 72) && holds(&m, LBR_RDX, -128) && holds(&m, LBR_RCX, -1));
-	run(value_ways, &m);
+	run(value_paths, &m);
 	expect(holds(&m, LBR_RAX, 1) && is_unknown(&m, LBR_RDX) && holds(&m, LBR_RCX, 4));
 	run(value_loop, &m);
 	expect(is_unknown(&m, LBR_RAX) && holds(&m, LBR_RDI, 5));

@@ -10,7 +10,7 @@
 #define NR_FORKS	11
 #define FORK_LEN	6
 /* More than workers may be ahead of the reader. */
-#define NR_RECORDS	(1 << NR_FORKS)
+#define NR_SNAPSHOTS	(1 << NR_FORKS)
 
 /* Each fork may skip two nops, so that there are many distinct records of one failure. */
 FUNCTION(forking,
@@ -21,7 +21,7 @@ FUNCTION(forking,
 	"2:		xor %eax, %eax; ret");
 LABEL(forks_check);
 
-struct reading {
+struct test_reader {
 	const char		*path;
 	struct lbr_selection	selection;
 	struct lbr_workers	*workers;
@@ -29,7 +29,7 @@ struct reading {
 	u64			stop_at;
 };
 
-static void write_record(struct lbr_writer *w, const struct lbr_target *target, u32 forks)
+static void write_snapshot(struct lbr_writer *w, const struct lbr_target *target, u32 forks)
 {
 	struct branch_entry branches[NR_FORKS] = {};
 	struct lbr_snapshot snap = {
@@ -48,7 +48,7 @@ static void write_record(struct lbr_writer *w, const struct lbr_target *target, 
 	lbr_writer__snapshot(w, &snap);
 }
 
-static void write_records(const char *path)
+static void write_snapshots(const char *path)
 {
 	static const struct lbr_meta meta = {
 		.version = LBR_FORMAT_VERSION, .engine = LBR_ENGINE_LBR, .depth = 32,
@@ -68,11 +68,11 @@ static void write_records(const char *path)
 			.start = AT(forking), .size = forking_end - forking, .name = "f",
 			.bytes = (u8 *)forking,
 		});
-		for (u32 forks = 0; forks < NR_RECORDS; forks++) {
+		for (u32 forks = 0; forks < NR_SNAPSHOTS; forks++) {
 			/* Two nops become one instruction and back, which moves every index. */
 			if (forks % 16 == 0)
 				lbr_writer__patch(&w, AT(forking) + 4, forks % 32 ? "\x90" : "\x66", 1);
-			write_record(&w, &target, forks);
+			write_snapshot(&w, &target, forks);
 		}
 		expect(!lbr_writer__finish(&w));
 	}
@@ -96,7 +96,7 @@ static void expect_same(const struct lbr_verdict *taken, const struct lbr_verdic
 
 static int on_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *snap)
 {
-	struct reading *r = rec->arg;
+	struct test_reader *r = rec->arg;
 	struct lbr_error_chain chain, own_chain;
 	struct lbr_verdict verdict, own;
 
@@ -129,24 +129,24 @@ static void read_with_workers(u64 stop_at)
 {
 	static const struct lbr_recording_ops ops = { .snapshot = on_snapshot };
 	char dir[] = "/tmp/lbrsnap-unit.XXXXXX", path[sizeof(dir) + 16];
-	struct reading r = { .path = path, .stop_at = stop_at };
+	struct test_reader r = { .path = path, .stop_at = stop_at };
 	struct lbr_recording rec = { .ops = &ops, .arg = &r, .name = path };
 	struct lbr_problem problem;
 
 	if (!expect(mkdtemp(dir)))
 		return;
 	scnprintf(path, sizeof(path), "%s/perf.data", dir);
-	write_records(path);
+	write_snapshots(path);
 	expect(!lbr_recording__read(&rec, false, &problem) && !rec.damage);
 	lbr_workers__stop(r.workers);
-	expect(r.nr_taken && rec.nr_samples == min_t(u64, stop_at + 1, NR_RECORDS));
+	expect(r.nr_taken && rec.nr_samples == min_t(u64, stop_at + 1, NR_SNAPSHOTS));
 	lbr_recording__exit(&rec);
 	expect(!rmdir(dir));
 }
 
 void lbr_unit__workers(void)
 {
-	read_with_workers(NR_RECORDS);
+	read_with_workers(NR_SNAPSHOTS);
 	/* The user quits while workers are ahead. */
 	read_with_workers(200);
 }

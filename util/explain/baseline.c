@@ -9,9 +9,9 @@
 
 /* Past these, the good run's failures are not noted, and so seem new. */
 #define MAX_CALLS	1000000
-#define MAX_WAYS	256
+#define MAX_PATHS	256
 
-struct lbr_ways {
+struct lbr_baseline_call {
 	LBR_ARRAY(const struct lbr_explanation *) all;
 };
 
@@ -37,25 +37,25 @@ static bool make_key(struct lbr_key *key, const struct lbr_snapshot *snap, bool 
 	return with_object && lbr_key__add_objects(key, snap);
 }
 
-static int add_way(struct lbr_baseline *baseline, const struct lbr_explanation *expl)
+static int add_to_call(struct lbr_baseline *baseline, const struct lbr_explanation *expl)
 {
 	long index = lbr_keymap__number(&baseline->calls, &baseline->key);
-	struct lbr_ways *ways;
+	struct lbr_baseline_call *call;
 
 	if (index < 0) {
-		index = baseline->ways.nr;
+		index = baseline->entries.nr;
 		if (index == MAX_CALLS)
 			return 0;
-		if (!lbr_array__add(&baseline->ways) ||
+		if (!lbr_array__add(&baseline->entries) ||
 		    lbr_keymap__set_number(&baseline->calls, &baseline->key, index))
 			return -ENOMEM;
 	}
-	ways = &baseline->ways.at[index];
-	lbr_array__for_each(&ways->all, known) {
+	call = &baseline->entries.at[index];
+	lbr_array__for_each(&call->all, known) {
 		if (*known == expl)
 			return 0;
 	}
-	return ways->all.nr < MAX_WAYS ? lbr_array__push(&ways->all, expl) : 0;
+	return call->all.nr < MAX_PATHS ? lbr_array__push(&call->all, expl) : 0;
 }
 
 /* Under two keys, as the other recording may have no arguments. */
@@ -66,7 +66,7 @@ int lbr_baseline__add(struct lbr_baseline *baseline, const struct lbr_explanatio
 
 	for (int with_object = 0; !err && with_object <= 1; with_object++) {
 		make_key(&baseline->key, snap, with_object);
-		err = add_way(baseline, expl);
+		err = add_to_call(baseline, expl);
 	}
 	return err;
 }
@@ -123,14 +123,14 @@ static bool lists_check(const struct lbr_explanation *expl)
 }
 
 /* One record that an interrupt has spoiled must not stand for every check of its call. */
-static bool may_be_among(const struct lbr_ways *ways, const struct lbr_explanation *expl)
+static bool may_be_among(const struct lbr_baseline_call *call, const struct lbr_explanation *expl)
 {
 	bool can_tell = false;
 
-	lbr_array__for_each(&ways->all, way) {
-		if (share_place(*way, expl))
+	lbr_array__for_each(&call->all, known) {
+		if (share_place(*known, expl))
 			return true;
-		can_tell |= lists_check(*way);
+		can_tell |= lists_check(*known);
 	}
 	return !can_tell || !lists_check(expl);
 }
@@ -149,15 +149,15 @@ bool lbr_baseline__has(struct lbr_baseline *baseline, const struct lbr_input *in
 	/* Which check finds a file missing depends on what the kernel has cached. */
 	if (has_object && (snap->retval == -ENOENT || snap->retval == -ENOTDIR))
 		return true;
-	return may_be_among(&baseline->ways.at[index], expl);
+	return may_be_among(&baseline->entries.at[index], expl);
 }
 
 /* The caller ends its report. */
 void lbr_baseline__exit(struct lbr_baseline *baseline)
 {
-	lbr_array__for_each(&baseline->ways, ways)
-		lbr_array__free(&ways->all);
-	lbr_array__free(&baseline->ways);
+	lbr_array__for_each(&baseline->entries, call)
+		lbr_array__free(&call->all);
+	lbr_array__free(&baseline->entries);
 	lbr_keymap__exit(&baseline->calls);
 	lbr_key__exit(&baseline->key);
 }

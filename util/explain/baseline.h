@@ -5,13 +5,13 @@
 
 #include "causes.h"
 
-struct lbr_ways;
+struct lbr_baseline_call;
 
 struct lbr_baseline {
 	struct lbr_report	report;		/* of the good run; its @fills is this */
 	struct lbr_keymap	calls;		/* to indices of @ways */
 	/* For each call, error and object, the explanations that it has had. */
-	LBR_ARRAY(struct lbr_ways) ways;
+	LBR_ARRAY(struct lbr_baseline_call) entries;
 	struct lbr_key		key;
 };
 

@@ -12,7 +12,7 @@
 #define MAX_ROWS 1000000
 
 /* Where a snapshot, or a count of --summary, is added up. */
-struct row {
+struct count_row {
 	const struct lbr_explanation *expl;
 	struct lbr_cause *cause;
 	size_t path;
@@ -78,7 +78,7 @@ static struct lbr_key *begin_key(struct lbr_report *report, const struct lbr_pro
 	return key;
 }
 
-static struct lbr_cause *find_cause(struct lbr_report *report, const struct row *row)
+static struct lbr_cause *find_cause(struct lbr_report *report, const struct count_row *row)
 {
 	struct lbr_key *key = begin_key(report, &row->process);
 	struct lbr_cause *cause;
@@ -99,7 +99,7 @@ static struct lbr_cause *find_cause(struct lbr_report *report, const struct row 
 	return lbr_keymap__set(&report->cause_keys, key, cause) ? NULL : cause;
 }
 
-static struct lbr_key *path_key(struct lbr_report *report, const struct row *row)
+static struct lbr_key *path_key(struct lbr_report *report, const struct count_row *row)
 {
 	struct lbr_key *key = begin_key(report, &row->process);
 
@@ -108,7 +108,7 @@ static struct lbr_key *path_key(struct lbr_report *report, const struct row *row
 }
 
 /* Fill in the cause of @row, and which of that cause's paths it counts for. */
-static int find_path_count(struct lbr_report *report, struct row *row)
+static int find_path_count(struct lbr_report *report, struct count_row *row)
 {
 	/* The cause's number is in the upper half, and the path's in the lower. */
 	long where = lbr_keymap__number(&report->path_keys, path_key(report, row));
@@ -130,7 +130,7 @@ static int find_path_count(struct lbr_report *report, struct row *row)
 	return lbr_keymap__set_number(&report->path_keys, path_key(report, row), where);
 }
 
-static int count(struct lbr_report *report, const struct row *row, u64 nr)
+static int count(struct lbr_report *report, const struct count_row *row, u64 nr)
 {
 	struct lbr_cause *cause = row->cause;
 	struct lbr_process *process = NULL;
@@ -194,7 +194,7 @@ static int keep_probed(struct lbr_report *report, struct lbr_cause *cause,
 }
 
 /* Until scores find a better one, the first that is new is the cause's example. */
-static int compare_with_baseline(const struct row *row, const struct lbr_snapshot *snap,
+static int compare_with_baseline(const struct count_row *row, const struct lbr_snapshot *snap,
 				 bool *is_known)
 {
 	const struct lbr_input *input = row->process.input;
@@ -264,7 +264,7 @@ int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapsho
 {
 	struct lbr_input *input = rec->arg;
 	struct lbr_report *report = input->report;
-	struct row row = { .process = { .input = input, .pid = snap->pid } };
+	struct count_row row = { .process = { .input = input, .pid = snap->pid } };
 	bool wanted = lbr_selection__wants(&report->selection, snap);
 	bool counts_refer = snap->key && !report->on_snapshot;
 	const struct lbr_explanation *expl;
@@ -276,7 +276,7 @@ int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapsho
 	if (!wanted && !counts_refer)
 		return 0;
 	if (wanted && !counts_refer && is_scored(input, snap) &&
-	    lbr_main_cause__take_echo(&report->main, rec, snap)) {
+	    lbr_main_cause__merge_socket_error(&report->main, rec, snap)) {
 		report->nr_snapshots++;
 		return 0;
 	}
@@ -319,7 +319,7 @@ int lbr_causes__add_counted(struct lbr_recording *rec, const struct lbr_counted 
 {
 	struct lbr_input *input = rec->arg;
 	struct lbr_report *report = input->report;
-	struct row row = { .process = { .input = input, .pid = counted->pid } };
+	struct count_row row = { .process = { .input = input, .pid = counted->pid } };
 	struct lbr_snapshot like;
 
 	if (report->on_snapshot)

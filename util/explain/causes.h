@@ -39,11 +39,11 @@ struct lbr_explanation {
 	struct lbr_placed	placed;
 	struct lbr_error_chain	chain;		/* it points into @example */
 	struct lbr_snapshot	example;	/* the first that was delivered this way */
-	struct lbr_check_values	*vals;	/* of snapshots with nothing saved, or NULL */
+	struct lbr_check_values	*vals;		/* of snapshots with nothing saved, or NULL */
 	/* The text that was last found to hold the code of the path. */
 	const struct lbr_input	*checked_in;
 	u64			checked_at;	/* its nr_changes then */
-	bool			was_tried;	/* on the values of a snapshot */
+	bool			values_tested;	/* on the values of a snapshot */
 	bool			is_borrowed;	/* by another input than its own */
 	bool			is_kept;	/* @placed is from the recording: see kept/kept.h */
 };

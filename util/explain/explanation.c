@@ -262,14 +262,16 @@ static struct lbr_explanation *find_probed(const struct lbr_input *input,
 }
 
 /* Hold an exact place against the values of its first snapshot that has any, and of probes. */
-static int try_values(struct lbr_explanation *expl, const struct lbr_snapshot *snap, bool is_probed)
+static int test_against_values(struct lbr_explanation *expl, const struct lbr_snapshot *snap,
+			       bool is_probed)
 {
 	struct lbr_check_values vals;
 
-	if (expl->placed.kind != LBR_EXACT || expl->is_kept || (expl->was_tried && !is_probed) ||
-	    !lbr_saved__has_values(snap) || !lbr_place__can_be_refuted(&expl->placed.headline))
+	if (expl->placed.kind != LBR_EXACT || expl->is_kept ||
+	    (expl->values_tested && !is_probed) || !lbr_saved__has_values(snap) ||
+	    !lbr_place__can_be_refuted(&expl->placed.headline))
 		return 0;
-	expl->was_tried = true;
+	expl->values_tested = true;
 	lbr_expl__check_values(expl, snap, &vals);
 	return lbr_check_values__refute(&vals) ?
 	       lbr_placed__doubt(&expl->placed, LBR_DOUBT_OTHER_VALUES) : 0;
@@ -281,7 +283,7 @@ struct lbr_explanation *lbr_input__explain(struct lbr_input *input, const struct
 	struct lbr_explanation *probed = find_probed(input, snap);
 	struct lbr_explanation *expl = probed ?: find_or_explain(input, snap);
 
-	return !expl || try_values(expl, snap, probed) ? NULL : expl;
+	return !expl || test_against_values(expl, snap, probed) ? NULL : expl;
 }
 
 static bool passes_through(const struct lbr_explanation *expl, u64 function)

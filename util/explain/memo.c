@@ -27,7 +27,7 @@
 void lbr_memo__init(struct lbr_memo *memo)
 {
 	lbr_keymap__init(&memo->targets);
-	lbr_keymap__init(&memo->records);
+	lbr_keymap__init(&memo->stacks);
 	lbr_keymap__init(&memo->sequences);
 	lbr_keymap__init(&memo->paths);
 }
@@ -35,7 +35,7 @@ void lbr_memo__init(struct lbr_memo *memo)
 void lbr_memo__exit(struct lbr_memo *memo)
 {
 	lbr_keymap__exit(&memo->targets);
-	lbr_keymap__exit(&memo->records);
+	lbr_keymap__exit(&memo->stacks);
 	lbr_keymap__exit(&memo->sequences);
 	lbr_keymap__exit(&memo->paths);
 	lbr_key__exit(&memo->key);
@@ -131,7 +131,7 @@ static u64 skipped_entries(const struct lbr_snapshot *snap)
 	return snap->flags & LBR_SNAP_RAW ? snap->wasted + 1 : 0;
 }
 
-static void add_record(const struct lbr_input *input, const struct lbr_snapshot *snap)
+static void add_branch_stack(const struct lbr_input *input, const struct lbr_snapshot *snap)
 {
 	add_word(input, skipped_entries(snap));
 	add_ending(input, snap);
@@ -176,7 +176,7 @@ static void begin_key(struct lbr_input *input, const struct lbr_snapshot *snap)
 		add_word(input, (u64)input->number << 32 | rec->text.generation);
 	for (u32 i = 0; i < snap->nr_below; i++) {
 		add_call(input, &snap->below[i]);
-		add_record(input, &snap->below[i]);
+		add_branch_stack(input, &snap->below[i]);
 		add_word(input, snap->below[i].span.call << 16 | snap->below[i].span.end);
 		lbr_key__add_string(key_of(input), snap->below[i].message);
 	}
@@ -189,7 +189,7 @@ static void begin_key(struct lbr_input *input, const struct lbr_snapshot *snap)
 static bool is_same_code(const struct lbr_cfg *cfg, const struct lbr_func *func)
 {
 	const struct lbr_func *known = cfg->func;
-	bool is_vouched_for = !known->module || known->build_id;
+	bool has_build_id = !known->module || known->build_id;
 
 	if (func == known)
 		return true;
@@ -200,7 +200,7 @@ static bool is_same_code(const struct lbr_cfg *cfg, const struct lbr_func *func)
 		return false;
 	for (const struct lbr_insn *insn = cfg->insns; insn < cfg->insns + cfg->nr_hot; insn++) {
 		u64 offset = insn->addr - known->start;
-		bool is_whole = !insn->hook && (insn->flow != LBR_FLOW_NEXT || !is_vouched_for);
+		bool is_whole = !insn->hook && (insn->flow != LBR_FLOW_NEXT || !has_build_id);
 
 		if (memcmp(func->bytes + offset, known->bytes + offset, is_whole ? insn->len : 1))
 			return false;
@@ -232,8 +232,8 @@ static bool has_code(struct lbr_input *input, const struct lbr_explanation *expl
 }
 
 /* Could a search now see into the callee that it had to step over at @step? */
-static bool has_come_into_view(const struct lbr_input *input, const struct lbr_explanation *expl,
-			       const struct lbr_step *step)
+static bool has_gained_text(const struct lbr_input *input, const struct lbr_explanation *expl,
+			    const struct lbr_step *step)
 {
 	const struct lbr_func *callee;
 
@@ -283,7 +283,7 @@ static bool still_holds(struct lbr_explanation *expl, struct lbr_input *input)
 	if (lbr_verdict__has(verdict, LBR_DOUBT_REPLACED) || !has_all_code(input, expl))
 		return false;
 	lbr_array__for_each(&verdict->path.steps, step) {
-		if (!is_exact && has_come_into_view(input, expl, step))
+		if (!is_exact && has_gained_text(input, expl, step))
 			return false;
 	}
 	mark_checked(expl, input);
@@ -303,10 +303,10 @@ static bool may_share_newest(const struct lbr_input *input, const struct lbr_sna
 	return input->report->detail == LBR_DETAIL_VERDICTS && !snap->saved_size && !snap->nr_below;
 }
 
-static struct lbr_explanation *find_by_record(struct lbr_input *input,
-					      const struct lbr_snapshot *snap)
+static struct lbr_explanation *find_by_stack(struct lbr_input *input,
+					     const struct lbr_snapshot *snap)
 {
-	const struct lbr_keymap *records = &input->report->memo.records;
+	const struct lbr_keymap *stacks = &input->report->memo.stacks;
 	struct lbr_explanation *expl = NULL;
 	u32 nr = 0;
 
@@ -315,23 +315,23 @@ static struct lbr_explanation *find_by_record(struct lbr_input *input,
 	while (!expl && may_share_newest(input, snap) && nr + STRIDE < snap->nr_branches) {
 		add_branches(input, snap, nr, nr + STRIDE);
 		nr += STRIDE;
-		expl = look_up(input, records);
+		expl = look_up(input, stacks);
 	}
 	if (expl)
 		return expl;
 	add_branches(input, snap, nr, snap->nr_branches);
 	add_ending(input, snap);
-	return look_up(input, records);
+	return look_up(input, stacks);
 }
 
 /* Under the key of the newest @nr entries of @snap, or of all. */
-static int add_by_record(struct lbr_input *input, const struct lbr_snapshot *snap, u32 nr,
-			 struct lbr_explanation *expl)
+static int add_by_stack(struct lbr_input *input, const struct lbr_snapshot *snap, u32 nr,
+			struct lbr_explanation *expl)
 {
 	struct lbr_memo *memo = &input->report->memo;
 
-	if (memo->records.nr_words + memo->sequences.nr_words > MAX_KEY_WORDS) {
-		lbr_keymap__exit(&memo->records);
+	if (memo->stacks.nr_words + memo->sequences.nr_words > MAX_KEY_WORDS) {
+		lbr_keymap__exit(&memo->stacks);
 		lbr_keymap__exit(&memo->sequences);
 	}
 	begin_key(input, snap);
@@ -339,7 +339,7 @@ static int add_by_record(struct lbr_input *input, const struct lbr_snapshot *sna
 	add_branches(input, snap, 0, min(nr, snap->nr_branches));
 	if (nr >= snap->nr_branches)
 		add_ending(input, snap);
-	return lbr_keymap__set(&memo->records, &memo->key, expl);
+	return lbr_keymap__set(&memo->stacks, &memo->key, expl);
 }
 
 /* False if nothing overwrote the record, so that its own key is as good. */
@@ -367,7 +367,7 @@ static bool make_sequence_key(struct lbr_input *input, const struct lbr_snapshot
 /* The explanation of an alike snapshot, or NULL. */
 struct lbr_explanation *lbr_memo__find(struct lbr_input *input, const struct lbr_snapshot *snap)
 {
-	struct lbr_explanation *expl = find_by_record(input, snap);
+	struct lbr_explanation *expl = find_by_stack(input, snap);
 
 	if (!expl && make_sequence_key(input, snap))
 		expl = look_up(input, &input->report->memo.sequences);
@@ -388,7 +388,7 @@ static bool is_candidate(const struct lbr_verdict *verdict, const struct lbr_ste
  * no entry, and a helper's entries may be from any call of it. So they must reach back to one
  * that the check's own function, or a caller, took no later than the check.
  */
-static u32 count_settling(const struct lbr_verdict *verdict)
+static u32 count_decisive(const struct lbr_verdict *verdict)
 {
 	const struct lbr_step *steps = verdict->path.steps.at;
 	s32 oldest = verdict->step;
@@ -427,8 +427,8 @@ int lbr_memo__add(const struct lbr_explanation *own, struct lbr_explanation *kep
 	    lbr_keymap__set(&input->report->memo.sequences, key_of(input), kept))
 		return -ENOMEM;
 	if (may_share_newest(input, snap) && own->chain.evidence == snap)
-		nr = roundup(count_settling(&own->verdict), STRIDE);
-	return add_by_record(input, snap, nr, kept);
+		nr = roundup(count_decisive(&own->verdict), STRIDE);
+	return add_by_stack(input, snap, nr, kept);
 }
 
 static void add_site(const struct lbr_input *input, const struct lbr_site *site)
@@ -478,7 +478,7 @@ static void make_path_key(const struct lbr_explanation *expl)
 	lbr_array__for_each(&expl->chain.messages, message)
 		lbr_key__add_string(key_of(input), *message);
 	if (!lbr_filter__gives_paths(input->recording.meta.filter))
-		add_record(input, &expl->example);
+		add_branch_stack(input, &expl->example);
 }
 
 /* An earlier explanation with the path and the verdict of @expl, or NULL. */

@@ -11,7 +11,7 @@ struct lbr_input;
 
 struct lbr_memo {
 	struct lbr_keymap	targets;	/* the first of those that are alike */
-	struct lbr_keymap	records;	/* by a whole record, or its newest entries */
+	struct lbr_keymap	stacks;	/* by a whole record, or its newest entries */
 	struct lbr_keymap	sequences;
 	struct lbr_keymap	paths;
 	struct lbr_key		key;		/* the one that is being built */

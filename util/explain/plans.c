@@ -203,7 +203,7 @@ int lbr_plans__note(struct lbr_plans *plans, struct lbr_cause *cause, struct lbr
 {
 	const struct lbr_explanation *expl = path->expl;
 	const struct lbr_meta *meta = &expl->input->recording.meta;
-	bool settles = snap->target->channel == LBR_CHANNEL_DROP &&
+	bool is_probed_drop = snap->target->channel == LBR_CHANNEL_DROP &&
 		       lbr_engine__uses_probes(meta->engine);
 	int err = 0;
 
@@ -213,7 +213,7 @@ int lbr_plans__note(struct lbr_plans *plans, struct lbr_cause *cause, struct lbr
 		return err;
 	path->has_recurred = true;
 	if (expl->placed.kind != LBR_EXACT)
-		return settles ? ask_about_drop(plans, expl, snap) : 0;
+		return is_probed_drop ? ask_about_drop(plans, expl, snap) : 0;
 	if (meta->has_evidence || cause->was_watched)
 		return 0;
 	cause->was_watched = true;

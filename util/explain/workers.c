@@ -29,7 +29,7 @@
 /* It is credited with this many jobs at its start. */
 #define GRACE_JOBS		64
 /* About 50 MB. Past this many distinct records, the reader goes on alone. */
-#define MAX_MET			(1 << 20)
+#define MAX_SEEN			(1 << 20)
 
 struct job {
 	struct list_head	node;
@@ -41,7 +41,7 @@ struct job {
 	struct lbr_error_chain	chain;
 };
 
-struct worker {
+struct verdict_worker {
 	struct lbr_workers	*all;
 	struct lbr_recording	recording;
 	FILE			*file;
@@ -52,14 +52,14 @@ struct worker {
 struct lbr_workers {
 	const struct lbr_recording *reader;
 	struct lbr_selection	*selection;
-	struct worker		at[MAX_WORKERS];
+	struct verdict_worker	at[MAX_WORKERS];
 	int			nr;
 	u64			nr_taken;
 	bool			stopping;
 
 	struct mutex		lock;		/* for all that follows */
 	struct cond		changed;
-	struct hashmap		met;		/* the hashes of records */
+	struct hashmap		seen;		/* the hashes of records */
 	struct list_head	jobs;		/* by sample */
 	u32			nr_jobs;
 	u32			nr_to_leave;
@@ -67,7 +67,7 @@ struct lbr_workers {
 };
 
 /* It only decides who does the work, so a collision costs time and changes no verdict. */
-static u64 hash_record(const struct lbr_text *text, const struct lbr_snapshot *snap)
+static u64 hash_snapshot(const struct lbr_text *text, const struct lbr_snapshot *snap)
 {
 	u64 hash = lbr_hash__mix(snap->target->id, snap->nr_branches);
 
@@ -101,7 +101,7 @@ static struct job *claim(struct lbr_workers *workers, u64 sample, u64 hash)
 
 	while (workers->nr_jobs >= MAX_JOBS && !workers->stopping)
 		cond_wait(&workers->changed, &workers->lock);
-	if (hashmap__add(&workers->met, hash, 0) || sample <= workers->position)
+	if (hashmap__add(&workers->seen, hash, 0) || sample <= workers->position)
 		return NULL;
 	if (workers->nr_to_leave) {
 		workers->nr_to_leave--;
@@ -124,7 +124,7 @@ static struct job *claim(struct lbr_workers *workers, u64 sample, u64 hash)
 /* The result is 1 when the worker is to end. */
 static int on_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *snap)
 {
-	struct worker *worker = rec->arg;
+	struct verdict_worker *worker = rec->arg;
 	struct lbr_workers *workers = worker->all;
 	struct job *job;
 	bool is_full;
@@ -140,10 +140,10 @@ static int on_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *sna
 	 */
 	if (snap->nr_below || !lbr_selection__wants(workers->selection, snap))
 		return 0;
-	hash = hash_record(&rec->text, snap);
+	hash = hash_snapshot(&rec->text, snap);
 	mutex_lock(&workers->lock);
 	job = claim(workers, rec->nr_samples, hash);
-	is_full = hashmap__size(&workers->met) >= MAX_MET;
+	is_full = hashmap__size(&workers->seen) >= MAX_SEEN;
 	mutex_unlock(&workers->lock);
 	if (!job)
 		return is_full;
@@ -162,7 +162,7 @@ static int on_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *sna
 /* Whatever is wrong with the file, the reader will meet it too, and say so. */
 static void *work(void *arg)
 {
-	struct worker *worker = arg;
+	struct verdict_worker *worker = arg;
 	struct lbr_problem ignored = {};
 
 	lbr_recording__read_stream(&worker->recording, worker->file, 0, &ignored);
@@ -170,14 +170,14 @@ static void *work(void *arg)
 	return NULL;
 }
 
-static bool start_worker(struct lbr_workers *workers, struct worker *worker)
+static bool start_worker(struct lbr_workers *workers, struct verdict_worker *worker)
 {
 	static const struct lbr_recording_ops ops = { .snapshot = on_snapshot };
 	char path[PATH_MAX];
 
 	/* By now the name may be that of another file. */
 	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fileno(workers->reader->file));
-	*worker = (struct worker){
+	*worker = (struct verdict_worker){
 		.all = workers,
 		.recording = { .ops = &ops, .arg = worker, .name = workers->reader->name },
 		.file = fopen(path, "re"),
@@ -214,7 +214,7 @@ struct lbr_workers *lbr_workers__start(const struct lbr_recording *rec,
 	workers->position = rec->nr_samples;
 	mutex_init(&workers->lock);
 	cond_init(&workers->changed);
-	lbr_hash__init(&workers->met);
+	lbr_hash__init(&workers->seen);
 	INIT_LIST_HEAD(&workers->jobs);
 
 	while (workers->nr < min(nr, MAX_WORKERS) &&
@@ -281,7 +281,7 @@ bool lbr_workers__take(struct lbr_workers *workers, const struct lbr_snapshot *s
 		       struct lbr_error_chain *chain, struct lbr_verdict *verdict)
 {
 	const struct lbr_recording *rec = workers->reader;
-	u64 hash = hash_record(&rec->text, snap);
+	u64 hash = hash_snapshot(&rec->text, snap);
 	struct job *job;
 	bool taken;
 
@@ -324,17 +324,17 @@ void lbr_workers__stop(struct lbr_workers *workers)
 	WRITE_ONCE(workers->stopping, true);
 	cond_broadcast(&workers->changed);
 	mutex_unlock(&workers->lock);
-	for (struct worker *worker = workers->at; worker < workers->at + workers->nr; worker++) {
-		pthread_join(worker->thread, NULL);
-		fclose(worker->file);
-		lbr_recording__exit(&worker->recording);
+	for (int i = 0; i < workers->nr; i++) {
+		pthread_join(workers->at[i].thread, NULL);
+		fclose(workers->at[i].file);
+		lbr_recording__exit(&workers->at[i].recording);
 	}
 	pr_debug("%s: %llu verdicts came from %d workers\n", workers->reader->name,
 		 (unsigned long long)workers->nr_taken, workers->nr);
 
 	list_for_each_entry_safe(job, next, &workers->jobs, node)
 		free_job(workers, job);
-	hashmap__clear(&workers->met);
+	hashmap__clear(&workers->seen);
 	cond_destroy(&workers->changed);
 	mutex_destroy(&workers->lock);
 	free(workers);

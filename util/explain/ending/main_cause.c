@@ -16,7 +16,7 @@
 /* Where calls were not counted, they are at most this many nanoseconds apart. */
 #define SEARCH_PAUSE	1000000
 /* A call returns a socket's error within this many other failures. */
-#define ECHO_WITHIN	256
+#define SOCKET_ERROR_WITHIN	256
 
 /* The best stays, and the newest with each error, which a complaint may yet name. */
 static void drop_older_half(struct lbr_main_cause *main)
@@ -132,8 +132,9 @@ int lbr_main_cause__add(struct lbr_main_cause *main, struct lbr_cause *cause,
  * A socket's error comes twice: as the socket gets it, and as a call returns it. The first has
  * the check and both addresses. If @snap is the second, it only tells when the program met that.
  */
-bool lbr_main_cause__take_echo(struct lbr_main_cause *main, const struct lbr_recording *rec,
-			       const struct lbr_snapshot *snap)
+bool lbr_main_cause__merge_socket_error(struct lbr_main_cause *main,
+					const struct lbr_recording *rec,
+					const struct lbr_snapshot *snap)
 {
 	struct lbr_failure *all = main->failures.all.at, error;
 	u64 flow = lbr_saved__ties(snap).flow;
@@ -141,7 +142,7 @@ bool lbr_main_cause__take_echo(struct lbr_main_cause *main, const struct lbr_rec
 
 	if (!flow || snap->target->channel != LBR_CHANNEL_RETURN)
 		return false;
-	for (size_t i = nr; i-- && nr - i <= ECHO_WITHIN;) {
+	for (size_t i = nr; i-- && nr - i <= SOCKET_ERROR_WITHIN;) {
 		if (all[i].ties.flow != flow || all[i].snapshot.retval != snap->retval)
 			continue;
 		if (lbr_failure__channel(&all[i]) != LBR_CHANNEL_SOCKET)
@@ -267,8 +268,8 @@ static void mark_routine(struct lbr_report *report, const struct lbr_meta *meta)
 }
 
 /* Is @failure worth a line beside the main one, @best? The parts of that are shown with it. */
-static bool stands_beside(const struct lbr_trail *trail, const struct lbr_failure *failure,
-			  const struct lbr_failure *best)
+static bool is_worth_showing(const struct lbr_trail *trail, const struct lbr_failure *failure,
+			     const struct lbr_failure *best)
 {
 	int score = lbr_failure__score(best);
 
@@ -290,7 +291,7 @@ static void mark_lesser(struct lbr_report *report, const struct lbr_failure *bes
 	lbr_array__for_each(&report->causes, cause)
 		(*cause)->is_routine = true;
 	lbr_array__for_each(&report->main.failures.all, failure) {
-		if (stands_beside(&report->main.trail, failure, best))
+		if (is_worth_showing(&report->main.trail, failure, best))
 			failure->cause->is_routine = false;
 	}
 }

@@ -21,8 +21,9 @@ struct lbr_main_cause {
 
 int lbr_main_cause__add(struct lbr_main_cause *main, struct lbr_cause *cause,
 			const struct lbr_explanation *expl, const struct lbr_snapshot *snap);
-bool lbr_main_cause__take_echo(struct lbr_main_cause *main, const struct lbr_recording *rec,
-			       const struct lbr_snapshot *snap);
+bool lbr_main_cause__merge_socket_error(struct lbr_main_cause *main,
+					const struct lbr_recording *rec,
+					const struct lbr_snapshot *snap);
 const struct lbr_failure *lbr_main_cause__add_evidence(struct lbr_main_cause *main, u64 sample,
 						       u32 evidence);
 int lbr_main_cause__add_task_event(struct lbr_main_cause *main, const struct lbr_task_event *event);

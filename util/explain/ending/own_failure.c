@@ -8,7 +8,7 @@
 #define AT_ONCE		8
 
 /* @least_score is that of a missing file. Any other failure must not be routine. */
-static bool can_be_met(const struct lbr_failure *failure, int least_score)
+static bool can_be_reason(const struct lbr_failure *failure, int least_score)
 {
 	if (lbr_failure__is_on(failure, LBR_CHANNEL_SIGNAL) ||
 	    lbr_failure__is_on(failure, LBR_CHANNEL_DROP) ||
@@ -18,7 +18,7 @@ static bool can_be_met(const struct lbr_failure *failure, int least_score)
 }
 
 /* The program complained of the earlier one and went on, and then complained again. */
-static bool has_got_over(const struct lbr_failure *earlier, const struct lbr_failure *later)
+static bool has_moved_on(const struct lbr_failure *earlier, const struct lbr_failure *later)
 {
 	return earlier->named_at && earlier->named_at < later->met_at &&
 	       later->evidence & LBR_EVIDENCE_COMPLAINT && !lbr_failure__is_clean_up(later) &&
@@ -38,7 +38,7 @@ static bool is_rival(const struct lbr_tasks *tasks, const struct lbr_failure *ot
 	if (lbr_failure__is_same_call(other, best) && other->in_search && best->in_search)
 		return false;
 	/* To start a child is to go on with the work. */
-	return !has_got_over(other, best) || !lbr_tasks__count_forks(tasks, &between);
+	return !has_moved_on(other, best) || !lbr_tasks__count_forks(tasks, &between);
 }
 
 static bool lacks_evidence(const struct lbr_failure *failure)
@@ -90,8 +90,8 @@ void lbr_trail__find_own(const struct lbr_failures *failures, const struct lbr_t
 		timeout = NULL;
 	lbr_array__for_each(&failures->all, failure) {
 		if (lbr_failure__is_in(failure, life) &&
-		    can_be_met(failure, least_score) && !was_answered(tasks, failure, life) &&
-		    (!best || lbr_failure__beats(failure, best) || has_got_over(best, failure)))
+		    can_be_reason(failure, least_score) && !was_answered(tasks, failure, life) &&
+		    (!best || lbr_failure__beats(failure, best) || has_moved_on(best, failure)))
 			best = failure;
 	}
 	if (timeout && (!best || (lacks_evidence(best) && best->met_at < timeout->met_at)))
@@ -101,7 +101,7 @@ void lbr_trail__find_own(const struct lbr_failures *failures, const struct lbr_t
 		return;
 	lbr_array__for_each(&failures->all, other) {
 		if (lbr_failure__is_in(other, life) &&
-		    can_be_met(other, least_score) && is_rival(tasks, other, best))
+		    can_be_reason(other, least_score) && is_rival(tasks, other, best))
 			trail->rival = other;
 	}
 	if (best != timeout && lacks_evidence(best) &&
@@ -118,13 +118,13 @@ void lbr_trail__by_score(struct lbr_trail *trail, const struct lbr_failures *fai
 
 	*trail = (struct lbr_trail){};
 	lbr_array__for_each(&failures->all, failure) {
-		if (!failure->run && can_be_met(failure, 0) &&
+		if (!failure->run && can_be_reason(failure, 0) &&
 		    (!best || lbr_failure__beats(failure, best)))
 			best = failure;
 	}
 	trail->reason = best;
 	lbr_array__for_each(&failures->all, other) {
-		if (best && !other->run && other->cause != best->cause && can_be_met(other, 0) &&
+		if (best && !other->run && other->cause != best->cause && can_be_reason(other, 0) &&
 		    lbr_failure__score(other) + RIVAL_WITHIN >= lbr_failure__score(best))
 			trail->rival = other;
 	}

@@ -21,15 +21,15 @@
 /* In place of a status, for a process that goes on running. */
 #define NO_STATUS	(-1)
 
-struct search {
+struct trail_search {
 	const struct lbr_failures *failures;
 	const struct lbr_tasks	*tasks;
 	int			visits_left;
 };
 
-static void follow_end(struct search *s, struct lbr_trail *trail, enum lbr_step_kind kind,
+static void follow_end(struct trail_search *s, struct lbr_trail *trail, enum lbr_step_kind kind,
 		       struct lbr_life life, int status);
-static void follow_last_met(struct search *s, struct lbr_trail *trail, int status);
+static void follow_last_problem(struct trail_search *s, struct lbr_trail *trail, int status);
 
 static int score_of(const struct lbr_trail *trail)
 {
@@ -42,7 +42,7 @@ static struct lbr_life after(const struct lbr_life *life, u64 time)
 }
 
 /* False if the trail may go no further. */
-static bool add_step(struct search *s, struct lbr_trail *trail, enum lbr_step_kind kind,
+static bool add_step(struct trail_search *s, struct lbr_trail *trail, enum lbr_step_kind kind,
 		     struct lbr_life life, int status)
 {
 	const struct lbr_task_event *event = lbr_tasks__last(s->tasks, LBRSNAP_EXITED, &life, 0) ?:
@@ -64,7 +64,7 @@ struct child {
 	u64	born_at, reaped_at;	/* the latter is 0 if there is no such child */
 	u32	nr_later;		/* children that its parent started after that */
 	bool	is_passed_on;		/* the parent ended with that status */
-	bool	was_put_down;		/* by a signal from the parent */
+	bool	parent_killed;		/* by a signal from the parent */
 };
 
 /* A shell makes 128 + N of a death by the signal N. */
@@ -74,7 +74,7 @@ static int shell_status(int status)
 }
 
 /* False if the parent has clearly got over that status. */
-static bool look_into_child(struct search *s, const struct lbr_trail *parent, int status,
+static bool look_into_child(struct trail_search *s, const struct lbr_trail *parent, int status,
 			    const struct lbr_task_event *reap, struct child *child)
 {
 	const struct lbr_task_event *birth = lbr_tasks__birth(s->tasks, reap->other, reap->time);
@@ -90,7 +90,7 @@ static bool look_into_child(struct search *s, const struct lbr_trail *parent, in
 		return false;
 	follow_end(s, &child->trail, LBR_TRAIL_ENDED,
 		   (struct lbr_life){ reap->other, child->born_at, reap->time }, reap->status);
-	child->was_put_down = child->trail.signal && child->trail.signal->ties.sender == reap->pid;
+	child->parent_killed = child->trail.signal && child->trail.signal->ties.sender == reap->pid;
 	/* Nearly every program exits with 1, so that it is passed on shows little. */
 	if (child->nr_later && (!child->is_passed_on || shell_status(status) == 1))
 		child->trail.is_unsure = true;
@@ -98,14 +98,14 @@ static bool look_into_child(struct search *s, const struct lbr_trail *parent, in
 }
 
 /* Was the newer child's failure only a consequence, or a part of the clean-up after the older's? */
-static bool gives_way(const struct child *newer, const struct child *older)
+static bool is_aftermath(const struct child *newer, const struct child *older)
 {
 	const struct lbr_failure *reason = newer->trail.reason;
 	bool ran_together = newer->born_at < older->reaped_at;
 
-	if (!older->trail.reason || older->was_put_down)
+	if (!older->trail.reason || older->parent_killed)
 		return false;
-	if (newer->was_put_down)
+	if (newer->parent_killed)
 		return ran_together;
 	if (!reason)
 		return ran_together || (older->is_passed_on && !newer->is_passed_on);
@@ -121,10 +121,10 @@ static bool gives_way(const struct child *newer, const struct child *older)
  */
 static void weigh_children(struct child *best, struct child *older)
 {
-	bool are_alike = older->is_passed_on == best->is_passed_on && !best->was_put_down &&
-			 !older->was_put_down && older->nr_later <= best->nr_later + 1;
+	bool are_alike = older->is_passed_on == best->is_passed_on && !best->parent_killed &&
+			 !older->parent_killed && older->nr_later <= best->nr_later + 1;
 
-	if (gives_way(best, older)) {
+	if (is_aftermath(best, older)) {
 		if (are_alike)
 			older->trail.rival = older->trail.rival ?: best->trail.reason;
 		*best = *older;
@@ -135,7 +135,7 @@ static void weigh_children(struct child *best, struct child *older)
 	}
 }
 
-static void find_child(struct search *s, const struct lbr_trail *parent, int status,
+static void find_child(struct trail_search *s, const struct lbr_trail *parent, int status,
 		       struct child *best)
 {
 	struct child older;
@@ -178,13 +178,13 @@ static bool outweighs_child(const struct lbr_trail *own, const struct child *chi
 	/* It came first. But the process may have ended the child, and only then complained. */
 	if (failure->named_at < child->born_at || !failure->named_at)
 		return false;
-	return child->was_put_down || score_of(own) > score_of(&child->trail);
+	return child->parent_killed || score_of(own) > score_of(&child->trail);
 }
 
 /* Daemons */
 
 /* @trail has no reason if that daemon gave none. */
-static void look_into_daemon(struct search *s, struct lbr_trail *trail,
+static void look_into_daemon(struct trail_search *s, struct lbr_trail *trail,
 			     const struct lbr_task_event *asked)
 {
 	const struct lbr_life life = { asked->pid, asked->time, trail->life.until };
@@ -199,10 +199,11 @@ static void look_into_daemon(struct search *s, struct lbr_trail *trail,
 	/* A logger reads, and never answers. */
 	else if (lbr_tasks__last(s->tasks, LBRSNAP_ANSWERED, &life, asked->other) &&
 		 add_step(s, trail, LBR_TRAIL_ASKED, life, 0))
-		follow_last_met(s, trail, NO_STATUS);
+		follow_last_problem(s, trail, NO_STATUS);
 }
 
-static void find_daemon(struct search *s, const struct lbr_trail *client, struct lbr_trail *best)
+static void find_daemon(struct trail_search *s, const struct lbr_trail *client,
+			struct lbr_trail *best)
 {
 	int nr = 0;
 
@@ -240,7 +241,7 @@ static bool outweighs_own(const struct lbr_trail *daemon, const struct lbr_trail
 }
 
 /* The last process of the trail gave up, or as a daemon gave a bad answer. Over what? */
-static void follow_last_met(struct search *s, struct lbr_trail *trail, int status)
+static void follow_last_problem(struct trail_search *s, struct lbr_trail *trail, int status)
 {
 	struct lbr_trail own = *trail, daemon;
 	struct child child;
@@ -273,7 +274,8 @@ static void follow_last_met(struct search *s, struct lbr_trail *trail, int statu
 /* Signals */
 
 /* The last that it got, of the number @signo unless that is 0; from itself, or from elsewhere. */
-static const struct lbr_failure *last_signal(const struct search *s, const struct lbr_life *life,
+static const struct lbr_failure *last_signal(const struct trail_search *s,
+					     const struct lbr_life *life,
 					     int signo, bool from_itself)
 {
 	const struct lbr_failure *last = NULL;
@@ -289,7 +291,7 @@ static const struct lbr_failure *last_signal(const struct search *s, const struc
 }
 
 /* Was it sent since the process took too long: by a timeout, a timer of its own, or a user? */
-static bool is_impatient(const struct search *s, const struct lbr_failure *signal)
+static bool is_timeout_signal(const struct trail_search *s, const struct lbr_failure *signal)
 {
 	const struct lbr_ties *ties = &signal->ties;
 	u64 stop = s->tasks->interrupted_at;
@@ -304,14 +306,14 @@ static bool is_impatient(const struct search *s, const struct lbr_failure *signa
  * A program that tries and sleeps is asleep when its time is up, but the tries are what is wrong.
  * So is a failure that it has complained of before it took to sleeping.
  */
-static void find_retries(struct search *s, struct lbr_trail *trail)
+static void find_retries(struct trail_search *s, struct lbr_trail *trail)
 {
 	struct lbr_trail tries = *trail;
 	bool has_complained;
 
 	tries.reason = NULL;
 	tries.wait = NULL;
-	follow_last_met(s, &tries, 0);
+	follow_last_problem(s, &tries, 0);
 	if (score_of(&tries) < 0 || tries.signal != trail->signal)
 		return;
 	has_complained = tries.nr_steps == trail->nr_steps &&
@@ -327,7 +329,7 @@ static void find_retries(struct search *s, struct lbr_trail *trail)
 }
 
 /* The last process of the trail was cut short at @time, while it was stuck or busy. */
-static void follow_hang(struct search *s, struct lbr_trail *trail, u64 time)
+static void follow_hang(struct trail_search *s, struct lbr_trail *trail, u64 time)
 {
 	const struct lbr_failure *wait =
 		lbr_trail__find_wait(s->failures, s->tasks, trail->life.pid, time);
@@ -340,7 +342,7 @@ static void follow_hang(struct search *s, struct lbr_trail *trail, u64 time)
 		find_retries(s, trail);
 }
 
-static void follow_signal(struct search *s, struct lbr_trail *trail,
+static void follow_signal(struct trail_search *s, struct lbr_trail *trail,
 			  const struct lbr_failure *signal)
 {
 	const struct lbr_failure *wait =
@@ -348,7 +350,7 @@ static void follow_signal(struct search *s, struct lbr_trail *trail,
 
 	trail->signal = signal;
 	trail->reason = signal;
-	if (is_impatient(s, signal))
+	if (is_timeout_signal(s, signal))
 		follow_hang(s, trail, signal->met_at);
 	/* Nothing tells a watchdog from any other sender. */
 	else if (signal->ties.sender && wait && wait->ties.awaited != LBR_AWAITS_NOTHING)
@@ -362,8 +364,8 @@ static bool is_soon_before(const struct lbr_failure *failure, const struct lbr_f
 }
 
 /* It killed itself, as abort() does, or a program that passes on how its child died. */
-static void follow_suicide(struct search *s, struct lbr_trail *trail, int status,
-			   const struct lbr_failure *signal)
+static void follow_self_signal(struct trail_search *s, struct lbr_trail *trail, int status,
+			       const struct lbr_failure *signal)
 {
 	const struct lbr_failure *handled = last_signal(s, &trail->life, 0, false);
 	struct lbr_trail before = *trail;
@@ -374,7 +376,7 @@ static void follow_suicide(struct search *s, struct lbr_trail *trail, int status
 		trail->is_unsure |= !is_soon_before(handled, signal);
 		return;
 	}
-	follow_last_met(s, &before, status);
+	follow_last_problem(s, &before, status);
 	if (before.reason && (before.nr_steps > trail->nr_steps || before.reason->named_at ||
 			      is_soon_before(before.reason, signal)))
 		*trail = before;
@@ -384,7 +386,7 @@ static void follow_suicide(struct search *s, struct lbr_trail *trail, int status
 }
 
 /* A process may handle a signal by exiting. Or it gets over it, and finds a reason of its own. */
-static bool may_have_ended_it(const struct search *s, const struct lbr_trail *trail,
+static bool may_have_ended_it(const struct trail_search *s, const struct lbr_trail *trail,
 			      const struct lbr_failure *signal)
 {
 	if (!trail->reason)
@@ -392,11 +394,11 @@ static bool may_have_ended_it(const struct search *s, const struct lbr_trail *tr
 	if (trail->reason->named_at > signal->met_at)
 		return false;
 	/* Some runtimes handle faults all the time. */
-	return signal->ties.sender || is_impatient(s, signal) || score_of(trail) <= 1;
+	return signal->ties.sender || is_timeout_signal(s, signal) || score_of(trail) <= 1;
 }
 
 /* The process of @life ended with that bad status. */
-static void follow_end(struct search *s, struct lbr_trail *trail, enum lbr_step_kind kind,
+static void follow_end(struct trail_search *s, struct lbr_trail *trail, enum lbr_step_kind kind,
 		       struct lbr_life life, int status)
 {
 	int signo = shell_status(status) > 128 ? shell_status(status) - 128 : 0;
@@ -410,9 +412,9 @@ static void follow_end(struct search *s, struct lbr_trail *trail, enum lbr_step_
 	if (signal)
 		follow_signal(s, trail, signal);
 	else if (own && WIFSIGNALED(status))
-		follow_suicide(s, trail, status, own);
+		follow_self_signal(s, trail, status, own);
 	else if (!WIFSIGNALED(status))
-		follow_last_met(s, trail, status);
+		follow_last_problem(s, trail, status);
 	signal = signal || own ? NULL : last_signal(s, &life, 0, false);
 	if (!signal || !may_have_ended_it(s, trail, signal))
 		return;
@@ -422,7 +424,7 @@ static void follow_end(struct search *s, struct lbr_trail *trail, enum lbr_step_
 }
 
 /* A client waits for its answer since the daemon waits for a lock. Any other wait may be idle. */
-static void follow_stuck_daemon(struct search *s, struct lbr_trail *trail)
+static void follow_stuck_daemon(struct trail_search *s, struct lbr_trail *trail)
 {
 	const struct lbr_failure *wait = trail->wait, *deeper;
 	struct lbr_life life = { wait->snapshot.pid, 0, wait->met_at };
@@ -450,7 +452,7 @@ static void follow_stuck_daemon(struct search *s, struct lbr_trail *trail)
 void lbr_trail__find(struct lbr_trail *trail, const struct lbr_failures *failures,
 		     const struct lbr_tasks *tasks, const int *status)
 {
-	struct search s = { failures, tasks, MAX_VISITS };
+	struct trail_search s = { failures, tasks, MAX_VISITS };
 	struct lbr_life life = { tasks->command, 0, ULLONG_MAX };
 	const struct lbr_task_event *exit = lbr_tasks__last(tasks, LBRSNAP_EXITED, &life, 0);
 

@@ -66,34 +66,35 @@ const struct lbr_failure *lbr_trail__find_wait(const struct lbr_failures *failur
 
 static bool drop_explains(const struct lbr_trail *trail, const struct lbr_failure *drop)
 {
-	const struct lbr_failure *met = trail->reason;
+	const struct lbr_failure *reason = trail->reason;
 
-	if (!met)
+	if (!reason)
 		return lbr_life__has(&trail->life, drop->snapshot.pid, drop->met_at);
-	if (met != trail->wait)
-		return met->ties.flow && met->ties.flow == drop->ties.flow &&
-		       (met->snapshot.retval == -ETIMEDOUT ||
-			drop->met_at + DROP_GAP >= met->snapshot.time);
-	if (drop->met_at + DROP_GAP < met->met_at - trail->waited)
+	if (reason != trail->wait)
+		return reason->ties.flow && reason->ties.flow == drop->ties.flow &&
+		       (reason->snapshot.retval == -ETIMEDOUT ||
+			drop->met_at + DROP_GAP >= reason->snapshot.time);
+	if (drop->met_at + DROP_GAP < reason->met_at - trail->waited)
 		return false;
-	if (met->ties.flow)
-		return met->ties.flow == drop->ties.flow;
+	if (reason->ties.flow)
+		return reason->ties.flow == drop->ties.flow;
 	/* A program that waits for several sockets at once does not say which. */
-	return met->ties.awaited == LBR_AWAITS_UNKNOWN && drop->snapshot.pid == met->snapshot.pid;
+	return reason->ties.awaited == LBR_AWAITS_UNKNOWN &&
+	       drop->snapshot.pid == reason->snapshot.pid;
 }
 
 /* An error says what the program saw, so it stays the reason. Silence says less than its drop. */
 void lbr_trail__add_drop(const struct lbr_failures *failures, struct lbr_trail *trail)
 {
-	const struct lbr_failure *met = trail->reason;
+	const struct lbr_failure *reason = trail->reason;
 
 	lbr_array__for_each(&failures->all, drop) {
 		if (lbr_failure__is_on(drop, LBR_CHANNEL_DROP) && !drop->run &&
 		    drop_explains(trail, drop))
 			trail->drop = drop;
 	}
-	if (!trail->drop || (met && met != trail->wait))
+	if (!trail->drop || (reason && reason != trail->wait))
 		return;
-	trail->is_unsure |= !met || !met->ties.flow;
+	trail->is_unsure |= !reason || !reason->ties.flow;
 	trail->reason = trail->drop;
 }

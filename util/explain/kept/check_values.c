@@ -83,8 +83,8 @@ static bool parse_struct(const struct lbr_explanation *expl, const char *name,
 }
 
 /* False if none are kept for @snap, or @expl has its places from the reader's own files. */
-bool lbr_kept__take_check_values(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
-				 struct lbr_check_values *vals)
+bool lbr_kept__take_check_values(const struct lbr_explanation *expl,
+				 const struct lbr_snapshot *snap, struct lbr_check_values *vals)
 {
 	struct lbr_kept_strings strings;
 	const char *name;

@@ -7,7 +7,7 @@
 #include "util/time-utils.h"
 
 /* The causes after these keep their places, but not their values, which take time to find. */
-#define MAX_GROUNDS	1024
+#define MAX_VALUES	1024
 /* Nobody has asked for the values of a cause that was only counted, so those get this long. */
 #define UNSHOWN_MS	300
 
@@ -94,7 +94,7 @@ void lbr_report__keep(const struct lbr_report *report, struct lbr_writer *writer
 		if ((*expl)->placed.confidence.doubts & LBR_DOUBT_OTHER_VALUES)
 			keep_placed(&k, *expl);
 	}
-	for (size_t i = 0; i < min_t(size_t, report->causes.nr, MAX_GROUNDS); i++) {
+	for (size_t i = 0; i < min_t(size_t, report->causes.nr, MAX_VALUES); i++) {
 		const struct lbr_cause *cause = report->causes.at[i];
 
 		keep_placed(&k, cause->expl);

@@ -20,7 +20,7 @@ int lbr_kept__take_placed(struct lbr_explanation *expl);
 /* In check_values.c */
 u64 lbr_kept__values_key(const struct lbr_explanation *expl, const struct lbr_snapshot *snap);
 int lbr_kept__format_check_values(const struct lbr_check_values *vals, struct strbuf *out);
-bool lbr_kept__take_check_values(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
-				 struct lbr_check_values *vals);
+bool lbr_kept__take_check_values(const struct lbr_explanation *expl,
+				 const struct lbr_snapshot *snap, struct lbr_check_values *vals);
 
 #endif /* __LBRSNAP_KEPT_H */

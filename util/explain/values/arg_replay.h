@@ -7,7 +7,7 @@
 #include "run.h"
 
 /* A replay that has come to the entry of a check's function. */
-struct lbr_entry {
+struct lbr_arg_replay {
 	struct lbr_run		run;
 	struct lbr_known	state;
 	/* An indirect call led here, perhaps by way of code that the recording lacks. */
@@ -23,11 +23,11 @@ struct lbr_call_site {
 	u32		idx;
 };
 
-void lbr_entry__blank(struct lbr_entry *entry, const struct lbr_text *text);
-bool lbr_entry__replay(struct lbr_entry *entry, const struct lbr_case *c,
-		       const struct lbr_check *check, const struct lbr_snapshot *snap);
-bool lbr_entry__run_to(struct lbr_entry *entry, struct lbr_cfg *cfg, u32 idx,
-		       struct lbr_known *m);
+void lbr_arg_replay__blank(struct lbr_arg_replay *replay, const struct lbr_text *text);
+bool lbr_arg_replay__start(struct lbr_arg_replay *replay, const struct lbr_case *c,
+			   const struct lbr_check *check, const struct lbr_snapshot *snap);
+bool lbr_arg_replay__run_to(struct lbr_arg_replay *replay, struct lbr_cfg *cfg, u32 idx,
+			    struct lbr_known *m);
 void lbr_check__callers(const struct lbr_check *check, const struct lbr_case *c,
 			struct lbr_call_site callers[LBR_MAX_CALLERS + 1]);
 s64 lbr_check__argument(const struct lbr_check *check, const struct lbr_case *c,

@@ -129,7 +129,7 @@ static const struct lbr_finding *sole_finding(const struct lbr_findings *finding
 	return best;
 }
 
-static bool blame_helper(const struct lbr_case *c, const struct lbr_path *part, u64 answer,
+static bool blame_helper(const struct lbr_case *c, const struct lbr_path *part, u64 result,
 			 u8 size, struct lbr_check *inner)
 {
 	struct lbr_verdict verdict = lbr_verdict__empty(0);
@@ -137,7 +137,7 @@ static bool blame_helper(const struct lbr_case *c, const struct lbr_path *part, 
 	struct lbr_findings findings = { .text = &c->lines->recording->text };
 	struct lbr_placed placed = { .kind = LBR_NONE };
 
-	if (!lbr_path__blame(part, answer, size, &findings))
+	if (!lbr_path__blame(part, result, size, &findings))
 		found = sole_finding(&findings);
 	if (found && found->site.cfg && part->steps.at[found->step].certain) {
 		verdict.confidence = found->confidence;
@@ -152,36 +152,36 @@ static bool blame_helper(const struct lbr_case *c, const struct lbr_path *part, 
 }
 
 /* A call that answered yes or no. */
-struct answer {
+struct helper_result {
 	u32	call;
 	bool	is_yes;
 	u8	size;
 };
 
 /* False unless the check only tests a helper's answer. A pointer is none. */
-static bool find_answer(const struct lbr_case *c, const struct lbr_site *site,
-			struct answer *answer)
+static bool find_helper_result(const struct lbr_case *c, const struct lbr_site *site,
+			       struct helper_result *result)
 {
 	u8 cc;
 
-	answer->call = site->taken < 0 ? LBR_NO_INSN : lbr_cfg__tested_call(site->cfg, site->idx);
-	if (answer->call == LBR_NO_INSN ||
-	    lbr_capability_test__of(lbr_case__callee(c, site->cfg, answer->call)))
+	result->call = site->taken < 0 ? LBR_NO_INSN : lbr_cfg__tested_call(site->cfg, site->idx);
+	if (result->call == LBR_NO_INSN ||
+	    lbr_capability_test__of(lbr_case__callee(c, site->cfg, result->call)))
 		return false;
 	cc = lbr_cfg__condition(site->cfg, site->idx);
-	answer->is_yes = !lbr_cc__means_equal(cc, site->taken);
-	answer->size = lbr_cfg__op(site->cfg, lbr_cfg__compare(site->cfg, site->idx))->dst.size;
-	return lbr_cc__tests_equality(cc) && answer->size <= sizeof(int);
+	result->is_yes = !lbr_cc__means_equal(cc, site->taken);
+	result->size = lbr_cfg__op(site->cfg, lbr_cfg__compare(site->cfg, site->idx))->dst.size;
+	return lbr_cc__tests_equality(cc) && result->size <= sizeof(int);
 }
 
 static const struct lbr_func *find_unseen(const struct lbr_case *c, const struct lbr_site *site)
 {
 	const struct lbr_func *helper;
-	struct answer answer;
+	struct helper_result result;
 
-	if (!find_answer(c, site, &answer) || !lbr_cfg__has_ftrace_site(site->cfg))
+	if (!find_helper_result(c, site, &result) || !lbr_cfg__has_ftrace_site(site->cfg))
 		return NULL;
-	helper = lbr_case__callee(c, site->cfg, answer.call);
+	helper = lbr_case__callee(c, site->cfg, result.call);
 	return helper && helper->role == LBR_ROLE_PLAIN && !helper->probed ? helper : NULL;
 }
 
@@ -191,12 +191,12 @@ static bool find_called(const struct lbr_case *c, const struct lbr_check *outer,
 {
 	const struct lbr_path *path = &c->verdict->path;
 	struct lbr_path part = {};
-	struct answer answer;
+	struct helper_result result;
 	s32 first, end;
 	bool found;
 
-	if (outer->step < 0 || !find_answer(c, &outer->place.site, &answer) ||
-	    !find_steps(path, outer->step, answer.call, &first, &end))
+	if (outer->step < 0 || !find_helper_result(c, &outer->place.site, &result) ||
+	    !find_steps(path, outer->step, result.call, &first, &end))
 		return false;
 
 	part.steps.nr = end - first;
@@ -205,7 +205,7 @@ static bool find_called(const struct lbr_case *c, const struct lbr_check *outer,
 		return false;
 	lbr_array__for_each(&part.steps, step)
 		step->depth -= path->steps.at[outer->step].depth + 1;
-	found = blame_helper(c, &part, answer.is_yes, answer.size, inner);
+	found = blame_helper(c, &part, result.is_yes, result.size, inner);
 	if (found)
 		inner->step += first;
 	free(part.steps.at);

@@ -126,7 +126,7 @@ static bool name_parameter(struct lbr_field *field, const struct btf *btf, const
 	return false;
 }
 
-struct search {
+struct member_search {
 	const struct btf	*btf;
 	const char		*hint;
 	const char		*owner, *member;	/* that is being looked at */
@@ -136,7 +136,7 @@ struct search {
 	bool			is_hinted;
 };
 
-static void consider(struct search *s, const char *name, u32 type, u64 skipped)
+static void consider(struct member_search *s, const char *name, u32 type, u64 skipped)
 {
 	struct lbr_field field = { .skipped = skipped, .owner = s->owner, .member = s->member };
 	const char *hinted = strstr(s->hint, name);
@@ -152,7 +152,7 @@ static void consider(struct search *s, const char *name, u32 type, u64 skipped)
 }
 
 /* @prefix ends in "->" or ".". */
-static void search_members(struct search *s, const struct btf_type *type, u64 offset,
+static void search_members(struct member_search *s, const struct btf_type *type, u64 offset,
 			   const char *prefix, int depth)
 {
 	const char *owner = type->name_off ? btf__name_by_offset(s->btf, type->name_off) : s->owner;
@@ -202,20 +202,20 @@ static bool name_field(struct lbr_field *field, const struct lbr_comparison *com
 		       const struct btf *btf, u8 number)
 {
 	const struct lbr_name *name = &comparison->world->names[number];
-	struct search s = { .btf = btf, .hint = comparison->hint, .size = name->size };
+	struct member_search s = { .btf = btf, .hint = comparison->hint, .size = name->size };
 	const struct btf_type *type;
 	char prefix[LBR_MAX_NAME];
 
 	if (name->reg != LBR_NO_REG)
 		return name_parameter(field, btf, comparison->site->cfg->func->name, name->reg);
 	if (!name->base || !name_field(field, comparison, btf, name->base) || !field->is_pointer ||
-	    field->has_rivals || comparison->world->names[name->base].size % WORD)
+	    field->has_aliases || comparison->world->names[name->base].size % WORD)
 		return false;
 	scnprintf(prefix, sizeof(prefix), "%s->", field->name);
 	type = narrow(comparison->snap, btf, resolve(btf, resolve(btf, field->type)->type), prefix);
 	search_members(&s, type, name->offset, prefix, 0);
 	*field = s.found;
-	field->has_rivals = s.nr_found > 1 && !s.is_hinted;
+	field->has_aliases = s.nr_found > 1 && !s.is_hinted;
 	return s.nr_found;
 }
 
@@ -331,23 +331,23 @@ bool lbr_comparison__describe(struct lbr_comparison *comparison, char text[LBR_M
 {
 	const struct lbr_site *site = comparison->site;
 	u8 cc = lbr_cfg__condition(site->cfg, site->idx);
-	bool has_rivals = false;
+	bool has_aliases = false;
 	size_t len;
 
 	text[0] = '\0';
 	if (site->taken < 0 || cc == LBR_NO_CC || !describe(comparison, cc ^ !site->taken, text))
 		return false;
 	for (int i = 0; i < 2; i++) {
-		has_rivals |= comparison->fields[i].has_rivals;
-		comparison->fields[i].is_whole &= !comparison->fields[i].has_rivals;
+		has_aliases |= comparison->fields[i].has_aliases;
+		comparison->fields[i].is_whole &= !comparison->fields[i].has_aliases;
 	}
 	/* The source knows better. */
-	if (has_rivals && *comparison->hint) {
+	if (has_aliases && *comparison->hint) {
 		text[0] = '\0';
 		return false;
 	}
 	len = strlen(text);
-	if (has_rivals)
+	if (has_aliases)
 		scnprintf(text + len, LBR_MAX_TEXT - len, " (or another member of that union)");
 	return true;
 }

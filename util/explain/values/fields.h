@@ -16,7 +16,7 @@ struct lbr_field {
 	u8	skipped;		/* bytes of it that lie before what was read */
 	bool	is_whole;		/* all of it was read, and the name is sure */
 	bool	is_signed, is_pointer;
-	bool	has_rivals;		/* other members of a union lie at the same place */
+	bool	has_aliases;		/* other members of a union lie at the same place */
 };
 
 struct lbr_comparison {

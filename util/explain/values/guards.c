@@ -25,24 +25,24 @@
 #define ENDS_ERRNO	LBR_GIVES_FAILURE
 #define ENDS_NUMBER	LBR_GIVES_PERHAPS
 #define ENDS_VARIABLE	(LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER)
-#define ENDS_BARRED	LBR_GIVES_FOLLOWED
+#define ENDS_BLOCKED	LBR_GIVES_FOLLOWED
 
-struct ends {
+struct exit_query {
 	struct lbr_outcome_query	query;
 	struct lbr_cfg			*cfg;
 	/* These are by instruction. */
-	unsigned long			*barred;
+	unsigned long			*blocked;
 	unsigned long			*passing;	/* only if the check passes; or NULL */
 	bool				*has_passed;	/* a way has come to one of those */
 };
 
 static u64 end_at(const struct lbr_outcome_query *query, u32 idx, const struct lbr_emu *state)
 {
-	const struct ends *e = container_of(query, struct ends, query);
+	const struct exit_query *e = container_of(query, struct exit_query, query);
 	const struct lbr_value *result = &state->regs[LBR_REG_RESULT];
 
-	if (test_bit(idx, e->barred))
-		return ENDS_BARRED;
+	if (test_bit(idx, e->blocked))
+		return ENDS_BLOCKED;
 	if (e->passing && test_bit(idx, e->passing))
 		*e->has_passed = true;
 	if (e->cfg->insns[idx].flow != LBR_FLOW_RET || !result->known)
@@ -52,13 +52,14 @@ static u64 end_at(const struct lbr_outcome_query *query, u32 idx, const struct l
 	return lbr_low_bytes(result->num, result->known) ? ENDS_NUMBER : ENDS_ZERO;
 }
 
-static bool ends__init(struct ends *e, const struct lbr_text *text, struct lbr_cfg *cfg)
+static bool exit_query__init(struct exit_query *e, const struct lbr_text *text, struct lbr_cfg *cfg)
 {
-	*e = (struct ends){ .query = lbr_outcome_query__returns(text, 0, sizeof(int)), .cfg = cfg };
+	*e = (struct exit_query){ .cfg = cfg };
+	e->query = lbr_outcome_query__returns(text, 0, sizeof(int));
 	e->query.end_at = end_at;
 	e->query.reg = LBR_NO_REG;
-	e->barred = bitmap_zalloc(cfg->nr);
-	return e->barred;
+	e->blocked = bitmap_zalloc(cfg->nr);
+	return e->blocked;
 }
 
 static u32 successor(const struct lbr_cfg *cfg, u32 idx, bool taken)
@@ -67,7 +68,7 @@ static u32 successor(const struct lbr_cfg *cfg, u32 idx, bool taken)
 }
 
 /* After that side of the conditional at @idx, given what holds on every way to it. */
-static u64 ends_after(const struct ends *e, u32 idx, bool taken)
+static u64 ends_after(const struct exit_query *e, u32 idx, bool taken)
 {
 	struct lbr_constprop prop;
 	struct lbr_emu state;
@@ -79,7 +80,7 @@ static u64 ends_after(const struct ends *e, u32 idx, bool taken)
 }
 
 /* Bar a shortest way from that side of @idx to @goal, and @idx itself. False if there is none. */
-static bool bar_way(struct ends *e, u32 idx, bool taken, u32 goal)
+static bool block_shortest_path(struct exit_query *e, u32 idx, bool taken, u32 goal)
 {
 	const struct lbr_cfg *cfg = e->cfg;
 	u32 *queue = calloc(cfg->nr, 2 * sizeof(*queue));
@@ -103,7 +104,7 @@ static bool bar_way(struct ends *e, u32 idx, bool taken, u32 goal)
 		}
 	}
 	found = before[goal];
-	for (u32 at = goal; found && !__test_and_set_bit(at, e->barred);)
+	for (u32 at = goal; found && !__test_and_set_bit(at, e->blocked);)
 		at = before[at] - 1;
 	free(queue);
 	return found;
@@ -133,22 +134,22 @@ bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text 
 {
 	u64 failing = ENDS_ERRNO, other = 0;
 	bool has_passed = false;
-	struct ends e;
+	struct exit_query e;
 
-	if (idx == site->idx || !ends__init(&e, text, site->cfg))
+	if (idx == site->idx || !exit_query__init(&e, text, site->cfg))
 		return false;
 	if (site->taken >= 0) {
 		/* A failure may be retried, and what then follows is no part of it. */
-		__set_bit(site->idx, e.barred);
+		__set_bit(site->idx, e.blocked);
 		failing |= ends_after(&e, site->idx, site->taken);
-		__clear_bit(site->idx, e.barred);
+		__clear_bit(site->idx, e.blocked);
 		e.query.watch = lbr_cfg__side(site->cfg, site->idx, !site->taken);
 		e.passing = find_passing(site);
 		e.has_passed = &has_passed;
 	}
-	if (bar_way(&e, idx, taken, site->idx))
+	if (block_shortest_path(&e, idx, taken, site->idx))
 		other = ends_after(&e, idx, !taken);
-	bitmap_free(e.barred);
+	bitmap_free(e.blocked);
 	bitmap_free(e.passing);
 	pr_debug2("guard: %s+%#llx, %s: the other side ends in %#llx, the check in %#llx\n",
 		  site->cfg->func->name,
@@ -166,109 +167,111 @@ bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text 
  * If @helper has returned 0, or with @is_yes something else: has the conditional at @idx gone that
  * way, and did that matter? With a @taken of -1, has the instruction there run?
  */
-enum lbr_surety lbr_answer__needs(const struct lbr_text *text, struct lbr_cfg *helper, bool is_yes,
-				  u32 idx, s8 taken)
+enum lbr_certainty lbr_helper__needs(const struct lbr_text *text, struct lbr_cfg *helper,
+				     bool is_yes, u32 idx, s8 taken)
 {
 	const u64 yes = ENDS_NUMBER | ENDS_ERRNO, answer = is_yes ? yes : ENDS_ZERO;
-	enum lbr_surety surety = LBR_SURELY_NOT;
+	enum lbr_certainty certainty = LBR_CERTAINLY_NOT;
 	u8 *holds = calloc(helper->nr, 1);
 	struct lbr_emu entry;
-	struct ends e;
+	struct exit_query e;
 
-	if (!holds || !ends__init(&e, text, helper)) {
+	if (!holds || !exit_query__init(&e, text, helper)) {
 		free(holds);
-		return LBR_SURELY_NOT;
+		return LBR_CERTAINLY_NOT;
 	}
 	/* One that settles the answer is among its possible reasons. */
 	if (taken < 0 ||
 	    (!(ends_after(&e, idx, taken) & ~answer) && (ends_after(&e, idx, !taken) & ~answer)))
-		surety = LBR_PERHAPS;
+		certainty = LBR_POSSIBLY;
 	if (taken < 0)
-		__set_bit(idx, e.barred);
+		__set_bit(idx, e.blocked);
 	else
 		holds[idx] = taken ? LBR_HOLD_FALSE : LBR_HOLD_TRUE;
 	e.query.holds = holds;
 	lbr_emu__init(&entry);
 	if (!(lbr_outcomes__from(helper, 0, &entry, &e.query) & (answer | ENDS_VARIABLE)))
-		surety = LBR_SURELY;
-	bitmap_free(e.barred);
+		certainty = LBR_CERTAINLY;
+	bitmap_free(e.blocked);
 	free(holds);
-	return surety;
+	return certainty;
 }
 
 /* False only if the values show that control cannot come to @idx and go that way. */
-static bool can_go(struct lbr_approach *a, u32 idx, s8 taken)
+static bool can_take(struct lbr_check_paths *p, u32 idx, s8 taken)
 {
-	struct lbr_cfg *cfg = a->site->cfg;
+	struct lbr_cfg *cfg = p->site->cfg;
 
-	if (!lbr_entry__run_to(&a->entry, cfg, idx, &a->state))
-		return a->entry.run.gave_up;
-	return taken < 0 || (a->state.flags_marks & LBR_MARK_STALE) ||
-	       lbr_flags__outcome(a->state.flags, lbr_cfg__condition(cfg, idx)) !=
+	if (!lbr_arg_replay__run_to(&p->replay, cfg, idx, &p->state))
+		return p->replay.run.gave_up;
+	return taken < 0 || (p->state.flags_marks & LBR_MARK_STALE) ||
+	       lbr_flags__outcome(p->state.flags, lbr_cfg__condition(cfg, idx)) !=
 		       (taken ? LBR_FALSE : LBR_TRUE);
 }
 
 /* Can the check fail, with the values that are known? */
-bool lbr_approach__is_open(struct lbr_approach *a)
+bool lbr_check_paths__can_fail(struct lbr_check_paths *p)
 {
-	return can_go(a, a->site->idx, a->site->taken);
+	return can_take(p, p->site->idx, p->site->taken);
 }
 
 /* What the path says, or else LBR_PERHAPS. From *@since on, it has every instruction. */
-static enum lbr_surety went_on_path(const struct lbr_approach *a, u32 idx, s8 taken, u32 *since)
+static enum lbr_certainty took_on_path(const struct lbr_check_paths *p, u32 idx, s8 taken,
+				       u32 *since)
 {
-	const struct lbr_step *check = a->steps ? &a->steps[a->step] : NULL;
+	const struct lbr_step *check = p->steps ? &p->steps[p->step] : NULL;
 	bool is_whole = check && check->certain && !check->gap;
 
-	*since = a->site->idx;
-	for (s32 i = a->step - 1; check && i >= 0 && a->steps[i].depth >= check->depth; i--) {
-		const struct lbr_step *step = &a->steps[i];
+	*since = p->site->idx;
+	for (s32 i = p->step - 1; check && i >= 0 && p->steps[i].depth >= check->depth; i--) {
+		const struct lbr_step *step = &p->steps[i];
 
 		if (step->depth > check->depth)
 			continue;
-		if (step->cfg != a->site->cfg)
+		if (step->cfg != p->site->cfg)
 			break;
 		if (step->certain && step->idx == idx)
-			return taken < 0 || step->taken == taken ? LBR_SURELY : LBR_SURELY_NOT;
+			return taken < 0 || step->taken == taken ? LBR_CERTAINLY :
+								   LBR_CERTAINLY_NOT;
 		is_whole &= step->certain;
 		if (is_whole)
 			*since = step->idx;
 		is_whole &= !step->gap;
 	}
-	return LBR_PERHAPS;
+	return LBR_POSSIBLY;
 }
 
 /* Has the conditional at @idx gone that way before the check? With -1: has the instruction run? */
-enum lbr_surety lbr_approach__went(struct lbr_approach *a, u32 idx, s8 taken)
+enum lbr_certainty lbr_check_paths__took(struct lbr_check_paths *p, u32 idx, s8 taken)
 {
-	struct lbr_cfg *cfg = a->site->cfg;
-	struct lbr_run *run = &a->entry.run;
+	struct lbr_cfg *cfg = p->site->cfg;
+	struct lbr_run *run = &p->replay.run;
 	u32 since, next = taken < 0 ? idx : successor(cfg, idx, taken);
-	enum lbr_surety surety = went_on_path(a, idx, taken, &since);
+	enum lbr_certainty certainty = took_on_path(p, idx, taken, &since);
 
-	if (surety != LBR_PERHAPS)
-		return surety;
-	if (!lbr_cfg__reaches(cfg, next, since) || !can_go(a, idx, taken))
-		return LBR_SURELY_NOT;
+	if (certainty != LBR_POSSIBLY)
+		return certainty;
+	if (!lbr_cfg__reaches(cfg, next, since) || !can_take(p, idx, taken))
+		return LBR_CERTAINLY_NOT;
 	if (taken < 0 && lbr_cfg__dominates(cfg, idx, since))
-		return LBR_SURELY;
-	if (!can_go(a, since, -1))
-		return LBR_PERHAPS;
-	run->barred = (struct lbr_barred){ cfg, idx, taken };
-	surety = can_go(a, since, -1) ? LBR_PERHAPS : LBR_SURELY;
-	run->barred.cfg = NULL;
-	return surety;
+		return LBR_CERTAINLY;
+	if (!can_take(p, since, -1))
+		return LBR_POSSIBLY;
+	run->blocked = (struct lbr_blocked){ cfg, idx, taken };
+	certainty = can_take(p, since, -1) ? LBR_POSSIBLY : LBR_CERTAINLY;
+	run->blocked.cfg = NULL;
+	return certainty;
 }
 
 /* Which of the parameters on the stack is at @offset from its pointer at @idx. Or negative. */
-s64 lbr_approach__stack_parameter(struct lbr_approach *a, u32 idx, s64 offset)
+s64 lbr_check_paths__stack_param(struct lbr_check_paths *p, u32 idx, s64 offset)
 {
-	const struct lbr_world *w = &a->entry.run.world;
+	const struct lbr_world *w = &p->replay.run.world;
 	s64 above;
 
-	if (!lbr_entry__run_to(&a->entry, a->site->cfg, idx, &a->state) ||
-	    !lbr_word__has(a->state.regs[LBR_REG_STACK], sizeof(u64)))
+	if (!lbr_arg_replay__run_to(&p->replay, p->site->cfg, idx, &p->state) ||
+	    !lbr_word__has(p->state.regs[LBR_REG_STACK], sizeof(u64)))
 		return -1;
-	above = a->state.regs[LBR_REG_STACK].num + offset - w->frames[w->nr_frames - 1];
+	above = p->state.regs[LBR_REG_STACK].num + offset - w->frames[w->nr_frames - 1];
 	return above / (s64)sizeof(u64) - 1;
 }

@@ -5,27 +5,27 @@
 
 #include "arg_replay.h"
 
-enum lbr_surety {
-	LBR_SURELY_NOT,
-	LBR_PERHAPS,
-	LBR_SURELY,
+enum lbr_certainty {
+	LBR_CERTAINLY_NOT,
+	LBR_POSSIBLY,
+	LBR_CERTAINLY,
 };
 
 /* What is known of the way from a function's entry to one of its checks. */
-struct lbr_approach {
+struct lbr_check_paths {
 	const struct lbr_site	*site;
 	const struct lbr_step	*steps;		/* of the path, or NULL */
 	s32			step;		/* of the check among those */
-	struct lbr_entry	entry;		/* replayed or blank */
+	struct lbr_arg_replay	replay;		/* replayed or blank */
 	struct lbr_known	state;
 };
 
-bool lbr_approach__is_open(struct lbr_approach *a);
-enum lbr_surety lbr_approach__went(struct lbr_approach *a, u32 idx, s8 taken);
-s64 lbr_approach__stack_parameter(struct lbr_approach *a, u32 idx, s64 offset);
+bool lbr_check_paths__can_fail(struct lbr_check_paths *p);
+enum lbr_certainty lbr_check_paths__took(struct lbr_check_paths *p, u32 idx, s8 taken);
+s64 lbr_check_paths__stack_param(struct lbr_check_paths *p, u32 idx, s64 offset);
 bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text *text, u32 idx,
 			     bool taken);
-enum lbr_surety lbr_answer__needs(const struct lbr_text *text, struct lbr_cfg *helper, bool is_yes,
-				  u32 idx, s8 taken);
+enum lbr_certainty lbr_helper__needs(const struct lbr_text *text, struct lbr_cfg *helper,
+				     bool is_yes, u32 idx, s8 taken);
 
 #endif /* __LBRSNAP_GUARDS_H */

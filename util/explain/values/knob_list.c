@@ -34,15 +34,15 @@ static struct lbr_knob *add(struct lbr_knobs *knobs, const struct lbr_knob *knob
 }
 
 /* The caller fills in the rest, unless the result is NULL. */
-struct lbr_knob *lbr_knob_search__add(const struct lbr_knob_search *f, enum lbr_knob_kind kind,
+struct lbr_knob *lbr_knob_search__add(const struct lbr_knob_search *ks, enum lbr_knob_kind kind,
 				      const char *name)
 {
 	struct lbr_knob knob = {
-		.kind = kind, .decides = f->decides, .is_tentative = f->is_tentative,
+		.kind = kind, .decides = ks->decides, .is_tentative = ks->is_tentative,
 	};
 
 	scnprintf(knob.name, sizeof(knob.name), "%s", name);
-	return add(f->knobs, &knob);
+	return add(ks->knobs, &knob);
 }
 
 /* A capability that may or may not have been asked for would only invite granting it. */
@@ -84,7 +84,7 @@ static void mark_overrides(struct lbr_knobs *knobs)
 }
 
 /* A limit that only may have been tested, and that on the way, is seldom to the point. */
-static void drop_remote(struct lbr_knobs *knobs)
+static void drop_tentative_guards(struct lbr_knobs *knobs)
 {
 	int nr = 0;
 
@@ -96,10 +96,10 @@ static void drop_remote(struct lbr_knobs *knobs)
 }
 
 /* Call it once @knobs has all that were found for one check. */
-void lbr_knobs__weigh(struct lbr_knobs *knobs)
+void lbr_knobs__finish_check(struct lbr_knobs *knobs)
 {
 	mark_overrides(knobs);
-	drop_remote(knobs);
+	drop_tentative_guards(knobs);
 }
 
 /* Any one candidate may be the check, so only what they all have stays sure. */

@@ -22,28 +22,28 @@ struct lbr_knob_search {
 	bool				decides, is_tentative;
 };
 
-static inline const struct lbr_inlines *lbr_knob_search__lines(const struct lbr_knob_search *f,
+static inline const struct lbr_inlines *lbr_knob_search__lines(const struct lbr_knob_search *ks,
 							       struct lbr_cfg *cfg, u32 idx)
 {
 	u64 addr = cfg->insns[idx].addr;
 
-	return lbr_lines__at(f->c->lines, lbr_cfg__part(cfg, addr), addr);
+	return lbr_lines__at(ks->c->lines, lbr_cfg__part(cfg, addr), addr);
 }
 
 /* In knob_list.c */
-struct lbr_knob *lbr_knob_search__add(const struct lbr_knob_search *f, enum lbr_knob_kind kind,
+struct lbr_knob *lbr_knob_search__add(const struct lbr_knob_search *ks, enum lbr_knob_kind kind,
 				      const char *name);
 void lbr_knobs__add(struct lbr_knobs *knobs, const struct lbr_knobs *more, bool is_tentative);
-void lbr_knobs__weigh(struct lbr_knobs *knobs);
+void lbr_knobs__finish_check(struct lbr_knobs *knobs);
 void lbr_knobs__add_candidate(struct lbr_knobs *knobs, const struct lbr_knobs *its, bool is_first);
 void lbr_knobs__sort(struct lbr_knobs *knobs);
 
 /* In limits.c */
-void lbr_knob_search__add_loaded(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx);
-void lbr_knob_search__add_named_limits(const struct lbr_knob_search *f);
-bool lbr_knob_search__add_counted(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 call);
+void lbr_knob_search__add_loaded(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx);
+void lbr_knob_search__add_named_limits(const struct lbr_knob_search *ks);
+bool lbr_knob_search__add_ucount(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 call);
 
 /* In capabilities.c */
-bool lbr_knob_search__add_refusal(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 call);
+bool lbr_knob_search__add_capable(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 call);
 
 #endif /* __LBRSNAP_KNOB_SEARCH_H */

@@ -21,15 +21,16 @@ static const char *const limits[] = {
 	NAME(RLIMIT_MSGQUEUE), NAME(RLIMIT_NICE), NAME(RLIMIT_RTPRIO), NAME(RLIMIT_RTTIME),
 };
 
-static const struct lbr_sysctl *sysctl_at(const struct lbr_knob_search *f, u64 key)
+static const struct lbr_sysctl *sysctl_at(const struct lbr_knob_search *ks, u64 key)
 {
-	return lbr_recording__sysctl(f->c->lines->recording, key);
+	return lbr_recording__sysctl(ks->c->lines->recording, key);
 }
 
-static void add_sysctl(const struct lbr_knob_search *f, const struct lbr_sysctl *sysctl,
+static void add_sysctl(const struct lbr_knob_search *ks, const struct lbr_sysctl *sysctl,
 		       enum lbr_namespace kind)
 {
-	struct lbr_knob *knob = sysctl ? lbr_knob_search__add(f, LBR_KNOB_SYSCTL, sysctl->name) : NULL;
+	struct lbr_knob *knob =
+		sysctl ? lbr_knob_search__add(ks, LBR_KNOB_SYSCTL, sysctl->name) : NULL;
 
 	if (!knob)
 		return;
@@ -37,21 +38,21 @@ static void add_sysctl(const struct lbr_knob_search *f, const struct lbr_sysctl 
 	knob->sysctl = sysctl;
 }
 
-static bool has_source(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx)
+static bool has_source(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx)
 {
-	const struct lbr_inlines *chain = lbr_knob_search__lines(f, cfg, idx);
+	const struct lbr_inlines *chain = lbr_knob_search__lines(ks, cfg, idx);
 
-	return chain->nr && lbr_lines__has_c_source(f->c->lines, chain);
+	return chain->nr && lbr_lines__has_c_source(ks->c->lines, chain);
 }
 
-static bool names_member(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx,
+static bool names_member(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx,
 			 const char *member)
 {
-	const struct lbr_inlines *chain = lbr_knob_search__lines(f, cfg, idx);
+	const struct lbr_inlines *chain = lbr_knob_search__lines(ks, cfg, idx);
 	char text[LBR_MAX_TEXT];
 
 	for (int i = 0; i < chain->nr; i++) {
-		if (lbr_inline__statement(&chain->at[i], f->c->lines, text) &&
+		if (lbr_inline__statement(&chain->at[i], ks->c->lines, text) &&
 		    lbr_text__has_member(text, member))
 			return true;
 	}
@@ -81,53 +82,55 @@ static bool is_network_code(const struct lbr_func *func)
 }
 
 /* Is @reg what sock_net() or dev_net() gives, by the offset that it was loaded from? */
-static bool holds_network(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx, u8 reg)
+static bool holds_network(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
-	u32 source = is_network_code(cfg->func) ? lbr_cfg__sole_def(cfg, idx, reg) : LBR_NO_INSN;
-	const struct lbr_operand *from = source == LBR_NO_INSN ? NULL : load_at(cfg, source);
+	u32 def = is_network_code(cfg->func) ? lbr_cfg__sole_def(cfg, idx, reg) : LBR_NO_INSN;
+	const struct lbr_operand *from = def == LBR_NO_INSN ? NULL : load_at(cfg, def);
 
 	if (!from || from->kind != LBR_OPERAND_MEM || from->index != LBR_NO_REG || from->num <= 0)
 		return false;
-	return from->num == lbr_case__offset(f->c, LBR_OFFSET_SOCKET_NET) ||
-	       from->num == lbr_case__offset(f->c, LBR_OFFSET_DEVICE_NET);
+	return from->num == lbr_case__offset(ks->c, LBR_OFFSET_SOCKET_NET) ||
+	       from->num == lbr_case__offset(ks->c, LBR_OFFSET_DEVICE_NET);
 }
 
 /* Any struct may have a member at that offset. The source must name it, or the pointer fit. */
-static void add_member(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx,
+static void add_member(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx,
 		       const struct lbr_operand *memory)
 {
 	for (int kind = LBR_NAMESPACE_NET; kind <= LBR_NAMESPACE_IPC; kind++) {
 		const struct lbr_sysctl *sysctl =
-			sysctl_at(f, lbr_namespace__member(kind, memory->num));
+			sysctl_at(ks, lbr_namespace__member(kind, memory->num));
 
 		if (!sysctl)
 			continue;
-		if (has_source(f, cfg, idx) ?
-			    names_member(f, cfg, idx, sysctl->member) :
-			    kind == LBR_NAMESPACE_NET && holds_network(f, cfg, idx, memory->reg))
-			add_sysctl(f, sysctl, kind);
+		if (has_source(ks, cfg, idx) ?
+			    names_member(ks, cfg, idx, sysctl->member) :
+			    kind == LBR_NAMESPACE_NET && holds_network(ks, cfg, idx, memory->reg))
+			add_sysctl(ks, sysctl, kind);
 	}
 }
 
 /* Likewise: IPv4 has one accessor for them all, and IPv6 says "idev->cnf.forwarding". */
-static void add_device_sysctl(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx, u32 offset)
+static void add_device_sysctl(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx,
+			      u32 offset)
 {
 	const struct lbr_sysctl *ipv4 =
-		sysctl_at(f, lbr_namespace__member(LBR_DEVICE_IPV4, offset));
+		sysctl_at(ks, lbr_namespace__member(LBR_DEVICE_IPV4, offset));
 	const struct lbr_sysctl *ipv6 =
-		sysctl_at(f, lbr_namespace__member(LBR_DEVICE_IPV6, offset));
-	const struct lbr_inlines *chain = ipv4 ? lbr_knob_search__lines(f, cfg, idx) : NULL;
+		sysctl_at(ks, lbr_namespace__member(LBR_DEVICE_IPV6, offset));
+	const struct lbr_inlines *chain = ipv4 ? lbr_knob_search__lines(ks, cfg, idx) : NULL;
 
 	for (int i = 0; chain && i < chain->nr; i++) {
 		if (chain->at[i].function && !strcmp(chain->at[i].function, "ipv4_devconf_get"))
-			add_sysctl(f, ipv4, LBR_DEVICE_IPV4);
+			add_sysctl(ks, ipv4, LBR_DEVICE_IPV4);
 	}
-	if (ipv6 && names_member(f, cfg, idx, "cnf") && names_member(f, cfg, idx, ipv6->member))
-		add_sysctl(f, ipv6, LBR_DEVICE_IPV6);
+	if (ipv6 && names_member(ks, cfg, idx, "cnf") && names_member(ks, cfg, idx, ipv6->member))
+		add_sysctl(ks, ipv6, LBR_DEVICE_IPV6);
 }
 
 /* The file "cgroup.max.depth" is the member "max_depth" of struct cgroup. */
-static void add_cgroup_file(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx, s64 offset)
+static void add_cgroup_file(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx,
+			    s64 offset)
 {
 	if (!strstarts(cfg->func->name, "cgroup_"))
 		return;
@@ -137,22 +140,22 @@ static void add_cgroup_file(const struct lbr_knob_search *f, struct lbr_cfg *cfg
 
 		scnprintf(name, sizeof(name), "cgroup.%s", member);
 		strreplace(name, '_', '.');
-		if (offset == lbr_case__offset(f->c, which) && names_member(f, cfg, idx, member))
-			lbr_knob_search__add(f, LBR_KNOB_CGROUP, name);
+		if (offset == lbr_case__offset(ks->c, which) && names_member(ks, cfg, idx, member))
+			lbr_knob_search__add(ks, LBR_KNOB_CGROUP, name);
 	}
 }
 
 /* The limits that were saved are the caller's, so another task's has no value. */
-static void add_rlimit(const struct lbr_knob_search *f, size_t resource, bool is_own)
+static void add_rlimit(const struct lbr_knob_search *ks, size_t resource, bool is_own)
 {
-	const struct lbr_piece *saved = lbr_saved__find(f->snap, LBR_PIECE_RLIMITS);
+	const struct lbr_piece *saved = lbr_saved__find(ks->snap, LBR_PIECE_RLIMITS);
 	bool is_known = is_own && saved && (resource + 1) * RLIMIT_SIZE <= saved->size;
 	u64 soft = is_known ? saved->data[2 * resource] : 0;
 	struct lbr_knob *knob;
 
-	if (soft == RLIM_INFINITY && f->is_tentative)
+	if (soft == RLIM_INFINITY && ks->is_tentative)
 		return;
-	knob = lbr_knob_search__add(f, LBR_KNOB_RLIMIT, limits[resource]);
+	knob = lbr_knob_search__add(ks, LBR_KNOB_RLIMIT, limits[resource]);
 	if (knob && soft == RLIM_INFINITY)
 		scnprintf(knob->value, sizeof(knob->value), "unlimited");
 	else if (knob && is_known)
@@ -178,16 +181,16 @@ static bool holds_current(struct lbr_cfg *cfg, u32 idx, u8 reg)
 	bool holds = lbr_slice__of_copy(&copied, cfg, idx, reg);
 
 	for (int i = 0; holds && i < copied.nr; i++) {
-		const struct lbr_operand *task = load_at(cfg, copied.sources[i]);
+		const struct lbr_operand *task = load_at(cfg, copied.defs[i]);
 
 		holds = task && task->kind == LBR_OPERAND_OPAQUE &&
-			!global_at(cfg, copied.sources[i]);
+			!global_at(cfg, copied.defs[i]);
 	}
 	return holds;
 }
 
 /* "task->signal->rlim[resource].rlim_cur" is told by its two offsets, and needs no source. */
-static void add_rlimit_at(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx,
+static void add_rlimit_at(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx,
 			  const struct lbr_operand *memory)
 {
 	struct lbr_slice copied;
@@ -198,21 +201,21 @@ static void add_rlimit_at(const struct lbr_knob_search *f, struct lbr_cfg *cfg, 
 	if (!lbr_slice__of_copy(&copied, cfg, idx, memory->reg))
 		return;
 	for (int i = 0; i < copied.nr; i++) {
-		const struct lbr_operand *signal = load_at(cfg, copied.sources[i]);
+		const struct lbr_operand *signal = load_at(cfg, copied.defs[i]);
 
 		if (!signal || signal->kind != LBR_OPERAND_MEM || signal->num < MIN_SIGNAL_OFFSET ||
-		    signal->num != lbr_case__offset(f->c, LBR_OFFSET_SIGNAL))
+		    signal->num != lbr_case__offset(ks->c, LBR_OFFSET_SIGNAL))
 			return;
-		is_own &= holds_current(cfg, copied.sources[i], signal->reg);
+		is_own &= holds_current(cfg, copied.defs[i], signal->reg);
 	}
-	rlim = lbr_case__offset(f->c, LBR_OFFSET_RLIM);
+	rlim = lbr_case__offset(ks->c, LBR_OFFSET_RLIM);
 	within = memory->num - rlim;
 	if (rlim >= 0 && !(within % RLIMIT_SIZE) && within / RLIMIT_SIZE < ARRAY_SIZE(limits))
-		add_rlimit(f, within / RLIMIT_SIZE, is_own || is_about_caller(f->snap));
+		add_rlimit(ks, within / RLIMIT_SIZE, is_own || is_about_caller(ks->snap));
 }
 
 /* Add the knob that the instruction at @idx reads, if any. @idx may be LBR_NO_INSN. */
-void lbr_knob_search__add_loaded(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 idx)
+void lbr_knob_search__add_loaded(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_operand *memory =
 		idx == LBR_NO_INSN ? NULL : lbr_op__loaded(lbr_cfg__op(cfg, idx));
@@ -220,32 +223,32 @@ void lbr_knob_search__add_loaded(const struct lbr_knob_search *f, struct lbr_cfg
 	if (!memory)
 		return;
 	if (memory->kind != LBR_OPERAND_MEM) {
-		add_sysctl(f, sysctl_at(f, global_at(cfg, idx)), LBR_NAMESPACE_NONE);
+		add_sysctl(ks, sysctl_at(ks, global_at(cfg, idx)), LBR_NAMESPACE_NONE);
 		return;
 	}
-	add_member(f, cfg, idx, memory);
+	add_member(ks, cfg, idx, memory);
 	if (memory->index != LBR_NO_REG)
 		return;
-	add_device_sysctl(f, cfg, idx, memory->num);
-	add_cgroup_file(f, cfg, idx, memory->num);
+	add_device_sysctl(ks, cfg, idx, memory->num);
+	add_cgroup_file(ks, cfg, idx, memory->num);
 	if (memory->size >= sizeof(u32) && memory->num >= MIN_RLIM_OFFSET)
-		add_rlimit_at(f, cfg, idx, memory);
+		add_rlimit_at(ks, cfg, idx, memory);
 }
 
 /*
  * That call has returned 0. False unless it is of "inc_ucount(ns, uid, type)", by which all that
  * is counted for a user is held against "ns->ucount_max[type]".
  */
-bool lbr_knob_search__add_counted(const struct lbr_knob_search *f, struct lbr_cfg *cfg, u32 call)
+bool lbr_knob_search__add_ucount(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 call)
 {
-	const struct lbr_func *callee = lbr_case__callee(f->c, cfg, call);
+	const struct lbr_func *callee = lbr_case__callee(ks->c, cfg, call);
 	s64 type;
 
 	if (!callee || strcmp(callee->name, LBR_UCOUNT_FUNCTION))
 		return false;
-	type = lbr_check__argument(f->check, f->c, f->snap, cfg, call, 2);
+	type = lbr_check__argument(ks->check, ks->c, ks->snap, cfg, call, 2);
 	if (type >= 0)
-		add_sysctl(f, sysctl_at(f, lbr_namespace__member(LBR_NAMESPACE_USER, type)),
+		add_sysctl(ks, sysctl_at(ks, lbr_namespace__member(LBR_NAMESPACE_USER, type)),
 			   LBR_NAMESPACE_USER);
 	return true;
 }
@@ -264,30 +267,30 @@ static bool fetches_limit(const char *text, const char *name)
 	return false;
 }
 
-static void add_limits_in(const struct lbr_knob_search *f, const char *text)
+static void add_limits_in(const struct lbr_knob_search *ks, const char *text)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
 		if (fetches_limit(text, limits[i]))
-			add_rlimit(f, i, true);
+			add_rlimit(ks, i, true);
 	}
 }
 
 /* Without BTF, a limit is named in the check, or on the line that fetched what it compares. */
-void lbr_knob_search__add_named_limits(const struct lbr_knob_search *f)
+void lbr_knob_search__add_named_limits(const struct lbr_knob_search *ks)
 {
-	const struct lbr_place *place = &f->check->place;
-	const struct lbr_source_file *file = lbr_place__source(place, f->c->lines);
+	const struct lbr_place *place = &ks->check->place;
+	const struct lbr_source_file *file = lbr_place__source(place, ks->c->lines);
 	char text[LBR_MAX_TEXT];
 
 	if (!file)
 		return;
-	lbr_place__operands(place, f->c->lines, text);
-	add_limits_in(f, text);
+	lbr_place__operands(place, ks->c->lines, text);
+	add_limits_in(ks, text);
 	for (int i = 0; i < place->site.nr_inputs; i++) {
 		const struct lbr_inline *at =
-			lbr_place__own_line(place, f->c->lines, place->site.inputs[i]);
+			lbr_place__own_line(place, ks->c->lines, place->site.inputs[i]);
 
 		if (at && at->file && !strcmp(at->file, place->at.file))
-			add_limits_in(f, lbr_source_file__line(file, at->line));
+			add_limits_in(ks, lbr_source_file__line(file, at->line));
 	}
 }

@@ -11,14 +11,14 @@
 #define WORD		sizeof(u64)
 
 struct evaluation {
-	const struct lbr_moment	*at;
+	const struct lbr_eval_ctx *at;
 	Dwarf_Attribute		*attr;
 	struct lbr_term		terms[MAX_TERMS];
 	int			nr;
 	bool			is_value;	/* and not an address */
 };
 
-const struct lbr_inlines *lbr_moment__chain(const struct lbr_moment *at)
+const struct lbr_inlines *lbr_eval_ctx__inlines(const struct lbr_eval_ctx *at)
 {
 	return lbr_lines__at(at->lines, at->func, at->addr);
 }
@@ -46,7 +46,7 @@ static bool push_register(struct evaluation *e, const struct lbr_word *regs, u64
 /* gcc gives the frame's address, and clang a register. */
 static bool push_frame(struct evaluation *e, u64 offset)
 {
-	Dwarf_Die function = lbr_moment__chain(e->at)->at[0].die;
+	Dwarf_Die function = lbr_eval_ctx__inlines(e->at)->at[0].die;
 	const struct lbr_word *regs = e->at->state->regs;
 	Dwarf_Attribute attr;
 	Dwarf_Op *ops;
@@ -75,7 +75,7 @@ static bool push_entry_value(struct evaluation *e, const Dwarf_Op *op)
 
 static bool push_global(struct evaluation *e, u64 addr)
 {
-	const struct lbr_debuginfo *di = lbr_moment__chain(e->at)->debuginfo;
+	const struct lbr_debuginfo *di = lbr_eval_ctx__inlines(e->at)->debuginfo;
 
 	/* A recording does not say where a module's data is. */
 	return !e->at->func->module &&
@@ -215,8 +215,8 @@ static bool locate_constant(Dwarf_Attribute *attr, u64 offset, struct lbr_locati
 }
 
 /* Where the @size bytes at @offset in a variable are. */
-bool lbr_moment__locate(const struct lbr_moment *at, Dwarf_Die *variable, u64 offset, u8 size,
-			struct lbr_location *location)
+bool lbr_eval_ctx__locate(const struct lbr_eval_ctx *at, Dwarf_Die *variable, u64 offset, u8 size,
+			  struct lbr_location *location)
 {
 	Dwarf_Attribute attr;
 	struct evaluation e = { .at = at, .attr = &attr };
@@ -227,7 +227,7 @@ bool lbr_moment__locate(const struct lbr_moment *at, Dwarf_Die *variable, u64 of
 	if (dwarf_attr(variable, DW_AT_const_value, &attr))
 		return locate_constant(&attr, offset, location);
 	if (!dwarf_attr(variable, DW_AT_location, &attr) ||
-	    dwarf_getlocation_addr(&attr, lbr_moment__chain(at)->pc, &ops, &nr, 1) != 1 ||
+	    dwarf_getlocation_addr(&attr, lbr_eval_ctx__inlines(at)->pc, &ops, &nr, 1) != 1 ||
 	    !choose_piece(&ops, &nr, &offset, size))
 		return false;
 	for (size_t i = 0; i < nr; i++) {

@@ -26,7 +26,7 @@ static bool undo_to_compare(struct lbr_value_query *q)
 /* Each register is only a name, and so is whatever is loaded through one. */
 static void name_registers(struct lbr_value_query *q)
 {
-	struct lbr_world *w = &q->entry.run.world;
+	struct lbr_world *w = &q->replay.run.world;
 
 	lbr_known__init(&q->state);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
@@ -52,17 +52,17 @@ static bool keeps_names(struct lbr_cfg *cfg, u32 idx)
 	return lbr_op__is_move(op) || lbr_op__takes_address(op) || lbr_op__is_arithmetic(op);
 }
 
-static void step_to(struct lbr_value_query *q, const u32 *way, int from, int to)
+static void step_to(struct lbr_value_query *q, const u32 *insns, int from, int to)
 {
 	for (int i = from; i > to; i--) {
-		if (q->cfg->insns[way[i]].flow == LBR_FLOW_NEXT)
-			lbr_known__step(&q->state, &q->entry.run.world,
-					lbr_cfg__machine_insn(q->cfg, way[i]));
+		if (q->cfg->insns[insns[i]].flow == LBR_FLOW_NEXT)
+			lbr_known__step(&q->state, &q->replay.run.world,
+					lbr_cfg__machine_insn(q->cfg, insns[i]));
 	}
 }
 
-static void find_in_registers(struct lbr_value_query *q, const struct lbr_word *named, const u64 *regs,
-			      const char *name, struct lbr_scalar *value)
+static void find_in_registers(struct lbr_value_query *q, const struct lbr_word *named,
+			      const u64 *regs, const char *name, struct lbr_scalar *value)
 {
 	for (int reg = 0; value->is_copy && reg < LBR_NR_REGS; reg++) {
 		/* A byte that is known was cleared by a narrower copy. */
@@ -82,32 +82,32 @@ static void read_fetched(struct lbr_value_query *q, const u64 *regs)
 {
 	const struct lbr_place *place = &q->check->place;
 	struct lbr_word at_jump[LBR_NR_REGS];
-	u32 way[MAX_FETCH_DISTANCE + 1] = { q->idx };
+	u32 insns[MAX_FETCH_DISTANCE + 1] = { q->idx };
 	int first = 0;
 
 	while (first < MAX_FETCH_DISTANCE) {
-		u32 before = lbr_cfg__sole_predecessor(q->cfg, way[first]);
+		u32 before = lbr_cfg__sole_predecessor(q->cfg, insns[first]);
 
 		if (before == LBR_NO_INSN || !keeps_names(q->cfg, before))
 			break;
-		way[++first] = before;
+		insns[++first] = before;
 	}
-	q->entry.run.world = (struct lbr_world){};
+	q->replay.run.world = (struct lbr_world){};
 	name_registers(q);
-	step_to(q, way, first, 0);
+	step_to(q, insns, first, 0);
 	memcpy(at_jump, q->state.regs, sizeof(at_jump));
 
 	for (int i = 0; i <= first; i++) {
-		struct lbr_moment at = lbr_value_query__moment(q, way[i], 0);
+		struct lbr_eval_ctx at = lbr_value_query__ctx(q, insns[i], 0);
 		const char *next = q->text;
 		struct lbr_scalar value;
 		char name[LBR_MAX_NAME];
 
 		/* In an earlier statement, a variable may have held another value. */
-		if (!lbr_place__statement_has(place, q->c->lines, way[i]))
+		if (!lbr_place__statement_has(place, q->c->lines, insns[i]))
 			continue;
 		name_registers(q);
-		step_to(q, way, first, i);
+		step_to(q, insns, first, i);
 		while (lbr_value_query__next_missing(q, &at, &next, name, &value))
 			find_in_registers(q, at_jump, regs, name, &value);
 	}
@@ -120,22 +120,22 @@ static void read_fetched(struct lbr_value_query *q, const u64 *regs)
  */
 static bool read_probed(struct lbr_value_query *q, const struct lbr_snapshot *snap, const u64 *regs)
 {
-	struct lbr_world *w = &q->entry.run.world;
-	struct lbr_moment at;
+	struct lbr_world *w = &q->replay.run.world;
+	struct lbr_eval_ctx at;
 	u64 size = 0;
 
-	lbr_entry__blank(&q->entry, &q->c->lines->recording->text);
-	if (lbr_entry__run_to(&q->entry, q->cfg, q->idx, &q->state))
+	lbr_arg_replay__blank(&q->replay, &q->c->lines->recording->text);
+	if (lbr_arg_replay__run_to(&q->replay, q->cfg, q->idx, &q->state))
 		size = lbr_value_query__frame_size(q);
 	*w = (struct lbr_world){ .snap = snap, .memory = LBR_PIECE_CHECK_MEMORY };
 	name_registers(q);
 	for (int reg = 0; regs && reg < LBR_NR_REGS; reg++)
 		q->state.regs[reg] = lbr_word__of(regs[lbr_x86__pt_regs_word(reg)], 0);
-	at = lbr_value_query__moment(q, q->idx, size);
+	at = lbr_value_query__ctx(q, q->idx, size);
 	lbr_value_query__read(q, &at, true);
 	if (!undo_to_compare(q))
 		return false;
-	at = lbr_value_query__moment(q, q->compare, size);
+	at = lbr_value_query__ctx(q, q->compare, size);
 	lbr_value_query__read(q, &at, true);
 	return true;
 }
@@ -197,7 +197,7 @@ bool lbr_check_values__plan_watch(const struct lbr_check_values *vals, const str
 	*watch = (struct lbr_watch){
 		.addr = q->cfg->insns[q->idx].addr, .condition = lbr_cfg__condition(q->cfg, q->idx),
 	};
-	list_reads(&q->entry.run.world, watch);
+	list_reads(&q->replay.run.world, watch);
 	is_wanted = q->nr_missing || (vals->proof[0] && !vals->nr_readings &&
 				      q->masking == LBR_NO_INSN && !q->text[0] &&
 				      lbr_cfg__tested_call(q->cfg, q->idx) == LBR_NO_INSN);

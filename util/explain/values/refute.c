@@ -11,7 +11,7 @@
 #define RELATIONS "== != < <= > >= &"
 
 /* "left relation right", or "left" alone. */
-struct comparison {
+struct simple_condition {
 	struct lbr_tokens	left, right;
 	const struct lbr_token	*relation;	/* or NULL */
 	bool			is_negated;
@@ -28,11 +28,11 @@ static bool is_term(struct lbr_tokens term)
 	return !lbr_tokens__is_empty(term);
 }
 
-static bool parse(struct lbr_tokens condition, struct comparison *c)
+static bool parse(struct lbr_tokens condition, struct simple_condition *c)
 {
 	const struct lbr_token *relation = lbr_tokens__find(condition, RELATIONS);
 
-	*c = (struct comparison){};
+	*c = (struct simple_condition){};
 	if (relation == condition.end && relation && *condition.first->text == '!') {
 		c->is_negated = true;
 		condition.first++;
@@ -81,7 +81,7 @@ static bool holds(const struct lbr_token *relation, u64 left, u64 right)
 /* Could any values refute it? If not, they need not be looked for. */
 bool lbr_place__can_be_refuted(const struct lbr_place *place)
 {
-	struct comparison c;
+	struct simple_condition c;
 
 	return place->outcome >= 0 && parse(place->condition, &c);
 }
@@ -90,7 +90,7 @@ bool lbr_place__can_be_refuted(const struct lbr_place *place)
 bool lbr_check_values__refute(const struct lbr_check_values *vals)
 {
 	const struct lbr_place *place = &vals->checks.at[0].place;
-	struct comparison c;
+	struct simple_condition c;
 	u64 left, right = 0;
 
 	/* With more checks, the values may be those of a helper's variables. */

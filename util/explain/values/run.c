@@ -22,20 +22,20 @@
 /* Each state that is kept takes 8 KiB. */
 #define MAX_STATES	2048
 
-struct flow {
+struct dataflow {
 	struct lbr_run		*run;
 	struct lbr_cfg		*cfg;
 	u32			goal;		/* or LBR_NO_INSN, for the function's return */
 	struct lbr_known	**states;	/* before each instruction where ways meet */
 	struct lbr_known	*result;
-	bool			*is_due;
+	bool			*is_pending;
 	unsigned long		*leads_to_goal;	/* by instruction; NULL if all may */
 	u32			nr_states;
 	bool			has_failed;
 };
 
 /* If so, a goal that was not reached may be reachable all the same. */
-bool lbr_run__is_spent(const struct lbr_run *run)
+bool lbr_run__is_over_budget(const struct lbr_run *run)
 {
 	return run->nr_steps > MAX_STEPS;
 }
@@ -144,7 +144,7 @@ static void drop_frame(struct lbr_known *m)
 		memset(m->stack, 0, (top - LBR_STACK_START) / sizeof(u64) * sizeof(m->stack[0]));
 }
 
-static bool follow(struct lbr_run *run, struct lbr_func *callee, struct lbr_known *m)
+static bool follow_call(struct lbr_run *run, struct lbr_func *callee, struct lbr_known *m)
 {
 	struct lbr_cfg *cfg = lbr_cfg__get(run->text, callee);
 	int nr_frames = run->world.nr_frames;
@@ -177,7 +177,7 @@ static void run_call(struct lbr_run *run, const struct lbr_insn *insn, struct lb
 		return;
 	for (int i = 0; i < nr_args; i++)
 		marks |= argument(run, m, i).marks;
-	if ((marks & LBR_MARK_STACK) && callee && follow(run, callee, m))
+	if ((marks & LBR_MARK_STACK) && callee && follow_call(run, callee, m))
 		return;
 	if (marks & LBR_MARK_STACK)
 		pr_debug3("replay: %s may change the stack\n", callee ? callee->name : "a callee");
@@ -188,7 +188,7 @@ static void run_call(struct lbr_run *run, const struct lbr_insn *insn, struct lb
 }
 
 /* True if @to has changed. */
-static bool join(struct flow *f, struct lbr_known **to, const struct lbr_known *m)
+static bool join(struct dataflow *f, struct lbr_known **to, const struct lbr_known *m)
 {
 	if (*to)
 		return lbr_known__merge(*to, m);
@@ -198,26 +198,26 @@ static bool join(struct flow *f, struct lbr_known **to, const struct lbr_known *
 }
 
 /* Most of a large function comes after the goal, and need not be run. */
-static bool is_useless(const struct flow *f, u32 idx)
+static bool is_useless(const struct dataflow *f, u32 idx)
 {
 	return f->leads_to_goal && !test_bit(idx, f->leads_to_goal);
 }
 
-static void go_to(struct flow *f, u32 idx, const struct lbr_known *m)
+static void go_to(struct dataflow *f, u32 idx, const struct lbr_known *m)
 {
 	if (idx != LBR_NO_INSN && !is_useless(f, idx) && join(f, &f->states[idx], m))
-		f->is_due[idx] = true;
+		f->is_pending[idx] = true;
 }
 
 /* Returns the instruction that this way goes on at, or LBR_NO_INSN. */
-static u32 run_instruction(struct flow *f, u32 idx, struct lbr_known *m)
+static u32 run_instruction(struct dataflow *f, u32 idx, struct lbr_known *m)
 {
 	const struct lbr_insn *insn = &f->cfg->insns[idx];
-	const struct lbr_barred *barred = &f->run->barred;
-	bool is_barred = barred->cfg == f->cfg && barred->idx == idx;
+	const struct lbr_blocked *blocked = &f->run->blocked;
+	bool is_blocked = blocked->cfg == f->cfg && blocked->idx == idx;
 	enum lbr_outcome jumps = LBR_UNKNOWN;
 
-	if (is_barred && barred->taken < 0)
+	if (is_blocked && blocked->taken < 0)
 		return LBR_NO_INSN;
 	switch (insn->flow) {
 	case LBR_FLOW_NEXT:
@@ -229,9 +229,9 @@ static u32 run_instruction(struct flow *f, u32 idx, struct lbr_known *m)
 	case LBR_FLOW_JCC:
 		if (!(m->flags_marks & LBR_MARK_STALE))
 			jumps = lbr_flags__outcome(m->flags, lbr_cfg__condition(f->cfg, idx));
-		if (jumps != LBR_FALSE && !(is_barred && barred->taken))
+		if (jumps != LBR_FALSE && !(is_blocked && blocked->taken))
 			go_to(f, insn->jump, m);
-		if (jumps == LBR_TRUE || (is_barred && !barred->taken))
+		if (jumps == LBR_TRUE || (is_blocked && !blocked->taken))
 			return LBR_NO_INSN;
 		break;
 	case LBR_FLOW_JMP:
@@ -255,7 +255,7 @@ static u32 run_instruction(struct flow *f, u32 idx, struct lbr_known *m)
 }
 
 /* From a kept state, to where this way ends or meets another. */
-static void run_way(struct flow *f, u32 idx, struct lbr_known *m)
+static void run_block(struct dataflow *f, u32 idx, struct lbr_known *m)
 {
 	do {
 		f->has_failed |= ++f->run->nr_steps > MAX_STEPS;
@@ -268,7 +268,7 @@ static void run_way(struct flow *f, u32 idx, struct lbr_known *m)
 	go_to(f, idx, m);
 }
 
-static void settle(struct flow *f, struct lbr_known *m)
+static void run_to_fixpoint(struct dataflow *f, struct lbr_known *m)
 {
 	bool any = true;
 
@@ -276,12 +276,12 @@ static void settle(struct flow *f, struct lbr_known *m)
 	while (any && !f->has_failed) {
 		any = false;
 		for (u32 idx = 0; idx < f->cfg->nr && !f->has_failed; idx++) {
-			if (!f->is_due[idx])
+			if (!f->is_pending[idx])
 				continue;
-			f->is_due[idx] = false;
+			f->is_pending[idx] = false;
 			any = true;
 			*m = *f->states[idx];
-			run_way(f, idx, m);
+			run_block(f, idx, m);
 		}
 	}
 }
@@ -293,16 +293,16 @@ static void settle(struct flow *f, struct lbr_known *m)
  */
 bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_known *m)
 {
-	struct flow f = {
+	struct dataflow f = {
 		.run = run, .cfg = cfg, .goal = goal,
 		.states = calloc(cfg->nr, sizeof(*f.states)),
-		.is_due = calloc(cfg->nr, sizeof(bool)),
+		.is_pending = calloc(cfg->nr, sizeof(bool)),
 		.leads_to_goal = goal == LBR_NO_INSN ? NULL : lbr_cfg__reach_back(cfg, goal),
 	};
 	bool reached;
 
-	if (f.states && f.is_due && cfg->nr)
-		settle(&f, m);
+	if (f.states && f.is_pending && cfg->nr)
+		run_to_fixpoint(&f, m);
 	else
 		f.has_failed = true;
 	run->gave_up = f.has_failed;
@@ -312,7 +312,7 @@ bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_
 	for (u32 idx = 0; f.states && idx < cfg->nr; idx++)
 		free(f.states[idx]);
 	free(f.states);
-	free(f.is_due);
+	free(f.is_pending);
 	bitmap_free(f.leads_to_goal);
 	free(f.result);
 	return reached;

@@ -7,7 +7,7 @@
 #include "lbrsnap/util/arch/x86/known_bytes.h"
 
 /* One side of a conditional, or with a @taken of -1 an instruction. */
-struct lbr_barred {
+struct lbr_blocked {
 	const struct lbr_cfg	*cfg;		/* NULL if nothing is barred */
 	u32			idx;
 	s8			taken;
@@ -18,12 +18,12 @@ struct lbr_run {
 	struct lbr_world	world;
 	int			nr_steps;	/* so far */
 	int			depth;		/* of callees that are being followed */
-	struct lbr_barred	barred;		/* no way goes through it */
+	struct lbr_blocked	blocked;	/* no way goes through it */
 	bool			gave_up;	/* the last run was too much work */
 };
 
 bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_known *m);
 bool lbr_run__enter(struct lbr_run *run, struct lbr_known *m);
-bool lbr_run__is_spent(const struct lbr_run *run);
+bool lbr_run__is_over_budget(const struct lbr_run *run);
 
 #endif /* __LBRSNAP_RUN_H */

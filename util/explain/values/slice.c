@@ -16,14 +16,14 @@
 
 /* In instructions, for one slice. */
 #define MAX_STEPS	1024
-#define MAX_MAKERS	48
+#define MAX_WRITERS	48
 #define FLAGS		LBR_OPERAND_NONE
 
 struct slicer {
 	struct lbr_slice	*slice;
 	struct lbr_cfg		*cfg;
-	u32			makers[MAX_MAKERS];	/* the definitions found so far */
-	int			nr_makers;
+	u32			writers[MAX_WRITERS];	/* the definitions found so far */
+	int			nr_writers;
 	u32			queue[MAX_STEPS];
 	int			nr_queued, nr_steps;
 	u8			*seen;			/* by instruction: in which search */
@@ -61,31 +61,31 @@ const struct lbr_operand *lbr_op__loaded(const struct lbr_op *op)
 	return is_memory(&op->dst) && reads_dst(op) ? &op->dst : NULL;
 }
 
-static bool defines(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *place)
+static bool defines(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *loc)
 {
 	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
 	bool is_call = cfg->insns[idx].flow == LBR_FLOW_CALL;
 
 	if (cfg->insns[idx].hook)
 		return false;
-	if (place->kind == FLAGS)
+	if (loc->kind == FLAGS)
 		return is_call || lbr_op__sets_flags(op);
-	if (place->kind == LBR_OPERAND_REG)
-		return is_call ? LBR_CALLER_SAVED & 1 << place->reg :
-				 lbr_op__writes_reg(op, place->reg);
-	return is_slot(&op->dst) && op->dst.reg == place->reg && op->dst.num == place->num &&
+	if (loc->kind == LBR_OPERAND_REG)
+		return is_call ? LBR_CALLER_SAVED & 1 << loc->reg :
+				 lbr_op__writes_reg(op, loc->reg);
+	return is_slot(&op->dst) && op->dst.reg == loc->reg && op->dst.num == loc->num &&
 	       lbr_op__writes_dst(op);
 }
 
-static void add_maker(struct slicer *s, u32 idx)
+static void add_writer(struct slicer *s, u32 idx)
 {
-	for (int i = 0; i < s->nr_makers; i++) {
-		if (s->makers[i] == idx)
+	for (int i = 0; i < s->nr_writers; i++) {
+		if (s->writers[i] == idx)
 			return;
 	}
-	s->is_cut |= s->nr_makers == MAX_MAKERS;
-	if (s->nr_makers < MAX_MAKERS)
-		s->makers[s->nr_makers++] = idx;
+	s->is_cut |= s->nr_writers == MAX_WRITERS;
+	if (s->nr_writers < MAX_WRITERS)
+		s->writers[s->nr_writers++] = idx;
 }
 
 static void enqueue(struct slicer *s, u32 idx)
@@ -101,28 +101,28 @@ static void enqueue(struct slicer *s, u32 idx)
 }
 
 /* A compiler that needs a 0 uses any register that a test has just found to be 0. */
-static bool finds_zero(struct lbr_cfg *cfg, u32 idx, bool taken, const struct lbr_operand *place)
+static bool finds_zero(struct lbr_cfg *cfg, u32 idx, bool taken, const struct lbr_operand *loc)
 {
 	u32 compare;
 
-	if (place->kind != LBR_OPERAND_REG || cfg->insns[idx].flow != LBR_FLOW_JCC ||
+	if (loc->kind != LBR_OPERAND_REG || cfg->insns[idx].flow != LBR_FLOW_JCC ||
 	    !lbr_cc__means_equal(lbr_cfg__condition(cfg, idx), taken))
 		return false;
 	compare = lbr_cfg__compare(cfg, idx);
 	return compare + 1 == idx && lbr_op__tests_register(lbr_cfg__op(cfg, compare)) &&
-	       lbr_cfg__op(cfg, compare)->dst.reg == place->reg;
+	       lbr_cfg__op(cfg, compare)->dst.reg == loc->reg;
 }
 
-static void step_back(struct slicer *s, u32 idx, const struct lbr_operand *place)
+static void step_back(struct slicer *s, u32 idx, const struct lbr_operand *loc)
 {
 	const struct lbr_insn *insns = s->cfg->insns;
 
-	if (!idx && place->kind == LBR_OPERAND_REG)
-		s->slice->parameters |= LBR_ARGUMENTS & 1 << place->reg;
-	if (idx && insns[idx].follows && !finds_zero(s->cfg, idx - 1, false, place))
+	if (!idx && loc->kind == LBR_OPERAND_REG)
+		s->slice->parameters |= LBR_ARGUMENTS & 1 << loc->reg;
+	if (idx && insns[idx].follows && !finds_zero(s->cfg, idx - 1, false, loc))
 		enqueue(s, idx - 1);
 	for (u32 at = insns[idx].first_jumper; at != LBR_NO_INSN; at = insns[at].next_jumper) {
-		if (!finds_zero(s->cfg, at, true, place))
+		if (!finds_zero(s->cfg, at, true, loc))
 			enqueue(s, at);
 	}
 	for (size_t i = 0; insns[idx].is_case && i < s->cfg->cases.nr; i++) {
@@ -132,25 +132,25 @@ static void step_back(struct slicer *s, u32 idx, const struct lbr_operand *place
 }
 
 /* Find what may have written @place last before @idx. */
-static void follow(struct slicer *s, u32 idx, const struct lbr_operand *place)
+static void follow(struct slicer *s, u32 idx, const struct lbr_operand *loc)
 {
 	s->search++;
 	s->nr_queued = 0;
-	step_back(s, idx, place);
+	step_back(s, idx, loc);
 	for (int i = 0; i < s->nr_queued; i++) {
 		u32 at = s->queue[i];
 
-		if (!at && place->kind == LBR_OPERAND_MEM && place->reg == LBR_REG_STACK &&
-		    place->num >= s->slice->slot) {
+		if (!at && loc->kind == LBR_OPERAND_MEM && loc->reg == LBR_REG_STACK &&
+		    loc->num >= s->slice->slot) {
 			s->slice->slot_reader = idx;
-			s->slice->slot = place->num;
+			s->slice->slot = loc->num;
 		}
-		if (!defines(s->cfg, at, place))
-			step_back(s, at, place);
+		if (!defines(s->cfg, at, loc))
+			step_back(s, at, loc);
 		/* Of the registers that a call spoils, only one holds its result. */
 		else if (s->cfg->insns[at].flow != LBR_FLOW_CALL ||
-			 (place->kind == LBR_OPERAND_REG && place->reg == LBR_REG_RESULT))
-			add_maker(s, at);
+			 (loc->kind == LBR_OPERAND_REG && loc->reg == LBR_REG_RESULT))
+			add_writer(s, at);
 	}
 }
 
@@ -168,11 +168,11 @@ static void follow_operand(struct slicer *s, u32 idx, const struct lbr_operand *
 		follow(s, idx, operand);
 }
 
-static void add_source(struct slicer *s, u32 idx)
+static void add_def(struct slicer *s, u32 idx)
 {
 	s->is_cut |= s->slice->nr == LBR_MAX_SLICE_INSNS;
 	if (s->slice->nr < LBR_MAX_SLICE_INSNS)
-		s->slice->sources[s->slice->nr++] = idx;
+		s->slice->defs[s->slice->nr++] = idx;
 }
 
 /* As "xor %eax, %eax" does. */
@@ -189,13 +189,13 @@ static void expand(struct slicer *s, u32 idx)
 		lbr_op__is_move(op) && (op->src.kind == LBR_OPERAND_REG || is_slot(&op->src));
 
 	if (s->cfg->insns[idx].flow == LBR_FLOW_CALL || (s->only_copies && !is_copy)) {
-		add_source(s, idx);
+		add_def(s, idx);
 		return;
 	}
 	if (!lbr_op__is_modelled(op))
 		return;
 	if (lbr_op__loaded(op))
-		add_source(s, idx);
+		add_def(s, idx);
 	if (lbr_op__is_select(op))
 		follow(s, idx, &(struct lbr_operand){ .kind = FLAGS });
 	if (ignores_operands(op))
@@ -213,7 +213,7 @@ static void expand(struct slicer *s, u32 idx)
 
 /* False if the slice is not whole. */
 static bool find(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx,
-		 const struct lbr_operand *place, bool only_copies)
+		 const struct lbr_operand *loc, bool only_copies)
 {
 	struct slicer s = {
 		.slice = slice, .cfg = cfg, .seen = calloc(cfg->nr, 1), .only_copies = only_copies,
@@ -222,9 +222,9 @@ static bool find(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx,
 	*slice = (struct lbr_slice){};
 	if (!s.seen)
 		return false;
-	follow(&s, idx, place);
-	for (int i = 0; i < s.nr_makers; i++)
-		expand(&s, s.makers[i]);
+	follow(&s, idx, loc);
+	for (int i = 0; i < s.nr_writers; i++)
+		expand(&s, s.writers[i]);
 	free(s.seen);
 	return !s.is_cut;
 }
@@ -244,9 +244,9 @@ void lbr_slice__of_register(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 id
 /* Of what @reg may hold a mere copy before @idx. False unless that is all in @slice. */
 bool lbr_slice__of_copy(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
-	const struct lbr_operand place = { .kind = LBR_OPERAND_REG, .reg = reg };
+	const struct lbr_operand loc = { .kind = LBR_OPERAND_REG, .reg = reg };
 
-	return reg != LBR_NO_REG && find(slice, cfg, idx, &place, true) && slice->nr &&
+	return reg != LBR_NO_REG && find(slice, cfg, idx, &loc, true) && slice->nr &&
 	       !slice->parameters && !slice->slot_reader;
 }
 
@@ -255,7 +255,7 @@ u32 lbr_cfg__sole_def(struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
 	struct lbr_slice slice;
 
-	return lbr_slice__of_copy(&slice, cfg, idx, reg) && slice.nr == 1 ? slice.sources[0] :
+	return lbr_slice__of_copy(&slice, cfg, idx, reg) && slice.nr == 1 ? slice.defs[0] :
 									    LBR_NO_INSN;
 }
 

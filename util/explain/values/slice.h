@@ -9,7 +9,7 @@
 #define LBR_MAX_SLICE_INSNS 16
 
 struct lbr_slice {
-	u32	sources[LBR_MAX_SLICE_INSNS];	/* loads and calls, nearest first */
+	u32	defs[LBR_MAX_SLICE_INSNS];	/* loads and calls, nearest first */
 	int	nr;
 	u16	parameters;			/* a mask of the registers that they came in */
 	/* It reads a word of the stack that the function has not written; or 0. */

@@ -12,15 +12,16 @@
 static u32 find_masking(struct lbr_cfg *cfg, u32 compare)
 {
 	const struct lbr_op *op = lbr_cfg__op(cfg, compare), *before;
-	u32 writer = lbr_cfg__writer(cfg, compare, &op->dst);
+	u32 def = lbr_cfg__writer(cfg, compare, &op->dst);
 
-	if (!lbr_op__compares_numbers(op) || writer == LBR_NO_INSN)
+	if (!lbr_op__compares_numbers(op) || def == LBR_NO_INSN)
 		return LBR_NO_INSN;
-	before = lbr_cfg__op(cfg, writer);
-	return lbr_op__masks(before) && before->dst.size >= sizeof(u32) ? writer : LBR_NO_INSN;
+	before = lbr_cfg__op(cfg, def);
+	return lbr_op__masks(before) && before->dst.size >= sizeof(u32) ? def : LBR_NO_INSN;
 }
 
-struct lbr_value_query *lbr_value_query__new(const struct lbr_case *c, const struct lbr_check *check)
+struct lbr_value_query *lbr_value_query__new(const struct lbr_case *c,
+					     const struct lbr_check *check)
 {
 	struct lbr_value_query *q = zalloc(sizeof(*q));
 
@@ -47,8 +48,8 @@ static bool has_reading(const struct lbr_check_values *vals, const char *name)
 	return false;
 }
 
-void lbr_value_query__add(struct lbr_value_query *q, const char *name, const struct lbr_scalar *value,
-			  bool is_probed)
+void lbr_value_query__add(struct lbr_value_query *q, const char *name,
+			  const struct lbr_scalar *value, bool is_probed)
 {
 	struct lbr_check_values *vals = q->vals;
 	struct lbr_reading *reading = &vals->readings[vals->nr_readings];
@@ -71,13 +72,13 @@ void lbr_value_query__add(struct lbr_value_query *q, const char *name, const str
 	vals->nr_readings++;
 }
 
-struct lbr_moment lbr_value_query__moment(struct lbr_value_query *q, u32 idx, u64 frame_size)
+struct lbr_eval_ctx lbr_value_query__ctx(struct lbr_value_query *q, u32 idx, u64 frame_size)
 {
 	u64 addr = q->cfg->insns[idx].addr;
 
-	return (struct lbr_moment){
+	return (struct lbr_eval_ctx){
 		.lines = q->c->lines, .func = lbr_cfg__part(q->cfg, addr), .addr = addr,
-		.state = &q->state, .world = &q->entry.run.world, .frame_size = frame_size,
+		.state = &q->state, .world = &q->replay.run.world, .frame_size = frame_size,
 	};
 }
 
@@ -89,8 +90,9 @@ static bool has_lower_case(const char *name)
 }
 
 /* The next variable from *@from on that has no value yet, and that DWARF can find at @at. */
-bool lbr_value_query__next_missing(const struct lbr_value_query *q, const struct lbr_moment *at,
-				   const char **from, char name[LBR_MAX_NAME], struct lbr_scalar *value)
+bool lbr_value_query__next_missing(const struct lbr_value_query *q, const struct lbr_eval_ctx *at,
+				   const char **from, char name[LBR_MAX_NAME],
+				   struct lbr_scalar *value)
 {
 	size_t len;
 
@@ -98,13 +100,13 @@ bool lbr_value_query__next_missing(const struct lbr_value_query *q, const struct
 		scnprintf(name, LBR_MAX_NAME, "%.*s", (int)len, *from);
 		*from += len;
 		if (len < LBR_MAX_NAME && has_lower_case(name) && !has_reading(q->known, name) &&
-		    lbr_moment__evaluate(at, &q->check->place.at, name, value))
+		    lbr_eval_ctx__evaluate(at, &q->check->place.at, name, value))
 			return true;
 	}
 	return false;
 }
 
-void lbr_value_query__read(struct lbr_value_query *q, const struct lbr_moment *at, bool is_probed)
+void lbr_value_query__read(struct lbr_value_query *q, const struct lbr_eval_ctx *at, bool is_probed)
 {
 	const char *next = q->text;
 	struct lbr_scalar value;
@@ -120,7 +122,7 @@ void lbr_value_query__read(struct lbr_value_query *q, const struct lbr_moment *a
 /* From the stack pointer of the state up to where it was before the call. 0 if not known. */
 u64 lbr_value_query__frame_size(const struct lbr_value_query *q)
 {
-	const struct lbr_world *w = &q->entry.run.world;
+	const struct lbr_world *w = &q->replay.run.world;
 	struct lbr_word top = q->state.regs[LBR_REG_STACK];
 
 	return lbr_word__has(top, WORD) ? w->frames[w->nr_frames - 1] + WORD - top.num : 0;
@@ -130,7 +132,7 @@ u64 lbr_value_query__frame_size(const struct lbr_value_query *q)
 void lbr_value_query__operands(struct lbr_value_query *q, struct lbr_word words[2])
 {
 	const struct lbr_op *op = lbr_cfg__op(q->cfg, q->compare);
-	struct lbr_world *w = &q->entry.run.world;
+	struct lbr_world *w = &q->replay.run.world;
 
 	words[0] = lbr_known__operand(&q->state, w, lbr_cfg__machine_insn(q->cfg, q->compare),
 				      &op->dst);

@@ -15,22 +15,24 @@ struct lbr_value_query {
 	u32			idx, compare;
 	u32			masking;	/* what masked the compared value, or LBR_NO_INSN */
 	char			text[LBR_MAX_TEXT];	/* its operands, or "" */
-	struct lbr_entry	entry;
+	struct lbr_arg_replay	replay;
 	struct lbr_known	state;
-	struct lbr_check_values	*vals;	/* NULL while a probe is planned */
+	struct lbr_check_values	*vals;		/* NULL while a probe is planned */
 	const struct lbr_check_values *known;
 	int			nr_missing;	/* variables that a probe would find */
 };
 
-struct lbr_value_query *lbr_value_query__new(const struct lbr_case *c, const struct lbr_check *check);
-struct lbr_moment lbr_value_query__moment(struct lbr_value_query *q, u32 idx, u64 frame_size);
+struct lbr_value_query *lbr_value_query__new(const struct lbr_case *c,
+					     const struct lbr_check *check);
+struct lbr_eval_ctx lbr_value_query__ctx(struct lbr_value_query *q, u32 idx, u64 frame_size);
 u64 lbr_value_query__frame_size(const struct lbr_value_query *q);
-bool lbr_value_query__next_missing(const struct lbr_value_query *q, const struct lbr_moment *at,
+bool lbr_value_query__next_missing(const struct lbr_value_query *q, const struct lbr_eval_ctx *at,
 				   const char **from, char name[LBR_MAX_NAME],
 				   struct lbr_scalar *value);
-void lbr_value_query__add(struct lbr_value_query *q, const char *name, const struct lbr_scalar *value,
-			  bool is_probed);
-void lbr_value_query__read(struct lbr_value_query *q, const struct lbr_moment *at, bool is_probed);
+void lbr_value_query__add(struct lbr_value_query *q, const char *name,
+			  const struct lbr_scalar *value, bool is_probed);
+void lbr_value_query__read(struct lbr_value_query *q, const struct lbr_eval_ctx *at,
+			   bool is_probed);
 void lbr_value_query__operands(struct lbr_value_query *q, struct lbr_word words[2]);
 
 /* In probed.c */

@@ -12,12 +12,12 @@
 
 static void read_replayed_at(struct lbr_value_query *q, u32 idx)
 {
-	struct lbr_moment at;
+	struct lbr_eval_ctx at;
 
-	if (idx == LBR_NO_INSN || !lbr_entry__run_to(&q->entry, q->cfg, idx, &q->state))
+	if (idx == LBR_NO_INSN || !lbr_arg_replay__run_to(&q->replay, q->cfg, idx, &q->state))
 		return;
-	at = lbr_value_query__moment(q, idx, lbr_value_query__frame_size(q));
-	memcpy(at.entry_regs, q->entry.state.regs, sizeof(at.entry_regs));
+	at = lbr_value_query__ctx(q, idx, lbr_value_query__frame_size(q));
+	memcpy(at.entry_regs, q->replay.state.regs, sizeof(at.entry_regs));
 	lbr_value_query__read(q, &at, false);
 }
 
@@ -25,16 +25,16 @@ static void read_replayed_at(struct lbr_value_query *q, u32 idx)
  * A replay that goes the other way at the check has gone wrong somewhere. After
  * an indirect call it must positively go the right way.
  */
-static bool agrees_with_record(struct lbr_value_query *q)
+static bool agrees_with_verdict(struct lbr_value_query *q)
 {
 	s8 taken = q->check->place.site.taken;
 	enum lbr_outcome outcome;
 
-	if (!lbr_entry__run_to(&q->entry, q->cfg, q->idx, &q->state))
+	if (!lbr_arg_replay__run_to(&q->replay, q->cfg, q->idx, &q->state))
 		return false;
 	outcome = lbr_flags__outcome(q->state.flags, lbr_cfg__op(q->cfg, q->idx)->cc);
 	if (outcome == LBR_UNKNOWN)
-		return !q->entry.is_indirect;
+		return !q->replay.is_indirect;
 	return taken < 0 || outcome == (taken ? LBR_TRUE : LBR_FALSE);
 }
 
@@ -51,11 +51,11 @@ static void read_replayed(struct lbr_value_query *q)
 /* The operands, by a run from the entry, which also finds a value as it was before its mask. */
 static bool run_to_operands(struct lbr_value_query *q, struct lbr_word words[2])
 {
-	if (!lbr_entry__run_to(&q->entry, q->cfg, q->compare, &q->state))
+	if (!lbr_arg_replay__run_to(&q->replay, q->cfg, q->compare, &q->state))
 		return false;
 	lbr_value_query__operands(q, words);
 	if (q->masking != LBR_NO_INSN &&
-	    lbr_entry__run_to(&q->entry, q->cfg, q->masking, &q->state))
+	    lbr_arg_replay__run_to(&q->replay, q->cfg, q->masking, &q->state))
 		words[0] = q->state.regs[lbr_cfg__op(q->cfg, q->masking)->dst.reg];
 	return true;
 }
@@ -66,10 +66,10 @@ static void add_proof(struct lbr_value_query *q, const struct lbr_snapshot *snap
 {
 	struct lbr_comparison comparison = {
 		.c = q->c, .site = &q->check->place.site, .compare = q->compare, .hint = q->text,
-		.world = &q->entry.run.world, .snap = snap,
+		.world = &q->replay.run.world, .snap = snap,
 	};
 
-	lbr_entry__blank(&q->entry, &q->c->lines->recording->text);
+	lbr_arg_replay__blank(&q->replay, &q->c->lines->recording->text);
 	if (q->masking != LBR_NO_INSN)
 		comparison.masking = lbr_cfg__op(q->cfg, q->masking);
 	if (!run_to_operands(q, comparison.words) ||
@@ -89,14 +89,15 @@ static void add_proof(struct lbr_value_query *q, const struct lbr_snapshot *snap
 	}
 }
 
-static void read_check(struct lbr_value_query *q, const struct lbr_snapshot *snap, bool is_innermost)
+static void read_check(struct lbr_value_query *q, const struct lbr_snapshot *snap,
+		       bool is_innermost)
 {
 	struct lbr_word operands[2] = {};
 	bool is_probed = lbr_value_query__read_probe(q, snap, operands);
 
 	/* The calls that led here are known only of the run before the probe. */
 	if (!lbr_saved__find(snap, LBR_PIECE_CHECK_REGS) &&
-	    lbr_entry__replay(&q->entry, q->c, q->check, snap) && agrees_with_record(q)) {
+	    lbr_arg_replay__start(&q->replay, q->c, q->check, snap) && agrees_with_verdict(q)) {
 		read_replayed(q);
 		run_to_operands(q, operands);
 	}

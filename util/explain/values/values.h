@@ -60,7 +60,7 @@ struct lbr_check_values {
 	struct lbr_reading	readings[LBR_MAX_READINGS];
 	struct lbr_knob		knobs[LBR_MAX_KNOBS];
 	int			nr_readings, nr_knobs;
-	char proof[LBR_MAX_TEXT]; /* what the path shows to have held, or "" */
+	char			proof[LBR_MAX_TEXT];	/* from fields.c, or "" */
 	char			comment[LBR_MAX_TEXT];	/* above the innermost check that has one */
 };
 

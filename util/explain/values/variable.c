@@ -15,9 +15,9 @@
 	for (int more = !dwarf_child(parent, child); more; more = !dwarf_siblingof(child, child))
 
 /* The object that a part of an expression stands for. */
-struct object {
+struct lvalue {
 	Dwarf_Die	type;
-	Dwarf_Die *variable; /* that it is a part of; or NULL, and @pointer leads to it */
+	Dwarf_Die	*variable;	/* that holds it; or NULL, and @pointer leads to it */
 	struct lbr_term	pointer;
 	u64		offset;
 	int		first_bit, nr_bits;	/* of a bit field */
@@ -92,7 +92,7 @@ static u64 number_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formudata(dwarf_attr(die, name, &attr), &number) ? 0 : number;
 }
 
-static bool enter_member(struct object *o, Dwarf_Die *member)
+static bool enter_member(struct lvalue *o, Dwarf_Die *member)
 {
 	u64 bit = number_of(member, DW_AT_data_bit_offset);
 
@@ -109,12 +109,12 @@ static bool enter_member(struct object *o, Dwarf_Die *member)
 	return o->nr_bits >= 0 && o->nr_bits <= 64 - o->first_bit;
 }
 
-static bool find_member(struct object *o, const char *name, int depth)
+static bool find_member(struct lvalue *o, const char *name, int depth)
 {
 	Dwarf_Die child;
 
 	for_each_child(&o->type, &child) {
-		struct object inner = *o;
+		struct lvalue inner = *o;
 
 		if (dwarf_tag(&child) != DW_TAG_member ||
 		    (dwarf_diename(&child) && !die_compare_name(&child, name)) ||
@@ -130,10 +130,10 @@ static bool find_member(struct object *o, const char *name, int depth)
 }
 
 /* An extern has no location in its user's unit, so the symbol table must do. */
-static bool locate(const struct lbr_moment *at, const struct object *o, u8 size,
+static bool locate(const struct lbr_eval_ctx *at, const struct lvalue *o, u8 size,
 		   struct lbr_location *location)
 {
-	struct lbr_debuginfo *di = lbr_moment__chain(at)->debuginfo;
+	struct lbr_debuginfo *di = lbr_eval_ctx__inlines(at)->debuginfo;
 	u64 addr;
 
 	*location = (struct lbr_location){ o->pointer, true };
@@ -141,13 +141,13 @@ static bool locate(const struct lbr_moment *at, const struct object *o, u8 size,
 	if (!o->variable)
 		return true;
 	if (!dwarf_hasattr(o->variable, DW_AT_declaration))
-		return lbr_moment__locate(at, o->variable, o->offset, size, location);
+		return lbr_eval_ctx__locate(at, o->variable, o->offset, size, location);
 	addr = at->func->module ? 0 : lbr_debuginfo__symbol(di, dwarf_diename(o->variable), size);
 	location->term.word = lbr_word__of(addr - di->text + at->lines->recording->meta.text, 0);
 	return addr;
 }
 
-static bool read_object(const struct lbr_moment *at, const struct object *o, u8 size,
+static bool read_object(const struct lbr_eval_ctx *at, const struct lvalue *o, u8 size,
 			struct lbr_term *term)
 {
 	struct lbr_location location;
@@ -163,9 +163,9 @@ static bool read_object(const struct lbr_moment *at, const struct object *o, u8 
 	return true;
 }
 
-static bool follow_pointer(const struct lbr_moment *at, struct object *o)
+static bool follow_pointer(const struct lbr_eval_ctx *at, struct lvalue *o)
 {
-	struct object target = {};
+	struct lvalue target = {};
 
 	if (dwarf_tag(&o->type) != DW_TAG_pointer_type ||
 	    !die_get_real_type(&o->type, &target.type) ||
@@ -176,7 +176,7 @@ static bool follow_pointer(const struct lbr_moment *at, struct object *o)
 }
 
 /* A kuid_t and its like are numbers in a struct of one member. */
-static void unwrap(struct object *o)
+static void unwrap(struct lvalue *o)
 {
 	Dwarf_Die member, other;
 
@@ -205,7 +205,7 @@ void lbr_scalar__set(struct lbr_scalar *value, u64 num)
 		value->label = label_of(&value->type, value);
 }
 
-static bool read_scalar(const struct lbr_moment *at, struct object *o, struct lbr_scalar *value)
+static bool read_scalar(const struct lbr_eval_ctx *at, struct lvalue *o, struct lbr_scalar *value)
 {
 	int tag = dwarf_tag(&o->type), size = dwarf_bytesize(&o->type);
 	struct lbr_term term;
@@ -251,12 +251,12 @@ static bool is_in_force(Dwarf_Die *variable, Dwarf_Die *scope, u64 pc)
 }
 
 /* As the function of @scope would see it. False unless it is a number that DWARF can find. */
-bool lbr_moment__evaluate(const struct lbr_moment *at, const struct lbr_inline *scope,
-			  const char *expression, struct lbr_scalar *value)
+bool lbr_eval_ctx__evaluate(const struct lbr_eval_ctx *at, const struct lbr_inline *scope,
+			    const char *expression, struct lbr_scalar *value)
 {
 	Dwarf_Die function = scope->die, variable;
-	struct object o = { .variable = &variable };
-	const struct lbr_inlines *inlines = function.addr ? lbr_moment__chain(at) : NULL;
+	struct lvalue o = { .variable = &variable };
+	const struct lbr_inlines *inlines = function.addr ? lbr_eval_ctx__inlines(at) : NULL;
 	char name[MAX_NAME];
 	int nr;
 

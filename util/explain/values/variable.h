@@ -8,11 +8,11 @@
 #include "lbrsnap/util/arch/x86/known_bytes.h"
 
 /* The machine as it is before one instruction. */
-struct lbr_moment {
+struct lbr_eval_ctx {
 	struct lbr_lines		*lines;
 	const struct lbr_func		*func;
 	u64				addr;
-	const struct lbr_known	*state;
+	const struct lbr_known		*state;
 	struct lbr_world		*world;
 	struct lbr_word			entry_regs[LBR_NR_REGS];
 	/* The stack pointer before the call is this far above the present one; 0 if not known. */
@@ -29,8 +29,8 @@ struct lbr_scalar {
 };
 
 void lbr_scalar__set(struct lbr_scalar *value, u64 num);
-bool lbr_moment__evaluate(const struct lbr_moment *at, const struct lbr_inline *scope,
-			  const char *expression, struct lbr_scalar *value);
+bool lbr_eval_ctx__evaluate(const struct lbr_eval_ctx *at, const struct lbr_inline *scope,
+			    const char *expression, struct lbr_scalar *value);
 
 /* A word and a number to add to it, apart, so that the word keeps its name. */
 struct lbr_term {
@@ -45,8 +45,8 @@ struct lbr_location {
 };
 
 /* In location.c */
-bool lbr_moment__locate(const struct lbr_moment *at, Dwarf_Die *variable, u64 offset, u8 size,
-			struct lbr_location *location);
-const struct lbr_inlines *lbr_moment__chain(const struct lbr_moment *at);
+bool lbr_eval_ctx__locate(const struct lbr_eval_ctx *at, Dwarf_Die *variable, u64 offset, u8 size,
+			  struct lbr_location *location);
+const struct lbr_inlines *lbr_eval_ctx__inlines(const struct lbr_eval_ctx *at);
 
 #endif /* __LBRSNAP_VARIABLE_H */
