@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Slices, guards and helpers' results over assembled functions; the order of knobs; masks. */
 #include <linux/capability.h>
 #include "lbrsnap/util/explain/values/knob_search.h"
 #include "lbrsnap/util/explain/values/guards.h"
@@ -16,7 +17,7 @@ FUNCTION(knob_spilled, "mov (%rsi), %rcx; mov %rdi, %rbx; knob_load: mov 8(%rcx)
 		       "shr $12, %rax; mov %rax, 8(%rsp); call knob_callee; cmp 8(%rsp), %rbx\n"
 		       "knob_test: ja 1f; nop; 1: ret");
 
-/* The example at the top of guards.c, and a way into the check that a parameter chooses. */
+/* The example at the top of guards.c, with a test of a parameter that bypasses the guard. */
 LABEL(knob_passed);
 LABEL(knob_rejoins);
 LABEL(knob_bypass);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A program's tries at a value are routine, even if the record of one was lost. */
+/* A program's search for a value that works is routine, even if one try has no exact verdict. */
 #include <errno.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/explain/causes.h"
@@ -37,6 +37,6 @@ void lbr_unit__main_cause(void)
 {
 	expect(!has_main_cause(LBR_INTERRUPTED));
 	expect(!has_main_cause(LBR_AMBIGUOUS));
-	/* Another check has refused it, so it is no mere try at the same limit. */
+	/* A different check refused the second call, so it is not another try at the same limit. */
 	expect(has_main_cause(LBR_EXACT));
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Which arguments --baseline takes to be the same object in two runs. */
 #include "lbrsnap/util/explain/object.h"
 #include "unit.h"
 #include "util/debug.h"

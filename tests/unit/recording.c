@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the writer is given, the reader gives back; and of a file cut anywhere, a first part. */
+/* The reader returns what the writer was given, or a prefix of it if the file is cut anywhere. */
 #include <errno.h>
 #include <unistd.h>
 #include "lbrsnap/util/recording/recording.h"
@@ -170,7 +170,7 @@ static int feed(const struct perf_event_header *record, void *rec)
 	return lbr_recording__feed(rec, record, &problem);
 }
 
-/* Its snapshots gain LBR_SNAP_PROBED, and its counts the process of their key's first snapshot. */
+/* Format 1: snapshots gain LBR_SNAP_PROBED, and counts the process of their first snapshot. */
 static void upgrade_format_1(void)
 {
 	static const struct lbr_recording_ops old_ops = {

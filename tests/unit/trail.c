@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The way back from a command's status, over made-up processes. */
+/* The trail from a command's status to its reason, over made-up processes. */
 #include <signal.h>
 #include <sys/wait.h>
 #include <linux/kernel.h>
@@ -131,19 +131,22 @@ static void test_children(struct scenario *s)
 	run(s, SECOND, "rmdir", EBUSY, 1);
 	expect(end(s, EXIT(32)) == reason && is_sure(s));
 
-	/* It fails with the same one, as it finds nothing to remove. That may be a step, though. */
+	/* A trap fails with the same status, finding nothing to remove. It could be a real step. */
 	begin(s);
 	reason = run(s, FIRST, "mount", EPERM, 1);
 	run(s, SECOND, "rmdir", ENOENT, 1);
 	expect(end(s, EXIT(1)) == reason && !is_sure(s));
 
-	/* The parent passes a status on, and tidies up without a word. */
+	/* The parent passes a status on, and its clean-up fails without a complaint. */
 	begin(s);
 	reason = run(s, FIRST, "execve", ENOENT, 1);
 	fail(s, SHELL, "rmdir", ENOTEMPTY, false)->evidence = LBR_EVIDENCE_ASKED;
 	expect(end(s, EXIT(1)) == reason && is_sure(s));
 
-	/* A program goes on after a failure and a child's, and then hides its last one. */
+	/*
+	 * A program survives its own failure and a child's, and then fails without naming the
+	 * errno.
+	 */
 	begin(s);
 	fail(s, SHELL, "connect", ECONNREFUSED, true);
 	run(s, FIRST, "statx", EACCES, 2);

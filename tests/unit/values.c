@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The replay of arguments over assembled functions, and the parsing of a check's source. */
 #include "lbrsnap/util/explain/values/arg_replay.h"
 #include "assemble.h"
 #include "unit.h"

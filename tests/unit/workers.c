@@ -12,7 +12,7 @@
 /* More than workers may be ahead of the reader. */
 #define NR_SNAPSHOTS	(1 << NR_FORKS)
 
-/* Each fork may skip two nops, so that there are many distinct records of one failure. */
+/* Each fork may skip two nops, so that one failure has many distinct branch stacks. */
 FUNCTION(forking,
 	"		.rept 11; test %edi, %edi; js 1f; nop; nop; 1: ; .endr\n"
 	"		test %esi, %esi\n"

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A good run has a failure too if the same call gave the same error on the same object, by what
- * may be the same check. Nothing is compared that another boot or host would change.
+ * A failure is in the baseline if the good run has the same call with the same error on the same
+ * object, at what may be the same check. Nothing is compared that another boot or host would
+ * change.
  */
 #include <linux/kernel.h>
 #include "baseline.h"
@@ -21,7 +22,7 @@ void lbr_baseline__init(struct lbr_baseline *baseline)
 	baseline->report.fills = baseline;
 }
 
-/* True if the key names an object. */
+/* Returns true if the key includes an object, such as a path or a port. */
 static bool make_key(struct lbr_key *key, const struct lbr_snapshot *snap, bool with_object)
 {
 	const struct lbr_target *target = snap->target;
@@ -58,7 +59,7 @@ static int add_to_call(struct lbr_baseline *baseline, const struct lbr_explanati
 	return call->all.nr < MAX_PATHS ? lbr_array__push(&call->all, expl) : 0;
 }
 
-/* Under two keys, as the other recording may have no arguments. */
+/* Adds a failure with its object and without, as the other recording may have no arguments. */
 int lbr_baseline__add(struct lbr_baseline *baseline, const struct lbr_explanation *expl,
 		      const struct lbr_snapshot *snap)
 {
@@ -71,7 +72,7 @@ int lbr_baseline__add(struct lbr_baseline *baseline, const struct lbr_explanatio
 	return err;
 }
 
-/* Without a compiler's suffix, such as ".isra.0". */
+/* Compares function names without a compiler's suffix, such as ".isra.0". */
 static bool is_same_name(const char *a, const char *b)
 {
 	return a && b && strcspn(a, ".") == strcspn(b, ".") && !strncmp(a, b, strcspn(a, "."));
@@ -116,13 +117,17 @@ static bool share_place(const struct lbr_explanation *a, const struct lbr_explan
 	return false;
 }
 
-/* Is its check surely among its places? Only then can those tell it from another failure. */
+/* Is the check certainly among the places of @expl? If not, they prove no difference. */
 static bool lists_check(const struct lbr_explanation *expl)
 {
 	return lbr_confidence__is_exhaustive(&expl->placed.confidence);
 }
 
-/* One record that an interrupt has spoiled must not stand for every check of its call. */
+/*
+ * May @expl be at the same check as one of the good run's failures in @call? A good run's failure
+ * with an unknown check matches everything only if no other has a known check. Otherwise one
+ * overwritten branch stack would hide every new failure of that call.
+ */
 static bool may_be_among(const struct lbr_baseline_call *call, const struct lbr_explanation *expl)
 {
 	bool can_tell = false;
@@ -135,7 +140,7 @@ static bool may_be_among(const struct lbr_baseline_call *call, const struct lbr_
 	return !can_tell || !lists_check(expl);
 }
 
-/* @snap is of @input, and has the explanation @expl. */
+/* Does the good run have the failure @snap, which is from @input and explained by @expl? */
 bool lbr_baseline__has(struct lbr_baseline *baseline, const struct lbr_input *input,
 		       const struct lbr_explanation *expl, const struct lbr_snapshot *snap)
 {
@@ -152,7 +157,7 @@ bool lbr_baseline__has(struct lbr_baseline *baseline, const struct lbr_input *in
 	return may_be_among(&baseline->entries.at[index], expl);
 }
 
-/* The caller ends its report. */
+/* The caller must call lbr_report__exit() on baseline->report itself. */
 void lbr_baseline__exit(struct lbr_baseline *baseline)
 {
 	lbr_array__for_each(&baseline->entries, call)

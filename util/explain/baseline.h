@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The failures of a good run, to tell which of another's are new. */
+/* report --baseline: the failures of a good run, to tell which failures of a bad run are new. */
 #ifndef __LBRSNAP_BASELINE_H
 #define __LBRSNAP_BASELINE_H
 
@@ -8,9 +8,10 @@
 struct lbr_baseline_call;
 
 struct lbr_baseline {
-	struct lbr_report	report;		/* of the good run; its @fills is this */
-	struct lbr_keymap	calls;		/* to indices of @ways */
-	/* For each call, error and object, the explanations that it has had. */
+	struct lbr_report	report;		/* its @fills points back here */
+	/* By call, error and object: an index of @entries. */
+	struct lbr_keymap	calls;
+	/* The explanations that each of those keys has had in the good run. */
 	LBR_ARRAY(struct lbr_baseline_call) entries;
 	struct lbr_key		key;
 };

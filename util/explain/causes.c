@@ -19,7 +19,7 @@ struct count_row {
 	struct lbr_process process;
 };
 
-/* By names, which mean the same in every boot of a kernel. */
+/* A place goes into the key by names, as addresses differ between boots. */
 static void add_place(struct lbr_key *key, const struct lbr_place *place)
 {
 	lbr_key__add(key, !!place->symbol);
@@ -58,12 +58,12 @@ static void add_verdict(struct lbr_key *key, const struct lbr_explanation *expl)
 		lbr_array__for_each(&expl->placed.candidates, place)
 			add_place(key, place);
 	}
-	/* Where there is nothing to decide, paths are all that tell snapshots apart. */
+	/* Without a check to group by, make each distinct path a cause of its own. */
 	if (lbr_verdict__has(verdict, LBR_DOUBT_NO_FAILURE | LBR_DOUBT_NO_CONDITIONALS))
 		lbr_key__add(key, (uintptr_t)expl);
 }
 
-/* Start the report's key afresh, with what --sort adds to it. */
+/* Resets report->key, and adds the fields by which --sort splits a cause. */
 static struct lbr_key *begin_key(struct lbr_report *report, const struct lbr_process *process)
 {
 	struct lbr_key *key = &report->key;
@@ -177,7 +177,7 @@ static int keep_sample(struct lbr_report *report, struct lbr_path_count *path,
 	return copy ? lbr_snapshot__copy(copy, snap) : -ENOMEM;
 }
 
-/* A cause is announced again once a probe has read its values. */
+/* Keeps the first snapshot that has a probe's values, and shows its cause again with them. */
 static int keep_probed(struct lbr_report *report, struct lbr_cause *cause,
 		       const struct lbr_snapshot *snap)
 {
@@ -193,7 +193,11 @@ static int keep_probed(struct lbr_report *report, struct lbr_cause *cause,
 	return report->on_cause(cause);
 }
 
-/* Until scores find a better one, the first that is new is the cause's example. */
+/*
+ * Adds @snap to the baseline that is being built, or looks it up in the one that was given. The
+ * first snapshot that the baseline lacks becomes the cause's example, until
+ * lbr_failure__note_score() finds a better one.
+ */
 static int compare_with_baseline(const struct count_row *row, const struct lbr_snapshot *snap,
 				 bool *is_known)
 {
@@ -221,7 +225,7 @@ static int remember_key(struct lbr_input *input, u64 key, const struct lbr_expla
 	return hashmap__add(&input->repeats, key, expl);
 }
 
-/* Is it one of those among which routine failures and the main one are told? */
+/* Does @snap get a score, to tell routine failures from the main one? Only in the first input. */
 static bool is_scored(const struct lbr_input *input, const struct lbr_snapshot *snap)
 {
 	const struct lbr_meta *meta = &input->recording.meta;
@@ -231,7 +235,7 @@ static bool is_scored(const struct lbr_input *input, const struct lbr_snapshot *
 	return meta->has_routine || (meta->has_command && snap->flags & LBR_SNAP_FAILED);
 }
 
-/* Of a service's failures, only one that shows signs of mattering is worth an interruption. */
+/* Shows a new cause at once. Without a command, a failure must score 0 or more for that. */
 static int announce(struct lbr_report *report, struct lbr_cause *cause,
 		    const struct lbr_failure *failure)
 {
@@ -249,6 +253,7 @@ static int announce(struct lbr_report *report, struct lbr_cause *cause,
 	return report->on_cause(cause);
 }
 
+/* The reader calls this when a note says what a program did after the failure @sample. */
 int lbr_causes__add_evidence(struct lbr_recording *rec, u64 sample, u32 evidence)
 {
 	struct lbr_input *input = rec->arg;
@@ -272,7 +277,7 @@ int lbr_causes__add_snapshot(struct lbr_recording *rec, const struct lbr_snapsho
 	bool is_known = false;
 	int err;
 
-	/* Counts of other processes may refer to this snapshot's path, even if it is not wanted. */
+	/* Even if it is not selected, --summary counts of selected processes may refer to it. */
 	if (!wanted && !counts_refer)
 		return 0;
 	if (wanted && !counts_refer && is_scored(input, snap) &&

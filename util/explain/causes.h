@@ -1,5 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What recordings amount to: causes, and the distinct paths that lead to each. */
+/*
+ * A report, and the types that it is made of:
+ *
+ *	lbr_input	one recording
+ *	lbr_explanation	the verdict on one distinct path, shared by all snapshots with that path
+ *	lbr_cause	the snapshots whose explanations have the same error and place
+ *
+ * report.c reads the inputs, explanation.c explains each snapshot, causes.c counts it, and order.c
+ * sorts the result.
+ */
 #ifndef __LBRSNAP_CAUSES_H
 #define __LBRSNAP_CAUSES_H
 
@@ -11,7 +20,7 @@
 #include "selection.h"
 #include "workers.h"
 
-/* So that memory grows with distinct paths alone, these are the most that each keeps. */
+/* Limits, so that memory grows with the number of distinct paths and not of snapshots. */
 #define LBR_MAX_SAMPLES		16
 #define LBR_MAX_PROCESSES	64
 #define LBR_MAX_SAMPLE_BYTES	(64 << 20)	/* in a whole report */
@@ -21,15 +30,16 @@ struct lbr_input {
 	struct lbr_recording	recording;
 	struct lbr_lines	lines;
 	struct lbr_report	*report;
-	struct hashmap		alike_targets;	/* for the memo, by target */
-	struct hashmap		alike_code;	/* likewise, by cfg: the text's generation then */
+	struct hashmap		alike_targets;	/* memo.c: the first equivalent of each target */
+	/* For memo.c: by cfg, the generation of the text that last matched it. */
+	struct hashmap		alike_code;
 	struct hashmap		repeats;	/* explanations, by the key of --summary */
 	struct lbr_workers	*workers;	/* or NULL */
 	u64			nr_explained;	/* snapshots that the memo did not know */
 	u32			number;
-	u32			host;		/* the number of the first input from there */
-	bool			is_referred_to;	/* by an explanation, so that its text must stay */
-	bool			lacks_kept;	/* lines for a verdict, though it keeps some */
+	u32			host;		/* @number of the first input from the same host */
+	bool			is_referred_to;	/* by an explanation, so its text must stay */
+	bool			lacks_kept;	/* some verdict has no kept lines in the file */
 };
 
 /* One distinct path, with the verdict on it. */
@@ -38,13 +48,13 @@ struct lbr_explanation {
 	struct lbr_verdict	verdict;
 	struct lbr_placed	placed;
 	struct lbr_error_chain	chain;		/* it points into @example */
-	struct lbr_snapshot	example;	/* the first that was delivered this way */
-	struct lbr_check_values	*vals;		/* of snapshots with nothing saved, or NULL */
-	/* The text that was last found to hold the code of the path. */
+	struct lbr_snapshot	example;	/* the first snapshot with this path */
+	struct lbr_check_values	*vals;		/* cached for snapshots without values, or NULL */
+	/* The input whose text was last found to hold the code of the path. */
 	const struct lbr_input	*checked_in;
-	u64			checked_at;	/* its nr_changes then */
-	bool			values_tested;	/* on the values of a snapshot */
-	bool			is_borrowed;	/* by another input than its own */
+	u64			checked_at;	/* that text's nr_changes at the time */
+	bool			values_tested;	/* see test_against_values() */
+	bool			is_borrowed;	/* another input uses it too */
 	bool			is_kept;	/* @placed is from the recording: see kept/kept.h */
 };
 
@@ -55,7 +65,7 @@ struct lbr_process {
 	u64			count;
 };
 
-/* An explanation's part in a cause. */
+/* How many of a cause's snapshots have one explanation. */
 struct lbr_path_count {
 	const struct lbr_explanation	*expl;
 	u64			count;
@@ -67,24 +77,25 @@ struct lbr_cause {
 	const struct lbr_explanation	*expl;		/* after sorting, the commonest */
 	u64			count;
 	u32			number;		/* in order of appearance */
-	/* With a baseline: how many of its stored snapshots that lacks, and has too. */
+	/* With --baseline: how many of its stored snapshots the good run lacks, and has. */
 	u64			nr_new, nr_known;
 	bool			is_routine;	/* no sign that any of its failures mattered */
-	int			score;		/* the highest of its failures' */
-	struct lbr_snapshot	best;		/* the failure that has it, if ... */
-	const struct lbr_explanation *best_expl;	/* ... this is set */
-	bool			narrowed;	/* a later cause lies in the callee it names */
+	int			score;		/* the highest score of its failures */
+	struct lbr_snapshot	best;		/* the example to show, if @best_expl is set */
+	const struct lbr_explanation *best_expl;	/* the explanation of @best, or NULL */
+	bool			narrowed;	/* a later cause explains this failure better */
 	bool			was_shown;	/* by on_cause() */
-	bool			was_watched;	/* a probe for its values has been thought of */
-	struct lbr_snapshot	*probed;	/* the first that has such values, or NULL */
+	bool			was_watched;	/* plans.c has considered a probe for its values */
+	/* The first snapshot with a probe's values, or NULL. */
+	struct lbr_snapshot	*probed;
 	LBR_ARRAY(struct lbr_path_count) paths;
 	LBR_ARRAY(struct lbr_process) processes;
 	u64			nr_elsewhere;	/* snapshots of processes that are not listed */
-	LBR_ARRAY(u64)		by_host;	/* by the number of its first input */
+	LBR_ARRAY(u64)		by_host;	/* counts, by lbr_input.host */
 	const struct lbr_selection *selection;
 };
 
-/* What a view will show. The less that is, the more snapshots can share one explanation. */
+/* How much a view will show. The less it shows, the more snapshots can share one explanation. */
 enum lbr_detail {
 	LBR_DETAIL_SNAPSHOTS,	/* single snapshots, each beside its own path */
 	LBR_DETAIL_PATHS,	/* how many distinct paths each cause has */
@@ -97,36 +108,37 @@ struct lbr_report {
 	struct lbr_selection	selection;
 	enum lbr_detail		detail;
 	bool			force;
-	bool			live;		/* it is being recorded */
-	bool			shows_routine;	/* to on_cause() */
+	bool			live;		/* the input is being recorded right now */
+	bool			shows_routine;	/* call on_cause() for routine causes too */
 	int			(*on_input)(struct lbr_input *input);
-	/* With this, snapshots only stream past, and no causes are made. */
+	/* If this is set, each snapshot is only passed to it, and no causes are made. */
 	int			(*on_snapshot)(const struct lbr_explanation *expl,
 					       const struct lbr_snapshot *snap);
 	int			(*on_cause)(const struct lbr_cause *cause);
 	/* After each record of a file. @size is 0 for a pipe. */
 	int			(*on_progress)(struct lbr_input *input, u64 done, u64 size);
 	void			*arg;
-	struct lbr_plans	*plans;		/* of a live one, or NULL */
+	struct lbr_plans	*plans;		/* of a live report, or NULL */
 	struct lbr_baseline	*baseline;	/* to compare with, or NULL */
-	struct lbr_baseline	*fills;		/* if this is the report of a good run */
+	struct lbr_baseline	*fills;		/* the baseline that this report builds, or NULL */
 	struct lbr_problem	*problem;
 
 	LBR_ARRAY(struct lbr_input *) inputs;
-	LBR_ARRAY(const char *)	empty_files;	/* among several; they are not inputs */
+	LBR_ARRAY(const char *)	empty_files;	/* skipped in a merge; they are not inputs */
 	LBR_ARRAY(struct lbr_explanation *) explanations;
 	LBR_ARRAY(struct lbr_cause *) causes;
 	struct lbr_main_cause	main;
 	struct lbr_types	types;
 	struct lbr_memo		memo;
 	struct lbr_keymap	cause_keys, path_keys;
-	struct lbr_key		key;		/* the one of those that is being built */
-	u64			nr_snapshots;	/* that were selected, with those only counted */
+	struct lbr_key		key;		/* scratch space for a key of those two maps */
+	u64			nr_snapshots;	/* selected ones, including @nr_counted */
 	u64			nr_counted;
 	size_t			nr_steps, sample_bytes;
+	/* A limit was reached, so new paths get no verdict. */
 	bool			limited;
 	bool			is_ranked;	/* by score, as there is no main cause */
-	bool			hurry;		/* another thread sets it: explain no more */
+	bool			hurry;		/* set by another thread: explain no more */
 	bool			more_inputs;
 };
 
@@ -162,7 +174,7 @@ const char *lbr_expl__failed_component(const struct lbr_explanation *expl,
 const struct lbr_snapshot *lbr_cause__example(const struct lbr_cause *cause);
 void lbr_expl__free(struct lbr_explanation *expl);
 
-/* Did the recording bring the lines of all its verdicts so far? */
+/* Has the recording had kept source lines for all its verdicts so far? */
 static inline bool lbr_input__has_kept_lines(const struct lbr_input *input)
 {
 	return input->recording.kept_size && !input->lacks_kept;
@@ -173,19 +185,19 @@ static inline bool lbr_expl__failed(const struct lbr_explanation *expl)
 	return expl->example.flags & LBR_SNAP_FAILED;
 }
 
-/* Over all recordings from the host of that input; 0 unless it is that host's first. */
+/* The count on the host of that input. It is 0 unless @input is that host's first input. */
 static inline u64 lbr_cause__count_on_host(const struct lbr_cause *cause, size_t input)
 {
 	return input < cause->by_host.nr ? cause->by_host.at[input] : 0;
 }
 
-/* A failure, or a drop or an event: something of which to ask why. */
+/* Is there anything to explain? A call that succeeded has nothing; a drop or an event has. */
 static inline bool lbr_expl__has_question(const struct lbr_explanation *expl)
 {
 	return lbr_expl__failed(expl) || expl->example.target->channel != LBR_CHANNEL_RETURN;
 }
 
-/* No check of the kernel's makes a call hang, or a process send a signal. */
+/* True for a wait, and for a signal that a process sent: no kernel check decides those. */
 static inline bool lbr_expl__has_no_check(const struct lbr_explanation *expl)
 {
 	return expl->example.target->channel == LBR_CHANNEL_WAIT ||

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Explains each distinct path once. */
+/* Finds or makes the explanation of a snapshot, and answers questions about its check values. */
 #include <errno.h>
 #include <time.h>
 #include <linux/kernel.h>
@@ -11,9 +11,9 @@
 /* Limits for a whole report. Past one, new paths get no verdict. */
 #define MAX_EXPLANATIONS		200000
 #define MAX_STEPS		20000000
-/* Only among this many is the explanation of a probed call looked for. */
+/* find_probed() looks at no more than this many explanations. */
 #define MAX_PROBED		4096
-/* A file with fewer new records than this is not worth reading twice. */
+/* Workers start after this many explanations. A smaller file is not worth reading twice. */
 #define WORKERS_AFTER		32
 
 void lbr_expl__free(struct lbr_explanation *expl)
@@ -41,8 +41,8 @@ static struct lbr_case case_of(const struct lbr_explanation *expl)
 }
 
 /*
- * Grounds are the values and knobs of a check. Snapshots with one path can differ in those,
- * so they are only cached for snapshots that have no saved values.
+ * Fills in @vals for @snap, which has the explanation @expl. Snapshots with one path can have
+ * different values, so the result is only cached for snapshots without saved values.
  */
 void lbr_expl__check_values(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
 			    struct lbr_check_values *vals)
@@ -58,13 +58,13 @@ void lbr_expl__check_values(const struct lbr_explanation *expl, const struct lbr
 		lbr_check_values__find(vals, &c, snap);
 	if (is_bare && !expl->vals && expl->placed.kind >= LBR_AMBIGUOUS)
 		((struct lbr_explanation *)expl)->vals = memdup(vals, sizeof(*vals));
-	/* Another recording has borrowed this explanation, and its machine may be set otherwise. */
+	/* Other recordings share this explanation, and their sysctls may have other values. */
 	for (int i = 0; expl->is_borrowed && i < vals->nr_knobs; i++)
 		vals->knobs[i].sysctl = NULL;
 	lbr_check_values__localize(vals, snap);
 }
 
-/* False unless a probe at the check would find values that @snap lacks. */
+/* Plans a probe at the check. False unless it would find values that @snap lacks. */
 bool lbr_expl__plan_watch(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
 			  struct lbr_watch *watch)
 {
@@ -75,7 +75,7 @@ bool lbr_expl__plan_watch(const struct lbr_explanation *expl, const struct lbr_s
 	return lbr_check_values__plan_watch(&vals, &c, watch);
 }
 
-/* Likewise for the headline of an ambiguous verdict, in case that proves to be the check. */
+/* Plans a probe at the first candidate of an ambiguous verdict, in case that is the check. */
 bool lbr_expl__guess_watch(const struct lbr_explanation *expl, const struct lbr_snapshot *snap,
 			   struct lbr_watch *watch)
 {
@@ -151,7 +151,7 @@ static int explain(struct lbr_explanation *expl, const struct lbr_snapshot *snap
 	return err;
 }
 
-/* On success the report owns it. */
+/* Finds the source lines of @expl, and adds it to the report, which owns it on success. */
 static int keep(struct lbr_explanation *expl)
 {
 	struct lbr_report *report = expl->input->report;
@@ -166,7 +166,7 @@ static int keep(struct lbr_explanation *expl)
 	return 0;
 }
 
-/* The result is an earlier explanation, if the path turns out to be a known one. */
+/* Explains @snap. If its path turns out to be known, returns the earlier explanation. */
 static struct lbr_explanation *explain_anew(struct lbr_input *input,
 					    const struct lbr_snapshot *snap)
 {
@@ -207,6 +207,7 @@ static struct lbr_explanation *find_or_explain(struct lbr_input *input,
 		return explain_anew(input, snap);
 	if (input->report->explanations.nr >= 2 * MAX_EXPLANATIONS)
 		return NULL;
+	/* Over a limit, all new snapshots of one target and errno share one empty verdict. */
 	return explain_anew(input, &bare);
 }
 
@@ -238,8 +239,8 @@ static bool asks_helper(const struct lbr_explanation *expl)
 }
 
 /*
- * The trap of a probe at a check overwrites the record. But the probe saw that check
- * fail, so the explanation that asked for the probe holds for this call too.
+ * The trap of a probe at a check overwrites the branch stack. But the probe saw that check fail, so
+ * reuse the explanation that asked for the probe. NULL if @snap has no such probe.
  */
 static struct lbr_explanation *find_probed(const struct lbr_input *input,
 					   const struct lbr_snapshot *snap)
@@ -250,7 +251,7 @@ static struct lbr_explanation *find_probed(const struct lbr_input *input,
 	for (size_t i = 0; probed && i < min_t(size_t, report->explanations.nr, MAX_PROBED); i++) {
 		struct lbr_explanation *expl = report->explanations.at[i];
 
-		/* The probes of a rerun may show more than it did. */
+		/* A rerun has probed the branches, and may give a better verdict than @expl. */
 		if (lbr_snapshot__has_probed_below(snap) &&
 		    (expl->placed.kind != LBR_EXACT || asks_helper(expl)))
 			continue;
@@ -261,7 +262,10 @@ static struct lbr_explanation *find_probed(const struct lbr_input *input,
 	return NULL;
 }
 
-/* Hold an exact place against the values of its first snapshot that has any, and of probes. */
+/*
+ * Withdraws "exact" if the values at the check contradict the condition in the source. To save
+ * time, only the first snapshot with values is tested, and each one from a probe.
+ */
 static int test_against_values(struct lbr_explanation *expl, const struct lbr_snapshot *snap,
 			       bool is_probed)
 {
@@ -277,7 +281,7 @@ static int test_against_values(struct lbr_explanation *expl, const struct lbr_sn
 	       lbr_placed__doubt(&expl->placed, LBR_DOUBT_OTHER_VALUES) : 0;
 }
 
-/* NULL if there is no memory. */
+/* The explanation of @snap, which the report owns. NULL if there is no memory. */
 struct lbr_explanation *lbr_input__explain(struct lbr_input *input, const struct lbr_snapshot *snap)
 {
 	struct lbr_explanation *probed = find_probed(input, snap);
@@ -300,8 +304,9 @@ static bool passes_through(const struct lbr_explanation *expl, u64 function)
 }
 
 /*
- * The component at which the lookup of a path failed, or NULL. The recorder only saw a lookup
- * give the same errno, which the kernel may have got over.
+ * The component at which the lookup of a path failed, or NULL. The recorder only saw some lookup
+ * fail with the same errno, and the kernel may have recovered from that. So the error must have
+ * passed through the function of that lookup.
  */
 const char *lbr_expl__failed_component(const struct lbr_explanation *expl,
 				       const struct lbr_snapshot *snap)
@@ -313,7 +318,10 @@ const char *lbr_expl__failed_component(const struct lbr_explanation *expl,
 	return lbr_saved__text(snap, LBR_PIECE_LOOKUP);
 }
 
-/* The one to show: of a command's main cause the very failure, or else one that has values. */
+/*
+ * The snapshot to show for @cause: for a command's main cause the very failure that ended it,
+ * otherwise preferably one with a probe's values, or with the best score.
+ */
 const struct lbr_snapshot *lbr_cause__example(const struct lbr_cause *cause)
 {
 	const struct lbr_input *input = cause->expl->input;

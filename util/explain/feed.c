@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A queue of records from the writer to the thread that explains them. */
 #include <sys/resource.h>
 #include <unistd.h>
 #include <linux/time64.h>
@@ -8,9 +9,9 @@
 #include "util/event.h"
 #include "util/time-utils.h"
 
-/* With this much waiting, the recorder does wait, and the kernel counts what it then loses. */
+/* With this much queued the recorder blocks, and the kernel counts what it then loses. */
 #define MAX_QUEUED (128 << 20)
-/* This long past the deadline, snapshots are still counted by cause, and then left out. */
+/* Past the deadline, new paths get no verdict. This much later, snapshots are skipped. */
 #define HURRY_NS	(300 * NSEC_PER_MSEC)
 
 static int feed_batch(struct lbr_feed *feed, const struct strbuf *batch)
@@ -72,7 +73,7 @@ int lbr_feed__start(struct lbr_feed *feed, struct lbr_recording *recording)
 	return lbr_background__start(&feed->thread, work, feed);
 }
 
-/* The result may be the error that an earlier record has met. */
+/* Queues a copy of @record. The result may be the error of an earlier record. */
 int lbr_feed__push(struct lbr_feed *feed, const struct perf_event_header *record)
 {
 	int err;
@@ -81,14 +82,17 @@ int lbr_feed__push(struct lbr_feed *feed, const struct perf_event_header *record
 	while (feed->queued.len > MAX_QUEUED)
 		cond_wait(&feed->changed, &feed->lock);
 	err = feed->err ?: strbuf_add(&feed->queued, record, record->size);
-	/* A round ends with this record. To wake the thread for each one would cost more. */
+	/* Wake the thread once a round. To wake it for each record would cost more. */
 	if (record->type == PERF_RECORD_FINISHED_ROUND || feed->queued.len > MAX_QUEUED)
 		cond_broadcast(&feed->changed);
 	mutex_unlock(&feed->lock);
 	return err;
 }
 
-/* Only the first call counts. To be in time, the thread gets the caller's priority. */
+/*
+ * Gives the thread @from_now nanoseconds before it sets *@hurry, and raises its priority to the
+ * caller's. Only the first call counts.
+ */
 void lbr_feed__set_deadline(struct lbr_feed *feed, u64 from_now, bool *hurry)
 {
 	if (feed->deadline)
@@ -98,7 +102,7 @@ void lbr_feed__set_deadline(struct lbr_feed *feed, u64 from_now, bool *hurry)
 	setpriority(PRIO_PROCESS, READ_ONCE(feed->tid), getpriority(PRIO_PROCESS, 0));
 }
 
-/* If so, whoever pushes may look at the report until the next push. */
+/* While the thread is idle, the caller may read the report, until it pushes again. */
 bool lbr_feed__is_idle(struct lbr_feed *feed)
 {
 	bool idle;
@@ -112,7 +116,7 @@ bool lbr_feed__is_idle(struct lbr_feed *feed)
 	return idle;
 }
 
-/* Until it is idle. Returns the first error that a record has met. */
+/* Waits until the thread is idle. Returns the first error of any record. */
 int lbr_feed__wait(struct lbr_feed *feed)
 {
 	int err;
@@ -126,7 +130,7 @@ int lbr_feed__wait(struct lbr_feed *feed)
 	return err;
 }
 
-/* On an error, feed->problem may say more. */
+/* Drains the queue and ends the thread. On an error, feed->problem may say more. */
 int lbr_feed__finish(struct lbr_feed *feed)
 {
 	mutex_lock(&feed->lock);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Explains a recording in a thread of its own, so that the recorder never waits for it. */
+/* Explains a live recording in a thread of its own, so that the recorder need not wait for it. */
 #ifndef __LBRSNAP_FEED_H
 #define __LBRSNAP_FEED_H
 

@@ -1,27 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * To explain a record takes a thousand times as long as to read it, so explanations are
- * memoized. Three keys lead to one, each dearer to build and shared by more snapshots:
+ * To explain a snapshot takes a thousand times as long as to read it, so explanations are cached.
+ * There are three keys, each more costly to build and shared by more snapshots:
  *
- * The record. Most records of one failure differ only in entries far older than the
- * check. So where no view will show the path, the key ends a few entries past the check.
- * The sequence, which leaves out what an interrupt has put in the record.
- * The path. That is only known after the search, so it saves memory and not time.
+ * - The branch stack. Most stacks of one failure differ only in entries far older than the check.
+ *   So if no view will show the path, the key ends a few entries past the check.
+ * - The sequence: the stack without the entries that an interrupt has put there.
+ * - The path. It is only known after the search, so this key saves memory and not time.
  *
- * All begin with the call: its target, result and call chain. Addresses in keys count
- * from the start of the kernel's text, so that recordings from other boots of one build
- * find the same explanations. One is only used where the code on its path is the same.
+ * All begin with the call: its target, result and call chain. Addresses in keys are relative to
+ * _text, so that recordings from other boots of one build find the same explanations. A hit is only
+ * used if the code on its path is still the same.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/effects.h"
 #include "calls/decide.h"
 #include "causes.h"
 
-/* A key holds this many entries past the check's, since those help to place the newer ones. */
+/* A key holds this many entries older than the check, as they help to place the newer ones. */
 #define MARGIN		3
-/* Keys of records are tried at every length that is a multiple of this. */
+/* The newest entries of a branch stack are looked up at every multiple of this length. */
 #define STRIDE		4
-/* About 128 MB. Past this, records are forgotten, and those that recur are explained again. */
+/* About 128 MB. Past this, the first two keys are forgotten, and snapshots are explained again. */
 #define MAX_KEY_WORDS	(16 << 20)
 
 void lbr_memo__init(struct lbr_memo *memo)
@@ -56,13 +56,16 @@ static void add_address(const struct lbr_input *input, u64 addr)
 	add_word(input, addr ? addr - input->recording.meta.text : ~0ULL);
 }
 
-/* A snapshot can only be shown beside a path from its own recording. */
+/*
+ * Must @input not share explanations with other inputs? A single snapshot can only be shown beside
+ * a path from its own recording, and without a build id the kernels may differ.
+ */
 static bool must_keep_apart(const struct lbr_input *input)
 {
 	return input->report->detail == LBR_DETAIL_SNAPSHOTS || !*input->recording.meta.build_id;
 }
 
-/* The first target that was like @target, in this recording or an alike one. */
+/* The first target equivalent to @target, in any recording of this kernel with these settings. */
 static const void *first_alike(const struct lbr_input *input, const struct lbr_target *target)
 {
 	struct lbr_keymap *targets = &input->report->memo.targets;
@@ -86,7 +89,7 @@ static const void *first_alike(const struct lbr_input *input, const struct lbr_t
 	return first ?: target;
 }
 
-/* If memory runs out here, that only means that less is shared. */
+/* Adds the identity of @target to the key. If memory runs out here, less is shared, no more. */
 static void add_target(struct lbr_input *input, const struct lbr_target *target)
 {
 	const void *first;
@@ -120,7 +123,7 @@ static void add_branches(const struct lbr_input *input, const struct lbr_snapsho
 	}
 }
 
-/* It tells the key of a whole record from that of a longer one's newest entries. */
+/* Tells the key of a whole branch stack from the key of a longer stack's newest entries. */
 static void add_ending(const struct lbr_input *input, const struct lbr_snapshot *snap)
 {
 	add_word(input, (u64)snap->nr_branches << 16 | (snap->flags & LBR_SNAP_SHORT));
@@ -159,7 +162,10 @@ static void add_call_record(const struct lbr_input *input, const struct lbr_snap
 	}
 }
 
-/* All else that a chain depends on: the hooks, what was seen below, and the text of that. */
+/*
+ * Starts a key with all that an error chain depends on besides the snapshot's own branches: the
+ * call, the state of the hooks, the snapshots from inside the call, and their text.
+ */
 static void begin_key(struct lbr_input *input, const struct lbr_snapshot *snap)
 {
 	const struct lbr_recording *rec = &input->recording;
@@ -168,7 +174,7 @@ static void begin_key(struct lbr_input *input, const struct lbr_snapshot *snap)
 	add_call(input, snap);
 	add_word(input, (u64)snap->rank << 32 | snap->nr_below);
 	add_word(input, rec->nr_dropped_hooks);
-	/* Rationed hooks move from run to run. */
+	/* If not every origin could be hooked, each rerun hooks different ones. */
 	add_word(input, rec->meta.nr_unhooked ? rec->nr_runs + 1 : 0);
 	lbr_key__add_string(key_of(input), snap->message);
 	add_call_record(input, snap);
@@ -183,8 +189,9 @@ static void begin_key(struct lbr_input *input, const struct lbr_snapshot *snap)
 }
 
 /*
- * Has @func the code of @cfg? Absolute addresses differ between boots, so where a build id
- * vouches for the rest, only what the kernel patches is compared: jumps, and opcodes.
+ * Does @func have the same code as @cfg? Absolute addresses in instructions differ between boots.
+ * So if a build id guarantees the rest, only compare what the kernel patches at run time: whole
+ * jumps and calls, and the first byte of other instructions.
  */
 static bool is_same_code(const struct lbr_cfg *cfg, const struct lbr_func *func)
 {
@@ -208,7 +215,7 @@ static bool is_same_code(const struct lbr_cfg *cfg, const struct lbr_func *func)
 	return true;
 }
 
-/* The function of @input that stands where @addr did in the recording of @expl. */
+/* The function in @input that corresponds to @addr in the recording of @expl. */
 static const struct lbr_func *counterpart(const struct lbr_input *input,
 					  const struct lbr_explanation *expl, u64 addr)
 {
@@ -217,7 +224,7 @@ static const struct lbr_func *counterpart(const struct lbr_input *input,
 	return lbr_text__find(&rec->text, addr - expl->input->recording.meta.text + rec->meta.text);
 }
 
-/* Many paths share a function, so a yes is remembered until some text is replaced. */
+/* Does @input have the code of @cfg? A match is cached until some text is replaced. */
 static bool has_code(struct lbr_input *input, const struct lbr_explanation *expl,
 		     const struct lbr_cfg *cfg)
 {
@@ -231,7 +238,7 @@ static bool has_code(struct lbr_input *input, const struct lbr_explanation *expl
 	return true;
 }
 
-/* Could a search now see into the callee that it had to step over at @step? */
+/* The search stepped over the callee at @step. Does @input now have the code to enter it? */
 static bool has_gained_text(const struct lbr_input *input, const struct lbr_explanation *expl,
 			    const struct lbr_step *step)
 {
@@ -245,7 +252,7 @@ static bool has_gained_text(const struct lbr_input *input, const struct lbr_expl
 	return callee->probed || !lbr_engine__uses_probes(input->recording.meta.engine);
 }
 
-/* Does the text of @input, as it is now, hold the code that @expl speaks of? */
+/* Does the current text of @input hold all the code on the path and the candidates of @expl? */
 static bool has_all_code(struct lbr_input *input, const struct lbr_explanation *expl)
 {
 	const struct lbr_cfg *last = NULL;
@@ -277,7 +284,7 @@ static bool still_holds(struct lbr_explanation *expl, struct lbr_input *input)
 
 	if (expl->checked_in == input && expl->checked_at == input->recording.text.nr_changes)
 		return true;
-	/* With no code to compare, the reason may lie in text that has come or gone. */
+	/* A verdict that names no code may be due to text that has since been added or removed. */
 	if (!verdict->path.steps.nr && !verdict->candidates.nr && !verdict->headline.cfg)
 		return false;
 	if (lbr_verdict__has(verdict, LBR_DOUBT_REPLACED) || !has_all_code(input, expl))
@@ -297,7 +304,10 @@ static struct lbr_explanation *look_up(struct lbr_input *input, const struct lbr
 	return expl && still_holds(expl, input) ? expl : NULL;
 }
 
-/* Values are replayed along the whole path, and a chain rests on more than one record. */
+/*
+ * May the key be cut to the newest entries? Not with saved values, which are replayed along the
+ * whole path, and not with an error chain, which rests on several branch stacks.
+ */
 static bool may_share_newest(const struct lbr_input *input, const struct lbr_snapshot *snap)
 {
 	return input->report->detail == LBR_DETAIL_VERDICTS && !snap->saved_size && !snap->nr_below;
@@ -324,7 +334,7 @@ static struct lbr_explanation *find_by_stack(struct lbr_input *input,
 	return look_up(input, stacks);
 }
 
-/* Under the key of the newest @nr entries of @snap, or of all. */
+/* Caches @expl under the newest @nr entries of @snap, or under all if it has no more. */
 static int add_by_stack(struct lbr_input *input, const struct lbr_snapshot *snap, u32 nr,
 			struct lbr_explanation *expl)
 {
@@ -342,7 +352,7 @@ static int add_by_stack(struct lbr_input *input, const struct lbr_snapshot *snap
 	return lbr_keymap__set(&memo->stacks, &memo->key, expl);
 }
 
-/* False if nothing overwrote the record, so that its own key is as good. */
+/* False if nothing overwrote the branch stack, as its own key is then just as good. */
 static bool make_sequence_key(struct lbr_input *input, const struct lbr_snapshot *snap)
 {
 	const struct lbr_recording *rec = &input->recording;
@@ -364,7 +374,7 @@ static bool make_sequence_key(struct lbr_input *input, const struct lbr_snapshot
 	return is_cut;
 }
 
-/* The explanation of an alike snapshot, or NULL. */
+/* The cached explanation of an equivalent snapshot, or NULL. */
 struct lbr_explanation *lbr_memo__find(struct lbr_input *input, const struct lbr_snapshot *snap)
 {
 	struct lbr_explanation *expl = find_by_stack(input, snap);
@@ -384,9 +394,9 @@ static bool is_candidate(const struct lbr_verdict *verdict, const struct lbr_ste
 }
 
 /*
- * How many of the newest entries settle the verdict. A conditional that was not taken leaves
- * no entry, and a helper's entries may be from any call of it. So they must reach back to one
- * that the check's own function, or a caller, took no later than the check.
+ * How many of the newest entries determine the verdict. A conditional jump that was not taken
+ * leaves no entry, and a helper's entries may be from any call of it. So count back to an entry
+ * that the check's own function, or a caller, made no later than the check.
  */
 static u32 count_decisive(const struct lbr_verdict *verdict)
 {
@@ -407,7 +417,9 @@ static u32 count_decisive(const struct lbr_verdict *verdict)
 		if (steps[i].branch >= 0 && steps[i].depth == depth)
 			return steps[i].branch + 1 + MARGIN;
 	}
-	/* From the function's start there is one way. The next entry shows that it was taken. */
+	/*
+	 * No branch was taken between the function's entry and the check. One more entry proves it.
+	 */
 	for (size_t i = oldest; verdict->cut == LBR_CUT_NONE && i < verdict->path.steps.nr; i++) {
 		if (steps[i].branch >= 0)
 			return steps[i].branch + 2 + MARGIN;
@@ -415,7 +427,7 @@ static u32 count_decisive(const struct lbr_verdict *verdict)
 	return LBR_MAX_BRANCHES;
 }
 
-/* Let snapshots like the example of @own find @kept, which is @own or has the same path. */
+/* Caches @kept for snapshots like the example of @own. @kept is @own, or has the same path. */
 int lbr_memo__add(const struct lbr_explanation *own, struct lbr_explanation *kept)
 {
 	const struct lbr_snapshot *snap = &own->example;
@@ -455,7 +467,7 @@ static void add_steps(const struct lbr_input *input, const struct lbr_path *path
 	}
 }
 
-/* This leaves out whatever is older than the path. */
+/* The key of the path and the verdict. Entries that are older than the path do not count. */
 static void make_path_key(const struct lbr_explanation *expl)
 {
 	const struct lbr_verdict *verdict = &expl->verdict;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The explanations that a report has made, by the snapshots and the paths that they fit. */
+/* A cache of a report's explanations, by snapshot and by path. */
 #ifndef __LBRSNAP_MEMO_H
 #define __LBRSNAP_MEMO_H
 
@@ -10,11 +10,11 @@ struct lbr_explanation;
 struct lbr_input;
 
 struct lbr_memo {
-	struct lbr_keymap	targets;	/* the first of those that are alike */
-	struct lbr_keymap	stacks;	/* by a whole record, or its newest entries */
+	struct lbr_keymap	targets;	/* the first of each set of equivalent targets */
+	struct lbr_keymap	stacks;	/* by a whole branch stack, or its newest entries */
 	struct lbr_keymap	sequences;
 	struct lbr_keymap	paths;
-	struct lbr_key		key;		/* the one that is being built */
+	struct lbr_key		key;		/* scratch space */
 };
 
 void lbr_memo__init(struct lbr_memo *memo);

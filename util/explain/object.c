@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Process ids, temporary names and ephemeral ports differ in each run, so they all count alike. */
+/*
+ * Builds the key by which --baseline compares objects. Process ids, temporary names and ephemeral
+ * ports differ in each run, so they become wildcards: "/proc/7/status" and "/proc/4711/status" get
+ * the same key.
+ */
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -9,7 +13,7 @@
 
 /* Shorter numbers are mostly part of a name, as in "sda1" and "libssl.so.3". */
 #define LEAST_ID_DIGITS		3
-/* Of what mkstemp() makes up, and of a hash or a UUID's first part. */
+/* The least lengths of a name from mkstemp(), and of a hash or the first part of a UUID. */
 #define LEAST_RANDOM		6
 #define LEAST_HASH		8
 #define FIRST_EPHEMERAL_PORT	32768
@@ -21,7 +25,7 @@ static bool is_temporary(const char *path)
 	       strstarts(path, "/run/") || strstarts(path, "/dev/shm/");
 }
 
-/* Was this run of letters and digits in @path made up for one run? */
+/* Does @word, a run of letters and digits within @path, look generated for one run? */
 static bool is_made_up(const char *path, const char *word, size_t len)
 {
 	size_t nr_digits = 0, nr_upper = 0, nr_hex = 0;
@@ -35,7 +39,10 @@ static bool is_made_up(const char *path, const char *word, size_t len)
 		return true;
 	if (nr_digits && nr_hex == len && len >= LEAST_HASH)
 		return true;
-	/* What stands before a dot is a file's own name, as in "Config.yaml". */
+	/*
+	 * A component may well begin with one capital, or hold digits: "/tmp/Config",
+	 * "/run/node10".
+	 */
 	return is_temporary(path) && len >= LEAST_RANDOM &&
 	       (strstarts(word, "tmp") || nr_upper > !!isupper(*word) ||
 		((nr_digits || nr_upper) && word[-1] != '/'));
@@ -70,7 +77,7 @@ static void add_port(struct lbr_key *key, const char *digits)
 	lbr_key__add(key, min_t(u64, strtoul(digits, NULL, 10), FIRST_EPHEMERAL_PORT));
 }
 
-/* Of "TCP 10.0.0.1:40000 > 10.0.0.2:80". The addresses are those of one host. */
+/* Adds the destination port of "TCP 10.0.0.1:40000 > 10.0.0.2:80". Addresses differ by host. */
 static bool add_destination(struct lbr_key *key, const char *flow)
 {
 	const char *to = flow ? strstr(flow, " > ") : NULL, *colon;
@@ -107,7 +114,7 @@ static bool add_argument(struct lbr_key *key, const struct lbr_argument *arg)
 	return is_name || path || port;
 }
 
-/* False if @snap shows none. */
+/* Adds the objects of @snap to @key. False if it has none. */
 bool lbr_key__add_objects(struct lbr_key *key, const struct lbr_snapshot *snap)
 {
 	struct lbr_argument arg = { .rest = snap->args };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The files and ports that a failure is about, as far as they are the same in every run. */
+/* The object of a failure: its paths and ports, without the parts that differ between runs. */
 #ifndef __LBRSNAP_OBJECT_H
 #define __LBRSNAP_OBJECT_H
 

@@ -2,7 +2,7 @@
 /* The order of causes, and of the paths and processes within each. */
 #include "causes.h"
 
-/* The function that frees a packet, and the call of it. */
+/* Drops are from one site if this many return addresses at the start of their chains agree. */
 #define DROP_FRAMES 2
 
 static int compare_path_counts(const void *a, const void *b)
@@ -85,7 +85,7 @@ static int compare_causes(const void *left, const void *right)
 	return order ?: lbr_compare(a->number, b->number);
 }
 
-/* Was the callee that this cause names probed later on, so that other causes say more? */
+/* Was the callee that @cause blames probed later, so that a later cause has more detail? */
 static bool was_narrowed(const struct lbr_report *report, const struct lbr_cause *cause)
 {
 	const struct lbr_explanation *expl = cause->expl;
@@ -105,7 +105,7 @@ static bool was_narrowed(const struct lbr_report *report, const struct lbr_cause
 	return false;
 }
 
-/* Did probes later say more of a drop from this place, for this reason? */
+/* Does a later, probed drop have the same call site and reason as @expl? */
 static bool was_probed(const struct lbr_report *report, const struct lbr_explanation *expl)
 {
 	const struct lbr_snapshot *drop = &expl->example;
@@ -124,7 +124,7 @@ static bool was_probed(const struct lbr_report *report, const struct lbr_explana
 	return false;
 }
 
-/* No more snapshots can be added after this. */
+/* Chooses the main cause, and sorts. No more snapshots can be added after this. */
 void lbr_report__sort(struct lbr_report *report)
 {
 	lbr_array__for_each(&report->causes, at) {
@@ -139,7 +139,7 @@ void lbr_report__sort(struct lbr_report *report)
 		(*cause)->narrowed = was_narrowed(report, *cause) ||
 				     was_probed(report, (*cause)->expl);
 	lbr_main_cause__choose(report);
-	/* However harmless it looks, what a good run lacks is what the user has asked for. */
+	/* A failure that the baseline lacks is never routine, whatever its score. */
 	lbr_array__for_each(&report->causes, cause)
 		(*cause)->is_routine &= !(*cause)->nr_new;
 	lbr_array__sort(&report->causes, compare_causes);
@@ -151,7 +151,7 @@ static int compare_numbers(const void *a, const void *b)
 			   (*(struct lbr_cause *const *)b)->number);
 }
 
-/* Show the causes so far, in order. Afterwards more snapshots can be added. */
+/* Calls @show with the causes so far in order, then restores them so that reading can go on. */
 int lbr_report__preview(struct lbr_report *report, int (*show)(const struct lbr_report *report))
 {
 	int err;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Chooses the functions and the checks to probe, from what a verdict leaves open. */
 #include <linux/time64.h>
 #include "lbrsnap/util/explain/chain/drop.h"
 #include "plans.h"
 
-/* Failures that are closer together than this are one burst, which a probe would come after. */
+/* Failures closer together than this are one burst, which would be over before a probe is set. */
 #define RECURS_AFTER	(100 * NSEC_PER_MSEC)
 /* Each probe disturbs other calls for a moment, so a run asks for no more than this many. */
 #define MAX_WATCHES	64
@@ -31,7 +32,10 @@ static void add_function(struct lbr_addresses *all, const struct lbr_func *func)
 		lbr_addresses__add(all, func->start);
 }
 
-/* The path's own functions, from the check's outwards. An inner one may have no trampoline. */
+/*
+ * Adds the function of the path's @step and its callers on the path, innermost first. The inner
+ * ones may have no BPF trampoline of their own.
+ */
 static void add_path_to(struct lbr_plan *plan, const struct lbr_path *path, s32 step)
 {
 	int depth = step < 0 ? 0 : path->steps.at[step].depth + 1;
@@ -44,7 +48,7 @@ static void add_path_to(struct lbr_plan *plan, const struct lbr_path *path, s32 
 	}
 }
 
-/* An exact check still leaves a helper to look into, if that one's branches are not known. */
+/* Plans probes in the helper that an exact check tests, if its branches were not recorded. */
 static bool plan_helper(const struct lbr_explanation *expl, struct lbr_plan *plan)
 {
 	struct lbr_checks checks;
@@ -63,7 +67,7 @@ static void add_all(struct lbr_addresses *to, const struct lbr_addresses *from)
 		lbr_addresses__add(to, from->at[i]);
 }
 
-/* From where the check may be, up through the calls that led there. */
+/* Plans probes from where the check may be, up through its callers. False if none would help. */
 static bool plan_probes(const struct lbr_explanation *expl, struct lbr_plan *plan)
 {
 	const struct lbr_snapshot *origin = expl->chain.origin;
@@ -88,7 +92,7 @@ static bool plan_probes(const struct lbr_explanation *expl, struct lbr_plan *pla
 		add_function(&plan->callers, lbr_text__find(text, origin->target->addr));
 	for (u32 i = verdict->first_frame; i < origin->nr_chain; i++)
 		add_function(&plan->callers, lbr_text__owner(text, origin->chain[i] - 1));
-	/* The newest entries are mostly clean-up. */
+	/* Oldest first: the newest entries are mostly the clean-up after the failure. */
 	for (u32 i = origin->nr_branches; i--;) {
 		const struct lbr_func *func = lbr_text__owner(text, origin->branches[i].from);
 
@@ -143,7 +147,7 @@ static struct lbr_open_question *find_question(struct lbr_plans *plans,
 	return NULL;
 }
 
-/* NULL if there are enough. */
+/* NULL if there are MAX_QUESTIONS already. */
 static struct lbr_open_question *add_question(struct lbr_plans *plans,
 					      const struct lbr_snapshot *first)
 {
@@ -157,7 +161,7 @@ static struct lbr_open_question *add_question(struct lbr_plans *plans,
 	return question;
 }
 
-/* Once none is left that has asked for something, the recorder can remove it all. */
+/* Once no question waits for its probes any more, tell the recorder to remove them all. */
 static int settle(struct lbr_plans *plans, struct lbr_open_question *question)
 {
 	question->is_settled = true;
@@ -168,7 +172,7 @@ static int settle(struct lbr_plans *plans, struct lbr_open_question *question)
 	return ask(plans, &(struct lbr_plan){ .is_settled = true });
 }
 
-/* A failure that was worth showing, and that recurs, gets a call record first and then probes. */
+/* When a failure that has been shown recurs, ask first for a call record and then for probes. */
 static int narrow_down(struct lbr_plans *plans, const struct lbr_cause *cause,
 		       struct lbr_path_count *path, const struct lbr_snapshot *snap)
 {
@@ -197,7 +201,7 @@ static int narrow_down(struct lbr_plans *plans, const struct lbr_cause *cause,
 	return ask(plans, &plan);
 }
 
-/* @snap has just been counted for that path of that cause. Each path is asked about once. */
+/* Call it after @snap has been counted for @path of @cause. Asks at most once for each path. */
 int lbr_plans__note(struct lbr_plans *plans, struct lbr_cause *cause, struct lbr_path_count *path,
 		    const struct lbr_snapshot *snap)
 {
@@ -244,7 +248,7 @@ bool lbr_plans__take(struct lbr_plans *plans, struct lbr_plan *plan)
 	return any;
 }
 
-/* For the main cause. */
+/* Plans the probes of a rerun, for the main cause. False if none would help. */
 bool lbr_report__plan_rerun(const struct lbr_report *report, struct lbr_plan *plan)
 {
 	const struct lbr_failure *failure = lbr_main_cause__best(report);

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a live report wants probed: in another run of the command, or as a failure recurs. */
+/*
+ * What a live report asks the recorder to probe, in a rerun or when a failure recurs. A "plan" asks
+ * for the branches of some functions, and a "watch" for the values at one check.
+ */
 #ifndef __LBRSNAP_PLANS_H
 #define __LBRSNAP_PLANS_H
 
 #include "causes.h"
 #include "util/mutex.h"
 
-/* A failure of a service, while its check is being looked for. */
+/* A recurring failure of a service whose check is not yet known. */
 struct lbr_open_question {
 	const struct lbr_target	*target;
 	s64			retval;
@@ -22,7 +25,7 @@ struct lbr_plans {
 	LBR_ARRAY(struct lbr_plan) probes;
 	size_t			nr_watches_taken, nr_probes_taken;
 
-	LBR_ARRAY(struct lbr_open_question) questions;	/* the report's own */
+	LBR_ARRAY(struct lbr_open_question) questions;	/* only the report's thread uses these */
 };
 
 void lbr_plans__init(struct lbr_plans *plans);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A report's life: reading its recordings, and freeing all that was made of them. */
+/* Sets up a report, reads its recordings, and frees it. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
@@ -34,7 +34,7 @@ static int on_meta(struct lbr_recording *rec)
 	if (!err && report->images.vmlinux && !report->images.vmlinux_used &&
 	    !report->more_inputs && !report->fills)
 		return refuse_vmlinux(report, rec);
-	/* A view of single snapshots shows those of a pipe as they come. */
+	/* Do not wait for the end of a pipe if snapshots are to be shown as they come. */
 	if (!err)
 		err = lbr_recording__look_ahead(rec, !report->on_snapshot &&
 						     !lbr_lines__has_own_files(&input->lines));
@@ -65,7 +65,7 @@ int lbr_report__init(struct lbr_report *report, struct lbr_problem *problem)
 	return lbr_images__open(&report->images, problem);
 }
 
-/* Feed its recording with records. */
+/* Adds an input; the caller then feeds records to its recording. NULL without memory. */
 struct lbr_input *lbr_report__add_input(struct lbr_report *report, const char *name)
 {
 	static const struct lbr_recording_ops ops = {
@@ -91,7 +91,7 @@ struct lbr_input *lbr_report__add_input(struct lbr_report *report, const char *n
 	return input;
 }
 
-/* Keep only what describes a recording whose snapshots all count for the paths of others. */
+/* Frees all but the description of @input. No explanation may refer to its text any more. */
 static void shrink_input(struct lbr_input *input)
 {
 	hashmap__clear(&input->repeats);
@@ -108,7 +108,7 @@ static bool is_empty_file(const char *name)
 	return !stat(name, &st) && S_ISREG(st.st_mode) && !st.st_size;
 }
 
-/* A recorder that was killed at once leaves an empty file, which must not spoil a merge. */
+/* Reads the files in order. Empty ones, which a killed recorder leaves, are skipped in a merge. */
 int lbr_report__read(struct lbr_report *report, const char *const *names, size_t nr)
 {
 	size_t last = nr - 1;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses and applies --comms, --pid, --time, --errno and --sort. */
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
@@ -86,7 +87,7 @@ void lbr_selection__exit(struct lbr_selection *sel)
 	intlist__delete(sel->retval_list);
 }
 
-/* The kernel keeps only the start of a long name. */
+/* The kernel truncates a comm, so compare only that much of each name. */
 static bool has_comm(const struct lbr_selection *sel, const char *comm)
 {
 	struct str_node *name;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel's text changes as a file is read, and is decoded on first use, so threads cannot
- * share it. Instead each worker reads the file for itself, and has a text of its own. It
- * claims each record that nobody has met yet as a job, and finds the verdict on it.
+ * The kernel's text changes as a file is read, and is decoded on first use, so threads cannot share
+ * it. Instead each worker reads the file for itself, and has a text of its own. It claims each
+ * snapshot whose branch stack no worker has seen yet as a job, and finds its verdict.
  *
- * The reader is the thread that makes the report. It goes through the file in order, as it
- * does without workers. Where it needs a verdict, it takes that of the job for the very same
- * snapshot, or else finds it itself. A verdict depends only on the snapshot and the text at
- * that point of the file, so the report is the same whoever found it.
+ * The "reader" is the thread that makes the report. It goes through the file in order, as it does
+ * without workers. Where it needs a verdict, it takes that of the job for the very same snapshot,
+ * or else finds it itself. A verdict depends only on the snapshot and the text at that point of the
+ * file, so the report is the same whoever found it.
  */
 #include <limits.h>
 #include <sched.h>
@@ -18,17 +18,17 @@
 #include "util/mutex.h"
 #include "workers.h"
 
-/* The reader's own part, which is lines and values, is about a fifth. More would only wait. */
+/* The reader's own work, on lines and values, is about a fifth. More workers would only wait. */
 #define MAX_WORKERS		7
 /* Workers wait for the reader once this many jobs are ahead of it. */
 #define MAX_JOBS		1024
-/* Whenever the reader has had to wait, this many new records are left for it to work on. */
+/* Whenever the reader has had to wait, workers leave it this many new snapshots to explain. */
 #define READERS_SHARE		8
 /* A worker that reads this many snapshots for each job costs more than it saves, and ends. */
 #define MAX_SAMPLES_PER_JOB	500
-/* It is credited with this many jobs at its start. */
+/* For that ratio, a worker starts as if it had done this many jobs. */
 #define GRACE_JOBS		64
-/* About 50 MB. Past this many distinct records, the reader goes on alone. */
+/* About 50 MB. Past this many distinct snapshots, the reader goes on alone. */
 #define MAX_SEEN			(1 << 20)
 
 struct job {
@@ -59,14 +59,14 @@ struct lbr_workers {
 
 	struct mutex		lock;		/* for all that follows */
 	struct cond		changed;
-	struct hashmap		seen;		/* the hashes of records */
+	struct hashmap		seen;		/* a set of hash_snapshot() */
 	struct list_head	jobs;		/* by sample */
 	u32			nr_jobs;
 	u32			nr_to_leave;
 	u64			position;	/* the last sample that the reader asked for */
 };
 
-/* It only decides who does the work, so a collision costs time and changes no verdict. */
+/* The hash only decides who does the work, so a collision costs time and changes no verdict. */
 static u64 hash_snapshot(const struct lbr_text *text, const struct lbr_snapshot *snap)
 {
 	u64 hash = lbr_hash__mix(snap->target->id, snap->nr_branches);
@@ -77,7 +77,7 @@ static u64 hash_snapshot(const struct lbr_text *text, const struct lbr_snapshot 
 	for (u32 i = 0; i < snap->called.nr; i++)
 		hash = lbr_hash__mix(hash, snap->called.at[i].returns_to);
 	for (u32 i = lbr_snapshot__first_branch(snap); i < snap->nr_branches; i++) {
-		/* As in the memo, what an interrupt has left makes no new record. */
+		/* As in memo.c, entries that an interrupt has left do not make a snapshot new. */
 		if (lbr_role__disrupts(lbr_text__role(text, snap->branches[i].from)))
 			break;
 		hash = lbr_hash__mix(hash, snap->branches[i].from);
@@ -94,7 +94,7 @@ static void free_job(struct lbr_workers *workers, struct job *job)
 	free(job);
 }
 
-/* NULL if the record is not new, or is left to the reader. The lock is held. */
+/* NULL if the snapshot is not new, or is left to the reader. The lock is held. */
 static struct job *claim(struct lbr_workers *workers, u64 sample, u64 hash)
 {
 	struct job *job, *before;
@@ -135,8 +135,8 @@ static int on_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *sna
 	    rec->nr_samples > MAX_SAMPLES_PER_JOB * (worker->nr_jobs + GRACE_JOBS))
 		return 1;
 	/*
-	 * The memo drops an error chain when any function that was looked up for it changes.
-	 * It only knows of the reader's own look-ups, so chains are left to the reader.
+	 * The memo forgets an error chain when any function that was looked up for it changes. It
+	 * only knows of the reader's own look-ups, so chains are left to the reader.
 	 */
 	if (snap->nr_below || !lbr_selection__wants(workers->selection, snap))
 		return 0;
@@ -159,7 +159,7 @@ static int on_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *sna
 	return 0;
 }
 
-/* Whatever is wrong with the file, the reader will meet it too, and say so. */
+/* Errors are ignored: the reader will meet them too, and report them. */
 static void *work(void *arg)
 {
 	struct verdict_worker *worker = arg;
@@ -175,7 +175,7 @@ static bool start_worker(struct lbr_workers *workers, struct verdict_worker *wor
 	static const struct lbr_recording_ops ops = { .snapshot = on_snapshot };
 	char path[PATH_MAX];
 
-	/* By now the name may be that of another file. */
+	/* Reopen the reader's file, as its name may by now be that of another file. */
 	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fileno(workers->reader->file));
 	*worker = (struct verdict_worker){
 		.all = workers,
@@ -195,7 +195,7 @@ int lbr_workers__spare_cpus(void)
 {
 	cpu_set_t allowed;
 
-	/* That fails only where there are more CPUs than a cpu_set_t holds. */
+	/* This fails only where there are more CPUs than a cpu_set_t holds. */
 	if (sched_getaffinity(0, sizeof(allowed), &allowed))
 		return MAX_WORKERS;
 	return CPU_COUNT(&allowed) - 1;
@@ -251,7 +251,7 @@ static bool translate_verdict(const struct lbr_text *text, struct lbr_verdict *v
 	return translate(text, &verdict->headline.cfg) && translate(text, &verdict->goal_call.cfg);
 }
 
-/* The finished job for @sample, or NULL. Those before it were not needed. The lock is held. */
+/* Waits for the job of @sample, if any, and frees older finished jobs. The lock is held. */
 static struct job *wait_for_job(struct lbr_workers *workers, u64 sample)
 {
 	struct job *job, *next;
@@ -274,8 +274,8 @@ static struct job *wait_for_job(struct lbr_workers *workers, u64 sample)
 }
 
 /*
- * For the reader, with the snapshot that it is at. True if @chain and @verdict are now as
- * lbr_error_chain__find() would have left them.
+ * The reader calls this with its current snapshot. True if a worker has explained it; @chain and
+ * @verdict are then as lbr_error_chain__find() would have left them.
  */
 bool lbr_workers__take(struct lbr_workers *workers, const struct lbr_snapshot *snap,
 		       struct lbr_error_chain *chain, struct lbr_verdict *verdict)

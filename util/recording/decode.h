@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* For the files that decode a recording's records. */
+/* Internal to the reader: a bounds-checked cursor, and the decoders of each kind of note. */
 #ifndef __LBRSNAP_DECODE_H
 #define __LBRSNAP_DECODE_H
 
@@ -7,7 +7,7 @@
 #include <string.h>
 #include "recording.h"
 
-/* Reading past the end gives NULL, and so does every read after that. */
+/* A position in a record. After one take() past the end, every later one returns NULL too. */
 struct cursor {
 	const u8 *at, *end;
 };
@@ -29,6 +29,7 @@ static inline const char *take_string(struct cursor *c)
 	return c->at ? take(c, strnlen((const char *)c->at, c->end - c->at) + 1, 1) : NULL;
 }
 
+/* Stops the reading. @what is shown to the user after "Partial result". */
 static inline int damaged(struct lbr_recording *rec, const char *what)
 {
 	rec->damage = what;
@@ -69,7 +70,7 @@ enum lbr_channel lbr_upgrade__channel(enum lbr_hook hook);
 int lbr_upgrade__snapshot(struct lbr_recording *rec, struct lbr_snapshot *snap);
 struct lbr_counted lbr_upgrade__repeats(const struct lbr_recording *rec, u64 key, u64 count);
 
-/* In sample.c. The first three read a note about the sample that comes next. */
+/* In sample.c. All but the last two decode a note that belongs to the next sample. */
 int lbr_recording__read_below(struct lbr_recording *rec, struct cursor *c);
 int lbr_recording__read_calls(struct lbr_recording *rec, struct cursor *c);
 int lbr_recording__read_detail(struct lbr_recording *rec, struct cursor *c);

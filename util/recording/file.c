@@ -10,7 +10,7 @@
 #include "util/time-utils.h"
 #include "writer.h"
 
-/* If not, errno says why. */
+/* Can @path be written or created? If not, errno says why. */
 static bool can_write(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -30,7 +30,10 @@ static bool can_write(const char *path)
 	return !faccessat(AT_FDCWD, path, W_OK, AT_EACCESS);
 }
 
-/* perf_data__open() would print its own message, and would move an earlier file first. */
+/*
+ * Checks the output before tracing starts. perf_data__open() cannot be used for this: it prints its
+ * own message, and first renames an existing file to *.old.
+ */
 int lbr_writer__check_path(const char *path, struct lbr_problem *problem)
 {
 	if (!strcmp(path, "-")) {
@@ -45,7 +48,7 @@ int lbr_writer__check_path(const char *path, struct lbr_problem *problem)
 				path);
 }
 
-/* For a file that is to be renamed, which only a plain one may be. */
+/* --switch-output renames its output, so that must be a regular file. */
 int lbr_writer__check_renaming(const char *path, struct lbr_problem *problem)
 {
 	struct stat st;
@@ -81,13 +84,16 @@ static int write_compressed(struct lbr_writer *w)
 	return err;
 }
 
-/* After an error, cut the file back, so that it holds exactly the snapshots counted. */
+/*
+ * Writes out the buffer. After an error it truncates the file to its last good size, so that the
+ * file holds exactly w->nr_stored snapshots.
+ */
 void lbr_writer__drain(struct lbr_writer *w)
 {
 	u64 good = w->size;
 
 	if (!w->err) {
-		/* A reader finds the appendix without unpacking all that comes before. */
+		/* The appendix is not compressed, so that a reader finds it without zstd's work. */
 		if (w->header.compression && w->data.path && !w->in_appendix)
 			w->err = write_compressed(w);
 		else
@@ -103,7 +109,10 @@ void lbr_writer__drain(struct lbr_writer *w)
 	w->len = 0;
 }
 
-/* perf_data__open() sets a file aside only if it holds something. Others may have it open. */
+/*
+ * perf_data__open() renames an existing file only if it is not empty. An empty one would be reused,
+ * and other users may have it open.
+ */
 static bool remove_if_empty(const char *path)
 {
 	struct stat st;
@@ -111,7 +120,7 @@ static bool remove_if_empty(const char *path)
 	return !lstat(path, &st) && S_ISREG(st.st_mode) && !st.st_size && !unlink(path);
 }
 
-/* For a file that was there before: behind a link, or in a folder that is not ours to change. */
+/* For a file that had to be reused: it is behind a symlink, or in a read-only directory. */
 static int make_private(int fd)
 {
 	struct stat st;
@@ -177,8 +186,9 @@ int lbr_writer__complete_file(struct lbr_writer *w)
 }
 
 /*
- * Add records to a finished recording, in the place of its features. It was finished first, so
- * that it is whole even if this process is killed while it works on them. False if it cannot be.
+ * Reopens a finished recording to add records, which overwrite its feature sections. The caller
+ * finishes the file first, so that it is complete even if this process is killed while it prepares
+ * those records. False if nothing can be added.
  */
 bool lbr_writer__begin_appendix(struct lbr_writer *w)
 {
@@ -194,7 +204,7 @@ bool lbr_writer__begin_appendix(struct lbr_writer *w)
 	return true;
 }
 
-/* If the disk has filled, the features go back where they were, and there is no appendix. */
+/* Finishes the file again. If the disk is full, it is restored to what it was without appendix. */
 void lbr_writer__end_appendix(struct lbr_writer *w)
 {
 	u64 old_end = w->data_end;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of a recording that are ours. Documentation/format.md describes the whole. */
+/*
+ * The on-disk structures that perf lbrsnap adds to perf.data. Documentation/format.md describes the
+ * whole file.
+ */
 #ifndef __LBRSNAP_FORMAT_H
 #define __LBRSNAP_FORMAT_H
 
@@ -20,7 +23,7 @@
 /* The most bytes that one compressed record may expand to. */
 #define LBR_COMPRESSED_CHUNK	32768
 
-/* What ends every kernel record other than a sample. */
+/* The sample_id_all trailer of every record other than a sample. */
 struct lbr_sample_id {
 	u32	pid, tid;
 	u64	time;
@@ -55,12 +58,15 @@ struct lbr_sample_fields {
 	u32	args, user_stack;	/* length << 16 | offset */
 };
 
-/* A note is a PERF_RECORD_TEXT_POKE that pokes nothing, so perf keeps and ignores it. */
+/*
+ * Whatever does not fit in a sample is stored in a "note". A note is a PERF_RECORD_TEXT_POKE with
+ * no new bytes, so that unmodified perf accepts it and ignores it.
+ */
 struct lbr_note {
 	struct perf_event_header header;
-	u64	magic;		/* the address */
-	u16	size;		/* the old length: of @type and the body */
-	u16	zero;		/* the new length */
+	u64	magic;		/* in place of the address */
+	u16	size;		/* old_len: the size of @type and @body */
+	u16	zero;		/* new_len */
 	u32	type;
 	u8	body[];
 };
@@ -70,8 +76,8 @@ enum lbr_note_type {
 	LBR_NOTE_TARGET,	/* struct lbr_target_note; three strings and a channel */
 	LBR_NOTE_FUNC,		/* struct lbr_func_note; unprobed offsets, bytes, four strings */
 	LBR_NOTE_FORGET,	/* start and size of text that is gone, as two u64 */
-	LBR_NOTE_REPEATS,	/* pairs of u64: a key, and how many more there were */
-	LBR_NOTE_LOSSES,	/* so far: a u64 for each enum lbr_loss, and for deep tracing */
+	LBR_NOTE_REPEATS,	/* format 1 only; pairs of u64: a key, and a count */
+	LBR_NOTE_LOSSES,	/* totals: a u64 for each enum lbr_loss, then deep tracing's */
 	LBR_NOTE_END,
 	LBR_NOTE_BELOW,		/* struct lbr_below_note; branches, call chain and message */
 	LBR_NOTE_DETAIL,	/* of the next sample: u32 calls and rank; message and packet */
@@ -81,10 +87,10 @@ enum lbr_note_type {
 	LBR_NOTE_WORDS,		/* strings: the command line after "record" or "why" */
 	LBR_NOTE_COUNTED,	/* struct lbr_counted, any number of times */
 	LBR_NOTE_SAVED,		/* of the next sample: a run of struct lbr_piece */
-	LBR_NOTE_SYSCTL,	/* a variable's u64 address; its name, value, member, content */
+	LBR_NOTE_SYSCTL,	/* a variable's u64 address; name, value, member, raw value */
 	LBR_NOTE_PATCH,		/* a u64 address in a saved function, and the new bytes there */
 	LBR_NOTE_TASK,		/* struct lbr_task_event */
-	LBR_NOTE_KEPT,		/* after the end, and never compressed: a u64 key, and strings */
+	LBR_NOTE_KEPT,		/* a u64 key, and strings; uncompressed, after LBR_NOTE_END */
 	LBR_NOTE_CALLS,		/* of the next sample: struct lbr_calls_note; spans and flags */
 };
 
@@ -94,7 +100,7 @@ struct lbr_target_note {
 	u16	hook, returns;
 };
 
-/* A snapshot that belongs below the next sample. */
+/* A snapshot that deep tracing took inside the call of the next sample. */
 struct lbr_below_note {
 	u64	time;
 	s64	retval;
@@ -103,10 +109,10 @@ struct lbr_below_note {
 	u32	nr_branches, nr_chain;
 };
 
-/* The last entries of the next sample's branch stack are a call record. */
+/* Says that the last @nr_calls entries of the next sample's branch stack are a call record. */
 struct lbr_calls_note {
 	u16	nr_calls;
-	u16	nr_spans;	/* of the snapshots below it, and then its own */
+	u16	nr_spans;	/* one for each LBR_NOTE_BELOW, and then the sample's own */
 };
 
 /* Calls that --summary did not store: those of one path, thread name, process and second. */
@@ -118,7 +124,7 @@ struct lbr_counted {
 	char	comm[LBR_COMM_LEN];
 };
 
-/* A process has forked, exited, reaped a child, or been asked something by another. */
+/* A process has forked, exited, reaped a child, or received a request from another. */
 struct lbr_task_event {
 	u64	time;
 	u32	kind;		/* enum lbrsnap_task_event_kind */
@@ -147,21 +153,21 @@ struct lbr_func_note {
 
 #define LBR_META_LEN 72
 
-/* About the whole recording. */
+/* Describes the whole recording. It is stored as "KEY=VALUE" strings in LBR_NOTE_META. */
 struct lbr_meta {
 	u64	version;
 	u64	engine;		/* enum lbr_engine */
 	u64	filter;		/* PERF_SAMPLE_BRANCH_* */
 	u64	depth;
-	u64	early;		/* the kernel stopped the record in the trampoline */
-	u64	emulated;	/* the CPU was */
+	u64	early;		/* the kernel froze the LBR in the BPF trampoline */
+	u64	emulated;	/* the CPU was emulated */
 	u64	has_kprobes;
 	u64	text;		/* the address of _text */
 	u64	deep;		/* enum lbr_deep_mode */
 	u64	reruns;		/* the most that --rerun allowed */
 	u64	has_command;
 	u64	has_evidence;	/* all of a command's system calls were watched */
-	u64	has_routine;	/* no option chose among the failures, so some are routine */
+	u64	has_routine;	/* no option filtered the failures, so some are routine */
 	u64	has_args;
 	u64	nr_unhooked;	/* origins that deep tracing began without */
 	u64	traces_calls;	/* enum lbr_traced */

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What 'why' has kept for other readers: strings, by key. explain/kept/ gives them a meaning. */
+/*
+ * Reads LBR_NOTE_KEPT: the source lines and values that 'why' has stored for readers without debug
+ * files. Here they are only strings by key; util/explain/kept/ parses them.
+ */
 #include "decode.h"
 #include "util/strbuf.h"
 
-/* Notes with one key are the parts of one entry. What is over a limit is left out. */
+/* Notes with the same key are concatenated into one entry. Notes over a limit are ignored. */
 int lbr_recording__read_kept(struct lbr_recording *rec, struct cursor *c)
 {
 	const u64 *key = take(c, 1, sizeof(*key));
@@ -27,7 +30,7 @@ int lbr_recording__read_kept(struct lbr_recording *rec, struct cursor *c)
 	return strbuf_add(entry, c->at, c->end - c->at);
 }
 
-/* Empty if nothing has that key. The strings last as long as the recording's text. */
+/* Empty if no entry has @key. The strings stay valid until lbr_recording__drop_text(). */
 struct lbr_kept_strings lbr_recording__kept(const struct lbr_recording *rec, u64 key)
 {
 	struct strbuf *entry;
@@ -37,7 +40,7 @@ struct lbr_kept_strings lbr_recording__kept(const struct lbr_recording *rec, u64
 	return (struct lbr_kept_strings){ entry->buf, entry->buf + entry->len };
 }
 
-/* NULL after the last. A strbuf ends with a 0, so the last one does even in a damaged file. */
+/* NULL after the last string. A strbuf always ends with a 0, so strlen() is safe on any file. */
 const char *lbr_kept_strings__next(struct lbr_kept_strings *strings)
 {
 	const char *string = strings->at;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * perf's own header writer cannot be used: it describes tracepoints by reading
- * tracefs, where ours do not exist, and writes attrs that perf 6.1 refuses.
+ * Writes the perf.data header, the attrs and the feature sections. perf's own writer cannot be
+ * used: it describes tracepoints by reading tracefs, where ours do not exist, and it writes attrs
+ * that perf 6.1 refuses.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -84,7 +85,7 @@ static void end_record(struct out *o, size_t start)
 	patch(o, start + offsetof(struct perf_event_header, size), &size, sizeof(size));
 }
 
-/* Event 0 is the side band. It goes first, because records without an id belong to the first. */
+/* Event 0 is the side band. It must be first: perf gives records without an id to that event. */
 static void put_attr(struct out *o, size_t event)
 {
 	struct perf_event_attr attr = {
@@ -105,8 +106,9 @@ static void put_attr(struct out *o, size_t event)
 }
 
 /*
- * Each event has one id. The kernel gives the side band one for each thread and CPU, but in a pipe
- * they would have to fit a record's 16-bit size. So the side band's records are written without.
+ * Each event has one id. The kernel gives the side band an id for each thread and CPU, but in a
+ * pipe they would all have to fit in one 64 KiB record. So side-band records are written without
+ * their ids.
  */
 static void put_id(struct out *o, size_t event)
 {
@@ -303,7 +305,7 @@ int lbr_perf_header__tail(const struct lbr_perf_header *env, u64 offset, struct 
 	return o.err;
 }
 
-/* In a pipe it all comes first, as records. */
+/* A pipe has no sections, so the attrs and features all come first, as records. */
 int lbr_perf_header__pipe_head(const struct lbr_perf_header *env, struct strbuf *buf)
 {
 	struct out o = { buf, env, 0 };

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Takes the records out of a perf.data or a pipe. perf's own reader never sees
- * the file: it refuses one that is unfinished or cut short, and trusts sizes
- * that a stranger may have chosen. Our records describe themselves and are in
- * time order, so nothing else in the file is needed.
+ * Reads the records of a perf.data or a pipe. perf's own reader is not used: it refuses a file that
+ * is unfinished or cut short, and trusts the sizes in it. Our records describe themselves and are
+ * in time order, so the attrs and the feature sections are not needed.
  */
 #include <errno.h>
 #include <sys/stat.h>
@@ -84,6 +83,11 @@ static int read_header(struct lbr_reader *r)
 	return 0;
 }
 
+/*
+ * Decompresses a PERF_RECORD_COMPRESSED, and feeds the records in it. The last may be incomplete,
+ * and waits for the next call. We never write one that expands to more than LBR_COMPRESSED_CHUNK,
+ * so a larger one is damage or another program's.
+ */
 static int unpack(struct lbr_reader *r __maybe_unused,
 		  struct perf_event_header *record __maybe_unused)
 {
@@ -125,7 +129,7 @@ static int unpack(struct lbr_reader *r __maybe_unused,
 #endif
 }
 
-/* 1 at the end. */
+/* Returns 0, 1 at the end of the records, or a negative errno. */
 static int read_record(struct lbr_reader *r)
 {
 	union perf_event *event = (void *)r->record;
@@ -149,7 +153,7 @@ static int read_record(struct lbr_reader *r)
 	return lbr_recording__feed(r->rec, record, r->problem);
 }
 
-/* Move the rest of a pipe to a file, which can be read twice. Without one, the pipe stays. */
+/* Copies the rest of a pipe to a temporary file, so that it can be read twice, if possible. */
 static int spool(struct lbr_reader *r, void *buffer)
 {
 	size_t size;
@@ -190,8 +194,9 @@ static int scan_rest(struct lbr_reader *r, struct perf_event_header *record)
 }
 
 /*
- * From ops->meta: fill in rec->kept. 'why' can only write that once it has explained all else,
- * and a reader needs it for the first snapshot. A pipe must be read to its end, if @may_wait.
+ * Call it from ops->meta to fill in rec->kept. The kept notes are at the end of the file, as 'why'
+ * writes them last, but they are needed for the first snapshot. A pipe would have to be read to its
+ * end first, which is only done if @may_wait.
  */
 int lbr_recording__look_ahead(struct lbr_recording *rec, bool may_wait)
 {
@@ -213,8 +218,9 @@ int lbr_recording__look_ahead(struct lbr_recording *rec, bool may_wait)
 }
 
 /*
- * Damage after the start of a recording is no error: what came before it has
- * been delivered, and rec->damage says why the rest was not. @size may be 0.
+ * Reads all of @file. @size is only for ops->progress, and may be 0. Damage after the description
+ * is not an error: the records before it have been delivered, the result is 0, and rec->damage says
+ * why the rest was not read.
  */
 int lbr_recording__read_stream(struct lbr_recording *rec, FILE *file, u64 size,
 			       struct lbr_problem *problem)

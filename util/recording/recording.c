@@ -100,7 +100,10 @@ static int read_specials(struct lbr_recording *rec, struct cursor *c, struct lbr
 	return lbr_func__set_specials(func, specials, nr);
 }
 
-/* After any change to the text. What has been replaced counts only if a path ran through it. */
+/*
+ * Call it after each change to the text. It frees replaced functions that no path ran through, and
+ * checks the limits.
+ */
 static int settle_text(struct lbr_recording *rec)
 {
 	int err = lbr_text__keep_used(&rec->text);
@@ -202,6 +205,7 @@ static int set_hook(struct lbr_recording *rec, u64 function, u64 state)
 	return hashmap__set(rec->hooks, function, state, NULL, NULL);
 }
 
+/* Whether deep tracing hooked the function at that address, as of this point of the file. */
 enum lbr_hook_state lbr_recording__hook(const struct lbr_recording *rec, u64 function)
 {
 	long state = LBR_HOOK_ABSENT;
@@ -259,7 +263,7 @@ static int read_words(struct lbr_recording *rec, struct cursor *c)
 	return 0;
 }
 
-/* Where in rec->words the command begins, after "--"; or their number, if there is none. */
+/* The index in rec->words of the traced command, after "--"; or words.nr if there is none. */
 size_t lbr_recording__command_at(const struct lbr_recording *rec)
 {
 	size_t at = 0;
@@ -269,7 +273,10 @@ size_t lbr_recording__command_at(const struct lbr_recording *rec)
 	return at;
 }
 
-/* With --args the secrets were stored, but a heading is passed around. Free it; it may be NULL. */
+/*
+ * A word of the command line with its secrets masked. --args stores them, but people share reports.
+ * The caller frees the result, which is NULL without memory.
+ */
 char *lbr_recording__masked_word(const struct lbr_recording *rec, size_t index)
 {
 	struct strbuf word = STRBUF_INIT;
@@ -291,7 +298,7 @@ static int read_sysctl(struct lbr_recording *rec, struct cursor *c)
 		return -ENOMEM;
 	if (!value || hashmap__size(rec->sysctls) >= LBR_MAX_SYSCTLS)
 		return damaged(rec, "a sysctl is invalid");
-	/* With two values, either may be the one that a given snapshot saw. */
+	/* The sysctl changed during the recording, so its value at a given snapshot is unknown. */
 	if (hashmap__find(rec->sysctls, *variable, &sysctl)) {
 		sysctl->value[0] = '\0';
 		return 0;
@@ -308,7 +315,7 @@ static int read_sysctl(struct lbr_recording *rec, struct cursor *c)
 	return 0;
 }
 
-/* NULL unless the recorder found that variable in the kernel's tables. */
+/* The sysctl that is stored at the address @variable, or NULL if the recording has none. */
 const struct lbr_sysctl *lbr_recording__sysctl(const struct lbr_recording *rec, u64 variable)
 {
 	struct lbr_sysctl *sysctl = NULL;
@@ -399,8 +406,9 @@ static int read_note(struct lbr_recording *rec, const struct lbr_note *note,
 }
 
 /*
- * @record is aligned, and as long as it says. -EBADMSG means that rec->damage
- * is set, and -ENODATA that it is another program's recording.
+ * Decodes one record, and calls rec->ops. The caller has checked that @record is aligned and has
+ * record->size bytes. Returns what a callback returned, -EBADMSG with rec->damage set, or -ENODATA
+ * if the file is not a recording of perf lbrsnap.
  */
 int lbr_recording__feed(struct lbr_recording *rec, const struct perf_event_header *record,
 			struct lbr_problem *problem)
@@ -410,7 +418,7 @@ int lbr_recording__feed(struct lbr_recording *rec, const struct perf_event_heade
 	return is_note(record) ? read_note(rec, (const void *)record, problem) : 0;
 }
 
-/* A record that is read before its turn. Damage is left for that turn. */
+/* For lbr_recording__look_ahead(): decodes only kept notes. The normal pass reports damage. */
 int lbr_recording__feed_ahead(struct lbr_recording *rec, const struct perf_event_header *record)
 {
 	const struct lbr_note *note = (const void *)record;
@@ -421,7 +429,7 @@ int lbr_recording__feed_ahead(struct lbr_recording *rec, const struct perf_event
 	return lbr_recording__read_kept(rec, &c);
 }
 
-/* Free all that only serves to explain snapshots. No more records may follow. */
+/* Frees what is only needed to explain snapshots. No more records may be fed after this. */
 void lbr_recording__drop_text(struct lbr_recording *rec)
 {
 	lbr_recording__forget_notes(rec);

@@ -9,18 +9,19 @@
 #include "lbrsnap/util/problem.h"
 #include "format.h"
 
-/* So that a stranger's file cannot use up memory. One that is over any of these is damaged. */
+/* Limits, so that an untrusted file cannot use up memory. A file over one counts as damaged. */
 #define LBR_MAX_TARGETS		65536
 #define LBR_MAX_FUNCS		400000
 #define LBR_MAX_TEXT_BYTES	(64 << 20)
 #define LBR_MAX_SYSCTLS		8192
-/* Of what 'why' has kept, anything over these is only left out. */
+/* Limits on LBR_NOTE_KEPT. Entries over them are ignored, and do not count as damage. */
 #define LBR_MAX_KEPT		16384
 #define LBR_MAX_KEPT_BYTES	(16 << 20)
 
 struct lbr_reader;
 struct lbr_recording;
 
+/* An iterator over the strings of one kept entry; see lbr_kept_strings__next(). */
 struct lbr_kept_strings {
 	const char *at, *end;
 };
@@ -29,10 +30,13 @@ struct lbr_sysctl {
 	char	name[LBR_SYSCTL_NAME_LEN];
 	char	value[LBR_SYSCTL_VALUE_LEN];	/* empty if it is unknown, or has changed */
 	char	member[LBR_SYSCTL_MEMBER_LEN];	/* of a namespace's struct, or empty */
-	bool	is_verbatim;	/* the variable holds that number, and not one in another unit */
+	bool	is_verbatim;	/* the variable holds @value itself, in the same unit */
 };
 
-/* Each may be NULL. What is not 0 stops the reading; a negative errno also fails it. */
+/*
+ * Callbacks of the reader; each may be NULL. Return 0 to go on, a positive number to stop reading,
+ * or a negative errno to fail.
+ */
 struct lbr_recording_ops {
 	int (*meta)(struct lbr_recording *rec);
 	int (*snapshot)(struct lbr_recording *rec, const struct lbr_snapshot *snap);
@@ -47,7 +51,7 @@ struct lbr_recording {
 	const struct lbr_recording_ops *ops;
 	void			*arg;
 	const char		*name;
-	FILE			*file;		/* while a regular one is read by name; else NULL */
+	FILE			*file;		/* while a regular file is being read; else NULL */
 	struct lbr_reader	*reader;	/* while any file or pipe is read; else NULL */
 
 	struct lbr_meta		meta;		/* version 0 until it has been read */
@@ -58,19 +62,19 @@ struct lbr_recording {
 	struct hashmap		*hooks;		/* by function: its enum lbr_hook_state */
 	size_t			nr_dropped_hooks;
 	struct hashmap		*sysctls;	/* by the address of the variable */
-	struct hashmap		*rate_limited;	/* by return address: what was last logged there */
+	struct hashmap		*rate_limited;	/* by caller of net_ratelimit(): its last message */
 	struct hashmap		*kept;		/* by key; see lbr_recording__look_ahead() */
 	size_t			kept_size;
 	struct hashmap		*first_of_key;	/* for upgrade.c: a struct lbr_counted */
 	LBR_ARRAY(char *)	words;		/* the command line after "record" or "why" */
 	bool			has_words;	/* @words was stored, though it may be empty */
 	u64			nr_samples;
-	u64			nr_skipped;	/* of those, since @skips was set */
-	bool			skips;		/* its reader is out of time for snapshots */
+	u64			nr_skipped;	/* samples that @skips has left out */
+	bool			skips;		/* out of time: do not call ops->snapshot */
 	u32			nr_runs;	/* of the command, that have ended */
-	int			status;		/* of the first, as wait() gives it */
+	int			status;		/* of the first run, as wait() gives it */
 	int			last_status;
-	/* What the notes have said of the sample that comes next. */
+	/* Collected from the notes that precede a sample, and cleared after it. */
 	LBR_ARRAY(struct lbr_snapshot) below;
 	struct lbr_snapshot	detail;
 	void			*saved;

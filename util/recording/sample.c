@@ -84,7 +84,7 @@ int lbr_recording__read_calls(struct lbr_recording *rec, struct cursor *c)
 	return 0;
 }
 
-/* They are the last entries of @stack, and newest first there. */
+/* The addresses of a call record are the last entries of @stack, newest first. */
 static struct lbr_call_record complete_calls(struct lbr_recording *rec,
 					     const struct branch_stack *stack)
 {
@@ -97,7 +97,7 @@ static struct lbr_call_record complete_calls(struct lbr_recording *rec,
 	return (struct lbr_call_record){ rec->calls, rec->nr_calls };
 }
 
-/* Those that belonged to one sample. */
+/* Clears what the notes before one sample have collected. */
 void lbr_recording__forget_notes(struct lbr_recording *rec)
 {
 	lbr_array__for_each(&rec->below, snap)
@@ -121,7 +121,7 @@ static const char *dynamic_string(const u8 *raw, u32 size, u32 where)
 	       (const char *)raw + offset : NULL;
 }
 
-/* After the kernel's marker comes the target itself, and after the user's, the user's frames. */
+/* @ips is PERF_CONTEXT_KERNEL, the target, its callers, and perhaps PERF_CONTEXT_USER and more. */
 static void split_chain(struct lbr_snapshot *snap, const u64 *ips, u64 nr)
 {
 	u32 user = 2;

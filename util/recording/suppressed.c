@@ -1,16 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The network stack logs ten messages in five seconds, and the failure that a program gives up
- * over is seldom among the first ten. But each asks net_ratelimit() first. So where that call is
- * not followed by a message, it stands for the one that last followed it from the same place.
+ * Restores kernel messages that the rate limit suppressed. The network stack logs ten messages in
+ * five seconds, and the failure that matters is seldom among the first ten:
+ *
+ *	if (net_ratelimit())
+ *		pr_warn("...");
+ *
+ * The call of net_ratelimit() gets a snapshot too. If no message follows it, it is given the
+ * message that last followed a call from the same site.
  */
 #include <linux/kernel.h>
 #include "decode.h"
 
-/* Places that log. The messages of further ones are not remembered. */
+/* Call sites of net_ratelimit(). The messages of further ones are not remembered. */
 #define MAX_SITES 1024
 
-/* Are both from one call of one function? A message goes through helpers of printk() first. */
+/*
+ * Were @log and the net_ratelimit() call @test made by one function, with the same callers? The
+ * innermost frames of @log may be helpers of printk(), so they are skipped.
+ */
 static bool is_message_of(const struct lbr_snapshot *log, const struct lbr_snapshot *test)
 {
 	u32 outer = test->nr_chain - 1;
@@ -33,7 +41,7 @@ static int remember(struct lbr_recording *rec, u64 site, const char *message)
 		return -ENOMEM;
 	if (hashmap__size(rec->rate_limited) >= MAX_SITES)
 		return 0;
-	/* Its details may be those of another packet, so it must not pass for this one's own. */
+	/* The text may describe another packet, so mark it as an earlier message. */
 	if (asprintf(&copy, "%.*s (logged earlier, now rate-limited)", (int)strcspn(message, "\n"),
 		     message) < 0)
 		return -ENOMEM;
@@ -45,7 +53,7 @@ static int remember(struct lbr_recording *rec, u64 site, const char *message)
 	return 0;
 }
 
-/* Among the snapshots below the next sample. */
+/* Fills in the messages of the net_ratelimit() snapshots in rec->below. */
 int lbr_recording__restore_messages(struct lbr_recording *rec)
 {
 	int err = 0;

@@ -8,7 +8,7 @@
  */
 #include "decode.h"
 
-/* So that a stranger's file cannot use up memory. The counts of further keys are left out. */
+/* So that an untrusted file cannot use up memory. The counts of further keys have no process. */
 #define MAX_KEYS 1000000
 
 /* Format 1 has no channels: a target either returns or is an event. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Encodes records into a buffer, which file.c empties. A snapshot is a perf sample. All else
- * of ours is a note: a record that perf ignores. Documentation/format.md has their layouts.
+ * Encodes records into a buffer, which file.c writes out. A snapshot becomes a perf sample, and
+ * everything else a note (struct lbr_note). Documentation/format.md has the layouts.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -11,13 +11,13 @@
 #include "util/event.h"
 #include "writer.h"
 
-/* It is written out when it has no room for one more record of any size. */
+/* The buffer is written out once it has no room for a record of the largest size. */
 #define BUFFER_SIZE	(4 * 65536)
-/* Of each string in a sample or a note, so that they fit in one record. A longer one is cut. */
+/* Of each string, and of each list of a function, so that a note fits in one record. */
 #define MAX_TEXT	8192
 #define MAX_LIST	7168
 
-/* Room for one record of any size. */
+/* Where the next record goes. There is room for LBR_MAX_RECORD bytes; commit() adds it. */
 static void *begin(struct lbr_writer *w)
 {
 	if (w->len + LBR_MAX_RECORD > BUFFER_SIZE)
@@ -125,7 +125,7 @@ int lbr_writer__reopen(struct lbr_writer *w, const char *path, struct lbr_proble
 	return w->err;
 }
 
-/* A record from the kernel, or one that perf made. */
+/* Copies a side-band record, from the kernel or synthesized by perf. */
 void lbr_writer__record(struct lbr_writer *w, const struct perf_event_header *record)
 {
 	void *end = align(put(begin(w), record, min_t(size_t, record->size, LBR_MAX_RECORD)));
@@ -155,7 +155,7 @@ void lbr_writer__func(struct lbr_writer *w, const struct lbr_func *func)
 	size_t specials_size = func->nr_specials * sizeof(*func->specials);
 	u8 *body = begin_note(w, LBR_NOTE_FUNC), *at;
 
-	/* A list that does not fit is left out whole, so that no part is taken for all of it. */
+	/* Leave out a list that does not fit: a reader would take a part of it for the whole. */
 	if (func->nr_unprobed * sizeof(u32) > MAX_LIST) {
 		note.nr_unprobed = 0;
 		note.flags &= ~LBR_FUNC_PROBED;
@@ -246,7 +246,7 @@ void lbr_writer__words(struct lbr_writer *w, const char *words, size_t size)
 		commit_note(w, put(begin_note(w, LBR_NOTE_WORDS), words, size));
 }
 
-/* Between lbr_writer__begin_appendix() and its end. A long entry takes several notes. */
+/* Only between lbr_writer__begin_appendix() and lbr_writer__end_appendix(). */
 void lbr_writer__kept(struct lbr_writer *w, u64 key, const char *strings, size_t size)
 {
 	for (size_t done = 0, part; done < size; done += part) {
@@ -355,7 +355,7 @@ void lbr_writer__snapshot(struct lbr_writer *w, const struct lbr_snapshot *snap)
 		.id = LBR_EVENT_ID + event, .ip = target->addr, .pid = snap->pid, .tid = snap->tid,
 		.time = snap->time, .cpu = snap->cpu, .period = 1,
 	};
-	/* With this, perf's views of the branches end where the record does. */
+	/* Make the sample's ip the newest branch, so that perf's own views start there. */
 	if (target->hook == LBR_HOOK_EXIT && own < snap->nr_branches)
 		head->ip = snap->branches[own].from;
 	at = put_chain(head + 1, snap, target->addr);
@@ -371,7 +371,10 @@ void lbr_writer__snapshot(struct lbr_writer *w, const struct lbr_snapshot *snap)
 	commit(w, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, at);
 }
 
-/* The totals of the whole run. perf is told too, in its own terms, of those that are samples. */
+/*
+ * @losses and @overflows are totals of the whole run. Lost snapshots also get a
+ * PERF_RECORD_LOST_SAMPLES, so that perf itself shows them.
+ */
 void lbr_writer__losses(struct lbr_writer *w, const u64 losses[LBR_LOST__NR], u64 overflows)
 {
 	u64 in_file[ARRAY_SIZE(w->losses)], more = 0;
@@ -394,7 +397,7 @@ void lbr_writer__losses(struct lbr_writer *w, const u64 losses[LBR_LOST__NR], u6
 	commit(w, PERF_RECORD_LOST_SAMPLES, 0, put_sample_id(w, record + 1, LBR_EVENT_ID));
 }
 
-/* What has been written so far will survive the death of this process. */
+/* Ends a round, and writes out the buffer, so that it survives if this process is killed. */
 int lbr_writer__flush(struct lbr_writer *w)
 {
 	if (w->new_round)

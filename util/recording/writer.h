@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writes a recording: to a perf.data, a pipe, a listener in this process, or two of those. */
+/* Writes a recording to a perf.data or a pipe, to a listener in this process, or to both. */
 #ifndef __LBRSNAP_WRITER_H
 #define __LBRSNAP_WRITER_H
 
@@ -23,10 +23,10 @@ struct lbr_writer {
 	/* The first error stays, and makes every later call do nothing. */
 	int			err;
 	u64			nr_stored;	/* snapshots that reached the file */
-	u64			nr_dropped;	/* and those that did not, after an error */
-	u64			nr_samples;	/* in this file, whatever became of them */
+	u64			nr_dropped;	/* snapshots that did not, after an error */
+	u64			nr_samples;	/* in this file, whether stored or dropped */
 	u64			size;		/* of this file */
-	u64			earlier_size;	/* of those before it */
+	u64			earlier_size;	/* of the earlier files, with --switch-output */
 
 	struct perf_data	data;
 	struct zstd_data	zstd;
@@ -35,7 +35,7 @@ struct lbr_writer {
 	u64			nr_buffered;
 	u64			data_offset, data_end;
 	u64			time;
-	/* By enum lbr_loss, and then deep tracing's: so far, and before this file. */
+	/* By enum lbr_loss, and then deep tracing's: totals now, and when this file began. */
 	u64			losses[LBR_LOST__NR + 1], earlier_losses[LBR_LOST__NR + 1];
 	bool			new_round;
 	bool			in_appendix;
@@ -70,7 +70,7 @@ char *lbr_writer__set_aside(struct lbr_writer *w);
 bool lbr_writer__begin_appendix(struct lbr_writer *w);
 void lbr_writer__end_appendix(struct lbr_writer *w);
 
-/* Likewise, for writer.c only. */
+/* In file.c, for writer.c only */
 int lbr_writer__open_file(struct lbr_writer *w, const char *path, struct lbr_problem *problem);
 void lbr_writer__drain(struct lbr_writer *w);
 int lbr_writer__complete_file(struct lbr_writer *w);

@@ -28,7 +28,7 @@ static int score_of_error(s64 retval)
 	if (retval <= -ERESTARTSYS && retval >= -ERESTART_RESTARTBLOCK)
 		return -4;
 	switch (-retval) {
-	/* These steer a program, and are no fault. */
+	/* These are part of a program's normal control flow. */
 	case EAGAIN:
 	case EINTR:
 	case EINPROGRESS:
@@ -37,7 +37,7 @@ static int score_of_error(s64 retval)
 	case ESPIPE:
 	case ENOTSOCK:
 		return -4;
-	/* These are as often the answer to a question. */
+	/* These often only answer a question, such as "does this file exist?". */
 	case ENOENT:
 	case ENOTDIR:
 	case ENODATA:
@@ -50,11 +50,11 @@ static int score_of_error(s64 retval)
 	}
 }
 
-/* How an error is meant where that depends on the system call. */
+/* What an errno means, where that depends on the system call. */
 enum meaning {
 	MEANS_USUAL,
 	MEANS_ANSWER,	/* realpath() asks every part of a path whether it is a link */
-	MEANS_REFUSAL,	/* a limit or a lock that another holds, and not "no data yet" */
+	MEANS_REFUSAL,	/* EAGAIN from a limit or a held lock, and not "no data yet" */
 	MEANS_UNDONE,	/* what was to be removed or ended is not there */
 };
 
@@ -90,7 +90,7 @@ static enum meaning meaning_of(const struct lbr_snapshot *snap)
 	return MEANS_USUAL;
 }
 
-/* Clean-up undoes whatever may have been done, so it often finds nothing to undo. */
+/* Is it like rmdir() of what was never made? Clean-up code often finds nothing to undo. */
 bool lbr_failure__is_clean_up(const struct lbr_failure *failure)
 {
 	return meaning_of(&failure->snapshot) == MEANS_UNDONE;
@@ -113,22 +113,22 @@ static int score_of_call(const struct lbr_failure *failure)
 
 	if (evidence & LBR_EVIDENCE_ERRNO)
 		evidence &= ~LBR_EVIDENCE_RELAYED;
-	/* The path is one that a later call needs, so its being named says nothing of this one. */
+	/* A later call needs this path, so a complaint that names it is not about this call. */
 	if (meaning == MEANS_ANSWER) {
 		evidence &= ~(LBR_EVIDENCE_PATH | LBR_EVIDENCE_ASKED);
 		score -= 4;
 	}
-	/* An error that the kernel explains is not the answer to a question. */
+	/* The kernel logs no message for an error that only answers a question. */
 	if (failure->expl->chain.messages.nr)
 		score = max(score, 0) + 3;
 	for (size_t i = 0; i < ARRAY_SIZE(weights); i++)
 		score += evidence & weights[i].evidence ? weights[i].score : 0;
-	/* A path that the program complains of was no mere place to look. */
+	/* Tries in a search are routine, unless the program complained of this very path. */
 	if (failure->in_search && !(failure->evidence & LBR_EVIDENCE_PATH))
 		score -= 4;
 	if (snap->flags & LBR_SNAP_BY_LOADER)
 		score -= 6;
-	/* Programs do not probe through these as they do with system calls. */
+	/* Programs try out system calls, but seldom netlink requests, io_uring and the like. */
 	if (snap->target->channel != LBR_CHANNEL_RETURN)
 		score += 2;
 	return score;
@@ -153,13 +153,14 @@ static int score_of_wait(const struct lbr_failure *wait)
 	};
 	int score = scores[min_t(u16, wait->ties.awaited, LBR_AWAITS_LOCK)];
 
-	/* Whoever traces a service that sleeps even now may be asking just that. */
+	/* A user who attaches to a service that is still asleep may want to know just why. */
 	if (wait->snapshot.flags & LBR_SNAP_ASLEEP &&
 	    !wait->expl->input->recording.meta.has_command)
 		return score + 2;
 	return score + !!(wait->evidence & LBR_EVIDENCE_COMPLAINT);
 }
 
+/* Higher means likelier to matter. Below 0, the failure is routine. */
 int lbr_failure__score(const struct lbr_failure *failure)
 {
 	enum lbr_channel channel = lbr_failure__channel(failure);
@@ -170,13 +171,16 @@ int lbr_failure__score(const struct lbr_failure *failure)
 		return score_of_signal(failure);
 	if (channel == LBR_CHANNEL_WAIT)
 		return score_of_wait(failure);
-	/* It matters only through the error or the wait that it leads to. */
+	/* A drop matters only through the error or the wait that it leads to. */
 	if (channel == LBR_CHANNEL_DROP)
 		return -1;
 	return score_of_call(failure);
 }
 
-/* Of two that score alike, the later; but a repeat must be explained as well as the first. */
+/*
+ * Is @later a better reason than @earlier? The higher score wins, and on a tie the later one,
+ * unless it repeats the same call with a weaker verdict.
+ */
 bool lbr_failure__beats(const struct lbr_failure *later, const struct lbr_failure *earlier)
 {
 	int order = lbr_failure__score(later) - lbr_failure__score(earlier);
@@ -188,8 +192,9 @@ bool lbr_failure__beats(const struct lbr_failure *later, const struct lbr_failur
 }
 
 /*
- * A cause has the score of its best failure. Among a service's, that one is also its example:
- * the dynamic loader and the program itself may look for files in vain at the same check.
+ * Raises the score of the failure's cause to that of @failure. Without a command, the best failure
+ * also becomes the cause's example: the dynamic loader and the program itself may both miss files
+ * at the same check, and only the program's matter.
  */
 void lbr_failure__note_score(const struct lbr_failure *failure)
 {

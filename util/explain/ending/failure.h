@@ -6,25 +6,27 @@
 #include "lbrsnap/util/array.h"
 #include "lbrsnap/util/saved.h"
 
-/* The score of a file that is missing, with nothing to tell a fault from a look. */
+/* The score of a missing file, if nothing tells whether it was needed or only searched for. */
 #define LBR_SCORE_LOOKUP (-2)
 
 struct lbr_cause;
 struct lbr_explanation;
 
-/* What follows it may still change its score. */
+/* Its score is not final: later notes may add evidence. */
 struct lbr_failure {
 	struct lbr_cause		*cause;
 	const struct lbr_explanation	*expl;
-	struct lbr_snapshot		snapshot;	/* without what was below it */
+	/* Without its error chain and call record. */
+	struct lbr_snapshot		snapshot;
 	struct lbr_ties			ties;
 	u64				sample;
 	u64				met_at;		/* when its process learned of it */
 	u64				named_at;	/* when a complaint first named it, or 0 */
 	u32				run;
 	u32				evidence;	/* enum lbr_evidence */
-	bool				in_search;	/* one of several tries */
-	bool				has_killed;	/* of a signal */
+	/* One of several tries, as in a search of $PATH. */
+	bool				in_search;
+	bool				has_killed;	/* a signal that its process died of */
 	bool				is_known;	/* the baseline has it too */
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeps the newest failures while what follows them comes in. At the end, failure.c's scores say
- * which causes are routine, and trail.c finds the main one.
+ * Keeps the newest failures, and adds the evidence that comes in after each. At the end, the scores
+ * of failure.c say which causes are routine, and trail.c finds the main one.
  */
 #include <sys/wait.h>
 #include <linux/kernel.h>
@@ -11,14 +11,14 @@
 
 /* Past this many, the older half is dropped, but for those that evidence could still favor. */
 #define MAX_FAILURES	2048
-/* Two tries at a path have at most a stat() or a close() between them. */
+/* In system calls: two tries of a search have at most a stat() or a close() between them. */
 #define SEARCH_GAP	2
-/* Where calls were not counted, they are at most this many nanoseconds apart. */
+/* If system calls were not counted, two tries are at most this many nanoseconds apart. */
 #define SEARCH_PAUSE	1000000
 /* A call returns a socket's error within this many other failures. */
 #define SOCKET_ERROR_WITHIN	256
 
-/* The best stays, and the newest with each error, which a complaint may yet name. */
+/* Of the older half, keep the best, and the newest of each errno: a complaint may yet name it. */
 static void drop_older_half(struct lbr_main_cause *main)
 {
 	size_t newest[LBR_LAST_USER_ERRNO + 1] = {}, best = 0, kept = 0;
@@ -60,7 +60,7 @@ static bool continues_search(const struct lbr_failure *failure, const struct lbr
 	       lbr_failure__is_lookup(failure) && lbr_failure__is_lookup(before);
 }
 
-/* An interrupt may have overwritten one's record, so only exact verdicts tell two apart. */
+/* Only exact verdicts tell two checks apart, as an interrupt may have overwritten a stack. */
 static bool may_share_check(const struct lbr_failure *a, const struct lbr_failure *b)
 {
 	if (a->expl->placed.kind == LBR_EXACT && b->expl->placed.kind == LBR_EXACT)
@@ -68,7 +68,7 @@ static bool may_share_check(const struct lbr_failure *a, const struct lbr_failur
 	return a->snapshot.retval == b->snapshot.retval;
 }
 
-/* A program that looks for the highest value that works goes on failing after a success. */
+/* A program that searches for the highest value that works goes on failing after a success. */
 static bool continues_probing(const struct lbr_failure *failure, const struct lbr_failure *before)
 {
 	return may_share_check(failure, before) &&
@@ -76,7 +76,7 @@ static bool continues_probing(const struct lbr_failure *failure, const struct lb
 	       (before->in_search || (before->evidence & LBR_EVIDENCE_RECOVERED));
 }
 
-/* Call it whenever the failure before the one at @i has changed. */
+/* Marks the failures from @i on that continue such a search. Call it if the one before changed. */
 static void mark_probing(struct lbr_main_cause *main, size_t i)
 {
 	struct lbr_failure *all = main->failures.all.at;
@@ -85,7 +85,7 @@ static void mark_probing(struct lbr_main_cause *main, size_t i)
 		all[i].in_search = true;
 }
 
-/* Without a command or arguments only the score is wanted, and there may be millions. */
+/* Copies @snap, or without @is_whole only what a score needs, as there may be millions. */
 static int keep_snapshot(struct lbr_failure *failure, const struct lbr_snapshot *snap,
 			 bool is_whole)
 {
@@ -129,8 +129,9 @@ int lbr_main_cause__add(struct lbr_main_cause *main, struct lbr_cause *cause,
 }
 
 /*
- * A socket's error comes twice: as the socket gets it, and as a call returns it. The first has
- * the check and both addresses. If @snap is the second, it only tells when the program met that.
+ * A socket's error is recorded twice: when the socket gets it, and when a system call returns it.
+ * The first has the check and both addresses. If @snap is the second, give the first its time and
+ * its thread, and return true: the caller then makes no cause of @snap.
  */
 bool lbr_main_cause__merge_socket_error(struct lbr_main_cause *main,
 					const struct lbr_recording *rec,
@@ -160,7 +161,7 @@ bool lbr_main_cause__merge_socket_error(struct lbr_main_cause *main,
 	return false;
 }
 
-/* Returns the failure of that sample, if it is still kept. */
+/* Adds @evidence to the failure of @sample, and returns it. NULL if it is no longer kept. */
 const struct lbr_failure *lbr_main_cause__add_evidence(struct lbr_main_cause *main, u64 sample,
 						       u32 evidence)
 {
@@ -193,7 +194,7 @@ int lbr_main_cause__add_task_event(struct lbr_main_cause *main, const struct lbr
 			break;
 		}
 	}
-	/* The recorder's own events are not in order with the others. */
+	/* LBRSNAP_INTERRUPTED comes from the recorder, and is not in time order with the rest. */
 	if (event->kind != LBRSNAP_INTERRUPTED)
 		main->now = event->time;
 	return lbr_tasks__add(&main->tasks, event);
@@ -205,19 +206,19 @@ static void find_trail(const struct lbr_report *report, struct lbr_trail *trail)
 	const struct lbr_selection *only = &report->selection;
 	const struct lbr_main_cause *main = &report->main;
 
-	/* A selection may leave out any part of the trail. */
+	/* --pid and the other filters may hide any part of the trail. */
 	if (!main->tasks.command || only->comms || only->pids || only->times || only->errnos) {
 		lbr_trail__by_score(trail, &main->failures);
 		return;
 	}
 	lbr_trail__find(trail, &main->failures, &main->tasks, rec->nr_runs ? &rec->status : NULL);
-	/* What was lost may have been the reason, or the exit that led to it. */
+	/* A lost event may have been the reason, or the exit that leads to it. */
 	trail->is_unsure |= memchr_inv(rec->losses, 0, sizeof(rec->losses)) || rec->nr_skipped;
 }
 
 /*
- * The first run is the user's. A rerun may fail in other ways, from what the
- * first has left behind, so it counts only where it repeats that failure.
+ * The failure of a rerun that repeats @best and explains it better; or else @best. A rerun's other
+ * failures do not count, as they may be due to what the first run left behind.
  */
 static const struct lbr_failure *best_repeat(const struct lbr_main_cause *main,
 					     const struct lbr_failure *best)
@@ -236,7 +237,7 @@ const struct lbr_failure *lbr_main_cause__best(const struct lbr_report *report)
 	struct lbr_trail trail;
 
 	find_trail(report, &trail);
-	/* A command that succeeds may be run again too, for the failure that it got over. */
+	/* A command that succeeded may be rerun too, for a failure that it recovered from. */
 	if (!trail.nr_steps)
 		lbr_trail__by_score(&trail, &report->main.failures);
 	if (!trail.reason || !lbr_expl__failed(trail.reason->expl))
@@ -244,7 +245,10 @@ const struct lbr_failure *lbr_main_cause__best(const struct lbr_report *report)
 	return best_repeat(&report->main, trail.reason);
 }
 
-/* A service is not seen to give up. So a file that is missing is routine only within a search. */
+/*
+ * Marks the causes whose best score is too low. A service has no exit status to show which failure
+ * mattered, so its missing files are routine only within a search.
+ */
 static void mark_routine(struct lbr_report *report, const struct lbr_meta *meta)
 {
 	bool folds = meta->has_command ? meta->has_evidence :
@@ -267,7 +271,7 @@ static void mark_routine(struct lbr_report *report, const struct lbr_meta *meta)
 	}
 }
 
-/* Is @failure worth a line beside the main one, @best? The parts of that are shown with it. */
+/* Is @failure worth listing beside the main one, @best? Its signal and wait are shown with it. */
 static bool is_worth_showing(const struct lbr_trail *trail, const struct lbr_failure *failure,
 			     const struct lbr_failure *best)
 {
@@ -278,11 +282,11 @@ static bool is_worth_showing(const struct lbr_trail *trail, const struct lbr_fai
 	if (failure == trail->signal || failure == trail->wait ||
 	    lbr_failure__channel(failure) == LBR_CHANNEL_WAIT)
 		return false;
-	/* Another process has looked for a file, and a complaint may name that by chance. */
+	/* Another process missed a file, which a complaint may name by chance. */
 	if (trail->nr_steps && failure->snapshot.pid != best->snapshot.pid &&
 	    lbr_failure__is_lookup(failure))
 		return false;
-	/* Beside a failure that the program answered, one with half the evidence is routine. */
+	/* It must score more than half as much as the main one. */
 	return lbr_failure__score(failure) >= (score > 0 ? score / 2 + 1 : 0);
 }
 
@@ -296,7 +300,7 @@ static void mark_lesser(struct lbr_report *report, const struct lbr_failure *bes
 	}
 }
 
-/* Call it once, when all has been read. */
+/* Marks routine causes, and sets report->main.cause. Call it once, when all has been read. */
 void lbr_main_cause__choose(struct lbr_report *report)
 {
 	struct lbr_main_cause *main = &report->main;

@@ -11,7 +11,7 @@ struct lbr_report;
 struct lbr_main_cause {
 	struct lbr_failures		failures;
 	struct lbr_tasks		tasks;
-	u64				now;		/* the time of the newest of either */
+	u64				now;		/* of the newest failure or task event */
 
 	/* lbr_main_cause__choose() sets these. They are empty if the command succeeded. */
 	struct lbr_trail		trail;

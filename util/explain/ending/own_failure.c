@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which of one process's own failures it gave up over. Here, and only here, scores decide. */
+/* Chooses which of a process's own failures made it give up, mostly by their scores. */
 #include "trail.h"
 
 /* A failure that scores within this much of the reason is named as its rival. */
 #define RIVAL_WITHIN	1
-/* A program that exits within this many system calls of a failure does so over it. */
+/* A program that exits within this many system calls of a failure exits because of it. */
 #define AT_ONCE		8
 
-/* @least_score is that of a missing file. Any other failure must not be routine. */
+/* A missing file must score at least @least_score, and any other failure at least 0. */
 static bool can_be_reason(const struct lbr_failure *failure, int least_score)
 {
 	if (lbr_failure__is_on(failure, LBR_CHANNEL_SIGNAL) ||
@@ -17,7 +17,7 @@ static bool can_be_reason(const struct lbr_failure *failure, int least_score)
 	return lbr_failure__score(failure) >= (lbr_failure__is_lookup(failure) ? least_score : 0);
 }
 
-/* The program complained of the earlier one and went on, and then complained again. */
+/* Did the program complain of @earlier, carry on, and then complain after @later? */
 static bool has_moved_on(const struct lbr_failure *earlier, const struct lbr_failure *later)
 {
 	return earlier->named_at && earlier->named_at < later->met_at &&
@@ -25,6 +25,7 @@ static bool has_moved_on(const struct lbr_failure *earlier, const struct lbr_fai
 	       lbr_failure__score(later) > (later->named_at ? 2 : 0);
 }
 
+/* Is @other nearly as likely a reason as @best? */
 static bool is_rival(const struct lbr_tasks *tasks, const struct lbr_failure *other,
 		     const struct lbr_failure *best)
 {
@@ -34,10 +35,10 @@ static bool is_rival(const struct lbr_tasks *tasks, const struct lbr_failure *ot
 	if (other->cause == best->cause || other->met_at == best->met_at ||
 	    lbr_failure__score(other) + RIVAL_WITHIN < lbr_failure__score(best))
 		return false;
-	/* It has only tried the same again, as with stat() after lstat(). */
+	/* The program has only tried the same call again, within one search. */
 	if (lbr_failure__is_same_call(other, best) && other->in_search && best->in_search)
 		return false;
-	/* To start a child is to go on with the work. */
+	/* If it also started a child in between, it had clearly recovered from @other. */
 	return !has_moved_on(other, best) || !lbr_tasks__count_forks(tasks, &between);
 }
 
@@ -46,7 +47,7 @@ static bool lacks_evidence(const struct lbr_failure *failure)
 	return lbr_failure__score(failure) <= 0 && !(failure->evidence & LBR_EVIDENCE_COMPLAINT);
 }
 
-/* A poll() may time out while a daemon works. Once that has answered, the wait is over. */
+/* Did a daemon answer after @wait? Then a poll() only timed out while the daemon worked. */
 static bool was_answered(const struct lbr_tasks *tasks, const struct lbr_failure *wait,
 			 const struct lbr_life *life)
 {
@@ -62,7 +63,10 @@ static bool was_answered(const struct lbr_tasks *tasks, const struct lbr_failure
 	return false;
 }
 
-/* A program need not say that its time ran out. NULL unless a wait for something ended it. */
+/*
+ * The last wait for a pipe, socket or lock shortly before @exit, or NULL. A program may exit on a
+ * timeout without saying so.
+ */
 static const struct lbr_failure *find_timeout(const struct lbr_failures *failures,
 					      const struct lbr_life *life,
 					      const struct lbr_task_event *exit)
@@ -78,7 +82,10 @@ static const struct lbr_failure *find_timeout(const struct lbr_failures *failure
 	return last;
 }
 
-/* Of the trail's last process. @least_score is as for can_be_met(). */
+/*
+ * Sets the reason and the rival of @trail from the failures of its last process. @least_score is as
+ * for can_be_reason().
+ */
 void lbr_trail__find_own(const struct lbr_failures *failures, const struct lbr_tasks *tasks,
 			 struct lbr_trail *trail, int least_score)
 {

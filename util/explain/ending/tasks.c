@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Only a few questions are asked, once a command has ended. So each is a search from the end. */
+/* The events are only queried a few times, after the command has ended, so searches are linear. */
 #include "tasks.h"
 
 /* Past this many, the older half is dropped. */
@@ -28,7 +28,7 @@ void lbr_tasks__exit(struct lbr_tasks *tasks)
 	lbr_array__free(&tasks->followed);
 }
 
-/* The newest event of that kind in @life, with @other unless that is 0. NULL if there is none. */
+/* The newest event of @kind in @life, whose other process is @other unless that is 0; or NULL. */
 const struct lbr_task_event *lbr_tasks__last(const struct lbr_tasks *tasks,
 					     enum lbrsnap_task_event_kind kind,
 					     const struct lbr_life *life, u32 other)
@@ -41,7 +41,7 @@ const struct lbr_task_event *lbr_tasks__last(const struct lbr_tasks *tasks,
 	return NULL;
 }
 
-/* The fork that made the process which had that id at that time, or NULL. */
+/* The fork that made the process which had @pid at the time @alive_at, or NULL. */
 const struct lbr_task_event *lbr_tasks__birth(const struct lbr_tasks *tasks, u32 pid, u64 alive_at)
 {
 	lbr_tasks__for_each_newest(tasks, event) {
@@ -60,7 +60,7 @@ u32 lbr_tasks__count_forks(const struct lbr_tasks *tasks, const struct lbr_life 
 	return nr;
 }
 
-/* A process counts as its own descendant. */
+/* Does @pid descend from @ancestor, or equal it? */
 bool lbr_tasks__descends(const struct lbr_tasks *tasks, u32 pid, u32 ancestor, u64 alive_at)
 {
 	/* Each fork is older than those of its child, so one pass finds them all. */

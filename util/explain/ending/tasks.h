@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The forks, exits, reaps and requests among a recording's processes. */
+/* The forks, exits, waits for children, and requests to daemons of a recording's processes. */
 #ifndef __LBRSNAP_TASKS_H
 #define __LBRSNAP_TASKS_H
 
@@ -9,12 +9,12 @@
 
 struct lbr_tasks {
 	LBR_ARRAY(struct lbr_task_event) events;	/* oldest first */
-	LBR_ARRAY(struct lbr_task_event) followed;	/* those of that kind */
+	LBR_ARRAY(struct lbr_task_event) followed;	/* the LBRSNAP_WAS_FOLLOWED events */
 	u32	command;		/* its process id, or 0 if there are no such events */
 	u64	interrupted_at;		/* when the recorder got a signal, or 0 */
 };
 
-/* One process, for a part of its life. An id may be used again, so it means nothing by itself. */
+/* One process during a span of time. A pid alone is not enough, as pids are reused. */
 struct lbr_life {
 	u32	pid;
 	u64	from, until;

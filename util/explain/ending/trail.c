@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Starts from the command's status and goes back by cause. A process was killed, or it gave up
- * over the last thing that it met: a child's bad status, a daemon's answer, a wait that timed
- * out, or a failure of its own. Scores only choose among the failures of one process, and break
- * ties. Where a choice rests on less than the order of events, the trail says that it is unsure.
+ * Starts from the command's status, and asks what ended that process. It was killed, or it gave up
+ * because of the last problem that it met: a child's bad status, a daemon's answer, a wait that
+ * timed out, or a failure of its own. For a child or a daemon, the question is asked again.
+ *
+ * Scores only choose among the failures of one process, and break ties. Where the order of events
+ * does not settle a choice, the trail is marked as unsure. Documentation/endings.md has the rules.
  */
 #include <signal.h>
 #include <sys/wait.h>
@@ -14,9 +16,9 @@
 /* Of one process's children with a bad status, and of its daemons, the newest are looked into. */
 #define MAX_CHILDREN	4
 #define MAX_DAEMONS	4
-/* Processes that one search looks into, over all the ways that it tries. */
+/* Processes that one search looks into, over all the trails that it tries. */
 #define MAX_VISITS	256
-/* After this many more children, a process has got over a status that it did not pass on. */
+/* A parent that starts more children than this after a bad status has ignored that status. */
 #define MAX_CLEAN_UP	2
 /* In place of a status, for a process that goes on running. */
 #define NO_STATUS	(-1)
@@ -41,7 +43,7 @@ static struct lbr_life after(const struct lbr_life *life, u64 time)
 	return (struct lbr_life){ life->pid, time, life->until };
 }
 
-/* False if the trail may go no further. */
+/* False if the trail is too long, or the search has used up its visits. */
 static bool add_step(struct trail_search *s, struct lbr_trail *trail, enum lbr_step_kind kind,
 		     struct lbr_life life, int status)
 {
@@ -64,16 +66,16 @@ struct child {
 	u64	born_at, reaped_at;	/* the latter is 0 if there is no such child */
 	u32	nr_later;		/* children that its parent started after that */
 	bool	is_passed_on;		/* the parent ended with that status */
-	bool	parent_killed;		/* by a signal from the parent */
+	bool	parent_killed;		/* the parent killed it with a signal */
 };
 
-/* A shell makes 128 + N of a death by the signal N. */
+/* The status as in a shell's $?, where death by the signal N is 128 + N. */
 static int shell_status(int status)
 {
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-/* False if the parent has clearly got over that status. */
+/* Follows the child that @reap reaped. False if the parent clearly ignored its status. */
 static bool look_into_child(struct trail_search *s, const struct lbr_trail *parent, int status,
 			    const struct lbr_task_event *reap, struct child *child)
 {
@@ -91,13 +93,13 @@ static bool look_into_child(struct trail_search *s, const struct lbr_trail *pare
 	follow_end(s, &child->trail, LBR_TRAIL_ENDED,
 		   (struct lbr_life){ reap->other, child->born_at, reap->time }, reap->status);
 	child->parent_killed = child->trail.signal && child->trail.signal->ties.sender == reap->pid;
-	/* Nearly every program exits with 1, so that it is passed on shows little. */
+	/* Nearly every program fails with 1, so a parent that exits with 1 too proves little. */
 	if (child->nr_later && (!child->is_passed_on || shell_status(status) == 1))
 		child->trail.is_unsure = true;
 	return true;
 }
 
-/* Was the newer child's failure only a consequence, or a part of the clean-up after the older's? */
+/* Was the failure of @newer only a consequence of that of @older, or part of the clean-up? */
 static bool is_aftermath(const struct child *newer, const struct child *older)
 {
 	const struct lbr_failure *reason = newer->trail.reason;
@@ -116,8 +118,12 @@ static bool is_aftermath(const struct child *newer, const struct child *older)
 }
 
 /*
- * "a || true; b" and "trap 'b || true' EXIT; set -e; a" make the same system calls. So of two
- * children in a row with the status that was passed on, the other is always a rival.
+ * Replaces @best with @older if that is the likelier reason. These make the same system calls:
+ *
+ *	a || true; b
+ *	trap 'b || true' EXIT; set -e; a
+ *
+ * So if two children in a row have the same claim to the parent's status, the loser is a rival.
  */
 static void weigh_children(struct child *best, struct child *older)
 {
@@ -157,25 +163,25 @@ static void find_child(struct trail_search *s, const struct lbr_trail *parent, i
 	}
 }
 
-/* Did the process give up over its own failure, rather than over its child's status? */
+/* Did the process give up because of its own failure, rather than its child's status? */
 static bool outweighs_child(const struct lbr_trail *own, const struct child *child, int status)
 {
 	const struct lbr_failure *failure = own->reason;
 
 	if (!failure)
 		return false;
-	/* A daemon has no status to pass its child's on with, and much to tidy up after it. */
+	/* A daemon does not exit with its child's status, and its clean-up often has failures. */
 	if (status == NO_STATUS)
 		return !child->trail.reason || score_of(own) > max(score_of(&child->trail), 1);
 	if (failure->met_at > child->reaped_at && !lbr_failure__is_on(failure, LBR_CHANNEL_WAIT)) {
 		if (child->trail.reason && lbr_failure__is_clean_up(failure))
 			return false;
-		/* What fails without a word, on the way to the exit, is a part of the clean-up. */
+		/* A later failure without a complaint is probably part of the clean-up. */
 		if (failure->evidence & (LBR_EVIDENCE_COMPLAINT | LBR_EVIDENCE_ERRNO))
 			return true;
 		return !child->is_passed_on && (!own->is_unsure || !child->trail.reason);
 	}
-	/* It came first. But the process may have ended the child, and only then complained. */
+	/* The failure came first. It counts only if it was named after the child had started. */
 	if (failure->named_at < child->born_at || !failure->named_at)
 		return false;
 	return child->parent_killed || score_of(own) > score_of(&child->trail);
@@ -183,7 +189,7 @@ static bool outweighs_child(const struct lbr_trail *own, const struct child *chi
 
 /* Daemons */
 
-/* @trail has no reason if that daemon gave none. */
+/* Extends @trail through the daemon that got the request @asked, if that ended or answered. */
 static void look_into_daemon(struct trail_search *s, struct lbr_trail *trail,
 			     const struct lbr_task_event *asked)
 {
@@ -196,7 +202,7 @@ static void look_into_daemon(struct trail_search *s, struct lbr_trail *trail,
 	}
 	if (exit && exit->status)
 		follow_end(s, trail, LBR_TRAIL_ASKED_ENDED, life, exit->status);
-	/* A logger reads, and never answers. */
+	/* It must have answered. A logger only reads, and cannot make its client fail. */
 	else if (lbr_tasks__last(s->tasks, LBRSNAP_ANSWERED, &life, asked->other) &&
 		 add_step(s, trail, LBR_TRAIL_ASKED, life, 0))
 		follow_last_problem(s, trail, NO_STATUS);
@@ -223,14 +229,14 @@ static void find_daemon(struct trail_search *s, const struct lbr_trail *client,
 	}
 }
 
-/* A daemon fails at things for its other clients too, so it must do better than the client. */
+/* Is the daemon's failure likelier than the client's own? It may have been for another client. */
 static bool outweighs_own(const struct lbr_trail *daemon, const struct lbr_trail *own)
 {
 	const struct lbr_failure *failure = own->reason;
 
 	if (!daemon->reason || !failure)
 		return daemon->reason;
-	/* Its death broke the connection. */
+	/* The daemon died first, so the client's failure is just the broken connection. */
 	if (daemon->steps[own->nr_steps].kind == LBR_TRAIL_ASKED_ENDED &&
 	    daemon->reason->met_at < failure->met_at)
 		return true;
@@ -240,13 +246,16 @@ static bool outweighs_own(const struct lbr_trail *daemon, const struct lbr_trail
 	       (score_of(daemon) >= 0 && failure->met_at < daemon->reason->met_at);
 }
 
-/* The last process of the trail gave up, or as a daemon gave a bad answer. Over what? */
+/*
+ * The last process of @trail exited with @status, or is a daemon that answered (NO_STATUS). Chooses
+ * the reason among its own failures, its children and its daemons.
+ */
 static void follow_last_problem(struct trail_search *s, struct lbr_trail *trail, int status)
 {
 	struct lbr_trail own = *trail, daemon;
 	struct child child;
 
-	/* A daemon writes no complaint that could tell a missing file from a mere look. */
+	/* A daemon writes no complaint, so let its missing files count without one. */
 	lbr_trail__find_own(s->failures, s->tasks, &own,
 			    status == NO_STATUS ? LBR_SCORE_LOOKUP : 0);
 	find_child(s, trail, status, &child);
@@ -273,7 +282,10 @@ static void follow_last_problem(struct trail_search *s, struct lbr_trail *trail,
 
 /* Signals */
 
-/* The last that it got, of the number @signo unless that is 0; from itself, or from elsewhere. */
+/*
+ * The last signal that @life got, or NULL. It must be @signo unless that is 0, and sent by the
+ * process itself if @from_itself, and otherwise not.
+ */
 static const struct lbr_failure *last_signal(const struct trail_search *s,
 					     const struct lbr_life *life,
 					     int signo, bool from_itself)
@@ -290,7 +302,7 @@ static const struct lbr_failure *last_signal(const struct trail_search *s,
 	return last;
 }
 
-/* Was it sent since the process took too long: by a timeout, a timer of its own, or a user? */
+/* Was it sent because the process took too long: by timeout(1), its own timer, or the user? */
 static bool is_timeout_signal(const struct trail_search *s, const struct lbr_failure *signal)
 {
 	const struct lbr_ties *ties = &signal->ties;
@@ -303,8 +315,12 @@ static bool is_timeout_signal(const struct trail_search *s, const struct lbr_fai
 }
 
 /*
- * A program that tries and sleeps is asleep when its time is up, but the tries are what is wrong.
- * So is a failure that it has complained of before it took to sleeping.
+ * A program that retries in a loop is mostly asleep when its time is up:
+ *
+ *	while (connect(...))
+ *		sleep(1);
+ *
+ * The reason is then the failure that repeats, or one that it complained of before it slept.
  */
 static void find_retries(struct trail_search *s, struct lbr_trail *trail)
 {
@@ -352,7 +368,7 @@ static void follow_signal(struct trail_search *s, struct lbr_trail *trail,
 	trail->reason = signal;
 	if (is_timeout_signal(s, signal))
 		follow_hang(s, trail, signal->met_at);
-	/* Nothing tells a watchdog from any other sender. */
+	/* The sender may be a watchdog, so show the wait too, but keep the signal as the reason. */
 	else if (signal->ties.sender && wait && wait->ties.awaited != LBR_AWAITS_NOTHING)
 		lbr_trail__add_wait(s->failures, trail, wait);
 }
@@ -363,14 +379,14 @@ static bool is_soon_before(const struct lbr_failure *failure, const struct lbr_f
 					   LBR_SOON);
 }
 
-/* It killed itself, as abort() does, or a program that passes on how its child died. */
+/* The process killed itself, as abort() does, or a wrapper that passes on its child's signal. */
 static void follow_self_signal(struct trail_search *s, struct lbr_trail *trail, int status,
 			       const struct lbr_failure *signal)
 {
 	const struct lbr_failure *handled = last_signal(s, &trail->life, 0, false);
 	struct lbr_trail before = *trail;
 
-	/* A handler of a fault prints what it knows, and aborts. */
+	/* Many handlers of SIGSEGV print a backtrace and then abort(). Blame the fault. */
 	if (handled && !handled->ties.sender && handled->snapshot.tid == signal->snapshot.tid) {
 		follow_signal(s, trail, handled);
 		trail->is_unsure |= !is_soon_before(handled, signal);
@@ -385,7 +401,7 @@ static void follow_self_signal(struct trail_search *s, struct lbr_trail *trail, 
 	trail->signal = trail->signal ?: signal;
 }
 
-/* A process may handle a signal by exiting. Or it gets over it, and finds a reason of its own. */
+/* The process did not die of @signal. Did it exit from its handler, or recover and fail later? */
 static bool may_have_ended_it(const struct trail_search *s, const struct lbr_trail *trail,
 			      const struct lbr_failure *signal)
 {
@@ -423,7 +439,10 @@ static void follow_end(struct trail_search *s, struct lbr_trail *trail, enum lbr
 	trail->is_unsure = true;
 }
 
-/* A client waits for its answer since the daemon waits for a lock. Any other wait may be idle. */
+/*
+ * If the client waits for a daemon that waits for a lock, blame the lock. A daemon's other waits do
+ * not count, as it may just be idle.
+ */
 static void follow_stuck_daemon(struct trail_search *s, struct lbr_trail *trail)
 {
 	const struct lbr_failure *wait = trail->wait, *deeper;
@@ -439,7 +458,7 @@ static void follow_stuck_daemon(struct trail_search *s, struct lbr_trail *trail)
 			life = (struct lbr_life){ asked->pid, asked->time, wait->met_at };
 			if (add_step(s, trail, LBR_TRAIL_ASKED, life, 0))
 				trail->reason = deeper;
-			/* That may be another client's request. */
+			/* The daemon may be waiting on behalf of another client. */
 			trail->is_unsure = true;
 			return;
 		}

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The way back from a command's status, through its processes, to the reason. */
+/*
+ * The trail: the chain of processes from a command's exit status to the failure behind it. In "make
+ * > sh > cc", it has a step for each of the three, and cc's failure as the reason.
+ */
 #ifndef __LBRSNAP_TRAIL_H
 #define __LBRSNAP_TRAIL_H
 
@@ -10,10 +13,10 @@
 #define LBR_MAX_TRAIL 32
 
 enum lbr_step_kind {
-	LBR_TRAIL_ENDED,	/* with that status: the command, or a child of the one before */
+	LBR_TRAIL_ENDED,	/* the command, or a child of the previous step, has ended */
 	LBR_TRAIL_RUNS,		/* the command, which had not ended when recording did */
-	LBR_TRAIL_ASKED,	/* a daemon that the one before had asked */
-	LBR_TRAIL_ASKED_ENDED,	/* likewise, and it ended with that status */
+	LBR_TRAIL_ASKED,	/* a daemon that got a request from the previous step */
+	LBR_TRAIL_ASKED_ENDED,	/* such a daemon, which has ended with a bad status */
 };
 
 struct lbr_trail_step {
@@ -26,14 +29,15 @@ struct lbr_trail_step {
 struct lbr_trail {
 	struct lbr_trail_step		steps[LBR_MAX_TRAIL];
 	int				nr_steps;
-	struct lbr_life			life;		/* of the last of those */
+	struct lbr_life			life;		/* of the last step */
 
 	const struct lbr_failure	*reason;	/* NULL if nothing looks like one */
-	const struct lbr_failure	*rival;		/* that is nearly as likely, or NULL */
-	bool				is_unsure;	/* even without a rival */
+	const struct lbr_failure	*rival;		/* a nearly as likely reason, or NULL */
+	bool				is_unsure;	/* the reason is only the likeliest */
 	/* Other parts of the same event, or NULL. One of them may be the reason itself. */
 	const struct lbr_failure	*signal, *wait, *drop;
-	u64				waited;		/* with the waits that led up to @wait */
+	/* In ns, with the polls that led up to @wait. */
+	u64				waited;
 };
 
 void lbr_trail__find(struct lbr_trail *trail, const struct lbr_failures *failures,
@@ -51,7 +55,7 @@ void lbr_trail__add_wait(const struct lbr_failures *failures, struct lbr_trail *
 			 const struct lbr_failure *wait);
 void lbr_trail__add_drop(const struct lbr_failures *failures, struct lbr_trail *trail);
 
-/* Only the first run is the user's. */
+/* Is @failure of that process and time? Failures in reruns do not count. */
 static inline bool lbr_failure__is_in(const struct lbr_failure *failure,
 				      const struct lbr_life *life)
 {

@@ -37,7 +37,11 @@ void lbr_trail__add_wait(const struct lbr_failures *failures, struct lbr_trail *
 	trail->waited = wait->met_at - start;
 }
 
-/* A parent that waits for its child began before the child's own wait did. */
+/*
+ * Is @wait more to the point than @other? Prefer the more specific object, then a process's main
+ * thread, and then the later start: a parent's wait for its child begins before the child's own
+ * wait.
+ */
 static bool says_more(const struct lbr_failure *wait, const struct lbr_failure *other)
 {
 	if (wait->ties.awaited != other->ties.awaited)
@@ -47,7 +51,7 @@ static bool says_more(const struct lbr_failure *wait, const struct lbr_failure *
 	return start_of(wait) > start_of(other);
 }
 
-/* What the process @pid, or one that it started, was stuck in at that time. NULL if nothing. */
+/* The wait that @pid, or a descendant, was stuck in at @time. NULL if there is none. */
 const struct lbr_failure *lbr_trail__find_wait(const struct lbr_failures *failures,
 					       const struct lbr_tasks *tasks, u32 pid, u64 time)
 {
@@ -83,7 +87,10 @@ static bool drop_explains(const struct lbr_trail *trail, const struct lbr_failur
 	       drop->snapshot.pid == reason->snapshot.pid;
 }
 
-/* An error says what the program saw, so it stays the reason. Silence says less than its drop. */
+/*
+ * Adds the dropped packet that explains the reason, if there is one. An error stays the reason, as
+ * it is what the program saw. A wait, or no reason at all, is replaced by the drop.
+ */
 void lbr_trail__add_drop(const struct lbr_failures *failures, struct lbr_trail *trail)
 {
 	const struct lbr_failure *reason = trail->reason;

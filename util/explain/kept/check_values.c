@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The grounds of one snapshot, to and from strings. A member that a view shows needs a row here. */
+/*
+ * A struct lbr_check_values, to and from strings. Each member that a view shows needs a row here.
+ * In the file, the struct itself is named "grounds".
+ */
 #include <linux/kernel.h>
 #include "kept.h"
 #include "members.h"
@@ -38,7 +41,7 @@ static const struct lbr_kept_member knob_members[] = {
 	{}
 };
 
-/* Snapshots with nothing saved have the grounds of their path, as in lbr_expl__check_values(). */
+/* Snapshots with nothing saved share the values of their path. Others are keyed by their time. */
 u64 lbr_kept__values_key(const struct lbr_explanation *expl, const struct lbr_snapshot *snap)
 {
 	u64 hash = lbr_hash__mix(lbr_kept__verdict_key(expl), 1);
@@ -82,7 +85,7 @@ static bool parse_struct(const struct lbr_explanation *expl, const char *name,
 	return true;
 }
 
-/* False if none are kept for @snap, or @expl has its places from the reader's own files. */
+/* Fills in @vals from the file. False if it has none for @snap, or expl->is_kept is false. */
 bool lbr_kept__take_check_values(const struct lbr_explanation *expl,
 				 const struct lbr_snapshot *snap, struct lbr_check_values *vals)
 {
@@ -97,7 +100,7 @@ bool lbr_kept__take_check_values(const struct lbr_explanation *expl,
 		if (!parse_struct(expl, name, strings, vals))
 			return false;
 	}
-	/* Another recording has borrowed this explanation, and its machine may be set otherwise. */
+	/* Other recordings share this explanation, and their sysctls may have other values. */
 	for (int i = 0; expl->is_borrowed && i < vals->nr_knobs; i++) {
 		if (vals->knobs[i].kind == LBR_KNOB_SYSCTL)
 			vals->knobs[i].value[0] = '\0';

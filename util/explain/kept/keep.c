@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Chooses what is kept: each verdict's places, each cause's grounds, and the source of both. */
+/* Chooses what is kept: each verdict's places, each cause's check values, and their source. */
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include "keep.h"
 #include "kept.h"
 #include "util/time-utils.h"
 
-/* The causes after these keep their places, but not their values, which take time to find. */
+/* Further causes keep their places, but not their check values, which take time to find. */
 #define MAX_VALUES	1024
-/* Nobody has asked for the values of a cause that was only counted, so those get this long. */
+/* The time allowed for the values of routine causes, which the user has not been shown. */
 #define UNSHOWN_MS	300
 
 struct keeper {
 	struct lbr_writer	*writer;
 	struct strbuf		entry;
-	struct hashmap		written;	/* keys, and the excerpts of a file's key */
+	struct hashmap		written;	/* the keys of entries and of excerpts */
 };
 
-/* The reader has room for only so many. Those of the first causes come first. */
+/* Claims @key. False if it was written already, or a reader would accept no more entries. */
 static bool is_new(struct keeper *k, u64 key)
 {
 	return hashmap__size(&k->written) < LBR_MAX_KEPT && !hashmap__add(&k->written, key, 0);
@@ -54,7 +54,9 @@ static void keep_placed(struct keeper *k, const struct lbr_explanation *expl)
 
 	lbr_array__for_each(&placed->candidates, place)
 		has_lines |= !!place->at.file;
-	/* If 'why' had the vmlinux, a place without a line is no reason for a reader to get it. */
+	/*
+	 * With a vmlinux, keep even a place without a line, so that no reader is told to get one.
+	 */
 	if ((!has_lines && !expl->input->lines.kernel->debuginfo) || !is_new(k, key))
 		return;
 	keep_source(k, expl, &placed->headline);
@@ -89,7 +91,7 @@ void lbr_report__keep(const struct lbr_report *report, struct lbr_writer *writer
 	u64 deadline = rdclock() + UNSHOWN_MS * NSEC_PER_MSEC;
 
 	lbr_hash__init(&k.written);
-	/* Two paths may share a key. If values have refuted the place on one, that must hold. */
+	/* Two paths may share a key, and the first wins. So write refuted places first. */
 	lbr_array__for_each(&report->explanations, expl) {
 		if ((*expl)->placed.confidence.doubts & LBR_DOUBT_OTHER_VALUES)
 			keep_placed(&k, *expl);

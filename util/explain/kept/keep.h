@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writes what kept.h describes. */
+/* Appends the places, check values and source excerpts of a report to its file; see kept.h. */
 #ifndef __LBRSNAP_KEEP_H
 #define __LBRSNAP_KEEP_H
 

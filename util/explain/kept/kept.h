@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What 'why' has learned from debug files and source, kept in its file for a reader who has none.
- * That reader finds each verdict anew, and then takes its places and grounds from here.
+ * 'why' stores in its file what it has learned from debug files and source code, so that the file
+ * can be read where there are none. Such a reader finds each verdict anew, and then takes the
+ * verdict's places and check values from the file.
  */
 #ifndef __LBRSNAP_KEPT_H
 #define __LBRSNAP_KEPT_H

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Members go by name, so a reader skips those that it does not know. Numbers are little-endian. */
+/* Members are stored by name, so a reader skips unknown ones. This needs a little-endian host. */
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "members.h"
@@ -66,7 +66,7 @@ static bool parse_member(const struct lbr_kept_member *member, const char *value
 	return !*end && number >= member->least && number <= member->most;
 }
 
-/* Into a zeroed @object. False if a number is out of its range; @object must then not be used. */
+/* Parses into a zeroed @object. False if a number is out of range; do not use @object then. */
 bool lbr_members__parse(const struct lbr_kept_member *table, struct lbr_kept_strings strings,
 			void *object)
 {

@@ -10,7 +10,7 @@
 enum lbr_member_kind {
 	LBR_MEMBER_NUMBER,
 	LBR_MEMBER_TEXT,	/* an array of char */
-	LBR_MEMBER_STRING,	/* a pointer to one */
+	LBR_MEMBER_STRING,	/* a pointer to char */
 };
 
 /* A table of these ends with one that has no name. */
@@ -18,7 +18,7 @@ struct lbr_kept_member {
 	const char		*name;
 	size_t			offset, size;
 	enum lbr_member_kind	kind;
-	s64			least, most;	/* a reader takes no other number */
+	s64			least, most;	/* the range that a reader accepts */
 };
 
 #define __LBR_MEMBER(type, member, ...) \

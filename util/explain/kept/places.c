@@ -65,8 +65,8 @@ static u64 mix_site(u64 hash, const struct lbr_site *site)
 }
 
 /*
- * Of all that lbr_placed__init() goes by. So a reader that comes to another verdict, as a newer
- * one may, finds no places for it, and never those of the old.
+ * A hash of all that lbr_placed__init() depends on. So a newer reader that comes to another verdict
+ * finds no places for it, rather than those of the old verdict.
  */
 u64 lbr_kept__verdict_key(const struct lbr_explanation *expl)
 {
@@ -113,7 +113,10 @@ static bool is_site_of(const struct lbr_site *site, const struct flat_place *fla
 	       site->is_call == flat->is_call;
 }
 
-/* Only an instruction that the reader's own verdict names, or passes, can be a place. */
+/*
+ * Finds the instruction of @flat. The file is not trusted, so it must be one that the reader's own
+ * verdict names, or has on its path.
+ */
 static bool find_site(const struct lbr_verdict *verdict, const struct flat_place *flat,
 		      struct lbr_site *site)
 {
@@ -128,7 +131,7 @@ static bool find_site(const struct lbr_verdict *verdict, const struct flat_place
 	return is_site_of(site, flat);
 }
 
-/* Empty unless they lie within the statement's function. */
+/* The tokens of @range, or none unless they lie within the function of @stmt. */
 static struct lbr_tokens tokens_of(struct range range, const struct lbr_stmt *stmt)
 {
 	const struct lbr_tokens all = lbr_stmt__function(stmt)->all;
@@ -180,7 +183,10 @@ int lbr_kept__format_placed(const struct lbr_placed *placed, struct strbuf *out)
 	return err;
 }
 
-/* Lines can settle whether there are several statements. The verdict's other doubts all stay. */
+/*
+ * Parses the kept places of a verdict. The file may only remove the doubt LBR_DOUBT_SEVERAL, as
+ * lines can show several candidates to be one statement. All other doubts stay.
+ */
 static int parse_placed(const struct lbr_explanation *expl, struct lbr_kept_strings strings,
 			struct lbr_placed *placed)
 {
@@ -214,7 +220,7 @@ static int parse_placed(const struct lbr_explanation *expl, struct lbr_kept_stri
 	       -EBADMSG : 0;
 }
 
-/* How much is known of the best and the worst of the places. */
+/* Rates places for comparison: 1 for a line and 1 for its source, of the best plus the worst. */
 static int richness(const struct lbr_placed *placed, struct lbr_lines *lines)
 {
 	int least = INT_MAX, most = 0;

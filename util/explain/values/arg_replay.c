@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The calls that were under way at a check are known from the call chain of the
- * snapshot that saw it, and below that from its path. Tail jumps are in neither,
- * so between a call and the next function, every run of tail jumps is followed.
+ * The calls in progress at a check come from the call chain of the snapshot that saw it, and the
+ * innermost ones from its path. Tail jumps are in neither, so between a call and the next function,
+ * every sequence of tail jumps is tried.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -27,7 +27,10 @@ static bool add_call(struct caller_list *list, struct lbr_cfg *cfg, u32 idx)
 	return true;
 }
 
-/* The call that the frame of @step was made by is before it, or else the return is after it. */
+/*
+ * Adds the call that made the frame at @depth around @step. It is the last shallower step before
+ * @step; or, if the path starts inside that frame, the instruction before the one returned to.
+ */
 static bool add_caller(struct caller_list *list, const struct lbr_path *path, s32 step, int depth)
 {
 	const struct lbr_step *steps = path->steps.at;
@@ -45,7 +48,10 @@ static bool add_caller(struct caller_list *list, const struct lbr_path *path, s3
 	return false;
 }
 
-/* With @to_delivery, the chain must come to the call that was delivered, and ends there. */
+/*
+ * Adds the calls in the call chain of the evidence. With @to_delivery, stop at the frames that the
+ * delivery's chain shares, and fail unless that is all of the delivery's chain.
+ */
 static bool add_chain(struct caller_list *list, const struct lbr_case *c, struct lbr_cfg *outermost,
 		      bool to_delivery)
 {
@@ -59,7 +65,7 @@ static bool add_chain(struct caller_list *list, const struct lbr_case *c, struct
 	}
 	if (theirs)
 		return false;
-	/* A path that ends at a call runs through the innermost frames itself. */
+	/* Unless it ends at a function's exit, the path has covered the innermost frames. */
 	if (snap->target->hook != LBR_HOOK_EXIT) {
 		while (first < end && !lbr_cfg__part(outermost, snap->chain[first] - 1))
 			first++;
@@ -69,7 +75,7 @@ static bool add_chain(struct caller_list *list, const struct lbr_case *c, struct
 	for (u32 i = first; i < end; i++) {
 		struct lbr_cfg *cfg = lbr_cfg__get(text, lbr_text__owner(text, snap->chain[i] - 1));
 
-		/* The dispatcher of system calls stands between a handler and its snapshot. */
+		/* The replay starts at the system call's handler, so stop at the dispatcher. */
 		if (cfg && !strcmp(cfg->func->name, "x64_sys_call"))
 			break;
 		if (!cfg || !add_call(list, cfg, lbr_cfg__call_before(cfg, snap->chain[i])))
@@ -93,11 +99,11 @@ static bool find_callers(struct caller_list *list, const struct lbr_case *c,
 			 to_delivery);
 }
 
-/* The ways into one function, and what they agree on. */
+/* A search for the paths from a call to the entry of @wanted. */
 struct entry_search {
 	struct lbr_arg_replay	*replay;
 	struct lbr_cfg		*wanted;
-	struct lbr_known	*state;		/* NULL until one way has been found */
+	struct lbr_known	*state;		/* what they agree on; NULL until one is found */
 	bool			has_failed;
 };
 
@@ -143,7 +149,10 @@ static int is_wanted(u64 target, void *search)
 	return target == s->wanted->func->start;
 }
 
-/* It led to the function itself, or to a wrapper that changed the arguments and jumped on. */
+/*
+ * An indirect call went to s->wanted itself, or to a wrapper that changed the arguments and jumped
+ * there. Merge the states of all those cases.
+ */
 static void enter_indirectly(struct entry_search *s, const struct lbr_known *m, int jumps_left)
 {
 	const struct lbr_text *text = s->replay->run.text;
@@ -186,12 +195,12 @@ static bool enter(struct lbr_arg_replay *replay, u64 target, struct lbr_cfg *wan
 	entered = s.state && !s.has_failed && !lbr_run__is_over_budget(&replay->run);
 	if (entered)
 		replay->state = *s.state;
-	pr_debug2("replay: %s %s\n", entered ? "entered" : "no way into", wanted->func->name);
+	pr_debug2("replay: %s %s\n", entered ? "entered" : "cannot enter", wanted->func->name);
 	free(s.state);
 	return entered;
 }
 
-/* A handler is given the program's registers, which are put in a frame of their own. */
+/* A system call's handler takes a struct pt_regs, so build one on the emulated stack. */
 static void pass_syscall_args(struct lbr_arg_replay *replay, const struct lbr_piece *args)
 {
 	struct lbr_known *m = &replay->state;
@@ -208,7 +217,10 @@ static void pass_syscall_args(struct lbr_arg_replay *replay, const struct lbr_pi
 	replay->run.world.memory_marks = LBR_MARK_MEMORY;
 }
 
-/* Words past the sixth, or a struct that did not fit, went on the stack in a way not known here. */
+/*
+ * With more than six words, some went on the stack, perhaps a struct that did not fit in the last
+ * register. So only the first five are certain.
+ */
 static void pass_args(struct lbr_arg_replay *replay, const struct lbr_piece *args)
 {
 	size_t nr = args->size / sizeof(u64);
@@ -231,7 +243,7 @@ static void init(struct lbr_arg_replay *replay, const struct lbr_text *text)
 	*top = lbr_word__add(*top, -LBR_NR_REGS * sizeof(u64));
 }
 
-/* From here on, a value that is a copy of a parameter or of what that points to says so. */
+/* Names the argument registers, so that fields.c can tell what is a copy of a parameter. */
 static void name_parameters(struct lbr_arg_replay *replay)
 {
 	struct lbr_known *m = &replay->state;
@@ -249,7 +261,7 @@ static void name_parameters(struct lbr_arg_replay *replay)
 	}
 }
 
-/* Nothing is known but the code. */
+/* Starts a replay at a function's entry, with no known values. */
 void lbr_arg_replay__blank(struct lbr_arg_replay *replay, const struct lbr_text *text)
 {
 	init(replay, text);
@@ -257,7 +269,10 @@ void lbr_arg_replay__blank(struct lbr_arg_replay *replay, const struct lbr_text 
 	name_parameters(replay);
 }
 
-/* False if @snap has no arguments, or they cannot be followed as far as the check's function. */
+/*
+ * Replays the arguments of @snap up to the entry of the function of @check. False if it has no
+ * arguments, or they cannot be followed that far.
+ */
 bool lbr_arg_replay__start(struct lbr_arg_replay *replay, const struct lbr_case *c,
 			   const struct lbr_check *check, const struct lbr_snapshot *snap)
 {
@@ -300,7 +315,7 @@ bool lbr_arg_replay__run_to(struct lbr_arg_replay *replay, struct lbr_cfg *cfg, 
 	return lbr_run__to(&replay->run, cfg, idx, m);
 }
 
-/* The one tail jump by which the function at @target goes on to @wanted. Else it has no cfg. */
+/* The tail jump from the function at @target to @wanted. It has no cfg unless there is just one. */
 static struct lbr_call_site find_tail_jump(const struct lbr_text *text, u64 target,
 					   const struct lbr_cfg *wanted)
 {
@@ -318,7 +333,7 @@ static struct lbr_call_site find_tail_jump(const struct lbr_text *text, u64 targ
 	return found;
 }
 
-/* The direct calls and tail jumps that led to the check, innermost first, and then no cfg. */
+/* Lists the direct calls and tail jumps that led to @check, innermost first; no cfg ends it. */
 void lbr_check__callers(const struct lbr_check *check, const struct lbr_case *c,
 			struct lbr_call_site callers[LBR_MAX_CALLERS + 1])
 {
@@ -326,7 +341,7 @@ void lbr_check__callers(const struct lbr_check *check, const struct lbr_case *c,
 	struct caller_list list;
 	int nr = 0;
 
-	/* Where it fails, the calls that it has found so far still hold. */
+	/* Even if this fails, the calls that it has found so far are right. */
 	find_callers(&list, c, check, false);
 	for (int i = 0; i < list.nr && nr + 2 <= LBR_MAX_CALLERS; i++) {
 		u64 target = list.calls[i].cfg->insns[list.calls[i].idx].target;
@@ -344,8 +359,8 @@ void lbr_check__callers(const struct lbr_check *check, const struct lbr_case *c,
 }
 
 /*
- * An argument of that call, which is on the way to @check. Mostly it is a constant. If a caller
- * passed it, only a replay tells. -1 if it is not known.
+ * The low 32 bits of an argument of the call at @call, which precedes @check; or -1 if unknown. It
+ * is mostly a constant. Otherwise try the function's code alone, and then a replay of @snap.
  */
 s64 lbr_check__argument(const struct lbr_check *check, const struct lbr_case *c,
 			const struct lbr_snapshot *snap, struct lbr_cfg *cfg, u32 call,

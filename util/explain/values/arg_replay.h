@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Carries a call's arguments down the calls that led to a check. */
+/* Replays a call's arguments down the calls that led to a check. run.c runs each function. */
 #ifndef __LBRSNAP_ARG_REPLAY_H
 #define __LBRSNAP_ARG_REPLAY_H
 
@@ -10,7 +10,7 @@
 struct lbr_arg_replay {
 	struct lbr_run		run;
 	struct lbr_known	state;
-	/* An indirect call led here, perhaps by way of code that the recording lacks. */
+	/* An indirect call led here, perhaps through a wrapper that the recording lacks. */
 	bool			is_indirect;
 };
 

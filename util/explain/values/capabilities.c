@@ -24,7 +24,7 @@ static void name_userns(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u
 		scnprintf(knob->passed, sizeof(knob->passed), "%.*s", (int)len, passed);
 }
 
-/* That call has answered "no". False unless it is a test for a capability. */
+/* The call at @call returned false. If it tests a capability, adds that and returns true. */
 bool lbr_knob_search__add_capable(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 call)
 {
 	const struct lbr_capability_test *test =

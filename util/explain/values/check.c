@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A check such as "!may_expand_vm()" only passes on an answer. If the helper was
- * inlined, the deciding jump is the helper's own. If it was called, its part of
- * the path is blamed for that answer, just as a whole path is for an error.
+ * A check often only tests a helper's result, and the real condition is in the helper:
+ *
+ *	if (!may_expand_vm(mm, flags, npages))
+ *		return -ENOMEM;
+ *
+ * If the helper was inlined, the deciding jump is already its own, and DWARF gives its line. If it
+ * was called, lbr_path__blame() runs on its part of the path, with its result in place of an error.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -58,7 +62,7 @@ static bool is_accessor(const struct lbr_inline *at)
 	       (at->in_header && strstarts(at->file, "arch/"));
 }
 
-/* In "return a() || b()", the answer is not b()'s alone, though its jump is the last. */
+/* Is @at a return statement? In "return a() || b()", b() has the last jump but a() counts too. */
 static bool is_returned(const struct lbr_case *c, const struct lbr_inline *at)
 {
 	const struct lbr_source_file *file = lbr_lines__source(c->lines, at);
@@ -68,7 +72,7 @@ static bool is_returned(const struct lbr_case *c, const struct lbr_inline *at)
 	return stmt && stmt->kind == LBR_STMT_RETURN;
 }
 
-/* The innermost inlined helper that the deciding jump is in, if that is not the place's own. */
+/* Finds the innermost inlined bool helper around the deciding jump. False if there is none. */
 static bool find_inlined(const struct lbr_case *c, const struct lbr_check *outer,
 			 struct lbr_check *inner)
 {
@@ -97,7 +101,10 @@ static bool find_inlined(const struct lbr_case *c, const struct lbr_check *outer
 	return true;
 }
 
-/* The steps of the call at @call that last returned before @step. False if they are not sure. */
+/*
+ * Finds the steps [*@first, *@end) that ran inside the call at the instruction @call, which must be
+ * the last call to return before @step. False if they are not certain.
+ */
 static bool find_steps(const struct lbr_path *path, s32 step, u32 call, s32 *first, s32 *end)
 {
 	const struct lbr_step *steps = path->steps.at;
@@ -115,7 +122,7 @@ static bool find_steps(const struct lbr_path *path, s32 step, u32 call, s32 *fir
 	return *first < *end && (!*first || !steps[*first - 1].opaque);
 }
 
-/* The one account that all the best agree on, or NULL. */
+/* The best finding, if all that are as good are exact and name the same step; else NULL. */
 static const struct lbr_finding *sole_finding(const struct lbr_findings *findings)
 {
 	const struct lbr_finding *best = lbr_findings__best(findings);
@@ -151,14 +158,14 @@ static bool blame_helper(const struct lbr_case *c, const struct lbr_path *part, 
 	return placed.kind == LBR_EXACT;
 }
 
-/* A call that answered yes or no. */
+/* The result of a helper that returns a bool or an int: zero, or with @is_yes not zero. */
 struct helper_result {
 	u32	call;
 	bool	is_yes;
 	u8	size;
 };
 
-/* False unless the check only tests a helper's answer. A pointer is none. */
+/* False unless @site only tests such a result. Pointers and capability tests do not count. */
 static bool find_helper_result(const struct lbr_case *c, const struct lbr_site *site,
 			       struct helper_result *result)
 {
@@ -185,7 +192,7 @@ static const struct lbr_func *find_unseen(const struct lbr_case *c, const struct
 	return helper && helper->role == LBR_ROLE_PLAIN && !helper->probed ? helper : NULL;
 }
 
-/* An int that is not 0 is looked for as 1. A path that returns another number does not fit. */
+/* Finds the check inside a called helper. A nonzero result is taken to be 1, or nothing fits. */
 static bool find_called(const struct lbr_case *c, const struct lbr_check *outer,
 			struct lbr_check *inner)
 {
@@ -221,6 +228,7 @@ static bool has_one_check(const struct lbr_case *c)
 	       (c->placed->kind == LBR_EXACT || c->tested_a_failure);
 }
 
+/* Lists the verdict's check and the checks inside its helpers; none unless it is one check. */
 void lbr_checks__find(struct lbr_checks *checks, const struct lbr_case *c)
 {
 	const struct lbr_site *site = &c->placed->headline.site;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The check that a verdict names, and those within the helpers that it asks. */
+/* The check that a verdict names, and the checks inside the helpers whose results it tests. */
 #ifndef __LBRSNAP_CHECK_H
 #define __LBRSNAP_CHECK_H
 
@@ -14,22 +14,22 @@
 struct lbr_types {
 	struct btf	*btf;
 	char		build_id[LBR_META_LEN];
-	/* To find a struct by its name is slow. */
+	/* A cache, as it is slow to find a struct by its name. */
 	s64		offsets[LBR_OFFSET__NR];
 	bool		has_offset[LBR_OFFSET__NR];
 };
 
-/* One explained failure, as this folder sees it. */
+/* The parts of a struct lbr_explanation that the code in this folder needs. */
 struct lbr_case {
 	struct lbr_lines		*lines;
 	struct lbr_types		*types;
 	const struct lbr_verdict	*verdict;
 	const struct lbr_placed		*placed;
-	/* The snapshot that was delivered, and the one below it that the path is of. */
+	/* The snapshot of the delivery, and the snapshot that the verdict's path was built from. */
 	const struct lbr_snapshot	*delivery, *evidence;
 	/* Deep tracing saw a call fail, whose result the headline tests. */
 	bool				tested_a_failure;
-	/* It is another recording's, whose machine may have been set otherwise. */
+	/* Other recordings share the explanation, so the values of sysctls cannot be trusted. */
 	bool				is_borrowed;
 };
 
@@ -41,7 +41,7 @@ struct lbr_check {
 struct lbr_checks {
 	struct lbr_check	at[LBR_MAX_CHECKS];	/* outermost first */
 	int			nr;			/* 0 unless one instruction decided */
-	/* The helper that the last one asks, if probes would show what decided in it; or NULL. */
+	/* The helper whose result the last check tests, if probes could see into it; or NULL. */
 	const struct lbr_func	*unseen;
 };
 

@@ -36,7 +36,7 @@ static struct btf *parse_quietly(const char *path)
 	return btf;
 }
 
-/* That of the debug file, or of the running kernel if the recording is of that. Or NULL. */
+/* The running kernel's BTF if the recording is of that build, or else the vmlinux's; or NULL. */
 static const struct btf *btf_of(const struct lbr_case *c)
 {
 	const struct lbr_debuginfo *di = c->lines->kernel->debuginfo;
@@ -72,7 +72,7 @@ static s64 offset_in(const struct btf *btf, const struct btf_type *type, const c
 	return -1;
 }
 
-/* -1 if it is not known. For a recording that lacks it, the BTF must be at hand. */
+/* The offset of a kernel struct's member, from the recording or else from BTF. -1 if unknown. */
 s64 lbr_case__offset(const struct lbr_case *c, enum lbr_offset which)
 {
 	const struct lbr_sysctl *saved =
@@ -104,7 +104,9 @@ static bool set_type(struct lbr_field *field, const struct btf *btf, u32 id)
 	       ((btf_is_int(type) || btf_is_any_enum(type)) && type->size <= WORD);
 }
 
-/* A struct that is passed by value may take two registers, or none, so the count stops at one. */
+/*
+ * Names the parameter in @reg. Gives up at a struct passed by value, which shifts the later ones.
+ */
 static bool name_parameter(struct lbr_field *field, const struct btf *btf, const char *function,
 			   enum lbr_reg reg)
 {
@@ -129,13 +131,14 @@ static bool name_parameter(struct lbr_field *field, const struct btf *btf, const
 struct member_search {
 	const struct btf	*btf;
 	const char		*hint;
-	const char		*owner, *member;	/* that is being looked at */
+	const char		*owner, *member;	/* the current struct and member */
 	u8			size;
 	struct lbr_field	found;
 	int			nr_found;
 	bool			is_hinted;
 };
 
+/* In a union several members match. Prefer the one that the source names, and else the first. */
 static void consider(struct member_search *s, const char *name, u32 type, u64 skipped)
 {
 	struct lbr_field field = { .skipped = skipped, .owner = s->owner, .member = s->member };
@@ -151,7 +154,7 @@ static void consider(struct member_search *s, const char *name, u32 type, u64 sk
 	s->found = field;
 }
 
-/* @prefix ends in "->" or ".". */
+/* Finds the scalar members of @type at @offset. @prefix ends in "->" or ".". */
 static void search_members(struct member_search *s, const struct btf_type *type, u64 offset,
 			   const char *prefix, int depth)
 {
@@ -178,7 +181,10 @@ static void search_members(struct member_search *s, const struct btf_type *type,
 	}
 }
 
-/* Of a union bpf_attr, only the member that the command of bpf() uses. Else @type itself. */
+/*
+ * For a union bpf_attr, returns the member that the bpf() command uses, and adds its name to
+ * @prefix. Any other @type is returned as it is.
+ */
 static const struct btf_type *narrow(const struct lbr_snapshot *snap, const struct btf *btf,
 				     const struct btf_type *type, char prefix[LBR_MAX_NAME])
 {
@@ -268,7 +274,10 @@ static bool describe_call(const struct lbr_comparison *comparison, const char *r
 	       scnprintf(text, LBR_MAX_TEXT, "%s() %s 0", callee->name, relation);
 }
 
-/* Below the source, a mask is worth a line only if it has names that the source has not. */
+/*
+ * Describes "(field & mask) relation wanted". If the source is shown too, this is only worth a line
+ * if the bits have names and the source hides the member, as path_noexec(path) does.
+ */
 static bool describe_bits(const struct lbr_comparison *comparison, u64 mask, const char *relation,
 			  u64 wanted, char text[LBR_MAX_TEXT])
 {
@@ -318,7 +327,7 @@ static bool describe(struct lbr_comparison *comparison, u8 cc, char text[LBR_MAX
 	/* The address of a kernel object tells the user nothing. */
 	if (left->is_pointer && !right->name[0] && (s64)comparison->words[1].num < 0)
 		return false;
-	/* The order of an unsigned comparison is not that of a signed field's values. */
+	/* An unsigned comparison of a signed field would read wrongly as C. */
 	if (!is_equality && !is_signed && (left->is_signed || right->is_signed))
 		return false;
 	for (int i = 0; i < 2; i++)
@@ -326,7 +335,7 @@ static bool describe(struct lbr_comparison *comparison, u8 cc, char text[LBR_MAX
 	return scnprintf(text, LBR_MAX_TEXT, "%s %s %s", words[0], relation, words[1]);
 }
 
-/* As an expression of C that was true. False, with @text empty, if it cannot be put so. */
+/* Writes the comparison as a C expression that was true. False, with @text empty, if it cannot. */
 bool lbr_comparison__describe(struct lbr_comparison *comparison, char text[LBR_MAX_TEXT])
 {
 	const struct lbr_site *site = comparison->site;
@@ -341,7 +350,7 @@ bool lbr_comparison__describe(struct lbr_comparison *comparison, char text[LBR_M
 		has_aliases |= comparison->fields[i].has_aliases;
 		comparison->fields[i].is_whole &= !comparison->fields[i].has_aliases;
 	}
-	/* The source knows better. */
+	/* Do not guess at a member of a union when the source is shown. */
 	if (has_aliases && *comparison->hint) {
 		text[0] = '\0';
 		return false;

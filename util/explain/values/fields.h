@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a comparing instruction found, in the names that BTF has for its operands. */
+/* Describes a comparison without DWARF, by the names that BTF has for its operands. */
 #ifndef __LBRSNAP_FIELDS_H
 #define __LBRSNAP_FIELDS_H
 
@@ -7,16 +7,16 @@
 #include "lbrsnap/util/arch/x86/known_bytes.h"
 #include "values.h"
 
-/* A parameter, or a member that one leads to. */
+/* A parameter, or a member that is reached through one, such as "attr->key_size". */
 struct lbr_field {
 	char	name[LBR_MAX_NAME];	/* empty if there is none */
-	const char *owner, *member;	/* the innermost struct that has a name; or NULL */
+	const char *owner, *member;	/* the innermost named struct, and its member */
 	u32	type;
 	u8	size;
 	u8	skipped;		/* bytes of it that lie before what was read */
 	bool	is_whole;		/* all of it was read, and the name is sure */
 	bool	is_signed, is_pointer;
-	bool	has_aliases;		/* other members of a union lie at the same place */
+	bool	has_aliases;		/* other members of a union have the same offset */
 };
 
 struct lbr_comparison {

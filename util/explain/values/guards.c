@@ -2,11 +2,11 @@
 /*
  * Of the conditionals that run before a check, few have to do with its failure:
  *
- *	if (count > sysctl_max)		it was passed: its other side fails too
+ *	if (count > sysctl_max)		no guard: its other successor fails too
  *		return -ENOMEM;
- *	if (!sysctl_l3mdev)		both sides come together again
+ *	if (!sysctl_l3mdev)		no guard: both successors meet again
  *		dev = master_of(dev);
- *	if (!sysctl_protected)		a guard: its other side gets round the check
+ *	if (!sysctl_protected)		a guard: its other successor avoids the check
  *		return 0;
  *	if (!capable(CAP_FOWNER))	the check
  *		return -EPERM;
@@ -20,20 +20,21 @@
 #include "guards.h"
 #include "util/debug.h"
 
-/* How a way ends, in the bits that a walk has for that. */
+/* How a path ends. These reuse the result bits of lbr_outcomes__from(). */
 #define ENDS_ZERO	LBR_GIVES_GOAL
 #define ENDS_ERRNO	LBR_GIVES_FAILURE
 #define ENDS_NUMBER	LBR_GIVES_PERHAPS
 #define ENDS_VARIABLE	(LBR_GIVES_OTHER | LBR_GIVES_NO_ANSWER)
 #define ENDS_BLOCKED	LBR_GIVES_FOLLOWED
 
+/* Asks how the paths from some instruction can end, without going through @blocked. */
 struct exit_query {
 	struct lbr_outcome_query	query;
 	struct lbr_cfg			*cfg;
-	/* These are by instruction. */
+	/* Both are bitmaps by instruction. */
 	unsigned long			*blocked;
-	unsigned long			*passing;	/* only if the check passes; or NULL */
-	bool				*has_passed;	/* a way has come to one of those */
+	unsigned long			*passing;	/* run only if the check passes; or NULL */
+	bool				*has_passed;	/* a path has come to one in @passing */
 };
 
 static u64 end_at(const struct lbr_outcome_query *query, u32 idx, const struct lbr_emu *state)
@@ -67,7 +68,7 @@ static u32 successor(const struct lbr_cfg *cfg, u32 idx, bool taken)
 	return taken ? cfg->insns[idx].jump : lbr_cfg__next(cfg, idx);
 }
 
-/* After that side of the conditional at @idx, given what holds on every way to it. */
+/* How paths can end after that edge of the conditional at @idx, given the constants there. */
 static u64 ends_after(const struct exit_query *e, u32 idx, bool taken)
 {
 	struct lbr_constprop prop;
@@ -79,13 +80,13 @@ static u64 ends_after(const struct exit_query *e, u32 idx, bool taken)
 	return lbr_outcomes__from(e->cfg, successor(e->cfg, idx, taken), &state, &e->query);
 }
 
-/* Bar a shortest way from that side of @idx to @goal, and @idx itself. False if there is none. */
+/* Blocks @idx, and a shortest path from that edge of it to @goal. False if there is no path. */
 static bool block_shortest_path(struct exit_query *e, u32 idx, bool taken, u32 goal)
 {
 	const struct lbr_cfg *cfg = e->cfg;
 	u32 *queue = calloc(cfg->nr, 2 * sizeof(*queue));
 	u32 nr = 0, start = successor(cfg, idx, taken);
-	u32 *before;	/* by instruction: one more than its predecessor on the way, or 0 */
+	u32 *before;	/* by instruction: its predecessor on the path plus 1, or 0 */
 	bool found;
 
 	if (!queue || start == LBR_NO_INSN || start == idx) {
@@ -126,8 +127,9 @@ static unsigned long *find_passing(const struct lbr_site *site)
 }
 
 /*
- * Does that side of the conditional at @idx lead to the check, while the other can keep clear of
- * that way, and either end in success or go on as if the check had passed?
+ * Is that edge of the conditional at @idx a guard of the check @site? It is if it leads to the
+ * check, while the other edge can avoid that path, and then either succeed or go on as if the check
+ * had passed.
  */
 bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text *text, u32 idx,
 			     bool taken)
@@ -139,7 +141,7 @@ bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text 
 	if (idx == site->idx || !exit_query__init(&e, text, site->cfg))
 		return false;
 	if (site->taken >= 0) {
-		/* A failure may be retried, and what then follows is no part of it. */
+		/* Stop at the check: what follows a retry is not the result of this failure. */
 		__set_bit(site->idx, e.blocked);
 		failing |= ends_after(&e, site->idx, site->taken);
 		__clear_bit(site->idx, e.blocked);
@@ -151,7 +153,7 @@ bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text 
 		other = ends_after(&e, idx, !taken);
 	bitmap_free(e.blocked);
 	bitmap_free(e.passing);
-	pr_debug2("guard: %s+%#llx, %s: the other side ends in %#llx, the check in %#llx\n",
+	pr_debug2("guard: %s+%#llx, %s: the other edge ends in %#llx, the check in %#llx\n",
 		  site->cfg->func->name,
 		  (unsigned long long)(site->cfg->insns[idx].addr - site->cfg->func->start),
 		  taken ? "taken" : "not taken", (unsigned long long)other,
@@ -164,8 +166,8 @@ bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text 
 }
 
 /*
- * If @helper has returned 0, or with @is_yes something else: has the conditional at @idx gone that
- * way, and did that matter? With a @taken of -1, has the instruction there run?
+ * Given that @helper returned 0, or with @is_yes nonzero: did the conditional at @idx take that
+ * edge, and did that matter to the result? With a @taken of -1: did the instruction at @idx run?
  */
 enum lbr_certainty lbr_helper__needs(const struct lbr_text *text, struct lbr_cfg *helper,
 				     bool is_yes, u32 idx, s8 taken)
@@ -180,7 +182,7 @@ enum lbr_certainty lbr_helper__needs(const struct lbr_text *text, struct lbr_cfg
 		free(holds);
 		return LBR_CERTAINLY_NOT;
 	}
-	/* One that settles the answer is among its possible reasons. */
+	/* An edge that forces this result is a possible reason for it. */
 	if (taken < 0 ||
 	    (!(ends_after(&e, idx, taken) & ~answer) && (ends_after(&e, idx, !taken) & ~answer)))
 		certainty = LBR_POSSIBLY;
@@ -197,7 +199,7 @@ enum lbr_certainty lbr_helper__needs(const struct lbr_text *text, struct lbr_cfg
 	return certainty;
 }
 
-/* False only if the values show that control cannot come to @idx and go that way. */
+/* False only if the known values show that control cannot come to @idx and take that edge. */
 static bool can_take(struct lbr_check_paths *p, u32 idx, s8 taken)
 {
 	struct lbr_cfg *cfg = p->site->cfg;
@@ -215,7 +217,10 @@ bool lbr_check_paths__can_fail(struct lbr_check_paths *p)
 	return can_take(p, p->site->idx, p->site->taken);
 }
 
-/* What the path says, or else LBR_PERHAPS. From *@since on, it has every instruction. */
+/*
+ * Answers lbr_check_paths__took() from the verdict's path, or returns LBR_POSSIBLY. *@since gets
+ * the oldest instruction from which the path is complete up to the check.
+ */
 static enum lbr_certainty took_on_path(const struct lbr_check_paths *p, u32 idx, s8 taken,
 				       u32 *since)
 {
@@ -241,7 +246,10 @@ static enum lbr_certainty took_on_path(const struct lbr_check_paths *p, u32 idx,
 	return LBR_POSSIBLY;
 }
 
-/* Has the conditional at @idx gone that way before the check? With -1: has the instruction run? */
+/*
+ * Did the conditional at @idx take that edge before the check? With a @taken of -1: did the
+ * instruction run? If the path does not show it, it is certain when blocking it cuts the check off.
+ */
 enum lbr_certainty lbr_check_paths__took(struct lbr_check_paths *p, u32 idx, s8 taken)
 {
 	struct lbr_cfg *cfg = p->site->cfg;
@@ -263,7 +271,7 @@ enum lbr_certainty lbr_check_paths__took(struct lbr_check_paths *p, u32 idx, s8 
 	return certainty;
 }
 
-/* Which of the parameters on the stack is at @offset from its pointer at @idx. Or negative. */
+/* The index among the stack parameters of the slot @offset(%rsp) at @idx; negative if none. */
 s64 lbr_check_paths__stack_param(struct lbr_check_paths *p, u32 idx, s64 offset)
 {
 	const struct lbr_world *w = &p->replay.run.world;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tests but for which a check would not have been made, or a helper's answer not given. */
+/* Guards: the earlier tests that led to a failing check, or to a helper's result. */
 #ifndef __LBRSNAP_GUARDS_H
 #define __LBRSNAP_GUARDS_H
 
@@ -11,12 +11,12 @@ enum lbr_certainty {
 	LBR_CERTAINLY,
 };
 
-/* What is known of the way from a function's entry to one of its checks. */
+/* What is known of the paths from a function's entry to one of its checks. */
 struct lbr_check_paths {
 	const struct lbr_site	*site;
 	const struct lbr_step	*steps;		/* of the path, or NULL */
-	s32			step;		/* of the check among those */
-	struct lbr_arg_replay	replay;		/* replayed or blank */
+	s32			step;		/* of the check in @steps */
+	struct lbr_arg_replay	replay;		/* with the call's arguments, if they are known */
 	struct lbr_known	state;
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Puts together the knobs that several tests have, and orders them: limits before privileges. */
+/* Merges the knobs of several tests, and sorts them: limits before capabilities. */
 #include <linux/capability.h>
 #include <linux/kernel.h>
 #include "knob_search.h"
@@ -18,7 +18,7 @@ static int index_of(const struct lbr_knobs *knobs, const char *name)
 	return -1;
 }
 
-/* One sure test of a knob is enough. NULL if it was there already, or there is no room. */
+/* Adds @knob, or replaces a tentative one of its name. NULL if it did neither. */
 static struct lbr_knob *add(struct lbr_knobs *knobs, const struct lbr_knob *knob)
 {
 	int i = index_of(knobs, knob->name);
@@ -33,7 +33,7 @@ static struct lbr_knob *add(struct lbr_knobs *knobs, const struct lbr_knob *knob
 	return &knobs->at[i];
 }
 
-/* The caller fills in the rest, unless the result is NULL. */
+/* Adds a knob, for the caller to fill in. NULL if it was known already, or there is no room. */
 struct lbr_knob *lbr_knob_search__add(const struct lbr_knob_search *ks, enum lbr_knob_kind kind,
 				      const char *name)
 {
@@ -45,7 +45,7 @@ struct lbr_knob *lbr_knob_search__add(const struct lbr_knob_search *ks, enum lbr
 	return add(ks->knobs, &knob);
 }
 
-/* A capability that may or may not have been asked for would only invite granting it. */
+/* Adds @more to @knobs, but no tentative capability: to name one would invite granting it. */
 void lbr_knobs__add(struct lbr_knobs *knobs, const struct lbr_knobs *more, bool is_tentative)
 {
 	for (int i = 0; i < more->nr; i++) {
@@ -83,7 +83,7 @@ static void mark_overrides(struct lbr_knobs *knobs)
 	}
 }
 
-/* A limit that only may have been tested, and that on the way, is seldom to the point. */
+/* A limit that is only tentative, and not in the deciding statement, is seldom relevant. */
 static void drop_tentative_guards(struct lbr_knobs *knobs)
 {
 	int nr = 0;
@@ -102,7 +102,10 @@ void lbr_knobs__finish_check(struct lbr_knobs *knobs)
 	drop_tentative_guards(knobs);
 }
 
-/* Any one candidate may be the check, so only what they all have stays sure. */
+/*
+ * Merges the knobs of one candidate, @its. Any candidate may be the check, so a knob stays certain
+ * only if all of them have it.
+ */
 void lbr_knobs__add_candidate(struct lbr_knobs *knobs, const struct lbr_knobs *its, bool is_first)
 {
 	for (int i = 0; i < knobs->nr; i++) {
@@ -127,7 +130,7 @@ void lbr_knobs__add_candidate(struct lbr_knobs *knobs, const struct lbr_knobs *i
 	}
 }
 
-/* Of two capabilities that would each do, CAP_SYS_ADMIN is never the one to grant. */
+/* Lower comes first. Of two capabilities that would each do, CAP_SYS_ADMIN is the one to avoid. */
 static int rank(const struct lbr_knob *knob)
 {
 	if (knob->kind == LBR_KNOB_CAPABILITY)
@@ -138,7 +141,7 @@ static int rank(const struct lbr_knob *knob)
 	return knob->is_tentative ? 3 : !knob->decides;
 }
 
-/* Equals keep their order, which is the nearest to the check first. */
+/* A stable sort, so that among equals the knob nearest to the check stays first. */
 void lbr_knobs__sort(struct lbr_knobs *knobs)
 {
 	for (int i = 1; i < knobs->nr; i++) {

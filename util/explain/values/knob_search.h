@@ -5,7 +5,7 @@
 
 #include "values.h"
 
-/* More than are shown, so that what is found first pushes nothing out. */
+/* More than LBR_MAX_KNOBS, as the best are only chosen at the end. */
 #define LBR_MAX_FOUND 16
 
 struct lbr_knobs {

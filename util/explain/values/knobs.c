@@ -15,14 +15,14 @@
 #include "guards.h"
 #include "slice.h"
 
-/* Of the conditionals before a check, the nearest. Each takes a slice. */
+/* Only the nearest conditionals before a check are tried as guards, as each needs a slice. */
 #define MAX_GUARDS		64
 /* In instructions. A longer function does more than answer a question. */
 #define MAX_HELPER		160
 #define MAX_HELPER_DEPTH	3
-/* For one check. Each may ask several more. */
+/* Helpers that are looked into for one check, at all depths together. */
 #define MAX_HELPERS		64
-/* Among more than this, that one candidate tests a knob says little. */
+/* With more candidates than this, the knob of any single one says little. */
 #define MAX_CANDIDATES		12
 
 /* One function, in which a test is traced back. */
@@ -41,7 +41,7 @@ static const struct lbr_text *text_of(const struct knob_scope *s)
 	return &s->ks.c->lines->recording->text;
 }
 
-/* Like @s, but what is found goes to @found, to be weighed before it is added. */
+/* A copy of @s that collects into @found, for add_found(). */
 static struct knob_scope collect_into(const struct knob_scope *s, struct lbr_knobs *found)
 {
 	struct knob_scope other = *s;
@@ -58,7 +58,7 @@ static void add_found(const struct knob_scope *s, const struct lbr_knobs *found,
 		lbr_knobs__add(s->ks.knobs, found, s->ks.is_tentative || certainty == LBR_POSSIBLY);
 }
 
-/* Has the instruction at @source run, given that the one at @use has? */
+/* Has the instruction at @def run, given that the one at @use has? */
 static enum lbr_certainty has_run(const struct knob_scope *s, u32 def, u32 use)
 {
 	if (lbr_cfg__dominates(s->cfg, def, use))
@@ -68,7 +68,7 @@ static enum lbr_certainty has_run(const struct knob_scope *s, u32 def, u32 use)
 
 static void add_passed_in(const struct knob_scope *s, u32 call, u8 reg);
 
-/* Past the sixth, a caller pushes the arguments, the last one first. */
+/* Follows the stack argument number @word of @call. A caller pushes the last argument first. */
 static void add_pushed(const struct knob_scope *caller, u32 call, s64 word)
 {
 	for (u32 idx = call; word >= 0 && !lbr_cfg__starts_block(caller->cfg, idx);) {
@@ -96,7 +96,7 @@ static void add_parameters(const struct knob_scope *s, const struct lbr_slice *s
 							slice->slot));
 }
 
-/* The loads in @slice, which is of a value at @use, and those that the callers made for it. */
+/* Adds the knobs that the loads in @slice read, and those that callers passed in for @use. */
 static void add_loads(const struct knob_scope *s, const struct lbr_slice *slice, u32 use)
 {
 	struct lbr_knobs found;
@@ -121,7 +121,7 @@ static void add_passed_in(const struct knob_scope *s, u32 call, u8 reg)
 	add_loads(s, &slice, call);
 }
 
-/* As in "is_rlimit_overlimit(ucounts, type, rlimit(RLIMIT_NPROC))". */
+/* Adds knobs that @call gets as arguments: "is_rlimit_overlimit(u, t, rlimit(RLIMIT_NPROC))". */
 static void add_arguments(const struct knob_scope *s, u32 call)
 {
 	for (int i = 0; i < LBR_NR_ARG_REGS; i++) {
@@ -129,7 +129,7 @@ static void add_arguments(const struct knob_scope *s, u32 call)
 			.kind = LBR_OPERAND_REG, .reg = lbr_x86__arg_reg(i),
 		};
 
-		/* The rest are no arguments, but left over from other work. */
+		/* The remaining registers are not arguments, but left over from other work. */
 		if (lbr_cfg__writer(s->cfg, call, &reg) == LBR_NO_INSN)
 			break;
 		lbr_knob_search__add_loaded(&s->ks, s->cfg,
@@ -140,7 +140,7 @@ static void add_arguments(const struct knob_scope *s, u32 call)
 static void add_test(const struct knob_scope *s, u32 idx, s8 taken);
 static void add_call_result(const struct knob_scope *s, u32 call, bool is_yes);
 
-/* What the helper returns at @idx without a jump, as in "return over || capable(...)". */
+/* Adds the knobs behind a result that is returned without a jump: "return over || capable()". */
 static void add_returned(const struct knob_scope *helper, u32 idx, bool is_yes)
 {
 	struct lbr_cfg *cfg = helper->cfg;
@@ -163,7 +163,7 @@ static void add_returned(const struct knob_scope *helper, u32 idx, bool is_yes)
 	}
 }
 
-/* The record does not show why the helper gave that answer, but its code may. */
+/* Adds the knobs of a helper whose branches were not recorded, from its code and its result. */
 static void add_helper(const struct knob_scope *s, struct lbr_cfg *cfg, bool is_yes)
 {
 	const struct knob_scope helper = {
@@ -189,7 +189,7 @@ static void add_helper(const struct knob_scope *s, struct lbr_cfg *cfg, bool is_
 	}
 }
 
-/* That call has returned 0, or with @is_yes something else. */
+/* Adds the knobs behind @call, which has returned 0, or with @is_yes nonzero. */
 static void add_call_result(const struct knob_scope *s, u32 call, bool is_yes)
 {
 	u64 target = s->cfg->insns[call].target;
@@ -207,7 +207,7 @@ static void add_call_result(const struct knob_scope *s, u32 call, bool is_yes)
 		add_helper(s, helper, is_yes);
 }
 
-/* The conditional at @idx has gone that way. */
+/* Adds the knobs that the conditional at @idx tests, given that it took that edge. */
 static void add_test(const struct knob_scope *s, u32 idx, s8 taken)
 {
 	u32 compare = lbr_cfg__compare(s->cfg, idx), call = lbr_cfg__tested_call(s->cfg, idx);
@@ -228,7 +228,7 @@ static void add_test(const struct knob_scope *s, u32 idx, s8 taken)
 	is_yes = !lbr_cc__means_equal(cc, taken);
 	if (op->dst.size == sizeof(bool))
 		add_arguments(s, call);
-	/* A pointer that is not NULL is no answer. */
+	/* A pointer that is not NULL is not a "yes". */
 	if (!is_yes || op->dst.size <= sizeof(int))
 		add_call_result(s, call, is_yes);
 }
@@ -260,7 +260,7 @@ static void add_guards(const struct knob_scope *s)
 		add_guard(s, before[i]);
 }
 
-/* The recorder has read the sysctls, so a replay need not go both ways at their tests. */
+/* Gives the replay the values of sysctls, so that it knows the outcome of their tests. */
 static bool read_sysctl(const void *recording, u64 addr, u64 *num)
 {
 	const struct lbr_sysctl *sysctl = lbr_recording__sysctl(recording, addr);
@@ -271,7 +271,7 @@ static bool read_sysctl(const void *recording, u64 addr, u64 *num)
 	return true;
 }
 
-/* False if the call's arguments and the sysctls show that the check has not failed. */
+/* Sets up @p. False if the arguments and the sysctls show that this check cannot have failed. */
 static bool init_paths(struct lbr_check_paths *p, const struct lbr_knob_search *ks)
 {
 	const struct lbr_recording *recording = ks->c->lines->recording;
@@ -293,7 +293,10 @@ static bool init_paths(struct lbr_check_paths *p, const struct lbr_knob_search *
 	return can_fail;
 }
 
-/* As approach(). With @has_inner, the check asks a helper whose own check is known. */
+/*
+ * Adds the knobs of ks->check and of its guards, and returns the result of init_paths(). With
+ * @has_inner, the check tests a helper whose own check has been found.
+ */
 static bool add_check(const struct lbr_knob_search *ks, bool has_inner)
 {
 	const struct lbr_site *site = &ks->check->place.site;
@@ -346,7 +349,7 @@ static bool is_inlined(const struct lbr_knob_search *ks, const struct lbr_site *
 	return chain->nr && chain->at[chain->nr - 1].die.addr != ks->check->place.at.die.addr;
 }
 
-/* A statement may have several jumps. False if the values show that none has failed. */
+/* Adds the knobs of each candidate jump in a statement. False if the values rule them all out. */
 static bool add_statement(struct lbr_knob_search ks, const struct lbr_place *place)
 {
 	struct lbr_check check = { *place, -1 };
@@ -366,7 +369,7 @@ static bool add_statement(struct lbr_knob_search ks, const struct lbr_place *pla
 	}
 	for (int i = 0; i < nr; i++) {
 		check.place.site = sites[i];
-		/* Within a helper, they may be of different statements. */
+		/* Jumps in an inlined helper may belong to different statements of it. */
 		ks.is_tentative = nr > 1 && is_inlined(&ks, &sites[i]);
 		can_fail |= add_check(&ks, false);
 	}
@@ -393,12 +396,12 @@ static void add_candidates(struct lbr_knob_search ks)
 	}
 	if (!nr_possible)
 		*knobs = all;
-	/* The check may be none of them. */
+	/* If the list of candidates is incomplete, no knob is certain. */
 	for (int i = 0; i < knobs->nr; i++)
 		knobs->at[i].is_tentative |= !lbr_confidence__is_exhaustive(&placed->confidence);
 }
 
-/* Each module has a folder of its own, and the kernel calls it from a function security_*(). */
+/* Names the LSM if the check is in security/NAME/, and was reached through a security_*() hook. */
 static void add_lsm(const struct lbr_knob_search *ks)
 {
 	const struct lbr_case *c = ks->c;
@@ -427,6 +430,7 @@ static void add_lsm(const struct lbr_knob_search *ks)
 		lbr_knob_search__add(ks, LBR_KNOB_LSM, name);
 }
 
+/* Fills in vals->knobs. vals->checks must have been found. */
 void lbr_check_values__find_knobs(struct lbr_check_values *vals, const struct lbr_case *c,
 				  const struct lbr_snapshot *snap)
 {
@@ -442,7 +446,7 @@ void lbr_check_values__find_knobs(struct lbr_check_values *vals, const struct lb
 		add_checks(ks, &vals->checks);
 		lbr_knobs__finish_check(&knobs);
 	} else if (c->verdict->confidence.route == LBR_ROUTE_CALLEE_RESULT && site->is_call) {
-		/* A test that has no jump is not among the checks. Its call stands for it. */
+		/* The callee's result was tested without a jump, so use the call as the check. */
 		add_check(&ks, false);
 		lbr_knobs__finish_check(&knobs);
 	} else if (c->placed->kind == LBR_EXACT) {
@@ -457,8 +461,8 @@ void lbr_check_values__find_knobs(struct lbr_check_values *vals, const struct lb
 }
 
 /*
- * The knobs were found as for any snapshot with that path. Fit them to @snap's namespaces, and
- * to what the recording has said of a sysctl since.
+ * Gives the knobs the values that they had for @snap. They may have been cached from another
+ * snapshot, which was in other namespaces or came before a sysctl changed.
  */
 void lbr_check_values__localize(struct lbr_check_values *vals, const struct lbr_snapshot *snap)
 {

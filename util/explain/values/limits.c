@@ -67,7 +67,7 @@ static const struct lbr_operand *load_at(struct lbr_cfg *cfg, u32 idx)
 	return lbr_op__is_move(op) ? lbr_op__loaded(op) : NULL;
 }
 
-/* Elsewhere, the pointer at a socket's offset for its network may well be a dentry's inode. */
+/* Outside network code, a load at the offset of sk->sk_net may as well be of dentry->d_inode. */
 static bool is_network_code(const struct lbr_func *func)
 {
 	static const char *const prefixes[] = {
@@ -93,7 +93,10 @@ static bool holds_network(const struct lbr_knob_search *ks, struct lbr_cfg *cfg,
 	       from->num == lbr_case__offset(ks->c, LBR_OFFSET_DEVICE_NET);
 }
 
-/* Any struct may have a member at that offset. The source must name it, or the pointer fit. */
+/*
+ * Adds a per-namespace sysctl, such as "net->ipv4.sysctl_x", by its offset. Any struct may have a
+ * member there, so the source must name it; without source, the base must be a struct net.
+ */
 static void add_member(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx,
 		       const struct lbr_operand *memory)
 {
@@ -110,7 +113,10 @@ static void add_member(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u3
 	}
 }
 
-/* Likewise: IPv4 has one accessor for them all, and IPv6 says "idev->cnf.forwarding". */
+/*
+ * Adds a per-device sysctl by its offset. To confirm it, an IPv4 load must be inlined from
+ * ipv4_devconf_get(), and the source of an IPv6 one must read like "idev->cnf.forwarding".
+ */
 static void add_device_sysctl(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 idx,
 			      u32 offset)
 {
@@ -145,7 +151,7 @@ static void add_cgroup_file(const struct lbr_knob_search *ks, struct lbr_cfg *cf
 	}
 }
 
-/* The limits that were saved are the caller's, so another task's has no value. */
+/* Only the caller's limits were saved, so without @is_own the knob has no value. */
 static void add_rlimit(const struct lbr_knob_search *ks, size_t resource, bool is_own)
 {
 	const struct lbr_piece *saved = lbr_saved__find(ks->snap, LBR_PIECE_RLIMITS);
@@ -174,7 +180,7 @@ static bool is_about_caller(const struct lbr_snapshot *snap)
 	       (strstarts(snap->args, "pid=0,") || strstarts(snap->args, "which=0, who=0,"));
 }
 
-/* The only task that a per-CPU variable leads to in such code is "current". */
+/* Does @reg hold "current"? It does if it was loaded from a per-CPU variable. */
 static bool holds_current(struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
 	struct lbr_slice copied;
@@ -236,8 +242,8 @@ void lbr_knob_search__add_loaded(const struct lbr_knob_search *ks, struct lbr_cf
 }
 
 /*
- * That call has returned 0. False unless it is of "inc_ucount(ns, uid, type)", by which all that
- * is counted for a user is held against "ns->ucount_max[type]".
+ * The call at @call returned 0. If it is "inc_ucount(ns, uid, type)", adds the sysctl for
+ * "ns->ucount_max[type]", such as user.max_user_namespaces, and returns true.
  */
 bool lbr_knob_search__add_ucount(const struct lbr_knob_search *ks, struct lbr_cfg *cfg, u32 call)
 {
@@ -253,7 +259,7 @@ bool lbr_knob_search__add_ucount(const struct lbr_knob_search *ks, struct lbr_cf
 	return true;
 }
 
-/* As in "rlimit(NAME)" or "rlim[NAME]". In "resource == NAME", it is only a number. */
+/* True for "rlimit(NAME)" or "rlim[NAME]". In "resource == NAME", the name is only a number. */
 static bool fetches_limit(const char *text, const char *name)
 {
 	for (const char *at = text; (at = strstr(at, name)); at++) {
@@ -275,7 +281,7 @@ static void add_limits_in(const struct lbr_knob_search *ks, const char *text)
 	}
 }
 
-/* Without BTF, a limit is named in the check, or on the line that fetched what it compares. */
+/* Adds each RLIMIT_* named in the check's source, or on a line that fetched one of its operands. */
 void lbr_knob_search__add_named_limits(const struct lbr_knob_search *ks)
 {
 	const struct lbr_place *place = &ks->check->place;

@@ -15,9 +15,10 @@ struct evaluation {
 	Dwarf_Attribute		*attr;
 	struct lbr_term		terms[MAX_TERMS];
 	int			nr;
-	bool			is_value;	/* and not an address */
+	bool			is_value;	/* the result is a value, and not an address */
 };
 
+/* The inline frames at the instruction, outermost first. */
 const struct lbr_inlines *lbr_eval_ctx__inlines(const struct lbr_eval_ctx *at)
 {
 	return lbr_lines__at(at->lines, at->func, at->addr);
@@ -43,7 +44,7 @@ static bool push_register(struct evaluation *e, const struct lbr_word *regs, u64
 	return reg != LBR_NO_REG && push(e, regs[reg], offset);
 }
 
-/* gcc gives the frame's address, and clang a register. */
+/* DW_OP_fbreg. As the frame base, gcc gives DW_OP_call_frame_cfa, and clang a register. */
 static bool push_frame(struct evaluation *e, u64 offset)
 {
 	Dwarf_Die function = lbr_eval_ctx__inlines(e->at)->at[0].die;
@@ -183,7 +184,7 @@ static bool run_op(struct evaluation *e, const Dwarf_Op *op)
 	}
 }
 
-/* A struct may be in pieces. Keep the operations of the one that holds those bytes. */
+/* With DW_OP_piece, narrows @ops to the piece that holds the @size bytes at *@offset. */
 static bool choose_piece(Dwarf_Op **ops, size_t *nr, u64 *offset, u8 size)
 {
 	size_t first = 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Such bits are macros, which neither BTF nor a distribution's DWARF has. So they are listed here,
- * but only those that have kept their place in every kernel that is supported.
+ * Flag bits are macros, which neither BTF nor a distribution's DWARF has. So they are listed here,
+ * but only those that have the same value in every supported kernel.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -89,7 +89,10 @@ static const struct bit *bits_of(const char *owner, const char *member)
 	return NULL;
 }
 
-/* As an operand in C, for that member of the struct @owner. False if it had to be a number. */
+/*
+ * Writes @mask of @owner's @member as "(S_APPEND | S_IMMUTABLE)". If a bit has no name, it writes a
+ * number and returns false.
+ */
 bool lbr_mask__spell(const char *owner, const char *member, u64 mask, char *buf, size_t size)
 {
 	bool are_several = mask & (mask - 1);

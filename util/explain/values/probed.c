@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A probe at the deciding jump: what it is to read, and which variables that gives. */
+/* Plans what a probe at the deciding jump must read, and turns what it read into variables. */
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/patterns.h"
 #include "value_query.h"
@@ -23,7 +23,7 @@ static bool undo_to_compare(struct lbr_value_query *q)
 	return true;
 }
 
-/* Each register is only a name, and so is whatever is loaded through one. */
+/* Makes each register symbolic: it has a name and no value, as has any load through it. */
 static void name_registers(struct lbr_value_query *q)
 {
 	struct lbr_world *w = &q->replay.run.world;
@@ -36,7 +36,10 @@ static void name_registers(struct lbr_value_query *q)
 	}
 }
 
-/* Does a name still mean one value after this, and a register that has it hold all of that? */
+/*
+ * Do names stay valid across the instruction @idx? Not across a store or a call, which may change
+ * the memory that a name stands for, nor across a sign extension of a register.
+ */
 static bool keeps_names(struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_op *op = lbr_cfg__op(cfg, idx);
@@ -65,7 +68,10 @@ static void find_in_registers(struct lbr_value_query *q, const struct lbr_word *
 			      const u64 *regs, const char *name, struct lbr_scalar *value)
 {
 	for (int reg = 0; value->is_copy && reg < LBR_NR_REGS; reg++) {
-		/* A byte that is known was cleared by a narrower copy. */
+		/*
+		 * A known byte was zeroed by a narrower copy, so the register lacks part of the
+		 * value.
+		 */
 		if (named[reg].name != value->word.name ||
 		    (named[reg].known & lbr_bytes(value->size)))
 			continue;
@@ -75,8 +81,13 @@ static void find_in_registers(struct lbr_value_query *q, const struct lbr_word *
 }
 
 /*
- * By the jump, the pointer that led to a variable is often overwritten, or the probe
- * has not read that memory. But a register may still hold what was fetched from there.
+ * By the time of the jump, the pointer that led to a variable is often overwritten:
+ *
+ *	mov  0x8(%rax),%eax		attr->size
+ *	cmp  $0x40,%eax
+ *	ja   fail			the probe is here
+ *
+ * But a register still holds the value. Run the last few instructions symbolically to find it.
  */
 static void read_fetched(struct lbr_value_query *q, const u64 *regs)
 {
@@ -114,9 +125,9 @@ static void read_fetched(struct lbr_value_query *q, const u64 *regs)
 }
 
 /*
- * With @regs, read what a probe saw. Without, every register is only a name, and
- * the loads that would be needed become names too, which makes the probe's plan.
- * Returns whether the state could be left as it was at the comparison.
+ * With @regs, reads the variables from what a probe saw. Without, the registers are symbolic, and
+ * the loads that the variables need are left as names in the world, for list_reads(). Returns
+ * whether q->state could be taken back to the comparison.
  */
 static bool read_probed(struct lbr_value_query *q, const struct lbr_snapshot *snap, const u64 *regs)
 {
@@ -157,7 +168,7 @@ bool lbr_value_query__read_probe(struct lbr_value_query *q, const struct lbr_sna
 	return has_operands;
 }
 
-/* A load's base was named before the load was, so the order of the names serves. */
+/* Turns the named loads into the probe's reads. A base is always named before a load from it. */
 static void list_reads(const struct lbr_world *w, struct lbr_watch *watch)
 {
 	s8 read_of[LBR_MAX_NAMES + 1];
@@ -176,7 +187,7 @@ static void list_reads(const struct lbr_world *w, struct lbr_watch *watch)
 	}
 }
 
-/* False unless a probe at the innermost check would find values that @grounds lacks. */
+/* Plans a probe at the innermost check. False unless it would find values that @vals lacks. */
 bool lbr_check_values__plan_watch(const struct lbr_check_values *vals, const struct lbr_case *c,
 				  struct lbr_watch *watch)
 {

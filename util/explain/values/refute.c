@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Tries a condition on the values that were read at its check. Without the preprocessor, only
- * one that compares variables and plain numbers can be tried: "period > max", "!len", "n & 3".
+ * Evaluates the condition that a verdict names on the values at its check, to catch a wrong line.
+ * Without the preprocessor, this only works for variables and plain numbers: "period > max",
+ * "!len", "n & 3".
  */
 #include <stdlib.h>
 #include <linux/kernel.h>
@@ -47,7 +48,10 @@ static bool parse(struct lbr_tokens condition, struct simple_condition *c)
 	return is_term(c->left) && is_term(c->right);
 }
 
-/* False if it was not read at the check, or is negative: C's conversions are then not known. */
+/*
+ * False if @term has no value that is certain at the check, or is negative: C's conversions between
+ * signed and unsigned are not modelled.
+ */
 static bool find_value(const struct lbr_check_values *vals, struct lbr_tokens term, u64 *value)
 {
 	char name[LBR_MAX_NAME];
@@ -78,7 +82,7 @@ static bool holds(const struct lbr_token *relation, u64 left, u64 right)
 	return lbr_token__is(relation, left < right ? "!= < <=" : "!= > >=");
 }
 
-/* Could any values refute it? If not, they need not be looked for. */
+/* Is the condition simple enough to evaluate? If not, its values need not be looked for. */
 bool lbr_place__can_be_refuted(const struct lbr_place *place)
 {
 	struct simple_condition c;
@@ -86,7 +90,7 @@ bool lbr_place__can_be_refuted(const struct lbr_place *place)
 	return place->outcome >= 0 && parse(place->condition, &c);
 }
 
-/* Do the values make the condition of the verdict's check go the other way than it is said to? */
+/* Do the values give the check's condition the opposite outcome to the verdict's? */
 bool lbr_check_values__refute(const struct lbr_check_values *vals)
 {
 	const struct lbr_place *place = &vals->checks.at[0].place;

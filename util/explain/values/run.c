@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A record holds only the last few branches, and the way from the arguments to
- * a check is longer than that. So every way is run. A conditional whose flags
- * are known goes one way, any other goes both, and where ways meet only what they
- * agree on is kept. What is left at the goal holds whichever way the call went.
+ * A branch stack holds only the last few branches, and the path from the arguments to a check is
+ * longer than that. So all paths are run. A conditional jump with known flags takes one successor,
+ * any other takes both, and where paths meet only the values that they agree on are kept. What is
+ * left at the goal holds whichever path the call took.
  *
- * A callee matters only if it is given a pointer into the stack. It is then
- * followed, or, if its code was not saved, taken to change what it can reach.
+ * A callee matters only if it is given a pointer into the stack. It is then run too; or, if its
+ * code was not saved, assumed to change whatever it can reach.
  */
 #include <linux/bitmap.h>
 #include <linux/kernel.h>
@@ -15,7 +15,7 @@
 #include "run.h"
 #include "util/debug.h"
 
-/* Past the first, callees are no longer followed. Past the second, there is no answer. */
+/* Past FOLLOW_STEPS, callees are no longer entered. Past MAX_STEPS, the run gives up. */
 #define FOLLOW_STEPS	40000
 #define MAX_STEPS	100000
 #define MAX_DEPTH	5
@@ -26,7 +26,7 @@ struct dataflow {
 	struct lbr_run		*run;
 	struct lbr_cfg		*cfg;
 	u32			goal;		/* or LBR_NO_INSN, for the function's return */
-	struct lbr_known	**states;	/* before each instruction where ways meet */
+	struct lbr_known	**states;	/* before each instruction where paths meet */
 	struct lbr_known	*result;
 	bool			*is_pending;
 	unsigned long		*leads_to_goal;	/* by instruction; NULL if all may */
@@ -34,7 +34,7 @@ struct dataflow {
 	bool			has_failed;
 };
 
-/* If so, a goal that was not reached may be reachable all the same. */
+/* If the run is over budget, a goal that it did not reach may be reachable all the same. */
 bool lbr_run__is_over_budget(const struct lbr_run *run)
 {
 	return run->nr_steps > MAX_STEPS;
@@ -86,7 +86,7 @@ static bool is_one_of(const char *name, const char *plain)
 	return !strcmp(name + strspn(name, "_"), plain);
 }
 
-/* Functions that are written in assembly, or that loop over what is known. False for others. */
+/* Models copy_from_user(), memcpy() and the like, which are assembly or loops. False for others. */
 static bool run_known_function(struct lbr_run *run, const char *name, struct lbr_known *m)
 {
 	struct lbr_word *regs = m->regs, first = regs[LBR_REG_ARG1], value;
@@ -135,7 +135,7 @@ static struct lbr_word argument(struct lbr_run *run, const struct lbr_known *m, 
 			       (index - LBR_NR_ARG_REGS) * sizeof(u64), sizeof(u64));
 }
 
-/* What lies below the stack pointer is gone, and nobody has its address any more. */
+/* After a return, forgets the callee's frame, and that its address may have escaped. */
 static void drop_frame(struct lbr_known *m)
 {
 	u64 top = m->regs[LBR_REG_STACK].num;
@@ -209,7 +209,7 @@ static void go_to(struct dataflow *f, u32 idx, const struct lbr_known *m)
 		f->is_pending[idx] = true;
 }
 
-/* Returns the instruction that this way goes on at, or LBR_NO_INSN. */
+/* Returns the next instruction of this path, or LBR_NO_INSN. Other successors are queued. */
 static u32 run_instruction(struct dataflow *f, u32 idx, struct lbr_known *m)
 {
 	const struct lbr_insn *insn = &f->cfg->insns[idx];
@@ -254,7 +254,7 @@ static u32 run_instruction(struct dataflow *f, u32 idx, struct lbr_known *m)
 	return lbr_cfg__next(f->cfg, idx);
 }
 
-/* From a kept state, to where this way ends or meets another. */
+/* Runs from @idx until the path ends, or meets another. */
 static void run_block(struct dataflow *f, u32 idx, struct lbr_known *m)
 {
 	do {
@@ -287,9 +287,9 @@ static void run_to_fixpoint(struct dataflow *f, struct lbr_known *m)
 }
 
 /*
- * @m goes from the state at the function's entry to that before @goal, or, with
- * LBR_NO_INSN, to that at its return. If it cannot be reached, or the work is too
- * much, the result is false and @m is spoilt.
+ * Advances @m from the state at the function's entry to the state before @goal; or, with
+ * LBR_NO_INSN, to the state at its return. False if @goal cannot be reached, or the run gave up; @m
+ * is then undefined.
  */
 bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_known *m)
 {

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What holds at an instruction on every way to it from its function's entry. */
+/* Forward dataflow: the values that hold at an instruction on every path from the entry. */
 #ifndef __LBRSNAP_RUN_H
 #define __LBRSNAP_RUN_H
 
 #include "lbrsnap/util/code/cfg.h"
 #include "lbrsnap/util/arch/x86/known_bytes.h"
 
-/* One side of a conditional, or with a @taken of -1 an instruction. */
+/* An edge that no path may take: one out of a conditional jump, or with a @taken of -1 any. */
 struct lbr_blocked {
-	const struct lbr_cfg	*cfg;		/* NULL if nothing is barred */
+	const struct lbr_cfg	*cfg;		/* NULL if nothing is blocked */
 	u32			idx;
 	s8			taken;
 };
@@ -18,7 +18,7 @@ struct lbr_run {
 	struct lbr_world	world;
 	int			nr_steps;	/* so far */
 	int			depth;		/* of callees that are being followed */
-	struct lbr_blocked	blocked;	/* no way goes through it */
+	struct lbr_blocked	blocked;
 	bool			gave_up;	/* the last run was too much work */
 };
 

@@ -26,13 +26,17 @@ struct slicer {
 	int			nr_writers;
 	u32			queue[MAX_STEPS];
 	int			nr_queued, nr_steps;
-	u8			*seen;			/* by instruction: in which search */
+	/* By instruction: the last @search to visit it. */
+	u8			*seen;
 	u8			search;
-	bool			only_copies;		/* arithmetic counts as a source */
+	bool			only_copies;		/* stop at any instruction but a copy */
 	bool			is_cut;
 };
 
-/* Without frame pointers, that register is like any other, but seldom has a negative offset. */
+/*
+ * Is it a stack slot? Without frame pointers that register is general, but is then seldom used with
+ * a negative offset.
+ */
 static bool is_slot(const struct lbr_operand *operand)
 {
 	return operand->kind == LBR_OPERAND_MEM && operand->index == LBR_NO_REG &&
@@ -100,7 +104,10 @@ static void enqueue(struct slicer *s, u32 idx)
 	s->queue[s->nr_queued++] = idx;
 }
 
-/* A compiler that needs a 0 uses any register that a test has just found to be 0. */
+/*
+ * Does this edge prove the register to be 0? A compiler reuses such a register as the constant 0,
+ * so its earlier definitions have nothing to do with the later use.
+ */
 static bool finds_zero(struct lbr_cfg *cfg, u32 idx, bool taken, const struct lbr_operand *loc)
 {
 	u32 compare;
@@ -131,7 +138,7 @@ static void step_back(struct slicer *s, u32 idx, const struct lbr_operand *loc)
 	}
 }
 
-/* Find what may have written @place last before @idx. */
+/* Adds the reaching definitions of @loc before @idx to s->writers. */
 static void follow(struct slicer *s, u32 idx, const struct lbr_operand *loc)
 {
 	s->search++;
@@ -147,7 +154,7 @@ static void follow(struct slicer *s, u32 idx, const struct lbr_operand *loc)
 		}
 		if (!defines(s->cfg, at, loc))
 			step_back(s, at, loc);
-		/* Of the registers that a call spoils, only one holds its result. */
+		/* A call clobbers many registers, but defines only its result. */
 		else if (s->cfg->insns[at].flow != LBR_FLOW_CALL ||
 			 (loc->kind == LBR_OPERAND_REG && loc->reg == LBR_REG_RESULT))
 			add_writer(s, at);
@@ -175,7 +182,7 @@ static void add_def(struct slicer *s, u32 idx)
 		s->slice->defs[s->slice->nr++] = idx;
 }
 
-/* As "xor %eax, %eax" does. */
+/* True for the likes of "xor %eax, %eax". */
 static bool ignores_operands(const struct lbr_op *op)
 {
 	return lbr_op__cancels(op) && op->dst.kind == LBR_OPERAND_REG &&
@@ -211,7 +218,7 @@ static void expand(struct slicer *s, u32 idx)
 		follow_operand(s, idx, &op->src);
 }
 
-/* False if the slice is not whole. */
+/* False if a limit cut the slice short. */
 static bool find(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx,
 		 const struct lbr_operand *loc, bool only_copies)
 {
@@ -229,19 +236,19 @@ static bool find(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx,
 	return !s.is_cut;
 }
 
-/* Of what the conditional at @idx tests. */
+/* The slice of the flags that the conditional at @idx tests. */
 void lbr_slice__of_flags(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx)
 {
 	find(slice, cfg, idx, &(struct lbr_operand){ .kind = FLAGS }, false);
 }
 
-/* Of what is in @reg before @idx. */
+/* The slice of the value in @reg before @idx. */
 void lbr_slice__of_register(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
 	find(slice, cfg, idx, &(struct lbr_operand){ .kind = LBR_OPERAND_REG, .reg = reg }, false);
 }
 
-/* Of what @reg may hold a mere copy before @idx. False unless that is all in @slice. */
+/* Follows only copies of @reg back from @idx. False unless slice->defs has all its definitions. */
 bool lbr_slice__of_copy(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
 	const struct lbr_operand loc = { .kind = LBR_OPERAND_REG, .reg = reg };
@@ -250,7 +257,7 @@ bool lbr_slice__of_copy(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx, u
 	       !slice->parameters && !slice->slot_reader;
 }
 
-/* The one instruction of whose result @reg holds a copy before @idx, or LBR_NO_INSN. */
+/* The only definition of the value in @reg before @idx, looking through copies; or LBR_NO_INSN. */
 u32 lbr_cfg__sole_def(struct lbr_cfg *cfg, u32 idx, u8 reg)
 {
 	struct lbr_slice slice;

@@ -11,10 +11,10 @@
 struct lbr_slice {
 	u32	defs[LBR_MAX_SLICE_INSNS];	/* loads and calls, nearest first */
 	int	nr;
-	u16	parameters;			/* a mask of the registers that they came in */
-	/* It reads a word of the stack that the function has not written; or 0. */
+	u16	parameters;			/* a mask of the argument registers that it uses */
+	/* An instruction that reads a stack slot which the function never wrote; or 0. */
 	u32	slot_reader;
-	s64	slot;				/* from the stack pointer there */
+	s64	slot;				/* that slot's offset from the stack pointer */
 };
 
 void lbr_slice__of_flags(struct lbr_slice *slice, struct lbr_cfg *cfg, u32 idx);

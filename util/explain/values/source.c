@@ -9,13 +9,14 @@
 /* A comment longer than this is an essay on the code that follows, and not about one check. */
 #define MAX_COMMENT_LINES 12
 
+/* The source file of @place; NULL if it is not at hand, or the place has its own text. */
 const struct lbr_source_file *lbr_place__source(const struct lbr_place *place,
 						struct lbr_lines *lines)
 {
 	return place->text || !place->at.file ? NULL : lbr_lines__source(lines, &place->at);
 }
 
-/* Where @addr is in the place's own function of the source, or NULL if it is in another. */
+/* The inline frame of @addr that is in the function of @place, or NULL if @addr is outside it. */
 const struct lbr_inline *lbr_place__own_line(const struct lbr_place *place, struct lbr_lines *lines,
 					     u64 addr)
 {
@@ -67,8 +68,8 @@ static void add_operand(char text[LBR_MAX_TEXT], struct lbr_tokens operand)
 }
 
 /*
- * The operand that decided, and then those that "&&" joins to it, each ended by a
- * semicolon. If it is not known which decided, all of them. False without source.
+ * Writes the operand that decided, and then those that "&&" joins to it, each ended by a semicolon.
+ * If it is not known which decided, writes all of them. Empty without source.
  */
 void lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,
 			 char text[LBR_MAX_TEXT])
@@ -97,7 +98,7 @@ void lbr_place__operands(const struct lbr_place *place, struct lbr_lines *lines,
 		add_operand(text, operands.at[own - 1]);
 }
 
-/* The comment that ends on the line above the check's statement, as one line. */
+/* Writes the comment that ends just above the check's statement, as one line; or "". */
 void lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
 			char text[LBR_MAX_TEXT])
 {
@@ -118,7 +119,7 @@ void lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
 		if (strstr(line, "/*"))
 			break;
 	}
-	/* One that follows code is about that code. */
+	/* A comment that follows code on its line is about that code. */
 	if (!strstarts(line + strspn(line, " \t"), "/*"))
 		return;
 	for (int number = start; number <= last; number++) {
@@ -133,7 +134,7 @@ void lbr_place__comment(const struct lbr_place *place, struct lbr_lines *lines,
 	}
 }
 
-/* The whole statement that a place is in, as one line. False without source. */
+/* Writes the whole statement around @at as one line. False without source. */
 bool lbr_inline__statement(const struct lbr_inline *at, struct lbr_lines *lines,
 			   char text[LBR_MAX_TEXT])
 {
@@ -167,6 +168,7 @@ static bool is_member(const char *text, const char *at)
 	return at > text && (at[-1] == '.' || (at > text + 1 && at[-2] == '-' && at[-1] == '>'));
 }
 
+/* Does the C code @text have ".member" or "->member"? */
 bool lbr_text__has_member(const char *text, const char *member)
 {
 	size_t len = strlen(member);
@@ -202,7 +204,7 @@ const char *lbr_text__argument(const char *text, const char *function, int index
 	return found && *end ? found : NULL;
 }
 
-/* The next of the form "a", "a.b" or "a->b.c" in @text, from @from on. NULL if there is none. */
+/* The next variable in @text from @from on, such as "a", "a.b" or "a->b.c"; or NULL. */
 const char *lbr_text__next_variable(const char *text, const char *from, size_t *len)
 {
 	while (*(from += strcspn(from, IDENTIFIER))) {

@@ -8,7 +8,7 @@
 
 #define WORD sizeof(u64)
 
-/* As in "(flags & BOTH) == BOTH". */
+/* The "and" that masked the compared value, as in "(flags & BOTH) == BOTH"; or LBR_NO_INSN. */
 static u32 find_masking(struct lbr_cfg *cfg, u32 compare)
 {
 	const struct lbr_op *op = lbr_cfg__op(cfg, compare), *before;
@@ -20,6 +20,7 @@ static u32 find_masking(struct lbr_cfg *cfg, u32 compare)
 	return lbr_op__masks(before) && before->dst.size >= sizeof(u32) ? def : LBR_NO_INSN;
 }
 
+/* The caller frees the result, which is NULL without memory. */
 struct lbr_value_query *lbr_value_query__new(const struct lbr_case *c,
 					     const struct lbr_check *check)
 {
@@ -54,7 +55,7 @@ void lbr_value_query__add(struct lbr_value_query *q, const char *name,
 	struct lbr_check_values *vals = q->vals;
 	struct lbr_reading *reading = &vals->readings[vals->nr_readings];
 
-	/* Where a kernel object lies tells the user nothing. */
+	/* A kernel pointer tells the user nothing, so it is left out. */
 	if (vals->nr_readings == LBR_MAX_READINGS || has_reading(vals, name) ||
 	    (value->is_pointer && (s64)value->word.num < 0))
 		return;
@@ -89,7 +90,10 @@ static bool has_lower_case(const char *name)
 	return *name;
 }
 
-/* The next variable from *@from on that has no value yet, and that DWARF can find at @at. */
+/*
+ * Evaluates the next variable in q->text, from *@from on, that has no reading yet and that DWARF
+ * can locate. Names in capitals are macros, and are skipped. False if there is none.
+ */
 bool lbr_value_query__next_missing(const struct lbr_value_query *q, const struct lbr_eval_ctx *at,
 				   const char **from, char name[LBR_MAX_NAME],
 				   struct lbr_scalar *value)
@@ -119,7 +123,7 @@ void lbr_value_query__read(struct lbr_value_query *q, const struct lbr_eval_ctx 
 	}
 }
 
-/* From the stack pointer of the state up to where it was before the call. 0 if not known. */
+/* The distance from the current stack pointer to its value before the call. 0 if not known. */
 u64 lbr_value_query__frame_size(const struct lbr_value_query *q)
 {
 	const struct lbr_world *w = &q->replay.run.world;
@@ -128,7 +132,7 @@ u64 lbr_value_query__frame_size(const struct lbr_value_query *q)
 	return lbr_word__has(top, WORD) ? w->frames[w->nr_frames - 1] + WORD - top.num : 0;
 }
 
-/* What the comparing instruction reads in the present state: its destination, then its source. */
+/* Reads the two operands of the comparing instruction, destination first, from q->state. */
 void lbr_value_query__operands(struct lbr_value_query *q, struct lbr_word words[2])
 {
 	const struct lbr_op *op = lbr_cfg__op(q->cfg, q->compare);

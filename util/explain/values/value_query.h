@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the two sources of values share: a replay, in values.c, and a probe, in probed.c. */
+/* Shared by the two kinds of values: from a replay (values.c), and from a probe (probed.c). */
 #ifndef __LBRSNAP_VALUE_QUERY_H
 #define __LBRSNAP_VALUE_QUERY_H
 
@@ -12,9 +12,10 @@ struct lbr_value_query {
 	const struct lbr_case	*c;
 	const struct lbr_check	*check;
 	struct lbr_cfg		*cfg;
+	/* The deciding instruction, and the one that set its flags. */
 	u32			idx, compare;
 	u32			masking;	/* what masked the compared value, or LBR_NO_INSN */
-	char			text[LBR_MAX_TEXT];	/* its operands, or "" */
+	char			text[LBR_MAX_TEXT];	/* from lbr_place__operands() */
 	struct lbr_arg_replay	replay;
 	struct lbr_known	state;
 	struct lbr_check_values	*vals;		/* NULL while a probe is planned */

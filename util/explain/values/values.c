@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The state of the machine at a check comes from a probe there, or from a replay
- * of the call's arguments. The source says which variables the check is about, and
- * DWARF where they are in that state. Without those, BTF names what the comparing
- * instruction itself reads.
+ * Finds the values at a check. The registers and memory there come from a probe (probed.c), or from
+ * a replay of the call's arguments (arg_replay.c). The source says which variables the check tests,
+ * and DWARF where they are (variable.c). Without source or DWARF, BTF names the operands of the
+ * comparing instruction (fields.c).
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -22,8 +22,8 @@ static void read_replayed_at(struct lbr_value_query *q, u32 idx)
 }
 
 /*
- * A replay that goes the other way at the check has gone wrong somewhere. After
- * an indirect call it must positively go the right way.
+ * A replay that takes the other branch at the check has gone wrong somewhere. After an indirect
+ * call it is less sure, so it must be known to take the same branch as the verdict.
  */
 static bool agrees_with_verdict(struct lbr_value_query *q)
 {
@@ -43,12 +43,14 @@ static void read_replayed(struct lbr_value_query *q)
 	const struct lbr_site *site = &q->check->place.site;
 
 	read_replayed_at(q, q->compare);
-	/* A variable may be dead by the time that several comparisons are put together. */
+	/*
+	 * A compiler may merge comparisons with setcc. Read each one's variables while they live.
+	 */
 	for (int i = 0; i < site->nr_feeds; i++)
 		read_replayed_at(q, lbr_cfg__index(q->cfg, site->feeds[i]));
 }
 
-/* The operands, by a run from the entry, which also finds a value as it was before its mask. */
+/* Replays to the comparison and reads its operands; a masked one as it was before the mask. */
 static bool run_to_operands(struct lbr_value_query *q, struct lbr_word words[2])
 {
 	if (!lbr_arg_replay__run_to(&q->replay, q->cfg, q->compare, &q->state))
@@ -60,7 +62,7 @@ static bool run_to_operands(struct lbr_value_query *q, struct lbr_word words[2])
 	return true;
 }
 
-/* Say what the comparison found, and give the operands that have a name their values. */
+/* Describes the comparison by BTF, and adds readings for the operands that have a name. */
 static void add_proof(struct lbr_value_query *q, const struct lbr_snapshot *snap,
 		      const struct lbr_word values[2], bool is_probed)
 {
@@ -95,7 +97,7 @@ static void read_check(struct lbr_value_query *q, const struct lbr_snapshot *sna
 	struct lbr_word operands[2] = {};
 	bool is_probed = lbr_value_query__read_probe(q, snap, operands);
 
-	/* The calls that led here are known only of the run before the probe. */
+	/* A probed snapshot borrows an earlier one's call chain, which is no basis for a replay. */
 	if (!lbr_saved__find(snap, LBR_PIECE_CHECK_REGS) &&
 	    lbr_arg_replay__start(&q->replay, q->c, q->check, snap) && agrees_with_verdict(q)) {
 		read_replayed(q);
@@ -105,7 +107,7 @@ static void read_check(struct lbr_value_query *q, const struct lbr_snapshot *sna
 		add_proof(q, snap, operands, is_probed);
 }
 
-/* @snap is a snapshot that has the explanation of @c. Whatever cannot be found is left empty. */
+/* Fills in @vals for @snap, which has the explanation in @c. What is not found stays empty. */
 void lbr_check_values__find(struct lbr_check_values *vals, const struct lbr_case *c,
 			    const struct lbr_snapshot *snap)
 {
@@ -119,7 +121,7 @@ void lbr_check_values__find(struct lbr_check_values *vals, const struct lbr_case
 		if (!q)
 			return;
 		q->known = q->vals = vals;
-		/* Two functions may each have a variable of one name, so one check's must do. */
+		/* Read only one check's variables: two functions may use the same name. */
 		if (!vals->nr_readings)
 			read_check(q, snap, i == checks->nr - 1);
 		free(q);

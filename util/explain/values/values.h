@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The grounds of a check: on what values it decided, and what would change them. */
+/*
+ * Check values: the values on which a check decided ("readings"), and the settings that a user
+ * could change to pass it ("knobs"). Documentation/values.md shows how they are printed.
+ */
 #ifndef __LBRSNAP_VALUES_H
 #define __LBRSNAP_VALUES_H
 
@@ -15,10 +18,13 @@
 enum lbr_read_at {
 	LBR_READ_AT_CHECK,	/* by a probe */
 	LBR_READ_AT_ENTRY,	/* it follows from the arguments alone */
-	LBR_READ_AT_RETURN,	/* ... and from memory that was read as the call returned */
+	LBR_READ_AT_RETURN,	/* it also rests on memory read as the call returned */
 };
 
-/* A new member of a reading, a knob or the grounds also needs a row in kept/check_values.c. */
+/*
+ * The value of one variable at a check. A new member of this struct, of lbr_knob or of
+ * lbr_check_values also needs a row in kept/check_values.c.
+ */
 struct lbr_reading {
 	char		name[LBR_MAX_NAME];
 	u64		num;		/* of @size bytes, not extended */
@@ -42,16 +48,16 @@ struct lbr_knob {
 	char	value[LBR_SYSCTL_VALUE_LEN];	/* empty if it is not known */
 	/* It is in the deciding statement, or is the limit that a capability there overrides. */
 	bool	decides;
-	bool	is_tentative;	/* only some of the tests that may have decided are about it */
-	bool	is_of_some;	/* ... and those are among the verdict's candidates */
+	bool	is_tentative;	/* the test of it may not have run */
+	bool	is_of_some;	/* only some of the verdict's candidates test it */
 	enum lbr_namespace lives_in;	/* of a sysctl */
 	const struct lbr_sysctl *sysctl;
 
 	/* These are of a capability. */
 	u8	number;
-	bool	only_overrides;		/* a limit or another test, which is what failed */
+	bool	only_overrides;		/* a limit or another test is what really failed */
 	enum lbr_userns	userns;
-	char	passed[LBR_MAX_NAME];	/* that namespace, as the source has it; or empty */
+	char	passed[LBR_MAX_NAME];	/* @userns as the source names it, or empty */
 	bool	is_held_nested;		/* the task has it in a user namespace of its own */
 };
 
@@ -60,7 +66,7 @@ struct lbr_check_values {
 	struct lbr_reading	readings[LBR_MAX_READINGS];
 	struct lbr_knob		knobs[LBR_MAX_KNOBS];
 	int			nr_readings, nr_knobs;
-	char			proof[LBR_MAX_TEXT];	/* from fields.c, or "" */
+	char			proof[LBR_MAX_TEXT];	/* such as "count != 8", or "" */
 	char			comment[LBR_MAX_TEXT];	/* above the innermost check that has one */
 };
 

@@ -31,7 +31,7 @@ static bool is_variable(Dwarf_Die *die, const char *name)
 	       die_compare_name(die, name);
 }
 
-/* Returns how many there are in the innermost block around @pc that has any. */
+/* Finds @name in the innermost block around @pc that declares it. Returns how many it declares. */
 static int find_local(Dwarf_Die *scope, const char *name, u64 pc, Dwarf_Die *found, int depth)
 {
 	Dwarf_Die child;
@@ -129,7 +129,7 @@ static bool find_member(struct lvalue *o, const char *name, int depth)
 	return false;
 }
 
-/* An extern has no location in its user's unit, so the symbol table must do. */
+/* An extern variable has no DWARF location in the unit that uses it, so use the symbol table. */
 static bool locate(const struct lbr_eval_ctx *at, const struct lvalue *o, u8 size,
 		   struct lbr_location *location)
 {
@@ -241,7 +241,7 @@ static const char *take_name(const char *expression, char name[MAX_NAME])
 	return expression + len;
 }
 
-/* A location that is no list holds only while the code is within the variable's function. */
+/* A single location, unlike a location list, holds only while @pc is in the variable's scope. */
 static bool is_in_force(Dwarf_Die *variable, Dwarf_Die *scope, u64 pc)
 {
 	Dwarf_Attribute attr;
@@ -250,7 +250,10 @@ static bool is_in_force(Dwarf_Die *variable, Dwarf_Die *scope, u64 pc)
 	       dwarf_whatform(&attr) != DW_FORM_exprloc;
 }
 
-/* As the function of @scope would see it. False unless it is a number that DWARF can find. */
+/*
+ * Evaluates @expression within the function of @scope. False unless it is a scalar that DWARF can
+ * locate. Even on success, its value is only valid if value->is_known.
+ */
 bool lbr_eval_ctx__evaluate(const struct lbr_eval_ctx *at, const struct lbr_inline *scope,
 			    const char *expression, struct lbr_scalar *value)
 {

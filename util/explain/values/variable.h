@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The value of a variable of the source, or of a member that it leads to, by DWARF. */
+/* Evaluates a variable of the source, or a member that is reached through one, by DWARF. */
 #ifndef __LBRSNAP_VARIABLE_H
 #define __LBRSNAP_VARIABLE_H
 
@@ -7,7 +7,7 @@
 #include "lbrsnap/util/code/cfg.h"
 #include "lbrsnap/util/arch/x86/known_bytes.h"
 
-/* The machine as it is before one instruction. */
+/* The registers and memory before the instruction at @addr, as far as they are known. */
 struct lbr_eval_ctx {
 	struct lbr_lines		*lines;
 	const struct lbr_func		*func;
@@ -23,7 +23,7 @@ struct lbr_scalar {
 	struct lbr_word	word;
 	u8		size;
 	bool		is_known, is_signed, is_pointer;
-	bool		is_copy;	/* it is just what the name of @word stands for */
+	bool		is_copy;	/* an unchanged copy of what word.name stands for */
 	Dwarf_Die	type;
 	const char	*label;		/* its enumerator, or NULL */
 };
@@ -32,7 +32,7 @@ void lbr_scalar__set(struct lbr_scalar *value, u64 num);
 bool lbr_eval_ctx__evaluate(const struct lbr_eval_ctx *at, const struct lbr_inline *scope,
 			    const char *expression, struct lbr_scalar *value);
 
-/* A word and a number to add to it, apart, so that the word keeps its name. */
+/* The sum @word + @offset. They are kept apart so that an unknown word keeps its name. */
 struct lbr_term {
 	struct lbr_word	word;
 	u64		offset;
@@ -41,7 +41,7 @@ struct lbr_term {
 /* Where the bytes of an object are. */
 struct lbr_location {
 	struct lbr_term	term;
-	bool		in_memory;	/* then @term is their address, and else they are @term */
+	bool		in_memory;	/* @term is their address; otherwise it is their value */
 };
 
 /* In location.c */
