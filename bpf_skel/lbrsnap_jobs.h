@@ -16,9 +16,9 @@ enum lbrsnap_job {
 	LBRSNAP_JOB_LOG,	/* printk() or the BPF verifier logs a message */
 	LBRSNAP_JOB_FS_LOG,	/* a file system logs why it will not mount */
 	LBRSNAP_JOB_EXTACK,	/* a netlink handler sets its error message */
-	LBRSNAP_JOB_HANDOVER,	/* TCP ends a connection with an error, for a later call to return */
-	LBRSNAP_JOB_PRINTK_TEXT,	/* adds the formatted text to the event of LBRSNAP_JOB_LOG */
-	LBRSNAP_JOB_VERIFIER_TEXT,	/* adds the text of the verifier's log to that event */
+	LBRSNAP_JOB_HANDOVER,	/* TCP fails a connection; a later call returns it */
+	LBRSNAP_JOB_PRINTK_TEXT,	/* adds printk()'s text to its pending event */
+	LBRSNAP_JOB_VERIFIER_TEXT,	/* adds the verifier's text to its pending event */
 	LBRSNAP_JOB_SOCKET_OWNER,	/* notes which task a socket belongs to */
 	LBRSNAP_JOB_WORKER,	/* notes which io_uring request a worker thread has taken */
 	LBRSNAP_JOB_FIELDS,	/* copies a tracepoint's fields */
@@ -55,7 +55,7 @@ struct lbrsnap_job_info {
 	enum lbrsnap_template template;
 	/* Its snapshot is one of the recording's own, so a call that it misses is a lost one. */
 	bool	delivers;
-	/* Each value of raw->request, such as a netlink type or a signal, is a target of its own. */
+	/* Each raw->request, such as a netlink type or a signal, is a target of its own. */
 	bool	by_request;
 };
 

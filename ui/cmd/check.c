@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf lbrsnap check. */
+/* perf lbrsnap check: tries each thing that recording needs, and says what a lack costs. */
 #include <errno.h>
 #include <sched.h>
 #include <sys/mount.h>
@@ -81,7 +81,7 @@ static int check_lbr(struct checker *c)
 		   lbr_trial__has_early(&bpf, &c->ksyms);
 	lbr_bpf__exit(&bpf);
 	lbr_problem__set(&c->problem, 0, "That is usual: they take a patched kernel, and help only filters other than cond.");
-	answer(c, "early snapshots", c->early ? 0 : -ENOSYS, "the trampoline stops the record");
+	answer(c, "early snapshots", c->early ? 0 : -ENOSYS, "the trampoline freezes the LBR");
 	if (!sysctl__read_int("kernel/bpf_stats_enabled", &stats) && stats)
 		fputs("kernel.bpf_stats_enabled is on, which wastes entries. Turn it off while recording.\n", c->out);
 	return 0;
@@ -92,7 +92,7 @@ static int try_deep(struct checker *c, struct lbr_bpf *bpf)
 	int err;
 
 	if (!lbr_deep__is_possible(&bpf->links))
-		return lbr_problem__set(&c->problem, -ENOSYS, "Without it, clean-up may hide a check. Here %s.",
+		return lbr_problem__set(&c->problem, -ENOSYS, "Without it, the clean-up after a check may push it out of the LBR. Here %s.",
 					lbr_deep__why_impossible(&bpf->links));
 	err = lbr_bpf__load(bpf, page_size, NULL, NULL, &c->problem);
 	if (!err && !lbr_trial__has_chains(bpf, &c->ksyms))
@@ -169,7 +169,7 @@ static void list_engines(struct checker *c, bool lbr, bool probes)
 
 	fputs("\nEngines that work here:\n", c->out);
 	if (lbr)
-		fputs("  lbr    one snapshot for each failing call, and a wipe of the record at each context switch\n", c->out);
+		fputs("  lbr    one snapshot for each failing call, and a reset of the LBR at each context switch\n", c->out);
 	if (probes)
 		fputs("  probe  a trap at each conditional of the probed functions, for every caller; seconds to start and stop\n", c->out);
 	fputs("  exit   a call chain for each failing call; no branches\n", c->out);
@@ -195,7 +195,7 @@ static int check_detaching(struct checker *c)
 		      "here, but not within a PID namespace: this kernel deadlocks if one ends under a tracer");
 }
 
-/* What every engine needs. Each lack gets its line. */
+/* Check what every engine needs, with a line for each. False if anything is missing. */
 static bool check_basics(struct checker *c)
 {
 	struct lbr_trial without_lbr = {};
@@ -223,7 +223,10 @@ static bool check_basics(struct checker *c)
 	return !answer(c, "fentry", err, "a trial program ran");
 }
 
-/* perf mounts tracefs when it looks for it. Whoever may do that may also do this. */
+/*
+ * perf mounts tracefs when it looks for it, so do that in a mount namespace of our own. A user who
+ * may not unshare may not mount either.
+ */
 static void keep_mounts_private(void)
 {
 	if (!unshare(CLONE_NEWNS))

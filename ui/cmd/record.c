@@ -6,10 +6,10 @@
 #include "commands.h"
 #include "util/debug.h"
 
-/* Fewer steps than this are over before anyone wonders. */
+/* Progress is shown only for this many steps or more. */
 #define PROGRESS_FROM 32
 
-/* Names of files and functions may hold anything, so this goes out as other text does. */
+/* Names of files and functions may hold any bytes, so a notice is escaped like all other text. */
 static __printf(1, 2) void notice(const char *fmt, ...)
 {
 	struct lbr_out out = { .file = stderr };
@@ -36,7 +36,7 @@ static void show_progress(const char *doing, size_t done, size_t total)
 		fprintf(stderr, "%s: %zu of %zu\n", doing, done, total);
 }
 
-/* What is wanting on this machine, and what it costs. Under -v, as none of it can be changed. */
+/* What this machine lacks. It is only shown under -v, as the user can change none of it. */
 static void announce_details(const struct lbr_recorder *r)
 {
 	const struct lbr_deep *deep = &r->text.deep;
@@ -44,7 +44,7 @@ static void announce_details(const struct lbr_recorder *r)
 	const struct lbr_probes *probes = &r->probes;
 
 	if (deep->shortage == LBR_SHORT_OF_CHAINS)
-		notice("Only the kernel's messages are traced deep: a hook at a function's exit gets no call chain on this kernel.");
+		notice("Deep tracing sees only the kernel's messages: on this kernel, a hook at a function's exit gets no call chain.");
 	else if (deep->shortage == LBR_SHORT_OF_LINKS)
 		notice("No hooks at functions' exits: %s.",
 		       lbr_deep__why_impossible(&r->bpf.links));
@@ -58,7 +58,7 @@ static void announce_details(const struct lbr_recorder *r)
 	else if (deep->shortage == LBR_SHORT_OF_CONSENT)
 		notice("The kernel refused hooks on %llu more functions.", nr);
 	if (r->meta.engine == LBR_ENGINE_LBR && !r->bpf.asks_driver)
-		notice("Without CONFIG_KALLSYMS_ALL, a record that has gone stale cannot be told from a fresh one.");
+		notice("Without CONFIG_KALLSYMS_ALL, a stale branch stack cannot be told from a fresh one.");
 	if (r->meta.engine == LBR_ENGINE_PROBE)
 		notice("The kernel refused %u probes, and %u were over the budget.",
 		       probes->nr_refused, probes->nr_over_budget);
@@ -151,9 +151,9 @@ static void print_totals(const struct lbr_recorder *r)
 	if (lbr_bpf__nr_uncounted(&r->bpf))
 		notice("  %llu were stored and not only counted: the kernel's table of repeats was full",
 		       (unsigned long long)lbr_bpf__nr_uncounted(&r->bpf));
-	/* Each verdict that these two may have weakened says so itself. */
+	/* 'why' shows the next four only under -v, since each verdict that they weaken says so. */
 	if (r->totals.overflows && (verbose > 0 || !r->consumer))
-		notice("  %llu time%s, deep tracing lost errors or messages from below a failure",
+		notice("  %llu time%s, deep tracing lost errors or messages on the way to a failure",
 		       (unsigned long long)r->totals.overflows, r->totals.overflows == 1 ? "" : "s");
 	if (r->totals.nr_missed && (verbose > 0 || !r->consumer))
 		notice("  %llu may lack a part: the kernel skipped a hook or a probe while they ran",

@@ -31,7 +31,9 @@ static int on_record(const struct perf_event_header *record, void *arg)
 	struct why *why = arg;
 	int err = lbr_feed__push(&why->feed, record);
 
-	/* The first record is the description, and a -k that does not fit must stop the command. */
+	/*
+	 * The first record describes the kernel. Wait for it, so that a wrong -k stops the command.
+	 */
 	if (!err && !why->has_begun) {
 		why->has_begun = true;
 		err = lbr_feed__wait(&why->feed);
@@ -45,7 +47,7 @@ static bool waits_for_the_end(const struct why *why)
 	return why->input->recording.meta.has_evidence && !why->view->all && !why->view->path;
 }
 
-/* How to get lines is of interest only once there is a place without them. */
+/* Say how to get debug files, but only once there is a cause that needs them. */
 static void hint_once(struct why *why)
 {
 	if (!why->has_hinted && why->view->report.causes.nr) {
@@ -54,7 +56,7 @@ static void hint_once(struct why *why)
 	}
 }
 
-/* As plans.c decides. Only the first step is sure to be taken. */
+/* Will plans.c ask for probes if this failure recurs? This repeats its first test. */
 static bool will_narrow_down(const struct why *why, const struct lbr_explanation *expl)
 {
 	const struct lbr_meta *meta = &expl->input->recording.meta;
@@ -76,7 +78,7 @@ static int on_cause(const struct lbr_cause *cause)
 	flockfile(stderr);
 	lbr_print__cause(&why->out, cause, 0);
 	if (will_narrow_down(why, cause->expl))
-		lbr_out__line(&why->out, "  If it recurs, this run looks closer by itself.");
+		lbr_out__line(&why->out, "  If it recurs, probes are added to find its check.");
 	lbr_print__next_step(&why->out, cause->expl);
 	if (why->view->path)
 		err = lbr_print__path(&why->out, cause->expl);
@@ -88,7 +90,7 @@ static int on_cause(const struct lbr_cause *cause)
 	return err;
 }
 
-/* A failure that came out of a callee more than once will most likely do so again. */
+/* An error that has come out of a callee twice will most likely do so again. */
 static u64 pick_callee(void *arg)
 {
 	struct why *why = arg;
@@ -124,7 +126,7 @@ static bool watch_in_rerun(void *arg, struct lbr_watch *watch)
 	return lbr_report__plan_watch(&why->view->report, watch);
 }
 
-/* Only for a command that has failed, and whose check is still open. */
+/* Ask only if the command has failed, and its main cause is not exact. */
 static bool confirm_rerun(void *arg)
 {
 	struct why *why = arg;
@@ -176,7 +178,7 @@ static void on_stop(void *arg)
 	lbr_feed__set_deadline(&why->feed, GRACE, &why->view->report.hurry);
 }
 
-/* The signal may also come now, after the command has ended. */
+/* Wait for the report's thread. A signal can still come now, and sets it a deadline. */
 static int finish_explaining(struct why *why)
 {
 	while (!lbr_stop && !lbr_feed__is_idle(&why->feed))
@@ -208,7 +210,7 @@ static void print_end(struct why *why)
 	lbr_print__outcome(&why->out, report);
 }
 
-/* Only the first call counts. What was found before an error is still worth a summary. */
+/* Print the end of the report, once. What was found before an error is still worth printing. */
 static void sum_up(struct why *why, bool has_failed)
 {
 	if (why->has_ended)
@@ -237,10 +239,10 @@ static void append(void *arg, struct lbr_writer *writer)
 		lbr_report__keep(&why->view->report, writer);
 }
 
-int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts, struct lbr_exit_status *ending,
-		  struct lbr_problem *problem)
+int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts,
+		  struct lbr_exit_status *ending, struct lbr_problem *problem)
 {
-	/* The command owns standard output, as under strace. */
+	/* The command keeps standard output, as under strace. */
 	bool taken = opts->command || (opts->output && !strcmp(opts->output, "-"));
 	struct why why = {
 		.view = view, .out.file = taken ? stderr : stdout,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Attaching what prepare.c has chosen, and detaching it. */
+/* Attaches BPF programs to the points that prepare.c has chosen, and detaches them. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -10,9 +10,9 @@
 #include "objects/objects.h"
 #include "recorder.h"
 
-/* Fewer than this attach quickly one by one, and each then has a program of its own. */
+/* From this many targets on, they share tracing_multi links. Fewer attach quickly one by one. */
 #define LINK_TOGETHER_FROM	16
-/* To remove this many takes long enough that the user is told. */
+/* Removing this many kprobes takes long enough that the user is told. */
 #define MANY_PROBES		20
 
 static int set_cgroup_at(struct lbr_recorder *r, const char *mount, const char *name)
@@ -70,7 +70,10 @@ static bool returns_bool(struct lbr_recorder *r, const struct lbr_point *point)
 	return sig.returns == LBR_RETURNS_BOOL;
 }
 
-/* It slows the system calls of all, so it is only for a command or for deep tracing. */
+/*
+ * The spare program (bpf_skel/preempt.h) slows every process's system calls, so only a traced
+ * command and deep tracing get one.
+ */
 static bool wants_spare(const struct lbr_recorder *r, const struct lbr_point *point)
 {
 	const struct lbrsnap_setup *setup = &r->bpf.setup;
@@ -79,7 +82,7 @@ static bool wants_spare(const struct lbr_recorder *r, const struct lbr_point *po
 	       (setup->evidence || setup->deep) && !setup->min_latency && !point->constants.compat;
 }
 
-/* Settle the constants that depend on the engine and on the kind of link. */
+/* Set those of the point's constants that depend on the engine and on the kind of link. */
 static void tune(struct lbr_recorder *r, struct lbr_point *point)
 {
 	const struct lbr_links *links = &r->bpf.links;
@@ -97,7 +100,7 @@ static void tune(struct lbr_recorder *r, struct lbr_point *point)
 	}
 	if (constants->job == LBRSNAP_JOB_SECCOMP)
 		constants->returns_bool = returns_bool(r, point);
-	/* The budget goes to the 64-bit call, which is the one that nearly always fails. */
+	/* Probes are limited, so 32-bit system calls, which are seldom made, get none. */
 	if ((constants->job == LBRSNAP_JOB_TARGET && !constants->compat) ||
 	    (constants->job == LBRSNAP_JOB_DROP && r->opts->drops))
 		constants->use_probes = lbr_engine__uses_probes(r->meta.engine);
@@ -121,7 +124,7 @@ static int attach_for_fields(struct lbr_recorder *r, const struct lbr_point *poi
 	return err ?: lbr_bpf__attach(&r->bpf, &where, &constants);
 }
 
-/* After a failure, the point is not in the catalog. */
+/* Returns 0 or a negative errno. After an error, nothing of @point is attached or listed. */
 int lbr_recorder__attach_point(struct lbr_recorder *r, struct lbr_point *point)
 {
 	size_t nr_attached = r->bpf.attached.nr;
@@ -172,7 +175,7 @@ static bool can_share_link(const struct lbr_point *point)
 	       !point->constants.use_probes;
 }
 
-/* One link to @nr points whose constants are the same. */
+/* Attach @nr points, whose constants are the same, through one tracing_multi link. */
 static int link_together(struct lbr_recorder *r, struct lbr_point **points, size_t nr)
 {
 	struct lbr_attach_target where = points[0]->attach;
@@ -198,7 +201,7 @@ static int link_together(struct lbr_recorder *r, struct lbr_point **points, size
 	return err;
 }
 
-/* The kernel takes all or none, so halving finds the few that it refuses. */
+/* The kernel attaches all functions of a link or none, so halving finds the few that it refuses. */
 static int link_group(struct lbr_recorder *r, struct lbr_point **points, size_t nr)
 {
 	int err = nr > 1 && !lbr_stop ? link_together(r, points, nr) : 0;
@@ -213,7 +216,7 @@ static int compare_constants(const void *a, const void *b)
 {
 	const struct lbr_point *const *x = a, *const *y = b;
 
-	/* Padding that differs would only part a group. */
+	/* If only padding differs, the points get separate links, which does no harm. */
 	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
 	return memcmp(&(*x)->constants, &(*y)->constants, sizeof((*x)->constants));
 }
@@ -228,7 +231,7 @@ static int attach_groups(struct lbr_recorder *r)
 			r->points.all.at[i] : r->points.implied.at[i - r->points.all.nr];
 
 		tune(r, point);
-		/* Otherwise nothing reads the arguments, so their number need not part groups. */
+		/* Only --args and --filter read arguments. Else any signatures may share a link. */
 		if (!r->opts->args && !r->opts->filter)
 			point->constants.nr_words = 0;
 		if (can_share_link(point) && point->constants.job == LBRSNAP_JOB_TARGET)
@@ -273,7 +276,11 @@ static int attach_targets(struct lbr_recorder *r)
 	return 0;
 }
 
-/* One that the kernel refuses stops nothing, but the user must know what will not be seen. */
+/*
+ * Attach the points that come with "all system calls", such as netlink's and io_uring's errors.
+ * Recording goes on without one that the kernel refuses, but the user is told what will not be
+ * seen.
+ */
 static void attach_implied(struct lbr_recorder *r)
 {
 	lbr_array__for_each(&r->points.implied, at) {
@@ -289,7 +296,7 @@ static void attach_implied(struct lbr_recorder *r)
 	}
 }
 
-/* A hook that the kernel refuses only loses a message or a link of a chain. */
+/* An error is ignored: without the hook, only a message or a step of an error chain is lost. */
 static void attach_fixed_hook(struct lbr_point *point, void *recorder)
 {
 	lbr_recorder__attach_point(recorder, point);
@@ -322,20 +329,29 @@ static int attach_deep(struct lbr_recorder *r)
 	return 0;
 }
 
-/* An LBR with a hook on every origin sees more than calls do, and the tracer would fill it. */
+/*
+ * Start the call record. With an LBR and a hook on every origin of vmlinux, it would add nothing
+ * there, and the function tracer's own branches would fill the LBR. Then it only covers modules,
+ * which get no hooks.
+ */
 static void trace_calls(struct lbr_recorder *r)
 {
 	bool has_all = r->bpf.setup.use_lbr && r->text.deep.nr_hooks && !r->text.deep.shortage;
 	enum lbr_traced which = has_all ? LBR_TRACED_MODULES : LBR_TRACED_ALL;
 
-	/* A service is only slowed for a moment, once a failure has recurred. */
+	/*
+	 * For a service, probing.c starts the tracer, and only for a while after a failure recurs.
+	 */
 	if (!r->meta.has_command && r->opts->deep == LBR_DEEP_DEFAULT)
 		return;
 	if (r->bpf.with_calls && !lbr_stop && !lbr_tracer__start(&r->tracer, which, &r->no_calls))
 		r->meta.traces_calls = which;
 }
 
-/* Without this, a report only names the sysctls that a check has tested. */
+/*
+ * Note every write to /proc/sys. Only then is a sysctl's value known to be the one that a check
+ * saw. Without the hook, a report gives its name alone.
+ */
 static void watch_sysctls(struct lbr_recorder *r)
 {
 	u32 id = lbr_btf__find_func(lbr_btfs__get(&r->points.btfs, NULL), "proc_sys_write");

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The recorder can be away from the rings for long: it saves text, reads
- * kallsyms again, or waits for the disk. So it never works on a record in a
- * ring, but on a copy. If a ring fills meanwhile, a thread copies the records
- * out for it. The copies are kept in chunks, in a list for each ring.
+ * The recorder can be away from the BPF ring buffers for long: it saves text, reads kallsyms again,
+ * or waits for the disk. So it never works on a raw event in a ring, but on a copy. If a ring fills
+ * meanwhile, a second thread copies the events out. The copies are kept in chunks, in a queue for
+ * each ring.
  */
 #include <errno.h>
 #include <sys/epoll.h>
@@ -13,23 +13,23 @@
 #include "lbrsnap/util/background.h"
 #include "backlog.h"
 
-/* Records are copied into chunks of this size, so that one malloc() serves many. */
+/* Raw events are copied into chunks of this size, so that one malloc() serves many. */
 #define CHUNK_BYTES	(64 << 10)
 #define MAX_CHUNKS	1024
-/* Enough for a round of the recorder that keeps up. Others go back to malloc(). */
+/* Empty chunks to keep for reuse: enough for one round of a recorder that keeps up. */
 #define MAX_SPARE	32
 
 struct lbr_chunk {
 	struct list_head	node;
 	u8			*end;
-	u8			records[CHUNK_BYTES] __aligned(64);
+	u8			events[CHUNK_BYTES] __aligned(64);
 };
 
-#define for_each_source(b, source) \
-	for (struct lbr_ring_queue *source = (b)->sources; \
-	     source < (b)->sources + (b)->bpf->setup.nr_rings; source++)
+#define for_each_queue(b, queue) \
+	for (struct lbr_ring_queue *queue = (b)->queues; \
+	     queue < (b)->queues + (b)->bpf->setup.nr_rings; queue++)
 
-/* The callback of the rings. */
+/* libbpf calls this for each raw event that collect_ring() consumes. */
 int lbr_backlog__add(void *backlog, void *raw, size_t size)
 {
 	struct lbr_chunk *chunk = ((struct lbr_backlog *)backlog)->filling;
@@ -38,9 +38,9 @@ int lbr_backlog__add(void *backlog, void *raw, size_t size)
 	return 0;
 }
 
-static struct ring *ring_of(const struct lbr_backlog *b, const struct lbr_ring_queue *source)
+static struct ring *ring_of(const struct lbr_backlog *b, const struct lbr_ring_queue *queue)
 {
-	return ring_buffer__ring(b->bpf->ring, source - b->sources);
+	return ring_buffer__ring(b->bpf->ring, queue - b->queues);
 }
 
 static struct lbr_chunk *get_chunk(struct lbr_backlog *b)
@@ -64,38 +64,41 @@ static void put_chunk(struct lbr_backlog *b, struct lbr_chunk *chunk)
 	b->nr_spare++;
 }
 
-/* Returns 1 if records stay in the ring for lack of room, 0 if not, or a negative errno. */
-static int collect_ring(struct lbr_backlog *b, struct lbr_ring_queue *source)
+/* Returns 1 if events stay in the ring for lack of room, 0 if not, or a negative errno. */
+static int collect_ring(struct lbr_backlog *b, struct lbr_ring_queue *queue)
 {
 	size_t size = b->bpf->setup.record_size;
 	int room = CHUNK_BYTES / size, nr = room;
 
-	while (nr == room && ring__avail_data_size(ring_of(b, source))) {
+	while (nr == room && ring__avail_data_size(ring_of(b, queue))) {
 		const struct lbrsnap_raw_event *raw;
 
-		if (source->nr_chunks >= MAX_CHUNKS / b->bpf->setup.nr_rings)
+		if (queue->nr_chunks >= MAX_CHUNKS / b->bpf->setup.nr_rings)
 			return 1;
 		b->filling = get_chunk(b);
 		if (!b->filling)
 			return -ENOMEM;
-		b->filling->end = b->filling->records;
-		nr = ring__consume_n(ring_of(b, source), room);
+		b->filling->end = b->filling->events;
+		nr = ring__consume_n(ring_of(b, queue), room);
 		if (nr <= 0) {
 			put_chunk(b, b->filling);
 			return nr;
 		}
-		list_add_tail(&b->filling->node, &source->collected);
-		source->nr_chunks++;
-		/* A record from below a delivery is older than those before it. */
-		for (u8 *at = b->filling->records; at < b->filling->end; at += size) {
+		list_add_tail(&b->filling->node, &queue->collected);
+		queue->nr_chunks++;
+		/*
+		 * The last need not be the newest: a pending event keeps the time that it was
+		 * taken.
+		 */
+		for (u8 *at = b->filling->events; at < b->filling->end; at += size) {
 			raw = (const void *)at;
-			source->newest = max_t(u64, source->newest, raw->time);
+			queue->newest = max_t(u64, queue->newest, raw->time);
 		}
 	}
 	return 0;
 }
 
-static void *relieve_rings(void *backlog)
+static void *drain_in_background(void *backlog)
 {
 	struct lbr_backlog *b = backlog;
 	struct epoll_event event = {};
@@ -104,12 +107,12 @@ static void *relieve_rings(void *backlog)
 		if (epoll_wait(b->epoll, &event, 1, -1) <= 0)
 			continue;
 		mutex_lock(&b->lock);
-		/* The recorder is woken at an eighth, and is left to it while it keeps up. */
-		for_each_source(b, source) {
-			const struct ring *ring = ring_of(b, source);
+		/* The recorder wakes when a ring is 1/8 full. Step in only if it is late. */
+		for_each_queue(b, queue) {
+			const struct ring *ring = ring_of(b, queue);
 
 			if (ring__avail_data_size(ring) >= ring__size(ring) / 4)
-				collect_ring(b, source);
+				collect_ring(b, queue);
 		}
 		mutex_unlock(&b->lock);
 	}
@@ -123,7 +126,7 @@ static int watch(struct lbr_backlog *b, int fd)
 	return epoll_ctl(b->epoll, EPOLL_CTL_ADD, fd, &event);
 }
 
-/* @bpf was loaded with lbr_backlog__add(). Call lbr_backlog__exit() in any case. */
+/* @bpf must have lbr_backlog__add() as its callback. Call lbr_backlog__exit() in any case. */
 int lbr_backlog__start(struct lbr_backlog *b, const struct lbr_bpf *bpf)
 {
 	int err;
@@ -131,9 +134,9 @@ int lbr_backlog__start(struct lbr_backlog *b, const struct lbr_bpf *bpf)
 	b->bpf = bpf;
 	mutex_init(&b->lock);
 	INIT_LIST_HEAD(&b->spare);
-	for_each_source(b, source) {
-		INIT_LIST_HEAD(&source->collected);
-		INIT_LIST_HEAD(&source->ready);
+	for_each_queue(b, queue) {
+		INIT_LIST_HEAD(&queue->collected);
+		INIT_LIST_HEAD(&queue->ready);
 	}
 	b->epoll = epoll_create1(EPOLL_CLOEXEC);
 	b->stop = eventfd(0, EFD_CLOEXEC);
@@ -141,7 +144,7 @@ int lbr_backlog__start(struct lbr_backlog *b, const struct lbr_bpf *bpf)
 	    watch(b, ring_buffer__epoll_fd(bpf->ring)))
 		return -errno;
 
-	err = lbr_background__start(&b->thread, relieve_rings, b);
+	err = lbr_background__start(&b->thread, drain_in_background, b);
 	b->has_thread = !err;
 	return err;
 }
@@ -164,26 +167,32 @@ void lbr_backlog__exit(struct lbr_backlog *b)
 	}
 	close(b->epoll);
 	close(b->stop);
-	for_each_source(b, source) {
-		free_chunks(&source->collected);
-		free_chunks(&source->ready);
+	for_each_queue(b, queue) {
+		free_chunks(&queue->collected);
+		free_chunks(&queue->ready);
 	}
 	free_chunks(&b->spare);
 	mutex_destroy(&b->lock);
 	b->bpf = NULL;
 }
 
-static void find_next(struct lbr_ring_queue *source)
+static void find_next(struct lbr_ring_queue *queue)
 {
-	struct lbr_chunk *chunk = list_first_entry_or_null(&source->ready, struct lbr_chunk, node);
+	struct lbr_chunk *chunk = list_first_entry_or_null(&queue->ready, struct lbr_chunk, node);
 
-	source->next = chunk ? (void *)chunk->records : NULL;
+	queue->next = chunk ? (void *)chunk->events : NULL;
 }
 
 /*
- * Empty the rings. A thread may fail on one CPU just after its ring was read, and
- * then on another just before that one's is. So the rings are read twice, and the
- * first round sets the horizon.
+ * Empty the rings, and set the horizon up to which events can be delivered in order. One pass is
+ * not enough, since a thread can move between CPUs:
+ *
+ *	we read ring 0
+ *			the thread fails on CPU 0, at time 10
+ *			it moves to CPU 1 and fails, at time 11
+ *	we read ring 1, and have 11 but not 10
+ *
+ * So the first pass sets the horizon, and a second gets all that is older.
  */
 int lbr_backlog__collect(struct lbr_backlog *b)
 {
@@ -191,41 +200,41 @@ int lbr_backlog__collect(struct lbr_backlog *b)
 	int ret = 0;
 
 	mutex_lock(&b->lock);
-	for_each_source(b, source) {
+	for_each_queue(b, queue) {
 		if (ret >= 0)
-			ret = collect_ring(b, source);
-		horizon = max(horizon, source->newest);
+			ret = collect_ring(b, queue);
+		horizon = max(horizon, queue->newest);
 	}
-	for_each_source(b, source) {
+	for_each_queue(b, queue) {
 		if (ret >= 0)
-			ret = collect_ring(b, source);
+			ret = collect_ring(b, queue);
 		if (ret > 0)
-			horizon = min(horizon, source->newest);
-		list_splice_tail_init(&source->collected, &source->ready);
-		if (!source->next)
-			find_next(source);
+			horizon = min(horizon, queue->newest);
+		list_splice_tail_init(&queue->collected, &queue->ready);
+		if (!queue->next)
+			find_next(queue);
 	}
 	mutex_unlock(&b->lock);
 	b->horizon = horizon;
 	return min(ret, 0);
 }
 
-static void advance(struct lbr_backlog *b, struct lbr_ring_queue *source)
+static void advance(struct lbr_backlog *b, struct lbr_ring_queue *queue)
 {
-	struct lbr_chunk *chunk = list_first_entry(&source->ready, struct lbr_chunk, node);
+	struct lbr_chunk *chunk = list_first_entry(&queue->ready, struct lbr_chunk, node);
 
-	source->next = (void *)source->next + b->bpf->setup.record_size;
-	if ((u8 *)source->next < chunk->end)
+	queue->next = (void *)queue->next + b->bpf->setup.record_size;
+	if ((u8 *)queue->next < chunk->end)
 		return;
 	list_del(&chunk->node);
-	find_next(source);
+	find_next(queue);
 	mutex_lock(&b->lock);
-	source->nr_chunks--;
+	queue->nr_chunks--;
 	put_chunk(b, chunk);
 	mutex_unlock(&b->lock);
 }
 
-/* Give @fn records up to the horizon, oldest first. Returns how many, or its negative errno. */
+/* Give @fn up to @most events, oldest first. Returns how many, or its negative errno. */
 int lbr_backlog__deliver(struct lbr_backlog *b, int most, lbr_backlog_fn fn, void *arg)
 {
 	int nr;
@@ -235,10 +244,10 @@ int lbr_backlog__deliver(struct lbr_backlog *b, int most, lbr_backlog_fn fn, voi
 		u64 time = b->horizon;
 		int ret;
 
-		for_each_source(b, source) {
-			if (source->next && source->next->time <= time) {
-				oldest = source;
-				time = source->next->time;
+		for_each_queue(b, queue) {
+			if (queue->next && queue->next->time <= time) {
+				oldest = queue;
+				time = queue->next->time;
 			}
 		}
 		ret = oldest ? fn(oldest->next, arg) : 1;
@@ -249,14 +258,14 @@ int lbr_backlog__deliver(struct lbr_backlog *b, int most, lbr_backlog_fn fn, voi
 	return nr;
 }
 
-/* Nothing waits, here or in a ring. */
+/* True if no event waits, in the backlog or in a ring. */
 bool lbr_backlog__is_empty(struct lbr_backlog *b)
 {
 	bool empty = true;
 
 	mutex_lock(&b->lock);
-	for_each_source(b, source)
-		empty &= !source->nr_chunks && !ring__avail_data_size(ring_of(b, source));
+	for_each_queue(b, queue)
+		empty &= !queue->nr_chunks && !ring__avail_data_size(ring_of(b, queue));
 	mutex_unlock(&b->lock);
 	return empty;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Takes records out of the kernel's rings, holds them, and hands them on in time order. */
+/* Takes raw events out of the BPF ring buffers, holds them, and hands them on in time order. */
 #ifndef __LBRSNAP_BACKLOG_H
 #define __LBRSNAP_BACKLOG_H
 
@@ -8,23 +8,23 @@
 #include "lbrsnap/util/capture/engine/bpf.h"
 #include "util/mutex.h"
 
-/* The records of one ring. */
+/* The raw events that were copied out of one ring. */
 struct lbr_ring_queue {
 	/* Under the lock. */
 	struct list_head	collected;	/* chunks */
-	size_t			nr_chunks;	/* with those that are ready */
-	u64			newest;		/* time of a record that was collected */
-	/* The recorder's own. */
+	size_t			nr_chunks;	/* in @collected and @ready */
+	u64			newest;		/* the latest time of a collected event */
+	/* Only the recorder's thread uses these. */
 	struct list_head	ready;
-	struct lbrsnap_raw_event	*next;		/* in the first of those, or NULL */
+	struct lbrsnap_raw_event	*next;		/* in the first ready chunk, or NULL */
 };
 
 struct lbr_backlog {
 	const struct lbr_bpf	*bpf;		/* NULL until lbr_backlog__start() */
-	struct lbr_ring_queue	sources[LBRSNAP_RINGS];
-	u64			horizon;	/* no ring still holds a record from before it */
+	struct lbr_ring_queue	queues[LBRSNAP_RINGS];
+	u64			horizon;	/* no ring still holds an event older than this */
 
-	struct mutex		lock;		/* for the rings, and what follows */
+	struct mutex		lock;		/* for the rings, @filling and @spare */
 	struct lbr_chunk	*filling;
 	struct list_head	spare;
 	size_t			nr_spare;
@@ -34,7 +34,7 @@ struct lbr_backlog {
 	int			epoll, stop;
 };
 
-/* What is not 0 leaves the record in the backlog, and stops the delivery. */
+/* Returns 0 to take the event. Anything else leaves it in the backlog, and ends the round. */
 typedef int (*lbr_backlog_fn)(const struct lbrsnap_raw_event *raw, void *arg);
 
 int lbr_backlog__add(void *backlog, void *raw, size_t size);

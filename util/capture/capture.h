@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Recording, for the commands that do it. It returns 0 or a negative errno. */
+/* The entry to recording, for 'record' and 'why'. */
 #ifndef __LBRSNAP_CAPTURE_H
 #define __LBRSNAP_CAPTURE_H
 
@@ -22,7 +22,7 @@ struct lbr_consumer {
 	void		*arg;
 };
 
-/* Set by a signal: its number. */
+/* The number of the signal that has asked the recorder to stop, or 0. */
 extern volatile int lbr_stop;
 
 /* How to end the process, as perf record would. */
@@ -31,6 +31,7 @@ struct lbr_exit_status {
 	int	signal;		/* to die of, or 0 */
 };
 
+/* @consumer may be NULL. Returns 0, or a negative errno with @problem set. */
 int lbr_capture__record(const struct lbr_options *opts, const struct lbr_consumer *consumer,
 			struct lbr_exit_status *ending, struct lbr_problem *problem);
 

@@ -18,7 +18,7 @@ void lbr_catalog__exit(struct lbr_catalog *c)
 	hashmap__clear(&c->stand_ins);
 }
 
-/* Before the point is attached, as its program must know the id. */
+/* Call this before the point is attached, as its program must know the id. */
 int lbr_catalog__add(struct lbr_catalog *c, struct lbr_point *point)
 {
 	if (c->by_id.nr == LBR_MAX_TARGETS)
@@ -28,7 +28,7 @@ int lbr_catalog__add(struct lbr_catalog *c, struct lbr_point *point)
 	return lbr_array__push(&c->by_id, point);
 }
 
-/* Tell the recording of those that were added since the last call. */
+/* Write the targets that were added since the last call. */
 void lbr_catalog__write(struct lbr_catalog *c)
 {
 	while (c->nr_written < c->by_id.nr)
@@ -76,8 +76,8 @@ static struct lbr_point *make_stand_in(struct lbr_catalog *c, const struct lbr_p
 }
 
 /*
- * Each system call, request or origin becomes a target of its own when it first
- * fails. If it cannot be named, the point that saw it stands for it.
+ * The target of @raw, which is added on first sight. If it cannot be named, or the ids have run
+ * out, the result is the attached point itself.
  */
 struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrsnap_raw_event *raw)
 {
@@ -85,7 +85,8 @@ struct lbr_point *lbr_catalog__identify(struct lbr_catalog *c, const struct lbrs
 	const struct lbrsnap_point *constants = &parent->constants;
 	u64 key;
 
-	if (!constants->any_syscall && !constants->is_multi && !lbrsnap_jobs[constants->job].by_request)
+	if (!constants->any_syscall && !constants->is_multi &&
+	    !lbrsnap_jobs[constants->job].by_request)
 		return parent;
 	if (constants->is_multi && constants->job == LBRSNAP_JOB_TARGET && !constants->any_syscall)
 		return hashmap__find(&c->points->by_addr, raw->function, &point) ?
@@ -142,8 +143,9 @@ static struct lbr_point *make_wait(struct lbr_catalog *c, const struct lbr_point
 }
 
 /*
- * The waits in one call are a target of their own. A task that @is_asleep has only the number of
- * its system call to show, or -1 if it is in none. NULL if there is no room.
+ * The target for a wait. Waits in a system call are a target apart from its failures. A task that
+ * @is_asleep has only the number of its system call to show, or -1 if it is in none. Returns NULL
+ * if there is no room.
  */
 struct lbr_point *lbr_catalog__identify_wait(struct lbr_catalog *c,
 					     const struct lbrsnap_raw_event *raw, bool is_asleep,
@@ -173,7 +175,10 @@ static bool is_generic_netlink(const struct lbr_point *point, u32 request)
 	return point->constants.job == LBRSNAP_JOB_NETLINK && request >> 24 == NETLINK_GENERIC;
 }
 
-/* Its addresses may become another's. Other stand-ins stay, as each uses up a target's id. */
+/*
+ * Other code may get an unloaded module's addresses. The other stand-ins stay, since each new one
+ * would use up an id.
+ */
 static void forget_module(struct lbr_catalog *c, const struct lbr_module *module)
 {
 	struct hashmap_entry *entry, *next;

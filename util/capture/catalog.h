@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Gives each target its id in the recording, and says which one a record is of. */
+/*
+ * Gives each target its id in the recording, and says which target a raw event is of.
+ *
+ * One attach point can see many things: all system calls, all origins, all drop reasons. Each of
+ * those gets a target of its own when it is first seen. Its point is a "stand-in", which describes
+ * the target and is never attached.
+ */
 #ifndef __LBRSNAP_CATALOG_H
 #define __LBRSNAP_CATALOG_H
 
@@ -10,9 +16,9 @@ struct lbr_catalog {
 	const struct lbr_deep	*deep;
 	struct lbr_writer	*writer;
 	LBR_ARRAY(struct lbr_point *) by_id;
-	size_t			nr_events;	/* the first so many deliver snapshots */
+	size_t			nr_events;	/* so many at the start are perf events */
 	size_t			nr_written;
-	/* What a point that sees many things has seen, by its id and the thing's number. */
+	/* By the attached point's id, and the address or number of what it saw. */
 	struct hashmap		stand_ins;
 };
 

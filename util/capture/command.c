@@ -12,10 +12,10 @@
 #include "lbrsnap/util/given.h"
 #include "command.h"
 
-/* As perf record's child. */
+/* The status with which perf record's child, too, reports a failed exec. */
 #define EXEC_FAILED 255
 
-/* Before this process changes any of it. Call lbr_command__exit() in any case. */
+/* Call this before changing any signal, limit or priority, and lbr_command__exit() in any case. */
 int lbr_command__init(struct lbr_command *c, const char **argv, bool lacks_stdout, bool reruns)
 {
 	*c = (struct lbr_command){ .argv = argv, .lacks_stdout = lacks_stdout };
@@ -117,7 +117,7 @@ bool lbr_command__reap(struct lbr_command *c, bool wait)
 	return true;
 }
 
-/* A run that still waits at the gate leaves without a trace. */
+/* End a child that has not been started yet, and keep the status of the run before. */
 void lbr_command__cancel(struct lbr_command *c)
 {
 	int status = c->status;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The user's command, which each run finds as it would without us. */
+/* Starts the user's command, with the environment that it would have had without perf. */
 #ifndef __LBRSNAP_COMMAND_H
 #define __LBRSNAP_COMMAND_H
 
@@ -9,16 +9,16 @@
 
 struct lbr_command {
 	const char	**argv;		/* NULL if there is none */
-	bool		lacks_stdout;	/* the recording goes there, so it gets standard error */
+	bool		lacks_stdout;	/* with '-o -' its output goes to standard error */
 
-	/* What this process was given, and has changed since. */
+	/* What this process started with, and has changed since. */
 	sigset_t	ignored;
 	struct rlimit	limits[RLIM_NLIMITS];
 	int		nice;
 	struct lbr_inputs inputs;
 
 	pid_t		pid;		/* of the run under way, or 0 */
-	int		gate;		/* a socket to it, while @pid is set */
+	int		gate;		/* while @pid is set: the socket that it waits on */
 	bool		has_started;
 	int		status;		/* of the last run that ended, as wait() gives it */
 	int		exec_error;	/* the errno with which a run failed to start, or 0 */

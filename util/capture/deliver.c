@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns the BPF programs' records into what the recording holds. */
+/*
+ * Turns raw events into the recording's snapshots: trims them, joins each delivery with its pending
+ * events, has the text that they name saved, and writes them.
+ */
 #include <errno.h>
 #include <bpf/bpf.h>
 #include <linux/kernel.h>
@@ -27,7 +30,11 @@ static const union lbrsnap_payload *payload_of(const struct lbr_recorder *r,
 	return r->bpf.setup.payload_at ? (const void *)raw + r->bpf.setup.payload_at : &empty;
 }
 
-/* A lookup that has ended is at its start again. So trust that only in a check of permission. */
+/*
+ * Does @lookup tell at which component of a path the error came? LBRSNAP_AT_START is also what a
+ * finished lookup looks like, so it counts only in a permission check, such as inode_permission()
+ * on the folder where the walk starts.
+ */
 static bool shows_component(struct lbr_recorder *r, const struct lbrsnap_raw_event *raw,
 			    const struct lbrsnap_lookup *lookup)
 {
@@ -38,7 +45,7 @@ static bool shows_component(struct lbr_recorder *r, const struct lbrsnap_raw_eve
 	return lookup->place != LBRSNAP_NO_LOOKUP;
 }
 
-/* The lookup of a path that last failed with the delivered error, if deep tracing saw one. */
+/* Save where the newest path lookup with the delivered error stopped, if deep tracing saw one. */
 static int save_lookup(struct lbr_recorder *r, const struct lbrsnap_raw_event *delivery)
 {
 	for (size_t i = r->conv.pending.taken.nr; i--;) {
@@ -115,7 +122,7 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 	return err;
 }
 
-/* What a report needs besides the text, to give the values at a check and its knobs. */
+/* Save what a report needs for the values at a check: the sysctls, and the security hooks. */
 static int save_check_values(struct lbr_recorder *r, const struct lbr_snapshot *snap)
 {
 	bool is_event = snap->target->channel == LBR_CHANNEL_DROP ||
@@ -135,7 +142,7 @@ static int save_check_values(struct lbr_recorder *r, const struct lbr_snapshot *
 	return lbr_sysctls__save(r->conv.sysctls, &r->text.saver.text, snap);
 }
 
-/* Work out what to keep of a record that is unlike any recent one. */
+/* Work out which branches and frames to keep, for a raw event that the trim cache lacks. */
 static void trim(struct lbr_recorder *r, const struct lbr_point *point,
 		 const struct lbrsnap_raw_event *raw, struct lbr_trimmed *trimmed)
 {
@@ -191,8 +198,9 @@ static void push_caller(struct converted *c, u64 return_addr)
 }
 
 /*
- * The frame pointer unwinder skips the caller of a traced function. And a snapshot at the
- * dispatcher's exit stands for one at the handler's, where the dispatcher was a caller too.
+ * Add the frames that the call chain lacks. The frame pointer unwinder skips a traced function's
+ * caller. And a snapshot at the exit of x64_sys_call() stands for one at the exit of the system
+ * call's handler, whose caller x64_sys_call() was.
  */
 static void restore_callers(const struct lbr_recorder *r, const struct lbr_point *point,
 			    const struct lbrsnap_raw_event *raw, struct converted *c)
@@ -205,7 +213,10 @@ static void restore_callers(const struct lbr_recorder *r, const struct lbr_point
 		push_caller(c, point->returns_to);
 }
 
-/* A drop has hits only within a function that is watched, and they begin at its entry. */
+/*
+ * Turn the probes' hits into branches. A drop has hits only if it came within a probed function,
+ * and they begin at that function's entry.
+ */
 static void add_probed(struct lbr_recorder *r, const struct lbr_point *point,
 		       const struct lbrsnap_raw_event *raw, struct converted *c)
 {
@@ -253,7 +264,7 @@ static int convert(struct lbr_recorder *r, const struct lbr_point *point,
 	return 0;
 }
 
-/* The kernel tested only the low half of the register, whatever the function's type. */
+/* BPF tested only the low 32 bits for an errno. Test again, by the function's real type. */
 static bool read_error(const struct lbr_point *point, s64 *retval)
 {
 	if (point->target.returns == LBR_RETURNS_INT)
@@ -261,9 +272,9 @@ static bool read_error(const struct lbr_point *point, s64 *retval)
 	return point->target.returns != LBR_RETURNS_VOID && lbr_is_errno(*retval);
 }
 
-/* Fill in @below, with @room behind it, from the records that were taken for a delivery. */
-static int convert_below(struct lbr_recorder *r, struct converted *room, struct lbr_snapshot *below,
-			 u32 *nr)
+/* Convert the delivery's pending events into the snapshots @below, which point into @room. */
+static int convert_pending(struct lbr_recorder *r, struct converted *room,
+			   struct lbr_snapshot *below, u32 *nr)
 {
 	lbr_array__for_each(&r->conv.pending.taken, at) {
 		const struct lbrsnap_raw_event *raw = *at;
@@ -334,7 +345,10 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 	}
 }
 
-/* This may also change the snapshot's result, and drop what is below it. */
+/*
+ * Describe a signal, a wait, a refused file or a socket. For a signal or a wait, this may also
+ * change the snapshot's result and drop its pending events.
+ */
 static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
 		       const struct lbrsnap_raw_event *raw, struct lbr_snapshot *snap)
 {
@@ -399,8 +413,8 @@ static int write_snapshot(struct lbr_recorder *r, struct lbr_point *point,
 	return err ?: r->text.saver.err;
 }
 
-static int write_with_below(struct lbr_recorder *r, struct lbr_point *point,
-			    const struct lbrsnap_raw_event *raw)
+static int write_with_pending(struct lbr_recorder *r, struct lbr_point *point,
+			      const struct lbrsnap_raw_event *raw)
 {
 	struct lbr_snapshot below[LBR_MAX_BELOW];
 	struct converted *room;
@@ -412,7 +426,7 @@ static int write_with_below(struct lbr_recorder *r, struct lbr_point *point,
 	room = malloc((r->conv.pending.taken.nr + 1) * sizeof(*room));
 	if (!room)
 		return -ENOMEM;
-	err = convert_below(r, room, below, &nr);
+	err = convert_pending(r, room, below, &nr);
 	if (!err)
 		err = write_snapshot(r, point, raw, below, nr);
 	free(room);
@@ -459,7 +473,7 @@ static int write_delivery(struct lbr_recorder *r, const struct lbrsnap_raw_event
 	struct lbr_point *point;
 	int err;
 
-	/* --args gives up the command's payloads, and not those of its daemons. */
+	/* With --args, the user agrees to store the command's data, but not its daemons'. */
 	r->conv.keeps_payloads =
 		lbr_options__keep_payloads(r->opts) && !(raw->flags & LBRSNAP_OF_DAEMON);
 	if (raw->flags & LBRSNAP_WAITED) {
@@ -471,7 +485,7 @@ static int write_delivery(struct lbr_recorder *r, const struct lbrsnap_raw_event
 	point = lbr_catalog__identify(&r->catalog, raw);
 	if (is_everyday_drop(r, point))
 		return 0;
-	return r->conv.pending.waiting.nr ? write_with_below(r, point, raw) :
+	return r->conv.pending.waiting.nr ? write_with_pending(r, point, raw) :
 					  write_snapshot(r, point, raw, NULL, 0);
 }
 
@@ -488,7 +502,7 @@ static int deliver_event(struct lbr_recorder *r, const struct lbrsnap_raw_event 
 		return lbr_pending__add(&r->conv.pending, raw, r->bpf.setup.record_size);
 	if (r->text.saver.replacements.is_stale)
 		lbr_text_saver__follow_replacements(&r->text.saver);
-	/* A record like a recent one has its sysctls read no more. */
+	/* A hit in the trim cache would skip reading the sysctls again. */
 	if (lbr_sysctls__may_have_changed(r->conv.sysctls))
 		lbr_trim_cache__forget(&r->conv.trim_cache);
 	if (raw->flags & LBRSNAP_RECOVERED)
@@ -502,7 +516,7 @@ static int deliver_event(struct lbr_recorder *r, const struct lbrsnap_raw_event 
 	return 0;
 }
 
-/* Whatever remembers addresses, or what the file has, starts over. */
+/* Empty the caches of addresses, and for a new file those of what has been written. */
 static void on_text_changed(const struct lbr_text_change *change, void *recorder)
 {
 	struct lbr_recorder *r = recorder;
@@ -538,9 +552,11 @@ void lbr_recorder__exit_converter(struct lbr_recorder *r)
 }
 
 /*
- * A snapshot comes after the side band that is older. A program reads the clock
- * before it takes its place in a ring. So if one with a later time has been
- * delivered, that time too is a moment at which this program was running.
+ * The backlog's callback. The side band that is older than @raw is written first.
+ *
+ * Times in the file never go back. A program reads the clock before it reserves room in a ring, so
+ * its event can arrive after a later one. It then gets that later time, at which this program was
+ * still running.
  */
 int lbr_recorder__take_snapshot(const struct lbrsnap_raw_event *raw, void *recorder)
 {

@@ -11,9 +11,9 @@
 #include "util/cpumap.h"
 
 /*
- * A number that is new each time the CPU comes online, and 0 while it is
- * offline: the kernel makes this folder anew. To ask the event would interrupt
- * every CPU, and the list of those online misses a short absence.
+ * Returns a number that changes each time the CPU comes online, or 0 while it is offline. It is the
+ * inode of a sysfs folder that the kernel makes anew. Reading the perf event instead would
+ * interrupt every CPU, and the "online" file would miss a short absence.
  */
 static u64 generation_of(int cpu)
 {
@@ -25,7 +25,7 @@ static u64 generation_of(int cpu)
 	return stat(path, &st) ? 0 : st.st_ino;
 }
 
-/* Before the side band is opened. */
+/* Call this before the side band is opened, so that no change falls in between. */
 int lbr_hotplug__init(struct lbr_hotplug *hotplug)
 {
 	for (int cpu = 0; cpu < cpu__max_cpu().cpu; cpu++) {

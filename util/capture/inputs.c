@@ -91,7 +91,10 @@ static bool has_changed(const struct lbr_input_fd *input)
 		now.st_mtim.tv_nsec != input->st.st_mtim.tv_nsec);
 }
 
-/* NULL if another run would read the same. @touched is a watch that has fired, or -1. */
+/*
+ * Why another run would read something else, or NULL. @touched is an inotify watch that has fired,
+ * or -1.
+ */
 static const char *why_different(const struct lbr_input_fd *input, int touched)
 {
 	if (!input->is_read)

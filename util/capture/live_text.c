@@ -2,7 +2,8 @@
 /*
  * The kernel's text changes while we record: static keys and tracers patch it, BPF programs and
  * modules come and go, and deep tracing hooks it. Each change passes through here, so that the
- * symbols, the saved text and the hooks stay in step. Whoever remembers addresses listens.
+ * symbols, the saved text and the hooks stay in step. Code that caches addresses learns of a change
+ * through the listener.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -33,7 +34,10 @@ static int reread_symbols(struct lbr_live_text *text)
 	struct lbr_ksyms now;
 	int err = lbr_ksyms__load(&now, &ignored);
 
-	/* Whatever the kernel announced itself has an exact size, and kallsyms may not list it. */
+	/*
+	 * Keep the symbols from PERF_RECORD_KSYMBOL: their sizes are exact, and kallsyms may lack
+	 * them.
+	 */
 	lbr_ksyms__for_each(&text->ksyms, sym) {
 		if (!err && sym->type == LBR_KSYM_GENERATED)
 			err = lbr_ksyms__insert(&now, sym->addr, sym->size,
@@ -61,9 +65,10 @@ static int reread_symbols(struct lbr_live_text *text)
 }
 
 /*
- * The side band says nothing of modules. One that has come may lie where another was, or where
- * the init functions of another were. One that has only gone can wait, unless there was a load
- * since: that may have come and gone in its place.
+ * The side band says nothing of modules, so compare /proc/modules with our list. A new module needs
+ * kallsyms read again, as it may lie where another module or its init code was. Reading is slow, so
+ * a module that has only gone is left in the symbols, unless there was a load meanwhile: that one
+ * may have come and gone at the same address.
  */
 static int follow_modules(struct lbr_live_text *text)
 {
@@ -93,7 +98,10 @@ static int add_symbol(struct lbr_live_text *text, const struct perf_record_ksymb
 		size = lbr_ksyms__room_at(&text->ksyms, sym->addr, size);
 	announce(text, (struct lbr_text_change){});
 	lbr_text_saver__forget(&text->saver, sym->addr, size);
-	/* It may be a trampoline, which needs no poke where ftrace is called already. */
+	/*
+	 * A new trampoline may carry a BPF LSM program, and comes with no text poke if ftrace
+	 * already calls from that site.
+	 */
 	text->saver.replacements.is_stale = true;
 	return lbr_ksyms__insert(&text->ksyms, sym->addr, size, sym->name);
 }
@@ -115,7 +123,7 @@ static int deliver_side_band(struct ordered_events *queue, struct ordered_event 
 	return event->header.type == PERF_RECORD_KSYMBOL ? add_symbol(text, &event->ksymbol) : 0;
 }
 
-/* The symbols are empty, until the caller loads them. */
+/* This leaves text->ksyms empty, for the caller to load. */
 void lbr_live_text__init(struct lbr_live_text *text, struct lbr_bpf *bpf, struct lbr_btfs *btfs,
 			 struct lbr_sideband *sideband, struct lbr_writer *writer)
 {
@@ -154,7 +162,10 @@ int lbr_live_text__collect(struct lbr_live_text *text)
 	return lbr_sideband__drain(text->sideband, queue_side_band, text);
 }
 
-/* Apply and write what was collected up to @time. A module is read at once, before it goes. */
+/*
+ * Apply and write the side band up to @time. A new module is read at once, since it may soon be
+ * unloaded again.
+ */
 int lbr_live_text__advance(struct lbr_live_text *text, u64 time)
 {
 	int err = 0;
@@ -178,7 +189,7 @@ int lbr_live_text__each_second(struct lbr_live_text *text)
 	return follow_modules(text);
 }
 
-/* For when patches may have gone unseen. */
+/* Read all saved text again, after a time in which patches may have gone unseen. */
 void lbr_live_text__reread(struct lbr_live_text *text)
 {
 	lbr_text_saver__refresh(&text->saver);
@@ -194,7 +205,7 @@ int lbr_live_text__first_file(struct lbr_live_text *text)
 	lbr_sideband__describe_kernel(text->sideband, &text->ksyms);
 	/* Modules may have come between reading the symbols and counting the loads. */
 	err = follow_modules(text);
-	/* What attaching did to the text is older than anything that will be read of it. */
+	/* Apply our own attaching's patches now, so that they come before any saved text. */
 	if (!err)
 		err = lbr_live_text__collect(text);
 	if (!err)
@@ -203,7 +214,7 @@ int lbr_live_text__first_file(struct lbr_live_text *text)
 	return err;
 }
 
-/* With @keep, the new file gets all the text that was saved. Else that starts over. */
+/* With @keep, the new file gets all the text saved so far. Else it is saved anew on demand. */
 void lbr_live_text__next_file(struct lbr_live_text *text, bool keep)
 {
 	announce(text, (struct lbr_text_change){ .is_new_file = true });
@@ -217,16 +228,19 @@ void lbr_live_text__next_file(struct lbr_live_text *text, bool keep)
 }
 
 /*
- * Each hook is a patch to the text, and thousands would flood the side band.
- * The saver needs none of them, and reads again what else has changed meanwhile.
- * With tracing_multi, each is also a trampoline with a symbol.
+ * Each hook is a patch to the text, and with tracing_multi also a new symbol. Thousands of them
+ * would overflow the side band, so it is turned off meanwhile. end_patching() reads the saved text
+ * again, for anyone else's patches in that time.
  */
 static void begin_patching(struct lbr_live_text *text)
 {
 	lbr_sideband__ignore_text(text->sideband, text->bpf->links.has_tracing_multi);
 }
 
-/* The saver writes a hook's state with its function. Once a file is open, so is each change. */
+/*
+ * Tell the text saver whether @origin has a hook, which it writes with the function's text. If a
+ * file is open already, the change gets a record of its own.
+ */
 static int note_hook(struct lbr_live_text *text, const struct lbr_origin *origin)
 {
 	struct lbr_text_saver *saver = &text->saver;
@@ -265,7 +279,7 @@ int lbr_live_text__move_hooks(struct lbr_live_text *text, const struct lbr_plan 
 	return end_patching(text) ?: err;
 }
 
-/* Hook the origins, whose records will name @point. After an error there are no hooks. */
+/* Hook the origins, whose raw events will name @point. After an error there are no hooks. */
 int lbr_live_text__hook(struct lbr_live_text *text, struct lbr_points *points,
 			struct lbr_point *point)
 {

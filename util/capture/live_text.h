@@ -9,16 +9,16 @@
 #include "sideband.h"
 #include "util/ordered-events.h"
 
-/* After any of these, an address may mean something else than it did. */
+/* What the listener is told. After any change, an address may mean something else than before. */
 struct lbr_text_change {
 	const struct lbr_module	*unloaded;	/* or NULL */
 	bool			has_new_modules;	/* some have come or gone */
-	bool			is_new_file;	/* that has none of what was written so far */
+	bool			is_new_file;	/* --switch-output began an empty file */
 };
 
 typedef void (*lbr_text_listener)(const struct lbr_text_change *change, void *arg);
 
-/* Others look things up in the first three, and save text. Only live_text.c changes them. */
+/* Other files read the first three members, and call the saver. Only live_text.c replaces them. */
 struct lbr_live_text {
 	struct lbr_ksyms	ksyms;
 	struct lbr_text_saver	saver;
@@ -27,7 +27,7 @@ struct lbr_live_text {
 	struct lbr_governor	governor;
 	struct lbr_bpf		*bpf;
 	struct lbr_sideband	*sideband;
-	struct ordered_events	queue;		/* of the side band, until the snapshots catch up */
+	struct ordered_events	queue;		/* side band that is newer than the snapshots */
 	u64			nr_lost;	/* records of the side band */
 	u64			nr_module_loads;	/* when the modules were last listed */
 	lbr_text_listener	changed;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The tracepoint is told nothing of netfilter, and a hook of our own in it would slow
- * every packet. So the call chain says whether netfilter dropped, and from which of
- * its hooks. What nftables was working on, the BPF program finds on the stack.
+ * The kfree_skb tracepoint is told nothing of netfilter, and a hook of our own there would slow
+ * every packet. So the call chain says from which netfilter hook a packet was dropped. The nftables
+ * table and chain come from bpf_skel/netfilter.h, which finds them on the stack.
  */
 #include <unistd.h>
 #include <linux/kernel.h>
@@ -10,7 +10,7 @@
 #include <linux/string.h>
 #include "netfilter.h"
 
-/* Between the tracepoint and the function that ran the hook. */
+/* The most frames between the tracepoint and nf_hook_slow(). */
 #define MAX_FRAMES 8
 
 static const char *const inet_hooks[] = {
@@ -19,7 +19,7 @@ static const char *const inet_hooks[] = {
 	[NF_INET_POST_ROUTING] = "postrouting",
 };
 
-/* The functions that run just one of the hooks. */
+/* Callers of nf_hook_slow() that run just one hook, and so tell which it was. */
 static const struct { const char *name; u8 hook; } runners[] = {
 	{ "ip_rcv", NF_INET_PRE_ROUTING },		{ "ipv6_rcv", NF_INET_PRE_ROUTING },
 	{ "ip_sublist_rcv", NF_INET_PRE_ROUTING },	{ "ip6_sublist_rcv", NF_INET_PRE_ROUTING },
@@ -32,7 +32,7 @@ static const struct { const char *name; u8 hook; } runners[] = {
 	{ "ip_mc_output", NF_INET_POST_ROUTING },
 };
 
-/* That which has nftables' types, or NULL. It may be a module that is loaded later. */
+/* The BTF that has nftables' types, or NULL. It may be of a module that is loaded later. */
 const struct btf *lbr_netfilter__btf(struct lbr_points *points)
 {
 	bool is_module = !access("/sys/kernel/btf/nf_tables", F_OK);
@@ -41,7 +41,7 @@ const struct btf *lbr_netfilter__btf(struct lbr_points *points)
 	return btf ? btf->btf : NULL;
 }
 
-/* Tell the BPF program where the names are. */
+/* Tell the BPF program the offsets of a chain's and a table's names. */
 void lbr_netfilter__locate_names(struct lbr_points *points, struct lbr_bpf *bpf)
 {
 	const struct btf *btf = lbr_netfilter__btf(points);
@@ -92,7 +92,7 @@ static const char *hook_by_state(const struct lbrsnap_packet *packet)
 	return inet_hooks[packet->hook];
 }
 
-/* Add such as ", at netfilter hook input, table filter, base chain INPUT" to @line. */
+/* Append a text like ", at netfilter hook input, table filter, base chain INPUT" to @line. */
 void lbr_netfilter__describe(struct lbr_points *points, struct lbr_bpf *bpf,
 			     const struct lbrsnap_packet *packet, const struct lbr_snapshot *snap,
 			     char *line, size_t size)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Begins the recording, and for --switch-output each further file, so that it stands alone. */
+/* Begins the recording. With --switch-output each further file begins alike, to stand alone. */
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>

@@ -13,10 +13,10 @@ struct lbr_output {
 	struct lbr_catalog	*catalog;
 
 	struct lbr_writer	writer;
-	u16			epoch;		/* of --summary, whose snapshots this file gets */
+	u16			epoch;		/* of the --summary keys that belong in this file */
 	u64			begun_at;
 	u64			first_size;	/* before any snapshot */
-	LBR_ARRAY(char *)	files;		/* the newest that are finished */
+	LBR_ARRAY(char *)	files;		/* finished ones, for --switch-max-files */
 };
 
 int lbr_output__open(struct lbr_output *out, struct lbr_meta *meta,

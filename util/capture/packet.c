@@ -19,7 +19,11 @@
 /* The kernel numbers namespaces from here up. */
 #define MIN_NAMESPACE_INODE 0xefffff00
 
-/* The kernel has these variables if it chooses the addresses at boot. 0 if it hides them. */
+/*
+ * The value of vmemmap_base or page_offset_base. A kernel has those variables only if it chooses
+ * the addresses at boot, and else uses @fixed. Returns 0 if kallsyms shows no data symbols at all,
+ * so that we cannot tell which.
+ */
 static u64 read_base(struct lbr_points *points, const char *variable, u64 fixed)
 {
 	u64 addr = lbr_ksyms__landmark(points->ksyms, variable, 0), base = 0;
@@ -109,12 +113,12 @@ int lbr_packet__compile(const char *expression __maybe_unused,
 }
 #endif
 
-struct line {
+struct packet_line {
 	char	*at;
 	size_t	left;
 };
 
-static __printf(2, 3) void add(struct line *line, const char *fmt, ...)
+static __printf(2, 3) void add(struct packet_line *line, const char *fmt, ...)
 {
 	va_list args;
 	int len;
@@ -127,7 +131,7 @@ static __printf(2, 3) void add(struct line *line, const char *fmt, ...)
 }
 
 /* A network header, in the terms that IPv4 and IPv6 share. */
-struct flow {
+struct ip_header {
 	int		family;
 	u8		protocol, hops;
 	const u8	*from, *to;
@@ -135,7 +139,7 @@ struct flow {
 	bool		is_fragment;	/* other than the first, so no transport header follows */
 };
 
-static bool read_flow(const struct lbrsnap_packet *packet, struct flow *flow)
+static bool read_ip_header(const struct lbrsnap_packet *packet, struct ip_header *ip)
 {
 	const u8 *data = packet->data;
 	struct ip6_hdr v6;
@@ -144,13 +148,13 @@ static bool read_flow(const struct lbrsnap_packet *packet, struct flow *flow)
 	memcpy(&v4, data, sizeof(v4));
 	memcpy(&v6, data, sizeof(v6));
 	if (packet->captured >= sizeof(v4) && v4.version == 4)
-		*flow = (struct flow){
+		*ip = (struct ip_header){
 			AF_INET, v4.protocol, v4.ttl, data + offsetof(struct iphdr, saddr),
 			data + offsetof(struct iphdr, daddr), 4 * v4.ihl,
 			ntohs(v4.frag_off) & IP_OFFMASK,
 		};
 	else if (packet->captured >= sizeof(v6) && v4.version == 6)
-		*flow = (struct flow){
+		*ip = (struct ip_header){
 			AF_INET6, v6.ip6_nxt, v6.ip6_hlim, data + offsetof(struct ip6_hdr, ip6_src),
 			data + offsetof(struct ip6_hdr, ip6_dst), sizeof(v6), false,
 		};
@@ -159,19 +163,20 @@ static bool read_flow(const struct lbrsnap_packet *packet, struct flow *flow)
 	return true;
 }
 
-static void add_end(struct line *line, const struct flow *flow, const u8 *addr, const u8 *port)
+static void add_end(struct packet_line *line, const struct ip_header *ip, const u8 *addr,
+		    const u8 *port)
 {
 	char text[INET6_ADDRSTRLEN];
 
-	inet_ntop(flow->family, addr, text, sizeof(text));
+	inet_ntop(ip->family, addr, text, sizeof(text));
 	if (!port)
 		add(line, "%s", text);
 	else
-		add(line, flow->family == AF_INET ? "%s:%u" : "[%s]:%u", text,
+		add(line, ip->family == AF_INET ? "%s:%u" : "[%s]:%u", text,
 		    port[0] << 8 | port[1]);
 }
 
-static void add_tcp_flags(struct line *line, u8 flags)
+static void add_tcp_flags(struct packet_line *line, u8 flags)
 {
 	static const char letters[] = "FSRP.UEW";
 
@@ -183,40 +188,41 @@ static void add_tcp_flags(struct line *line, u8 flags)
 	add(line, "]");
 }
 
-static void add_flow(struct line *line, const struct lbrsnap_packet *packet,
-		     const struct flow *flow)
+static void add_ip_packet(struct packet_line *line, const struct lbrsnap_packet *packet,
+			  const struct ip_header *ip)
 {
-	size_t left = flow->is_fragment || flow->len > packet->captured ?
-		      0 : packet->captured - flow->len;
-	bool is_icmp = flow->protocol == IPPROTO_ICMP || flow->protocol == IPPROTO_ICMPV6;
-	bool is_tcp = flow->protocol == IPPROTO_TCP, is_udp = flow->protocol == IPPROTO_UDP;
+	size_t left = ip->is_fragment || ip->len > packet->captured ?
+		      0 : packet->captured - ip->len;
+	bool is_icmp = ip->protocol == IPPROTO_ICMP || ip->protocol == IPPROTO_ICMPV6;
+	bool is_tcp = ip->protocol == IPPROTO_TCP, is_udp = ip->protocol == IPPROTO_UDP;
 	bool has_ports = (is_tcp || is_udp) && left >= 2 * sizeof(u16);
-	const u8 *next = packet->data + flow->len;
+	const u8 *next = packet->data + ip->len;
 
 	if (is_tcp || is_udp)
 		add(line, is_tcp ? "TCP " : "UDP ");
 	else if (is_icmp && left)
 		add(line, "ICMP type %u ", next[0]);
 	else
-		add(line, "IP protocol %u ", flow->protocol);
-	add_end(line, flow, flow->from, has_ports ? next : NULL);
+		add(line, "IP protocol %u ", ip->protocol);
+	add_end(line, ip, ip->from, has_ports ? next : NULL);
 	add(line, " > ");
-	add_end(line, flow, flow->to, has_ports ? next + sizeof(u16) : NULL);
+	add_end(line, ip, ip->to, has_ports ? next + sizeof(u16) : NULL);
 	if (is_tcp && left >= sizeof(struct tcphdr))
 		add_tcp_flags(line, next[offsetof(struct tcphdr, th_flags)]);
-	add(line, ", ttl %u", flow->hops);
+	add(line, ", ttl %u", ip->hops);
 }
 
-/* Such as "UDP 192.0.2.1:4000 > 192.0.2.2:53, ttl 64, 40 bytes, on eth0, in netns 4026531840". */
+/* Writes a line like "UDP 192.0.2.1:4000 > 192.0.2.2:53, ttl 64, 40 bytes, on eth0". */
 void lbr_packet__describe(const struct lbrsnap_packet *packet, char *buf, size_t size)
 {
-	struct line line = { buf, size };
+	struct packet_line line = { buf, size };
 	u16 type = ntohs(packet->protocol);
-	struct flow flow;
+	struct ip_header ip;
 
 	/* A packet that is on its way out may not have its type yet. */
-	if ((!type || type == ETHERTYPE_IP || type == ETHERTYPE_IPV6) && read_flow(packet, &flow))
-		add_flow(&line, packet, &flow);
+	if ((!type || type == ETHERTYPE_IP || type == ETHERTYPE_IPV6) &&
+	    read_ip_header(packet, &ip))
+		add_ip_packet(&line, packet, &ip);
 	else if (type)
 		add(&line, "EtherType 0x%04x", type);
 	else

@@ -5,23 +5,23 @@
 #include "pending_events.h"
 
 /*
- * A record waits in vain if its delivery was lost, or if it is a probed call's
- * and no failure followed. Past this many, the older half is dropped.
+ * A pending event is never taken if its delivery was lost, or if it comes from a probed call that
+ * no failure followed. When this many wait, the older half is dropped.
  */
 #define MAX_WAITING 4096
 
-int lbr_pending__add(struct lbr_pending *below, const struct lbrsnap_raw_event *raw, size_t size)
+int lbr_pending__add(struct lbr_pending *pending, const struct lbrsnap_raw_event *raw, size_t size)
 {
 	struct lbrsnap_raw_event *copy = memdup(raw, size);
 
-	if (below->waiting.nr == MAX_WAITING) {
+	if (pending->waiting.nr == MAX_WAITING) {
 		for (size_t i = 0; i < MAX_WAITING / 2; i++) {
-			free(below->waiting.at[i]);
-			below->waiting.at[i] = below->waiting.at[i + MAX_WAITING / 2];
+			free(pending->waiting.at[i]);
+			pending->waiting.at[i] = pending->waiting.at[i + MAX_WAITING / 2];
 		}
-		below->waiting.nr = MAX_WAITING / 2;
+		pending->waiting.nr = MAX_WAITING / 2;
 	}
-	if (copy && !lbr_array__push(&below->waiting, copy))
+	if (copy && !lbr_array__push(&pending->waiting, copy))
 		return 0;
 	free(copy);
 	return -ENOMEM;
@@ -34,65 +34,69 @@ static int compare_times(const void *a, const void *b)
 	return lbr_compare((*x)->time, (*y)->time);
 }
 
-static void free_taken(struct lbr_pending *below)
+static void free_taken(struct lbr_pending *pending)
 {
-	lbr_array__for_each(&below->taken, raw)
+	lbr_array__for_each(&pending->taken, raw)
 		free(*raw);
-	below->taken.nr = 0;
+	pending->taken.nr = 0;
 }
 
 /*
- * Move to below->taken those that belong to @delivery. Events come with its CPU, and
- * its time as their key. A probed call's record comes at once, with none.
+ * Move the events that belong to @delivery into pending->taken. One that BPF flushed for a delivery
+ * has that delivery's CPU, and its time as the key. One from a probed call was sent at once, with
+ * no key, so it belongs to the thread's next delivery.
  */
-int lbr_pending__take(struct lbr_pending *below, const struct lbrsnap_raw_event *delivery)
+int lbr_pending__take(struct lbr_pending *pending, const struct lbrsnap_raw_event *delivery)
 {
 	size_t kept = 0;
 	int err = 0;
 
-	free_taken(below);
-	lbr_array__for_each(&below->waiting, at) {
+	free_taken(pending);
+	lbr_array__for_each(&pending->waiting, at) {
 		struct lbrsnap_raw_event *raw = *at;
 		bool is_keyed = raw->key == delivery->time && raw->cpu == delivery->cpu;
 		bool belongs = raw->key ? is_keyed : raw->tid == delivery->tid;
 
 		if (!belongs) {
-			below->waiting.at[kept++] = raw;
-		} else if (raw->time < delivery->since || below->taken.nr == LBR_MAX_BELOW) {
+			pending->waiting.at[kept++] = raw;
+		} else if (raw->time < delivery->since || pending->taken.nr == LBR_MAX_BELOW) {
 			free(raw);
-		} else if (lbr_array__push(&below->taken, raw)) {
+		} else if (lbr_array__push(&pending->taken, raw)) {
 			free(raw);
 			err = -ENOMEM;
 		}
 	}
-	below->waiting.nr = kept;
-	lbr_array__sort(&below->taken, compare_times);
+	pending->waiting.nr = kept;
+	lbr_array__sort(&pending->taken, compare_times);
 	return err;
 }
 
-/* One system call can submit many requests. How many before this one failed in the same way? */
-u32 lbr_pending__rank(struct lbr_pending *below, const struct lbrsnap_raw_event *delivery)
+/*
+ * One system call can submit many requests, as io_uring_enter() does. Returns how many of them have
+ * failed with the same error before @delivery, so that a report can pair each with its own origin.
+ */
+u32 lbr_pending__rank(struct lbr_pending *pending, const struct lbrsnap_raw_event *delivery)
 {
 	u32 rank = 0;
 
-	if (below->batch_tid != delivery->tid || below->batch_since != delivery->since)
-		below->batch.nr = 0;
-	below->batch_tid = delivery->tid;
-	below->batch_since = delivery->since;
-	lbr_array__for_each(&below->batch, error)
+	if (pending->batch_tid != delivery->tid || pending->batch_since != delivery->since)
+		pending->batch.nr = 0;
+	pending->batch_tid = delivery->tid;
+	pending->batch_since = delivery->since;
+	lbr_array__for_each(&pending->batch, error)
 		rank += *error == delivery->retval;
 	/* A longer batch has overflowed the kernel's ring, and is marked as incomplete. */
-	if (below->batch.nr < LBR_MAX_BELOW)
-		lbr_array__push(&below->batch, delivery->retval);
+	if (pending->batch.nr < LBR_MAX_BELOW)
+		lbr_array__push(&pending->batch, delivery->retval);
 	return rank;
 }
 
-void lbr_pending__exit(struct lbr_pending *below)
+void lbr_pending__exit(struct lbr_pending *pending)
 {
-	free_taken(below);
-	lbr_array__for_each(&below->waiting, raw)
+	free_taken(pending);
+	lbr_array__for_each(&pending->waiting, raw)
 		free(*raw);
-	lbr_array__free(&below->waiting);
-	lbr_array__free(&below->taken);
-	lbr_array__free(&below->batch);
+	lbr_array__free(&pending->waiting);
+	lbr_array__free(&pending->taken);
+	lbr_array__free(&pending->batch);
 }

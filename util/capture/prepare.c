@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From options to an engine and its points. Whatever can be refused is, before any attaching. */
+/* Turns the options into an engine and attach points. Every refusal comes before any attaching. */
 #include <errno.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -11,13 +11,13 @@
 #include "packet.h"
 #include "recorder.h"
 
-/* A failure with its events takes ten times the room of a plain one. */
+/* With its pending events, a failure takes ten times the room in a ring. */
 #define DEEP_PAGES (4 * LBR_DEFAULT_PAGES)
 /* CPUs share rings once those would take more than this. */
 #define ALL_RINGS_BYTES (64 << 20)
 /* On a small machine the rings shrink to the budget's share of its memory, but not below this. */
 #define LEAST_PAGES	256
-/* The part of the budget that events may wait in, and the fewest tasks that can have any. */
+/* Pending events get a fifth of the memory budget, but room for at least so many tasks. */
 #define EVENTS_SHARE	5
 #define LEAST_EVENT_RINGS 8
 /* About as many as there are handlers of system calls, 32-bit ones too. */
@@ -72,7 +72,7 @@ static bool may_rerun(const struct lbr_recorder *r)
 	return lbr_options__most_reruns(r->opts) && r->meta.has_kprobes;
 }
 
-/* Make room at the end of the BPF program's record. The result is the offset, or 0. */
+/* Add an optional part at the end of the raw event. Returns its offset, or 0 if not @wanted. */
 static u32 extend_event(struct lbrsnap_setup *setup, bool wanted, size_t size)
 {
 	u32 offset = setup->record_size;
@@ -83,7 +83,10 @@ static u32 extend_event(struct lbrsnap_setup *setup, bool wanted, size_t size)
 	return offset;
 }
 
-/* Deep tracing explains errors that a function returns, by the default filter's branches. */
+/*
+ * Is deep tracing on by default? It only explains errnos that functions return, and needs the
+ * default branch filter.
+ */
 static bool suits_deep(const struct lbr_recorder *r)
 {
 	const struct lbr_options *opts = r->opts;
@@ -122,7 +125,7 @@ static void lay_out_event(const struct lbr_recorder *r, struct lbrsnap_setup *se
 	setup->payload_at = extend_event(setup, has_payload, sizeof(union lbrsnap_payload));
 	setup->flow_at = extend_event(setup, r->bpf.with_channels || setup->slow_calls,
 				      sizeof(struct lbrsnap_flow));
-	/* No record has both a story and objects, so those share their room. */
+	/* No event has both a story and objects, so those two share their room. */
 	shared_at = extend_event(setup, has_story || has_objects,
 				 has_objects ? sizeof(struct lbrsnap_objects) :
 						sizeof(union lbrsnap_story));
@@ -204,7 +207,7 @@ static int load(struct lbr_recorder *r)
 	setup->governed = r->meta.deep == LBR_DEEP_ON;
 	r->bpf.with_calls =
 		(setup->deep && (has_tasks(opts) || opts->cgroup)) || lbr_recorder__narrows_down(r);
-	/* This makes every call dearer, which a recording of a whole machine should not. */
+	/* Follow-ups make every system call slower, so a recording of a whole machine has none. */
 	setup->evidence = r->meta.has_evidence || setup->story ||
 			  (r->meta.has_routine && r->consumer);
 	setup->frame_pointers = r->bpf.features.has[LBR_FEAT_FRAME_POINTERS];
@@ -228,7 +231,7 @@ static int load(struct lbr_recorder *r)
 	return 0;
 }
 
-/* What an earlier engine has loaded and opened goes first. */
+/* Close what an earlier attempt with another engine has loaded, and start @engine. */
 static int start_engine(struct lbr_recorder *r, enum lbr_engine engine)
 {
 	const struct lbr_engine_context context = {
@@ -259,7 +262,7 @@ static int start_engine(struct lbr_recorder *r, enum lbr_engine engine)
 	return err;
 }
 
-/* The first that works. With @many_targets, not one that has a limit on those. */
+/* Start the first engine that works. With @many_targets, skip those that limit their number. */
 static int start_any_engine(struct lbr_recorder *r, bool many_targets)
 {
 	int err = -ENODEV;
@@ -349,7 +352,7 @@ static int check_points(struct lbr_recorder *r)
 	return start_any_engine(r, true);
 }
 
-/* What can be refused without privileges. */
+/* The checks that need no privileges. */
 static int check_options(struct lbr_recorder *r)
 {
 	const struct lbr_options *opts = r->opts;
@@ -366,6 +369,7 @@ static int check_options(struct lbr_recorder *r)
 		err = lbr_writer__check_path(opts->output, r->problem);
 	if (!err && opts->switching.is_on)
 		err = lbr_writer__check_renaming(opts->output ?: "", r->problem);
+	/* Exec would fail too, but only after the last recording had been moved aside. */
 	if (!err && opts->command && !lbr_host__can_run(opts->command[0]))
 		err = lbr_problem__set(r->problem, -errno, "Cannot run '%s': %m. Check its name and PATH.",
 				       opts->command[0]);
@@ -406,13 +410,16 @@ static void choose_links(struct lbr_recorder *r)
 
 	lbr_bpf__choose_links(&r->bpf);
 	for_handlers = lbr_budget__cost(budget, LBR_LINK_KPROBE_MULTI, NR_HANDLERS);
-	/* Entry and exit find each other by a trampoline's frame, which a kprobe has not. */
+	/* --min-latency pairs entry and exit by the trampoline's frame, which a kprobe lacks. */
 	r->points.links_to_many = links->has_tracing_multi ||
 				  (links->has_kprobe_multi && !r->opts->min_latency &&
 				   (r->opts->entry || for_handlers <= lbr_budget__left(budget)));
 }
 
-/* All that changes nothing outside this process. For @listing, a skipped target is no error. */
+/*
+ * Set up all that changes nothing outside this process. With @listing, as for 'list', a target that
+ * cannot be traced is no error.
+ */
 int lbr_recorder__prepare(struct lbr_recorder *r, bool listing)
 {
 	const struct lbr_options *opts = r->opts;

@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where the recorder puts probes: for the probe engine, for what recurs, and for a rerun. */
+/*
+ * Places kprobes: for the probe engine, for a failure that recurs, and for a rerun of the command.
+ * The report says where they would help; see steering.h.
+ */
 #include <linux/time64.h>
 #include "lbrsnap/util/capture/host/host.h"
 #include "recorder.h"
 #include "util/time-utils.h"
 
-/* Descents stop at this many times --max-probes, and each gets that share of it for callees. */
+/*
+ * The report can ask for probes in one more function again and again. That stops at this many times
+ * --max-probes, and each such step may spend --max-probes divided by this on callees.
+ */
 #define DESCENT_SHARE	4
-/* A probe at a check spoils other calls' records, so it waits only this long for its failure. */
+/* A probe's trap overwrites the LBR in other calls, so one that reads values stays only so long. */
 #define WATCH_NS	(5 * NSEC_PER_SEC)
-/* Probes slow every caller, so they stay only for a few periods of what they are to settle. */
+/* Probes slow every caller, so they stay only for a few of the recurring failure's periods. */
 #define STAY_PERIODS	3
 #define LEAST_STAY_NS	(10ULL * NSEC_PER_SEC)
 #define MOST_STAY_NS	(120ULL * NSEC_PER_SEC)
@@ -32,7 +38,7 @@ static bool may_probe_any(const struct lbr_recorder *r, const struct lbr_spec *s
 	return false;
 }
 
-/* Before anything is attached or written. */
+/* Refuse an --also that matches nothing, before anything is attached or written. */
 int lbr_recorder__check_also(struct lbr_recorder *r)
 {
 	lbr_array__for_each(&r->points.also.all, spec) {
@@ -56,7 +62,7 @@ static int open_probes(struct lbr_recorder *r)
 	return lbr_probes__open(&r->probes, r->problem);
 }
 
-/* For the probe engine: on the targets, and on what --also names. */
+/* Place the probe engine's first probes: in the targets, and in what --also names. */
 int lbr_recorder__place_probes(struct lbr_recorder *r)
 {
 	int err;
@@ -103,7 +109,7 @@ static int descend(struct lbr_recorder *r)
 	return lbr_probes__place(&r->probes, r->opts->max_probes / DESCENT_SHARE, r->problem);
 }
 
-static bool is_watched(const struct lbr_recorder *r, u64 addr)
+static bool is_traced(const struct lbr_recorder *r, u64 addr)
 {
 	lbr_array__for_each(&r->catalog.by_id, point) {
 		if ((*point)->constants.use_probes && (*point)->target.addr == addr)
@@ -112,14 +118,14 @@ static bool is_watched(const struct lbr_recorder *r, u64 addr)
 	return false;
 }
 
-/* Whatever the function returns, a drop within it is all that is stored. */
+/* Make @point store nothing at its exit: it only frames the probes' hits for a drop within it. */
 static bool fit_for_drops(struct lbr_point *point)
 {
 	point->constants = (struct lbrsnap_point){ .active = true, .at_exit = true };
 	return point->after_site && point->attach.btf_id && !point->try_callers;
 }
 
-/* The error may be another one here than the one that the user's filters ask for. */
+/* Make @point store every errno, as a caller may turn it into the one that --errno asks for. */
 static bool fit_for_errors(struct lbr_point *point)
 {
 	memset(point->constants.errnos, 0xff, sizeof(point->constants.errnos));
@@ -128,14 +134,15 @@ static bool fit_for_errors(struct lbr_point *point)
 }
 
 /*
- * Probes record from the entry of a function to its exit, which takes a trampoline there. That
- * would keep a module from being removed, as kprobes do not. So a caller in vmlinux is watched.
+ * Probes' hits are collected from a function's entry to its exit, so it needs fentry and fexit.
+ * Returns false if @sym cannot have those, and then the caller tries the next function outwards. A
+ * module's function never gets them, as a trampoline would keep the module from being removed.
  */
-static bool watch(struct lbr_recorder *r, const struct lbr_ksym *sym)
+static bool trace_function(struct lbr_recorder *r, const struct lbr_ksym *sym)
 {
 	struct lbr_point *point;
 
-	if (is_watched(r, sym->addr))
+	if (is_traced(r, sym->addr))
 		return true;
 	point = sym->module ? NULL : lbr_points__of_function(&r->points, sym);
 	if (!point || !(r->opts->drops ? fit_for_drops(point) : fit_for_errors(point)))
@@ -148,7 +155,7 @@ static bool watch(struct lbr_recorder *r, const struct lbr_ksym *sym)
 	return true;
 }
 
-/* @first gets the name of the first function that is new. */
+/* Queue @addr for probes. If it is the first new function, @first gets its name. */
 static int want(struct lbr_recorder *r, u64 addr, char first[KSYM_NAME_LEN])
 {
 	const struct lbr_ksym *sym = find_probeable(r, addr);
@@ -159,7 +166,7 @@ static int want(struct lbr_recorder *r, u64 addr, char first[KSYM_NAME_LEN])
 	return min(queued, 0);
 }
 
-/* Returns 1 if that has added probes, and then @first names a function; else 0 or -errno. */
+/* Returns 1 if new probes were placed, and then @first names a function; else 0 or -errno. */
 static int follow_plan(struct lbr_recorder *r, const struct lbr_plan *plan, size_t budget,
 		       char first[KSYM_NAME_LEN])
 {
@@ -172,7 +179,7 @@ static int follow_plan(struct lbr_recorder *r, const struct lbr_plan *plan, size
 		const struct lbr_ksym *sym = find_probeable(r, plan->callers.at[i]);
 
 		err = want(r, plan->callers.at[i], first);
-		watched = sym && watch(r, sym);
+		watched = sym && trace_function(r, sym);
 	}
 	for (int i = 0; !err && watched && i < plan->callees.nr; i++)
 		err = want(r, plan->callees.at[i], first);
@@ -204,21 +211,22 @@ static void withdraw(struct lbr_recorder *r)
 	r->probing.until = 0;
 }
 
-/* False if there can be no call record, or there is one already that did not help. */
+/* Start a call record. False if there can be none, or if the one that runs has not helped. */
 static bool start_tracer(struct lbr_recorder *r)
 {
 	if (lbr_tracer__is_on(&r->tracer))
 		return r->probing.has_tracer;
 	if (*r->no_calls.text || lbr_tracer__start(&r->tracer, LBR_TRACED_ALL, &r->no_calls))
 		return false;
-	r->opts->observer->notice("[ perf lbrsnap: recording calls for a while, to settle a failure that recurs ]");
+	r->opts->observer->notice("[ perf lbrsnap: recording calls for a while, to find the check of a failure that recurs ]");
 	r->probing.has_tracer = true;
 	return true;
 }
 
 /*
- * Each callee is probed only once a verdict asks for it, so there is no budget for others. The
- * user has not asked for probes on a service, so one that cannot be had there is no error.
+ * Follow a plan for a recurring failure. The budget for callees is 0, so each is probed only once a
+ * verdict asks for it. The user did not ask for probes on a service, so it is no error if they
+ * cannot be placed.
  */
 static int follow_recurring(struct lbr_recorder *r, const struct lbr_plan *plan)
 {
@@ -229,7 +237,7 @@ static int follow_recurring(struct lbr_recorder *r, const struct lbr_plan *plan)
 		return 0;
 	added = follow_plan(r, plan, 0, first);
 	if (added > 0)
-		r->opts->observer->notice("[ perf lbrsnap: probing %s for a while, to settle a %s that recurs ]",
+		r->opts->observer->notice("[ perf lbrsnap: probing %s for a while, to find the check of a %s that recurs ]",
 					  first, r->opts->drops ? "drop" : "failure");
 	if (r->opts->drops)
 		return min(added, 0);
@@ -258,7 +266,7 @@ static int settle_recurring(struct lbr_recorder *r, u64 now)
 	return err;
 }
 
-/* Does 'why' look further by itself into a failure of a service? */
+/* Does 'why' add probes or a call record by itself, when a service's failure recurs? */
 bool lbr_recorder__narrows_down(const struct lbr_recorder *r)
 {
 	return r->consumer && r->meta.has_kprobes && r->meta.has_routine &&
@@ -266,8 +274,10 @@ bool lbr_recorder__narrows_down(const struct lbr_recorder *r)
 }
 
 /*
- * A whole command has --rerun for its values, and --summary would not store the snapshot that
- * has them. Packets are private, and those that are not dropped should cost nothing.
+ * Does 'why' place a probe at a recurring check by itself, to read its values? Not for a whole
+ * command, which has --rerun for that. Not with --summary, which would not store the snapshot with
+ * the values. And for --drops only with --args, since packets are private and the probe would slow
+ * those that are not dropped.
  */
 bool lbr_recorder__watches_recurring(const struct lbr_recorder *r)
 {
@@ -279,7 +289,7 @@ bool lbr_recorder__watches_recurring(const struct lbr_recorder *r)
 	return opts->args || (!opts->args_given && !opts->drops && !opts->entry);
 }
 
-/* One check at a time. Values are an extra, so a probe that cannot be had is no error. */
+/* Read values at one check at a time. They are an extra, so a refused probe is no error. */
 static void watch_recurring(struct lbr_recorder *r, u64 now)
 {
 	struct lbr_watcher *w = &r->probing.watcher;
@@ -325,7 +335,10 @@ static int watch_for_rerun(struct lbr_recorder *r, const struct lbr_watch *watch
 	       lbr_watcher__place_breakpoints(w, &check, watch, &r->bpf);
 }
 
-/* Breakpoints in the same places would only show the same. @watch may be NULL. */
+/*
+ * Put hardware breakpoints on @jumps, for a function that takes no kprobes. False if they were
+ * there in the run @before, as they would show nothing new. @watch may be NULL.
+ */
 static bool break_for_rerun(struct lbr_recorder *r, const struct lbr_addresses *jumps,
 			    const struct lbr_addresses *before, const struct lbr_watch *watch)
 {
@@ -339,8 +352,9 @@ static bool break_for_rerun(struct lbr_recorder *r, const struct lbr_addresses *
 }
 
 /*
- * Where hooks are rationed, or a module lacks them, those move as well.
- * Returns as the function below.
+ * Add the plan's probes. If memory allows only some hooks, or a module has none, also move the
+ * hooks to where the plan needs them. Returns 1 if another run would see more, 0 if not, or a
+ * negative errno.
  */
 static int widen_for_rerun(struct lbr_recorder *r, const struct lbr_plan *plan)
 {
@@ -365,7 +379,7 @@ static int widen_for_rerun(struct lbr_recorder *r, const struct lbr_plan *plan)
 	return added || nr_new;
 }
 
-/* Without --rerun, only if the user agrees. */
+/* The command must get the same input again. Without --rerun, the user must also agree. */
 static bool may_run_again(struct lbr_recorder *r)
 {
 	struct lbr_problem refusal;

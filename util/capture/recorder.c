@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The record loop. */
+/*
+ * The record loop. Each round empties the rings, writes their events in time order, and does the
+ * housekeeping. Around it stand the runs of the command, and the handling of signals.
+ */
 #include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -11,12 +14,13 @@
 #include "util/evlist.h"
 #include "util/time-utils.h"
 
-/* The longest wait for a record, and so about how late a snapshot reaches the file. */
+/* The longest wait for a raw event, and so about how late a snapshot reaches the file. */
 #define ROUND_MS	100
-/* Before the command starts, for the function tracer to drop what other processes call. */
-#define MOST_ROUNDS_TO_SPARE 4
-/* After this many records, the loop looks at the rings, the signals and the command again. */
+/* Rounds before the command starts, in which the function tracer drops what others call often. */
+#define MOST_WARM_UP_ROUNDS 4
+/* After this many raw events, the loop looks at the rings, the signals and the command again. */
 #define BATCH		1024
+/* Side band that is newer than this waits, as an older raw event may still be on its way. */
 #define HOLD_BACK	(10 * NSEC_PER_MSEC)
 /* Time for a BPF program that has already passed its last test to finish. */
 #define SETTLE_US	20000
@@ -24,18 +28,18 @@
 #define SIGNAL_SPREADS	(200 * NSEC_PER_MSEC)
 /* timeout(1) and sudo can each deliver one signal twice, within this time. */
 #define SAME_SIGNAL	(200 * NSEC_PER_MSEC)
-/* At this much less nice, the recorder gets as much of a CPU as nine busy processes. */
+/* With its nice value lowered by this, the recorder weighs as much as nine busy processes. */
 #define PRIORITY	10
 
 static volatile sig_atomic_t switch_asked;
-/* The terminal sent lbr_stop, and so to the command as well. */
+/* The signal in lbr_stop came from the terminal, so the command has had it too. */
 static volatile sig_atomic_t stop_was_typed;
 
 struct loop {
 	u64 flushed_at, second_at;
 	int status;			/* of the command's first run */
-	u64 drained;			/* all that is older has been written */
-	bool is_behind;			/* records waited after the last round */
+	u64 drained;			/* a time: all that is older has been written */
+	bool is_behind;			/* events were left after the last round */
 	int nr_runs;			/* that have ended */
 	bool command_ended;
 };
@@ -46,7 +50,7 @@ static void note_stop(const siginfo_t *info)
 	stop_was_typed = info->si_signo == SIGINT && info->si_code == SI_KERNEL;
 }
 
-/* The others only end a poll(), or turn death into EPIPE or EFBIG. */
+/* SIGCHLD is caught only to end a poll(), and SIGPIPE and SIGXFSZ to get an errno instead. */
 static void on_signal(int signo, siginfo_t *info, void *context __maybe_unused)
 {
 	if (signo == SIGINT || signo == SIGTERM || signo == SIGHUP)
@@ -55,7 +59,7 @@ static void on_signal(int signo, siginfo_t *info, void *context __maybe_unused)
 		switch_asked = true;
 }
 
-/* With a consumer, a second signal ends the process, unless it is the first again. */
+/* Under 'why', explaining goes on after a signal, so a second one ends the process at once. */
 static void on_interrupt(int signo, siginfo_t *info, void *context __maybe_unused)
 {
 	static u64 first;
@@ -78,7 +82,7 @@ static void catch_signals(const struct lbr_recorder *r)
 	struct sigaction old;
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-		/* Under nohup. */
+		/* Under nohup, SIGHUP stays ignored. */
 		if (signals[i] != SIGHUP || sigaction(SIGHUP, NULL, &old) ||
 		    old.sa_handler != SIG_IGN)
 			sigaction(signals[i], &action, NULL);
@@ -92,13 +96,13 @@ static void catch_signals(const struct lbr_recorder *r)
 	sigaction(SIGTERM, &action, NULL);
 }
 
-/* The number of records that were taken from the backlog, or a negative errno. */
+/* One round. Returns the number of raw events that were written, or a negative errno. */
 static int drain(struct lbr_recorder *r, struct loop *loop)
 {
 	u64 now = rdclock();
 	int nr, err;
 
-	/* The records come first, so that whatever side band they depend on is in the queue. */
+	/* Raw events are collected first, so that all the side band before them is queued too. */
 	err = lbr_backlog__collect(&r->backlog);
 	if (!err)
 		err = lbr_live_text__collect(&r->text);
@@ -115,7 +119,7 @@ static int drain(struct lbr_recorder *r, struct loop *loop)
 	return lbr_live_text__advance(&r->text, loop->drained) ?: nr;
 }
 
-/* Up to the time @until, as the rings may fill as fast as they are emptied. */
+/* Stop at the time @until, as the rings may fill as fast as they are emptied. */
 static int drain_until(struct lbr_recorder *r, struct loop *loop, u64 until)
 {
 	int nr;
@@ -126,7 +130,7 @@ static int drain_until(struct lbr_recorder *r, struct loop *loop, u64 until)
 	return min(nr, 0);
 }
 
-/* Everything from before the time @before has been written. */
+/* Write the counts of --summary and of losses. All before the time @before has been written. */
 static int write_counts(struct lbr_recorder *r, u64 before)
 {
 	if (r->opts->summary)
@@ -137,8 +141,8 @@ static int write_counts(struct lbr_recorder *r, u64 before)
 }
 
 /*
- * A count of --summary refers to a snapshot in its own file. So the kernel begins
- * a new epoch, in which it knows no path, and this file gets all of the old one.
+ * A count of --summary refers to a snapshot in the same file. So BPF begins a new epoch, in which
+ * it stores each path's first snapshots again, and the old file gets all of the old epoch.
  */
 static int switch_output(struct lbr_recorder *r, struct loop *loop)
 {
@@ -152,7 +156,7 @@ static int switch_output(struct lbr_recorder *r, struct loop *loop)
 	err = drain_until(r, loop, rdclock());
 	if (!err)
 		err = write_counts(r, ULLONG_MAX);
-	/* The hits of probes are read with the text in which those were placed. */
+	/* Probes' hits are decoded with the text that the probes were placed in, so keep that. */
 	return err ?: lbr_output__switch(&r->output, r->probes.saver, r->problem);
 }
 
@@ -198,8 +202,11 @@ static int housekeep(struct lbr_recorder *r, struct loop *loop)
 	return err ?: lbr_recorder__probe_recurring(r, now);
 }
 
-/* On a busy machine, links are best replaced before the command's calls are under way. */
-static int spare_others(struct lbr_recorder *r)
+/*
+ * Drop the hooks that other processes hit often, before the command starts. That replaces links,
+ * which could lose the events of a call that is under way.
+ */
+static int drop_hot_hooks(struct lbr_recorder *r)
 {
 	int err;
 
@@ -209,7 +216,7 @@ static int spare_others(struct lbr_recorder *r)
 	lbr_live_text__govern(&r->text, rdclock());
 	usleep(ROUND_MS * USEC_PER_MSEC);
 	err = lbr_tracer__govern(&r->tracer, rdclock());
-	for (int i = 0; !err && i < MOST_ROUNDS_TO_SPARE && r->tracer.bystanders.hurry_until; i++) {
+	for (int i = 0; !err && i < MOST_WARM_UP_ROUNDS && r->tracer.bystanders.hurry_until; i++) {
 		usleep(ROUND_MS * USEC_PER_MSEC);
 		err = lbr_tracer__govern(&r->tracer, rdclock());
 	}
@@ -219,7 +226,7 @@ static int spare_others(struct lbr_recorder *r)
 
 static int start(struct lbr_recorder *r, struct loop *loop)
 {
-	int err = spare_others(r);
+	int err = drop_hot_hooks(r);
 
 	if (err)
 		return err;
@@ -255,7 +262,10 @@ static int run(struct lbr_recorder *r, struct loop *loop)
 	return err;
 }
 
-/* If the first run has failed or is being given up, what still waits may be the reason. */
+/*
+ * If the first run has failed or was interrupted, look for threads that are still asleep, since a
+ * wait may be the reason.
+ */
 static void end_story(struct lbr_recorder *r, struct loop *loop)
 {
 	u64 until = rdclock() + SIGNAL_SPREADS;
@@ -283,7 +293,7 @@ static int prepare_rerun(struct lbr_recorder *r, struct loop *loop)
 	err = lbr_command__fork(&r->command, r->problem);
 	if (err)
 		return err;
-	/* The side band's events are open already, so this run's mappings are not followed. */
+	/* The side band is tied to the first run's pid, so this run's mappings are not followed. */
 	lbr_bpf__follow_command(&r->bpf, r->command.pid);
 	lbr_tracer__follow_tasks(&r->tracer);
 	loop->command_ended = false;
@@ -305,7 +315,10 @@ static int run_all(struct lbr_recorder *r, struct loop *loop)
 			loop->status = r->command.status;
 		if (err)
 			break;
-		/* A snapshot belongs to the run whose end follows it. */
+		/*
+		 * A reader gives each snapshot to the run whose end comes next, so none may follow
+		 * the last.
+		 */
 		if (is_last)
 			lbr_bpf__set_running(&r->bpf, false);
 		err = drain_until(r, loop, ULLONG_MAX);
@@ -343,10 +356,11 @@ static bool only_sets_duration(const struct lbr_recorder *r)
 }
 
 /*
- * Recording is over, and the command is not. A signal to us was meant for it too, and a timer
- * has done its job. Any other command has work to finish. Returns true if it was ended.
+ * Recording has stopped, as at --max-events, while the command still runs. End the command if we
+ * got a signal that it did not, or if it is only a timer, as in "-a -- sleep 10". Any other command
+ * has work to finish, so wait for it. Returns true if it was ended.
  */
-static bool outlast_command(struct lbr_recorder *r)
+static bool end_or_await_command(struct lbr_recorder *r)
 {
 	const struct lbr_observer *observer = r->opts->observer;
 	bool ends = lbr_stop ? !stop_was_typed : only_sets_duration(r);
@@ -370,7 +384,10 @@ static bool outlast_command(struct lbr_recorder *r)
 	return true;
 }
 
-/* As perf record does, end as the command did. Where our own end differs, say how it did. */
+/*
+ * Like perf record, end with the command's status or signal. If we end otherwise, for an error or a
+ * signal of our own, print the command's status.
+ */
 static void end_command(struct lbr_recorder *r, struct loop *loop, bool has_failed,
 			struct lbr_exit_status *ending)
 {
@@ -380,7 +397,7 @@ static void end_command(struct lbr_recorder *r, struct loop *loop, bool has_fail
 
 	lbr_command__cancel(command);
 	if (command->pid && !lbr_command__reap(command, false))
-		was_ended = outlast_command(r);
+		was_ended = end_or_await_command(r);
 	status = loop->nr_runs ? loop->status : command->status;
 	ending->signal = lbr_stop;
 	if (WIFEXITED(status))
@@ -394,8 +411,9 @@ static void end_command(struct lbr_recorder *r, struct loop *loop, bool has_fail
 }
 
 /*
- * A fair share of a busy CPU is less than the failures on it need. This is for the calling
- * thread, and those that it starts: not for a consumer. Without CAP_SYS_NICE it does nothing.
+ * With only a fair share of a busy CPU, the recorder would lose snapshots. The priority is the
+ * calling thread's and its new threads', so the report's thread keeps its own. Without CAP_SYS_NICE
+ * this does nothing.
  */
 static void raise_priority(void)
 {

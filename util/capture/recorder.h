@@ -26,13 +26,13 @@
 
 /* What deliver.c keeps from one snapshot to the next. */
 struct lbr_converter {
-	u64			newest;		/* time of a snapshot */
+	u64			newest;		/* the latest time of a raw event so far */
 	struct lbr_pending	pending;
 	struct lbr_trim_cache	trim_cache;
 	struct lbr_sysctls	*sysctls;	/* NULL until a snapshot needs them */
 	u32			own_net, own_ipc;	/* the inodes of our namespaces */
-	bool			keeps_payloads;	/* of the snapshot in hand */
-	/* What that points to. */
+	bool			keeps_payloads;	/* for the snapshot that is being written */
+	/* The buffers that the snapshot being written points to. */
 	struct strbuf		args, user_stack, saved;
 	struct lbr_facts	facts;
 	char			packet[400];
@@ -41,10 +41,10 @@ struct lbr_converter {
 /* The probes that probing.c has placed for a while. */
 struct lbr_probing {
 	struct lbr_watcher	watcher;
-	bool			has_read_values;	/* in a rerun, which was then the last */
-	u64			until;		/* a time, or 0 while nothing that recurs has any */
-	bool			has_tracer;	/* which was started for that */
-	size_t			nr_lasting;	/* of the attachments: those from before them */
+	bool			has_read_values;	/* in a rerun; no further one is needed */
+	u64			until;		/* when the probes go; 0 if there are none */
+	bool			has_tracer;	/* the function tracer goes with them */
+	size_t			nr_lasting;	/* attachments from before them, which stay */
 };
 
 /* For the closing line. */
@@ -76,12 +76,12 @@ struct lbr_recorder {
 	struct lbr_probes	probes;
 	struct lbr_probing	probing;
 	struct lbr_tracer	tracer;
-	struct lbr_problem	no_calls;	/* why that could not be started */
+	struct lbr_problem	no_calls;	/* why the tracer could not be started */
 	struct lbr_missed_hooks	missed;
 	struct lbr_spare_prog	spare;
 	struct lbr_story	story;
 
-	/* The way from the kernel to the file, in its order. */
+	/* The stages from the kernel to the file, in their order. */
 	struct lbr_sideband	sideband;
 	struct lbr_hotplug	hotplug;
 	struct lbr_live_text	text;

@@ -18,8 +18,8 @@ static void write_entry(struct lbr_recorder *r, int fd, const struct lbrsnap_rep
 }
 
 /*
- * Of the seconds that ended well before the time @before. Nothing counts in those
- * any more, and the first snapshots of their paths have been written.
+ * Write the counts for the seconds that ended at least a second before the time @before. BPF no
+ * longer adds to those, and the snapshots that they refer to have been written.
  */
 void lbr_recorder__write_repeats(struct lbr_recorder *r, u64 before)
 {

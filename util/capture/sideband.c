@@ -73,7 +73,7 @@ static int add_events(struct lbr_sideband *sb)
 	attr->inherit = !target__has_cpu(&sb->tasks) && !sb->tasks.tid;
 	attr->disabled = attr->enable_on_exec = target__none(&sb->tasks);
 	tasks->ignore_missing_thread = sb->tasks.pid;
-	/* These two are apart, since each is turned off at times. */
+	/* Two events, since lbr_sideband__ignore_text() may turn off only one. */
 	symbols->core.attr.ksymbol = 1;
 	text->core.attr.text_poke = 1;
 	sb->text = text;
@@ -89,7 +89,7 @@ static int why_no_tasks(const struct target *tasks, struct lbr_problem *problem)
 				tasks->tid ? "thread" : "process");
 }
 
-/* For a while in which our own changes to the kernel would flood the rings. */
+/* Turn off text pokes, while our own patches to the kernel would overflow the rings. */
 void lbr_sideband__ignore_text(struct lbr_sideband *sb, bool symbols_too)
 {
 	evsel__disable(sb->text);
@@ -145,7 +145,7 @@ int lbr_sideband__open(struct lbr_sideband *sb, const struct lbr_options *opts, 
 	return 0;
 }
 
-/* For a CPU that has come online. What it had reported before must have been drained. */
+/* Open events on a CPU that has come online. Drain its old ring first. */
 int lbr_sideband__reopen(struct lbr_sideband *sb, int cpu)
 {
 	char name[16];
@@ -259,7 +259,7 @@ void lbr_sideband__write(struct lbr_sideband *sb, union perf_event *event)
 	u32 type = event->header.type;
 	struct perf_sample sample;
 
-	/* The header does not list the kernel's ids. perf takes 0 for the side band's. */
+	/* Our file's header lists no event ids for the side band, and perf accepts an id of 0. */
 	trailer_of(event)->id = 0;
 	lbr_writer__record(sb->writer, &event->header);
 	if (!sb->tracks_maps || (type != PERF_RECORD_MMAP2 && type != PERF_RECORD_COMM &&
@@ -278,7 +278,7 @@ static int write_synthesized(const struct perf_tool *tool, union perf_event *eve
 	return 0;
 }
 
-/* Those that were running before. Their mappings matter only to user frames. */
+/* Synthesize records for the tasks that ran before we began. Mappings are only for user frames. */
 void lbr_sideband__describe_tasks(struct lbr_sideband *sb)
 {
 	union perf_event event;
@@ -322,7 +322,7 @@ int lbr_sideband__drain(struct lbr_sideband *sb, lbr_sideband_fn fn, void *arg)
 	return err;
 }
 
-/* Until there is something to read, or a signal. False once the named tasks have all exited. */
+/* Sleep until there is something to read, or a signal. False once -p's tasks have all exited. */
 bool lbr_sideband__wait(struct lbr_sideband *sb, int timeout_ms)
 {
 	evlist__poll(sb->evlist, timeout_ms);
@@ -343,14 +343,14 @@ static void describe_unknown(struct lbr_sideband *sb, pid_t pid)
 	thread__put(known);
 }
 
-/* The thread of a snapshot, with its mappings. Put it. */
+/* The thread of a snapshot, with its mappings. The caller must thread__put() it. */
 struct thread *lbr_sideband__thread(struct lbr_sideband *sb, const struct lbr_snapshot *snap)
 {
 	describe_unknown(sb, snap->pid);
 	return machine__findnew_thread(&sb->machine, snap->pid, snap->tid);
 }
 
-/* So that perf can find a program's symbols again. */
+/* Put a program's build id into the header, so that perf can find its symbols again. */
 void lbr_sideband__note_program(struct lbr_sideband *sb, struct dso *dso)
 {
 	if (dso__has_build_id(dso))

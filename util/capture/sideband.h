@@ -9,7 +9,7 @@
 #include "util/machine.h"
 #include "util/tool.h"
 
-/* One that came online after the start, with an event of its own. */
+/* A CPU that came online after the start, and so has an evlist of its own. */
 struct lbr_late_cpu {
 	int			cpu;
 	struct evlist		*evlist;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The one thing that a signal handler can tell every slow step of the recorder. */
+/* A signal handler sets this, and every slow step of the recorder polls it. */
 #include "capture.h"
 
 volatile int lbr_stop;

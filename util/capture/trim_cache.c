@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This runs for every snapshot, and is most of what one costs the recorder. */
+/* The look-up runs for every snapshot, and is most of what one costs the recorder. */
 #include <linux/kernel.h>
 #include "trim_cache.h"
 
@@ -59,8 +59,9 @@ static void fill(struct lbr_trim_cache_slot *slot, const struct lbrsnap_raw_even
 }
 
 /* With *@is_new, the caller must fill the result in. NULL if there is no memory. */
-struct lbr_trimmed *lbr_trim_cache__find(struct lbr_trim_cache *recent, const struct lbrsnap_raw_event *raw,
-					 u32 target, bool *is_new)
+struct lbr_trimmed *lbr_trim_cache__find(struct lbr_trim_cache *cache,
+					 const struct lbrsnap_raw_event *raw, u32 target,
+					 bool *is_new)
 {
 	u64 hash = target, flags = 0, speculation = 0;
 	struct lbr_trim_cache_slot **at, *slot;
@@ -76,9 +77,9 @@ struct lbr_trimmed *lbr_trim_cache__find(struct lbr_trim_cache *recent, const st
 	if (speculation_in(flags))
 		speculation = speculation_of(raw);
 
-	at = &recent->slots[hash_bits(hash + speculation, LBR_TRIM_CACHE_BITS)];
+	at = &cache->slots[hash_bits(hash + speculation, LBR_TRIM_CACHE_BITS)];
 	slot = *at;
-	*is_new = !slot || slot->epoch != recent->epoch || slot->target != target ||
+	*is_new = !slot || slot->epoch != cache->epoch || slot->target != target ||
 		  slot->speculation != speculation || !holds(slot, raw);
 	if (!*is_new)
 		return &slot->trimmed;
@@ -87,20 +88,20 @@ struct lbr_trimmed *lbr_trim_cache__find(struct lbr_trim_cache *recent, const st
 		slot = *at = malloc(sizeof(*slot));
 	if (!slot)
 		return NULL;
-	slot->epoch = recent->epoch;
+	slot->epoch = cache->epoch;
 	slot->target = target;
 	slot->speculation = speculation;
 	fill(slot, raw);
 	return &slot->trimmed;
 }
 
-void lbr_trim_cache__exit(struct lbr_trim_cache *recent)
+void lbr_trim_cache__exit(struct lbr_trim_cache *cache)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(recent->slots); i++)
-		zfree(&recent->slots[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(cache->slots); i++)
+		zfree(&cache->slots[i]);
 }
 
-/* Set the snapshot's branches and chain. It may point into the record, and into the two arrays. */
+/* Set the snapshot's branches and call chain. They will point into @raw, @branches or @chain. */
 void lbr_trimmed__apply(const struct lbr_trimmed *trimmed, const struct lbrsnap_raw_event *raw,
 			struct branch_entry *branches, u64 *chain, struct lbr_snapshot *snap)
 {
@@ -110,7 +111,7 @@ void lbr_trimmed__apply(const struct lbr_trimmed *trimmed, const struct lbrsnap_
 	snap->wasted = trimmed->wasted;
 	snap->flags |= trimmed->flags;
 	if (kept && !((kept + (kept & -kept)) & kept)) {
-		/* One run of bits, as always but for entries from a wrong path. */
+		/* The kept entries are adjacent, unless some were speculated. No copy is needed. */
 		snap->branches = entries + __builtin_ctz(kept);
 		snap->nr_branches = 32 - __builtin_clz(kept) - __builtin_ctz(kept);
 	} else {

@@ -11,7 +11,7 @@
 #include "util/symbol.h"
 #include "util/unwind.h"
 
-/* get_srcline() would start addr2line, which it gives up on after a second. */
+/* Append " at FILE:LINE". perf's get_srcline() starts addr2line, and gives up after a second. */
 static int add_line(const struct addr_location *al, struct strbuf *out)
 {
 	struct dso *dso = map__dso(al->map);

@@ -64,7 +64,9 @@ static const struct feature_probe probes[LBR_FEAT__NR] = {
 	[LBR_FEAT_OBJPOOL] = { "objpool", .type = "objpool_head", .member = "nr_objs" },
 	/* No type shows this fix. Where it was backported, the cost is only overrated. */
 	[LBR_FEAT_OBJPOOL_VMALLOC] = { "objpool from vmalloc", .major = 6, .minor = 12 },
-	/* To try a kprobe on a call that is not 5 bytes long would crash a kernel without the fix. */
+	/*
+	 * Without this fix, to try a kprobe on a call that is not 5 bytes long crashes the kernel.
+	 */
 	[LBR_FEAT_PROBED_LONG_CALLS] = { "kprobes on calls of any length", .major = 6, .minor = 8 },
 };
 

@@ -34,7 +34,8 @@ void lbr_missed_hooks__count(struct lbr_missed_hooks *s)
 	lbr_misses__update(&s->on_kprobes, on_kprobes, asked_at, rdclock());
 }
 
-static bool touches(struct lbr_missed_hooks *s, const struct lbr_misses *misses, u64 since, u64 until)
+static bool touches(struct lbr_missed_hooks *s, const struct lbr_misses *misses, u64 since,
+		    u64 until)
 {
 	if (misses->counted_at < until)
 		lbr_missed_hooks__count(s);
@@ -42,7 +43,8 @@ static bool touches(struct lbr_missed_hooks *s, const struct lbr_misses *misses,
 }
 
 /* In the call of @raw, from the time @since on. */
-bool lbr_missed_hooks__of_kprobes(struct lbr_missed_hooks *s, const struct lbrsnap_raw_event *raw, u64 since)
+bool lbr_missed_hooks__of_kprobes(struct lbr_missed_hooks *s, const struct lbrsnap_raw_event *raw,
+				  u64 since)
 {
 	return (raw->flags & LBRSNAP_IN_MAP_OPERATION) &&
 	       touches(s, &s->on_kprobes, since, raw->time);

@@ -14,6 +14,7 @@ struct lbr_missed_hooks {
 
 void lbr_missed_hooks__count(struct lbr_missed_hooks *s);
 bool lbr_missed_hooks__of_hooks(struct lbr_missed_hooks *s, const struct lbrsnap_raw_event *raw);
-bool lbr_missed_hooks__of_kprobes(struct lbr_missed_hooks *s, const struct lbrsnap_raw_event *raw, u64 since);
+bool lbr_missed_hooks__of_kprobes(struct lbr_missed_hooks *s, const struct lbrsnap_raw_event *raw,
+				  u64 since);
 
 #endif /* __LBRSNAP_MISSED_HOOKS_H */

@@ -135,7 +135,8 @@ static int follow_call(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 idx,
 static int cover(struct lbr_probes *p, size_t number, size_t most)
 {
 	struct lbr_covered *func = &p->funcs.at[number];
-	struct lbr_cfg *cfg = lbr_cfg__get(&p->saver->text, lbr_text_saver__func(p->saver, func->addr));
+	struct lbr_cfg *cfg =
+		lbr_cfg__get(&p->saver->text, lbr_text_saver__func(p->saver, func->addr));
 	const struct lbr_error_sites *sites;
 	size_t needed = 0;
 	int err, depth;

@@ -137,7 +137,8 @@ static void trace_wasted(const struct trimmer *t, u32 i)
  * Returns which of the record's they are, as bits.
  */
 u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_event *raw,
-		       u32 depth, bool untrimmed, struct branch_entry *room, struct lbr_snapshot *snap)
+		       u32 depth, bool untrimmed, struct branch_entry *room,
+		       struct lbr_snapshot *snap)
 {
 	const struct branch_entry *entries = (const void *)raw->branches;
 	struct trimmer t = { ksyms, snap->target, room, 0 };

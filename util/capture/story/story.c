@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The hooks that take no snapshot but tell how a command ends, and the survey of waits. */
+/*
+ * The story is what the recording says of how processes end. This file attaches the hooks that
+ * follow exits, signals and connections without taking a snapshot, and starts the search for
+ * threads that are asleep.
+ */
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include "story.h"
@@ -22,7 +26,7 @@ static const struct lbr_fixed_hook receive = {
 	"sock_recv_length", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_RECEIVE, 0,
 };
 
-/* Before Linux 6.3. These miss a call that was already asleep. */
+/* Before Linux 6.3 there is no sock_recv_length. These miss a call that was already asleep. */
 static const struct lbr_fixed_hook receivers[] = {
 	{ "tcp_recvmsg", LBR_HOOK_EXIT, LBRSNAP_JOB_RECEIVE, 0 },
 	{ "unix_stream_recvmsg", LBR_HOOK_EXIT, LBRSNAP_JOB_UNIX_RECEIVE, 0 },
@@ -66,7 +70,7 @@ static bool has_command(const struct lbr_story *story)
 	return !story->opts->tasks.pid && !story->opts->tasks.tid;
 }
 
-/* What the kernel lacks or refuses only leaves a part of the story out. */
+/* Nothing here is fatal: a hook that the kernel lacks or refuses only leaves a gap in the story. */
 void lbr_story__attach(struct lbr_story *story)
 {
 	struct lbrsnap_bpf *skel = story->bpf->skel;
@@ -92,7 +96,7 @@ void lbr_story__attach(struct lbr_story *story)
 		lbr_story__attach_hook(story, &receivers[i]);
 }
 
-/* The others go with the rest of the BPF programs. */
+/* The story's BPF links are closed with all others, in lbr_bpf__exit(). */
 void lbr_story__detach(struct lbr_story *story)
 {
 	lbr_holder_thread__stop(&story->holder_thread);
@@ -105,14 +109,14 @@ void lbr_story__each_round(struct lbr_story *story)
 		lbr_nft_rules__tend_probes(&story->rules, story->points, story->bpf);
 }
 
-/* What it finds comes through the ring, as any other record does. */
+/* Look for traced threads that are asleep. BPF sends a raw event for each one that it finds. */
 void lbr_story__survey(struct lbr_story *story, enum lbr_survey when)
 {
 	if (story->bpf->setup.story && (when == LBR_SURVEY_AT_END || !has_command(story)))
 		lbr_bpf__visit_tasks(story->bpf->skel->progs.survey_waits);
 }
 
-/* An event that the recorder itself knows of. */
+/* Write an event that BPF does not see: the command's start, or a signal to the recorder. */
 void lbr_story__note(struct lbr_story *story, enum lbrsnap_task_event_kind kind, pid_t command)
 {
 	const struct lbr_task_event event = { .time = rdclock(), .kind = kind, .pid = command };
