@@ -10,7 +10,6 @@
 #include <linux/bitmap.h>
 #include "lbrsnap/util/array.h"
 #include "cfg.h"
-#include "error_sites.h"
 
 struct decoder {
 	const struct lbr_text *text;
@@ -264,9 +263,9 @@ static int mark_last(struct lbr_cfg *cfg)
 	return 0;
 }
 
-static int list_last_calls(struct lbr_cfg *cfg)
+static int list_exits_and_last_calls(struct lbr_cfg *cfg)
 {
-	LBR_ARRAY(struct lbr_last_call) calls = {};
+	LBR_ARRAY(u32) exits = {};
 	int err = 0;
 
 	for (u32 i = 0; !err && i < cfg->nr; i++) {
@@ -275,22 +274,10 @@ static int list_last_calls(struct lbr_cfg *cfg)
 			.idx = i, .is_tail = insn->flow == LBR_FLOW_TAIL, .is_direct = insn->target,
 		};
 
-		if (insn->last && !insn->hook && (insn->flow == LBR_FLOW_CALL || call.is_tail))
-			err = lbr_array__push(&calls, call);
-	}
-	cfg->last_calls = calls.at;
-	cfg->nr_last_calls = calls.nr;
-	return err;
-}
-
-static int list_exits(struct lbr_cfg *cfg)
-{
-	LBR_ARRAY(u32) exits = {};
-	int err = 0;
-
-	for (u32 i = 0; !err && i < cfg->nr; i++) {
-		if (cfg->insns[i].flow == LBR_FLOW_RET || cfg->insns[i].flow == LBR_FLOW_TAIL)
+		if (insn->flow == LBR_FLOW_RET || call.is_tail)
 			err = lbr_array__push(&exits, i);
+		if (insn->last && !insn->hook && (insn->flow == LBR_FLOW_CALL || call.is_tail))
+			err = err ?: lbr_array__push(&cfg->last_calls, call);
 	}
 	cfg->exits = exits.at;
 	cfg->nr_exits = exits.nr;
@@ -315,17 +302,8 @@ static int decode(struct decoder *d)
 	cfg->nr = d->insns.nr;
 	if (err)
 		return err;
-
-	err = mark_insns(cfg);
-	if (!err)
-		err = mark_reachable(cfg);
-	if (!err)
-		err = list_exits(cfg);
-	if (!err)
-		err = mark_last(cfg);
-	if (!err)
-		err = list_last_calls(cfg);
-	return err;
+	return mark_insns(cfg) ?: mark_reachable(cfg) ?: mark_last(cfg) ?:
+	       list_exits_and_last_calls(cfg);
 }
 
 /* The decoded form of @func, which keeps it; NULL if there are no bytes. */

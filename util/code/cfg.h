@@ -74,8 +74,7 @@ struct lbr_cfg {
 	struct lbr_insn	*insns;
 	u32		nr;
 	u32		nr_hot, nr_real;
-	struct lbr_last_call *last_calls;
-	u32		nr_last_calls;
+	LBR_ARRAY(struct lbr_last_call) last_calls;
 	u32		*exits;		/* the returns and tail jumps */
 	u32		nr_exits;
 	LBR_ARRAY(struct lbr_case_edge) cases;

@@ -79,37 +79,24 @@ static void spread_outcomes(struct decider *d)
 			u32 loader;
 
 			if (side->to != LBR_NO_INSN) {
-				side->outcomes = d->graph.choices.at[side->to].outcomes;
-				side->loader = d->graph.choices.at[side->to].loader;
+				const struct lbr_choice *to = &d->graph.choices.at[side->to];
+
+				side->outcomes = to->outcomes;
+				side->loader = to->loader;
+				side->keeps_goal = to->keeps_goal && !side->loads_goal;
+				side->meets_watch |= to->meets_watch;
 			}
+			/* These two say what is reachable, whatever is assumed of clean-up. */
+			changed |= side->keeps_goal > from->keeps_goal ||
+				   side->meets_watch > from->meets_watch;
+			from->keeps_goal |= side->keeps_goal;
+			from->meets_watch |= side->meets_watch;
 			if (is_left_out(d, side))
 				continue;
 			loader = merge_loaders(from->loader, side->loader);
 			changed |= (side->outcomes & ~from->outcomes) || loader != from->loader;
 			from->outcomes |= side->outcomes;
 			from->loader = loader;
-		}
-	}
-}
-
-/* Likewise with what a side can reach whatever clean-up does. */
-static void spread_flags(struct decider *d)
-{
-	for (bool changed = true; changed;) {
-		changed = false;
-		for (size_t i = d->graph.sides.nr; i--;) {
-			struct lbr_side *side = &d->graph.sides.at[i];
-			struct lbr_choice *from = choice_of(d, side);
-
-			if (side->to != LBR_NO_INSN) {
-				side->keeps_goal = d->graph.choices.at[side->to].keeps_goal &&
-						   !side->loads_goal;
-				side->meets_watch |= d->graph.choices.at[side->to].meets_watch;
-			}
-			changed |= side->keeps_goal > from->keeps_goal ||
-				   side->meets_watch > from->meets_watch;
-			from->keeps_goal |= side->keeps_goal;
-			from->meets_watch |= side->meets_watch;
 		}
 	}
 }
@@ -313,7 +300,6 @@ static int decide(struct decider *d)
 	if (!d->nodes || !d->is_weighed)
 		return -ENOMEM;
 	spread_outcomes(d);
-	spread_flags(d);
 	measure_distances(d);
 	if (!d->query->end_at && find_clean_up(d))
 		return -ENOMEM;

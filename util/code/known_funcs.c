@@ -7,6 +7,13 @@
 #include "known_funcs.h"
 #include "lbrsnap/util/arch/x86/op.h"
 
+static bool matches_any(const char *name, const char *const *patterns)
+{
+	while (*patterns && fnmatch(*patterns, name, 0))
+		patterns++;
+	return *patterns;
+}
+
 /* If so, @reason_reg is where it is given the reason, or LBR_NO_REG. */
 bool lbr_name__frees_packet(const char *name, u8 *reason_reg)
 {
@@ -57,14 +64,10 @@ bool lbr_name__sends_signal(const char *name)
 {
 	static const char *const patterns[] = {
 		"*signal_generate", "*send_sig*", "force_*sig*", "kill_pid*", "*kill_pgrp*",
-		"kill_something_info*", "*bad_area*", "do_trap", "do_error_trap",
+		"kill_something_info*", "*bad_area*", "do_trap", "do_error_trap", NULL,
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
-		if (!fnmatch(patterns[i], name, 0))
-			return true;
-	}
-	return lbr_name__is_oom_killer(name);
+	return matches_any(name, patterns) || lbr_name__is_oom_killer(name);
 }
 
 /* In a call chain, the frame after this one is the trap of a WARN(). */
@@ -79,14 +82,10 @@ bool lbr_name__logs(const char *name)
 	static const char *const patterns[] = {
 		"*printk*", "*_msg", "*_err", "*_error", "*_error_*", "*_warn", "*_warning*", "*_info",
 		"*_notice", "*_crit", "*_alert", "*_emerg", "*_log", "*_vlog", "*_log_write",
-		"verbose", "logfc", "*netlink_extack",
+		"verbose", "logfc", "*netlink_extack", NULL,
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
-		if (!fnmatch(patterns[i], name, 0))
-			return true;
-	}
-	return false;
+	return matches_any(name, patterns);
 }
 
 /* These take a system call to its handler. */

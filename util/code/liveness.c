@@ -10,10 +10,8 @@
 /* "xor %eax, %eax" and "sete %al" have the register as an operand, and do not depend on it. */
 static u16 regs_read(const struct lbr_op *op)
 {
-	if (lbr_op__does_nothing(op) || lbr_op__makes_bool(op))
-		return 0;
-	if (lbr_op__cancels(op) && op->src.kind == LBR_OPERAND_REG &&
-	    op->dst.kind == LBR_OPERAND_REG && op->src.reg == op->dst.reg)
+	if (lbr_op__does_nothing(op) || lbr_op__makes_bool(op) ||
+	    (lbr_op__cancels(op) && lbr_op__has_same_regs(op)))
 		return 0;
 	return lbr_op__operands_read(op);
 }

@@ -139,8 +139,9 @@ s32 lbr_cfg__compared_error(struct lbr_cfg *cfg, u32 idx)
 	if (compare == LBR_NO_INSN)
 		return 0;
 	number = lbr_cfg__op(cfg, compare)->src.num;
-	return lbr_is_errno(number) && lbr_cfg__if_equal(cfg, idx, number) != LBR_NO_INSN ? number :
-											    0;
+	if (!lbr_is_errno(number) || lbr_cfg__if_equal(cfg, idx, number) == LBR_NO_INSN)
+		return 0;
+	return number;
 }
 
 /* Does it ask whether a value is negative, as the test of a callee's error does? */

@@ -77,8 +77,8 @@ void lbr_cfg__free(struct lbr_cfg *cfg)
 		free(sites);
 	}
 	lbr_array__free(&cfg->cases);
+	lbr_array__free(&cfg->last_calls);
 	free(cfg->insns);
-	free(cfg->last_calls);
 	free(cfg->exits);
 	free(cfg->straight);
 	free(cfg->live);

@@ -8,7 +8,6 @@
 #define LBR_NR_ARG_REGS		6
 /* In words. */
 #define LBR_PT_REGS_SIZE	21
-#define LBR_PT_REGS_FLAGS	18
 
 /* The bits of RFLAGS that a condition can test. */
 #define LBR_CF	0x001

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include "emulator.h"
+#include "idioms.h"
 
 /* One instruction, while it runs. */
 struct step {
@@ -175,9 +176,7 @@ static void narrow(struct step *s, struct lbr_value *a, struct lbr_value *b)
 	u8 size = op->dst.size, code = op->code;
 	u64 imm = lbr_low_bytes(op->src.num, size), bit = 0;
 
-	if (op->dst.kind == LBR_OPERAND_REG && op->src.kind == LBR_OPERAND_REG &&
-	    op->dst.reg == op->src.reg &&
-	    (code == LBR_OP_XOR || code == LBR_OP_SUB || code == LBR_OP_SBB)) {
+	if (lbr_op__cancels(op) && lbr_op__has_same_regs(op)) {
 		*a = *b = lbr_value__constant(0, LBR_DEF_NONE);
 		return;
 	}

@@ -89,8 +89,7 @@ static inline bool lbr_op__compares_with(const struct lbr_op *op, u32 number)
 /* "test %eax, %eax" */
 static inline bool lbr_op__tests_register(const struct lbr_op *op)
 {
-	return op->code == LBR_OP_TEST && op->dst.kind == LBR_OPERAND_REG &&
-	       op->src.kind == LBR_OPERAND_REG && op->src.reg == op->dst.reg;
+	return op->code == LBR_OP_TEST && lbr_op__has_same_regs(op);
 }
 
 /* For NULL. */

@@ -119,12 +119,6 @@ static void set(const struct step *s, const struct lbr_operand *operand, struct 
 	}
 }
 
-static bool is_same_register(const struct lbr_op *op)
-{
-	return op->dst.kind == LBR_OPERAND_REG && op->src.kind == LBR_OPERAND_REG &&
-	       op->dst.reg == op->src.reg;
-}
-
 /* A byte that a mask clears is known, whatever it held. */
 static void apply_mask(struct lbr_word *word, struct lbr_word mask)
 {
@@ -142,7 +136,7 @@ static void run_arithmetic(const struct step *s)
 	bool is_shift = code >= LBR_OP_SHL && code <= LBR_OP_SAR;
 	struct lbr_known *m = s->m;
 
-	if ((code == LBR_OP_XOR || code == LBR_OP_SUB) && is_same_register(op))
+	if ((code == LBR_OP_XOR || code == LBR_OP_SUB) && lbr_op__has_same_regs(op))
 		a = b = lbr_word__of(0, 0);
 	if (code == LBR_OP_AND || code == LBR_OP_TEST)
 		apply_mask(&a, b);
@@ -330,7 +324,7 @@ void lbr_known__step(struct lbr_known *m, struct lbr_world *w, struct lbr_machin
 		run_select(&s);
 		break;
 	default:
-		if (op->code == LBR_OP_SBB && is_same_register(op))
+		if (op->code == LBR_OP_SBB && lbr_op__has_same_regs(op))
 			run_borrow(&s);
 		else if (op->code >= LBR_OP_ADD)
 			run_arithmetic(&s);

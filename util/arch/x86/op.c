@@ -60,11 +60,10 @@ void lbr_x86__end_thread(void)
 		cs_close(&capstone);
 }
 
-static cs_insn *disassemble(const u8 *bytes, size_t len, uint64_t addr, csh *handle)
+static cs_insn *disassemble(const u8 *bytes, size_t len, uint64_t addr)
 {
 	if (!scratch)
 		open_capstone();
-	*handle = capstone;
 	return scratch && cs_disasm_iter(capstone, &bytes, &len, &addr, scratch) ? scratch : NULL;
 }
 
@@ -103,13 +102,13 @@ static struct lbr_operand convert(const cs_x86_op *from)
 	return to;
 }
 
-static u16 written_regs(csh handle, const cs_insn *insn, bool *flags)
+static u16 written_regs(const cs_insn *insn, bool *flags)
 {
 	u8 nr_read, nr_written;
 	cs_regs read, written;
 	u16 mask = 0;
 
-	if (cs_regs_access(handle, insn, read, &nr_read, written, &nr_written) != CS_ERR_OK)
+	if (cs_regs_access(capstone, insn, read, &nr_read, written, &nr_written) != CS_ERR_OK)
 		return 1 << LBR_RAX | 1 << LBR_RCX | 1 << LBR_RDX;
 	for (int i = 0; i < nr_written; i++) {
 		*flags |= written[i] == X86_REG_EFLAGS;
@@ -143,7 +142,6 @@ void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flo
 {
 	const cs_insn *insn;
 	const cs_x86 *x86;
-	csh handle;
 
 	op->cc = flow == LBR_FLOW_JCC ? lbr_x86__condition(bytes, len) : LBR_NO_CC;
 	op->code = LBR_OP_NONE;
@@ -151,7 +149,7 @@ void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flo
 		return;
 
 	op->code = LBR_OP_OTHER;
-	insn = disassemble(bytes, len, addr, &handle);
+	insn = disassemble(bytes, len, addr);
 	if (!insn) {
 		op->clobbers = 1 << LBR_RAX | 1 << LBR_RCX | 1 << LBR_RDX;
 		op->spoils_flags = true;
@@ -174,7 +172,7 @@ void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flo
 		return;
 
 	op->code = LBR_OP_OTHER;
-	op->clobbers = written_regs(handle, insn, &op->spoils_flags);
+	op->clobbers = written_regs(insn, &op->spoils_flags);
 	if (insn->id == X86_INS_CMPXCHG)
 		op->clobbers |= 1 << LBR_RAX;
 	if (insn->id == X86_INS_BT) {
@@ -217,8 +215,7 @@ static void print_with_operands(const cs_insn *insn, char *buf, size_t size)
 u64 lbr_x86__disassemble(const u8 *bytes, size_t len, u64 addr, bool is_branch, char *buf,
 			 size_t size)
 {
-	csh handle;
-	const cs_insn *insn = disassemble(bytes, len, addr, &handle);
+	const cs_insn *insn = disassemble(bytes, len, addr);
 	const cs_x86 *x86 = insn ? &insn->detail->x86 : NULL;
 	bool direct = x86 && is_branch && x86->op_count == 1 &&
 		      x86->operands[0].type == X86_OP_IMM && insn->op_str[0] != '$';

@@ -90,6 +90,13 @@ static inline bool lbr_op__is_decoded(const struct lbr_op *op)
 	return op->code != LBR_OP_UNDECODED;
 }
 
+/* As in "xor %eax, %eax". */
+static inline bool lbr_op__has_same_regs(const struct lbr_op *op)
+{
+	return op->dst.kind == LBR_OPERAND_REG && op->src.kind == LBR_OPERAND_REG &&
+	       op->dst.reg == op->src.reg;
+}
+
 void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flow,
 			struct lbr_op *op);
 u8 lbr_x86__condition(const u8 *bytes, size_t len);

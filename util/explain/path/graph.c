@@ -16,7 +16,9 @@ void lbr_search__init(struct lbr_search *s, const struct lbr_query *query,
 		.edges = nr ? seq->edges.at + first : NULL,
 		.open = seq->cut != LBR_CUT_NONE || first + nr < seq->edges.nr,
 	};
-	lbr_prune_cache__init(&s->cache, query, seq, s->edges, nr);
+	s->cache = (struct lbr_prune_cache){
+		.query = query, .seq = seq, .edges = s->edges, .nr_edges = nr,
+	};
 }
 
 void lbr_search__exit(struct lbr_search *s)

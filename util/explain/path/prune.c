@@ -14,14 +14,6 @@
 
 static const struct lbr_endings any_ending = { ~0ULL, true, true };
 
-void lbr_prune_cache__init(struct lbr_prune_cache *cache, const struct lbr_query *query,
-			   const struct lbr_sequence *seq, const struct lbr_edge *edges, u32 nr)
-{
-	*cache = (struct lbr_prune_cache){
-		.query = query, .seq = seq, .edges = edges, .nr_edges = nr,
-	};
-}
-
 void lbr_prune_cache__exit(struct lbr_prune_cache *cache)
 {
 	while (cache->all) {
@@ -63,9 +55,7 @@ static const bool *straight_way(struct lbr_cfg *cfg)
 static bool is_named(const struct lbr_prune_cache *cache, const struct lbr_cfg *cfg)
 {
 	for (u32 i = 0; i < cache->nr_edges; i++) {
-		u64 from = cache->edges[i].from;
-
-		if (lbr_func__has(cfg->func, from) || (cfg->cold && lbr_func__has(cfg->cold, from)))
+		if (lbr_cfg__part(cfg, cache->edges[i].from))
 			return true;
 	}
 	return false;
@@ -155,10 +145,9 @@ static struct lbr_endings endings_of(struct lbr_prune_cache *cache, struct lbr_r
 	if (nesting == MAX_NESTING)
 		return any_ending;
 	reach->endings[budget] = any_ending;
-	cache->work += CALL_WORK * cfg->nr_last_calls;
+	cache->work += CALL_WORK * cfg->last_calls.nr;
 
-	for (u32 i = 0; i < cfg->nr_last_calls; i++) {
-		struct lbr_last_call *call = &cfg->last_calls[i];
+	lbr_array__for_each(&cfg->last_calls, call) {
 		int left = max(budget - !call->is_tail, 0);
 		struct lbr_endings theirs = any_ending;
 		struct lbr_reach *below;

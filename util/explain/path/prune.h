@@ -48,8 +48,6 @@ struct lbr_prune_cache {
 	size_t			work;
 };
 
-void lbr_prune_cache__init(struct lbr_prune_cache *cache, const struct lbr_query *query,
-			   const struct lbr_sequence *seq, const struct lbr_edge *edges, u32 nr);
 void lbr_prune_cache__exit(struct lbr_prune_cache *cache);
 struct lbr_reach *lbr_prune_cache__reach_of(struct lbr_prune_cache *cache, struct lbr_cfg *cfg);
 enum lbr_end lbr_prune_cache__ends_with(struct lbr_prune_cache *cache, struct lbr_reach *reach,

@@ -16,16 +16,11 @@
 /* What must have come before the record is followed only this far. A gap stands for the rest. */
 #define MAX_OLDER	256
 
-/* A node with several links, and the one that this walk takes. */
-struct fork {
-	u32 link;
-};
-
 struct walk {
 	struct lbr_search *s;
 	enum lbr_cut cut;
 	struct lbr_path path;
-	LBR_ARRAY(struct fork) forks;
+	LBR_ARRAY(u32) forks;		/* the link taken at each node that has several */
 	size_t next_fork;
 	int nesting;
 	bool guessed;
@@ -96,9 +91,9 @@ static const struct lbr_link *pick_link(struct walk *w, const struct lbr_node *n
 
 	if (links[node->links].next == LBR_NO_NODE)
 		return &links[node->links];
-	if (w->next_fork == w->forks.nr && lbr_array__push(&w->forks, (struct fork){ node->links }))
+	if (w->next_fork == w->forks.nr && lbr_array__push(&w->forks, node->links))
 		return NULL;
-	return &links[w->forks.at[w->next_fork++].link];
+	return &links[w->forks.at[w->next_fork++]];
 }
 
 static void describe(const struct lbr_search *s, const struct lbr_node *node,
@@ -185,10 +180,10 @@ static int walk_frame(struct walk *w, u32 id, int depth)
 static bool next_choice(struct walk *w)
 {
 	for (; w->forks.nr; w->forks.nr--) {
-		struct fork *last = &w->forks.at[w->forks.nr - 1];
+		u32 *last = &w->forks.at[w->forks.nr - 1];
 
-		last->link = w->s->links.at[last->link].next;
-		if (last->link != LBR_NO_NODE)
+		*last = w->s->links.at[*last].next;
+		if (*last != LBR_NO_NODE)
 			return true;
 	}
 	return false;
