@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include "lbrsnap/util/code/jump_tables.h"
+#include "lbrsnap/util/code/patterns.h"
 #include "assemble.h"
 #include "unit.h"
 
@@ -28,6 +29,7 @@ FUNCTION(switches,
 	"second_switch:	jmp *%rax\n"
 	"two:		ret\n"
 	"three:		jmp *0x2000(, %rax, 8)");
+FUNCTION(inverts, "cmp $1, %edi; not %eax; jne 1f; 1: ret");
 LABEL(one);
 LABEL(second_switch);
 LABEL(two);
@@ -101,6 +103,14 @@ static void test_jump_tables(struct lbr_text *text)
 	expect(!INSN(second_switch)->is_unread_table && INSN(three)->is_unread_table);
 }
 
+/* "not" leaves the flags alone, so a compiler may schedule it between a compare and its jump. */
+static void test_compare_before_not(struct lbr_text *text)
+{
+	struct lbr_cfg *cfg = lbr_cfg__get(text, add_code(text, inverts, "inverts"));
+
+	expect(cfg && lbr_cfg__compare(cfg, 2) == 0);
+}
+
 void lbr_unit__cfg(void)
 {
 	struct lbr_text text = {};
@@ -121,6 +131,7 @@ void lbr_unit__cfg(void)
 	if (expect(cfg && cfg->cold))
 		test_flows(cfg);
 	test_jump_tables(&text);
+	test_compare_before_not(&text);
 
 	/* Newer text replaces what it overlaps. */
 	add_function(&text, "newer", AT(direct), AT(indirect), false);
