@@ -11,7 +11,7 @@
 #include "lbrsnap/util/array.h"
 #include "cfg.h"
 
-struct decoder {
+struct cfg_builder {
 	const struct lbr_text *text;
 	struct lbr_cfg *cfg;
 	LBR_ARRAY(struct lbr_insn) insns;
@@ -47,12 +47,12 @@ int lbr_func__visit_targets(const struct lbr_func *func, int (*fn)(u64 target, v
 	return err;
 }
 
-static int decode_part(struct decoder *d, const struct lbr_func *func)
+static int decode_part(struct cfg_builder *b, const struct lbr_func *func)
 {
 	int len = 0;
 
 	for (u32 offset = 0; offset < func->size; offset += len) {
-		struct lbr_insn *insn = lbr_array__add(&d->insns);
+		struct lbr_insn *insn = lbr_array__add(&b->insns);
 
 		if (!insn)
 			return -ENOMEM;
@@ -63,17 +63,17 @@ static int decode_part(struct decoder *d, const struct lbr_func *func)
 	return 0;
 }
 
-static struct lbr_func *find_cold_part(struct decoder *d)
+static struct lbr_func *find_cold_part(struct cfg_builder *b)
 {
-	const struct lbr_func *func = d->cfg->func;
+	const struct lbr_func *func = b->cfg->func;
 	size_t len = strlen(func->name);
 
-	lbr_array__for_each(&d->insns, insn) {
+	lbr_array__for_each(&b->insns, insn) {
 		struct lbr_func *part;
 
 		if (!insn->target || lbr_func__has(func, insn->target))
 			continue;
-		part = lbr_text__find(d->text, insn->target);
+		part = lbr_text__find(b->text, insn->target);
 		if (part && part->bytes && !strncmp(part->name, func->name, len) &&
 		    !strncmp(part->name + len, ".cold", 5))
 			return part;
@@ -82,7 +82,7 @@ static struct lbr_func *find_cold_part(struct decoder *d)
 }
 
 /* Turn a jump or a call that leaves the function into what it amounts to. */
-static void see_through(const struct lbr_text *text, struct lbr_insn *insn)
+static void resolve_external(const struct lbr_text *text, struct lbr_insn *insn)
 {
 	enum lbr_role role = lbr_text__role(text, insn->target);
 	bool call = insn->flow == LBR_FLOW_CALL;
@@ -97,51 +97,51 @@ static void see_through(const struct lbr_text *text, struct lbr_insn *insn)
 		insn->target = 0;
 }
 
-static int link_jumps(struct decoder *d)
+static int link_jumps(struct cfg_builder *b)
 {
-	struct lbr_cfg *cfg = d->cfg;
+	struct lbr_cfg *cfg = b->cfg;
 
 	for (u32 i = 0; i < cfg->nr_real; i++) {
-		struct lbr_insn *insn = &d->insns.at[i], away = *insn;
+		struct lbr_insn *insn = &b->insns.at[i], stub = *insn;
 		u32 to;
 
-		cfg->insns = d->insns.at;
+		cfg->insns = b->insns.at;
 		insn->is_unread_table = insn->flow == LBR_FLOW_TABLE;
 		if (!insn->target)
 			continue;
 		to = lbr_cfg__index(cfg, insn->target);
 		if (insn->flow == LBR_FLOW_CALL ||
 		    (insn->flow == LBR_FLOW_JMP && to == LBR_NO_INSN)) {
-			see_through(d->text, insn);
+			resolve_external(b->text, insn);
 			continue;
 		}
 		if (to == LBR_NO_INSN) {
-			away.len = 0;
-			away.follows = false;
-			away.first_jumper = LBR_NO_INSN;
-			see_through(d->text, &away);
-			to = d->insns.nr;
-			if (lbr_array__push(&d->insns, away))
+			stub.len = 0;
+			stub.follows = false;
+			stub.first_jumper = LBR_NO_INSN;
+			resolve_external(b->text, &stub);
+			to = b->insns.nr;
+			if (lbr_array__push(&b->insns, stub))
 				return -ENOMEM;
 		}
-		d->insns.at[i].jump = to;
-		d->insns.at[i].next_jumper = d->insns.at[to].first_jumper;
-		d->insns.at[to].first_jumper = i;
+		b->insns.at[i].jump = to;
+		b->insns.at[i].next_jumper = b->insns.at[to].first_jumper;
+		b->insns.at[to].first_jumper = i;
 	}
 	return 0;
 }
 
 /* A tracer comes back to the next instruction, so even a jump to one counts as a call. */
-static void mark_hook(struct decoder *d)
+static void mark_hook(struct cfg_builder *b)
 {
-	const struct lbr_func *func = d->cfg->func;
+	const struct lbr_func *func = b->cfg->func;
 	int offset = lbr_x86__ftrace_site(func->bytes, func->size);
 	struct lbr_insn *insn;
 
 	if (offset < 0)
 		return;
-	insn = &d->insns.at[offset ? 1 : 0];
-	if (insn->target && lbr_text__role(d->text, insn->target) != LBR_ROLE_BPF)
+	insn = &b->insns.at[offset ? 1 : 0];
+	if (insn->target && lbr_text__role(b->text, insn->target) != LBR_ROLE_BPF)
 		return;
 	insn->hook = true;
 	if (insn->target)
@@ -232,10 +232,10 @@ static int mark_reachable(struct lbr_cfg *cfg)
 }
 
 /* Mark @idx and what falls through to it, and push the jumps that lead there unwatched. */
-static void mark_last_from(struct lbr_cfg *cfg, u32 idx, u32 *stack, u32 *depth)
+static void mark_near_exit_from(struct lbr_cfg *cfg, u32 idx, u32 *stack, u32 *depth)
 {
-	for (struct lbr_insn *insn = &cfg->insns[idx]; !insn->last; insn--) {
-		insn->last = true;
+	for (struct lbr_insn *insn = &cfg->insns[idx]; !insn->near_exit; insn--) {
+		insn->near_exit = true;
 		for (u32 i = insn->first_jumper; i != LBR_NO_INSN; i = cfg->insns[i].next_jumper) {
 			if (cfg->insns[i].flow != LBR_FLOW_JCC || cfg->insns[i].unprobed)
 				stack[(*depth)++] = i;
@@ -245,7 +245,7 @@ static void mark_last_from(struct lbr_cfg *cfg, u32 idx, u32 *stack, u32 *depth)
 	}
 }
 
-static int mark_last(struct lbr_cfg *cfg)
+static int mark_near_exit(struct lbr_cfg *cfg)
 {
 	u32 *stack = calloc(cfg->nr, sizeof(*stack)), depth = 0;
 
@@ -255,9 +255,9 @@ static int mark_last(struct lbr_cfg *cfg)
 		u8 flow = cfg->insns[i].flow;
 
 		if (flow == LBR_FLOW_RET || flow == LBR_FLOW_TAIL || flow == LBR_FLOW_TABLE)
-			mark_last_from(cfg, i, stack, &depth);
+			mark_near_exit_from(cfg, i, stack, &depth);
 		while (depth)
-			mark_last_from(cfg, stack[--depth], stack, &depth);
+			mark_near_exit_from(cfg, stack[--depth], stack, &depth);
 	}
 	free(stack);
 	return 0;
@@ -276,7 +276,7 @@ static int list_exits_and_last_calls(struct lbr_cfg *cfg)
 
 		if (insn->flow == LBR_FLOW_RET || call.is_tail)
 			err = lbr_array__push(&exits, i);
-		if (insn->last && !insn->hook && (insn->flow == LBR_FLOW_CALL || call.is_tail))
+		if (insn->near_exit && !insn->hook && (insn->flow == LBR_FLOW_CALL || call.is_tail))
 			err = err ?: lbr_array__push(&cfg->last_calls, call);
 	}
 	cfg->exits = exits.at;
@@ -284,49 +284,49 @@ static int list_exits_and_last_calls(struct lbr_cfg *cfg)
 	return err;
 }
 
-static int decode(struct decoder *d)
+static int decode(struct cfg_builder *b)
 {
-	struct lbr_cfg *cfg = d->cfg;
-	int err = decode_part(d, cfg->func);
+	struct lbr_cfg *cfg = b->cfg;
+	int err = decode_part(b, cfg->func);
 
 	if (!err)
-		mark_hook(d);
-	cfg->nr_hot = d->insns.nr;
-	cfg->cold = find_cold_part(d);
+		mark_hook(b);
+	cfg->nr_hot = b->insns.nr;
+	cfg->cold = find_cold_part(b);
 	if (!err && cfg->cold)
-		err = decode_part(d, cfg->cold);
-	cfg->nr_real = d->insns.nr;
+		err = decode_part(b, cfg->cold);
+	cfg->nr_real = b->insns.nr;
 	if (!err)
-		err = link_jumps(d);
-	cfg->insns = d->insns.at;
-	cfg->nr = d->insns.nr;
+		err = link_jumps(b);
+	cfg->insns = b->insns.at;
+	cfg->nr = b->insns.nr;
 	if (err)
 		return err;
-	return mark_insns(cfg) ?: mark_reachable(cfg) ?: mark_last(cfg) ?:
+	return mark_insns(cfg) ?: mark_reachable(cfg) ?: mark_near_exit(cfg) ?:
 	       list_exits_and_last_calls(cfg);
 }
 
 /* The decoded form of @func, which keeps it; NULL if there are no bytes. */
 struct lbr_cfg *lbr_cfg__get(const struct lbr_text *text, struct lbr_func *func)
 {
-	struct decoder d = { .text = text };
+	struct cfg_builder b = { .text = text };
 
 	if (!func || !func->bytes || !func->size)
 		return NULL;
 	if (func->cfg)
 		return func->cfg;
-	d.cfg = zalloc(sizeof(*d.cfg));
-	if (!d.cfg)
+	b.cfg = zalloc(sizeof(*b.cfg));
+	if (!b.cfg)
 		return NULL;
-	d.cfg->func = func;
-	if (decode(&d)) {
-		lbr_cfg__free(d.cfg);
+	b.cfg->func = func;
+	if (decode(&b)) {
+		lbr_cfg__free(b.cfg);
 		return NULL;
 	}
-	if (d.cfg->cold)
-		d.cfg->cold->parent = func;
-	func->cfg = d.cfg;
-	return d.cfg;
+	if (b.cfg->cold)
+		b.cfg->cold->parent = func;
+	func->cfg = b.cfg;
+	return b.cfg;
 }
 
 /* The symbol that holds @addr: the function itself, its .cold part, or NULL. */

@@ -27,7 +27,7 @@ struct lbr_insn {
 	u8	flow;
 	bool	follows:1;	/* the instruction before may fall through to it */
 	bool	reachable:1;	/* from the entry, in the text as it is now patched */
-	bool	last:1;		/* the function can end after it, with no watched jump between */
+	bool	near_exit:1;	/* the function can end after it, with no watched jump between */
 	bool	hook:1;		/* the ftrace site */
 	bool	unprobed:1;	/* a conditional that no probe watches */
 	bool	warns:1;	/* the trap of a WARN(), after which the kernel goes on */
@@ -79,7 +79,7 @@ struct lbr_cfg {
 	u32		nr_exits;
 	LBR_ARRAY(struct lbr_case_edge) cases;
 	bool		has_unread_table;
-	bool		*straight;	/* by instruction, for the path search; or NULL */
+	bool		*base_reach;	/* by instruction, for the path search; or NULL */
 	struct lbr_reach *reach;	/* of the path search that is under way, or NULL */
 	struct lbr_error_sites *error_sites;	/* those that have been asked for */
 	u16		*live;		/* by instruction, for liveness.c; or NULL */

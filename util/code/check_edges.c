@@ -20,39 +20,41 @@
 #include "check_edges.h"
 #include "rules.h"
 
-#define WANTED		(LBR_GIVES_GOAL | LBR_GIVES_PERHAPS)
-#define SUCCEEDS	(LBR_GIVES_OTHER | LBR_GIVES_UNKNOWN)
+#define MAY_BE_GOAL		(LBR_GIVES_GOAL | LBR_GIVES_PERHAPS)
+#define MAY_SUCCEED	(LBR_GIVES_OTHER | LBR_GIVES_UNKNOWN)
 
 /* What is worked out for each node. */
-struct node {
+struct node_info {
 	u32	distance;
 	bool	is_marked;
-	bool	is_settled;	/* a check before it has loaded the goal's value */
+	bool	is_after_loader;	/* a check before it has loaded the goal's value */
 	bool	is_clean_up;
 };
 
-struct decider {
+struct check_finder {
 	struct lbr_cfg			*cfg;
 	const struct lbr_outcome_query	*query;
 	struct lbr_outcome_graph	graph;
-	struct lbr_check_edges		*edges;
-	struct node			*nodes;
-	bool				*is_weighed;	/* by instruction and side */
+	struct lbr_check_edges		*checks;
+	struct node_info		*info;
+	bool				*is_classified;	/* by instruction and side */
 	int				err;
 };
 
-static struct lbr_choice *choice_of(const struct decider *d, const struct lbr_side *side)
+static struct lbr_outcome_node *node_before(const struct check_finder *f,
+					    const struct lbr_outcome_edge *edge)
 {
-	return &d->graph.choices.at[side->from];
+	return &f->graph.nodes.at[edge->from];
 }
 
-#define for_each_side(d, choice, side)							\
-	for (const struct lbr_side *side = (d)->graph.sides.at + (choice)->first_side;	\
-	     side < (d)->graph.sides.at + (choice)->first_side + (choice)->nr_sides; side++)
+#define for_each_edge(f, node, edge)								\
+	for (const struct lbr_outcome_edge *edge = (f)->graph.edges.at + (node)->first_edge;	\
+	     edge < (f)->graph.edges.at + (node)->first_edge + (node)->nr_edges; edge++)
 
-static bool fires(const struct decider *d, enum lbr_rule rule, const struct lbr_side *side)
+static bool fires(const struct check_finder *f, enum lbr_rule rule,
+		  const struct lbr_outcome_edge *edge)
 {
-	return lbr_rule__fires(rule, d->cfg, choice_of(d, side)->idx);
+	return lbr_rule__fires(rule, f->cfg, node_before(f, edge)->idx);
 }
 
 static u32 merge_loaders(u32 a, u32 b)
@@ -61,58 +63,58 @@ static u32 merge_loaders(u32 a, u32 b)
 }
 
 /* Clean-up is held to the sides on which the error stays. What follows an end is apart too. */
-static bool is_left_out(const struct decider *d, const struct lbr_side *side)
+static bool is_ignored(const struct check_finder *f, const struct lbr_outcome_edge *edge)
 {
-	return side->is_resumed || (d->nodes[side->from].is_clean_up && !side->keeps_goal);
+	return edge->is_resumed || (f->info[edge->from].is_clean_up && !edge->keeps_goal);
 }
 
 /* Give each side and node the outcomes of all that can follow it. */
-static void spread_outcomes(struct decider *d)
+static void propagate_outcomes(struct check_finder *f)
 {
-	lbr_array__for_each(&d->graph.choices, choice)
-		choice->outcomes = choice->loader = 0;
+	lbr_array__for_each(&f->graph.nodes, node)
+		node->outcomes = node->loader = 0;
 	for (bool changed = true; changed;) {
 		changed = false;
-		for (size_t i = d->graph.sides.nr; i--;) {
-			struct lbr_side *side = &d->graph.sides.at[i];
-			struct lbr_choice *from = choice_of(d, side);
+		for (size_t i = f->graph.edges.nr; i--;) {
+			struct lbr_outcome_edge *edge = &f->graph.edges.at[i];
+			struct lbr_outcome_node *from = node_before(f, edge);
 			u32 loader;
 
-			if (side->to != LBR_NO_INSN) {
-				const struct lbr_choice *to = &d->graph.choices.at[side->to];
+			if (edge->to != LBR_NO_INSN) {
+				const struct lbr_outcome_node *to = &f->graph.nodes.at[edge->to];
 
-				side->outcomes = to->outcomes;
-				side->loader = to->loader;
-				side->keeps_goal = to->keeps_goal && !side->loads_goal;
-				side->meets_watch |= to->meets_watch;
+				edge->outcomes = to->outcomes;
+				edge->loader = to->loader;
+				edge->keeps_goal = to->keeps_goal && !edge->loads_goal;
+				edge->meets_watch |= to->meets_watch;
 			}
 			/* These two say what is reachable, whatever is assumed of clean-up. */
-			changed |= side->keeps_goal > from->keeps_goal ||
-				   side->meets_watch > from->meets_watch;
-			from->keeps_goal |= side->keeps_goal;
-			from->meets_watch |= side->meets_watch;
-			if (is_left_out(d, side))
+			changed |= edge->keeps_goal > from->keeps_goal ||
+				   edge->meets_watch > from->meets_watch;
+			from->keeps_goal |= edge->keeps_goal;
+			from->meets_watch |= edge->meets_watch;
+			if (is_ignored(f, edge))
 				continue;
-			loader = merge_loaders(from->loader, side->loader);
-			changed |= (side->outcomes & ~from->outcomes) || loader != from->loader;
-			from->outcomes |= side->outcomes;
+			loader = merge_loaders(from->loader, edge->loader);
+			changed |= (edge->outcomes & ~from->outcomes) || loader != from->loader;
+			from->outcomes |= edge->outcomes;
 			from->loader = loader;
 		}
 	}
 }
 
-static void measure_distances(struct decider *d)
+static void measure_distances(struct check_finder *f)
 {
-	for (size_t i = 1; i < d->graph.choices.nr; i++)
-		d->nodes[i].distance = d->graph.choices.nr;
+	for (size_t i = 1; i < f->graph.nodes.nr; i++)
+		f->info[i].distance = f->graph.nodes.nr;
 	for (bool changed = true; changed;) {
 		changed = false;
-		lbr_array__for_each(&d->graph.sides, side) {
+		lbr_array__for_each(&f->graph.edges, edge) {
 			u32 distance =
-				d->nodes[side->from].distance + (choice_of(d, side)->nr_sides > 1);
+				f->info[edge->from].distance + (node_before(f, edge)->nr_edges > 1);
 
-			if (side->to != LBR_NO_INSN && distance < d->nodes[side->to].distance) {
-				d->nodes[side->to].distance = distance;
+			if (edge->to != LBR_NO_INSN && distance < f->info[edge->to].distance) {
+				f->info[edge->to].distance = distance;
 				changed = true;
 			}
 		}
@@ -123,91 +125,92 @@ static void measure_distances(struct decider *d)
  * A conditional is clean-up if it is reached with the error in hand, and is also reached with no
  * error in that place. Below "err = -EINVAL;" every way has one there.
  */
-static int find_clean_up(struct decider *d)
+static int find_clean_up(struct check_finder *f)
 {
-	u32 *always = malloc(d->cfg->nr * sizeof(*always));
+	u32 *always = malloc(f->cfg->nr * sizeof(*always));
 	bool any = false;
 
 	if (!always)
 		return -ENOMEM;
-	memset(always, 0xff, d->cfg->nr * sizeof(*always));
-	lbr_array__for_each(&d->graph.choices, choice)
-		always[choice->idx] &= choice->holds_errno;
-	lbr_array__for_each(&d->graph.sides, side) {
-		const struct lbr_choice *choice = choice_of(d, side);
+	memset(always, 0xff, f->cfg->nr * sizeof(*always));
+	lbr_array__for_each(&f->graph.nodes, node)
+		always[node->idx] &= node->holds_errno;
+	lbr_array__for_each(&f->graph.edges, edge) {
+		const struct lbr_outcome_node *node = node_before(f, edge);
 
-		if (side->keeps_goal && choice->carried && choice->nr_sides > 1 &&
-		    !(choice->holds_goal & always[choice->idx]) &&
-		    (choice->outcomes & ~LBR_GIVES_GOAL) &&
-		    fires(d, LBR_RULE_SHARED_CLEAN_UP, side))
-			any = d->nodes[side->from].is_clean_up = true;
+		if (edge->keeps_goal && node->goal_loader && node->nr_edges > 1 &&
+		    !(node->holds_goal & always[node->idx]) &&
+		    (node->outcomes & ~LBR_GIVES_GOAL) &&
+		    fires(f, LBR_RULE_SHARED_CLEAN_UP, edge))
+			any = f->info[edge->from].is_clean_up = true;
 	}
 	free(always);
 	if (any)
-		spread_outcomes(d);
+		propagate_outcomes(f);
 	return 0;
 }
 
-static u64 other_outcomes(const struct decider *d, const struct lbr_side *side)
+static u64 other_outcomes(const struct check_finder *f, const struct lbr_outcome_edge *edge)
 {
 	u64 outcomes = 0;
 
-	for_each_side(d, choice_of(d, side), other)
-		outcomes |= other == side || is_left_out(d, other) ? 0 : other->outcomes;
+	for_each_edge(f, node_before(f, edge), other)
+		outcomes |= other == edge || is_ignored(f, other) ? 0 : other->outcomes;
 	return outcomes;
 }
 
-static bool dooms(const struct decider *d, const struct lbr_side *side)
+static bool makes_failure_certain(const struct check_finder *f, const struct lbr_outcome_edge *edge)
 {
-	return !(side->outcomes & SUCCEEDS) && (choice_of(d, side)->outcomes & SUCCEEDS);
+	return !(edge->outcomes & MAY_SUCCEED) && (node_before(f, edge)->outcomes & MAY_SUCCEED);
 }
 
-static bool is_at_loader(const struct decider *d, const struct lbr_side *side)
+static bool is_at_loader(const struct check_finder *f, const struct lbr_outcome_edge *edge)
 {
-	return (side->loads_goal || choice_of(d, side)->follows_load) &&
-	       (side->outcomes & LBR_GIVES_GOAL);
+	return (edge->loads_goal || node_before(f, edge)->follows_load) &&
+	       (edge->outcomes & LBR_GIVES_GOAL);
 }
 
-static bool is_marked(const struct decider *d, u32 node)
+static bool is_marked(const struct check_finder *f, u32 node)
 {
-	return node != LBR_NO_INSN && d->nodes[node].is_marked;
+	return node != LBR_NO_INSN && f->info[node].is_marked;
 }
 
 /* Mark every node that a marked one leads to, or else every one that leads to a marked one. */
-static void spread_marks(struct decider *d, bool forwards)
+static void propagate_marks(struct check_finder *f, bool forwards)
 {
-	size_t nr = d->graph.sides.nr;
+	size_t nr = f->graph.edges.nr;
 
 	for (bool changed = true; changed;) {
 		changed = false;
 		for (size_t i = 0; i < nr; i++) {
-			const struct lbr_side *side = &d->graph.sides.at[forwards ? i : nr - 1 - i];
-			u32 from = forwards ? side->from : side->to;
-			u32 to = forwards ? side->to : side->from;
+			const struct lbr_outcome_edge *edge =
+				&f->graph.edges.at[forwards ? i : nr - 1 - i];
+			u32 from = forwards ? edge->from : edge->to;
+			u32 to = forwards ? edge->to : edge->from;
 
-			if (is_marked(d, from) && to != LBR_NO_INSN && !is_marked(d, to))
-				changed = d->nodes[to].is_marked = true;
+			if (is_marked(f, from) && to != LBR_NO_INSN && !is_marked(f, to))
+				changed = f->info[to].is_marked = true;
 		}
 	}
 }
 
-static void add_check(struct decider *d, const struct lbr_side *side, bool is_rival)
+static void add_check(struct check_finder *f, const struct lbr_outcome_edge *edge, bool is_rival)
 {
-	const struct lbr_choice *choice = choice_of(d, side);
+	const struct lbr_outcome_node *node = node_before(f, edge);
 	const struct lbr_check_edge check = {
-		.idx = choice->idx, .distance = d->nodes[side->from].distance, .taken = side->taken,
-		.compare = choice->compare, .loader = side->loader, .is_rival = is_rival,
-		.is_sure = side->outcomes & LBR_GIVES_GOAL,
-		.is_direct = side->outcomes == LBR_GIVES_GOAL,
-		.is_at_loader = is_at_loader(d, side),
-		.is_rare = choice->compare != LBR_NO_INSN &&
-			   lbr_op__tests_error_pointer(lbr_cfg__op(d->cfg, choice->compare)),
-		.tests_result = choice->tests_result, .tests_argument = choice->tests_argument,
+		.idx = node->idx, .distance = f->info[edge->from].distance, .taken = edge->taken,
+		.compare = node->compare, .loader = edge->loader, .is_rival = is_rival,
+		.is_sure = edge->outcomes & LBR_GIVES_GOAL,
+		.is_direct = edge->outcomes == LBR_GIVES_GOAL,
+		.is_at_loader = is_at_loader(f, edge),
+		.is_rare = node->compare != LBR_NO_INSN &&
+			   lbr_op__tests_error_pointer(lbr_cfg__op(f->cfg, node->compare)),
+		.tests_result = node->tests_result, .tests_argument = node->tests_argument,
 	};
 
-	if (d->query->watch != LBR_NO_INSN && !side->meets_watch)
+	if (f->query->watch != LBR_NO_INSN && !edge->meets_watch)
 		return;
-	lbr_array__for_each(&d->edges->all, known) {
+	lbr_array__for_each(&f->checks->all, known) {
 		if (known->idx != check.idx || known->taken != check.taken)
 			continue;
 		known->distance = min(known->distance, check.distance);
@@ -217,21 +220,21 @@ static void add_check(struct decider *d, const struct lbr_side *side, bool is_ri
 		known->tests_result |= check.tests_result;
 		return;
 	}
-	if (lbr_array__push(&d->edges->all, check))
-		d->err = -ENOMEM;
+	if (lbr_array__push(&f->checks->all, check))
+		f->err = -ENOMEM;
 }
 
 /* The failures of calls that are doomed without ever meeting the conditional at @idx. */
-static u64 failures_apart_from(struct decider *d, u32 idx)
+static u64 failures_without(struct check_finder *f, u32 idx)
 {
 	u64 outcomes = 0;
 
-	for (size_t i = 0; i < d->graph.choices.nr; i++)
-		d->nodes[i].is_marked = i && d->graph.choices.at[i].idx == idx;
-	spread_marks(d, false);
-	lbr_array__for_each(&d->graph.sides, side) {
-		if (dooms(d, side) && !is_marked(d, side->to))
-			outcomes |= side->outcomes;
+	for (size_t i = 0; i < f->graph.nodes.nr; i++)
+		f->info[i].is_marked = i && f->graph.nodes.at[i].idx == idx;
+	propagate_marks(f, false);
+	lbr_array__for_each(&f->graph.edges, edge) {
+		if (makes_failure_certain(f, edge) && !is_marked(f, edge->to))
+			outcomes |= edge->outcomes;
 	}
 	return outcomes;
 }
@@ -241,21 +244,21 @@ static u64 failures_apart_from(struct decider *d, u32 idx)
  * If that is this side's, the picker is the check. If it is the other side's, the picker is only
  * a test that was passed. Otherwise it is a rival.
  */
-static void weigh_picker(struct decider *d, const struct lbr_side *side)
+static void classify_picker(struct check_finder *f, const struct lbr_outcome_edge *edge)
 {
-	u32 idx = choice_of(d, side)->idx;
-	u64 others = other_outcomes(d, side), elsewhere;
-	bool *is_weighed = &d->is_weighed[2 * idx + (side->taken > 0)];
+	u32 idx = node_before(f, edge)->idx;
+	u64 others = other_outcomes(f, edge), elsewhere;
+	bool *is_classified = &f->is_classified[2 * idx + (edge->taken > 0)];
 
-	if (!(side->outcomes & LBR_GIVES_GOAL) || !others || (others & WANTED) || *is_weighed ||
-	    !fires(d, LBR_RULE_PICKER, side))
+	if (!(edge->outcomes & LBR_GIVES_GOAL) || !others || (others & MAY_BE_GOAL) ||
+	    *is_classified || !fires(f, LBR_RULE_PICKER, edge))
 		return;
-	*is_weighed = true;
-	elsewhere = failures_apart_from(d, idx);
-	if (side->outcomes == LBR_GIVES_GOAL && (elsewhere & LBR_GIVES_GOAL))
-		add_check(d, side, false);
+	*is_classified = true;
+	elsewhere = failures_without(f, idx);
+	if (edge->outcomes == LBR_GIVES_GOAL && (elsewhere & LBR_GIVES_GOAL))
+		add_check(f, edge, false);
 	else if (others & ~elsewhere & LBR_FAILURE_BITS)
-		add_check(d, side, true);
+		add_check(f, edge, true);
 }
 
 /* Of checks that are otherwise alike, the last is the one that ordinary calls come to. */
@@ -269,42 +272,43 @@ static int compare_checks(const void *left, const void *right)
 	       lbr_compare(b->distance, a->distance) ?: lbr_compare(a->idx, b->idx);
 }
 
-static void find_checks(struct decider *d)
+static void find_checks(struct check_finder *f)
 {
 	/* After a check that loads the value itself, a picker can only override that. */
-	lbr_array__for_each(&d->graph.sides, side) {
-		if (side->to != LBR_NO_INSN && dooms(d, side) && is_at_loader(d, side))
-			d->nodes[side->to].is_marked = true;
+	lbr_array__for_each(&f->graph.edges, edge) {
+		if (edge->to != LBR_NO_INSN && makes_failure_certain(f, edge) &&
+		    is_at_loader(f, edge))
+			f->info[edge->to].is_marked = true;
 	}
-	spread_marks(d, true);
-	for (size_t i = 0; i < d->graph.choices.nr; i++)
-		d->nodes[i].is_settled = d->nodes[i].is_marked;
-	lbr_array__for_each(&d->graph.sides, side) {
-		const struct node *from = &d->nodes[side->from];
+	propagate_marks(f, true);
+	for (size_t i = 0; i < f->graph.nodes.nr; i++)
+		f->info[i].is_after_loader = f->info[i].is_marked;
+	lbr_array__for_each(&f->graph.edges, edge) {
+		const struct node_info *from = &f->info[edge->from];
 
-		if (!side->from || !(side->outcomes & WANTED) || is_left_out(d, side))
+		if (!edge->from || !(edge->outcomes & MAY_BE_GOAL) || is_ignored(f, edge))
 			continue;
-		if (dooms(d, side))
-			add_check(d, side, false);
-		else if (!(choice_of(d, side)->outcomes & SUCCEEDS) && !from->is_settled)
-			weigh_picker(d, side);
+		if (makes_failure_certain(f, edge))
+			add_check(f, edge, false);
+		else if (!(node_before(f, edge)->outcomes & MAY_SUCCEED) && !from->is_after_loader)
+			classify_picker(f, edge);
 	}
-	d->edges->is_unchecked = !(d->graph.choices.at->outcomes & SUCCEEDS);
-	lbr_array__sort(&d->edges->all, compare_checks);
+	f->checks->is_unchecked = !(f->graph.nodes.at->outcomes & MAY_SUCCEED);
+	lbr_array__sort(&f->checks->all, compare_checks);
 }
 
-static int decide(struct decider *d)
+static int decide(struct check_finder *f)
 {
-	d->nodes = calloc(d->graph.choices.nr, sizeof(*d->nodes));
-	d->is_weighed = calloc(d->cfg->nr, 2 * sizeof(*d->is_weighed));
-	if (!d->nodes || !d->is_weighed)
+	f->info = calloc(f->graph.nodes.nr, sizeof(*f->info));
+	f->is_classified = calloc(f->cfg->nr, 2 * sizeof(*f->is_classified));
+	if (!f->info || !f->is_classified)
 		return -ENOMEM;
-	spread_outcomes(d);
-	measure_distances(d);
-	if (!d->query->end_at && find_clean_up(d))
+	propagate_outcomes(f);
+	measure_distances(f);
+	if (!f->query->end_at && find_clean_up(f))
 		return -ENOMEM;
-	find_checks(d);
-	return d->err;
+	find_checks(f);
+	return f->err;
 }
 
 /*
@@ -314,16 +318,16 @@ static int decide(struct decider *d)
 int lbr_check_edges__find(struct lbr_check_edges *edges, struct lbr_cfg *cfg,
 			  const struct lbr_outcome_query *query)
 {
-	struct decider d = { .cfg = cfg, .query = query, .edges = edges };
+	struct check_finder f = { .cfg = cfg, .query = query, .checks = edges };
 	int err = 0;
 
 	*edges = (struct lbr_check_edges){};
-	edges->outcomes = lbr_outcome_graph__init(&d.graph, cfg, query);
+	edges->outcomes = lbr_outcome_graph__init(&f.graph, cfg, query);
 	if (!(edges->outcomes & LBR_GIVES_UP))
-		err = decide(&d);
-	free(d.nodes);
-	free(d.is_weighed);
-	lbr_outcome_graph__exit(&d.graph);
+		err = decide(&f);
+	free(f.info);
+	free(f.is_classified);
+	lbr_outcome_graph__exit(&f.graph);
 	return err;
 }
 

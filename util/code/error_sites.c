@@ -59,8 +59,8 @@ static int note_site(struct lbr_error_sites *sites, struct lbr_cfg *cfg, u32 idx
 	return 0;
 }
 
-static int find_rest(struct lbr_error_sites *sites, struct lbr_cfg *cfg,
-		     const struct lbr_outcome_query *query)
+static int find_other_sites(struct lbr_error_sites *sites, struct lbr_cfg *cfg,
+			    const struct lbr_outcome_query *query)
 {
 	struct lbr_constprop prop;
 	struct lbr_emu state;
@@ -127,9 +127,9 @@ const struct lbr_error_sites *lbr_cfg__error_sites(const struct lbr_text *text, 
 	const struct lbr_outcome_query query = lbr_outcome_query__returns(text, value, size);
 	struct lbr_error_sites *sites = find_checks(text, cfg, value, size);
 
-	if (!sites || sites->has_rest)
+	if (!sites || sites->has_other_sites)
 		return sites;
 	sites->calls.nr = sites->faults.nr = 0;
-	sites->has_rest = !find_rest(sites, cfg, &query);
-	return sites->has_rest ? sites : NULL;
+	sites->has_other_sites = !find_other_sites(sites, cfg, &query);
+	return sites->has_other_sites ? sites : NULL;
 }

@@ -14,7 +14,7 @@ struct lbr_error_sites {
 	struct lbr_check_edges	checks;
 
 	/* The rest is only filled in by lbr_cfg__error_sites(). */
-	bool			has_rest;
+	bool			has_other_sites;
 	LBR_ARRAY(u32)		calls;		/* whose result can be returned */
 	LBR_ARRAY(u32)		faults;		/* accesses to user memory, for EFAULT */
 	/* False if the error may also come from memory, from an argument, or in some other way. */

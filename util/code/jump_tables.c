@@ -12,99 +12,99 @@
 /* A switch with more labels than this is rare, and all of a function's must fit in one note. */
 #define MAX_ENTRIES 1024
 
-struct table {
+struct jump_table {
 	u32	jump;		/* its offset in the function */
 	u64	addr;
 };
 
-struct finder {
+struct table_scan {
 	const struct lbr_func		*func;
 	const struct lbr_table_reader	*reader;
-	LBR_ARRAY(struct table)		tables;
+	LBR_ARRAY(struct jump_table)	tables;
 	LBR_ARRAY(struct lbr_special)	specials;
 };
 
-static int find_tables(struct finder *f)
+static int find_tables(struct table_scan *scan)
 {
-	const struct lbr_func *func = f->func;
+	const struct lbr_func *func = scan->func;
 	struct lbr_decoded insn = {};
 
 	for (u32 at = 0; at < func->size; at += insn.len) {
-		struct table table = { .jump = at };
+		struct jump_table table = { .jump = at };
 		int before_len = insn.len;
 
 		insn = lbr_x86__decode(func->bytes + at, func->size - at, func->start + at,
 				       before_len);
 		if (insn.flow == LBR_FLOW_TABLE)
 			table.addr = lbr_x86__jump_table(func->bytes + at, insn.len, before_len);
-		if (table.addr && lbr_array__push(&f->tables, table))
+		if (table.addr && lbr_array__push(&scan->tables, table))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static bool begins_table(const struct finder *f, u64 addr)
+static bool begins_table(const struct table_scan *scan, u64 addr)
 {
-	lbr_array__for_each(&f->tables, table) {
+	lbr_array__for_each(&scan->tables, table) {
 		if (table->addr == addr)
 			return true;
 	}
 	return false;
 }
 
-static int add_case(struct finder *f, size_t first, u32 jump, u64 target)
+static int add_case(struct table_scan *scan, size_t first, u32 jump, u64 target)
 {
 	const struct lbr_special special = { jump, LBR_SPECIAL_CASE, target };
 
-	for (size_t i = first; i < f->specials.nr; i++) {
-		if (f->specials.at[i].target == target)
+	for (size_t i = first; i < scan->specials.nr; i++) {
+		if (scan->specials.at[i].target == target)
 			return 0;
 	}
-	return lbr_array__push(&f->specials, special);
+	return lbr_array__push(&scan->specials, special);
 }
 
-static int read_table(struct finder *f, const struct table *table)
+static int read_table(struct table_scan *scan, const struct jump_table *table)
 {
-	const struct lbr_table_reader *reader = f->reader;
-	size_t first = f->specials.nr;
+	const struct lbr_table_reader *reader = scan->reader;
+	size_t first = scan->specials.nr;
 
 	for (int i = 0; i < MAX_ENTRIES; i++) {
 		u64 at = table->addr + i * sizeof(u64), target;
 
-		if (i && begins_table(f, at))
+		if (i && begins_table(scan, at))
 			return 0;
 		if (reader->read(reader->arg, at, &target))
 			break;
 		/* gcc points the labels that cannot be reached at the function's end. */
-		if (target == f->func->start + f->func->size)
+		if (target == scan->func->start + scan->func->size)
 			continue;
-		if (!reader->is_within(reader->arg, f->func, target))
+		if (!reader->is_within(reader->arg, scan->func, target))
 			return 0;
-		if (add_case(f, first, table->jump, target))
+		if (add_case(scan, first, table->jump, target))
 			return -ENOMEM;
 	}
 	/* Half a table would hide the other cases. */
-	f->specials.nr = first;
+	scan->specials.nr = first;
 	return 0;
 }
 
 /* Add a special for each distinct entry of each table that @func, which has its bytes, uses. */
 int lbr_func__add_cases(struct lbr_func *func, const struct lbr_table_reader *reader)
 {
-	struct finder f = { .func = func, .reader = reader };
-	int err = find_tables(&f);
+	struct table_scan scan = { .func = func, .reader = reader };
+	int err = find_tables(&scan);
 
-	for (u32 i = 0; !err && f.tables.nr && i < func->nr_specials; i++)
-		err = lbr_array__push(&f.specials, func->specials[i]);
-	for (size_t i = 0; !err && i < f.tables.nr; i++)
-		err = read_table(&f, &f.tables.at[i]);
-	if (!err && f.specials.nr) {
+	for (u32 i = 0; !err && scan.tables.nr && i < func->nr_specials; i++)
+		err = lbr_array__push(&scan.specials, func->specials[i]);
+	for (size_t i = 0; !err && i < scan.tables.nr; i++)
+		err = read_table(&scan, &scan.tables.at[i]);
+	if (!err && scan.specials.nr) {
 		free(func->specials);
-		func->specials = f.specials.at;
-		func->nr_specials = f.specials.nr;
+		func->specials = scan.specials.at;
+		func->nr_specials = scan.specials.nr;
 	} else {
-		lbr_array__free(&f.specials);
+		lbr_array__free(&scan.specials);
 	}
-	lbr_array__free(&f.tables);
+	lbr_array__free(&scan.tables);
 	return err;
 }

@@ -28,7 +28,7 @@
 
 /* For a query, about 10 ms and 2 MB. Past either, the answer is LBR_GIVES_UP. */
 #define MAX_STEPS	200000
-#define MAX_PENDING	2048
+#define MAX_WORKLIST	2048
 /* A loop's counter makes endless nodes. Past this many at one place, only the value is kept. */
 #define MAX_VARIANTS	4
 /* A graph may take this many times as much of each. */
@@ -37,21 +37,21 @@
 #define MAX_LOOKAHEAD	6
 
 /* The origin of what may or may not still be the value. */
-#define DEF_IN_DOUBT	(LBR_WALK_STAMP - 2)
+#define DEF_MAYBE_GOAL	(LBR_WALK_STAMP - 2)
 #define IN_MEMORY	(1U << LBR_NR_REGS)
 
-struct pending {
+struct work_item {
 	struct lbr_emu	state;
 	u32		idx;
-	u32		side;		/* in a graph */
+	u32		edge;		/* in a graph */
 };
 
-struct walk {
+struct outcome_walk {
 	struct lbr_cfg			*cfg;
 	const struct lbr_outcome_query	*q;
 	struct lbr_outcome_graph	*graph;		/* or NULL */
 	u32				factor;
-	LBR_ARRAY(struct pending)	pending;
+	LBR_ARRAY(struct work_item)	worklist;
 	struct lbr_keymap		seen;		/* the numbers of the nodes */
 	struct lbr_key			key;
 	u8				*nr_variants;	/* by instruction */
@@ -60,17 +60,17 @@ struct walk {
 	u64				outcomes;
 	bool				in_memory;	/* it began with the value in a slot */
 	/* What the side that is being run has shown about the choice at its end. */
-	struct lbr_choice		next;
+	struct lbr_outcome_node		next;
 };
 
-static bool is_goal(const struct walk *w, const struct lbr_value *value)
+static bool is_goal(const struct outcome_walk *w, const struct lbr_value *value)
 {
 	return lbr_value__is(value, w->q->value, w->q->size);
 }
 
-static bool may_be_goal(const struct walk *w, const struct lbr_value *value)
+static bool may_be_goal(const struct outcome_walk *w, const struct lbr_value *value)
 {
-	return value->def == DEF_IN_DOUBT || is_goal(w, value);
+	return value->def == DEF_MAYBE_GOAL || is_goal(w, value);
 }
 
 static bool is_errno(const struct lbr_value *value)
@@ -79,7 +79,7 @@ static bool is_errno(const struct lbr_value *value)
 }
 
 /* The instruction of this walk that made a value, or 0. */
-static u32 maker_of(s32 def)
+static u32 insn_of_def(s32 def)
 {
 	return def > LBR_WALK_STAMP ? def - LBR_WALK_STAMP : 0;
 }
@@ -98,7 +98,7 @@ static struct lbr_value result_of(const struct lbr_outcome_query *q, const struc
 	return lbr_value__unknown(LBR_DEF_OLDER);
 }
 
-static u64 outcome_of_return(const struct walk *w, const struct lbr_emu *state)
+static u64 outcome_of_return(const struct outcome_walk *w, const struct lbr_emu *state)
 {
 	const struct lbr_value result = result_of(w->q, state);
 	u64 outcome = result.def == w->q->follow ? LBR_GIVES_FOLLOWED : 0;
@@ -109,7 +109,7 @@ static u64 outcome_of_return(const struct walk *w, const struct lbr_emu *state)
 		return outcome | LBR_GIVES_GOAL;
 	if (is_errno(&result))
 		return outcome | lbr_outcome__failure(-result.num);
-	if (result.def == DEF_IN_DOUBT)
+	if (result.def == DEF_MAYBE_GOAL)
 		return outcome | LBR_GIVES_UNKNOWN;
 	if (!result.known)
 		outcome |= LBR_GIVES_VARIABLE;
@@ -119,7 +119,7 @@ static u64 outcome_of_return(const struct walk *w, const struct lbr_emu *state)
 }
 
 /* Was the value put into an argument for the call at @idx, and not merely left there? */
-static bool is_given_value(const struct walk *w, u32 idx, const struct lbr_emu *state)
+static bool is_passed_goal(const struct outcome_walk *w, u32 idx, const struct lbr_emu *state)
 {
 	while (w->q->made && !lbr_cfg__starts_block(w->cfg, idx) &&
 	       w->cfg->insns[--idx].flow == LBR_FLOW_NEXT) {
@@ -132,20 +132,21 @@ static bool is_given_value(const struct walk *w, u32 idx, const struct lbr_emu *
 	return false;
 }
 
-static void run_call(struct walk *w, u32 idx, struct lbr_emu *state)
+static void run_call(struct outcome_walk *w, u32 idx, struct lbr_emu *state)
 {
-	bool is_given = is_given_value(w, idx, state);
+	bool is_passed = is_passed_goal(w, idx, state);
 	s32 error = lbr_cfg__sole_error(w->q->text, w->cfg, idx);
 
 	lbr_cfg__run_call(w->cfg, idx, state, LBR_WALK_STAMP + idx);
 	if (error)
 		state->regs[LBR_REG_RESULT] = lbr_value__constant(error, LBR_WALK_STAMP + idx);
-	else if (is_given)
-		state->regs[LBR_REG_RESULT] = lbr_value__unknown(DEF_IN_DOUBT);
+	else if (is_passed)
+		state->regs[LBR_REG_RESULT] = lbr_value__unknown(DEF_MAYBE_GOAL);
 }
 
 /* Memory that held the value in @before, and that only may have changed, is now in doubt. */
-static void doubt_memory(struct walk *w, const struct lbr_slot *before, struct lbr_emu *state)
+static void mark_clobbered_slots(struct outcome_walk *w, const struct lbr_slot *before,
+				 struct lbr_emu *state)
 {
 	for (struct lbr_slot *slot = state->slots; slot < state->slots + LBR_NR_SLOTS;
 	     slot++, before++) {
@@ -156,27 +157,27 @@ static void doubt_memory(struct walk *w, const struct lbr_slot *before, struct l
 			w->outcomes |= LBR_GIVES_UNKNOWN;
 		if (!slot->size || slot->overwritten) {
 			*slot = *before;
-			slot->value = lbr_value__unknown(DEF_IN_DOUBT);
+			slot->value = lbr_value__unknown(DEF_MAYBE_GOAL);
 		}
 	}
 }
 
-static void note_for_graph(struct walk *w, u32 idx, const struct lbr_insn_inputs *in)
+static void note_for_graph(struct outcome_walk *w, u32 idx, const struct lbr_insn_inputs *in)
 {
 	const struct lbr_op *op = lbr_cfg__op(w->cfg, idx);
-	u32 maker = maker_of(in->values[0]);
+	u32 def_insn = insn_of_def(in->values[0]);
 
 	w->next.follows_load |= lbr_op__moves_constant(op) && (u32)op->src.num == (u32)w->q->value;
 	if (!lbr_op__only_compares(op))
 		return;
-	w->next.tests_result = op->dst.size == sizeof(int) && maker &&
-			       w->cfg->insns[maker].flow == LBR_FLOW_CALL;
+	w->next.tests_result = op->dst.size == sizeof(int) && def_insn &&
+			       w->cfg->insns[def_insn].flow == LBR_FLOW_CALL;
 	w->next.tests_argument = lbr_op__tests_pointer(op) &&
 				 lbr_def__register(in->values[0]) != LBR_NO_REG;
 }
 
 /* Run a call or a plain instruction. @force is the outcome of a select. */
-static void run_insn(struct walk *w, u32 idx, struct lbr_emu *state, enum lbr_outcome force)
+static void run_insn(struct outcome_walk *w, u32 idx, struct lbr_emu *state, enum lbr_outcome force)
 {
 	struct lbr_slot before[LBR_NR_SLOTS];
 	struct lbr_insn_inputs in;
@@ -191,63 +192,64 @@ static void run_insn(struct walk *w, u32 idx, struct lbr_emu *state, enum lbr_ou
 			note_for_graph(w, idx, &in);
 	}
 	if (w->in_memory)
-		doubt_memory(w, before, state);
+		mark_clobbered_slots(w, before, state);
 }
 
 /* Go on at @idx later. In a graph, that is a side of the newest choice. */
-static void add_side(struct walk *w, u32 idx, s8 taken, const struct lbr_emu *state)
+static void add_edge(struct outcome_walk *w, u32 idx, s8 taken, const struct lbr_emu *state)
 {
 	struct lbr_outcome_graph *graph = w->graph;
-	struct lbr_side side = { .to = LBR_NO_INSN, .taken = taken };
-	struct pending *next = NULL;
+	struct lbr_outcome_edge edge = { .to = LBR_NO_INSN, .taken = taken };
+	struct work_item *next = NULL;
 
 	if (idx == LBR_NO_INSN)
 		return;
-	if (w->pending.nr < MAX_PENDING * w->factor)
-		next = lbr_array__add(&w->pending);
+	if (w->worklist.nr < MAX_WORKLIST * w->factor)
+		next = lbr_array__add(&w->worklist);
 	if (graph)
-		side.from = graph->choices.nr - 1;
-	if (!next || (graph && lbr_array__push(&graph->sides, side))) {
+		edge.from = graph->nodes.nr - 1;
+	if (!next || (graph && lbr_array__push(&graph->edges, edge))) {
 		w->outcomes |= LBR_GIVES_UP;
 		return;
 	}
 	next->state = *state;
 	next->idx = idx;
 	if (graph) {
-		next->side = graph->sides.nr - 1;
-		graph->choices.at[side.from].nr_sides++;
+		next->edge = graph->edges.nr - 1;
+		graph->nodes.at[edge.from].nr_edges++;
 	}
 }
 
 /* Which way the conditional or select at @idx goes, as far as that is settled. */
-static enum lbr_outcome settled_way(struct walk *w, u32 idx, const struct lbr_emu *state)
+static enum lbr_outcome known_direction(struct outcome_walk *w, u32 idx,
+					const struct lbr_emu *state)
 {
-	enum lbr_outcome natural = lbr_emu__test(state, lbr_cfg__op(w->cfg, idx)->cc);
+	enum lbr_outcome by_flags = lbr_emu__test(state, lbr_cfg__op(w->cfg, idx)->cc);
 	u8 *hold = w->q->holds ? &w->q->holds[idx] : NULL;
 
 	if (!hold || !*hold)
-		return natural;
+		return by_flags;
 	*hold |= LBR_HOLD_REACHED;
-	if (natural != LBR_UNKNOWN)
-		return natural;
+	if (by_flags != LBR_UNKNOWN)
+		return by_flags;
 	return *hold & LBR_HOLD_TRUE ? LBR_TRUE : LBR_FALSE;
 }
 
-static void add_cases(struct walk *w, u32 idx, const struct lbr_emu *state)
+static void add_cases(struct outcome_walk *w, u32 idx, const struct lbr_emu *state)
 {
 	lbr_cfg__for_each_edge(w->cfg, idx, edge) {
 		/* Code that nothing else leads to must be a case. No other block is sure to. */
 		if (edge.kind != LBR_EDGE_UNREAD_TABLE || lbr_cfg__is_orphan(w->cfg, edge.to))
-			add_side(w, edge.to, -1, state);
+			add_edge(w, edge.to, -1, state);
 		if (edge.kind == LBR_EDGE_UNREAD_TABLE)
 			w->outcomes |= LBR_GIVES_UNKNOWN;
 	}
 }
 
-static void add_sides(struct walk *w, u32 idx, const struct lbr_emu *state)
+static void add_successors(struct outcome_walk *w, u32 idx, const struct lbr_emu *state)
 {
 	const struct lbr_insn *insn = &w->cfg->insns[idx];
-	enum lbr_outcome way = settled_way(w, idx, state);
+	enum lbr_outcome direction = known_direction(w, idx, state);
 	/* Error exits lie ahead, and give an answer soonest. The last side is run first. */
 	bool is_true_last = insn->flow == LBR_FLOW_JCC && insn->jump > idx &&
 			    (w->q->enough & LBR_GIVES_FAILURE);
@@ -260,49 +262,49 @@ static void add_sides(struct walk *w, u32 idx, const struct lbr_emu *state)
 		bool is_true = i == is_true_last;
 		struct lbr_emu after;
 
-		if (way != LBR_UNKNOWN && way != is_true)
+		if (direction != LBR_UNKNOWN && direction != is_true)
 			continue;
 		if (insn->flow == LBR_FLOW_JCC) {
-			add_side(w, is_true ? insn->jump : lbr_cfg__next(w->cfg, idx), is_true,
+			add_edge(w, is_true ? insn->jump : lbr_cfg__next(w->cfg, idx), is_true,
 				 state);
 			continue;
 		}
 		after = *state;
 		run_insn(w, idx, &after, is_true);
-		add_side(w, lbr_cfg__next(w->cfg, idx), -1, &after);
+		add_edge(w, lbr_cfg__next(w->cfg, idx), -1, &after);
 	}
 }
 
-static void note_constants(const struct walk *w, const struct lbr_emu *state,
-			   struct lbr_choice *choice)
+static void note_constants(const struct outcome_walk *w, const struct lbr_emu *state,
+			   struct lbr_outcome_node *node)
 {
 	for (int i = LBR_NR_REGS + LBR_NR_SLOTS - 1; i >= 0; i--) {
 		const struct lbr_value *value = lbr_emu__place(state, i);
 		u32 bit = i < LBR_NR_REGS ? 1U << i : IN_MEMORY;
 
 		if (value && is_errno(value))
-			choice->holds_errno |= bit;
+			node->holds_errno |= bit;
 		if (value && is_goal(w, value)) {
-			choice->holds_goal |= bit;
-			choice->carried = maker_of(value->def);
+			node->holds_goal |= bit;
+			node->goal_loader = insn_of_def(value->def);
 		}
 	}
 }
 
 /* Make the key of that state. Returns the number of its node, or -1. */
-static long look_up(struct walk *w, u32 idx, const struct lbr_emu *state)
+static long look_up(struct outcome_walk *w, u32 idx, const struct lbr_emu *state)
 {
-	lbr_emu__make_key(state, idx, w->q->made ? DEF_IN_DOUBT : w->q->follow, &w->key);
+	lbr_emu__make_key(state, idx, w->q->made ? DEF_MAYBE_GOAL : w->q->follow, &w->key);
 	/* The same value from another instruction belongs to another check. */
-	lbr_key__add(&w->key, w->next.carried);
+	lbr_key__add(&w->key, w->next.goal_loader);
 	return lbr_keymap__number(&w->seen, &w->key);
 }
 
 /* Find or make the node at @idx in that state. Returns its number in a graph, or LBR_NO_INSN. */
-static u32 reach_choice(struct walk *w, u32 idx, struct lbr_emu *state)
+static u32 reach_node(struct outcome_walk *w, u32 idx, struct lbr_emu *state)
 {
 	struct lbr_outcome_graph *graph = w->graph;
-	long number = graph ? graph->choices.nr : 0, known;
+	long number = graph ? graph->nodes.nr : 0, known;
 
 	if (w->q->follow != LBR_DEF_NONE && !lbr_emu__holds(state, w->q->follow))
 		return LBR_NO_INSN;
@@ -317,19 +319,19 @@ static u32 reach_choice(struct walk *w, u32 idx, struct lbr_emu *state)
 		return known;
 	w->nr_variants[idx] += w->nr_variants[idx] < MAX_VARIANTS * w->factor;
 	w->next.idx = idx;
-	w->next.compare = maker_of(state->flags_def) ?: LBR_NO_INSN;
-	w->next.first_side = graph ? graph->sides.nr : 0;
+	w->next.compare = insn_of_def(state->flags_def) ?: LBR_NO_INSN;
+	w->next.first_edge = graph ? graph->edges.nr : 0;
 	if (lbr_keymap__set_number(&w->seen, &w->key, number) ||
-	    (graph && lbr_array__push(&graph->choices, w->next))) {
+	    (graph && lbr_array__push(&graph->nodes, w->next))) {
 		w->outcomes |= LBR_GIVES_UP;
 		return LBR_NO_INSN;
 	}
-	add_sides(w, idx, state);
+	add_successors(w, idx, state);
 	return number;
 }
 
 /* Does one outcome of the select at @idx become the value, as in "sbb %eax,%eax; and $-22,%eax"? */
-static bool selects_goal(const struct walk *w, u32 idx, const struct lbr_emu *state)
+static bool selects_goal(const struct outcome_walk *w, u32 idx, const struct lbr_emu *state)
 {
 	for (int outcome = LBR_FALSE; outcome <= LBR_TRUE; outcome++) {
 		struct lbr_emu after = *state;
@@ -351,7 +353,7 @@ static bool selects_goal(const struct walk *w, u32 idx, const struct lbr_emu *st
 	return false;
 }
 
-static bool is_choice(const struct walk *w, u32 idx, const struct lbr_emu *state)
+static bool is_node(const struct outcome_walk *w, u32 idx, const struct lbr_emu *state)
 {
 	const struct lbr_op *op = lbr_cfg__op(w->cfg, idx);
 	u8 flow = w->cfg->insns[idx].flow;
@@ -362,8 +364,8 @@ static bool is_choice(const struct walk *w, u32 idx, const struct lbr_emu *state
 	       (w->graph && lbr_op__may_select(op) && selects_goal(w, idx, state));
 }
 
-static bool goes_through(const struct walk *w, const struct lbr_emu *state,
-			 const struct lbr_op *op, const struct lbr_operand *operand)
+static bool dereferences_followed(const struct outcome_walk *w, const struct lbr_emu *state,
+				  const struct lbr_op *op, const struct lbr_operand *operand)
 {
 	return operand->kind == LBR_OPERAND_MEM && operand->reg != LBR_NO_REG &&
 	       !lbr_op__takes_address(op) && !lbr_op__does_nothing(op) &&
@@ -371,7 +373,7 @@ static bool goes_through(const struct walk *w, const struct lbr_emu *state,
 }
 
 /* Run an instruction that is no choice. Returns the next one, or LBR_NO_INSN and an @outcome. */
-static u32 advance(struct walk *w, u32 idx, struct lbr_emu *state, u64 *outcome)
+static u32 advance(struct outcome_walk *w, u32 idx, struct lbr_emu *state, u64 *outcome)
 {
 	const struct lbr_insn *insn = &w->cfg->insns[idx];
 	const struct lbr_op *op = lbr_cfg__op(w->cfg, idx);
@@ -380,7 +382,8 @@ static u32 advance(struct walk *w, u32 idx, struct lbr_emu *state, u64 *outcome)
 		return insn->jump;
 	/* What is read or written through is no error code. */
 	if (insn->flow == LBR_FLOW_NEXT &&
-	    (goes_through(w, state, op, &op->src) || goes_through(w, state, op, &op->dst)))
+	    (dereferences_followed(w, state, op, &op->src) ||
+	     dereferences_followed(w, state, op, &op->dst)))
 		return LBR_NO_INSN;
 	if (insn->flow != LBR_FLOW_RET && insn->flow != LBR_FLOW_STOP && !insn->hook)
 		run_insn(w, idx, state, LBR_UNKNOWN);
@@ -391,28 +394,28 @@ static u32 advance(struct walk *w, u32 idx, struct lbr_emu *state, u64 *outcome)
 	return lbr_cfg__next(w->cfg, idx);
 }
 
-static void finish_side(struct walk *w, const struct pending *at, u32 to, u64 outcome)
+static void finish_edge(struct outcome_walk *w, const struct work_item *at, u32 to, u64 outcome)
 {
-	struct lbr_side *side = &w->graph->sides.at[at->side];
+	struct lbr_outcome_edge *edge = &w->graph->edges.at[at->edge];
 
-	side->to = to;
-	side->outcomes = outcome;
-	side->loads_goal = w->next.follows_load;
-	side->keeps_goal = (outcome & LBR_GIVES_GOAL) && !side->loads_goal;
+	edge->to = to;
+	edge->outcomes = outcome;
+	edge->loads_goal = w->next.follows_load;
+	edge->keeps_goal = (outcome & LBR_GIVES_GOAL) && !edge->loads_goal;
 	if ((outcome & LBR_GIVES_GOAL) && w->q->reg != LBR_NO_REG)
-		side->loader = maker_of(at->state.regs[w->q->reg].def);
+		edge->loader = insn_of_def(at->state.regs[w->q->reg].def);
 	if (to != LBR_NO_INSN) {
-		w->graph->choices.at[to].follows_load |= w->next.follows_load;
-		w->graph->choices.at[to].tests_result |= w->next.tests_result;
-		w->graph->choices.at[to].tests_argument |= w->next.tests_argument;
+		w->graph->nodes.at[to].follows_load |= w->next.follows_load;
+		w->graph->nodes.at[to].tests_result |= w->next.tests_result;
+		w->graph->nodes.at[to].tests_argument |= w->next.tests_argument;
 	}
 }
 
 /* A call may be made again, and with the goal's value: "while (!(err = walk(s))) s = next();". */
-static void resume_after(struct walk *w, u32 call, struct lbr_emu *state)
+static void resume_after(struct outcome_walk *w, u32 call, struct lbr_emu *state)
 {
-	struct lbr_side side = { .to = LBR_NO_INSN, .taken = -1, .is_resumed = true };
-	struct pending next = { .idx = lbr_cfg__next(w->cfg, call), .side = w->graph->sides.nr };
+	struct lbr_outcome_edge edge = { .to = LBR_NO_INSN, .taken = -1, .is_resumed = true };
+	struct work_item next = { .idx = lbr_cfg__next(w->cfg, call), .edge = w->graph->edges.nr };
 
 	if (w->cfg->insns[call].flow != LBR_FLOW_CALL || next.idx == LBR_NO_INSN ||
 	    w->is_resumed[call])
@@ -420,19 +423,19 @@ static void resume_after(struct walk *w, u32 call, struct lbr_emu *state)
 	w->is_resumed[call] = true;
 	run_call(w, call, state);
 	next.state = *state;
-	if (lbr_array__push(&w->graph->sides, side) || lbr_array__push(&w->pending, next))
+	if (lbr_array__push(&w->graph->edges, edge) || lbr_array__push(&w->worklist, next))
 		w->outcomes |= LBR_GIVES_UP;
 }
 
-static void run_side(struct walk *w, struct pending *at)
+static void run_edge(struct outcome_walk *w, struct work_item *at)
 {
 	u32 idx = at->idx, to = LBR_NO_INSN;
 	u64 outcome = 0;
 
-	w->next = (struct lbr_choice){};
+	w->next = (struct lbr_outcome_node){};
 	while (idx != LBR_NO_INSN && !outcome) {
 		if (idx == w->q->watch && w->graph)
-			w->graph->sides.at[at->side].meets_watch = true;
+			w->graph->edges.at[at->edge].meets_watch = true;
 		else if (idx == w->q->watch)
 			w->outcomes |= LBR_GIVES_WATCHED;
 		if (++w->steps > MAX_STEPS * w->factor)
@@ -441,21 +444,21 @@ static void run_side(struct walk *w, struct pending *at)
 			outcome = w->q->end_at(w->q, idx, &at->state);
 		if (outcome)
 			break;
-		if (is_choice(w, idx, &at->state)) {
-			to = reach_choice(w, idx, &at->state);
+		if (is_node(w, idx, &at->state)) {
+			to = reach_node(w, idx, &at->state);
 			break;
 		}
 		idx = advance(w, idx, &at->state, &outcome);
 	}
 	w->outcomes |= outcome;
 	if (w->graph)
-		finish_side(w, at, to, outcome);
+		finish_edge(w, at, to, outcome);
 	if (w->graph && w->q->end_at && idx != LBR_NO_INSN && (outcome & ~LBR_GIVES_NO_ANSWER) &&
 	    lbr_cfg__reaches(w->cfg, lbr_cfg__next(w->cfg, idx), idx))
 		resume_after(w, idx, &at->state);
 }
 
-static u64 walk_from(struct walk *w, u32 idx, const struct lbr_emu *state)
+static u64 walk_from(struct outcome_walk *w, u32 idx, const struct lbr_emu *state)
 {
 	w->nr_variants = calloc(w->cfg->nr, sizeof(*w->nr_variants));
 	w->is_resumed = w->graph ? calloc(w->cfg->nr, sizeof(*w->is_resumed)) : NULL;
@@ -464,15 +467,15 @@ static u64 walk_from(struct walk *w, u32 idx, const struct lbr_emu *state)
 	for (int i = 0; w->q->made && i < LBR_NR_SLOTS; i++)
 		w->in_memory |= state->slots[i].size && may_be_goal(w, &state->slots[i].value);
 	lbr_keymap__init(&w->seen);
-	add_side(w, idx, -1, state);
-	while (w->pending.nr && !(w->outcomes & (w->q->enough | LBR_GIVES_UP))) {
-		struct pending at = w->pending.at[--w->pending.nr];
+	add_edge(w, idx, -1, state);
+	while (w->worklist.nr && !(w->outcomes & (w->q->enough | LBR_GIVES_UP))) {
+		struct work_item at = w->worklist.at[--w->worklist.nr];
 
-		run_side(w, &at);
+		run_edge(w, &at);
 	}
 	lbr_keymap__exit(&w->seen);
 	lbr_key__exit(&w->key);
-	lbr_array__free(&w->pending);
+	lbr_array__free(&w->worklist);
 	free(w->nr_variants);
 	free(w->is_resumed);
 	return w->outcomes;
@@ -482,7 +485,7 @@ static u64 walk_from(struct walk *w, u32 idx, const struct lbr_emu *state)
 u64 lbr_outcomes__from(struct lbr_cfg *cfg, u32 idx, const struct lbr_emu *state,
 		       const struct lbr_outcome_query *query)
 {
-	struct walk w = { .cfg = cfg, .q = query, .factor = 1 };
+	struct outcome_walk w = { .cfg = cfg, .q = query, .factor = 1 };
 
 	return walk_from(&w, idx, state) & ~LBR_FAILURE_BITS;
 }
@@ -494,16 +497,16 @@ u64 lbr_outcomes__from(struct lbr_cfg *cfg, u32 idx, const struct lbr_emu *state
 u64 lbr_outcome_graph__init(struct lbr_outcome_graph *graph, struct lbr_cfg *cfg,
 			    const struct lbr_outcome_query *query)
 {
-	struct walk w = { .cfg = cfg, .q = query, .graph = graph, .factor = GRAPH_FACTOR };
+	struct outcome_walk w = { .cfg = cfg, .q = query, .graph = graph, .factor = GRAPH_FACTOR };
 	struct lbr_emu entry;
 
 	*graph = (struct lbr_outcome_graph){};
 	lbr_emu__init(&entry);
-	return lbr_array__add(&graph->choices) ? walk_from(&w, 0, &entry) : LBR_GIVES_UP;
+	return lbr_array__add(&graph->nodes) ? walk_from(&w, 0, &entry) : LBR_GIVES_UP;
 }
 
 void lbr_outcome_graph__exit(struct lbr_outcome_graph *graph)
 {
-	lbr_array__free(&graph->choices);
-	lbr_array__free(&graph->sides);
+	lbr_array__free(&graph->nodes);
+	lbr_array__free(&graph->edges);
 }

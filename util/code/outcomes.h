@@ -64,22 +64,22 @@ struct lbr_outcome_query {
 #define LBR_SEVERAL_LOADERS LBR_NO_INSN
 
 /* A node: a conditional, a select or a jump table, with certain constants in hand. */
-struct lbr_choice {
+struct lbr_outcome_node {
 	u64	outcomes;
 	u32	idx;
 	u32	compare;	/* the instruction that set the flags, or LBR_NO_INSN */
 	u32	loader;		/* as of a side */
-	u32	first_side, nr_sides;
+	u32	first_edge, nr_edges;
 	/* A bit for each register, and one for all memory, that holds the value; or any errno. */
 	u32	holds_goal, holds_errno;
-	u32	carried;	/* the loader of the value that is in hand, or 0 */
+	u32	goal_loader;	/* the loader of the value that is in hand, or 0 */
 	bool	keeps_goal, meets_watch;	/* as of a side */
 	bool	follows_load;	/* the value was loaded since the last choice */
 	bool	tests_result, tests_argument;
 };
 
 /* An edge: what runs from one side of a choice up to the next choice, or to an end. */
-struct lbr_side {
+struct lbr_outcome_edge {
 	u64	outcomes;
 	u32	from, to;	/* choices; @to is LBR_NO_INSN at an end */
 	u32	loader;		/* that loads the value which reaches the goal, or 0 */
@@ -91,8 +91,8 @@ struct lbr_side {
 };
 
 struct lbr_outcome_graph {
-	LBR_ARRAY(struct lbr_choice)	choices;	/* the entry first */
-	LBR_ARRAY(struct lbr_side)	sides;
+	LBR_ARRAY(struct lbr_outcome_node) nodes;	/* the entry first */
+	LBR_ARRAY(struct lbr_outcome_edge) edges;
 };
 
 u64 lbr_outcomes__from(struct lbr_cfg *cfg, u32 idx, const struct lbr_emu *state,

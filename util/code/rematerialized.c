@@ -60,7 +60,7 @@ bool lbr_cfg__has_one_error(const struct lbr_text *text, struct lbr_cfg *cfg, s3
 	return has_one_error(text, cfg, error, MAX_DEPTH);
 }
 
-struct search {
+struct def_search {
 	const struct lbr_text *text;
 	struct lbr_cfg *cfg;
 	s32 error;
@@ -71,10 +71,10 @@ struct search {
 	int nr;
 };
 
-static bool may_hold_before(struct search *s, u32 idx, u8 reg);
+static bool may_hold_before(struct def_search *s, u32 idx, u8 reg);
 
 /* May @reg hold the error once the instruction at @idx has run? */
-static bool may_hold_after(struct search *s, u32 idx, u8 reg)
+static bool may_hold_after(struct def_search *s, u32 idx, u8 reg)
 {
 	const struct lbr_insn *insn = &s->cfg->insns[idx];
 	const struct lbr_op *op = lbr_cfg__op(s->cfg, idx);
@@ -93,7 +93,7 @@ static bool may_hold_after(struct search *s, u32 idx, u8 reg)
 	return op->src.kind == LBR_OPERAND_REG && may_hold_before(s, idx, op->src.reg);
 }
 
-static bool may_hold_before(struct search *s, u32 idx, u8 reg)
+static bool may_hold_before(struct def_search *s, u32 idx, u8 reg)
 {
 	const struct lbr_insn *insn = &s->cfg->insns[idx];
 
@@ -119,7 +119,7 @@ static bool may_hold_before(struct search *s, u32 idx, u8 reg)
 bool lbr_cfg__may_test_error(const struct lbr_text *text, struct lbr_cfg *cfg, u32 idx, bool taken,
 			     s32 error)
 {
-	struct search s = { .text = text, .cfg = cfg, .error = error };
+	struct def_search s = { .text = text, .cfg = cfg, .error = error };
 	u32 compare = lbr_cfg__compare(cfg, idx);
 	const struct lbr_op *test;
 

@@ -3,7 +3,7 @@
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/emulator.h"
 
-#define NR_PLACES (LBR_NR_REGS + LBR_NR_SLOTS)
+#define NR_VALUES (LBR_NR_REGS + LBR_NR_SLOTS)
 
 /* Registers and then slots, by one number; NULL for a free slot. */
 struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i)
@@ -16,7 +16,7 @@ struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i)
 
 bool lbr_emu__holds(const struct lbr_emu *m, s32 def)
 {
-	for (int i = 0; i < NR_PLACES; i++) {
+	for (int i = 0; i < NR_VALUES; i++) {
 		if (lbr_emu__place(m, i) && lbr_emu__place(m, i)->def == def)
 			return true;
 	}
@@ -26,7 +26,7 @@ bool lbr_emu__holds(const struct lbr_emu *m, s32 def)
 /* Forget every constant but @num. */
 void lbr_emu__keep_only(struct lbr_emu *m, u32 num)
 {
-	for (int i = 0; i < NR_PLACES; i++) {
+	for (int i = 0; i < NR_VALUES; i++) {
 		struct lbr_value *value = lbr_emu__place(m, i);
 
 		if (value && value->known && !lbr_value__is(value, num, min_t(u8, value->known, 4)))
@@ -35,7 +35,7 @@ void lbr_emu__keep_only(struct lbr_emu *m, u32 num)
 	m->flags.known = 0;
 }
 
-static bool is_of_note(const struct lbr_value *value, s32 def)
+static bool belongs_in_key(const struct lbr_value *value, s32 def)
 {
 	return value->known || value->def == def;
 }
@@ -64,7 +64,7 @@ void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 def, struct lbr_key
 	int nr_slots = 0;
 
 	for (const struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
-		if (slot->size && is_of_note(&slot->value, def))
+		if (slot->size && belongs_in_key(&slot->value, def))
 			slots[nr_slots++] = slot;
 	}
 	qsort(slots, nr_slots, sizeof(*slots), compare_slots);
@@ -76,7 +76,7 @@ void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 def, struct lbr_key
 	for (int i = 0; i < nr_slots; i++)
 		add_value(key, slots[i]->offset, &slots[i]->value, def);
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
-		if (is_of_note(&m->regs[reg], def))
+		if (belongs_in_key(&m->regs[reg], def))
 			add_value(key, reg, &m->regs[reg], def);
 	}
 }
@@ -108,11 +108,11 @@ bool lbr_emu__merge(struct lbr_emu *m, const struct lbr_emu *other, s32 stamp)
 	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
 		bool kept = !slot->size;
 
-		for (const struct lbr_slot *twin = other->slots;
-		     !kept && twin < other->slots + LBR_NR_SLOTS; twin++)
-			kept = twin->size == slot->size && twin->base == slot->base &&
-			       twin->offset == slot->offset &&
-			       same_value(&twin->value, &slot->value);
+		for (const struct lbr_slot *match = other->slots;
+		     !kept && match < other->slots + LBR_NR_SLOTS; match++)
+			kept = match->size == slot->size && match->base == slot->base &&
+			       match->offset == slot->offset &&
+			       same_value(&match->value, &slot->value);
 		if (!kept) {
 			slot->size = 0;
 			changed = true;

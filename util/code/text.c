@@ -80,7 +80,7 @@ void lbr_cfg__free(struct lbr_cfg *cfg)
 	lbr_array__free(&cfg->last_calls);
 	free(cfg->insns);
 	free(cfg->exits);
-	free(cfg->straight);
+	free(cfg->base_reach);
 	free(cfg->live);
 	free(cfg->ops);
 	free(cfg);

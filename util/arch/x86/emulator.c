@@ -16,7 +16,7 @@
 #include "idioms.h"
 
 /* One instruction, while it runs. */
-struct step {
+struct emu_step {
 	struct lbr_emu *m;
 	const struct lbr_op *op;
 	s32 stamp;
@@ -44,8 +44,7 @@ static bool is_stack(const struct lbr_emu *m, s32 base)
 }
 
 /* False if the address is not one base plus a known distance. */
-static bool address_of(const struct lbr_emu *m, const struct lbr_operand *mem,
-		       struct lbr_slot *at)
+static bool address_of(const struct lbr_emu *m, const struct lbr_operand *mem, struct lbr_slot *at)
 {
 	if (mem->kind != LBR_OPERAND_MEM || mem->reg == LBR_NO_REG || mem->index != LBR_NO_REG ||
 	    m->regs[mem->reg].known)
@@ -58,28 +57,28 @@ static bool address_of(const struct lbr_emu *m, const struct lbr_operand *mem,
 
 static void store(struct lbr_emu *m, const struct lbr_operand *mem, struct lbr_value value)
 {
-	struct lbr_slot at = { .value = value }, *room = NULL;
-	bool placed = address_of(m, mem, &at);
+	struct lbr_slot at = { .value = value }, *free_slot = NULL;
+	bool has_address = address_of(m, mem, &at);
 
 	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
-		if (placed && slot->base == at.base) {
+		if (has_address && slot->base == at.base) {
 			if ((u64)slot->offset - at.offset < at.size ||
 			    (u64)at.offset - slot->offset < slot->size)
 				slot->size = 0;
-		} else if (!is_stack(m, slot->base) && !(placed && is_stack(m, at.base))) {
+		} else if (!is_stack(m, slot->base) && !(has_address && is_stack(m, at.base))) {
 			slot->size = 0;
 		}
-		if (!slot->size && !room)
-			room = slot;
+		if (!slot->size && !free_slot)
+			free_slot = slot;
 	}
-	if (!placed || at.size > 8)
+	if (!has_address || at.size > 8)
 		return;
-	if (!room)
-		room = &m->slots[m->next_slot++ % LBR_NR_SLOTS];
-	*room = at;
+	if (!free_slot)
+		free_slot = &m->slots[m->next_slot++ % LBR_NR_SLOTS];
+	*free_slot = at;
 }
 
-static struct lbr_value load(struct step *s, const struct lbr_operand *mem)
+static struct lbr_value load(struct emu_step *s, const struct lbr_operand *mem)
 {
 	struct lbr_slot at;
 
@@ -97,7 +96,7 @@ static struct lbr_value load(struct step *s, const struct lbr_operand *mem)
 	return lbr_value__unknown(s->stamp);
 }
 
-static struct lbr_value get(struct step *s, const struct lbr_operand *from)
+static struct lbr_value get(struct emu_step *s, const struct lbr_operand *from)
 {
 	struct lbr_value value;
 
@@ -120,7 +119,7 @@ static bool is_frame_register(const struct lbr_operand *operand)
 	       (operand->reg == LBR_REG_STACK || operand->reg == LBR_REG_FRAME);
 }
 
-static void put(struct step *s, const struct lbr_operand *to, struct lbr_value value)
+static void put(struct emu_step *s, const struct lbr_operand *to, struct lbr_value value)
 {
 	struct lbr_value *reg;
 
@@ -150,27 +149,27 @@ static void put(struct step *s, const struct lbr_operand *to, struct lbr_value v
 	}
 }
 
-static enum lbr_outcome choose(struct step *s, enum lbr_outcome natural)
+static enum lbr_outcome choose(struct emu_step *s, enum lbr_outcome computed)
 {
 	s->in->select = true;
-	s->in->outcome = s->force != LBR_UNKNOWN ? s->force : natural;
+	s->in->outcome = s->force != LBR_UNKNOWN ? s->force : computed;
 	return s->in->outcome;
 }
 
-static enum lbr_outcome choose_by_flags(struct step *s, u8 cc)
+static enum lbr_outcome choose_by_flags(struct emu_step *s, u8 cc)
 {
 	s->in->flags = s->m->flags_def;
 	return choose(s, lbr_emu__test(s->m, cc));
 }
 
-static void set_flags(struct step *s, struct lbr_flags flags)
+static void set_flags(struct emu_step *s, struct lbr_flags flags)
 {
 	s->m->flags = flags;
 	s->m->flags_def = s->stamp;
 }
 
 /* Where the result depends on one bit of @a or on none, make @a a constant that stands for it. */
-static void narrow(struct step *s, struct lbr_value *a, struct lbr_value *b)
+static void fold_to_constant(struct emu_step *s, struct lbr_value *a, struct lbr_value *b)
 {
 	const struct lbr_op *op = s->op;
 	u8 size = op->dst.size, code = op->code;
@@ -194,7 +193,7 @@ static void narrow(struct step *s, struct lbr_value *a, struct lbr_value *b)
 		*a = lbr_value__constant(s->in->outcome ? bit : 0, a->def);
 }
 
-static void run_arithmetic(struct step *s, struct lbr_value a, struct lbr_value b)
+static void run_arithmetic(struct emu_step *s, struct lbr_value a, struct lbr_value b)
 {
 	struct lbr_value result = lbr_value__unknown(s->stamp);
 	u8 size = s->op->dst.size, code = s->op->code;
@@ -207,7 +206,7 @@ static void run_arithmetic(struct step *s, struct lbr_value a, struct lbr_value 
 		set_flags(s, (struct lbr_flags){});
 		return;
 	}
-	narrow(s, &a, &b);
+	fold_to_constant(s, &a, &b);
 	s->in->values[0] = a.def;
 	s->in->values[1] = b.def;
 	if (code == LBR_OP_ADC || code == LBR_OP_SBB)
@@ -228,7 +227,7 @@ static void run_arithmetic(struct step *s, struct lbr_value a, struct lbr_value 
 		put(s, &s->op->dst, result);
 }
 
-static struct lbr_value run_lea(struct step *s)
+static struct lbr_value run_lea(struct emu_step *s)
 {
 	const struct lbr_operand *mem = &s->op->src;
 	struct lbr_value result = lbr_value__unknown(s->stamp), parts[2];
@@ -257,19 +256,19 @@ static struct lbr_value extend(struct lbr_value value, u8 size, bool sign)
 	return value.known ? lbr_value__unknown(value.def) : value;
 }
 
-static void run_other(struct step *s)
+static void run_other(struct emu_step *s)
 {
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		if (s->op->clobbers & 1 << reg)
 			s->m->regs[reg] = lbr_value__unknown(s->stamp);
 	}
-	if (s->op->spoils_flags)
+	if (s->op->clobbers_flags)
 		set_flags(s, (struct lbr_flags){});
 	put(s, &s->op->dst, lbr_value__unknown(s->stamp));
 }
 
 /* Saved registers are not followed through the stack: the ABI says that they come back. */
-static void run_stack_op(struct step *s, struct lbr_value value)
+static void run_stack_op(struct emu_step *s, struct lbr_value value)
 {
 	static const struct lbr_operand top = {
 		.kind = LBR_OPERAND_MEM, .size = 8, .reg = LBR_REG_STACK, .index = LBR_NO_REG,
@@ -295,7 +294,7 @@ static void run_stack_op(struct step *s, struct lbr_value value)
 void lbr_emu__run(struct lbr_emu *m, const struct lbr_op *op, s32 stamp, enum lbr_outcome force,
 		  struct lbr_insn_inputs *in)
 {
-	struct step s = { m, op, stamp, force, in };
+	struct emu_step s = { m, op, stamp, force, in };
 	struct lbr_value dst, src;
 
 	*in = (struct lbr_insn_inputs){
@@ -346,7 +345,7 @@ void lbr_emu__run(struct lbr_emu *m, const struct lbr_op *op, s32 stamp, enum lb
 }
 
 /* Does an argument point at @slot, or at the start of a struct that may hold it? */
-static bool is_handed_over(const struct lbr_emu *m, const struct lbr_slot *slot)
+static bool is_passed_to_callee(const struct lbr_emu *m, const struct lbr_slot *slot)
 {
 	for (u32 regs = LBR_ARGUMENTS; regs; regs &= regs - 1) {
 		const struct lbr_value *arg = &m->regs[__builtin_ctz(regs)];
@@ -366,7 +365,7 @@ void lbr_emu__call(struct lbr_emu *m, s32 stamp)
 		if (!slot->size || slot->sealed_by || slot->offset < m->exposed)
 			continue;
 		/* Of several calls that may have written it, one that was given it is likeliest. */
-		if (slot->value.known || is_handed_over(m, slot)) {
+		if (slot->value.known || is_passed_to_callee(m, slot)) {
 			slot->value = lbr_value__unknown(stamp);
 			slot->overwritten = true;
 		}

@@ -53,7 +53,7 @@ static inline bool lbr_op__is_arithmetic(const struct lbr_op *op)
 
 static inline bool lbr_op__sets_flags(const struct lbr_op *op)
 {
-	return (lbr_op__is_arithmetic(op) && op->code != LBR_OP_NOT) || op->spoils_flags;
+	return (lbr_op__is_arithmetic(op) && op->code != LBR_OP_NOT) || op->clobbers_flags;
 }
 
 /* It sets the flags, and nothing else. */

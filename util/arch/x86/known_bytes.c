@@ -9,7 +9,7 @@
 #define WORD		sizeof(u64)
 
 /* One instruction, and all that running it needs. */
-struct step {
+struct known_step {
 	struct lbr_known	*m;
 	struct lbr_world	*w;
 	struct lbr_machine_insn	insn;
@@ -82,7 +82,7 @@ struct lbr_word lbr_known__operand(const struct lbr_known *m, struct lbr_world *
 	}
 }
 
-static struct lbr_word get(const struct step *s, const struct lbr_operand *operand)
+static struct lbr_word get(const struct known_step *s, const struct lbr_operand *operand)
 {
 	return lbr_known__operand(s->m, s->w, s->insn, operand);
 }
@@ -98,7 +98,8 @@ static void set_part(struct lbr_word *reg, struct lbr_word value, u8 size, int f
 	};
 }
 
-static void set(const struct step *s, const struct lbr_operand *operand, struct lbr_word value)
+static void set(const struct known_step *s, const struct lbr_operand *operand,
+		struct lbr_word value)
 {
 	struct lbr_known *m = s->m;
 	struct lbr_word *reg;
@@ -128,7 +129,7 @@ static void apply_mask(struct lbr_word *word, struct lbr_word mask)
 	}
 }
 
-static void run_arithmetic(const struct step *s)
+static void run_arithmetic(const struct known_step *s)
 {
 	const struct lbr_op *op = s->op;
 	u8 size = op->dst.size, code = op->code;
@@ -157,7 +158,7 @@ static void run_arithmetic(const struct step *s)
 }
 
 /* "sbb %eax, %eax" turns the carry into a mask, as array_index_nospec() does. */
-static void run_borrow(const struct step *s)
+static void run_borrow(const struct known_step *s)
 {
 	struct lbr_known *m = s->m;
 	struct lbr_word mask = lbr_word__unknown(0);
@@ -169,7 +170,7 @@ static void run_borrow(const struct step *s)
 	m->flags.known = 0;
 }
 
-static void run_select(const struct step *s)
+static void run_select(const struct known_step *s)
 {
 	enum lbr_outcome outcome = lbr_flags__outcome(s->m->flags, s->op->cc);
 	struct lbr_word no = lbr_word__of(0, 0), yes = lbr_word__of(1, 0), value;
@@ -185,7 +186,7 @@ static void run_select(const struct step *s)
 	set(s, &s->op->dst, value);
 }
 
-static void run_extend(const struct step *s)
+static void run_extend(const struct known_step *s)
 {
 	struct lbr_word value = get(s, &s->op->src);
 	u8 size = s->op->src.size;
@@ -199,7 +200,7 @@ static void run_extend(const struct step *s)
 	set(s, &s->op->dst, value);
 }
 
-static void run_string(const struct step *s, struct lbr_effect effect)
+static void run_string(const struct known_step *s, struct lbr_effect effect)
 {
 	struct lbr_word *regs = s->m->regs, size = lbr_word__of(1, 0), byte = regs[LBR_REG_RESULT];
 
@@ -227,7 +228,7 @@ static void run_string(const struct step *s, struct lbr_effect effect)
 }
 
 /* In memory, a bit's number may reach past the operand, so only a register is tested. */
-static void run_bit_test(const struct step *s, const struct lbr_operand *number)
+static void run_bit_test(const struct known_step *s, const struct lbr_operand *number)
 {
 	struct lbr_word bits = get(s, &s->op->src), bit = get(s, number);
 	u8 size = s->op->src.size;
@@ -241,7 +242,7 @@ static void run_bit_test(const struct step *s, const struct lbr_operand *number)
 	s->m->flags_marks = bits.marks | bit.marks;
 }
 
-static void run_other(const struct step *s)
+static void run_other(const struct known_step *s)
 {
 	const struct lbr_op *op = s->op;
 	struct lbr_effect effect = lbr_x86__effect(s->insn.bytes, s->insn.len);
@@ -269,7 +270,7 @@ void lbr_known__push(struct lbr_known *m, const struct lbr_world *w, struct lbr_
 	lbr_known__store(m, w, m->regs[LBR_REG_STACK], value, WORD);
 }
 
-static struct lbr_word pop(const struct step *s)
+static struct lbr_word pop(const struct known_step *s)
 {
 	struct lbr_word *top = &s->m->regs[LBR_REG_STACK];
 	struct lbr_word value = lbr_known__load(s->m, s->w, *top, 0, WORD);
@@ -282,7 +283,7 @@ static struct lbr_word pop(const struct step *s)
 void lbr_known__step(struct lbr_known *m, struct lbr_world *w, struct lbr_machine_insn insn)
 {
 	const struct lbr_op *op = insn.op;
-	const struct step s = { m, w, insn, op };
+	const struct known_step s = { m, w, insn, op };
 	struct lbr_word value;
 
 	if (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == LBR_REG_STACK &&

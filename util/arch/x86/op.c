@@ -119,7 +119,7 @@ static u16 written_regs(const cs_insn *insn, bool *flags)
 }
 
 /* Fill in what the instruction leaves implicit. False if that is not a form we model. */
-static bool complete(struct lbr_op *op, const cs_insn *insn)
+static bool add_implicit_operands(struct lbr_op *op, const cs_insn *insn)
 {
 	const cs_x86 *x86 = &insn->detail->x86;
 	u8 size = insn->id == X86_INS_CDQE ? 8 : 4;
@@ -152,7 +152,7 @@ void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flo
 	insn = disassemble(bytes, len, addr);
 	if (!insn) {
 		op->clobbers = 1 << LBR_RAX | 1 << LBR_RCX | 1 << LBR_RDX;
-		op->spoils_flags = true;
+		op->clobbers_flags = true;
 		return;
 	}
 	x86 = &insn->detail->x86;
@@ -168,11 +168,11 @@ void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flo
 		return;
 	}
 	op->code = opcodes[insn->id];
-	if (op->code != LBR_OP_UNDECODED && complete(op, insn))
+	if (op->code != LBR_OP_UNDECODED && add_implicit_operands(op, insn))
 		return;
 
 	op->code = LBR_OP_OTHER;
-	op->clobbers = written_regs(insn, &op->spoils_flags);
+	op->clobbers = written_regs(insn, &op->clobbers_flags);
 	if (insn->id == X86_INS_CMPXCHG)
 		op->clobbers |= 1 << LBR_RAX;
 	if (insn->id == X86_INS_BT) {
@@ -180,7 +180,7 @@ void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flo
 		op->dst.kind = LBR_OPERAND_NONE;
 	}
 	/* capstone 4 misses the flags of several, so trust it only where no general register is. */
-	op->spoils_flags |= op->clobbers || insn->id == X86_INS_BT ||
+	op->clobbers_flags |= op->clobbers || insn->id == X86_INS_BT ||
 			    x86->prefix[0] == X86_PREFIX_LOCK;
 }
 
@@ -231,5 +231,5 @@ u64 lbr_x86__disassemble(const u8 *bytes, size_t len, u64 addr, bool is_branch, 
 
 /* It stands in where there is no memory to decode into. */
 const struct lbr_op lbr_op__unknown = {
-	.code = LBR_OP_OTHER, .cc = LBR_NO_CC, .clobbers = 0xffff, .spoils_flags = true,
+	.code = LBR_OP_OTHER, .cc = LBR_NO_CC, .clobbers = 0xffff, .clobbers_flags = true,
 };

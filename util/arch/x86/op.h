@@ -71,7 +71,7 @@ struct lbr_op {
 	u16	clobbers;	/* a mask of registers */
 	u8	code;
 	u8	cc;		/* x86's condition code, for jcc, cmov and setcc */
-	bool	spoils_flags;
+	bool	clobbers_flags;
 };
 
 /* An instruction with all that it takes to run it on real values. */

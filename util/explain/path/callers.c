@@ -18,7 +18,7 @@ static void add(struct lbr_callers *callers, struct lbr_cfg *cfg, u32 call, u64 
 }
 
 /* Of the functions that took a recorded branch, the newest that has a tail jump to @callee. */
-static struct lbr_cfg *find_recorded_jumper(const struct lbr_query *query, u64 callee)
+static struct lbr_cfg *find_recorded_tail_caller(const struct lbr_query *query, u64 callee)
 {
 	for (u32 i = 0; i < query->snap->nr_branches; i++) {
 		struct lbr_func *func = lbr_text__owner(query->text, query->snap->branches[i].from);
@@ -33,8 +33,8 @@ static struct lbr_cfg *find_recorded_jumper(const struct lbr_query *query, u64 c
 }
 
 /* Add the functions between @call and @callee. Returns the one that it called, or 0 if unsure. */
-static u64 add_jumpers(struct lbr_callers *callers, const struct lbr_query *query,
-		       const struct lbr_insn *call, u64 callee, u32 frame)
+static u64 add_tail_callers(struct lbr_callers *callers, const struct lbr_query *query,
+			    const struct lbr_insn *call, u64 callee, u32 frame)
 {
 	struct lbr_func *called = lbr_text__callee(query->text, call->target);
 	struct lbr_cfg *outer = lbr_query__visible(query, called), *inner;
@@ -42,7 +42,7 @@ static u64 add_jumpers(struct lbr_callers *callers, const struct lbr_query *quer
 	if (called && (called->start == callee || lbr_role__is_tracing(called->role)))
 		return callee;
 	if (!lbr_cfg__jumps_to(outer, callee)) {
-		inner = find_recorded_jumper(query, callee);
+		inner = find_recorded_tail_caller(query, callee);
 		if (!inner)
 			return called ? 0 : callee;
 		add(callers, inner, LBR_NO_INSN, callee, frame);
@@ -73,7 +73,7 @@ void lbr_callers__find(struct lbr_callers *callers, const struct lbr_query *quer
 
 		if (call == LBR_NO_INSN || cfg->insns[call].hook)
 			break;
-		called = add_jumpers(callers, query, &cfg->insns[call], callee, i);
+		called = add_tail_callers(callers, query, &cfg->insns[call], callee, i);
 		callers->hides[callers->nr] = !called;
 		add(callers, cfg, call, callee, i);
 		callee = cfg->func->start;

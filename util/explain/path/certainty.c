@@ -47,8 +47,8 @@ static long window_end(const struct lbr_path *path, long from, int direction)
 }
 
 /* Every run of @cfg within the window, with all that it calls. */
-static void doubt_runs(struct lbr_step *first, const struct lbr_step *last,
-		       const struct lbr_cfg *cfg)
+static void unmark_runs(struct lbr_step *first, const struct lbr_step *last,
+			const struct lbr_cfg *cfg)
 {
 	int within = INT_MAX;
 
@@ -64,7 +64,7 @@ static void doubt_runs(struct lbr_step *first, const struct lbr_step *last,
  * have been taken when that code called the same function. The search prefers
  * the simpler account, but that does not make it certain.
  */
-static void doubt_neighbours(struct lbr_path *path, long call)
+static void unmark_near_unseen_call(struct lbr_path *path, long call)
 {
 	struct lbr_step *steps = path->steps.at;
 	long first = window_end(path, call, -1), last = window_end(path, call, 1), past = call + 1;
@@ -73,7 +73,7 @@ static void doubt_neighbours(struct lbr_path *path, long call)
 		past++;
 	for (long i = first; i <= last; i++) {
 		if (steps[i].branch >= 0 && steps[i].certain && (i < call || i >= past))
-			doubt_runs(&steps[first], &steps[last], steps[i].cfg);
+			unmark_runs(&steps[first], &steps[last], steps[i].cfg);
 	}
 }
 
@@ -82,7 +82,7 @@ static void doubt_neighbours(struct lbr_path *path, long call)
  * there. An earlier call may have done so too, by a longer way, so only what follows the
  * last join or unseen call before the caller's own first branch is certain.
  */
-static void doubt_beginning(struct lbr_path *path)
+static void unmark_beginning(struct lbr_path *path)
 {
 	struct lbr_step *steps = path->steps.at;
 	size_t oldest = 0, own;
@@ -106,7 +106,7 @@ static void doubt_beginning(struct lbr_path *path)
 }
 
 /* If the function with the oldest branch runs again before the next, either run took it. */
-static void doubt_oldest_run(struct lbr_path *path)
+static void unmark_oldest_run(struct lbr_path *path)
 {
 	struct lbr_step *steps = path->steps.at;
 	size_t oldest = 0, last = 0;
@@ -124,7 +124,7 @@ static void doubt_oldest_run(struct lbr_path *path)
 }
 
 /* The search lets a jump table lead to the top of a block, but a case begins past its padding. */
-static void doubt_padding(struct lbr_path *path)
+static void unmark_padding(struct lbr_path *path)
 {
 	bool after_table = false;
 
@@ -143,15 +143,15 @@ void lbr_paths__mark_certain(struct lbr_paths *paths, const struct lbr_query *qu
 	if (query->filter & PERF_SAMPLE_BRANCH_ANY)
 		return;
 	lbr_array__for_each(&paths->all, path) {
-		doubt_padding(path);
+		unmark_padding(path);
 		if (paths->cut != LBR_CUT_NONE) {
-			doubt_beginning(path);
-			doubt_oldest_run(path);
+			unmark_beginning(path);
+			unmark_oldest_run(path);
 		}
 		lbr_array__for_each(&path->steps, step) {
 			if (step->opaque && !step->older &&
 			    !lbr_role__is_tracing(lbr_text__role(query->text, step->callee)))
-				doubt_neighbours(path, step - path->steps.at);
+				unmark_near_unseen_call(path, step - path->steps.at);
 		}
 	}
 }

@@ -27,7 +27,7 @@ void lbr_search__exit(struct lbr_search *s)
 	lbr_array__free(&s->nodes);
 	lbr_array__free(&s->links);
 	lbr_array__free(&s->queue);
-	lbr_array__free(&s->put_off);
+	lbr_array__free(&s->deferred);
 	lbr_array__free(&s->waiters);
 	free(s->buckets);
 	lbr_prune_cache__exit(&s->cache);

@@ -8,7 +8,7 @@
 
 #define MAX_RETRIES	8
 
-struct finder {
+struct path_finder {
 	const struct lbr_query *query;
 	struct lbr_sequence seq;
 	struct lbr_cfg *root;		/* NULL unless the snapshot is at an exit */
@@ -23,7 +23,7 @@ struct retry_hint {
 	u32 before_guess;		/* edges newer than a guess that had too many places */
 };
 
-static bool is_in_caller(const struct finder *f, const struct lbr_edge *edge)
+static bool is_in_caller(const struct path_finder *f, const struct lbr_edge *edge)
 {
 	struct lbr_func *func = lbr_text__owner(f->query->text, edge->from);
 
@@ -38,7 +38,7 @@ static bool is_in_caller(const struct finder *f, const struct lbr_edge *edge)
 }
 
 /* Do the newest @nr edges reach back to before the call? */
-static bool covers_call(const struct finder *f, u32 nr)
+static bool covers_call(const struct path_finder *f, u32 nr)
 {
 	while (nr && !is_in_caller(f, &f->seq.edges.at[nr - 1]))
 		nr--;
@@ -49,7 +49,7 @@ static bool covers_call(const struct finder *f, u32 nr)
  * A path from the entry that takes few conditionals fits the end of nearly any
  * record. Believe it only if the next older edge belongs before the call.
  */
-static bool leads_to_call(const struct finder *f, u32 next)
+static bool leads_to_call(const struct path_finder *f, u32 next)
 {
 	const struct lbr_snapshot *snap = f->query->snap;
 	const struct lbr_edge *edge = &f->seq.edges.at[next];
@@ -76,7 +76,7 @@ static bool leads_to_call(const struct finder *f, u32 next)
 	return leads;
 }
 
-static bool is_acceptable(struct finder *f, const struct lbr_search *search,
+static bool is_acceptable(struct path_finder *f, const struct lbr_search *search,
 			  const struct lbr_node *start)
 {
 	if (start->used == search->nr_edges || !f->root)
@@ -94,7 +94,7 @@ static void drop_paths(struct lbr_paths *paths)
 }
 
 /* Unpack the cheapest acceptable starts. -ENOENT if there is none. */
-static int unpack_best(struct finder *f, struct lbr_search *search, struct lbr_paths *paths,
+static int unpack_best(struct path_finder *f, struct lbr_search *search, struct lbr_paths *paths,
 		       struct retry_hint *hint)
 {
 	bool whole = true;
@@ -124,7 +124,7 @@ static int unpack_best(struct finder *f, struct lbr_search *search, struct lbr_p
 }
 
 /* Did a BPF program run just after the oldest edge that fits? */
-static enum lbr_cut name_break(const struct finder *f, u32 fits)
+static enum lbr_cut classify_break(const struct path_finder *f, u32 fits)
 {
 	const struct lbr_snapshot *snap = f->query->snap;
 	u32 first = fits ? f->seq.edges.at[fits - 1].branch : lbr_snapshot__first_branch(snap);
@@ -138,8 +138,8 @@ static enum lbr_cut name_break(const struct finder *f, u32 fits)
 	return f->seq.cut == LBR_CUT_UNSAVED ? LBR_CUT_UNSAVED : LBR_CUT_BROKEN;
 }
 
-static int try_guessing(struct finder *f, u32 nr, enum lbr_guessing guessing,
-			struct lbr_paths *paths, struct retry_hint *hint)
+static int run_search(struct path_finder *f, u32 nr, enum lbr_guessing guessing,
+		      struct lbr_paths *paths, struct retry_hint *hint)
 {
 	struct lbr_search search;
 	int err;
@@ -159,7 +159,7 @@ static int try_guessing(struct finder *f, u32 nr, enum lbr_guessing guessing,
 	if (err)
 		drop_paths(paths);
 	hint->most = search.most_used;
-	pr_debug2("%s: %u edges, guessing %d: %zu frames, %zu nodes, %u edges fit, %zu paths, error %d\n",
+	pr_debug2("%s: path search over %u branches, guessing %d: %zu frames, %zu nodes, %u branches fit, %zu paths, error %d\n",
 		  f->query->snap->target->name, nr, guessing, search.frames.nr, search.nodes.nr,
 		  hint->most, paths->all.nr, err);
 	lbr_search__exit(&search);
@@ -167,21 +167,21 @@ static int try_guessing(struct finder *f, u32 nr, enum lbr_guessing guessing,
 }
 
 /* Try with the newest *@nr edges. -EAGAIN asks for another try with what *@nr is then. */
-static int try_edges(struct finder *f, u32 *nr, struct lbr_paths *paths)
+static int try_edges(struct path_finder *f, u32 *nr, struct lbr_paths *paths)
 {
 	bool open = paths->cut != LBR_CUT_NONE, all = *nr == f->seq.edges.nr;
 	struct retry_hint hint, ignored;
-	int err = try_guessing(f, *nr, f->root ? LBR_GUESS_ON_DEMAND : LBR_GUESS_ONE, paths,
+	int err = run_search(f, *nr, f->root ? LBR_GUESS_ON_DEMAND : LBR_GUESS_ONE, paths,
 			       &hint);
 
 	/* With every call in the sequence, there is nothing unseen that could make a second one. */
 	if (err == -ENOENT && all && !f->seq.all_kinds &&
-	    !try_guessing(f, *nr, LBR_GUESS_MANY, paths, &ignored))
+	    !run_search(f, *nr, LBR_GUESS_MANY, paths, &ignored))
 		return 0;
 
 	if (err == -ENOENT && (*nr || !open)) {
 		*nr = min(hint.most, *nr - open);
-		paths->cut = name_break(f, *nr);
+		paths->cut = classify_break(f, *nr);
 		return -EAGAIN;
 	}
 	if (err == -E2BIG && *nr) {
@@ -196,7 +196,7 @@ static int try_edges(struct finder *f, u32 *nr, struct lbr_paths *paths)
 static int find(struct lbr_paths *paths, const struct lbr_query *query, u32 *nr_unfit)
 {
 	const struct lbr_target *target = query->snap->target;
-	struct finder f = { .query = query };
+	struct path_finder f = { .query = query };
 	int err = lbr_sequence__init(&f.seq, query);
 	u32 nr = f.seq.edges.nr;
 

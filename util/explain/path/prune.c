@@ -42,17 +42,17 @@ static bool mark_from(bool *reachable, const struct lbr_cfg *cfg, u32 idx, int d
 }
 
 /* What can have run if no conditional was taken is the same for every search, so it is kept. */
-static const bool *straight_way(struct lbr_cfg *cfg)
+static const bool *fallthrough_reach(struct lbr_cfg *cfg)
 {
-	if (cfg->straight)
-		return cfg->straight;
-	cfg->straight = zalloc(cfg->nr + 1);
-	if (cfg->straight && !mark_from(cfg->straight, cfg, 0, 0))
-		memset(cfg->straight, true, cfg->nr);
-	return cfg->straight;
+	if (cfg->base_reach)
+		return cfg->base_reach;
+	cfg->base_reach = zalloc(cfg->nr + 1);
+	if (cfg->base_reach && !mark_from(cfg->base_reach, cfg, 0, 0))
+		memset(cfg->base_reach, true, cfg->nr);
+	return cfg->base_reach;
 }
 
-static bool is_named(const struct lbr_prune_cache *cache, const struct lbr_cfg *cfg)
+static bool has_edge(const struct lbr_prune_cache *cache, const struct lbr_cfg *cfg)
 {
 	for (u32 i = 0; i < cache->nr_edges; i++) {
 		if (lbr_cfg__part(cfg, cache->edges[i].from))
@@ -64,7 +64,7 @@ static bool is_named(const struct lbr_prune_cache *cache, const struct lbr_cfg *
 static void mark_edges(const struct lbr_prune_cache *cache, struct lbr_reach *reach)
 {
 	const struct lbr_cfg *cfg = reach->cfg;
-	bool narrow = true;
+	bool is_bounded = true;
 
 	reach->reachable = memcpy(reach->own, reach->reachable, cfg->nr + 1);
 	for (u32 i = 0; i < cache->nr_edges; i++) {
@@ -75,11 +75,11 @@ static void mark_edges(const struct lbr_prune_cache *cache, struct lbr_reach *re
 			continue;
 		to = cfg->insns[idx].jump;
 		reach->oldest = i + 1;
-		if (to != LBR_NO_INSN && cfg->insns[to].last)
+		if (to != LBR_NO_INSN && cfg->insns[to].near_exit)
 			reach->last_edges |= 1ULL << i % 64;
-		narrow &= mark_from(reach->own, cfg, to, 0);
+		is_bounded &= mark_from(reach->own, cfg, to, 0);
 	}
-	if (!narrow)
+	if (!is_bounded)
 		memset(reach->own, true, cfg->nr);
 }
 
@@ -87,22 +87,24 @@ static void mark_edges(const struct lbr_prune_cache *cache, struct lbr_reach *re
 struct lbr_reach *lbr_prune_cache__reach_of(struct lbr_prune_cache *cache, struct lbr_cfg *cfg)
 {
 	struct lbr_reach *reach = cfg->reach;
-	bool named;
+	bool has_edges;
 
 	if (reach && reach->cache == cache)
 		return reach;
 	cache->work += cfg->nr / 4 + cache->nr_edges;
-	named = is_named(cache, cfg);
-	reach = straight_way(cfg) ? malloc(sizeof(*reach) + (named ? cfg->nr + 1 : 0)) : NULL;
+	has_edges = has_edge(cache, cfg);
+	if (!fallthrough_reach(cfg))
+		return NULL;
+	reach = malloc(sizeof(*reach) + (has_edges ? cfg->nr + 1 : 0));
 	if (!reach)
 		return NULL;
 	*reach = (struct lbr_reach){
 		.cfg = cfg, .cache = cache, .next = cache->all, .outer = cfg->reach,
-		.reachable = cfg->straight,
+		.reachable = cfg->base_reach,
 	};
 	cache->all = reach;
 	cfg->reach = reach;
-	if (named)
+	if (has_edges)
 		mark_edges(cache, reach);
 	return reach;
 }
@@ -182,12 +184,12 @@ enum lbr_end lbr_prune_cache__ends_with(struct lbr_prune_cache *cache, struct lb
 	struct lbr_cfg *cfg;
 
 	if (endings.edges >> edge % 64 & 1)
-		return LBR_ENDS_SO;
+		return LBR_END_POSSIBLE;
 	if (!endings.unseen)
-		return LBR_ENDS_OTHERWISE;
+		return LBR_END_IMPOSSIBLE;
 	cfg = lbr_query__visible(cache->query,
 				 lbr_text__owner(cache->query->text, cache->edges[edge].from));
 	reach = cfg ? lbr_prune_cache__reach_of(cache, cfg) : NULL;
-	return !reach || reach->last_edges >> edge % 64 & 1 ? LBR_ENDS_SO_BY_GUESS :
-								 LBR_ENDS_OTHERWISE;
+	return !reach || reach->last_edges >> edge % 64 & 1 ? LBR_END_NEEDS_GUESS :
+								 LBR_END_IMPOSSIBLE;
 }

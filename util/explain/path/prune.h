@@ -20,7 +20,7 @@ struct lbr_reach {
 	struct lbr_reach *next;		/* in that cache */
 	struct lbr_reach *outer;	/* what @cfg pointed at before */
 	u32	oldest;		/* 1 more than the index of its oldest edge, or 0 */
-	u32	silent;		/* for the search: its silent frame, or 0 */
+	u32	edgeless_frame;		/* for the search: its silent frame, or 0 */
 	u64	last_edges;	/* of its own, those after which it can end */
 	struct lbr_endings endings[LBR_MAX_BUDGET + 1];
 	/* By instruction: from the entry or an edge's target, with no taken conditional between. */
@@ -29,9 +29,9 @@ struct lbr_reach {
 };
 
 enum lbr_end {
-	LBR_ENDS_OTHERWISE,
-	LBR_ENDS_SO_BY_GUESS,
-	LBR_ENDS_SO,
+	LBR_END_IMPOSSIBLE,
+	LBR_END_NEEDS_GUESS,
+	LBR_END_POSSIBLE,
 };
 
 /*

@@ -48,8 +48,7 @@ static bool next_edge_is_from(const struct lbr_search *s, u32 used, const struct
 }
 
 /* Step back over a taken branch, which must be in the sequence if its kind is recorded. */
-static void take(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 cost,
-		 struct lbr_link link)
+static void take(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 cost, struct lbr_link link)
 {
 	const struct lbr_insn *insn = &s->frames.at[frame].cfg->insns[idx];
 	bool jcc = insn->flow == LBR_FLOW_JCC;
@@ -57,7 +56,7 @@ static void take(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 cost,
 	link.recorded = (jcc ? !insn->unprobed : s->seq->all_kinds && insn->len) &&
 			!(s->open && used == s->nr_edges);
 	if (!link.recorded ||
-	    (s->frames.at[frame].level != LBR_SILENT && next_edge_is_from(s, used, insn)))
+	    (s->frames.at[frame].level != LBR_LEVEL_EDGELESS && next_edge_is_from(s, used, insn)))
 		lbr_search__reach(s, frame, idx, used + link.recorded, cost, link);
 }
 
@@ -71,7 +70,7 @@ u32 lbr_search__cost(const struct lbr_search *s, const struct lbr_node *start)
 }
 
 /* Does one frame stand for all the calls of a function that left no edge? */
-static bool shares_silence(const struct lbr_search *s)
+static bool shares_edgeless_frames(const struct lbr_search *s)
 {
 	return !s->seq->all_kinds && (s->nr_edges || !s->open);
 }
@@ -93,8 +92,8 @@ static void resume(struct lbr_search *s, struct lbr_waiter waiter, u32 sub)
 					  cost + COST_GUESS + COST_GUESSED_EDGE * edges, link);
 	} else if (waiter.idx == cfg->nr) {
 		lbr_search__reach(s, waiter.frame, waiter.idx, used, cost, link);
-	} else if (edges || (shares_silence(s) ? !callee->cfg || callee->level == LBR_SILENT :
-						 !s->nr_edges)) {
+	} else if (edges || (shares_edgeless_frames(s) ?
+			     !callee->cfg || callee->level == LBR_LEVEL_EDGELESS : !s->nr_edges)) {
 		take(s, waiter.frame, waiter.idx, used, cost, link);
 	}
 }
@@ -110,18 +109,19 @@ static int budget_below(const struct lbr_search *s, const struct lbr_frame *abov
 								   above->budget - !tail;
 }
 
-static u32 find_silent_frame(struct lbr_search *s, struct lbr_reach *reach)
+static u32 find_edgeless_frame(struct lbr_search *s, struct lbr_reach *reach)
 {
 	if (!reach)
-		return lbr_search__frame(s, NULL, 0, LBR_SILENT, 0);
-	reach->silent = reach->silent ?: lbr_search__frame(s, reach, 0, LBR_SILENT, 0);
-	return reach->silent;
+		return lbr_search__frame(s, NULL, 0, LBR_LEVEL_EDGELESS, 0);
+	if (!reach->edgeless_frame)
+		reach->edgeless_frame = lbr_search__frame(s, reach, 0, LBR_LEVEL_EDGELESS, 0);
+	return reach->edgeless_frame;
 }
 
 /* Has the call been stepped over before, at a higher cost? */
 static bool is_repeat(const struct lbr_search *s, struct lbr_waiter waiter)
 {
-	return waiter.to != LBR_NO_NODE && s->nodes.at[waiter.to].visited && !s->reopening;
+	return waiter.to != LBR_NO_NODE && s->nodes.at[waiter.to].visited && !s->in_deferred;
 }
 
 static void wait_on(struct lbr_search *s, u32 frame, struct lbr_waiter waiter)
@@ -139,7 +139,7 @@ static bool may_guess(struct lbr_search *s, struct lbr_waiter waiter)
 {
 	if (s->guessing != LBR_GUESS_ON_DEMAND || test_bit(waiter.used, s->guess_at))
 		return true;
-	if (!is_repeat(s, waiter) && lbr_array__push(&s->put_off, waiter))
+	if (!is_repeat(s, waiter) && lbr_array__push(&s->deferred, waiter))
 		s->err = -ENOMEM;
 	return false;
 }
@@ -150,12 +150,13 @@ static bool may_leave_edge(struct lbr_search *s, struct lbr_reach *callee, int b
 {
 	enum lbr_end ending;
 
-	if (!shares_silence(s))
+	if (!shares_edgeless_frames(s))
 		return true;
 	if (waiter.used == s->nr_edges)
 		return false;
 	ending = lbr_prune_cache__ends_with(&s->cache, callee, budget, waiter.used);
-	return ending == LBR_ENDS_SO || (ending == LBR_ENDS_SO_BY_GUESS && may_guess(s, waiter));
+	return ending == LBR_END_POSSIBLE ||
+	       (ending == LBR_END_NEEDS_GUESS && may_guess(s, waiter));
 }
 
 /* Wait on the frames that stand for a call of @callee, which is NULL for unseen code. */
@@ -163,18 +164,20 @@ static void enter(struct lbr_search *s, struct lbr_reach *callee, struct lbr_wai
 {
 	const struct lbr_frame above = s->frames.at[waiter.frame];
 	int budget = budget_below(s, &above, callee, waiter.used, waiter.to == LBR_NO_NODE);
-	int level = LBR_PLAIN;
+	int level = LBR_LEVEL_CALLEE;
 
-	if (above.level == LBR_SILENT || (callee && shares_silence(s) && !s->reopening))
-		wait_on(s, find_silent_frame(s, callee), waiter);
-	if (above.level == LBR_SILENT || (callee && !may_leave_edge(s, callee, budget, waiter)))
+	if (above.level == LBR_LEVEL_EDGELESS ||
+	    (callee && shares_edgeless_frames(s) && !s->in_deferred))
+		wait_on(s, find_edgeless_frame(s, callee), waiter);
+	if (above.level == LBR_LEVEL_EDGELESS ||
+	    (callee && !may_leave_edge(s, callee, budget, waiter)))
 		return;
 	if (!callee && waiter.frame &&
 	    !lbr_reach__allow_guess(above.reach, waiter.idx, above.budget))
-		level = LBR_NO_GUESSES;
+		level = LBR_LEVEL_NO_GUESSES;
 	else if (!callee && s->guessing == LBR_GUESS_MANY &&
 		 (!waiter.frame || above.reach->oldest))
-		level = LBR_MANY_GUESSES;
+		level = LBR_LEVEL_MANY_GUESSES;
 	wait_on(s, lbr_search__frame(s, callee, waiter.used, level, budget), waiter);
 }
 
@@ -211,8 +214,9 @@ static void guess_calls(struct lbr_search *s, u32 id)
 	const struct lbr_reach *tried[MAX_GUESSES];
 	int nr_tried = 0;
 
-	if (frame.level == LBR_NO_GUESSES || frame.level == LBR_SILENT ||
-	    (at.used > frame.used && frame.level != LBR_MANY_GUESSES) || !may_guess(s, waiter))
+	if (frame.level == LBR_LEVEL_NO_GUESSES || frame.level == LBR_LEVEL_EDGELESS ||
+	    (at.used > frame.used && frame.level != LBR_LEVEL_MANY_GUESSES) ||
+	    !may_guess(s, waiter))
 		return;
 	for (u32 i = at.used;
 	     i < s->nr_edges && nr_tried < MAX_GUESSES && lbr_search__spend(s, LBR_NODE_WORK);
@@ -233,7 +237,7 @@ static void guess_calls(struct lbr_search *s, u32 id)
 		tried[nr_tried++] = callee;
 		budget = budget_below(s, &frame, callee, at.used, false);
 		if (may_leave_edge(s, callee, budget, waiter))
-			wait_on(s, lbr_search__frame(s, callee, at.used, LBR_PLAIN, budget),
+			wait_on(s, lbr_search__frame(s, callee, at.used, LBR_LEVEL_CALLEE, budget),
 				waiter);
 	}
 }
@@ -367,7 +371,7 @@ static int run(struct lbr_search *s)
 /* The first frame then holds the result. @whole says that the sequence begins before the call. */
 int lbr_search__from_return(struct lbr_search *s, struct lbr_cfg *cfg, bool whole)
 {
-	lbr_search__frame(s, lbr_search__reach_of(s, cfg), 0, LBR_PLAIN,
+	lbr_search__frame(s, lbr_search__reach_of(s, cfg), 0, LBR_LEVEL_CALLEE,
 			  whole || !s->open ? 0 : LBR_MAX_BUDGET);
 	return run(s);
 }
@@ -394,15 +398,15 @@ int lbr_search__guess_more(struct lbr_search *s)
 	if (!used || s->guessing != LBR_GUESS_ON_DEMAND)
 		return -ENOENT;
 	__set_bit(--used, s->guess_at);
-	s->reopening = true;
-	for (size_t i = 0; lbr_search__spend(s, 1) && i < s->put_off.nr; i++) {
-		struct lbr_waiter call = s->put_off.at[i];
+	s->in_deferred = true;
+	for (size_t i = 0; lbr_search__spend(s, 1) && i < s->deferred.nr; i++) {
+		struct lbr_waiter call = s->deferred.at[i];
 
 		if (call.used == used && s->frames.at[call.frame].cfg)
 			step_over(s, call.frame, call.idx, used, 0, call.to);
 		else if (call.used == used)
 			guess_calls(s, call.to);
 	}
-	s->reopening = false;
+	s->in_deferred = false;
 	return run(s);
 }

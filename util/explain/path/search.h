@@ -15,10 +15,10 @@
 
 /* Levels of frames that are not callers. */
 enum {
-	LBR_PLAIN = -1,
-	LBR_MANY_GUESSES = -2,
-	LBR_NO_GUESSES = -3,
-	LBR_SILENT = -4,	/* it leaves no edge, and counts none as used */
+	LBR_LEVEL_CALLEE = -1,
+	LBR_LEVEL_MANY_GUESSES = -2,
+	LBR_LEVEL_NO_GUESSES = -3,
+	LBR_LEVEL_EDGELESS = -4,	/* it leaves no edge, and counts none as used */
 };
 
 /* A caller that the call chain names. */
@@ -97,8 +97,8 @@ struct lbr_search {
 	LBR_ARRAY(u32)		queue;
 	size_t			nr_seeded;	/* of the frames */
 	DECLARE_BITMAP(guess_at, LBR_MAX_BRANCHES + 1);	/* by edges used */
-	LBR_ARRAY(struct lbr_waiter) put_off;	/* calls that wait for such a bit */
-	bool			reopening;	/* those are being taken up */
+	LBR_ARRAY(struct lbr_waiter) deferred;	/* calls that wait for such a bit */
+	bool			in_deferred;	/* those are being taken up */
 	u32			*buckets;	/* of nodes, as their in_bucket; or NULL */
 	int			bucket_bits;
 	u32			frame_buckets[LBR_FRAME_BUCKETS];

@@ -25,7 +25,7 @@ static enum lbr_role role_at(const struct lbr_query *q, u64 addr)
 	return lbr_func__has(func, q->snap->target->addr) ? LBR_ROLE_PLAIN : func->role;
 }
 
-static bool is_hidden(enum lbr_role role)
+static bool is_skipped(enum lbr_role role)
 {
 	return lbr_role__is_thunk(role) || lbr_role__is_tracing(role) || role == LBR_ROLE_UNKNOWN;
 }
@@ -39,7 +39,7 @@ static const struct lbr_insn *insn_at(const struct lbr_text *text, u64 addr)
 }
 
 /* The gravest thing that the entries from @first on show. */
-static enum lbr_cut name_disruption(const struct lbr_query *q, u32 first)
+static enum lbr_cut classify_disruption(const struct lbr_query *q, u32 first)
 {
 	enum lbr_cut cut = q->snap->flags & LBR_SNAP_SHORT ? LBR_CUT_SHORT : LBR_CUT_INTERRUPT;
 
@@ -86,7 +86,7 @@ static int add_any(struct lbr_sequence *seq, const struct lbr_query *q, struct l
 {
 	const struct lbr_insn *insn = insn_at(q->text, edge.from);
 
-	if (is_hidden(role_at(q, edge.to))) {
+	if (is_skipped(role_at(q, edge.to))) {
 		if (insn && insn->flow == LBR_FLOW_CALL && back - edge.from <= CALL_MAX_LEN)
 			return 0;
 		edge.to = back;
@@ -136,13 +136,13 @@ int lbr_sequence__init(struct lbr_sequence *seq, const struct lbr_query *q)
 
 		if (lbr_engine__can_be_overwritten(q->engine) && lbr_role__disrupts(role)) {
 			seq->cut = role == LBR_ROLE_SNAPSHOT ? LBR_CUT_TRACER :
-							       name_disruption(q, i);
+							       classify_disruption(q, i);
 			break;
 		}
-		if (is_hidden(role) && (seq->all_kinds || role != LBR_ROLE_UNKNOWN)) {
+		if (is_skipped(role) && (seq->all_kinds || role != LBR_ROLE_UNKNOWN)) {
 			traced |= role == LBR_ROLE_BPF || role == LBR_ROLE_TRACER ||
 				  role == LBR_ROLE_UNGUARD;
-			if (!is_hidden(role_at(q, edge.to)))
+			if (!is_skipped(role_at(q, edge.to)))
 				back = edge.to;
 			continue;
 		}

@@ -16,7 +16,7 @@
 /* What must have come before the record is followed only this far. A gap stands for the rest. */
 #define MAX_OLDER	256
 
-struct walk {
+struct unpacker {
 	struct lbr_search *s;
 	enum lbr_cut cut;
 	struct lbr_path path;
@@ -26,22 +26,22 @@ struct walk {
 	bool guessed;
 };
 
-static struct lbr_step *add_step(struct walk *w, struct lbr_cfg *cfg, u32 idx, int depth)
+static struct lbr_step *add_step(struct unpacker *u, struct lbr_cfg *cfg, u32 idx, int depth)
 {
-	struct lbr_step *step = w->path.steps.nr < MAX_STEPS ?
-		lbr_array__add(&w->path.steps) : NULL;
+	struct lbr_step *step = u->path.steps.nr < MAX_STEPS ?
+		lbr_array__add(&u->path.steps) : NULL;
 	const struct lbr_insn *insn = &cfg->insns[idx];
 
 	if (!step)
 		return NULL;
 	*step = (struct lbr_step){
-		.cfg = cfg, .idx = idx, .branch = -1, .depth = depth, .guessed = w->guessed,
+		.cfg = cfg, .idx = idx, .branch = -1, .depth = depth, .guessed = u->guessed,
 	};
 	if (insn->flow == LBR_FLOW_CALL || insn->flow == LBR_FLOW_TAIL) {
-		step->callee = lbr_sequence__target(w->s->seq, insn);
+		step->callee = lbr_sequence__target(u->s->seq, insn);
 		step->opaque = !insn->hook;
 	}
-	w->guessed = false;
+	u->guessed = false;
 	return step;
 }
 
@@ -58,13 +58,13 @@ static u32 sole_predecessor(const struct lbr_cfg *cfg, u32 idx, enum lbr_cut cut
 }
 
 /* Where the record runs out, add what must have come before. Tell whether a gap remains. */
-static int add_older(struct walk *w, struct lbr_cfg *cfg, u32 idx, int depth, bool *gap)
+static int add_older(struct unpacker *u, struct lbr_cfg *cfg, u32 idx, int depth, bool *gap)
 {
 	u32 older[MAX_OLDER + 1] = { idx };
 	int nr = 0;
 
 	while (nr < MAX_OLDER) {
-		u32 before = sole_predecessor(cfg, older[nr], w->cut);
+		u32 before = sole_predecessor(cfg, older[nr], u->cut);
 
 		if (before == LBR_NO_INSN)
 			break;
@@ -72,7 +72,7 @@ static int add_older(struct walk *w, struct lbr_cfg *cfg, u32 idx, int depth, bo
 	}
 	*gap = older[nr] || cfg->insns[0].first_jumper != LBR_NO_INSN;
 	for (; nr; nr--) {
-		struct lbr_step *step = add_step(w, cfg, older[nr], depth);
+		struct lbr_step *step = add_step(u, cfg, older[nr], depth);
 
 		if (!step)
 			return -E2BIG;
@@ -85,15 +85,15 @@ static int add_older(struct walk *w, struct lbr_cfg *cfg, u32 idx, int depth, bo
 	return 0;
 }
 
-static const struct lbr_link *pick_link(struct walk *w, const struct lbr_node *node)
+static const struct lbr_link *pick_link(struct unpacker *u, const struct lbr_node *node)
 {
-	const struct lbr_link *links = w->s->links.at;
+	const struct lbr_link *links = u->s->links.at;
 
 	if (links[node->links].next == LBR_NO_NODE)
 		return &links[node->links];
-	if (w->next_fork == w->forks.nr && lbr_array__push(&w->forks, node->links))
+	if (u->next_fork == u->forks.nr && lbr_array__push(&u->forks, node->links))
 		return NULL;
-	return &links[w->forks.at[w->next_fork++]];
+	return &links[u->forks.at[u->next_fork++]];
 }
 
 static void describe(const struct lbr_search *s, const struct lbr_node *node,
@@ -112,19 +112,19 @@ static void describe(const struct lbr_search *s, const struct lbr_node *node,
 }
 
 /* The instructions between a node and the next have no nodes of their own. */
-static int add_run(struct walk *w, struct lbr_cfg *cfg, u32 first, u32 end, int depth)
+static int add_run(struct unpacker *u, struct lbr_cfg *cfg, u32 first, u32 end, int depth)
 {
 	for (u32 idx = first; idx < end; idx++) {
-		if (!add_step(w, cfg, idx, depth))
+		if (!add_step(u, cfg, idx, depth))
 			return -E2BIG;
 	}
 	return 0;
 }
 
 /* Add the steps of one frame. -ELOOP if this choice of links goes round in a circle. */
-static int walk_frame(struct walk *w, u32 id, int depth)
+static int walk_frame(struct unpacker *u, u32 id, int depth)
 {
-	struct lbr_search *s = w->s;
+	struct lbr_search *s = u->s;
 	const struct lbr_frame *frame = &s->frames.at[s->nodes.at[id].frame];
 	struct lbr_cfg *cfg = frame->cfg;
 	u32 mark = ++s->marks;
@@ -132,10 +132,10 @@ static int walk_frame(struct walk *w, u32 id, int depth)
 	int err = 0;
 
 	/* That deep, it can only be recursion that takes no branch. */
-	if (abs(depth) >= LBR_MAX_PATH_DEPTH / 2 || w->nesting >= LBR_MAX_PATH_DEPTH)
+	if (abs(depth) >= LBR_MAX_PATH_DEPTH / 2 || u->nesting >= LBR_MAX_PATH_DEPTH)
 		return -ELOOP;
 	if (cfg && lbr_search__ran_out(s, &s->nodes.at[id]) && s->nodes.at[id].idx < cfg->nr)
-		err = add_older(w, cfg, s->nodes.at[id].idx, depth, &gap);
+		err = add_older(u, cfg, s->nodes.at[id].idx, depth, &gap);
 
 	while (!err && id != LBR_NO_NODE) {
 		struct lbr_node *node = &s->nodes.at[id];
@@ -145,16 +145,16 @@ static int walk_frame(struct walk *w, u32 id, int depth)
 		if (node->mark == mark)
 			return -ELOOP;
 		node->mark = mark;
-		link = pick_link(w, node);
+		link = pick_link(u, node);
 		if (!link)
 			return -ENOMEM;
 
 		if (!cfg) {
-			w->guessed = link->sub != LBR_NO_NODE;
+			u->guessed = link->sub != LBR_NO_NODE;
 		} else if (node->idx == cfg->nr) {
 			sub_depth -= s->callers[frame->level + 1].call != LBR_NO_INSN;
 		} else {
-			struct lbr_step *step = add_step(w, cfg, node->idx, depth);
+			struct lbr_step *step = add_step(u, cfg, node->idx, depth);
 
 			if (!step)
 				return -E2BIG;
@@ -165,11 +165,11 @@ static int walk_frame(struct walk *w, u32 id, int depth)
 			sub_depth += step->opaque || lbr_step__insn(step)->flow == LBR_FLOW_CALL;
 		}
 		if (link->straight)
-			err = add_run(w, cfg, node->idx + 1, s->nodes.at[link->to].idx, depth);
+			err = add_run(u, cfg, node->idx + 1, s->nodes.at[link->to].idx, depth);
 		if (link->sub != LBR_NO_NODE) {
-			w->nesting++;
-			err = walk_frame(w, link->sub, sub_depth);
-			w->nesting--;
+			u->nesting++;
+			err = walk_frame(u, link->sub, sub_depth);
+			u->nesting--;
 		}
 		id = link->to;
 	}
@@ -177,12 +177,12 @@ static int walk_frame(struct walk *w, u32 id, int depth)
 }
 
 /* Move on to the next combination of links, as an odometer does. */
-static bool next_choice(struct walk *w)
+static bool next_combination(struct unpacker *u)
 {
-	for (; w->forks.nr; w->forks.nr--) {
-		u32 *last = &w->forks.at[w->forks.nr - 1];
+	for (; u->forks.nr; u->forks.nr--) {
+		u32 *last = &u->forks.at[u->forks.nr - 1];
 
-		*last = w->s->links.at[*last].next;
+		*last = u->s->links.at[*last].next;
 		if (*last != LBR_NO_NODE)
 			return true;
 	}
@@ -202,27 +202,27 @@ static void start_depth_at_zero(struct lbr_path *path)
 /* Add every path from the node @start to @paths. -E2BIG if they are too many or too long. */
 int lbr_search__unpack(struct lbr_search *search, u32 start, struct lbr_paths *paths)
 {
-	struct walk w = { .s = search, .cut = paths->cut };
+	struct unpacker u = { .s = search, .cut = paths->cut };
 	int err, tries = 0;
 
 	do {
-		w.next_fork = 0;
-		w.path.steps.nr = 0;
-		w.guessed = false;
-		err = ++tries > MAX_TRIES ? -E2BIG : walk_frame(&w, start, 0);
+		u.next_fork = 0;
+		u.path.steps.nr = 0;
+		u.guessed = false;
+		err = ++tries > MAX_TRIES ? -E2BIG : walk_frame(&u, start, 0);
 		if (!err) {
-			start_depth_at_zero(&w.path);
+			start_depth_at_zero(&u.path);
 			err = paths->all.nr < MAX_PATHS ?
-				lbr_array__push(&paths->all, w.path) : -E2BIG;
+				lbr_array__push(&paths->all, u.path) : -E2BIG;
 		}
 		if (!err)
-			w.path = (struct lbr_path){};
+			u.path = (struct lbr_path){};
 		if (err == -ELOOP)
 			err = 0;
-	} while (!err && next_choice(&w));
+	} while (!err && next_combination(&u));
 
-	lbr_array__free(&w.path.steps);
-	lbr_array__free(&w.forks);
+	lbr_array__free(&u.path.steps);
+	lbr_array__free(&u.forks);
 	return err;
 }
 
