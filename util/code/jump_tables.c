@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Nothing says how long a table is. As in objtool, it ends where the function's next table
- * begins, or at the first entry that leads out of the function. A table that cannot be read
- * gets no cases, and the graph then says that it may lead anywhere.
+ * Reads the jump tables of a function's switch statements. A table has no stored length. As in
+ * objtool, it ends where the function's next table begins, or at the first entry that points out
+ * of the function. A table that cannot be read gets no cases, and the graph then lets its jump
+ * lead to any basic block.
  */
 #include <errno.h>
-#include "lbrsnap/util/arch/x86/decode.h"
 #include "lbrsnap/util/array.h"
 #include "jump_tables.h"
 
@@ -13,7 +13,7 @@
 #define MAX_ENTRIES 1024
 
 struct jump_table {
-	u32	jump;		/* its offset in the function */
+	u32	jump;		/* the offset in the function of the jump that uses it */
 	u64	addr;
 };
 
@@ -88,7 +88,7 @@ static int read_table(struct table_scan *scan, const struct jump_table *table)
 	return 0;
 }
 
-/* Add a special for each distinct entry of each table that @func, which has its bytes, uses. */
+/* Append an LBR_SPECIAL_CASE to @func's specials for each distinct target of each of its tables. */
 int lbr_func__add_cases(struct lbr_func *func, const struct lbr_table_reader *reader)
 {
 	struct table_scan scan = { .func = func, .reader = reader };

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Recognises kernel functions by name; see known_funcs.h. */
 #include <fnmatch.h>
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/util/arch/arch.h"
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "known_funcs.h"
-#include "lbrsnap/util/arch/x86/op.h"
 
 static bool matches_any(const char *name, const char *const *patterns)
 {
@@ -14,7 +15,7 @@ static bool matches_any(const char *name, const char *const *patterns)
 	return *patterns;
 }
 
-/* If so, @reason_reg is where it is given the reason, or LBR_NO_REG. */
+/* Does @name free a packet? @reason_reg gets the register with the drop reason, or LBR_NO_REG. */
 bool lbr_name__frees_packet(const char *name, u8 *reason_reg)
 {
 	static const struct { const char *name; u8 reg; } freers[] = {
@@ -41,25 +42,26 @@ bool lbr_name__is_oom_killer(const char *name)
 	       strstarts(name, "mem_cgroup_oom");
 }
 
-/* These say whether there is memory, in a cgroup or in the machine, by a result other than 0. */
+/* Does @name charge a cgroup or take free pages? Such a function returns 0 when it cannot. */
 bool lbr_name__grants_memory(const char *name)
 {
 	return strstarts(name, "page_counter_try_charge") ||
 	       strstarts(name, "get_page_from_freelist");
 }
 
-/* For a page fault. It returns NULL if the address has none, and no stack can grow there. */
+/* Does @name find the VMA for a page fault? It returns NULL if the address is unmapped. */
 bool lbr_name__finds_mapping(const char *name)
 {
 	return !strcmp(name, "lock_mm_and_find_vma");
 }
 
+/* Is @name called for a page fault on a mapping that does not allow the access? */
 bool lbr_name__forbids_access(const char *name)
 {
 	return strstarts(name, "bad_area_access_error");
 }
 
-/* These test whether a signal can be sent, which is never why it was. */
+/* Does @name only send a signal? Its tests say whether it can be sent, and never why it was. */
 bool lbr_name__sends_signal(const char *name)
 {
 	static const char *const patterns[] = {
@@ -70,13 +72,13 @@ bool lbr_name__sends_signal(const char *name)
 	return matches_any(name, patterns) || lbr_name__is_oom_killer(name);
 }
 
-/* In a call chain, the frame after this one is the trap of a WARN(). */
+/* Is @name the entry for WARN()'s trap? The next frame of a call chain is then the WARN(). */
 bool lbr_name__takes_warning(const char *name)
 {
 	return !strcmp(name, "asm_exc_invalid_op");
 }
 
-/* These only pass a message on, as _dev_err() and __ext4_msg() do. */
+/* Does @name only pass a log message on, as _dev_err() and __ext4_msg() do? */
 bool lbr_name__logs(const char *name)
 {
 	static const char *const patterns[] = {
@@ -88,7 +90,7 @@ bool lbr_name__logs(const char *name)
 	return matches_any(name, patterns);
 }
 
-/* These take a system call to its handler. */
+/* Is @name part of the entry code between a system call and its handler? */
 bool lbr_name__is_entry_code(const char *name)
 {
 	return strstarts(name, "entry_SYSCALL") || strstarts(name, "do_syscall_") ||
@@ -97,13 +99,13 @@ bool lbr_name__is_entry_code(const char *name)
 	       !strcmp(name, LBR_COMPAT_DISPATCHER);
 }
 
-/* SYSCALL_DEFINE() makes it, and its handler calls it once. */
+/* Is @name the body that SYSCALL_DEFINE() makes, which the call's handler calls once? */
 bool lbr_name__is_syscall_body(const char *name)
 {
 	return strstarts(name, "__do_sys_") || strstarts(name, "__se_sys_");
 }
 
-/* A function with an exit hook returns into one of these, which then returns to its caller. */
+/* Is @name a trampoline that a function with an exit hook returns into, instead of its caller? */
 bool lbr_name__stands_for_caller(const char *name)
 {
 	return strstarts(name, "bpf_trampoline") || !strcmp(name, "arch_rethook_trampoline") ||
