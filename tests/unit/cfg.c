@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The control-flow graph: kinds of flow, .cold parts, thunks and jump tables. */
 #include <errno.h>
 #include "lbrsnap/util/code/jump_tables.h"
 #include "lbrsnap/util/code/patterns.h"

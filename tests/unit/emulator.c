@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The emulator that follows error codes: widths, defs, selects, and what a call clobbers. */
 #include "lbrsnap/util/arch/x86/indirect.h"
 #include "lbrsnap/util/arch/x86/emulator.h"
 #include "assemble.h"
@@ -54,7 +55,7 @@ static bool is_new_state(struct lbr_keymap *seen, const struct lbr_emu *m, u32 i
 	return fresh > 0;
 }
 
-/* A walk that took one of these for another would miss a way, and might still claim a proof. */
+/* A walk that confused two of these states would miss a path, and might still claim a proof. */
 static void states_are_told_apart(void)
 {
 	struct lbr_keymap seen;
@@ -123,7 +124,7 @@ void lbr_unit__emulator(void)
 	expect(IS(RBX, 3, 8) && IS(RDX, 2, 4) && !m.regs[LBR_RCX].known);
 	expect(!m.regs[LBR_RAX].known && m.regs[LBR_RAX].def == 5);
 
-	/* It may change any member of a struct whose address has ever left the function. */
+	/* A call may change any member of a struct whose address has ever left the function. */
 	m = RUN(member, LBR_UNKNOWN);
 	expect(!m.regs[LBR_RAX].known && m.regs[LBR_RAX].def == 4);
 

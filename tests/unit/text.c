@@ -50,13 +50,13 @@ static void test_cold_patch(struct lbr_writer *w, struct lbr_text *text)
 	expect(old && old->cold && old->cold->bytes[0] == 0x90);
 	expect(new && new->cold && new->cold->bytes[0] == 0xfc);
 
-	/* After pokes were lost, the recorder saves the whole part again. */
+	/* If text poke events were lost, the recorder saves the whole part again. */
 	write_code(w, "f.cold", AT(keyed_cold), keyed_cold, keyed_cold_end - keyed_cold);
 	new = lbr_cfg__get(text, lbr_text__find(text, AT(keyed)));
 	expect(new && new->cold && new->cold->bytes[0] == 0x90);
 }
 
-/* More in all than the reader's limit, and each at an address of its own. */
+/* Load and unload more code than the reader's limit, each module at an address of its own. */
 static void test_modules(struct lbr_writer *w, struct lbr_text *text)
 {
 	static const u8 code[LBR_MAX_FUNC_BYTES];

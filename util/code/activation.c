@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Helpers for reading one run of a function out of a call record; see activation.h. */
 #include "activation.h"
 
 /*
- * The callee of the instruction at @idx, if the tracer does not see it and its result matters.
- * Then the record has all the calls that it made, as it has those of @a.
+ * The function that the call or tail jump at @idx enters, if the function tracer cannot see that
+ * function and @a uses its result; else NULL. The call record keeps the calls of such a callee as
+ * it keeps those of @a, since the error may have been made there.
  */
 struct lbr_func *lbr_activation__untraced_callee(const struct lbr_activation *a,
 						 const struct lbr_text *text, u32 idx)
@@ -20,7 +22,7 @@ struct lbr_func *lbr_activation__untraced_callee(const struct lbr_activation *a,
 	return lbr_cfg__uses_result(a->cfg, idx) ? callee : NULL;
 }
 
-/* The index of the last call of @function before the one at @before, or -1. */
+/* The index of the newest call of @function that is older than call number @before, or -1. */
 long lbr_call_record__newest(const struct lbr_call_record *record, u32 before, u64 function)
 {
 	while (before--) {

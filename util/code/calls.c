@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A call returns, keeps the registers that the ABI says it keeps, and may change any memory but
- * the part of the stack whose address was never taken. Its result can be anything, success too,
- * unless its saved code shows that it always gives one error.
+ * What the analysis assumes of a call that it does not follow. The call returns, preserves the
+ * callee-saved registers, and may change any memory except stack slots whose address was never
+ * taken. Its result can be anything, including success, unless the callee's saved code shows that
+ * it always returns one error.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/errnos.h"
 #include "calls.h"
 #include "patterns.h"
 
-/* In instructions. A function that can only fail is a stub, or logs and returns. */
+/* In instructions. A function that can only fail is short: a stub, or a log call and a return. */
 #define MAX_STUB	64
-/* In calls. */
+/* How many levels of calls are followed to find such a function. */
 #define MAX_DEPTH	2
 
-/* Run the call at @idx on @state, without entering it. */
+/* Apply the effects of the call at @idx to @state. What the call clobbers gets the def @stamp. */
 void lbr_cfg__run_call(struct lbr_cfg *cfg, u32 idx, struct lbr_emu *state, s32 stamp)
 {
 	struct lbr_value before[LBR_NR_REGS];
@@ -22,8 +23,9 @@ void lbr_cfg__run_call(struct lbr_cfg *cfg, u32 idx, struct lbr_emu *state, s32 
 	memcpy(before, state->regs, sizeof(before));
 	lbr_emu__call(state, stamp);
 	/*
-	 * gcc knows which registers a callee in the same file leaves alone, and may keep an error
-	 * in one across the call. Where the callee does spoil it, no code reads it again.
+	 * With -fipa-ra, gcc knows which caller-saved registers a callee in the same file leaves
+	 * alone, and may keep an error in one across the call. So keep errors. If the callee does
+	 * clobber such a register, no code reads it afterwards, and no harm is done.
 	 */
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
 		if (before[reg].known >= sizeof(s32) && lbr_is_errno((s32)before[reg].num) &&
@@ -34,7 +36,7 @@ void lbr_cfg__run_call(struct lbr_cfg *cfg, u32 idx, struct lbr_emu *state, s32 
 
 static s32 sole_error_of(const struct lbr_text *text, u64 target, int depth);
 
-/* The error that the function returns by the exit at @idx, whichever way it got there; or 0. */
+/* The constant error that the function always returns through the exit at @idx, or 0. */
 static s32 error_at_exit(const struct lbr_text *text, struct lbr_cfg *cfg, u32 idx, int depth)
 {
 	if (cfg->insns[idx].flow == LBR_FLOW_TAIL)

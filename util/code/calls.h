@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is assumed of a call that is not followed. */
+/* The effect of a call that the analysis does not follow into its callee. */
 #ifndef __LBRSNAP_CALLS_H
 #define __LBRSNAP_CALLS_H
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A linear sweep decodes a function and its .cold part, and then links each jump
- * to its target. Three kinds of edge cannot be read from the bytes, and come from
- * the kernel's own tables, as they do in objtool: a trap that is a WARN() goes on
- * at the next instruction, an access to user memory goes on at its fixup, and a
- * switch at the entries of its jump table.
+ * Builds the control-flow graph of a function. A linear sweep decodes the function and its .cold
+ * part, and then each jump is linked to its target.
+ *
+ * Three kinds of edge cannot be read from the bytes, and come from the kernel's own tables, as
+ * they do in objtool: the trap of a WARN() continues at the next instruction, an access to user
+ * memory may continue at its exception fixup, and a switch continues at the entries of its jump
+ * table.
  */
 #include <errno.h>
 #include <linux/bitmap.h>
@@ -17,7 +19,7 @@ struct cfg_builder {
 	LBR_ARRAY(struct lbr_insn) insns;
 };
 
-/* Length and kind only: what the target is comes later. */
+/* Decode the length, flow and target address. link_jumps() resolves the target later. */
 static void decode_one(const struct lbr_func *func, u32 offset, int before_len,
 		       struct lbr_insn *insn)
 {
@@ -32,7 +34,7 @@ static void decode_one(const struct lbr_func *func, u32 offset, int before_len,
 	};
 }
 
-/* Call @fn for each direct call or jump that leaves the function, until it is not 0. */
+/* Call @fn for each direct call or jump out of @func. Returns its first result that is not 0. */
 int lbr_func__visit_targets(const struct lbr_func *func, int (*fn)(u64 target, void *arg),
 			    void *arg)
 {
@@ -81,7 +83,14 @@ static struct lbr_func *find_cold_part(struct cfg_builder *b)
 	return NULL;
 }
 
-/* Turn a jump or a call that leaves the function into what it amounts to. */
+/*
+ * Classify a call, or a jump out of the function, by its target:
+ *
+ *	jmp  __x86_return_thunk		a return
+ *	call __x86_indirect_thunk_rax	an indirect call, so the target becomes 0
+ *	call __stack_chk_fail		does not return
+ *	jmp  other_function		a tail call
+ */
 static void resolve_external(const struct lbr_text *text, struct lbr_insn *insn)
 {
 	enum lbr_role role = lbr_text__role(text, insn->target);
@@ -115,6 +124,7 @@ static int link_jumps(struct cfg_builder *b)
 			resolve_external(b->text, insn);
 			continue;
 		}
+		/* A conditional jump out of the function gets a stub; see struct lbr_insn. */
 		if (to == LBR_NO_INSN) {
 			stub.len = 0;
 			stub.follows = false;
@@ -131,7 +141,10 @@ static int link_jumps(struct cfg_builder *b)
 	return 0;
 }
 
-/* A tracer comes back to the next instruction, so even a jump to one counts as a call. */
+/*
+ * Mark the ftrace site. A tracer always comes back to the next instruction, so a site that is
+ * patched to jump to one is treated as a call too.
+ */
 static void mark_hook(struct cfg_builder *b)
 {
 	const struct lbr_func *func = b->cfg->func;
@@ -166,7 +179,7 @@ static int mark_special(struct lbr_cfg *cfg, u32 idx, const struct lbr_special *
 	return 0;
 }
 
-/* A table with an entry that leads to no known instruction counts as not saved. */
+/* Mark the targets of jump tables. A table counts as unread if an entry is not an instruction. */
 static void mark_cases(struct lbr_cfg *cfg)
 {
 	lbr_array__for_each(&cfg->cases, edge)
@@ -181,7 +194,7 @@ static void mark_cases(struct lbr_cfg *cfg)
 		cfg->has_unread_table |= cfg->insns[idx].is_unread_table;
 }
 
-/* Apply the lists that were saved with @part. */
+/* Apply what the recorder saved with @part: unprobed jumps, and entries of the kernel's tables. */
 static int mark_part(struct lbr_cfg *cfg, const struct lbr_func *part)
 {
 	for (u32 i = 0; i < part->nr_unprobed; i++) {
@@ -231,7 +244,10 @@ static int mark_reachable(struct lbr_cfg *cfg)
 	return 0;
 }
 
-/* Mark @idx and what falls through to it, and push the jumps that lead there unwatched. */
+/*
+ * Set near_exit on @idx and on the instructions that fall through to it. Push the jumps to them
+ * that would leave no branch behind: unconditional jumps, and conditional jumps without a probe.
+ */
 static void mark_near_exit_from(struct lbr_cfg *cfg, u32 idx, u32 *stack, u32 *depth)
 {
 	for (struct lbr_insn *insn = &cfg->insns[idx]; !insn->near_exit; insn--) {
@@ -306,7 +322,7 @@ static int decode(struct cfg_builder *b)
 	       list_exits_and_last_calls(cfg);
 }
 
-/* The decoded form of @func, which keeps it; NULL if there are no bytes. */
+/* The graph of @func, built on first use and owned by @func. NULL without bytes or memory. */
 struct lbr_cfg *lbr_cfg__get(const struct lbr_text *text, struct lbr_func *func)
 {
 	struct cfg_builder b = { .text = text };
@@ -353,6 +369,7 @@ u32 lbr_cfg__index(const struct lbr_cfg *cfg, u64 addr)
 	return insn ? (u32)(insn - cfg->insns) : LBR_NO_INSN;
 }
 
+/* The call instruction that returns to @return_addr, or LBR_NO_INSN. */
 u32 lbr_cfg__call_before(const struct lbr_cfg *cfg, u64 return_addr)
 {
 	u32 idx = lbr_cfg__index(cfg, return_addr);
@@ -367,7 +384,7 @@ bool lbr_cfg__is_nop(struct lbr_cfg *cfg, u32 idx)
 	return cfg->insns[idx].flow == LBR_FLOW_NEXT && lbr_op__does_nothing(lbr_cfg__op(cfg, idx));
 }
 
-/* Does nothing jump or fall to @idx, so that only a table can? Padding does not count. */
+/* Can only a jump table lead to @idx, since nothing but padding jumps or falls through to it? */
 bool lbr_cfg__is_orphan(struct lbr_cfg *cfg, u32 idx)
 {
 	if (!idx || cfg->insns[idx].is_fixup || cfg->insns[idx].flow == LBR_FLOW_STOP ||
@@ -386,6 +403,7 @@ const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx)
 	return part->bytes + (cfg->insns[idx].addr - part->start);
 }
 
+/* The operands of the instruction at @idx, decoded on first use. Never NULL. */
 const struct lbr_op *lbr_cfg__op(struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];
@@ -418,7 +436,7 @@ u8 lbr_cfg__condition(const struct lbr_cfg *cfg, u32 idx)
 	return lbr_x86__condition(lbr_cfg__bytes(cfg, idx), cfg->insns[idx].len);
 }
 
-/* A direct jump's or call's target is left out of the text, and returned; else 0 is. */
+/* Print the instruction to @buf. Returns a direct branch's target, which is not printed; or 0. */
 u64 lbr_cfg__disassemble(const struct lbr_cfg *cfg, u32 idx, char *buf, size_t size)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];
@@ -427,7 +445,7 @@ u64 lbr_cfg__disassemble(const struct lbr_cfg *cfg, u32 idx, char *buf, size_t s
 				    insn->flow != LBR_FLOW_NEXT, buf, size);
 }
 
-/* As lbr_text__find(), but a .cold part counts as its parent. */
+/* Like lbr_text__find(), but for an address in foo.cold this returns foo(), if foo() is known. */
 struct lbr_func *lbr_text__owner(const struct lbr_text *text, u64 addr)
 {
 	struct lbr_func *part = lbr_text__find(text, addr);

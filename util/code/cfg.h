@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A function's instructions and the control flow between them. */
+/*
+ * The control-flow graph (cfg) of one function: an array of its instructions, and the edges
+ * between them. All the analysis names an instruction by its index in that array, "idx".
+ */
 #ifndef __LBRSNAP_CFG_H
 #define __LBRSNAP_CFG_H
 
-#include "lbrsnap/util/arch/x86/idioms.h"
+#include "lbrsnap/util/arch/arch.h"
 #include "lbrsnap/util/array.h"
 #include "text.h"
 
@@ -13,28 +16,29 @@ struct lbr_error_sites;
 struct lbr_reach;
 
 /*
- * A conditional jump out of the function jumps to an instruction of length 0,
- * with the same address, that makes the return or the tail call.
+ * One instruction. A conditional jump out of the function, such as "jne other_function", is split
+ * in two, so that no instruction is both a conditional jump and an exit: the jump leads to a stub
+ * of length 0, at the same address, which makes the tail call or the return.
  */
 struct lbr_insn {
 	u64	addr;
-	u64	target;
-	u32	jump;
+	u64	target;		/* of a direct branch, or 0 */
+	u32	jump;		/* the index of a jump's target, or LBR_NO_INSN */
 	u32	fixup;		/* where a fault in this instruction leads, or LBR_NO_INSN */
-	u32	first_jumper;	/* the instructions whose @jump is this one ... */
-	u32	next_jumper;	/* ... as a list */
+	u32	first_jumper;	/* head of the list of instructions that jump here */
+	u32	next_jumper;	/* next in the list of @jump's jumpers */
 	u8	len;
-	u8	flow;
+	u8	flow;		/* enum lbr_flow */
 	bool	follows:1;	/* the instruction before may fall through to it */
 	bool	reachable:1;	/* from the entry, in the text as it is now patched */
-	bool	near_exit:1;	/* the function can end after it, with no watched jump between */
+	bool	near_exit:1;	/* it can reach an exit with no recorded jump */
 	bool	hook:1;		/* the ftrace site */
-	bool	unprobed:1;	/* a conditional that no probe watches */
+	bool	unprobed:1;	/* a conditional jump that no probe watches */
 	bool	warns:1;	/* the trap of a WARN(), after which the kernel goes on */
-	bool	may_warn:1;	/* a trap that may be one, in a recording without the bug table */
+	bool	may_warn:1;	/* a BUG() or a WARN(): the bug table was not saved */
 	bool	is_fixup:1;	/* the kernel goes on here after a fault */
-	bool	is_case:1;	/* a jump table that was saved leads here */
-	bool	is_unread_table:1;	/* it jumps through one that was not */
+	bool	is_case:1;	/* a saved jump table leads here */
+	bool	is_unread_table:1;	/* it jumps through a table that was not saved */
 };
 
 enum lbr_edge_kind {
@@ -43,7 +47,7 @@ enum lbr_edge_kind {
 	LBR_EDGE_TAKEN,
 	LBR_EDGE_FIXUP,
 	LBR_EDGE_TABLE,
-	LBR_EDGE_UNREAD_TABLE,	/* it may or may not be there */
+	LBR_EDGE_UNREAD_TABLE,	/* a possible target of a jump table that was not saved */
 };
 
 struct lbr_cfg_edge {
@@ -57,32 +61,33 @@ struct lbr_case_edge {
 	u32	from, to;
 };
 
-/* A call or a tail jump after which the function can end. */
+/* A call or tail jump that is near_exit, so the function's newest branch may be in its callee. */
 struct lbr_last_call {
 	u32	idx;
 	bool	is_tail;
 	bool	is_direct;
-	/* The path search notes here what it found at a direct one's target. */
+	/* The path search caches its look-up of a direct call's callee here. */
 	bool	is_tracing;
 	struct lbr_cfg *callee;		/* NULL without its code */
-	u64	found_at;		/* the text's nr_changes then, or 0 */
+	u64	found_at;		/* the text's nr_changes at the look-up, or 0 */
 };
 
 struct lbr_cfg {
 	struct lbr_func	*func;
-	struct lbr_func	*cold;		/* its instructions come after those of @func */
+	struct lbr_func	*cold;		/* the .cold part, or NULL */
 	struct lbr_insn	*insns;
 	u32		nr;
+	/* @func's instructions end at @nr_hot, and @cold's at @nr_real. Stubs follow, up to @nr. */
 	u32		nr_hot, nr_real;
 	LBR_ARRAY(struct lbr_last_call) last_calls;
 	u32		*exits;		/* the returns and tail jumps */
 	u32		nr_exits;
 	LBR_ARRAY(struct lbr_case_edge) cases;
 	bool		has_unread_table;
-	bool		*base_reach;	/* by instruction, for the path search; or NULL */
+	bool		*base_reach;	/* cache for path/prune.c, or NULL */
 	struct lbr_reach *reach;	/* of the path search that is under way, or NULL */
-	struct lbr_error_sites *error_sites;	/* those that have been asked for */
-	u16		*live;		/* by instruction, for liveness.c; or NULL */
+	struct lbr_error_sites *error_sites;	/* cache for error_sites.c, a list */
+	u16		*live;		/* cache for liveness.c, or NULL */
 	struct lbr_op	*ops;		/* decoded on first use */
 };
 
@@ -121,7 +126,7 @@ static inline bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx)
 	       insn->is_case || insn[-1].flow == LBR_FLOW_JCC;
 }
 
-/* The kernel takes probes only in a function that has one. */
+/* The kernel refuses kprobe events in a function that has no ftrace site. */
 static inline bool lbr_cfg__has_ftrace_site(const struct lbr_cfg *cfg)
 {
 	return cfg->insns[0].hook || (cfg->nr > 1 && cfg->insns[1].hook);

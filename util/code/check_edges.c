@@ -1,18 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A call is doomed where every way on fails, with whatever error or reason. The check is the
- * edge that dooms it. Two shapes need a policy, since the graph alone would name another:
+ * Finds the checks in a function's outcome graph (outcomes.h). A check is the edge that makes
+ * failure certain: before it the function could still succeed, and after it every path fails, with
+ * whatever error or drop reason. For two shapes of code that definition names the wrong test, so
+ * each has a rule.
  *
- * Shared clean-up can overwrite the error, so that the call is not doomed until it has passed:
+ * Shared clean-up can overwrite the error, so failure is not certain until it has run. The rule
+ * assumes that clean-up goes the way that keeps the error:
  *
  *	if (a) { err = -ENOENT; goto out; }		the check
  *	...
- *   out: if (delegated) err = wait();			other results come here too
+ *	out:
+ *	if (delegated) err = wait();			other results come here too
  *
- * A picker comes after the doom, and only chooses among failures:
+ * A picker is a test that runs when failure is already certain, and only picks which failure it
+ * is. classify_picker() says when it counts as a check:
  *
  *	if (!sk) {					the check, for NO_SOCKET
- *		if (bad_checksum(skb))			the check, for UDP_CSUM
+ *		if (bad_checksum(skb))			a picker: the check, for UDP_CSUM
  *			goto csum_error;
  */
 #include <linux/kernel.h>
@@ -23,11 +28,11 @@
 #define MAY_BE_GOAL		(LBR_GIVES_GOAL | LBR_GIVES_PERHAPS)
 #define MAY_SUCCEED	(LBR_GIVES_OTHER | LBR_GIVES_UNKNOWN)
 
-/* What is worked out for each node. */
+/* What this file computes for each node of the graph. */
 struct node_info {
 	u32	distance;
 	bool	is_marked;
-	bool	is_after_loader;	/* a check before it has loaded the goal's value */
+	bool	is_after_loader;	/* an earlier check has loaded the goal's value */
 	bool	is_clean_up;
 };
 
@@ -37,7 +42,7 @@ struct check_finder {
 	struct lbr_outcome_graph	graph;
 	struct lbr_check_edges		*checks;
 	struct node_info		*info;
-	bool				*is_classified;	/* by instruction and side */
+	bool				*is_classified;	/* by instruction and direction */
 	int				err;
 };
 
@@ -62,13 +67,16 @@ static u32 merge_loaders(u32 a, u32 b)
 	return a && b && a != b ? LBR_SEVERAL_LOADERS : a | b;
 }
 
-/* Clean-up is held to the sides on which the error stays. What follows an end is apart too. */
+/*
+ * Edges that do not add to their node's outcomes: those on which shared clean-up overwrites the
+ * error, and those that start after the goal's call, which have no real node before them.
+ */
 static bool is_ignored(const struct check_finder *f, const struct lbr_outcome_edge *edge)
 {
 	return edge->is_resumed || (f->info[edge->from].is_clean_up && !edge->keeps_goal);
 }
 
-/* Give each side and node the outcomes of all that can follow it. */
+/* Propagate backwards to a fixpoint, so each edge and node has the outcomes of all its paths. */
 static void propagate_outcomes(struct check_finder *f)
 {
 	lbr_array__for_each(&f->graph.nodes, node)
@@ -88,7 +96,7 @@ static void propagate_outcomes(struct check_finder *f)
 				edge->keeps_goal = to->keeps_goal && !edge->loads_goal;
 				edge->meets_watch |= to->meets_watch;
 			}
-			/* These two say what is reachable, whatever is assumed of clean-up. */
+			/* Reachability does not depend on what is assumed of clean-up. */
 			changed |= edge->keeps_goal > from->keeps_goal ||
 				   edge->meets_watch > from->meets_watch;
 			from->keeps_goal |= edge->keeps_goal;
@@ -103,6 +111,7 @@ static void propagate_outcomes(struct check_finder *f)
 	}
 }
 
+/* For each node, the least number of undecided conditionals between the entry and the node. */
 static void measure_distances(struct check_finder *f)
 {
 	for (size_t i = 1; i < f->graph.nodes.nr; i++)
@@ -122,8 +131,9 @@ static void measure_distances(struct check_finder *f)
 }
 
 /*
- * A conditional is clean-up if it is reached with the error in hand, and is also reached with no
- * error in that place. Below "err = -EINVAL;" every way has one there.
+ * A conditional is shared clean-up if one path reaches it with the goal's error in a register or
+ * in memory, and another path reaches it with no error there. That excludes the tests after "err =
+ * -EINVAL;", which every path reaches with an error in err.
  */
 static int find_clean_up(struct check_finder *f)
 {
@@ -150,6 +160,7 @@ static int find_clean_up(struct check_finder *f)
 	return 0;
 }
 
+/* The outcomes of the other edges out of @edge's node. */
 static u64 other_outcomes(const struct check_finder *f, const struct lbr_outcome_edge *edge)
 {
 	u64 outcomes = 0;
@@ -175,7 +186,7 @@ static bool is_marked(const struct check_finder *f, u32 node)
 	return node != LBR_NO_INSN && f->info[node].is_marked;
 }
 
-/* Mark every node that a marked one leads to, or else every one that leads to a marked one. */
+/* Extend the marks to all successors of marked nodes if @forwards, and else to all predecessors. */
 static void propagate_marks(struct check_finder *f, bool forwards)
 {
 	size_t nr = f->graph.edges.nr;
@@ -194,6 +205,7 @@ static void propagate_marks(struct check_finder *f, bool forwards)
 	}
 }
 
+/* One instruction can be several nodes, so this merges with a check that is already listed. */
 static void add_check(struct check_finder *f, const struct lbr_outcome_edge *edge, bool is_rival)
 {
 	const struct lbr_outcome_node *node = node_before(f, edge);
@@ -224,7 +236,7 @@ static void add_check(struct check_finder *f, const struct lbr_outcome_edge *edg
 		f->err = -ENOMEM;
 }
 
-/* The failures of calls that are doomed without ever meeting the conditional at @idx. */
+/* The failures that become certain on edges which cannot lead on to the conditional at @idx. */
 static u64 failures_without(struct check_finder *f, u32 idx)
 {
 	u64 outcomes = 0;
@@ -240,9 +252,11 @@ static u64 failures_without(struct check_finder *f, u32 idx)
 }
 
 /*
- * A failure that the function also finds elsewhere, as a bad checksum is, has tests of its own.
- * If that is this side's, the picker is the check. If it is the other side's, the picker is only
- * a test that was passed. Otherwise it is a rival.
+ * Decide what a picker is to the goal, which @edge leads to. A failure that the function also
+ * reaches without this picker, as it does a bad checksum, is taken to be a failure in its own
+ * right. If the goal is such a failure, the picker is the check. If all the failures on the
+ * picker's other edges are, it is only a test that was passed. Otherwise it is a rival of the
+ * check that made failure certain.
  */
 static void classify_picker(struct check_finder *f, const struct lbr_outcome_edge *edge)
 {
@@ -261,7 +275,7 @@ static void classify_picker(struct check_finder *f, const struct lbr_outcome_edg
 		add_check(f, edge, true);
 }
 
-/* Of checks that are otherwise alike, the last is the one that ordinary calls come to. */
+/* The likeliest check first. Among equals that is the deepest, which ordinary calls get to. */
 static int compare_checks(const void *left, const void *right)
 {
 	const struct lbr_check_edge *a = left, *b = right;
@@ -274,7 +288,7 @@ static int compare_checks(const void *left, const void *right)
 
 static void find_checks(struct check_finder *f)
 {
-	/* After a check that loads the value itself, a picker can only override that. */
+	/* If a check loads the goal's value itself, a later picker can only override it. */
 	lbr_array__for_each(&f->graph.edges, edge) {
 		if (edge->to != LBR_NO_INSN && makes_failure_certain(f, edge) &&
 		    is_at_loader(f, edge))
@@ -312,8 +326,9 @@ static int decide(struct check_finder *f)
 }
 
 /*
- * If @query watches an instruction, only checks that can lead there are wanted. With
- * LBR_GIVES_UP among the outcomes, there are none. Free @edges->all in any case.
+ * Find the checks for the goal of @query; if it watches an instruction, only those that can lead
+ * there. None are listed if the outcomes include LBR_GIVES_UP. Returns 0 or -ENOMEM, and the
+ * caller frees @edges->all either way.
  */
 int lbr_check_edges__find(struct lbr_check_edges *edges, struct lbr_cfg *cfg,
 			  const struct lbr_outcome_query *query)
@@ -331,7 +346,7 @@ int lbr_check_edges__find(struct lbr_check_edges *edges, struct lbr_cfg *cfg,
 	return err;
 }
 
-/* NULL unless the instruction at @idx is a check when it goes that way. */
+/* The check that the instruction at @idx is when it goes in direction @taken, or NULL. */
 const struct lbr_check_edge *lbr_check_edges__at(const struct lbr_check_edges *edges, u32 idx,
 						 s8 taken)
 {

@@ -1,30 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The checks by which one function can come to a goal, from its graph of outcomes. */
+/* Lists the checks that can lead a function to a goal, such as an error, from its code alone. */
 #ifndef __LBRSNAP_CHECK_EDGES_H
 #define __LBRSNAP_CHECK_EDGES_H
 
 #include "outcomes.h"
 
-/* One side of a conditional, or a select, or a jump table. */
+/* A check: one direction of a conditional jump, or a select, or a jump through a table. */
 struct lbr_check_edge {
 	u32	idx;
 	u32	distance;	/* how many conditionals at least come before it */
 	u32	compare;	/* the instruction that set the flags, or LBR_NO_INSN */
-	u32	loader;		/* the one that loads the goal's value: as in struct lbr_side */
+	u32	loader;		/* as in struct lbr_outcome_edge */
 	s8	taken;		/* -1 unless it is a conditional jump */
-	bool	is_rival;	/* it has a claim, but an older check has a better one */
+	bool	is_rival;	/* it only picks the failure, after an earlier check */
 	bool	is_sure;	/* the code shows that it leads to this very value */
-	bool	is_direct;	/* and to no other */
-	bool	is_at_loader;	/* no conditional lies between it and the loading of that */
-	bool	is_rare;	/* it tests a pointer for an error */
-	bool	tests_argument;	/* for NULL */
-	bool	tests_result;	/* what it tests is a status that a call gave */
+	bool	is_direct;	/* and to no other outcome */
+	bool	is_at_loader;	/* no conditional lies between it and @loader */
+	bool	is_rare;	/* it is an IS_ERR() test */
+	bool	tests_argument;	/* it tests an argument for NULL */
+	bool	tests_result;	/* it tests an int that a call returned */
 };
 
 struct lbr_check_edges {
 	LBR_ARRAY(struct lbr_check_edge) all;	/* the likeliest first */
 	u64	outcomes;			/* of the whole function */
-	bool	is_unchecked;			/* it fails whatever it is given */
+	bool	is_unchecked;			/* no path through the function succeeds */
 };
 
 int lbr_check_edges__find(struct lbr_check_edges *edges, struct lbr_cfg *cfg,
@@ -32,7 +32,7 @@ int lbr_check_edges__find(struct lbr_check_edges *edges, struct lbr_cfg *cfg,
 const struct lbr_check_edge *lbr_check_edges__at(const struct lbr_check_edges *edges, u32 idx,
 						 s8 taken);
 
-/* The instruction from which the way goes on if @check fails. */
+/* The first instruction of the path on which @check fails; a select or table gives itself. */
 static inline u32 lbr_check_edge__next(const struct lbr_check_edge *check,
 				       const struct lbr_cfg *cfg)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Constant propagation, by iterating over the blocks until their states settle. */
+/* Constant propagation: runs the emulator over the basic blocks until no state changes. */
 #include <errno.h>
 #include <linux/string.h>
 #include "lbrsnap/util/errnos.h"
@@ -9,7 +9,7 @@
 /* Past these the result is -E2BIG. Kernel functions settle in 10 rounds; a state takes 1.4 KB. */
 #define MAX_ROUNDS	32
 #define MAX_INSNS	6000
-/* Origins of values that differ by path. Those below are instruction indexes. */
+/* Defs for registers that differ between the paths into block @idx. Lower defs are instructions. */
 #define MERGE_STAMP(idx) ((s32)(MAX_INSNS + (idx) * LBR_NR_REGS))
 
 /* Run the instruction at @idx on @state. A call is not entered. */
@@ -21,6 +21,7 @@ void lbr_constprop__step(struct lbr_cfg *cfg, u32 idx, struct lbr_emu *state,
 		lbr_cfg__run_call(cfg, idx, state, idx);
 }
 
+/* Merge @state into the state at the start of block @idx, and mark the block if that changed. */
 static int flow_into(struct lbr_constprop *prop, u32 idx, const struct lbr_emu *state,
 		     bool *dirty)
 {
@@ -89,7 +90,7 @@ void lbr_constprop__exit(struct lbr_constprop *prop)
 	zfree(&prop->states);
 }
 
-/* What always holds just before @idx. False if it cannot be reached. */
+/* Fill @state with what holds before @idx on every path. False if @idx cannot be reached. */
 bool lbr_constprop__state(const struct lbr_constprop *prop, u32 idx, struct lbr_emu *state)
 {
 	struct lbr_insn_inputs in;
@@ -104,7 +105,7 @@ bool lbr_constprop__state(const struct lbr_constprop *prop, u32 idx, struct lbr_
 	return true;
 }
 
-/* NULL if the function is too large. The result lasts until the next call. */
+/* The cached result for @cfg, or NULL if it is too large. The pointer lasts until the next call. */
 const struct lbr_constprop *lbr_constprops__get(struct lbr_constprops *props, struct lbr_cfg *cfg)
 {
 	struct lbr_constprop *made;

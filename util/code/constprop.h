@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What holds at each instruction of a function, whichever way it got there. */
+/* Constant propagation: the values that are the same at an instruction on every path to it. */
 #ifndef __LBRSNAP_CONSTPROP_H
 #define __LBRSNAP_CONSTPROP_H
 
@@ -12,7 +12,7 @@ struct lbr_constprop {
 	struct lbr_emu **states;	/* what always holds at the start of each block */
 };
 
-/* The results for several functions, each worked out once. */
+/* A cache of the results for several functions. */
 struct lbr_constprops {
 	LBR_ARRAY(struct lbr_constprop) all;
 };

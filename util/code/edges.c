@@ -3,7 +3,7 @@
 #include <linux/bitmap.h>
 #include "cfg.h"
 
-/* The edges that an instruction's bytes and the kernel's tables give come before a jump table's. */
+/* Fall-through, taken and fixup. Higher values of an edge's cursor count jump table entries. */
 #define NR_PLAIN_EDGES 3
 
 static bool next_case(const struct lbr_cfg *cfg, u32 idx, struct lbr_cfg_edge *edge)
@@ -28,7 +28,7 @@ static bool next_case(const struct lbr_cfg *cfg, u32 idx, struct lbr_cfg_edge *e
 	return true;
 }
 
-/* Move @edge, which begins as all zero, to the next one out of @idx. False if there is none. */
+/* Advance @edge, initially all zero, to the next edge out of @idx. False if there is none. */
 bool lbr_cfg__next_edge(const struct lbr_cfg *cfg, u32 idx, struct lbr_cfg_edge *edge)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];
@@ -76,7 +76,7 @@ unsigned long *lbr_cfg__reach(const struct lbr_cfg *cfg, u32 from, u32 without)
 	return reached;
 }
 
-/* Likewise, of those from which @to can be reached. */
+/* A bitmap of the instructions from which @to can be reached. NULL if there is no memory. */
 unsigned long *lbr_cfg__reach_back(const struct lbr_cfg *cfg, u32 to)
 {
 	unsigned long *leads = bitmap_zalloc(cfg->nr);
@@ -99,7 +99,7 @@ unsigned long *lbr_cfg__reach_back(const struct lbr_cfg *cfg, u32 to)
 	return leads;
 }
 
-/* Does any way lead from @from to @to? Without memory, that is assumed. */
+/* Does any path lead from @from to @to? True also if there is no memory to tell. */
 bool lbr_cfg__reaches(const struct lbr_cfg *cfg, u32 from, u32 to)
 {
 	unsigned long *reached = lbr_cfg__reach(cfg, from, LBR_NO_INSN);
@@ -109,7 +109,7 @@ bool lbr_cfg__reaches(const struct lbr_cfg *cfg, u32 from, u32 to)
 	return found;
 }
 
-/* Does every way from the entry to @idx go through @by? Without memory, that is assumed. */
+/* Does every path from the entry to @idx go through @by? True also if there is no memory. */
 bool lbr_cfg__dominates(const struct lbr_cfg *cfg, u32 by, u32 idx)
 {
 	unsigned long *reached = lbr_cfg__reach(cfg, 0, by);

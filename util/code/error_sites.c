@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The graph of outcomes shows where a function makes an error itself. It may also get that from
- * a call, from memory or from its caller. For each such place, the error is put there, on top of
- * what always holds, and a query asks whether it can then be returned.
+ * check_edges.c finds where a function makes an error itself. The function may also pass on an
+ * error from a callee, from memory or from an argument. For each instruction where one could come
+ * in, this file takes the state from constant propagation, puts the error in the instruction's
+ * result, and asks outcomes.c whether that very value can be returned.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -10,7 +11,7 @@
 #include "constprop.h"
 #include "error_sites.h"
 
-/* Can the value be returned from @idx on, if it is in @reg? */
+/* If @reg holds the error at @idx, can the function return that copy of it? */
 static bool is_returned(struct lbr_error_sites *sites, struct lbr_cfg *cfg, u32 idx,
 			struct lbr_emu state, u8 reg, struct lbr_outcome_query query)
 {
@@ -24,7 +25,7 @@ static bool is_returned(struct lbr_error_sites *sites, struct lbr_cfg *cfg, u32 
 	return outcomes & LBR_GIVES_FOLLOWED;
 }
 
-/* Does @op make a value that is not followed further back: by a load, or by arithmetic? */
+/* Can @op produce the error by a load or by arithmetic, where it is not traced further back? */
 static bool reads_data(const struct lbr_op *op, const struct lbr_insn_inputs *in,
 		       const struct lbr_emu *after, const struct lbr_outcome_query *query)
 {
@@ -44,7 +45,7 @@ static int note_site(struct lbr_error_sites *sites, struct lbr_cfg *cfg, u32 idx
 
 	lbr_constprop__step(cfg, idx, state, &in);
 	if (insn->flow == LBR_FLOW_TAIL || (insn->flow == LBR_FLOW_CALL && !insn->hook)) {
-		/* The graph has taken the error of such a callee for the function's own. */
+		/* The outcome graph treats a callee's only error as the caller's own. */
 		if (lbr_cfg__sole_error(query->text, cfg, idx))
 			return 0;
 		if (insn->flow == LBR_FLOW_TAIL ||
@@ -67,7 +68,7 @@ static int find_other_sites(struct lbr_error_sites *sites, struct lbr_cfg *cfg,
 	bool is_reached = false;
 	int err = lbr_constprop__init(&prop, cfg);
 
-	/* A function that cannot succeed may fail past all its checks. */
+	/* A function that cannot succeed may return the error although no check failed. */
 	sites->is_complete =
 		!err && !(sites->checks.outcomes & LBR_GIVES_NO_ANSWER) &&
 		!(sites->checks.is_unchecked && (sites->checks.outcomes & LBR_GIVES_GOAL));
@@ -111,7 +112,7 @@ static struct lbr_error_sites *find_checks(const struct lbr_text *text, struct l
 	return sites;
 }
 
-/* The function's own checks for @value, of which @size bytes count. NULL if there is no memory. */
+/* The checks by which @cfg itself makes @value, compared in @size bytes. NULL without memory. */
 const struct lbr_check_edges *lbr_cfg__error_checks(const struct lbr_text *text,
 						    struct lbr_cfg *cfg, u64 value, u8 size)
 {
@@ -120,7 +121,7 @@ const struct lbr_check_edges *lbr_cfg__error_checks(const struct lbr_text *text,
 	return sites ? &sites->checks : NULL;
 }
 
-/* Those, and wherever else it can get @value from. */
+/* Like lbr_cfg__error_checks(), and also the calls and faults that @value can come from. */
 const struct lbr_error_sites *lbr_cfg__error_sites(const struct lbr_text *text, struct lbr_cfg *cfg,
 						   u64 value, u8 size)
 {

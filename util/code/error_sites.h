@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every way in which a function can come to return an error, from its code alone. */
+/* All the instructions that a function's error can come from, found from its code alone. */
 #ifndef __LBRSNAP_ERROR_SITES_H
 #define __LBRSNAP_ERROR_SITES_H
 
@@ -17,7 +17,7 @@ struct lbr_error_sites {
 	bool			has_other_sites;
 	LBR_ARRAY(u32)		calls;		/* whose result can be returned */
 	LBR_ARRAY(u32)		faults;		/* accesses to user memory, for EFAULT */
-	/* False if the error may also come from memory, from an argument, or in some other way. */
+	/* False if the error may also come from memory, an argument or code not analysed. */
 	bool			is_complete;
 };
 

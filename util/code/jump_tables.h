@@ -7,7 +7,7 @@
 
 struct lbr_table_reader {
 	int	(*read)(const void *arg, u64 addr, u64 *entry);
-	/* Is @addr in @func, or in the part that the compiler split off from it? */
+	/* Is @addr in @func or in its .cold part? */
 	bool	(*is_within)(const void *arg, const struct lbr_func *func, u64 addr);
 	const void *arg;
 };

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Kernel functions that only carry out what their callers have decided. */
+/*
+ * Kernel functions that the analysis knows by name. Most only carry out what a caller has decided,
+ * such as freeing a packet or sending a signal, so the check is looked for in their callers.
+ */
 #ifndef __LBRSNAP_KNOWN_FUNCS_H
 #define __LBRSNAP_KNOWN_FUNCS_H
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The usual backward data flow. Operands that an instruction only implies are not seen, so a
- * register that is called dead here may be forgotten, but nothing may be concluded from that.
+ * Register liveness, by backward data flow. Implicit operands, such as the %rcx of "rep movsb",
+ * are not seen, so a register may be called dead although it is read. Callers may forget the value
+ * of a dead register, but must not prove anything from its being dead.
  */
 #include "liveness.h"
 
@@ -51,7 +52,7 @@ static void find_live_regs(struct lbr_cfg *cfg)
 	}
 }
 
-/* A mask of those that are live before the instruction at @idx. */
+/* A mask of the registers that are live before the instruction at @idx. */
 u16 lbr_cfg__live_regs(struct lbr_cfg *cfg, u32 idx)
 {
 	if (!cfg->live) {
@@ -63,7 +64,7 @@ u16 lbr_cfg__live_regs(struct lbr_cfg *cfg, u32 idx)
 	return cfg->live[idx];
 }
 
-/* False if the result of that call or tail jump is of no use, as that of most clean-up is. */
+/* Is the result of the call or tail jump at @call used? Most clean-up calls' results are not. */
 bool lbr_cfg__uses_result(struct lbr_cfg *cfg, u32 call)
 {
 	u32 next = lbr_cfg__next(cfg, call);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs a function down every side of every conditional that constants do not settle. The same
- * conditional is another node when other constants are in hand. That is what tells apart the
- * ways through a shared exit:
+ * Explores every path through a function with the emulator, and reports how the paths end. Both
+ * directions of a conditional are followed, unless known constants decide it. A node is a
+ * conditional together with the constants that are known there, so one instruction can be several
+ * nodes. That keeps apart the paths through a shared exit:
  *
  *	err = -EINVAL;
  *	if (a)			(if (a), err = -22) --true--> goal
@@ -11,14 +12,16 @@
  *	if (b)			(if (b), err = -1)  --true--> another failure
  *		goto out;		| false
  *	err = 0;			v
- *   out: return err;		      other
+ *	out: return err;	      other
  *
- * A query wants only the ends, and stops once it has enough of them. A graph keeps the nodes.
+ * lbr_outcomes__from() wants only the ends, and stops once it has enough of them.
+ * lbr_outcome_graph__init() also keeps the nodes and edges.
  *
  * Callers take an end other than the goal as proof that the goal can be avoided. So whatever the
- * walk cannot follow is LBR_GIVES_UNKNOWN: a jump table that was not saved, a trap that may be a
- * WARN(), and a result that may be the value itself, back from a callee that was given it or from
- * memory that one could write. A way that ends in a BUG() has no outcome.
+ * walk cannot follow must be LBR_GIVES_UNKNOWN: a jump table that was not saved, a trap that may
+ * be a WARN(), and a result that may be the goal's value itself, returned by a callee that was
+ * passed it or loaded from memory that a callee could write. A path that ends in BUG() has no
+ * outcome.
  */
 #include <linux/kernel.h>
 #include "lbrsnap/util/errnos.h"
@@ -26,24 +29,28 @@
 #include "outcomes.h"
 #include "patterns.h"
 
-/* For a query, about 10 ms and 2 MB. Past either, the answer is LBR_GIVES_UP. */
+/* Bounds of one query, about 10 ms and 2 MB. Past either, the answer is LBR_GIVES_UP. */
 #define MAX_STEPS	200000
 #define MAX_WORKLIST	2048
-/* A loop's counter makes endless nodes. Past this many at one place, only the value is kept. */
+/*
+ * A loop counter would make endless nodes. Past this many at one instruction, all constants but
+ * the goal's value are forgotten.
+ */
 #define MAX_VARIANTS	4
-/* A graph may take this many times as much of each. */
+/* Building a whole graph multiplies the three bounds above by this. */
 #define GRAPH_FACTOR	10
 /* In instructions: how soon after a select such as "sbb" its mask must have become the value. */
 #define MAX_LOOKAHEAD	6
 
-/* The origin of what may or may not still be the value. */
+/* The def of an unknown value that may be a copy of the goal's value. */
 #define DEF_MAYBE_GOAL	(LBR_WALK_STAMP - 2)
+/* In holds_goal and holds_errno of struct lbr_outcome_node, the bit after the registers'. */
 #define IN_MEMORY	(1U << LBR_NR_REGS)
 
 struct work_item {
 	struct lbr_emu	state;
 	u32		idx;
-	u32		edge;		/* in a graph */
+	u32		edge;		/* the graph's edge that starts here */
 };
 
 struct outcome_walk {
@@ -55,11 +62,11 @@ struct outcome_walk {
 	struct lbr_keymap		seen;		/* the numbers of the nodes */
 	struct lbr_key			key;
 	u8				*nr_variants;	/* by instruction */
-	bool				*is_resumed;	/* likewise */
+	bool				*is_resumed;	/* by instruction: see resume_after() */
 	u32				steps;
 	u64				outcomes;
-	bool				in_memory;	/* it began with the value in a slot */
-	/* What the side that is being run has shown about the choice at its end. */
+	bool				in_memory;	/* a slot held the goal's value at first */
+	/* The node at the end of the current edge, filled in while that edge runs. */
 	struct lbr_outcome_node		next;
 };
 
@@ -78,7 +85,7 @@ static bool is_errno(const struct lbr_value *value)
 	return value->known >= sizeof(s32) && lbr_is_errno((s32)value->num);
 }
 
-/* The instruction of this walk that made a value, or 0. */
+/* The index of the instruction with this @def, or 0 if the value is older than the walk. */
 static u32 insn_of_def(s32 def)
 {
 	return def > LBR_WALK_STAMP ? def - LBR_WALK_STAMP : 0;
@@ -118,7 +125,7 @@ static u64 outcome_of_return(const struct outcome_walk *w, const struct lbr_emu 
 	return outcome | LBR_GIVES_OTHER;
 }
 
-/* Was the value put into an argument for the call at @idx, and not merely left there? */
+/* Was the goal's value put into an argument of the call at @idx, and not just left there? */
 static bool is_passed_goal(const struct outcome_walk *w, u32 idx, const struct lbr_emu *state)
 {
 	while (w->q->made && !lbr_cfg__starts_block(w->cfg, idx) &&
@@ -144,7 +151,11 @@ static void run_call(struct outcome_walk *w, u32 idx, struct lbr_emu *state)
 		state->regs[LBR_REG_RESULT] = lbr_value__unknown(DEF_MAYBE_GOAL);
 }
 
-/* Memory that held the value in @before, and that only may have changed, is now in doubt. */
+/*
+ * After an instruction or call, a slot that held the goal's value in @before may or may not have
+ * been overwritten. Keep it as DEF_MAYBE_GOAL, so that returning it does not count as avoiding the
+ * goal. If the emulator has reused the slot, the value is lost and the outcome is unknown.
+ */
 static void mark_clobbered_slots(struct outcome_walk *w, const struct lbr_slot *before,
 				 struct lbr_emu *state)
 {
@@ -195,7 +206,7 @@ static void run_insn(struct outcome_walk *w, u32 idx, struct lbr_emu *state, enu
 		mark_clobbered_slots(w, before, state);
 }
 
-/* Go on at @idx later. In a graph, that is a side of the newest choice. */
+/* Queue @idx to be run with @state. In a graph, also add an edge out of the newest node. */
 static void add_edge(struct outcome_walk *w, u32 idx, s8 taken, const struct lbr_emu *state)
 {
 	struct lbr_outcome_graph *graph = w->graph;
@@ -220,7 +231,7 @@ static void add_edge(struct outcome_walk *w, u32 idx, s8 taken, const struct lbr
 	}
 }
 
-/* Which way the conditional or select at @idx goes, as far as that is settled. */
+/* The direction of the conditional or select at @idx, if constants or the query's holds fix it. */
 static enum lbr_outcome known_direction(struct outcome_walk *w, u32 idx,
 					const struct lbr_emu *state)
 {
@@ -238,7 +249,7 @@ static enum lbr_outcome known_direction(struct outcome_walk *w, u32 idx,
 static void add_cases(struct outcome_walk *w, u32 idx, const struct lbr_emu *state)
 {
 	lbr_cfg__for_each_edge(w->cfg, idx, edge) {
-		/* Code that nothing else leads to must be a case. No other block is sure to. */
+		/* Of an unread table's possible targets, only an orphan is surely a case. */
 		if (edge.kind != LBR_EDGE_UNREAD_TABLE || lbr_cfg__is_orphan(w->cfg, edge.to))
 			add_edge(w, edge.to, -1, state);
 		if (edge.kind == LBR_EDGE_UNREAD_TABLE)
@@ -250,7 +261,7 @@ static void add_successors(struct outcome_walk *w, u32 idx, const struct lbr_emu
 {
 	const struct lbr_insn *insn = &w->cfg->insns[idx];
 	enum lbr_outcome direction = known_direction(w, idx, state);
-	/* Error exits lie ahead, and give an answer soonest. The last side is run first. */
+	/* A forward jump tends to lead to an error exit, so queue it last to run it first. */
 	bool is_true_last = insn->flow == LBR_FLOW_JCC && insn->jump > idx &&
 			    (w->q->enough & LBR_GIVES_FAILURE);
 
@@ -275,6 +286,7 @@ static void add_successors(struct outcome_walk *w, u32 idx, const struct lbr_emu
 	}
 }
 
+/* Note in @node which registers and slots hold an errno, and which hold the goal's value. */
 static void note_constants(const struct outcome_walk *w, const struct lbr_emu *state,
 			   struct lbr_outcome_node *node)
 {
@@ -291,7 +303,7 @@ static void note_constants(const struct outcome_walk *w, const struct lbr_emu *s
 	}
 }
 
-/* Make the key of that state. Returns the number of its node, or -1. */
+/* Build w->key for @idx in @state. Returns the number of the node with that key, or -1. */
 static long look_up(struct outcome_walk *w, u32 idx, const struct lbr_emu *state)
 {
 	lbr_emu__make_key(state, idx, w->q->made ? DEF_MAYBE_GOAL : w->q->follow, &w->key);
@@ -300,7 +312,7 @@ static long look_up(struct outcome_walk *w, u32 idx, const struct lbr_emu *state
 	return lbr_keymap__number(&w->seen, &w->key);
 }
 
-/* Find or make the node at @idx in that state. Returns its number in a graph, or LBR_NO_INSN. */
+/* Find or add the node for @idx in @state. Returns its number, or LBR_NO_INSN if the path ends. */
 static u32 reach_node(struct outcome_walk *w, u32 idx, struct lbr_emu *state)
 {
 	struct lbr_outcome_graph *graph = w->graph;
@@ -372,7 +384,7 @@ static bool dereferences_followed(const struct outcome_walk *w, const struct lbr
 	       state->regs[operand->reg].def == w->q->follow;
 }
 
-/* Run an instruction that is no choice. Returns the next one, or LBR_NO_INSN and an @outcome. */
+/* Run an instruction that is not a node. Returns the next, or LBR_NO_INSN and any @outcome. */
 static u32 advance(struct outcome_walk *w, u32 idx, struct lbr_emu *state, u64 *outcome)
 {
 	const struct lbr_insn *insn = &w->cfg->insns[idx];
@@ -380,7 +392,7 @@ static u32 advance(struct outcome_walk *w, u32 idx, struct lbr_emu *state, u64 *
 
 	if (insn->flow == LBR_FLOW_JMP)
 		return insn->jump;
-	/* What is read or written through is no error code. */
+	/* A value that is dereferenced is a pointer, so on this path it was no error. */
 	if (insn->flow == LBR_FLOW_NEXT &&
 	    (dereferences_followed(w, state, op, &op->src) ||
 	     dereferences_followed(w, state, op, &op->dst)))
@@ -411,7 +423,14 @@ static void finish_edge(struct outcome_walk *w, const struct work_item *at, u32 
 	}
 }
 
-/* A call may be made again, and with the goal's value: "while (!(err = walk(s))) s = next();". */
+/*
+ * A call that ended an edge may be in a loop, and pass the goal's value only on a later round:
+ *
+ *	while (!(err = walk(s)))
+ *		s = next();
+ *
+ * So go on after such a call, once. The new edge is marked is_resumed.
+ */
 static void resume_after(struct outcome_walk *w, u32 call, struct lbr_emu *state)
 {
 	struct lbr_outcome_edge edge = { .to = LBR_NO_INSN, .taken = -1, .is_resumed = true };
@@ -427,6 +446,7 @@ static void resume_after(struct outcome_walk *w, u32 call, struct lbr_emu *state
 		w->outcomes |= LBR_GIVES_UP;
 }
 
+/* Run from @at up to the next node, or to the end of the path. */
 static void run_edge(struct outcome_walk *w, struct work_item *at)
 {
 	u32 idx = at->idx, to = LBR_NO_INSN;
@@ -481,7 +501,7 @@ static u64 walk_from(struct outcome_walk *w, u32 idx, const struct lbr_emu *stat
 	return w->outcomes;
 }
 
-/* The outcomes from @idx on, which may be LBR_NO_INSN and then has none. */
+/* The LBR_GIVES_* mask of all paths from @idx in @state. 0 if @idx is LBR_NO_INSN. */
 u64 lbr_outcomes__from(struct lbr_cfg *cfg, u32 idx, const struct lbr_emu *state,
 		       const struct lbr_outcome_query *query)
 {
@@ -491,8 +511,9 @@ u64 lbr_outcomes__from(struct lbr_cfg *cfg, u32 idx, const struct lbr_emu *state
 }
 
 /*
- * The whole graph, from the entry. Only its ends have outcomes yet, and all of those are returned.
- * With LBR_GIVES_UP it is of no use. Call lbr_outcome_graph__exit() in any case.
+ * Build the whole graph from the function's entry, and return the outcomes of all its paths. Only
+ * the edges that end a path have their outcomes set; check_edges.c propagates them. The graph is
+ * incomplete if the result has LBR_GIVES_UP. Call lbr_outcome_graph__exit() either way.
  */
 u64 lbr_outcome_graph__init(struct lbr_outcome_graph *graph, struct lbr_cfg *cfg,
 			    const struct lbr_outcome_query *query)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Peephole questions: each looks only at the instructions next to the one that it is given. */
+/* Peephole pattern matching: most functions look only a few instructions around the given one. */
 #include "lbrsnap/util/errnos.h"
 #include "patterns.h"
 
@@ -8,6 +8,7 @@
 /* In instructions, from a call to the test of its result. */
 #define MAX_TEST_DISTANCE 12
 
+/* The first instruction of @idx's basic block, but at most MAX_DISTANCE instructions back. */
 u32 lbr_cfg__block_start(const struct lbr_cfg *cfg, u32 idx)
 {
 	for (int left = MAX_DISTANCE; left && !lbr_cfg__starts_block(cfg, idx); left--)
@@ -56,8 +57,13 @@ static bool uses_result(const struct lbr_operand *operand)
 }
 
 /*
- * Is the result register set before that call, and not read? That is only of use if the
- * compiler knows the callee to leave the register alone.
+ * Is the result register written before the call at @call, and not read up to it?
+ *
+ *	mov  $-22, %eax
+ *	call unlock
+ *	ret
+ *
+ * A compiler only emits that if it knows that the callee leaves the register alone.
  */
 bool lbr_cfg__keeps_result(struct lbr_cfg *cfg, u32 call)
 {
@@ -75,7 +81,7 @@ bool lbr_cfg__keeps_result(struct lbr_cfg *cfg, u32 call)
 	return true;
 }
 
-/* Where one side of the conditional at @idx comes to, past any plain jumps. */
+/* The taken or fall-through successor of the conditional jump at @idx, past any plain jumps. */
 u32 lbr_cfg__side(const struct lbr_cfg *cfg, u32 idx, bool taken)
 {
 	idx = taken ? cfg->insns[idx].jump : lbr_cfg__next(cfg, idx);
@@ -116,7 +122,7 @@ u32 lbr_cfg__next_conditional(const struct lbr_cfg *cfg, u32 idx)
 	return LBR_NO_INSN;
 }
 
-/* If @idx jumps on whether something is @number, where it leads if so. Else LBR_NO_INSN. */
+/* If @idx tests a value for being @number, its successor when they are equal; else LBR_NO_INSN. */
 u32 lbr_cfg__if_equal(struct lbr_cfg *cfg, u32 idx, u32 number)
 {
 	u8 cc = lbr_cfg__condition(cfg, idx);
@@ -130,7 +136,7 @@ u32 lbr_cfg__if_equal(struct lbr_cfg *cfg, u32 idx, u32 number)
 	return lbr_cfg__side(cfg, idx, lbr_cc__means_equal(cc, true));
 }
 
-/* The error that the conditional at @idx asks a value to be, or 0. @idx may be LBR_NO_INSN. */
+/* The errno that @idx compares with, as in "if (err == -EAGAIN)", or 0. @idx may be LBR_NO_INSN. */
 s32 lbr_cfg__compared_error(struct lbr_cfg *cfg, u32 idx)
 {
 	u32 compare = idx == LBR_NO_INSN ? idx : lbr_cfg__compare(cfg, idx);
@@ -144,7 +150,7 @@ s32 lbr_cfg__compared_error(struct lbr_cfg *cfg, u32 idx)
 	return number;
 }
 
-/* Does it ask whether a value is negative, as the test of a callee's error does? */
+/* Does the conditional at @idx test for a negative value, as "if (err < 0)" does? */
 bool lbr_cfg__tests_sign(struct lbr_cfg *cfg, u32 idx)
 {
 	u32 compare = lbr_cfg__compare(cfg, idx);
@@ -193,15 +199,16 @@ bool lbr_cfg__selects_alike(struct lbr_cfg *cfg, u32 one, u32 other)
 	       ops_alike(cfg, lbr_cfg__compare(cfg, one), lbr_cfg__compare(cfg, other));
 }
 
-/* Is @copy taken just when @idx is, and not just when it is not? */
+/* For two copies of one test: do they jump on the same condition, and not on opposite ones? */
 bool lbr_cfg__jumps_alike(struct lbr_cfg *cfg, u32 idx, u32 copy)
 {
 	return lbr_cfg__condition(cfg, idx) == lbr_cfg__condition(cfg, copy);
 }
 
 /*
- * The next conditional past @after, which is LBR_NO_INSN at first, that makes the same
- * test as @idx and shares its side @taken. LBR_NO_INSN if there is no more.
+ * Compilers duplicate a test into several predecessors. Returns the next conditional jump after
+ * @after that makes the same test as @idx and shares its successor for @taken, or LBR_NO_INSN.
+ * Pass LBR_NO_INSN as @after to get the first.
  */
 u32 lbr_cfg__next_copy(struct lbr_cfg *cfg, u32 idx, bool taken, u32 after)
 {
@@ -220,7 +227,7 @@ u32 lbr_cfg__next_copy(struct lbr_cfg *cfg, u32 idx, bool taken, u32 after)
 	return LBR_NO_INSN;
 }
 
-/* Has the instruction at @compare a shape that two tests can have been merged into? */
+/* Can the compiler have merged two tests of the source into @compare, and in what form? */
 enum lbr_merge lbr_cfg__merge_at(struct lbr_cfg *cfg, u32 compare)
 {
 	const struct lbr_op *test = lbr_cfg__op(cfg, compare);

@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Value range propagation lets a compiler know that err is either 0 or -EINVAL. clang, and
- * gcc from version 14, know that of a callee's result too. They then compile
- * "if (err) return err;" as "if (err) return -EINVAL;", so that the error is made again,
- * and the test looks like a check. The reaching definitions of the tested register show
- * where that can have happened.
+ * Finds tests that seem to make an error but only pass one on. When value range propagation shows
+ * that err is either 0 or -EINVAL, a compiler may load the constant again (rematerialize it):
+ *
+ *	if (err)		test %eax, %eax
+ *		return err;	je   1f
+ *				mov  $-22, %eax
+ *
+ * The test then looks like a check, although the real check is where err was set. clang, and gcc
+ * from version 14, do this for a callee's result too. The reaching definitions of the tested
+ * register show where it can have happened.
  */
 #include "lbrsnap/util/errnos.h"
 #include "patterns.h"
 #include "rematerialized.h"
 #include "outcomes.h"
 
-/* In calls. An error that is passed up from further down is not seen to be the only one. */
+/* How many levels of callees are searched for the error. */
 #define MAX_DEPTH	2
 /* In instructions. A definition that is further from the test is not found. */
 #define MAX_VISITS	128
@@ -54,7 +59,7 @@ static bool has_one_error(const struct lbr_text *text, struct lbr_cfg *cfg, s32 
 	return false;
 }
 
-/* Does the function give @error, and as far as can be seen no other? */
+/* Can the function return @error, and as far as its code shows no other error? */
 bool lbr_cfg__has_one_error(const struct lbr_text *text, struct lbr_cfg *cfg, s32 error)
 {
 	return has_one_error(text, cfg, error, MAX_DEPTH);
@@ -115,7 +120,10 @@ static bool may_hold_before(struct def_search *s, u32 idx, u8 reg)
 	return false;
 }
 
-/* Does that side of the conditional at @idx mean that a value, which may be @error, is not 0? */
+/*
+ * Does the conditional jump at @idx, in direction @taken, mean "err != 0" or "err < 0" for a
+ * register that may already hold @error?
+ */
 bool lbr_cfg__may_test_error(const struct lbr_text *text, struct lbr_cfg *cfg, u32 idx, bool taken,
 			     s32 error)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Switches and counters for the rules that rules.h lists. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 
 static const char *const names[] = { LBR_RULES(RULE_NAME) };
 
-/* These are only for those who work on the rules, so no caller has to carry them. */
+/* Global, because they only serve debugging, and passing them to every rule would be noise. */
 static u64 counts[LBR_RULE__NR];
 static bool is_off[LBR_RULE__NR];
 
@@ -35,7 +36,10 @@ static void read_switches(void)
 	}
 }
 
-/* Call this last, once all else says that @rule applies at @idx. False if it is switched off. */
+/*
+ * Returns true and counts @rule, unless it is switched off. Make this the last term of a rule's
+ * condition, so that it only counts where the rule applies. @idx is for the debug line.
+ */
 bool lbr_rule__fires(enum lbr_rule rule, const struct lbr_cfg *cfg, u32 idx)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;

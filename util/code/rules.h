@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The rules: what the analysis takes from the habits of compilers and of kernel code, and cannot
- * prove. Each is described where it fires. -vv traces them, -v counts them, and
- * LBRSNAP_WITHOUT_RULES=name,... switches some off, as "tests/corpus/run --rules" does.
+ * A rule is a heuristic: something that the analysis assumes from the habits of compilers and of
+ * kernel code, and cannot prove. Each is described where lbr_rule__fires() is called for it. -vv
+ * logs each use, -v prints counts, and LBRSNAP_WITHOUT_RULES=name,... switches rules off, which is
+ * how "tests/corpus/run --rules" measures them.
  */
 #ifndef __LBRSNAP_RULES_H
 #define __LBRSNAP_RULES_H

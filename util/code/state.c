@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Compares, blurs and merges the emulator's states, for walks over every path of a function. */
+/* Compares and merges states of the emulator, for walks over all the paths of a function. */
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/emulator.h"
 
 #define NR_VALUES (LBR_NR_REGS + LBR_NR_SLOTS)
 
-/* Registers and then slots, by one number; NULL for a free slot. */
+/* Value number @i, counting the registers and then the slots. NULL for a free slot. */
 struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i)
 {
 	if (i < LBR_NR_REGS)
@@ -14,6 +14,7 @@ struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i)
 	return m->slots[i].size ? (struct lbr_value *)&m->slots[i].value : NULL;
 }
 
+/* Does any register or slot hold a value with this @def? */
 bool lbr_emu__holds(const struct lbr_emu *m, s32 def)
 {
 	for (int i = 0; i < NR_VALUES; i++) {
@@ -55,8 +56,8 @@ static int compare_slots(const void *a, const void *b)
 }
 
 /*
- * Make @key tell apart what a walk must: the instruction @idx, the constants, and where the
- * value with @def is.
+ * Build a key that is equal for two states if a walk may treat them as one. It has the instruction
+ * @idx, the known flags and constants, and the registers and slots that hold the value with @def.
  */
 void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 def, struct lbr_key *key)
 {
@@ -87,8 +88,8 @@ static bool same_value(const struct lbr_value *a, const struct lbr_value *b)
 }
 
 /*
- * Keep what also holds in @other. Register r, if they differ in it, gets the
- * origin @stamp + r. True if anything was lost.
+ * Reduce @m to what also holds in @other. A register r in which they differ becomes unknown, with
+ * the def @stamp + r. Returns true if @m changed.
  */
 bool lbr_emu__merge(struct lbr_emu *m, const struct lbr_emu *other, s32 stamp)
 {

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel patches its text, and modules and BPF programs come and go. Paths
- * point at functions, so a function is never changed: a newer one retires it.
- * A reader keeps a retired function only if it was looked up, and takes it back
- * when the same code returns. So memory grows with the distinct versions that
- * paths ran through, and not with the number of changes.
+ * The kernel patches its text, and modules and BPF programs come and go. Paths point at functions,
+ * so a struct lbr_func is never modified: a newer version replaces it, and the old one is
+ * "retired".
+ *
+ * A reader keeps a retired function only if it was ever looked up, and reuses it when the same
+ * code comes back, as it does when a static key is toggled. So memory grows with the number of
+ * distinct versions that paths ran through, and not with the number of changes.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -16,7 +18,7 @@
 #include "error_sites.h"
 #include "text.h"
 
-/* The size of a cache of look-ups. A miss costs a walk down perf's tree. */
+/* log2 of the entries in the cache of look-ups. A miss costs a walk down perf's symbol tree. */
 #define HINT_BITS	15
 
 struct lbr_func *lbr_func__new(u64 start, u32 size, const char *name, const char *module)
@@ -39,7 +41,7 @@ struct lbr_func *lbr_func__new(u64 start, u32 size, const char *name, const char
 	return func;
 }
 
-/* Of a function that has bytes, so that they can be changed. */
+/* A copy of @func, which must have bytes, for the caller to patch. NULL without memory. */
 struct lbr_func *lbr_func__copy(const struct lbr_func *func)
 {
 	struct lbr_func *copy = lbr_func__new(func->start, func->size, func->name, func->module);
@@ -62,7 +64,7 @@ struct lbr_func *lbr_func__copy(const struct lbr_func *func)
 	return copy;
 }
 
-/* A function owns its graph. */
+/* This is not in cfg.c, which calls this file, so that the two do not depend on each other. */
 void lbr_cfg__free(struct lbr_cfg *cfg)
 {
 	if (!cfg)
@@ -182,13 +184,13 @@ static bool same_version(long first, long second, void *ctx __maybe_unused)
 	       same_string(a->replaced_by, b->replaced_by);
 }
 
-/* Its decoded form includes a .cold part that has been replaced since. */
+/* Was @func's graph built with a .cold part that has since been replaced? */
 static bool has_stale_cfg(const struct lbr_func *func)
 {
 	return func->cfg && func->cfg->cold && func->cfg->cold->retired;
 }
 
-/* A kept function that is the same as @func and can serve again, or NULL. */
+/* A retired function with the same contents as @func that can be reused, or NULL. */
 static struct lbr_func *find_version(const struct lbr_text *text, const struct lbr_func *func)
 {
 	struct hashmap_entry *entry;
@@ -221,7 +223,7 @@ static struct lbr_func *first_past(const struct lbr_text *text, u64 addr)
 	return func_of(lbr_symtab__first_past(&text->symtab, addr));
 }
 
-/* The same, for a caller that may keep the result. */
+/* Like first_past(), but cached, and marks the function as used, so the caller may keep it. */
 static struct lbr_func *look_up(const struct lbr_text *text, u64 addr)
 {
 	struct lbr_func *func, *none = NULL;
@@ -251,6 +253,7 @@ static void retire(struct lbr_text *text, struct lbr_func *func)
 	text->retired = func;
 }
 
+/* Retire every function that overlaps the range. */
 void lbr_text__remove(struct lbr_text *text, u64 start, u64 size)
 {
 	struct lbr_func *func;
@@ -263,8 +266,9 @@ void lbr_text__remove(struct lbr_text *text, u64 start, u64 size)
 }
 
 /*
- * Takes @func over, and frees it if a kept one is the same. It replaces whatever it overlaps.
- * After an error it is retired, so the caller's pointer is as good as after a success.
+ * Add @func, and retire whatever it overlaps. The text takes ownership, also on an error. @func is
+ * freed at once if a kept version has the same contents, which only happens after
+ * lbr_text__keep_used().
  */
 int lbr_text__add(struct lbr_text *text, struct lbr_func *func)
 {
@@ -294,7 +298,7 @@ int lbr_text__add(struct lbr_text *text, struct lbr_func *func)
 	return 0;
 }
 
-/* As lbr_text__add(). A .cold part is decoded with its parent, so that is then decoded anew. */
+/* Like lbr_text__add(), but replacing a .cold part also renews its parent, whose graph has it. */
 int lbr_text__replace(struct lbr_text *text, struct lbr_func *func)
 {
 	const struct lbr_func *old = first_past(text, func->start);
@@ -325,7 +329,7 @@ int lbr_text__patch(struct lbr_text *text, u64 addr, const void *bytes, size_t l
 	return lbr_text__replace(text, func);
 }
 
-/* For a reader: of the retired functions, keep those that a path may point at. */
+/* For a reader: keep the retired functions that a path may point at, and free the others. */
 int lbr_text__keep_used(struct lbr_text *text)
 {
 	if (text->retired && !text->versions) {
@@ -348,7 +352,7 @@ int lbr_text__keep_used(struct lbr_text *text)
 	return 0;
 }
 
-/* For an owner that now holds no function, and no decoded form of one. */
+/* Free all retired functions. The caller must hold no pointer to any function or graph. */
 void lbr_text__free_retired(struct lbr_text *text)
 {
 	struct lbr_func *next;
@@ -399,6 +403,7 @@ void lbr_text__exit(struct lbr_text *text)
 	memset(text, 0, sizeof(*text));
 }
 
+/* The current function that contains @addr, or NULL. */
 struct lbr_func *lbr_text__find(const struct lbr_text *text, u64 addr)
 {
 	struct lbr_func *func = look_up(text, addr);
@@ -411,7 +416,7 @@ struct lbr_func *lbr_text__callee(const struct lbr_text *text, u64 target)
 {
 	struct lbr_func *func = target ? look_up(text, target) : NULL;
 
-	/* A call may enter through the padding before a function, or past its landing pad. */
+	/* A call may enter in the padding before a function, or just after its endbr64. */
 	if (func && target + LBR_CALL_PADDING - func->start <= LBR_CALL_PADDING + LBR_ENDBR_LEN)
 		return func;
 	return NULL;

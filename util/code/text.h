@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 #include <linux/types.h>
-#include "lbrsnap/util/arch/x86/role.h"
+#include "lbrsnap/util/arch/arch.h"
 #include "lbrsnap/util/symtab.h"
 
 /* A function must fit in one perf record, of 64 KiB. A larger one has a name but no bytes. */
@@ -46,28 +46,28 @@ struct lbr_func {
 	u32		nr_unprobed;
 	u32		*unprobed;
 
-	/* Recordings of format 1 lack the tables, so there @specials_known is false. */
+	/* @specials_known is false if the kernel's tables were not saved, as in format 1. */
 	bool		specials_known;
 	u32		nr_specials;
 	struct lbr_special *specials;
 
-	/* What runs in its place, such as "livepatch fix_1", or NULL. Then it has no bytes. */
+	/* What runs instead, such as "livepatch fix_1", or NULL. If set, there are no bytes. */
 	char		*replaced_by;
 
 	struct lbr_cfg	*cfg;		/* decoded on first use */
 	struct lbr_func	*parent;	/* of a .cold part, once that is decoded */
-	u64		orphan_at;	/* the text's nr_changes when it last had none */
+	u64		orphan_at;	/* nr_changes when a search for @parent last failed */
 	u32		footprint;	/* its part of the text's nr_bytes */
 	bool		used;		/* it was looked up, so something may point at it */
 	bool		retired;	/* newer text has replaced it */
-	bool		kept;		/* it belongs to the text's versions */
+	bool		kept;		/* it is in the text's @versions */
 	struct lbr_func	*next_retired;
 };
 
 struct lbr_text {
 	/* The current functions. Each symbol's data points to its struct lbr_func. */
 	struct lbr_symtab symtab;
-	/* All that is held, current or not: functions, and their code, names and tables. */
+	/* Totals over current and retired functions, so that a reader can bound its memory. */
 	size_t		nr_funcs;
 	size_t		nr_bytes;
 	/* Functions that newer text has just replaced, until they are kept or freed. */
@@ -78,7 +78,7 @@ struct lbr_text {
 	u32		generation;
 	/* How often a function has come or gone, whether or not it was ever looked up. */
 	u64		nr_changes;
-	/* By a hash of an address: the function that it was found in, which may since be gone. */
+	/* Cache of look-ups, indexed by a hash of the address. An entry may be retired. */
 	struct lbr_func	**hints;
 };
 
@@ -94,7 +94,7 @@ static inline bool lbr_func__has(const struct lbr_func *func, u64 addr)
 	return addr - func->start < func->size;
 }
 
-/* By address. The body may remove or replace @func. */
+/* Iterate in order of address. The body may remove or replace @func. */
 #define lbr_text__for_each(text, func)							\
 	for (struct lbr_func *func = lbr_text__next(text, NULL), *next_func;		\
 	     func && (next_func = lbr_text__next(text, func), true); func = next_func)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Computes the results and flags of arithmetic instructions, for both emulators. */
 #include "alu.h"
 
+/* Whether condition @cc holds, or LBR_UNKNOWN if it depends on a flag that is not known. */
 enum lbr_outcome lbr_flags__outcome(struct lbr_flags flags, u8 cc)
 {
 	if (cc == LBR_NO_CC || (lbr_x86__flags_of(cc) & ~flags.known))
@@ -57,7 +59,7 @@ static u64 compute(u8 code, u64 a, u64 b, bool carry, u8 size, u16 *bits)
 	}
 }
 
-/* The flags that an instruction sets from its result alone. */
+/* The flags that are known after an instruction whose operands are known. */
 static u16 flags_defined(u8 code, u64 src)
 {
 	switch (code) {

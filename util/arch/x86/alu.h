@@ -5,14 +5,14 @@
 
 #include "effects.h"
 
-/* An instruction with two possible results, such as cmov or "sar $31", is a select. */
+/* The direction of a conditional jump, or of a select (see emulator.h). */
 enum lbr_outcome {
 	LBR_UNKNOWN = -1,
 	LBR_FALSE,
 	LBR_TRUE,
 };
 
-/* Each is laid out as RFLAGS is. */
+/* The values of the flags, and a mask of those that are known. Both are laid out like RFLAGS. */
 struct lbr_flags {
 	u16	bits, known;
 };

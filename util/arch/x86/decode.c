@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Decodes lengths and control flow with perf's Intel PT decoder. Operands are left to op.c. */
 #include <string.h>
 #include "decode.h"
 #include "util/intel-pt-decoder/intel-pt-insn-decoder.h"
@@ -20,7 +21,15 @@ static bool is_trap(const u8 *bytes, int len)
 	return bytes[0] == LBR_INT3 || lbr_x86__is_bug(bytes, len);
 }
 
-/* "jmp *table(,%reg,8)", "notrack jmp", or a jump to a sum or a table entry just made. */
+/*
+ * Is this indirect jump a switch, and not a tail call? @before is the previous instruction. The
+ * forms, in the order of the tests below:
+ *
+ *	notrack jmp *...
+ *	jmp *table(,%reg,8)
+ *	add %reg, %rax;			jmp *%rax
+ *	mov table(,%reg,8), %rax;	jmp *%rax
+ */
 static bool is_table_jump(const u8 *bytes, const u8 *before, int before_len)
 {
 	if (bytes[0] == 0x3e)
@@ -108,10 +117,10 @@ static bool is_endbr(const u8 *code)
 }
 
 /*
- * The offset of what may be the ftrace site in a function's first bytes, or -1.
- * An idle site is a nop. A traced one is a call or, for fexit from Linux 6.19,
- * a jump. A function without a site can begin with either too, so the caller
- * must see that lbr_x86__direct_target() there is 0 or leads to a tracer.
+ * The offset of what may be the ftrace site in a function's first bytes, or -1. An idle site is a
+ * nop. A traced one is a call or, for fexit from Linux 6.19, a jump. A function without a site can
+ * also begin with a call or a jump, so the caller must check that lbr_x86__direct_target() at the
+ * offset is 0 or a tracer.
  */
 int lbr_x86__ftrace_site(const u8 *code, size_t size)
 {

@@ -10,7 +10,7 @@
 /* As uname() has it. */
 #define LBR_ARCH		"x86_64"
 
-/* The breakpoint of a kprobe, which is also what pads the room after a patched return. */
+/* int3: a kprobe's breakpoint, and also the padding after a patched return. */
 #define LBR_INT3		0xcc
 /* The length of a direct call, and so of an ftrace site. */
 #define LBR_CALL_LEN		5
@@ -23,11 +23,11 @@
 /* Where control goes after an instruction, with thunks seen through. */
 enum lbr_flow {
 	LBR_FLOW_NEXT,
-	LBR_FLOW_JCC,		/* to @jump, or on */
-	LBR_FLOW_JMP,		/* to @jump */
-	LBR_FLOW_TABLE,		/* to the cases of a switch */
-	LBR_FLOW_CALL,		/* @target, which is 0 for an indirect call */
-	LBR_FLOW_TAIL,		/* likewise */
+	LBR_FLOW_JCC,		/* a conditional jump */
+	LBR_FLOW_JMP,		/* a direct jump */
+	LBR_FLOW_TABLE,		/* the indirect jump of a switch */
+	LBR_FLOW_CALL,		/* the target is 0 for an indirect call */
+	LBR_FLOW_TAIL,		/* a jump to another function; the target is 0 if indirect */
 	LBR_FLOW_RET,
 	LBR_FLOW_STOP,		/* a trap, or a call that does not return */
 };

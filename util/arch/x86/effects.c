@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* String and bit instructions, globals, register numberings and conditions; see effects.h. */
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -6,13 +7,14 @@
 /* The kernel's instruction decoder lies beside perf, and on no include path. */
 #include <../arch/x86/include/asm/insn.h>
 
-/* In a ModRM byte: the operand lies at a distance from the next instruction. */
+/* Fields of a ModRM byte. MODRM_RIP means a %rip-relative operand. */
 #define MODRM_MASK	0xc7
 #define MODRM_RIP	0x05
 #define MODRM_MODE	0xc0
 #define MODRM_DISP32	0x80
 #define MODRM_SIB	0x04
 
+/* Recognise stos, movs and bt, which struct lbr_op only knows as LBR_OP_OTHER. */
 struct lbr_effect lbr_x86__effect(const u8 *bytes, size_t len)
 {
 	struct lbr_effect effect = { .size = 4 };
@@ -60,7 +62,10 @@ u64 lbr_x86__global(const u8 *bytes, size_t len, u64 addr)
 	return addr + insn.length + insn.displacement.value;
 }
 
-/* Each global that the code may refer to, and many addresses besides: nothing is decoded. */
+/*
+ * Call @fn with the address of each global that the code may refer to, until it returns other than
+ * 0. For speed the code is scanned and not decoded, so many of the addresses are false.
+ */
 int lbr_x86__visit_globals(const u8 *code, size_t size, u64 start, int (*fn)(u64 addr, void *arg),
 			   void *arg)
 {
@@ -79,7 +84,10 @@ int lbr_x86__visit_globals(const u8 *code, size_t size, u64 start, int (*fn)(u64
 	return err;
 }
 
-/* Likewise, whatever may be an offset from a register that takes more than a byte. */
+/*
+ * Call @fn with each 32-bit displacement from a register, as in 0x4d8(%rdi), until it returns
+ * other than 0. For speed the code is scanned and not decoded, so many of the offsets are false.
+ */
 int lbr_x86__visit_offsets(const u8 *code, size_t size, int (*fn)(u32 offset, void *arg), void *arg)
 {
 	int err = 0;
@@ -96,6 +104,7 @@ int lbr_x86__visit_offsets(const u8 *code, size_t size, int (*fn)(u32 offset, vo
 	return err;
 }
 
+/* The register of a function's argument number @index, from 0. */
 enum lbr_reg lbr_x86__arg_reg(int index)
 {
 	static const u8 regs[] = { LBR_RDI, LBR_RSI, LBR_RDX, LBR_RCX, LBR_R8, LBR_R9 };
@@ -103,11 +112,13 @@ enum lbr_reg lbr_x86__arg_reg(int index)
 	return regs[index];
 }
 
+/* The register of a system call's argument number @index, from 0. */
 enum lbr_reg lbr_x86__syscall_reg(int index)
 {
 	return lbr_x86__arg_reg(index) == LBR_RCX ? LBR_R10 : lbr_x86__arg_reg(index);
 }
 
+/* The register with this DWARF @number, or LBR_NO_REG if it is not a general one. */
 enum lbr_reg lbr_x86__dwarf_reg(u64 number)
 {
 	static const u8 first[] = {
@@ -119,6 +130,7 @@ enum lbr_reg lbr_x86__dwarf_reg(u64 number)
 	return number < ARRAY_SIZE(first) ? first[number] : number;
 }
 
+/* The index of @reg in struct pt_regs, seen as an array of u64. */
 int lbr_x86__pt_regs_word(enum lbr_reg reg)
 {
 	static const u8 words[LBR_NR_REGS] = {
@@ -131,13 +143,16 @@ int lbr_x86__pt_regs_word(enum lbr_reg reg)
 	return words[reg];
 }
 
-/* get_user() passes the address in %rax, and gets the value in %rdx. 0 for other functions. */
+/*
+ * How many bytes @function reads if it is one of get_user()'s helpers, such as __get_user_4; else
+ * 0. The helpers take the address in %rax, and return the value in %rdx.
+ */
 int lbr_x86__get_user_size(const char *function)
 {
 	return strstarts(function, "__get_user_") ? atoi(strrchr(function, '_') + 1) : 0;
 }
 
-/* It does what "rep movsb" does, and leaves in %rcx how much it could not copy. */
+/* Is @function copy_from_user()'s "rep movsb"? It leaves the bytes not copied in %rcx. */
 bool lbr_x86__is_user_copier(const char *function)
 {
 	return !strcmp(function, "rep_movs_alternative");
@@ -166,7 +181,10 @@ bool lbr_flags__test(u64 rflags, u8 cc)
 	return holds[cc / 2 % 8] ^ (cc & 1);
 }
 
-/* C's operator for a condition that holds after "cmp", or after a "test" @with_zero. Or NULL. */
+/*
+ * The C operator, such as "<=", that condition @cc stands for after a cmp, or after a test of a
+ * register against itself if @with_zero. NULL if there is none.
+ */
 const char *lbr_x86__relation(u8 cc, bool with_zero, bool *is_signed)
 {
 	static const char *const relations[16] = {
@@ -178,7 +196,10 @@ const char *lbr_x86__relation(u8 cc, bool with_zero, bool *is_signed)
 	return tests_sign && !with_zero ? NULL : relations[cc & 0xf];
 }
 
-/* A bit for each state of CF, PF, ZF, SF and OF, which are the bits of its number in that order. */
+/*
+ * The truth table of @cc, for a BPF program to look the flags up in. Bit n is set if @cc holds
+ * when CF, PF, ZF, SF and OF have the values of bits 0 to 4 of n.
+ */
 u32 lbr_x86__truth_table(u8 cc, bool (*test)(u64 rflags, u8 cc))
 {
 	static const u16 flags[] = { LBR_CF, LBR_PF, LBR_ZF, LBR_SF, LBR_OF };

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What following real values needs to know of x86, beyond struct lbr_op. */
+/* What reading the values at a check needs beyond struct lbr_op: the ABI, flags and globals. */
 #ifndef __LBRSNAP_EFFECTS_H
 #define __LBRSNAP_EFFECTS_H
 
 #include "op.h"
 
 #define LBR_NR_ARG_REGS		6
-/* In words. */
+/* sizeof(struct pt_regs), in words. */
 #define LBR_PT_REGS_SIZE	21
 
 /* The bits of RFLAGS that a condition can test. */
@@ -27,7 +27,7 @@ struct lbr_effect {
 	u8	kind;
 	u8	size;		/* of one element of a fill or a copy */
 	bool	repeats;
-	struct lbr_operand bit;	/* the number of the one that is tested */
+	struct lbr_operand bit;	/* for bt, the number of the bit that is tested */
 };
 
 struct lbr_effect lbr_x86__effect(const u8 *bytes, size_t len);

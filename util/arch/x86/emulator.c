@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An abstract interpreter for x86. A value is either a constant in its low bytes,
- * or an unknown base plus a known distance, which is enough to tell stack slots
- * and the members of a struct apart. A slot is a piece of memory whose value is
- * known from a store. A select is an instruction with two possible results.
+ * An abstract interpreter for x86. A value is either a constant in its low bytes, or an unknown
+ * base plus a known offset, which is enough to tell stack slots and the members of a struct apart.
+ * emulator.h defines the terms.
  *
- * The stack is exposed from the lowest address in it that was ever put into a
- * register, because nothing says how large the object there is. A call may change
- * whatever is exposed, and all other memory. A plain store through another base is
- * taken not to change the stack.
+ * Aliasing: the stack is "exposed" from the lowest address in it that was ever put into a
+ * register, upwards, because nothing says how large the object at that address is. A call may
+ * change the exposed part of the stack, and all other memory. A store through any other base is
+ * assumed not to change the stack.
  */
 #include <string.h>
 #include <linux/kernel.h>
@@ -33,6 +32,7 @@ void lbr_emu__init(struct lbr_emu *m)
 	m->exposed = LBR_NOT_EXPOSED;
 }
 
+/* Whether condition @cc holds in @m, or LBR_UNKNOWN. */
 enum lbr_outcome lbr_emu__test(const struct lbr_emu *m, u8 cc)
 {
 	return lbr_flags__outcome(m->flags, cc);
@@ -55,6 +55,7 @@ static bool address_of(const struct lbr_emu *m, const struct lbr_operand *mem, s
 	return true;
 }
 
+/* Forget the slots that a store to @mem may alias, and keep @value in a slot if possible. */
 static void store(struct lbr_emu *m, const struct lbr_operand *mem, struct lbr_value value)
 {
 	struct lbr_slot at = { .value = value }, *free_slot = NULL;
@@ -149,6 +150,7 @@ static void put(struct emu_step *s, const struct lbr_operand *to, struct lbr_val
 	}
 }
 
+/* Mark the instruction as a select, and return its outcome: the forced one, or else @computed. */
 static enum lbr_outcome choose(struct emu_step *s, enum lbr_outcome computed)
 {
 	s->in->select = true;
@@ -168,7 +170,12 @@ static void set_flags(struct emu_step *s, struct lbr_flags flags)
 	s->m->flags_def = s->stamp;
 }
 
-/* Where the result depends on one bit of @a or on none, make @a a constant that stands for it. */
+/*
+ * Replace an unknown operand by a constant where that gives the same result:
+ *
+ *	xor %eax, %eax		or $-1, %eax		do not depend on %eax
+ *	sar $31, %eax		and $8, %eax		depend on one bit, so they are selects
+ */
 static void fold_to_constant(struct emu_step *s, struct lbr_value *a, struct lbr_value *b)
 {
 	const struct lbr_op *op = s->op;
@@ -290,7 +297,11 @@ static void run_stack_op(struct emu_step *s, struct lbr_value value)
 	regs[LBR_REG_STACK].num += 8;
 }
 
-/* Run one instruction other than a call. @force gives a select its outcome, whatever it is. */
+/*
+ * Run one instruction other than a call. What it produces gets the def @stamp, and @in says what
+ * it read. If it is a select and @force is not LBR_UNKNOWN, it has that outcome whatever the flags
+ * are.
+ */
 void lbr_emu__run(struct lbr_emu *m, const struct lbr_op *op, s32 stamp, enum lbr_outcome force,
 		  struct lbr_insn_inputs *in)
 {
@@ -356,7 +367,7 @@ static bool is_passed_to_callee(const struct lbr_emu *m, const struct lbr_slot *
 	return false;
 }
 
-/* A call whose instructions are not run. */
+/* Apply a call without running it: clobber the caller-saved registers and exposed memory. */
 void lbr_emu__call(struct lbr_emu *m, s32 stamp)
 {
 	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
@@ -364,7 +375,7 @@ void lbr_emu__call(struct lbr_emu *m, s32 stamp)
 			slot->size = 0;
 		if (!slot->size || slot->sealed_by || slot->offset < m->exposed)
 			continue;
-		/* Of several calls that may have written it, one that was given it is likeliest. */
+		/* If several calls may have written it, blame one that got its address. */
 		if (slot->value.known || is_passed_to_callee(m, slot)) {
 			slot->value = lbr_value__unknown(stamp);
 			slot->overwritten = true;
@@ -378,7 +389,11 @@ void lbr_emu__call(struct lbr_emu *m, s32 stamp)
 	m->flags_def = stamp;
 }
 
-/* On entering a callee at @depth, which is not 0: what it exposes is only its own frame. */
+/*
+ * Call this on entering a callee whose instructions are run, at call depth @depth (not 0). It
+ * protects the callers' unexposed slots, which would otherwise count as exposed as soon as the
+ * callee takes an address in its own frame, below them.
+ */
 void lbr_emu__seal(struct lbr_emu *m, u8 depth)
 {
 	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {
@@ -387,7 +402,10 @@ void lbr_emu__seal(struct lbr_emu *m, u8 depth)
 	}
 }
 
-/* On leaving it, with the stack pointer restored. @exposed is as it was before the call. */
+/*
+ * Undo lbr_emu__seal() on leaving the callee, after the stack pointer is restored, and drop the
+ * slots in its frame. @exposed is the value of m->exposed before the call.
+ */
 void lbr_emu__unseal(struct lbr_emu *m, u8 depth, s64 exposed)
 {
 	for (struct lbr_slot *slot = m->slots; slot < m->slots + LBR_NR_SLOTS; slot++) {

@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs instructions on partly known values, and remembers where each value came from. */
+/*
+ * The emulator that follows error codes. It runs instructions on partly known values, and
+ * remembers which instruction produced each value. (known_bytes.h is the other emulator, which
+ * computes the values at a check.)
+ *
+ *	slot	a piece of memory whose value is known from a store
+ *	select	an instruction with two possible results and no jump: cmov, setcc,
+ *		"sbb %eax, %eax", "sar $31, %eax"
+ */
 #ifndef __LBRSNAP_EMULATOR_H
 #define __LBRSNAP_EMULATOR_H
 
@@ -8,22 +16,24 @@
 #include "lbrsnap/util/key.h"
 
 /*
- * The caller gives each instruction that it runs a stamp, 0 or more. A value's
- * origin is the stamp of the instruction that made it; copies keep the origin.
- * What was there before the first instruction has a negative origin.
+ * The caller gives each instruction that it runs a number of its choice, 0 or more: the stamp. A
+ * value's def is the stamp of the instruction that produced it, and copies keep the def. Negative
+ * defs are for a register's value on entry, for anything else that is older than the first
+ * instruction, and for no value at all.
  */
 #define LBR_DEF_REG(reg)	(-1 - (s32)(reg))
 #define LBR_DEF_OLDER	LBR_DEF_REG(LBR_NR_REGS)
 #define LBR_DEF_NONE		(LBR_DEF_OLDER - 1)
 
 struct lbr_value {
-	u64	num;		/* the known bytes, or the distance from @base */
-	s32	base;		/* if nothing is known: the origin of what it is relative to */
+	u64	num;		/* the known bytes, or the offset from @base */
+	/* if no byte is known: the def of the value that it is relative to */
+	s32	base;
 	s32	def;
-	u8	known;		/* how many low bytes */
+	u8	known;		/* how many low bytes of @num are known */
 };
 
-/* Few functions keep more in their frame. Past this, stores push out other slots in turn. */
+/* Few functions need more slots. When all are in use, stores evict them round robin. */
 #define LBR_NR_SLOTS 24
 #define LBR_NOT_EXPOSED INT64_MAX
 
@@ -32,8 +42,8 @@ struct lbr_slot {
 	s64	offset;
 	s32	base;
 	u8	size;		/* 0 if free */
-	u8	sealed_by;	/* if not 0, the depth of the callee that has no pointer to it */
-	bool	overwritten;	/* a call may have changed it, and is now its value's origin */
+	u8	sealed_by;	/* see lbr_emu__seal(); 0 if not sealed */
+	bool	overwritten;	/* a call may have changed it, and is now the value's def */
 };
 
 struct lbr_emu {
@@ -47,7 +57,7 @@ struct lbr_emu {
 
 /* What one instruction used. */
 struct lbr_insn_inputs {
-	s32	values[2];	/* origins, or LBR_DEF_NONE */
+	s32	values[2];	/* the defs of its operands, or LBR_DEF_NONE */
 	s32	flags;
 	s8	outcome;	/* of a select */
 	bool	select;
@@ -62,14 +72,14 @@ void lbr_emu__seal(struct lbr_emu *m, u8 depth);
 void lbr_emu__unseal(struct lbr_emu *m, u8 depth, s64 exposed);
 enum lbr_outcome lbr_emu__test(const struct lbr_emu *m, u8 cc);
 
-/* In state.c */
+/* In util/code/state.c */
 struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i);
 bool lbr_emu__holds(const struct lbr_emu *m, s32 def);
 bool lbr_emu__merge(struct lbr_emu *m, const struct lbr_emu *other, s32 stamp);
 void lbr_emu__keep_only(struct lbr_emu *m, u32 num);
 void lbr_emu__make_key(const struct lbr_emu *m, u32 idx, s32 def, struct lbr_key *key);
 
-/* The register in which a value with @def came in, or LBR_NO_REG. */
+/* The register that held a value with @def on entry, or LBR_NO_REG if it is no such value. */
 static inline u8 lbr_def__register(s32 def)
 {
 	return def < 0 && def > LBR_DEF_OLDER ? LBR_DEF_REG(0) - def : LBR_NO_REG;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Decoding the whole kernel would take most of a second, so this looks at bytes
- * alone. A false match only costs a hook that never sees an error of its own.
+ * Finds the functions that can make an error, so that deep tracing hooks only those. Decoding the
+ * whole kernel would take most of a second, so this matches bytes without decoding. A false match
+ * only costs a hook that never sees an error of its own.
  */
 #include <string.h>
 #include "errno_scan.h"
@@ -94,6 +95,7 @@ static bool has_narrow_constant(const u8 *code, size_t size)
 	return false;
 }
 
+/* Does the code seem to load a negative errno, as "mov $-22, %eax" does? */
 bool lbr_x86__has_errno_constant(const u8 *code, size_t size)
 {
 	return has_wide_constant(code, size) || has_narrow_constant(code, size);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns the direction of a conditional jump into a fact about the tested value; see facts.h. */
 #include "facts.h"
 #include "idioms.h"
 
@@ -59,8 +60,8 @@ static bool assume_error(struct lbr_emu *m, struct lbr_value value, bool is_erro
 }
 
 /*
- * A conditional on @cc goes that way after @compare, whose register has not changed since.
- * False if an earlier test has shown that it cannot.
+ * Assume that condition @cc is @is_true after @compare, whose register has not changed since, and
+ * apply what follows to all copies of the tested value. False if that contradicts an earlier fact.
  */
 bool lbr_emu__assume(struct lbr_emu *m, const struct lbr_op *compare, u8 cc, bool is_true)
 {

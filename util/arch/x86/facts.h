@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a test has shown about a value that the emulator does not know. After
+ * A fact is what a test has shown about a value that the emulator does not know. After
  *
  *	call	foo
  *	test	%eax, %eax
  *	jne	out
  *
- * the result is 0 on one side. On the other it is not 0, and so cannot pass for success later.
+ * the result is 0 if the jump falls through. If it is taken, the result is still unknown but not
+ * 0, so it cannot be mistaken for success later.
  */
 #ifndef __LBRSNAP_X86_FACTS_H
 #define __LBRSNAP_X86_FACTS_H
@@ -16,14 +17,14 @@
 enum lbr_fact {
 	LBR_FACT_NONE,
 	LBR_FACT_TRUE,		/* its lowest byte is not 0 */
-	LBR_FACT_NOT_ZERO,	/* its lower half is not */
+	LBR_FACT_NOT_ZERO,	/* its low 32 bits are not 0 */
 	LBR_FACT_NOT_NULL,
 	LBR_FACT_ERROR,
 	LBR_FACT_NO_ERROR,
 	LBR_FACT__NR,
 };
 
-/* A fact takes the place of a value's origin. Its base still tells its copies from other values. */
+/* A fact is stored in a value's def. The value's base still identifies its copies. */
 #define LBR_FACT_DEF (INT32_MAX - LBR_FACT__NR)
 
 static inline enum lbr_fact lbr_value__fact(const struct lbr_value *value)

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The longer predicates on instructions; see idioms.h. */
 #include <errno.h>
 #include "lbrsnap/util/errnos.h"
 #include "idioms.h"
 
-/* Might it have only two results, as "sbb", "sar $31" and "and $8" have? */
+/* Might @op be a select, with only two results, as "sbb", "sar $31" and "and $8" are? */
 bool lbr_op__may_select(const struct lbr_op *op)
 {
 	return lbr_op__is_select(op) || op->code == LBR_OP_ADC ||
@@ -11,20 +12,20 @@ bool lbr_op__may_select(const struct lbr_op *op)
 		(op->code == LBR_OP_AND || op->code == LBR_OP_SAR || op->code == LBR_OP_SHR));
 }
 
-/* Of a select: do its operands go into its result? The others only test theirs. */
+/* Do the operands of the select @op go into its result? Other selects only test theirs. */
 bool lbr_op__selects_from_operands(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_CMOV || op->code == LBR_OP_SBB || op->code == LBR_OP_ADC;
 }
 
-/* Can it be how "a | b" or "a & b" is tested, for two conditions? */
+/* Can @op combine two conditions without a jump, as in "if (a | b)" or "if (a & b)"? */
 bool lbr_op__joins_bools(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_OR || op->code == LBR_OP_AND || op->code == LBR_OP_XOR ||
 	       lbr_op__only_compares(op);
 }
 
-/* Apart from the flags. */
+/* Is one register, apart from the flags, all that @op changes? */
 bool lbr_op__writes_one_register(const struct lbr_op *op)
 {
 	return op->dst.kind == LBR_OPERAND_REG && lbr_op__writes_dst(op) &&
@@ -49,7 +50,7 @@ static u32 value_register(const struct lbr_operand *operand)
 	       1U << operand->reg : 0;
 }
 
-/* A mask of the registers that its operands read, as values or as addresses. */
+/* A mask of the registers that @op's operands read, as values or in addresses. */
 u32 lbr_op__operands_read(const struct lbr_op *op)
 {
 	u32 regs = address_registers(&op->dst) | address_registers(&op->src) |
@@ -62,7 +63,7 @@ u32 lbr_op__operands_read(const struct lbr_op *op)
 	return regs & ~(1U << LBR_NO_REG);
 }
 
-/* As IS_ERR() does. */
+/* Is @op the "cmp $-4096, %rax" of IS_ERR()? */
 bool lbr_op__tests_error_pointer(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_CMP && op->dst.size == sizeof(u64) &&
@@ -79,8 +80,8 @@ bool lbr_op__tests_sign(const struct lbr_op *compare, u8 cc)
 }
 
 /*
- * Can its result be @error, with no constant in hand? A compiler turns "err < 0 ? err : 0" into
- * an "and" of err with its own sign, and "ok ? 0 : -ENOENT" into a sum of the error and a
+ * Can @op compute @error from operands that are not constants? A compiler turns "err < 0 ? err :
+ * 0" into an "and" of err with its own sign, and "ok ? 0 : -ENOENT" into a sum of the error and a
  * multiple of ok.
  */
 bool lbr_op__may_give(const struct lbr_op *op, s32 error)
@@ -95,7 +96,12 @@ bool lbr_op__may_give(const struct lbr_op *op, s32 error)
 	       (op->code == LBR_OP_AND && op->src.kind == LBR_OPERAND_REG);
 }
 
-/* Without a jump, an error is cut out of a mask of all ones. -EPERM is the mask itself. */
+/*
+ * Can @op be the last step of a branchless "cond ? @error : 0"?
+ *
+ *	sbb %eax, %eax		0 or -1, which is already -EPERM
+ *	and $-22, %eax		0 or -EINVAL
+ */
 bool lbr_op__computes_error(const struct lbr_op *op, s32 error)
 {
 	if (error == -EPERM && (op->code == LBR_OP_SBB || op->code == LBR_OP_NEG))
@@ -103,7 +109,7 @@ bool lbr_op__computes_error(const struct lbr_op *op, s32 error)
 	return lbr_op__masks(op) && (s32)op->src.num == error;
 }
 
-/* @writer made what @test tests, or is NULL. */
+/* The form of merged test that @test may be. @writer produced its operand, or is NULL. */
 enum lbr_merge lbr_op__merge(const struct lbr_op *test, const struct lbr_op *writer)
 {
 	if (test->code == LBR_OP_OR || (writer && writer->code == LBR_OP_OR))

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The questions that other folders ask of an instruction, since they know no opcode. */
+/*
+ * Predicates on decoded instructions and condition codes. Code outside util/arch may not name an
+ * opcode, a register or a condition code, and asks these instead.
+ */
 #ifndef __LBRSNAP_IDIOMS_H
 #define __LBRSNAP_IDIOMS_H
 
 #include "op.h"
 
-/* What two tests can have been merged into. */
+/* The forms in which a compiler merges two tests into one compare. */
 enum lbr_merge {
 	LBR_MERGE_NONE,
 	LBR_MERGE_RANGE,	/* "x - 5 > 10", unsigned */
@@ -19,13 +22,13 @@ static inline bool lbr_cc__tests_equality(u8 cc)
 	return (cc & ~1) == LBR_CC_EQUAL;
 }
 
-/* Does one that goes that way say that they are equal? */
+/* If a conditional on @cc comes out as @is_true, were the values equal? */
 static inline bool lbr_cc__means_equal(u8 cc, bool is_true)
 {
 	return cc == (LBR_CC_EQUAL ^ !is_true);
 }
 
-/* Likewise: that a value is not 0, or that it is negative. */
+/* If a conditional on @cc comes out as @is_true, was the value not 0, or negative? */
 static inline bool lbr_cc__means_error(u8 cc, bool is_true)
 {
 	return lbr_cc__means_equal(cc, !is_true) || cc == (LBR_CC_SIGN ^ !is_true);
@@ -56,13 +59,13 @@ static inline bool lbr_op__sets_flags(const struct lbr_op *op)
 	return (lbr_op__is_arithmetic(op) && op->code != LBR_OP_NOT) || op->clobbers_flags;
 }
 
-/* It sets the flags, and nothing else. */
+/* "cmp" or "test": it sets the flags and nothing else. */
 static inline bool lbr_op__only_compares(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_CMP || op->code == LBR_OP_TEST;
 }
 
-/* It asks which operand is greater, and not which bits they share. */
+/* "cmp", as opposed to "test". */
 static inline bool lbr_op__compares_numbers(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_CMP;
@@ -92,7 +95,7 @@ static inline bool lbr_op__tests_register(const struct lbr_op *op)
 	return op->code == LBR_OP_TEST && lbr_op__has_same_regs(op);
 }
 
-/* For NULL. */
+/* "test %rax, %rax": a test for NULL. */
 static inline bool lbr_op__tests_pointer(const struct lbr_op *op)
 {
 	return lbr_op__tests_register(op) && op->dst.size == sizeof(u64);
@@ -110,7 +113,7 @@ static inline bool lbr_op__writes_reg(const struct lbr_op *op, u8 reg)
 	       (op->dst.kind == LBR_OPERAND_REG && op->dst.reg == reg && lbr_op__writes_dst(op));
 }
 
-/* Likewise, but also as the second operand of "xchg", or as %ah. */
+/* Like lbr_op__writes_reg(), but also true for any "xchg", and any write to a high byte. */
 static inline bool lbr_op__may_write_reg(const struct lbr_op *op, u8 reg)
 {
 	return lbr_op__writes_reg(op, reg) || op->code == LBR_OP_XCHG ||
@@ -140,7 +143,7 @@ static inline bool lbr_op__moves_constant(const struct lbr_op *op)
 	return op->code == LBR_OP_MOV && op->src.kind == LBR_OPERAND_IMM;
 }
 
-/* Its operand in memory is only a sum, and is not read. */
+/* "lea": its memory operand is only a sum, and is not read. */
 static inline bool lbr_op__takes_address(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_LEA;
@@ -151,7 +154,7 @@ static inline bool lbr_op__pushes(const struct lbr_op *op)
 	return op->code == LBR_OP_PUSH;
 }
 
-/* It takes back what a function saved on the stack. */
+/* "pop": it restores a register that the function saved. */
 static inline bool lbr_op__restores(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_POP;
@@ -162,7 +165,7 @@ static inline bool lbr_op__negates(const struct lbr_op *op)
 	return op->code == LBR_OP_NEG;
 }
 
-/* With one register as both operands, what was in that does not matter. */
+/* Is the result independent of the operand when both are one register, as in "xor %eax, %eax"? */
 static inline bool lbr_op__cancels(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_XOR || op->code == LBR_OP_SUB || op->code == LBR_OP_SBB;
@@ -185,7 +188,7 @@ static inline bool lbr_op__makes_bool(const struct lbr_op *op)
 	return op->code == LBR_OP_SETCC;
 }
 
-/* "sbb": it turns them into 0 or -1. */
+/* "sbb": it turns the carry flag into 0 or -1. */
 static inline bool lbr_op__makes_mask(const struct lbr_op *op)
 {
 	return op->code == LBR_OP_SBB;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds the register that an indirect call goes through; see indirect.h. */
 #include <string.h>
 #include "effects.h"
 #include "indirect.h"
@@ -17,7 +18,7 @@ static int word_of(enum lbr_reg reg)
 	return reg == LBR_RSP ? -1 : lbr_x86__pt_regs_word(reg);
 }
 
-/* Of "call *%reg" or "jmp *%reg". The kernel pads one that replaces a thunk's call with %cs. */
+/* For "call *%reg" or "jmp *%reg". Where one replaces a thunk, the kernel pads it with %cs. */
 int lbr_x86__call_word(const u8 *code, size_t size)
 {
 	const u8 *end = code + size;
@@ -32,7 +33,7 @@ int lbr_x86__call_word(const u8 *code, size_t size)
 	return word_of(8 * extended + (code[1] & 7));
 }
 
-/* The kernel's thunks are named after their register. */
+/* For a thunk, which is named after its register: __x86_indirect_thunk_rax. */
 int lbr_x86__thunk_word(const char *name)
 {
 	const char *suffix = strrchr(name, '_');

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which word of struct pt_regs holds the target of an indirect call. Each gives -1 for none. */
+/*
+ * Which word of struct pt_regs holds the target of an indirect call, so that a probe on the call
+ * can read it. Both functions return -1 if there is none.
+ */
 #ifndef __LBRSNAP_INDIRECT_H
 #define __LBRSNAP_INDIRECT_H
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * util/code's emulator follows where an error code came from, and keeps a few
- * stack slots for that. This one follows numbers, through whole structs.
- */
+/* Runs one instruction for the emulator of known_bytes.h. Memory is in known_memory.c. */
 #include <linux/kernel.h>
 #include "known_bytes.h"
 
@@ -37,7 +34,7 @@ static struct lbr_word widened(struct lbr_word word, u8 size)
 	return word;
 }
 
-/* Without the displacement, so that it keeps its name. */
+/* Base plus scaled index of a memory operand. Adding the displacement would lose the name. */
 static struct lbr_word base_of(const struct lbr_known *m, const struct lbr_operand *operand)
 {
 	struct lbr_word base = lbr_word__of(0, 0), index;
@@ -113,7 +110,7 @@ static void set(const struct known_step *s, const struct lbr_operand *operand,
 		m->regs[operand->reg] = widened(value, operand->size);
 	} else if (operand->kind == LBR_OPERAND_REG || operand->kind == LBR_OPERAND_HIGH_BYTE) {
 		reg = &m->regs[operand->reg];
-		/* What is left of the stack's address must not pass for a number. */
+		/* Part of the made-up stack address must not pass for a real number. */
 		if (reg->marks & LBR_MARK_STACK)
 			*reg = lbr_word__unknown(0);
 		set_part(reg, value, operand->size, operand->kind == LBR_OPERAND_HIGH_BYTE);
@@ -227,7 +224,7 @@ static void run_string(const struct known_step *s, struct lbr_effect effect)
 				     lbr_word__unknown(regs[LBR_RDI].marks);
 }
 
-/* In memory, a bit's number may reach past the operand, so only a register is tested. */
+/* "bt". On memory the bit number may reach past the operand, so only registers are modelled. */
 static void run_bit_test(const struct known_step *s, const struct lbr_operand *number)
 {
 	struct lbr_word bits = get(s, &s->op->src), bit = get(s, number);
@@ -279,7 +276,7 @@ static struct lbr_word pop(const struct known_step *s)
 	return value;
 }
 
-/* Any instruction but a branch. */
+/* Run one instruction, which must not be a branch. */
 void lbr_known__step(struct lbr_known *m, struct lbr_world *w, struct lbr_machine_insn insn)
 {
 	const struct lbr_op *op = insn.op;

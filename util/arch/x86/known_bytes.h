@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Registers and a stack whose contents are partly known, and what an instruction does to them. */
+/*
+ * The emulator that computes the values at a check. It starts from the arguments and memory that
+ * were saved with a snapshot, and tracks which bytes of each register and of a whole stack are
+ * known, so it can follow numbers through structs. (emulator.h is the other emulator, which
+ * follows where an error code came from.)
+ */
 #ifndef __LBRSNAP_KNOWN_BYTES_H
 #define __LBRSNAP_KNOWN_BYTES_H
 
 #include "alu.h"
 #include "lbrsnap/util/saved.h"
 
-/* No kernel maps anything here, so no real pointer equals one into this stack. */
+/* The emulated stack has a made-up address, where no kernel maps anything. */
 #define LBR_STACK_END		0xffffe90000004000ULL
 #define LBR_STACK_WORDS		512
 #define LBR_STACK_START		(LBR_STACK_END - LBR_STACK_WORDS * sizeof(u64))
@@ -14,22 +19,25 @@
 #define LBR_MAX_FRAMES		32
 #define LBR_ALL_BYTES		0xff
 
-/* What went into a value. */
+/* Taint bits, which say what a value was computed from. */
 enum lbr_mark {
 	LBR_MARK_STACK	= 1 << 0,	/* the made-up address of the stack: never show it */
 	LBR_MARK_MEMORY	= 1 << 1,	/* memory that was read as the call returned */
-	LBR_MARK_STALE	= 1 << 2,	/* ... and that the call may well have changed */
+	LBR_MARK_STALE	= 1 << 2,	/* such memory, if the call may have changed it */
 };
 
 struct lbr_word {
 	u64	num;		/* 0 in the bytes that are not known */
 	u8	known;		/* a bit for each byte */
 	u8	marks;
-	u8	name;		/* of what it is a copy of, or 0 */
-	bool	is_exposed;	/* in the stack: code that we do not follow has its address */
+	u8	name;		/* index in the world's names of what it copies, or 0 */
+	bool	is_exposed;	/* a stack word whose address has escaped */
 };
 
-/* A register at some moment, or a load from what another name holds. */
+/*
+ * A symbolic name for a value, known or not: a register at the start of the replay, or a load
+ * through another name. So attr->size is a load at some offset from the name of %rdi.
+ */
 struct lbr_name {
 	u64	offset;
 	u8	reg;		/* or LBR_NO_REG for a load */
@@ -41,13 +49,13 @@ struct lbr_known {
 	struct lbr_word	regs[LBR_NR_REGS];
 	struct lbr_flags flags;
 	u8		flags_marks;
-	u8		nr_pushed;	/* just now, and so perhaps as arguments */
+	u8		nr_pushed;	/* recent pushes, which may be stack arguments */
 	struct lbr_word	stack[LBR_STACK_WORDS];
 };
 
 /* What all the states of one replay share. */
 struct lbr_world {
-	const struct lbr_snapshot *snap;	/* has the memory, unless it is NULL */
+	const struct lbr_snapshot *snap;	/* has the saved memory; or NULL */
 	enum lbr_piece_kind	memory;
 	u8			memory_marks;
 	/* Gives the value of a global variable, if that is known. It may be NULL. */
@@ -81,11 +89,13 @@ struct lbr_word lbr_known__operand(const struct lbr_known *m, struct lbr_world *
 void lbr_known__push(struct lbr_known *m, const struct lbr_world *w, struct lbr_word value);
 void lbr_known__step(struct lbr_known *m, struct lbr_world *w, struct lbr_machine_insn insn);
 
+/* The mask for the low @size bytes in the @known of a struct lbr_word. */
 static inline u8 lbr_bytes(u8 size)
 {
 	return size >= sizeof(u64) ? LBR_ALL_BYTES : (1 << size) - 1;
 }
 
+/* Are the low @size bytes known? */
 static inline bool lbr_word__has(struct lbr_word word, u8 size)
 {
 	return (word.known & lbr_bytes(size)) == lbr_bytes(size);
@@ -96,7 +106,7 @@ static inline struct lbr_word lbr_word__of(u64 num, u8 marks)
 	return (struct lbr_word){ .num = num, .known = LBR_ALL_BYTES, .marks = marks };
 }
 
-/* Nothing is known of it but what went into it. */
+/* An unknown value. Of @marks it keeps only that it may point into the stack. */
 static inline struct lbr_word lbr_word__unknown(u8 marks)
 {
 	return (struct lbr_word){ .marks = marks & LBR_MARK_STACK };

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Only the stack can be written. Other memory is either saved with the snapshot,
- * or unknown. Once the address of something in the stack has gone where we do
- * not follow, that and all above it in its frame is exposed: any unseen call, and
- * any store through an unknown pointer, may change it.
+ * Memory for the emulator of known_bytes.h. Only the stack can be written. Other memory is either
+ * saved with the snapshot, or unknown.
+ *
+ * Once an address in the stack escapes to code that is not followed, the frame is "exposed" from
+ * that address upwards. Any call that is not followed, and any store through an unknown pointer,
+ * may change an exposed word.
  */
 #include <linux/kernel.h>
 #include "known_bytes.h"
 
 #define WORD sizeof(u64)
 
-/* The same number for the same name; 0 once there are too many. */
+/* The index of @name, which is added if it is new. 0 if the table is full. */
 u8 lbr_world__name(struct lbr_world *w, struct lbr_name name)
 {
 	for (int i = 1; i <= w->nr_names; i++) {
@@ -52,7 +54,7 @@ static struct lbr_word load_stack(const struct lbr_known *m, u64 addr, u8 size)
 	return value;
 }
 
-/* The bytes above @size are left unknown. */
+/* Load @size bytes from @base + @offset. The result's higher bytes are unknown. */
 struct lbr_word lbr_known__load(const struct lbr_known *m, struct lbr_world *w,
 				struct lbr_word base, u64 offset, u8 size)
 {
@@ -85,6 +87,7 @@ static void forget(struct lbr_word *slot)
 	};
 }
 
+/* Forget every exposed word of the stack. */
 void lbr_known__spoil(struct lbr_known *m)
 {
 	for (size_t i = 0; i < LBR_STACK_WORDS; i++) {
@@ -93,6 +96,7 @@ void lbr_known__spoil(struct lbr_known *m)
 	}
 }
 
+/* @pointer escapes. If it points into the stack, expose its target and all that this points to. */
 void lbr_known__expose(struct lbr_known *m, const struct lbr_world *w, struct lbr_word pointer)
 {
 	u64 start = LBR_STACK_START, end = LBR_STACK_END;
@@ -145,14 +149,14 @@ void lbr_known__store(struct lbr_known *m, const struct lbr_world *w, struct lbr
 		lbr_known__spoil(m);
 }
 
-/* The bytes from @to on are written with what is not known. */
+/* An unknown number of unknown bytes is written at @to. */
 static void overwrite(struct lbr_known *m, const struct lbr_world *w, struct lbr_word to)
 {
 	lbr_known__expose(m, w, to);
 	lbr_known__spoil(m);
 }
 
-/* True if all that it copied is known, which for user memory shows that it could be read. */
+/* memcpy(). True if every byte was known, which for user memory shows that it was readable. */
 bool lbr_known__copy(struct lbr_known *m, struct lbr_world *w, struct lbr_word to,
 		     struct lbr_word from, struct lbr_word size)
 {
@@ -179,6 +183,7 @@ bool lbr_known__copy(struct lbr_known *m, struct lbr_world *w, struct lbr_word t
 	return is_known;
 }
 
+/* memset(). */
 void lbr_known__fill(struct lbr_known *m, struct lbr_world *w, struct lbr_word to,
 		     struct lbr_word byte, struct lbr_word size)
 {
@@ -229,7 +234,7 @@ bool lbr_known__merge(struct lbr_known *m, const struct lbr_known *other)
 	for (int reg = 0; reg < LBR_NR_REGS; reg++)
 		changed |= merge_word(&m->regs[reg], &other->regs[reg]);
 	for (size_t i = 0; i < LBR_STACK_WORDS; i += MERGE_STRIDE) {
-		/* Padding that differs only costs the slower way. */
+		/* A difference in padding only costs the word-by-word merge. */
 		/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
 		if (!memcmp(&m->stack[i], &other->stack[i], MERGE_STRIDE * sizeof(m->stack[0])))
 			continue;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Decodes operands with capstone into struct lbr_op, and disassembles for display. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +51,7 @@ static void open_capstone(void)
 	pthread_mutex_unlock(&lock);
 }
 
-/* Free what the calling thread has needed to decode instructions. */
+/* Free the calling thread's capstone handle. Call this before a thread that decoded exits. */
 void lbr_x86__end_thread(void)
 {
 	if (scratch)
@@ -137,6 +138,7 @@ static bool add_implicit_operands(struct lbr_op *op, const cs_insn *insn)
 	return op->dst.size <= 8 && op->src.size <= 8;
 }
 
+/* Fill in @op, which must be zeroed. A branch, as @flow says, gets only its condition code. */
 void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flow,
 			struct lbr_op *op)
 {
@@ -179,7 +181,7 @@ void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flo
 		op->src = op->dst;
 		op->dst.kind = LBR_OPERAND_NONE;
 	}
-	/* capstone 4 misses the flags of several, so trust it only where no general register is. */
+	/* capstone 4 omits the flags of some instructions, so assume that these write them. */
 	op->clobbers_flags |= op->clobbers || insn->id == X86_INS_BT ||
 			    x86->prefix[0] == X86_PREFIX_LOCK;
 }
@@ -211,7 +213,7 @@ static void print_with_operands(const cs_insn *insn, char *buf, size_t size)
 		scnprintf(buf, size, "%-7s %s", insn->mnemonic, text);
 }
 
-/* In AT&T syntax. A direct jump's or call's target is left out, and returned; else 0 is. */
+/* Print in AT&T syntax. Returns a direct branch's target, which is not printed; or 0. */
 u64 lbr_x86__disassemble(const u8 *bytes, size_t len, u64 addr, bool is_branch, char *buf,
 			 size_t size)
 {
@@ -229,7 +231,7 @@ u64 lbr_x86__disassemble(const u8 *bytes, size_t len, u64 addr, bool is_branch, 
 	return direct ? x86->operands[0].imm : 0;
 }
 
-/* It stands in where there is no memory to decode into. */
+/* An instruction that clobbers everything, for when there is no memory to decode into. */
 const struct lbr_op lbr_op__unknown = {
 	.code = LBR_OP_OTHER, .cc = LBR_NO_CC, .clobbers = 0xffff, .clobbers_flags = true,
 };

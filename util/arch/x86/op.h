@@ -13,7 +13,7 @@ enum lbr_reg {
 	LBR_NO_REG = LBR_NR_REGS,
 };
 
-/* Code outside this folder knows a register only by what it is used for. */
+/* Code outside util/arch names a register only by its use. */
 #define LBR_REG_RESULT		LBR_RAX
 #define LBR_REG_STACK		LBR_RSP
 #define LBR_REG_FRAME		LBR_RBP
@@ -32,7 +32,7 @@ enum lbr_reg {
 enum lbr_opcode {
 	LBR_OP_UNDECODED,
 	LBR_OP_NONE,		/* touches no value */
-	LBR_OP_OTHER,		/* not modelled: it spoils @clobbers, the flags and @dst */
+	LBR_OP_OTHER,		/* not modelled: it writes @clobbers, @dst and perhaps the flags */
 	LBR_OP_MOV, LBR_OP_MOVSX, LBR_OP_LEA, LBR_OP_XCHG, LBR_OP_PUSH, LBR_OP_POP, LBR_OP_LEAVE,
 	LBR_OP_CMOV, LBR_OP_SETCC,
 	/* From here on, arithmetic on @dst and @src. */
@@ -54,7 +54,7 @@ struct lbr_operand {
 	s64	num;		/* the immediate, or the displacement */
 	u8	kind;
 	u8	size;
-	u8	reg;		/* or the base */
+	u8	reg;		/* for memory, the base register */
 	u8	index, scale;
 };
 
@@ -74,7 +74,7 @@ struct lbr_op {
 	bool	clobbers_flags;
 };
 
-/* An instruction with all that it takes to run it on real values. */
+/* An instruction with its bytes and address, as the emulator of known_bytes.h needs it. */
 struct lbr_machine_insn {
 	const struct lbr_op	*op;
 	const u8		*bytes;

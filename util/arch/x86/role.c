@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The table that gives a kernel function its role, by name; see role.h. */
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -71,7 +72,7 @@ static const struct {
 		"perf_pmu_sched_task", "*_pmu_lbr_sched_task", "*_pmu_lbr_reset*") },
 };
 
-/* Every function of a recording is asked about, so most patterns are ruled out by a glance. */
+/* This runs for every function of a recording, so a cheap test comes before the glob match. */
 static bool matches(const char *name, size_t len, const char *pattern)
 {
 	if (*pattern == '*' ? !memmem(name, len, pattern + 1, strcspn(pattern + 1, "*")) :
@@ -97,7 +98,10 @@ enum lbr_role lbr_role__of(const char *name)
 	return LBR_ROLE_PLAIN;
 }
 
-/* What bpf_get_stack() calls last. Any other code may call most of these too. */
+/*
+ * Is @name one of the last functions that bpf_get_stack() calls? They have no role of their own,
+ * because any other code may call most of them too.
+ */
 bool lbr_role__may_end_snapshot(const char *name)
 {
 	name += strspn(name, "_");

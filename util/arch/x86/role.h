@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of the kernel whose branches mean something special in a record. */
+/*
+ * A function's role says how to read its branches in a branch stack. Most functions are plain. The
+ * branches of thunks and tracers are skipped, and those of an interrupt or a context switch end
+ * the usable part. The order of the values matters to the predicates below.
+ */
 #ifndef __LBRSNAP_ROLE_H
 #define __LBRSNAP_ROLE_H
 
@@ -13,15 +17,15 @@ enum lbr_role {
 	LBR_ROLE_NO_RETURN,
 
 	LBR_ROLE_BPF,			/* a BPF program or trampoline */
-	LBR_ROLE_TRACER,		/* runs only on behalf of one */
-	LBR_ROLE_GUARD,			/* runs before one, but also anywhere else */
-	LBR_ROLE_UNGUARD,		/* runs after one, but also anywhere else */
+	LBR_ROLE_TRACER,		/* runs only to enter or leave a BPF program or tracer */
+	LBR_ROLE_GUARD,			/* runs before a BPF program, but also elsewhere */
+	LBR_ROLE_UNGUARD,		/* runs after a BPF program, but also elsewhere */
 
 	LBR_ROLE_INTERRUPT,		/* entry to or exit from an interrupt or exception */
 	LBR_ROLE_FAULT,			/* a page fault */
 	LBR_ROLE_FIXUP,			/* a fault that could not be served */
 	LBR_ROLE_SWITCH,		/* a context switch */
-	LBR_ROLE_SNAPSHOT,		/* what a BPF program calls after it has taken one */
+	LBR_ROLE_SNAPSHOT,		/* what our BPF program calls after a snapshot */
 };
 
 enum lbr_role lbr_role__of(const char *name);
@@ -38,7 +42,7 @@ static inline bool lbr_role__is_tracing(enum lbr_role role)
 	return role >= LBR_ROLE_BPF && role <= LBR_ROLE_UNGUARD;
 }
 
-/* Code that the path did not call, and that leaves nothing older in a record usable. */
+/* Code that the traced path did not call. Older entries of the branch stack are unusable. */
 static inline bool lbr_role__disrupts(enum lbr_role role)
 {
 	return role >= LBR_ROLE_INTERRUPT;

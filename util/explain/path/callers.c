@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A tail jump leaves no frame, so a call chain lacks the functions that made one. */
+/*
+ * Turns a call chain into the call instructions that were under way. A tail jump leaves no frame,
+ * so a call chain lacks the functions that made one; they are recovered from the code.
+ */
 #include "callers.h"
 
+/* Does @cfg, which may be NULL, have a tail jump to @target? */
 bool lbr_cfg__jumps_to(const struct lbr_cfg *cfg, u64 target)
 {
 	for (u32 idx = 0; cfg && idx < cfg->nr; idx++) {
@@ -32,7 +36,10 @@ static struct lbr_cfg *find_recorded_tail_caller(const struct lbr_query *query, 
 	return NULL;
 }
 
-/* Add the functions between @call and @callee. Returns the one that it called, or 0 if unsure. */
+/*
+ * @call led to @callee, perhaps by way of tail jumps. Add the functions that made those jumps, at
+ * most two. Returns the function that @call itself entered, or 0 if that is not certain.
+ */
 static u64 add_tail_callers(struct lbr_callers *callers, const struct lbr_query *query,
 			    const struct lbr_insn *call, u64 callee, u32 frame)
 {
@@ -56,7 +63,7 @@ static u64 add_tail_callers(struct lbr_callers *callers, const struct lbr_query 
 	return called->start;
 }
 
-/* From the frame @first of the call chain outwards, for as long as the code is known. */
+/* Fill in @callers from frame @first of the call chain outwards, as far as the code is known. */
 void lbr_callers__find(struct lbr_callers *callers, const struct lbr_query *query, u32 first)
 {
 	const struct lbr_snapshot *snap = query->snap;

@@ -5,7 +5,7 @@
 
 #include "search.h"
 
-/* The search gets dearer with each, and no record reaches further up than this. */
+/* Each caller makes the search slower, and no branch stack reaches further up than this. */
 #define LBR_MAX_CALLERS 12
 
 struct lbr_callers {

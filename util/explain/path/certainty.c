@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which steps of a path surely ran. */
+/*
+ * Marks the steps of a path that surely ran. A step is certain if all the paths that fit end with
+ * it. But the search keeps only the cheapest paths, so the mark is taken off again where a path
+ * that it discarded may be the true one. "Unseen" code is defined in search.h.
+ */
 #include <limits.h>
 #include <linux/kernel.h>
 #include "path.h"
@@ -9,7 +13,7 @@ static bool same_step(const struct lbr_step *a, const struct lbr_step *b)
 	return a->cfg == b->cfg && a->idx == b->idx && a->taken == b->taken;
 }
 
-/* What all the paths end with is certain. */
+/* Mark the suffix that all the paths share. */
 static void mark_common(struct lbr_paths *paths)
 {
 	const struct lbr_path *first = paths->all.at;
@@ -30,7 +34,10 @@ static void mark_common(struct lbr_paths *paths)
 	}
 }
 
-/* From the unseen call @from, the last step in that @direction before a caller's own branch. */
+/*
+ * Go from the unseen call at step @from in @direction, 1 or -1. Returns the last step before a
+ * recorded branch of the calling function or one of its callers.
+ */
 static long window_end(const struct lbr_path *path, long from, int direction)
 {
 	const struct lbr_step *steps = path->steps.at;
@@ -46,7 +53,7 @@ static long window_end(const struct lbr_path *path, long from, int direction)
 	return i;
 }
 
-/* Every run of @cfg within the window, with all that it calls. */
+/* Unmark every run of @cfg between @first and @last, with all that it calls. */
 static void unmark_runs(struct lbr_step *first, const struct lbr_step *last,
 			const struct lbr_cfg *cfg)
 {
@@ -60,9 +67,9 @@ static void unmark_runs(struct lbr_step *first, const struct lbr_step *last,
 }
 
 /*
- * A branch in a function that is called just before or after unseen code may
- * have been taken when that code called the same function. The search prefers
- * the simpler account, but that does not make it certain.
+ * In "foo(); ops->bar();", a recorded branch in foo() may be from the direct call, or from a call
+ * of foo() by the unseen bar(). The search prefers the direct call, which needs no guess, but that
+ * does not make it certain.
  */
 static void unmark_near_unseen_call(struct lbr_path *path, long call)
 {
@@ -78,9 +85,10 @@ static void unmark_near_unseen_call(struct lbr_path *path, long call)
 }
 
 /*
- * Where the record begins in a callee, the search takes the nearest call that can have led
- * there. An earlier call may have done so too, by a longer way, so only what follows the
- * last join or unseen call before the caller's own first branch is certain.
+ * If the oldest branch is in a callee, the search assumes the latest call that can have led there.
+ * An earlier call of the same function may have done so too, by a longer path. So between the
+ * oldest branch and the caller's own first branch, only the steps after the last join or unseen
+ * call are certain.
  */
 static void unmark_beginning(struct lbr_path *path)
 {
@@ -105,7 +113,7 @@ static void unmark_beginning(struct lbr_path *path)
 	}
 }
 
-/* If the function with the oldest branch runs again before the next, either run took it. */
+/* If the oldest branch's function runs twice before the next branch, either run may own it. */
 static void unmark_oldest_run(struct lbr_path *path)
 {
 	struct lbr_step *steps = path->steps.at;
@@ -136,10 +144,11 @@ static void unmark_padding(struct lbr_path *path)
 	}
 }
 
+/* Set the @certain bit of the steps of all @paths. */
 void lbr_paths__mark_certain(struct lbr_paths *paths, const struct lbr_query *query)
 {
 	mark_common(paths);
-	/* With every call in the record, nothing is unseen. */
+	/* A branch stack that has calls and returns too leaves nothing unseen. */
 	if (query->filter & PERF_SAMPLE_BRANCH_ANY)
 		return;
 	lbr_array__for_each(&paths->all, path) {

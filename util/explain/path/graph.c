@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a search has found so far: its frames, their nodes, and the cheapest links between those. */
+/* Storage for the path search: its frames, their nodes, and the cheapest links between nodes. */
 #include <errno.h>
 #include <linux/kernel.h>
 #include "search.h"
 
+/* What a new frame costs, in the units of LBR_MAX_WORK. */
 #define FRAME_WORK	64
-/* Most searches have fewer nodes than this table is good for. */
+/* The first size of the hash table of nodes. Most searches never outgrow it. */
 #define MIN_BUCKET_BITS	12
 
+/* Prepare a search over the @nr edges of @seq from number @first on. */
 void lbr_search__init(struct lbr_search *s, const struct lbr_query *query,
 		      const struct lbr_sequence *seq, u32 first, u32 nr)
 {
@@ -33,7 +35,7 @@ void lbr_search__exit(struct lbr_search *s)
 	lbr_prune_cache__exit(&s->cache);
 }
 
-/* NULL for no @cfg, and on an error. */
+/* What the sequence says about @cfg. NULL if @cfg is NULL, or on an error, which sets s->err. */
 struct lbr_reach *lbr_search__reach_of(struct lbr_search *s, struct lbr_cfg *cfg)
 {
 	struct lbr_reach *reach = cfg ? lbr_prune_cache__reach_of(&s->cache, cfg) : NULL;
@@ -43,7 +45,7 @@ struct lbr_reach *lbr_search__reach_of(struct lbr_search *s, struct lbr_cfg *cfg
 	return reach;
 }
 
-/* Find or add a frame. A new one is seeded when the queue gets to it. */
+/* Find or add a frame, and return its index. run() in search.c seeds a new one with its exits. */
 u32 lbr_search__frame(struct lbr_search *s, const struct lbr_reach *reach, u32 used, int level,
 		      int budget)
 {
@@ -158,7 +160,10 @@ static u32 find_node(struct lbr_search *s, u32 id, u32 idx, u32 used)
 	return s->nodes.nr - 1;
 }
 
-/* Note that instruction @idx may have run, followed by @link. */
+/*
+ * Note that instruction @idx may have run in @frame, with @link leading on from it at a total of
+ * @cost. A node keeps only its cheapest links, and is queued again when it gets a cheaper one.
+ */
 void lbr_search__reach(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 cost,
 		       struct lbr_link link)
 {

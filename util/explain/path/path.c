@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Chooses among a search's results, and falls back on less of the record when none holds. */
+/*
+ * The entry point of this folder: from a snapshot's branch stack to the paths that ran.
+ *
+ *	sequence.c	picks the usable branches, the "edges"
+ *	callers.c	finds the calls that were under way
+ *	search.c	searches the code backwards for all that fits the edges
+ *	unpack.c	turns the search's graph into lists of steps
+ *	certainty.c	marks the steps that surely ran
+ *
+ * This file chooses among the search's results. If no path fits, or too many do, it tries again
+ * with fewer of the oldest edges.
+ */
 #include <errno.h>
 #include <linux/kernel.h>
 #include "callers.h"
@@ -11,16 +22,16 @@
 struct path_finder {
 	const struct lbr_query *query;
 	struct lbr_sequence seq;
-	struct lbr_cfg *root;		/* NULL unless the snapshot is at an exit */
+	struct lbr_cfg *root;		/* the traced function; NULL unless at its exit */
 	struct lbr_callers callers;
-	DECLARE_BITMAP(asked, LBR_MAX_BRANCHES);	/* of leads_to_call(), by edge ... */
-	DECLARE_BITMAP(leading, LBR_MAX_BRANCHES);	/* ... and its answers */
+	DECLARE_BITMAP(asked, LBR_MAX_BRANCHES);	/* edges that leads_to_call() has seen */
+	DECLARE_BITMAP(leading, LBR_MAX_BRANCHES);	/* those for which it was true */
 };
 
 /* What a search that found no path says about the next to try. */
 struct retry_hint {
-	u32 most;			/* edges that any attempt explained */
-	u32 before_guess;		/* edges newer than a guess that had too many places */
+	u32 most;			/* the most edges that any partial path explained */
+	u32 before_guess;		/* edges newer than the unseen call that a path starts in */
 };
 
 static bool is_in_caller(const struct path_finder *f, const struct lbr_edge *edge)
@@ -29,7 +40,7 @@ static bool is_in_caller(const struct path_finder *f, const struct lbr_edge *edg
 
 	if (func != f->root->func && lbr_query__is_caller(f->query, func))
 		return true;
-	/* The chain does not show who jumped here. */
+	/* The call chain lacks tail callers, but f->callers has them. */
 	for (int i = 0; i < f->callers.nr; i++) {
 		if (func == f->callers.at[i].cfg->func && func != f->root->func)
 			return true;
@@ -46,8 +57,9 @@ static bool covers_call(const struct path_finder *f, u32 nr)
 }
 
 /*
- * A path from the entry that takes few conditionals fits the end of nearly any
- * record. Believe it only if the next older edge belongs before the call.
+ * Did edge @next, the newest that a path leaves over, happen before the traced function was
+ * called? A path from the entry that takes few conditional jumps fits the newest entries of nearly
+ * any branch stack, so it is only believed if so.
  */
 static bool leads_to_call(const struct path_finder *f, u32 next)
 {
@@ -61,7 +73,7 @@ static bool leads_to_call(const struct path_finder *f, u32 next)
 		return false;
 	if (func != f->root->func && edge->traced_after && snap->duration)
 		return true;
-	/* Behind an indirect call, not even the code shows who jumped here. */
+	/* A tail caller that was called indirectly is not in f->callers either. */
 	if (is_in_caller(f, edge) ||
 	    (func && func != f->root->func && lbr_cfg__jumps_to(func->cfg, f->root->func->start)))
 		return true;
@@ -123,7 +135,7 @@ static int unpack_best(struct path_finder *f, struct lbr_search *search, struct 
 	return err;
 }
 
-/* Did a BPF program run just after the oldest edge that fits? */
+/* Why only the newest @fits edges fit: a tracer ran, or the saved code is missing or wrong. */
 static enum lbr_cut classify_break(const struct path_finder *f, u32 fits)
 {
 	const struct lbr_snapshot *snap = f->query->snap;
@@ -138,6 +150,7 @@ static enum lbr_cut classify_break(const struct path_finder *f, u32 fits)
 	return f->seq.cut == LBR_CUT_UNSAVED ? LBR_CUT_UNSAVED : LBR_CUT_BROKEN;
 }
 
+/* One search over the newest @nr edges. -ENOENT if no path fits, and -E2BIG if too many do. */
 static int run_search(struct path_finder *f, u32 nr, enum lbr_guessing guessing,
 		      struct lbr_paths *paths, struct retry_hint *hint)
 {
@@ -174,7 +187,7 @@ static int try_edges(struct path_finder *f, u32 *nr, struct lbr_paths *paths)
 	int err = run_search(f, *nr, f->root ? LBR_GUESS_ON_DEMAND : LBR_GUESS_ONE, paths,
 			       &hint);
 
-	/* With every call in the sequence, there is nothing unseen that could make a second one. */
+	/* Let unseen code make several calls, unless the sequence shows all calls anyway. */
 	if (err == -ENOENT && all && !f->seq.all_kinds &&
 	    !run_search(f, *nr, LBR_GUESS_MANY, paths, &ignored))
 		return 0;
@@ -192,7 +205,7 @@ static int try_edges(struct path_finder *f, u32 *nr, struct lbr_paths *paths)
 	return err;
 }
 
-/* *@nr_unfit gets how many of the record's edges the paths leave unexplained. */
+/* *@nr_unfit gets the number of edges that the paths leave unexplained. */
 static int find(struct lbr_paths *paths, const struct lbr_query *query, u32 *nr_unfit)
 {
 	const struct lbr_target *target = query->snap->target;
@@ -216,7 +229,10 @@ static int find(struct lbr_paths *paths, const struct lbr_query *query, u32 *nr_
 	return err == -ENOMEM ? err : 0;
 }
 
-/* Skylake often gives its newest entry twice. Mostly that is the tracer's, and is gone by now. */
+/*
+ * Skylake often reports its newest entry twice. That is usually an entry of the tracer's, which
+ * the recorder has trimmed, so it only matters when no entry was wasted.
+ */
 static bool may_repeat_newest(const struct lbr_query *query)
 {
 	const struct lbr_snapshot *snap = query->snap;
@@ -226,7 +242,7 @@ static bool may_repeat_newest(const struct lbr_query *query)
 	       snap->branches[0].to == snap->branches[1].to;
 }
 
-/* Finding no path is no error. Call lbr_paths__exit() in any case. */
+/* Find the paths that fit @query. Finding none is no error. Call lbr_paths__exit() either way. */
 int lbr_paths__find(struct lbr_paths *paths, const struct lbr_query *query)
 {
 	struct lbr_snapshot without = *query->snap;
@@ -237,7 +253,7 @@ int lbr_paths__find(struct lbr_paths *paths, const struct lbr_query *query)
 
 	if (err || !nr_unfit || !may_repeat_newest(query))
 		return err;
-	/* A loop gives the same, so the entry counts once only if more of the record then fits. */
+	/* A loop also repeats an entry, so drop the copy only if more edges then fit. */
 	without.flags |= LBR_SNAP_RAW;
 	without.wasted = 1;
 	second.snap = &without;

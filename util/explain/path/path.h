@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The instructions that ran before a snapshot. */
+/* A path is the instructions that ran before a snapshot, rebuilt from its branch stack. */
 #ifndef __LBRSNAP_PATH_H
 #define __LBRSNAP_PATH_H
 
@@ -8,6 +8,7 @@
 
 #define LBR_MAX_PATH_DEPTH 80
 
+/* One instruction of a path. */
 struct lbr_step {
 	struct lbr_cfg	*cfg;
 	u64		callee;		/* of a call or a tail jump, if known */
@@ -16,17 +17,17 @@ struct lbr_step {
 	s8		depth;		/* of calls, from 0 */
 	bool		taken:1;	/* a conditional that jumped */
 	bool		opaque:1;	/* a call into unseen code; deeper steps are guesses */
-	bool		guessed:1;	/* the first step of a function that such code called */
+	bool		guessed:1;	/* first step of a function that unseen code called */
 	bool		gap:1;		/* unknown instructions of this frame came just before */
-	bool		older:1;	/* than the record; the code allows no other way here */
-	bool		certain:1;	/* in every path that fits the record */
+	bool		older:1;	/* before the oldest branch, but the only path to it */
+	bool		certain:1;	/* it surely ran; see certainty.c */
 };
 
 struct lbr_path {
 	LBR_ARRAY(struct lbr_step) steps;	/* oldest first */
 };
 
-/* The paths that fit a record equally well. */
+/* The paths that fit a branch stack equally well. */
 struct lbr_paths {
 	LBR_ARRAY(struct lbr_path) all;
 	enum lbr_cut	cut;

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Cheap over-approximations that keep the search out of calls that cannot matter. The
- * reach of a function is the instructions that can have run if only the sequence's
- * conditionals were taken. Its endings are the edges that can be the newest of a call to it.
+ * Cheap over-approximations that keep the search out of calls that cannot matter.
+ *
+ * A function's reach is the set of its instructions that can have run, given that only the
+ * sequence's conditional jumps were taken. Its endings are the edges that can be the newest one
+ * during a call of it. If the next edge to explain is not among them, the call took no recorded
+ * branch, and the search need not look for that edge in it.
  */
 #include <linux/kernel.h>
 #include "prune.h"
 
-/* Below this many calls, a function is taken to end in any way. It bounds the recursion. */
+/* Bounds the recursion. A function this deep is assumed to be able to end with any edge. */
 #define MAX_NESTING	64
 /* What looking at one call costs, in the units of LBR_MAX_WORK. */
 #define CALL_WORK	8
@@ -25,7 +28,10 @@ void lbr_prune_cache__exit(struct lbr_prune_cache *cache)
 	}
 }
 
-/* False if the way on is not a single one. */
+/*
+ * Mark what runs from @idx on if no recorded jump is taken. Returns false at a jump table, or
+ * after too many unprobed jumps; the caller must then take every instruction as reachable.
+ */
 static bool mark_from(bool *reachable, const struct lbr_cfg *cfg, u32 idx, int depth)
 {
 	while (idx != LBR_NO_INSN && !reachable[idx]) {
@@ -41,7 +47,7 @@ static bool mark_from(bool *reachable, const struct lbr_cfg *cfg, u32 idx, int d
 	return true;
 }
 
-/* What can have run if no conditional was taken is the same for every search, so it is kept. */
+/* The reach of a function without edges. It is the same for every search, so @cfg keeps it. */
 static const bool *fallthrough_reach(struct lbr_cfg *cfg)
 {
 	if (cfg->base_reach)
@@ -83,7 +89,7 @@ static void mark_edges(const struct lbr_prune_cache *cache, struct lbr_reach *re
 		memset(reach->own, true, cfg->nr);
 }
 
-/* NULL if there is no memory. */
+/* The reach of @cfg, computed on first use. NULL if there is no memory. */
 struct lbr_reach *lbr_prune_cache__reach_of(struct lbr_prune_cache *cache, struct lbr_cfg *cfg)
 {
 	struct lbr_reach *reach = cfg->reach;
@@ -110,8 +116,9 @@ struct lbr_reach *lbr_prune_cache__reach_of(struct lbr_prune_cache *cache, struc
 }
 
 /*
- * May unseen code at that call be guessed to have called a named function? Off
- * its straight path, a function that is itself named nowhere is too long a shot.
+ * May the search guess that the unseen callee at @call called a function with an edge? Always if
+ * the caller has an edge itself. Otherwise that is unlikely, so the call must be on the caller's
+ * fall-through path, and must be indirect if the frame has a depth @budget.
  */
 bool lbr_reach__allow_guess(const struct lbr_reach *reach, u32 call, int budget)
 {
@@ -134,7 +141,7 @@ static void find_callee(const struct lbr_prune_cache *cache, const struct lbr_cf
 	call->found_at = text->nr_changes;
 }
 
-/* This may say too much, and does so for recursion. It never says too little. */
+/* An over-approximation: it may include impossible edges, as for recursion, but omits none. */
 static struct lbr_endings endings_of(struct lbr_prune_cache *cache, struct lbr_reach *reach,
 				     int budget, int nesting)
 {
@@ -164,7 +171,7 @@ static struct lbr_endings endings_of(struct lbr_prune_cache *cache, struct lbr_r
 			continue;
 		}
 		below = lbr_prune_cache__reach_of(cache, call->callee);
-		/* A named function always gets some depth budget from a caller that has any. */
+		/* A callee with an edge gets some depth budget if its caller has any. */
 		if (below && below->oldest && budget)
 			left = max(left, 1);
 		if (below)
@@ -176,7 +183,7 @@ static struct lbr_endings endings_of(struct lbr_prune_cache *cache, struct lbr_r
 	return found;
 }
 
-/* Can that edge of a sequence of conditionals be the newest that a call of the function leaves? */
+/* Can @edge be the newest edge during a call of @reach's function? Only for conditionals. */
 enum lbr_end lbr_prune_cache__ends_with(struct lbr_prune_cache *cache, struct lbr_reach *reach,
 					int budget, u32 edge)
 {

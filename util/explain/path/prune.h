@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a sequence says about each function, before any search. */
+/* What a sequence says about each function before any search; prune.c defines the terms. */
 #ifndef __LBRSNAP_PRUNE_H
 #define __LBRSNAP_PRUNE_H
 
 #include "sequence.h"
 
+/* The largest depth budget; see search.h. */
 #define LBR_MAX_BUDGET 4
 
-/* Which edges can be the newest that a call leaves. Each may be in a callee. */
+/* The edges that can be the newest during a call of a function, its callees included. */
 struct lbr_endings {
-	u64	edges;		/* as bits, modulo 64 */
-	bool	unseen;		/* and any that unseen code may be guessed to leave */
+	u64	edges;		/* a bit for each edge's index, modulo 64 */
+	bool	unseen;		/* the call can also end in unseen code */
 	bool	known;
 };
 
@@ -18,14 +19,14 @@ struct lbr_reach {
 	struct lbr_cfg *cfg;
 	const struct lbr_prune_cache *cache;
 	struct lbr_reach *next;		/* in that cache */
-	struct lbr_reach *outer;	/* what @cfg pointed at before */
+	struct lbr_reach *outer;	/* cfg->reach of an enclosing search, to be restored */
 	u32	oldest;		/* 1 more than the index of its oldest edge, or 0 */
-	u32	edgeless_frame;		/* for the search: its silent frame, or 0 */
-	u64	last_edges;	/* of its own, those after which it can end */
+	u32	edgeless_frame;		/* for search.c: its LBR_LEVEL_EDGELESS frame, or 0 */
+	u64	last_edges;	/* its own edges after which it can return at once */
 	struct lbr_endings endings[LBR_MAX_BUDGET + 1];
-	/* By instruction: from the entry or an edge's target, with no taken conditional between. */
+	/* By instruction: can it follow the entry or an edge with no taken conditional? */
 	const bool *reachable;
-	bool	own[];		/* room for that, if the function has an edge */
+	bool	own[];		/* storage for @reachable, if the function has an edge */
 };
 
 enum lbr_end {
@@ -35,9 +36,9 @@ enum lbr_end {
 };
 
 /*
- * Cache of each function's reachability, used to prune the search. A cfg points at its own,
- * since a search asks for one at every call. So a cache that is made while another exists
- * must be freed before that one is used again.
+ * The reach of each function that one search has met. A search needs one at every call, so
+ * cfg->reach points straight at it. Caches therefore nest: one that is made while another exists
+ * must be freed before the older one is used again.
  */
 struct lbr_prune_cache {
 	const struct lbr_query	*query;

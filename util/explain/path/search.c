@@ -1,45 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A backward search over the control flow, with a summary for each call, as in
- * context-free reachability. The sequence is the usable part of a record, and an edge
- * is one of its branches. A node is an instruction, with the number of edges used by it
- * and by all that ran later. A frame is one run of a function, and a start is a node at
- * which one can begin. The depth budget says how many calls down a frame may still begin,
- * through functions that no edge names.
+ * Searches the control flow backwards for the paths that produce a sequence, with a summary for
+ * each call, as in context-free reachability. search.h defines the terms.
  *
- * The search runs backwards, because only there is the stack known: the
- * snapshot was taken as a known function returned, or at a known call. Each
- * step back over a recorded kind of branch must use up the sequence's next edge,
- * so a conditional that is not in the sequence was not taken.
+ * The search runs backwards because the stack is only known at the end: the snapshot was taken as
+ * a known function returned, or at a known call. A step back over a taken branch of a recorded
+ * kind must use up the sequence's next edge, so a conditional jump that is not in the sequence was
+ * not taken.
  *
- * What a callee can have done depends only on how many edges were used when it
- * returned. So each (function, edges used) is searched once, as a frame, and
- * the calls that wait on it go on from each of its starts as that is found.
- * This keeps the search polynomial without pruning, which would lose true paths.
+ * What a callee can have done depends only on how many edges were used when it returned. So each
+ * pair (function, edges used) is searched once, as a frame, and the calls that wait on the frame
+ * go on from each of its starts as it is found. That keeps the search polynomial without dropping
+ * true paths.
  *
- * Most calls leave no edge at all. One silent frame for each function stands for
- * those, and prune.c says which calls can have left the next edge instead.
+ * Most calls produce no edge at all. One edgeless frame for each function stands for all such
+ * calls, and prune.c says which calls can have produced the next edge instead. Most calls also lie
+ * wholly within the sequence, because their caller has an older edge. Their frames have a depth
+ * budget of 0, and visit only instructions in the function's reach.
  *
- * Most of these lie wholly within the sequence, because their caller has an older
- * edge. Their frames have no depth budget, and visit only instructions that can be
- * reached from the entry.
- *
- * Code that cannot be seen (behind an indirect call, without saved text, or
- * without probes) is a frame too. It may do nothing, or call functions that the
- * sequence names. Such a guess has a cost, and everything else is free. A guess can
- * swallow any stretch of the sequence, so none is made until the search is stuck,
- * and then first near that place.
+ * Unseen code is a frame too. It may do nothing, or be guessed to call functions that have an
+ * edge. A guess has a cost, and everything else is free. A guess can explain away any stretch of
+ * the sequence, so none is made until the search is stuck, and then first near the edge where it
+ * is.
  */
 #include <errno.h>
 #include <linux/kernel.h>
 #include "search.h"
 
-/* Explaining an edge by a guess is worse than a guess, and not explaining it is worst. */
+/* A guess costs a little, each edge inside it more, and an unexplained edge by far the most. */
 #define COST_GUESS		1
 #define COST_GUESSED_EDGE	16
 #define COST_UNEXPLAINED_EDGE	4096
 
-/* The functions that one unseen call is tried with. Older ones in the sequence are not. */
+/* An unseen call is tried with this many callees: the functions of the next newest edges. */
 #define MAX_GUESSES	16
 
 static bool next_edge_is_from(const struct lbr_search *s, u32 used, const struct lbr_insn *insn)
@@ -60,7 +53,7 @@ static void take(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 cost, s
 		lbr_search__reach(s, frame, idx, used + link.recorded, cost, link);
 }
 
-/* Nothing is known above the last caller, so what is left there stays unexplained. */
+/* The cost of a path from @start. Edges left over at the outermost caller count as unexplained. */
 u32 lbr_search__cost(const struct lbr_search *s, const struct lbr_node *start)
 {
 	int level = s->frames.at[start->frame].level;
@@ -69,13 +62,13 @@ u32 lbr_search__cost(const struct lbr_search *s, const struct lbr_node *start)
 			      COST_UNEXPLAINED_EDGE * (s->nr_edges - start->used) : 0);
 }
 
-/* Does one frame stand for all the calls of a function that left no edge? */
+/* Does one frame stand for all the calls of a function that produced no edge? */
 static bool shares_edgeless_frames(const struct lbr_search *s)
 {
 	return !s->seq->all_kinds && (s->nr_edges || !s->open);
 }
 
-/* Go on with a call, now that the frame that it waits on can begin at the node @sub. */
+/* The frame that @waiter waits on can begin at node @sub, so continue backwards from the call. */
 static void resume(struct lbr_search *s, struct lbr_waiter waiter, u32 sub)
 {
 	const struct lbr_cfg *cfg = s->frames.at[waiter.frame].cfg;
@@ -104,7 +97,7 @@ static int budget_below(const struct lbr_search *s, const struct lbr_frame *abov
 {
 	if (!above->budget || (above->reach && above->reach->oldest > used))
 		return 0;
-	/* With no edges at all, only the way in by tail jumps is followed. */
+	/* With no edges at all, the budget is not counted down: only tail jumps are followed. */
 	return !callee || callee->oldest > used || !s->nr_edges ? LBR_MAX_BUDGET :
 								   above->budget - !tail;
 }
@@ -118,7 +111,7 @@ static u32 find_edgeless_frame(struct lbr_search *s, struct lbr_reach *reach)
 	return reach->edgeless_frame;
 }
 
-/* Has the call been stepped over before, at a higher cost? */
+/* Was @waiter's call stepped over before, at a higher cost? Then it is already registered. */
 static bool is_repeat(const struct lbr_search *s, struct lbr_waiter waiter)
 {
 	return waiter.to != LBR_NO_NODE && s->nodes.at[waiter.to].visited && !s->in_deferred;
@@ -134,7 +127,7 @@ static void wait_on(struct lbr_search *s, u32 frame, struct lbr_waiter waiter)
 		resume(s, waiter, start);
 }
 
-/* If no guess may begin here yet, keep the call for lbr_search__guess_more(). */
+/* May a guess begin at @waiter's edge? If not yet, defer it for lbr_search__guess_more(). */
 static bool may_guess(struct lbr_search *s, struct lbr_waiter waiter)
 {
 	if (s->guessing != LBR_GUESS_ON_DEMAND || test_bit(waiter.used, s->guess_at))
@@ -191,7 +184,7 @@ static void step_over(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 co
 	if (!s->frames.at[frame].budget && !s->frames.at[frame].reach->reachable[idx])
 		return;
 	callee = lbr_text__callee(s->query->text, lbr_sequence__target(s->seq, insn));
-	/* The sequence has nothing of these but the return that ends a tail call. */
+	/* The sequence omits a tracer's branches, except the return that ends a tail call. */
 	if (insn->hook || (callee && lbr_role__is_tracing(callee->role))) {
 		if (to == LBR_NO_NODE)
 			take(s, frame, idx, used, cost, link);
@@ -206,6 +199,7 @@ static void step_over(struct lbr_search *s, u32 frame, u32 idx, u32 used, u32 co
 	      (struct lbr_waiter){ .frame = frame, .idx = idx, .used = used, .to = to });
 }
 
+/* Node @id is in unseen code. Try the functions of the next edges as what that code called. */
 static void guess_calls(struct lbr_search *s, u32 id)
 {
 	const struct lbr_node at = s->nodes.at[id];
@@ -230,7 +224,7 @@ static void guess_calls(struct lbr_search *s, u32 id)
 			seen++;
 		if (!callee || seen < nr_tried)
 			continue;
-		/* What is older than a branch of the traced function or a caller ran before. */
+		/* Edges older than one in the traced function or a caller precede this call. */
 		if (lbr_query__is_caller(s->query, func) ||
 		    (!s->callers && lbr_func__has(func, s->query->snap->target->addr)))
 			break;
@@ -248,7 +242,10 @@ static u32 find_caller_frame(struct lbr_search *s, int level, u32 used)
 				 LBR_MAX_BUDGET);
 }
 
-/* Where the run of instructions begins that has no call, and no way in but from the top. */
+/*
+ * The first instruction of the straight run that ends at @idx, and has no call and no other entry.
+ * The search steps back over such a run with one node.
+ */
 static u32 top_of_run(const struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];
@@ -260,7 +257,7 @@ static u32 top_of_run(const struct lbr_cfg *cfg, u32 idx)
 	return insn - cfg->insns;
 }
 
-/* The handler of a WARN() fills an LBR with its own branches, so no path there goes past one. */
+/* Can @insn follow the one before? Not after a WARN(), whose handler would have filled the LBR. */
 static bool may_fall_through(const struct lbr_search *s, const struct lbr_insn *insn)
 {
 	if (!insn->follows)
@@ -310,7 +307,7 @@ static void step_back(struct lbr_search *s, u32 id)
 	}
 }
 
-/* Every way in which a frame can end. */
+/* Add a node for each instruction at which frame @id can end. */
 static void seed(struct lbr_search *s, u32 id)
 {
 	const struct lbr_frame frame = s->frames.at[id];
@@ -341,7 +338,7 @@ static void seed(struct lbr_search *s, u32 id)
 	}
 }
 
-/* A node is visited again whenever a cheaper way to it has been found. */
+/* A node is visited again whenever it gets a cheaper link. */
 static void visit(struct lbr_search *s, u32 id)
 {
 	struct lbr_node *node = &s->nodes.at[id];
@@ -368,7 +365,10 @@ static int run(struct lbr_search *s)
 	return s->err;
 }
 
-/* The first frame then holds the result. @whole says that the sequence begins before the call. */
+/*
+ * Search back from the return of @cfg. The starts of frame 0 are the result. @whole says that the
+ * sequence begins before the call. Returns 0, -E2BIG or -ENOMEM.
+ */
 int lbr_search__from_return(struct lbr_search *s, struct lbr_cfg *cfg, bool whole)
 {
 	lbr_search__frame(s, lbr_search__reach_of(s, cfg), 0, LBR_LEVEL_CALLEE,
@@ -376,7 +376,7 @@ int lbr_search__from_return(struct lbr_search *s, struct lbr_cfg *cfg, bool whol
 	return run(s);
 }
 
-/* Likewise, from the call that the first of @callers made, and on through the others. */
+/* Like lbr_search__from_return(), but from the call that @callers[0] made, and on outwards. */
 int lbr_search__from_call(struct lbr_search *s, const struct lbr_caller *callers, int nr)
 {
 	s->callers = callers;
@@ -386,8 +386,8 @@ int lbr_search__from_call(struct lbr_search *s, const struct lbr_caller *callers
 }
 
 /*
- * Let guesses begin at one more edge, the nearest to where the search is stuck,
- * and go on. -ENOENT if they already may everywhere.
+ * Allow guesses at one more edge, the nearest to where the search is stuck, and continue the
+ * search. -ENOENT if they are already allowed everywhere.
  */
 int lbr_search__guess_more(struct lbr_search *s)
 {

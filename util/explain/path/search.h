@@ -1,5 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All the cheapest ways to run the code so that it leaves a given sequence, as a shared graph. */
+/*
+ * The path search. It finds all the cheapest paths that produce a given sequence (sequence.h), as
+ * a graph in which they share nodes. Its terms:
+ *
+ *	node		an instruction, with the number of edges that it and all later ones used
+ *	link		what ran after a node
+ *	frame		one run of a function, searched from its end
+ *	start		a node at which a frame can begin: the function's entry, or wherever
+ *			the sequence runs out
+ *	waiter		a call that continues from each start of its callee's frame
+ *	unseen code	code whose branches cannot be followed: an indirect call's target, or a
+ *			function without saved text or, under the probe engine, without probes
+ *	guess		the assumption that unseen code called a certain function
+ *	depth budget	how many calls further down the sequence may still run out, through
+ *			functions that have no edge
+ */
 #ifndef __LBRSNAP_SEARCH_H
 #define __LBRSNAP_SEARCH_H
 
@@ -13,12 +28,12 @@
 #define LBR_MAX_WORK	4000000
 #define LBR_NODE_WORK	16
 
-/* Levels of frames that are not callers. */
+/* A frame's level is its index in the search's callers, or one of these. */
 enum {
-	LBR_LEVEL_CALLEE = -1,
-	LBR_LEVEL_MANY_GUESSES = -2,
-	LBR_LEVEL_NO_GUESSES = -3,
-	LBR_LEVEL_EDGELESS = -4,	/* it leaves no edge, and counts none as used */
+	LBR_LEVEL_CALLEE = -1,		/* the usual case */
+	LBR_LEVEL_MANY_GUESSES = -2,	/* unseen code that may make several calls */
+	LBR_LEVEL_NO_GUESSES = -3,	/* unseen code that is assumed to make none */
+	LBR_LEVEL_EDGELESS = -4,	/* any call of the function that produced no edge */
 };
 
 /* A caller that the call chain names. */
@@ -28,25 +43,25 @@ struct lbr_caller {
 	u64		callee;
 };
 
-/* One way on from a node, towards the snapshot. */
+/* What ran after a node, towards the snapshot. */
 struct lbr_link {
 	u32	next;		/* the node's next link */
 	u32	sub;		/* what runs first, in another frame; or LBR_NO_NODE */
 	u32	to;		/* LBR_NO_NODE where the frame ends */
-	bool	recorded;	/* the instruction left the sequence's edge @used - 1 */
+	bool	recorded;	/* the instruction is the sequence's edge @used - 1 */
 	bool	straight;	/* every instruction up to that of @to ran, and none jumped */
 };
 
-/* An instruction that ran, with @used edges left by it and by all that came later. */
+/* An instruction that ran. It and all later instructions produced the newest @used edges. */
 struct lbr_node {
 	u32	frame;
 	u32	idx;		/* cfg->nr: the moment before a caller's entry */
 	u32	used;
 	u32	cost;
 	u32	links;
-	u32	in_bucket;	/* 1 more than the next node there, or 0 */
+	u32	in_bucket;	/* hash chain: the next node's index plus 1, or 0 */
 	u32	next_start;	/* of its frame, or LBR_NO_NODE */
-	u32	mark;		/* for whoever walks the graph */
+	u32	mark;		/* for unpack.c, to detect cycles */
 	bool	queued, visited, is_start;
 };
 
@@ -56,28 +71,28 @@ struct lbr_waiter {
 	u32	idx;
 	u32	used;
 	u32	to;		/* the node after the call, or LBR_NO_NODE for a tail jump */
-	u32	next;		/* that waits on the same frame, or LBR_NO_NODE */
+	u32	next;		/* next waiter on the same frame, or LBR_NO_NODE */
 };
 
 /* One run of a function, searched from its end. */
 struct lbr_frame {
-	struct lbr_cfg	*cfg;		/* NULL for code that cannot be seen */
+	struct lbr_cfg	*cfg;		/* NULL for unseen code */
 	u32		used;
-	int		level;		/* in the callers, or less than 0 */
-	/* How many calls down it may still begin, past functions that have no edge. */
+	int		level;		/* index in the callers, or LBR_LEVEL_* */
+	/* The depth budget. If 0, the whole run lies within the sequence. */
 	int		budget;
 	const struct lbr_reach *reach;
-	/* Lists, in the order of finding. A start is at the entry, or where the sequence ends. */
+	/* Linked lists, in the order in which they were found. */
 	u32		first_start, last_start;
 	u32		first_waiter, last_waiter;
-	u32		in_bucket;	/* 1 more than the next frame there, or 0 */
+	u32		in_bucket;	/* hash chain: the next frame's index plus 1, or 0 */
 };
 
-/* What unseen code may be taken to have called. Each costs far more time than the one before. */
+/* What unseen code may be guessed to have called. Each is far slower than the one before. */
 enum lbr_guessing {
-	LBR_GUESS_ON_DEMAND,	/* nothing, but for lbr_search__guess_more() */
-	LBR_GUESS_ONE,		/* one function that the sequence names */
-	LBR_GUESS_MANY,		/* several in a row, where the caller is itself named */
+	LBR_GUESS_ON_DEMAND,	/* nothing, until lbr_search__guess_more() allows it */
+	LBR_GUESS_ONE,		/* one function that has an edge */
+	LBR_GUESS_MANY,		/* several in a row, if its caller has an edge too */
 };
 
 struct lbr_search {
@@ -96,17 +111,17 @@ struct lbr_search {
 	LBR_ARRAY(struct lbr_waiter) waiters;
 	LBR_ARRAY(u32)		queue;
 	size_t			nr_seeded;	/* of the frames */
-	DECLARE_BITMAP(guess_at, LBR_MAX_BRANCHES + 1);	/* by edges used */
-	LBR_ARRAY(struct lbr_waiter) deferred;	/* calls that wait for such a bit */
-	bool			in_deferred;	/* those are being taken up */
-	u32			*buckets;	/* of nodes, as their in_bucket; or NULL */
+	DECLARE_BITMAP(guess_at, LBR_MAX_BRANCHES + 1);	/* where guesses are allowed */
+	LBR_ARRAY(struct lbr_waiter) deferred;	/* calls that wait for a bit in @guess_at */
+	bool			in_deferred;	/* deferred calls are being retried */
+	u32			*buckets;	/* hash table of nodes, or NULL */
 	int			bucket_bits;
 	u32			frame_buckets[LBR_FRAME_BUCKETS];
 	struct lbr_prune_cache	cache;
 	u32			most_used;
-	u32			marks;		/* the last one given to a node */
+	u32			marks;		/* the last mark given to a node */
 	size_t			work;
-	int			err;		/* -E2BIG when over its budget */
+	int			err;		/* -E2BIG past LBR_MAX_WORK, or -ENOMEM */
 };
 
 /* The body may add starts, and is then run for those too. */
@@ -131,7 +146,7 @@ int lbr_search__from_call(struct lbr_search *s, const struct lbr_caller *callers
 int lbr_search__guess_more(struct lbr_search *s);
 u32 lbr_search__cost(const struct lbr_search *s, const struct lbr_node *start);
 
-/* False once the search has failed. */
+/* Count @work against LBR_MAX_WORK. False once the search has failed, for any reason. */
 static inline bool lbr_search__spend(struct lbr_search *s, size_t work)
 {
 	s->work += work;
@@ -140,6 +155,7 @@ static inline bool lbr_search__spend(struct lbr_search *s, size_t work)
 	return !s->err;
 }
 
+/* Has @node used all the edges, so that nothing is known of what ran before it? */
 static inline bool lbr_search__ran_out(const struct lbr_search *s, const struct lbr_node *node)
 {
 	return s->open && node->used == s->nr_edges;

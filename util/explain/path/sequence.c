@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Goes through a snapshot's branches, newest first. It leaves out those of tracers and thunks,
- * and stops at the first sign that something else, such as an interrupt, has used the record.
+ * Goes through a snapshot's branch stack, newest first. It leaves out the branches of tracers and
+ * thunks, and stops at the first sign that other code, such as an interrupt, has run.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -9,13 +9,14 @@
 
 #define CALL_MAX_LEN 7
 
+/* Does this PERF_SAMPLE_BRANCH_* filter record every taken conditional jump, as a path needs? */
 bool lbr_filter__gives_paths(u64 filter)
 {
 	return (filter & (PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_COND)) &&
 	       !(filter & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
-/* Whatever the traced function is by name, here it is the subject. */
+/* The role of the code at @addr. The traced function is always plain, whatever its name. */
 static enum lbr_role role_at(const struct lbr_query *q, u64 addr)
 {
 	const struct lbr_func *func = lbr_text__find(q->text, addr);
@@ -38,7 +39,7 @@ static const struct lbr_insn *insn_at(const struct lbr_text *text, u64 addr)
 	return idx == LBR_NO_INSN ? NULL : &cfg->insns[idx];
 }
 
-/* The gravest thing that the entries from @first on show. */
+/* What disrupted the branch stack, from entry @first on. The highest enum lbr_cut wins. */
 static enum lbr_cut classify_disruption(const struct lbr_query *q, u32 first)
 {
 	enum lbr_cut cut = q->snap->flags & LBR_SNAP_SHORT ? LBR_CUT_SHORT : LBR_CUT_INTERRUPT;
@@ -57,8 +58,8 @@ static enum lbr_cut classify_disruption(const struct lbr_query *q, u32 first)
 }
 
 /*
- * Of a mixed record, keep the conditionals; and of a probe's, the indirect calls apart.
- * Returns 1 if the branch does not fit the code, which ends the sequence.
+ * Keep @edge if it is a conditional jump, or an indirect call that a probe saw, and skip other
+ * branches. Returns 0, -ENOMEM, or 1 if the branch does not fit the code, which ends the sequence.
  */
 static int add_conditional(struct lbr_sequence *seq, const struct lbr_query *q,
 			   struct lbr_edge edge)
@@ -78,8 +79,9 @@ static int add_conditional(struct lbr_sequence *seq, const struct lbr_query *q,
 }
 
 /*
- * A way through thunks or tracers becomes one edge, from where it left the
- * traced code to @back, where it came back. A call that only returns is none.
+ * For a branch stack with all kinds of branch. A detour through thunks or tracers becomes one
+ * edge, from where it left the traced code to @back, where it came back. A call that just returns
+ * from there gives no edge.
  */
 static int add_any(struct lbr_sequence *seq, const struct lbr_query *q, struct lbr_edge edge,
 		   u64 back)
@@ -94,7 +96,10 @@ static int add_any(struct lbr_sequence *seq, const struct lbr_query *q, struct l
 	return lbr_array__push(&seq->edges, edge);
 }
 
-/* A snapshot ends by copying its call chain. The traced code may have had no part in that. */
+/*
+ * An earlier snapshot ends by copying its call chain, with memcpy() and the like. Drop the oldest
+ * edges if they are in such functions, since they may be the snapshot's and not the traced code's.
+ */
 static void drop_snapshot_tail(struct lbr_sequence *seq, const struct lbr_query *q)
 {
 	while (seq->edges.nr) {
@@ -119,6 +124,7 @@ static enum lbr_cut initial_cut(const struct lbr_snapshot *snap)
 	return LBR_CUT_DEPTH;
 }
 
+/* Returns 0 or -ENOMEM. Call lbr_sequence__exit() either way. */
 int lbr_sequence__init(struct lbr_sequence *seq, const struct lbr_query *q)
 {
 	const struct lbr_snapshot *snap = q->snap;
@@ -161,7 +167,7 @@ void lbr_sequence__exit(struct lbr_sequence *seq)
 	lbr_array__free(&seq->calls);
 }
 
-/* The code of @func, if the record would show its branches. */
+/* The graph of @func, or NULL if it is unseen code: it has no saved text, or lacks probes. */
 struct lbr_cfg *lbr_query__visible(const struct lbr_query *query, struct lbr_func *func)
 {
 	if (!func || (lbr_engine__uses_probes(query->engine) && !func->probed))
@@ -169,6 +175,7 @@ struct lbr_cfg *lbr_query__visible(const struct lbr_query *query, struct lbr_fun
 	return lbr_cfg__get(query->text, func);
 }
 
+/* Is @func in the snapshot's call chain? */
 bool lbr_query__is_caller(const struct lbr_query *query, struct lbr_func *func)
 {
 	const struct lbr_cfg *cfg = lbr_cfg__get(query->text, func);
@@ -182,7 +189,7 @@ bool lbr_query__is_caller(const struct lbr_query *query, struct lbr_func *func)
 	return false;
 }
 
-/* Where a call went, or 0. */
+/* The target of @call. For an indirect call, what probes saw; 0 if they saw none, or several. */
 u64 lbr_sequence__target(const struct lbr_sequence *seq, const struct lbr_insn *call)
 {
 	u64 seen = 0;

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The usable part of a snapshot: the branches of the traced code, and why there are no more. */
+/*
+ * A sequence is the usable part of a snapshot's branch stack: the taken branches of the traced
+ * code, and the reason why there are no older ones. In this folder, an "edge" is one of those
+ * branches.
+ */
 #ifndef __LBRSNAP_SEQUENCE_H
 #define __LBRSNAP_SEQUENCE_H
 
@@ -16,19 +20,19 @@ struct lbr_query {
 };
 
 /*
- * What lies before the oldest usable branch. The order matters: from LBR_CUT_BROKEN on, the
- * record was overwritten, and from LBR_CUT_TRACER on, it also shows by what.
+ * What lies before the oldest usable branch. The order matters: from LBR_CUT_BROKEN on, the branch
+ * stack was overwritten, and from LBR_CUT_TRACER on, it also shows by what.
  */
 enum lbr_cut {
 	LBR_CUT_NONE,		/* the function's entry */
-	LBR_CUT_DEPTH,		/* the record holds no more */
+	LBR_CUT_DEPTH,		/* the branch stack holds no more */
 	LBR_CUT_GAP,		/* probes missed hits */
 	LBR_CUT_BROKEN,		/* branches that fit no path */
 	LBR_CUT_UNSAVED,	/* branches in code that the recording does not have */
 	LBR_CUT_TRACER,		/* another tracer, or a snapshot further down */
 	LBR_CUT_INTERRUPT,
 	LBR_CUT_FAULT,
-	LBR_CUT_SHORT,		/* nothing: a switch wiped it, or the driver dropped entries */
+	LBR_CUT_SHORT,		/* a context switch wiped it, or the driver dropped entries */
 	LBR_CUT_SWITCH,
 	LBR_CUT_BAD_ADDRESS,	/* a fault that ended in an exception fixup */
 };

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Turns the graph that a search has left into paths, by a depth-first walk from one of
- * its starts. A fork is a node with several links. The walk is repeated for each
- * combination of the forks' links, and each gives a path.
+ * Turns the graph that a search has built into paths, by a depth-first walk from one of its
+ * starts. A fork is a node with several links. The walk is repeated for each combination of the
+ * forks' links, and each combination gives one path.
  */
 #include <errno.h>
 #include <linux/kernel.h>
 #include "lbrsnap/util/code/patterns.h"
 #include "unpack.h"
 
-/* Past any of these, the search is run again with less of the record. Each path takes a replay. */
+/* Past any of these, the search is run again with fewer edges. Each path costs a replay later. */
 #define MAX_PATHS	24
 #define MAX_TRIES	256
 #define MAX_STEPS	20000
-/* What must have come before the record is followed only this far. A gap stands for the rest. */
+/* How far the only possible path is followed back from the oldest edge. The rest is a gap. */
 #define MAX_OLDER	256
 
 struct unpacker {
@@ -50,14 +50,18 @@ static u32 sole_predecessor(const struct lbr_cfg *cfg, u32 idx, enum lbr_cut cut
 {
 	if (!idx || lbr_cfg__may_be_case(cfg, idx))
 		return LBR_NO_INSN;
-	/* A fixup lands on a label without any jump, and may come back by another. */
+	/* After a fault, an exception fixup may have come to this label with no recorded jump. */
 	if ((cut == LBR_CUT_BAD_ADDRESS || cut == LBR_CUT_FAULT) &&
 	    cfg->insns[idx].first_jumper != LBR_NO_INSN)
 		return LBR_NO_INSN;
 	return lbr_cfg__sole_predecessor(cfg, idx);
 }
 
-/* Where the record runs out, add what must have come before. Tell whether a gap remains. */
+/*
+ * The sequence runs out at @idx. Add the instructions that must have run before it, because each
+ * has only one predecessor. *@gap says whether the caller must still mark the step at @idx as a
+ * gap.
+ */
 static int add_older(struct unpacker *u, struct lbr_cfg *cfg, u32 idx, int depth, bool *gap)
 {
 	u32 older[MAX_OLDER + 1] = { idx };
@@ -131,7 +135,7 @@ static int walk_frame(struct unpacker *u, u32 id, int depth)
 	bool gap = false;
 	int err = 0;
 
-	/* That deep, it can only be recursion that takes no branch. */
+	/* Only recursion that takes no recorded branch gets this deep. */
 	if (abs(depth) >= LBR_MAX_PATH_DEPTH / 2 || u->nesting >= LBR_MAX_PATH_DEPTH)
 		return -ELOOP;
 	if (cfg && lbr_search__ran_out(s, &s->nodes.at[id]) && s->nodes.at[id].idx < cfg->nr)
@@ -226,7 +230,7 @@ int lbr_search__unpack(struct lbr_search *search, u32 start, struct lbr_paths *p
 	return err;
 }
 
-/* If a path from @start begins in unseen code, the edges that are newer than its call; else all. */
+/* If the path from @start begins in unseen code, the number of newer edges; else of all edges. */
 u32 lbr_search__before_guess(const struct lbr_search *search, u32 start)
 {
 	for (int depth = 0; start != LBR_NO_NODE && depth < LBR_MAX_PATH_DEPTH; depth++) {
