@@ -112,7 +112,7 @@ static void print_preface(const struct lbr_rows *rows, const struct lbr_row *row
 	}
 	if (step->gap) {
 		indent(out, step);
-		lbr_out__line(out, "  ... a gap: the path is known only back to %s",
+		lbr_out__line(out, "  ... earlier steps are missing: the path is known only back to %s",
 			      lbr_cut__name(rows->expl->verdict.cut));
 	}
 	if (row->times > 1) {

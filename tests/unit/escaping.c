@@ -6,13 +6,13 @@
 /* The next step for an unexplained drop that was recorded with --drops and @option. */
 static const char *advise(struct lbr_out *out, const char *option)
 {
-	char *words[] = { (char *)"--drops", (char *)option };
+	const char *const words[] = { "--drops", option };
 	struct lbr_target drop = { .channel = LBR_CHANNEL_DROP };
 	struct lbr_input input = {
 		.recording = {
 			.meta.has_kprobes = true,
 			.has_words = true,
-			.words = { words, ARRAY_SIZE(words) },
+			.words = { (char **)words, ARRAY_SIZE(words) },
 		},
 	};
 	struct lbr_explanation expl = {
