@@ -25,12 +25,12 @@ static const struct lbr_fixed_hook exec_hooks[] = {
 static int extra_errno(enum lbr_need need)
 {
 	if (need == LBR_NEEDS_LOCK || need == LBR_NEEDS_TASK)
-		return EAGAIN;
+		return -EAGAIN;
 	if (need == LBR_NEEDS_EXEC)
-		return ENOENT;
+		return -ENOENT;
 	if (need == LBR_NEEDS_CONNECT)
-		return ECONNREFUSED;
-	return need == LBR_NEEDS_UNMOUNT || need == LBR_NEEDS_ROOM ? EINVAL : 0;
+		return -ECONNREFUSED;
+	return need == LBR_NEEDS_UNMOUNT || need == LBR_NEEDS_ROOM ? -EINVAL : 0;
 }
 
 void lbr_objects__attach(struct lbr_story *story)
@@ -41,7 +41,7 @@ void lbr_objects__attach(struct lbr_story *story)
 		story->bpf->skel->bss->operands[op->number] = (struct lbrsnap_operands){
 			.files = { { op->files[0].fd, op->files[0].path },
 				   { op->files[1].fd, op->files[1].path } },
-			.error = extra_errno(op->need),
+			.error = -extra_errno(op->need),
 			.follows = !op->stops_at_link,
 			.is_sockaddr = op->need == LBR_NEEDS_BIND || op->need == LBR_NEEDS_CONNECT,
 			.is_exec = op->need == LBR_NEEDS_EXEC,
