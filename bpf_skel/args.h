@@ -9,7 +9,7 @@
 
 #define PAGE_BYTES	4096
 #define NR_NAMES	(LBRSNAP_POINTEE_SIZE / LBRSNAP_NAME_SIZE)
-/* Each is a name or a mount point. A longer path loses its beginning. */
+/* Steps from a file up to the root, each a name or a mount. A longer path loses its beginning. */
 #define PATH_STEPS	12
 #define AT_FDCWD	(-100)
 #define FILE_TYPE	0170000
@@ -50,7 +50,7 @@ struct dentry___args {
 		void *pprev;
 	} d_hash;
 	struct inode___args *d_inode;
-	/* Before Linux 6.8, the second pair. */
+	/* Linux 6.8 renamed d_subdirs and d_child to d_children and d_sib. */
 	struct {} d_children, d_sib, d_subdirs, d_child;
 	struct super_block___args *d_sb;
 };
@@ -206,7 +206,9 @@ static __always_inline __u16 read_pointee(void *to, __u64 from, __u64 size)
 	return len < 0 ? 0 : len;
 }
 
-/* One program sees every system call, so it cannot know which arguments are pointers. */
+/*
+ * One program sees every system call, so it tries each argument as a pointer, up to a page's end.
+ */
 static __always_inline __u16 read_user_pointee(void *to, __u64 from)
 {
 	__u64 rest = -from % PAGE_BYTES % LBRSNAP_POINTEE_SIZE;
@@ -285,7 +287,7 @@ static __always_inline void store_names(struct lbrsnap_path *path, struct mount_
 	}
 }
 
-/* By the time that the recorder could look in /proc, the number may be another file's. */
+/* The recorder cannot ask /proc/PID/fd instead: by then the number may be another file's. */
 static __always_inline void store_path(struct lbrsnap_path *path, struct file___args *file)
 {
 	store_names(path, real_mount(BPF_CORE_READ(file, f_path.mnt)),

@@ -22,7 +22,7 @@ __u64 cgroup_id;
 static __always_inline bool is_under_cgroup(struct task_struct___lbrsnap *task)
 {
 	struct css_set___calls *set = (void *)BPF_CORE_READ(task, cgroups);
-	/* A cgroup begins with a state of its own. */
+	/* struct cgroup begins with its own css. */
 	struct cgroup_subsys_state___signals *css = (void *)BPF_CORE_READ(set, dfl_cgrp);
 
 	for (int i = 0; css && i < MAX_CGROUP_DEPTH; i++) {
@@ -54,6 +54,7 @@ int list_tasks(struct bpf_iter__task___lbrsnap *ctx)
 	return 0;
 }
 
+/* At a timer's tick: sample where other processes are, to learn what the tracer costs them. */
 SEC("perf_event")
 int on_tick(void *ctx)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The ways other than a return value in which an error reaches a program. */
+/* The channels other than a return value by which an error reaches a program. */
 #ifndef __LBRSNAP_BPF_CHANNELS_H
 #define __LBRSNAP_BPF_CHANNELS_H
 
@@ -50,7 +50,7 @@ static __always_inline void note_socket_owner(void *ctx)
 	bpf_map_update_elem(&socket_owners, &socket, &owner, BPF_ANY);
 }
 
-/* 1 if the filter has answered in the system call's place, or else 0. */
+/* 1 if a seccomp filter has refused the system call, or else 0. */
 static __always_inline __u64 seccomp_skips(void *ctx)
 {
 	if (likely(point.returns_bool))
@@ -75,7 +75,7 @@ static __always_inline __s64 channel_error(void *ctx)
 	return 0;
 }
 
-/* What was asked for, as the record's request. */
+/* What the program asked for: a netlink type, an opcode, a protocol or a system call. */
 static __always_inline __s32 channel_request(void *ctx)
 {
 	if (point.job == LBRSNAP_JOB_NETLINK) {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a program is told of its call, whatever it is attached through. */
+/*
+ * Reads a call's arguments and result, whether the program is on fexit, a kprobe or a tracepoint.
+ */
 #ifndef __LBRSNAP_CONTEXT_H
 #define __LBRSNAP_CONTEXT_H
 
@@ -9,6 +11,7 @@
 const volatile struct lbrsnap_setup setup;
 const volatile struct lbrsnap_point point SEC(".rodata.point");
 
+/* 1 if @x is 0, and else 0, without a branch. */
 static __always_inline __u64 is_zero(__u64 x)
 {
 	__u64 negated = -x;
@@ -20,7 +23,7 @@ static __always_inline __u64 is_zero(__u64 x)
 	return x ^ 1;
 }
 
-/* The verifier allows little arithmetic on a pointer, and any on what was read back from a map. */
+/* Turn a pointer into a plain number. The verifier allows little arithmetic on a pointer. */
 static __always_inline __u64 as_number(const void *pointer)
 {
 	__u64 number;
@@ -51,7 +54,7 @@ static __always_inline __u64 read_arg(void *ctx, const int index)
 	return word;
 }
 
-/* The whole return register. This takes no branch either. */
+/* The whole return register. This takes no branch. */
 static __always_inline __u64 read_result(void *ctx)
 {
 	__u64 word = 0;
@@ -74,8 +77,12 @@ static __always_inline bool user_is_compat(void)
 }
 
 /*
- * Where a trampoline's own return address is on the stack. Its frame holds the
- * arguments, then the result, then the saved frame pointer.
+ * The address at which a trampoline's own return address lies. Its frame is:
+ *
+ *	ctx[0 .. n-1]	the arguments
+ *	ctx[n]		the result
+ *	ctx[n+1]	the saved frame pointer
+ *	ctx[n+2]	the return address, just after the function's ftrace site
  */
 static __always_inline __u64 trampoline_return_slot(void *ctx)
 {
@@ -83,8 +90,8 @@ static __always_inline __u64 trampoline_return_slot(void *ctx)
 }
 
 /*
- * A function is entered before it has made its frame, so the frame pointer
- * unwinder goes from its ftrace site straight to its caller's caller.
+ * The return address that the call chain lacks, or 0. At its ftrace site a function has not made
+ * its frame yet, so the frame pointer unwinder goes straight to its caller's caller.
  */
 static __always_inline __u64 skipped_caller(void *ctx)
 {

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * --follow. Whoever reads what a traced client has sent over a local stream socket is its server,
- * and is traced from then on. What a daemon sends makes it a client in turn, but only while it
- * serves a request of ours. Otherwise its next reply to anyone would have that one traced too.
+ * and is traced from then on. What a daemon sends makes it a client in turn, as in systemctl >
+ * dbus-daemon > systemd. But that holds only while it serves a traced request, or its next reply to
+ * anyone would have that process traced too.
  */
 #ifndef __LBRSNAP_BPF_DAEMONS_H
 #define __LBRSNAP_BPF_DAEMONS_H
@@ -76,7 +77,9 @@ static __always_inline void note_receive(void *ctx)
 	if (!task_wanted() && !(asker && follow_server(asker)))
 		return;
 	daemon = current_daemon();
-	/* An answer to its own question does not end the request, and a stranger's request does. */
+	/*
+	 * A read from an untraced client ends the traced request. A reply to the daemon does not.
+	 */
 	if (daemon && (asker || !client_of(sk)))
 		daemon->is_serving = !!asker;
 	if (!asker || asker->server == current_pid())

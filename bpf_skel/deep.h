@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Deep tracing: the programs at its hooks. What they see waits in events.h's rings. */
+/* The programs at deep tracing's hooks. They make pending events; see events.h. */
 #ifndef __LBRSNAP_BPF_DEEP_H
 #define __LBRSNAP_BPF_DEEP_H
 
@@ -12,7 +12,7 @@
 #include "snapshot.h"
 #include "tasks.h"
 
-/* Of log calls in a row, only the newest stay. The verifier's would push out every failure. */
+/* Only so many log events in a row stay, or the BPF verifier's log would push out every error. */
 #define MAX_LOGS_IN_A_ROW	16
 
 /* For the governor: how often other processes have returned from each hooked function. */
@@ -41,7 +41,7 @@ struct {
 	__type(value, struct worker);
 } workers SEC(".maps");
 
-/* The recorder puts events in order by their times. */
+/* A long run of log events reuses its own slots. The recorder sorts events by time again. */
 static __always_inline __u32 next_slot(struct event_ring *ring)
 {
 	__u32 nr_logs = ring->nr_logs;
@@ -57,10 +57,10 @@ static __always_inline __u32 next_slot(struct event_ring *ring)
 }
 
 /*
- * While a link is being replaced, the old one and the new one both see each return. They have
- * different turns. The first has the better record.
+ * While a link is being replaced, both the old and the new one see each return, with different
+ * turns. Keep the first event, whose branch stack has fewer of our own entries.
  */
-static __always_inline bool is_second_sighting(void *ctx, struct event_ring *ring)
+static __always_inline bool is_duplicate(void *ctx, struct event_ring *ring)
 {
 	__u64 origin = bpf_get_func_ip(ctx) << 1 | point.turn;
 	bool is_second = ring->last_origin == (origin ^ 1);
@@ -72,10 +72,10 @@ static __always_inline bool is_second_sighting(void *ctx, struct event_ring *rin
 static __always_inline void add_event(void *ctx, struct event_ring *ring, const struct scratch *s,
 				      __s64 retval)
 {
-	struct event *event;
+	struct pending_event *event;
 	__u32 slot;
 
-	if (point.job == LBRSNAP_JOB_ORIGIN && is_second_sighting(ctx, ring))
+	if (point.job == LBRSNAP_JOB_ORIGIN && is_duplicate(ctx, ring))
 		return;
 	collect_fs_text(ring);
 	slot = next_slot(ring);
@@ -150,7 +150,7 @@ static __always_inline int on_event(void *ctx, bool ask_driver)
 		return 0;
 	/* A socket gets its error in an interrupt, whichever task that lands on. */
 	wanted = likely(point.job == LBRSNAP_JOB_HANDOVER) ? 1 : task_wanted();
-	/* With the whole machine traced, every process but the recorder is another. */
+	/* Count other processes' hits. With -a, that is every process but the recorder. */
 	if (likely(point.job == LBRSNAP_JOB_ORIGIN) && likely(setup.governed))
 		count_hit(ctx, (is_zero(wanted) | setup.tasks_excluded) &
 			       ~is_zero(current_pid() ^ recorder_pid));
@@ -159,7 +159,7 @@ static __always_inline int on_event(void *ctx, bool ask_driver)
 	if (likely(point.job == LBRSNAP_JOB_ORIGIN)) {
 		if (likely(!point.is_kprobe))
 			call_of(bpf_get_current_pid_tgid())->turns_seen |= 1 << point.turn;
-		/* The recorder knows the type, and drops what only looks like an error. */
+		/* The recorder knows the return type, and drops what only looks like an errno. */
 		result = read_result(ctx);
 		if (unlikely((__u32)result < (__u32)-4095))
 			return 0;
@@ -172,7 +172,7 @@ static __always_inline int on_event(void *ctx, bool ask_driver)
 	return 0;
 }
 
-/* The kernel has now formatted what the last log event was about to say. */
+/* The kernel has now formatted the message of the last log event, so copy it there. */
 static __always_inline void copy_text(void *ctx, struct event_ring *ring)
 {
 	__u32 slot = (ring->awaits_text - 1) % LBRSNAP_EVENTS;
@@ -181,7 +181,7 @@ static __always_inline void copy_text(void *ctx, struct event_ring *ring)
 
 	ring->awaits_text = 0;
 	if (point.job == LBRSNAP_JOB_PRINTK_TEXT) {
-		/* The level has been cut from its front, so its old end is still behind it. */
+		/* printk() has moved the text over its level prefix, so go by the length. */
 		text = (void *)read_arg(ctx, 0);
 		size = read_arg(ctx, 1) + 1;
 		barrier_var(size);
@@ -219,7 +219,7 @@ static __always_inline void note_worker(void *ctx)
 	bpf_map_update_elem(&workers, &request, &worker, BPF_ANY);
 }
 
-/* For a trial: the recorder's own call chain, at the first hook of this kind that it passes. */
+/* For lbr_trial__has_chains(): store the call chain at the first hook that the recorder passes. */
 SEC("raw_tp")
 int try_chain(void *ctx)
 {
@@ -230,7 +230,7 @@ int try_chain(void *ctx)
 	return 0;
 }
 
-/* Where each task is, and the return hooks that it is to come back through. */
+/* For engine/sleepers.c: each task's stack, and the return hooks that it holds. */
 SEC("iter/task")
 int survey_tasks(struct bpf_iter__task___lbrsnap *ctx)
 {

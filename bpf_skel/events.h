@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * An event is a snapshot from below a delivery: at the exit of a function that returned an
- * error, or at a call that logs. Events wait in a ring, and reach the recorder only if a failure
- * is delivered after them.
+ * Pending events. Deep tracing takes a snapshot wherever a function returns an error or logs a
+ * message, but most such errors are handled and never reach the program. So these events wait in a
+ * small ring, and go to the recorder only if their system call then fails:
  *
- * A task has a ring to itself from its call's first event to that call's end. A task that exits
- * or sleeps may never give it back, so when none is free, the oldest is taken over. Whoever
- * uses a ring locks it and then checks whose it is. Nobody waits for the lock: a task that
- * cannot have its ring goes without, and its delivery is marked as incomplete.
+ *	lookup_fast() = -ECHILD		pending
+ *	step_into() = -ENOENT		pending
+ *	openat() = -ENOENT		the delivery, which flushes both
+ *
+ * A task has a ring to itself from its call's first event to that call's end. A task that exits or
+ * sleeps may never give it back, so when none is free, the oldest is taken over. A program locks a
+ * ring and then checks whose it is. Nobody waits for the lock: a task that cannot have its ring
+ * goes without, and its delivery is marked as incomplete.
  */
 #ifndef __LBRSNAP_BPF_EVENTS_H
 #define __LBRSNAP_BPF_EVENTS_H
@@ -21,7 +25,7 @@
 /* How many rings a task looks at, for one that is free or else the oldest. */
 #define RINGS_TRIED	8
 
-struct event {
+struct pending_event {
 	struct lbrsnap_raw_event raw;
 	union lbrsnap_payload payload;
 };
@@ -30,14 +34,14 @@ struct event_ring {
 	__u64 locked_by;	/* a task, or 0 */
 	__u64 claimed_at;	/* a time, or 0 while it is free */
 	__u64 log;		/* the first argument of the call that last logged */
-	__u64 fs_text;		/* where a file system context will keep that text, or 0 */
-	__u64 old_fs_text;	/* what was there before */
+	__u64 fs_text;		/* where logfc() will put its text's address, or 0 */
+	__u64 old_fs_text;	/* what was at @fs_text before */
 	__u64 last_origin;	/* with its link's turn in the lowest bit */
 	__u32 owner;
-	__u32 nr;		/* ever: the ring holds the last LBRSNAP_EVENTS */
+	__u32 nr;		/* in all; the ring holds the last LBRSNAP_EVENTS */
 	__u32 awaits_text;	/* 1 more than the slot of the log call's event, or 0 */
-	__u32 nr_logs;		/* in a row, since the last failure */
-	struct event events[LBRSNAP_EVENTS];
+	__u32 nr_logs;		/* log events since the last error */
+	struct pending_event events[LBRSNAP_EVENTS];
 };
 
 struct {
@@ -47,13 +51,13 @@ struct {
 	__uint(value_size, sizeof(struct event_ring));
 } event_rings SEC(".maps");
 
-/* The call that a task has under way. */
+/* The system call that a task is in, by its thread id. */
 static struct open_call {
 	__u64 since;		/* when the previous one ended */
 	__u32 owner;
 	__u16 ring;		/* 1 more than its number, or 0 before the first event */
 	__u16 has_lost;
-	__u32 nr_switches;	/* of its task, at that time */
+	__u32 nr_switches;	/* the task's context switches at @since */
 	__u32 turns_seen;	/* as bits: the programs on trampolines that have run in it */
 } open_calls[LBRSNAP_OPEN_CALLS];
 
@@ -70,13 +74,13 @@ static __always_inline struct open_call *call_of(__u32 owner)
 	return &open_calls[owner % LBRSNAP_OPEN_CALLS];
 }
 
-/* A probed function's failure must not be taken for part of a later system call either. */
+/* Is the start of each system call noted? Probes need that too, to keep calls' failures apart. */
 static __always_inline bool notes_calls(void)
 {
 	return setup.deep || (setup.use_probes && setup.evidence);
 }
 
-/* A time, or 0. */
+/* When the task's current system call began, or 0 if that is not known. */
 static __always_inline __u64 call_began_at(__u32 owner)
 {
 	return call_of(owner)->owner == owner ? call_of(owner)->since : 0;
@@ -110,7 +114,7 @@ static __always_inline void unlock_ring(struct event_ring *ring)
 	__sync_lock_test_and_set(&ring->locked_by, 0);
 }
 
-/* Locked. NULL if @owner has no events, or has lost its ring. */
+/* Returns @owner's ring, locked. NULL if it has no events, or has lost its ring. */
 static __always_inline struct event_ring *lock_ring_of(__u32 owner)
 {
 	const struct open_call *call = call_of(owner);
@@ -124,7 +128,10 @@ static __always_inline struct event_ring *lock_ring_of(__u32 owner)
 	return NULL;
 }
 
-/* With its number below its time, the least key is that of a free ring, or else the oldest. */
+/*
+ * Returns a key made of a ring's claim time, with its number in the low bits. The least key is then
+ * that of a free ring, or else of the oldest.
+ */
 static __always_inline __u64 choose_ring(void)
 {
 	__u32 first = __sync_fetch_and_add(&next_ring, 1);
@@ -144,7 +151,7 @@ static __always_inline __u64 choose_ring(void)
 	return least;
 }
 
-/* Locked. NULL if another task has been quicker, since this one chose it. */
+/* Choose a ring and return it locked. NULL if another task has claimed it meanwhile. */
 static __always_inline struct event_ring *lock_chosen(struct open_call *call)
 {
 	__u64 key = choose_ring();
@@ -181,7 +188,7 @@ static __always_inline struct event_ring *claim_ring(void)
 	/* What fails in an interrupt is no part of the task's call. */
 	if (interrupts_own_use(call, owner))
 		return NULL;
-	/* Nobody saw this call begin, or another task has had its place since. */
+	/* Nobody saw this call begin, or another task has used its slot since. */
 	if (call->owner != owner) {
 		begin_call(call, owner);
 		call->has_lost = true;
@@ -202,7 +209,7 @@ static __always_inline struct event_ring *claim_ring(void)
 	return ring;
 }
 
-/* A call has ended, so the events below it can explain nothing more. */
+/* A system call has ended, so its pending events can explain nothing more. */
 static __always_inline void end_call(void)
 {
 	__u32 owner = current_owner();
@@ -225,8 +232,9 @@ static __always_inline void await_fs_text(struct event_ring *ring)
 }
 
 /*
- * The text is read at the next event. A second link, on logfc()'s exit, would make
- * ftrace search its list at the entry, and that fills the record.
+ * Read the text that logfc() has formatted since its event. This waits for the next event, as a
+ * second link on logfc()'s exit would make ftrace search its list at the entry, which fills the
+ * LBR.
  */
 static __always_inline void collect_fs_text(struct event_ring *ring)
 {
@@ -241,14 +249,14 @@ static __always_inline void collect_fs_text(struct event_ring *ring)
 	ring->fs_text = 0;
 }
 
-/* The delivery is known by its time and its CPU. False if an event is missing. */
+/* Send the ring's events, keyed by the delivery's @time and CPU. False if any is missing. */
 static __always_inline bool copy_events(struct event_ring *ring, __u64 since, __u64 time)
 {
 	__u32 nr = ring->nr;
 
 	collect_fs_text(ring);
 	for (__u32 i = 0; i < LBRSNAP_EVENTS && i < nr; i++) {
-		const struct event *event = &ring->events[i];
+		const struct pending_event *event = &ring->events[i];
 		struct lbrsnap_raw_event *r;
 
 		if (event->raw.time < since)
@@ -265,10 +273,11 @@ static __always_inline bool copy_events(struct event_ring *ring, __u64 since, __
 }
 
 /*
- * A program is out of action on a CPU while a task there is preempted within it (preempt.h).
- * That cannot begin or end while this task keeps the CPU, so one run vouches for the whole call.
+ * Flags for the hook programs that cannot have been skipped in this call. A program is skipped on a
+ * CPU while a task there is preempted within it (preempt.h). If this task has not been switched
+ * out, that state cannot have changed, so a program that ran once in the call ran every time.
  */
-static __always_inline __u16 vouching_flags(void)
+static __always_inline __u16 never_skipped_flags(void)
 {
 	const struct open_call *call = call_of(current_owner());
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a command does around its failures, from which the report tells the one
- * that mattered: who made the call, whether a second try worked, and what the
- * program then wrote to standard error.
+ * Follow-ups: what a command does around its failures, from which the report tells the one that
+ * mattered. That is who made the call, whether a second try worked, and what the program then wrote
+ * to standard error. util/capture/followups.c reads them.
  */
 #ifndef __LBRSNAP_BPF_EVIDENCE_H
 #define __LBRSNAP_BPF_EVIDENCE_H
@@ -18,7 +18,7 @@
 #define AUXV_PAIRS	22
 /* No dynamic loader is larger, and libraries are mapped below it. */
 #define LOADER_SIZE	(1 << 20)
-/* A later success is no second try, but the program going on with its work. */
+/* A success after more system calls than this is no retry, but the program going on. */
 #define RETRY_WITHIN	2
 /* An error message comes in a few writes. Any more are not looked at. */
 #define MAX_COMPLAINTS	24
@@ -73,7 +73,7 @@ static __always_inline void note_failure(struct lbrsnap_raw_event *r, char *text
 
 	r->calls = history->calls;
 	complaints_left = MAX_COMPLAINTS;
-	/* The record may be of a wait, in a call that has not failed. */
+	/* The event may be of a wait, in a call that has not failed. */
 	if (!point.any_syscall || (__u64)r->retval < (__u64)-4095)
 		return;
 	history->failed_at = history->calls;
@@ -117,8 +117,8 @@ static __always_inline void note_recovery(void)
 	bpf_ringbuf_submit(r, wakeup_flag(own_ring()));
 }
 
-/* A program that cannot have a lock gives up the others that it has, or asks who holds it. */
-static __always_inline bool is_retreat_from_lock(__s32 syscall)
+/* A program that is refused a lock unlocks others, or asks who holds it. That is no retry. */
+static __always_inline bool is_unlock_or_query(__s32 syscall)
 {
 	__u32 command = user_reg(REG_SI);
 	__u16 type = 0;
@@ -142,7 +142,7 @@ static __always_inline void note_call(__s32 syscall, bool failed)
 	history->calls++;
 	if (failed)
 		return;
-	/* Complaining of a failed write is no second try at it. */
+	/* A write to standard error is not a retry of a write that failed. */
 	if (!point.compat && (syscall == NR_WRITE || syscall == NR_WRITEV) &&
 	    (__u32)user_reg(REG_DI) == STDERR) {
 		if (complaints_left > 0) {
@@ -154,7 +154,7 @@ static __always_inline void note_call(__s32 syscall, bool failed)
 	}
 	if (syscall == history->failed_syscall &&
 	    history->calls - history->failed_at <= RETRY_WITHIN + 1 &&
-	    !is_retreat_from_lock(syscall)) {
+	    !is_unlock_or_query(syscall)) {
 		history->failed_syscall = -1;
 		note_recovery();
 	}

@@ -49,7 +49,7 @@ static __always_inline __u64 count_execs(void)
 	return BPF_CORE_READ(task, self_exec_id);
 }
 
-/* NULL unless the execve() that is under way has read a file. One that succeeded leaves its own. */
+/* NULL unless the current execve() has read a file. An earlier one's note may still be there. */
 static __always_inline struct lbrsnap_exec *current_exec(void)
 {
 	__u32 tid = bpf_get_current_pid_tgid();
@@ -81,7 +81,9 @@ static __always_inline void note_exec_head(struct linux_binprm___exec *bprm)
 	bpf_core_read(note->exec.head, sizeof(note->exec.head), &bprm->buf);
 }
 
-/* At do_open_execat(fd, name, flags). For the program itself, no file has been read yet. */
+/*
+ * At do_open_execat(fd, name, flags). If a file has been read before, this opens its interpreter.
+ */
 static __always_inline void note_interpreter(struct filename___lookup *name)
 {
 	struct lbrsnap_exec *exec = current_exec();

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A tracepoint's fields are only made for perf's own handler, and making them fills
- * the record. So three programs run for one event, in the order of their attachment.
- * The first sets the branches aside, and the second the fields. The third is the
- * target's own, and takes up both. If perf's handler was there before us, the first
- * two change places, and the event only loses its branches.
+ * A raw tracepoint program gets only the arguments. The fields are made for perf's own handler, and
+ * making them fills the LBR. So three programs run for one event, in the order of their attachment:
+ *
+ *	1. a raw tracepoint program takes the snapshot, and sets it aside
+ *	2. a perf tracepoint program sets the fields aside
+ *	3. the target's own program takes up both
+ *
+ * If perf's handler was there before us, the first two change places, and the event only loses its
+ * branches.
  */
 #ifndef __LBRSNAP_BPF_FIELDS_H
 #define __LBRSNAP_BPF_FIELDS_H
@@ -35,7 +39,10 @@ struct {
 	__type(value, struct set_aside);
 } events_aside SEC(".maps");
 
-/* A raw tracepoint's context is on the stack. The fields are not, but begin with its registers. */
+/*
+ * The three programs meet by the stack that they run on. A raw tracepoint's context is on that
+ * stack. The fields are not, but begin with a pointer to the registers.
+ */
 static __always_inline struct event_key this_event(void *ctx)
 {
 	__u64 addr = as_number(ctx);

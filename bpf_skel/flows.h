@@ -21,7 +21,7 @@
 #define IPPROTO_TCP	6
 #define IPPROTO_UDP	17
 #define IPPROTO_ICMPV6	58
-/* Keys of sock_keys beside those of port_key(): a thread's or a process's last socket. */
+/* sock_keys is keyed by port_key(), or by one of these bits and an id, for its last socket. */
 #define BY_THREAD	(1U << 31)
 #define BY_PROCESS	(1U << 30)
 
@@ -50,12 +50,12 @@ struct unix_sock___flows {
 #pragma clang attribute pop
 
 struct client {
-	__u64 id;		/* as in struct lbrsnap_flow, since the address is used again */
+	__u64 id;		/* its inode's number, as addresses are reused */
 	struct lbrsnap_process process, closer;
 	__u32 tid, unread;
 	__u32 hops;		/* as in struct daemon */
-	__u32 server;		/* the process that last read from it, and ... */
-	__u32 answerer;		/* ... that last wrote to it */
+	__u32 server;		/* the process that last read what it sent */
+	__u32 answerer;		/* the process that last wrote to it */
 };
 
 /* By the address of the struct sock. */
@@ -73,7 +73,7 @@ struct {
 	__type(value, __u64);
 } sock_keys SEC(".maps");
 
-/* Until there is one, other processes' packets need no look. */
+/* Until a traced process has a socket, no dropped packet needs a look. */
 static bool has_clients;
 
 static __always_inline __u32 port_key(__u8 protocol, __u16 port)
@@ -94,7 +94,7 @@ static __always_inline void set_sock_key(__u32 key, struct sock___lbrsnap *sk)
 		bpf_map_update_elem(&sock_keys, &key, &sk, BPF_ANY);
 }
 
-/* 0 once it is closed. */
+/* The number of the socket's inode, or 0 once it is closed. */
 static __always_inline __u64 socket_id(struct sock___lbrsnap *sk)
 {
 	return BPF_CORE_READ(sk, sk_socket, file, f_inode, i_ino);
@@ -114,7 +114,7 @@ static __always_inline bool is_inet(struct sock___lbrsnap *sk)
 	return family == AF_INET || family == AF_INET6;
 }
 
-/* It outlasts skc_num, which a failed connection gives back. */
+/* inet_sport stays after a failed connect(), which clears skc_num. */
 static __always_inline __u16 local_port(struct sock___lbrsnap *sk)
 {
 	return BPF_CORE_READ((struct inet_sock___flows *)sk, inet_sport);
@@ -252,13 +252,16 @@ static __always_inline void read_addresses(struct sock___lbrsnap *sk, __u32 *loc
 	*remote = read_word((__u64)&sk->__sk_common.skc_v6_daddr + last);
 }
 
-/* As the low byte of an IPv4 address in network order, and as the last word of ::1. */
+/* 127.x.x.x in network order, or the last word of ::1. */
 static __always_inline bool is_loopback(__u32 addr)
 {
 	return (__u8)addr == 127 || addr == __builtin_bswap32(1);
 }
 
-/* NAT may have changed either end, but seldom the local port, and seldom both ends at once. */
+/*
+ * Is a packet with these ends of @sk's flow? NAT may have changed either end, but seldom the local
+ * port, and seldom both ends at once.
+ */
 static __always_inline bool is_flow_of(struct sock___lbrsnap *sk, __u32 netns,
 				       struct packet_end ours, struct packet_end theirs)
 {
@@ -291,7 +294,7 @@ static __always_inline struct sock___lbrsnap *find_flow(const struct lbrsnap_pac
 
 	if (packet->captured < header + 4 || (!is_v4 && packet->data[0] >> 4 != 6))
 		return NULL;
-	/* An echo has no ports. On this machine it is dropped while its sender still runs. */
+	/* ICMP has no ports. On this machine it is dropped while its sender still runs. */
 	if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6)
 		return BPF_CORE_READ(sk, sk_protocol) == protocol && client_of(sk) ? sk : NULL;
 	if (protocol != IPPROTO_TCP && protocol != IPPROTO_UDP)

@@ -102,7 +102,9 @@ static __always_inline bool is_bound_to(struct sock___lbrsnap *sk, __u16 port)
 	       netns_of(sk) == search.flow.netns;
 }
 
-/* The recorder asks only about a flow on loopback. It may still wait to be accepted. */
+/*
+ * The recorder asks only about flows on loopback. A listener counts, as it may not have accepted.
+ */
 static __always_inline bool is_peer(struct sock___lbrsnap *sk)
 {
 	return is_bound_to(sk, search.flow.remote_port) &&

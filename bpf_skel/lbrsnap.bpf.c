@@ -1,12 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every taken branch between the traced function and bpf_get_branch_snapshot()
- * pushes one of the function's own out of the record. So until the snapshot,
- * tests are arithmetic, and each "if" falls through for a call that is wanted.
- * An "if" on setup or point costs nothing: the verifier settles it.
+ * The BPF programs. Each header holds one job's code, and this file the entry points.
  *
- * libbpf loads the programs that are attached only as inactive templates. The
- * recorder loads a copy for each attachment, with a .rodata.point of its own.
+ * Every taken branch between the traced function and bpf_get_branch_snapshot() pushes one of the
+ * function's own out of the LBR. So before the snapshot, tests are arithmetic, and each "if" is
+ * laid out to fall through for a call that is wanted:
+ *
+ *	wanted &= is_zero(uid ^ setup.uid);		not: if (uid != setup.uid) return 0;
+ *	if (unlikely(!wanted))
+ *		return 0;
+ *
+ * likely() and unlikely() here only choose which side falls through; they predict nothing. An "if"
+ * on a member of setup or point costs nothing, as those are constants, and the verifier removes the
+ * dead side.
+ *
+ * libbpf loads the programs as inactive templates. For each attach point, the recorder loads a copy
+ * with a .rodata.point of its own; see util/capture/engine/bpf.c.
  */
 #include "calls.h"
 #include "channels.h"
@@ -37,12 +46,12 @@
 #include "wanted.h"
 #include "watch.h"
 
-/* Shared with the recorder. */
+/* Shared with the recorder. The budgets are what is left of --max-rate and --max-events. */
 __s64 rate_budget, count_budget;
 __u64 nr_module_loads;
 __u64 sysctl_written_at;
 
-/* All that follows the snapshot, where branches are free. */
+/* Filter, count and store a snapshot. It has been taken, so branches no longer cost anything. */
 static __always_inline void finish(void *ctx, struct scratch *s, __s64 retval,
 				   enum template template)
 {
@@ -89,7 +98,10 @@ static __always_inline void finish(void *ctx, struct scratch *s, __s64 retval,
 		__sync_fetch_and_add(&count_budget, 1);
 }
 
-/* False if the return value is not one that is wanted. */
+/*
+ * Take a snapshot if this call is wanted. Returns false if its return value is not one of those
+ * traced, so that it is no failure.
+ */
 static __always_inline bool consider(void *ctx, bool ask_driver, enum template template)
 {
 	__s64 retval = read_retval(ctx, template);
@@ -161,7 +173,7 @@ static __always_inline void handle_target(void *ctx, bool ask_driver)
 		end_call();
 }
 
-/* With the whole machine traced, every process is another. */
+/* Count what the spare program costs other processes. With -a, that is all but the recorder. */
 static __always_inline void count_other_call(void)
 {
 	if (!is_recorder() && (setup.tasks_excluded || !task_wanted()))
@@ -170,11 +182,11 @@ static __always_inline void count_other_call(void)
 
 static __always_inline int on_target(void *ctx, bool ask_driver)
 {
-	/* The way of nearly every call, with as few constants to load as can be. */
+	/* The fast path for a call that succeeds, with as few constants to load as possible. */
 	if (likely(point.least_error)) {
 		__u64 raw = 0, least = point.least_error;
 
-		/* While a check is watched, every call must go on to forget_seen(). */
+		/* While a probe reads a check's values, every call must go on to forget_seen(). */
 		if (likely(setup.seen_at))
 			least &= -is_zero(watch.addr);
 		bpf_get_func_ret(ctx, &raw);
@@ -227,8 +239,8 @@ static __always_inline int on_signal(void *ctx, bool ask_driver)
 }
 
 /*
- * Without CONFIG_KALLSYMS_ALL, a program that so much as names the driver's
- * state is refused. So each that takes a snapshot also comes without that.
+ * Without CONFIG_KALLSYMS_ALL, the kernel refuses a program that refers to the PMU driver's
+ * cpu_hw_events, even in dead code. So each program also has a _plain form that does not.
  */
 #define SNAPSHOT_PROGRAM(name, body)					\
 	SEC("raw_tp") int name(void *ctx)				\
@@ -299,7 +311,7 @@ int track(void *ctx)
 	return 0;
 }
 
-/* Attached only for --min-latency and for probes. */
+/* At a target's entry. It is attached only for --min-latency and for probes. */
 SEC("raw_tp")
 int on_entry(void *ctx)
 {

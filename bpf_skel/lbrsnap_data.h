@@ -13,13 +13,13 @@
 /* The flag of bpf_get_branch_snapshot() that the series in kernel/ adds. */
 #define LBRSNAP_EARLY		1
 
-/* The deepest record that any CPU has. */
+/* The deepest LBR that any CPU has. */
 #define LBRSNAP_BRANCHES	32
 #define LBRSNAP_FRAMES		32
 #define LBRSNAP_DEEP_FRAMES	64
-/* Of a message, a path or a complaint. What is longer is cut. */
+/* The bytes kept of a message, a path or a write to standard error. A longer one is cut. */
 #define LBRSNAP_TEXT		224
-/* Deep tracing keeps a task's newest events, for at most this many tasks at a time. */
+/* Deep tracing keeps a task's newest pending events, for at most so many tasks at a time. */
 #define LBRSNAP_EVENTS		64
 #define LBRSNAP_EVENT_RINGS	128
 /* If two tasks whose ids are this far apart are in calls at once, one may lose its events. */
@@ -34,37 +34,40 @@
 #define LBRSNAP_NESTED_SLOTS	32768
 /* The most ring buffers. CPUs take them in turn. */
 #define LBRSNAP_RINGS		16
-/* Of a dropped packet, from its network header on. */
+/* The bytes kept of a dropped packet, from its network header on. */
 #define LBRSNAP_PACKET		128
-/* Of --packet. The verifier follows every step, so a longer filter is refused. */
+/* The instructions of --packet. The verifier follows every step, so a longer one is refused. */
 #define LBRSNAP_PACKET_INSNS	256
-/* Of a table or chain of nftables, so that a packet fits the room of a text. More is cut. */
+/* The name of an nftables table or chain, cut so that a packet fits into a payload. */
 #define LBRSNAP_NFT_NAME	30
-/* Of arguments, as in a trampoline. A function with more is skipped. The result is one more. */
+/* The words of arguments that a trampoline passes. A function with more is skipped. */
 #define LBRSNAP_WORDS		12
 /* What --args copies. Later pointers show as addresses, and longer objects are cut. */
 #define LBRSNAP_POINTEES	6
 #define LBRSNAP_POINTEE_SIZE	256
 #define LBRSNAP_NAME_SIZE	32	/* of one name on a path */
-/* Of a tracepoint's fields. Strings come last, and one that ends past this is cut. */
+/* The bytes kept of a tracepoint's fields. Strings come last, and are cut here. */
 #define LBRSNAP_FIELDS		1024
 /* A tracepoint returns nothing, so the word of the return value points to its fields. */
 #define LBRSNAP_FIELDS_WORD	LBRSNAP_WORDS
 /* The kernel's RLIM_NLIMITS. */
 #define LBRSNAP_RLIMITS		16
+/* A probe at a check makes so many loads, and copies so many words of struct pt_regs. */
 #define LBRSNAP_READS		12
 #define LBRSNAP_REGS		21
 #define LBRSNAP_BREAKPOINTS	4
 /* A probed call keeps its newest hits, taken or not. An older decision is out of reach. */
 #define LBRSNAP_HITS		512
-/* Of --filter, --retval and --comm, whose tests run on every call. More are refused. */
+/* How much --filter, --retval and --comm can hold, as their tests run on every call. */
 #define LBRSNAP_TESTS		8
 #define LBRSNAP_HOPS		4
 #define LBRSNAP_RETVALS		4
 #define LBRSNAP_COMMS		4
 /* The kernel's largest NR_CPUS. */
 #define LBRSNAP_CPUS		8192
-/* Of the stack of a program that faults, to find its nearest callers in. It is not stored. */
+/*
+ * The bytes copied of a faulting program's stack, to unwind its nearest callers. None are stored.
+ */
 #define LBRSNAP_FAULT_STACK	512
 /* Threads whose ids are this far apart share the note of where they sleep. */
 #define LBRSNAP_SLEEPERS	4096
@@ -74,21 +77,22 @@
 #define LBRSNAP_DAEMONS		16
 #define LBRSNAP_DAEMON_HOPS	3
 #define LBRSNAP_DAEMON_CHILDREN	1024
-/* Of the walk of a failed call's paths. A step takes a character, a sibling or a mount. */
+/* The steps of walk.h for one call. A step takes a character, a sibling or a mount. */
 #define LBRSNAP_WALK_STEPS	8192
 /* Folders on a path that not everyone may search. A later one that refuses is not named. */
 #define LBRSNAP_GUARDED		3
-/* With more, the caller's groups or a file's ACL are not known whole, and nothing is inferred. */
+/* With more groups or ACL entries than these, nothing is inferred about permissions. */
 #define LBRSNAP_GROUPS		32
 #define LBRSNAP_ACL_ENTRIES	10
 #define LBRSNAP_SYSCALLS	512
 /* How much kernel memory one run of a program copies for the recorder. */
 #define LBRSNAP_TEXT_CHUNK	16384
+/* --summary stores so many snapshots of a path, and only counts the rest. */
 #define LBRSNAP_EXAMPLES	3
 /* The newest samples of other processes, with enough frames to get out of the function tracer. */
 #define LBRSNAP_TICKS		2048
 #define LBRSNAP_TICK_FRAMES	5
-/* A path's key is a serial number, below the epoch in which the path was seen. */
+/* A --summary key is a serial number, with the epoch (one for each file) in the top bits. */
 #define LBRSNAP_EPOCH_SHIFT	48
 #define LBRSNAP_EPOCH_OF(key)	((key) >> LBRSNAP_EPOCH_SHIFT)
 
@@ -99,7 +103,7 @@ enum lbrsnap_compare {
 /* One comparison of --filter. */
 struct lbrsnap_test {
 	__u64	mask, value;
-	__u32	offsets[LBRSNAP_HOPS];	/* each added to the value so far, to load the next */
+	__u32	offsets[LBRSNAP_HOPS];	/* a->b->c: each is added, and then loaded from */
 	__u16	string_at;		/* if not 0, the __data_loc field to begin at */
 	__u8	word, nr_hops;
 	__u8	size;			/* of the last load */
@@ -118,12 +122,12 @@ struct lbrsnap_pointee {
 	__u8	word;
 };
 
-/* Constants of one attached program. The verifier drops whatever code they turn off. */
+/* The constants of one attached program. The verifier removes the code that they turn off. */
 struct lbrsnap_point {
 	__u64	errnos[4096 / 64];	/* wanted, as bits; bit 0 is for NULL or false */
 	__s64	retvals[LBRSNAP_RETVALS];
 	__u64	snapshot_flags;
-	__u64	least_error;		/* if not 0, a shifted result below it needs nothing */
+	__u64	least_error;		/* if not 0, a shifted result below it is a success */
 	struct lbrsnap_filter filter;
 	struct lbrsnap_pointee pointees[LBRSNAP_POINTEES];
 	__u32	id;
@@ -138,13 +142,13 @@ struct lbrsnap_point {
 	__u8	is_kprobe;		/* the context is a struct pt_regs */
 	__u8	is_tracepoint;
 	__u8	has_fields;		/* see fields.h */
-	__u8	only_branches;		/* it is the first program there */
+	__u8	only_branches;		/* the first of fields.h's three programs */
 	__u8	returns_bool;		/* seccomp's filter says "permit", and not 0 or -1 */
 	__u8	is_multi;		/* it is attached to many functions */
 	__u8	use_probes;
 	__u8	late_filters;		/* test the task after the snapshot, not before */
 	__u8	holds_cpu, has_spare, is_spare;	/* see preempt.h */
-	__u8	turn;			/* 0 or 1; a link that replaces another has the other */
+	__u8	turn;			/* 0 or 1; tells a link from the one it replaces */
 };
 
 /* Constants of a whole run. */
@@ -156,7 +160,8 @@ struct lbrsnap_setup {
 	__u32	netns;			/* the inode of the only one whose drops count, or 0 */
 	__u32	nr_packet_insns;
 	__u32	record_size, nr_frames;
-	__u32	payload_at, user_at, args_at, hits_at, seen_at;	/* an offset of 0 means none */
+	/* The offsets of a raw event's optional parts, or 0 for a part that it lacks. */
+	__u32	payload_at, user_at, args_at, hits_at, seen_at;
 	__u32	fields_at, flow_at, story_at, objects_at;
 	__u32	nr_rings, wakeup_size;
 	__u32	nr_event_rings;
@@ -166,8 +171,8 @@ struct lbrsnap_setup {
 	__u8	nr_comms, by_uid, by_cgroup, by_cpu;
 	__u8	nested, summary, rate_limited, count_limited;
 	__u8	deep, governed;
-	__u8	evidence;		/* watch what the command does after a failure */
-	__u8	story;			/* and its forks, exits, signals, waits and drops */
+	__u8	evidence;		/* note follow-ups of failures; see evidence.h */
+	__u8	story;			/* note forks, exits, signals, waits and drops */
 	__u8	follow_daemons;
 	__u8	slow_calls;		/* --min-latency wants those that succeed too */
 	__u8	frame_pointers;		/* the unwinder skips a traced function's caller */
@@ -176,27 +181,27 @@ struct lbrsnap_setup {
 enum lbrsnap_raw_flags {
 	LBRSNAP_LBR_OFF	= 1,
 	LBRSNAP_FOREIGN		= 2,
-	LBRSNAP_ALONE		= 4,	/* no other event uses this CPU's record */
-	LBRSNAP_PENDING		= 8,	/* it belongs to the delivery at the time @key, on @cpu */
-	LBRSNAP_INCOMPLETE	= 16,	/* events below this delivery may be missing */
+	LBRSNAP_ALONE		= 4,	/* no other perf event uses this CPU's LBR */
+	LBRSNAP_PENDING		= 8,	/* of the delivery at the time @key, on @cpu */
+	LBRSNAP_INCOMPLETE	= 16,	/* this delivery may lack pending events */
 	LBRSNAP_BY_LOADER	= 32,	/* the dynamic loader made the call */
-	LBRSNAP_IN_MAP_OPERATION = 256,	/* of bpf(), where kprobes are skipped */
-	LBRSNAP_TURN_RAN	= 512,	/* shifted by a turn: that program missed nothing */
-	LBRSNAP_WAITED		= 1 << 11,	/* the story has its wait */
+	LBRSNAP_IN_MAP_OPERATION = 256,	/* in bpf(), where kprobes are skipped */
+	LBRSNAP_TURN_RAN	= 512,	/* << turn: that link's program missed nothing */
+	LBRSNAP_WAITED		= 1 << 11,	/* its story part holds a wait */
 	LBRSNAP_OF_DAEMON	= 1 << 12,	/* the task is traced only through --follow */
 	LBRSNAP_HAS_OBJECTS	= 1 << 14,
 	LBRSNAP_KEYED		= 1 << 15,	/* @key is that of its path, for --summary */
-	/* Records with these flags are no snapshots. */
+	/* Raw events with these flags are not snapshots. */
 	LBRSNAP_RECOVERED	= 64,	/* the call that last failed has now succeeded */
 	LBRSNAP_COMPLAINT	= 128,	/* the text was written to standard error */
-	LBRSNAP_TASK_EVENT	= 1 << 13,	/* the story has it */
+	LBRSNAP_TASK_EVENT	= 1 << 13,	/* its story part holds the event */
 };
 
 struct lbrsnap_branch {
 	__u64	from, to, flags;
 };
 
-/* Among nested_caps, so that those are not 0 for a task that has none. No capability has it. */
+/* A bit that no capability has. It marks nested_caps as valid even for a task with none. */
 #define LBRSNAP_IS_NESTED	(1ULL << 63)
 
 struct lbrsnap_namespaces {
@@ -204,27 +209,31 @@ struct lbrsnap_namespaces {
 	__u32	net, ipc;		/* inodes, or 0 */
 };
 
+/*
+ * What a program sends to the recorder. Optional parts follow it, at the offsets in struct
+ * lbrsnap_setup, so all events of a run have the same size.
+ */
 struct lbrsnap_raw_event {
 	__u64	time;
 	__s64	retval;
 	__u64	duration;
 	__u64	key;
-	__u64	function;		/* that a program with many was called for */
+	__u64	function;		/* which one, of a link to many functions */
 	__u64	caller;			/* the return address that the unwinder skipped, or 0 */
-	__u64	since;			/* when its call began; of a complaint, its process */
+	__u64	since;			/* when its call began; for a complaint, its process */
 	__u32	pid, tid, cpu, id;
 	__s32	request;		/* a system call's number, a netlink type, an opcode */
 	__u32	calls;			/* how many system calls the thread has made */
 	__u16	nr_branches, nr_frames, nr_user, flags;
 	__u32	frame;			/* the low half of the trampoline's frame address */
-	__u32	task;			/* that was running, by its id in the first PID namespace */
+	__u32	task;			/* the running thread, in the initial PID namespace */
 	char	comm[16];
 	struct lbrsnap_namespaces namespaces;	/* only of a delivery */
 	struct lbrsnap_branch branches[LBRSNAP_BRANCHES];
 	__u64	frames[LBRSNAP_DEEP_FRAMES];	/* only the setup's nr_frames are there */
 };
 
-/* What an error within a path's lookup has in place of a text. */
+/* How far the lookup of a path had come when it failed. */
 struct lbrsnap_lookup {
 	__u8	place;			/* enum lbrsnap_lookup_place */
 	char	path[LBRSNAP_TEXT - 1];	/* it ends with the component that was reached */
@@ -238,7 +247,7 @@ enum lbrsnap_lookup_place {
 	LBRSNAP_IN_LINK,		/* the path has only that component */
 };
 
-/* What a drop has in place of a text. */
+/* A dropped packet, and where it was. */
 struct lbrsnap_packet {
 	__u8	data[LBRSNAP_PACKET];
 	char	device[16];
@@ -284,7 +293,7 @@ struct lbrsnap_packet_insn {
 	__u32	k;
 };
 
-/* Of a file or a cgroup: the names on its path, the last first. */
+/* The path of a file or a cgroup, as its names with the last one first. */
 struct lbrsnap_path {
 	char	names[LBRSNAP_POINTEE_SIZE];
 	__u8	nr_names, reaches_root;
@@ -345,8 +354,8 @@ struct lbrsnap_wait {
 	__u64	duration;		/* 0 if it began before the recording, and is not known */
 	__u64	frames[LBRSNAP_FRAMES];	/* of its longest sleep */
 	__u64	nr_frames;
-	__u64	inode;			/* the address of that of the file it waits on, or 0 */
-	__u64	peer_inode;		/* likewise, of the other end of a Unix socket */
+	__u64	inode;			/* of the file that it waits on, or 0 */
+	__u64	peer_inode;		/* the same for the other end of a Unix socket */
 	__u64	words[3];		/* the call's first arguments */
 	__s32	syscall;
 	__u16	mode;			/* of the inode */
@@ -367,15 +376,15 @@ struct lbrsnap_waiter {
 enum lbrsnap_task_event_kind {
 	LBRSNAP_STARTED,		/* it is the command */
 	LBRSNAP_INTERRUPTED,		/* the recorder got a signal while the command ran */
-	LBRSNAP_FORKED,			/* the other is its child */
+	LBRSNAP_FORKED,			/* @other is its child */
 	LBRSNAP_EXITED,
-	LBRSNAP_REAPED,			/* likewise */
-	LBRSNAP_WAS_ASKED,		/* it has read from the other, over a local socket */
+	LBRSNAP_REAPED,			/* @other is its child */
+	LBRSNAP_WAS_ASKED,		/* it has read from @other, over a local socket */
 	LBRSNAP_ANSWERED,
-	LBRSNAP_WAS_FOLLOWED,		/* it is traced from now on, since the other asked it */
+	LBRSNAP_WAS_FOLLOWED,		/* it is traced from now on, since @other asked it */
 };
 
-/* What a record has to say of how a command ends. Its job or its flags tell which this is. */
+/* The part of a raw event at setup.story_at. The event's job or flags say which member it holds. */
 union lbrsnap_story {
 	struct lbrsnap_signal	signal;
 	struct lbrsnap_wait	wait;
@@ -389,7 +398,7 @@ union lbrsnap_story {
 	} rule;
 };
 
-/* Of a system call, each argument that points to user memory has the pointee of its own index. */
+/* The arguments of a call. For a system call, pointees[i] is what argument i points to. */
 struct lbrsnap_args {
 	__u64	words[LBRSNAP_WORDS + 1];
 	__u64	rlimits[LBRSNAP_RLIMITS][2];
@@ -405,13 +414,15 @@ struct lbrsnap_watch {
 	__u64	offsets[LBRSNAP_READS];
 	__u64	addr;			/* of its jump, or 0 */
 	__u64	breakpoints[LBRSNAP_BREAKPOINTS];	/* other jumps, whose flags are wanted */
-	__u32	fails;			/* by the state of the flags, as bits */
-	/* What each offset is added to: a register, what was read, or the 0 that follows those. */
+	__u32	fails;			/* a truth table over CF, PF, ZF, SF and OF */
+	/*
+	 * For each load, the index of its base in lbrsnap_seen's words. The last word is always 0.
+	 */
 	__u8	bases[LBRSNAP_READS];
 	__u8	sizes[LBRSNAP_READS];
 };
 
-/* What that probe saw. */
+/* What the probe of struct lbrsnap_watch saw: the registers, and then the loaded words. */
 struct lbrsnap_seen {
 	__u64	words[LBRSNAP_REGS + LBRSNAP_READS + 1];
 	__u64	addrs[LBRSNAP_READS];
@@ -419,7 +430,7 @@ struct lbrsnap_seen {
 	__u64	call;			/* a hash of the stack and the system call */
 	__u8	sizes[LBRSNAP_READS];	/* 0 if it could not be read */
 	__u32	nr_hits;		/* during that call */
-	__u32	nr_stops[LBRSNAP_BREAKPOINTS], flags[LBRSNAP_BREAKPOINTS];	/* likewise */
+	__u32	nr_stops[LBRSNAP_BREAKPOINTS], flags[LBRSNAP_BREAKPOINTS];	/* of breakpoints */
 };
 
 /* A probe fired. With an @ip of 0, a target was entered, and @value is its frame. */
@@ -431,19 +442,19 @@ struct lbrsnap_hit {
 struct lbrsnap_hits {
 	__u64	owner;			/* the frame of the outermost target */
 	__u64	since;			/* when that was entered */
-	__u32	nr;			/* ever: the ring holds the last LBRSNAP_HITS */
+	__u32	nr;			/* in all; the ring holds the last LBRSNAP_HITS */
 	__u32	epoch;			/* of the set of probes, when the owner was entered */
 	struct lbrsnap_hit ring[LBRSNAP_HITS];
 };
 
-/* One task of the machine, whoever's it is. */
+/* Any task of the machine, as survey_tasks() writes it. */
 struct lbrsnap_sleeper {
 	__u64	rethooks;		/* the first node of its list, or 0 */
 	__u64	frames[LBRSNAP_FRAMES];	/* those past the last are 0 */
 };
 
 struct lbrsnap_ticks {
-	__u32	nr;			/* ever */
+	__u32	nr;			/* in all; the array holds the newest */
 	__u32	frames[LBRSNAP_TICKS][LBRSNAP_TICK_FRAMES];	/* their low halves */
 };
 
@@ -465,7 +476,7 @@ enum lbrsnap_loss {
 /* What the CPUs of one group write to, in a cache line of its own. */
 struct lbrsnap_cpu_group {
 	__u64	next_scratch, nr_paths;
-	__u64	nr_other_calls;	/* system calls of other processes that the understudy has seen */
+	__u64	nr_other_calls;	/* other processes' system calls that the spare has seen */
 	__u64	losses[LBRSNAP_LOST__NR];
 } __attribute__((aligned(64)));
 

@@ -8,8 +8,8 @@
 /* Which processes are looked for. */
 enum lbrsnap_sought {
 	LBRSNAP_OPENERS,		/* of the inode */
-	LBRSNAP_LOCKERS,		/* likewise */
-	LBRSNAP_RUNNERS,		/* it is their program */
+	LBRSNAP_LOCKERS,		/* of the inode */
+	LBRSNAP_RUNNERS,		/* the inode is their program */
 	LBRSNAP_MOUNT_USERS,
 	LBRSNAP_PEERS,			/* at the other end of the flow */
 	LBRSNAP_PORT_OWNERS,		/* of the flow's local port */
@@ -31,7 +31,7 @@ enum lbrsnap_use {
 struct lbrsnap_holder {
 	struct lbrsnap_process	process;
 	__u32			use;	/* enum lbrsnap_use */
-	struct lbrsnap_path	path;	/* of what it so uses, if it holds a mount */
+	struct lbrsnap_path	path;	/* of the file that it uses, if it holds a mount */
 };
 
 /* Which arguments of a system call name files. They count from 1, and 0 means none. */
@@ -39,7 +39,7 @@ struct lbrsnap_operands {
 	struct {
 		__u8	fd, path;	/* with both, the path starts from that descriptor */
 	} files[2];
-	__u8	error;			/* one that is worth a look only for this call */
+	__u8	error;			/* an errno worth a walk for this call only */
 	__u8	follows;		/* a symbolic link at the end of the first path */
 	__u8	is_sockaddr, is_exec, is_fork;
 };
@@ -50,7 +50,7 @@ struct lbrsnap_node {
 	__u32	flags;			/* the inode's S_* */
 	__u16	mode;			/* 0 if there is no such node */
 	__u8	from, to;		/* its name, in the text of the walk */
-	__u32	nr_acl;			/* of which only so many as fit are here */
+	__u32	nr_acl;			/* which may be more than fit into @acl */
 	/* As the kernel's struct posix_acl_entry. */
 	struct lbrsnap_acl_entry {
 		__u16	tag, perm;
@@ -86,7 +86,7 @@ struct lbrsnap_caller {
 	__u32	uid, gid;		/* those for access to files */
 	__u32	nr_groups, groups[LBRSNAP_GROUPS];
 	__u32	is_nested;		/* in a user namespace */
-	/* The uids and the gids of that namespace. It has any further ranges elsewhere. */
+	/* The uid map and the gid map of that namespace, if they have at most five ranges. */
 	struct lbrsnap_id_map {
 		__u32	nr_ranges;
 		struct {
@@ -101,7 +101,7 @@ struct lbrsnap_exec {
 	__u8	head[24];		/* of the last file that it read */
 	__u64	permitted, inheritable;	/* the file's capabilities, if they are effective */
 	__u8	nr_files;		/* that it read: the program, and a script's interpreter */
-	__u8	interpreter_of;		/* that count, as it opened the interpreter */
+	__u8	interpreter_of;		/* @nr_files when it opened the interpreter */
 };
 
 /* What a failed system call was about, as it returned. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How far the lookup of a path has come. While one is under way, the task points to
- * its state, which names the component that was last taken up. A folder is asked for
- * permission before the next name is, so that is the one which failed in every case.
+ * How far the lookup of a path has come. During a lookup, current->nameidata->last names the
+ * component in hand. A folder's permission is checked before the next name is read, so for both
+ * ENOENT and EACCES that component is the one which failed.
  */
 #ifndef __LBRSNAP_BPF_LOOKUP_H
 #define __LBRSNAP_BPF_LOOKUP_H
@@ -28,7 +28,7 @@ struct nameidata___lookup {
 	struct filename___lookup *name;
 };
 
-/* Newer kernels have given that member a type. */
+/* Newer kernels have made last_type an enum. */
 struct nameidata___typed {
 	enum last_type___typed { LAST_NORM, LAST_ROOT } last_type;
 };
@@ -42,7 +42,9 @@ static __always_inline bool is_at_start(struct nameidata___lookup *nd)
 	return BPF_CORE_READ((struct nameidata___typed *)nd, last_type) == LAST_ROOT;
 }
 
-/* As much of the end as fits. False if the string does not reach from @start to @end. */
+/*
+ * Copy as much of the path's end as fits. False if the string does not reach from @start to @end.
+ */
 static __always_inline bool copy_path(struct lbrsnap_lookup *lookup, __u64 start, __u64 end)
 {
 	__u64 size = end - start + 1;

@@ -34,8 +34,8 @@ struct user_namespace___namespaces {
 #pragma clang attribute pop
 
 /*
- * A socket obeys the sysctls of the namespace that it was made in. A system call names it
- * first. A request of io_uring may be for any.
+ * A socket obeys the sysctls of the namespace that it was made in, which need not be the task's. A
+ * system call has its socket as the first argument. An io_uring request may be for any socket.
  */
 static __always_inline bool may_use_other_net(__u32 own)
 {

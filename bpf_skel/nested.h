@@ -15,7 +15,7 @@ struct failure {
 	__u32 tid;
 };
 
-/* Not a hash: the branches of its lookup would land in the record of a traced caller. */
+/* Not a hash: the branches of its lookup would land in the branch stack of a traced caller. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
@@ -31,10 +31,10 @@ static __always_inline struct failure *failure_of(__u32 tid)
 }
 
 /*
- * Take this call out of a failure's call chain, if it is there: a later call is
- * not its caller. It shows there as its trampoline's return address.
+ * Is this call in the call chain of @failure? It shows there as its trampoline's return address. If
+ * so, remove it, so that a later call of the same function is not taken for that caller.
  */
-static __always_inline bool cross_out(void *ctx, struct failure *failure)
+static __always_inline bool remove_own_frame(void *ctx, struct failure *failure)
 {
 	__u64 own = read_word(trampoline_return_slot(ctx));
 
@@ -48,7 +48,7 @@ static __always_inline bool cross_out(void *ctx, struct failure *failure)
 }
 
 /* Did a target further down this very call fail in the same way? Its snapshot is the good one. */
-static __always_inline bool failed_below(void *ctx, __u64 frame, __s64 retval)
+static __always_inline bool callee_failed(void *ctx, __u64 frame, __s64 retval)
 {
 	__u32 tid = bpf_get_current_pid_tgid();
 	struct failure *last = failure_of(tid);
@@ -56,7 +56,7 @@ static __always_inline bool failed_below(void *ctx, __u64 frame, __s64 retval)
 	if (!last || last->tid != tid || last->frame >= frame || last->retval != retval || !retval)
 		return false;
 	/* Another thread may have taken the slot meanwhile. */
-	return cross_out(ctx, last) && *(volatile __u32 *)&last->tid == tid;
+	return remove_own_frame(ctx, last) && *(volatile __u32 *)&last->tid == tid;
 }
 
 static __always_inline void remember_failure(void *ctx, __u64 frame, __s64 retval)
@@ -68,19 +68,19 @@ static __always_inline void remember_failure(void *ctx, __u64 frame, __s64 retva
 		return;
 	last->tid = 0;
 	bpf_get_stack(ctx, last->frames, sizeof(last->frames), 0);
-	cross_out(ctx, last);
+	remove_own_frame(ctx, last);
 	last->frame = frame;
 	last->retval = retval;
 	last->tid = tid;
 }
 
-/* A caller that returns otherwise has dealt with the failure below it. */
+/* A caller that returns something else has handled its callee's failure. */
 static __always_inline void forget_failure(void *ctx)
 {
 	__u32 tid = bpf_get_current_pid_tgid();
 	struct failure *last = failure_of(tid);
 
-	/* Not as_number(): its helper's branches would land in the record of a traced caller. */
+	/* Not as_number(): its helper's branches would land in a traced caller's branch stack. */
 	if (likely(last) && last->tid == tid && (void *)last->frame < ctx)
 		last->tid = 0;
 }

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Which chain of nftables has dropped a packet. nft_do_chain() is still running, so the
- * stack holds its struct nft_pktinfo, which begins with the packet and the hook's state.
- * Below that lies a pointer to the base chain, which is one of those registered at the hook.
+ * Which chain of nftables has dropped a packet. The kfree_skb tracepoint does not say, but
+ * nft_do_chain() is still running, so the stack holds, from high addresses to low:
+ *
+ *	struct nft_pktinfo { skb, state, ... }		found by the skb's address
+ *	the base chain, saved by nft_do_chain()		one of those registered at state's hook
+ *	our own context
  */
 #ifndef __LBRSNAP_BPF_NETFILTER_H
 #define __LBRSNAP_BPF_NETFILTER_H
@@ -17,7 +20,7 @@
 #define NR_INET_HOOKS	5
 #define NFPROTO_IPV4	2
 #define NFPROTO_IPV6	10
-#define NR_CONDEMNED	64
+#define NR_DROP_VERDICTS	64
 #define NF_DROP		0
 #define NFT_REG_VERDICT	0
 #define REJECT_NAME	0x5443454a4552	/* "REJECT" */
@@ -43,9 +46,9 @@ enum skb_drop_reason___netfilter { SKB_DROP_REASON_NETFILTER_DROP___netfilter };
 struct lbrsnap_nft_layout nft_layout;
 
 /* By the packet's address: the expression whose verdict is about to drop it. */
-static struct condemned {
+static struct drop_verdict {
 	__u64 skb, expr, entries;
-} condemned[NR_CONDEMNED];
+} drop_verdicts[NR_DROP_VERDICTS];
 
 /* For the recorder, which removes the probes if they are hit too often. */
 __u64 nr_rule_hits;
@@ -86,7 +89,10 @@ static __always_inline __u64 hook_entries(struct nf_hook_state___netfilter *stat
 	return 0;
 }
 
-/* The one entry whose data is on the stack below @end, or 0. The tests are arithmetic. */
+/*
+ * The base chain: the one hook entry whose data is on the stack below @end, or 0. The tests are
+ * arithmetic, or the verifier would follow each combination.
+ */
 static __always_inline __u64 find_base_chain(__u64 entries, __u64 stack, __u64 end)
 {
 	__u64 nr = (__u16)read_word(entries), found = 0, nr_found = 0;
@@ -137,13 +143,13 @@ static __always_inline void note_netfilter(void *ctx, struct lbrsnap_packet *pac
 						    nft_layout.table_name));
 }
 
-static __always_inline struct condemned *condemned_slot(__u64 skb)
+static __always_inline struct drop_verdict *drop_verdict_slot(__u64 skb)
 {
 	/* An sk_buff takes 256 bytes. */
-	__u64 slot = skb / 256 % NR_CONDEMNED;
+	__u64 slot = skb / 256 % NR_DROP_VERDICTS;
 
 	barrier_var(slot);
-	return &condemned[slot % NR_CONDEMNED];
+	return &drop_verdicts[slot % NR_DROP_VERDICTS];
 }
 
 /* An nft_expr is a pointer to its operations, and then data of its own kind. */
@@ -170,24 +176,24 @@ SEC("kprobe")
 int on_nft_eval(__u64 *regs)
 {
 	__u64 expr = regs[REG_DI], pktinfo = regs[REG_DX], skb;
-	struct condemned *slot;
+	struct drop_verdict *slot;
 
 	nr_rule_hits++;
 	if (!bpf_core_field_exists(struct net___netfilter, nf.hooks_ipv4) ||
 	    !gives_drop(expr, bpf_get_attach_cookie(regs)))
 		return 0;
 	skb = read_word(pktinfo);
-	slot = condemned_slot(skb);
+	slot = drop_verdict_slot(skb);
 	slot->skb = skb;
 	slot->expr = expr;
 	slot->entries = hook_entries((void *)read_word(pktinfo + sizeof(__u64)));
 	return 0;
 }
 
-/* Call it for every drop, since the address will be another packet's. */
-static __always_inline void take_verdict(void *ctx, struct condemned *taken)
+/* Take what on_nft_eval() noted. Call this for every drop, as the skb's address will be reused. */
+static __always_inline void take_verdict(void *ctx, struct drop_verdict *taken)
 {
-	struct condemned *slot = condemned_slot(read_arg(ctx, 0));
+	struct drop_verdict *slot = drop_verdict_slot(read_arg(ctx, 0));
 
 	*taken = *slot;
 	if (taken->skb == read_arg(ctx, 0))

@@ -46,7 +46,9 @@ enum cgroup_subsys_id___objects { pids_cgrp_id___objects };
 /* Set by the recorder, by the number of a system call. */
 struct lbrsnap_operands operands[LBRSNAP_SYSCALLS];
 
-/* The usual failures, such as ENOENT, are many, and their arguments say all. */
+/*
+ * Is this failure worth a walk? The common ones, such as ENOENT, are explained by their arguments.
+ */
 static __always_inline bool is_about_objects(__u64 error, const struct lbrsnap_operands *of)
 {
 	const __u64 errors = 1 << EPERM | 1 << ENOEXEC | 1 << EACCES | 1 << EBUSY | 1 << EXDEV |
@@ -58,6 +60,7 @@ static __always_inline bool is_about_objects(__u64 error, const struct lbrsnap_o
 	       error == of->error;
 }
 
+/* Must the recorder look at once, for a holder or the free space? For these errors it need not. */
 static __always_inline bool is_urgent(__u64 error)
 {
 	return error != ENOENT && error != EACCES && error != EPERM && error != EROFS;
@@ -89,7 +92,10 @@ static __always_inline void store_caller(struct lbrsnap_caller *caller)
 	bpf_core_read(&caller->inheritable, sizeof(caller->inheritable), &cred->cap_inheritable);
 }
 
-/* As pids_try_charge() does, from the task's own cgroup up. */
+/*
+ * Find the cgroup whose pids.max refused a fork, going up from the task's as pids_try_charge()
+ * does.
+ */
 static __always_inline void store_full_cgroup(struct lbrsnap_objects *objects)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
@@ -177,7 +183,7 @@ static __always_inline void clear_walk(struct lbrsnap_walk *walk)
 	walk->mount.addr = 0;
 }
 
-/* False if the failure is not one that they would explain. @w is only room to work in. */
+/* False if objects would not explain this failure. @w is only room to work in. */
 static __always_inline bool store_objects(struct lbrsnap_objects *objects, struct walker *w,
 					  const __u64 *words, __s64 retval)
 {
@@ -213,7 +219,7 @@ static __always_inline bool store_objects(struct lbrsnap_objects *objects, struc
 		take_own_descriptor(&w->starts[0], w->todo);
 	if (of->is_exec)
 		store_exec(&objects->exec, &w->starts[1]);
-	/* A search of PATH fails so at every turn. */
+	/* A search of PATH gets ENOENT at every turn, so that is not worth a walk. */
 	if (retval != -ENOENT)
 		walk_paths(w, objects->walks);
 	return true;

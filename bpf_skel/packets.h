@@ -81,7 +81,7 @@ struct packet_filter {
 	struct lbrsnap_packet packet;
 	__u32 a, x, pc, memory[PACKET_MEMORY];
 	struct sock___lbrsnap *sk;	/* of the traced flow that it belongs to */
-	struct condemned verdict;
+	struct drop_verdict verdict;
 };
 
 
@@ -98,7 +98,7 @@ static __always_inline bool has_namespaces(void)
 	return bpf_core_field_exists(struct net_device___lbrsnap, nd_net.net);
 }
 
-/* By its socket, by the one that was to receive it, or by its route. */
+/* A packet's namespace: from its socket, the socket that was to receive it, or its route. */
 static __always_inline struct net___lbrsnap *find_net(void *ctx, struct sk_buff___lbrsnap *skb)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
@@ -134,7 +134,7 @@ static __always_inline void *device_by_index(struct net___packets *net, int inde
 	return NULL;
 }
 
-/* TCP and UDP keep other data in place of the device. Then it is the one that it came in by. */
+/* TCP and UDP reuse skb->dev for other data. Then take the device that the packet came in by. */
 static __always_inline void find_device(void *ctx, struct sk_buff___lbrsnap *skb,
 					struct lbrsnap_packet *packet)
 {
@@ -150,7 +150,7 @@ static __always_inline void find_device(void *ctx, struct sk_buff___lbrsnap *skb
 	bpf_probe_read_kernel_str(packet->device, sizeof(packet->device), dev->name);
 }
 
-/* As page_address(). */
+/* The kernel's page_address(), plus the fragment's offset. */
 static __always_inline void *address_of(const struct fragment *fragment)
 {
 	__u64 frame = (fragment->page - page_map.pages) / bpf_core_type_size(struct page___packets);

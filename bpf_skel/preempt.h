@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A trampoline marks a program as running on its CPU, and skips it while the mark is set. If
- * the task is preempted within the program, every other task on that CPU goes unseen until the
- * first gets its next turn. So the program holds on to the CPU.
+ * A trampoline marks a program as running on its CPU, and skips it while the mark is set. If a task
+ * is preempted within the program, every other task on that CPU goes unseen until the first runs
+ * again. So the program disables preemption.
  *
- * bpf_preempt_enable() alone would switch tasks at once, with the mark still set. With
- * interrupts off it cannot, and the switch then comes when the trampoline leaves its RCU
- * section, after it has cleared the mark.
+ * bpf_preempt_enable() alone would switch tasks at once, with the mark still set. With interrupts
+ * off it cannot, and the switch then comes when the trampoline leaves its RCU section, after it has
+ * cleared the mark.
  *
- * That leaves the few instructions on either side. A program that every system call of a
- * command passes is still caught there now and then. So it has an understudy on a kretprobe,
- * which is never preempted but wastes more of the record, and does what the first did not.
+ * That leaves a few instructions on either side, and a program that every system call passes is
+ * still preempted there now and then. So it gets a spare program on a kretprobe, which handles any
+ * call that the first has missed. A kretprobe is never preempted, but it wastes more LBR entries,
+ * which is why it is only the spare.
  */
 #ifndef __LBRSNAP_BPF_PREEMPT_H
 #define __LBRSNAP_BPF_PREEMPT_H
@@ -42,7 +43,7 @@ static __always_inline void release_cpu(void)
 	bpf_local_irq_restore(&flags);
 }
 
-/* By thread id. The first program leaves the id here, and its understudy takes it away. */
+/* By thread id. The first program leaves the id here, and the spare program takes it away. */
 static __u32 handled[LBRSNAP_OPEN_CALLS];
 
 static __always_inline void mark_handled(void)

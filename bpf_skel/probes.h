@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The software branch recorder. While a target runs, its stack has a ring that
- * the probes write to. Each task has a stack of its own, and so have each CPU's
- * interrupts. So they never share a ring, and a ring follows its task through sleeps.
+ * An LBR in software, for machines without one. A kprobe on each conditional jump writes its
+ * address and RFLAGS to a ring. While a target runs, its stack has such a ring. Each task has a
+ * stack of its own, and so have each CPU's interrupts. So they never share a ring, and a ring
+ * follows its task through sleeps.
  */
 #ifndef __LBRSNAP_PROBES_H
 #define __LBRSNAP_PROBES_H
@@ -58,7 +59,9 @@ static __always_inline void open_ring(__u64 frame)
 	struct lbrsnap_hits *hits = ring_of(frame);
 	__u64 stack = stack_of(frame);
 
-	/* An owner that is not further out on this stack never returned. */
+	/*
+	 * Stacks grow down, so an owner at or below this frame is left over from an earlier call.
+	 */
 	if (!hits || hits->owner <= frame) {
 		bpf_map_update_elem(&rings, &stack, &no_hits, BPF_ANY);
 		hits = ring_of(frame);

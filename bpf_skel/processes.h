@@ -17,7 +17,7 @@
 /* A process that is traced only through --follow. */
 struct daemon {
 	__u32 hops;		/* requests between the command and it */
-	__u32 is_serving;	/* it has read a request of ours, and not yet answered it */
+	__u32 is_serving;	/* it has read a traced request, and not yet answered */
 };
 
 /* By process id. */
@@ -38,7 +38,7 @@ static __always_inline struct daemon *current_daemon(void)
 	return setup.follow_daemons ? bpf_map_lookup_elem(&daemons, &pid) : NULL;
 }
 
-/* Of the current process. @other is as the recorder knows it. */
+/* Send an event of the current process. @other is a pid in the recorder's namespace. */
 static __always_inline void send_task_event(enum lbrsnap_task_event_kind kind, __u32 other,
 					    __s32 status)
 {
@@ -94,7 +94,7 @@ int on_fork(__u64 *args)
 	return 0;
 }
 
-/* As wait_task_zombie() finds it. */
+/* The status that wait() will return, computed as in wait_task_zombie(). */
 static __always_inline __s32 exit_status(struct task_struct___lbrsnap *task)
 {
 	if (BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT)

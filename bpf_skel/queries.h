@@ -7,7 +7,7 @@
 #include "kernel_types.h"
 #include "snapshot.h"
 
-/* Run by the recorder: how does the driver spell our filter? */
+/* Run by the recorder: note what the driver's state looks like with our branch filter. */
 SEC("raw_tp")
 int learn_filter(void *ctx)
 {

@@ -15,8 +15,11 @@
 #define SIGKILL		9
 /* SIGCHLD to SIGURG, and SIGWINCH: by default these kill nobody. */
 #define HARMLESS	(0x7fULL << 16 | SIGNAL_BIT(28))
-/* SIGHUP to SIGSEGV but for SIGTRAP and SIGUSR1; SIGTERM, SIGXCPU, SIGXFSZ and SIGSYS. */
-#define DIRE		(0x5ef | SIGNAL_BIT(15) | SIGNAL_BIT(24) | SIGNAL_BIT(25) | SIGNAL_BIT(31))
+/*
+ * Signals that often end a program even if it handles them: SIGHUP to SIGSEGV, except for SIGTRAP
+ * and SIGUSR1; and SIGTERM, SIGXCPU, SIGXFSZ and SIGSYS.
+ */
+#define OFTEN_FATAL (0x5ef | SIGNAL_BIT(15) | SIGNAL_BIT(24) | SIGNAL_BIT(25) | SIGNAL_BIT(31))
 /* SIGILL, SIGTRAP, SIGBUS, SIGFPE and SIGSEGV. */
 #define FAULTS		0x4d8
 #define SEND_SIG_PRIV	1
@@ -118,7 +121,7 @@ static __always_inline bool signal_wanted(void *ctx)
 	if (!is_marked(BPF_CORE_READ(task, tgid), BPF_CORE_READ(task, pid)) ||
 	    ((volatile __u64 *)ctx)[4] == TRACE_SIGNAL_IGNORED)
 		return false;
-	return DIRE >> (sig - 1) % 64 & 1 || !is_handled(task, sig);
+	return OFTEN_FATAL >> (sig - 1) % 64 & 1 || !is_handled(task, sig);
 }
 
 static __always_inline void note_oom(void *ctx)
@@ -144,7 +147,10 @@ static long store_mapping(void *task, struct vm_area_struct___signals *vma, void
 	return 0;
 }
 
-/* This is no template, since a callback needs the BTF that a template's copies lack. */
+/*
+ * Find the mapping at a fault's address. This program is attached as it is, not as a copy, since
+ * its callback needs BTF.
+ */
 SEC("fentry/force_sig_fault")
 int on_fault(void *ctx)
 {
@@ -197,7 +203,9 @@ static __always_inline void store_cgroup(struct lbrsnap_path *path,
 	path->reaches_root = !BPF_CORE_READ(css, parent);
 }
 
-/* The recorder believes this only if the call chain shows the OOM killer. */
+/*
+ * oom_control may be stale, so the recorder uses this only if the call chain shows the OOM killer.
+ */
 static __always_inline void store_oom(struct lbrsnap_signal *signal)
 {
 	struct oom_control___signals *control = (void *)oom_control;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Taking a snapshot into a scratch buffer, and making a record of it. */
+/* Takes a snapshot into a scratch buffer, and makes a raw event of it. */
 #ifndef __LBRSNAP_BPF_SNAPSHOT_H
 #define __LBRSNAP_BPF_SNAPSHOT_H
 
@@ -9,7 +9,7 @@
 #include "tasks.h"
 
 #define ENOENT		2
-/* Of each group of CPUs. That many programs can interrupt or preempt each other. */
+/* Scratch buffers for each group of CPUs. So many programs can interrupt each other. */
 #define NR_SCRATCH	8
 #define WAKEUP_WINDOW	8
 
@@ -82,7 +82,11 @@ static __always_inline __u64 filter_state(const struct cpu_hw_events *cpuc)
 	return cpuc->br_sel | selected << 63;
 }
 
-/* The helper says how deep the hardware is, and succeeds with old data. The driver knows more. */
+/*
+ * bpf_get_branch_snapshot() always returns the LBR's full depth, and succeeds with stale entries
+ * when the LBR is off. So ask the driver's per-CPU state how many are valid, and whether they were
+ * recorded with our filter.
+ */
 static __always_inline void validate(struct scratch *s, long size, bool ask_driver)
 {
 	const struct cpu_hw_events *cpuc;
@@ -92,7 +96,7 @@ static __always_inline void validate(struct scratch *s, long size, bool ask_driv
 	if (!ask_driver || !&cpu_hw_events)
 		return;
 	cpuc = bpf_this_cpu_ptr(&cpu_hw_events);
-	/* A kernel that counts properly says -ENOENT for a record that is merely empty. */
+	/* With the series in kernel/, -ENOENT only means that the LBR is empty. */
 	if (size == -ENOENT)
 		s->flags = 0;
 	if (cpuc->lbr_users == 1)
@@ -105,7 +109,7 @@ static __always_inline void validate(struct scratch *s, long size, bool ask_driv
 		s->nr = cpuc->lbr_stack.nr;
 }
 
-/* @s is claimed. After this, branches are free. With @skip, which is 0 or 1, it gets none. */
+/* Take the snapshot into @s, unless @skip is 1. After this, branches no longer cost anything. */
 static __always_inline void take_branches_unless(__u64 skip, struct scratch *s, bool ask_driver)
 {
 	__u64 takes = setup.use_lbr & (skip - 1);
@@ -137,9 +141,9 @@ static __always_inline __u16 frames_in(long size)
 }
 
 /*
- * A wake-up costs an interrupt, and the recorder looks by itself several times a
- * second. So wake it only as the ring fills past each mark. The window is several
- * records wide, since other CPUs may be adding theirs.
+ * A wake-up costs an interrupt, and the recorder polls several times a second anyway. So wake it
+ * only as the ring's fill passes a multiple of wakeup_size. The window after that mark is several
+ * events wide, since other CPUs may be adding theirs.
  */
 static __always_inline __u64 wakeup_flag(void *ring)
 {
@@ -150,7 +154,7 @@ static __always_inline __u64 wakeup_flag(void *ring)
 	       BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 }
 
-/* All of a record but its call chain and its optional parts. */
+/* Fill in all of a raw event but its call chain and its optional parts. */
 static __always_inline void fill(void *ctx, struct lbrsnap_raw_event *r, const struct scratch *s,
 				 __u64 time, __s64 retval)
 {
@@ -193,8 +197,8 @@ static __always_inline struct lbrsnap_flow *flow_of(struct lbrsnap_raw_event *r)
 }
 
 /*
- * Begin a record that is no snapshot. The clock must have been read before it was reserved. That
- * is left to the caller, as the verifier of Linux 6.1 cannot follow a second test for NULL.
+ * Begin a raw event that is not a snapshot. The caller reads the clock and then reserves @r. That
+ * is not done here, as the verifier of Linux 6.1 cannot follow a second test for NULL.
  */
 static __always_inline void begin_notice(struct lbrsnap_raw_event *r, __u64 time, __u16 flags)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Fills in the record of a wanted call, and hands it to the recorder. */
+/* Fills in the raw event of a wanted call, and hands it to the recorder. */
 #ifndef __LBRSNAP_BPF_STORE_H
 #define __LBRSNAP_BPF_STORE_H
 
@@ -28,7 +28,10 @@
 /* As bits, the commands BPF_MAP_*_ELEM, BPF_MAP_GET_NEXT_KEY and BPF_MAP_*_BATCH. */
 #define MAP_OPERATIONS	0x0f20001e
 
-/* A worker's events explain the request that it took up. */
+/*
+ * Send the pending events that explain this delivery, and return its flags. If an io_uring worker
+ * ran the request, they are that worker's, and not the current task's.
+ */
 static __always_inline __u16 flush_pending(void *ctx, __u64 *since, __u64 time)
 {
 	__u32 owner = current_owner();
@@ -43,7 +46,8 @@ static __always_inline __u16 flush_pending(void *ctx, __u64 *since, __u64 time)
 			bpf_map_delete_elem(&workers, &request);
 		}
 	}
-	return flush_events(owner, since, time) | (owner == current_owner() ? vouching_flags() : 0);
+	return flush_events(owner, since, time) |
+	       (owner == current_owner() ? never_skipped_flags() : 0);
 }
 
 /*
@@ -59,7 +63,7 @@ static __always_inline bool is_in_map_operation(void)
 	       MAP_OPERATIONS >> command & 1;
 }
 
-/* The socket that a record is about, or NULL. */
+/* The socket that a delivery is about, or NULL. */
 static __always_inline struct sock___lbrsnap *socket_in(void *ctx, const struct scratch *s,
 							enum template template)
 {
@@ -72,7 +76,10 @@ static __always_inline struct sock___lbrsnap *socket_in(void *ctx, const struct 
 	return NULL;
 }
 
-/* Of signals, only SIGBUS comes of an error. The events of a drop's task are another call's. */
+/*
+ * Can the current task's pending events explain this delivery? Among signals, only a SIGBUS to
+ * itself comes from an error. A traced flow's packet is dropped on any task's time.
+ */
 static __always_inline bool has_pending_events(void *ctx, enum template template)
 {
 	if (template == FOR_SIGNALS)
@@ -81,7 +88,7 @@ static __always_inline bool has_pending_events(void *ctx, enum template template
 	return template != FOR_DROPS || !setup.story;
 }
 
-/* The walker is too large for the stack, so it borrows the room of the arguments. */
+/* struct walker is too large for the stack, so it borrows the room of the arguments. */
 static __always_inline bool add_objects(struct lbrsnap_raw_event *r, const struct scratch *s)
 {
 	_Static_assert(sizeof(struct walker) <= sizeof(struct lbrsnap_args), "no room to walk in");
@@ -96,8 +103,9 @@ static __always_inline bool add_objects(struct lbrsnap_raw_event *r, const struc
 }
 
 /*
- * The call chain is taken last. The next snapshot may still hold what ran here,
- * and the driver takes twice as long over a branch in BPF code as over another.
+ * Returns false if the ring is full. The call chain is taken last, to push this program's branches
+ * out of the LBR: the next snapshot might still hold them, and the driver takes twice as long to
+ * classify a branch in BPF code.
  */
 static __always_inline bool store(void *ctx, struct scratch *s, const struct call *call,
 				  enum template template)
@@ -153,7 +161,7 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 		r->nr_user = frames_in(bpf_get_stack(ctx, (void *)r + setup.user_at,
 						     LBRSNAP_FRAMES * sizeof(__u64),
 						     BPF_F_USER_STACK));
-	/* The recorder is to look for a holder, or at the free space, before the program ends. */
+	/* Wake the recorder, to look for a holder or at the free space before the program exits. */
 	if (setup.objects_at && template == FOR_TARGETS && add_objects(r, s) &&
 	    is_urgent(-call->retval))
 		wakeup = BPF_RB_FORCE_WAKEUP;

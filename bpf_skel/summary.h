@@ -14,7 +14,7 @@
 /* What tells one path from another. Kernel text needs only the low half of an address. */
 struct path_name {
 	__s64 retval;
-	__u64 digest;		/* of the probes' hits and the events below: too many to compare */
+	__u64 digest;		/* of the probes' hits and the pending events */
 	__u32 epoch, id, request, flags;
 	__u32 function, netns;
 	__u32 from[LBRSNAP_BRANCHES];
@@ -47,7 +47,7 @@ struct {
 /* Snapshots that were stored because the table of repeats was full. */
 __u64 nr_uncounted;
 
-/* Of each event, past the hook's own. More would make the verifier's work too long. */
+/* The branches of each pending event that are hashed. More would exhaust the verifier. */
 #define LBRSNAP_KEY_BRANCHES 16
 
 /* The first word must be mixed into a seed, or two keys whose words cancel would be one. */
@@ -59,7 +59,10 @@ static __always_inline __u64 mix(__u64 hash, __u64 word)
 	return hash ^ hash >> 29;
 }
 
-/* Below a delivery, the newest events tell paths apart: its own record is the hooks' work. */
+/*
+ * Under deep tracing, the pending events tell paths apart: the delivery's own branch stack holds
+ * only the hooks' work.
+ */
 static __always_inline __u64 mix_events(__u64 key)
 {
 	struct event_ring *ring = lock_ring_of(current_owner());

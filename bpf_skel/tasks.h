@@ -32,7 +32,7 @@ static __always_inline __u64 task_bit(__u32 tid)
 	return task_bits[tid / 64 % (PID_LIMIT / 64)] >> tid % 64 & 1;
 }
 
-/* A daemon's threads are there before it is followed, so its leader's bit stands for them. */
+/* A daemon has threads before --follow finds it, so its leader's bit stands for them all. */
 static __always_inline __u64 is_marked(__u32 pid, __u32 tid)
 {
 	return likely(setup.follow_daemons) ? task_bit(tid) | task_bit(pid) : task_bit(tid);
@@ -141,7 +141,7 @@ static __always_inline void name_process(struct lbrsnap_process *process,
 	bpf_core_read(process->comm, sizeof(process->comm), &leader->comm);
 }
 
-/* For a record about another task than the current one. */
+/* describe_task() for an event that is about another task than the current one. */
 static __always_inline void describe_other(struct lbrsnap_raw_event *r,
 					   struct task_struct___lbrsnap *task)
 {
@@ -184,7 +184,7 @@ int learn_namespace(void *ctx)
 	return 0;
 }
 
-/* Has -p named its process, or one that it descends from? What the recorder runs is its own. */
+/* Has -p named the task's process, or an ancestor? The recorder's own children never count. */
 static __always_inline bool is_in_named_process(struct task_struct___lbrsnap *task)
 {
 	for (int i = 0; i < MAX_GENERATIONS; i++) {

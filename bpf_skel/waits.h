@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Where a traced thread sleeps, and on what. A wait becomes a record when its call gives up or
- * is slow, or when the recorder finds it still under way.
+ * Where a traced thread sleeps, and on what. A wait becomes a raw event when its call times out, is
+ * interrupted or is slow, or when the recorder finds the thread still asleep.
  */
 #ifndef __LBRSNAP_BPF_WAITS_H
 #define __LBRSNAP_BPF_WAITS_H
@@ -24,13 +24,13 @@
 #define TASK_ASLEEP	0x3	/* TASK_INTERRUPTIBLE or TASK_UNINTERRUPTIBLE */
 #define TASK_HALTED	0xc	/* __TASK_STOPPED or __TASK_TRACED */
 
-/* Of the call that a thread is in. */
+/* The sleeps of the system call that a thread is in. */
 struct sleep {
 	__u32 tid;
 	__u32 nr_frames;
 	__u64 since;		/* 0 while it runs */
 	__u64 total, longest;
-	__u64 stored_after;	/* this many voluntary switches, survey_waits() stored it */
+	__u64 stored_after;	/* its nvcsw when survey_waits() last stored it */
 	__u64 frames[LBRSNAP_FRAMES];	/* of the longest */
 };
 
@@ -41,7 +41,10 @@ struct {
 	__type(value, struct sleep);
 } sleeps SEC(".maps");
 
-/* By the same slot: the thread whose call has slept for long. A map's lookup takes a branch. */
+/*
+ * By slot, the thread whose call has slept long. It is read before the snapshot, where a map's
+ * lookup would cost a branch.
+ */
 static __u32 long_sleepers[LBRSNAP_SLEEPERS];
 
 /* Set by the recorder: a survey leaves out shorter waits. */
@@ -206,7 +209,7 @@ static __always_inline void describe_wait(struct lbrsnap_wait *wait, struct lbrs
 				  (void *)&name->name + sizeof(__u16));
 }
 
-/* The call has returned. */
+/* Describe the wait of the current call, which has just returned. */
 static __always_inline void store_wait(struct lbrsnap_raw_event *r)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -227,7 +230,7 @@ static __always_inline void store_wait(struct lbrsnap_raw_event *r)
 	bpf_probe_read_kernel(wait->frames, sizeof(wait->frames), sleep->frames);
 }
 
-/* For a sleep that began before the recording, by the scheduler's clock. 0 if that is not kept. */
+/* How long a task has slept that fell asleep before the recording. 0 without CONFIG_SCHED_INFO. */
 static __always_inline __u64 time_since_running(struct task_struct___lbrsnap *task)
 {
 	struct task_struct___lbrsnap *self = (void *)bpf_get_current_task();
@@ -307,7 +310,10 @@ int survey_waits(struct bpf_iter__task___lbrsnap *ctx)
 	return 0;
 }
 
-/* The same threads, for the lookout. It is the only caller, so one buffer will do. */
+/*
+ * List the threads that survey_waits() would store, for the holder thread. No one else runs this,
+ * so one buffer will do.
+ */
 SEC("iter/task")
 int list_waiters(struct bpf_iter__task___lbrsnap *ctx)
 {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The files and folders on the paths of a call that has just failed. The kernel's own lookup is
- * over by then, but it has left its dentries in the cache, so the walk is repeated there. It
- * takes no lock and no reference, and ends wherever the cache does not have the next name.
+ * over by then, but it has left its dentries in the cache, so the walk is repeated there. It takes
+ * no lock and no reference, and ends wherever the cache does not have the next name.
  *
- * A hook within the lookup would cost every process, and push the check out of the record. The
+ * A hook within the lookup would cost every process, and push the check out of the LBR. The
  * recorder cannot look for itself, as the process and its mounts are soon gone.
  *
  * This is a state machine with no loop of its own, so the verifier follows only one step of it.
@@ -56,7 +56,7 @@ struct walker {
 	/* In the walk's text: the path is from..to, and its last name begins at @name. */
 	__u8			from, folder_to, name, to;
 	__u8			nr_same;
-	bool			is_last;		/* that name is */
+	bool			is_last;		/* that name is the path's last */
 	char			child_name[256];
 	char			todo[2 * PATH_AT + MAX_LINK] __attribute__((aligned(8)));
 };
@@ -66,7 +66,7 @@ struct walk_context {
 	struct lbrsnap_walk	*walks;
 };
 
-/* Or the compiler would drop the mask that the verifier needs. */
+/* The barrier keeps the compiler from dropping the mask that the verifier needs. */
 static __always_inline char *todo_at(struct walker *w, __u64 at)
 {
 	barrier_var(at);
@@ -137,7 +137,10 @@ static __always_inline void begin_path(struct walker *w, struct lbrsnap_walk *wa
 		w->index++;
 }
 
-/* The kernel asks a folder for permission before it looks a name up there. */
+/*
+ * The walk is about to look a name up in a folder, which takes search permission. Keep the folder
+ * as "guarded" if its mode or ACL may deny that to the caller.
+ */
 static __always_inline void pass_folder(struct walker *w, struct lbrsnap_walk *walk)
 {
 	struct lbrsnap_node *folder = &walk->folder;
@@ -154,7 +157,7 @@ static __always_inline void pass_folder(struct walker *w, struct lbrsnap_walk *w
 	walk->nr_guarded++;
 }
 
-/* Both kinds of list have the pointer to the next entry first, in the head too. */
+/* Both list_head and hlist have the pointer to the next entry first, in the head too. */
 static __always_inline void search_list(struct walker *w, __u64 head, enum walk_state state)
 {
 	w->head = head;
@@ -333,7 +336,7 @@ static __always_inline void find_mount(struct walker *w)
 	}
 }
 
-/* The owners in such a mount are not those that its inodes have. */
+/* In an idmapped mount, the owners that a user sees are not those in the inodes. */
 static __always_inline bool is_idmapped(struct vfsmount___args *mnt)
 {
 	struct fs_struct___args *fs = current_fs();
@@ -367,7 +370,7 @@ static __always_inline void end_path(struct walker *w, struct lbrsnap_walk *walk
 	w->state = BEGIN_PATH;
 }
 
-/* For bpf_loop(). The loader knows it by this name. */
+/* The callback of bpf_loop(). util/capture/engine/bpf.c finds it by this name. */
 static long walk_step(__u64 step, struct walk_context *context)
 {
 	struct walker *w = context->walker;

@@ -23,19 +23,22 @@ struct {
 	__type(value, __u64);
 } entry_times SEC(".maps");
 
-/* Which template a program is. Each holds only its own code, to load sooner. */
+/* Which template is being compiled. Each holds only its own code, so that it loads faster. */
 enum template { FOR_TARGETS, FOR_CHANNELS, FOR_DROPS, FOR_SIGNALS };
 
-/* Only the wanted tasks' calls may use up the rate. */
+/* Is the task tested after the snapshot? Not with --max-rate, which others must not use up. */
 static __always_inline bool filters_late(void)
 {
 	return point.late_filters & ~setup.rate_limited;
 }
 
-/* Nor may packets that are not wanted, and those are only known after the snapshot. */
+/*
+ * Is --max-rate applied after the snapshot? It must count only wanted events, and some filters,
+ * such as --packet, can only run then.
+ */
 static __always_inline bool limits_rate_late(void)
 {
-	/* The tracepoint's own program counts this event. */
+	/* Of fields.h's three programs, only the last counts the event. */
 	if (point.only_branches)
 		return true;
 	if (point.job == LBRSNAP_JOB_SIGNAL || setup.slow_calls)
@@ -44,7 +47,7 @@ static __always_inline bool limits_rate_late(void)
 	       (setup.story || setup.netns || setup.nr_packet_insns || point.filter.nr_tests);
 }
 
-/* The others are about a socket or a task that need not be the current one's. */
+/* False for an event about a socket or a task that need not be the current task's. */
 static __always_inline bool is_of_current_task(void)
 {
 	return point.job != LBRSNAP_JOB_SOCKET && point.job != LBRSNAP_JOB_SIGNAL &&
@@ -81,7 +84,7 @@ static __always_inline __u64 retval_wanted(__s64 retval)
 	return wanted;
 }
 
-/* A dispatcher is told the number, and a handler is not. */
+/* x64_sys_call() has the number as an argument. A system call's own handler has not. */
 static __always_inline __s32 syscall_number(void *ctx)
 {
 	return point.is_multi ? user_reg(REG_ORIG_AX) : read_arg(ctx, 1);
@@ -95,7 +98,7 @@ static __always_inline bool took_long_enough(struct scratch *s, __u64 frame)
 	return s->duration >= setup.min_latency;
 }
 
-/* 1 if a call that is no failure may have timed out or been slow, or else 0. It takes no branch. */
+/* 1 if a call that succeeded may have timed out or been slow, or else 0. It takes no branch. */
 static __always_inline __u64 success_may_have_waited(__s64 retval)
 {
 	__u64 may = setup.slow_calls;
@@ -122,7 +125,7 @@ struct call {
 	__s32 request;
 };
 
-/* The tests that need memory, and so come after the snapshot. */
+/* The tests that cannot be done without branches, and so come after the snapshot. */
 static __always_inline bool call_wanted(void *ctx, struct scratch *s, const struct call *call,
 					enum template template)
 {
@@ -135,7 +138,7 @@ static __always_inline bool call_wanted(void *ctx, struct scratch *s, const stru
 	if (setup.story && template == FOR_TARGETS && (__u64)call->retval < (__u64)-4095 &&
 	    !has_waited(call->retval))
 		return false;
-	/* A return from a signal handler restores another call's result, and forgets its number. */
+	/* rt_sigreturn() returns the interrupted call's result, and sets orig_ax to -1. */
 	if (point.any_syscall && !point.successes && user_reg(REG_ORIG_AX) == -1)
 		return false;
 	if (setup.min_latency && !took_long_enough(s, call->frame))
@@ -149,7 +152,7 @@ static __always_inline bool call_wanted(void *ctx, struct scratch *s, const stru
 	if (template == FOR_DROPS)
 		return packet_wanted(ctx, s);
 	if (setup.nested && point.at_exit && (__u64)-call->retval < 4096) {
-		if (failed_below(ctx, call->frame, call->retval))
+		if (callee_failed(ctx, call->frame, call->retval))
 			return false;
 		remember_failure(ctx, call->frame, call->retval);
 	}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A probe at one check, which reads what the check compares when it goes the failing
- * way. That waits with its stack until the failure is delivered.
+ * A probe at one check, which reads the compared values when the check goes the failing way. They
+ * wait in a slot for the task's stack until the failure is delivered.
  */
 #ifndef __LBRSNAP_BPF_WATCH_H
 #define __LBRSNAP_BPF_WATCH_H
@@ -12,10 +12,10 @@
 #include "probes.h"
 #include "tasks.h"
 
-/* A prime, so that the addresses of stacks spread over all. Those that share one lose values. */
+/* A prime, so that stack addresses spread over all slots. Two stacks in one slot lose values. */
 #define NR_SEEN 127
 
-/* Set by the recorder, while there is no such probe. */
+/* Set by the recorder, before it places the probe. */
 struct lbrsnap_watch watch;
 
 static struct lbrsnap_seen seen_by_stack[NR_SEEN];
@@ -28,7 +28,9 @@ static __always_inline struct lbrsnap_seen *seen_on(__u64 stack)
 	return &seen_by_stack[slot < NR_SEEN ? slot : 0];
 }
 
-/* A call that is not traced may come to the check too, and its values are not the next one's. */
+/*
+ * Identifies the current system call, so that an untraced call's values are not given to the next.
+ */
 static __always_inline __u64 call_key(__u64 stack)
 {
 	static const __u8 regs[] = { REG_ORIG_AX, REG_IP, REG_SP, REG_DI, REG_SI, REG_DX, REG_R10 };
@@ -40,6 +42,7 @@ static __always_inline __u64 call_key(__u64 stack)
 	return key;
 }
 
+/* The row of the truth table is CF, PF, ZF, SF and OF, from bits 0, 2, 6, 7 and 11 of RFLAGS. */
 static __always_inline bool watched_check_fails(__u64 flags)
 {
 	__u32 row = (flags & 1) | (flags >> 1 & 2) | (flags >> 4 & 12) | (flags >> 7 & 16);
@@ -89,7 +92,7 @@ static __always_inline void read_watched(const __u64 *regs)
 	}
 }
 
-/* Another stack may take the place over meanwhile, so its owner is asked after the copy. */
+/* Another stack may take the slot over meanwhile, so its owner is checked after the copy. */
 static __always_inline void store_seen(void *ctx, struct lbrsnap_seen *to)
 {
 	const struct lbrsnap_seen *seen;
@@ -119,7 +122,7 @@ int on_watch(__u64 *regs)
 	return 0;
 }
 
-/* The same from a hardware breakpoint, whose context can only be read a word at a time. */
+/* on_watch() for a hardware breakpoint, whose context can only be read a word at a time. */
 SEC("perf_event")
 int on_breakpoint(volatile __u64 *ctx)
 {
