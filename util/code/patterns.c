@@ -212,15 +212,15 @@ bool lbr_cfg__jumps_alike(struct lbr_cfg *cfg, u32 idx, u32 copy)
  */
 u32 lbr_cfg__next_copy(struct lbr_cfg *cfg, u32 idx, bool taken, u32 after)
 {
-	u32 side = lbr_cfg__side(cfg, idx, taken);
+	u32 shared = lbr_cfg__side(cfg, idx, taken);
 
-	for (u32 copy = after + 1; side != LBR_NO_INSN && copy < cfg->nr_real; copy++) {
-		bool its_side;
+	for (u32 copy = after + 1; shared != LBR_NO_INSN && copy < cfg->nr_real; copy++) {
+		bool copy_taken;
 
 		if (copy == idx || cfg->insns[copy].flow != LBR_FLOW_JCC)
 			continue;
-		its_side = lbr_cfg__jumps_alike(cfg, idx, copy) == taken;
-		if (lbr_cfg__side(cfg, copy, its_side) == side &&
+		copy_taken = lbr_cfg__jumps_alike(cfg, idx, copy) == taken;
+		if (lbr_cfg__side(cfg, copy, copy_taken) == shared &&
 		    lbr_cfg__compares_alike(cfg, idx, copy))
 			return copy;
 	}

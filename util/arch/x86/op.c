@@ -183,7 +183,7 @@ void lbr_x86__decode_op(const u8 *bytes, size_t len, u64 addr, enum lbr_flow flo
 	}
 	/* capstone 4 omits the flags of some instructions, so assume that these write them. */
 	op->clobbers_flags |= op->clobbers || insn->id == X86_INS_BT ||
-			    x86->prefix[0] == X86_PREFIX_LOCK;
+			      x86->prefix[0] == X86_PREFIX_LOCK;
 }
 
 /* The condition code of a conditional jump; LBR_NO_CC for jrcxz and loop. */

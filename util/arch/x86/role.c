@@ -30,7 +30,7 @@ static const struct {
 		"__SCT__perf_snapshot_branch_stack", "bpf_trace_run*", "__bpf_trace_*",
 		"__traceiter_*", "__SCT__tp_func_*", "lbr_hold_*",
 		"bpf_preempt_*", "bpf_local_irq_*",
-		/* The ways into and out of a kprobe.multi program. */
+		/* Entry to and exit from a kprobe.multi program. */
 		"kprobe_multi_link_*", "bpf_get_func_ip_*", "get_entry_ip", "is_endbr",
 		"fprobe_handler",
 		"fprobe_exit_handler", "fprobe_entry", "fprobe_*_entry", "fprobe_return",

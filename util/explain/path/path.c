@@ -184,8 +184,7 @@ static int try_edges(struct path_finder *f, u32 *nr, struct lbr_paths *paths)
 {
 	bool open = paths->cut != LBR_CUT_NONE, all = *nr == f->seq.edges.nr;
 	struct retry_hint hint, ignored;
-	int err = run_search(f, *nr, f->root ? LBR_GUESS_ON_DEMAND : LBR_GUESS_ONE, paths,
-			       &hint);
+	int err = run_search(f, *nr, f->root ? LBR_GUESS_ON_DEMAND : LBR_GUESS_ONE, paths, &hint);
 
 	/* Let unseen code make several calls, unless the sequence shows all calls anyway. */
 	if (err == -ENOENT && all && !f->seq.all_kinds &&
