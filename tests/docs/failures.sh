@@ -82,7 +82,7 @@ example_service() {
 	watch "-p $server"
 	curl -s http://127.0.0.1:8080/report.html >/dev/null
 	stop_watching
-	kill $server
+	kill "$server"
 }
 
 example_oom() {
