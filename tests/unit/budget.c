@@ -27,43 +27,43 @@ static void test_costs(void)
 	expect(lbr_budget__take_shadow_stacks(&b));
 }
 
-static void check_links(const struct lbr_hook_plan *r, const struct lbr_origin *planned)
+static void check_links(const struct lbr_hook_plan *plan, const struct lbr_origin *planned)
 {
-	const struct lbr_budget *b = r->budget;
+	const struct lbr_budget *b = plan->budget;
 	bool has_planned = false;
 	u64 total = 0;
 
-	for (size_t first = 0, nr; first < r->all.nr; first += nr) {
+	for (size_t first = 0, nr; first < plan->all.nr; first += nr) {
 		u64 cost;
 
-		nr = lbr_hook_plan__in_link(r, first);
+		nr = lbr_hook_plan__nr_in_link(plan, first);
 		cost = lbr_budget__cost(b, LBR_LINK_KPROBE_MULTI, nr);
 		expect(cost / b->nr_cpus <= MOST_FROM_SLAB);
 		total += cost;
 	}
-	lbr_array__for_each(&r->all, hook)
+	lbr_array__for_each(&plan->all, hook)
 		has_planned |= hook->origin == planned;
 	expect(total <= b->allowed && total + b->lingering <= LBR_MOST_LINGERING);
-	expect(total > lbr_budget__left(b) / 2 || r->all.nr == NR_ORIGINS);
+	expect(total > lbr_budget__left(b) / 2 || plan->all.nr == NR_ORIGINS);
 	expect(has_planned);
 }
 
-static void test_rations(struct lbr_origin *origins, const struct lbr_budget *b)
+static void test_hook_plan(struct lbr_origin *origins, const struct lbr_budget *b)
 {
-	struct lbr_hook_plan r = { .budget = b };
+	struct lbr_hook_plan plan = { .budget = b };
 
 	for (int i = 0; i < NR_ORIGINS; i++) {
 		origins[i] = (struct lbr_origin){
 			.addr = i, .weight = i % 97, .is_slept_in = i % 500 == 1,
 		};
 		expect(!lbr_array__push(
-			&r.all, ((struct lbr_planned_hook){ &origins[i], LBR_LINK_KPROBE_MULTI })));
+			&plan.all, ((struct lbr_planned_hook){ &origins[i], LBR_LINK_KPROBE_MULTI })));
 	}
 	origins[1].nearness = 1;
-	if (lbr_hook_plan__arrange(&r) || expect(!lbr_hook_plan__cut(&r)))
-		check_links(&r, &origins[1]);
-	expect(b->nr_cpus > 2 || b->lingering || r.all.nr == NR_ORIGINS);
-	lbr_array__free(&r.all);
+	if (lbr_hook_plan__arrange(&plan) || expect(!lbr_hook_plan__cut(&plan)))
+		check_links(&plan, &origins[1]);
+	expect(b->nr_cpus > 2 || b->lingering || plan.all.nr == NR_ORIGINS);
+	lbr_array__free(&plan.all);
 }
 
 static void test_machines(void)
@@ -78,7 +78,7 @@ static void test_machines(void)
 			.allowed = 20 * MIB * cpus[i / 4],
 		};
 
-		test_rations(origins, &b);
+		test_hook_plan(origins, &b);
 	}
 	free(origins);
 }
@@ -90,15 +90,15 @@ static void test_misses(void)
 	lbr_misses__update(&m, 0, 10, 11);
 	lbr_misses__update(&m, 5, 20, 21);
 	lbr_misses__update(&m, 5, 30, 31);
-	expect(!lbr_misses__touch(&m, 1, 9) && !lbr_misses__touch(&m, 22, 29));
-	expect(lbr_misses__touch(&m, 12, 13) && lbr_misses__touch(&m, 1, 40));
+	expect(!lbr_misses__overlap(&m, 1, 9) && !lbr_misses__overlap(&m, 22, 29));
+	expect(lbr_misses__overlap(&m, 12, 13) && lbr_misses__overlap(&m, 1, 40));
 
 	/* No span is forgotten, however many follow. */
 	for (u64 time = 100; time < 100 + 30 * LBR_MISS_SPANS; time += 10)
 		lbr_misses__add(&m, time, time);
-	expect(m.nr == LBR_MISS_SPANS && lbr_misses__touch(&m, 12, 13));
-	expect(lbr_misses__touch(&m, m.spans[m.nr - 1].to - 1, ULLONG_MAX));
-	expect(!lbr_misses__touch(&m, m.spans[m.nr - 2].to + 1, m.spans[m.nr - 1].to - 1));
+	expect(m.nr == LBR_MISS_SPANS && lbr_misses__overlap(&m, 12, 13));
+	expect(lbr_misses__overlap(&m, m.spans[m.nr - 1].to - 1, ULLONG_MAX));
+	expect(!lbr_misses__overlap(&m, m.spans[m.nr - 2].to + 1, m.spans[m.nr - 1].to - 1));
 }
 
 static bool can_deadlock(const struct btf *btf)

@@ -24,9 +24,9 @@ static struct lbrsnap_branch branch_in(enum function function)
 }
 
 /* A record with one branch within each of these functions, newest first. */
-#define RECORD(...) record_of((const u8[]){ __VA_ARGS__ }, sizeof((const u8[]){ __VA_ARGS__ }))
+#define RAW_EVENT(...) raw_event_of((const u8[]){ __VA_ARGS__ }, sizeof((const u8[]){ __VA_ARGS__ }))
 
-static struct lbrsnap_raw_event record_of(const u8 *functions, size_t nr)
+static struct lbrsnap_raw_event raw_event_of(const u8 *functions, size_t nr)
 {
 	struct lbrsnap_raw_event raw = { .nr_branches = nr };
 
@@ -37,38 +37,38 @@ static struct lbrsnap_raw_event record_of(const u8 *functions, size_t nr)
 
 static void test_branches(const struct lbr_ksyms *ksyms)
 {
-	struct lbrsnap_raw_event raw = RECORD(HELPER, OURS, TRACED, OURS, CALLER);
+	struct lbrsnap_raw_event raw = RAW_EVENT(HELPER, OURS, TRACED, OURS, CALLER);
 	struct lbr_snapshot snap = { .target = &target };
-	struct branch_entry room[LBRSNAP_BRANCHES];
+	struct branch_entry buf[LBRSNAP_BRANCHES];
 
-	expect(lbr_trim__branches(ksyms, &raw, DEPTH, false, room, &snap) == 0x1c);
+	expect(lbr_trim__branches(ksyms, &raw, DEPTH, false, buf, &snap) == 0x1c);
 	expect(snap.wasted == 2 && snap.nr_branches == 3 && !snap.flags);
 	expect(snap.branches[0].from == IN(TRACED));
 
-	expect(lbr_trim__branches(ksyms, &raw, DEPTH, true, room, &snap) == 0x1f);
+	expect(lbr_trim__branches(ksyms, &raw, DEPTH, true, buf, &snap) == 0x1f);
 	expect(snap.wasted == 2 && snap.nr_branches == 5 && snap.flags == LBR_SNAP_RAW);
 
 	/* Another program ran before ours, and called a plain function. */
 	snap.flags = 0;
-	raw = RECORD(OURS, UNGUARD, CALLER, THEIRS, GUARD, TRACED);
-	expect(lbr_trim__branches(ksyms, &raw, DEPTH, false, room, &snap) == 0x20);
+	raw = RAW_EVENT(OURS, UNGUARD, CALLER, THEIRS, GUARD, TRACED);
+	expect(lbr_trim__branches(ksyms, &raw, DEPTH, false, buf, &snap) == 0x20);
 	expect(snap.wasted == 5 && snap.branches[0].from == IN(TRACED));
 
 	/* A speculated entry never ran, and a count is not trusted past the array. */
-	raw = RECORD(TRACED, TRACED, CALLER);
+	raw = RAW_EVENT(TRACED, TRACED, CALLER);
 	raw.branches[1].flags = ((struct branch_flags){ .spec = PERF_BR_SPEC_WRONG_PATH }).value;
 	raw.nr_branches = 1000;
-	expect(lbr_trim__branches(ksyms, &raw, DEPTH, false, room, &snap) == 0x5);
+	expect(lbr_trim__branches(ksyms, &raw, DEPTH, false, buf, &snap) == 0x5);
 	expect(snap.nr_branches == 2 && snap.flags == LBR_SNAP_SHORT);
 
 	for (int i = 0; i < LBRSNAP_BRANCHES; i++)
 		raw.branches[i] = branch_in(OURS);
-	expect(!lbr_trim__branches(ksyms, &raw, DEPTH, false, room, &snap));
+	expect(!lbr_trim__branches(ksyms, &raw, DEPTH, false, buf, &snap));
 	expect(snap.wasted == LBRSNAP_BRANCHES && !snap.nr_branches);
 
 	snap.flags = 0;
 	raw.flags = LBRSNAP_FOREIGN;
-	expect(!lbr_trim__branches(ksyms, &raw, DEPTH, false, room, &snap));
+	expect(!lbr_trim__branches(ksyms, &raw, DEPTH, false, buf, &snap));
 	expect(snap.flags == LBR_SNAP_FOREIGN);
 }
 

@@ -20,7 +20,7 @@
 /* The ids that -p or -t may name. With more, recording does not start. */
 #define MAX_NAMED_TASKS	4096
 /* Stacks on which a probed target is running. A call on one more gets no branches. */
-#define MAX_RINGS	512
+#define MAX_HIT_RINGS	512
 /* Probes on indirect calls. One more is not placed, so its callee has no name. */
 #define MAX_CALL_PROBES	4096
 /* Calls under way, for --min-latency. Past this the oldest is forgotten, and counts as quick. */
@@ -66,7 +66,7 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	memcpy((void *)&skel->rodata->setup, setup, sizeof(*setup));
 	bpf_map__set_max_entries(skel->maps.named_tasks,
 				 setup->tasks_excluded ? 1 : MAX_NAMED_TASKS);
-	bpf_map__set_max_entries(skel->maps.rings, setup->use_probes ? MAX_RINGS : 1);
+	bpf_map__set_max_entries(skel->maps.rings, setup->use_probes ? MAX_HIT_RINGS : 1);
 	bpf_map__set_max_entries(skel->maps.call_regs, setup->use_probes ? MAX_CALL_PROBES : 1);
 	bpf_map__set_max_entries(skel->maps.entry_times, setup->min_latency ? MAX_TIMED_CALLS : 1);
 	bpf_map__set_max_entries(skel->maps.failures, setup->nested ? LBRSNAP_NESTED_SLOTS : 1);
@@ -131,7 +131,7 @@ static int open_and_load(struct lbr_bpf *bpf, size_t ring_size, bool ask_driver)
 }
 
 /* Each program makes every call chain dearer. Of a template only the instructions are needed. */
-static void unload_spare_programs(struct lbrsnap_bpf *skel)
+static void unload_templates(struct lbrsnap_bpf *skel)
 {
 	bpf_program__unload(skel->progs.take_snapshot);
 	bpf_program__unload(skel->progs.take_snapshot_plain);
@@ -177,9 +177,9 @@ void lbr_bpf__choose_links(struct lbr_bpf *bpf)
 	links->has_tracing_multi = bpf->features.has[LBR_FEAT_TRACING_MULTI];
 	links->has_kprobe_multi = bpf->features.has[LBR_FEAT_KPROBE_MULTI];
 	lbr_budget__init(&bpf->budget, &bpf->features);
-	links->is_too_dear =
+	links->over_budget =
 		links->has_kprobe_multi && !lbr_budget__take_shadow_stacks(&bpf->budget);
-	links->has_kprobe_multi &= !links->is_too_dear;
+	links->has_kprobe_multi &= !links->over_budget;
 }
 
 /* @fn gets each struct lbrsnap_raw_event. Call lbr_bpf__exit() in any case. */
@@ -200,7 +200,7 @@ int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn f
 		return lbr_problem__set(problem, err, "There is no memory for the buffer. Lower -m.");
 	if (err)
 		return lbr_host__why_no_bpf(err, problem);
-	unload_spare_programs(bpf->skel);
+	unload_templates(bpf->skel);
 	bpf->kmem.program = bpf_program__fd(bpf->skel->progs.read_text);
 	bpf->kmem.chunk = bpf->skel->bss->text_chunk;
 	return 0;
@@ -331,20 +331,20 @@ int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *atta
 static int attach_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 		       const struct lbr_attach_target *attach, const struct lbrsnap_point *point)
 {
-	struct lbr_attachment made = {
+	struct lbr_attachment added = {
 		.program = load_copy(bpf, template, attach, point),
 		.delivers = lbrsnap_jobs[point->job].delivers,
 	};
 
-	if (made.program < 0)
-		return made.program;
-	made.link = lbr_link__create(made.program, attach);
-	if (made.link >= 0 && !lbr_array__push(&bpf->attached, made))
+	if (added.program < 0)
+		return added.program;
+	added.link = lbr_link__create(added.program, attach);
+	if (added.link >= 0 && !lbr_array__push(&bpf->attached, added))
 		return 0;
-	close(made.program);
-	if (made.link < 0)
-		return made.link;
-	close(made.link);
+	close(added.program);
+	if (added.link < 0)
+		return added.link;
+	close(added.link);
 	return -ENOMEM;
 }
 

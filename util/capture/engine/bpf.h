@@ -17,7 +17,7 @@
 struct lbr_attachment {
 	int	program, link;
 	bool	delivers;	/* so a call that it misses is a lost snapshot */
-	u64	nr_made_up;	/* but for these, which an understudy has seen */
+	u64	nr_spared;	/* but for these, which an understudy has seen */
 };
 
 struct lbr_bpf {

@@ -55,7 +55,7 @@ u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR])
 	lbr_array__for_each(&bpf->attached, attachment) {
 		if (attachment->delivers)
 			losses[LBR_LOST_NESTED] += lbr_link__nr_skipped(attachment->program) -
-						   attachment->nr_made_up;
+						   attachment->nr_spared;
 	}
 	return sums[LBRSNAP_LOST_EVENTS];
 }

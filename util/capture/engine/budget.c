@@ -57,7 +57,7 @@ void lbr_budget__init(struct lbr_budget *b, const struct lbr_features *features)
 							     LBR_RETURNS_IN_LIST;
 }
 
-static u64 less(u64 bytes, u64 taken)
+static u64 sub_or_zero(u64 bytes, u64 taken)
 {
 	return bytes - min(bytes, taken);
 }
@@ -65,11 +65,11 @@ static u64 less(u64 bytes, u64 taken)
 /* Any link's pool may come to linger. */
 u64 lbr_budget__left(const struct lbr_budget *b)
 {
-	u64 most = less(b->allowed, b->in_maps);
+	u64 most = sub_or_zero(b->allowed, b->in_maps);
 
 	if (b->store == LBR_RETURNS_IN_POOL)
-		most = min(most, less(LBR_MOST_LINGERING, b->lingering));
-	return less(most, b->in_links);
+		most = min(most, sub_or_zero(LBR_MOST_LINGERING, b->lingering));
+	return sub_or_zero(most, b->in_links);
 }
 
 /* As roundup_pow_of_two(), which shifts by 64 when it is given 0. */

@@ -38,7 +38,7 @@ bool lbr_deep__is_possible(const struct lbr_links *links)
 
 const char *lbr_deep__why_impossible(const struct lbr_links *links)
 {
-	if (links->is_too_dear)
+	if (links->over_budget)
 		return "its hooks would take too much kernel memory for this machine's threads";
 	return "it needs tracing_multi or CONFIG_FPROBE";
 }
@@ -196,7 +196,7 @@ static int add_set(struct lbr_deep *deep, const struct lbr_planned_hook *plan, s
 }
 
 /* The kernel takes all or none. A refusal, for want of memory too, only means fewer hooks. */
-static void hook_most(struct lbr_deep *deep, const struct lbr_planned_hook *plan, size_t nr)
+static void hook_or_bisect(struct lbr_deep *deep, const struct lbr_planned_hook *plan, size_t nr)
 {
 	if (!add_set(deep, plan, nr, plan->kind))
 		return;
@@ -207,8 +207,8 @@ static void hook_most(struct lbr_deep *deep, const struct lbr_planned_hook *plan
 		deep->shortage = deep->shortage ?: LBR_SHORT_OF_CONSENT;
 		return;
 	}
-	hook_most(deep, plan, nr / 2);
-	hook_most(deep, plan + nr / 2, nr - nr / 2);
+	hook_or_bisect(deep, plan, nr / 2);
+	hook_or_bisect(deep, plan + nr / 2, nr - nr / 2);
 }
 
 /* Every origin that some kind of link can take, but for those that the governor has dropped. */
@@ -283,8 +283,8 @@ int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan)
 		      lbr_hook_plan__cut(&hooks);
 	}
 	for (size_t first = 0, nr; !err && first < hooks.all.nr; first += nr) {
-		nr = lbr_hook_plan__in_link(&hooks, first);
-		hook_most(deep, hooks.all.at + first, nr);
+		nr = lbr_hook_plan__nr_in_link(&hooks, first);
+		hook_or_bisect(deep, hooks.all.at + first, nr);
 	}
 	lbr_array__free(&hooks.all);
 	lbr_misses__add(&deep->misses, began, rdclock());

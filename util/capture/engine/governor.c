@@ -14,7 +14,7 @@
 /* Fewer hits than this are a burst, such as a process starting, whatever their rate. */
 #define MIN_HOT_HITS		200
 /* So many times the limit is a loop, and no burst. */
-#define FLOOD			5
+#define FLOOD_FACTOR			5
 /* The governor looks this often before the command starts, and then needs no second look. */
 #define ROUNDS_BEFORE_START	2
 
@@ -73,7 +73,7 @@ bool lbr_governor__drop_hot(struct lbr_governor *g, struct lbr_origins *origins,
 		u16 *hits = &g->hits[LBRSNAP_HIT_SLOT(origin->addr)];
 
 		if (origin->state == LBR_HOOK_ATTACHED && *hits >= limit &&
-		    (stays_hot(g, origin) || *hits >= FLOOD * limit)) {
+		    (stays_hot(g, origin) || *hits >= FLOOD_FACTOR * limit)) {
 			origin->state = LBR_HOOK_DROPPED;
 			any = true;
 		}

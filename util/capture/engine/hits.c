@@ -9,12 +9,12 @@
 
 #define MAX_WALK	4096
 
-struct site {
+struct probe_site {
 	const struct lbr_cfg	*cfg;
 	u32			idx;
 };
 
-static void publish_part(struct lbr_probes *p, const struct lbr_covered *covered, u64 addr)
+static void publish_part(struct lbr_probes *p, const struct lbr_probed_func *probed, u64 addr)
 {
 	const struct lbr_func *old = lbr_text__find(&p->saver->text, addr);
 	struct lbr_func *func = old && old->bytes ? lbr_func__copy(old) : NULL;
@@ -23,9 +23,9 @@ static void publish_part(struct lbr_probes *p, const struct lbr_covered *covered
 		return;
 	free(func->unprobed);
 	func->nr_unprobed = 0;
-	func->unprobed = calloc(covered->unprobed.nr + 1, sizeof(*func->unprobed));
+	func->unprobed = calloc(probed->unprobed.nr + 1, sizeof(*func->unprobed));
 	func->probed = func->unprobed;
-	lbr_array__for_each(&covered->unprobed, unprobed) {
+	lbr_array__for_each(&probed->unprobed, unprobed) {
 		if (func->unprobed && lbr_func__has(func, *unprobed))
 			func->unprobed[func->nr_unprobed++] = *unprobed - func->start;
 	}
@@ -35,15 +35,15 @@ static void publish_part(struct lbr_probes *p, const struct lbr_covered *covered
 /* Tell the recording which functions are watched, as the first snapshot that they serve goes in. */
 static void publish(struct lbr_probes *p, u32 epoch)
 {
-	lbr_array__for_each(&p->funcs, covered) {
+	lbr_array__for_each(&p->funcs, probed) {
 		const struct lbr_cfg *cfg;
 
-		if (covered->epoch <= p->published || covered->epoch > epoch)
+		if (probed->epoch <= p->published || probed->epoch > epoch)
 			continue;
-		cfg = lbr_cfg__get(&p->saver->text, lbr_text__find(&p->saver->text, covered->addr));
+		cfg = lbr_cfg__get(&p->saver->text, lbr_text__find(&p->saver->text, probed->addr));
 		if (cfg && cfg->cold)
-			publish_part(p, covered, cfg->cold->start);
-		publish_part(p, covered, covered->addr);
+			publish_part(p, probed, cfg->cold->start);
+		publish_part(p, probed, probed->addr);
 	}
 	p->published = epoch;
 }
@@ -66,13 +66,13 @@ void lbr_probes__withdraw(struct lbr_probes *p)
 {
 	u32 epoch = p->epoch + 1;
 
-	lbr_array__for_each(&p->funcs, covered) {
+	lbr_array__for_each(&p->funcs, probed) {
 		const struct lbr_text *text = &p->saver->text;
-		const struct lbr_cfg *cfg = lbr_cfg__get(text, lbr_text__find(text, covered->addr));
+		const struct lbr_cfg *cfg = lbr_cfg__get(text, lbr_text__find(text, probed->addr));
 
 		if (cfg && cfg->cold)
 			withdraw_part(p, cfg->cold->start);
-		withdraw_part(p, covered->addr);
+		withdraw_part(p, probed->addr);
 	}
 	lbr_probes__close(p);
 	*p = (struct lbr_probes){ .epoch = epoch, .published = epoch };
@@ -94,7 +94,7 @@ static bool skips_a_probe(const struct lbr_cfg *cfg, u32 idx, u32 next)
 	return false;
 }
 
-static bool find_site(const struct lbr_probes *p, u64 addr, u32 epoch, struct site *site)
+static bool find_site(const struct lbr_probes *p, u64 addr, u32 epoch, struct probe_site *site)
 {
 	const struct lbr_text *text = &p->saver->text;
 	long since;
@@ -107,7 +107,7 @@ static bool find_site(const struct lbr_probes *p, u64 addr, u32 epoch, struct si
 }
 
 /* False if a hit is missing between this one and @newer. If it was not taken, there is no "to". */
-static bool read_conditional(const struct site *site, const struct site *newer, u32 rflags,
+static bool read_conditional(const struct probe_site *site, const struct probe_site *newer, u32 rflags,
 			     struct branch_entry *entry)
 {
 	const struct lbr_insn *insn = &site->cfg->insns[site->idx];
@@ -121,11 +121,11 @@ static bool read_conditional(const struct site *site, const struct site *newer, 
 
 /* Set the snapshot's branches, in @room. @frame tells this call's entry from any other's. */
 void lbr_probes__branches(struct lbr_probes *p, const struct lbrsnap_hits *hits, u32 frame,
-			  struct branch_entry *room, struct lbr_snapshot *snap)
+			  struct branch_entry *buf, struct lbr_snapshot *snap)
 {
-	struct site newer = {}, site;
+	struct probe_site newer = {}, site;
 
-	snap->branches = room;
+	snap->branches = buf;
 	if (hits->epoch > p->published)
 		publish(p, hits->epoch);
 	/* It began before tracing did, or before the probes that the recording now speaks of. */
@@ -158,6 +158,6 @@ void lbr_probes__branches(struct lbr_probes *p, const struct lbrsnap_hits *hits,
 			continue;
 		if (snap->nr_branches == LBR_PROBE_BRANCHES)
 			return;
-		room[snap->nr_branches++] = entry;
+		buf[snap->nr_branches++] = entry;
 	}
 }

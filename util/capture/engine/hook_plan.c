@@ -13,9 +13,9 @@
 #define LINK_SHARE	6
 /* A pool must have a node for each sleeper in each of its functions, or calls go unseen. */
 #define NODES_PER_THREAD 4
-#define LEAST_NODES	1024
+#define MIN_NODES	1024
 
-static int compare_places(const void *a, const void *b)
+static int compare_by_link(const void *a, const void *b)
 {
 	const struct lbr_planned_hook *x = a, *y = b;
 
@@ -40,65 +40,65 @@ static int compare_ranks(const void *a, const void *b)
 }
 
 /* Once they are arranged: how many, from @first on, share a link. */
-size_t lbr_hook_plan__in_link(const struct lbr_hook_plan *r, size_t first)
+size_t lbr_hook_plan__nr_in_link(const struct lbr_hook_plan *plan, size_t first)
 {
-	const struct lbr_planned_hook *from = &r->all.at[first];
-	const struct lbr_budget *b = r->budget;
-	size_t most = r->all.nr - first, least, nr = 1;
+	const struct lbr_planned_hook *from = &plan->all.at[first];
+	const struct lbr_budget *b = plan->budget;
+	size_t most = plan->all.nr - first, least, nr = 1;
 
-	if (lbr_budget__cost(b, from->kind, most) > r->link_bytes)
-		most = lbr_budget__link_size(b, from->kind, r->link_bytes);
+	if (lbr_budget__cost(b, from->kind, most) > plan->link_bytes)
+		most = lbr_budget__link_size(b, from->kind, plan->link_bytes);
 	least = most;
 	/* The pool grows with the functions, so the sleepers' link is filled up with others. */
 	if (from->origin->is_slept_in)
-		least = max_t(u64, b->nr_threads * NODES_PER_THREAD, LEAST_NODES) / 2 / b->nr_cpus;
-	while (nr < most && first + nr < r->all.nr && from[nr].kind == from->kind &&
+		least = max_t(u64, b->nr_threads * NODES_PER_THREAD, MIN_NODES) / 2 / b->nr_cpus;
+	while (nr < most && first + nr < plan->all.nr && from[nr].kind == from->kind &&
 	       (nr < least || from[nr].origin->is_slept_in))
 		nr++;
 	return nr;
 }
 
 /* Put those that share a link next to each other. False if they do not fit the budget. */
-bool lbr_hook_plan__arrange(struct lbr_hook_plan *r)
+bool lbr_hook_plan__arrange(struct lbr_hook_plan *plan)
 {
-	u64 left = lbr_budget__left(r->budget), total = 0, largest = 0;
+	u64 left = lbr_budget__left(plan->budget), total = 0, largest = 0;
 
-	lbr_array__sort(&r->all, compare_places);
-	r->link_bytes = left / LINK_SHARE;
-	for (size_t first = 0, nr; first < r->all.nr; first += nr) {
+	lbr_array__sort(&plan->all, compare_by_link);
+	plan->link_bytes = left / LINK_SHARE;
+	for (size_t first = 0, nr; first < plan->all.nr; first += nr) {
 		u64 cost;
 
-		nr = lbr_hook_plan__in_link(r, first);
-		cost = lbr_budget__cost(r->budget, r->all.at[first].kind, nr);
+		nr = lbr_hook_plan__nr_in_link(plan, first);
+		cost = lbr_budget__cost(plan->budget, plan->all.at[first].kind, nr);
 		total += cost;
 		largest = max(largest, cost);
 	}
 	return total + largest <= left;
 }
 
-static bool take_first(struct lbr_hook_plan *r, const struct lbr_planned_hook *ranked, size_t nr)
+static bool take_first(struct lbr_hook_plan *plan, const struct lbr_planned_hook *ranked, size_t nr)
 {
-	memcpy(r->all.at, ranked, nr * sizeof(*ranked));
-	r->all.nr = nr;
-	return lbr_hook_plan__arrange(r);
+	memcpy(plan->all.at, ranked, nr * sizeof(*ranked));
+	plan->all.nr = nr;
+	return lbr_hook_plan__arrange(plan);
 }
 
 /* Keep as many of the highest ranks as fit, and arrange them. */
-int lbr_hook_plan__cut(struct lbr_hook_plan *r)
+int lbr_hook_plan__cut(struct lbr_hook_plan *plan)
 {
-	size_t fits = 0, too_many = r->all.nr;
+	size_t fits = 0, too_many = plan->all.nr;
 	struct lbr_planned_hook *ranked;
 
-	lbr_array__sort(&r->all, compare_ranks);
-	ranked = memdup(r->all.at, r->all.nr * sizeof(*ranked));
+	lbr_array__sort(&plan->all, compare_ranks);
+	ranked = memdup(plan->all.at, plan->all.nr * sizeof(*ranked));
 	if (!ranked)
 		return -ENOMEM;
 	while (fits + 1 < too_many) {
 		size_t nr = (fits + too_many) / 2;
 
-		*(take_first(r, ranked, nr) ? &fits : &too_many) = nr;
+		*(take_first(plan, ranked, nr) ? &fits : &too_many) = nr;
 	}
-	take_first(r, ranked, fits);
+	take_first(plan, ranked, fits);
 	free(ranked);
 	return 0;
 }

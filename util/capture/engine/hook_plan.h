@@ -17,8 +17,8 @@ struct lbr_hook_plan {
 	u64			link_bytes;	/* the most that one link takes */
 };
 
-bool lbr_hook_plan__arrange(struct lbr_hook_plan *r);
-int lbr_hook_plan__cut(struct lbr_hook_plan *r);
-size_t lbr_hook_plan__in_link(const struct lbr_hook_plan *r, size_t first);
+bool lbr_hook_plan__arrange(struct lbr_hook_plan *plan);
+int lbr_hook_plan__cut(struct lbr_hook_plan *plan);
+size_t lbr_hook_plan__nr_in_link(const struct lbr_hook_plan *plan, size_t first);
 
 #endif /* __LBRSNAP_HOOK_PLAN_H */

@@ -10,7 +10,7 @@
 struct lbr_links {
 	bool	has_tracing_multi;
 	bool	has_kprobe_multi;
-	bool	is_too_dear;	/* it has the latter, but the budget allows none */
+	bool	over_budget;	/* it has the latter, but the budget allows none */
 };
 
 struct lbr_program {

@@ -18,48 +18,48 @@ static u64 nr_skipped(const struct lbr_deep *deep, enum lbr_link_kind kind, size
 }
 
 /* The more often this is called, the fewer calls a miss casts doubt on. */
-void lbr_missed_hooks__count(struct lbr_missed_hooks *s)
+void lbr_missed_hooks__count(struct lbr_missed_hooks *m)
 {
 	u64 asked_at = rdclock(), on_kprobes = 0, count;
 
-	if (s->bpf->setup.use_probes)
-		on_kprobes = lbr_link__nr_skipped(lbr_bpf__probe_program(s->bpf));
-	for (size_t turn = 0; turn < ARRAY_SIZE(s->on_trampolines); turn++) {
-		on_kprobes += nr_skipped(s->deep, LBR_LINK_KPROBE_MULTI, turn);
-		count = nr_skipped(s->deep, LBR_LINK_TRACING_MULTI, turn);
-		lbr_misses__update(&s->on_trampolines[turn], count, asked_at, rdclock());
+	if (m->bpf->setup.use_probes)
+		on_kprobes = lbr_link__nr_skipped(lbr_bpf__probe_program(m->bpf));
+	for (size_t turn = 0; turn < ARRAY_SIZE(m->on_trampolines); turn++) {
+		on_kprobes += nr_skipped(m->deep, LBR_LINK_KPROBE_MULTI, turn);
+		count = nr_skipped(m->deep, LBR_LINK_TRACING_MULTI, turn);
+		lbr_misses__update(&m->on_trampolines[turn], count, asked_at, rdclock());
 	}
-	count = lbr_deep__nr_missed(s->deep);
-	lbr_misses__update(&s->deep->misses, count, asked_at, rdclock());
-	lbr_misses__update(&s->on_kprobes, on_kprobes, asked_at, rdclock());
+	count = lbr_deep__nr_missed(m->deep);
+	lbr_misses__update(&m->deep->misses, count, asked_at, rdclock());
+	lbr_misses__update(&m->on_kprobes, on_kprobes, asked_at, rdclock());
 }
 
-static bool touches(struct lbr_missed_hooks *s, const struct lbr_misses *misses, u64 since,
+static bool overlaps(struct lbr_missed_hooks *m, const struct lbr_misses *misses, u64 since,
 		    u64 until)
 {
 	if (misses->counted_at < until)
-		lbr_missed_hooks__count(s);
-	return lbr_misses__touch(misses, since, until);
+		lbr_missed_hooks__count(m);
+	return lbr_misses__overlap(misses, since, until);
 }
 
 /* In the call of @raw, from the time @since on. */
-bool lbr_missed_hooks__of_kprobes(struct lbr_missed_hooks *s, const struct lbrsnap_raw_event *raw,
+bool lbr_missed_hooks__of_kprobes(struct lbr_missed_hooks *m, const struct lbrsnap_raw_event *raw,
 				  u64 since)
 {
 	return (raw->flags & LBRSNAP_IN_MAP_OPERATION) &&
-	       touches(s, &s->on_kprobes, since, raw->time);
+	       overlaps(m, &m->on_kprobes, since, raw->time);
 }
 
 /* In the call that @raw delivers. */
-bool lbr_missed_hooks__of_hooks(struct lbr_missed_hooks *s, const struct lbrsnap_raw_event *raw)
+bool lbr_missed_hooks__of_hooks(struct lbr_missed_hooks *m, const struct lbrsnap_raw_event *raw)
 {
-	if (!s->deep->sets.nr)
+	if (!m->deep->sets.nr)
 		return false;
-	for (size_t turn = 0; turn < ARRAY_SIZE(s->on_trampolines); turn++) {
+	for (size_t turn = 0; turn < ARRAY_SIZE(m->on_trampolines); turn++) {
 		if (!(raw->flags & LBRSNAP_TURN_RAN << turn) &&
-		    touches(s, &s->on_trampolines[turn], raw->since, raw->time))
+		    overlaps(m, &m->on_trampolines[turn], raw->since, raw->time))
 			return true;
 	}
-	return touches(s, &s->deep->misses, raw->since, raw->time) ||
-	       lbr_missed_hooks__of_kprobes(s, raw, raw->since);
+	return overlaps(m, &m->deep->misses, raw->since, raw->time) ||
+	       lbr_missed_hooks__of_kprobes(m, raw, raw->since);
 }

@@ -12,9 +12,9 @@ struct lbr_missed_hooks {
 	struct lbr_misses	on_trampolines[2];	/* likewise, by turn */
 };
 
-void lbr_missed_hooks__count(struct lbr_missed_hooks *s);
-bool lbr_missed_hooks__of_hooks(struct lbr_missed_hooks *s, const struct lbrsnap_raw_event *raw);
-bool lbr_missed_hooks__of_kprobes(struct lbr_missed_hooks *s, const struct lbrsnap_raw_event *raw,
+void lbr_missed_hooks__count(struct lbr_missed_hooks *m);
+bool lbr_missed_hooks__of_hooks(struct lbr_missed_hooks *m, const struct lbrsnap_raw_event *raw);
+bool lbr_missed_hooks__of_kprobes(struct lbr_missed_hooks *m, const struct lbrsnap_raw_event *raw,
 				  u64 since);
 
 #endif /* __LBRSNAP_MISSED_HOOKS_H */

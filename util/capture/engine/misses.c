@@ -32,7 +32,7 @@ void lbr_misses__update(struct lbr_misses *m, u64 count, u64 asked_at, u64 answe
 }
 
 /* Could the call that ran between those times have been missed? */
-bool lbr_misses__touch(const struct lbr_misses *m, u64 began, u64 ended)
+bool lbr_misses__overlap(const struct lbr_misses *m, u64 began, u64 ended)
 {
 	for (size_t i = m->nr; i-- && m->spans[i].to > began;) {
 		if (m->spans[i].from < ended)

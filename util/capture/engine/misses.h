@@ -20,6 +20,6 @@ struct lbr_misses {
 
 void lbr_misses__add(struct lbr_misses *m, u64 from, u64 to);
 void lbr_misses__update(struct lbr_misses *m, u64 count, u64 asked_at, u64 answered_at);
-bool lbr_misses__touch(const struct lbr_misses *m, u64 began, u64 ended);
+bool lbr_misses__overlap(const struct lbr_misses *m, u64 began, u64 ended);
 
 #endif /* __LBRSNAP_MISSES_H */

@@ -16,7 +16,7 @@
 #include "util/pmus.h"
 
 /* It never samples, but Linux 6.8 to 6.11 set up the LBR only for an event that could. */
-#define NEVER		(1ULL << 62)
+#define ENDLESS_PERIOD		(1ULL << 62)
 
 static const struct evsel *event_for(const struct lbr_pmu *pmu, struct perf_cpu cpu)
 {
@@ -36,7 +36,7 @@ static struct evsel *new_event(const struct evsel *parsed, u64 filter)
 	struct perf_event_attr attr = parsed->core.attr;
 
 	attr.pinned = 1;
-	attr.sample_period = NEVER;
+	attr.sample_period = ENDLESS_PERIOD;
 	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = filter;
 	/*

@@ -38,10 +38,10 @@ void lbr_probes__close(struct lbr_probes *p)
  */
 int lbr_probes__want(struct lbr_probes *p, u64 addr, int depth)
 {
-	struct lbr_covered wanted = { .addr = addr, .depth = depth };
+	struct lbr_probed_func wanted = { .addr = addr, .depth = depth };
 
 	for (size_t i = 0; i < p->funcs.nr; i++) {
-		const struct lbr_covered *known = &p->funcs.at[i];
+		const struct lbr_probed_func *known = &p->funcs.at[i];
 		bool over_budget = i < p->nr_done && !known->epoch && !known->refused;
 
 		/* What the budget left out gets a second chance as a root, which has no budget. */
@@ -87,12 +87,12 @@ static bool place_at(struct lbr_probes *p, u64 addr)
 }
 
 /* Code behind a jump label that is off is not worth probes. If it comes on, it goes unrecorded. */
-static bool is_watchable(const struct lbr_cfg *cfg, u32 idx)
+static bool needs_probe(const struct lbr_cfg *cfg, u32 idx)
 {
 	return cfg->insns[idx].reachable && lbr_cfg__condition(cfg, idx) != LBR_NO_CC;
 }
 
-static int place_conditionals(struct lbr_probes *p, struct lbr_covered *func,
+static int place_conditionals(struct lbr_probes *p, struct lbr_probed_func *func,
 			      const struct lbr_cfg *cfg)
 {
 	u32 placed = 0, refused = 0;
@@ -100,7 +100,7 @@ static int place_conditionals(struct lbr_probes *p, struct lbr_covered *func,
 
 	for (u32 idx = 0; !err && idx < cfg->nr; idx++) {
 		/* If the first few are refused, all are: the function has no ftrace site. */
-		bool wanted = is_watchable(cfg, idx) && (placed || refused < 3);
+		bool wanted = needs_probe(cfg, idx) && (placed || refused < 3);
 
 		if (cfg->insns[idx].flow != LBR_FLOW_JCC)
 			continue;
@@ -132,9 +132,9 @@ static int follow_call(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 idx,
 	return min(lbr_probes__want(p, callee->start, depth), 0);
 }
 
-static int cover(struct lbr_probes *p, size_t number, size_t most)
+static int probe_func(struct lbr_probes *p, size_t number, size_t most)
 {
-	struct lbr_covered *func = &p->funcs.at[number];
+	struct lbr_probed_func *func = &p->funcs.at[number];
 	struct lbr_cfg *cfg =
 		lbr_cfg__get(&p->saver->text, lbr_text_saver__func(p->saver, func->addr));
 	const struct lbr_error_sites *sites;
@@ -142,7 +142,7 @@ static int cover(struct lbr_probes *p, size_t number, size_t most)
 	int err, depth;
 
 	for (u32 idx = 0; cfg && idx < cfg->nr; idx++)
-		needed += is_watchable(cfg, idx);
+		needed += needs_probe(cfg, idx);
 	if (!cfg || needed > MAX_PER_FUNC || (func->depth && p->kprobes.nr + needed > most)) {
 		p->nr_over_budget++;
 		return 0;
@@ -169,7 +169,7 @@ int lbr_probes__place(struct lbr_probes *p, size_t budget, struct lbr_problem *p
 
 	p->epoch++;
 	while (!err && !*p->stop && p->nr_done < p->funcs.nr)
-		err = cover(p, p->nr_done++, most);
+		err = probe_func(p, p->nr_done++, most);
 	err = err ?: lbr_kprobes__arm(&p->kprobes, lbr_bpf__probe_program(p->bpf), problem);
 	if (!*p->stop)
 		lbr_bpf__set_epoch(p->bpf, p->epoch);

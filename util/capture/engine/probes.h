@@ -8,7 +8,7 @@
 #include "bpf.h"
 #include "kprobes.h"
 
-struct lbr_covered {
+struct lbr_probed_func {
 	u64	addr;
 	int	depth;
 	u32	epoch;		/* from which its probes count; 0 while it has none */
@@ -23,7 +23,7 @@ struct lbr_probes {
 	const volatile int	*stop;		/* when set, give up placing */
 
 	struct lbr_kprobes	kprobes;
-	LBR_ARRAY(struct lbr_covered) funcs;
+	LBR_ARRAY(struct lbr_probed_func) funcs;
 	size_t			nr_done;	/* of @funcs */
 	struct hashmap		sites;		/* from a probe's address to its epoch */
 	u32			epoch;		/* of the newest probes */
@@ -39,6 +39,6 @@ int lbr_probes__place(struct lbr_probes *p, size_t budget, struct lbr_problem *p
 /* In hits.c */
 void lbr_probes__withdraw(struct lbr_probes *p);
 void lbr_probes__branches(struct lbr_probes *p, const struct lbrsnap_hits *hits, u32 frame,
-			  struct branch_entry *room, struct lbr_snapshot *snap);
+			  struct branch_entry *buf, struct lbr_snapshot *snap);
 
 #endif /* __LBRSNAP_CAPTURE_PROBES_H */

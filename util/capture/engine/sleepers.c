@@ -14,7 +14,7 @@
 /* The list changes while it is read, so it may seem to have no end. */
 #define MAX_NODES	64
 
-struct survey {
+struct sleeper_survey {
 	struct lbr_bpf		*bpf;
 	struct lbr_points	*points;
 	struct lbr_origins	*origins;
@@ -25,7 +25,7 @@ struct survey {
 };
 
 /* 0 if it cannot be read. */
-static u64 read_number(const struct survey *s, u64 addr, size_t size)
+static u64 read_number(const struct sleeper_survey *s, u64 addr, size_t size)
 {
 	u64 number = 0;
 
@@ -33,7 +33,7 @@ static u64 read_number(const struct survey *s, u64 addr, size_t size)
 	return number;
 }
 
-static void mark(const struct survey *s, u64 addr)
+static void mark_slept_in(const struct sleeper_survey *s, u64 addr)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(s->points->ksyms, addr);
 	struct lbr_origin *origin = sym ? lbr_origins__at(s->origins, sym->addr) : NULL;
@@ -42,7 +42,7 @@ static void mark(const struct survey *s, u64 addr)
 		origin->is_slept_in = true;
 }
 
-static int count_pool(struct survey *s, u64 rethook)
+static int count_pool(struct sleeper_survey *s, u64 rethook)
 {
 	struct lbr_budget *budget = &s->bpf->budget;
 	u64 nr_nodes, node_size;
@@ -56,20 +56,20 @@ static int count_pool(struct survey *s, u64 rethook)
 	return hashmap__add(&s->pools, rethook, 0);
 }
 
-static int visit(const void *item, void *survey)
+static int visit_task(const void *item, void *survey)
 {
 	const struct lbrsnap_sleeper *sleeper = item;
-	struct survey *s = survey;
+	struct sleeper_survey *s = survey;
 	u64 link = sleeper->rethooks;
 	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sleeper->frames) && sleeper->frames[i]; i++)
-		mark(s, sleeper->frames[i] - 1);
+		mark_slept_in(s, sleeper->frames[i] - 1);
 	for (int i = 0; !err && link && i < MAX_NODES; i++) {
 		u64 node = link - s->link_at;
 
 		/* A function that has jumped on to another is in no call chain. */
-		mark(s, read_number(s, node + s->function_at, sizeof(u64)));
+		mark_slept_in(s, read_number(s, node + s->function_at, sizeof(u64)));
 		err = count_pool(s, read_number(s, node + s->rethook_at, sizeof(u64)));
 		link = read_number(s, link, sizeof(u64));
 	}
@@ -81,7 +81,7 @@ int lbr_sleepers__survey(struct lbr_bpf *bpf, struct lbr_points *points,
 			 struct lbr_origins *origins)
 {
 	const struct btf *btf = lbr_btfs__get(&points->btfs, NULL)->btf;
-	struct survey s = { .bpf = bpf, .points = points, .origins = origins };
+	struct sleeper_survey s = { .bpf = bpf, .points = points, .origins = origins };
 	int pool_at, err;
 
 	if (!bpf->with_survey)
@@ -95,7 +95,7 @@ int lbr_sleepers__survey(struct lbr_bpf *bpf, struct lbr_points *points,
 	s.node_size_at = pool_at + lbr_btf__offset(btf, "objpool_head", "obj_size");
 	bpf->budget.lingering = 0;
 	lbr_hash__init(&s.pools);
-	err = lbr_bpf__survey_tasks(bpf, visit, &s);
+	err = lbr_bpf__survey_tasks(bpf, visit_task, &s);
 	hashmap__clear(&s.pools);
 	return err;
 }

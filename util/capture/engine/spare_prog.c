@@ -10,7 +10,7 @@
 #include "util/debug.h"
 
 /* For the program that was attached last, to @first. */
-void lbr_spare_prog__attach(struct lbr_spare_prog *u, struct lbr_bpf *bpf,
+void lbr_spare_prog__attach(struct lbr_spare_prog *spare, struct lbr_bpf *bpf,
 			    const struct lbr_attach_target *first,
 			    const struct lbrsnap_point *constants)
 {
@@ -23,33 +23,33 @@ void lbr_spare_prog__attach(struct lbr_spare_prog *u, struct lbr_bpf *bpf,
 	own.is_spare = true;
 	if (lbr_bpf__attach(bpf, &where, &own))
 		return;
-	*u = (struct lbr_spare_prog){ .index = bpf->attached.nr - 1 };
-	bpf->attached.at[u->index - 1].delivers = false;
+	*spare = (struct lbr_spare_prog){ .index = bpf->attached.nr - 1 };
+	bpf->attached.at[spare->index - 1].delivers = false;
 }
 
-static void retire(struct lbr_spare_prog *u, struct lbr_bpf *bpf)
+static void detach_spare(struct lbr_spare_prog *spare, struct lbr_bpf *bpf)
 {
-	struct lbr_attachment *own = &bpf->attached.at[u->index], *first = own - 1;
+	struct lbr_attachment *own = &bpf->attached.at[spare->index], *first = own - 1;
 
 	pr_debug("dropping the second program on system calls\n");
-	first->nr_made_up = lbr_link__nr_skipped(first->program);
+	first->nr_spared = lbr_link__nr_skipped(first->program);
 	first->delivers = true;
 	close(own->link);
 	own->link = -1;
-	u->index = 0;
+	spare->index = 0;
 }
 
 /* Detach it, if other processes have made many system calls since the last call. */
-void lbr_spare_prog__govern(struct lbr_spare_prog *u, struct lbr_bpf *bpf, u64 now)
+void lbr_spare_prog__govern(struct lbr_spare_prog *spare, struct lbr_bpf *bpf, u64 now)
 {
-	u64 nr_passed;
+	u64 nr_other_calls;
 
-	if (!u->index)
+	if (!spare->index)
 		return;
-	nr_passed = lbr_bpf__nr_other_calls(bpf);
-	if (u->counted_since &&
-	    nr_passed - u->nr_passed >= lbr_governor__limit(now - u->counted_since))
-		retire(u, bpf);
-	u->counted_since = now;
-	u->nr_passed = nr_passed;
+	nr_other_calls = lbr_bpf__nr_other_calls(bpf);
+	if (spare->counted_since &&
+	    nr_other_calls - spare->nr_other_calls >= lbr_governor__limit(now - spare->counted_since))
+		detach_spare(spare, bpf);
+	spare->counted_since = now;
+	spare->nr_other_calls = nr_other_calls;
 }

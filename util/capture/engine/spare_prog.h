@@ -8,12 +8,12 @@
 struct lbr_spare_prog {
 	size_t	index;		/* among the attachments, just after the first program; or 0 */
 	u64	counted_since;
-	u64	nr_passed;	/* calls of other processes, up to then */
+	u64	nr_other_calls;	/* calls of other processes, up to then */
 };
 
-void lbr_spare_prog__attach(struct lbr_spare_prog *u, struct lbr_bpf *bpf,
+void lbr_spare_prog__attach(struct lbr_spare_prog *spare, struct lbr_bpf *bpf,
 			    const struct lbr_attach_target *first,
 			    const struct lbrsnap_point *constants);
-void lbr_spare_prog__govern(struct lbr_spare_prog *u, struct lbr_bpf *bpf, u64 now);
+void lbr_spare_prog__govern(struct lbr_spare_prog *spare, struct lbr_bpf *bpf, u64 now);
 
 #endif /* __LBRSNAP_SPARE_PROG_H */

@@ -10,15 +10,15 @@
 #include "trial.h"
 #include "trim.h"
 
-#define SUBJECT		LBR_SYSCALL_PREFIX "getpgid"
-#define SUBJECT_CALLEE	"find_task_by_vpid"
+#define TRIAL_FUNC		LBR_SYSCALL_PREFIX "getpgid"
+#define TRIAL_CALLEE	"find_task_by_vpid"
 /* An interrupt can spoil a trial snapshot, so the best of this many counts. */
 #define TRIES		8
-#define MOST_WASTED	24	/* by all branches, under the costliest return thunk */
+#define MAX_WASTED	24	/* by all branches, under the costliest return thunk */
 #define DEAD_LBR \
 	"The LBR is offered, but records nothing: a hypervisor may have kept it. '--engine exit' needs no LBR, nor does '--engine probe' with a target."
 
-struct bench {
+struct trial_state {
 	struct lbr_trial	*trial;
 	struct lbr_ksyms	*ksyms;
 	struct lbr_target	target;
@@ -47,85 +47,85 @@ int lbr_trial__helper(struct lbr_bpf *bpf, int cpu, u64 filter, struct lbr_probl
 static int measure(void *arg, void *data, size_t size __maybe_unused)
 {
 	const struct lbrsnap_raw_event *raw = data;
-	struct branch_entry room[LBRSNAP_BRANCHES];
-	struct bench *b = arg;
-	struct lbr_snapshot snap = { .target = &b->target };
+	struct branch_entry buf[LBRSNAP_BRANCHES];
+	struct trial_state *t = arg;
+	struct lbr_snapshot snap = { .target = &t->target };
 
-	lbr_trim__branches(b->ksyms, raw, 0, false, room, &snap);
-	if (b->trial->filter && !snap.wasted && !snap.nr_branches)
+	lbr_trim__branches(t->ksyms, raw, 0, false, buf, &snap);
+	if (t->trial->filter && !snap.wasted && !snap.nr_branches)
 		return 0;
 	/* The recorder is told of its trampoline. Here that is newer than the symbols. */
-	while (snap.nr_branches && !lbr_ksyms__find(b->ksyms, snap.branches->from)) {
+	while (snap.nr_branches && !lbr_ksyms__find(t->ksyms, snap.branches->from)) {
 		snap.branches++;
 		snap.nr_branches--;
 		snap.wasted++;
 	}
 	/* An interrupt on the way makes the tracer's share look small. */
-	for (u32 i = 0; i < snap.nr_branches && i + snap.wasted < MOST_WASTED; i++) {
-		if (lbr_ksyms__role(b->ksyms, snap.branches[i].from) == LBR_ROLE_INTERRUPT)
+	for (u32 i = 0; i < snap.nr_branches && i + snap.wasted < MAX_WASTED; i++) {
+		if (lbr_ksyms__role(t->ksyms, snap.branches[i].from) == LBR_ROLE_INTERRUPT)
 			return 0;
 	}
-	if (!b->seen++ || snap.wasted < b->trial->wasted) {
-		b->trial->wasted = snap.wasted;
-		b->trial->kept = snap.nr_branches;
+	if (!t->seen++ || snap.wasted < t->trial->wasted) {
+		t->trial->wasted = snap.wasted;
+		t->trial->kept = snap.nr_branches;
 	}
 	return 0;
 }
 
 /* The very program that record would attach: other constants leave other jumps in it. */
-static int attach(struct bench *b, struct lbr_problem *problem)
+static int attach(struct trial_state *t, struct lbr_problem *problem)
 {
 	const struct lbr_signature sig = { .returns = LBR_RETURNS_LONG, .return_size = 8 };
-	const struct lbr_ksym *sym = lbr_ksyms__by_name(b->ksyms, SUBJECT);
+	const struct lbr_ksym *sym = lbr_ksyms__by_name(t->ksyms, TRIAL_FUNC);
 	struct lbrsnap_point point = { .active = true };
 	struct lbr_attach_target attach = { .hook = LBR_HOOK_EXIT };
 	struct lbr_btfs btfs = {};
 	struct lbr_btf *btf = lbr_btfs__get(&btfs, NULL);
 	int err;
 
-	attach.btf_id = btf ? lbr_btf__find_func(btf, SUBJECT) : 0;
+	attach.btf_id = btf ? lbr_btf__find_func(btf, TRIAL_FUNC) : 0;
 	lbr_btfs__exit(&btfs);
-	b->target.addr = sym ? sym->addr : 0;
-	lbr_call_filter__apply(&b->wanted, &sig, &point);
-	lbr_call_filter__tune(&point, &b->bpf.setup, b->trial->filter, b->trial->early);
-	err = lbr_bpf__name_task(&b->bpf, getpid());
+	t->target.addr = sym ? sym->addr : 0;
+	lbr_call_filter__apply(&t->wanted, &sig, &point);
+	lbr_call_filter__tune(&point, &t->bpf.setup, t->trial->filter, t->trial->early);
+	err = lbr_bpf__name_task(&t->bpf, getpid());
 	if (!err)
-		err = lbr_bpf__follow_tasks(&b->bpf, 0);
+		err = lbr_bpf__follow_tasks(&t->bpf, 0);
 	if (!err)
-		err = lbr_bpf__attach(&b->bpf, &attach, &point);
+		err = lbr_bpf__attach(&t->bpf, &attach, &point);
 	return err ? lbr_host__why_no_fentry(err, problem) : 0;
 }
 
 int lbr_trial__run(struct lbr_trial *trial, struct lbr_ksyms *ksyms, struct lbr_problem *problem)
 {
 	const struct lbr_options defaults = {};
-	struct bench b = { .trial = trial, .ksyms = ksyms };
+	struct trial_state t = { .trial = trial, .ksyms = ksyms };
 	int err;
 
-	b.bpf.setup.use_lbr = !!trial->filter;
-	b.bpf.setup.nr_frames = LBRSNAP_FRAMES;
-	b.bpf.setup.record_size = sizeof(struct lbrsnap_raw_event);
-	err = lbr_call_filter__init(&b.wanted, &defaults, &b.bpf.setup, problem);
+	t.bpf.setup.use_lbr = !!trial->filter;
+	t.bpf.setup.nr_frames = LBRSNAP_FRAMES;
+	t.bpf.setup.record_size = sizeof(struct lbrsnap_raw_event);
+	err = lbr_call_filter__init(&t.wanted, &defaults, &t.bpf.setup, problem);
 	if (!err)
-		err = lbr_bpf__load(&b.bpf, 1 << 16, measure, &b, problem);
+		err = lbr_bpf__load(&t.bpf, 1 << 16, measure, &t, problem);
 	if (!err && trial->filter)
-		err = lbr_pmu__open(&b.pmu, NULL, trial->filter, NULL, problem);
+		err = lbr_pmu__open(&t.pmu, NULL, trial->filter, NULL, problem);
 	if (!err && trial->filter)
-		err = lbr_trial__helper(&b.bpf, lbr_pmu__any_cpu(&b.pmu), trial->filter, problem);
+		err = lbr_trial__helper(&t.bpf, lbr_pmu__any_cpu(&t.pmu), trial->filter, problem);
 	if (!err)
-		err = attach(&b, problem);
+		err = attach(&t, problem);
 	if (!err) {
-		lbr_bpf__set_running(&b.bpf, true);
+		lbr_bpf__set_running(&t.bpf, true);
 		for (int i = 0; i < TRIES; i++)
 			getpgid(INT_MAX);
-		ring_buffer__consume(b.bpf.ring);
-		if (!b.seen)
+		ring_buffer__consume(t.bpf.ring);
+		if (!t.seen)
 			err = lbr_problem__set(problem, -ENODEV, "%s", trial->filter ?
 				DEAD_LBR :
 				"An fexit program was attached, but never ran. Set kernel.ftrace_enabled=1.");
 	}
-	lbr_bpf__exit(&b.bpf);
-	lbr_pmu__close(&b.pmu);
+	lbr_bpf__exit(&t.bpf);
+	lbr_pmu__close(&t.pmu);
 	return err;
 }
 
@@ -158,8 +158,8 @@ bool lbr_trial__has_early(struct lbr_bpf *bpf, struct lbr_ksyms *ksyms)
  */
 bool lbr_trial__has_chains(struct lbr_bpf *bpf, const struct lbr_ksyms *ksyms)
 {
-	const struct lbr_ksym *outer = lbr_ksyms__by_name(ksyms, SUBJECT);
-	const struct lbr_ksym *inner = lbr_ksyms__by_name(ksyms, SUBJECT_CALLEE);
+	const struct lbr_ksym *outer = lbr_ksyms__by_name(ksyms, TRIAL_FUNC);
+	const struct lbr_ksym *inner = lbr_ksyms__by_name(ksyms, TRIAL_CALLEE);
 	const u64 addrs[] = { outer ? outer->addr : 0, inner ? inner->addr : 0 };
 	const struct lbr_attach_target where = {
 		.hook = LBR_HOOK_EXIT, .link = LBR_LINK_KPROBE_MULTI,

@@ -137,11 +137,11 @@ static void trace_wasted(const struct trimmer *t, u32 i)
  * Returns which of the record's they are, as bits.
  */
 u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_event *raw,
-		       u32 depth, bool untrimmed, struct branch_entry *room,
+		       u32 depth, bool untrimmed, struct branch_entry *buf,
 		       struct lbr_snapshot *snap)
 {
 	const struct branch_entry *entries = (const void *)raw->branches;
-	struct trimmer t = { ksyms, snap->target, room, 0 };
+	struct trimmer t = { ksyms, snap->target, buf, 0 };
 	u32 valid = 0, kept = 0;
 
 	if (raw->flags & (LBRSNAP_LBR_OFF | LBRSNAP_FOREIGN)) {
@@ -153,7 +153,7 @@ u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_e
 	     valid++) {
 		if (entries[valid].flags.spec == PERF_BR_SPEC_WRONG_PATH)
 			continue;
-		room[t.nr++] = entries[valid];
+		buf[t.nr++] = entries[valid];
 		kept |= 1U << valid;
 	}
 	/* The driver's software filter drops a few of an interrupt's entries, but never most. */
@@ -163,7 +163,7 @@ u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_e
 	snap->wasted = count_wasted(&t);
 	for (u32 i = 0; verbose >= 3 && i < snap->wasted; i++)
 		trace_wasted(&t, i);
-	snap->branches = room + (untrimmed ? 0 : snap->wasted);
+	snap->branches = buf + (untrimmed ? 0 : snap->wasted);
 	snap->nr_branches = t.nr - (untrimmed ? 0 : snap->wasted);
 	for (u32 i = snap->nr_branches; i < t.nr; i++)
 		kept &= kept - 1;

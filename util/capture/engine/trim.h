@@ -7,7 +7,7 @@
 #include "bpf.h"
 
 u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_event *raw,
-		       u32 depth, bool untrimmed, struct branch_entry *room,
+		       u32 depth, bool untrimmed, struct branch_entry *buf,
 		       struct lbr_snapshot *snap);
 u64 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_event *raw,
 		    u64 after_site);

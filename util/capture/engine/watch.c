@@ -20,19 +20,19 @@ static u8 base_of(const struct lbr_read *read)
 
 static void set_watch(struct lbr_watcher *w, const struct lbr_watch *watch, struct lbr_bpf *bpf)
 {
-	struct lbrsnap_watch plan = { .addr = watch ? watch->addr : w->stops.at[0] };
+	struct lbrsnap_watch shared = { .addr = watch ? watch->addr : w->stops.at[0] };
 
 	BUILD_BUG_ON(LBR_MAX_BREAKPOINTS != LBRSNAP_BREAKPOINTS);
 	if (watch)
-		plan.fails = lbr_x86__truth_table(watch->condition, lbr_flags__test);
+		shared.fails = lbr_x86__truth_table(watch->condition, lbr_flags__test);
 	for (int i = 0; watch && i < min_t(int, watch->nr_reads, LBRSNAP_READS); i++) {
-		plan.offsets[i] = watch->reads[i].offset;
-		plan.bases[i] = base_of(&watch->reads[i]);
-		plan.sizes[i] = watch->reads[i].size;
+		shared.offsets[i] = watch->reads[i].offset;
+		shared.bases[i] = base_of(&watch->reads[i]);
+		shared.sizes[i] = watch->reads[i].size;
 	}
-	memcpy(plan.breakpoints, w->stops.at, w->stops.nr * sizeof(u64));
-	lbr_bpf__set_watch(bpf, &plan);
-	w->addr = plan.addr;
+	memcpy(shared.breakpoints, w->stops.at, w->stops.nr * sizeof(u64));
+	lbr_bpf__set_watch(bpf, &shared);
+	w->addr = shared.addr;
 }
 
 /* Returns 1 if the probe is in place, 0 if the kernel refuses it, or a negative errno. */
@@ -107,7 +107,7 @@ void lbr_watcher__remove(struct lbr_watcher *w)
 }
 
 /* With no hit at all, what was seen may also have been lost to another task. */
-static int save_stops(const struct lbr_watcher *w, const struct lbrsnap_seen *seen,
+static int save_breakpoints(const struct lbr_watcher *w, const struct lbrsnap_seen *seen,
 		      struct strbuf *saved)
 {
 	struct lbr_breakpoint all[LBR_MAX_BREAKPOINTS];
@@ -129,7 +129,7 @@ static int save_stops(const struct lbr_watcher *w, const struct lbrsnap_seen *se
 /* If the check failed twice in one call, either set of values may be the other failure's. */
 int lbr_watcher__save(struct lbr_watcher *w, const struct lbrsnap_seen *seen, struct strbuf *saved)
 {
-	int err = save_stops(w, seen, saved);
+	int err = save_breakpoints(w, seen, saved);
 
 	if (err || seen->nr_hits != 1)
 		return err;

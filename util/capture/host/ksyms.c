@@ -28,15 +28,15 @@
 #define MAX_FUNC_SIZE	(1 << 20)
 
 /* An address in the text, until all are known and sorted. */
-struct entry {
+struct text_addr {
 	u64		addr;
 	struct symbol	*sym;		/* NULL for a boundary */
 	u16		module;
 };
 
-struct loader {
+struct kallsyms_reader {
 	struct lbr_ksyms	*ksyms;
-	LBR_ARRAY(struct entry)	entries;
+	LBR_ARRAY(struct text_addr)	entries;
 	u16			module;		/* of the symbol before */
 	u16			last_module;	/* likewise, but never 0 */
 	bool			past_text, past_modules;
@@ -117,14 +117,14 @@ static bool is_generated(const char *tag)
  * Modules come in the order of /proc/modules. After them, ftrace lists the init functions of
  * those that were loaded while something was traced. Other code may lie at their addresses now.
  */
-static bool is_freed_init(struct loader *l, char type)
+static bool is_freed_init(struct kallsyms_reader *r, char type)
 {
-	if (!l->module)
+	if (!r->module)
 		return false;
 	/* ftrace gives them all this type. Any other is of a module that has been loaded anew. */
-	l->past_modules = type == 'T' && (l->past_modules || l->module < l->last_module);
-	l->last_module = l->module;
-	return l->past_modules;
+	r->past_modules = type == 'T' && (r->past_modules || r->module < r->last_module);
+	r->last_module = r->module;
+	return r->past_modules;
 }
 
 static struct symbol *new_symbol(u64 addr, u32 size, const char *name, char type, u16 module)
@@ -140,18 +140,18 @@ static struct symbol *new_symbol(u64 addr, u32 size, const char *name, char type
 }
 
 /* Also notes where the kernel's text begins and ends. */
-static bool is_boundary(struct loader *l, const char *name, u64 addr)
+static bool is_boundary(struct kallsyms_reader *r, const char *name, u64 addr)
 {
 	if (name[0] != '_')
 		return false;
 	if (name[1] == '_')
 		return strstarts(name, "__pfx_") || strstarts(name, "__cfi_");
-	if (!strcmp(name, "_text") || (!l->ksyms->text && !strcmp(name, "_stext")))
-		l->ksyms->text = addr;
+	if (!strcmp(name, "_text") || (!r->ksyms->text && !strcmp(name, "_stext")))
+		r->ksyms->text = addr;
 	if (strcmp(name, "_etext"))
 		return false;
-	l->ksyms->text_end = addr;
-	l->past_text = true;
+	r->ksyms->text_end = addr;
+	r->past_text = true;
 	return true;
 }
 
@@ -173,11 +173,11 @@ static const char *find_landmark(const char *name, size_t len)
 }
 
 /* "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
-static int add_line(struct loader *l, char *line, size_t len)
+static int add_line(struct kallsyms_reader *r, char *line, size_t len)
 {
 	char *name = line + NAME_AT, *end = line + len - 1, *tag = NULL;
 	const char *landmark = NULL;
-	struct entry *entry;
+	struct text_addr *entry;
 	bool is_unlisted;
 	u64 addr;
 
@@ -188,38 +188,38 @@ static int add_line(struct loader *l, char *line, size_t len)
 		tag = strchr(name, '\t');
 	if (tag)
 		end = tag;
-	if (!kallsyms__is_function(line[TYPE_AT]) || (!tag && l->past_text)) {
+	if (!kallsyms__is_function(line[TYPE_AT]) || (!tag && r->past_text)) {
 		landmark = find_landmark(name, end - name);
 		if (!landmark)
 			return 0;
 	}
 	addr = strtoull(line, NULL, 16);
-	l->module = tag ? module_number(l->ksyms, tag, l->module) : 0;
-	if (is_freed_init(l, line[TYPE_AT]))
+	r->module = tag ? module_number(r->ksyms, tag, r->module) : 0;
+	if (is_freed_init(r, line[TYPE_AT]))
 		return 0;
 	/* This module came after their list was read. It gets its names at the next reading. */
-	is_unlisted = tag && !l->module && !is_generated(tag);
+	is_unlisted = tag && !r->module && !is_generated(tag);
 	*end = '\0';
 	if (landmark && !is_unlisted)
-		return lbr_array__push(&l->ksyms->landmarks,
-				       ((struct lbr_landmark){ landmark, addr, l->module }));
+		return lbr_array__push(&r->ksyms->landmarks,
+				       ((struct lbr_landmark){ landmark, addr, r->module }));
 
-	entry = lbr_array__add(&l->entries);
+	entry = lbr_array__add(&r->entries);
 	if (!entry)
 		return -ENOMEM;
 	entry->addr = addr;
-	entry->module = l->module;
-	if (is_unlisted || is_boundary(l, name, addr))
+	entry->module = r->module;
+	if (is_unlisted || is_boundary(r, name, addr))
 		return 0;
-	entry->sym = new_symbol(addr, 0, name, line[TYPE_AT], l->module);
+	entry->sym = new_symbol(addr, 0, name, line[TYPE_AT], r->module);
 	return entry->sym ? 0 : -ENOMEM;
 }
 
-static int read_kallsyms(struct loader *l, const char *path)
+static int read_kallsyms(struct kallsyms_reader *r, const char *path)
 {
 	FILE *file = fopen(path, "re");
 	char *line = NULL, buffer[BUFSIZ];
-	size_t room;
+	size_t size;
 	ssize_t len;
 	int err = 0;
 
@@ -227,8 +227,8 @@ static int read_kallsyms(struct loader *l, const char *path)
 		return -errno;
 	/* Or it would be read 1 KiB at a time. */
 	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
-	while (!err && (len = getline(&line, &room, file)) > 0)
-		err = add_line(l, line, len);
+	while (!err && (len = getline(&line, &size, file)) > 0)
+		err = add_line(r, line, len);
 	fclose(file);
 	free(line);
 	return err;
@@ -236,19 +236,19 @@ static int read_kallsyms(struct loader *l, const char *path)
 
 static int compare_entries(const void *a, const void *b)
 {
-	return lbr_compare(((const struct entry *)a)->addr, ((const struct entry *)b)->addr);
+	return lbr_compare(((const struct text_addr *)a)->addr, ((const struct text_addr *)b)->addr);
 }
 
 /* Only what follows the kernel's own symbols is out of order. */
-static void sort_entries(struct loader *l)
+static void sort_entries(struct kallsyms_reader *r)
 {
-	struct entry *all = l->entries.at;
+	struct text_addr *all = r->entries.at;
 	size_t sorted = 1;
 
-	while (sorted < l->entries.nr && all[sorted].addr <= l->ksyms->text_end &&
+	while (sorted < r->entries.nr && all[sorted].addr <= r->ksyms->text_end &&
 	       all[sorted].addr >= all[sorted - 1].addr)
 		sorted++;
-	qsort(all + sorted, l->entries.nr - sorted, sizeof(*all), compare_entries);
+	qsort(all + sorted, r->entries.nr - sorted, sizeof(*all), compare_entries);
 }
 
 /* Of several names for one address, a reader expects the one that ranks highest. */
@@ -264,7 +264,7 @@ static int alias_rank(const struct symbol *sym)
 }
 
 /* @next is the first entry at a higher address, or NULL. */
-static u32 size_of(const struct entry *entry, const struct entry *next)
+static u32 size_of(const struct text_addr *entry, const struct text_addr *next)
 {
 	u64 rest_of_page = LBR_PAGE_SIZE - entry->addr % LBR_PAGE_SIZE;
 
@@ -276,16 +276,16 @@ static u32 size_of(const struct entry *entry, const struct entry *next)
 }
 
 /* Moves the symbols into the table, each address's best name first. */
-static void insert_entries(struct loader *l)
+static void insert_entries(struct kallsyms_reader *r)
 {
-	struct entry *end = l->entries.at + l->entries.nr, *next;
+	struct text_addr *end = r->entries.at + r->entries.nr, *next;
 
-	for (struct entry *first = l->entries.at; first < end; first = next) {
+	for (struct text_addr *first = r->entries.at; first < end; first = next) {
 		struct lbr_ksym *best;
 		u32 size;
 
 		for (next = first + 1; next < end && next->addr == first->addr; next++) {
-			struct entry other = *next;
+			struct text_addr other = *next;
 
 			if (alias_rank(next->sym) > alias_rank(first->sym)) {
 				*next = *first;
@@ -301,7 +301,7 @@ static void insert_entries(struct loader *l)
 			if (!first->sym)
 				continue;
 			first->sym->end = first->addr + size;
-			lbr_symtab__insert(&l->ksyms->symtab, first->sym);
+			lbr_symtab__insert(&r->ksyms->symtab, first->sym);
 		}
 	}
 }
@@ -312,22 +312,22 @@ static void insert_entries(struct loader *l)
  */
 int lbr_ksyms__read_symbols(struct lbr_ksyms *ksyms, const char *path)
 {
-	struct loader l = { .ksyms = ksyms };
+	struct kallsyms_reader r = { .ksyms = ksyms };
 	int err = lbr_symtab__init(&ksyms->symtab);
 
 	if (!err)
-		err = read_kallsyms(&l, path);
+		err = read_kallsyms(&r, path);
 	if (!err && !ksyms->text)
 		err = -ENODATA;
 	if (!err) {
-		sort_entries(&l);
-		insert_entries(&l);
+		sort_entries(&r);
+		insert_entries(&r);
 	}
-	for (size_t i = 0; err && i < l.entries.nr; i++) {
-		if (l.entries.at[i].sym)
-			symbol__delete(l.entries.at[i].sym);
+	for (size_t i = 0; err && i < r.entries.nr; i++) {
+		if (r.entries.at[i].sym)
+			symbol__delete(r.entries.at[i].sym);
 	}
-	lbr_array__free(&l.entries);
+	lbr_array__free(&r.entries);
 	return err;
 }
 
