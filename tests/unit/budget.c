@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Machines and kernels that no guest can be. */
+/* The budget, hook plan and feature probes, for machines and kernels that no test guest has. */
 #include "lbrsnap/util/arch/x86/role.h"
 #include "lbrsnap/util/capture/engine/misses.h"
 #include "lbrsnap/util/capture/engine/hook_plan.h"
@@ -10,7 +10,7 @@
 /* The largest block that kmalloc() gives. */
 #define MOST_FROM_SLAB	(4 * MIB)
 
-/* These were measured on Linux 6.12, in VmallocUsed. */
+/* The expected costs were measured on Linux 6.12, as the growth of VmallocUsed. */
 static void test_costs(void)
 {
 	struct lbr_budget b = { .store = LBR_RETURNS_IN_POOL, .nr_cpus = 32 };
@@ -53,11 +53,12 @@ static void test_hook_plan(struct lbr_origin *origins, const struct lbr_budget *
 	struct lbr_hook_plan plan = { .budget = b };
 
 	for (int i = 0; i < NR_ORIGINS; i++) {
+		const struct lbr_planned_hook hook = { &origins[i], LBR_LINK_KPROBE_MULTI };
+
 		origins[i] = (struct lbr_origin){
 			.addr = i, .weight = i % 97, .is_slept_in = i % 500 == 1,
 		};
-		expect(!lbr_array__push(
-			&plan.all, ((struct lbr_planned_hook){ &origins[i], LBR_LINK_KPROBE_MULTI })));
+		expect(!lbr_array__push(&plan.all, hook));
 	}
 	origins[1].nearness = 1;
 	if (lbr_hook_plan__arrange(&plan) || expect(!lbr_hook_plan__cut(&plan)))

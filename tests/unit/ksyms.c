@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The parser of /proc/kallsyms, look-ups by address, and symbols that are added later. */
 #include <stdio.h>
 #include <unistd.h>
 #include "lbrsnap/util/capture/host/ksyms.h"
@@ -106,7 +107,7 @@ void lbr_unit__ksyms(void)
 	}
 	lbr_ksyms__exit(&ksyms);
 
-	/* So it looks under kptr_restrict. */
+	/* Under kptr_restrict, every address reads as 0. */
 	expect(load(&ksyms, "0000000000000000 T _text\n0000000000000000 T f\n") == -ENODATA);
 	lbr_ksyms__exit(&ksyms);
 }

@@ -23,8 +23,9 @@ static struct lbrsnap_branch branch_in(enum function function)
 	return (struct lbrsnap_branch){ .from = IN(function), .to = IN(function) };
 }
 
-/* A record with one branch within each of these functions, newest first. */
-#define RAW_EVENT(...) raw_event_of((const u8[]){ __VA_ARGS__ }, sizeof((const u8[]){ __VA_ARGS__ }))
+/* A raw event with one branch within each of the given functions, newest first. */
+#define RAW_EVENT(...) \
+	raw_event_of((const u8[]){ __VA_ARGS__ }, sizeof((const u8[]){ __VA_ARGS__ }))
 
 static struct lbrsnap_raw_event raw_event_of(const u8 *functions, size_t nr)
 {
@@ -79,7 +80,7 @@ static void test_chain(const struct lbr_ksyms *ksyms)
 		.nr_frames = 7,
 		.frames = {
 			IN(OURS), IN(TRAMPOLINE), after_site, IN(CALLER),
-			/* That caller is traced too. */
+			/* The caller is traced too. */
 			IN(TRAMPOLINE), START(CALLER) + LBR_CALL_LEN, IN(CALLER),
 		},
 	};

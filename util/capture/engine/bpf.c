@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The skeleton is loaded once, with the setup: the constants that hold for the whole run. Most
- * of its programs are only templates. For each attach point, a template's instructions are
- * loaded again with a frozen map of that point's own constants, so the verifier removes the
- * code that those turn off. That is what keeps branches out of the way to the snapshot.
+ * Loads the BPF skeleton and attaches its programs.
+ *
+ * The skeleton is loaded once, with struct lbrsnap_setup: the constants of the whole run. Most of
+ * its programs are only templates. For each attach point, a template's instructions are loaded
+ * again with a frozen map that holds the point's own constants, struct lbrsnap_point. The verifier
+ * then removes the code that the constants turn off, so the program takes no branch before its
+ * snapshot and wastes no LBR entry.
  */
 #include <errno.h>
 #include <unistd.h>
@@ -19,24 +22,25 @@
 
 /* The ids that -p or -t may name. With more, recording does not start. */
 #define MAX_NAMED_TASKS	4096
-/* Stacks on which a probed target is running. A call on one more gets no branches. */
+/* Stacks on which a probed target is running at once. A further call gets no branches. */
 #define MAX_HIT_RINGS	512
-/* Probes on indirect calls. One more is not placed, so its callee has no name. */
+/* Probes on indirect calls. A further call gets no probe, so its callee stays unknown. */
 #define MAX_CALL_PROBES	4096
 /* Calls under way, for --min-latency. Past this the oldest is forgotten, and counts as quick. */
 #define MAX_TIMED_CALLS	16384
+/* For --summary: distinct paths, and counters of their repeats. */
 #define MAX_PATHS	65536
 #define MAX_REPEATS	32768
-/* Past these, the least recently used is forgotten, and its errors go unseen or unexplained. */
+/* Sizes of LRU maps. The errors of an evicted entry go unseen or unexplained. */
 #define MAX_SOCKETS	16384
 #define MAX_WORKERS	4096
 #define MAX_CLIENTS	4096
 #define MAX_EXECS	256
-/* Tracepoints with fields that are firing at one moment. One more has no fields. */
+/* Tracepoints with fields that are firing at once. A further one is saved without its fields. */
 #define MAX_EVENTS_ASIDE 2048
 /* What an entry of a hash map takes beside its key and value: a struct htab_elem and a bucket. */
 #define HASH_ENTRY_BYTES 64
-/* About what the loaded programs take. */
+/* An estimate of the kernel memory that the loaded programs take. */
 #define PROGRAMS_BYTES	(1 << 20)
 
 static __printf(2, 0) int print_if_verbose(enum libbpf_print_level level, const char *fmt,
@@ -45,7 +49,7 @@ static __printf(2, 0) int print_if_verbose(enum libbpf_print_level level, const 
 	return veprintf(level == LIBBPF_WARN ? 1 : 3, verbose, fmt, args);
 }
 
-/* Run a program once, here and now, or on @cpu if that is not -1. */
+/* Run @program once with BPF_PROG_TEST_RUN: on @cpu, or on the current CPU if @cpu is -1. */
 static int run(int program, int cpu, const u64 *args, size_t nr_args, int *result)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, opts, .ctx_in = args, .ctx_size_in = nr_args * sizeof(*args),
@@ -56,6 +60,18 @@ static int run(int program, int cpu, const u64 *args, size_t nr_args, int *resul
 	return err;
 }
 
+/*
+ * Each program that takes a snapshot has two variants. One reads the LBR driver's cpu_hw_events,
+ * to tell whether the branch stack is valid. The plain one loads without that symbol.
+ */
+static void autoload_variant(const struct lbr_bpf *bpf, struct bpf_program *asking,
+			     struct bpf_program *plain, bool wanted)
+{
+	bpf_program__set_autoload(asking, wanted && bpf->asks_driver);
+	bpf_program__set_autoload(plain, wanted && !bpf->asks_driver);
+}
+
+/* Shrink the maps, and leave out the programs, that this run does not use. */
 static void configure(struct lbr_bpf *bpf, size_t ring_size)
 {
 	const struct lbrsnap_setup *setup = &bpf->setup;
@@ -84,17 +100,12 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_map__set_max_entries(skel->maps.daemons, setup->follow_daemons ?
 				 LBRSNAP_DAEMONS + LBRSNAP_DAEMON_CHILDREN : 1);
 
-	bpf_program__set_autoload(skel->progs.take_snapshot, bpf->asks_driver);
-	bpf_program__set_autoload(skel->progs.take_snapshot_plain, !bpf->asks_driver);
-	bpf_program__set_autoload(skel->progs.take_delivery,
-				  bpf->with_channels && bpf->asks_driver);
-	bpf_program__set_autoload(skel->progs.take_delivery_plain,
-				  bpf->with_channels && !bpf->asks_driver);
-	bpf_program__set_autoload(skel->progs.take_drop, bpf->with_drops && bpf->asks_driver);
-	bpf_program__set_autoload(skel->progs.take_drop_plain,
-				  bpf->with_drops && !bpf->asks_driver);
-	bpf_program__set_autoload(skel->progs.take_event, setup->deep && bpf->asks_driver);
-	bpf_program__set_autoload(skel->progs.take_event_plain, setup->deep && !bpf->asks_driver);
+	autoload_variant(bpf, skel->progs.take_snapshot, skel->progs.take_snapshot_plain, true);
+	autoload_variant(bpf, skel->progs.take_delivery, skel->progs.take_delivery_plain,
+			 bpf->with_channels);
+	autoload_variant(bpf, skel->progs.take_drop, skel->progs.take_drop_plain, bpf->with_drops);
+	autoload_variant(bpf, skel->progs.take_event, skel->progs.take_event_plain, setup->deep);
+	autoload_variant(bpf, skel->progs.take_signal, skel->progs.take_signal_plain, setup->story);
 	bpf_program__set_autoload(skel->progs.assist,
 				  bpf->with_channels || setup->deep || setup->fields_at);
 	bpf_program__set_autoload(skel->progs.learn_filter, bpf->asks_driver);
@@ -106,8 +117,6 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_program__set_autoload(skel->progs.list_tasks, bpf->with_calls);
 	bpf_program__set_autoload(skel->progs.on_tick, bpf->with_calls);
 	bpf_program__set_autoload(skel->progs.survey_tasks, bpf->with_survey);
-	bpf_program__set_autoload(skel->progs.take_signal, setup->story && bpf->asks_driver);
-	bpf_program__set_autoload(skel->progs.take_signal_plain, setup->story && !bpf->asks_driver);
 	bpf_program__set_autoload(skel->progs.track, setup->story);
 	bpf_program__set_autoload(skel->progs.on_fault,
 				  setup->story && bpf->features.has[LBR_FEAT_FAULT_HOOK]);
@@ -130,7 +139,10 @@ static int open_and_load(struct lbr_bpf *bpf, size_t ring_size, bool ask_driver)
 	return lbrsnap_bpf__load(bpf->skel);
 }
 
-/* Each program makes every call chain dearer. Of a template only the instructions are needed. */
+/*
+ * Every loaded program slows the kernel's unwinder, which looks addresses up among them. Only the
+ * instructions of a template are needed, and libbpf keeps them. learn_namespace has done its job.
+ */
 static void unload_templates(struct lbrsnap_bpf *skel)
 {
 	bpf_program__unload(skel->progs.take_snapshot);
@@ -169,7 +181,7 @@ static int add_ring(struct lbr_bpf *bpf, u32 index, size_t size, ring_buffer_sam
 	return bpf->ring ? 0 : -errno;
 }
 
-/* The kinds of link that the kernel has, and that the machine can afford. */
+/* Set bpf->links to the kinds of multi-link that the kernel has and the budget allows. */
 void lbr_bpf__choose_links(struct lbr_bpf *bpf)
 {
 	struct lbr_links *links = &bpf->links;
@@ -182,7 +194,10 @@ void lbr_bpf__choose_links(struct lbr_bpf *bpf)
 	links->has_kprobe_multi &= !links->over_budget;
 }
 
-/* @fn gets each struct lbrsnap_raw_event. Call lbr_bpf__exit() in any case. */
+/*
+ * Load the skeleton and create the ring buffers, of @ring_size bytes each. @fn will get each struct
+ * lbrsnap_raw_event. Call lbr_bpf__exit() even after a failure.
+ */
 int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn fn, void *arg,
 		  struct lbr_problem *problem)
 {
@@ -190,6 +205,7 @@ int lbr_bpf__load(struct lbr_bpf *bpf, size_t ring_size, ring_buffer_sample_fn f
 
 	libbpf_set_print(print_if_verbose);
 	err = open_and_load(bpf, ring_size, bpf->setup.use_lbr);
+	/* libbpf could not resolve cpu_hw_events, so fall back on the plain variants. */
 	if (err == -ENOENT && bpf->asks_driver)
 		err = open_and_load(bpf, ring_size, false);
 	if (!err)
@@ -218,7 +234,7 @@ void lbr_bpf__exit(struct lbr_bpf *bpf)
 	*bpf = (struct lbr_bpf){};
 }
 
-/* A frozen map, so that the verifier takes its contents as constants. */
+/* Returns the fd of a frozen map with @point, whose contents the verifier takes as constants. */
 static int make_constants(const struct lbrsnap_point *point)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, opts, .map_flags = BPF_F_RDONLY_PROG);
@@ -238,7 +254,10 @@ static int make_constants(const struct lbrsnap_point *point)
 	return err;
 }
 
-/* The only callback is that of the walk of paths, and libbpf has put it after the main function. */
+/*
+ * The verifier accepts a callback only with BTF func_info for it and for the main function. Our
+ * only callback is walk_step() in bpf_skel/walk.h, which libbpf has appended to the program.
+ */
 static void describe_callback(const struct lbr_bpf *bpf, const struct bpf_program *template,
 			      struct lbr_program *copy)
 {
@@ -258,7 +277,7 @@ static void describe_callback(const struct lbr_bpf *bpf, const struct bpf_progra
 	}
 }
 
-/* Load a template again, with @point in place of its own constants. */
+/* Load @template again, with @point as its constants. Returns an fd or a negative errno. */
 static int load_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 		     const struct lbr_attach_target *attach, const struct lbrsnap_point *point)
 {
@@ -267,7 +286,10 @@ static int load_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 	struct lbrsnap_point constants = *point;
 	struct bpf_insn *insns;
 
-	/* A kprobe is never preempted. Where calls are recorded, one more would waste entries. */
+	/*
+	 * See bpf_skel/preempt.h. A program on a kprobe or perf tracepoint is never preempted. With
+	 * late_filters the LBR records calls, so a call to disable preemption would waste entries.
+	 */
 	constants.holds_cpu = bpf->features.has[LBR_FEAT_IRQ_SAVE] && !point->is_kprobe &&
 			      !point->late_filters && attach->link != LBR_LINK_PERF_TRACEPOINT;
 	new = make_constants(&constants);
@@ -297,7 +319,7 @@ static const struct bpf_program *template_for(const struct lbr_bpf *bpf,
 	enum lbrsnap_template template = lbrsnap_jobs[point->job].template;
 	bool plain = !bpf->asks_driver;
 
-	/* Probes record from a function's entry, which only a target's program follows. */
+	/* The probe engine records from a function's entry, which only a target's template does. */
 	if (point->job == LBRSNAP_JOB_ORIGIN && point->use_probes)
 		template = LBRSNAP_TEMPLATE_TARGET;
 	switch (template) {
@@ -321,7 +343,7 @@ static const struct bpf_program *template_for(const struct lbr_bpf *bpf,
 	}
 }
 
-/* A program for the point's job, for a caller that makes the links itself. */
+/* Load the program for @point without attaching it. Returns an fd or a negative errno. */
 int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
 		       const struct lbrsnap_point *point)
 {
@@ -348,23 +370,18 @@ static int attach_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 	return -ENOMEM;
 }
 
-/* Each target takes two descriptors, or four. */
-static void allow_many_files(void)
-{
-	enum rlimit_action done = NO_CHANGE;
-
-	rlimit__increase_nofile(&done);
-}
-
+/* Attach the program for @point. To time or probe a call, also attach one to its entry. */
 int lbr_bpf__attach(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
 		    const struct lbrsnap_point *point)
 {
 	struct lbr_attach_target entry = *attach;
 	bool timed = bpf->setup.min_latency && point->job == LBRSNAP_JOB_TARGET;
+	enum rlimit_action raised = NO_CHANGE;
 	int err;
 
+	/* Each target takes two or four file descriptors. */
 	if (!bpf->attached.nr)
-		allow_many_files();
+		rlimit__increase_nofile(&raised);
 	err = attach_copy(bpf, template_for(bpf, point), attach, point);
 	if (err || attach->hook != LBR_HOOK_EXIT || (!timed && !point->use_probes))
 		return err;
@@ -375,7 +392,10 @@ int lbr_bpf__attach(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
 	return err;
 }
 
-/* The newest program. This is slow: the kernel waits for two grace periods. */
+/*
+ * Detach the program that was attached last. Returns false if none is left. This is slow: the
+ * kernel waits for two RCU grace periods.
+ */
 bool lbr_bpf__detach_one(struct lbr_bpf *bpf)
 {
 	if (!bpf->attached.nr)
@@ -387,8 +407,9 @@ bool lbr_bpf__detach_one(struct lbr_bpf *bpf)
 }
 
 /*
- * Call the helper outside any trampoline, and take the filter now in force on
- * @cpu as ours. An error means that the program was not even accepted.
+ * Call bpf_get_branch_snapshot() with @flags on @cpu, outside any trampoline, and set @result to
+ * what it returns. Also note the branch filter now in force on @cpu as ours. Returns a negative
+ * errno if the program could not be loaded or run.
  */
 int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result)
 {
@@ -407,7 +428,7 @@ int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result)
 	return err;
 }
 
-/* A program that leaves the recorder's own call chain in bpf->kmem.chunk. */
+/* Load a program that stores the recorder's own call chain in bpf->kmem.chunk. Returns its fd. */
 int lbr_bpf__load_chain_trial(struct lbr_bpf *bpf, const struct lbr_attach_target *attach)
 {
 	const struct lbrsnap_point point = { .active = true, .is_kprobe = true };
@@ -416,13 +437,13 @@ int lbr_bpf__load_chain_trial(struct lbr_bpf *bpf, const struct lbr_attach_targe
 	return load_copy(bpf, bpf->skel->progs.try_chain, attach, &point);
 }
 
-/* After lbr_bpf__try_snapshot(): did the record hold anything? */
+/* After lbr_bpf__try_snapshot(): did the branch stack have any entry? */
 bool lbr_bpf__saw_branches(const struct lbr_bpf *bpf)
 {
 	return memchr_inv(bpf->skel->bss->text_chunk, 0, sizeof(u64));
 }
 
-/* AMD's driver clears the filter when any one of its users leaves, even if others stay. */
+/* AMD's driver clears the branch filter when any user of the LBR leaves, even if others stay. */
 bool lbr_bpf__filter_was_cleared(struct lbr_bpf *bpf, int cpu)
 {
 	const struct bpf_program *check = bpf->skel->progs.check_filter;
@@ -433,7 +454,7 @@ bool lbr_bpf__filter_was_cleared(struct lbr_bpf *bpf, int cpu)
 	       result;
 }
 
-/* A thread's id, or a process's with LBRSNAP_WHOLE_PROCESS, for lbr_bpf__follow_tasks(). */
+/* Add a thread's id, or a process's with LBRSNAP_WHOLE_PROCESS, for lbr_bpf__follow_tasks(). */
 int lbr_bpf__name_task(struct lbr_bpf *bpf, u32 id)
 {
 	u8 yes = 1;
@@ -465,7 +486,7 @@ int lbr_bpf__iterate(struct bpf_program *program, void *item, size_t size, lbr_i
 	return err;
 }
 
-/* One that writes nothing. */
+/* Run an iterator that writes nothing, for its side effects. */
 int lbr_bpf__visit_tasks(struct bpf_program *program)
 {
 	char nothing;
@@ -473,7 +494,7 @@ int lbr_bpf__visit_tasks(struct bpf_program *program)
 	return lbr_bpf__iterate(program, &nothing, sizeof(nothing), NULL, NULL);
 }
 
-/* It needs with_calls. @fn gets the u32 by which the kernel knows each wanted thread. */
+/* Call @fn with each traced thread's u32 id in the initial PID namespace. Needs with_calls. */
 int lbr_bpf__list_tasks(struct lbr_bpf *bpf, lbr_item_fn fn, void *arg)
 {
 	u32 id;
@@ -481,7 +502,7 @@ int lbr_bpf__list_tasks(struct lbr_bpf *bpf, lbr_item_fn fn, void *arg)
 	return lbr_bpf__iterate(bpf->skel->progs.list_tasks, &id, sizeof(id), fn, arg);
 }
 
-/* It needs with_survey. @fn gets each struct lbrsnap_sleeper. */
+/* Call @fn with a struct lbrsnap_sleeper for each task of the machine. Needs with_survey. */
 int lbr_bpf__survey_tasks(struct lbr_bpf *bpf, lbr_item_fn fn, void *arg)
 {
 	struct lbrsnap_sleeper sleeper;
@@ -489,7 +510,10 @@ int lbr_bpf__survey_tasks(struct lbr_bpf *bpf, lbr_item_fn fn, void *arg)
 	return lbr_bpf__iterate(bpf->skel->progs.survey_tasks, &sleeper, sizeof(sleeper), fn, arg);
 }
 
-/* Want the command from its exec on, or with @command_pid 0 the named tasks; and their children. */
+/*
+ * Trace process @command_pid from its exec on or, if @command_pid is 0, the tasks that were given
+ * to lbr_bpf__name_task(). Their children are traced too.
+ */
 int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid)
 {
 	struct lbrsnap_bpf *skel = bpf->skel;
@@ -504,13 +528,13 @@ int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid)
 	return skel->links.on_exec ? 0 : -errno;
 }
 
-/* Want another run of the command too, from its exec on. */
+/* Trace a rerun of the command too, from its exec on. */
 void lbr_bpf__follow_command(struct lbr_bpf *bpf, u32 command_pid)
 {
 	WRITE_ONCE(bpf->skel->bss->command_pid, command_pid);
 }
 
-/* A kernel without modules has no such tracepoint, and needs none. */
+/* Failure is ignored: a kernel without modules has no module_load tracepoint, and needs none. */
 void lbr_bpf__count_module_loads(struct lbr_bpf *bpf)
 {
 	bpf->skel->links.on_module_load = bpf_program__attach(bpf->skel->progs.on_module_load);
@@ -521,7 +545,7 @@ u64 lbr_bpf__nr_module_loads(const struct lbr_bpf *bpf)
 	return READ_ONCE(bpf->skel->bss->nr_module_loads);
 }
 
-/* @btf_id is that of the function through which every write to /proc/sys goes. */
+/* Keep the time of the last write to /proc/sys. @btf_id is of the function that handles them. */
 int lbr_bpf__watch_sysctls(struct lbr_bpf *bpf, u32 btf_id)
 {
 	const struct lbr_attach_target attach = { .hook = LBR_HOOK_ENTRY, .btf_id = btf_id };
@@ -543,7 +567,7 @@ u32 lbr_bpf__btf_id(const struct lbr_bpf *bpf)
 	return info.id;
 }
 
-/* The kernel's memory in the programs and maps. The ring buffers have a budget of their own. */
+/* Estimate the kernel memory of the programs and maps. The ring buffers are counted elsewhere. */
 u64 lbr_bpf__kernel_bytes(const struct lbr_bpf *bpf)
 {
 	u64 bytes = PROGRAMS_BYTES;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Our BPF programs: loading them, attaching copies, and the jobs that they do for the recorder. */
+/* Loads our BPF programs, attaches copies of them, and gives access to their variables. */
 #ifndef __LBRSNAP_BPF_H
 #define __LBRSNAP_BPF_H
 
@@ -16,30 +16,32 @@
 
 struct lbr_attachment {
 	int	program, link;
-	bool	delivers;	/* so a call that it misses is a lost snapshot */
-	u64	nr_spared;	/* but for these, which an understudy has seen */
+	bool	delivers;	/* a skipped run of it is a lost snapshot */
+	u64	nr_spared;	/* skipped runs that the spare program handled */
 };
 
 struct lbr_bpf {
 	struct lbrsnap_bpf	*skel;
 	struct lbrsnap_setup	setup;		/* fill in before lbr_bpf__load() */
-	bool			asks_driver;	/* whether a record is fresh, and how long */
-	struct ring_buffer	*ring;		/* all of them */
+	bool			asks_driver;	/* the programs read the LBR driver's state */
+	struct ring_buffer	*ring;		/* polls all of @ring_fds */
 	int			ring_fds[LBRSNAP_RINGS];
 	u32			nr_ring_fds;
 	struct lbr_kmem		kmem;
 	struct lbr_features	features;
 	struct lbr_links	links;
 	struct lbr_budget	budget;
-	bool			with_channels;	/* set these four before loading, too */
-	bool			with_drops;
-	bool			with_survey;
-	bool			with_calls;
+	/* Which optional programs to load. Set these before lbr_bpf__load(). */
+	bool			with_channels;	/* errors as they reach a program */
+	bool			with_drops;	/* dropped packets */
+	bool			with_survey;	/* for sleepers.c */
+	bool			with_calls;	/* for the call record */
 	const u64		*sysctl_written_at;	/* NULL unless writes are watched */
 	bool			knows_nft_layout;
 	LBR_ARRAY(struct lbr_attachment) attached;
 };
 
+/* Gets one item from a BPF iterator. A result other than 0 ends the iteration. */
 typedef int (*lbr_item_fn)(const void *item, void *arg);
 
 void lbr_bpf__choose_links(struct lbr_bpf *bpf);
@@ -73,6 +75,7 @@ void lbr_bpf__count_module_loads(struct lbr_bpf *bpf);
 u64 lbr_bpf__nr_module_loads(const struct lbr_bpf *bpf);
 int lbr_bpf__watch_sysctls(struct lbr_bpf *bpf, u32 btf_id);
 
+/* Accessors of variables and maps, in bpf_state.c. */
 void lbr_bpf__set_running(struct lbr_bpf *bpf, bool running);
 void lbr_bpf__allow_rate(struct lbr_bpf *bpf, s64 snapshots);
 void lbr_bpf__allow_count(struct lbr_bpf *bpf, s64 snapshots);
@@ -93,5 +96,7 @@ const struct lbrsnap_ticks *lbr_bpf__ticks(const struct lbr_bpf *bpf);
 int lbr_bpf__probe_program(const struct lbr_bpf *bpf);
 int lbr_bpf__watch_call(struct lbr_bpf *bpf, u64 addr, u32 regs_word);
 void lbr_bpf__set_epoch(struct lbr_bpf *bpf, u32 epoch);
+void lbr_bpf__set_watch(struct lbr_bpf *bpf, const struct lbrsnap_watch *watch);
+int lbr_bpf__watch_program(const struct lbr_bpf *bpf, bool for_breakpoint);
 
 #endif /* __LBRSNAP_BPF_H */

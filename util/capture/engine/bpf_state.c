@@ -5,7 +5,6 @@
 #include <bpf/bpf.h>
 #include <linux/compiler.h>
 #include "bpf.h"
-#include "watch.h"
 #include "util/bpf_skel/lbrsnap.skel.h"
 
 int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd)
@@ -39,7 +38,7 @@ bool lbr_bpf__count_is_used_up(const struct lbr_bpf *bpf)
 	return bpf->setup.count_limited && READ_ONCE(bpf->skel->bss->count_budget) <= 0;
 }
 
-/* Fill in those that happen in the kernel. Returns how often deep tracing lost events. */
+/* Fill in the @losses that happen in the kernel. Returns how often pending events were lost. */
 u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR])
 {
 	u64 sums[LBRSNAP_LOST__NR] = {};
@@ -60,7 +59,7 @@ u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR])
 	return sums[LBRSNAP_LOST_EVENTS];
 }
 
-/* How many system calls of other processes have paid for the understudy. */
+/* How many system calls of untraced processes have run the spare program. */
 u64 lbr_bpf__nr_other_calls(const struct lbr_bpf *bpf)
 {
 	u64 nr = 0;
@@ -85,7 +84,7 @@ u64 lbr_bpf__nr_uncounted(const struct lbr_bpf *bpf)
 	return READ_ONCE(bpf->skel->bss->nr_uncounted);
 }
 
-/* The setup says how many instructions there are. */
+/* @insns has bpf->setup.nr_packet_insns instructions. */
 void lbr_bpf__set_packet_filter(struct lbr_bpf *bpf, const struct lbrsnap_packet_insn *insns)
 {
 	memcpy(bpf->skel->bss->packet_insns, insns, bpf->setup.nr_packet_insns * sizeof(*insns));
@@ -112,7 +111,7 @@ int lbr_bpf__probe_program(const struct lbr_bpf *bpf)
 	return bpf_program__fd(bpf->skel->progs.on_probe);
 }
 
-/* The probe at @addr is on an indirect call, whose target is in that word of struct pt_regs. */
+/* The probe at @addr is on an indirect call, whose target is word @regs_word of pt_regs. */
 int lbr_bpf__watch_call(struct lbr_bpf *bpf, u64 addr, u32 regs_word)
 {
 	u32 key = addr;
@@ -121,13 +120,13 @@ int lbr_bpf__watch_call(struct lbr_bpf *bpf, u64 addr, u32 regs_word)
 				   BPF_ANY);
 }
 
-/* Calls that begin from now on are seen by every probe that exists now. */
+/* Announce that the probes of @epoch are armed. Calls that begin from now on carry @epoch. */
 void lbr_bpf__set_epoch(struct lbr_bpf *bpf, u32 epoch)
 {
 	WRITE_ONCE(bpf->skel->bss->probe_epoch, epoch);
 }
 
-/* Only while no probe is at a check, since that could read a part of each. */
+/* The copy is not atomic, so call this only while no traced task can hit the watched check. */
 void lbr_bpf__set_watch(struct lbr_bpf *bpf, const struct lbrsnap_watch *watch)
 {
 	bpf->skel->bss->watch = *watch;

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel allocates for a link without asking whether the machine can bear it, and charges
- * no cgroup. So the cost is worked out here first, from what the kernel's code does:
+ * The kernel allocates memory for a link without any limit, and charges no cgroup for it. So the
+ * cost is worked out here before attaching. From Linux 6.7 to 6.13, a kretprobe.multi link has a
+ * pool of nodes, and each call under way keeps its return address in one:
  *
  *	fprobe_init_rethook():	num *= num_possible_cpus() * 2;
  *	objpool_init():		capacity = roundup_pow_of_two(nr_objs);
  *	for each possible CPU:	struct_size(slot, entries, capacity) + obj_size * its_nodes
  *
- * A pool thus grows with the square of the CPUs. It is freed with its last node, and a task
- * that sleeps in a hooked function holds one for as long as it sleeps.
+ * A pool thus grows with the square of the number of CPUs. It is freed only when its last node
+ * comes back, and a task that sleeps in a hooked function holds a node until it wakes.
  */
 #include <stdio.h>
 #include <linux/kernel.h>
@@ -26,7 +27,7 @@
 #define TRAMPOLINE_BYTES 1664
 #define SHADOW_STACK	4096
 
-/* The number that @format finds in a line of that file of /proc, or 0. */
+/* The number from the first line of @path that matches @format, or 0. */
 static u64 read_proc(const char *path, const char *format)
 {
 	FILE *file = fopen(path, "re");
@@ -62,7 +63,7 @@ static u64 sub_or_zero(u64 bytes, u64 taken)
 	return bytes - min(bytes, taken);
 }
 
-/* Any link's pool may come to linger. */
+/* The bytes left for more links. Any pool may come to linger, so that limit applies too. */
 u64 lbr_budget__left(const struct lbr_budget *b)
 {
 	u64 most = sub_or_zero(b->allowed, b->in_maps);
@@ -78,6 +79,7 @@ static u64 to_power_of_two(u64 number)
 	return number > 1 ? 2ULL << __fls(number - 1) : 1;
 }
 
+/* The bytes of an objpool with @nr_nodes nodes. */
 u64 lbr_budget__pool_size(const struct lbr_budget *b, u64 nr_nodes, u64 node_size)
 {
 	u64 slot = SLOT_HEAD + to_power_of_two(nr_nodes) * sizeof(void *) +
@@ -87,7 +89,7 @@ u64 lbr_budget__pool_size(const struct lbr_budget *b, u64 nr_nodes, u64 node_siz
 						  round_up(slot, LBR_PAGE_SIZE));
 }
 
-/* Of one link to the exits of that many functions. */
+/* The bytes that one link to the exits of @nr_functions functions takes. */
 u64 lbr_budget__cost(const struct lbr_budget *b, enum lbr_link_kind kind, u64 nr_functions)
 {
 	u64 nr_nodes = nr_functions * b->nr_cpus * NODES_PER_CPU;
@@ -102,7 +104,10 @@ u64 lbr_budget__cost(const struct lbr_budget *b, enum lbr_link_kind kind, u64 nr
 	return bytes;
 }
 
-/* How many functions a link of about @bytes takes: at least one, and so many as fill a pool. */
+/*
+ * How many functions fit in a link of at most @bytes; at least 1. A pool's capacity is a power of
+ * 2, so only the counts that fill a pool are tried.
+ */
 u64 lbr_budget__link_size(const struct lbr_budget *b, enum lbr_link_kind kind, u64 bytes)
 {
 	u64 nr = 1;
@@ -117,8 +122,9 @@ u64 lbr_budget__link_size(const struct lbr_budget *b, enum lbr_link_kind kind, u
 }
 
 /*
- * The first kprobe.multi link gives every thread of the machine a shadow stack, which it keeps
- * until it exits. False if that is too much, and so no such link may be made.
+ * From Linux 6.14, the first kretprobe.multi link gives every thread of the machine a shadow stack,
+ * which it keeps until it exits. Charge them to the budget. Returns false if they do not fit, and
+ * then no such link may be made.
  */
 bool lbr_budget__take_shadow_stacks(struct lbr_budget *b)
 {

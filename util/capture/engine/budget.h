@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What hooks on many functions cost in kernel memory, and how much they may have. */
+/* The kernel memory that deep tracing's hooks cost, and how much they may take. */
 #ifndef __LBRSNAP_BUDGET_H
 #define __LBRSNAP_BUDGET_H
 
 #include "lbrsnap/util/capture/target/points.h"
 #include "kernel_features.h"
 
-/* Of the memory that is available, the share for the hooks and their maps. */
+/* The share of MemAvailable that the hooks and their maps may take. */
 #define LBR_BUDGET_PERCENT	2
-/* What tasks that sleep in hooked functions may keep allocated, from all runs together. */
+/*
+ * The most that may stay allocated after links are closed, from all runs together. Such memory
+ * "lingers" for as long as some task sleeps in a function that had a hook.
+ */
 #define LBR_MOST_LINGERING	(32 << 20)
 
 /* Where a kretprobe.multi link keeps the return addresses that it replaces. */
@@ -20,12 +23,12 @@ enum lbr_return_store {
 
 struct lbr_budget {
 	enum lbr_return_store store;
-	bool	pools_from_slab;	/* which rounds each CPU's part up to a power of 2 */
-	u64	nr_cpus;		/* possible ones */
+	bool	pools_from_slab;	/* kmalloc() rounds each CPU's part to a power of 2 */
+	u64	nr_cpus;		/* possible CPUs */
 	u64	nr_threads;
-	u64	allowed;		/* the share, in bytes */
-	u64	in_maps, in_links;	/* what we have taken of it */
-	u64	lingering;		/* in the pools of links that were closed, by anyone */
+	u64	allowed;		/* LBR_BUDGET_PERCENT, in bytes */
+	u64	in_maps, in_links;	/* bytes of @allowed that are in use */
+	u64	lingering;		/* bytes in the pools of any tracer's closed links */
 };
 
 void lbr_budget__init(struct lbr_budget *b, const struct lbr_features *features);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An origin is a function that holds an errno constant. One program, attached to
- * the exits of them all, takes a snapshot when one returns an error.
+ * Deep tracing. An origin is a function whose code holds an errno constant, and so can make an
+ * error. One BPF program, attached to the exits of all origins through a few multi-links, takes a
+ * snapshot whenever one returns an error.
  *
- * An origin's state says whether it has a hook, and a report takes the silence of one that has
- * for success. So the state is set here, by what the kernel answered, and nowhere on trust.
+ * A report assumes that a hooked origin which left no snapshot did not fail. So an origin is marked
+ * LBR_HOOK_ATTACHED only here, and only after the kernel has accepted its link.
  */
 #include <unistd.h>
 #include <linux/kernel.h>
@@ -15,10 +16,14 @@
 #include "util/debug.h"
 #include "util/time-utils.h"
 
-/* Halving finds the function that the kernel refuses. After this many, it refuses them all. */
+/* A refused link is bisected to find the function at fault. Give up after so many refusals. */
 #define MAX_REFUSALS 24
 
-/* A program that completes a text comes before the one whose event it completes. */
+/*
+ * The hooks other than origins: log calls, and handovers of errors or work to another task. A
+ * *_TEXT job adds a message's text to the pending event of a log call. It is listed first, so that
+ * it is attached before any such event is made.
+ */
 static const struct lbr_fixed_hook fixed_hooks[] = {
 	{ "console", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_PRINTK_TEXT, 0 },
 	{ "vprintk_emit", LBR_HOOK_ENTRY, LBRSNAP_JOB_LOG, LBR_CHANNEL_LOG },
@@ -36,6 +41,7 @@ bool lbr_deep__is_possible(const struct lbr_links *links)
 	return links->has_tracing_multi || links->has_kprobe_multi;
 }
 
+/* A clause for the user, when lbr_deep__is_possible() is false. */
 const char *lbr_deep__why_impossible(const struct lbr_links *links)
 {
 	if (links->over_budget)
@@ -43,7 +49,7 @@ const char *lbr_deep__why_impossible(const struct lbr_links *links)
 	return "it needs tracing_multi or CONFIG_FPROBE";
 }
 
-/* Call @attach for each hook other than the origins that this kernel has a place for. */
+/* Call @attach for each of fixed_hooks[] that this kernel has. */
 void lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_links *links,
 				void (*attach)(struct lbr_point *point, void *arg), void *arg)
 {
@@ -52,7 +58,7 @@ void lbr_deep__list_fixed_hooks(struct lbr_points *points, const struct lbr_link
 
 		if (!point || point->skip_reason)
 			continue;
-		/* It is variadic, which a trampoline cannot pass on. */
+		/* logfc() is variadic, and a BPF trampoline cannot pass such arguments on. */
 		if (links->has_kprobe_multi && !strcmp(fixed_hooks[i].name, "logfc")) {
 			point->attach.link = LBR_LINK_KPROBE_MULTI;
 			point->attach.addrs = &point->target.addr;
@@ -68,7 +74,7 @@ static struct lbr_attach_target target_of(enum lbr_link_kind kind)
 	return (struct lbr_attach_target){ .hook = LBR_HOOK_EXIT, .link = kind };
 }
 
-/* A descriptor, or a negative errno. */
+/* The program for links of @kind and @turn, loaded on first use. An fd or a negative errno. */
 static int get_program(struct lbr_deep *deep, enum lbr_link_kind kind, u8 turn)
 {
 	struct lbr_attach_target where = target_of(kind);
@@ -83,7 +89,7 @@ static int get_program(struct lbr_deep *deep, enum lbr_link_kind kind, u8 turn)
 	return fd;
 }
 
-/* Find the origins and load the programs. Call lbr_deep__close() in any case. */
+/* Find the origins and load the programs. Call lbr_deep__close() even after a failure. */
 int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points *points,
 		   struct lbr_point *point)
 {
@@ -111,7 +117,7 @@ static u64 cost_of(const struct lbr_deep *deep, const struct lbr_hook_set *set)
 	return lbr_budget__cost(&deep->bpf->budget, set->kind, set->origins.nr);
 }
 
-/* A descriptor, or a negative errno. */
+/* Returns the link's fd or a negative errno; -ENOMEM also if it does not fit the budget. */
 static int create_link(struct lbr_deep *deep, const struct lbr_hook_set *set)
 {
 	struct lbr_attach_target where = target_of(set->kind);
@@ -130,7 +136,8 @@ static int create_link(struct lbr_deep *deep, const struct lbr_hook_set *set)
 	where.nr = set->origins.nr;
 	if (fd >= 0)
 		fd = lbr_link__create(fd, &where);
-	pr_debug("deep: link of kind %d to %u functions, of %llu KiB: %d\n", set->kind, where.nr,
+	pr_debug("deep: %s link to %u functions, of %llu KiB, returned %d\n",
+		 set->kind == LBR_LINK_KPROBE_MULTI ? "kprobe.multi" : "tracing_multi", where.nr,
 		 (unsigned long long)cost_of(deep, set) >> 10, fd);
 	free(addrs);
 	free(ids);
@@ -151,7 +158,7 @@ static int link_set(struct lbr_deep *deep, struct lbr_hook_set *set)
 	return 0;
 }
 
-/* The states are left to the caller, as another link may have taken over. */
+/* The caller updates the origins' states, since a new link may have taken them over. */
 static void close_set(struct lbr_deep *deep, struct lbr_hook_set *set)
 {
 	if (set->link >= 0) {
@@ -195,7 +202,11 @@ static int add_set(struct lbr_deep *deep, const struct lbr_planned_hook *plan, s
 	return err;
 }
 
-/* The kernel takes all or none. A refusal, for want of memory too, only means fewer hooks. */
+/*
+ * Hook as many of the @nr functions as the kernel accepts. It takes all functions of a link or
+ * none, so try the other kind of link, and then each half. A refusal is no error, not even -ENOMEM:
+ * it only means fewer hooks.
+ */
 static void hook_or_bisect(struct lbr_deep *deep, const struct lbr_planned_hook *plan, size_t nr)
 {
 	if (!add_set(deep, plan, nr, plan->kind))
@@ -211,7 +222,7 @@ static void hook_or_bisect(struct lbr_deep *deep, const struct lbr_planned_hook 
 	hook_or_bisect(deep, plan + nr / 2, nr - nr / 2);
 }
 
-/* Every origin that some kind of link can take, but for those that the governor has dropped. */
+/* Add to @plan each origin that a link can take, unless the governor has unhooked it. */
 static int list_hooks(struct lbr_deep *deep, struct lbr_hook_plan *plan)
 {
 	lbr_array__for_each(&deep->origins.all, origin) {
@@ -251,7 +262,7 @@ static bool any_in_module(const struct lbr_deep *deep, const struct lbr_addresse
 	return false;
 }
 
-/* Has a module had a part in the failure, while none has hooks? */
+/* Did the failure pass through a module, while only vmlinux has hooks? */
 static bool needs_modules(const struct lbr_deep *deep, const struct lbr_plan *plan)
 {
 	return plan && deep->nr_hooks && !deep->has_modules &&
@@ -259,8 +270,8 @@ static bool needs_modules(const struct lbr_deep *deep, const struct lbr_plan *pl
 }
 
 /*
- * Hook as many origins as the budget allows. With @plan, that is for another run: the hooks
- * move to the functions around the failure, and to those that have had none.
+ * Hook as many origins as the budget allows. @plan is NULL at first. For a rerun it names the
+ * functions around the failure, and the hooks move to them and to origins that have had none.
  */
 int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan)
 {
@@ -291,7 +302,10 @@ int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan)
 	return err;
 }
 
-/* The new link is there before the old one goes. If it cannot be had, all its hooks are lost. */
+/*
+ * Replace the link of @old by one without the dropped origins. The new link is made first, so that
+ * the other origins stay hooked. If it cannot be made, they are all dropped.
+ */
 static void replace_link(struct lbr_deep *deep, struct lbr_hook_set *old)
 {
 	struct lbr_hook_set new = { .kind = old->kind, .link = -1, .turn = !old->turn };
@@ -307,7 +321,7 @@ static void replace_link(struct lbr_deep *deep, struct lbr_hook_set *old)
 		lbr_array__for_each(&old->origins, origin)
 			(*origin)->state = LBR_HOOK_DROPPED;
 	}
-	/* A function that was entered before now has only the old link's hook to return through. */
+	/* A call that is under way has only the old link's return hook, and so will be missed. */
 	now = rdclock();
 	lbr_misses__add(&deep->misses, now, now);
 	close_set(deep, old);
@@ -326,7 +340,9 @@ int lbr_deep__unhook_dropped(struct lbr_deep *deep)
 			i++;
 		if (i == set->origins.nr)
 			continue;
-		/* The last link that was replaced may linger. */
+		/*
+		 * The pool of the link that was replaced last may linger, which lowers the budget.
+		 */
 		err = lbr_sleepers__survey(deep->bpf, deep->points, &deep->origins);
 		if (err)
 			break;
@@ -352,7 +368,7 @@ bool lbr_deep__can_see_more(const struct lbr_deep *deep, const struct lbr_plan *
 					     lbr_deep__nr_tried(deep) < deep->origins.all.nr);
 }
 
-/* Calls that got no hook at their entry. */
+/* How many calls the kprobe.multi links have missed, closed links included. */
 u64 lbr_deep__nr_missed(const struct lbr_deep *deep)
 {
 	u64 nr = deep->nr_missed_before;

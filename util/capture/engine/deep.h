@@ -9,11 +9,11 @@
 
 #define LBR_LINK_KINDS (LBR_LINK_KPROBE_MULTI + 1)
 
-/* Origins that share a link. To drop one of them, the link is replaced. */
+/* Origins that share a link. A link cannot be edited, so to unhook one origin it is replaced. */
 struct lbr_hook_set {
 	enum lbr_link_kind kind;
 	int		link;
-	u8		turn;		/* of its program */
+	u8		turn;		/* 0 or 1, and flipped by each replacement */
 	LBR_ARRAY(struct lbr_origin *) origins;
 };
 
@@ -22,25 +22,25 @@ enum lbr_shortage {
 	LBR_SHORT_OF_NOTHING,
 	LBR_SHORT_OF_MEMORY,
 	LBR_SHORT_OF_CONSENT,	/* the kernel refused a link */
-	LBR_SHORT_OF_LINKS,	/* it has no kind of link for so many */
+	LBR_SHORT_OF_LINKS,	/* the kernel has no usable kind of multi-link */
 	LBR_SHORT_OF_CHAINS,	/* hooks would have no call chains */
 };
 
 struct lbr_deep {
 	struct lbr_bpf		*bpf;
 	struct lbr_points	*points;
-	struct lbr_point	*point;		/* that the origins' records name */
+	struct lbr_point	*point;		/* named by the raw events of all origins */
 	struct lbr_origins	origins;
-	bool			has_modules;	/* among them */
+	bool			has_modules;	/* @origins covers modules too */
 
-	int			programs[LBR_LINK_KINDS][2];	/* by turn; or 0 */
+	int			programs[LBR_LINK_KINDS][2];	/* fds by turn, or 0 */
 	LBR_ARRAY(struct lbr_hook_set) sets;
 	size_t			nr_hooks;
 	enum lbr_shortage	shortage;
 	int			nr_refusals;
 
-	struct lbr_misses	misses;		/* for want of a node, or of a link */
-	u64			nr_missed_before;	/* by links that have been closed */
+	struct lbr_misses	misses;		/* when a link or a node was lacking */
+	u64			nr_missed_before;	/* calls missed by closed links */
 };
 
 bool lbr_deep__is_possible(const struct lbr_links *links);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The three engines: the LBR, kprobes on conditional jumps, and exit hooks without branches. */
 #include "lbrsnap/util/capture/host/host.h"
 #include "engine.h"
 #include "trial.h"
 
 #define PRIVILEGES (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV)
-/* Each takes up to a second to probe and to release. */
+/* Placing and removing the probes of one target takes up to a second. */
 #define MAX_PROBED_TARGETS 16
 
 static int configure_lbr(const struct lbr_engine_context *c)
@@ -41,7 +42,10 @@ static int configure_exit(const struct lbr_engine_context *c)
 	return 0;
 }
 
-/* Probes need functions to start from, and an exit. For a drop, only a live report knows one. */
+/*
+ * The probe engine needs kernel functions to start from, and a hook on their exits. For dropped
+ * packets there is no target, so a live report must say which functions to probe.
+ */
 static bool suits_probes(const struct lbr_engine_context *c)
 {
 	if (lbr_specs__has(c->targets, LBR_SPEC_BPF) ||

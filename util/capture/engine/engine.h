@@ -22,15 +22,15 @@ struct lbr_engine_context {
 /* Each function returns -ENODEV if the machine or the targets do not suit the engine. */
 struct lbr_engine_ops {
 	enum lbr_engine	id;
-	/* Past this many targets it takes --force, or 0 for no limit of its own. */
+	/* More targets than this need --force. 0 means no limit of its own. */
 	size_t		max_targets;
-	/* Before the BPF programs are loaded: fill in their setup, and the description. */
+	/* Called before the BPF programs are loaded, to fill in bpf->setup and @meta. */
 	int		(*configure)(const struct lbr_engine_context *c);
-	/* After they are. It may be NULL. */
+	/* Called after the BPF programs are loaded. May be NULL. */
 	int		(*start)(const struct lbr_engine_context *c);
 };
 
-/* In the order in which '--engine auto' tries them. The one after the last has no configure(). */
+/* In the order that '--engine auto' tries them. The list ends with a NULL configure(). */
 extern const struct lbr_engine_ops lbr_engines[];
 
 const struct lbr_engine_ops *lbr_engine__ops(enum lbr_engine engine);

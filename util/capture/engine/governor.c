@@ -13,9 +13,9 @@
 #define HOT_HITS_PER_SEC	2000
 /* Fewer hits than this are a burst, such as a process starting, whatever their rate. */
 #define MIN_HOT_HITS		200
-/* So many times the limit is a loop, and no burst. */
+/* A hook with this many times the limit is dropped after one round: that is a loop. */
 #define FLOOD_FACTOR			5
-/* The governor looks this often before the command starts, and then needs no second look. */
+/* The rounds before the command starts. In these, one hot round is enough to drop a hook. */
 #define ROUNDS_BEFORE_START	2
 
 int lbr_governor__open(struct lbr_governor *g, const struct lbr_bpf *bpf)
@@ -39,7 +39,7 @@ void lbr_governor__close(struct lbr_governor *g)
 	g->hits = NULL;
 }
 
-/* So many hits by other processes within @span nanoseconds are too many. */
+/* The number of hits by untraced processes, in @span nanoseconds, from which a hook is hot. */
 u64 lbr_governor__limit(u64 span)
 {
 	u64 for_each_cpu = span * HOT_HITS_PER_SEC / NSEC_PER_SEC;
@@ -47,7 +47,10 @@ u64 lbr_governor__limit(u64 span)
 	return max_t(u64, for_each_cpu * sysconf(_SC_NPROCESSORS_ONLN), MIN_HOT_HITS);
 }
 
-/* Once the command runs, one busy round is no reason: its I/O keeps kernel threads that busy. */
+/*
+ * Note that @origin is hot in this round, and return whether to drop it. Once the command runs,
+ * that takes two hot rounds in a row, since its own I/O can keep kernel threads busy for one.
+ */
 static bool stays_hot(const struct lbr_governor *g, struct lbr_origin *origin)
 {
 	u32 last = origin->hot_in;
@@ -56,7 +59,10 @@ static bool stays_hot(const struct lbr_governor *g, struct lbr_origin *origin)
 	return g->round <= ROUNDS_BEFORE_START || last == g->round - 1;
 }
 
-/* Mark as dropped what others have hit often since the last call. True if there is any. */
+/*
+ * One round: mark as LBR_HOOK_DROPPED the origins that untraced processes have hit too often since
+ * the last round. Returns true if there is any, and then lbr_deep__unhook_dropped() is due.
+ */
 bool lbr_governor__drop_hot(struct lbr_governor *g, struct lbr_origins *origins, u64 now)
 {
 	u64 limit = UINT_MAX;
@@ -64,7 +70,7 @@ bool lbr_governor__drop_hot(struct lbr_governor *g, struct lbr_origins *origins,
 
 	if (!g->hits)
 		return false;
-	/* The first call has no span, and the kernel's counts stop at 32,768. */
+	/* The first round only resets the counts. The BPF program stops counting at 32,768. */
 	if (g->counted_since)
 		limit = min_t(u64, lbr_governor__limit(now - g->counted_since), SHRT_MAX);
 	g->counted_since = now;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds the hooks that cost other processes too much. */
+/* The governor finds the hooks of deep tracing that slow untraced processes too much. */
 #ifndef __LBRSNAP_GOVERNOR_H
 #define __LBRSNAP_GOVERNOR_H
 
@@ -7,9 +7,9 @@
 #include "bpf.h"
 
 struct lbr_governor {
-	u16	*hits;		/* the kernel's counts, by LBRSNAP_HIT_SLOT(); NULL if it is off */
+	u16	*hits;		/* the BPF program's counts, by LBRSNAP_HIT_SLOT(); or NULL */
 	u64	counted_since;
-	u32	round;
+	u32	round;		/* calls of lbr_governor__drop_hot() so far */
 };
 
 int lbr_governor__open(struct lbr_governor *g, const struct lbr_bpf *bpf);

@@ -7,78 +7,77 @@
 #include "lbrsnap/util/arch/x86/emulator.h"
 #include "probes.h"
 
+/* The most instructions that skips_a_probe() follows. */
 #define MAX_WALK	4096
 
+/* The instruction that a probe is on. */
 struct probe_site {
 	const struct lbr_cfg	*cfg;
 	u32			idx;
 };
 
-static void publish_part(struct lbr_probes *p, const struct lbr_probed_func *probed, u64 addr)
+/*
+ * Write a new version of the saved function at @addr, which says that it is probed, and which of
+ * its conditional jumps are not. If @probed is NULL, the new version says that it has no probes.
+ */
+static void publish_part(struct lbr_probes *p, u64 addr, const struct lbr_probed_func *probed)
 {
 	const struct lbr_func *old = lbr_text__find(&p->saver->text, addr);
-	struct lbr_func *func = old && old->bytes ? lbr_func__copy(old) : NULL;
+	struct lbr_func *func;
 
-	if (!func)
+	if (!old || (probed ? !old->bytes : !old->probed))
 		return;
-	free(func->unprobed);
-	func->nr_unprobed = 0;
-	func->unprobed = calloc(probed->unprobed.nr + 1, sizeof(*func->unprobed));
-	func->probed = func->unprobed;
-	lbr_array__for_each(&probed->unprobed, unprobed) {
-		if (func->unprobed && lbr_func__has(func, *unprobed))
-			func->unprobed[func->nr_unprobed++] = *unprobed - func->start;
-	}
-	lbr_text_saver__publish(p->saver, func);
-}
-
-/* Tell the recording which functions are watched, as the first snapshot that they serve goes in. */
-static void publish(struct lbr_probes *p, u32 epoch)
-{
-	lbr_array__for_each(&p->funcs, probed) {
-		const struct lbr_cfg *cfg;
-
-		if (probed->epoch <= p->published || probed->epoch > epoch)
-			continue;
-		cfg = lbr_cfg__get(&p->saver->text, lbr_text__find(&p->saver->text, probed->addr));
-		if (cfg && cfg->cold)
-			publish_part(p, probed, cfg->cold->start);
-		publish_part(p, probed, probed->addr);
-	}
-	p->published = epoch;
-}
-
-static void withdraw_part(struct lbr_probes *p, u64 addr)
-{
-	const struct lbr_func *old = lbr_text__find(&p->saver->text, addr);
-	struct lbr_func *func = old && old->probed ? lbr_func__copy(old) : NULL;
-
+	func = lbr_func__copy(old);
 	if (!func)
 		return;
 	zfree(&func->unprobed);
 	func->nr_unprobed = 0;
-	func->probed = false;
+	if (probed)
+		func->unprobed = calloc(probed->unprobed.nr + 1, sizeof(*func->unprobed));
+	func->probed = func->unprobed;
+	for (size_t i = 0; probed && func->unprobed && i < probed->unprobed.nr; i++) {
+		if (lbr_func__has(func, probed->unprobed.at[i]))
+			func->unprobed[func->nr_unprobed++] = probed->unprobed.at[i] - func->start;
+	}
 	lbr_text_saver__publish(p->saver, func);
 }
 
-/* Remove every probe while recording goes on. Hits that are on their way count as gaps. */
+/* publish_part() for the function at @addr and for its .cold part. */
+static void publish_func(struct lbr_probes *p, u64 addr, const struct lbr_probed_func *probed)
+{
+	const struct lbr_text *text = &p->saver->text;
+	const struct lbr_cfg *cfg = lbr_cfg__get(text, lbr_text__find(text, addr));
+
+	if (cfg && cfg->cold)
+		publish_part(p, cfg->cold->start, probed);
+	publish_part(p, addr, probed);
+}
+
+/* Tell the recording of the probes up to @epoch, just before the first snapshot that has them. */
+static void publish(struct lbr_probes *p, u32 epoch)
+{
+	lbr_array__for_each(&p->funcs, func) {
+		if (func->epoch > p->published && func->epoch <= epoch)
+			publish_func(p, func->addr, func);
+	}
+	p->published = epoch;
+}
+
+/* Remove every probe while recording goes on. Snapshots still in the ring get LBR_SNAP_GAP. */
 void lbr_probes__withdraw(struct lbr_probes *p)
 {
 	u32 epoch = p->epoch + 1;
 
-	lbr_array__for_each(&p->funcs, probed) {
-		const struct lbr_text *text = &p->saver->text;
-		const struct lbr_cfg *cfg = lbr_cfg__get(text, lbr_text__find(text, probed->addr));
-
-		if (cfg && cfg->cold)
-			withdraw_part(p, cfg->cold->start);
-		withdraw_part(p, probed->addr);
-	}
+	lbr_array__for_each(&p->funcs, func)
+		publish_func(p, func->addr, NULL);
 	lbr_probes__close(p);
 	*p = (struct lbr_probes){ .epoch = epoch, .published = epoch };
 }
 
-/* Going on from @idx, is the next conditional in this run of the function another than @next? */
+/*
+ * Follow the code from instruction @idx. Does it reach a probed conditional jump other than @next,
+ * where the next hit was? If so, the kernel has skipped a hit.
+ */
 static bool skips_a_probe(const struct lbr_cfg *cfg, u32 idx, u32 next)
 {
 	for (int steps = 0; idx != LBR_NO_INSN && idx != next && steps < MAX_WALK; steps++) {
@@ -86,7 +85,7 @@ static bool skips_a_probe(const struct lbr_cfg *cfg, u32 idx, u32 next)
 
 		if (insn->flow == LBR_FLOW_JCC)
 			return !insn->unprobed;
-		/* It may have been entered again from below. */
+		/* The callee may call this function again, and hit any of its probes. */
 		if (insn->flow == LBR_FLOW_CALL)
 			return false;
 		idx = insn->flow == LBR_FLOW_JMP ? insn->jump : lbr_cfg__next(cfg, idx);
@@ -94,6 +93,7 @@ static bool skips_a_probe(const struct lbr_cfg *cfg, u32 idx, u32 next)
 	return false;
 }
 
+/* Returns false unless @addr had a probe in @epoch. */
 static bool find_site(const struct lbr_probes *p, u64 addr, u32 epoch, struct probe_site *site)
 {
 	const struct lbr_text *text = &p->saver->text;
@@ -106,9 +106,12 @@ static bool find_site(const struct lbr_probes *p, u64 addr, u32 epoch, struct pr
 	return site->idx != LBR_NO_INSN;
 }
 
-/* False if a hit is missing between this one and @newer. If it was not taken, there is no "to". */
-static bool read_conditional(const struct probe_site *site, const struct probe_site *newer, u32 rflags,
-			     struct branch_entry *entry)
+/*
+ * Fill in @entry for the conditional jump at @site, from the @rflags that its probe saw. entry->to
+ * is 0 if the jump was not taken. Returns false if a hit is missing between @site and @newer.
+ */
+static bool read_conditional(const struct probe_site *site, const struct probe_site *newer,
+			     u32 rflags, struct branch_entry *entry)
 {
 	const struct lbr_insn *insn = &site->cfg->insns[site->idx];
 	bool taken = lbr_flags__test(rflags, lbr_cfg__condition(site->cfg, site->idx));
@@ -119,7 +122,10 @@ static bool read_conditional(const struct probe_site *site, const struct probe_s
 	return newer->cfg != site->cfg || !skips_a_probe(site->cfg, next, newer->idx);
 }
 
-/* Set the snapshot's branches, in @room. @frame tells this call's entry from any other's. */
+/*
+ * Set the branches of @snap from @hits, newest first, and store them in @buf. @frame identifies the
+ * hit that marks this call's entry, since targets can nest.
+ */
 void lbr_probes__branches(struct lbr_probes *p, const struct lbrsnap_hits *hits, u32 frame,
 			  struct branch_entry *buf, struct lbr_snapshot *snap)
 {
@@ -128,7 +134,7 @@ void lbr_probes__branches(struct lbr_probes *p, const struct lbrsnap_hits *hits,
 	snap->branches = buf;
 	if (hits->epoch > p->published)
 		publish(p, hits->epoch);
-	/* It began before tracing did, or before the probes that the recording now speaks of. */
+	/* The call began before tracing did, or before the probes that the recording now lists. */
 	if (!hits->nr || !hits->epoch || hits->epoch < p->published) {
 		snap->flags |= LBR_SNAP_GAP;
 		return;

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The origins are spread over several links, for two reasons. A link is replaced by making the
- * new one first, so there must be room for one more. And a task that sleeps keeps the pools of
- * the links that it is in. Neighbours in the text tend to call each other, so they share a link,
- * and the functions that tasks are known to sleep in have a small one apart.
+ * The origins are spread over several links, for two reasons:
+ *
+ * 1. A link is replaced by making the new one first, so the budget must have room for one more.
+ * 2. A sleeping task keeps the pool of each link whose functions are on its stack (see budget.c).
+ *
+ * Neighbours in the text tend to call each other, so they share a link. The functions that tasks
+ * are known to sleep in get a small link of their own.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "hook_plan.h"
 
-/* A link takes at most this part of the budget. Each costs a wait for RCU when it is closed. */
+/* One link takes at most 1/LINK_SHARE of the budget. More links mean more RCU waits at exit. */
 #define LINK_SHARE	6
 /* A pool must have a node for each sleeper in each of its functions, or calls go unseen. */
 #define NODES_PER_THREAD 4
@@ -25,8 +28,8 @@ static int compare_by_link(const void *a, const void *b)
 }
 
 /*
- * First those near a failure that is to recur. Then those that no sleeper will keep, and of
- * those first the ones that no run has had.
+ * The order in which origins get a hook when not all fit: near the failure that a rerun is for;
+ * then not slept in; then not hooked in an earlier run; then by weight.
  */
 static int compare_ranks(const void *a, const void *b)
 {
@@ -39,7 +42,7 @@ static int compare_ranks(const void *a, const void *b)
 	       lbr_compare(y->weight, x->weight) ?: lbr_compare(x->addr, y->addr);
 }
 
-/* Once they are arranged: how many, from @first on, share a link. */
+/* After lbr_hook_plan__arrange(): how many hooks, from index @first on, share a link. */
 size_t lbr_hook_plan__nr_in_link(const struct lbr_hook_plan *plan, size_t first)
 {
 	const struct lbr_planned_hook *from = &plan->all.at[first];
@@ -49,7 +52,7 @@ size_t lbr_hook_plan__nr_in_link(const struct lbr_hook_plan *plan, size_t first)
 	if (lbr_budget__cost(b, from->kind, most) > plan->link_bytes)
 		most = lbr_budget__link_size(b, from->kind, plan->link_bytes);
 	least = most;
-	/* The pool grows with the functions, so the sleepers' link is filled up with others. */
+	/* A pool's size follows from its number of functions, so pad the sleepers' link. */
 	if (from->origin->is_slept_in)
 		least = max_t(u64, b->nr_threads * NODES_PER_THREAD, MIN_NODES) / 2 / b->nr_cpus;
 	while (nr < most && first + nr < plan->all.nr && from[nr].kind == from->kind &&
@@ -58,7 +61,7 @@ size_t lbr_hook_plan__nr_in_link(const struct lbr_hook_plan *plan, size_t first)
 	return nr;
 }
 
-/* Put those that share a link next to each other. False if they do not fit the budget. */
+/* Sort the hooks by link. Returns false unless all links, and one replacement, fit the budget. */
 bool lbr_hook_plan__arrange(struct lbr_hook_plan *plan)
 {
 	u64 left = lbr_budget__left(plan->budget), total = 0, largest = 0;
@@ -76,14 +79,15 @@ bool lbr_hook_plan__arrange(struct lbr_hook_plan *plan)
 	return total + largest <= left;
 }
 
-static bool take_first(struct lbr_hook_plan *plan, const struct lbr_planned_hook *ranked, size_t nr)
+static bool take_first(struct lbr_hook_plan *plan, const struct lbr_planned_hook *ranked,
+		       size_t nr)
 {
 	memcpy(plan->all.at, ranked, nr * sizeof(*ranked));
 	plan->all.nr = nr;
 	return lbr_hook_plan__arrange(plan);
 }
 
-/* Keep as many of the highest ranks as fit, and arrange them. */
+/* Keep as many of the best-ranked hooks as fit, by binary search, and arrange them. */
 int lbr_hook_plan__cut(struct lbr_hook_plan *plan)
 {
 	size_t fits = 0, too_many = plan->all.nr;
@@ -96,7 +100,10 @@ int lbr_hook_plan__cut(struct lbr_hook_plan *plan)
 	while (fits + 1 < too_many) {
 		size_t nr = (fits + too_many) / 2;
 
-		*(take_first(plan, ranked, nr) ? &fits : &too_many) = nr;
+		if (take_first(plan, ranked, nr))
+			fits = nr;
+		else
+			too_many = nr;
 	}
 	take_first(plan, ranked, fits);
 	free(ranked);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which origins get a hook within the budget, and which of those share a link. */
+/* The hook plan: which origins get a hook within the budget, and which of them share a link. */
 #ifndef __LBRSNAP_HOOK_PLAN_H
 #define __LBRSNAP_HOOK_PLAN_H
 

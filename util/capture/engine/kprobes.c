@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Definitions in tracefs outlive a process that is killed. So each run names
- * its group after a number, and locks that byte of kprobe_events for as long as
- * it lives. A group whose byte is free has been left behind. Unlike a process
- * id, that means the same in every namespace.
+ * Kprobes that are defined in tracefs outlive a process that is killed. So each run names its group
+ * after a random number N, and holds a lock on byte N of kprobe_events for as long as it lives. A
+ * group whose byte is not locked has been left behind, and the next run removes it. A process id in
+ * the name would not do, since it differs between PID namespaces.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +24,7 @@
 #define GROUP	"lbrsnap_%08x"
 #define EVENT	"branches"
 
-/* Never with O_TRUNC, which would remove everyone's probes. */
+/* Open kprobe_events. Never pass O_TRUNC, which would remove everyone's probes. */
 static int open_control(int flags)
 {
 	char *path = get_tracing_file("kprobe_events");
@@ -41,7 +41,7 @@ static bool lock(int control, u32 number)
 	return !fcntl(control, F_OFD_SETLK, &byte);
 }
 
-/* The number of a group of ours that no run holds, now locked; or 0. */
+/* Find a group that no run holds, other than @not_this, and lock it. Returns its number, or 0. */
 static u32 find_abandoned(int control, u32 not_this)
 {
 	int fd = open_control(O_RDONLY);
@@ -96,7 +96,10 @@ int lbr_kprobes__open(struct lbr_kprobes *k, struct lbr_problem *problem)
 	return 0;
 }
 
-/* False if the kernel refuses that place. It takes a bare address only for an event's first. */
+/*
+ * Add a probe at _text + @text_offset. Returns false if the kernel refuses it. The kernel takes a
+ * bare address only for an event's first probe, hence the offset.
+ */
 bool lbr_kprobes__add(struct lbr_kprobes *k, u64 text_offset)
 {
 	if (dprintf(k->control, "p:%s/" EVENT " _text+%llu\n", k->group,
@@ -106,7 +109,7 @@ bool lbr_kprobes__add(struct lbr_kprobes *k, u64 text_offset)
 	return true;
 }
 
-/* Probes that are added after this are armed as they come. */
+/* Run @program at every probe, including any that are added later. */
 int lbr_kprobes__arm(struct lbr_kprobes *k, int program, struct lbr_problem *problem)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .size = PERF_ATTR_SIZE_VER7 };

@@ -11,9 +11,9 @@
 struct lbr_kprobes {
 	const struct lbr_observer *observer;
 	char	group[32];	/* empty until opened */
-	int	control;	/* kprobe_events */
-	int	event;
-	u32	nr;
+	int	control;	/* fd of kprobe_events */
+	int	event;		/* the perf event that runs the program, or -1 */
+	u32	nr;		/* of probes */
 };
 
 int lbr_kprobes__open(struct lbr_kprobes *k, struct lbr_problem *problem);

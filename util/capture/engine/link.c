@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Programs are loaded and linked with bpf() itself, since libbpf's bpf_program cannot be loaded
+ * twice with different constants.
+ */
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -42,7 +46,7 @@ static int attach_type(const struct lbr_attach_target *where)
 	return at_exit ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY;
 }
 
-/* A descriptor, or a negative errno. */
+/* Returns the program's fd, or a negative errno. */
 int lbr_link__load(const struct lbr_program *program, const struct lbr_attach_target *where)
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach_type(where),
@@ -83,7 +87,10 @@ static int create_tracing_multi(int program, const struct lbr_attach_target *whe
 	return fd < 0 ? -errno : fd;
 }
 
-/* The program runs for every task, whichever one the event is of. The link holds the event. */
+/*
+ * A program on a perf tracepoint runs for every task, although the event is opened only for ours.
+ * The link keeps the event alive.
+ */
 static int create_on_tracepoint(int program, const struct lbr_attach_target *where)
 {
 	struct perf_event_attr attr = {
@@ -99,7 +106,7 @@ static int create_on_tracepoint(int program, const struct lbr_attach_target *whe
 	return link;
 }
 
-/* Likewise. A link to many functions attaches to all of them, or to none. */
+/* Returns the link's fd, or a negative errno. A multi-link attaches to all functions or none. */
 int lbr_link__create(int program, const struct lbr_attach_target *where)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, opts);
@@ -116,7 +123,7 @@ int lbr_link__create(int program, const struct lbr_attach_target *where)
 	return bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts);
 }
 
-/* How often the kernel has not run @program, since that or another was running on the CPU. */
+/* How often the kernel has skipped @program, because a BPF program was running on that CPU. */
 u64 lbr_link__nr_skipped(int program)
 {
 	struct bpf_prog_info info = {};
@@ -126,7 +133,7 @@ u64 lbr_link__nr_skipped(int program)
 	return info.recursion_misses;
 }
 
-/* How many calls a kprobe.multi link has not hooked, for want of a node. Linux 6.7 tells. */
+/* How many calls a kprobe.multi link has missed for want of a node. Always 0 before Linux 6.7. */
 u64 lbr_link__nr_missed(int link)
 {
 	struct bpf_link_info info = {};

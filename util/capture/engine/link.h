@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Loading a program for a place and attaching it there, by whichever kind of link that takes. */
+/* Loads a program for an attach point, and attaches it with the kind of link that it needs. */
 #ifndef __LBRSNAP_LINK_H
 #define __LBRSNAP_LINK_H
 
 #include <linux/bpf.h>
 #include "lbrsnap/util/capture/target/points.h"
 
-/* The links to many functions that can be used: the kernel has them, and the memory. */
+/* Which multi-links, which attach one program to many functions, can be used. */
 struct lbr_links {
 	bool	has_tracing_multi;
 	bool	has_kprobe_multi;
-	bool	over_budget;	/* it has the latter, but the budget allows none */
+	bool	over_budget;	/* the kernel has kprobe.multi, but the budget allows none */
 };
 
 struct lbr_program {

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A hook stays silent in three ways. Its link may have had no node for the call, or was being
- * replaced. Within bpf()'s map operations, the kernel skips programs on kprobes. And it skips
- * a program on a trampoline while another task is preempted within that.
+ * A hook can be missed in three ways:
  *
- * The kernel counts skipped runs, but most are of interrupts that land on one of our programs,
- * and take nothing from any task's call. So a count casts doubt only on a call whose record
- * says that it was open to that kind of skip.
+ * 1. Its link had no free node for the call, or was being replaced.
+ * 2. During a map operation of bpf(), the kernel skips all programs on kprobes.
+ * 3. The kernel skips a program on a trampoline while another task is preempted within it.
+ *
+ * The kernel counts skipped runs, but most of them are in interrupts that land on one of our
+ * programs, and take nothing from any task's call. So for 2 and 3, a count casts doubt on a call
+ * only if the flags of its raw event show that it was exposed to that kind of skip.
  */
 #include <linux/kernel.h>
 #include "missed_hooks.h"
@@ -17,7 +19,7 @@ static u64 nr_skipped(const struct lbr_deep *deep, enum lbr_link_kind kind, size
 	return deep->programs[kind][turn] ? lbr_link__nr_skipped(deep->programs[kind][turn]) : 0;
 }
 
-/* The more often this is called, the fewer calls a miss casts doubt on. */
+/* Read the kernel's counts. The more often this is called, the fewer calls a miss affects. */
 void lbr_missed_hooks__count(struct lbr_missed_hooks *m)
 {
 	u64 asked_at = rdclock(), on_kprobes = 0, count;
@@ -42,7 +44,7 @@ static bool overlaps(struct lbr_missed_hooks *m, const struct lbr_misses *misses
 	return lbr_misses__overlap(misses, since, until);
 }
 
-/* In the call of @raw, from the time @since on. */
+/* Could a kprobe have been skipped between the time @since and @raw? */
 bool lbr_missed_hooks__of_kprobes(struct lbr_missed_hooks *m, const struct lbrsnap_raw_event *raw,
 				  u64 since)
 {
@@ -50,7 +52,7 @@ bool lbr_missed_hooks__of_kprobes(struct lbr_missed_hooks *m, const struct lbrsn
 	       overlaps(m, &m->on_kprobes, since, raw->time);
 }
 
-/* In the call that @raw delivers. */
+/* Could one of deep tracing's hooks have been missed in the call whose failure @raw delivers? */
 bool lbr_missed_hooks__of_hooks(struct lbr_missed_hooks *m, const struct lbrsnap_raw_event *raw)
 {
 	if (!m->deep->sets.nr)

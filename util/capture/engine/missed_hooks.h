@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Could a hook or a probe have stayed silent in a call, although its function ran? */
+/* Could the kernel have skipped a hook or a probe during a call, although its function ran? */
 #ifndef __LBRSNAP_MISSED_HOOKS_H
 #define __LBRSNAP_MISSED_HOOKS_H
 
@@ -8,8 +8,8 @@
 struct lbr_missed_hooks {
 	struct lbr_bpf		*bpf;
 	struct lbr_deep		*deep;
-	struct lbr_misses	on_kprobes;		/* runs of a program that were skipped */
-	struct lbr_misses	on_trampolines[2];	/* likewise, by turn */
+	struct lbr_misses	on_kprobes;		/* skipped runs of kprobe programs */
+	struct lbr_misses	on_trampolines[2];	/* of tracing_multi programs, by turn */
 };
 
 void lbr_missed_hooks__count(struct lbr_missed_hooks *m);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel counts the runs that it skips, and does not say whose they were. So if its count
- * has grown between two readings, every call that was under way then may lack a part.
+ * The kernel counts the runs of a program that it skips, but does not say for which task. So if the
+ * count has grown between two readings, any call that was under way then may lack an event.
  */
 #include <string.h>
 #include "misses.h"
 
+/* Add a span, which must not end before the last one. Spans that overlap are merged. */
 void lbr_misses__add(struct lbr_misses *m, u64 from, u64 to)
 {
 	if (m->nr && from <= m->spans[m->nr - 1].to) {
@@ -22,7 +23,7 @@ void lbr_misses__add(struct lbr_misses *m, u64 from, u64 to)
 	m->nr++;
 }
 
-/* @count was read between those two times. */
+/* Note the kernel's @count, which was read between the times @asked_at and @answered_at. */
 void lbr_misses__update(struct lbr_misses *m, u64 count, u64 asked_at, u64 answered_at)
 {
 	if (count != m->count)
@@ -31,7 +32,7 @@ void lbr_misses__update(struct lbr_misses *m, u64 count, u64 asked_at, u64 answe
 	m->counted_at = asked_at;
 }
 
-/* Could the call that ran between those times have been missed? */
+/* Does any span overlap the time from @began to @ended? */
 bool lbr_misses__overlap(const struct lbr_misses *m, u64 began, u64 ended)
 {
 	for (size_t i = m->nr; i-- && m->spans[i].to > began;) {

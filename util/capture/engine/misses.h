@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The times at which a hook or a probe may have stayed silent although its function ran. */
+/* The spans of time in which the kernel may have skipped a hook or a probe. */
 #ifndef __LBRSNAP_MISSES_H
 #define __LBRSNAP_MISSES_H
 
@@ -11,7 +11,7 @@
 #define LBR_MISS_SPANS 64
 
 struct lbr_misses {
-	u64	count, counted_at;	/* by the kernel, and when that was last read */
+	u64	count, counted_at;	/* the kernel's count, and when it was last read */
 	struct {
 		u64 from, to;
 	} spans[LBR_MISS_SPANS];

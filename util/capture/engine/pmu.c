@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * bpf_get_branch_snapshot() only reads the LBR, which runs only while some perf event asks for
+ * branch stacks. So each CPU gets a pinned event that asks for them and never takes a sample.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,9 +19,10 @@
 #include "util/pmu.h"
 #include "util/pmus.h"
 
-/* It never samples, but Linux 6.8 to 6.11 set up the LBR only for an event that could. */
+/* Linux 6.8 to 6.11 set up the LBR only for a sampling event, so ours needs a period. */
 #define ENDLESS_PERIOD		(1ULL << 62)
 
+/* The parsed event that suits @cpu. A hybrid machine has one for each kind of core. */
 static const struct evsel *event_for(const struct lbr_pmu *pmu, struct perf_cpu cpu)
 {
 	struct evsel *evsel;
@@ -40,8 +45,8 @@ static struct evsel *new_event(const struct evsel *parsed, u64 filter)
 	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = filter;
 	/*
-	 * From Ice Lake on, PEBS delivers the branches of a precise event. While all its users are
-	 * precise, the driver reads no record, and a snapshot gets whatever it read last.
+	 * From Ice Lake on, PEBS delivers the branches of a precise event. If all users of the LBR
+	 * are precise, the driver does not read it, and a snapshot gets stale entries.
 	 */
 	attr.precise_ip = 0;
 	/* perf's own default is to exclude guests, which some PMUs refuse. */
@@ -74,7 +79,7 @@ static int open_event(struct evsel *evsel, struct perf_cpu cpu)
 	err = evsel__open(evsel, cpus, NULL);
 	perf_cpu_map__put(cpus);
 	if (err) {
-		/* perf has blamed features such as close-on-exec, and would do without from now. */
+		/* evsel__open() has turned off features, such as close-on-exec, in its retries. */
 		perf_missing_features = known;
 		return err;
 	}
@@ -84,7 +89,7 @@ static int open_event(struct evsel *evsel, struct perf_cpu cpu)
 	return 0;
 }
 
-/* Each CPU has an evsel of its own, because perf closes all of one's CPUs if any fails. */
+/* Each CPU has its own evsel, because evsel__open() closes all CPUs if one fails. */
 static int open_on(struct lbr_pmu *pmu, struct perf_cpu cpu)
 {
 	const struct evsel *parsed = event_for(pmu, cpu);
@@ -100,7 +105,7 @@ static int open_on(struct lbr_pmu *pmu, struct perf_cpu cpu)
 	return open_event(pmu->events[cpu.cpu], cpu);
 }
 
-/* perf knows more about what is wrong with an event, and we about the LBR. */
+/* Explain @err in perf's words if the user's -e is at fault, and otherwise in terms of the LBR. */
 static int why_not_opened(struct evsel *evsel, const char *event, int err,
 			  struct lbr_problem *problem)
 {
@@ -132,7 +137,10 @@ static int parse(struct lbr_pmu *pmu, const char *event, struct lbr_problem *pro
 	return 0;
 }
 
-/* @event and @cpus may be NULL. -ENODEV if there is no LBR. Call lbr_pmu__close() in any case. */
+/*
+ * Start the LBR with the branch filter @filter. @event and @cpus are the arguments of -e and -C, or
+ * NULL. Returns -ENODEV if there is no LBR. Call lbr_pmu__close() even after a failure.
+ */
 int lbr_pmu__open(struct lbr_pmu *pmu, const char *event, u64 filter, const char *cpus,
 		  struct lbr_problem *problem)
 {
@@ -174,7 +182,7 @@ void lbr_pmu__close(struct lbr_pmu *pmu)
 	*pmu = (struct lbr_pmu){};
 }
 
-/* That CPU's event is no longer in charge of its record. */
+/* Our event on @cpu no longer controls the LBR. lbr_pmu__renew() will reopen it. */
 void lbr_pmu__note_lost(struct lbr_pmu *pmu, int cpu)
 {
 	if (cpu < pmu->nr_cpus)
@@ -182,8 +190,8 @@ void lbr_pmu__note_lost(struct lbr_pmu *pmu, int cpu)
 }
 
 /*
- * Open again the events that were lost, as a CPU's are when it goes offline. If
- * that fails, the CPU's snapshots go on saying that they have no record.
+ * Reopen the events that were lost, and open one on each CPU that has come online. If that fails,
+ * the CPU's snapshots go on saying that they have no branch stack.
  */
 void lbr_pmu__renew(struct lbr_pmu *pmu)
 {
@@ -204,7 +212,7 @@ void lbr_pmu__renew(struct lbr_pmu *pmu)
 	pmu->online = now;
 }
 
-/* One that has the event, or -1. */
+/* A CPU on which the event is open, or -1. */
 int lbr_pmu__any_cpu(const struct lbr_pmu *pmu)
 {
 	for (int cpu = 0; cpu < pmu->nr_cpus; cpu++) {

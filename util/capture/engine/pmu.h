@@ -9,11 +9,11 @@
 
 struct lbr_pmu {
 	struct evlist		*evlist;	/* one event for each kind of core */
-	struct perf_cpu_map	*wanted;	/* NULL for all */
+	struct perf_cpu_map	*wanted;	/* the CPUs of -C, or NULL for all */
 	struct perf_cpu_map	*online;
 	u64			filter;
 	struct evsel		**events;	/* by CPU; NULL where none is wanted */
-	bool			*lost;		/* by CPU */
+	bool			*lost;		/* by CPU: its event must be reopened */
 	int			nr_cpus;
 };
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A probe goes on each conditional jump, where the flags tell which way it is
- * about to go. That takes fewer probes than block heads do, and the kernel
- * hardly ever refuses one. The budget goes to functions whose result can become
- * the target's, nearest first; an indirect call of that sort gets a probe too,
- * which names its callee.
+ * Chooses where the probe engine's kprobes go. One goes on each conditional jump, where RFLAGS tell
+ * whether it will be taken. That needs fewer probes than one for each basic block, and the kernel
+ * hardly ever refuses them.
+ *
+ * The budget goes to the callees whose result can become the target's, breadth first. If such a
+ * call is indirect, it gets a probe too, which reads the callee's address.
  */
 #include <errno.h>
 #include <linux/kernel.h>
@@ -14,7 +15,7 @@
 #include "lbrsnap/util/code/error_sites.h"
 #include "probes.h"
 
-/* A function that was asked for by name is probed whatever the budget, up to this. */
+/* The most probes in one function. Up to this, a target is probed whatever the budget. */
 #define MAX_PER_FUNC	1000
 
 int lbr_probes__open(struct lbr_probes *p, struct lbr_problem *problem)
@@ -33,8 +34,8 @@ void lbr_probes__close(struct lbr_probes *p)
 }
 
 /*
- * Ask for the function at @addr, at @depth calls below a target.
- * Returns 1 if newly queued, 0 if known, or -errno.
+ * Queue the function at @addr, which is @depth calls below a target. Returns 1 if it is newly
+ * queued, 0 if it was known, or a negative errno.
  */
 int lbr_probes__want(struct lbr_probes *p, u64 addr, int depth)
 {
@@ -44,14 +45,19 @@ int lbr_probes__want(struct lbr_probes *p, u64 addr, int depth)
 		const struct lbr_probed_func *known = &p->funcs.at[i];
 		bool over_budget = i < p->nr_done && !known->epoch && !known->refused;
 
-		/* What the budget left out gets a second chance as a root, which has no budget. */
+		/*
+		 * A function that the budget left out is queued again at depth 0, which is exempt.
+		 */
 		if (known->addr == addr && (depth || !over_budget))
 			return 0;
 	}
 	return lbr_array__push(&p->funcs, wanted) ?: 1;
 }
 
-/* Thunks that the kernel makes as it runs have no names, so their code is read. */
+/*
+ * The word of struct pt_regs that the thunk at @addr jumps through, or -1. A thunk's name tells its
+ * register. One that the kernel has generated has no name, so its code is decoded.
+ */
 static int word_in_thunk(struct lbr_probes *p, u64 addr)
 {
 	const struct lbr_ksym *thunk = lbr_ksyms__find(p->saver->ksyms, addr);
@@ -71,8 +77,9 @@ static int call_register(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 id
 	u64 thunk = insn->len ? lbr_x86__decode(code, insn->len, insn->addr, 0).target : 0;
 
 	/*
-	 * A probed call is emulated, and returns 5 bytes on whatever its length was.
-	 * Linux 6.8 mended that for calls through a register, but not for a thunk's.
+	 * The kernel emulates a probed call, and pushes a return address 5 bytes on, whatever the
+	 * call's length. So a probe on a call of another length crashes the machine. Linux 6.8
+	 * mended this for calls through a register, but not for a 6-byte call of a thunk.
 	 */
 	if (insn->flow == LBR_FLOW_CALL && insn->len != LBR_CALL_LEN &&
 	    (thunk || !p->bpf->features.has[LBR_FEAT_PROBED_LONG_CALLS]))
@@ -118,6 +125,7 @@ static int place_conditionals(struct lbr_probes *p, struct lbr_probed_func *func
 	return err;
 }
 
+/* Queue the callee of the call at @idx. If the call is indirect, probe the call itself. */
 static int follow_call(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 idx, int depth)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];
@@ -132,6 +140,7 @@ static int follow_call(struct lbr_probes *p, const struct lbr_cfg *cfg, u32 idx,
 	return min(lbr_probes__want(p, callee->start, depth), 0);
 }
 
+/* Probe p->funcs.at[@number] if the total stays within @most probes, and queue its callees. */
 static int probe_func(struct lbr_probes *p, size_t number, size_t most)
 {
 	struct lbr_probed_func *func = &p->funcs.at[number];
@@ -151,7 +160,7 @@ static int probe_func(struct lbr_probes *p, size_t number, size_t most)
 	if (err)
 		return err;
 
-	/* A mere wrapper is no level of its own. */
+	/* A wrapper without conditional jumps does not count as a level. */
 	depth = max(func->depth + !!needed, 1);
 	sites = lbr_cfg__error_sites(&p->saver->text, cfg, -EINVAL, sizeof(int));
 	if (!sites)
@@ -161,7 +170,7 @@ static int probe_func(struct lbr_probes *p, size_t number, size_t most)
 	return err;
 }
 
-/* Probe what is wanted, and below that with up to @budget probes in all. */
+/* Probe the queued functions, and their callees with up to @budget probes, as a new epoch. */
 int lbr_probes__place(struct lbr_probes *p, size_t budget, struct lbr_problem *problem)
 {
 	size_t most = p->kprobes.nr + budget;

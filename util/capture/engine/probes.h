@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The probe engine: a branch recorder made of kprobes. */
+/*
+ * The probe engine: an LBR in software, made of kprobes.
+ *
+ * Probes are placed in batches while recording goes on, and an epoch is the number of a batch. A
+ * call carries the epoch in which it began, and later probes are ignored for it, since they may
+ * have seen only a part of it.
+ */
 #ifndef __LBRSNAP_CAPTURE_PROBES_H
 #define __LBRSNAP_CAPTURE_PROBES_H
 
@@ -8,12 +14,13 @@
 #include "bpf.h"
 #include "kprobes.h"
 
+/* A function that has probes, or is queued for them. */
 struct lbr_probed_func {
 	u64	addr;
-	int	depth;
-	u32	epoch;		/* from which its probes count; 0 while it has none */
-	bool	refused;
-	LBR_ARRAY(u64) unprobed;
+	int	depth;		/* in calls below a target */
+	u32	epoch;		/* of its probes; 0 while it has none */
+	bool	refused;	/* the kernel accepted none of them */
+	LBR_ARRAY(u64) unprobed;	/* its conditional jumps that have no probe */
 };
 
 struct lbr_probes {
@@ -24,7 +31,7 @@ struct lbr_probes {
 
 	struct lbr_kprobes	kprobes;
 	LBR_ARRAY(struct lbr_probed_func) funcs;
-	size_t			nr_done;	/* of @funcs */
+	size_t			nr_done;	/* the rest of @funcs is the queue */
 	struct hashmap		sites;		/* from a probe's address to its epoch */
 	u32			epoch;		/* of the newest probes */
 	u32			published;	/* the epoch that the recording knows of */

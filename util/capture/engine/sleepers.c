@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A task that sleeps in a hooked function keeps that link's whole pool allocated (budget.c).
- * Tasks will most likely sleep where some do now, so those functions are marked, to be kept
- * out of the large links.
+ * From Linux 6.7 to 6.13, a task that sleeps in a hooked function keeps that link's whole pool
+ * allocated (see budget.c). Tasks are likely to sleep where some do now, so those functions are
+ * marked, and hook_plan.c keeps them out of the large links.
  *
- * Each task has a list of the return hooks that it is to come back through. A node of it names
- * its struct rethook, which has no handler once its link is closed. Those are the pools that
- * linger, from an earlier run of ours or from another tracer.
+ * No interface says which pools have outlived their links, so this reads the kernel's memory.
+ * task->rethooks lists a node for each return hook that the task has yet to pass. A node points to
+ * its struct rethook, whose handler is NULL once the link is closed. Such a pool lingers, whether
+ * from an earlier run of ours or from another tracer.
  */
 #include <linux/kernel.h>
 #include "sleepers.h"
@@ -18,13 +19,13 @@ struct sleeper_survey {
 	struct lbr_bpf		*bpf;
 	struct lbr_points	*points;
 	struct lbr_origins	*origins;
-	struct hashmap		pools;		/* those that have been looked at */
+	struct hashmap		pools;		/* each struct rethook seen so far */
 	/* Offsets in a struct fprobe_rethook_node, and in a struct rethook. */
 	int			link_at, rethook_at, function_at;
 	int			handler_at, nr_nodes_at, node_size_at;
 };
 
-/* 0 if it cannot be read. */
+/* The number of @size bytes at the kernel address @addr, or 0 if it cannot be read. */
 static u64 read_number(const struct sleeper_survey *s, u64 addr, size_t size)
 {
 	u64 number = 0;
@@ -68,7 +69,9 @@ static int visit_task(const void *item, void *survey)
 	for (int i = 0; !err && link && i < MAX_NODES; i++) {
 		u64 node = link - s->link_at;
 
-		/* A function that has jumped on to another is in no call chain. */
+		/*
+		 * A function that has made a tail call is on no call chain, but still has a node.
+		 */
 		mark_slept_in(s, read_number(s, node + s->function_at, sizeof(u64)));
 		err = count_pool(s, read_number(s, node + s->rethook_at, sizeof(u64)));
 		link = read_number(s, link, sizeof(u64));
@@ -76,7 +79,7 @@ static int visit_task(const void *item, void *survey)
 	return err;
 }
 
-/* Sets bpf->budget.lingering, and is_slept_in of the origins. Without pools it does nothing. */
+/* Set bpf->budget.lingering and is_slept_in of @origins. Does nothing on a kernel without pools. */
 int lbr_sleepers__survey(struct lbr_bpf *bpf, struct lbr_points *points,
 			 struct lbr_origins *origins)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where the machine's tasks sleep, and what they keep of hooks that are gone. */
+/* Finds the functions that tasks sleep in, and the memory of closed links that they keep. */
 #ifndef __LBRSNAP_SLEEPERS_H
 #define __LBRSNAP_SLEEPERS_H
 

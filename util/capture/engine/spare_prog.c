@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * With two tracers on a function, ftrace leaves its fast path, and each system call of the
- * machine takes some 1,300 instructions more. So the understudy stays only while the other
- * processes are quiet. Without it, what the first program misses is counted as lost.
+ * With two tracers on a function, ftrace leaves its fast path, and each system call of the machine
+ * takes some 1,300 instructions more. So the spare program stays only while untraced processes are
+ * quiet. Without it, each call that the first program misses is counted as lost.
  */
 #include <unistd.h>
 #include "governor.h"
 #include "spare_prog.h"
 #include "util/debug.h"
 
-/* For the program that was attached last, to @first. */
+/*
+ * Attach a spare for the program that was attached last, at @first with @constants. Failure is no
+ * error: the first program then works alone.
+ */
 void lbr_spare_prog__attach(struct lbr_spare_prog *spare, struct lbr_bpf *bpf,
 			    const struct lbr_attach_target *first,
 			    const struct lbrsnap_point *constants)
@@ -31,7 +34,7 @@ static void detach_spare(struct lbr_spare_prog *spare, struct lbr_bpf *bpf)
 {
 	struct lbr_attachment *own = &bpf->attached.at[spare->index], *first = own - 1;
 
-	pr_debug("dropping the second program on system calls\n");
+	pr_debug("dropping the spare program on system calls: it slows other processes\n");
 	first->nr_spared = lbr_link__nr_skipped(first->program);
 	first->delivers = true;
 	close(own->link);
@@ -39,17 +42,17 @@ static void detach_spare(struct lbr_spare_prog *spare, struct lbr_bpf *bpf)
 	spare->index = 0;
 }
 
-/* Detach it, if other processes have made many system calls since the last call. */
+/* Detach the spare if untraced processes have made many system calls since the last check. */
 void lbr_spare_prog__govern(struct lbr_spare_prog *spare, struct lbr_bpf *bpf, u64 now)
 {
-	u64 nr_other_calls;
+	u64 total;
 
 	if (!spare->index)
 		return;
-	nr_other_calls = lbr_bpf__nr_other_calls(bpf);
+	total = lbr_bpf__nr_other_calls(bpf);
 	if (spare->counted_since &&
-	    nr_other_calls - spare->nr_other_calls >= lbr_governor__limit(now - spare->counted_since))
+	    total - spare->nr_other_calls >= lbr_governor__limit(now - spare->counted_since))
 		detach_spare(spare, bpf);
 	spare->counted_since = now;
-	spare->nr_other_calls = nr_other_calls;
+	spare->nr_other_calls = total;
 }

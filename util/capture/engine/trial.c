@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Each trial calls getpgid(INT_MAX), which fails with ESRCH and changes nothing. */
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include "lbrsnap/util/capture/host/btfs.h"
 #include "lbrsnap/util/capture/host/host.h"
 #include "lbrsnap/util/capture/target/call_filter.h"
@@ -14,7 +15,7 @@
 #define TRIAL_CALLEE	"find_task_by_vpid"
 /* An interrupt can spoil a trial snapshot, so the best of this many counts. */
 #define TRIES		8
-#define MAX_WASTED	24	/* by all branches, under the costliest return thunk */
+#define MAX_WASTED	24	/* with -j any and the costliest return thunk */
 #define DEAD_LBR \
 	"The LBR is offered, but records nothing: a hypervisor may have kept it. '--engine exit' needs no LBR, nor does '--engine probe' with a target."
 
@@ -28,7 +29,10 @@ struct trial_state {
 	int			seen;
 };
 
-/* Does the helper work here? This also tells the BPF program which filter is ours. */
+/*
+ * Check that bpf_get_branch_snapshot() works on @cpu. This also tells the BPF programs which branch
+ * filter is ours.
+ */
 int lbr_trial__helper(struct lbr_bpf *bpf, int cpu, u64 filter, struct lbr_problem *problem)
 {
 	int result, err = lbr_bpf__try_snapshot(bpf, cpu, 0, &result);
@@ -44,6 +48,7 @@ int lbr_trial__helper(struct lbr_bpf *bpf, int cpu, u64 filter, struct lbr_probl
 	return 0;
 }
 
+/* The ring buffer callback. Keeps the snapshot with the fewest wasted entries. */
 static int measure(void *arg, void *data, size_t size __maybe_unused)
 {
 	const struct lbrsnap_raw_event *raw = data;
@@ -54,13 +59,13 @@ static int measure(void *arg, void *data, size_t size __maybe_unused)
 	lbr_trim__branches(t->ksyms, raw, 0, false, buf, &snap);
 	if (t->trial->filter && !snap.wasted && !snap.nr_branches)
 		return 0;
-	/* The recorder is told of its trampoline. Here that is newer than the symbols. */
+	/* Our trampoline is newer than @ksyms, so count its nameless entries as wasted. */
 	while (snap.nr_branches && !lbr_ksyms__find(t->ksyms, snap.branches->from)) {
 		snap.branches++;
 		snap.nr_branches--;
 		snap.wasted++;
 	}
-	/* An interrupt on the way makes the tracer's share look small. */
+	/* Trimming stops at an interrupt, which would make the wasted entries seem too few. */
 	for (u32 i = 0; i < snap.nr_branches && i + snap.wasted < MAX_WASTED; i++) {
 		if (lbr_ksyms__role(t->ksyms, snap.branches[i].from) == LBR_ROLE_INTERRUPT)
 			return 0;
@@ -72,7 +77,7 @@ static int measure(void *arg, void *data, size_t size __maybe_unused)
 	return 0;
 }
 
-/* The very program that record would attach: other constants leave other jumps in it. */
+/* Attach the same program as 'record' would, since other constants leave other jumps in it. */
 static int attach(struct trial_state *t, struct lbr_problem *problem)
 {
 	const struct lbr_signature sig = { .returns = LBR_RETURNS_LONG, .return_size = 8 };
@@ -96,6 +101,7 @@ static int attach(struct trial_state *t, struct lbr_problem *problem)
 	return err ? lbr_host__why_no_fentry(err, problem) : 0;
 }
 
+/* Trace a failure with a BPF skeleton of its own, and fill in the results in @trial. */
 int lbr_trial__run(struct lbr_trial *trial, struct lbr_ksyms *ksyms, struct lbr_problem *problem)
 {
 	const struct lbr_options defaults = {};
@@ -130,9 +136,10 @@ int lbr_trial__run(struct lbr_trial *trial, struct lbr_ksyms *ksyms, struct lbr_
 }
 
 /*
- * A stock kernel accepts any flag and fails when it runs. Ours refuses the flag
- * outside fentry and fexit, but so might a kernel that means something else by
- * it. So believe only a snapshot of all branches that has none of the tracer's.
+ * Does the kernel have the early snapshots of the series in kernel/? A stock kernel loads a program
+ * with any flag, and fails when it runs. The series refuses LBRSNAP_EARLY at load time outside
+ * fentry and fexit, but so might a kernel that gives the flag another meaning. So the proof is a
+ * real snapshot without the tracer's entries.
  */
 bool lbr_trial__has_early(struct lbr_bpf *bpf, struct lbr_ksyms *ksyms)
 {
@@ -168,7 +175,7 @@ bool lbr_trial__has_chains(struct lbr_bpf *bpf, const struct lbr_ksyms *ksyms)
 	u64 frames[LBRSNAP_FRAMES];
 	int program, link;
 
-	/* Only the function graph tracer has hidden them, and that was before tracing_multi. */
+	/* Only fprobe on the function graph tracer has the bug, which predates tracing_multi. */
 	if (bpf->budget.store != LBR_RETURNS_IN_TASK || bpf->links.has_tracing_multi)
 		return true;
 	program = lbr_bpf__load_chain_trial(bpf, &where);
@@ -181,11 +188,5 @@ bool lbr_trial__has_chains(struct lbr_bpf *bpf, const struct lbr_ksyms *ksyms)
 	getpgid(INT_MAX);
 	memcpy(frames, bpf->kmem.chunk, sizeof(frames));
 	close(link);
-	for (size_t i = 0; i < ARRAY_SIZE(frames) && frames[i]; i++) {
-		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, frames[i] - 1);
-
-		if (sym && strstarts(lbr_ksyms__name(ksyms, sym), LBR_SYSCALL_ENTRY))
-			return true;
-	}
-	return false;
+	return lbr_ksyms__chain_has(ksyms, frames, ARRAY_SIZE(frames), LBR_SYSCALL_ENTRY);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds out what works by trying it, on a harmless system call of this process's own. */
+/* Finds out what works on this machine by tracing a harmless system call of our own. */
 #ifndef __LBRSNAP_TRIAL_H
 #define __LBRSNAP_TRIAL_H
 
@@ -8,10 +8,10 @@
 
 struct lbr_trial {
 	u64	filter;		/* 0 to try only fexit, without the LBR */
-	bool	early;
+	bool	early;		/* use the early snapshots of the series in kernel/ */
 
-	u32	wasted;		/* the least of several tries */
-	u32	kept;
+	u32	wasted;		/* result: the tracer's own entries, at best */
+	u32	kept;		/* result: the entries that were left */
 };
 
 int lbr_trial__run(struct lbr_trial *trial, struct lbr_ksyms *ksyms, struct lbr_problem *problem);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The newest entries of a record were made on the way from the traced function to the
- * snapshot: by the trampoline, by other BPF programs, by ours, and by the helper. They are
- * called wasted. How many there are changes with the kernel, the CPU and other tracers, so
- * they are told by address and never by count: each function has a role (arch/x86/role.h), and
- * entries are dropped until one comes from a plain function.
+ * The newest entries of a branch stack were made between the traced function and the snapshot: by
+ * the trampoline, by other BPF programs, by ours, and by the helper. They are called wasted. Their
+ * number depends on the kernel, the CPU and other tracers, so they are recognized by address: each
+ * function has a role (arch/x86/role.h), and entries are dropped until one comes from a plain
+ * function.
  *
- * A call chain has the tracer's frames too, and loses them in the same way.
+ * The tracer's frames are removed from a call chain in the same way.
  */
 #include <inttypes.h>
 #include <linux/kernel.h>
@@ -22,6 +22,7 @@ struct trimmer {
 	u32 nr;
 };
 
+/* Is @addr in one of the functions in @names, which ends with NULL? */
 static bool is_named(const struct trimmer *t, u64 addr, const char *const *names)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(t->ksyms, addr);
@@ -33,9 +34,10 @@ static bool is_named(const struct trimmer *t, u64 addr, const char *const *names
 	return false;
 }
 
+/* The role of the code at @addr. A BPF program that is itself the target counts as plain. */
 static enum lbr_role role_at(const struct trimmer *t, u64 addr)
 {
-	/* What our program and the helper may call before the record stops. */
+	/* What our program and the helper may call before the LBR is frozen. */
 	static const char *const helpers[] = {
 		LBR_ARCH_FREEZERS, "bpf_get_current_pid_tgid",
 		"bpf_get_current_task_btf", "bpf_get_smp_processor_id", "debug_smp_processor_id",
@@ -52,20 +54,30 @@ static enum lbr_role role_at(const struct trimmer *t, u64 addr)
 	return role;
 }
 
+/* The role of the code that made entry @i. */
 static enum lbr_role role_of(const struct trimmer *t, u32 i)
 {
 	enum lbr_role role = role_at(t, t->entries[i].from), to;
 
 	if (role != LBR_ROLE_RETURN_THUNK && role != LBR_ROLE_GUARD)
 		return role;
-	/* Everyone uses these, so a return from them belongs to the function that it goes to. */
+	/* Return thunks and guards are shared code, so go by the function that they return to. */
 	to = role_at(t, t->entries[i].to);
 	if (to == LBR_ROLE_PLAIN || (to == LBR_ROLE_TRACER && role != LBR_ROLE_GUARD))
 		return to;
 	return role;
 }
 
-/* A program that ran before ours ends in the tracer's exit code. Find where that program began. */
+/*
+ * Skip another BPF program on the same trampoline, which ran before ours and may have called plain
+ * functions. Newest first, its entries are:
+ *
+ *	__bpf_prog_exit()	LBR_ROLE_UNGUARD, at @first
+ *	the program and its callees
+ *	migrate_disable()	LBR_ROLE_GUARD
+ *
+ * Returns the index after the program's entries, or @first if there is no such program.
+ */
 static u32 skip_other_program(const struct trimmer *t, u32 first)
 {
 	static const char *const exit_code[] = {
@@ -107,7 +119,7 @@ static u32 count_wasted(const struct trimmer *t)
 		} else if (lbr_role__is_tracing(role)) {
 			own = ++i;
 		} else if (lbr_role__is_thunk(role) || role == LBR_ROLE_UNKNOWN) {
-			/* Whose it is shows at the next entry. */
+			/* The next entry tells whether this one belongs to the tracer. */
 			i++;
 		} else {
 			break;
@@ -115,7 +127,7 @@ static u32 count_wasted(const struct trimmer *t)
 	}
 	if (i == t->nr && own)
 		return i;
-	/* The jump into the trampoline is not the function's doing. */
+	/* At a function's entry, the call from its ftrace site to the trampoline is wasted too. */
 	if (t->target->hook != LBR_HOOK_EXIT && i < t->nr &&
 	    lbr_role__is_tracing(lbr_ksyms__role(t->ksyms, t->entries[i].to)) &&
 	    t->entries[i].from - t->target->addr <= sizeof(u32))
@@ -133,8 +145,9 @@ static void trace_wasted(const struct trimmer *t, u32 i)
 }
 
 /*
- * Set the snapshot's branches, in @room, and the flags that describe them.
- * Returns which of the record's they are, as bits.
+ * Set the branches of @snap from @raw, stored in @buf, and the flags that describe them. @depth is
+ * the LBR's size. With @untrimmed, the wasted entries are counted but kept. Returns a bitmask of
+ * the entries of @raw that were kept.
  */
 u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_event *raw,
 		       u32 depth, bool untrimmed, struct branch_entry *buf,
@@ -165,6 +178,7 @@ u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_e
 		trace_wasted(&t, i);
 	snap->branches = buf + (untrimmed ? 0 : snap->wasted);
 	snap->nr_branches = t.nr - (untrimmed ? 0 : snap->wasted);
+	/* Clear the lowest bit once for each entry that was trimmed. */
 	for (u32 i = snap->nr_branches; i < t.nr; i++)
 		kept &= kept - 1;
 	return kept;
@@ -174,7 +188,7 @@ static bool is_trampoline(const struct lbr_ksyms *ksyms, u64 addr)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr - 1);
 
-	/* Deep tracing's trampolines are made unannounced, and so have no names. */
+	/* Deep tracing's trampolines have no symbols: the side band is off while they are made. */
 	if (!sym)
 		return true;
 	return lbr_ksyms__role(ksyms, addr - 1) == LBR_ROLE_BPF &&
@@ -182,8 +196,8 @@ static bool is_trampoline(const struct lbr_ksyms *ksyms, u64 addr)
 }
 
 /*
- * The frames of the call chain to keep, as bits: not those of tracers, nor the
- * target's own. @after_site is the address after its ftrace site, or 0.
+ * Returns a bitmask of the frames of @raw to keep: all but those of tracers and the target's own.
+ * @after_site is the address after the target's ftrace site, or 0.
  */
 u64 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_event *raw,
 		    u64 after_site)
@@ -200,11 +214,15 @@ u64 lbr_trim__chain(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_even
 		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr - 1);
 		enum lbr_role role = lbr_ksyms__role(ksyms, addr - 1);
 
-		/* An unwinder that has lost its way goes on with its own frames, as in 6.16. */
+		/*
+		 * A confused unwinder, as in Linux 6.16, goes on with the frames of its own call.
+		 */
 		if (role == LBR_ROLE_PLAIN && i + 1 < nr &&
 		    lbr_ksyms__role(ksyms, raw->frames[i + 1] - 1) == LBR_ROLE_SNAPSHOT)
 			break;
-		/* A return address that a tracer has replaced is the very start of its handler. */
+		/*
+		 * A return address that a tracer has replaced points at the start of its handler.
+		 */
 		if (lbr_ksyms__role(ksyms, addr) == LBR_ROLE_TRACER)
 			continue;
 		if (role == LBR_ROLE_TRACER || is_trampoline(ksyms, addr) ||

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From what the BPF program saw to what belongs to the traced code. */
+/* Removes the tracer's own entries from a branch stack, and its frames from a call chain. */
 #ifndef __LBRSNAP_TRIM_H
 #define __LBRSNAP_TRIM_H
 

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Places a kprobe or hardware breakpoints at a check, and saves the registers and memory that they
+ * read there. The BPF side is bpf_skel/watch.h.
+ */
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <linux/hw_breakpoint.h>
@@ -77,10 +81,12 @@ static bool add_on_all_cpus(struct lbr_watcher *w, u64 addr, struct lbr_bpf *bpf
 }
 
 /*
- * For a function with no ftrace site, in which tracefs defines no kprobe. A debugger may have
- * some of the registers, so the first few of @addrs may have to do. @watch may be NULL.
- * Intel's older LBR stops at a hardware breakpoint, until the next context switch. So this is
- * only for a run whose verdict is known, or comes from a call record.
+ * Use hardware breakpoints in a function without an ftrace site, where tracefs refuses kprobes. A
+ * debugger may hold some debug registers, so only the first few of @addrs may get one. Returns
+ * false if none does. @watch may be NULL.
+ *
+ * Intel's older LBR stops at a hardware breakpoint, until the next context switch. So use this only
+ * for a run whose verdict is already known, or comes from a call record.
  */
 bool lbr_watcher__place_breakpoints(struct lbr_watcher *w, const struct lbr_addresses *addrs,
 				    const struct lbr_watch *watch, struct lbr_bpf *bpf)
@@ -106,7 +112,10 @@ void lbr_watcher__remove(struct lbr_watcher *w)
 	*w = (struct lbr_watcher){ .kprobe.observer = observer };
 }
 
-/* With no hit at all, what was seen may also have been lost to another task. */
+/*
+ * Save each breakpoint's hits and flags. If none was hit, save nothing: another task may have taken
+ * over the slot, so that would not prove that the jumps never ran.
+ */
 static int save_breakpoints(const struct lbr_watcher *w, const struct lbrsnap_seen *seen,
 		      struct strbuf *saved)
 {
@@ -126,7 +135,10 @@ static int save_breakpoints(const struct lbr_watcher *w, const struct lbrsnap_se
 	return lbr_saved__add(saved, LBR_PIECE_BREAKPOINTS, 0, all, w->stops.nr * sizeof(*all));
 }
 
-/* If the check failed twice in one call, either set of values may be the other failure's. */
+/*
+ * Append to @saved what the probe saw during a call. The values are left out unless the check
+ * failed exactly once, since they might otherwise belong to another failure.
+ */
 int lbr_watcher__save(struct lbr_watcher *w, const struct lbrsnap_seen *seen, struct strbuf *saved)
 {
 	int err = save_breakpoints(w, seen, saved);

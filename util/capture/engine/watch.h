@@ -10,8 +10,8 @@
 
 struct lbr_watcher {
 	struct lbr_kprobes	kprobe;
-	LBR_ARRAY(int)		breakpoints;	/* in its place: an event on each CPU */
-	struct lbr_addresses	stops;		/* where those are */
+	LBR_ARRAY(int)		breakpoints;	/* or perf events, for each CPU and address */
+	struct lbr_addresses	stops;		/* the addresses of @breakpoints */
 	u64			addr;		/* of the check, or 0 while there is no probe */
 	u64			placed_at;	/* a time */
 	bool			has_read;	/* a snapshot has come with its values */
@@ -23,9 +23,5 @@ bool lbr_watcher__place_breakpoints(struct lbr_watcher *w, const struct lbr_addr
 				    const struct lbr_watch *watch, struct lbr_bpf *bpf);
 void lbr_watcher__remove(struct lbr_watcher *w);
 int lbr_watcher__save(struct lbr_watcher *w, const struct lbrsnap_seen *seen, struct strbuf *saved);
-
-/* In bpf.c */
-void lbr_bpf__set_watch(struct lbr_bpf *bpf, const struct lbrsnap_watch *watch);
-int lbr_bpf__watch_program(const struct lbr_bpf *bpf, bool for_breakpoint);
 
 #endif /* __LBRSNAP_WATCH_H */

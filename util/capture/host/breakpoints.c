@@ -4,8 +4,13 @@
 
 /* The kernel's KPROBE_TABLE_SIZE. */
 #define BUCKETS		64
-/* This ends the walk of a list that changes under it. A probe past it stays in the saved text. */
+/* The most probes read from a bucket, whose list may change meanwhile and so seem endless. */
 #define MAX_CHAIN	4096
+
+/*
+ * Fill @bytes with a map from each kprobe's address to the byte that its int3 has replaced. If the
+ * table cannot be read, @bytes is left as it is, and the saved text keeps the int3.
+ */
 void lbr_breakpoints__read(struct hashmap *bytes, const struct lbr_kmem *kmem,
 			   const struct lbr_ksyms *ksyms, const struct btf *btf)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Each message says what is missing, and then what the user can do about it. */
 #include <cpuid.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +19,7 @@
 #include "util/cap.h"
 
 #define PMUS		"/sys/bus/event_source/devices/"
-/* The kernel gives its first namespaces fixed numbers. */
+/* The inode numbers of the initial namespaces are fixed. */
 #define USER_NS_INODE	0xeffffffd
 #define PID_NS_INODE	0xeffffffc
 #define TRY_PROBES	" '--engine exit' needs no LBR, nor does '--engine probe' with a target."
@@ -72,7 +73,7 @@ bool lbr_host__is_emulated(void)
 	return is_virtual() && !memcmp(name, "TCGTCGTCGTCG", sizeof(name));
 }
 
-/* 0 if the kernel knows of no record. */
+/* The number of entries in the LBR, or 0 if the kernel knows of no LBR. */
 int lbr_host__lbr_depth(void)
 {
 	int depth = 0;
@@ -196,6 +197,7 @@ int lbr_host__why_no_perf(int err, struct lbr_problem *problem)
 				"Check lockdown, seccomp and 'ulimit -l'; 'perf record -v true' says more.");
 }
 
+/* Zen 3 has branch sampling (BRS) and no LbrExtV2. */
 static bool is_zen3(void)
 {
 	bool brs = cpuid_bit(0x80000008, EBX, 31), lbr_v2 = cpuid_bit(0x80000022, EAX, 1);
@@ -212,10 +214,10 @@ int lbr_host__why_no_snapshot(struct lbr_problem *problem)
 		return lbr_problem__set(problem, -ENODEV,
 			"This kernel is too old to snapshot AMD's LBR, which takes Linux 6.10 or later." TRY_PROBES);
 	return lbr_problem__set(problem, -ENODEV,
-		"This kernel's PMU driver cannot snapshot this CPU's branch record." TRY_PROBES);
+		"This kernel's PMU driver cannot snapshot this CPU's LBR." TRY_PROBES);
 }
 
-/* -ENODEV if it is the hardware that is lacking. */
+/* Explain why the LBR's event did not open. Returns -ENODEV if the hardware is lacking. */
 int lbr_host__why_no_event(int err, struct lbr_problem *problem)
 {
 	if (access(PMUS "cpu", F_OK) && access(PMUS "cpu_core", F_OK))
@@ -249,7 +251,7 @@ static bool is_executable(const char *path)
 	return S_ISREG(st.st_mode) && !access(path, X_OK);
 }
 
-/* Would execvp() find it? If not, errno says why. */
+/* Would execvp() find @program? If not, errno says why. */
 bool lbr_host__can_run(const char *program)
 {
 	const char *folders = lbr_given__variable("PATH") ?: "/bin:/usr/bin";

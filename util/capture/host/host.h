@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What this machine lacks, in the words that both check and record use. */
+/* Tests of what this machine lacks, with the messages that both 'check' and 'record' print. */
 #ifndef __LBRSNAP_HOST_H
 #define __LBRSNAP_HOST_H
 
 #include <stdbool.h>
 #include "lbrsnap/util/problem.h"
 
-/* 0 if all is well. */
+/* These return 0, or a negative errno with @problem set. */
 int lbr_host__check_privileges(struct lbr_problem *problem);
 int lbr_host__check_lockdown(struct lbr_problem *problem);
 int lbr_host__check_btf(struct lbr_problem *problem);

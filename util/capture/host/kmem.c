@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Runs read_text() of bpf_skel/queries.h once for each chunk. */
 #include <errno.h>
 #include <string.h>
 #include <bpf/bpf.h>
@@ -6,6 +7,7 @@
 #include "lbrsnap/bpf_skel/lbrsnap_data.h"
 #include "kmem.h"
 
+/* Returns 0 or a negative errno; -EFAULT if a part is not mapped. Not thread-safe. */
 int lbr_kmem__read(const struct lbr_kmem *kmem, u64 addr, void *buf, size_t size)
 {
 	for (size_t done = 0; done < size; done += LBRSNAP_TEXT_CHUNK) {

@@ -27,7 +27,7 @@
 /* No function is this long, so such a gap is unused memory. The function gets two pages of it. */
 #define MAX_FUNC_SIZE	(1 << 20)
 
-/* An address in the text, until all are known and sorted. */
+/* A line of kallsyms, held until all have been read and sorted. */
 struct text_addr {
 	u64		addr;
 	struct symbol	*sym;		/* NULL for a boundary */
@@ -36,13 +36,13 @@ struct text_addr {
 
 struct kallsyms_reader {
 	struct lbr_ksyms	*ksyms;
-	LBR_ARRAY(struct text_addr)	entries;
-	u16			module;		/* of the symbol before */
-	u16			last_module;	/* likewise, but never 0 */
+	LBR_ARRAY(struct text_addr) entries;
+	u16			module;		/* of the latest line */
+	u16			last_module;	/* of the latest line that had one */
 	bool			past_text, past_modules;
 };
 
-/* Leaves @module without one while it is loading: sysfs shows that later than /proc/modules. */
+/* A module that is still loading gets no build id: sysfs shows it later than /proc/modules. */
 void lbr_module__read_build_id(struct lbr_module *module)
 {
 	struct build_id id = {};
@@ -95,7 +95,7 @@ static bool has_tag(const struct lbr_module *module, const char *tag)
 	return strstarts(name, module->name) && name[strlen(module->name)] == ']';
 }
 
-/* A module's symbols come together, so @guess nearly always saves the search. */
+/* The number of the module in @tag, or 0. Its lines are adjacent, so @guess is usually right. */
 static u16 module_number(const struct lbr_ksyms *ksyms, const char *tag, u16 guess)
 {
 	if (guess && has_tag(&ksyms->modules.at[guess - 1], tag))
@@ -121,7 +121,7 @@ static bool is_freed_init(struct kallsyms_reader *r, char type)
 {
 	if (!r->module)
 		return false;
-	/* ftrace gives them all this type. Any other is of a module that has been loaded anew. */
+	/* ftrace lists them all as 'T'. Another type means a module that was loaded again. */
 	r->past_modules = type == 'T' && (r->past_modules || r->module < r->last_module);
 	r->last_module = r->module;
 	return r->past_modules;
@@ -139,7 +139,7 @@ static struct symbol *new_symbol(u64 addr, u32 size, const char *name, char type
 	return sym;
 }
 
-/* Also notes where the kernel's text begins and ends. */
+/* Is @name only the end of the function before? Also notes where the kernel's text lies. */
 static bool is_boundary(struct kallsyms_reader *r, const char *name, u64 addr)
 {
 	if (name[0] != '_')
@@ -155,6 +155,7 @@ static bool is_boundary(struct kallsyms_reader *r, const char *name, u64 addr)
 	return true;
 }
 
+/* If @name is a data symbol that the recorder needs, return a static copy of it. Else NULL. */
 static const char *find_landmark(const char *name, size_t len)
 {
 	static const char landmarks[][24] = {
@@ -172,7 +173,7 @@ static const char *find_landmark(const char *name, size_t len)
 	return NULL;
 }
 
-/* "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
+/* Parse a line of kallsyms: "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
 static int add_line(struct kallsyms_reader *r, char *line, size_t len)
 {
 	char *name = line + NAME_AT, *end = line + len - 1, *tag = NULL;
@@ -197,7 +198,7 @@ static int add_line(struct kallsyms_reader *r, char *line, size_t len)
 	r->module = tag ? module_number(r->ksyms, tag, r->module) : 0;
 	if (is_freed_init(r, line[TYPE_AT]))
 		return 0;
-	/* This module came after their list was read. It gets its names at the next reading. */
+	/* A module loaded since /proc/modules was read gets its symbols at the next reload. */
 	is_unlisted = tag && !r->module && !is_generated(tag);
 	*end = '\0';
 	if (landmark && !is_unlisted)
@@ -225,7 +226,7 @@ static int read_kallsyms(struct kallsyms_reader *r, const char *path)
 
 	if (!file)
 		return -errno;
-	/* Or it would be read 1 KiB at a time. */
+	/* stdio would read a file of /proc 1 KiB at a time. */
 	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	while (!err && (len = getline(&line, &size, file)) > 0)
 		err = add_line(r, line, len);
@@ -236,10 +237,12 @@ static int read_kallsyms(struct kallsyms_reader *r, const char *path)
 
 static int compare_entries(const void *a, const void *b)
 {
-	return lbr_compare(((const struct text_addr *)a)->addr, ((const struct text_addr *)b)->addr);
+	const struct text_addr *x = a, *y = b;
+
+	return lbr_compare(x->addr, y->addr);
 }
 
-/* Only what follows the kernel's own symbols is out of order. */
+/* vmlinux's symbols come first and are in order, so sort only the rest. */
 static void sort_entries(struct kallsyms_reader *r)
 {
 	struct text_addr *all = r->entries.at;
@@ -251,7 +254,7 @@ static void sort_entries(struct kallsyms_reader *r)
 	qsort(all + sorted, r->entries.nr - sorted, sizeof(*all), compare_entries);
 }
 
-/* Of several names for one address, a reader expects the one that ranks highest. */
+/* Of several names for one address, the one with the highest rank is shown. */
 static int alias_rank(const struct symbol *sym)
 {
 	if (!sym)
@@ -263,7 +266,7 @@ static int alias_rank(const struct symbol *sym)
 	return strstarts(sym->name, LBR_SYSCALL_PREFIX) ? 100 : 50 - (int)strspn(sym->name, "_");
 }
 
-/* @next is the first entry at a higher address, or NULL. */
+/* The size of the function at @entry. @next is the first entry at a higher address, or NULL. */
 static u32 size_of(const struct text_addr *entry, const struct text_addr *next)
 {
 	u64 rest_of_page = LBR_PAGE_SIZE - entry->addr % LBR_PAGE_SIZE;
@@ -348,8 +351,8 @@ static int why_no_addresses(struct lbr_problem *problem)
 }
 
 /*
- * Call lbr_ksyms__exit() in any case. This reads the modules' symbols too: to do
- * that at the first snapshot that names one would stall the recorder in a burst.
+ * Read the modules and symbols. Call lbr_ksyms__exit() even after a failure. The modules' symbols
+ * are read now too, since doing so at the first snapshot in a module would stall the recorder.
  */
 int lbr_ksyms__load(struct lbr_ksyms *ksyms, struct lbr_problem *problem)
 {
@@ -372,7 +375,7 @@ void lbr_ksyms__exit(struct lbr_ksyms *ksyms)
 	memset(ksyms->hints, 0, sizeof(ksyms->hints));
 }
 
-/* Ends a function that began before @addr there, and frees those that begin before @end. */
+/* Clear the range from @addr to @end: cut short a symbol that reaches in, and free the others. */
 static void make_room(struct lbr_ksyms *ksyms, u64 addr, u64 end)
 {
 	struct symbol *sym = lbr_symtab__first_past(&ksyms->symtab, addr), *next;
@@ -394,8 +397,8 @@ static void make_room(struct lbr_ksyms *ksyms, u64 addr, u64 end)
 }
 
 /*
- * Code that the kernel has just made. It replaces what was there, which is freed.
- * machine__process_ksymbol() would leave that, and wants a map for each such symbol.
+ * Add a symbol for code that the kernel has just generated, and free any that it overlaps.
+ * machine__process_ksymbol() would keep the old symbols, and needs a map for each new one.
  */
 int lbr_ksyms__insert(struct lbr_ksyms *ksyms, u64 addr, u32 size, const char *name)
 {
@@ -408,7 +411,7 @@ int lbr_ksyms__insert(struct lbr_ksyms *ksyms, u64 addr, u32 size, const char *n
 	return 0;
 }
 
-/* How many of @size bytes from @addr on lie before the next symbol that begins there. */
+/* Returns @size, or the distance from @addr to the next symbol if that is less. */
 u32 lbr_ksyms__room_at(const struct lbr_ksyms *ksyms, u64 addr, u32 size)
 {
 	struct symbol *next = lbr_symtab__first_past(&ksyms->symtab, addr);
@@ -418,7 +421,7 @@ u32 lbr_ksyms__room_at(const struct lbr_ksyms *ksyms, u64 addr, u32 size)
 	return next ? min_t(u64, size, next->start - addr) : size;
 }
 
-/* By the best of its names. */
+/* The function that contains @addr, under its preferred name; or NULL. */
 struct lbr_ksym *lbr_ksyms__find(const struct lbr_ksyms *ksyms, u64 addr)
 {
 	size_t slot = lbr_hash__mix(0, addr) % LBR_KSYM_HINTS;
@@ -434,7 +437,7 @@ struct lbr_ksym *lbr_ksyms__find(const struct lbr_ksyms *ksyms, u64 addr)
 	return found;
 }
 
-/* To sort perf's index by name would cost more than the few scans that we make. */
+/* A linear search, since sorting perf's index by name would cost more than our few look-ups. */
 struct lbr_ksym *lbr_ksyms__by_name(const struct lbr_ksyms *ksyms, const char *name)
 {
 	size_t len = strlen(name);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The running kernel's functions and modules. The functions are perf's symbols. */
+/* The running kernel's functions and modules. Each function is a struct symbol of perf's. */
 #ifndef __LBRSNAP_KSYMS_H
 #define __LBRSNAP_KSYMS_H
 
@@ -11,7 +11,7 @@
 #include "util/build-id.h"
 #include "util/strbuf.h"
 
-/* As a type: the kernel announced it while we ran. */
+/* The type of a symbol that came from a PERF_RECORD_KSYMBOL, and not from kallsyms. */
 #define LBR_KSYM_GENERATED 'g'
 
 /* The size of a cache of look-ups. A miss costs a walk down perf's tree. */
@@ -20,17 +20,17 @@
 /* What the recorder keeps with each struct symbol. */
 struct lbr_ksym {
 	u64	addr;
-	u32	size;		/* 0 for a second name of the function before */
-	u16	module;		/* 1 and up; 0 is vmlinux and what it generates */
-	u8	role;		/* 1 more than enum lbr_role, once it has been asked for */
-	char	type;
+	u32	size;		/* 0 for an alias of the symbol before */
+	u16	module;		/* index in modules, plus 1; 0 for vmlinux and BPF */
+	u8	role;		/* enum lbr_role plus 1, or 0 until it is needed */
+	char	type;		/* the letter in kallsyms */
 };
 
 struct lbr_module {
 	char	name[64];
 	char	build_id[SBUILD_ID_SIZE];
 	u64	start, size;
-	bool	is_live;	/* until then it has init functions too */
+	bool	is_live;	/* it has finished loading */
 };
 
 /* One of the few data symbols that the recorder needs. */
@@ -48,7 +48,7 @@ struct lbr_ksyms {
 	struct lbr_ksym	*hints[LBR_KSYM_HINTS];	/* where an address was found last time */
 };
 
-/* By address, and the best of a function's names first. */
+/* Iterate by address. Of a function's aliases, the preferred name comes first. */
 #define lbr_ksyms__for_each(ksyms, sym)							\
 	for (struct lbr_ksym *sym = lbr_symbol__data(lbr_symtab__first(&(ksyms)->symtab));	\
 	     sym; sym = lbr_ksym__next(sym))
@@ -80,7 +80,7 @@ static inline const char *lbr_ksyms__name(const struct lbr_ksyms *ksyms __maybe_
 	return lbr_symbol__of_data(sym)->name;
 }
 
-/* NULL in vmlinux. */
+/* The module of @sym, or NULL if it is in vmlinux. */
 static inline const struct lbr_module *lbr_ksyms__module(const struct lbr_ksyms *ksyms,
 							 const struct lbr_ksym *sym)
 {
