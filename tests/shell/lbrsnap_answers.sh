@@ -22,7 +22,7 @@ ends_with '^The command exited with status 3, but no failing call looks like the
 ends_with '^This is the likeliest reason, but ESRCH from kill.* is nearly as likely' 3 \
 	"${poke[@]}" kill 0x7fffffff 0 , close 99 , exit_group 3
 
-# The clean-up after this check overwrites the record, and may try the call again.
+# The clean-up after this check overwrites the branch stack, and may try the call again.
 mkdir -p tree/below
 run 1 perf lbrsnap why -k "$vmlinux" -- mv tree tree/below/again
 has err 'if \(old_dentry == trap\)'
@@ -32,7 +32,7 @@ scope=$(sysctl kernel.yama.ptrace_scope)
 sysctl -qw kernel.yama.ptrace_scope=1
 # shellcheck disable=SC2016 # for that shell
 lbrsnap record --deep -o yama.data -- setpriv --reuid 65534 \
-	bash -c 'sleep 20 & "$@" ptrace 16 $! 0 0; kill $!' - "${poke[@]}"
+	bash -c 'sleep 600 & "$@" ptrace 16 $! 0 0; kill $!' - "${poke[@]}"
 sysctl -qp - <<<"$scope"
 lbrsnap script --oneline -k "$vmlinux" -i yama.data
 lines 1 out 'ptrace\(.*perhaps security/yama/yama_lsm.c:[0-9]+ \(1 of 2\) ambiguous'

@@ -21,7 +21,8 @@ before=$(kib VmallocUsed)
 share=$(($(kib MemAvailable) / 50))
 sleepers=('sleep 2000' 'cat never' 'flock lock flock lock true' 'sleep 2000' 'cat never' 'sleep 2000')
 for sleeper in "${sleepers[@]}"; do
-	run 2 perf lbrsnap why --symfs . -- sh -c "$sleeper & echo \$! >>sleepers; sleep 0.5
+	run 2 perf lbrsnap why --symfs . -- sh -c "$sleeper & echo \$! >>sleepers
+		until grep -q '^State:.S' /proc/\$!/status; do sleep 0.1; done
 		grep VmallocUsed /proc/meminfo >peak; exec ls /nowhere"
 	has err ', partly deep' '^ls could not look up /nowhere' \
 		'^  (step_into|path_lookupat|walk_component)\+'
@@ -33,11 +34,9 @@ for sleeper in "${sleepers[@]}"; do
 done
 
 # No system call leads to this function but through pointers, so at first it has no hook.
-hooks_move() {
-	run 1 perf lbrsnap why --symfs . --rerun -- mkdir /proc/x
-	has err 'hooks on [0-9]+ other functions' '^mkdir could not .*ENOENT' '^  proc_lookup_de\+.* exact$'
-}
-unspoiled hooks_move
+unspoiled moved '"syscall": "mkdir"' \
+	run 1 perf lbrsnap why --symfs . --rerun -o moved.data -- mkdir /proc/x
+has err 'hooks on [0-9]+ other functions' '^mkdir could not .*ENOENT' '^  proc_lookup_de\+.* exact$'
 
 # load_module() has no hook here. Its message is about its own error, and not about the handler's.
 xz -dcf "$(modinfo -n vxlan)" >lonely.ko

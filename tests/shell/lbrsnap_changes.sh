@@ -22,7 +22,8 @@ has_event_on_both() {
 
 # Only while a module is there can the recorder save its code.
 has_written() {
-	[ "$(perf lbrsnap script --json -i all.data --comms "$1" 2>/dev/null | wc -l)" = 20 ]
+	lbrsnap script --json -i all.data --comms "$1"
+	[ "$(wc -l <out)" = 20 ]
 }
 
 echo 0 >"$cpu1"
@@ -47,7 +48,7 @@ rmmod dm-mod || fail "the module could not be unloaded"
 # While a module loads, it is listed before sysfs has its build id. Hiding sysfs draws that out.
 mount -t tmpfs none /sys/module
 modprobe dm-mod
-sleep 3
+await_round all
 kill -STOP "${recorders[all]}"
 umount /sys/module
 run 0 "${poke[@]}" -c loading -n 20 ioctl 9 0 0 9</dev/mapper/control
@@ -77,5 +78,5 @@ snapshots all --comms online,stale,back,gone
 calls 0 all gone 'fit no path|ctl_ioctl'
 calls 10-20 all gone 'code that could not be saved'
 calls 10-20 all online "$bad_map_verdict"
-calls 20 all stale "$no_branches" '"kind": "none"' 'The LBR was not running'
+calls 20 all stale "$no_branches" '"kind": "none"' '\(LBR\) was not running'
 calls 10-20 all back "$bad_map_verdict"

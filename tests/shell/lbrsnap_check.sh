@@ -37,10 +37,10 @@ else
 		mv out measured
 		for filter in any any_call; do
 			lbrsnap record -o same.data -j $filter syscall:getpgid -- \
-				"${poke[@]}" -n 20 getpgid 0x7fffffff
+				"${poke[@]}" -c app -n 20 getpgid 0x7fffffff
 			snapshots same
 			wasted=$(awk -v filter=$filter '$1 == filter { print $2 }' measured)
-			lines 10-20 same "\"wasted\": $wasted,"
+			calls 10-20 same app "\"wasted\": $wasted,"
 		done
 	fi
 fi

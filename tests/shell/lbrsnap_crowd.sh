@@ -9,19 +9,24 @@ need_lbr
 
 lbrsnap record --deep -o crowd.data -- "${poke[@]}" -c crowd -j 150 -n 4 "${bad_map[@]}"
 snapshots crowd --errno EINVAL
-calls 595-600 crowd crowd
+lines 595-600 crowd '"comm": "crowd",'
 # While a task is preempted within the origins' program, the others on its CPU have no hooks.
-calls 150-600 crowd crowd "$bad_map_verdict"
+lines 150-600 crowd '"comm": "crowd",' "$bad_map_verdict"
 
 # The second program on system calls goes when it costs others. What is missed then is counted.
 lbrsnap check
 if says out 'through tracing_multi'; then
 	"${poke[@]}" -n 1000000000 lseek memfd 0 0 &
-	lbrsnap record -v -o busy.data -- sh -c \
-		"sleep 2; ${poke[*]} -c crowd -j 150 -n 4 ${bad_map[*]}"
-	kill $!
-	has err 'dropping the second program'
-	totals err
+	bystander=$!
+	mkfifo gate
+	start busy -v -- "${poke[@]}" -w gate -c crowd -j 150 -n 4 "${bad_map[@]}"
+	await says busy.log 'dropping the second program'
+	await_round busy
+	: >gate
+	ends busy 0
+	kill $bystander
+	reap $bystander 143
+	totals busy.log
 	snapshots busy --errno EINVAL
 	count_lines busy '"comm": "crowd"'
 	((count + lost >= 600)) || fail "$count of 600 are stored, and only $lost counted as lost"

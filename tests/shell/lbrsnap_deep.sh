@@ -11,32 +11,30 @@ hooks='entries, (partly )?deep'
 ! origins_lack_chains || hooks='entries, with a call record'
 
 # The kernel loads this module for the request, and the module refuses it. It gets no hooks.
-module_is_followed() {
+refuse_in_module() {
 	[ ! -e /sys/module/veth ] || rmmod veth
 	run 2 unshare -n perf lbrsnap why --rerun=1 -o module.data -- ip link add mtu 1 type veth
-	lines 1 err "$hooks"
-	has err '^The netlink request RTM_NEWLINK of ip failed.*EINVAL' 'veth_validate.* exact$' \
-		'routine failures (and [0-9]+ others? )?are not shown; --all lists them'
-	lacks err '^ENOENT from'
-	causes module
-	equal "the main cause" "$(jq -r '.causes[.main] | "\(.channel) \(.errno) \(.verdict.symbol)"' module)" \
-		'netlink EINVAL veth_validate'
 }
-unspoiled module_is_followed
+unspoiled module '"errno": "EINVAL".*"channel": "netlink"' refuse_in_module
+lines 1 err "$hooks"
+has err '^The netlink request RTM_NEWLINK of ip failed.*EINVAL' 'veth_validate.* exact$' \
+	'routine failures (and [0-9]+ others? )?are not shown; --all lists them'
+lacks err '^ENOENT from'
+causes module
+equal "the main cause" "$(jq -r '.causes[.main] | "\(.channel) \(.errno) \(.verdict.symbol)"' module)" \
+	'netlink EINVAL veth_validate'
 lbrsnap report --stdio --all -i module.data
 has out '^ENOENT from'
 nothing_attached || fail "hooks are left"
 
 # Below a named target, and with the kernel's words.
 mkdir mnt
-target_is_followed() {
+unspoiled named '"errno": "EINVAL"' \
 	run 32 perf lbrsnap record --deep -o named.data syscall:mount -- \
 		mount -t tmpfs -o size=10MB none mnt
-	snapshots named
-	lines 1 named '"errno": "EINVAL"' '"symbol": "shmem_parse_one' "Bad value for 'size'\""
-	lines 1 named .
-}
-unspoiled target_is_followed
+snapshots named
+lines 1 named '"errno": "EINVAL"' '"symbol": "shmem_parse_one' "Bad value for 'size'\""
+lines 1 named .
 
 # main_is CALL STATUS COMMAND...
 main_is() {

@@ -56,13 +56,14 @@ RECUR=600 perf lbrsnap why --drops --engine probe --symfs . -o probed.data -- \
 	"$drops" ip-version 2>probed.log &
 await says_or_ended $! probed.log 'drop IP_INHDR +exact'
 kill $!
-wait $!
+reap $! 143 probed.log
 has probed.log 'drop IP_INHDR +ambiguous' 'probing ip_rcv_core'
 lacks /sys/kernel/tracing/kprobe_events lbrsnap
 lbrsnap report --stdio -i probed.data
-has out 'Some drops from here were probed later on'
+has out 'Later drops from here were traced more closely'
 snapshots probed
-calls 1-1000 probed ip-version '"kind": "exact", [^{]*"symbol": "ip_rcv_core"' '"from_code": false'
+lines 1-1000 probed '"comm": "ip-version",' '"kind": "exact", [^{]*"symbol": "ip_rcv_core"' \
+	'"from_code": false'
 
 lbrsnap record -o event.data --entry --comm ip-checksum tp:skb:kfree_skb -- "$drops" ip-checksum
 snapshots event
@@ -93,7 +94,7 @@ snapshots oom
 if [[ $(uname -r) = 6.12.* ]]; then
 	calls 1 oom tail '"kind": "exact", [^{]*"symbol": "try_charge_memcg"'
 else
-	# In this build two tests lead to the kill, and the record no longer holds either.
+	# In this build two tests lead to the kill, and the branch stack no longer holds either.
 	calls 1 oom tail '"kind": "ambiguous", [^{]*"symbol": "try_charge_memcg"' \
 		'"candidates": \[(\{[^{}]*"symbol": "try_charge_memcg"[^{}]*\}(, )?){2}\]'
 fi

@@ -56,7 +56,7 @@ snapshots changes -k "$vmlinux" --comms module,loading
 for comm in module loading; do
 	calls 10-20 changes "$comm" '"from_symbol": "ctl_ioctl\+[^}]*"file": "drivers/md/dm-ioctl.c"'
 done
-grep -v '"kind": "exact"' changes >inexact
+sed '/"kind": "exact"/d' changes >inexact
 lines "$(wc -l <inexact)" inexact '"next": "perf lbrsnap '
 
 # The path takes the jump to the tracepoint for as long as that was in the text.

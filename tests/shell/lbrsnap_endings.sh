@@ -39,6 +39,7 @@ await says /proc/locks FLOCK
 flock app.lock true &
 stuck=$!
 await says /proc/locks '-> FLOCK'
+# With -p, a wait counts only once it has lasted for a second.
 sleep 1
 run 0 "${why[@]}" -p $stuck -- true
 has err '^wait in flock\(\) in flock' 'lock on /.*/app.lock, which is locked by holder \(pid' \
@@ -48,19 +49,20 @@ for whom in recorder group; do
 	# shellcheck disable=SC2034 # ends() reads it
 	recorders[$whom]=$!
 	await says /proc/locks '-> FLOCK.*-> FLOCK'
-	sleep 1.5
+	await_holder_search
 	if [ $whom = group ]; then kill -INT -- -$!; else kill -INT $!; fi
 	ends $whom 130
 	has $whom.log 'flock was (still )?blocked in flock\(\)' 'locked by holder'
 	lbrsnap report --stdio -i $whom.data
 	has out '^wait in flock\(\), 1 time' 'locked by holder'
-	kill -- -$! 2>/dev/null
+	! pgrep -g $! >/dev/null || kill -- -$!
 done
-has recorder.log 'had not ended when recording did'
+has recorder.log 'was still running when recording ended'
 
 # Slow calls that succeed.
-run 0 "${why[@]}" --min-latency 300ms -- sh -c 'sleep 0.01; sleep 0.5; true'
-has err '^wait in clock_nanosleep\(\) in sleep' 'blocked in .* for [5-9][0-9][0-9] ms' 'This is where it slept'
+run 0 "${why[@]}" --min-latency 2s -- sh -c 'sleep 0.01; sleep 3; true'
+has err '^wait in clock_nanosleep\(\) in sleep' 'blocked in .* for ([3-9]|[1-9][0-9]+)\.[0-9]+ s' \
+	'This is where it slept'
 has err '^ +1  wait in clock_nanosleep'
 
 # A server is followed, but not its other clients, and not a logger. Its payloads stay private.
@@ -79,16 +81,16 @@ await listens log.sock
 ask='echo hello | socat -u - UNIX-SENDTO:log.sock; echo hello | socat -t 9 - UNIX:app.sock'
 (while :; do echo hello | ./stranger -t 9 - UNIX:app.sock >/dev/null; touch served; sleep 0.3; done) &
 run 3 "${why[@]}" --args -o daemon.data -- sh -c "$ask; rm served; until [ -e served ]; do sleep 0.2; done; exit 3"
-has err '^Also traced, once asked: python3 \(pid [0-9]+\)\.$'
+has err '^Also traced, as they served its requests: python3 \(pid [0-9]+\)\.$'
 snapshots daemon
-calls 1-9 daemon python3 '"errno": "ENOSPC"'
+lines 1-9 daemon '"comm": "python3",' '"errno": "ENOSPC"'
 lacks daemon.data sesame
 run 3 "${why[@]}" --no-follow -o alone.data -- sh -c "$ask; exit 3"
 lacks err 'Also traced'
 snapshots alone
 calls 0 alone python3
 kill $!
-refused 129 '--follow needs every call of a command' why --follow -a
+refused 129 '--follow needs every call to be traced' why --follow -a
 
 # A service's routine failures are folded, and the others have their paths.
 mkfifo go

@@ -19,9 +19,9 @@ both_engines_find_the_same_path() {
 
 	for engine in lbr probe; do
 		lbrsnap record --engine "$engine" -o "$engine.data" array_map_alloc_check -- \
-			"${poke[@]}" -n 20 "${bad_map[@]}"
+			"${poke[@]}" -c app -n 20 "${bad_map[@]}"
 		snapshots "$engine"
-		lines 10-20 "$engine" "\"engine\": \"$engine\"" "$bad_map_verdict"
+		calls 10-20 "$engine" app "\"engine\": \"$engine\"" "$bad_map_verdict"
 	done
 	lines 20 probe '"wasted": 0,' "$bad_map_verdict"
 	path_in lbr >path
@@ -57,7 +57,7 @@ why_descends() {
 		await fails_until "$command"
 	done
 	kill -TERM $job
-	wait $job
+	reap $job 143 descent
 	has descent 'slowing every caller' 'descending into array_map_alloc_check' \
 		'next: perf lbrsnap why --max-probes 40 --comm app map_create --also array_map_alloc_check' \
 		'EINVAL from map_create.*(arraymap.c|array_map_alloc_check).* exact'
@@ -67,7 +67,7 @@ why_descends() {
 
 # shellcheck disable=SC2317 # reached through await
 fails_until() {
-	"${poke[@]}" -c app -n 5 "${bad_map[@]}" >/dev/null
+	run 0 "${poke[@]}" -c app -n 5 "${bad_map[@]}"
 	says descent "$1"
 }
 

@@ -21,9 +21,8 @@ lbrsnap report --json -i disk/full.data
 has err 'full.data is unfinished'
 has out "\"snapshots\": $stored, .*\"partial\": true" "$bad_map_verdict"
 
-perf lbrsnap record -o - array_map_alloc_check -- \
-	"${poke[@]}" -n 1000000 "${bad_map[@]}" 2>err | head -c 1000 >/dev/null
-equal "status after a closed pipe" "${PIPESTATUS[0]}" 255
+run 255 bash -o pipefail -c '"$@" | head -c 1000' - \
+	perf lbrsnap record -o - array_map_alloc_check -- "${poke[@]}" -n 1000000 "${bad_map[@]}"
 has err 'the reader closed the pipe'
 
 # A recorder that is held up cannot empty its ring.
@@ -44,7 +43,7 @@ kill -STOP "${recorders[few]}"
 run 0 "${poke[@]}" -C 0 -c app -n 500 "${bad_map[@]}"
 kill -CONT "${recorders[few]}"
 fails_until_it_ends() {
-	"${poke[@]}" -c app -n 50 "${bad_map[@]}" >/dev/null
+	run 0 "${poke[@]}" -c app -n 50 "${bad_map[@]}"
 	says few.log snapshots
 }
 await fails_until_it_ends

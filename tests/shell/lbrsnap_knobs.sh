@@ -69,8 +69,8 @@ workload() {
 		-c few mkdir s:cgroup/few/a 0x1ed + \
 		-c nropen prlimit64 0 7 b:0/8=2000000000,8/8=2000000000 0
 	# shellcheck disable=SC2016 # for that shell
-	"${nobody[@]}" bash -c 'sleep 20 & "$@" -c yama ptrace 16 $! 0 0; kill $!' - "${poke[@]}"
-	ip route get 10.9.0.1 from 10.8.0.2 iif va || :
+	"${nobody[@]}" bash -c 'sleep 600 & "$@" -c yama ptrace 16 $! 0 0; kill $!' - "${poke[@]}"
+	! ip route get 10.9.0.1 from 10.8.0.2 iif va
 }
 export -f workload
 
@@ -85,7 +85,7 @@ list_knobs() {
 }
 
 lbrsnap record -o knobs.data --args --deep --errno EPERM,EACCES,EAGAIN,ENOMEM,EMFILE,ENOSPC,EINVAL,EXDEV \
-	-- bash -c 'workload "$@"' - "${poke[@]}"
+	-- bash -ec 'workload "$@"' - "${poke[@]}"
 
 # These need no debug file.
 list_knobs
@@ -105,7 +105,7 @@ has list '^memlock: RLIMIT_MEMLOCK=4096 CAP_IPC_LOCK\^$' \
 	'^aio: fs.aio-max-nr=10\??$' '^nropen: fs.nr_open=1048576$' \
 	'^deadline: CAP_SYS_NICE$' '^chroot: CAP_SYS_CHROOT$' '^badmap:$'
 
-# Without branches, or after a tick that spoils them, other checks may have decided.
+# Without branches, or after an interrupt has overwritten them, other checks may have decided.
 has list '^userns: user.max_user_namespaces=0\??$' '^uts: user.max_uts_namespaces=0\??$' \
 	'^watches: fs.inotify.max_user_watches=0\??$' '^regular: fs.protected_regular=2\??$' \
 	'^lowmap: vm.mmap_min_addr=65536\??$'

@@ -24,7 +24,7 @@ undo
 snapshots hardened
 calls 10-20 hardened app '"wasted": [01],' "$bad_map_verdict"
 
-# With every kind of branch, a record of 16 holds nothing but the tracer.
+# With every kind of branch, a branch stack of 16 holds nothing but the tracer.
 lbrsnap record -o any.data -j any array_map_alloc_check -- "${poke[@]}" \
 	-c any -n 20 "${bad_map[@]}"
 snapshots any

@@ -45,7 +45,7 @@ perf lbrsnap why --engine exit --no-deep --all --symfs . -o refused.data -- \
 	unshare -m bash refused 2>live &
 await says live 'could not unmount'
 touch 'done'
-wait $! || fail "the command failed: $(<live)"
+reap $! 0 live
 
 lbrsnap script --symfs . -i refused.data
 grep '^  reason: ' out >reasons

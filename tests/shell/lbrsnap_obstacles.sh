@@ -48,7 +48,8 @@ equal kptr_restrict "$(</proc/sys/kernel/kptr_restrict)" 2
 sysctl -q kernel.kptr_restrict=0
 
 # In place of root, each further need is named, until it works.
-job=(perf lbrsnap record -o caps.data array_map_alloc_check -- "${poke[@]}" -n 20 "${bad_map[@]}")
+job=(perf lbrsnap record -o caps.data array_map_alloc_check --
+     "${poke[@]}" -c app -n 20 "${bad_map[@]}")
 run 255 capable +bpf,+perfmon "${job[@]}"
 has err 'CAP_SYSLOG'
 sysctl -q kernel.perf_event_paranoid=3
@@ -58,7 +59,7 @@ sysctl -q kernel.perf_event_paranoid=2
 run 0 capable +bpf,+perfmon,+syslog "${job[@]}"
 has err 'engine lbr' ' 20 snapshots, 0 lost'
 snapshots caps --force
-lines 10-20 caps "$bad_map_verdict"
+calls 10-20 caps app "$bad_map_verdict"
 
 # There is no way back from this, so no test can follow in the same guest.
 echo confidentiality >/sys/kernel/security/lockdown

@@ -30,7 +30,7 @@ lacks all '"from": "0x0"'
 # A wrong-path entry that was kept would make one path look like several.
 if [ -n "${LBRSNAP_GUEST:-}" ]; then
 	most=$(sed -nE '/"comm": "few"/ s/.*"branches": \[(([^]]*\]){6}).*/\1/p' all |
-	       sort | uniq -c | sort -rn | awk '{ print $1; exit }')
+	       sort | uniq -c | sort -rn | awk 'NR == 1 { print $1 }')
 	[ "${most:-0}" -ge 15 ] || fail "only $most of 20 equal calls have the same branches"
 fi
 echo "wasted:" "$(grep -o '"wasted": [0-9]*' all | sort | uniq -c)"

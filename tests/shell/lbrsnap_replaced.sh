@@ -15,10 +15,11 @@ start replaced --deep --comm fmod,lsm
 await says_or_ended $! "/proc/$!/comm" '^waiting'
 stop replaced
 : >gate
+reap $! 0
 snapshots replaced
 for comm in fmod lsm; do
 	calls 5 replaced "$comm" '"errno": "EPERM"'
 	calls 0 replaced "$comm" '"kind": "exact"'
 	lbrsnap report --stdio -i replaced.data --comms "$comm"
-	has out 'whose result is up to BPF program refuser'
+	has out 'whose result is decided by BPF program refuser'
 done

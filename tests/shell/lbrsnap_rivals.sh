@@ -9,7 +9,7 @@ need_lbr
 
 start first array_map_alloc_check
 
-# Another lbrsnap with the same filter shares the record.
+# Another lbrsnap with the same filter shares the branch stack.
 lbrsnap record -o second.data syscall:lseek -- "${poke[@]}" \
 	-c second -n 20 lseek memfd 0 99 + -c shared -n 20 "${bad_map[@]}"
 snapshots second
@@ -17,10 +17,10 @@ calls 10-20 second second '"wasted": [01],' "$bad_whence_verdict"
 
 run 0 perf record -q -a -N --no-buildid --no-bpf-event --synth no -o /dev/null -j any_call,k -- \
 	"${poke[@]}" -c during -n 20 "${bad_map[@]}"
-# The first snapshot without a record is how the recorder learns that it must take it back.
+# The first snapshot without branches is how the recorder learns that it must take the LBR back.
 for comm in settling after; do
 	run 0 "${poke[@]}" -C 0 -c "$comm" -n 10 "${bad_map[@]}" + -C 1 -n 10 "${bad_map[@]}"
-	sleep 1
+	await_round first
 done
 stop first
 snapshots first

@@ -43,7 +43,7 @@ equal "with --args" "$(holds asked.data)" \
 run 0 perf lbrsnap why --symfs . --engine exit --no-deep -o function.data ksys_write ksys_read -- \
 	env API_TOKEN=SECRET-word sh -c '. ./calls; true'
 equal "with functions as targets" "$(holds function.data)" ''
-sed -n 's/^  next: //p' err | head -n 1 >advice
+sed -n '/^  next: /{s///p;q}' err >advice
 has advice 'API_TOKEN="\$\{SECRET'
 run 1 bash advice
 has err 'put the masked value here'

@@ -28,8 +28,7 @@ has run.log 'Skipped [0-9]+ of the [0-9]+ functions'
 run 0 "${bad[@]}"
 kill -TERM "${recorders[run]}"
 await says_or_ended "${recorders[run]}" run.log 'Detaching: 0 of'
-kill -KILL "${recorders[run]}"
-wait "${recorders[run]}" 2>/dev/null
+stop run KILL
 causes run
 has run '"totals": \{"snapshots": 20, "lost": 0, .*"partial": false'
 equal run.data.old "$(<run.data.old)" earlier
@@ -51,20 +50,27 @@ run 0 "${bad[@]}"
 stop why
 has answer '^ +(1[0-9]|20)  EINVAL from array_map_alloc_check'
 
-# That comes before the slow detaching, and a second signal cuts this short.
+# The summary comes before the slow detaching, which a second signal cuts short.
 env --default-signal perf lbrsnap why --comm app 'syscall:[a-c]*' >answer 2>twice.log &
 recorders[twice]=$!
 await says_or_ended $! twice.log 'lbrsnap: engine'
 kill -INT $!
 await says_or_ended $! twice.log 'Detaching: 0 of'
+kill -STOP $!
+await says "/proc/$!/status" 'State:.T'
 has answer '^# 0 snapshots'
+progress=$(grep -c '^Detaching' twice.log)
+# Two signals within 0.2 s count as one.
 sleep 0.3
-stop twice
-lines 1-3 twice.log '^Detaching'
+kill -INT $!
+kill -CONT $!
+ends twice 130
+lines "$progress" twice.log '^Detaching'
 await nothing_attached
 
 has_all() {
-	perf lbrsnap report --json -i killed.data 2>/dev/null | grep -q '"snapshots": 20,'
+	causes killed
+	says killed '"snapshots": 20,'
 }
 start killed --comm app array_map_alloc_check
 run 0 "${bad[@]}"

@@ -33,7 +33,11 @@ await test -e begun
 "${poke[@]}" -n 1000000000 lseek memfd 0 0 &
 await says governed.log 'deep: dropping'
 kill $!
-sleep 2
+reap $! 143
+# Some calls must come after the old link has gone.
+await_round governed
+rm begun
+await test -e begun
 touch enough
 ends governed 0
 snapshots governed --comms app --errno EINVAL

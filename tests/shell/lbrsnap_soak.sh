@@ -28,12 +28,17 @@ churn() {
 	done
 	run 0 "${poke[@]}" -p "$programs" getpid
 	modprobe dm-mod
-	sleep 1
+	await_round soak
 	rmmod dm-mod
 }
 
 heap() {
 	awk '$1 == "RssAnon:" { print $2 }' "/proc/${recorders[soak]}/status"
+}
+
+kernel_counts_nothing() {
+	run 0 bpftool --json map dump name repeats
+	[ "$(<out)" = '[]' ]
 }
 
 start soak --summary -a --comm app,keys
@@ -44,9 +49,7 @@ for ((round = 1; round <= rounds; round++)); do
 done
 late=$(heap)
 [ "$late" -le $((early + early / 20)) ] || fail "the heap grew from $early KiB to $late"
-sleep 4
-run 0 bpftool --json map dump name repeats
-equal "what the kernel still counts" "$(<out)" '[]'
+await kernel_counts_nothing
 stop soak
 cat soak.log
 
@@ -65,7 +68,7 @@ start full --summary -m 16M -p $$ --errno ESRCH syscall:kill
 kill -STOP "${recorders[full]}"
 for ((i = 0; i < names; i++)); do
 	echo -n "name$i" >/proc/self/comm
-	kill -0 2147483647
+	! kill -0 2147483647 || fail "there is such a process"
 done 2>/dev/null
 kill -CONT "${recorders[full]}"
 stop full

@@ -22,11 +22,12 @@ run 0 "${poke[@]}" -t one -n 1000 "${bad_map[@]}" + -t two -n 1000 "${bad_map[@]
 "${poke[@]}" -c early -n 200 "${bad_map[@]}" + -w go -c late -n 200 "${bad_map[@]}" >burst &
 pid=$!
 await test -s burst
+# Counts are kept by the second, so the two bursts must be whole seconds away from this time.
 sleep 1.1
 between=$(now)
 sleep 1.1
 : >go
-wait "$pid"
+reap "$pid" 0
 stop all
 totals all.log
 [ "$stored" -lt 200 ] || fail "it stored $stored snapshots of 2,400"

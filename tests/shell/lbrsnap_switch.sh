@@ -32,7 +32,7 @@ start signal --switch-output --summary --max-rate 100 -z --comm app array_map_al
 run 0 "${poke[@]}" -c app -n 3000 "${bad_map[@]}"
 kill -USR2 "${recorders[signal]}"
 await has_dumped signal 1
-sleep 2
+await_new_rate signal
 run 0 "${poke[@]}" -c app -n 40 "${bad_map[@]}"
 stop signal
 read_all signal
@@ -47,9 +47,13 @@ for file in signal.data.*; do
 done
 
 # The calls go on while the files change.
-lbrsnap record -o size.data --switch-output=200K array_map_alloc_check -- \
-	"${poke[@]}" -n 500 "${bad_map[@]}" + nanosleep b:0/8=1 0 + -n 1500 "${bad_map[@]}"
-has err ' 2000 snapshots, 0 lost; wrote .* to size.data.<timestamp>'
+mkfifo gate
+start size --switch-output=200K array_map_alloc_check -- \
+	"${poke[@]}" -n 500 "${bad_map[@]}" + -w gate -n 1500 "${bad_map[@]}"
+await has_dumped size 1
+: >gate
+ends size 0
+has size.log ' 2000 snapshots, 0 lost; wrote .* to size.data.<timestamp>'
 read_all size
 lines 2-20 size "$bad_map_verdict"
 equal calls "$(sum_of size '"totals": \{"snapshots": [0-9]+')" 2000

@@ -23,7 +23,10 @@ has out '^  kernel/events/core.c:[0-9]+ in perf_copy_attr\(\)'
 [ -z "${LBRSNAP_GUEST:-}" ] || has out '^ +[0-9]+ > +if \(attr->read_format & '
 
 # The signal's handler returns into sigsuspend(), whose EINTR rt_sigreturn puts back.
-lbrsnap record -o signal.data -- timeout 600 sleep 1
+# The child ends once timeout(1) is in that call, which is number 130.
+# shellcheck disable=SC2016 # for that shell
+lbrsnap record -o signal.data -- timeout 180 sh -c \
+	'until grep -q "^130 " /proc/$PPID/syscall; do sleep 0.1; done'
 snapshots signal
 has signal '"syscall": "rt_sigsuspend", "errno": "ERESTARTNOHAND"'
 lacks signal '"syscall": "rt_sigreturn"'

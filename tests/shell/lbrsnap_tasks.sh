@@ -19,6 +19,7 @@ for option in -p -t; do
 	run 0 "${poke[@]}" -c stranger "${bad[@]}"
 	: >go
 	ends named 0
+	reap "$pid" 0
 	snapshots named
 	calls 20 named first "\"pid\": $pid, \"tid\": $pid,"
 	calls 10-20 named first '"wasted": [01],'

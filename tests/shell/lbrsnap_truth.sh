@@ -27,7 +27,7 @@ calls 1 bpf lookup 'uattr=&\{\.map_fd = 99\}'
 calls 1 bpf small '"errno": "E2BIG"' 'attr_uptr=0x'
 
 # The recorder is held up, and so reads the sysctl only when that has been put back.
-too_long=("${poke[@]}" -n 5 msgsnd 0 b:0/8=1 9000 0)
+too_long=("${poke[@]}" -c first -n 5 msgsnd 0 b:0/8=1 9000 0)
 start late syscall:msgsnd
 kill -STOP "${recorders[late]}"
 echo 5000 >$msgmax
@@ -36,11 +36,16 @@ echo 8192 >$msgmax
 kill -CONT "${recorders[late]}"
 stop late
 snapshots late "${lines[@]}"
-lines 3-5 late '"name": "kernel.msgmax", "value": null'
+calls 3-5 late first '"name": "kernel.msgmax", "value": null'
 lacks late '"kernel.msgmax", "value": "8192"'
 
-lbrsnap record -o twice.data syscall:msgsnd -- sh -c \
-	"${too_long[*]}; sleep 2; echo 5000 >$msgmax; ${poke[*]} -c second -n 5 msgsnd 0 b:0/8=1 9000 0"
+# Here the sysctl changes after the recorder has saved its first value.
+start twice syscall:msgsnd
+run 0 "${too_long[@]}"
+await grep -qaF kernel.msgmax twice.data
+echo 5000 >$msgmax
+run 0 "${poke[@]}" -c second -n 5 msgsnd 0 b:0/8=1 9000 0
+stop twice
 snapshots twice "${lines[@]}"
 calls 0 twice second '"kernel.msgmax", "value": "8192"'
 calls 3-5 twice second '"name": "kernel.msgmax"'
@@ -66,7 +71,7 @@ truncate -s 16M image
 mkfs.ext4 -q -N 16 image
 mkdir volume
 mount -o loop image volume
-touch volume/{1..20} 2>/dev/null
+run 1 touch volume/{1..20}
 run 1 perf lbrsnap why --symfs . --rerun -o full.data -- touch volume/new
 has err 'could not open volume/new: .*no free inodes'
 lacks err 'after EPERM'
@@ -75,11 +80,13 @@ has full '"function": "find_group_[a-z]+", "errno": null'
 
 # The child was there before the recorder.
 mkfifo go
-sh -c '"$@"; true' - "${poke[@]}" -c worker -w go -n 20 "${bad_map[@]}" >/dev/null &
+sh -c '"$@"; exit' - "${poke[@]}" -c worker -w go -n 20 "${bad_map[@]}" >/dev/null &
+parent=$!
 await pgrep -x worker >/dev/null
-start master -p $! --user-stack array_map_alloc_check
+start master -p $parent --user-stack array_map_alloc_check
 : >go
 ends master 0
+reap $parent 0
 snapshots master
 calls 20 master worker
 
@@ -90,7 +97,8 @@ follow_advice() {
 	lacks advice ' -o |--switch'
 	run "$2" bash advice
 }
-lbrsnap why --symfs . --min-latency 500ms -- sh -c 'sleep 2 | cat'
+# The FIFO keeps the sleep from starting before cat has.
+lbrsnap why --symfs . --min-latency 500ms -- sh -c '{ : >go; sleep 2; } | cat go -'
 has err '^wait in read\(\) in cat' '^wait in clock_nanosleep\(\) in sleep'
 lbrsnap why --symfs . --min-latency 1000s -- true
 has err 'Give a shorter time'
@@ -117,18 +125,18 @@ refused 255 "Another user holds the LBR.*'--engine exit'" record --engine lbr --
 lbrsnap record -o busy.data -- true
 has err 'engine exit'
 kill $!
-wait $!
+reap $! 143
 
 # TCP keeps its payload in pages. Here the first byte after the headers is a 'Z'.
 cat >blocked <<'END'
 ip link set lo up
 nft 'add table ip t; add chain ip t c { type filter hook input priority 0; }
-	add rule ip t c tcp dport 7000 ip length > 100 drop'
+	add rule ip t c tcp dport 7000 ip length > 100 counter drop'
 socat -u TCP-LISTEN:7000 /dev/null &
-printf 'Z%0200d' 0 | timeout 10 socat -u - TCP:127.0.0.1:7000,retry=20,interval=0.2
-sleep 1
+printf 'Z%0200d' 0 | socat -u - TCP:127.0.0.1:7000,retry=900,interval=0.2
+until nft list ruleset | grep -q 'counter packets [1-9]'; do sleep 0.1; done
 kill $!
 END
-run 0 perf lbrsnap record -o paged.data --drops --packet 'tcp[32] = 90' -- unshare -n sh blocked
+run 0 perf lbrsnap record -o paged.data --drops --packet 'tcp[32] = 90' -- unshare -n sh -e blocked
 snapshots paged
 has paged '"request": "NETFILTER_DROP"'

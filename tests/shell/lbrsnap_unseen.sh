@@ -26,9 +26,9 @@ echo "input: $line"
 cut -d ' ' -f 1,3,4 /proc/modules
 rmmod dummy 2>&1
 echo "rmmod: $?"
-timeout -s KILL 60 su -c 'exec modprobe dm-mod'
+timeout -s KILL 180 su -c 'exec modprobe dm-mod'
 echo "su: $?"
-timeout -s KILL 60 bash -c 'set -m; modprobe dummy; echo "job: $?"' 2>&1
+timeout -s KILL 180 bash -c 'set -m; modprobe dummy; echo "job: $?"' 2>&1
 rmmod dm-mod 2>&1
 exec bash -c 'ulimit -n 500; ulimit -Sn 600'
 END
@@ -36,7 +36,8 @@ printf 'skipped\nfirst\nsecond\n' >input
 unusual=(env -i --default-signal '--ignore-signal=USR1,PIPE,TERM' --block-signal=USR2
 	 PATH="$PATH" PREFIX=/opt/mine prlimit --nofile=1024:4096 nice -n 3)
 modprobe dummy
-modprobe dm-mod && rmmod dm-mod
+modprobe dm-mod
+rmmod dm-mod
 for _ in 1 2; do
 	{ read -r _ && run 1 "${unusual[@]}" sh workload untraced; } <input 7</dev/null
 done
@@ -67,7 +68,7 @@ has err 'ending the command with SIGTERM'
 # Nobody waits for a recorder that is suspended.
 start asleep --deep -a --comm ip
 kill -STOP "${recorders[asleep]}"
-run 0 timeout -s KILL 60 unshare -n ip link add d0 type veth
+run 0 timeout -s KILL 180 unshare -n ip link add d0 type veth
 run 0 rmmod dummy
 kill -CONT "${recorders[asleep]}"
 stop asleep

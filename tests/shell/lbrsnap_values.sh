@@ -53,31 +53,27 @@ calls 3-5 all message '"name": "kernel.msgmax", "value": "8192"'
 # A probe must find what the replay did.
 too_many=(bash -c 'ulimit -n 500; ulimit -Sn 600')
 limits='new_rlim->rlim_cur = 600, new_rlim->rlim_max = 500'
-values_are_replayed() {
+unspoiled replayed '"syscall": "prlimit64"' \
 	run 1 perf lbrsnap why -o replayed.data -- "${too_many[@]}"
-	lbrsnap report -i replayed.data "${lines[@]}"
-	has out "because $limits \\(from the arguments' memory at return\\)" 'args: pid=0, resource=7'
-}
-unspoiled values_are_replayed
+lbrsnap report -i replayed.data "${lines[@]}"
+has out "because $limits \\(from the arguments' memory, read at return\\)" 'args: pid=0, resource=7'
 
-values_are_probed() {
+unspoiled probed '"syscall": "prlimit64"' \
 	run 1 perf lbrsnap why --no-args --rerun -o probed.data -- "${too_many[@]}"
-	has err 'rlim_cur = 600.* \(read at the check\)' 'rlim_max = 500.* \(read at the check\)'
-	lacks err 'args:'
-	lbrsnap report -i probed.data "${lines[@]}"
-	has out "because $limits \\(read at the check\\)"
-}
-unspoiled values_are_probed
+has err 'rlim_cur = 600.* \(read at the check\)' 'rlim_max = 500.* \(read at the check\)'
+lacks err 'args:'
+lbrsnap report -i probed.data "${lines[@]}"
+has out "because $limits \\(read at the check\\)"
 
 # With no arguments stored, a probe reads the values of a failure that keeps coming.
 write_again() {
-	"${poke[@]}" "${short_write[@]}" >/dev/null
+	run 0 "${poke[@]}" "${short_write[@]}"
 	says_or_ended $! recurring.log 'read at the check'
 }
 perf lbrsnap why eventfd_write >recurring.log 2>&1 &
 await write_again
 kill $!
-wait $!
+reap $! 143 recurring.log
 has recurring.log 'count != 8 was true$' 'count = 4 \(read at the check\)'
 lacks /sys/kernel/tracing/kprobe_events lbrsnap
 
@@ -94,7 +90,7 @@ has out 'the path failed at "dir/none"$' 'the path failed at "dir/shut"$' 'the p
 lacks out 'starts from'
 
 low_port="setpriv --bounding-set -net_bind_service ${poke[*]} bind tcp b:0/2=2,2/2=0x5000 16"
-knobs_are_named() {
+unspoiled knobs '"syscall": "[a-z0-9_]+", "errno": "(ENOMEM|EACCES|EPERM)"' \
 	lbrsnap record -o knobs.data --args --deep -- sh -c "
 		prlimit --as=100000000 dd if=/dev/zero of=/dev/null bs=200M count=1
 		$low_port
@@ -103,25 +99,22 @@ knobs_are_named() {
 		setpriv --bounding-set -sys_time date -s now
 		prlimit --nofile=2000000000 true
 		${poke[*]} 444 b:0/8=4 8 0 + 446 3 0 + openat -100 s:/etc/passwd 0"
-	lbrsnap script -i knobs.data --errno ENOMEM,EACCES,EPERM "${lines[@]}"
-	has out 'inside, mm/mmap.c:[0-9]+ in may_expand_vm\(\)' 'resource limit RLIMIT_AS = 100000000$' \
-		'comment: Check against address space limit' 'the security module landlock refused' \
-		'CAP_SYS_ADMIN missing in the user namespace current->nsproxy->uts_ns->user_ns; the process has'
-	lines 2 out 'CAP_NET_BIND_SERVICE missing in the user namespace net->user_ns$'
-	# That check has no jump, and the other only asks which resource is meant.
-	has out 'in cap_settime\(\)' 'CAP_SYS_TIME missing' 'sysctl fs.nr_open'
-	lacks out 'resource limit RLIMIT_NOFILE'
-	# The value is the recorder's, so it is not shown for another namespace.
-	lines 1 out 'sysctl net.ipv4.ip_unprivileged_port_start = 1024 \(each'
-	lines 1 out 'sysctl net.ipv4.ip_unprivileged_port_start \(each'
-}
-unspoiled knobs_are_named
+lbrsnap script -i knobs.data --errno ENOMEM,EACCES,EPERM "${lines[@]}"
+has out 'inside, mm/mmap.c:[0-9]+ in may_expand_vm\(\)' 'resource limit RLIMIT_AS = 100000000$' \
+	'comment: Check against address space limit' 'the security module landlock refused' \
+	'CAP_SYS_ADMIN missing in the user namespace current->nsproxy->uts_ns->user_ns; the process has'
+lines 2 out 'CAP_NET_BIND_SERVICE missing in the user namespace net->user_ns$'
+# That check has no jump, and the other only asks which resource is meant.
+has out 'in cap_settime\(\)' 'CAP_SYS_TIME missing' 'sysctl fs.nr_open'
+lacks out 'resource limit RLIMIT_NOFILE'
+# The value is the recorder's, so it is not shown for another namespace.
+lines 1 out 'sysctl net.ipv4.ip_unprivileged_port_start = 1024 \(each'
+lines 1 out 'sysctl net.ipv4.ip_unprivileged_port_start \(each'
 keep knobs.data
 
-capability_needs_no_arguments() {
+# A missing capability is named without --args too.
+unspoiled cap '"syscall": "chroot"' \
 	run 125 perf lbrsnap record -o cap.data syscall:chroot -- setpriv --bounding-set -sys_chroot chroot /
-	lbrsnap report -i cap.data
-	has out 'CAP_SYS_CHROOT missing'
-	lacks out 'args:'
-}
-unspoiled capability_needs_no_arguments
+lbrsnap report -i cap.data
+has out 'CAP_SYS_CHROOT missing'
+lacks out 'args:'

@@ -17,21 +17,24 @@ has summary '"totals": \{"snapshots": 10100, "lost": 0,' \
 
 # Two processes at once, through a ring that fills many times over.
 lbrsnap record -o both.data -m 512K array_map_alloc_check -- \
-	sh -c '"$@" & "$@"; wait' - "${poke[@]}" -c app -n 1000 "${bad_map[@]}"
+	sh -c '"$@" & "$@" && wait $!' - "${poke[@]}" -c app -n 1000 "${bad_map[@]}"
 totals err
 equal "stored and lost" $((stored + lost)) 2000
 snapshots both
 grep -o '"time": [0-9]*' both | sort -c -n -k 2 || fail "snapshots are out of order"
 
 began=$SECONDS
-lbrsnap record -o rate.data --max-rate 10 array_map_alloc_check -- \
-	"${poke[@]}" -c app -n 500 "${bad_map[@]}" + nanosleep b:0/8=2 0 + -n 500 "${bad_map[@]}"
-totals err
+start rate --max-rate 10 --comm app array_map_alloc_check
+run 0 "${poke[@]}" -c app -n 500 "${bad_map[@]}"
+await_new_rate rate
+run 0 "${poke[@]}" -c app -n 500 "${bad_map[@]}"
+stop rate
+totals rate.log
 equal "stored and lost" $((stored + lost)) 1000
-has err "$lost lost: over --max-rate"
+has rate.log "$lost lost: over --max-rate"
 snapshots rate
-calls "20-$((10 * (SECONDS - began + 1)))" rate app
-calls 10-1000 rate app '"wasted": [01],' "$bad_map_verdict"
+lines "20-$((10 * (SECONDS - began + 1)))" rate '"comm": "app",'
+calls "10-$stored" rate app '"wasted": [01],' "$bad_map_verdict"
 
 # The command's output must stay out of the pipe.
 perf lbrsnap record -o - -z array_map_alloc_check -- \

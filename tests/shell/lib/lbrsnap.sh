@@ -10,11 +10,12 @@
 #   LBRSNAP_VMLINUX  the kernel's image. Lines are slow in a guest, so there it is
 #                    not in its usual place
 #
-# A timer tick spoils the odd snapshot. So counts of calls are exact, but what is
-# asked of their branches is asked of most: 10-20 of 20. The others may be unsure,
-# and never sure of something else.
+# A command that fails fails the test, unless the test looks at its status.
+#
+# An interrupt overwrites about one branch stack in a thousand. Only calls() and
+# unspoiled() allow for that, and they print a "Note:" when they do.
 
-set -u
+set -uE -o pipefail
 export LC_ALL=C PERF_PAGER=cat
 
 failures=0
@@ -30,11 +31,15 @@ bad_map=(bpf 0 "$array_map,16/4=2048" 80)
 # Regexes for that verdict, and for a snapshot without branches.
 bad_map_verdict='"kind": "exact", [^{]*"symbol": "array_map_alloc_check", .*"from_code": false'
 no_branches='"branches": \[\]'
-# The most entries that the way to a snapshot takes. In Linux 6.18, __bpf_prog_enter_recur() has
-# two taken branches, and Skylake may give the newest twice.
+# A regex for a snapshot with an interrupt or a context switch in a branch stack. With deep tracing
+# the verdict then falls back on other evidence, and only the branches show what happened.
+interrupted='"kind": "interrupted"|"from_symbol": "(error_return|irqentry_exit|__irq_exit_rcu'
+interrupted+='|perf_pmu_sched_task|finish_task_switch)'
+# The most entries of a branch stack that the tracer's own code takes. In Linux 6.18,
+# __bpf_prog_enter_recur() has two taken branches, and Skylake may give the newest twice.
 few='[01]'
 [[ $(uname -r) != 6.18.* && ${LBRSNAP_GUEST:-} != intel-repeat ]] || few='[0-2]'
-# That of lseek() with a whence of 99.
+# The verdict on lseek() with a whence of 99.
 bad_whence_verdict='"kind": "exact", [^{]*"symbol": "(ksys|__x64_sys)_lseek"'
 
 # A test that changes the machine defines this anew.
@@ -45,6 +50,7 @@ undo() {
 clean_up() {
 	local status=$? job
 
+	trap - ERR
 	for job in $(jobs -p); do
 		kill -KILL "$job" 2>/dev/null
 	done
@@ -55,6 +61,12 @@ clean_up() {
 }
 trap clean_up EXIT
 trap 'exit 1' INT TERM
+# A subshell cannot count a failure, so it is left to the shell that gets its status. 141 is SIGPIPE,
+# as in 'yes | head'.
+on_error() {
+	((BASH_SUBSHELL || $1 == 141)) || fail "status $1 from: $2"
+}
+trap 'on_error $? "$BASH_COMMAND"' ERR
 
 skip() {
 	echo "Skipped: $*"
@@ -65,6 +77,11 @@ skip() {
 fail() {
 	echo "${0##*/}:${BASH_LINENO[-2]}: $*"
 	failures=$((failures + 1))
+}
+
+# Say what a test has allowed for. tests/run shows it even if the test passes.
+note() {
+	echo "Note: ${0##*/}:${BASH_LINENO[-2]}: $*"
 }
 
 need_root() {
@@ -166,7 +183,7 @@ lines() {
 }
 
 # no_other_exact FILE REGEX...: if a regex is for an exact verdict, no line has another one.
-# The regexes before it choose the lines, whatever their records wasted.
+# The regexes before it choose the lines, except that one for "wasted" is ignored.
 no_other_exact() {
 	local file=$1 regex chosen=('"kind": "exact"') exact
 
@@ -212,17 +229,28 @@ refused() {
 	has err "$2"
 }
 
-# unspoiled FUNCTION: for a command that fails only once. A tick may spoil that one record, so
-# the function's assertions get three tries.
+# unspoiled NAME REGEX COMMAND...: run a COMMAND that records NAME.data, in which each failure
+# under test happens only once. REGEX matches the JSON of those failures. If one of them has an
+# interrupted branch stack and no exact verdict, COMMAND runs again, up to three times in all.
+#
+# What COMMAND asserts, such as the recorder's status, counts in every try. The caller's assertions
+# see only the last try, so the earlier ones must have no exact verdict that the last one lacks.
 unspoiled() {
-	local before=$failures
+	local name=$1 regex=$2 try
 
-	for _ in 1 2; do
-		"$1" >/dev/null
-		[ "$failures" != "$before" ] || return 0
-		failures=$before
+	for try in 1 2 3; do
+		"${@:3}"
+		perf lbrsnap script -q --json -i "$name.data" | grep -E -e "$regex" >tested
+		jq -c 'select(.verdict.kind == "exact") | [.errno, .verdict.symbol, .verdict.offset]' \
+			tested | tee exact.last >>"exact.$name"
+		sed '/"kind": "exact"/d' tested >inexact
+		count_lines inexact "$interrupted"
+		((count && try < 3)) || break
+		note "a branch stack in $name.data was interrupted, so it is recorded again"
 	done
-	"$1"
+	equal "exact verdicts of earlier tries only" \
+		"$(comm -23 <(sort -u "exact.$name") <(sort -u exact.last))" ''
+	rm "exact.$name"
 }
 
 # await COMMAND...: wait until it succeeds, or give up the test.
@@ -253,18 +281,61 @@ launch() {
 	recorders[$1]=$!
 }
 
-# The same, and wait until it is recording.
+# start NAME ARG...: launch a recorder, and wait until it is recording.
 start() {
 	launch "$@"
 	await says_or_ended $! "$1.log" 'lbrsnap: engine'
 }
 
-# ends NAME STATUS: wait for that recorder.
-ends() {
+# reap PID STATUS [LOG]: wait for a background job, which must end with that status.
+reap() {
 	local status=0
 
-	wait "${recorders[$1]}" 2>/dev/null || status=$?
-	[ "$status" = "$2" ] || fail "$1 ended with $status, not $2:"$'\n'"$(<"$1.log")"
+	wait "$1" 2>/dev/null || status=$?
+	[ "$status" = "$2" ] || fail "a job ended with $status, not $2${3:+:$'\n'$(<"$3")}"
+}
+
+# ends NAME STATUS: wait for that recorder.
+ends() {
+	reap "${recorders[$1]}" "$2" "$1.log"
+}
+
+# is_in_new_poll PID: does it sleep in another poll() than the one counted in the caller's $sleeps?
+is_in_new_poll() {
+	local before=$sleeps
+
+	says "/proc/$1/status" $'\nvoluntary_ctxt_switches:\t([0-9]+)' || return
+	[ "${BASH_REMATCH[1]}" != "$before" ] || return
+	sleeps=${BASH_REMATCH[1]}
+	says "/proc/$1/syscall" '^7 '
+}
+
+# await_round NAME: wait until that recorder has been through its whole loop, from poll() to poll().
+# It has then seen what happened before, such as a module being loaded.
+await_round() {
+	local sleeps=0
+
+	for _ in 1 2 3; do
+		await is_in_new_poll "${recorders[$1]}"
+	done
+}
+
+# await_new_rate NAME: wait until that recorder has renewed what --max-rate allows for a second.
+await_new_rate() {
+	sleep 1
+	await_round "$1"
+}
+
+# The holder thread runs this BPF program once a second, for each wait that it finds.
+has_sought_holders() {
+	[[ $(bpftool prog show name find_holders) == *run_cnt* ]]
+}
+
+# Wait until the only recorder has looked for the holder of what its command waits for.
+await_holder_search() {
+	sysctl -qw kernel.bpf_stats_enabled=1
+	await has_sought_holders
+	sysctl -qw kernel.bpf_stats_enabled=0
 }
 
 # stop NAME [SIGNAL]: it must die of that signal, as perf record does.
@@ -279,15 +350,32 @@ snapshots() {
 	mv out "$1"
 }
 
-# causes NAME [ARG...]: likewise, its totals and causes.
+# causes NAME [ARG...]: write NAME.data's totals and causes to NAME, as JSON.
 causes() {
 	lbrsnap report --json -i "$1.data" "${@:2}"
 	mv out "$1"
 }
 
-# calls N NAME COMM [REGEX...]: like lines, for the snapshots of one command.
+# calls N NAME COMM [REGEX...]: like lines, for the snapshots of one command. A range such as 10-20
+# means all 20, less those whose branch stack was interrupted, but at least 10.
 calls() {
-	lines "$1" "$2" "\"comm\": \"$3\"," "${@:4}"
+	local comm="\"comm\": \"$3\"," missing spoiled
+
+	lines "$1" "$2" "$comm" "${@:4}"
+	[[ $1 == *-* ]] || return 0
+	count_lines "$2" "$comm" "${@:4}"
+	missing=$((${1#*-} - count))
+	((missing > 0)) || return 0
+	count_lines "$2" "$comm" "$interrupted"
+	spoiled=$count
+	count_lines "$2" "$comm" "$interrupted" "${@:4}"
+	if ((spoiled - count >= missing)); then
+		note "$missing of ${1#*-} branch stacks of '$3' were interrupted"
+	else
+		fail "$missing snapshots of '$3' lack '${*:4}', and $((spoiled - count)) were interrupted:" \
+			$'\n'"$(grep -aF "$comm" "$2" | jq -c '[.wasted, .verdict.kind, .verdict.reason]' |
+				sort | uniq -c)"
+	fi
 }
 
 # totals FILE: set stored and lost from the recorder's closing line.
