@@ -12,6 +12,8 @@ from typing import Any
 
 TOP = Path(__file__).resolve().parents[2]
 LABELLED = TOP / "build/vm/6.12"
+# The exit status if everything was recorded and read, but the grades fall short.
+BAD_GRADES = 3
 
 
 def line_crc(line: str) -> str:
@@ -89,7 +91,7 @@ class Kernel:
         return Statement(row["file"], now, now + last - first)
 
     def find_own(self, row: dict[str, str]) -> Statement | None:
-        """Likewise, for a row that was labelled from this very series."""
+        """Where the statement of a row now is, if it was labelled from this kernel's own series."""
         first, last = (int(end) for end in row["lines"].split("-"))
         now = min(self.matches(self.folder, row), key=lambda number: abs(number - first), default=0)
         return Statement(row["file"], now, now + last - first) if now else None

@@ -5,5 +5,5 @@ f=/proc/sys/fs/inotify/max_user_watches
 old=$(cat $f)
 echo 1 >$f
 touch a b
-"$@" timeout 3 tail -f a b
+"$@" timeout 10 tail -f a b
 echo "$old" >$f
