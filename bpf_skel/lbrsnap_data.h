@@ -159,7 +159,7 @@ struct lbrsnap_setup {
 	__u32	uid;
 	__u32	netns;			/* the inode of the only one whose drops count, or 0 */
 	__u32	nr_packet_insns;
-	__u32	record_size, nr_frames;
+	__u32	event_size, nr_frames;
 	/* The offsets of a raw event's optional parts, or 0 for a part that it lacks. */
 	__u32	payload_at, user_at, args_at, hits_at, seen_at;
 	__u32	fields_at, flow_at, story_at, objects_at;

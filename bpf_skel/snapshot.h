@@ -52,7 +52,7 @@ static __always_inline void *own_ring(void)
 
 static __always_inline struct lbrsnap_raw_event *reserve_event(void *ring)
 {
-	return ring ? bpf_ringbuf_reserve(ring, setup.record_size, 0) : NULL;
+	return ring ? bpf_ringbuf_reserve(ring, setup.event_size, 0) : NULL;
 }
 
 static __always_inline __u64 cpu_group(void)
@@ -150,7 +150,7 @@ static __always_inline __u64 wakeup_flag(void *ring)
 	__u64 waiting = ring ? bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) : 0;
 
 	return waiting >= setup.wakeup_size &&
-	       waiting % setup.wakeup_size < WAKEUP_WINDOW * setup.record_size ?
+	       waiting % setup.wakeup_size < WAKEUP_WINDOW * setup.event_size ?
 	       BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 }
 

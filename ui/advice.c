@@ -320,7 +320,7 @@ bool lbr_say__next_step(struct lbr_out *out, const struct lbr_explanation *expl)
 		if (!find_step_for_drop(expl, &step))
 			return false;
 		say_command(out, expl, &step);
-	} else if (doubts & (LBR_DOUBT_NO_RECORD | LBR_DOUBT_FOREIGN_FILTER)) {
+	} else if (doubts & (LBR_DOUBT_NO_LBR | LBR_DOUBT_FOREIGN_FILTER)) {
 		lbr_out__add(out, "perf lbrsnap check");
 	} else if (doubts & LBR_DOUBT_LIMIT) {
 		/* --errno cannot select a value that --retval made a failure. */

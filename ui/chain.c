@@ -32,7 +32,7 @@ static void print_tested(struct lbr_out *out, const struct lbr_snapshot *snap, s
 {
 	char buf[LBR_ERROR_NAME_LEN];
 
-	if (lbr_is_errno_below(snap->retval, delivered))
+	if (lbr_is_inner_errno(snap->retval, delivered))
 		lbr_out__add(out, "  after %s",
 			     lbr_error__name(snap->target->returns, snap->retval, buf));
 	else
@@ -50,7 +50,7 @@ static bool repeats_last(const struct lbr_chain_link *links, size_t i)
 static bool is_other_error(const struct lbr_explanation *expl, const struct lbr_snapshot *snap)
 {
 	return snap->flags & LBR_SNAP_FAILED && snap->retval != expl->example.retval &&
-	       lbr_is_errno_below(snap->retval, expl->example.retval);
+	       lbr_is_inner_errno(snap->retval, expl->example.retval);
 }
 
 /* Did any of the first @nr links return another errno than the one that the program got? */

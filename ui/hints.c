@@ -152,7 +152,7 @@ void lbr_print__late_hints(const struct lbr_images *images)
 	lbr_out__exit(&out);
 }
 
-static void show_in_browser(const struct lbr_task *task, const char *title)
+static void show_in_browser(const struct lbr_progress_task *task, const char *title)
 {
 	struct ui_progress bar;
 
@@ -166,7 +166,7 @@ static void show_in_browser(const struct lbr_task *task, const char *title)
 	ui_progress__ops->update(&bar);
 }
 
-static void show_on_terminal(const struct lbr_task *task, const char *title)
+static void show_on_terminal(const struct lbr_progress_task *task, const char *title)
 {
 	const unsigned long long done = task->done >> 20, total = task->total >> 20;
 
@@ -185,7 +185,7 @@ static void show_on_terminal(const struct lbr_task *task, const char *title)
  * Show a slow download or unpacking: as a bar in the TUI, as a line that updates on a terminal, and
  * as a single line in a log.
  */
-void lbr_print__progress(const struct lbr_task *task)
+void lbr_print__progress(const struct lbr_progress_task *task)
 {
 	struct lbr_out out = {};
 	const char *title;

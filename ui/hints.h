@@ -7,6 +7,6 @@
 
 void lbr_print__hints(struct lbr_out *out, const struct lbr_input *input);
 void lbr_print__late_hints(const struct lbr_images *images);
-void lbr_print__progress(const struct lbr_task *task);
+void lbr_print__progress(const struct lbr_progress_task *task);
 
 #endif /* __LBRSNAP_HINTS_H */

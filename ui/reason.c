@@ -15,7 +15,7 @@ struct doubt_sentence {
 
 /* Why no check was found. The first entry that matches a doubt is used. */
 static const struct doubt_sentence no_check_sentences[] = {
-	{ LBR_DOUBT_NO_RECORD, "The check is unknown: the CPU's branch recorder (LBR) was not running." },
+	{ LBR_DOUBT_NO_LBR, "The check is unknown: the CPU's branch recorder (LBR) was not running." },
 	{ LBR_DOUBT_FOREIGN_FILTER, "The check is unknown: another tool had changed the filter of the CPU's branch recorder (LBR)." },
 	{ LBR_DOUBT_NO_CONDITIONALS, "The check is unknown: the branch filter (-j) left out conditional jumps." },
 	{ LBR_DOUBT_NO_TEXT, "The function's code is not in the recording." },

@@ -19,7 +19,7 @@ static inline bool lbr_is_errno(s64 retval)
  * Is @retval, from a function deep in a call that failed with @delivered, an errno? Many kernel
  * functions return -1 for "not found", so -1 only counts as EPERM if the call was refused.
  */
-static inline bool lbr_is_errno_below(s64 retval, s64 delivered)
+static inline bool lbr_is_inner_errno(s64 retval, s64 delivered)
 {
 	return lbr_is_errno(retval) &&
 	       (retval != -EPERM || delivered == -EPERM || delivered == -EACCES);

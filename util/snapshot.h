@@ -27,7 +27,7 @@
  */
 #define LBR_MAX_BELOW		128
 /* Within this many system calls after a failure, an error message or an exit may be due to it. */
-#define LBR_SOON		64
+#define LBR_SOON_SYSCALLS		64
 
 /* The values of these enums are stored in recordings. */
 enum lbr_hook {
@@ -65,7 +65,7 @@ enum lbr_returns {
 enum lbr_snapshot_flags {
 	LBR_SNAP_FAILED		= 1 << 0,	/* the return value is an error */
 	LBR_SNAP_RAW		= 1 << 1,	/* the tracer's own branches were kept */
-	LBR_SNAP_NO_RECORD	= 1 << 2,	/* the LBR was not running on this CPU */
+	LBR_SNAP_NO_LBR	= 1 << 2,	/* the LBR was not running on this CPU */
 	LBR_SNAP_FOREIGN	= 1 << 3,	/* another tool had changed the LBR's filter */
 	LBR_SNAP_SHORT		= 1 << 4,	/* the LBR had been cleared just before */
 	LBR_SNAP_WHOLE		= 1 << 5,	/* the branches go back to the function's entry */
@@ -194,12 +194,12 @@ static inline bool lbr_snapshot__has_probed_below(const struct lbr_snapshot *sna
  * The network stack calls this before it logs. A snapshot of that call has a message only if the
  * real one was rate-limited; see recording/suppressed.c.
  */
-#define LBR_RATE_TEST "net_ratelimit"
+#define LBR_RATELIMIT_FUNC "net_ratelimit"
 
-static inline bool lbr_snapshot__is_rate_test(const struct lbr_snapshot *snap)
+static inline bool lbr_snapshot__is_ratelimit(const struct lbr_snapshot *snap)
 {
 	return snap->target->channel == LBR_CHANNEL_LOG &&
-	       !strcmp(snap->target->name, LBR_RATE_TEST);
+	       !strcmp(snap->target->name, LBR_RATELIMIT_FUNC);
 }
 
 static inline bool lbr_channel__is_delivery(enum lbr_channel channel)

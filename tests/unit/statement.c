@@ -103,13 +103,13 @@ static bool leads(const struct lbr_source_file *file, int line, int error, enum 
 static void test_arms(const struct lbr_source_file *file)
 {
 	expect(leads(file, 5, EINVAL, LBR_LEADS_TO_VALUE, true));
-	expect(leads(file, 5, EPERM, LBR_LEADS_ON, -1));
+	expect(leads(file, 5, EPERM, LBR_LEADS_TO_TEST, -1));
 	expect(leads(file, 11, E2BIG, LBR_LEADS_TO_VALUE, true));
-	expect(leads(file, 15, E2BIG, LBR_LEADS_THROUGH, -1));
+	expect(leads(file, 15, E2BIG, LBR_LEADS_TO_OLD_VALUE, -1));
 	expect(leads(file, 17, ENOTTY, LBR_LEADS_TO_VALUE, -1));
 	expect(leads(file, 19, EACCES, LBR_LEADS_TO_VALUE, true));
 	expect(leads(file, 19, EAGAIN, LBR_LEADS_TO_VALUE, false));
-	expect(leads(file, 24, ENOTTY, LBR_LEADS_THROUGH, -1));
+	expect(leads(file, 24, ENOTTY, LBR_LEADS_TO_OLD_VALUE, -1));
 	expect(leads(file, 35, ENOENT, LBR_LEADS_TO_VALUE, false));
 }
 

@@ -40,7 +40,7 @@ static void print_point(struct lbr_recorder *r, const struct lbr_point *point, F
 static void print_points(struct lbr_recorder *r, FILE *out)
 {
 	/* lbr_points__advise_callers() appends points, which must not be listed. */
-	size_t nr = r->points.all.nr, fit = lbr_points__nr_fit(&r->points);
+	size_t nr = r->points.all.nr, fit = lbr_points__nr_attachable(&r->points);
 
 	for (size_t i = 0; i < nr; i++)
 		print_point(r, r->points.all.at[i], out);

@@ -55,7 +55,7 @@ static void announce_details(const struct lbr_recorder *r)
 	if (deep->shortage == LBR_SHORT_OF_MEMORY)
 		notice("%llu more functions have no hook, to keep within %.1f MiB of kernel memory.",
 		       nr, (r->bpf.budget.in_links + lbr_budget__left(&r->bpf.budget)) / 1048576.0);
-	else if (deep->shortage == LBR_SHORT_OF_CONSENT)
+	else if (deep->shortage == LBR_SHORT_BY_REFUSAL)
 		notice("The kernel refused hooks on %llu more functions.", nr);
 	if (r->meta.engine == LBR_ENGINE_LBR && !r->bpf.asks_driver)
 		notice("Without CONFIG_KALLSYMS_ALL, a stale branch stack cannot be told from a fresh one.");

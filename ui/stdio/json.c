@@ -307,7 +307,7 @@ static void put_error(struct json_out *j, const struct lbr_snapshot *snap,
 		      const struct lbr_snapshot *delivery)
 {
 	bool is_named = (snap->flags & LBR_SNAP_FAILED) &&
-			lbr_is_errno_below(snap->retval, delivery->retval);
+			lbr_is_inner_errno(snap->retval, delivery->retval);
 
 	put_string(j, "errno", is_named ? lbr_errno__name(-snap->retval) : NULL);
 }

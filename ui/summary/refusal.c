@@ -37,12 +37,12 @@ static void say_setting(struct lbr_out *out, const struct lbr_knob *knob)
 		lbr_out__add(out, " = %s", knob->value);
 }
 
-static bool is_said(const struct lbr_refusal *refusal, const struct lbr_knob *knob)
+static bool is_said(const struct lbr_summary_input *refusal, const struct lbr_knob *knob)
 {
 	return refusal->knobs >> (knob - refusal->vals.knobs) & 1;
 }
 
-static void note_said(struct lbr_refusal *refusal, const struct lbr_knob *knob)
+static void note_said(struct lbr_summary_input *refusal, const struct lbr_knob *knob)
 {
 	refusal->knobs |= 1 << (knob - refusal->vals.knobs);
 }
@@ -62,7 +62,7 @@ static const struct lbr_knob *deciding_knob(const struct lbr_check_values *vals)
 	return NULL;
 }
 
-static bool say_knob(struct lbr_out *out, struct lbr_refusal *refusal)
+static bool say_knob(struct lbr_out *out, struct lbr_summary_input *refusal)
 {
 	const struct lbr_knob *knob = deciding_knob(&refusal->vals);
 
@@ -85,7 +85,7 @@ static bool say_knob(struct lbr_out *out, struct lbr_refusal *refusal)
 	return true;
 }
 
-static bool say_message(struct lbr_out *out, struct lbr_refusal *refusal)
+static bool say_message(struct lbr_out *out, struct lbr_summary_input *refusal)
 {
 	const char *message;
 	int len;
@@ -110,7 +110,7 @@ static bool writes_setting(const struct lbr_snapshot *snap)
 }
 
 /* Add a reason where strerror() would mislead, or the arguments say more. Else return false. */
-static bool say_by_errno(struct lbr_out *out, const struct lbr_refusal *refusal)
+static bool say_by_errno(struct lbr_out *out, const struct lbr_summary_input *refusal)
 {
 	const char *component = lbr_expl__failed_component(refusal->expl, refusal->snap);
 	int error = -refusal->snap->retval;
@@ -141,7 +141,7 @@ static void say_error_text(struct lbr_out *out, int error)
 }
 
 /* What follows the attempt, as in ": the mount /m is read-only (EROFS)". */
-void lbr_say__refusal(struct lbr_out *out, struct lbr_refusal *refusal)
+void lbr_say__refusal(struct lbr_out *out, struct lbr_summary_input *refusal)
 {
 	const char *reason = lbr_saved__text(refusal->snap, LBR_PIECE_REASON);
 	const struct lbr_snapshot *snap = refusal->snap;
@@ -168,7 +168,7 @@ void lbr_say__refusal(struct lbr_out *out, struct lbr_refusal *refusal)
 }
 
 /* A sentence for each sysctl or limit that the summary and the facts do not yet name. */
-static void print_other_settings(struct lbr_out *out, struct lbr_refusal *refusal)
+static void print_other_settings(struct lbr_out *out, struct lbr_summary_input *refusal)
 {
 	const struct lbr_check_values *vals = &refusal->vals;
 
@@ -190,7 +190,7 @@ static void print_other_settings(struct lbr_out *out, struct lbr_refusal *refusa
 }
 
 /* EMFILE and ETOOMANYREFS always mean RLIMIT_NOFILE, so name it even if the verdict does not. */
-static void print_file_limit(struct lbr_out *out, const struct lbr_refusal *refusal)
+static void print_file_limit(struct lbr_out *out, const struct lbr_summary_input *refusal)
 {
 	u64 limits[2];
 
@@ -216,7 +216,7 @@ static void print_port_remedy(struct lbr_out *out, const struct lbr_check_values
 }
 
 /* The recorder's reason says that a file is missing. Add if that is a symbolic link's target. */
-static void print_dangling_link(struct lbr_out *out, const struct lbr_refusal *refusal)
+static void print_dangling_link(struct lbr_out *out, const struct lbr_summary_input *refusal)
 {
 	const char *component = lbr_expl__failed_component(refusal->expl, refusal->snap);
 
@@ -226,7 +226,7 @@ static void print_dangling_link(struct lbr_out *out, const struct lbr_refusal *r
 }
 
 /* Print what else is known of the reason, a sentence a line, the most useful first. */
-void lbr_print__more_reasons(struct lbr_out *out, struct lbr_refusal *refusal)
+void lbr_print__more_reasons(struct lbr_out *out, struct lbr_summary_input *refusal)
 {
 	if (!lbr_saved__text(refusal->snap, LBR_PIECE_REASON) && say_message(out, refusal))
 		lbr_out__line(out, ".");

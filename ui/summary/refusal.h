@@ -5,7 +5,7 @@
 
 #include "lbrsnap/ui/format.h"
 
-struct lbr_refusal {
+struct lbr_summary_input {
 	const struct lbr_explanation	*expl;
 	const struct lbr_snapshot	*snap;
 	struct lbr_check_values		vals;
@@ -15,7 +15,7 @@ struct lbr_refusal {
 	u32				knobs;		/* a bit for each of vals.knobs */
 };
 
-void lbr_say__refusal(struct lbr_out *out, struct lbr_refusal *refusal);
-void lbr_print__more_reasons(struct lbr_out *out, struct lbr_refusal *refusal);
+void lbr_say__refusal(struct lbr_out *out, struct lbr_summary_input *refusal);
+void lbr_print__more_reasons(struct lbr_out *out, struct lbr_summary_input *refusal);
 
 #endif /* __LBRSNAP_UI_REFUSAL_H */

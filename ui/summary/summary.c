@@ -55,7 +55,7 @@ static void add_facts(struct lbr_out *out, const struct lbr_snapshot *snap)
 }
 
 /* Add the dropped packet behind a failure, unless the summary quotes the kernel's own message. */
-static void add_drop(struct lbr_out *out, const struct lbr_refusal *refusal,
+static void add_drop(struct lbr_out *out, const struct lbr_summary_input *refusal,
 		     const struct lbr_failure *drop)
 {
 	const char *own = lbr_saved__text(refusal->snap, LBR_PIECE_FACTS) ?: "";
@@ -72,7 +72,7 @@ static void add_drop(struct lbr_out *out, const struct lbr_refusal *refusal,
 }
 
 /* Add what came with the main cause: a drop, earlier waits, a signal, or a request to a daemon. */
-static void add_trail(struct lbr_out *out, const struct lbr_refusal *refusal,
+static void add_trail(struct lbr_out *out, const struct lbr_summary_input *refusal,
 		      const struct lbr_trail *trail)
 {
 	const struct lbr_failure *signal = trail->signal;
@@ -94,7 +94,7 @@ static void add_trail(struct lbr_out *out, const struct lbr_refusal *refusal,
 }
 
 /* If no reason is known, quote the check's condition and its source comment instead. */
-static void add_check(struct lbr_out *out, const struct lbr_refusal *refusal)
+static void add_check(struct lbr_out *out, const struct lbr_summary_input *refusal)
 {
 	const struct lbr_placed *placed = &refusal->expl->placed;
 	bool is_exact = placed->kind == LBR_EXACT;
@@ -117,7 +117,8 @@ void lbr_cause__summarize(const struct lbr_cause *cause, struct lbr_summary *sum
 {
 	const struct lbr_report *report = cause->expl->input->report;
 	struct summary_writer w = { .out.sink = add_sentence, .summary = summary };
-	struct lbr_refusal refusal = { .expl = cause->expl, .snap = lbr_cause__example(cause) };
+	struct lbr_summary_input refusal = { .expl = cause->expl,
+					     .snap = lbr_cause__example(cause) };
 	bool is_main = cause == report->main.cause;
 
 	*summary->text = '\0';

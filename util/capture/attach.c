@@ -250,7 +250,7 @@ static int attach_groups(struct lbr_recorder *r)
 static int attach_targets(struct lbr_recorder *r)
 {
 	const struct lbr_observer *observer = r->opts->observer;
-	size_t total = lbr_points__nr_fit(&r->points), done = 0, skipped;
+	size_t total = lbr_points__nr_attachable(&r->points), done = 0, skipped;
 	int err = 0;
 
 	if (r->bpf.links.has_tracing_multi && total >= LINK_TOGETHER_FROM)
@@ -269,7 +269,7 @@ static int attach_targets(struct lbr_recorder *r)
 	if (!r->catalog.by_id.nr)
 		return lbr_problem__set(r->problem, -EINVAL,
 					"The kernel refused every function that matches. See 'perf lbrsnap check'.");
-	skipped = r->points.all.nr - lbr_points__nr_fit(&r->points);
+	skipped = r->points.all.nr - lbr_points__nr_attachable(&r->points);
 	if (skipped)
 		observer->notice("Skipped %zu of the %zu functions that match; 'perf lbrsnap list' says why.",
 				 skipped, r->points.all.nr);

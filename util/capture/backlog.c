@@ -67,7 +67,7 @@ static void put_chunk(struct lbr_backlog *b, struct lbr_chunk *chunk)
 /* Returns 1 if events stay in the ring for lack of room, 0 if not, or a negative errno. */
 static int collect_ring(struct lbr_backlog *b, struct lbr_ring_queue *queue)
 {
-	size_t size = b->bpf->setup.record_size;
+	size_t size = b->bpf->setup.event_size;
 	int room = CHUNK_BYTES / size, nr = room;
 
 	while (nr == room && ring__avail_data_size(ring_of(b, queue))) {
@@ -223,7 +223,7 @@ static void advance(struct lbr_backlog *b, struct lbr_ring_queue *queue)
 {
 	struct lbr_chunk *chunk = list_first_entry(&queue->ready, struct lbr_chunk, node);
 
-	queue->next = (void *)queue->next + b->bpf->setup.record_size;
+	queue->next = (void *)queue->next + b->bpf->setup.event_size;
 	if ((u8 *)queue->next < chunk->end)
 		return;
 	list_del(&chunk->node);

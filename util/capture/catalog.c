@@ -49,7 +49,7 @@ static struct lbr_point *of_origin(struct lbr_catalog *c, const struct lbr_point
 	if (!point)
 		return NULL;
 	point->target.returns = origin->returns;
-	point->after_site = lbr_points__find_hook(c->points, sym->addr);
+	point->after_site = lbr_points__after_ftrace_site(c->points, sym->addr);
 	return point;
 }
 

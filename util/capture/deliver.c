@@ -295,7 +295,7 @@ static int convert_pending(struct lbr_recorder *r, struct converted *room,
 		else
 			err = add_message(r, raw, c);
 		if (!err && c->is_new) {
-			lbr_text_saver__below(&r->text.saver, &c->snap);
+			lbr_text_saver__pending(&r->text.saver, &c->snap);
 			err = save_check_values(r, &c->snap);
 		}
 		if (err)
@@ -338,7 +338,7 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 	}
 
 	/* Reopen this CPU's LBR event if it stopped, or if we are its only user. */
-	if (snap->flags & (LBR_SNAP_NO_RECORD | LBR_SNAP_FOREIGN)) {
+	if (snap->flags & (LBR_SNAP_NO_LBR | LBR_SNAP_FOREIGN)) {
 		r->totals.nr_without_branches++;
 		if (raw->flags & (LBRSNAP_LBR_OFF | LBRSNAP_ALONE))
 			lbr_pmu__note_lost(&r->pmu, raw->cpu);
@@ -499,7 +499,7 @@ static void take_task_event(struct lbr_recorder *r, const struct lbrsnap_raw_eve
 static int deliver_event(struct lbr_recorder *r, const struct lbrsnap_raw_event *raw)
 {
 	if (raw->flags & LBRSNAP_PENDING)
-		return lbr_pending__add(&r->conv.pending, raw, r->bpf.setup.record_size);
+		return lbr_pending__add(&r->conv.pending, raw, r->bpf.setup.event_size);
 	if (r->text.saver.replacements.is_stale)
 		lbr_text_saver__follow_replacements(&r->text.saver);
 	/* A hit in the trim cache would skip reading the sysctls again. */

@@ -115,7 +115,7 @@ static bool names_error(const char *text, int error)
 static void weigh(struct lbr_followups *f, struct lbr_recent_failure *failure,
 		  const struct lbrsnap_raw_event *raw, const char *said)
 {
-	bool soon = failure->tid == raw->tid && raw->calls - failure->calls <= LBR_SOON;
+	bool soon = failure->tid == raw->tid && raw->calls - failure->calls <= LBR_SOON_SYSCALLS;
 	u32 evidence = soon ? LBR_EVIDENCE_COMPLAINT : 0;
 
 	/*

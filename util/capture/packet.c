@@ -40,11 +40,11 @@ void lbr_packet__locate_pages(struct lbrsnap_page_map *map, struct lbr_points *p
 	int fragments_at = lbr_btf__offset(btf, "skb_shared_info", "frags");
 
 	*map = (struct lbrsnap_page_map){
-		.pages = read_base(points, "vmemmap_base", LBR_FIXED_PAGES),
+		.pages = read_base(points, "vmemmap_base", LBR_VMEMMAP_BASE),
 		.fragments_at = fragments_at,
 	};
 	if (map->pages && fragments_at >= 0)
-		map->memory = read_base(points, "page_offset_base", LBR_FIXED_MEMORY);
+		map->memory = read_base(points, "page_offset_base", LBR_PAGE_OFFSET_BASE);
 }
 
 /* A name of 'ip netns', a path such as /proc/1/ns/net, or the number that lsns shows. */

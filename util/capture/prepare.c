@@ -75,11 +75,11 @@ static bool may_rerun(const struct lbr_recorder *r)
 /* Add an optional part at the end of the raw event. Returns its offset, or 0 if not @wanted. */
 static u32 extend_event(struct lbrsnap_setup *setup, bool wanted, size_t size)
 {
-	u32 offset = setup->record_size;
+	u32 offset = setup->event_size;
 
 	if (!wanted)
 		return 0;
-	setup->record_size += size;
+	setup->event_size += size;
 	return offset;
 }
 
@@ -119,7 +119,7 @@ static void lay_out_event(const struct lbr_recorder *r, struct lbrsnap_setup *se
 	u32 shared_at;
 
 	setup->nr_frames = setup->deep ? LBRSNAP_DEEP_FRAMES : LBRSNAP_FRAMES;
-	setup->record_size =
+	setup->event_size =
 		offsetof(struct lbrsnap_raw_event, frames) + setup->nr_frames * sizeof(u64);
 	/* A pending event has no other optional part than this one, so it must come first. */
 	setup->payload_at = extend_event(setup, has_payload, sizeof(union lbrsnap_payload));
@@ -327,7 +327,7 @@ static int refuse_many(struct lbr_recorder *r, size_t nr)
 
 static int check_points(struct lbr_recorder *r)
 {
-	size_t fit = lbr_points__nr_fit(&r->points);
+	size_t fit = lbr_points__nr_attachable(&r->points);
 
 	for (size_t i = 0; i < r->points.all.nr; i++) {
 		int err = lbr_points__require(&r->points, r->points.all.at[i], r->problem);

@@ -399,7 +399,7 @@ static bool may_run_again(struct lbr_recorder *r)
 int lbr_recorder__probe_for_rerun(struct lbr_recorder *r)
 {
 	const struct lbr_consumer *consumer = r->consumer;
-	struct lbr_addresses before = r->probing.watcher.stops;
+	struct lbr_addresses before = r->probing.watcher.bp_addrs;
 	bool has_plan, has_watch, has_breakpoints;
 	struct lbr_watch watch;
 	struct lbr_plan plan;

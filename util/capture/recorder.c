@@ -216,7 +216,7 @@ static int drop_hot_hooks(struct lbr_recorder *r)
 	lbr_live_text__govern(&r->text, rdclock());
 	usleep(ROUND_MS * USEC_PER_MSEC);
 	err = lbr_tracer__govern(&r->tracer, rdclock());
-	for (int i = 0; !err && i < MOST_WARM_UP_ROUNDS && r->tracer.bystanders.hurry_until; i++) {
+	for (int i = 0; !err && i < MOST_WARM_UP_ROUNDS && r->tracer.bystanders.fast_until; i++) {
 		usleep(ROUND_MS * USEC_PER_MSEC);
 		err = lbr_tracer__govern(&r->tracer, rdclock());
 	}

@@ -206,12 +206,12 @@ static void propagate_marks(struct check_finder *f, bool forwards)
 }
 
 /* One instruction can be several nodes, so this merges with a check that is already listed. */
-static void add_check(struct check_finder *f, const struct lbr_outcome_edge *edge, bool is_rival)
+static void add_check(struct check_finder *f, const struct lbr_outcome_edge *edge, bool is_suspect)
 {
 	const struct lbr_outcome_node *node = node_before(f, edge);
 	const struct lbr_check_edge check = {
 		.idx = node->idx, .distance = f->info[edge->from].distance, .taken = edge->taken,
-		.compare = node->compare, .loader = edge->loader, .is_rival = is_rival,
+		.compare = node->compare, .loader = edge->loader, .is_suspect = is_suspect,
 		.is_sure = edge->outcomes & LBR_GIVES_GOAL,
 		.is_direct = edge->outcomes == LBR_GIVES_GOAL,
 		.is_at_loader = is_at_loader(f, edge),
@@ -226,7 +226,7 @@ static void add_check(struct check_finder *f, const struct lbr_outcome_edge *edg
 		if (known->idx != check.idx || known->taken != check.taken)
 			continue;
 		known->distance = min(known->distance, check.distance);
-		known->is_rival |= check.is_rival;
+		known->is_suspect |= check.is_suspect;
 		known->is_sure |= check.is_sure;
 		known->loader = merge_loaders(known->loader, check.loader);
 		known->tests_result |= check.tests_result;
@@ -280,7 +280,7 @@ static int compare_checks(const void *left, const void *right)
 {
 	const struct lbr_check_edge *a = left, *b = right;
 
-	return lbr_compare(b->is_sure, a->is_sure) ?: lbr_compare(a->is_rival, b->is_rival) ?:
+	return lbr_compare(b->is_sure, a->is_sure) ?: lbr_compare(a->is_suspect, b->is_suspect) ?:
 	       lbr_compare(b->is_at_loader, a->is_at_loader) ?:
 	       lbr_compare(b->is_direct, a->is_direct) ?: lbr_compare(a->is_rare, b->is_rare) ?:
 	       lbr_compare(b->distance, a->distance) ?: lbr_compare(a->idx, b->idx);

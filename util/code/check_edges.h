@@ -12,7 +12,7 @@ struct lbr_check_edge {
 	u32	compare;	/* the instruction that set the flags, or LBR_NO_INSN */
 	u32	loader;		/* as in struct lbr_outcome_edge */
 	s8	taken;		/* -1 unless it is a conditional jump */
-	bool	is_rival;	/* it only picks the failure, after an earlier check */
+	bool	is_suspect;	/* it only picks the failure, after an earlier check */
 	bool	is_sure;	/* the code shows that it leads to this very value */
 	bool	is_direct;	/* and to no other outcome */
 	bool	is_at_loader;	/* no conditional lies between it and @loader */

@@ -73,7 +73,7 @@ bool lbr_name__sends_signal(const char *name)
 }
 
 /* Is @name the entry for WARN()'s trap? The next frame of a call chain is then the WARN(). */
-bool lbr_name__takes_warning(const char *name)
+bool lbr_name__is_warn_entry(const char *name)
 {
 	return !strcmp(name, "asm_exc_invalid_op");
 }
@@ -106,7 +106,7 @@ bool lbr_name__is_syscall_body(const char *name)
 }
 
 /* Is @name a trampoline that a function with an exit hook returns into, instead of its caller? */
-bool lbr_name__stands_for_caller(const char *name)
+bool lbr_name__is_return_hook(const char *name)
 {
 	return strstarts(name, "bpf_trampoline") || !strcmp(name, "arch_rethook_trampoline") ||
 	       !strcmp(name, "return_to_handler");

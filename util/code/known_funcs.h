@@ -15,10 +15,10 @@ bool lbr_name__grants_memory(const char *name);
 bool lbr_name__finds_mapping(const char *name);
 bool lbr_name__forbids_access(const char *name);
 bool lbr_name__sends_signal(const char *name);
-bool lbr_name__takes_warning(const char *name);
+bool lbr_name__is_warn_entry(const char *name);
 bool lbr_name__logs(const char *name);
 bool lbr_name__is_entry_code(const char *name);
 bool lbr_name__is_syscall_body(const char *name);
-bool lbr_name__stands_for_caller(const char *name);
+bool lbr_name__is_return_hook(const char *name);
 
 #endif /* __LBRSNAP_KNOWN_FUNCS_H */

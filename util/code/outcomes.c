@@ -291,7 +291,7 @@ static void note_constants(const struct outcome_walk *w, const struct lbr_emu *s
 			   struct lbr_outcome_node *node)
 {
 	for (int i = LBR_NR_REGS + LBR_NR_SLOTS - 1; i >= 0; i--) {
-		const struct lbr_value *value = lbr_emu__place(state, i);
+		const struct lbr_value *value = lbr_emu__value_at(state, i);
 		u32 bit = i < LBR_NR_REGS ? 1U << i : IN_MEMORY;
 
 		if (value && is_errno(value))

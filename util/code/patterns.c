@@ -82,7 +82,7 @@ bool lbr_cfg__keeps_result(struct lbr_cfg *cfg, u32 call)
 }
 
 /* The taken or fall-through successor of the conditional jump at @idx, past any plain jumps. */
-u32 lbr_cfg__side(const struct lbr_cfg *cfg, u32 idx, bool taken)
+u32 lbr_cfg__successor(const struct lbr_cfg *cfg, u32 idx, bool taken)
 {
 	idx = taken ? cfg->insns[idx].jump : lbr_cfg__next(cfg, idx);
 	for (int left = MAX_DISTANCE;
@@ -133,7 +133,7 @@ u32 lbr_cfg__if_equal(struct lbr_cfg *cfg, u32 idx, u32 number)
 	compare = lbr_cfg__compare(cfg, idx);
 	if (compare == LBR_NO_INSN || !lbr_op__compares_with(lbr_cfg__op(cfg, compare), number))
 		return LBR_NO_INSN;
-	return lbr_cfg__side(cfg, idx, lbr_cc__means_equal(cc, true));
+	return lbr_cfg__successor(cfg, idx, lbr_cc__means_equal(cc, true));
 }
 
 /* The errno that @idx compares with, as in "if (err == -EAGAIN)", or 0. @idx may be LBR_NO_INSN. */
@@ -212,7 +212,7 @@ bool lbr_cfg__jumps_alike(struct lbr_cfg *cfg, u32 idx, u32 copy)
  */
 u32 lbr_cfg__next_copy(struct lbr_cfg *cfg, u32 idx, bool taken, u32 after)
 {
-	u32 shared = lbr_cfg__side(cfg, idx, taken);
+	u32 shared = lbr_cfg__successor(cfg, idx, taken);
 
 	for (u32 copy = after + 1; shared != LBR_NO_INSN && copy < cfg->nr_real; copy++) {
 		bool copy_taken;
@@ -220,7 +220,7 @@ u32 lbr_cfg__next_copy(struct lbr_cfg *cfg, u32 idx, bool taken, u32 after)
 		if (copy == idx || cfg->insns[copy].flow != LBR_FLOW_JCC)
 			continue;
 		copy_taken = lbr_cfg__jumps_alike(cfg, idx, copy) == taken;
-		if (lbr_cfg__side(cfg, copy, copy_taken) == shared &&
+		if (lbr_cfg__successor(cfg, copy, copy_taken) == shared &&
 		    lbr_cfg__compares_alike(cfg, idx, copy))
 			return copy;
 	}

@@ -10,7 +10,7 @@ u32 lbr_cfg__compare(struct lbr_cfg *cfg, u32 idx);
 u32 lbr_cfg__tested_call(struct lbr_cfg *cfg, u32 idx);
 bool lbr_cfg__keeps_result(struct lbr_cfg *cfg, u32 call);
 u32 lbr_cfg__writer(struct lbr_cfg *cfg, u32 idx, const struct lbr_operand *operand);
-u32 lbr_cfg__side(const struct lbr_cfg *cfg, u32 idx, bool taken);
+u32 lbr_cfg__successor(const struct lbr_cfg *cfg, u32 idx, bool taken);
 u32 lbr_cfg__sole_predecessor(const struct lbr_cfg *cfg, u32 idx);
 u32 lbr_cfg__next_conditional(const struct lbr_cfg *cfg, u32 idx);
 

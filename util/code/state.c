@@ -6,7 +6,7 @@
 #define NR_VALUES (LBR_NR_REGS + LBR_NR_SLOTS)
 
 /* Value number @i, counting the registers and then the slots. NULL for a free slot. */
-struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i)
+struct lbr_value *lbr_emu__value_at(const struct lbr_emu *m, int i)
 {
 	if (i < LBR_NR_REGS)
 		return (struct lbr_value *)&m->regs[i];
@@ -18,7 +18,7 @@ struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i)
 bool lbr_emu__holds(const struct lbr_emu *m, s32 def)
 {
 	for (int i = 0; i < NR_VALUES; i++) {
-		if (lbr_emu__place(m, i) && lbr_emu__place(m, i)->def == def)
+		if (lbr_emu__value_at(m, i) && lbr_emu__value_at(m, i)->def == def)
 			return true;
 	}
 	return false;
@@ -28,7 +28,7 @@ bool lbr_emu__holds(const struct lbr_emu *m, s32 def)
 void lbr_emu__keep_only(struct lbr_emu *m, u32 num)
 {
 	for (int i = 0; i < NR_VALUES; i++) {
-		struct lbr_value *value = lbr_emu__place(m, i);
+		struct lbr_value *value = lbr_emu__value_at(m, i);
 
 		if (value && value->known && !lbr_value__is(value, num, min_t(u8, value->known, 4)))
 			*value = lbr_value__unknown(value->def);

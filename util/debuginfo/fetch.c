@@ -107,12 +107,12 @@ bool lbr_fetcher__is_usable(const struct lbr_fetcher *fetcher)
 
 static int on_progress(struct debuginfod_client *handle, long done, long total)
 {
-	struct lbr_task *task = LIBRARY(debuginfod_get_user_data)(handle);
+	struct lbr_progress_task *task = LIBRARY(debuginfod_get_user_data)(handle);
 
 	/* Until a server answers, @done counts the library's rounds, and not bytes. */
 	if (!total)
 		done = 0;
-	return !lbr_task__update(task, done, max(total, 0L));
+	return !lbr_progress_task__update(task, done, max(total, 0L));
 }
 
 static int open_client(struct lbr_fetcher *fetcher)
@@ -137,8 +137,8 @@ static int request(struct lbr_fetcher *fetcher, const char *title, const char *b
 
 	if (fd < 0)
 		return fd;
-	fetcher->task = (struct lbr_task){ .title = title, .show = fetcher->progress };
-	lbr_task__begin(&fetcher->task);
+	fetcher->task = (struct lbr_progress_task){ .title = title, .show = fetcher->progress };
+	lbr_progress_task__begin(&fetcher->task);
 	/* A length of 0 says that the id is in hexadecimal. */
 	if (source)
 		fd = LIBRARY(debuginfod_find_source)(fetcher->client, id, 0, source, path);
@@ -146,7 +146,7 @@ static int request(struct lbr_fetcher *fetcher, const char *title, const char *b
 		fd = LIBRARY(debuginfod_find_debuginfo)(fetcher->client, id, 0, path);
 	pr_debug("debuginfod: %s of %s: %s\n", source ?: "debug file", build_id,
 		 fd < 0 ? strerror(-fd) : *path);
-	if (!lbr_task__end(&fetcher->task) && fd < 0)
+	if (!lbr_progress_task__end(&fetcher->task) && fd < 0)
 		return -ECANCELED;
 	if (fd < 0)
 		return fd;

@@ -23,7 +23,7 @@ struct lbr_fetcher {
 	int			error;
 	lbr_progress_fn		progress;
 	struct debuginfod_client *client;	/* NULL until the first request */
-	struct lbr_task		task;		/* the request that is under way */
+	struct lbr_progress_task		task;		/* the request that is under way */
 };
 
 void lbr_fetcher__init(struct lbr_fetcher *fetcher, bool asked, const char *urls,

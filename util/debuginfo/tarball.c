@@ -75,7 +75,7 @@ bool lbr_tarball__find(struct lbr_tarball *tarball, const char *symfs, const cha
  * Show progress until tar ends, and put the first line of its errors in @message. tar reads a
  * duplicate of @fd, so the offset of @fd tells how far it has come.
  */
-static void follow_tar(const struct child_process *tar, int fd, struct lbr_task *task,
+static void follow_tar(const struct child_process *tar, int fd, struct lbr_progress_task *task,
 		       char *message, size_t size)
 {
 	struct pollfd errors = { .fd = tar->err, .events = POLLIN };
@@ -84,7 +84,7 @@ static void follow_tar(const struct child_process *tar, int fd, struct lbr_task 
 	ssize_t len = 1;
 
 	while (len > 0) {
-		if (!lbr_task__update(task, lseek(fd, 0, SEEK_CUR), task->total))
+		if (!lbr_progress_task__update(task, lseek(fd, 0, SEEK_CUR), task->total))
 			kill(tar->pid, SIGTERM);
 		if (poll(&errors, 1, POLL_MS) <= 0)
 			continue;
@@ -97,7 +97,7 @@ static void follow_tar(const struct child_process *tar, int fd, struct lbr_task 
 }
 
 static int run_tar(const struct lbr_tarball *tarball, int fd, const char *dir,
-		   struct lbr_task *task, struct lbr_problem *problem)
+		   struct lbr_progress_task *task, struct lbr_problem *problem)
 {
 	const char *const argv[] = {
 		"tar", "--extract", tarball->option, "--file=-", "--directory", dir,
@@ -126,7 +126,7 @@ static int run_tar(const struct lbr_tarball *tarball, int fd, const char *dir,
  * path, and is deleted. @dir appears only once it is complete.
  */
 static int unpack(const struct lbr_tarball *tarball, int fd, const char *parent, const char *dir,
-		  struct lbr_task *task, struct lbr_problem *problem)
+		  struct lbr_progress_task *task, struct lbr_problem *problem)
 {
 	char part[PATH_MAX];
 	int err;
@@ -149,7 +149,8 @@ static int unpack(const struct lbr_tarball *tarball, int fd, const char *parent,
 int lbr_tarball__unpack(const struct lbr_tarball *tarball, char *dir, lbr_progress_fn progress,
 			struct lbr_problem *problem)
 {
-	struct lbr_task task = { .title = "Unpacking the kernel's source, once", .show = progress };
+	struct lbr_progress_task task = { .title = "Unpacking the kernel's source, once",
+					  .show = progress };
 	char parent[PATH_MAX], real[PATH_MAX], name[NAME_MAX];
 	int fd = open(tarball->path, O_RDONLY | O_CLOEXEC), err = 0;
 	struct stat st;
@@ -166,16 +167,16 @@ int lbr_tarball__unpack(const struct lbr_tarball *tarball, char *dir, lbr_progre
 	scnprintf(dir, PATH_MAX, "%s/%jd-%jd", parent, (intmax_t)st.st_size, (intmax_t)st.st_mtime);
 
 	task.total = st.st_size;
-	lbr_task__begin(&task);
+	lbr_progress_task__begin(&task);
 	/* Another report may be unpacking it. */
 	while (!err && flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
-		if (!lbr_task__update(&task, 0, task.total))
+		if (!lbr_progress_task__update(&task, 0, task.total))
 			err = lbr_problem__set(problem, -ECANCELED, "interrupted");
 		poll(NULL, 0, POLL_MS);
 	}
 	if (!err && access(dir, F_OK))
 		err = unpack(tarball, fd, parent, dir, &task, problem);
-	lbr_task__end(&task);
+	lbr_progress_task__end(&task);
 out:
 	if (fd >= 0)
 		close(fd);

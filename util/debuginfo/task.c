@@ -23,7 +23,7 @@ static void note_interrupt(int signo __maybe_unused)
 }
 
 /* Set @task->title and @task->show first. Only one task may run at a time. */
-void lbr_task__begin(struct lbr_task *task)
+void lbr_progress_task__begin(struct lbr_progress_task *task)
 {
 	const struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART };
 
@@ -35,7 +35,7 @@ void lbr_task__begin(struct lbr_task *task)
 }
 
 /* Note the progress, and show it if that is due. False if Ctrl-C was pressed: stop the task. */
-bool lbr_task__update(struct lbr_task *task, u64 done, u64 total)
+bool lbr_progress_task__update(struct lbr_progress_task *task, u64 done, u64 total)
 {
 	task->done = done;
 	task->total = total;
@@ -51,7 +51,7 @@ bool lbr_task__update(struct lbr_task *task, u64 done, u64 total)
  * Restore the handler of SIGINT. If the task was interrupted, raise the signal again and return
  * false. That may end the program, so clean up first.
  */
-bool lbr_task__end(struct lbr_task *task)
+bool lbr_progress_task__end(struct lbr_progress_task *task)
 {
 	struct sigaction current;
 

@@ -62,7 +62,7 @@ int lbr_recording__restore_messages(struct lbr_recording *rec)
 		struct lbr_snapshot *test = &rec->below.at[i];
 		const char *earlier;
 
-		if (!lbr_snapshot__is_rate_test(test) || !test->nr_chain)
+		if (!lbr_snapshot__is_ratelimit(test) || !test->nr_chain)
 			continue;
 		free((void *)test->message);
 		test->message = NULL;

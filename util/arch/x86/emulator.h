@@ -73,7 +73,7 @@ void lbr_emu__unseal(struct lbr_emu *m, u8 depth, s64 exposed);
 enum lbr_outcome lbr_emu__test(const struct lbr_emu *m, u8 cc);
 
 /* In util/code/state.c */
-struct lbr_value *lbr_emu__place(const struct lbr_emu *m, int i);
+struct lbr_value *lbr_emu__value_at(const struct lbr_emu *m, int i);
 bool lbr_emu__holds(const struct lbr_emu *m, s32 def);
 bool lbr_emu__merge(struct lbr_emu *m, const struct lbr_emu *other, s32 stamp);
 void lbr_emu__keep_only(struct lbr_emu *m, u32 num);

@@ -75,7 +75,7 @@ struct lbr_word lbr_known__load(const struct lbr_known *m, struct lbr_world *w,
 void lbr_known__store(struct lbr_known *m, const struct lbr_world *w, struct lbr_word addr,
 		      struct lbr_word value, u8 size);
 void lbr_known__expose(struct lbr_known *m, const struct lbr_world *w, struct lbr_word pointer);
-void lbr_known__spoil(struct lbr_known *m);
+void lbr_known__clobber(struct lbr_known *m);
 bool lbr_known__copy(struct lbr_known *m, struct lbr_world *w, struct lbr_word to,
 		     struct lbr_word from, struct lbr_word size);
 void lbr_known__fill(struct lbr_known *m, struct lbr_world *w, struct lbr_word to,

@@ -88,7 +88,7 @@ static void forget(struct lbr_word *slot)
 }
 
 /* Forget every exposed word of the stack. */
-void lbr_known__spoil(struct lbr_known *m)
+void lbr_known__clobber(struct lbr_known *m)
 {
 	for (size_t i = 0; i < LBR_STACK_WORDS; i++) {
 		if (m->stack[i].is_exposed)
@@ -146,14 +146,14 @@ void lbr_known__store(struct lbr_known *m, const struct lbr_world *w, struct lbr
 	lbr_known__expose(m, w, value);
 	lbr_known__expose(m, w, addr);
 	if ((addr.marks & LBR_MARK_STACK) || !lbr_word__has(addr, WORD))
-		lbr_known__spoil(m);
+		lbr_known__clobber(m);
 }
 
 /* An unknown number of unknown bytes is written at @to. */
 static void overwrite(struct lbr_known *m, const struct lbr_world *w, struct lbr_word to)
 {
 	lbr_known__expose(m, w, to);
-	lbr_known__spoil(m);
+	lbr_known__clobber(m);
 }
 
 /* memcpy(). True if every byte was known, which for user memory shows that it was readable. */

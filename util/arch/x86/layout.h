@@ -10,8 +10,8 @@
 #define LBR_IMAGE_UPPER_HALF	0xffffffff00000000ULL
 
 /* vmemmap_base and page_offset_base, of a kernel that has them as constants. */
-#define LBR_FIXED_PAGES		0xffffea0000000000ULL
-#define LBR_FIXED_MEMORY	0xffff888000000000ULL
+#define LBR_VMEMMAP_BASE		0xffffea0000000000ULL
+#define LBR_PAGE_OFFSET_BASE	0xffff888000000000ULL
 
 /* The C function that every 64-bit system call comes through, with or without FRED. */
 #define LBR_SYSCALL_ENTRY	"do_syscall_64"

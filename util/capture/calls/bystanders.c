@@ -128,22 +128,22 @@ bool lbr_bystanders__pay_too_much(struct lbr_bystanders *b, const struct lbr_bpf
 		return false;
 	read_samples(b, bpf, ksyms);
 	is_costly = b->hits.nr * SAMPLES_PER_HIT > b->nr_samples;
-	if (!b->hurry_until && is_costly && b->hits.nr >= b->nr_old_hits + HITS_TO_SPEED_UP) {
-		b->hurry_until = now + FAST_ROUND_NS;
+	if (!b->fast_until && is_costly && b->hits.nr >= b->nr_old_hits + HITS_TO_SPEED_UP) {
+		b->fast_until = now + FAST_ROUND_NS;
 		set_period(b, FAST_NS);
 	}
-	if (b->hurry_until && now >= b->hurry_until) {
+	if (b->fast_until && now >= b->fast_until) {
 		/* One round seldom finds every hot function, so sampling stays fast. */
 		if (is_costly && b->hits.nr >= MIN_HITS) {
-			b->hurry_until = now + FAST_ROUND_NS;
+			b->fast_until = now + FAST_ROUND_NS;
 			return true;
 		}
-		b->hurry_until = 0;
+		b->fast_until = 0;
 		b->nr_old_hits = b->hits.nr;
 		set_period(b, SLOW_NS);
 	}
 	/* Forget old samples, or their number would hide a busy process that starts now. */
-	if (!b->hurry_until && !is_costly && b->nr_samples >= HITS_TO_SPEED_UP * SAMPLES_PER_HIT)
+	if (!b->fast_until && !is_costly && b->nr_samples >= HITS_TO_SPEED_UP * SAMPLES_PER_HIT)
 		lbr_bystanders__start_over(b, bpf);
 	return false;
 }

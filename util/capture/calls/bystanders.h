@@ -13,7 +13,7 @@ struct lbr_bystanders {
 	u32		nr_samples;
 	LBR_ARRAY(u64)	hits;		/* for each sample in the tracer, the traced function */
 	size_t		nr_old_hits;	/* hits.nr when fast sampling last ended */
-	u64		hurry_until;	/* end of this round of fast sampling, or 0 */
+	u64		fast_until;	/* end of this round of fast sampling, or 0 */
 };
 
 int lbr_bystanders__open(struct lbr_bystanders *b, const struct lbr_bpf *bpf);

@@ -78,7 +78,7 @@ static bool is_hooked_jump(const struct lbr_call_selection *s, const struct lbr_
 		from = lbr_ksyms__find(s->saver->ksyms, call->returns_to);
 		if (!from)
 			return jump->target;
-		return lbr_name__stands_for_caller(lbr_ksyms__name(s->saver->ksyms, from)) &&
+		return lbr_name__is_return_hook(lbr_ksyms__name(s->saver->ksyms, from)) &&
 		       lbr_ksyms__role(s->saver->ksyms, call->callee) == LBR_ROLE_PLAIN;
 	}
 	return false;

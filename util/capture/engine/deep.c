@@ -27,7 +27,7 @@
 static const struct lbr_fixed_hook fixed_hooks[] = {
 	{ "console", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_PRINTK_TEXT, 0 },
 	{ "vprintk_emit", LBR_HOOK_ENTRY, LBRSNAP_JOB_LOG, LBR_CHANNEL_LOG },
-	{ LBR_RATE_TEST, LBR_HOOK_ENTRY, LBRSNAP_JOB_LOG, LBR_CHANNEL_LOG },
+	{ LBR_RATELIMIT_FUNC, LBR_HOOK_ENTRY, LBRSNAP_JOB_LOG, LBR_CHANNEL_LOG },
 	{ "bpf_verifier_vlog", LBR_HOOK_EXIT, LBRSNAP_JOB_VERIFIER_TEXT, 0 },
 	{ "bpf_verifier_vlog", LBR_HOOK_ENTRY, LBRSNAP_JOB_LOG, LBR_CHANNEL_LOG },
 	{ "logfc", LBR_HOOK_ENTRY, LBRSNAP_JOB_FS_LOG, LBR_CHANNEL_LOG },
@@ -215,7 +215,7 @@ static void hook_or_bisect(struct lbr_deep *deep, const struct lbr_planned_hook 
 	    !add_set(deep, plan, nr, LBR_LINK_KPROBE_MULTI))
 		return;
 	if (nr == 1 || ++deep->nr_refusals > MAX_REFUSALS) {
-		deep->shortage = deep->shortage ?: LBR_SHORT_OF_CONSENT;
+		deep->shortage = deep->shortage ?: LBR_SHORT_BY_REFUSAL;
 		return;
 	}
 	hook_or_bisect(deep, plan, nr / 2);

@@ -21,7 +21,7 @@ struct lbr_hook_set {
 enum lbr_shortage {
 	LBR_SHORT_OF_NOTHING,
 	LBR_SHORT_OF_MEMORY,
-	LBR_SHORT_OF_CONSENT,	/* the kernel refused a link */
+	LBR_SHORT_BY_REFUSAL,	/* the kernel refused a link */
 	LBR_SHORT_OF_LINKS,	/* the kernel has no usable kind of multi-link */
 	LBR_SHORT_OF_CHAINS,	/* hooks would have no call chains */
 };

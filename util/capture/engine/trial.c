@@ -110,7 +110,7 @@ int lbr_trial__run(struct lbr_trial *trial, struct lbr_ksyms *ksyms, struct lbr_
 
 	t.bpf.setup.use_lbr = !!trial->filter;
 	t.bpf.setup.nr_frames = LBRSNAP_FRAMES;
-	t.bpf.setup.record_size = sizeof(struct lbrsnap_raw_event);
+	t.bpf.setup.event_size = sizeof(struct lbrsnap_raw_event);
 	err = lbr_call_filter__init(&t.wanted, &defaults, &t.bpf.setup, problem);
 	if (!err)
 		err = lbr_bpf__load(&t.bpf, 1 << 16, measure, &t, problem);

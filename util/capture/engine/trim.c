@@ -158,7 +158,7 @@ u32 lbr_trim__branches(const struct lbr_ksyms *ksyms, const struct lbrsnap_raw_e
 	u32 valid = 0, kept = 0;
 
 	if (raw->flags & (LBRSNAP_LBR_OFF | LBRSNAP_FOREIGN)) {
-		snap->flags |= raw->flags & LBRSNAP_LBR_OFF ? LBR_SNAP_NO_RECORD :
+		snap->flags |= raw->flags & LBRSNAP_LBR_OFF ? LBR_SNAP_NO_LBR :
 								   LBR_SNAP_FOREIGN;
 		return 0;
 	}

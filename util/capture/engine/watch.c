@@ -24,7 +24,7 @@ static u8 base_of(const struct lbr_read *read)
 
 static void set_watch(struct lbr_watcher *w, const struct lbr_watch *watch, struct lbr_bpf *bpf)
 {
-	struct lbrsnap_watch shared = { .addr = watch ? watch->addr : w->stops.at[0] };
+	struct lbrsnap_watch shared = { .addr = watch ? watch->addr : w->bp_addrs.at[0] };
 
 	BUILD_BUG_ON(LBR_MAX_BREAKPOINTS != LBRSNAP_BREAKPOINTS);
 	if (watch)
@@ -34,7 +34,7 @@ static void set_watch(struct lbr_watcher *w, const struct lbr_watch *watch, stru
 		shared.bases[i] = base_of(&watch->reads[i]);
 		shared.sizes[i] = watch->reads[i].size;
 	}
-	memcpy(shared.breakpoints, w->stops.at, w->stops.nr * sizeof(u64));
+	memcpy(shared.breakpoints, w->bp_addrs.at, w->bp_addrs.nr * sizeof(u64));
 	lbr_bpf__set_watch(bpf, &shared);
 	w->addr = shared.addr;
 }
@@ -94,11 +94,11 @@ bool lbr_watcher__place_breakpoints(struct lbr_watcher *w, const struct lbr_addr
 	for (int i = 0; i < min(addrs->nr, LBR_MAX_BREAKPOINTS); i++) {
 		if (!add_on_all_cpus(w, addrs->at[i], bpf))
 			break;
-		lbr_addresses__add(&w->stops, addrs->at[i]);
+		lbr_addresses__add(&w->bp_addrs, addrs->at[i]);
 	}
-	if (w->stops.nr)
+	if (w->bp_addrs.nr)
 		set_watch(w, watch, bpf);
-	return w->stops.nr;
+	return w->bp_addrs.nr;
 }
 
 void lbr_watcher__remove(struct lbr_watcher *w)
@@ -122,9 +122,9 @@ static int save_breakpoints(const struct lbr_watcher *w, const struct lbrsnap_se
 	struct lbr_breakpoint all[LBR_MAX_BREAKPOINTS];
 	bool any = false;
 
-	for (int i = 0; seen->addr == w->addr && i < w->stops.nr; i++) {
+	for (int i = 0; seen->addr == w->addr && i < w->bp_addrs.nr; i++) {
 		all[i] = (struct lbr_breakpoint){
-			.addr = w->stops.at[i],
+			.addr = w->bp_addrs.at[i],
 			.nr_hits = seen->nr_stops[i],
 			.flags = seen->flags[i],
 		};
@@ -132,7 +132,7 @@ static int save_breakpoints(const struct lbr_watcher *w, const struct lbrsnap_se
 	}
 	if (!any)
 		return 0;
-	return lbr_saved__add(saved, LBR_PIECE_BREAKPOINTS, 0, all, w->stops.nr * sizeof(*all));
+	return lbr_saved__add(saved, LBR_PIECE_BREAKPOINTS, 0, all, w->bp_addrs.nr * sizeof(*all));
 }
 
 /*

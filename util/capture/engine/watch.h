@@ -11,7 +11,7 @@
 struct lbr_watcher {
 	struct lbr_kprobes	kprobe;
 	LBR_ARRAY(int)		breakpoints;	/* or perf events, for each CPU and address */
-	struct lbr_addresses	stops;		/* the addresses of @breakpoints */
+	struct lbr_addresses	bp_addrs;		/* the addresses of @breakpoints */
 	u64			addr;		/* of the check, or 0 while there is no probe */
 	u64			placed_at;	/* a time */
 	bool			has_read;	/* a snapshot has come with its values */

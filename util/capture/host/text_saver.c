@@ -379,7 +379,7 @@ void lbr_text_saver__snapshot(struct lbr_text_saver *s, const struct lbr_snapsho
 }
 
 /* As lbr_text_saver__snapshot(), for the snapshot of a pending event. */
-void lbr_text_saver__below(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
+void lbr_text_saver__pending(struct lbr_text_saver *s, const struct lbr_snapshot *snap)
 {
 	save_failed(s, snap->target, NAMED_DEPTH, PENDING_BYTES);
 	save_chain_and_branches(s, snap);

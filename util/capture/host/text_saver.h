@@ -50,7 +50,7 @@ void lbr_text_saver__publish(struct lbr_text_saver *s, struct lbr_func *func);
 void lbr_text_saver__program(struct lbr_text_saver *s, u64 addr, u32 size, const char *name,
 			     const char *lines);
 void lbr_text_saver__snapshot(struct lbr_text_saver *s, const struct lbr_snapshot *snap);
-void lbr_text_saver__below(struct lbr_text_saver *s, const struct lbr_snapshot *snap);
+void lbr_text_saver__pending(struct lbr_text_saver *s, const struct lbr_snapshot *snap);
 void lbr_text_saver__follow_replacements(struct lbr_text_saver *s);
 void lbr_text_saver__follow_tracer(struct lbr_text_saver *s);
 void lbr_text_saver__forget(struct lbr_text_saver *s, u64 start, u64 size);

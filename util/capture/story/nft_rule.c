@@ -61,8 +61,8 @@ static void place_probes(struct lbr_nft_rules *rules, struct lbr_points *points,
  * Attach the probes if modules have come or gone, and remove them if they fire too often. Call this
  * in each round of the record loop, since the command itself may load nftables.
  */
-void lbr_nft_rules__tend_probes(struct lbr_nft_rules *rules, struct lbr_points *points,
-				struct lbr_bpf *bpf)
+void lbr_nft_rules__update_probes(struct lbr_nft_rules *rules, struct lbr_points *points,
+				  struct lbr_bpf *bpf)
 {
 	u64 nr_hits = READ_ONCE(bpf->skel->bss->nr_rule_hits), now = rdclock();
 	u64 rate = (nr_hits - rules->nr_hits) * NSEC_PER_SEC / (now - rules->counted_at);

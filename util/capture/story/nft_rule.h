@@ -18,8 +18,8 @@ struct lbr_nft_rules {
 	bool		is_too_busy;	/* so the probes have been removed for good */
 };
 
-void lbr_nft_rules__tend_probes(struct lbr_nft_rules *rules, struct lbr_points *points,
-				struct lbr_bpf *bpf);
+void lbr_nft_rules__update_probes(struct lbr_nft_rules *rules, struct lbr_points *points,
+				  struct lbr_bpf *bpf);
 void lbr_nft_rules__remove_probes(struct lbr_nft_rules *rules);
 void lbr_nft_rules__describe(const struct lbr_nft_rules *rules, struct lbr_points *points,
 			     const union lbrsnap_story *told, struct lbr_facts *facts);

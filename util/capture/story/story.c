@@ -106,7 +106,7 @@ void lbr_story__detach(struct lbr_story *story)
 void lbr_story__each_round(struct lbr_story *story)
 {
 	if (story->bpf->setup.story)
-		lbr_nft_rules__tend_probes(&story->rules, story->points, story->bpf);
+		lbr_nft_rules__update_probes(&story->rules, story->points, story->bpf);
 }
 
 /* Look for traced threads that are asleep. BPF sends a raw event for each one that it finds. */

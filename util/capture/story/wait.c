@@ -63,7 +63,7 @@ struct lbrsnap_raw_event *lbr_story__copy_wait(struct lbr_story *story,
 {
 	const struct lbrsnap_wait *wait = &lbr_story__of(story, raw)->wait;
 	const struct lbrsnap_setup *setup = &story->bpf->setup;
-	struct lbrsnap_raw_event *copy = memdup(raw, setup->record_size);
+	struct lbrsnap_raw_event *copy = memdup(raw, setup->event_size);
 
 	if (!copy)
 		return NULL;

@@ -52,7 +52,7 @@ struct lbr_point *lbr_points__of_hook(struct lbr_points *points, const struct lb
 	point->constants.at_exit = hook->hook == LBR_HOOK_EXIT;
 	if (tracepoint)
 		return point;
-	point->after_site = lbr_points__find_hook(points, sym->addr);
+	point->after_site = lbr_points__after_ftrace_site(points, sym->addr);
 	if (!point->after_site || !point->attach.btf_id)
 		point->skip_reason = "it has no ftrace site, or no BTF";
 	return point;

@@ -7,7 +7,7 @@
 #include "lbrsnap/util/debuginfo/images.h"
 #include "points.h"
 
-struct file_search {
+struct file_spec_search {
 	struct lbr_points *points;
 	struct lbr_debuginfo *di;
 	u16 module;			/* as in struct lbr_ksym */
@@ -15,7 +15,7 @@ struct file_search {
 };
 
 /* The loader moves a module's sections, so go from the file's address to kallsyms by name. */
-static const struct lbr_ksym *in_module(const struct file_search *f, u64 entry)
+static const struct lbr_ksym *in_module(const struct file_spec_search *f, u64 entry)
 {
 	const char *name = dwfl_module_addrname(f->di->module, entry);
 	const struct lbr_ksyms *ksyms = f->points->ksyms;
@@ -31,7 +31,8 @@ static const struct lbr_ksym *in_module(const struct file_search *f, u64 entry)
  * In vmlinux, go by address: another file may have a static function of the same name, and a
  * clone's symbol has a suffix such as .isra.0 that its DWARF name lacks.
  */
-static const struct lbr_ksym *in_kernel(const struct file_search *f, const char *name, u64 entry)
+static const struct lbr_ksym *in_kernel(const struct file_spec_search *f, const char *name,
+					u64 entry)
 {
 	const struct lbr_ksyms *ksyms = f->points->ksyms;
 	u64 addr = entry - f->di->text + ksyms->text;
@@ -49,7 +50,7 @@ static const struct lbr_ksym *in_kernel(const struct file_search *f, const char 
 
 static int add_function(const char *name, u64 entry, void *arg)
 {
-	struct file_search *f = arg;
+	struct file_spec_search *f = arg;
 	const struct lbr_ksym *sym = f->module ? in_module(f, entry) : in_kernel(f, name, entry);
 
 	f->found += !!sym;
@@ -60,7 +61,7 @@ static int add_function(const char *name, u64 entry, void *arg)
 static int add_from(struct lbr_points *points, struct lbr_debuginfo *di, u16 module,
 		    const char *glob)
 {
-	struct file_search f = { .points = points, .di = di, .module = module };
+	struct file_spec_search f = { .points = points, .di = di, .module = module };
 
 	return lbr_debuginfo__for_file(di, glob, add_function, &f) ?: f.found;
 }

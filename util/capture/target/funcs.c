@@ -57,7 +57,7 @@ static const char *why_skipped(struct lbr_points *points, struct lbr_point *poin
 		return "the compiler has changed its arguments or split it, so it has no BTF";
 	if (count_same_name(points, sym) > 1)
 		return "the name is ambiguous: several functions have it, and fentry cannot choose";
-	point->after_site = lbr_points__find_hook(points, sym->addr);
+	point->after_site = lbr_points__after_ftrace_site(points, sym->addr);
 	if (!point->after_site)
 		return "it has no ftrace site (it is notrace, or assembly)";
 	if (!point->attach.btf_id)

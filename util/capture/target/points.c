@@ -152,7 +152,7 @@ void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const s
 }
 
 /* The address after the function's ftrace site, or 0 if it has none. */
-u64 lbr_points__find_hook(struct lbr_points *points, u64 addr)
+u64 lbr_points__after_ftrace_site(struct lbr_points *points, u64 addr)
 {
 	u8 code[LBR_ENTRY_LEN];
 

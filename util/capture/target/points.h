@@ -90,7 +90,7 @@ struct lbr_points {
 /* In resolve.c */
 int lbr_points__parse(struct lbr_points *points, struct lbr_problem *problem);
 int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem);
-size_t lbr_points__nr_fit(const struct lbr_points *points);
+size_t lbr_points__nr_attachable(const struct lbr_points *points);
 int lbr_points__require(struct lbr_points *points, const struct lbr_point *point,
 			struct lbr_problem *problem);
 
@@ -129,7 +129,7 @@ int lbr_points__add_tracepoints(struct lbr_points *points, const struct lbr_spec
 				struct lbr_problem *problem);
 int lbr_points__add_files(struct lbr_points *points, const struct lbr_spec *spec,
 			  struct lbr_problem *problem);
-u64 lbr_points__find_hook(struct lbr_points *points, u64 addr);
+u64 lbr_points__after_ftrace_site(struct lbr_points *points, u64 addr);
 
 /* In syscall_names.c */
 const char *lbr_syscall__of(const char *func);

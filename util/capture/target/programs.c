@@ -66,7 +66,7 @@ static int describe(struct lbr_points *points, struct lbr_point *point,
 	point->size = *(const u32 *)pointer(info->jited_func_lens);
 	point->lines = list_lines(info, point);
 	point->attach.btf_id = func->type_id;
-	point->after_site = lbr_points__find_hook(points, point->target.addr);
+	point->after_site = lbr_points__after_ftrace_site(points, point->target.addr);
 	lbr_points__fit(points, point, point->btf, btf__type_by_id(point->btf, func->type_id)->type,
 			0);
 	return 0;

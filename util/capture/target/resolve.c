@@ -132,7 +132,7 @@ int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem)
 }
 
 /* How many of the user's targets can be attached. */
-size_t lbr_points__nr_fit(const struct lbr_points *points)
+size_t lbr_points__nr_attachable(const struct lbr_points *points)
 {
 	size_t nr = 0;
 

@@ -40,7 +40,7 @@ static bool is_handler(struct lbr_points *points, const struct lbr_ksym *sym, bo
 	return syscall && sym->size && !sym->module && !strchr(name, '.') &&
 	       (points->opts->entry || !strstarts(syscall, "exit")) &&
 	       !lbr_points__is_excluded(points, LBR_SPEC_FUNC, name, NULL) &&
-	       lbr_points__find_hook(points, sym->addr);
+	       lbr_points__after_ftrace_site(points, sym->addr);
 }
 
 /* One multi link to all the handlers. They share a prototype, so the first one's BTF serves. */
@@ -152,7 +152,7 @@ struct lbr_point *lbr_points__of_handler(struct lbr_points *points, const struct
 	if (!point || !point->target.syscall)
 		return NULL;
 	if (any->constants.is_multi)
-		point->after_site = lbr_points__find_hook(points, sym->addr);
+		point->after_site = lbr_points__after_ftrace_site(points, sym->addr);
 	if (!lbr_syscall__has_result(point->target.syscall)) {
 		point->target.returns = LBR_RETURNS_VOID;
 		point->constants.has_retval = false;

@@ -47,7 +47,7 @@ bool lbr_fit_state__has_passed_breakpoints(const struct lbr_fit_state *state)
 void lbr_fit_state__split_unknowns(struct lbr_fit_state *state, s32 stamp)
 {
 	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
-		struct lbr_value *value = lbr_emu__place(&state->emu, i);
+		struct lbr_value *value = lbr_emu__value_at(&state->emu, i);
 
 		if (value && !value->known && value->base == stamp)
 			*value = new_unknown(state->f);
@@ -60,7 +60,7 @@ static u64 hash_unknowns(const struct lbr_emu *emu)
 	u64 sum = 0;
 
 	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
-		const struct lbr_value *value = lbr_emu__place(emu, i);
+		const struct lbr_value *value = lbr_emu__value_at(emu, i);
 		int first = 0, place;
 
 		if (!value || value->known)
@@ -90,7 +90,7 @@ void lbr_fit_state__widen(struct lbr_fit_state *state)
 
 	lbr_emu__keep_only(&state->emu, state->f->error);
 	for (int i = 0; i < LBR_NR_REGS + LBR_NR_SLOTS; i++) {
-		struct lbr_value *value = lbr_emu__place(&state->emu, i);
+		struct lbr_value *value = lbr_emu__value_at(&state->emu, i);
 
 		if (value && !value->known && value->base != stack)
 			*value = new_unknown(state->f);

@@ -178,7 +178,7 @@ static void conclude(struct lbr_call_verdict *cv, struct lbr_paths *paths)
 static bool has_branches(const struct lbr_query *query)
 {
 	return lbr_engine__has_branches(query->engine) && lbr_filter__gives_paths(query->filter) &&
-	       !(query->snap->flags & (LBR_SNAP_NO_RECORD | LBR_SNAP_FOREIGN));
+	       !(query->snap->flags & (LBR_SNAP_NO_LBR | LBR_SNAP_FOREIGN));
 }
 
 void lbr_call_verdict__init(struct lbr_call_verdict *cv, struct lbr_verdict *verdict,

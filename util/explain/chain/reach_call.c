@@ -60,7 +60,7 @@ static void scan_code(struct lbr_call_verdict *cv)
 		 * A check may only follow the real one: if it picks among reasons and the older
 		 * check is not listed with it, or if it tests a callee's result.
 		 */
-		if ((check->is_rival && is_sure != edges->all.at[edges->all.nr - 1].is_sure) ||
+		if ((check->is_suspect && is_sure != edges->all.at[edges->all.nr - 1].is_sure) ||
 		    (check->tests_result && checks->reg != LBR_NO_REG))
 			lbr_call_verdict__doubt(cv, LBR_DOUBT_PASSED_ON);
 		lbr_call_verdict__add_site(cv, &site, LBR_NO_STEP);
@@ -186,12 +186,12 @@ static void scan_path(struct lbr_call_verdict *cv, s32 call)
 		if (!is_own_step(cv, i, call))
 			continue;
 		check = check_at(cv, i, call);
-		if ((check && !check->is_rival) || lbr_call_verdict__step(cv, i)->gap)
+		if ((check && !check->is_suspect) || lbr_call_verdict__step(cv, i)->gap)
 			break;
 	}
 	if (i < cv->replay.log[call].frame || (check && tests_what_is_freed(cv, i, call)))
 		lbr_call_verdict__doubt(cv, LBR_DOUBT_UNLISTED);
-	if (check && !check->is_rival)
+	if (check && !check->is_suspect)
 		accept_check(cv, i, check);
 	else
 		scan_code(cv);
@@ -419,7 +419,7 @@ static u32 find_trap(const struct lbr_query *query)
 	for (u32 i = 0; i + 1 < snap->nr_chain; i++) {
 		const struct lbr_func *func = lbr_text__find(query->text, snap->chain[i] - 1);
 
-		if (func && lbr_name__takes_warning(func->name))
+		if (func && lbr_name__is_warn_entry(func->name))
 			return i + 1;
 	}
 	return 0;

@@ -28,7 +28,7 @@ static inline const struct lbr_snapshot *lbr_tree__node(const struct lbr_tree *t
 
 static inline bool lbr_snapshot__is_log(const struct lbr_snapshot *snap)
 {
-	return snap->target->channel == LBR_CHANNEL_LOG && !lbr_snapshot__is_rate_test(snap);
+	return snap->target->channel == LBR_CHANNEL_LOG && !lbr_snapshot__is_ratelimit(snap);
 }
 
 #endif /* __LBRSNAP_TREE_H */

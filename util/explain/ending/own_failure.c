@@ -26,8 +26,8 @@ static bool has_moved_on(const struct lbr_failure *earlier, const struct lbr_fai
 }
 
 /* Is @other nearly as likely a reason as @best? */
-static bool is_rival(const struct lbr_tasks *tasks, const struct lbr_failure *other,
-		     const struct lbr_failure *best)
+static bool is_suspect(const struct lbr_tasks *tasks, const struct lbr_failure *other,
+		       const struct lbr_failure *best)
 {
 	const struct lbr_life between = { best->snapshot.pid, other->met_at, best->met_at };
 
@@ -76,7 +76,7 @@ static const struct lbr_failure *find_timeout(const struct lbr_failures *failure
 	lbr_array__for_each(&failures->all, wait) {
 		if (lbr_failure__is_in(wait, life) &&
 		    exit && wait->ties.awaited >= LBR_AWAITS_PIPE &&
-		    lbr_failure__is_just_before(wait, exit->tid, exit->calls, LBR_SOON))
+		    lbr_failure__is_just_before(wait, exit->tid, exit->calls, LBR_SOON_SYSCALLS))
 			last = wait;
 	}
 	return last;
@@ -108,7 +108,7 @@ void lbr_trail__find_own(const struct lbr_failures *failures, const struct lbr_t
 		return;
 	lbr_array__for_each(&failures->all, other) {
 		if (lbr_failure__is_in(other, life) &&
-		    can_be_reason(other, least_score) && is_rival(tasks, other, best))
+		    can_be_reason(other, least_score) && is_suspect(tasks, other, best))
 			trail->rival = other;
 	}
 	if (best != timeout && lacks_evidence(best) &&

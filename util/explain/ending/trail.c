@@ -376,7 +376,7 @@ static void follow_signal(struct trail_search *s, struct lbr_trail *trail,
 static bool is_soon_before(const struct lbr_failure *failure, const struct lbr_failure *signal)
 {
 	return lbr_failure__is_just_before(failure, signal->snapshot.tid, signal->snapshot.calls,
-					   LBR_SOON);
+					   LBR_SOON_SYSCALLS);
 }
 
 /* The process killed itself, as abort() does, or a wrapper that passes on its child's signal. */

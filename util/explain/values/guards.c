@@ -145,7 +145,7 @@ bool lbr_site__is_guarded_by(const struct lbr_site *site, const struct lbr_text 
 		__set_bit(site->idx, e.blocked);
 		failing |= ends_after(&e, site->idx, site->taken);
 		__clear_bit(site->idx, e.blocked);
-		e.query.watch = lbr_cfg__side(site->cfg, site->idx, !site->taken);
+		e.query.watch = lbr_cfg__successor(site->cfg, site->idx, !site->taken);
 		e.passing = find_passing(site);
 		e.has_passed = &has_passed;
 	}

@@ -183,7 +183,7 @@ static void run_call(struct lbr_run *run, const struct lbr_insn *insn, struct lb
 		pr_debug3("replay: %s may change the stack\n", callee ? callee->name : "a callee");
 	for (int i = 0; i < nr_args; i++)
 		lbr_known__expose(m, &run->world, argument(run, m, i));
-	lbr_known__spoil(m);
+	lbr_known__clobber(m);
 	end_call(m, lbr_word__unknown(0));
 }
 

@@ -153,7 +153,7 @@ static enum lbr_lead lead_of_result(const struct arm_walk *w, struct lbr_tokens 
 	if (lbr_tokens__is_empty(expr))
 		return LBR_LEADS_ELSEWHERE;
 	if (names_goal(w->goal, expr))
-		return question < expr.end ? LBR_LEADS_ON : LBR_LEADS_TO_VALUE;
+		return question < expr.end ? LBR_LEADS_TO_TEST : LBR_LEADS_TO_VALUE;
 	/* "return done ?: err;" and "return err < 0 ? err : count;" */
 	if (question < expr.end) {
 		struct lbr_ternary ternary = lbr_ternary__at(expr, question);
@@ -175,7 +175,7 @@ static enum lbr_lead lead_of_result(const struct arm_walk *w, struct lbr_tokens 
 		if (assigns_to(w->assigned[nr], expr, &value))
 			return lead_of_result(w, value, nr);
 	}
-	return is_preset(w, expr) ? LBR_LEADS_TO_VALUE : LBR_LEADS_THROUGH;
+	return is_preset(w, expr) ? LBR_LEADS_TO_VALUE : LBR_LEADS_TO_OLD_VALUE;
 }
 
 /* "*err = -EINVAL; if (a) return NULL;" hands the error on in memory. */
@@ -194,7 +194,7 @@ static bool is_preset_in_memory(const struct arm_walk *w)
 static struct lbr_arm arm_to(const struct arm_walk *w, enum lbr_lead lead,
 			     const struct lbr_stmt *end)
 {
-	if (lead != LBR_LEADS_ON)
+	if (lead != LBR_LEADS_TO_TEST)
 		end = w->maker ?: w->jump ?: end;
 	return (struct lbr_arm){ lead, w->nr_passed, end };
 }
@@ -206,7 +206,7 @@ static struct lbr_arm end_walk(const struct arm_walk *w, const struct lbr_stmt *
 				    LBR_LEADS_ELSEWHERE;
 
 	/* An error that was made and is not returned has gone on in memory, or as an argument. */
-	if (lead != LBR_LEADS_ON && (w->maker || is_preset_in_memory(w)))
+	if (lead != LBR_LEADS_TO_TEST && (w->maker || is_preset_in_memory(w)))
 		lead = LBR_LEADS_TO_VALUE;
 	return arm_to(w, lead, exit);
 }
@@ -385,19 +385,19 @@ static struct lbr_arm follow(struct arm_walk w, const struct lbr_stmt *stmt)
 				return arm_to(&w, LBR_LEADS_TO_VALUE, stmt);
 			next = pass_test(&w, stmt);
 			if (next == stmt)
-				return arm_to(&w, LBR_LEADS_ON, stmt);
+				return arm_to(&w, LBR_LEADS_TO_TEST, stmt);
 		} else if (lbr_stmt__jumps(stmt)) {
 			w.jump = w.jump ?: stmt;
 			next = lbr_stmt__jump_target(stmt);
 		} else {
 			if (names_goal(w.goal, stmt->expr) &&
 			    lbr_tokens__find(stmt->expr, "?") < stmt->expr.end)
-				return arm_to(&w, LBR_LEADS_ON, stmt);
+				return arm_to(&w, LBR_LEADS_TO_TEST, stmt);
 			note_assignment(&w, stmt);
 		}
 		stmt = next;
 	}
-	return stmt ? arm_to(&w, LBR_LEADS_ON, NULL) : end_walk(&w, NULL);
+	return stmt ? arm_to(&w, LBR_LEADS_TO_TEST, NULL) : end_walk(&w, NULL);
 }
 
 /* Where it leads if the test @stmt sends control to the statement @from. */
@@ -491,8 +491,8 @@ bool lbr_test__init(struct lbr_test *test, const struct lbr_stmt *stmt,
 	}
 	/* "if (err == -E2BIG) goto too_big;" passes an error on, even if it then makes it again. */
 	if (compares_with_goal(test->condition, goal) &&
-	    test->arms[true].lead > LBR_LEADS_THROUGH)
-		test->arms[true].lead = LBR_LEADS_THROUGH;
+	    test->arms[true].lead > LBR_LEADS_TO_OLD_VALUE)
+		test->arms[true].lead = LBR_LEADS_TO_OLD_VALUE;
 	is_true = rank_of(&test->arms[true]) >= rank_of(&test->arms[false]);
 	test->best = test->arms[is_true];
 	test->is_one_sided = rank_of(&test->arms[!is_true]) < rank_of(&test->best) ||

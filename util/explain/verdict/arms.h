@@ -11,9 +11,9 @@
 /* Where an arm leads, from the worst fit for a check to the best. */
 enum lbr_lead {
 	LBR_LEADS_ELSEWHERE,		/* to success, or to another error */
-	LBR_LEADS_ON,		/* to another test */
+	LBR_LEADS_TO_TEST,		/* to another test */
 	LBR_LEADS_TO_UNKNOWN,	/* out, with whatever a macro or a call gives */
-	LBR_LEADS_THROUGH,	/* out, with an older result: "if (err) goto out;" */
+	LBR_LEADS_TO_OLD_VALUE,	/* out, with an older result: "if (err) goto out;" */
 	LBR_LEADS_TO_CALL,	/* to the call that is the goal */
 	LBR_LEADS_TO_VALUE,	/* out, with the goal's value */
 };

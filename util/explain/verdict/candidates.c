@@ -90,7 +90,7 @@ static bool may_follow_check(const struct candidate_search *s, struct lbr_cfg *c
 			     const struct lbr_check_edge *check)
 {
 	u32 idx = check->idx, compare = lbr_cfg__compare(cfg, idx);
-	u32 passing = lbr_cfg__side(cfg, idx, !check->taken);
+	u32 passing = lbr_cfg__successor(cfg, idx, !check->taken);
 	const struct lbr_operand *tested;
 
 	if (check->taken < 0 || compare == LBR_NO_INSN || passing == LBR_NO_INSN)
@@ -147,7 +147,7 @@ static int add_sites(struct candidate_search *s, const struct queued_func *what,
 	lbr_array__for_each(&sites->checks.all, check) {
 		if (err || (reaching && !test_bit(lbr_check_edge__next(check, cfg), reaching)))
 			continue;
-		if (s->out->complete && (check->is_rival || may_follow_check(s, cfg, check)))
+		if (s->out->complete && (check->is_suspect || may_follow_check(s, cfg, check)))
 			s->out->complete = false;
 		err = lbr_array__push(&s->out->checks, lbr_site__of_check(cfg, check));
 	}

@@ -61,7 +61,7 @@ const char *lbr_doubt__name(enum lbr_doubt doubt)
 {
 	switch (doubt) {
 	case LBR_DOUBT_NO_FAILURE:	return "no-failure";
-	case LBR_DOUBT_NO_RECORD:	return "no-record";
+	case LBR_DOUBT_NO_LBR:	return "no-record";
 	case LBR_DOUBT_FOREIGN_FILTER:	return "foreign-filter";
 	case LBR_DOUBT_NO_CONDITIONALS:	return "no-conditionals";
 	case LBR_DOUBT_NO_TEXT:		return "no-text";

@@ -34,7 +34,7 @@ enum lbr_route {
 enum lbr_doubt {
 	/* Why no check was found. */
 	LBR_DOUBT_NO_FAILURE		= 1 << 0,
-	LBR_DOUBT_NO_RECORD		= 1 << 1,
+	LBR_DOUBT_NO_LBR		= 1 << 1,
 	LBR_DOUBT_FOREIGN_FILTER	= 1 << 2,
 	LBR_DOUBT_NO_CONDITIONALS	= 1 << 3,
 	LBR_DOUBT_NO_TEXT		= 1 << 4,

@@ -233,7 +233,8 @@ static u32 analyze_copy(struct frame_scan *s, const struct lbr_step *step, u32 c
 	q.enough = LBR_GIVES_OLDER;
 	if (!state_at(s, step->cfg, copy, &always))
 		return 0;
-	return lbr_outcomes__from(step->cfg, lbr_cfg__side(step->cfg, copy, taken), &always, &q);
+	return lbr_outcomes__from(step->cfg, lbr_cfg__successor(step->cfg, copy, taken), &always,
+				  &q);
 }
 
 /*
@@ -353,7 +354,7 @@ static bool is_retry(struct frame_scan *s, s32 i, const struct lbr_emu *state)
 		return false;
 	q.watch = step->idx;
 	q.enough = LBR_GIVES_WATCHED;
-	return lbr_outcomes__from(step->cfg, lbr_cfg__side(step->cfg, step->idx, !step->taken),
+	return lbr_outcomes__from(step->cfg, lbr_cfg__successor(step->cfg, step->idx, !step->taken),
 				  state, &q) & LBR_GIVES_WATCHED;
 }
 

@@ -369,7 +369,8 @@ static bool follows_test_of_error(const struct lbr_site_context *c)
 static bool skips_body(const struct lbr_site_context *c, const struct lbr_inline_frame *frame)
 {
 	struct lbr_cfg *cfg = c->site.cfg;
-	u32 idx = c->site.taken < 0 ? LBR_NO_INSN : lbr_cfg__side(cfg, c->site.idx, !c->site.taken);
+	u32 idx = c->site.taken < 0 ? LBR_NO_INSN :
+				      lbr_cfg__successor(cfg, c->site.idx, !c->site.taken);
 	struct lbr_position at;
 
 	for (int left = MAX_SPREAD; left && idx != LBR_NO_INSN; left--) {

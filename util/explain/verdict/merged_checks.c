@@ -206,8 +206,8 @@ static bool shares_operand(const struct lbr_site_context *c, const struct lbr_so
 		return false;
 	for (u32 idx = 0; idx < cfg->nr_real; idx++) {
 		if (cfg->insns[idx].flow == LBR_FLOW_JCC &&
-		    (lbr_cfg__side(cfg, idx, true) == start ||
-		     lbr_cfg__side(cfg, idx, false) == start) &&
+		    (lbr_cfg__successor(cfg, idx, true) == start ||
+		     lbr_cfg__successor(cfg, idx, false) == start) &&
 		    lbr_source_check__has(other, c, idx))
 			return true;
 		if (cfg->insns[idx].jump == start && is_plain_jump_of(c, other, idx))
@@ -264,7 +264,7 @@ void lbr_source_checks__add_merged(struct lbr_source_checks *checks,
 			break;
 	}
 	for (int arm = false; arm <= true; arm++) {
-		if (test->arms[arm].lead == LBR_LEADS_ON && test->arms[arm].end != test->stmt)
+		if (test->arms[arm].lead == LBR_LEADS_TO_TEST && test->arms[arm].end != test->stmt)
 			add_adjacent(checks, check, test->arms[arm].end);
 	}
 	add_cross_jumped(checks, check);

@@ -319,8 +319,8 @@ static bool belongs_to_neighbour(const struct lbr_source_checks *checks,
 	const struct lbr_stmt *neighbours[] = {
 		prev && lbr_tokens__find(prev->expr, "?") < prev->expr.end ?
 			prev : lbr_stmt__previous_test(test->stmt),
-		test->arms[false].lead == LBR_LEADS_ON ? test->arms[false].end : NULL,
-		test->arms[true].lead == LBR_LEADS_ON ? test->arms[true].end : NULL,
+		test->arms[false].lead == LBR_LEADS_TO_TEST ? test->arms[false].end : NULL,
+		test->arms[true].lead == LBR_LEADS_TO_TEST ? test->arms[true].end : NULL,
 	};
 	struct lbr_variables variables;
 
@@ -372,12 +372,12 @@ static void add_next_tests(struct lbr_source_checks *checks, const struct lbr_so
 {
 	struct lbr_source_check next;
 
-	if (lead_of(check) == LBR_LEADS_THROUGH)
+	if (lead_of(check) == LBR_LEADS_TO_OLD_VALUE)
 		return;
 	if (is_confirmed(check))
 		lbr_source_checks__add(checks, check);
 	for (int arm = false; arm <= true; arm++) {
-		if (check->test.arms[arm].lead == LBR_LEADS_ON &&
+		if (check->test.arms[arm].lead == LBR_LEADS_TO_TEST &&
 		    is_check(checks, &check->frame, check->test.arms[arm].end, &next) &&
 		    !lbr_source_checks__count_jumps(checks, &next, 1) &&
 		    lbr_site_context__fires(checks->context, LBR_RULE_NEXT_TEST))
@@ -403,7 +403,7 @@ static bool add_settled_test(struct lbr_source_checks *checks, const struct lbr_
 	for (int arm = false; arm <= true; arm++) {
 		struct lbr_source_check first = *own, next;
 
-		if (own->test.arms[arm].lead != LBR_LEADS_ON ||
+		if (own->test.arms[arm].lead != LBR_LEADS_TO_TEST ||
 		    !is_check(checks, &own->frame, own->test.arms[arm].end, &next) ||
 		    !lbr_site_context__fires(checks->context, LBR_RULE_SETTLED_TEST))
 			continue;
@@ -431,9 +431,9 @@ static void add_unconfirmed(struct lbr_source_checks *checks, const struct lbr_s
 		   lbr_site_context__fires(c, LBR_RULE_HIDDEN_TEST)) {
 		lbr_source_checks__add(checks, &hidden);
 	} else if (own->test.stmt) {
-		if (lead_of(own) == LBR_LEADS_ON && add_settled_test(checks, own))
+		if (lead_of(own) == LBR_LEADS_TO_TEST && add_settled_test(checks, own))
 			return;
-		checks->doubts |= lead_of(own) == LBR_LEADS_THROUGH ? LBR_DOUBT_PASSED_ON :
+		checks->doubts |= lead_of(own) == LBR_LEADS_TO_OLD_VALUE ? LBR_DOUBT_PASSED_ON :
 								      LBR_DOUBT_NOT_IN_SOURCE;
 		lbr_source_checks__add(checks, own);
 	} else {
@@ -456,7 +456,7 @@ static void keep_own_test(struct lbr_source_checks *checks, const struct lbr_sou
 
 	if (!own->test.stmt || is_confirmed(own) || lbr_site__is_select(&checks->context->site) ||
 	    own->frame.level > later.frame.level ||
-	    lead_of(own) == LBR_LEADS_THROUGH || lead_of(own) == LBR_LEADS_ELSEWHERE ||
+	    lead_of(own) == LBR_LEADS_TO_OLD_VALUE || lead_of(own) == LBR_LEADS_ELSEWHERE ||
 	    lbr_tokens__share_variable(own->test.condition, later.test.condition) ||
 	    !lbr_site_context__fires(checks->context, LBR_RULE_OUTER_TEST))
 		return;

@@ -225,8 +225,8 @@ int lbr_verdict__find(struct lbr_verdict *v, const struct lbr_query *q)
 	*v = lbr_verdict__empty(failed ? LBR_DOUBT_NO_FIT : LBR_DOUBT_NO_FAILURE);
 	if (failed && root && root->replaced_by)
 		v->confidence.doubts = LBR_DOUBT_REPLACED;
-	else if (snap->flags & LBR_SNAP_NO_RECORD)
-		v->confidence.doubts = LBR_DOUBT_NO_RECORD;
+	else if (snap->flags & LBR_SNAP_NO_LBR)
+		v->confidence.doubts = LBR_DOUBT_NO_LBR;
 	else if (snap->flags & LBR_SNAP_FOREIGN)
 		v->confidence.doubts = LBR_DOUBT_FOREIGN_FILTER;
 	else if (failed && (!root || !root->bytes))
