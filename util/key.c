@@ -77,14 +77,6 @@ int lbr_keymap__set(struct lbr_keymap *map, const struct lbr_key *key, void *val
 	return 0;
 }
 
-/* For a map that is a set. Returns 1 if @key is new to it, 0 if not, or -ENOMEM. */
-int lbr_keymap__visit(struct lbr_keymap *map, const struct lbr_key *key)
-{
-	if (lbr_keymap__find(map, key))
-		return 0;
-	return lbr_keymap__set(map, key, map) ?: 1;
-}
-
 /* Free the keys, but not the values. The map can then be used again. */
 void lbr_keymap__exit(struct lbr_keymap *map)
 {

@@ -41,7 +41,6 @@ struct lbr_keymap {
 void lbr_keymap__init(struct lbr_keymap *map);
 void *lbr_keymap__find(const struct lbr_keymap *map, const struct lbr_key *key);
 int lbr_keymap__set(struct lbr_keymap *map, const struct lbr_key *key, void *value);
-int lbr_keymap__visit(struct lbr_keymap *map, const struct lbr_key *key);
 void lbr_keymap__exit(struct lbr_keymap *map);
 
 /* For a map whose values are numbers from 0 up. Returns -1 if @key is not there. */

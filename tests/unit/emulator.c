@@ -47,12 +47,12 @@ static struct lbr_emu run(u64 start, u64 end, enum lbr_outcome force)
 static bool is_new_state(struct lbr_keymap *seen, const struct lbr_emu *m, u32 idx)
 {
 	struct lbr_key key = {};
-	int fresh;
+	bool is_new;
 
 	lbr_emu__make_key(m, idx, LBR_DEF_NONE, &key);
-	fresh = lbr_keymap__visit(seen, &key);
+	is_new = !lbr_keymap__find(seen, &key) && !lbr_keymap__set(seen, &key, seen);
 	lbr_key__exit(&key);
-	return fresh > 0;
+	return is_new;
 }
 
 /* A walk that confused two of these states would miss a path, and might still claim a proof. */

@@ -51,7 +51,7 @@ static const char *name_at(const struct lbr_ksyms *ksyms, u64 addr)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr);
 
-	return sym ? lbr_ksyms__name(ksyms, sym) : NULL;
+	return sym ? lbr_ksym__name(sym) : NULL;
 }
 
 static void test_look_ups(const struct lbr_ksyms *ksyms)

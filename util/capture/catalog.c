@@ -44,8 +44,7 @@ static struct lbr_point *of_origin(struct lbr_catalog *c, const struct lbr_point
 
 	if (!origin)
 		return NULL;
-	point = lbr_points__stand_in(c->points, parent, lbr_ksyms__name(c->points->ksyms, sym),
-				     sym->addr);
+	point = lbr_points__stand_in(c->points, parent, lbr_ksym__name(sym), sym->addr);
 	if (!point)
 		return NULL;
 	point->target.returns = origin->returns;

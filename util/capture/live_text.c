@@ -40,8 +40,7 @@ static int reread_symbols(struct lbr_live_text *text)
 	 */
 	lbr_ksyms__for_each(&text->ksyms, sym) {
 		if (!err && sym->type == LBR_KSYM_GENERATED)
-			err = lbr_ksyms__insert(&now, sym->addr, sym->size,
-						lbr_ksyms__name(&text->ksyms, sym));
+			err = lbr_ksyms__insert(&now, sym->addr, sym->size, lbr_ksym__name(sym));
 	}
 	if (err) {
 		lbr_ksyms__exit(&now);
@@ -251,8 +250,7 @@ static int note_hook(struct lbr_live_text *text, const struct lbr_origin *origin
 		return 0;
 	if (origin->state == LBR_HOOK_DROPPED)
 		pr_debug("deep: dropping %s\n",
-			 lbr_ksyms__name(&text->ksyms,
-					 lbr_ksyms__find(&text->ksyms, origin->addr)));
+			 lbr_ksym__name(lbr_ksyms__find(&text->ksyms, origin->addr)));
 	if (saver->writer->buf)
 		lbr_writer__hook(saver->writer, origin->addr, origin->state);
 	return hashmap__set(&saver->hooks, origin->addr, origin->state, NULL, NULL);

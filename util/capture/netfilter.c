@@ -62,7 +62,7 @@ static const char *frame_name(const struct lbr_ksyms *ksyms, const struct lbr_sn
 	const struct lbr_ksym *sym =
 		i < snap->nr_chain ? lbr_ksyms__find(ksyms, snap->chain[i] - 1) : NULL;
 
-	return sym ? lbr_ksyms__name(ksyms, sym) : "";
+	return sym ? lbr_ksym__name(sym) : "";
 }
 
 static const char *hook_by_chain(const struct lbr_ksyms *ksyms, const struct lbr_snapshot *snap)

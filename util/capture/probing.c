@@ -23,7 +23,7 @@
 static bool may_probe(const struct lbr_recorder *r, const struct lbr_spec *spec,
 		      const struct lbr_ksym *sym)
 {
-	const char *name = lbr_ksyms__name(&r->text.ksyms, sym);
+	const char *name = lbr_ksym__name(sym);
 
 	return lbr_spec__matches(spec, name, lbr_ksyms__module_name(&r->text.ksyms, sym)) &&
 	       !lbr_is_denied(name);
@@ -88,7 +88,7 @@ static const struct lbr_ksym *find_probeable(struct lbr_recorder *r, u64 addr)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(&r->text.ksyms, addr);
 
-	if (!sym || lbr_is_denied(lbr_ksyms__name(&r->text.ksyms, sym)) ||
+	if (!sym || lbr_is_denied(lbr_ksym__name(sym)) ||
 	    r->probes.kprobes.nr >= DESCENT_SHARE * r->opts->max_probes)
 		return NULL;
 	return sym;
@@ -104,8 +104,7 @@ static int descend(struct lbr_recorder *r)
 	queued = sym ? lbr_probes__want(&r->probes, sym->addr, 0) : 0;
 	if (queued <= 0)
 		return queued;
-	r->opts->observer->notice("[ perf lbrsnap: descending into %s ]",
-				  lbr_ksyms__name(&r->text.ksyms, sym));
+	r->opts->observer->notice("[ perf lbrsnap: descending into %s ]", lbr_ksym__name(sym));
 	return lbr_probes__place(&r->probes, r->opts->max_probes / DESCENT_SHARE, r->problem);
 }
 
@@ -162,7 +161,7 @@ static int want(struct lbr_recorder *r, u64 addr, char first[KSYM_NAME_LEN])
 	int queued = sym ? lbr_probes__want(&r->probes, sym->addr, 0) : 0;
 
 	if (queued > 0 && !*first)
-		scnprintf(first, KSYM_NAME_LEN, "%s", lbr_ksyms__name(&r->text.ksyms, sym));
+		scnprintf(first, KSYM_NAME_LEN, "%s", lbr_ksym__name(sym));
 	return min(queued, 0);
 }
 
@@ -320,7 +319,7 @@ int lbr_recorder__probe_recurring(struct lbr_recorder *r, u64 now)
 
 static const char *name_at(const struct lbr_recorder *r, u64 addr)
 {
-	return lbr_ksyms__name(&r->text.ksyms, lbr_ksyms__find(&r->text.ksyms, addr));
+	return lbr_ksym__name(lbr_ksyms__find(&r->text.ksyms, addr));
 }
 
 /* Returns 1 if the values of that check will be read, 0, or a negative errno. */

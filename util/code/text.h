@@ -46,7 +46,7 @@ struct lbr_func {
 	u32		nr_unprobed;
 	u32		*unprobed;
 
-	/* @specials_known is false if the kernel's tables were not saved, as in format 1. */
+	/* @specials_known is false if the kernel's tables were not saved. */
 	bool		specials_known;
 	u32		nr_specials;
 	struct lbr_special *specials;

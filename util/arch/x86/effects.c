@@ -200,7 +200,7 @@ const char *lbr_x86__relation(u8 cc, bool with_zero, bool *is_signed)
  * The truth table of @cc, for a BPF program to look the flags up in. Bit n is set if @cc holds
  * when CF, PF, ZF, SF and OF have the values of bits 0 to 4 of n.
  */
-u32 lbr_x86__truth_table(u8 cc, bool (*test)(u64 rflags, u8 cc))
+u32 lbr_x86__truth_table(u8 cc)
 {
 	static const u16 flags[] = { LBR_CF, LBR_PF, LBR_ZF, LBR_SF, LBR_OF };
 	u32 table = 0;
@@ -210,7 +210,7 @@ u32 lbr_x86__truth_table(u8 cc, bool (*test)(u64 rflags, u8 cc))
 
 		for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 			rflags |= row >> i & 1 ? flags[i] : 0;
-		table |= test(rflags, cc) ? 1U << row : 0;
+		table |= lbr_flags__test(rflags, cc) ? 1U << row : 0;
 	}
 	return table;
 }

@@ -45,6 +45,6 @@ bool lbr_x86__is_user_copier(const char *function);
 u16 lbr_x86__flags_of(u8 cc);
 bool lbr_flags__test(u64 rflags, u8 cc);
 const char *lbr_x86__relation(u8 cc, bool with_zero, bool *is_signed);
-u32 lbr_x86__truth_table(u8 cc, bool (*test)(u64 rflags, u8 cc));
+u32 lbr_x86__truth_table(u8 cc);
 
 #endif /* __LBRSNAP_EFFECTS_H */

@@ -80,7 +80,7 @@ static bool is_in_ftrace(const struct lbr_ksyms *ksyms, u32 frame)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, LBR_IMAGE_UPPER_HALF | frame);
 
-	return !sym || strstarts(lbr_ksyms__name(ksyms, sym), "ftrace_");
+	return !sym || strstarts(lbr_ksym__name(sym), "ftrace_");
 }
 
 /* The function whose ftrace site called the tracer in this sample, or 0 if it is not a hit. */

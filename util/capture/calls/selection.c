@@ -78,7 +78,7 @@ static bool is_hooked_jump(const struct lbr_call_selection *s, const struct lbr_
 		from = lbr_ksyms__find(s->saver->ksyms, call->returns_to);
 		if (!from)
 			return jump->target;
-		return lbr_name__is_return_hook(lbr_ksyms__name(s->saver->ksyms, from)) &&
+		return lbr_name__is_return_hook(lbr_ksym__name(from)) &&
 		       lbr_ksyms__role(s->saver->ksyms, call->callee) == LBR_ROLE_PLAIN;
 	}
 	return false;
@@ -331,7 +331,7 @@ static bool is_irrelevant_allocator(const struct lbr_call_selection *s,
 	const struct lbr_ksyms *ksyms = s->saver->ksyms;
 	const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, call_at(s, item->call)->callee);
 
-	return sym && snap->retval != -ENOMEM && lbr_is_allocator(lbr_ksyms__name(ksyms, sym));
+	return sym && snap->retval != -ENOMEM && lbr_is_allocator(lbr_ksym__name(sym));
 }
 
 /*

@@ -135,7 +135,7 @@ static int add_names(struct hashmap *names, const struct lbr_ksyms *ksyms, u64 a
 
 	for (const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, addr);
 	     !err && sym && sym->addr == addr; sym = lbr_ksym__next(sym)) {
-		const char *name = lbr_ksyms__name(ksyms, sym);
+		const char *name = lbr_ksym__name(sym);
 
 		err = hashmap__set(names, name, 0L, NULL, NULL);
 	}

@@ -61,7 +61,7 @@ int lbr_probes__want(struct lbr_probes *p, u64 addr, int depth)
 static int word_in_thunk(struct lbr_probes *p, u64 addr)
 {
 	const struct lbr_ksym *thunk = lbr_ksyms__find(p->saver->ksyms, addr);
-	int word = thunk ? lbr_x86__thunk_word(lbr_ksyms__name(p->saver->ksyms, thunk)) : -1;
+	int word = thunk ? lbr_x86__thunk_word(lbr_ksym__name(thunk)) : -1;
 	u8 code[LBR_MAX_INDIRECT_LEN];
 
 	if (word >= 0 || lbr_kmem__read(&p->bpf->kmem, addr, code, sizeof(code)))

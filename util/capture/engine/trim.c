@@ -28,7 +28,7 @@ static bool is_named(const struct trimmer *t, u64 addr, const char *const *names
 	const struct lbr_ksym *sym = lbr_ksyms__find(t->ksyms, addr);
 
 	for (; sym && *names; names++) {
-		if (!strcmp(lbr_ksyms__name(t->ksyms, sym), *names))
+		if (!strcmp(lbr_ksym__name(sym), *names))
 			return true;
 	}
 	return false;
@@ -140,8 +140,7 @@ static void trace_wasted(const struct trimmer *t, u32 i)
 	const struct lbr_ksym *sym = lbr_ksyms__find(t->ksyms, t->entries[i].from);
 
 	pr_debug3("%s: wasted entry %u is from %s+%#" PRIx64 "\n", t->target->name, i,
-		  sym ? lbr_ksyms__name(t->ksyms, sym) : "?",
-		  t->entries[i].from - (sym ? sym->addr : 0));
+		  sym ? lbr_ksym__name(sym) : "?", t->entries[i].from - (sym ? sym->addr : 0));
 }
 
 /*
@@ -192,7 +191,7 @@ static bool is_trampoline(const struct lbr_ksyms *ksyms, u64 addr)
 	if (!sym)
 		return true;
 	return lbr_ksyms__role(ksyms, addr - 1) == LBR_ROLE_BPF &&
-	       !strstarts(lbr_ksyms__name(ksyms, sym), "bpf_prog_");
+	       !strstarts(lbr_ksym__name(sym), "bpf_prog_");
 }
 
 /*

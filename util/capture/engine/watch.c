@@ -28,7 +28,7 @@ static void set_watch(struct lbr_watcher *w, const struct lbr_watch *watch, stru
 
 	BUILD_BUG_ON(LBR_MAX_BREAKPOINTS != LBRSNAP_BREAKPOINTS);
 	if (watch)
-		shared.fails = lbr_x86__truth_table(watch->condition, lbr_flags__test);
+		shared.fails = lbr_x86__truth_table(watch->condition);
 	for (int i = 0; watch && i < min_t(int, watch->nr_reads, LBRSNAP_READS); i++) {
 		shared.offsets[i] = watch->reads[i].offset;
 		shared.bases[i] = base_of(&watch->reads[i]);

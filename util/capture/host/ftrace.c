@@ -40,7 +40,7 @@ static int scan_entries(struct lbr_ftrace_sites *sites, const struct lbr_ksyms *
 
 /* Returns 0 or a negative errno. Free @sites in any case. */
 int lbr_ftrace_sites__read(struct lbr_ftrace_sites *sites, const struct lbr_ksyms *ksyms,
-			   const struct lbr_kmem *kmem, const struct btf *btf __maybe_unused)
+			   const struct lbr_kmem *kmem)
 {
 	char *path = get_tracing_file("available_filter_functions_addrs");
 	FILE *list = path ? fopen(path, "re") : NULL;

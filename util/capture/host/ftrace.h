@@ -3,7 +3,6 @@
 #ifndef __LBRSNAP_FTRACE_H
 #define __LBRSNAP_FTRACE_H
 
-#include "btfs.h"
 #include "kmem.h"
 #include "ksyms.h"
 
@@ -12,6 +11,6 @@ struct lbr_ftrace_sites {
 };
 
 int lbr_ftrace_sites__read(struct lbr_ftrace_sites *sites, const struct lbr_ksyms *ksyms,
-			   const struct lbr_kmem *kmem, const struct btf *btf);
+			   const struct lbr_kmem *kmem);
 
 #endif /* __LBRSNAP_FTRACE_H */

@@ -468,7 +468,7 @@ enum lbr_role lbr_ksyms__role(const struct lbr_ksyms *ksyms, u64 addr)
 	if (!sym)
 		return LBR_ROLE_UNKNOWN;
 	if (!sym->role)
-		sym->role = lbr_role__of(lbr_ksyms__name(ksyms, sym)) + 1;
+		sym->role = lbr_role__of(lbr_ksym__name(sym)) + 1;
 	return sym->role - 1;
 }
 
@@ -497,7 +497,7 @@ bool lbr_ksyms__chain_has(const struct lbr_ksyms *ksyms, const u64 *chain, u32 n
 	for (u32 i = 0; i < nr; i++) {
 		const struct lbr_ksym *sym = lbr_ksyms__find(ksyms, chain[i] - 1);
 
-		if (sym && strstr(lbr_ksyms__name(ksyms, sym), part))
+		if (sym && strstr(lbr_ksym__name(sym), part))
 			return true;
 	}
 	return false;

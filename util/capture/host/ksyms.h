@@ -74,8 +74,7 @@ static inline struct lbr_ksym *lbr_ksym__next(const struct lbr_ksym *sym)
 	return lbr_symbol__data(lbr_symbol__next(lbr_symbol__of_data(sym)));
 }
 
-static inline const char *lbr_ksyms__name(const struct lbr_ksyms *ksyms __maybe_unused,
-					  const struct lbr_ksym *sym)
+static inline const char *lbr_ksym__name(const struct lbr_ksym *sym)
 {
 	return lbr_symbol__of_data(sym)->name;
 }

@@ -29,7 +29,7 @@ static int save_callee(u64 addr, void *arg)
 	const struct lbr_func *func;
 
 	if (!sym || lbr_ksyms__role(d->saver->ksyms, addr) != LBR_ROLE_PLAIN ||
-	    (!d->depth && !strstarts(lbr_ksyms__name(d->saver->ksyms, sym), "security_")))
+	    (!d->depth && !strstarts(lbr_ksym__name(sym), "security_")))
 		return 0;
 	func = lbr_text_saver__func(d->saver, addr);
 	if (func && deeper.depth < HOOK_DEPTH)

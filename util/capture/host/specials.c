@@ -151,7 +151,7 @@ static bool is_within(const void *specials, const struct lbr_func *func, u64 add
 {
 	const struct lbr_specials *s = specials;
 	const struct lbr_ksym *sym = lbr_ksyms__find(s->ksyms, addr);
-	const char *name = sym ? lbr_ksyms__name(s->ksyms, sym) : "";
+	const char *name = sym ? lbr_ksym__name(sym) : "";
 	size_t len = strcspn(name, ".");
 
 	if (lbr_func__has(func, addr))

@@ -76,7 +76,7 @@ static char *copy_build_id(struct lbr_module module)
 static struct lbr_func *name_only(struct lbr_text_saver *s, const struct lbr_ksym *sym)
 {
 	const struct lbr_module *module = lbr_ksyms__module(s->ksyms, sym);
-	struct lbr_func *func = lbr_func__new(sym->addr, sym->size, lbr_ksyms__name(s->ksyms, sym),
+	struct lbr_func *func = lbr_func__new(sym->addr, sym->size, lbr_ksym__name(sym),
 					      module ? module->name : NULL);
 	const char *replaced_by;
 
@@ -277,7 +277,7 @@ static void save_parents(struct lbr_text_saver *s, const struct lbr_func *part)
 	size_t len = strstr(part->name, ".cold") - part->name;
 
 	lbr_ksyms__for_each(s->ksyms, sym) {
-		const char *name = lbr_ksyms__name(s->ksyms, sym);
+		const char *name = lbr_ksym__name(sym);
 
 		if (!strncmp(name, part->name, len) && !name[len])
 			save_with_callees(s, sym->addr, NAMED_DEPTH, NAMED_BYTES);

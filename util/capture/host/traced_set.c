@@ -17,12 +17,11 @@ int lbr_traced_set__exclude(struct lbr_traced_set *set, const char *name)
 	return err == -EEXIST ? 0 : err;
 }
 
-static bool is_excluded(const struct lbr_traced_set *set, const struct lbr_ksyms *ksyms,
-			const struct lbr_ksym *sym)
+static bool is_excluded(const struct lbr_traced_set *set, const struct lbr_ksym *sym)
 {
 	for (const struct lbr_ksym *alias = sym; set->excluded && alias && alias->addr == sym->addr;
 	     alias = lbr_ksym__next(alias)) {
-		const char *name = lbr_ksyms__name(ksyms, alias);
+		const char *name = lbr_ksym__name(alias);
 
 		if (hashmap__find(set->excluded, name, NULL))
 			return true;
@@ -42,7 +41,7 @@ bool lbr_traced_set__has(const struct lbr_traced_set *set, const struct lbr_ksym
 	u64 after;
 
 	if (set->which < (sym->module ? LBR_TRACED_MODULES : LBR_TRACED_ALL) ||
-	    sym->type == LBR_KSYM_GENERATED || is_excluded(set, ksyms, sym) ||
+	    sym->type == LBR_KSYM_GENERATED || is_excluded(set, sym) ||
 	    lbr_kmem__read(kmem, sym->addr, code, sizeof(code)))
 		return false;
 	after = lbr_ksyms__after_ftrace_site(ksyms, sym->addr, code);

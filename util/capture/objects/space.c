@@ -47,6 +47,20 @@ static bool statfs_cached(const char *process, const char *point, struct statfs 
 	return ok;
 }
 
+/* mountinfo writes a space in a path as \040, and a tab, a newline and a backslash in that way. */
+static void unescape_octal(char *path)
+{
+	char *to = path;
+
+	for (const char *from = path; *from; to++) {
+		if (sscanf(from, "\\%3hho", (unsigned char *)to) == 1)
+			from += strlen("\\040");
+		else
+			*to = *from++;
+	}
+	*to = '\0';
+}
+
 /* statfs() the device @dev through its newest mount in @process, unless another covers that. */
 static bool statfs_in(const char *process, u32 dev, struct statfs *usage)
 {
@@ -70,6 +84,7 @@ static bool statfs_in(const char *process, u32 dev, struct statfs *usage)
 	}
 	free(line);
 	fclose(file);
+	unescape_octal(point);
 	return *point && statfs_cached(process, point, usage);
 }
 

@@ -74,7 +74,7 @@ static void find_callers(struct suggestions *names, const struct lbr_ksym *calle
 				continue;
 			caller = lbr_ksyms__find(ksyms, at + i);
 			if (caller)
-				suggest(lbr_ksyms__name(ksyms, caller), names);
+				suggest(lbr_ksym__name(caller), names);
 		}
 	}
 }
@@ -86,7 +86,7 @@ void lbr_points__advise_callers(struct lbr_points *points, const char *name,
 	u8 *text = malloc(CHUNK);
 
 	lbr_ksyms__for_each(points->ksyms, sym) {
-		if (text && !strcmp(lbr_ksyms__name(points->ksyms, sym), name))
+		if (text && !strcmp(lbr_ksym__name(sym), name))
 			find_callers(&names, sym, text);
 	}
 	free(text);
@@ -115,7 +115,7 @@ static bool advise_renamed(struct lbr_points *points, const char *name, struct l
 	size_t len = strlen(name);
 
 	lbr_ksyms__for_each(points->ksyms, sym) {
-		const char *found = lbr_ksyms__name(points->ksyms, sym);
+		const char *found = lbr_ksym__name(sym);
 
 		if (strncmp(found, name, len) || found[len] != '.')
 			continue;
@@ -165,7 +165,7 @@ static bool advise_spelling(const struct lbr_ksyms *ksyms, const char *name, con
 	const char *best = NULL;
 
 	lbr_ksyms__for_each(ksyms, sym) {
-		const char *found = lbr_ksyms__name(ksyms, sym);
+		const char *found = lbr_ksym__name(sym);
 		int distance;
 
 		if (!strstarts(found, prefix))

@@ -21,7 +21,7 @@ static const struct lbr_ksym *in_module(const struct file_spec_search *f, u64 en
 	const struct lbr_ksyms *ksyms = f->points->ksyms;
 
 	lbr_ksyms__for_each(ksyms, sym) {
-		if (name && sym->module == f->module && !strcmp(lbr_ksyms__name(ksyms, sym), name))
+		if (name && sym->module == f->module && !strcmp(lbr_ksym__name(sym), name))
 			return sym;
 	}
 	return NULL;
@@ -42,7 +42,7 @@ static const struct lbr_ksym *in_kernel(const struct file_spec_search *f, const 
 		return NULL;
 	for (const struct lbr_ksym *alias = first; alias && alias->addr == addr;
 	     alias = lbr_ksym__next(alias)) {
-		if (!strcmp(lbr_ksyms__name(ksyms, alias), name))
+		if (!strcmp(lbr_ksym__name(alias), name))
 			return alias;
 	}
 	return first;

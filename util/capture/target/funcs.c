@@ -14,7 +14,7 @@ static struct hashmap *index_modules(const struct lbr_ksyms *ksyms)
 	if (!index)
 		return NULL;
 	lbr_ksyms__for_each(ksyms, sym) {
-		const char *name = lbr_ksyms__name(ksyms, sym);
+		const char *name = lbr_ksym__name(sym);
 
 		hashmap__append(index, name, (long)sym->module);
 	}
@@ -24,7 +24,7 @@ static struct hashmap *index_modules(const struct lbr_ksyms *ksyms)
 /* How many functions in the module of @of have its name, itself included. */
 static size_t count_same_name(struct lbr_points *points, const struct lbr_ksym *of)
 {
-	const char *name = lbr_ksyms__name(points->ksyms, of);
+	const char *name = lbr_ksym__name(of);
 	struct hashmap_entry *entry;
 	size_t nr = 0;
 
@@ -36,7 +36,7 @@ static size_t count_same_name(struct lbr_points *points, const struct lbr_ksym *
 		return nr;
 	}
 	lbr_ksyms__for_each(points->ksyms, sym) {
-		if (sym->module == of->module && !strcmp(lbr_ksyms__name(points->ksyms, sym), name))
+		if (sym->module == of->module && !strcmp(lbr_ksym__name(sym), name))
 			nr++;
 	}
 	return nr;
@@ -85,7 +85,7 @@ static void resolve(struct lbr_points *points, struct lbr_point *point, const st
 int lbr_points__add_func(struct lbr_points *points, const struct lbr_ksym *sym, bool exact)
 {
 	const char *module = lbr_ksyms__module_name(points->ksyms, sym);
-	const char *name = lbr_ksyms__name(points->ksyms, sym);
+	const char *name = lbr_ksym__name(sym);
 	struct lbr_point *point;
 
 	if (lbr_points__is_excluded(points, LBR_SPEC_FUNC, name, module))
@@ -100,7 +100,7 @@ int lbr_points__add_func(struct lbr_points *points, const struct lbr_ksym *sym, 
 /* A point like a target's, for a function that the user did not name. NULL without memory. */
 struct lbr_point *lbr_points__of_function(struct lbr_points *points, const struct lbr_ksym *sym)
 {
-	const char *name = lbr_ksyms__name(points->ksyms, sym);
+	const char *name = lbr_ksym__name(sym);
 	struct lbr_point *point = lbr_points__stand_in(points, NULL, name, sym->addr);
 
 	if (!point)
@@ -113,7 +113,7 @@ struct lbr_point *lbr_points__of_function(struct lbr_points *points, const struc
 static bool matches(const struct lbr_ksyms *ksyms, const struct lbr_spec *spec,
 		    const struct lbr_ksym *sym)
 {
-	const char *name = lbr_ksyms__name(ksyms, sym);
+	const char *name = lbr_ksym__name(sym);
 
 	if (spec->kind == LBR_SPEC_SYSCALL)
 		name = lbr_syscall__of(name);

@@ -66,7 +66,7 @@ static int scan_cold_parts(struct origin_scan *scan)
 	const struct lbr_ksyms *ksyms = scan->points->ksyms;
 
 	lbr_ksyms__for_each(ksyms, sym) {
-		const char *name = lbr_ksyms__name(ksyms, sym);
+		const char *name = lbr_ksym__name(sym);
 		const char *suffix = strstr(name, ".cold");
 		char *parent;
 
@@ -90,7 +90,7 @@ static int scan_cold_parts(struct origin_scan *scan)
 bool lbr_origin__describe(struct lbr_origin *origin, struct lbr_points *points,
 			  const struct lbr_ksym *sym)
 {
-	const char *name = lbr_ksyms__name(points->ksyms, sym);
+	const char *name = lbr_ksym__name(sym);
 	struct lbr_btf *btf =
 		lbr_btfs__get(&points->btfs, lbr_ksyms__module_name(points->ksyms, sym));
 	struct lbr_signature sig;
@@ -117,7 +117,7 @@ bool lbr_origin__describe(struct lbr_origin *origin, struct lbr_points *points,
  */
 static bool is_target(const struct lbr_points *points, const struct lbr_ksym *sym)
 {
-	const char *name = lbr_ksyms__name(points->ksyms, sym);
+	const char *name = lbr_ksym__name(sym);
 	struct lbr_point *point;
 
 	if (hashmap__find(&points->by_addr, sym->addr, &point) && !point->skip_reason)
@@ -133,7 +133,7 @@ static bool is_target(const struct lbr_points *points, const struct lbr_ksym *sy
 static int add_if_origin(struct origin_scan *scan, struct lbr_origins *origins,
 			 const struct lbr_ksym *sym)
 {
-	const char *name = lbr_ksyms__name(scan->points->ksyms, sym);
+	const char *name = lbr_ksym__name(sym);
 	struct lbr_origin origin;
 
 	if (!has_errno(scan, sym) && !hashmap__find(scan->cold, name, NULL))
@@ -153,20 +153,20 @@ static int forget_ambiguous_ids(struct origin_scan *scan, struct lbr_origins *or
 	const struct lbr_ksyms *ksyms = scan->points->ksyms;
 
 	lbr_array__for_each(&origins->all, origin) {
-		const char *name = lbr_ksyms__name(ksyms, lbr_ksyms__find(ksyms, origin->addr));
+		const char *name = lbr_ksym__name(lbr_ksyms__find(ksyms, origin->addr));
 
 		if (origin->btf_id && hashmap__set(scan->name_counts, name, 0, NULL, NULL))
 			return -ENOMEM;
 	}
 	lbr_ksyms__for_each(ksyms, sym) {
-		const char *name = lbr_ksyms__name(ksyms, sym);
+		const char *name = lbr_ksym__name(sym);
 		long count;
 
 		if (!sym->module && hashmap__find(scan->name_counts, name, &count))
 			hashmap__update(scan->name_counts, name, count + 1, NULL, NULL);
 	}
 	lbr_array__for_each(&origins->all, origin) {
-		const char *name = lbr_ksyms__name(ksyms, lbr_ksyms__find(ksyms, origin->addr));
+		const char *name = lbr_ksym__name(lbr_ksyms__find(ksyms, origin->addr));
 		long count;
 
 		if (hashmap__find(scan->name_counts, name, &count) && count > 1)
@@ -195,8 +195,7 @@ static int scan_functions(struct origin_scan *scan, struct lbr_origins *origins)
 {
 	struct lbr_points *points = scan->points;
 	struct lbr_ftrace_sites sites = {};
-	int err = lbr_ftrace_sites__read(&sites, points->ksyms, points->kmem,
-					 lbr_btfs__get(&points->btfs, NULL)->btf);
+	int err = lbr_ftrace_sites__read(&sites, points->ksyms, points->kmem);
 
 	if (!err)
 		err = scan_cold_parts(scan);

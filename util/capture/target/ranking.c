@@ -85,7 +85,7 @@ static int add_weight(struct ranking *r, u64 addr, u32 weight, size_t caller)
 			return 0;
 		index = r->funcs.nr;
 		if (caller && (!lbr_origin__describe(&ignored, r->points, sym) ||
-			       lbr_is_too_hot_to_probe(lbr_ksyms__name(r->points->ksyms, sym))))
+			       lbr_is_too_hot_to_probe(lbr_ksym__name(sym))))
 			index = -1;
 		else if (lbr_array__push(&r->funcs, func))
 			return -ENOMEM;
@@ -128,7 +128,7 @@ static int add_targets(struct ranking *r)
 		err = add_weight(r, points->all.at[i]->target.addr, ROOT_WEIGHT, 0);
 	lbr_ksyms__for_each(points->ksyms, sym) {
 		if (!err && !points->specs.all.nr &&
-		    lbr_syscall__of(lbr_ksyms__name(points->ksyms, sym)))
+		    lbr_syscall__of(lbr_ksym__name(sym)))
 			err = add_weight(r, sym->addr, ROOT_WEIGHT, 0);
 	}
 	return err;
@@ -157,7 +157,7 @@ static int add_checkers(struct ranking *r, const struct lbr_origins *origins)
 
 	lbr_hash__init(&helpers);
 	lbr_ksyms__for_each(r->points->ksyms, sym) {
-		if (!err && is_checking_helper(lbr_ksyms__name(r->points->ksyms, sym)))
+		if (!err && is_checking_helper(lbr_ksym__name(sym)))
 			err = hashmap__set(&helpers, sym->addr, 0, NULL, NULL);
 	}
 	lbr_array__for_each(&origins->all, origin) {

@@ -85,7 +85,7 @@ const char *lbr_points__name_syscall(struct lbr_points *points, bool compat, u32
 {
 	const struct lbr_ksym *sym =
 		lbr_dispatchers__handler(&points->dispatchers, compat, nr, NULL);
-	const char *handler = sym ? lbr_ksyms__name(points->ksyms, sym) : "";
+	const char *handler = sym ? lbr_ksym__name(sym) : "";
 	const char *name = lbr_syscall__of_any(handler);
 
 	return name && strcmp(name, "ni_syscall") ? name : NULL;

@@ -56,7 +56,7 @@ static int compile_filters(struct lbr_points *points, struct lbr_problem *proble
 		struct lbr_problem ignored;
 		struct lbr_point *point = *at;
 
-		if (!point->skip_reason && point->constants.job <= LBRSNAP_JOB_DROP &&
+		if (!point->skip_reason && lbrsnap_jobs[point->constants.job].delivers &&
 		    lbr_filter__compile(&point->constants.filter, points->opts->filter, &point->sig,
 					&ignored))
 			point->skip_reason = "--filter does not fit its arguments";

@@ -33,7 +33,7 @@ static struct lbr_point *through_dispatcher(struct lbr_points *points, bool comp
 
 static bool is_handler(struct lbr_points *points, const struct lbr_ksym *sym, bool compat)
 {
-	const char *name = lbr_ksyms__name(points->ksyms, sym);
+	const char *name = lbr_ksym__name(sym);
 	const char *syscall = compat ? lbr_syscall__of_compat(name) : lbr_syscall__of(name);
 
 	/* Size 0 marks an alias. The kernel refuses fexit on exit() and exit_group(). */
@@ -55,7 +55,7 @@ static struct lbr_point *through_handlers(struct lbr_points *points, bool compat
 
 		if (!point || !is_handler(points, sym, compat))
 			continue;
-		id = lbr_btf__find_handler(btf, lbr_ksyms__name(points->ksyms, sym));
+		id = lbr_btf__find_handler(btf, lbr_ksym__name(sym));
 		if (id && (lbr_array__push(&point->handlers, sym->addr) ||
 			   lbr_array__push(&point->handler_ids, id)))
 			return NULL;
@@ -143,7 +143,7 @@ struct lbr_point *lbr_points__of_handler(struct lbr_points *points, const struct
 					 u64 addr)
 {
 	const struct lbr_ksym *sym = lbr_ksyms__find(points->ksyms, addr);
-	const char *name = sym ? lbr_ksyms__name(points->ksyms, sym) : "";
+	const char *name = sym ? lbr_ksym__name(sym) : "";
 	struct lbr_point *point;
 
 	if (!lbr_syscall__of_any(name))
