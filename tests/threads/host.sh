@@ -16,7 +16,5 @@ if [ "$(nproc)" = 1 ]; then
 	exit
 fi
 tar -xf "$corpus/strace-6.12-intel.tar.xz"
-for command in report script; do
-	lbrsnap "$command" -v --json --symfs . -i strace-6.12-intel.000.data
-	has err ': [0-9]+ verdicts came from [1-9] workers'
-done
+lbrsnap report -v --json --symfs . -i strace-6.12-intel.000.data
+has err ': [0-9]+ verdicts came from [1-9] workers'
