@@ -13,14 +13,14 @@ lines 595-600 crowd '"comm": "crowd",'
 # While a task is preempted within the origins' program, the others on its CPU have no hooks.
 lines 150-600 crowd '"comm": "crowd",' "$bad_map_verdict"
 
-# The second program on system calls goes when it costs others. What is missed then is counted.
+# The spare program on system calls is detached when it slows others. What is missed then is counted.
 lbrsnap check
 if says out 'through tracing_multi'; then
 	"${poke[@]}" -n 1000000000 lseek memfd 0 0 &
 	bystander=$!
 	mkfifo gate
 	start busy -v -- "${poke[@]}" -w gate -c crowd -j 150 -n 4 "${bad_map[@]}"
-	await says busy.log 'dropping the second program'
+	await says busy.log 'dropping the spare program'
 	await_round busy
 	: >gate
 	ends busy 0
