@@ -12,7 +12,7 @@ all:			## build/perf, and the same program as build/perf-lbrsnap
 static: all		## build/static/perf-lbrsnap, one file that runs on any x86-64 distribution
 	@scripts/static/build
 
-demo: all vm		## explain a failing call, in an emulated machine
+demo: all vm		## explain three failing commands, in an emulated machine
 	@scripts/demo
 
 test: all		## run the tests: all, or those named in TESTS

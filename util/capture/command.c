@@ -42,10 +42,19 @@ void lbr_command__exit(struct lbr_command *c)
 	lbr_inputs__exit(&c->inputs);
 }
 
+/* This returns only if the exec fails, after sending its errno to the recorder. */
+static void try_exec(const struct lbr_command *c, const char *program, int gate)
+{
+	int error;
+
+	execvp(program, (char **)c->argv);
+	error = errno;
+	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+}
+
 /* Another thread may have held a lock at the fork, so this makes only system calls. */
 static __noreturn void run_child(const struct lbr_command *c, int gate)
 {
-	int error;
 	char go;
 
 	for (int signo = 1; signo < NSIG; signo++) {
@@ -67,9 +76,10 @@ static __noreturn void run_child(const struct lbr_command *c, int gate)
 	for (int i = 0; i < RLIM_NLIMITS; i++)
 		setrlimit(i, &c->limits[i]);
 	environ = lbr_given__environment();
-	execvp(c->argv[0], (char **)c->argv);
-	error = errno;
-	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	try_exec(c, c->argv[0], gate);
+	/* See lbr_command__retry_exec(). A search of PATH would bury the failure among others. */
+	if (c->retries_exec && read(gate, &go, sizeof(go)) == sizeof(go))
+		try_exec(c, c->path, gate);
 	_exit(EXEC_FAILED);
 }
 
@@ -92,6 +102,7 @@ int lbr_command__fork(struct lbr_command *c, struct lbr_problem *problem)
 		c->pid = pid;
 		c->gate = ends[0];
 		c->has_started = false;
+		c->has_retried = false;
 	}
 	close(ends[1]);
 	return err;
@@ -103,6 +114,24 @@ void lbr_command__start(struct lbr_command *c)
 		return;
 	send(c->gate, "", 1, MSG_NOSIGNAL);
 	c->has_started = true;
+}
+
+/* With c->retries_exec: has the exec just failed, so that the child waits at the gate again? */
+bool lbr_command__awaits_retry(struct lbr_command *c)
+{
+	return c->pid && c->retries_exec && !c->has_retried &&
+	       recv(c->gate, &c->exec_error, sizeof(c->exec_error), MSG_DONTWAIT) > 0;
+}
+
+/*
+ * A command is traced from its exec on, so an exec that fails has gone unseen. That changed
+ * nothing, and can be repeated once the caller has had the child traced.
+ */
+void lbr_command__retry_exec(struct lbr_command *c)
+{
+	c->exec_error = 0;
+	c->has_retried = true;
+	lbr_command__start(c);
 }
 
 /* True if the run has now ended. Then c->status says how. */
@@ -117,14 +146,16 @@ bool lbr_command__reap(struct lbr_command *c, bool wait)
 	return true;
 }
 
-/* End a child that has not been started yet, and keep the status of the run before. */
+/* Let a child that waits at the gate exit. One that never started leaves c->status as it is. */
 void lbr_command__cancel(struct lbr_command *c)
 {
 	int status = c->status;
 
-	if (!c->pid || c->has_started)
+	if (!c->pid)
 		return;
 	shutdown(c->gate, SHUT_WR);
+	if (c->has_started)
+		return;
 	lbr_command__reap(c, true);
 	c->status = status;
 }

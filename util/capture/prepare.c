@@ -28,6 +28,12 @@ static const struct btf *kernel_btf(struct lbr_recorder *r)
 	return lbr_btfs__get(&r->points.btfs, NULL)->btf;
 }
 
+/* With -a, -p or -t, a command only sets the duration. */
+static bool has_own_command(const struct lbr_options *opts)
+{
+	return opts->command && !opts->tasks.system_wide && !opts->tasks.pid && !opts->tasks.tid;
+}
+
 static void describe_run(struct lbr_recorder *r)
 {
 	const struct lbr_options *opts = r->opts;
@@ -39,8 +45,7 @@ static void describe_run(struct lbr_recorder *r)
 	meta->text = r->text.ksyms.text;
 	meta->reruns = opts->reruns;
 	meta->has_args = opts->args;
-	meta->has_command = opts->command && !opts->tasks.system_wide && !opts->tasks.pid &&
-			    !opts->tasks.tid;
+	meta->has_command = has_own_command(opts);
 	meta->has_evidence = meta->has_command && !r->points.specs.all.nr && !opts->entry &&
 			     !opts->all_returns && !opts->retvals && !opts->min_latency;
 	meta->has_routine = lbr_options__want_all_failures(opts);
@@ -352,6 +357,23 @@ static int check_points(struct lbr_recorder *r)
 	return start_any_engine(r, true);
 }
 
+/*
+ * Exec would fail too, but only after the last recording had been moved aside. Under 'why' with
+ * no target, a program that is there but may not be run is a failure to explain.
+ */
+static int check_command(struct lbr_recorder *r)
+{
+	const char *program = r->opts->command[0];
+
+	r->command.retries_exec = r->consumer && !r->points.specs.all.nr && !r->opts->drops &&
+				  has_own_command(r->opts);
+	if (lbr_host__find_program(program, r->command.path) ||
+	    (r->command.retries_exec && errno != ENOENT))
+		return 0;
+	return lbr_problem__set(r->problem, -errno, "Cannot run '%s': %m. Check its name and PATH.",
+				program);
+}
+
 /* The checks that need no privileges. */
 static int check_options(struct lbr_recorder *r)
 {
@@ -369,10 +391,8 @@ static int check_options(struct lbr_recorder *r)
 		err = lbr_writer__check_path(opts->output, r->problem);
 	if (!err && opts->switching.is_on)
 		err = lbr_writer__check_renaming(opts->output ?: "", r->problem);
-	/* Exec would fail too, but only after the last recording had been moved aside. */
-	if (!err && opts->command && !lbr_host__can_run(opts->command[0]))
-		err = lbr_problem__set(r->problem, -errno, "Cannot run '%s': %m. Check its name and PATH.",
-				       opts->command[0]);
+	if (!err && opts->command)
+		err = check_command(r);
 	return err;
 }
 

@@ -242,6 +242,16 @@ static int start(struct lbr_recorder *r, struct loop *loop)
 	return err < 0 ? err : lbr_output__begin(&r->output);
 }
 
+/* The command could not be executed. Trace its process now, and let it fail once more. */
+static int trace_failed_exec(struct lbr_recorder *r)
+{
+	int err = lbr_bpf__follow_process(&r->bpf, r->command.pid);
+
+	if (!err)
+		lbr_command__retry_exec(&r->command);
+	return err;
+}
+
 /* Until the command ends, or the user or a limit says stop. */
 static int run(struct lbr_recorder *r, struct loop *loop)
 {
@@ -257,6 +267,8 @@ static int run(struct lbr_recorder *r, struct loop *loop)
 		alive = lbr_sideband__wait(&r->sideband, loop->is_behind ? 0 : ROUND_MS);
 		nr = drain(r, loop);
 		err = nr < 0 ? nr : housekeep(r, loop);
+		if (!err && lbr_command__awaits_retry(&r->command))
+			err = trace_failed_exec(r);
 		loop->command_ended = lbr_command__reap(&r->command, false);
 	}
 	return err;

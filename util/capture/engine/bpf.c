@@ -528,6 +528,13 @@ int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid)
 	return skel->links.on_exec ? 0 : -errno;
 }
 
+/* Trace the process @pid from now on. lbr_bpf__follow_tasks() must have been called. */
+int lbr_bpf__follow_process(struct lbr_bpf *bpf, u32 pid)
+{
+	return lbr_bpf__name_task(bpf, pid | LBRSNAP_WHOLE_PROCESS) ?:
+	       lbr_bpf__visit_tasks(bpf->skel->progs.mark_tasks);
+}
+
 /* Trace a rerun of the command too, from its exec on. */
 void lbr_bpf__follow_command(struct lbr_bpf *bpf, u32 command_pid)
 {

@@ -63,6 +63,7 @@ bool lbr_bpf__filter_was_cleared(struct lbr_bpf *bpf, int cpu);
 
 int lbr_bpf__name_task(struct lbr_bpf *bpf, u32 id);
 int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid);
+int lbr_bpf__follow_process(struct lbr_bpf *bpf, u32 pid);
 void lbr_bpf__follow_command(struct lbr_bpf *bpf, u32 command_pid);
 int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd);
 int lbr_bpf__iterate(struct bpf_program *program, void *item, size_t size, lbr_item_fn fn,

@@ -251,18 +251,18 @@ static bool is_executable(const char *path)
 	return S_ISREG(st.st_mode) && !access(path, X_OK);
 }
 
-/* Would execvp() find @program? If not, errno says why. */
-bool lbr_host__can_run(const char *program)
+/* Would execvp() find @program? If so, @path says where, and if not, errno says why. */
+bool lbr_host__find_program(const char *program, char path[PATH_MAX])
 {
 	const char *folders = lbr_given__variable("PATH") ?: "/bin:/usr/bin";
-	char path[PATH_MAX];
 
+	scnprintf(path, PATH_MAX, "%s", program);
 	if (strchr(program, '/'))
 		return is_executable(program);
 	for (const char *dir = folders;; dir += strcspn(dir, ":") + 1) {
 		int len = strcspn(dir, ":");
 
-		scnprintf(path, sizeof(path), "%.*s%s%s", len, dir, len ? "/" : "", program);
+		scnprintf(path, PATH_MAX, "%.*s%s%s", len, dir, len ? "/" : "", program);
 		if (is_executable(path))
 			return true;
 		errno = ENOENT;

@@ -3,6 +3,7 @@
 #ifndef __LBRSNAP_HOST_H
 #define __LBRSNAP_HOST_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include "lbrsnap/util/problem.h"
 
@@ -25,6 +26,6 @@ bool lbr_host__is_emulated(void);
 bool lbr_host__is_older_than(int major, int minor);
 bool lbr_host__is_in_pid_namespace(void);
 bool lbr_host__has_kprobes(void);
-bool lbr_host__can_run(const char *program);
+bool lbr_host__find_program(const char *program, char path[PATH_MAX]);
 
 #endif /* __LBRSNAP_HOST_H */

@@ -43,7 +43,7 @@ void lbr_refusal__say_mount(const struct lbr_refusal *r, const struct lbrsnap_mo
 	lbr_refusal__say(r, " (%.*s)", (int)sizeof(mount->file_system), mount->file_system);
 }
 
-/* Make the text said so far the reason, and follow it with the sentence @remedy, unless NULL. */
+/* @remedy may be NULL. */
 void lbr_refusal__conclude(const struct lbr_refusal *r, const char *remedy)
 {
 	lbr_facts__end_reason(r->facts);

@@ -22,6 +22,16 @@ struct lbr_refusal {
 void lbr_refusal__say_node(const struct lbr_refusal *r, const struct lbrsnap_walk *walk,
 			   const struct lbrsnap_node *node);
 void lbr_refusal__say_mount(const struct lbr_refusal *r, const struct lbrsnap_mount *mount);
+
+/*
+ * The text said so far becomes the reason, a clause of the summary's first sentence. @remedy, and
+ * whatever is said later, are sentences of their own, each ending in a newline:
+ *
+ *	lbr_refusal__say(r, "the mount is read-only");
+ *	lbr_refusal__conclude(r, "Mount it read-write.");
+ *
+ * gives "touch could not create f: the mount is read-only (EROFS). Mount it read-write."
+ */
 void lbr_refusal__conclude(const struct lbr_refusal *r, const char *remedy);
 
 /* Did the BPF program's path walk reach the last name's folder, or an open file? */
@@ -30,7 +40,10 @@ static inline bool lbr_walk__has_ended(const struct lbrsnap_walk *walk)
 	return walk->mount.addr && (walk->folder.mode || walk->file.mode);
 }
 
-/* Each is in the file of its name, and returns true if it has explained the error. */
+/*
+ * Each is in the file of its name, and returns true if it has found the reason. One that returns
+ * false may still have added a fact, such as who has the file open.
+ */
 bool lbr_refusal__by_permission(const struct lbr_refusal *r);
 bool lbr_refusal__by_busy(const struct lbr_refusal *r);
 bool lbr_refusal__by_space(const struct lbr_refusal *r);

@@ -133,7 +133,8 @@ static bool advise_other_kind(const struct lbr_ksyms *ksyms, const char *name,
 {
 	const char *call = strstarts(name, "sys_") ? name + 4 : name;
 	bool syscall = lbr_syscall__handler(ksyms, call);
-	bool program = lbr_host__can_run(name);
+	char path[PATH_MAX];
+	bool program = lbr_host__find_program(name, path);
 
 	if (program)
 		lbr_problem__add(problem, 0, " To run that program, put -- before it: perf lbrsnap why -- %s", name);

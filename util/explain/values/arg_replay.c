@@ -6,6 +6,7 @@
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/util/arch/x86/layout.h"
 #include "lbrsnap/util/code/patterns.h"
 #include "arg_replay.h"
 #include "util/debug.h"
@@ -76,7 +77,7 @@ static bool add_chain(struct caller_list *list, const struct lbr_case *c, struct
 		struct lbr_cfg *cfg = lbr_cfg__get(text, lbr_text__owner(text, snap->chain[i] - 1));
 
 		/* The replay starts at the system call's handler, so stop at the dispatcher. */
-		if (cfg && !strcmp(cfg->func->name, "x64_sys_call"))
+		if (cfg && !strcmp(cfg->func->name, LBR_DISPATCHER))
 			break;
 		if (!cfg || !add_call(list, cfg, lbr_cfg__call_before(cfg, snap->chain[i])))
 			return false;
