@@ -143,15 +143,19 @@ static __always_inline bool waits_for_any_file(__s32 syscall)
 	       syscall == NR_EPOLL_PWAIT2;
 }
 
-/* Has the current call slept for long, and then been interrupted or run out of time? */
+/* Has the current call slept for long, and then been interrupted, killed or timed out? */
 static __always_inline bool gave_up_waiting(__s64 retval)
 {
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
 	const struct sleep *sleep = sleep_of(bpf_get_current_pid_tgid());
 	__s32 syscall = point.compat ? -1 : user_reg(REG_ORIG_AX);
 
 	if (!sleep || sleep->total < LBRSNAP_LEAST_WAIT || current_daemon())
 		return false;
 	if (retval == -EINTR || (retval <= -ERESTARTSYS && retval >= -ERESTART_RESTARTBLOCK))
+		return true;
+	/* An uninterruptible sleep runs to its end, although its process has been killed. */
+	if (BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT)
 		return true;
 	/* A runtime's idle threads time out on a futex all day. */
 	if (retval == -EAGAIN || retval == -ETIMEDOUT)

@@ -165,7 +165,7 @@ static void say_outlook(const struct checker *c)
 
 static void list_engines(struct checker *c, bool lbr, bool probes)
 {
-	const char *without_lbr = probes ? "probe" : "exit";
+	const char *without_lbr = probes ? "probe for a named target, and else exit" : "exit";
 
 	fputs("\nEngines that work here:\n", c->out);
 	if (lbr)

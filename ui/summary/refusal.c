@@ -183,7 +183,8 @@ static void print_other_settings(struct lbr_out *out, struct lbr_summary_input *
 		if (knob->is_tentative)
 			lbr_out__add(out, "One possible reason is ");
 		else
-			lbr_out__add(out, knob->decides ? "The check tests " : "Before that check, the kernel tested ");
+			lbr_out__add(out, knob->decides ? "The kernel's check tests " :
+				     "Before it refused, the kernel also tested ");
 		say_setting(out, knob);
 		lbr_out__line(out, ".");
 	}

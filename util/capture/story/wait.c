@@ -156,6 +156,12 @@ static bool sleeps_in(const struct waiter *w, const struct lbr_snapshot *snap, c
 	return lbr_ksyms__chain_has(w->story->points->ksyms, snap->chain, snap->nr_chain, function);
 }
 
+/* mnt_want_write() takes one such semaphore, in sb_start_write(), and only a freeze holds it. */
+static bool is_frozen(const struct waiter *w, const struct lbr_snapshot *snap)
+{
+	return sleeps_in(w, snap, "percpu_rwsem_wait") && sleeps_in(w, snap, "mnt_want_write");
+}
+
 /* open() has its flags second, and openat() third. */
 static void describe_fifo(const struct waiter *w, struct lbr_facts *facts)
 {
@@ -185,6 +191,8 @@ void lbr_story__describe_wait(struct lbr_story *story, const struct lbrsnap_raw_
 		lbr_facts__add(facts, "It is stopped, by a signal or a debugger.\n");
 	} else if (sleeps_in(&w, snap, "fifo_open")) {
 		describe_fifo(&w, facts);
+	} else if (is_frozen(&w, snap)) {
+		lbr_facts__add(facts, "Its file system was frozen, as for a backup. 'fsfreeze -u' on the mount point thaws it.\n");
 	} else if (!lbr_awaited__is_file(w.wait)) {
 		return;
 	} else if (lbr_awaited__is_lock(w.wait)) {

@@ -54,7 +54,7 @@ static int score_of_error(s64 retval)
 enum meaning {
 	MEANS_USUAL,
 	MEANS_ANSWER,	/* realpath() asks every part of a path whether it is a link */
-	MEANS_REFUSAL,	/* EAGAIN from a limit or a held lock, and not "no data yet" */
+	MEANS_REFUSAL,	/* such as EAGAIN from a limit or a lock, and not "no data yet" */
 	MEANS_UNDONE,	/* what was to be removed or ended is not there */
 };
 
@@ -83,6 +83,9 @@ static enum meaning meaning_of(const struct lbr_snapshot *snap)
 	};
 	const char *name = snap->target->syscall;
 
+	/* Unlike in a search of PATH, the program is there. It may lack its interpreter. */
+	if (name && strstarts(name, "execve") && lbr_saved__text(snap, LBR_PIECE_REASON))
+		return MEANS_REFUSAL;
 	for (size_t i = 0; name && i < ARRAY_SIZE(calls); i++) {
 		if (snap->retval == -calls[i].error && strstarts(name, calls[i].prefix))
 			return calls[i].meaning;

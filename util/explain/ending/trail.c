@@ -5,7 +5,7 @@
  * timed out, or a failure of its own. For a child or a daemon, the question is asked again.
  *
  * Scores only choose among the failures of one process, and break ties. Where the order of events
- * does not settle a choice, the trail is marked as unsure. Documentation/endings.md has the rules.
+ * does not settle a choice, the trail is marked as unsure. Documentation/answers.md has the rules.
  */
 #include <signal.h>
 #include <sys/wait.h>

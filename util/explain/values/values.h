@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Check values: the values on which a check decided ("readings"), and the settings that a user
- * could change to pass it ("knobs"). Documentation/values.md shows how they are printed.
+ * could change to pass it ("knobs"). Documentation/answers.md shows how they are printed.
  */
 #ifndef __LBRSNAP_VALUES_H
 #define __LBRSNAP_VALUES_H
