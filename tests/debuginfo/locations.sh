@@ -44,7 +44,7 @@ test_fedora() {
 	report --symfs "$PUBLISHED/root"
 	is_shown
 	has out "$module_line" "$module_statement"
-	refused 255 '--symfs: perf.data is not a folder' report --symfs perf.data
+	refused 255 '--symfs: perf.data is not a directory' report --symfs perf.data
 }
 
 test_vmlinux_paths() {

@@ -93,7 +93,7 @@ test_stall() {
 	: >faulty.log
 	DEBUGINFOD_TIMEOUT=1 DEBUGINFOD_RETRY_LIMIT=0 report "--debuginfod=$faulty/stall"
 	is_bare
-	has err 'stalled over .*DEBUGINFOD_TIMEOUT'
+	has err 'stalled while sending .*DEBUGINFOD_TIMEOUT'
 	# The module is not asked for.
 	lines 1 faulty.log GET
 }

@@ -222,7 +222,7 @@ test_notices() {
 test_wrong_kernel() {
 	refused 255 'Cannot read text: .* -k takes the uncompressed vmlinux' report -i good -k text
 	refused 255 'has no debug information' report -i good -k "$BASH"
-	refused 255 '--source-dir: text is not a folder' report -i good --source-dir text
+	refused 255 '--source-dir: text is not a directory' report -i good --source-dir text
 	if [ ! -e "${LBRSNAP_RECORDING:-}" ] || [ ! -e "${LBRSNAP_VMLINUX:-}" ]; then
 		echo "Not tried: a wrong vmlinux or source, which need what tests/run provides"
 		return

@@ -49,15 +49,15 @@ reap $! 0 live
 
 lbrsnap script --symfs . -i refused.data
 grep '^  reason: ' out >reasons
-has reasons "folder $PWD/m/own/../shut has mode 0700 and belongs to uid 0 .* uid 1001 may not search it" \
+has reasons "directory $PWD/m/own/../shut has mode 0700 and belongs to uid 0 .* uid 1001 may not search it" \
 	'file own/f has mode 0000 and belongs to uid 1001 .* may not read it' \
-	'file sticky/f belongs to uid 0 .*folder sticky has the sticky bit' \
+	'file sticky/f belongs to uid 0 .*directory sticky has the sticky bit' \
 	'file sticky/f belongs to another user, uid 1002, .* fs.protected_regular' \
-	'folder own has mode 0700 .* uid 0 .root., as the host sees it, may not search it' \
+	'directory own has mode 0700 .* uid 0 .root., as the host sees it, may not search it' \
 	'file frozen has the immutable flag' \
 	'mount [^ ]*/m/ro .tmpfs. is read-only' \
 	'at [^ ]*/m/tiny .tmpfs. has no free inodes' \
-	'folder noexec is a mount point' \
+	'directory noexec is a mount point' \
 	'different mounts, [^ ]*/m .tmpfs. and [^ ]*/m/busy ' \
 	'file noexec/app is on the mount .* option noexec' \
 	'file /[^ ]*/m/noexec/app is on the mount .* option noexec' \
@@ -68,7 +68,7 @@ has reasons "folder $PWD/m/own/../shut has mode 0700 and belongs to uid 0 .* uid
 	'file [^ ]*/m/lock is locked by holder .pid' \
 	'holder .pid [0-9]+. has its working directory in [^ ]*/m/busy$'
 # That took a capability, and no mode stood in its way.
-lacks reasons 'own/device' 'folder own .*uid 1001 may not'
+lacks reasons 'own/device' 'directory own .*uid 1001 may not'
 has live '^mknod could not create the special file own/device: .*\(EPERM\)'
 
 for width in 40 80; do

@@ -15,7 +15,9 @@ static void add(struct lbr_pending *below, u32 tid, u64 time, u64 key)
 
 static void test_taking(void)
 {
-	struct lbrsnap_raw_event delivery = { .tid = TID, .since = 10, .time = 20, .retval = -EPERM };
+	struct lbrsnap_raw_event delivery = {
+		.tid = TID, .since = 10, .time = 20, .retval = -EPERM
+	};
 	struct lbr_pending below = {};
 
 	add(&below, TID + 1, 13, delivery.time);	/* a worker's */

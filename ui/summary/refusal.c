@@ -120,7 +120,7 @@ static bool say_by_errno(struct lbr_out *out, const struct lbr_summary_input *re
 	else if (error == ENOENT && component)
 		lbr_out__add(out, "there is no %s", component);
 	else if (error == ENOTDIR && component)
-		lbr_out__add(out, "%s is not a folder", component);
+		lbr_out__add(out, "%s is not a directory", component);
 	else if (error == ENOENT && writes_setting(refusal->snap))
 		lbr_out__add(out, "the kernel offers no choice of that name");
 	else if (error == EXDEV && refusal->snap->args && strstr(refusal->snap->args, "newname="))

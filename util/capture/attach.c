@@ -43,7 +43,7 @@ static int set_cgroup(struct lbr_recorder *r, const char *name)
 	if (!err)
 		return 0;
 	return lbr_problem__set(r->problem, err,
-		"-G: '%s' is not a cgroup. Give one cgroup v2 folder, relative to /sys/fs/cgroup.", name);
+		"-G: '%s' is not a cgroup. Give one cgroup v2 directory, relative to /sys/fs/cgroup.", name);
 }
 
 static int follow_tasks(struct lbr_recorder *r)

@@ -60,11 +60,11 @@ int lbr_images__open(struct lbr_images *images, struct lbr_problem *problem)
 	init_fetcher(images, &images->fetcher);
 	if (images->symfs && !is_folder(images->symfs))
 		return lbr_problem__set(problem, -ENOTDIR,
-			"--symfs: %s is not a folder. Name the folder to use in place of /, with usr/lib/debug in it.",
+			"--symfs: %s is not a directory. Name the directory to use in place of /, with usr/lib/debug in it.",
 			images->symfs);
 	if (images->source_dir && !is_folder(images->source_dir))
 		return lbr_problem__set(problem, -ENOTDIR,
-			"--source-dir: %s is not a folder. Name the top of an unpacked kernel tree.",
+			"--source-dir: %s is not a directory. Name the top of an unpacked kernel tree.",
 			images->source_dir);
 	if (!images->vmlinux)
 		return 0;

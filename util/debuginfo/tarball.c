@@ -161,7 +161,7 @@ int lbr_tarball__unpack(const struct lbr_tarball *tarball, char *dir, lbr_progre
 	}
 	scnprintf(name, sizeof(name), "perf-lbrsnap/sources/%zx", str_hash(real));
 	if (!lbr_cache__folder(parent, name) || *parent != '/') {
-		err = lbr_problem__set(problem, -EINVAL, "the cache folder is not an absolute path");
+		err = lbr_problem__set(problem, -EINVAL, "the cache directory is not an absolute path");
 		goto out;
 	}
 	scnprintf(dir, PATH_MAX, "%s/%jd-%jd", parent, (intmax_t)st.st_size, (intmax_t)st.st_mtime);

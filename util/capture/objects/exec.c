@@ -34,7 +34,7 @@ static bool lacks_interpreter(const struct lbr_refusal *r, const struct lbrsnap_
 	lbr_refusal__say(r, " is missing");
 	/* As in "#!bash". The interpreter may well be installed, so do not advise installing it. */
 	if (is_script && !memchr(exec->interpreter, '/', len)) {
-		lbr_refusal__conclude(r, "The kernel looks for that name in the current folder, and not in PATH.");
+		lbr_refusal__conclude(r, "The kernel looks for that name in the current directory, and not in PATH.");
 		lbr_refusal__say(r, "Give its full path in the #! line, or put /usr/bin/env before it.\n");
 		return true;
 	}

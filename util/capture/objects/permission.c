@@ -184,7 +184,7 @@ static bool is_protected_in_sticky(const struct access_request *q)
 	    !(folder->mode & (level > 1 ? 0022 : 0002)))
 		return false;
 	lbr_refusal__say_node(r, q->walk, file);
-	lbr_refusal__say(r, " belongs to another user, uid %u, and is in a shared sticky folder, where the sysctl fs.%s refuses O_CREAT even to root",
+	lbr_refusal__say(r, " belongs to another user, uid %u, and is in a shared sticky directory, where the sysctl fs.%s refuses O_CREAT even to root",
 			 file->uid, sysctl + strlen("fs/"));
 	lbr_refusal__conclude(r, "That guards against planted files, so leave it on: remove the file, or use another name.");
 	return true;

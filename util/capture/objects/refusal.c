@@ -7,7 +7,7 @@
 static const char *kind_of(const struct lbrsnap_node *node)
 {
 	if (S_ISDIR(node->mode))
-		return "folder";
+		return "directory";
 	if (S_ISSOCK(node->mode))
 		return "socket";
 	return S_ISCHR(node->mode) || S_ISBLK(node->mode) ? "device" : "file";
@@ -23,7 +23,7 @@ void lbr_refusal__say_node(const struct lbr_refusal *r, const struct lbrsnap_wal
 	bool is_open = is_from_cwd && node == &walk->file;
 
 	if (node->to <= node->from && is_from_cwd && !is_open) {
-		lbr_refusal__say(r, "the current folder");
+		lbr_refusal__say(r, "the current directory");
 		return;
 	}
 	lbr_refusal__say(r, "the %s", kind_of(node));

@@ -321,7 +321,7 @@ int lbr_args__save_lookup(const struct lbrsnap_lookup *lookup, u64 function, str
 
 	if (lookup->place == LBRSNAP_AT_START)
 		return lbr_saved__add_text(saved, LBR_PIECE_LOOKUP, function,
-					   "the folder that it starts from");
+					   "the directory that it starts from");
 	err = strbuf_addstr(&text, lookup->place == LBRSNAP_IN_LONG_PATH ? "...\"" : "\"");
 	if (!err)
 		err = print_escaped((const u8 *)lookup->path, len, false, &text);
