@@ -16,7 +16,7 @@ CORE	:= $(shell find util ui -name '*.c' ! -path 'util/capture/*' | sort) \
 	   $(addprefix util/capture/target/,filter.c spec.c speclist.c) util/capture/host/types.c \
 	   tests/unit/sample_btf.c
 # The parts of capture that need no kernel. The others run only in a guest.
-CAPTURE	:= pending_events.c evidence.c packet.c trim_cache.c engine/trim.c host/ksyms.c \
+CAPTURE	:= pending_events.c followups.c packet.c trim_cache.c engine/trim.c host/ksyms.c \
 	   $(addprefix target/,args.c beauty.c call_filter.c deny.c)
 UNIT	:= $(wildcard tests/unit/*.c) $(addprefix util/capture/,$(CAPTURE))
 FUZZERS	:= $(patsubst tests/fuzz/%.c,$(OUT)/fuzz-%,$(wildcard tests/fuzz/*.c))

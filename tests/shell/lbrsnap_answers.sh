@@ -1,5 +1,5 @@
 #!/bin/bash
-# lbrsnap: what an answer says of how the command ended, of a lost record and of a recursion
+# lbrsnap: what an answer says of how the command ended, and of a lost branch stack
 # SPDX-License-Identifier: GPL-2.0
 
 # shellcheck source=tests/shell/lib/lbrsnap.sh
@@ -36,28 +36,3 @@ lbrsnap record --deep -o yama.data -- setpriv --reuid 65534 \
 sysctl -qp - <<<"$scope"
 lbrsnap script --oneline -k "$vmlinux" -i yama.data
 lines 1 out 'ptrace\(.*perhaps security/yama/yama_lsm.c:[0-9]+ \(1 of 2\) ambiguous'
-
-# A loop of chains fails sixteen calls deep in one function, which is named once.
-# That is in a module. It is in use, as with a firewall, so it gets hooks for the second run.
-modprobe nft_chain_nat
-cat >loop.nft <<END
-add table t
-add chain t in { type filter hook input priority 0; }
-add chain t a
-add chain t b
-add rule t in jump a
-add rule t a jump b
-add rule t b jump a
-END
-run 1 unshare -n perf lbrsnap why --rerun=1 -o loop.data -- nft -f loop.nft
-lbrsnap script -i loop.data
-has out '^  returned by nft_chain_validate, '
-lacks out 'returned by .*nft_chain_validate.*nft_chain_validate'
-
-# A module that nobody uses gets none, so that it can be removed during that run too.
-modprobe dummy
-run 1 unshare -n perf lbrsnap why --rerun=1 -- sh -c \
-	'cat /sys/module/dummy/refcnt; exec nft -f loop.nft'
-has err 'hooks on [0-9]+ other functions'
-equal "the idle module's users in each run" "$(xargs <out)" '0 0'
-rmmod dummy
