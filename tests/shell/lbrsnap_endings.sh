@@ -61,8 +61,7 @@ has recorder.log 'was still running when recording ended'
 
 # Slow calls that succeed.
 run 0 "${why[@]}" --min-latency 2s -- sh -c 'sleep 0.01; sleep 3; true'
-has err '^wait in clock_nanosleep\(\) in sleep' 'blocked in .* for ([3-9]|[1-9][0-9]+)\.[0-9]+ s' \
-	'This is where it slept'
+has err '^wait in clock_nanosleep\(\) in sleep' 'blocked in .* for [3-5]\.[0-9]+ s' 'This is where it slept'
 has err '^ +1  wait in clock_nanosleep'
 
 # A server is followed, but not its other clients, and not a logger. Its payloads stay private.
