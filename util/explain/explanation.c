@@ -269,15 +269,14 @@ static struct lbr_explanation *find_probed(const struct lbr_input *input,
 static int test_against_values(struct lbr_explanation *expl, const struct lbr_snapshot *snap,
 			       bool is_probed)
 {
-	struct lbr_check_values vals;
+	const struct lbr_case c = case_of(expl);
 
 	if (expl->placed.kind != LBR_EXACT || expl->is_kept ||
 	    (expl->values_tested && !is_probed) || !lbr_saved__has_values(snap) ||
 	    !lbr_place__can_be_refuted(&expl->placed.headline))
 		return 0;
 	expl->values_tested = true;
-	lbr_expl__check_values(expl, snap, &vals);
-	return lbr_check_values__refute(&vals) ?
+	return lbr_case__is_refuted(&c, snap) ?
 	       lbr_placed__doubt(&expl->placed, LBR_DOUBT_OTHER_VALUES) : 0;
 }
 

@@ -104,14 +104,6 @@ int lbr_x86__visit_offsets(const u8 *code, size_t size, int (*fn)(u32 offset, vo
 	return err;
 }
 
-/* The register of a function's argument number @index, from 0. */
-enum lbr_reg lbr_x86__arg_reg(int index)
-{
-	static const u8 regs[] = { LBR_RDI, LBR_RSI, LBR_RDX, LBR_RCX, LBR_R8, LBR_R9 };
-
-	return regs[index];
-}
-
 /* The register of a system call's argument number @index, from 0. */
 enum lbr_reg lbr_x86__syscall_reg(int index)
 {

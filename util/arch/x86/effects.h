@@ -36,7 +36,6 @@ int lbr_x86__visit_globals(const u8 *code, size_t size, u64 start, int (*fn)(u64
 			   void *arg);
 int lbr_x86__visit_offsets(const u8 *code, size_t size, int (*fn)(u32 offset, void *arg),
 			   void *arg);
-enum lbr_reg lbr_x86__arg_reg(int index);
 enum lbr_reg lbr_x86__syscall_reg(int index);
 enum lbr_reg lbr_x86__dwarf_reg(u64 number);
 int lbr_x86__pt_regs_word(enum lbr_reg reg);
@@ -46,5 +45,13 @@ u16 lbr_x86__flags_of(u8 cc);
 bool lbr_flags__test(u64 rflags, u8 cc);
 const char *lbr_x86__relation(u8 cc, bool with_zero, bool *is_signed);
 u32 lbr_x86__truth_table(u8 cc);
+
+/* The register of a function's argument number @index, from 0. */
+static inline enum lbr_reg lbr_x86__arg_reg(int index)
+{
+	static const u8 regs[] = { LBR_RDI, LBR_RSI, LBR_RDX, LBR_RCX, LBR_R8, LBR_R9 };
+
+	return regs[index];
+}
 
 #endif /* __LBRSNAP_EFFECTS_H */

@@ -15,7 +15,7 @@ struct known_step {
 
 void lbr_known__init(struct lbr_known *m)
 {
-	memset(m, 0, sizeof(*m));
+	memset(m, 0, offsetof(struct lbr_known, stack));
 	m->regs[LBR_REG_STACK] = lbr_word__of(LBR_STACK_END, LBR_MARK_STACK);
 }
 
@@ -23,7 +23,6 @@ static struct lbr_word truncated(struct lbr_word word, u8 size)
 {
 	word.num = lbr_low_bytes(word.num, size);
 	word.known &= lbr_bytes(size);
-	word.is_exposed = false;
 	return word;
 }
 

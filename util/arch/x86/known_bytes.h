@@ -8,6 +8,8 @@
 #ifndef __LBRSNAP_KNOWN_BYTES_H
 #define __LBRSNAP_KNOWN_BYTES_H
 
+#include <stddef.h>
+#include <linux/bitmap.h>
 #include "alu.h"
 #include "lbrsnap/util/saved.h"
 
@@ -31,7 +33,6 @@ struct lbr_word {
 	u8	known;		/* a bit for each byte */
 	u8	marks;
 	u8	name;		/* index in the world's names of what it copies, or 0 */
-	bool	is_exposed;	/* a stack word whose address has escaped */
 };
 
 /*
@@ -45,12 +46,20 @@ struct lbr_name {
 	u8	size;
 };
 
+/*
+ * A replay copies and merges thousands of these, and most of the stack is never used. So only the
+ * words in use are stored: copy a state with lbr_known__assign().
+ */
 struct lbr_known {
 	struct lbr_word	regs[LBR_NR_REGS];
 	struct lbr_flags flags;
 	u8		flags_marks;
 	u8		nr_pushed;	/* recent pushes, which may be stack arguments */
-	struct lbr_word	stack[LBR_STACK_WORDS];
+	u32		nr_words;	/* in use; the rest of @stack is undefined */
+	/* By word. Nothing is known of one that is not @filled, not even a mark or a name. */
+	DECLARE_BITMAP(filled, LBR_STACK_WORDS);
+	DECLARE_BITMAP(exposed, LBR_STACK_WORDS);	/* its address has escaped */
+	struct lbr_word	stack[LBR_STACK_WORDS];	/* from the highest address down */
 };
 
 /* What all the states of one replay share. */
@@ -80,6 +89,7 @@ bool lbr_known__copy(struct lbr_known *m, struct lbr_world *w, struct lbr_word t
 		     struct lbr_word from, struct lbr_word size);
 void lbr_known__fill(struct lbr_known *m, struct lbr_world *w, struct lbr_word to,
 		     struct lbr_word byte, struct lbr_word size);
+void lbr_known__take_stack(struct lbr_known *m, const struct lbr_known *callee);
 bool lbr_known__merge(struct lbr_known *m, const struct lbr_known *other);
 
 /* In known_bytes.c */
@@ -88,6 +98,11 @@ struct lbr_word lbr_known__operand(const struct lbr_known *m, struct lbr_world *
 				   struct lbr_machine_insn insn, const struct lbr_operand *operand);
 void lbr_known__push(struct lbr_known *m, const struct lbr_world *w, struct lbr_word value);
 void lbr_known__step(struct lbr_known *m, struct lbr_world *w, struct lbr_machine_insn insn);
+
+static inline void lbr_known__assign(struct lbr_known *m, const struct lbr_known *other)
+{
+	memcpy(m, other, offsetof(struct lbr_known, stack) + other->nr_words * sizeof(m->stack[0]));
+}
 
 /* The mask for the low @size bytes in the @known of a struct lbr_word. */
 static inline u8 lbr_bytes(u8 size)

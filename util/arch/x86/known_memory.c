@@ -12,6 +12,11 @@
 
 #define WORD sizeof(u64)
 
+/* Loops over the stack words @i whose @bits are set, in element @n of a bitmap. */
+#define for_each_word(i, n, bits)							\
+	for (unsigned long left = (bits), i;						\
+	     left && (i = (n) * BITS_PER_LONG + __ffs(left), true); left &= left - 1)
+
 /* The index of @name, which is added if it is new. 0 if the table is full. */
 u8 lbr_world__name(struct lbr_world *w, struct lbr_name name)
 {
@@ -35,21 +40,45 @@ static bool is_in_stack(struct lbr_word addr, u64 size)
 	       size <= LBR_STACK_END - addr.num;
 }
 
-static size_t slot_of(u64 addr)
+/* The number of words from the one that holds @addr up to the end of the stack. */
+static u32 words_from(u64 addr)
 {
-	return (addr - LBR_STACK_START) / WORD;
+	return DIV_ROUND_UP(LBR_STACK_END - addr, WORD);
 }
 
+static struct lbr_word stack_word(const struct lbr_known *m, u32 i)
+{
+	return test_bit(i, m->filled) ? m->stack[i] : (struct lbr_word){};
+}
+
+static void set_stack_word(struct lbr_known *m, u32 i, struct lbr_word word)
+{
+	if (!word.known && !word.marks && !word.name) {
+		__clear_bit(i, m->filled);
+		return;
+	}
+	__set_bit(i, m->filled);
+	m->stack[i] = word;
+	m->nr_words = max(m->nr_words, i + 1);
+}
+
+/* The bytes may lie in two words. */
 static struct lbr_word load_stack(const struct lbr_known *m, u64 addr, u8 size)
 {
-	struct lbr_word value = { .name = addr % WORD ? 0 : m->stack[slot_of(addr)].name };
+	struct lbr_word value = {};
 
-	for (u8 i = 0; i < size; i++, addr++) {
-		const struct lbr_word *slot = &m->stack[slot_of(addr)];
+	if (size == WORD && !(addr % WORD))
+		return stack_word(m, words_from(addr) - 1);
+	for (u8 done = 0, part; done < size; done += part) {
+		struct lbr_word slot = stack_word(m, words_from(addr + done) - 1);
+		u8 byte = (addr + done) % WORD;
 
-		value.num |= (slot->num >> addr % WORD * 8 & 0xff) << i * 8;
-		value.known |= (slot->known >> addr % WORD & 1) << i;
-		value.marks |= slot->marks;
+		part = min_t(u8, size - done, WORD - byte);
+		if (!done && !byte)
+			value.name = slot.name;
+		value.num |= lbr_low_bytes(slot.num >> byte * 8, part) << done * 8;
+		value.known |= (slot.known >> byte & lbr_bytes(part)) << done;
+		value.marks |= slot.marks;
 	}
 	return value;
 }
@@ -79,58 +108,67 @@ struct lbr_word lbr_known__load(const struct lbr_known *m, struct lbr_world *w,
 	return value;
 }
 
-/* A pointer that is forgotten may still be one into the stack. */
-static void forget(struct lbr_word *slot)
-{
-	*slot = (struct lbr_word){
-		.marks = slot->marks & LBR_MARK_STACK, .is_exposed = slot->is_exposed,
-	};
-}
-
-/* Forget every exposed word of the stack. */
+/* Forget every exposed word of the stack. A pointer may still be one into the stack. */
 void lbr_known__clobber(struct lbr_known *m)
 {
-	for (size_t i = 0; i < LBR_STACK_WORDS; i++) {
-		if (m->stack[i].is_exposed)
-			forget(&m->stack[i]);
+	for (u32 n = 0; n < BITS_TO_LONGS(m->nr_words); n++) {
+		for_each_word(i, n, m->exposed[n] & m->filled[n])
+			set_stack_word(m, i, lbr_word__unknown(m->stack[i].marks));
 	}
+}
+
+/* The bits of element @n of a bitmap that stand for the first @nr words. */
+static unsigned long first_words(u32 n, u32 nr)
+{
+	if (n == nr / BITS_PER_LONG)
+		return (1UL << nr % BITS_PER_LONG) - 1;
+	return n < nr / BITS_PER_LONG ? ~0UL : 0;
 }
 
 /* @pointer escapes. If it points into the stack, expose its target and all that this points to. */
 void lbr_known__expose(struct lbr_known *m, const struct lbr_world *w, struct lbr_word pointer)
 {
-	u64 start = LBR_STACK_START, end = LBR_STACK_END;
+	u32 first = 0, end = LBR_STACK_WORDS;
 
 	if (!(pointer.marks & LBR_MARK_STACK))
 		return;
 	if (is_in_stack(pointer, 1)) {
-		start = pointer.num;
-		for (int i = 0; i < w->nr_frames && w->frames[i] > start; i++)
-			end = w->frames[i];
+		for (int i = 0; i < w->nr_frames && w->frames[i] > pointer.num; i++)
+			first = words_from(w->frames[i]);
+		end = words_from(pointer.num);
 	}
-	for (size_t i = slot_of(start); i < slot_of(end); i++) {
-		if (m->stack[i].is_exposed)
-			continue;
-		m->stack[i].is_exposed = true;
-		lbr_known__expose(m, w, m->stack[i]);
+	for (u32 n = first / BITS_PER_LONG; n < BITS_TO_LONGS(end); n++) {
+		unsigned long more = first_words(n, end) & ~first_words(n, first) & ~m->exposed[n];
+
+		m->exposed[n] |= more;
+		for_each_word(i, n, more & m->filled[n])
+			lbr_known__expose(m, w, m->stack[i]);
 	}
 }
 
 static void store_stack(struct lbr_known *m, u64 addr, struct lbr_word value, u8 size)
 {
-	for (u8 i = 0; i < size; i++, addr++) {
-		struct lbr_word *slot = &m->stack[slot_of(addr)];
-		int byte = addr % WORD;
+	if (size == WORD && !(addr % WORD)) {
+		set_stack_word(m, words_from(addr) - 1, value);
+		return;
+	}
+	for (u8 done = 0, part; done < size; done += part) {
+		u32 i = words_from(addr + done) - 1;
+		struct lbr_word slot = stack_word(m, i);
+		u8 byte = (addr + done) % WORD;
 
+		part = min_t(u8, size - done, WORD - byte);
 		if (!byte)
-			slot->name = i ? 0 : value.name;
-		else if (!i && byte < 4)
-			slot->name = 0;
+			slot.name = done ? 0 : value.name;
+		else if (byte < 4)
+			slot.name = 0;
 		/* No pointer survives a store into it. */
-		slot->marks = value.marks | (size == WORD ? 0 : slot->marks & ~LBR_MARK_STACK);
-		slot->num = (slot->num & ~(0xffULL << byte * 8)) | (value.num >> i * 8 & 0xff)
-									   << byte * 8;
-		slot->known = (slot->known & ~(1 << byte)) | (value.known >> i & 1) << byte;
+		slot.marks = value.marks | (size == WORD ? 0 : slot.marks & ~LBR_MARK_STACK);
+		slot.num &= ~(lbr_low_bytes(~0ULL, part) << byte * 8);
+		slot.num |= lbr_low_bytes(value.num >> done * 8, part) << byte * 8;
+		slot.known &= ~(lbr_bytes(part) << byte);
+		slot.known |= (value.known >> done & lbr_bytes(part)) << byte;
+		set_stack_word(m, i, slot);
 	}
 }
 
@@ -139,7 +177,7 @@ void lbr_known__store(struct lbr_known *m, const struct lbr_world *w, struct lbr
 {
 	if (is_in_stack(addr, size) && size <= WORD) {
 		store_stack(m, addr.num, value, size);
-		if (m->stack[slot_of(addr.num)].is_exposed)
+		if (test_bit(words_from(addr.num) - 1, m->exposed))
 			lbr_known__expose(m, w, value);
 		return;
 	}
@@ -196,31 +234,72 @@ void lbr_known__fill(struct lbr_known *m, struct lbr_world *w, struct lbr_word t
 		store_stack(m, to.num + done, byte, 1);
 }
 
+/* Takes the stack as @callee has left it, less the callee's frame and whether that was exposed. */
+void lbr_known__take_stack(struct lbr_known *m, const struct lbr_known *callee)
+{
+	u64 top = m->regs[LBR_REG_STACK].num;
+	u32 nr = top >= LBR_STACK_START && top <= LBR_STACK_END ? words_from(top) : LBR_STACK_WORDS;
+
+	m->nr_words = min(callee->nr_words, nr);
+	memcpy(m->stack, callee->stack, m->nr_words * sizeof(m->stack[0]));
+	for (u32 n = 0; n < ARRAY_SIZE(m->filled); n++) {
+		m->filled[n] = callee->filled[n] & first_words(n, nr);
+		m->exposed[n] = callee->exposed[n] & first_words(n, nr);
+	}
+}
+
+static bool is_same_word(const struct lbr_word *a, const struct lbr_word *b)
+{
+	return a->num == b->num && a->known == b->known && a->marks == b->marks &&
+	       a->name == b->name;
+}
+
 static bool merge_word(struct lbr_word *word, const struct lbr_word *other)
 {
 	struct lbr_word old = *word;
 
 	word->known &= other->known;
-	for (size_t i = 0; word->num && !lbr_word__has(*word, WORD) && i < WORD; i++) {
-		if (!(word->known >> i & 1))
-			word->num &= ~(0xffULL << i * 8);
-	}
-	for (size_t i = 0; word->num != other->num && i < WORD; i++) {
-		if ((word->num ^ other->num) >> i * 8 & 0xff) {
+	if (!word->known)
+		word->num = 0;
+	for (size_t i = 0; word->known && i < WORD; i++) {
+		if (!(word->known >> i & 1) || (old.num ^ other->num) >> i * 8 & 0xff) {
 			word->known &= ~(1 << i);
 			word->num &= ~(0xffULL << i * 8);
 		}
 	}
 	word->marks |= other->marks;
-	word->is_exposed |= other->is_exposed;
 	if (word->name != other->name)
 		word->name = 0;
-	return word->known != old.known || word->marks != old.marks || word->name != old.name ||
-	       word->is_exposed != old.is_exposed;
+	return word->known != old.known || word->marks != old.marks || word->name != old.name;
 }
 
-/* Most of the stack is alike in two states, so it is compared this many words at a time. */
-#define MERGE_STRIDE 16
+static bool merge_stack(struct lbr_known *m, const struct lbr_known *other)
+{
+	u32 nr_words = max(m->nr_words, other->nr_words);
+	unsigned long newly_exposed = 0;
+	bool changed = false;
+
+	for (u32 n = 0; n < ARRAY_SIZE(m->exposed); n++) {
+		newly_exposed |= other->exposed[n] & ~m->exposed[n];
+		m->exposed[n] |= other->exposed[n];
+	}
+	for (u32 n = 0; n < BITS_TO_LONGS(nr_words); n++) {
+		unsigned long differ = m->filled[n] ^ other->filled[n];
+
+		for_each_word(i, 0, m->filled[n] & other->filled[n]) {
+			if (!is_same_word(&m->stack[n * BITS_PER_LONG + i],
+					  &other->stack[n * BITS_PER_LONG + i]))
+				differ |= 1UL << i;
+		}
+		for_each_word(i, n, differ) {
+			struct lbr_word word = stack_word(m, i), theirs = stack_word(other, i);
+
+			changed |= merge_word(&word, &theirs);
+			set_stack_word(m, i, word);
+		}
+	}
+	return changed || newly_exposed;
+}
 
 /* Keep what holds in both. True if @m has changed. */
 bool lbr_known__merge(struct lbr_known *m, const struct lbr_known *other)
@@ -231,15 +310,9 @@ bool lbr_known__merge(struct lbr_known *m, const struct lbr_known *other)
 	m->flags.known = known;
 	m->flags_marks |= other->flags_marks;
 	m->nr_pushed = max(m->nr_pushed, other->nr_pushed);
-	for (int reg = 0; reg < LBR_NR_REGS; reg++)
-		changed |= merge_word(&m->regs[reg], &other->regs[reg]);
-	for (size_t i = 0; i < LBR_STACK_WORDS; i += MERGE_STRIDE) {
-		/* A difference in padding only costs the word-by-word merge. */
-		/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
-		if (!memcmp(&m->stack[i], &other->stack[i], MERGE_STRIDE * sizeof(m->stack[0])))
-			continue;
-		for (size_t n = i; n < i + MERGE_STRIDE; n++)
-			changed |= merge_word(&m->stack[n], &other->stack[n]);
+	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
+		if (!is_same_word(&m->regs[reg], &other->regs[reg]))
+			changed |= merge_word(&m->regs[reg], &other->regs[reg]);
 	}
-	return changed;
+	return merge_stack(m, other) || changed;
 }

@@ -136,7 +136,7 @@ static void follow_tail_jumps(struct entry_search *s, struct lbr_cfg *cfg,
 	for (u32 idx = 0; there && idx < cfg->nr; idx++) {
 		if (cfg->insns[idx].flow != LBR_FLOW_TAIL)
 			continue;
-		*there = *m;
+		lbr_known__assign(there, m);
 		if (lbr_run__to(&s->replay->run, cfg, idx, there))
 			enter_at(s, cfg->insns[idx].target, there, jumps_left - 1);
 	}
@@ -195,7 +195,7 @@ static bool enter(struct lbr_arg_replay *replay, u64 target, struct lbr_cfg *wan
 	enter_at(&s, target, &replay->state, MAX_TAIL_JUMPS);
 	entered = s.state && !s.has_failed && !lbr_run__is_over_budget(&replay->run);
 	if (entered)
-		replay->state = *s.state;
+		lbr_known__assign(&replay->state, s.state);
 	pr_debug2("replay: %s %s\n", entered ? "entered" : "cannot enter", wanted->func->name);
 	free(s.state);
 	return entered;
@@ -250,7 +250,7 @@ static void name_parameters(struct lbr_arg_replay *replay)
 	struct lbr_known *m = &replay->state;
 
 	replay->run.world.nr_names = 0;
-	for (size_t i = 0; i < LBR_STACK_WORDS; i++)
+	for (u32 i = 0; i < m->nr_words; i++)
 		m->stack[i].name = 0;
 	for (int reg = 0; reg < LBR_NR_REGS; reg++)
 		m->regs[reg].name = 0;
@@ -270,12 +270,8 @@ void lbr_arg_replay__blank(struct lbr_arg_replay *replay, const struct lbr_text 
 	name_parameters(replay);
 }
 
-/*
- * Replays the arguments of @snap up to the entry of the function of @check. False if it has no
- * arguments, or they cannot be followed that far.
- */
-bool lbr_arg_replay__start(struct lbr_arg_replay *replay, const struct lbr_case *c,
-			   const struct lbr_check *check, const struct lbr_snapshot *snap)
+static bool start(struct lbr_arg_replay *replay, const struct lbr_case *c,
+		  const struct lbr_check *check, const struct lbr_snapshot *snap)
 {
 	const struct lbr_piece *regs = lbr_saved__find(snap, LBR_PIECE_SYSCALL_ARGS);
 	const struct lbr_piece *args = lbr_saved__find(snap, LBR_PIECE_ARGS);
@@ -307,11 +303,32 @@ bool lbr_arg_replay__start(struct lbr_arg_replay *replay, const struct lbr_case 
 	return true;
 }
 
+/*
+ * Replays the arguments of @snap up to the entry of the function of @check. False if it has no
+ * arguments, or they cannot be followed that far.
+ */
+bool lbr_arg_replay__start(struct lbr_arg_replay *replay, const struct lbr_case *c,
+			   const struct lbr_check *check, const struct lbr_snapshot *snap)
+{
+	struct lbr_replay_cache *last = c->replays;
+
+	if (!last)
+		return start(replay, c, check, snap);
+	if (last->cfg != check->place.site.cfg || last->step != check->step) {
+		last->cfg = check->place.site.cfg;
+		last->step = check->step;
+		last->has_started = start(&last->replay, c, check, snap);
+	}
+	if (last->has_started)
+		*replay = last->replay;
+	return last->has_started;
+}
+
 /* @m gets the state before the instruction @idx of the function that was entered. */
 bool lbr_arg_replay__run_to(struct lbr_arg_replay *replay, struct lbr_cfg *cfg, u32 idx,
 			    struct lbr_known *m)
 {
-	*m = replay->state;
+	lbr_known__assign(m, &replay->state);
 	replay->run.nr_steps = 0;
 	return lbr_run__to(&replay->run, cfg, idx, m);
 }

@@ -14,6 +14,14 @@ struct lbr_arg_replay {
 	bool			is_indirect;
 };
 
+/* The last result of lbr_arg_replay__start(), which is the slowest step. It is for one snapshot. */
+struct lbr_replay_cache {
+	const struct lbr_cfg	*cfg;		/* of the check; NULL at first */
+	s32			step;
+	bool			has_started;
+	struct lbr_arg_replay	replay;
+};
+
 /* A limit is seldom passed down further than this. */
 #define LBR_MAX_CALLERS 4
 

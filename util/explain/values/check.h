@@ -31,6 +31,8 @@ struct lbr_case {
 	bool				tested_a_failure;
 	/* Other recordings share the explanation, so the values of sysctls cannot be trusted. */
 	bool				is_borrowed;
+	/* Only within lbr_check_values__find(), and perhaps NULL. */
+	struct lbr_replay_cache		*replays;
 };
 
 struct lbr_check {

@@ -22,13 +22,20 @@
 /* Each state that is kept takes 8 KiB. */
 #define MAX_STATES	2048
 
+/* To allocate one takes longer than to fill it, so the runs of callees use them again. */
+struct lbr_run_state {
+	struct lbr_run_state	*next;
+	struct lbr_known	known;
+};
+
 struct dataflow {
 	struct lbr_run		*run;
 	struct lbr_cfg		*cfg;
 	u32			goal;		/* or LBR_NO_INSN, for the function's return */
 	struct lbr_known	**states;	/* before each instruction where paths meet */
 	struct lbr_known	*result;
-	bool			*is_pending;
+	struct lbr_run_state	*taken;		/* a list of the memory of those two */
+	unsigned long		*pending;	/* by instruction */
 	unsigned long		*leads_to_goal;	/* by instruction; NULL if all may */
 	u32			nr_states;
 	bool			has_failed;
@@ -55,6 +62,41 @@ bool lbr_run__enter(struct lbr_run *run, struct lbr_known *m)
 	return true;
 }
 
+/* A copy of @m, which is added to @list. NULL without memory. */
+static struct lbr_known *copy_state(struct lbr_run *run, struct lbr_run_state **list,
+				    const struct lbr_known *m)
+{
+	struct lbr_run_state *state = run->spare;
+
+	if (state)
+		run->spare = state->next;
+	else
+		state = malloc(sizeof(*state));
+	if (!state)
+		return NULL;
+	state->next = *list;
+	*list = state;
+	lbr_known__assign(&state->known, m);
+	return &state->known;
+}
+
+static void put_states(struct lbr_run *run, struct lbr_run_state *list)
+{
+	for (struct lbr_run_state *next; list; list = next) {
+		next = list->next;
+		list->next = run->spare;
+		run->spare = list;
+	}
+}
+
+static void free_spare_states(struct lbr_run *run)
+{
+	for (struct lbr_run_state *next; run->spare; run->spare = next) {
+		next = run->spare->next;
+		free(run->spare);
+	}
+}
+
 static void end_call(struct lbr_known *m, struct lbr_word result)
 {
 	for (int reg = 0; reg < LBR_NR_REGS; reg++) {
@@ -74,16 +116,19 @@ static bool only_reads(const char *name)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(name, names[i]))
+		if (*name == *names[i] && !strcmp(name, names[i]))
 			return true;
 	}
 	return false;
 }
 
-static bool is_one_of(const char *name, const char *plain)
+/* The "memcpy" of "__pi_memcpy" or "__memcpy". */
+static const char *plain_name(const char *name)
 {
 	name += strstarts(name, "__pi") ? strlen("__pi") : 0;
-	return !strcmp(name + strspn(name, "_"), plain);
+	while (*name == '_')
+		name++;
+	return name;
 }
 
 /* Models copy_from_user(), memcpy() and the like, which are assembly or loops. False for others. */
@@ -92,6 +137,7 @@ static bool run_known_function(struct lbr_run *run, const char *name, struct lbr
 	struct lbr_word *regs = m->regs, first = regs[LBR_REG_ARG1], value;
 	int size = lbr_x86__get_user_size(name);
 	struct lbr_world *w = &run->world;
+	const char *plain = plain_name(name);
 	bool copied;
 
 	if (size) {
@@ -109,13 +155,13 @@ static bool run_known_function(struct lbr_run *run, const char *name, struct lbr
 		regs[LBR_REG_ARG1] = lbr_word__unknown(0);
 		regs[LBR_REG_ARG2] = lbr_word__unknown(0);
 		m->flags.known = 0;
-	} else if (is_one_of(name, "copy_from_user")) {
+	} else if (!strcmp(plain, "copy_from_user")) {
 		copied = lbr_known__copy(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
 		end_call(m, copied ? lbr_word__of(0, 0) : lbr_word__unknown(0));
-	} else if (is_one_of(name, "memcpy")) {
+	} else if (!strcmp(plain, "memcpy")) {
 		lbr_known__copy(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
 		end_call(m, first);
-	} else if (is_one_of(name, "memset")) {
+	} else if (!strcmp(plain, "memset")) {
 		lbr_known__fill(m, w, first, regs[LBR_REG_ARG2], regs[LBR_REG_ARG3]);
 		end_call(m, first);
 	} else if (only_reads(name)) {
@@ -135,35 +181,26 @@ static struct lbr_word argument(struct lbr_run *run, const struct lbr_known *m, 
 			       (index - LBR_NR_ARG_REGS) * sizeof(u64), sizeof(u64));
 }
 
-/* After a return, forgets the callee's frame, and that its address may have escaped. */
-static void drop_frame(struct lbr_known *m)
-{
-	u64 top = m->regs[LBR_REG_STACK].num;
-
-	if (top >= LBR_STACK_START && top <= LBR_STACK_END)
-		memset(m->stack, 0, (top - LBR_STACK_START) / sizeof(u64) * sizeof(m->stack[0]));
-}
-
 static bool follow_call(struct lbr_run *run, struct lbr_func *callee, struct lbr_known *m)
 {
 	struct lbr_cfg *cfg = lbr_cfg__get(run->text, callee);
 	int nr_frames = run->world.nr_frames;
+	struct lbr_run_state *taken = NULL;
 	struct lbr_known *inner;
 	bool returned;
 
 	if (!cfg || run->depth == MAX_DEPTH || run->nr_steps > FOLLOW_STEPS)
 		return false;
-	inner = memdup(m, sizeof(*m));
+	inner = copy_state(run, &taken, m);
 	run->depth++;
 	returned = inner && lbr_run__enter(run, inner) && lbr_run__to(run, cfg, LBR_NO_INSN, inner);
 	run->depth--;
 	run->world.nr_frames = nr_frames;
 	if (returned) {
-		memcpy(m->stack, inner->stack, sizeof(m->stack));
-		drop_frame(m);
+		lbr_known__take_stack(m, inner);
 		end_call(m, inner->regs[LBR_REG_RESULT]);
 	}
-	free(inner);
+	put_states(run, taken);
 	return returned;
 }
 
@@ -179,10 +216,11 @@ static void run_call(struct lbr_run *run, const struct lbr_insn *insn, struct lb
 		marks |= argument(run, m, i).marks;
 	if ((marks & LBR_MARK_STACK) && callee && follow_call(run, callee, m))
 		return;
-	if (marks & LBR_MARK_STACK)
+	if (marks & LBR_MARK_STACK) {
 		pr_debug3("replay: %s may change the stack\n", callee ? callee->name : "a callee");
-	for (int i = 0; i < nr_args; i++)
-		lbr_known__expose(m, &run->world, argument(run, m, i));
+		for (int i = 0; i < nr_args; i++)
+			lbr_known__expose(m, &run->world, argument(run, m, i));
+	}
 	lbr_known__clobber(m);
 	end_call(m, lbr_word__unknown(0));
 }
@@ -192,7 +230,7 @@ static bool join(struct dataflow *f, struct lbr_known **to, const struct lbr_kno
 {
 	if (*to)
 		return lbr_known__merge(*to, m);
-	*to = f->nr_states++ < MAX_STATES ? memdup(m, sizeof(*m)) : NULL;
+	*to = f->nr_states++ < MAX_STATES ? copy_state(f->run, &f->taken, m) : NULL;
 	f->has_failed |= !*to;
 	return *to;
 }
@@ -206,7 +244,7 @@ static bool is_useless(const struct dataflow *f, u32 idx)
 static void go_to(struct dataflow *f, u32 idx, const struct lbr_known *m)
 {
 	if (idx != LBR_NO_INSN && !is_useless(f, idx) && join(f, &f->states[idx], m))
-		f->is_pending[idx] = true;
+		__set_bit(idx, f->pending);
 }
 
 /* Returns the next instruction of this path, or LBR_NO_INSN. Other successors are queued. */
@@ -270,19 +308,18 @@ static void run_block(struct dataflow *f, u32 idx, struct lbr_known *m)
 
 static void run_to_fixpoint(struct dataflow *f, struct lbr_known *m)
 {
-	bool any = true;
+	u32 idx = 0, nr = f->cfg->nr;
 
 	go_to(f, 0, m);
-	while (any && !f->has_failed) {
-		any = false;
-		for (u32 idx = 0; idx < f->cfg->nr && !f->has_failed; idx++) {
-			if (!f->is_pending[idx])
-				continue;
-			f->is_pending[idx] = false;
-			any = true;
-			*m = *f->states[idx];
-			run_block(f, idx, m);
-		}
+	while (!f->has_failed) {
+		idx = find_next_bit(f->pending, nr, idx);
+		if (idx >= nr)
+			idx = find_first_bit(f->pending, nr);
+		if (idx >= nr)
+			break;
+		__clear_bit(idx, f->pending);
+		lbr_known__assign(m, f->states[idx]);
+		run_block(f, idx++, m);
 	}
 }
 
@@ -296,24 +333,24 @@ bool lbr_run__to(struct lbr_run *run, struct lbr_cfg *cfg, u32 goal, struct lbr_
 	struct dataflow f = {
 		.run = run, .cfg = cfg, .goal = goal,
 		.states = calloc(cfg->nr, sizeof(*f.states)),
-		.is_pending = calloc(cfg->nr, sizeof(bool)),
+		.pending = bitmap_zalloc(cfg->nr),
 		.leads_to_goal = goal == LBR_NO_INSN ? NULL : lbr_cfg__reach_back(cfg, goal),
 	};
 	bool reached;
 
-	if (f.states && f.is_pending && cfg->nr)
+	if (f.states && f.pending && cfg->nr)
 		run_to_fixpoint(&f, m);
 	else
 		f.has_failed = true;
 	run->gave_up = f.has_failed;
 	reached = f.result && !f.has_failed;
 	if (reached)
-		*m = *f.result;
-	for (u32 idx = 0; f.states && idx < cfg->nr; idx++)
-		free(f.states[idx]);
+		lbr_known__assign(m, f.result);
+	put_states(run, f.taken);
+	if (!run->depth)
+		free_spare_states(run);
 	free(f.states);
-	free(f.is_pending);
+	bitmap_free(f.pending);
 	bitmap_free(f.leads_to_goal);
-	free(f.result);
 	return reached;
 }

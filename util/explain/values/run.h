@@ -19,6 +19,7 @@ struct lbr_run {
 	int			nr_steps;	/* so far */
 	int			depth;		/* of callees that are being followed */
 	struct lbr_blocked	blocked;
+	struct lbr_run_state	*spare;		/* a list; empty outside lbr_run__to() */
 	bool			gave_up;	/* the last run was too much work */
 };
 

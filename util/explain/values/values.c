@@ -10,13 +10,11 @@
 #include "fields.h"
 #include "value_query.h"
 
+/* Reads the variables from q->state, which is the state before @idx. */
 static void read_replayed_at(struct lbr_value_query *q, u32 idx)
 {
-	struct lbr_eval_ctx at;
+	struct lbr_eval_ctx at = lbr_value_query__ctx(q, idx, lbr_value_query__frame_size(q));
 
-	if (idx == LBR_NO_INSN || !lbr_arg_replay__run_to(&q->replay, q->cfg, idx, &q->state))
-		return;
-	at = lbr_value_query__ctx(q, idx, lbr_value_query__frame_size(q));
 	memcpy(at.entry_regs, q->replay.state.regs, sizeof(at.entry_regs));
 	lbr_value_query__read(q, &at, false);
 }
@@ -38,28 +36,43 @@ static bool agrees_with_verdict(struct lbr_value_query *q)
 	return taken < 0 || outcome == (taken ? LBR_TRUE : LBR_FALSE);
 }
 
-static void read_replayed(struct lbr_value_query *q)
+static bool run_to(struct lbr_value_query *q, u32 idx)
+{
+	return idx != LBR_NO_INSN && lbr_arg_replay__run_to(&q->replay, q->cfg, idx, &q->state);
+}
+
+/* Reads the operands from the state at the comparison; a masked one as it was before the mask. */
+static void read_operands(struct lbr_value_query *q, struct lbr_word words[2])
+{
+	lbr_value_query__operands(q, words);
+	if (run_to(q, q->masking))
+		words[0] = q->state.regs[lbr_cfg__op(q->cfg, q->masking)->dst.reg];
+}
+
+static void read_replayed(struct lbr_value_query *q, struct lbr_word operands[2])
 {
 	const struct lbr_site *site = &q->check->place.site;
+	int nr_before = q->vals->nr_readings;
 
-	read_replayed_at(q, q->compare);
+	if (run_to(q, q->compare)) {
+		read_replayed_at(q, q->compare);
+		read_operands(q, operands);
+	}
 	/*
 	 * A compiler may merge comparisons with setcc. Read each one's variables while they live.
 	 */
-	for (int i = 0; i < site->nr_feeds; i++)
-		read_replayed_at(q, lbr_cfg__index(q->cfg, site->feeds[i]));
-}
+	for (int i = 0; i < site->nr_feeds; i++) {
+		u32 idx = lbr_cfg__index(q->cfg, site->feeds[i]);
 
-/* Replays to the comparison and reads its operands; a masked one as it was before the mask. */
-static bool run_to_operands(struct lbr_value_query *q, struct lbr_word words[2])
-{
-	if (!lbr_arg_replay__run_to(&q->replay, q->cfg, q->compare, &q->state))
-		return false;
-	lbr_value_query__operands(q, words);
-	if (q->masking != LBR_NO_INSN &&
-	    lbr_arg_replay__run_to(&q->replay, q->cfg, q->masking, &q->state))
-		words[0] = q->state.regs[lbr_cfg__op(q->cfg, q->masking)->dst.reg];
-	return true;
+		if (run_to(q, idx))
+			read_replayed_at(q, idx);
+	}
+	/* This takes another run, so it comes last: mostly nothing is known. */
+	if ((q->vals->nr_readings > nr_before || operands[0].known || operands[1].known) &&
+	    !agrees_with_verdict(q)) {
+		q->vals->nr_readings = nr_before;
+		operands[0] = operands[1] = lbr_word__unknown(0);
+	}
 }
 
 /* Describes the comparison by BTF, and adds readings for the operands that have a name. */
@@ -74,8 +87,10 @@ static void add_proof(struct lbr_value_query *q, const struct lbr_snapshot *snap
 	lbr_arg_replay__blank(&q->replay, &q->c->lines->recording->text);
 	if (q->masking != LBR_NO_INSN)
 		comparison.masking = lbr_cfg__op(q->cfg, q->masking);
-	if (!run_to_operands(q, comparison.words) ||
-	    !lbr_comparison__describe(&comparison, q->vals->proof))
+	if (!run_to(q, q->compare))
+		return;
+	read_operands(q, comparison.words);
+	if (!lbr_comparison__describe(&comparison, q->vals->proof))
 		return;
 	for (int i = 0; i < 2; i++) {
 		const struct lbr_field *field = &comparison.fields[i];
@@ -91,42 +106,62 @@ static void add_proof(struct lbr_value_query *q, const struct lbr_snapshot *snap
 	}
 }
 
+/* With @wants_proof, describes the comparison even if that can add no reading. */
 static void read_check(struct lbr_value_query *q, const struct lbr_snapshot *snap,
-		       bool is_innermost)
+		       bool is_innermost, bool wants_proof)
 {
 	struct lbr_word operands[2] = {};
 	bool is_probed = lbr_value_query__read_probe(q, snap, operands);
 
 	/* A probed snapshot borrows an earlier one's call chain, which is no basis for a replay. */
 	if (!lbr_saved__find(snap, LBR_PIECE_CHECK_REGS) &&
-	    lbr_arg_replay__start(&q->replay, q->c, q->check, snap) && agrees_with_verdict(q)) {
-		read_replayed(q);
-		run_to_operands(q, operands);
-	}
-	if (is_innermost && !q->vals->nr_readings && q->compare != q->idx)
+	    lbr_arg_replay__start(&q->replay, q->c, q->check, snap))
+		read_replayed(q, operands);
+	if (is_innermost && !q->vals->nr_readings && q->compare != q->idx &&
+	    (wants_proof || operands[0].known || operands[1].known))
 		add_proof(q, snap, operands, is_probed);
+}
+
+/* Reads only one check's variables, innermost first: two functions may use the same name. */
+static void find_readings(struct lbr_check_values *vals, const struct lbr_case *c,
+			  const struct lbr_snapshot *snap, bool wants_proof)
+{
+	for (int i = vals->checks.nr; i-- && !vals->nr_readings;) {
+		struct lbr_value_query *q = lbr_value_query__new(c, &vals->checks.at[i]);
+
+		if (!q)
+			return;
+		q->known = q->vals = vals;
+		read_check(q, snap, i == vals->checks.nr - 1, wants_proof);
+		free(q);
+	}
 }
 
 /* Fills in @vals for @snap, which has the explanation in @c. What is not found stays empty. */
 void lbr_check_values__find(struct lbr_check_values *vals, const struct lbr_case *c,
 			    const struct lbr_snapshot *snap)
 {
-	const struct lbr_checks *checks = &vals->checks;
+	struct lbr_case cached = *c;
 
 	memset(vals, 0, sizeof(*vals));
 	lbr_checks__find(&vals->checks, c);
-	for (int i = checks->nr; i--;) {
-		struct lbr_value_query *q = lbr_value_query__new(c, &checks->at[i]);
+	cached.replays = zalloc(sizeof(*cached.replays));
+	find_readings(vals, &cached, snap, true);
+	for (int i = vals->checks.nr; i-- && !vals->comment[0] && c->placed->kind == LBR_EXACT;)
+		lbr_place__comment(&vals->checks.at[i].place, c->lines, vals->comment);
+	lbr_check_values__find_knobs(vals, &cached, snap);
+	free(cached.replays);
+}
 
-		if (!q)
-			return;
-		q->known = q->vals = vals;
-		/* Read only one check's variables: two functions may use the same name. */
-		if (!vals->nr_readings)
-			read_check(q, snap, i == checks->nr - 1);
-		free(q);
-		if (!vals->comment[0] && c->placed->kind == LBR_EXACT)
-			lbr_place__comment(&checks->at[i].place, c->lines, vals->comment);
-	}
-	lbr_check_values__find_knobs(vals, c, snap);
+/* Do the values in @snap give the check's condition the opposite outcome to the verdict's? */
+bool lbr_case__is_refuted(const struct lbr_case *c, const struct lbr_snapshot *snap)
+{
+	struct lbr_check_values vals = {};
+
+	lbr_checks__find(&vals.checks, c);
+	/* With more checks, the values may be those of a helper's variables. */
+	if (vals.checks.nr != 1)
+		return false;
+	find_readings(&vals, c, snap, false);
+	return lbr_check_values__refute(&vals);
 }

@@ -72,6 +72,7 @@ struct lbr_check_values {
 
 void lbr_check_values__find(struct lbr_check_values *vals, const struct lbr_case *c,
 			    const struct lbr_snapshot *snap);
+bool lbr_case__is_refuted(const struct lbr_case *c, const struct lbr_snapshot *snap);
 
 /* In probed.c */
 bool lbr_check_values__plan_watch(const struct lbr_check_values *vals, const struct lbr_case *c,
