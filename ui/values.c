@@ -154,25 +154,23 @@ static bool is_needless_privilege(const struct lbr_knob *knob, const struct lbr_
  * example of @count failures. A source comment that the summary @said quotes is not repeated.
  */
 void lbr_print__check_values(struct lbr_out *out, const struct lbr_explanation *expl,
-			     const struct lbr_snapshot *snap, u64 count, const char *said)
+			     const struct lbr_snapshot *snap, const struct lbr_check_values *vals,
+			     u64 count, const char *said)
 {
-	struct lbr_check_values vals;
-
-	lbr_expl__check_values(expl, snap, &vals);
-	if (count > 1 && (vals.checks.nr > 1 || vals.nr_readings))
+	if (count > 1 && (vals->checks.nr > 1 || vals->nr_readings))
 		lbr_out__line(out, "  In one of the %llu cases:", (unsigned long long)count);
-	for (int i = 1; i < vals.checks.nr; i++) {
+	for (int i = 1; i < vals->checks.nr; i++) {
 		lbr_out__add(out, "  inside, ");
-		lbr_print__place(out, expl, &vals.checks.at[i].place);
+		lbr_print__place(out, expl, &vals->checks.at[i].place);
 	}
-	print_readings(out, &vals);
-	for (int i = 0; i < vals.nr_knobs; i++) {
-		const struct lbr_knob *knob = &vals.knobs[i];
+	print_readings(out, vals);
+	for (int i = 0; i < vals->nr_knobs; i++) {
+		const struct lbr_knob *knob = &vals->knobs[i];
 
-		if (out->is_full || !is_needless_privilege(knob, &vals, snap))
+		if (out->is_full || !is_needless_privilege(knob, vals, snap))
 			print_knob(out, knob);
 	}
-	print_comment(out, vals.comment, said);
+	print_comment(out, vals->comment, said);
 }
 
 /* The length of the string at @text, with its quotes. */

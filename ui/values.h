@@ -9,7 +9,8 @@ const char *lbr_read_at__name(enum lbr_read_at read_at);
 const char *lbr_knob_kind__name(enum lbr_knob_kind kind);
 void lbr_say__userns(struct lbr_out *out, const struct lbr_knob *knob);
 void lbr_print__check_values(struct lbr_out *out, const struct lbr_explanation *expl,
-			     const struct lbr_snapshot *snap, u64 count, const char *said);
+			     const struct lbr_snapshot *snap, const struct lbr_check_values *vals,
+			     u64 count, const char *said);
 void lbr_print__arguments(struct lbr_out *out, const struct lbr_explanation *expl,
 			  const struct lbr_snapshot *snap, bool is_brief);
 

@@ -170,33 +170,30 @@ static void put_knob(struct json_out *j, const struct lbr_knob *knob)
 }
 
 static void put_check_values(struct json_out *j, const struct lbr_explanation *expl,
-			     const struct lbr_snapshot *snap)
+			     const struct lbr_check_values *vals)
 {
-	struct lbr_check_values vals;
-
-	lbr_expl__check_values(expl, snap, &vals);
 	open_with(j, "values", "[");
-	for (int i = 0; i < vals.nr_readings; i++) {
+	for (int i = 0; i < vals->nr_readings; i++) {
 		open_with(j, NULL, "{");
-		put_string(j, "name", vals.readings[i].name);
-		put_address(j, "value", vals.readings[i].num);
-		put_string(j, "read_at", lbr_read_at__name(vals.readings[i].read_at));
+		put_string(j, "name", vals->readings[i].name);
+		put_address(j, "value", vals->readings[i].num);
+		put_string(j, "read_at", lbr_read_at__name(vals->readings[i].read_at));
 		close_with(j, '}');
 	}
 	close_with(j, ']');
-	put_string(j, "proof", vals.proof[0] ? vals.proof : NULL);
+	put_string(j, "proof", vals->proof[0] ? vals->proof : NULL);
 	open_with(j, "inside", "[");
-	for (int i = 1; i < vals.checks.nr; i++) {
+	for (int i = 1; i < vals->checks.nr; i++) {
 		open_with(j, NULL, "{");
-		put_place(j, expl, &vals.checks.at[i].place);
+		put_place(j, expl, &vals->checks.at[i].place);
 		close_with(j, '}');
 	}
 	close_with(j, ']');
 	open_with(j, "knobs", "[");
-	for (int i = 0; i < vals.nr_knobs; i++)
-		put_knob(j, &vals.knobs[i]);
+	for (int i = 0; i < vals->nr_knobs; i++)
+		put_knob(j, &vals->knobs[i]);
 	close_with(j, ']');
-	put_string(j, "comment", vals.comment[0] ? vals.comment : NULL);
+	put_string(j, "comment", vals->comment[0] ? vals->comment : NULL);
 }
 
 static void put_confidence(struct json_out *j, const struct lbr_confidence *confidence)
@@ -209,7 +206,7 @@ static void put_confidence(struct json_out *j, const struct lbr_confidence *conf
 }
 
 static void put_verdict(struct json_out *j, const struct lbr_explanation *expl,
-			const struct lbr_snapshot *snap)
+			const struct lbr_check_values *vals)
 {
 	open_with(j, "verdict", "{");
 	put_string(j, "kind", lbr_kind__name(expl->placed.kind));
@@ -225,7 +222,7 @@ static void put_verdict(struct json_out *j, const struct lbr_explanation *expl,
 	lbr_array__for_each(&expl->chain.messages, message)
 		put_string(j, NULL, *message);
 	close_with(j, ']');
-	put_check_values(j, expl, snap);
+	put_check_values(j, expl, vals);
 	put_confidence(j, &expl->placed.confidence);
 	put_bool(j, "from_code", expl->verdict.from_code);
 	put_string(j, "reason",
@@ -359,7 +356,7 @@ static void put_cause(struct json_out *j, const struct lbr_report *report,
 	put_string(j, "summary", summary.text);
 	put_call(j, cause->expl, &cause->expl->example);
 	put_number(j, "count", cause->count);
-	put_verdict(j, cause->expl, lbr_cause__example(cause));
+	put_verdict(j, cause->expl, &summary.vals);
 	put_number(j, "paths", cause->paths.nr);
 	open_with(j, "via", "[");
 	for (int i = 0; i < nr; i++)
@@ -566,7 +563,9 @@ void lbr_json__snapshot(FILE *file, const struct lbr_explanation *expl,
 	u32 nr_tracer = lbr_snapshot__first_branch(snap);
 	struct lbr_input *input = expl->input;
 	struct json_out j = { .file = file };
+	struct lbr_check_values vals;
 
+	lbr_expl__check_values(expl, snap, &vals);
 	open_with(&j, NULL, "{");
 	put_number(&j, "time", snap->time);
 	put_number(&j, "cpu", snap->cpu);
@@ -579,7 +578,7 @@ void lbr_json__snapshot(FILE *file, const struct lbr_explanation *expl,
 	put_branches(&j, "branches", input, snap, nr_tracer, snap->nr_branches);
 	put_branches(&j, "tracer_branches", input, snap, 0, nr_tracer);
 	put_calls(&j, input, snap);
-	put_verdict(&j, expl, snap);
+	put_verdict(&j, expl, &vals);
 	put_callchain(&j, input, snap);
 	put_extras(&j, expl, snap);
 	put_machine(&j, &input->recording.meta);

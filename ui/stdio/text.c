@@ -66,7 +66,8 @@ static void print_callers(struct lbr_out *out, const struct lbr_explanation *exp
  * Print what follows the check's statement: how sure it is, other candidates, values and callers.
  */
 static void print_proof(struct lbr_out *out, const struct lbr_explanation *expl,
-			const struct lbr_snapshot *snap, u64 count, const char *said)
+			const struct lbr_snapshot *snap, u64 count,
+			const struct lbr_summary *summary)
 {
 	lbr_out__add(out, "  ");
 	if (lbr_say__reason(out, expl))
@@ -74,8 +75,8 @@ static void print_proof(struct lbr_out *out, const struct lbr_explanation *expl,
 	else
 		lbr_out__take(out);
 	lbr_print__candidates(out, expl);
-	lbr_print__check_values(out, expl, snap, count, said);
-	lbr_print__messages(out, expl, said);
+	lbr_print__check_values(out, expl, snap, &summary->vals, count, summary->text);
+	lbr_print__messages(out, expl, summary->text);
 	if (!(expl->example.flags & LBR_SNAP_NO_CHECK))
 		print_callers(out, expl);
 	lbr_print__chain(out, expl);
@@ -97,8 +98,11 @@ bool lbr_print__next_step(struct lbr_out *out, const struct lbr_explanation *exp
 static void print_verdict(struct lbr_out *out, const struct lbr_explanation *expl,
 			  const struct lbr_snapshot *snap)
 {
+	struct lbr_summary unsaid = {};
+
+	lbr_expl__check_values(expl, snap, &unsaid.vals);
 	lbr_print__check(out, expl, false);
-	print_proof(out, expl, snap, 1, "");
+	print_proof(out, expl, snap, 1, &unsaid);
 	lbr_print__next_step(out, expl);
 }
 
@@ -214,11 +218,12 @@ static void print_branches(struct lbr_out *out, struct lbr_input *input,
 
 /* Print all that comes between the check and the next step. The example is one of @count. */
 static void print_details(struct lbr_out *out, const struct lbr_cause *cause, u64 count,
-			  const char *said)
+			  const struct lbr_summary *summary)
 {
 	const struct lbr_explanation *expl = cause->expl;
+	const char *said = summary->text;
 
-	print_proof(out, expl, lbr_cause__example(cause), count, said);
+	print_proof(out, expl, lbr_cause__example(cause), count, summary);
 	if (cause->narrowed && expl->example.target->channel == LBR_CHANNEL_DROP)
 		lbr_out__line(out, "  Later drops from here were traced more closely: see the causes above.");
 	else if (cause->narrowed)
@@ -242,7 +247,7 @@ void lbr_print__cause(struct lbr_out *out, const struct lbr_cause *cause, u64 to
 	lbr_print__summary(out, cause, &summary);
 	print_event(out, cause, total);
 	lbr_print__check(out, cause->expl, false);
-	print_details(out, cause, total ? cause->count : 1, summary.text);
+	print_details(out, cause, total ? cause->count : 1, &summary);
 }
 
 /* Print a cause as the answer to why a command failed. */
@@ -253,7 +258,7 @@ void lbr_print__main_cause(struct lbr_out *out, const struct lbr_cause *cause)
 	lbr_print__summary(out, cause, &summary);
 	lbr_out__end(out);
 	lbr_print__check(out, cause->expl, true);
-	print_details(out, cause, 1, summary.text);
+	print_details(out, cause, 1, &summary);
 	lbr_print__next_step(out, cause->expl);
 }
 

@@ -122,7 +122,8 @@ void lbr_cause__summarize(const struct lbr_cause *cause, struct lbr_summary *sum
 	bool is_main = cause == report->main.cause;
 
 	*summary->text = '\0';
-	lbr_expl__check_values(refusal.expl, refusal.snap, &refusal.vals);
+	lbr_expl__check_values(refusal.expl, refusal.snap, &summary->vals);
+	refusal.vals = summary->vals;
 	if (is_main && refusal.expl->input->recording.meta.has_evidence &&
 	    !lbr_report__is_sure(report))
 		lbr_out__add(&w.out, "Likeliest reason: ");

@@ -9,7 +9,9 @@
 #define LBR_MAX_SUMMARY 320
 
 struct lbr_summary {
-	char text[LBR_MAX_SUMMARY + 1];
+	char			text[LBR_MAX_SUMMARY + 1];
+	/* Of the cause's example. They are slow to find, and the proof shows them too. */
+	struct lbr_check_values	vals;
 };
 
 void lbr_cause__summarize(const struct lbr_cause *cause, struct lbr_summary *summary);
