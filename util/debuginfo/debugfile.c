@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <linux/kernel.h>
@@ -112,6 +113,88 @@ struct lbr_debuginfo *lbr_debuginfo__open_matching(const char *path, const char 
 		return di;
 	lbr_debuginfo__close(di);
 	return NULL;
+}
+
+/* The contents of the section @name, or NULL. */
+static const Elf_Data *section_data(struct lbr_debuginfo *di, const char *name)
+{
+	Dwarf_Addr bias;
+	Elf *elf = dwfl_module_getelf(di->module, &bias);
+	const Elf_Data *data;
+	GElf_Shdr section;
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(elf, &header) || header.e_ident[EI_CLASS] != ELFCLASS64)
+		return NULL;
+	data = elf_getdata(elf_section_by_name(elf, &header, &section, name, NULL), NULL);
+	return data && data->d_buf ? data : NULL;
+}
+
+/*
+ * The address of the symbol @name, or 0. Static functions can share a name, so prefer the largest
+ * that fits in @size. A size from kallsyms includes the padding after the function.
+ */
+u64 lbr_debuginfo__symbol(struct lbr_debuginfo *di, const char *name, u32 size)
+{
+	const Elf_Data *symbols = section_data(di, ".symtab"), *names = section_data(di, ".strtab");
+	size_t len = strlen(name) + 1;
+	u64 best = 0, distance = ~0ULL;
+
+	if (!symbols || symbols->d_type != ELF_T_SYM || !names || names->d_size < len)
+		return 0;
+	/* libdwfl works out each symbol's address, which is slow. So compare the names first. */
+	for (size_t i = symbols->d_size / sizeof(Elf64_Sym); i-- > 1 && distance;) {
+		size_t at = ((const Elf64_Sym *)symbols->d_buf)[i].st_name;
+		const char *found = (const char *)names->d_buf + at;
+		GElf_Addr addr;
+		GElf_Sym sym;
+
+		if (at > names->d_size - len || *found != *name || memcmp(found, name, len))
+			continue;
+		found = dwfl_module_getsym_info(di->module, i, &sym, &addr, NULL, NULL, NULL);
+		if (found && !strcmp(found, name) && (u32)(size - sym.st_size) < distance) {
+			distance = size == LBR_ANY_SIZE ? 0 : (u32)(size - sym.st_size);
+			best = addr;
+		}
+	}
+	return best;
+}
+
+static void advise(const char *start, size_t size, int advice)
+{
+	size_t before = (uintptr_t)start % getpagesize();
+
+	madvise((void *)(start - before), before + size, advice);
+}
+
+/*
+ * Before its first lookup by address, libdw reads the header of every unit. With the kernel's
+ * read-ahead, that would fetch all of .debug_info from the disk: some 200 MB for a vmlinux. So ask
+ * for only the pages of those headers, and for all at once.
+ */
+void lbr_debuginfo__index_units(struct lbr_debuginfo *di)
+{
+	const Elf_Data *info = section_data(di, ".debug_info");
+	const Elf_Data *ranges = section_data(di, ".debug_aranges");
+	struct __packed {
+		u32	length;		/* of all that follows it, up to the next unit's */
+		u16	version;
+		u32	unit;		/* its offset in .debug_info */
+	} head;
+	Dwarf_Aranges *index;
+
+	di->has_unit_index = true;
+	if (!info || !ranges)
+		return;
+	advise(info->d_buf, info->d_size, MADV_RANDOM);
+	for (size_t at = 0; at + sizeof(head) <= ranges->d_size;
+	     at += sizeof(head.length) + head.length) {
+		memcpy(&head, (const char *)ranges->d_buf + at, sizeof(head));
+		if (head.unit < info->d_size)
+			advise((const char *)info->d_buf + head.unit, 1, MADV_WILLNEED);
+	}
+	dwarf_getaranges(di->dwarf, &index, NULL);
+	advise(info->d_buf, info->d_size, MADV_NORMAL);
 }
 
 /* Step through the compilation units. *@offset starts at 0. False after the last one. */

@@ -6,6 +6,9 @@
 #include <elfutils/libdwfl.h>
 #include "lbrsnap/util/array.h"
 
+/* For lbr_debuginfo__symbol(): take the last symbol with the name, which is the global if any. */
+#define LBR_ANY_SIZE	(~0U)
+
 struct lbr_debuginfo {
 	char		*path;
 	char		build_id[64];
@@ -16,11 +19,14 @@ struct lbr_debuginfo {
 	u64		text;		/* the address of _text, in a vmlinux */
 	char		*root;		/* see lbr_debuginfo__root() */
 	struct hashmap	files;		/* the results of lbr_debuginfo__in_tree() */
+	bool		has_unit_index;	/* see lbr_debuginfo__index_units() */
 };
 
 struct lbr_debuginfo *lbr_debuginfo__open(const char *path);
 struct lbr_debuginfo *lbr_debuginfo__open_matching(const char *path, const char *build_id);
 void lbr_debuginfo__close(struct lbr_debuginfo *di);
+u64 lbr_debuginfo__symbol(struct lbr_debuginfo *di, const char *name, u32 size);
+void lbr_debuginfo__index_units(struct lbr_debuginfo *di);
 bool lbr_debuginfo__next_unit(struct lbr_debuginfo *di, Dwarf_Off *offset, Dwarf_Die *cu);
 
 /* In find_debugfile.c */

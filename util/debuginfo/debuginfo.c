@@ -25,6 +25,8 @@ static bool find_unit(struct lbr_debuginfo *di, Dwarf_Addr addr, Dwarf_Die *cu)
 {
 	Dwarf_Off offset = 0;
 
+	if (di->dwarf && !di->has_unit_index)
+		lbr_debuginfo__index_units(di);
 	if (di->dwarf && dwarf_addrdie(di->dwarf, addr, cu))
 		return true;
 	/* clang emits no .debug_aranges, which dwarf_addrdie() needs. */
@@ -33,28 +35,6 @@ static bool find_unit(struct lbr_debuginfo *di, Dwarf_Addr addr, Dwarf_Die *cu)
 			return true;
 	}
 	return false;
-}
-
-/*
- * The address of the symbol @name, or 0. Static functions can share a name, so prefer the largest
- * that fits in @size. A size from kallsyms includes the padding after the function.
- */
-u64 lbr_debuginfo__symbol(struct lbr_debuginfo *di, const char *name, u32 size)
-{
-	u64 best = 0, distance = ~0ULL;
-
-	for (int i = dwfl_module_getsymtab(di->module) - 1; i > 0 && distance; i--) {
-		GElf_Addr addr;
-		GElf_Sym sym;
-		const char *found =
-			dwfl_module_getsym_info(di->module, i, &sym, &addr, NULL, NULL, NULL);
-
-		if (found && !strcmp(found, name) && (u32)(size - sym.st_size) < distance) {
-			distance = (u32)(size - sym.st_size);
-			best = addr;
-		}
-	}
-	return best;
 }
 
 static enum lbr_returns returns_of(Dwarf_Die *func)

@@ -39,7 +39,6 @@ struct lbr_line_rows {
 	size_t		size, first, end;
 };
 
-u64 lbr_debuginfo__symbol(struct lbr_debuginfo *di, const char *name, u32 size);
 int lbr_debuginfo__inlines(struct lbr_debuginfo *di, u64 addr, Dwarf_Die *last_function,
 			   struct lbr_inline *chain, struct lbr_line_rows *rows);
 struct lbr_line_row lbr_line_rows__get(const struct lbr_line_rows *rows, size_t i);

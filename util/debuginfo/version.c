@@ -13,7 +13,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <linux/kernel.h>
-#include "debuginfo.h"
+#include "debugfile.h"
 #include "version.h"
 
 /* What a Debian version may hold. It is also safe in a command that the user pastes. */
@@ -45,7 +45,7 @@ static void read_upstream(char *upstream, const char *text)
 /* Copy linux_banner to @banner. It is empty if the file has only DWARF, and no data. */
 static void read_banner(struct lbr_debuginfo *kernel, char *banner)
 {
-	Dwarf_Addr bias, at = lbr_debuginfo__symbol(kernel, "linux_banner", 0);
+	Dwarf_Addr bias, at = lbr_debuginfo__symbol(kernel, "linux_banner", LBR_ANY_SIZE);
 	Elf_Scn *section = at ? dwfl_module_address_section(kernel->module, &at, &bias) : NULL;
 	const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
 
