@@ -73,6 +73,7 @@ static struct test_case parts[] = {
 	PART(recording, "from the writer to the reader"),
 	PART(text, "text that comes and goes"),
 	PART(workers, "verdicts from other threads"),
+	PART(deadline, "a call that outlasts a deadline"),
 	PART(escaping, "escaping for terminals and shells"),
 	PART(lines, "lines that fit the terminal"),
 	{ .name = NULL }

@@ -24,6 +24,7 @@ void lbr_unit__args(void);
 void lbr_unit__below(void);
 void lbr_unit__budget(void);
 void lbr_unit__cfg(void);
+void lbr_unit__deadline(void);
 void lbr_unit__drop(void);
 void lbr_unit__errnos(void);
 void lbr_unit__escaping(void);

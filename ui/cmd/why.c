@@ -175,7 +175,7 @@ static void on_stop(void *arg)
 {
 	struct why *why = arg;
 
-	lbr_feed__set_deadline(&why->feed, GRACE, &why->view->report.hurry);
+	lbr_feed__set_deadline(&why->feed, GRACE);
 }
 
 /* Wait for the report's thread. A signal can still come now, and sets it a deadline. */
@@ -213,13 +213,17 @@ static void print_end(struct why *why)
 /* Print the end of the report, once. What was found before an error is still worth printing. */
 static void sum_up(struct why *why, bool has_failed)
 {
+	struct lbr_report *report = &why->view->report;
+
 	if (why->has_ended)
 		return;
 	why->has_ended = true;
 	why->err = finish_explaining(why);
 	has_failed |= why->err;
-	why->view->report.limited |= why->input->recording.nr_skipped;
-	if (why->input->recording.meta.version && (!has_failed || why->view->report.causes.nr))
+	report->limited |= why->input->recording.nr_skipped || report->images.is_late;
+	/* What is printed from here on is wanted in full. */
+	lbr_deadline__set(&report->deadline, 0);
+	if (why->input->recording.meta.version && (!has_failed || report->causes.nr))
 		print_end(why);
 	fflush(why->out.file);
 	hint_once(why);
@@ -267,7 +271,7 @@ int lbr_view__why(struct lbr_view *view, const struct lbr_options *opts,
 	why.input = lbr_report__add_input(report, "this run");
 	if (!why.input)
 		return -ENOMEM;
-	err = lbr_feed__start(&why.feed, &why.input->recording);
+	err = lbr_feed__start(&why.feed, &why.input->recording, &report->deadline);
 	if (err)
 		return err;
 	report->problem = &why.feed.problem;

@@ -183,8 +183,7 @@ void lbr_debuginfo__index_units(struct lbr_debuginfo *di)
 	} head;
 	Dwarf_Aranges *index;
 
-	di->has_unit_index = true;
-	if (!info || !ranges)
+	if (!di->dwarf || !info || !ranges)
 		return;
 	advise(info->d_buf, info->d_size, MADV_RANDOM);
 	for (size_t at = 0; at + sizeof(head) <= ranges->d_size;

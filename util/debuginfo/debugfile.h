@@ -19,7 +19,6 @@ struct lbr_debuginfo {
 	u64		text;		/* the address of _text, in a vmlinux */
 	char		*root;		/* see lbr_debuginfo__root() */
 	struct hashmap	files;		/* the results of lbr_debuginfo__in_tree() */
-	bool		has_unit_index;	/* see lbr_debuginfo__index_units() */
 };
 
 struct lbr_debuginfo *lbr_debuginfo__open(const char *path);

@@ -25,8 +25,6 @@ static bool find_unit(struct lbr_debuginfo *di, Dwarf_Addr addr, Dwarf_Die *cu)
 {
 	Dwarf_Off offset = 0;
 
-	if (di->dwarf && !di->has_unit_index)
-		lbr_debuginfo__index_units(di);
 	if (di->dwarf && dwarf_addrdie(di->dwarf, addr, cu))
 		return true;
 	/* clang emits no .debug_aranges, which dwarf_addrdie() needs. */

@@ -140,21 +140,79 @@ struct lbr_image *lbr_images__kernel(struct lbr_images *images, const char *rele
 	}
 	if (kernel->release)
 		return kernel;
+	/* This cannot be cut short, so do it before there is any deadline. */
+	if (kernel->debuginfo)
+		lbr_debuginfo__index_units(kernel->debuginfo);
 	kernel->release = strdup(release);
 	if (!kernel->release || (kernel->debuginfo && find_source(images, kernel)))
 		return NULL;
 	return kernel;
 }
 
+/* libdw unpacks a module and relocates all of its DWARF in one call, which can take seconds. */
+struct module_search {
+	struct lbr_slow_call	call;
+	char			*symfs, *release, *name, *build_id, *vmlinux;
+	struct lbr_debuginfo	*found;
+};
+
+static void run_search(struct lbr_slow_call *call)
+{
+	struct module_search *s = container_of(call, struct module_search, call);
+
+	if (s->symfs && s->release && s->name && s->build_id)
+		s->found = lbr_debuginfo__find_module(s->symfs, s->release, s->name, s->build_id,
+						      s->vmlinux);
+}
+
+static void free_search(struct lbr_slow_call *call)
+{
+	struct module_search *s = container_of(call, struct module_search, call);
+
+	lbr_debuginfo__close(s->found);
+	free(s->symfs);
+	free(s->release);
+	free(s->name);
+	free(s->build_id);
+	free(s->vmlinux);
+	free(s);
+}
+
+/* The debug file of the module of @func, from the disk; or NULL. It may set images->is_late. */
+static struct lbr_debuginfo *find_module(struct lbr_images *images, const char *release,
+					 const struct lbr_debuginfo *kernel,
+					 const struct lbr_func *func)
+{
+	struct module_search *s = malloc(sizeof(*s));
+	struct lbr_debuginfo *di;
+
+	if (!s)
+		return NULL;
+	*s = (struct module_search){
+		.call = { .run = run_search, .discard = free_search },
+		.symfs = strdup(images->symfs ?: ""), .release = strdup(release),
+		.name = strdup(func->module), .build_id = strdup(func->build_id),
+		.vmlinux = kernel ? strdup(kernel->path) : NULL,
+	};
+	if (!lbr_slow_call__run(&s->call, images->deadline)) {
+		images->is_late = true;
+		return NULL;
+	}
+	di = s->found;
+	s->found = NULL;
+	free_search(&s->call);
+	return di;
+}
+
 static struct lbr_image *add_module(struct lbr_images *images, const char *release,
 				    const struct lbr_debuginfo *kernel, const struct lbr_func *func)
 {
 	struct lbr_image *owner = kernel ? find_image(images, kernel->build_id) : NULL;
-	struct lbr_debuginfo *di;
+	struct lbr_debuginfo *di = find_module(images, release, kernel, func);
 	struct lbr_image *image;
 
-	di = lbr_debuginfo__find_module(images->symfs ?: "", release, func->module, func->build_id,
-					kernel ? kernel->path : NULL);
+	if (images->is_late)
+		return NULL;
 	if (!di)
 		di = lbr_fetcher__debuginfo(&images->fetcher, func->build_id, func->module);
 	/* A module's DWARF does not show where the tree begins. Most are built with the kernel. */
@@ -182,7 +240,7 @@ struct lbr_debuginfo *lbr_images__module(struct lbr_images *images, const char *
 	if (!func->build_id)
 		return NULL;
 	image = find_image(images, func->build_id);
-	if (!image && images->nr_modules++ < MAX_MODULES)
+	if (!image && !images->is_late && images->nr_modules++ < MAX_MODULES)
 		image = add_module(images, release, kernel, func);
 	return image ? image->debuginfo : NULL;
 }

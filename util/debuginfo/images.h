@@ -5,6 +5,7 @@
 
 #include "lbrsnap/util/code/text.h"
 #include "lbrsnap/util/problem.h"
+#include "deadline.h"
 #include "debuginfo.h"
 #include "source.h"
 
@@ -24,9 +25,11 @@ struct lbr_images {
 	bool			debuginfod;		/* --debuginfod was given */
 	const char		*debuginfod_urls;	/* its value, or NULL */
 	lbr_progress_fn		progress;		/* shows slow work, or is NULL */
+	const struct lbr_deadline *deadline;		/* for modules' debug files, or NULL */
 
 	struct lbr_fetcher	fetcher;
 	bool			vmlinux_used;		/* a recording matched -k */
+	bool			is_late;		/* a module was given up at @deadline */
 	LBR_ARRAY(struct lbr_image *) all;
 	size_t			nr_modules;
 };

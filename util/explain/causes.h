@@ -135,10 +135,10 @@ struct lbr_report {
 	u64			nr_snapshots;	/* selected ones, including @nr_counted */
 	u64			nr_counted;
 	size_t			nr_steps, sample_bytes;
+	struct lbr_deadline	deadline;	/* of a live report: explain no more after it */
 	/* A limit was reached, so new paths get no verdict. */
 	bool			limited;
 	bool			is_ranked;	/* by score, as there is no main cause */
-	bool			hurry;		/* set by another thread: explain no more */
 	bool			more_inputs;
 };
 

@@ -110,7 +110,8 @@ static u64 cpu_time(void)
 static bool is_over_limit(struct lbr_report *report)
 {
 	report->limited |= report->explanations.nr >= MAX_EXPLANATIONS ||
-			   report->nr_steps >= MAX_STEPS || READ_ONCE(report->hurry);
+			   report->nr_steps >= MAX_STEPS || report->images.is_late ||
+			   lbr_deadline__is_past(&report->deadline, 0);
 	return report->limited;
 }
 
@@ -156,8 +157,12 @@ static int keep(struct lbr_explanation *expl)
 {
 	struct lbr_report *report = expl->input->report;
 
-	if (lbr_placed__init(&expl->placed, &expl->verdict, &expl->example, &expl->input->lines) ||
-	    lbr_kept__take_placed(expl) || lbr_array__push(&report->explanations, expl))
+	if (lbr_placed__init(&expl->placed, &expl->verdict, &expl->example, &expl->input->lines))
+		return -ENOMEM;
+	/* A module's DWARF came too late, and might have cast doubt on this verdict. */
+	if (report->images.is_late && !report->limited)
+		return -ETIME;
+	if (lbr_kept__take_placed(expl) || lbr_array__push(&report->explanations, expl))
 		return -ENOMEM;
 	expl->input->is_referred_to = true;
 	report->nr_steps += expl->verdict.path.steps.room + 16 * expl->placed.candidates.nr +
@@ -201,11 +206,11 @@ static struct lbr_explanation *find_or_explain(struct lbr_input *input,
 		.retval = lbr_is_errno(snap->retval) ? snap->retval : 0,
 	};
 
+	if (!expl && !is_over_limit(input->report))
+		expl = explain_anew(input, snap);
 	if (expl)
 		return expl;
-	if (!is_over_limit(input->report))
-		return explain_anew(input, snap);
-	if (input->report->explanations.nr >= 2 * MAX_EXPLANATIONS)
+	if (!is_over_limit(input->report) || input->report->explanations.nr >= 2 * MAX_EXPLANATIONS)
 		return NULL;
 	/* Over a limit, all new snapshots of one target and errno share one empty verdict. */
 	return explain_anew(input, &bare);

@@ -20,11 +20,8 @@ static int feed_batch(struct lbr_feed *feed, const struct strbuf *batch)
 
 	for (size_t at = 0; !err && at < batch->len;) {
 		const struct perf_event_header *record = (const void *)(batch->buf + at);
-		u64 deadline = __atomic_load_n(&feed->deadline, __ATOMIC_ACQUIRE);
 
-		if (deadline && !*feed->hurry && rdclock() > deadline)
-			WRITE_ONCE(*feed->hurry, true);
-		if (deadline && !feed->recording->skips && rdclock() > deadline + HURRY_NS)
+		if (!feed->recording->skips && lbr_deadline__is_past(feed->deadline, HURRY_NS))
 			feed->recording->skips = true;
 		err = lbr_recording__feed(feed->recording, record, &feed->problem);
 		at += record->size;
@@ -65,9 +62,12 @@ static void *work(void *arg)
 }
 
 /* On success, call lbr_feed__finish(). */
-int lbr_feed__start(struct lbr_feed *feed, struct lbr_recording *recording)
+int lbr_feed__start(struct lbr_feed *feed, struct lbr_recording *recording,
+		    struct lbr_deadline *deadline)
 {
-	*feed = (struct lbr_feed){ .recording = recording, .queued = STRBUF_INIT };
+	*feed = (struct lbr_feed){
+		.recording = recording, .deadline = deadline, .queued = STRBUF_INIT,
+	};
 	mutex_init(&feed->lock);
 	cond_init(&feed->changed);
 	return lbr_background__start(&feed->thread, work, feed);
@@ -90,15 +90,14 @@ int lbr_feed__push(struct lbr_feed *feed, const struct perf_event_header *record
 }
 
 /*
- * Gives the thread @from_now nanoseconds before it sets *@hurry, and raises its priority to the
- * caller's. Only the first call counts.
+ * Gives the thread @from_now nanoseconds, and raises its priority to the caller's. Only the first
+ * call counts.
  */
-void lbr_feed__set_deadline(struct lbr_feed *feed, u64 from_now, bool *hurry)
+void lbr_feed__set_deadline(struct lbr_feed *feed, u64 from_now)
 {
-	if (feed->deadline)
+	if (feed->deadline->at)
 		return;
-	feed->hurry = hurry;
-	__atomic_store_n(&feed->deadline, rdclock() + from_now, __ATOMIC_RELEASE);
+	lbr_deadline__set(feed->deadline, rdclock() + from_now);
 	setpriority(PRIO_PROCESS, READ_ONCE(feed->tid), getpriority(PRIO_PROCESS, 0));
 }
 

@@ -4,6 +4,7 @@
 #define __LBRSNAP_FEED_H
 
 #include <pthread.h>
+#include "lbrsnap/util/debuginfo/deadline.h"
 #include "lbrsnap/util/recording/recording.h"
 #include "util/mutex.h"
 #include "util/strbuf.h"
@@ -13,8 +14,7 @@ struct lbr_feed {
 	struct lbr_problem	problem;	/* the thread's own */
 	pthread_t		thread;
 	pid_t			tid;		/* 0 until the thread runs */
-	u64			deadline;	/* or 0; from then on the thread sets *@hurry */
-	bool			*hurry;
+	struct lbr_deadline	*deadline;	/* the report's */
 
 	struct mutex		lock;		/* for all that follows */
 	struct cond		changed;
@@ -23,9 +23,10 @@ struct lbr_feed {
 	int			err;
 };
 
-int lbr_feed__start(struct lbr_feed *feed, struct lbr_recording *recording);
+int lbr_feed__start(struct lbr_feed *feed, struct lbr_recording *recording,
+		    struct lbr_deadline *deadline);
 int lbr_feed__push(struct lbr_feed *feed, const struct perf_event_header *record);
-void lbr_feed__set_deadline(struct lbr_feed *feed, u64 from_now, bool *hurry);
+void lbr_feed__set_deadline(struct lbr_feed *feed, u64 from_now);
 bool lbr_feed__is_idle(struct lbr_feed *feed);
 int lbr_feed__wait(struct lbr_feed *feed);
 int lbr_feed__finish(struct lbr_feed *feed);

@@ -56,6 +56,7 @@ int lbr_report__init(struct lbr_report *report, struct lbr_problem *problem)
 	int err;
 
 	report->problem = problem;
+	report->images.deadline = report->live ? &report->deadline : NULL;
 	lbr_memo__init(&report->memo);
 	lbr_keymap__init(&report->cause_keys);
 	lbr_keymap__init(&report->path_keys);
