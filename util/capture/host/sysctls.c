@@ -30,6 +30,7 @@
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "lbrsnap/util/code/cfg.h"
 #include "lbrsnap/util/offsets.h"
+#include "name_hash.h"
 #include "sysctls.h"
 #include "types.h"
 #include "util/time-utils.h"
@@ -98,6 +99,7 @@ struct lbr_sysctls {
 	const struct btf	*btf;
 	struct lbr_writer	*writer;
 	struct sysctl_layout	at;
+	const struct btf_type	*types[LBR_NAMESPACE__NR];	/* each may be NULL */
 	struct { u64 start, size; } initial[LBR_NAMESPACE__NR];
 	struct { u64 start, size, offset; } devconf[ARRAY_SIZE(devconfs)];
 	u64			ucount_max;	/* the array's address, or 0 */
@@ -114,6 +116,8 @@ struct lbr_sysctls {
 	 */
 	struct hashmap		seen;
 	u64			seen_code, seen_write;
+	/* Likewise, a hash of its own code as it was scanned. This outlasts changes to the text. */
+	struct hashmap		scanned;
 };
 
 static bool find_layout(struct sysctl_layout *at, const struct btf *btf)
@@ -275,9 +279,11 @@ static int walk_all(struct lbr_sysctls *s, const struct lbr_ksyms *ksyms)
 {
 	int err, ucount_max = lbr_btf__offset(s->btf, "user_namespace", "ucount_max");
 
+	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++)
+		s->types[kind] = lbr_btf__find_struct(s->btf, namespaces[kind].type);
 	for (int kind = LBR_NAMESPACE_NET; kind <= LBR_NAMESPACE_USER; kind++) {
 		s->initial[kind].start = lbr_ksyms__landmark(ksyms, namespaces[kind].initial, 0);
-		s->initial[kind].size = max(lbr_btf__size(s->btf, namespaces[kind].type), 0);
+		s->initial[kind].size = s->types[kind] ? s->types[kind]->size : 0;
 	}
 	if (s->initial[LBR_NAMESPACE_USER].start && ucount_max >= 0)
 		s->ucount_max = s->initial[LBR_NAMESPACE_USER].start + ucount_max;
@@ -325,6 +331,7 @@ struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct l
 	s->written_at = written_at;
 	lbr_hash__init(&s->by_data);
 	lbr_hash__init(&s->seen);
+	lbr_hash__init(&s->scanned);
 	if (find_layout(&s->at, btf) && walk_all(s, ksyms)) {
 		lbr_sysctls__free(s);
 		return NULL;
@@ -340,6 +347,7 @@ void lbr_sysctls__free(struct lbr_sysctls *s)
 	lbr_array__free(&s->entries);
 	hashmap__clear(&s->by_data);
 	hashmap__clear(&s->seen);
+	hashmap__clear(&s->scanned);
 	free(s);
 }
 
@@ -397,9 +405,9 @@ static void read_file(const char *name, char value[LBR_SYSCTL_VALUE_LEN])
 /* The name of the struct member that @key stands for, or "" if it is no member. */
 static const char *member_of(const struct lbr_sysctls *s, u64 key)
 {
-	if (key >= LBR_IMAGE_START || key >> 32 == LBR_NAMESPACE_USER)
+	if (key >= LBR_IMAGE_START || key >> 32 == LBR_NAMESPACE_USER || !s->types[key >> 32])
 		return "";
-	return lbr_btf__member_at(s->btf, namespaces[key >> 32].type, key) ?: "";
+	return lbr_btf__member_at(s->btf, s->types[key >> 32], key) ?: "";
 }
 
 /*
@@ -478,6 +486,17 @@ static int save_members(u32 offset, void *sysctls)
 	return 0;
 }
 
+static void scan_code(struct lbr_sysctls *s, const struct lbr_func *func)
+{
+	long hash = lbr_name_hash((const char *)func->bytes, func->size), known;
+
+	if (hashmap__find(&s->scanned, func->start, &known) && known == hash)
+		return;
+	hashmap__set(&s->scanned, func->start, hash, NULL, NULL);
+	lbr_x86__visit_globals(func->bytes, func->size, func->start, save_variable, s);
+	lbr_x86__visit_offsets(func->bytes, func->size, save_members, s);
+}
+
 struct code_scan {
 	struct lbr_sysctls	*s;
 	const struct lbr_text	*text;
@@ -499,8 +518,7 @@ static int save_function(u64 addr, void *scan)
 	if (!func->bytes)
 		return 0;
 	hashmap__set(&at->s->seen, func->start, (long)at->depth, NULL, NULL);
-	lbr_x86__visit_globals(func->bytes, func->size, func->start, save_variable, at->s);
-	lbr_x86__visit_offsets(func->bytes, func->size, save_members, at->s);
+	scan_code(at->s, func);
 	if (at->depth--)
 		lbr_func__visit_targets(func, save_function, at);
 	at->depth++;
@@ -512,13 +530,16 @@ int lbr_sysctls__save(struct lbr_sysctls *s, const struct lbr_text *text,
 		      const struct lbr_snapshot *snap)
 {
 	struct code_scan scan = { .s = s, .text = text, .depth = HELPER_DEPTH };
+	u64 written_at = last_write(s);
+	bool may_have_changed = s->seen_write != written_at || written_at >= snap->time;
 
 	/* Scanning again finds nothing new, unless there is new code or a new value. */
-	if (s->seen_code != text->nr_changes || s->seen_write != last_write(s) ||
-	    s->seen_write >= snap->time)
+	if (may_have_changed)
+		hashmap__clear(&s->scanned);
+	if (may_have_changed || s->seen_code != text->nr_changes)
 		hashmap__clear(&s->seen);
 	s->seen_code = text->nr_changes;
-	s->seen_write = last_write(s);
+	s->seen_write = written_at;
 	s->needed_at = snap->time;
 	save_function(snap->target->addr, &scan);
 	scan.depth = 0;

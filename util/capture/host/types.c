@@ -12,6 +12,11 @@
 #define MAX_STRUCT_ARG	16
 #define SYSCALL_ARGS	6
 
+const char *lbr_btf__name(const struct btf *btf, u32 id)
+{
+	return btf__name_by_offset(btf, btf__type_by_id(btf, id)->name_off);
+}
+
 /* The type *@id without its typedefs and qualifiers. *@id is updated to match. */
 const struct btf_type *lbr_btf__resolve(const struct btf *btf, u32 *id)
 {
@@ -31,7 +36,8 @@ bool lbr_btf__is_signed(const struct btf_type *type)
 	return btf_is_int(type) && (btf_int_encoding(type) & BTF_INT_SIGNED);
 }
 
-static const struct btf_type *find_struct(const struct btf *btf, const char *name)
+/* NULL if there is none. This searches all types, so keep the result if it is needed often. */
+const struct btf_type *lbr_btf__find_struct(const struct btf *btf, const char *name)
 {
 	int id = btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT);
 
@@ -41,7 +47,7 @@ static const struct btf_type *find_struct(const struct btf *btf, const char *nam
 /* The offset of a struct's member in bytes, or -1 if this kernel has none of that name. */
 int lbr_btf__offset(const struct btf *btf, const char *structure, const char *member)
 {
-	const struct btf_type *type = find_struct(btf, structure);
+	const struct btf_type *type = lbr_btf__find_struct(btf, structure);
 
 	for (int i = 0; type && i < btf_vlen(type); i++) {
 		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member))
@@ -50,7 +56,8 @@ int lbr_btf__offset(const struct btf *btf, const char *structure, const char *me
 	return -1;
 }
 
-static const char *member_at(const struct btf *btf, const struct btf_type *type, u32 offset)
+/* The name of the innermost member of the struct @type that holds the byte at @offset, or NULL. */
+const char *lbr_btf__member_at(const struct btf *btf, const struct btf_type *type, u32 offset)
 {
 	for (int i = 0; i < btf_vlen(type); i++) {
 		const struct btf_member *member = &btf_members(type)[i];
@@ -62,24 +69,16 @@ static const char *member_at(const struct btf *btf, const struct btf_type *type,
 			continue;
 		/* An atomic_t and its like are numbers in a struct of one member. */
 		if (btf_is_composite(inner) && (btf_vlen(inner) > 1 || !*name))
-			return member_at(btf, inner, offset - start);
+			return lbr_btf__member_at(btf, inner, offset - start);
 		return name;
 	}
 	return NULL;
 }
 
-/* The name of the innermost member of a struct that holds the byte at @offset, or NULL. */
-const char *lbr_btf__member_at(const struct btf *btf, const char *structure, u32 offset)
-{
-	const struct btf_type *type = find_struct(btf, structure);
-
-	return type ? member_at(btf, type, offset) : NULL;
-}
-
 /* The size of a struct, or -1. */
 int lbr_btf__size(const struct btf *btf, const char *structure)
 {
-	const struct btf_type *type = find_struct(btf, structure);
+	const struct btf_type *type = lbr_btf__find_struct(btf, structure);
 
 	return type ? (int)type->size : -1;
 }
@@ -176,7 +175,7 @@ const char *lbr_signature__init(struct lbr_signature *sig, const struct btf *btf
 			.is_const = points_to_const(btf, from->type),
 		};
 		if (*name)
-			scnprintf(param->name, sizeof(param->name), "%s", name);
+			strlcpy(param->name, name, sizeof(param->name));
 		else
 			name_by_position(param, sig->nr_params);
 		sig->nr_params++;

@@ -35,10 +35,12 @@ struct lbr_signature {
 	bool			return_is_signed;
 };
 
+const char *lbr_btf__name(const struct btf *btf, u32 id);
 const struct btf_type *lbr_btf__resolve(const struct btf *btf, u32 *id);
 bool lbr_btf__is_signed(const struct btf_type *type);
+const struct btf_type *lbr_btf__find_struct(const struct btf *btf, const char *name);
 int lbr_btf__offset(const struct btf *btf, const char *structure, const char *member);
-const char *lbr_btf__member_at(const struct btf *btf, const char *structure, u32 offset);
+const char *lbr_btf__member_at(const struct btf *btf, const struct btf_type *type, u32 offset);
 int lbr_btf__size(const struct btf *btf, const char *structure);
 bool lbr_btf__enumerator(const struct btf *btf, const char *name, u64 *value);
 const char *lbr_signature__init(struct lbr_signature *sig, const struct btf *btf, u32 proto,
