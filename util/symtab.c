@@ -92,6 +92,18 @@ void lbr_symtab__insert(struct lbr_symtab *symtab, struct symbol *sym)
 	symbols__insert(dso__symbols(symtab->dso), sym);
 }
 
+/* Insert @sym without a search. It goes after @last, the table's last symbol or NULL. */
+void lbr_symtab__append(struct lbr_symtab *symtab, struct symbol *last, struct symbol *sym)
+{
+	struct rb_root_cached *symbols = dso__symbols(symtab->dso);
+
+	if (last)
+		rb_link_node(&sym->rb_node, &last->rb_node, &last->rb_node.rb_right);
+	else
+		rb_link_node(&sym->rb_node, NULL, &symbols->rb_root.rb_node);
+	rb_insert_color_cached(&sym->rb_node, symbols, !last);
+}
+
 /* Remove @sym from the table. The caller must then free it. */
 void lbr_symtab__erase(struct lbr_symtab *symtab, struct symbol *sym)
 {

@@ -7,7 +7,7 @@
 #include "util/symbol.h"
 
 /* The size of lbr_symbol__data(). */
-#define LBR_SYMBOL_DATA_SIZE 16
+#define LBR_SYMBOL_DATA_SIZE 24
 
 /*
  * A machine with one kernel map, as perf has before it splits /proc/kallsyms by module. The map
@@ -22,6 +22,7 @@ struct lbr_symtab {
 int lbr_symtab__init(struct lbr_symtab *symtab);
 void lbr_symtab__exit(struct lbr_symtab *symtab);
 void lbr_symtab__insert(struct lbr_symtab *symtab, struct symbol *sym);
+void lbr_symtab__append(struct lbr_symtab *symtab, struct symbol *last, struct symbol *sym);
 void lbr_symtab__erase(struct lbr_symtab *symtab, struct symbol *sym);
 struct symbol *lbr_symtab__find(const struct lbr_symtab *symtab, u64 addr);
 struct symbol *lbr_symtab__first_past(const struct lbr_symtab *symtab, u64 addr);

@@ -89,7 +89,7 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 
 	saved->len = 0;
 	if (setup->args_at && point->constants.job == LBRSNAP_JOB_TARGET) {
-		point->dump = point->dump ?: lbr_btf__dumper(point->sig.btf, &r->conv.args);
+		point->dump = lbr_points__dumper(&r->points, point->sig.btf, &r->conv.args);
 		if (!point->dump)
 			return -ENOMEM;
 		point->keeps_payloads = r->conv.keeps_payloads;

@@ -32,7 +32,7 @@ static int reread_symbols(struct lbr_live_text *text)
 {
 	struct lbr_problem ignored;
 	struct lbr_ksyms now;
-	int err = lbr_ksyms__load(&now, &ignored);
+	int err = lbr_ksyms__load_by_bpf(&now, text->saver.specials.btfs, &ignored);
 
 	/*
 	 * Keep the symbols from PERF_RECORD_KSYMBOL: their sizes are exact, and kallsyms may lack

@@ -3,13 +3,13 @@
 #include <unistd.h>
 #include <bpf/bpf.h>
 #include <linux/kernel.h>
+#include <linux/log2.h>
 #include <linux/string.h>
 #include "btfs.h"
+#include "name_hash.h"
 #include "types.h"
 
-/* Indexing the functions costs about ten scans, which a run with one target need not pay. */
-#define LOOKUPS_BEFORE_INDEX	8
-#define MODULE_NAME_LEN		64
+#define MODULE_NAME_LEN	64
 
 /*
  * Open the BTF object @id, and write to @name which module it is of, or "vmlinux". Returns a file
@@ -45,6 +45,46 @@ static int open_module_btf(const char *module)
 	return -errno;
 }
 
+/* A module's type ids continue after those of vmlinux. */
+static u32 first_own_id(const struct btf *btf)
+{
+	const struct btf *base = btf__base_btf(btf);
+
+	return base ? btf__type_cnt(base) : 1;
+}
+
+/* The slot of btf->funcs that holds the function @name, or else the empty one where it belongs. */
+static u32 *slot_for(const struct lbr_btf *btf, const char *name)
+{
+	for (u32 hash = lbr_name_hash(name, strlen(name));; hash++) {
+		u32 *slot = &btf->funcs[hash & (btf->nr_slots - 1)];
+
+		if (!*slot || !strcmp(name, lbr_btf__name(btf->btf, *slot)))
+			return slot;
+	}
+}
+
+static int index_funcs(struct lbr_btf *btf)
+{
+	u32 first = first_own_id(btf->btf), end = btf__type_cnt(btf->btf);
+
+	/* Most types are no functions, so the table stays sparse. */
+	btf->nr_slots = roundup_pow_of_two(end - first + 1);
+	btf->funcs = calloc(btf->nr_slots, sizeof(*btf->funcs));
+	if (!btf->funcs)
+		return -ENOMEM;
+	for (u32 id = first; id < end; id++) {
+		const struct btf_type *type = btf__type_by_id(btf->btf, id);
+		u32 *slot;
+
+		if (!btf_is_func(type))
+			continue;
+		slot = slot_for(btf, btf__name_by_offset(btf->btf, type->name_off));
+		*slot = *slot ?: id;
+	}
+	return 0;
+}
+
 /*
  * The BTF of @module, or of vmlinux if that is NULL. Returns NULL if there is none. The next call
  * may move the result, but not its struct btf.
@@ -65,6 +105,10 @@ struct lbr_btf *lbr_btfs__get(struct lbr_btfs *btfs, const char *module)
 	made->module = module ? strdup(module) : NULL;
 	made->btf = module ? btf__load_module_btf(module, btfs->all.at[0].btf) :
 			     btf__load_vmlinux_btf();
+	if (made->btf && index_funcs(made)) {
+		btf__free(made->btf);
+		made->btf = NULL;
+	}
 	made->fd = module && made->btf ? open_module_btf(module) : 0;
 	return made->btf ? made : NULL;
 }
@@ -88,42 +132,11 @@ void lbr_btfs__exit(struct lbr_btfs *btfs)
 
 		if (btf->fd > 0)
 			close(btf->fd);
-		hashmap__free(btf->funcs);
+		free(btf->funcs);
 		btf__free(btf->btf);
 		free(btf->module);
 	}
 	lbr_array__free(&btfs->all);
-}
-
-/* A module's type ids continue after those of vmlinux. */
-static u32 first_own_id(const struct btf *btf)
-{
-	const struct btf *base = btf__base_btf(btf);
-
-	return base ? btf__type_cnt(base) : 1;
-}
-
-/* NULL if the type @id is no function. */
-static const char *func_name(const struct btf *btf, u32 id)
-{
-	const struct btf_type *type = btf__type_by_id(btf, id);
-
-	return btf_is_func(type) ? btf__name_by_offset(btf, type->name_off) : NULL;
-}
-
-static struct hashmap *index_funcs(const struct btf *btf)
-{
-	struct hashmap *funcs = lbr_hash__new_strings();
-
-	for (u32 id = first_own_id(btf); funcs && id < btf__type_cnt(btf); id++) {
-		const char *name = func_name(btf, id);
-
-		if (name && hashmap__add(funcs, name, (long)id) == -ENOMEM) {
-			hashmap__free(funcs);
-			return NULL;
-		}
-	}
-	return funcs;
 }
 
 /*
@@ -132,20 +145,7 @@ static struct hashmap *index_funcs(const struct btf *btf)
  */
 u32 lbr_btf__find_func(struct lbr_btf *btf, const char *name)
 {
-	long found;
-
-	if (++btf->lookups == LOOKUPS_BEFORE_INDEX)
-		btf->funcs = index_funcs(btf->btf);
-	if (btf->funcs)
-		return hashmap__find(btf->funcs, name, &found) ? found : 0;
-
-	for (u32 id = first_own_id(btf->btf); id < btf__type_cnt(btf->btf); id++) {
-		const char *func = func_name(btf->btf, id);
-
-		if (func && !strcmp(func, name))
-			return id;
-	}
-	return 0;
+	return *slot_for(btf, name);
 }
 
 /*

@@ -11,8 +11,8 @@ struct lbr_btf {
 	struct btf	*btf;
 	char		*module;	/* NULL for vmlinux, which comes first */
 	int		fd;		/* of a module's BTF, or a negative errno; 0 for vmlinux */
-	struct hashmap	*funcs;		/* type ids by name; NULL until there are many lookups */
-	int		lookups;
+	u32		*funcs;		/* a hash table of type ids; 0 is an empty slot */
+	u32		nr_slots;	/* a power of two */
 };
 
 struct lbr_btfs {

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fills a symbol table from one pass over /proc/kallsyms, which is most of what starting up costs.
- * machine__create_kernel_maps() and dso__load() would read the file three times, and even
- * kallsyms__parse(), which goes a character at a time, would add a sixth.
+ * Fills a symbol table from one pass over kallsyms, which is much of what starting up costs.
+ * machine__create_kernel_maps() and dso__load() would read /proc/kallsyms three times.
  *
- * The file gives no sizes, so a function reaches to the next address in it. Some names are only
+ * kallsyms gives no sizes, so a function reaches to the next address in it. Some names are only
  * such boundaries, and get no symbol: those of the padding before a function, and _etext.
  */
 #include <errno.h>
@@ -17,15 +16,15 @@
 #include <symbol/kallsyms.h>
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "lbrsnap/util/compat.h"
+#include "kallsyms.h"
 #include "ksyms.h"
-
-/* The columns of a line. */
-#define ADDRESS_LEN	16
-#define TYPE_AT		(ADDRESS_LEN + 1)
-#define NAME_AT		(TYPE_AT + 2)
+#include "name_hash.h"
+#include "util/debug.h"
 
 /* No function is this long, so such a gap is unused memory. The function gets two pages of it. */
 #define MAX_FUNC_SIZE	(1 << 20)
+/* For the index by name: about as many as a kernel has functions. */
+#define NR_BUCKETS	(1 << 16)
 
 /* A line of kallsyms, held until all have been read and sorted. */
 struct text_addr {
@@ -88,29 +87,22 @@ int lbr_ksyms__read_modules(struct lbr_ksyms *ksyms)
 	return modules__parse("/proc/modules", ksyms, add_module) == -ENOMEM ? -ENOMEM : 0;
 }
 
-static bool has_tag(const struct lbr_module *module, const char *tag)
+/* The number of the module @name, or 0. Its lines are adjacent, so @guess is usually right. */
+static u16 module_number(const struct lbr_ksyms *ksyms, const char *name, u16 guess)
 {
-	const char *name = tag + strlen("\t[");
-
-	return strstarts(name, module->name) && name[strlen(module->name)] == ']';
-}
-
-/* The number of the module in @tag, or 0. Its lines are adjacent, so @guess is usually right. */
-static u16 module_number(const struct lbr_ksyms *ksyms, const char *tag, u16 guess)
-{
-	if (guess && has_tag(&ksyms->modules.at[guess - 1], tag))
+	if (guess && !strcmp(ksyms->modules.at[guess - 1].name, name))
 		return guess;
 	for (size_t i = 0; i < ksyms->modules.nr; i++) {
-		if (has_tag(&ksyms->modules.at[i], tag))
+		if (!strcmp(ksyms->modules.at[i].name, name))
 			return i + 1;
 	}
 	return 0;
 }
 
-/* Code that the kernel generates is tagged as if it were in a module. */
-static bool is_generated(const char *tag)
+/* Code that the kernel generates is listed as if it were in a module. */
+static bool is_generated(const char *module)
 {
-	return !strcmp(tag, "\t[bpf]") || strstarts(tag, "\t[__builtin__");
+	return !strcmp(module, "bpf") || strstarts(module, "__builtin__");
 }
 
 /*
@@ -137,6 +129,38 @@ static struct symbol *new_symbol(u64 addr, u32 size, const char *name, char type
 		return NULL;
 	*ksym = (struct lbr_ksym){ .addr = addr, .size = size, .module = module, .type = type };
 	return sym;
+}
+
+static int make_buckets(struct lbr_ksyms *ksyms)
+{
+	ksyms->named = ksyms->named ?: calloc(NR_BUCKETS, sizeof(*ksyms->named));
+	return ksyms->named ? 0 : -ENOMEM;
+}
+
+static struct lbr_ksym **bucket_for(const struct lbr_ksyms *ksyms, const char *name, size_t len)
+{
+	return &ksyms->named[lbr_name_hash(name, len) % NR_BUCKETS];
+}
+
+static void index_name(struct lbr_ksyms *ksyms, struct symbol *sym)
+{
+	struct lbr_ksym **link = bucket_for(ksyms, sym->name, sym->namelen);
+	struct lbr_ksym *ksym = lbr_symbol__data(sym);
+
+	while (*link && (*link)->addr <= ksym->addr)
+		link = &(*link)->in_bucket;
+	ksym->in_bucket = *link;
+	*link = ksym;
+}
+
+static void unindex_name(struct lbr_ksyms *ksyms, struct symbol *sym)
+{
+	struct lbr_ksym **link = bucket_for(ksyms, sym->name, sym->namelen);
+	struct lbr_ksym *ksym = lbr_symbol__data(sym);
+
+	while (*link != ksym)
+		link = &(*link)->in_bucket;
+	*link = ksym->in_bucket;
 }
 
 /* Is @name only the end of the function before? Also notes where the kernel's text lies. */
@@ -173,66 +197,36 @@ static const char *find_landmark(const char *name, size_t len)
 	return NULL;
 }
 
-/* Parse a line of kallsyms: "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
-static int add_line(struct kallsyms_reader *r, char *line, size_t len)
+static int add_line(const struct lbr_kallsym *line, void *reader)
 {
-	char *name = line + NAME_AT, *end = line + len - 1, *tag = NULL;
+	struct kallsyms_reader *r = reader;
 	const char *landmark = NULL;
 	struct text_addr *entry;
 	bool is_unlisted;
-	u64 addr;
 
-	if (len <= NAME_AT)
-		return 0;
-	*end = '\0';
-	if (end[-1] == ']')
-		tag = strchr(name, '\t');
-	if (tag)
-		end = tag;
-	if (!kallsyms__is_function(line[TYPE_AT]) || (!tag && r->past_text)) {
-		landmark = find_landmark(name, end - name);
+	if (!kallsyms__is_function(line->type) || (!line->module && r->past_text)) {
+		landmark = find_landmark(line->name, line->len);
 		if (!landmark)
 			return 0;
 	}
-	addr = strtoull(line, NULL, 16);
-	r->module = tag ? module_number(r->ksyms, tag, r->module) : 0;
-	if (is_freed_init(r, line[TYPE_AT]))
+	r->module = line->module ? module_number(r->ksyms, line->module, r->module) : 0;
+	if (is_freed_init(r, line->type))
 		return 0;
 	/* A module loaded since /proc/modules was read gets its symbols at the next reload. */
-	is_unlisted = tag && !r->module && !is_generated(tag);
-	*end = '\0';
+	is_unlisted = line->module && !r->module && !is_generated(line->module);
 	if (landmark && !is_unlisted)
 		return lbr_array__push(&r->ksyms->landmarks,
-				       ((struct lbr_landmark){ landmark, addr, r->module }));
+				       ((struct lbr_landmark){ landmark, line->addr, r->module }));
 
 	entry = lbr_array__add(&r->entries);
 	if (!entry)
 		return -ENOMEM;
-	entry->addr = addr;
+	entry->addr = line->addr;
 	entry->module = r->module;
-	if (is_unlisted || is_boundary(r, name, addr))
+	if (is_unlisted || is_boundary(r, line->name, line->addr))
 		return 0;
-	entry->sym = new_symbol(addr, 0, name, line[TYPE_AT], r->module);
+	entry->sym = new_symbol(line->addr, 0, line->name, line->type, r->module);
 	return entry->sym ? 0 : -ENOMEM;
-}
-
-static int read_kallsyms(struct kallsyms_reader *r, const char *path)
-{
-	FILE *file = fopen(path, "re");
-	char *line = NULL, buffer[BUFSIZ];
-	size_t size;
-	ssize_t len;
-	int err = 0;
-
-	if (!file)
-		return -errno;
-	/* stdio would read a file of /proc 1 KiB at a time. */
-	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
-	while (!err && (len = getline(&line, &size, file)) > 0)
-		err = add_line(r, line, len);
-	fclose(file);
-	free(line);
-	return err;
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -282,6 +276,7 @@ static u32 size_of(const struct text_addr *entry, const struct text_addr *next)
 static void insert_entries(struct kallsyms_reader *r)
 {
 	struct text_addr *end = r->entries.at + r->entries.nr, *next;
+	struct symbol *last = NULL;
 
 	for (struct text_addr *first = r->entries.at; first < end; first = next) {
 		struct lbr_ksym *best;
@@ -304,22 +299,23 @@ static void insert_entries(struct kallsyms_reader *r)
 			if (!first->sym)
 				continue;
 			first->sym->end = first->addr + size;
-			lbr_symtab__insert(&r->ksyms->symtab, first->sym);
+			lbr_symtab__append(&r->ksyms->symtab, last, first->sym);
+			index_name(r->ksyms, first->sym);
+			last = first->sym;
 		}
 	}
 }
 
-/*
- * Adds the symbols in a file like /proc/kallsyms to @ksyms, which has only its modules so far.
- * -ENODATA if the file hides the addresses.
- */
-int lbr_ksyms__read_symbols(struct lbr_ksyms *ksyms, const char *path)
+/* From the file @path or, if that is NULL, from an iterator, which takes the BTF of @vmlinux. */
+static int read_symbols(struct lbr_ksyms *ksyms, const char *path, struct lbr_btf *vmlinux)
 {
 	struct kallsyms_reader r = { .ksyms = ksyms };
-	int err = lbr_symtab__init(&ksyms->symtab);
+	int err = lbr_symtab__init(&ksyms->symtab) ?: make_buckets(ksyms);
 
-	if (!err)
-		err = read_kallsyms(&r, path);
+	if (!err && path)
+		err = lbr_kallsyms__parse(path, add_line, &r);
+	else if (!err)
+		err = lbr_kallsyms__iterate(vmlinux, add_line, &r);
 	if (!err && !ksyms->text)
 		err = -ENODATA;
 	if (!err) {
@@ -332,6 +328,15 @@ int lbr_ksyms__read_symbols(struct lbr_ksyms *ksyms, const char *path)
 	}
 	lbr_array__free(&r.entries);
 	return err;
+}
+
+/*
+ * Adds the symbols in a file like /proc/kallsyms to @ksyms, which has only its modules so far.
+ * -ENODATA if the file hides the addresses.
+ */
+int lbr_ksyms__read_symbols(struct lbr_ksyms *ksyms, const char *path)
+{
+	return read_symbols(ksyms, path, NULL);
 }
 
 static int why_no_addresses(struct lbr_problem *problem)
@@ -367,11 +372,30 @@ int lbr_ksyms__load(struct lbr_ksyms *ksyms, struct lbr_problem *problem)
 	return err;
 }
 
+/* As lbr_ksyms__load(), and faster if the kernel lets a BPF iterator stand in for the file. */
+int lbr_ksyms__load_by_bpf(struct lbr_ksyms *ksyms, struct lbr_btfs *btfs,
+			   struct lbr_problem *problem)
+{
+	struct lbr_btf *vmlinux = lbr_btfs__get(btfs, NULL);
+	int err = -ENOENT;
+
+	*ksyms = (struct lbr_ksyms){};
+	/* An administrator who has hidden the file means to hide the symbols. */
+	if (vmlinux && !access("/proc/kallsyms", R_OK))
+		err = lbr_ksyms__read_modules(ksyms) ?: read_symbols(ksyms, NULL, vmlinux);
+	pr_debug("symbols: the BPF iterator returned %d\n", err);
+	if (!err)
+		return 0;
+	lbr_ksyms__exit(ksyms);
+	return lbr_ksyms__load(ksyms, problem);
+}
+
 void lbr_ksyms__exit(struct lbr_ksyms *ksyms)
 {
 	lbr_symtab__exit(&ksyms->symtab);
 	lbr_array__free(&ksyms->modules);
 	lbr_array__free(&ksyms->landmarks);
+	zfree(&ksyms->named);
 	memset(ksyms->hints, 0, sizeof(ksyms->hints));
 }
 
@@ -385,6 +409,7 @@ static void make_room(struct lbr_ksyms *ksyms, u64 addr, u64 end)
 
 		next = lbr_symbol__next(sym);
 		if (sym->start >= addr) {
+			unindex_name(ksyms, sym);
 			lbr_symtab__erase(&ksyms->symtab, sym);
 			symbol__delete(sym);
 			memset(ksyms->hints, 0, sizeof(ksyms->hints));
@@ -402,12 +427,16 @@ static void make_room(struct lbr_ksyms *ksyms, u64 addr, u64 end)
  */
 int lbr_ksyms__insert(struct lbr_ksyms *ksyms, u64 addr, u32 size, const char *name)
 {
-	struct symbol *sym = new_symbol(addr, size, name, LBR_KSYM_GENERATED, 0);
+	struct symbol *sym;
 
+	if (make_buckets(ksyms))
+		return -ENOMEM;
+	sym = new_symbol(addr, size, name, LBR_KSYM_GENERATED, 0);
 	if (!sym)
 		return -ENOMEM;
 	make_room(ksyms, addr, addr + size);
 	lbr_symtab__insert(&ksyms->symtab, sym);
+	index_name(ksyms, sym);
 	return 0;
 }
 
@@ -437,18 +466,40 @@ struct lbr_ksym *lbr_ksyms__find(const struct lbr_ksyms *ksyms, u64 addr)
 	return found;
 }
 
-/* A linear search, since sorting perf's index by name would cost more than our few look-ups. */
-struct lbr_ksym *lbr_ksyms__by_name(const struct lbr_ksyms *ksyms, const char *name)
+/* The first symbol of that name after @prev, which has the name too or is NULL. */
+struct lbr_ksym *lbr_ksyms__next_named(const struct lbr_ksyms *ksyms, const struct lbr_ksym *prev,
+				       const char *name, size_t len)
 {
-	size_t len = strlen(name);
+	struct lbr_ksym *sym;
 
-	lbr_ksyms__for_each(ksyms, sym) {
+	if (!ksyms->named)
+		return NULL;
+	for (sym = prev ? prev->in_bucket : *bucket_for(ksyms, name, len); sym;
+	     sym = sym->in_bucket) {
 		const struct symbol *symbol = lbr_symbol__of_data(sym);
 
-		if (symbol->namelen == len && !strcmp(symbol->name, name))
-			return sym;
+		if (symbol->namelen == len && !memcmp(symbol->name, name, len))
+			break;
 	}
-	return NULL;
+	return sym;
+}
+
+/* Of several functions with that name, the one at the lowest address. */
+struct lbr_ksym *lbr_ksyms__by_name(const struct lbr_ksyms *ksyms, const char *name)
+{
+	return lbr_ksyms__next_named(ksyms, NULL, name, strlen(name));
+}
+
+/* Has another function in the module of @sym, or in vmlinux if it has none, the same name? */
+bool lbr_ksyms__is_ambiguous(const struct lbr_ksyms *ksyms, const struct lbr_ksym *sym)
+{
+	const struct symbol *symbol = lbr_symbol__of_data(sym);
+
+	lbr_ksyms__for_each_named(ksyms, other, symbol->name, symbol->namelen) {
+		if (other != sym && other->module == sym->module)
+			return true;
+	}
+	return false;
 }
 
 /* The address of a data symbol that find_landmark() lists, or 0 if the kernel shows none. */

@@ -11,6 +11,8 @@
 #include "util/build-id.h"
 #include "util/strbuf.h"
 
+struct lbr_btfs;
+
 /* The type of a symbol that came from a PERF_RECORD_KSYMBOL, and not from kallsyms. */
 #define LBR_KSYM_GENERATED 'g'
 
@@ -24,6 +26,7 @@ struct lbr_ksym {
 	u16	module;		/* index in modules, plus 1; 0 for vmlinux and BPF */
 	u8	role;		/* enum lbr_role plus 1, or 0 until it is needed */
 	char	type;		/* the letter in kallsyms */
+	struct lbr_ksym *in_bucket;	/* the next, by address, in its list of lbr_ksyms.named */
 };
 
 struct lbr_module {
@@ -45,6 +48,7 @@ struct lbr_ksyms {
 	LBR_ARRAY(struct lbr_module) modules;
 	LBR_ARRAY(struct lbr_landmark) landmarks;
 	u64		text, text_end;
+	struct lbr_ksym	**named;	/* lists of symbols, by the hash of their name */
 	struct lbr_ksym	*hints[LBR_KSYM_HINTS];	/* where an address was found last time */
 };
 
@@ -53,8 +57,15 @@ struct lbr_ksyms {
 	for (struct lbr_ksym *sym = lbr_symbol__data(lbr_symtab__first(&(ksyms)->symtab));	\
 	     sym; sym = lbr_ksym__next(sym))
 
+/* Iterate, by address, over the functions that have the name of @len characters at @name. */
+#define lbr_ksyms__for_each_named(ksyms, sym, name, len)				\
+	for (struct lbr_ksym *sym = lbr_ksyms__next_named(ksyms, NULL, name, len); sym;	\
+	     sym = lbr_ksyms__next_named(ksyms, sym, name, len))
+
 void lbr_module__read_build_id(struct lbr_module *module);
 int lbr_ksyms__load(struct lbr_ksyms *ksyms, struct lbr_problem *problem);
+int lbr_ksyms__load_by_bpf(struct lbr_ksyms *ksyms, struct lbr_btfs *btfs,
+			   struct lbr_problem *problem);
 void lbr_ksyms__exit(struct lbr_ksyms *ksyms);
 int lbr_ksyms__read_modules(struct lbr_ksyms *ksyms);
 int lbr_ksyms__read_symbols(struct lbr_ksyms *ksyms, const char *path);
@@ -62,6 +73,9 @@ u32 lbr_ksyms__room_at(const struct lbr_ksyms *ksyms, u64 addr, u32 size);
 int lbr_ksyms__insert(struct lbr_ksyms *ksyms, u64 addr, u32 size, const char *name);
 struct lbr_ksym *lbr_ksyms__find(const struct lbr_ksyms *ksyms, u64 addr);
 struct lbr_ksym *lbr_ksyms__by_name(const struct lbr_ksyms *ksyms, const char *name);
+struct lbr_ksym *lbr_ksyms__next_named(const struct lbr_ksyms *ksyms, const struct lbr_ksym *prev,
+				       const char *name, size_t len);
+bool lbr_ksyms__is_ambiguous(const struct lbr_ksyms *ksyms, const struct lbr_ksym *sym);
 u64 lbr_ksyms__landmark(const struct lbr_ksyms *ksyms, const char *name, u16 module);
 u64 lbr_ksyms__after_ftrace_site(const struct lbr_ksyms *ksyms, u64 addr,
 				 const u8 code[LBR_ENTRY_LEN]);

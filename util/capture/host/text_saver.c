@@ -276,12 +276,8 @@ static void save_parents(struct lbr_text_saver *s, const struct lbr_func *part)
 {
 	size_t len = strstr(part->name, ".cold") - part->name;
 
-	lbr_ksyms__for_each(s->ksyms, sym) {
-		const char *name = lbr_ksym__name(sym);
-
-		if (!strncmp(name, part->name, len) && !name[len])
-			save_with_callees(s, sym->addr, NAMED_DEPTH, NAMED_BYTES);
-	}
+	lbr_ksyms__for_each_named(s->ksyms, sym, part->name, len)
+		save_with_callees(s, sym->addr, NAMED_DEPTH, NAMED_BYTES);
 }
 
 /* Save a function that a branch is in, with its callees. */

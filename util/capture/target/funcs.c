@@ -4,44 +4,6 @@
 #include <linux/kernel.h>
 #include "points.h"
 
-/* Up to this many targets, a scan of all symbols for each is cheaper than building an index. */
-#define POINTS_BEFORE_INDEX 8
-
-static struct hashmap *index_modules(const struct lbr_ksyms *ksyms)
-{
-	struct hashmap *index = lbr_hash__new_strings();
-
-	if (!index)
-		return NULL;
-	lbr_ksyms__for_each(ksyms, sym) {
-		const char *name = lbr_ksym__name(sym);
-
-		hashmap__append(index, name, (long)sym->module);
-	}
-	return index;
-}
-
-/* How many functions in the module of @of have its name, itself included. */
-static size_t count_same_name(struct lbr_points *points, const struct lbr_ksym *of)
-{
-	const char *name = lbr_ksym__name(of);
-	struct hashmap_entry *entry;
-	size_t nr = 0;
-
-	if (!points->modules_by_name && points->all.nr > POINTS_BEFORE_INDEX)
-		points->modules_by_name = index_modules(points->ksyms);
-	if (points->modules_by_name) {
-		hashmap__for_each_key_entry(points->modules_by_name, entry, (long)name)
-			nr += entry->value == of->module;
-		return nr;
-	}
-	lbr_ksyms__for_each(points->ksyms, sym) {
-		if (sym->module == of->module && !strcmp(lbr_ksym__name(sym), name))
-			nr++;
-	}
-	return nr;
-}
-
 /* NULL if the function can be attached. Also sets the point's after_site and try_callers. */
 static const char *why_skipped(struct lbr_points *points, struct lbr_point *point,
 			       const struct lbr_ksym *sym, const struct lbr_btf *btf)
@@ -55,7 +17,7 @@ static const char *why_skipped(struct lbr_points *points, struct lbr_point *poin
 	point->try_callers = true;
 	if (strchr(name, '.'))
 		return "the compiler has changed its arguments or split it, so it has no BTF";
-	if (count_same_name(points, sym) > 1)
+	if (lbr_ksyms__is_ambiguous(points->ksyms, sym))
 		return "the name is ambiguous: several functions have it, and fentry cannot choose";
 	point->after_site = lbr_points__after_ftrace_site(points, sym->addr);
 	if (!point->after_site)

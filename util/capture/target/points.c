@@ -18,7 +18,6 @@ static void free_point(struct lbr_point *point)
 {
 	if (point->attach.program_fd > 0)
 		close(point->attach.program_fd);
-	btf_dump__free(point->dump);
 	btf__free(point->btf);
 	free(point->target.name);
 	free(point->target.syscall);
@@ -171,12 +170,35 @@ void lbr_points__init(struct lbr_points *points, const struct lbr_options *opts,
 	};
 }
 
+/*
+ * A btf_dump for the types of @btf, or NULL. It prints to @out, which must be the same each time.
+ * Points share it, since one for vmlinux takes megabytes.
+ */
+struct btf_dump *lbr_points__dumper(struct lbr_points *points, const struct btf *btf,
+				    struct strbuf *out)
+{
+	struct lbr_dumper made = { .btf = btf };
+
+	lbr_array__for_each(&points->dumpers, known) {
+		if (known->btf == btf)
+			return known->dump;
+	}
+	made.dump = lbr_btf__dumper(btf, out);
+	if (made.dump && !lbr_array__push(&points->dumpers, made))
+		return made.dump;
+	btf_dump__free(made.dump);
+	return NULL;
+}
+
 void lbr_points__exit(struct lbr_points *points)
 {
 	lbr_array__for_each(&points->all, point)
 		free_point(*point);
 	lbr_array__for_each(&points->others, point)
 		free_point(*point);
+	lbr_array__for_each(&points->dumpers, dumper)
+		btf_dump__free(dumper->dump);
+	lbr_array__free(&points->dumpers);
 	lbr_array__free(&points->all);
 	lbr_array__free(&points->implied);
 	lbr_array__free(&points->others);
@@ -186,5 +208,4 @@ void lbr_points__exit(struct lbr_points *points)
 	lbr_btfs__exit(&points->btfs);
 	lbr_dispatchers__exit(&points->dispatchers);
 	hashmap__clear(&points->by_addr);
-	hashmap__free(points->modules_by_name);
 }

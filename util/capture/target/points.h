@@ -54,7 +54,7 @@ struct lbr_point {
 	struct lbr_attach_target	attach;
 	struct lbr_signature	sig;
 	struct lbrsnap_point	constants;
-	struct btf_dump		*dump;
+	struct btf_dump		*dump;		/* from lbr_points__dumper() */
 	u64			after_site;	/* the address after its ftrace site, or 0 */
 	u64			returns_to;	/* in a system call's dispatcher, or 0 */
 
@@ -68,6 +68,11 @@ struct lbr_point {
 	u32			size;
 };
 
+struct lbr_dumper {
+	const struct btf	*btf;
+	struct btf_dump		*dump;
+};
+
 struct lbr_points {
 	const struct lbr_options *opts;
 	const struct lbr_call_filter *call_filter;
@@ -77,10 +82,10 @@ struct lbr_points {
 
 	bool			links_to_many;	/* tracing_multi or kprobe.multi works */
 	struct lbr_btfs		btfs;
+	LBR_ARRAY(struct lbr_dumper) dumpers;
 	struct lbr_dispatchers	dispatchers;
 	struct lbr_specs	specs, excluded, also;
 	struct hashmap		by_addr;
-	struct hashmap		*modules_by_name;	/* name to module; has duplicate keys */
 	LBR_ARRAY(struct lbr_point *) all;		/* the user's targets */
 	/* Attached along with the targets: 32-bit system calls, the channels and their helpers. */
 	LBR_ARRAY(struct lbr_point *) implied;
@@ -98,6 +103,8 @@ int lbr_points__require(struct lbr_points *points, const struct lbr_point *point
 void lbr_points__init(struct lbr_points *points, const struct lbr_options *opts,
 		      const struct lbr_call_filter *call_filter, struct lbr_ksyms *ksyms,
 		      const struct lbr_kmem *kmem);
+struct btf_dump *lbr_points__dumper(struct lbr_points *points, const struct btf *btf,
+				    struct strbuf *out);
 void lbr_points__exit(struct lbr_points *points);
 struct lbr_point *lbr_points__stand_in(struct lbr_points *points, const struct lbr_point *parent,
 				       const char *name, u64 addr);

@@ -122,8 +122,6 @@ int lbr_points__resolve(struct lbr_points *points, struct lbr_problem *problem)
 		err = lbr_points__add_channels(points);
 	if (!err && lbr_options__want_story(points->opts))
 		err = lbr_points__add_story(points);
-	hashmap__free(points->modules_by_name);
-	points->modules_by_name = NULL;
 	if (!err && !points->all.nr)
 		return lbr_problem__set(problem, -ENOENT, "--exclude leaves nothing to trace. Exclude less.");
 	if (!err && points->opts->filter)
