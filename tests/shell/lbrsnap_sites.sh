@@ -1,5 +1,5 @@
 #!/bin/bash
-# lbrsnap: deep tracing hooks the same functions with and without tracefs's list of them
+# lbrsnap: the first bytes of functions show the same ftrace sites as tracefs's list
 # SPDX-License-Identifier: GPL-2.0
 
 # shellcheck source=tests/shell/lib/lbrsnap.sh
@@ -8,11 +8,13 @@ need_guest
 
 chmod 777 .
 cp "$(command -v perf)" .
-job=(./perf lbrsnap record -v --deep=all -o - -- true)
+job=(./perf lbrsnap record -vv --deep=all -o - -- true)
 caps=+bpf,+perfmon,+syslog
 
 run 0 "${job[@]}"
 has err '^feature: kprobe.multi links: yes' '^Deep tracing has hooked [0-9]{4,} functions'
+has err "^deep: comparing with tracefs's [0-9]{4,} sites"
+lacks err '^deep: .* ftrace site' 'refused hooks'
 hooked=$(grep '^Deep tracing has hooked' err)
 
 # This user may load BPF programs, and may not read tracefs.

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 #include "lbrsnap/util/capture/host/ksyms.h"
+#include "lbrsnap/util/capture/target/origins.h"
+#include "lbrsnap/util/name_glob.h"
 #include "unit.h"
 
 #define TEXT	0xffffffff81000000
@@ -81,6 +83,19 @@ static void test_look_ups(const struct lbr_ksyms *ksyms)
 	expect(lbr_ksyms__landmark(ksyms, "__this_module", 1) == MODULE + 0x2000);
 }
 
+static void test_names(const struct lbr_ksyms *ksyms)
+{
+	const struct lbr_ksym *first = lbr_ksyms__by_name(ksyms, "helper");
+	size_t nr = 0;
+
+	/* A module's function of the same name comes later, and leaves the name unambiguous. */
+	expect(first && first->addr == TEXT + 0x190 && !lbr_ksyms__is_ambiguous(ksyms, first));
+	lbr_ksyms__for_each_named(ksyms, sym, "helper.cold", strlen("helper"))
+		expect(sym->addr == (nr++ ? MODULE : TEXT + 0x190));
+	expect(nr == 2);
+	expect(!lbr_ksyms__by_name(ksyms, "helpe"));
+}
+
 /* Each address is looked up first, so that a stale hint would show. */
 static void test_new_code(struct lbr_ksyms *ksyms)
 {
@@ -95,6 +110,42 @@ static void test_new_code(struct lbr_ksyms *ksyms)
 	expect(!lbr_ksyms__insert(ksyms, TEXT + 0x140, 0x10, "bpf_prog_2"));
 	expect_text(name_at(ksyms, TEXT + 0x140), "bpf_prog_2");
 	expect_text(name_at(ksyms, TEXT + 0x150), NULL);
+
+	/* The index by name follows. */
+	expect(!lbr_ksyms__by_name(ksyms, "bpf_prog_1"));
+	expect(lbr_ksyms__by_name(ksyms, "helper") == lbr_ksyms__find(ksyms, MODULE));
+	expect(!lbr_ksyms__insert(ksyms, TEXT + 0x160, 0x10, "bpf_prog_2"));
+	expect(lbr_ksyms__is_ambiguous(ksyms, lbr_ksyms__find(ksyms, TEXT + 0x160)));
+}
+
+static void test_patterns(void)
+{
+	static const char *const patterns[] = {
+		"rcu_*", "*_idle", "*_nmi_*", "_raw_*lock*", "lock_acquire", "bpf_trampoline_[0-9]*",
+	};
+	static const char *const names[] = {
+		"rcu_", "rcu", "do_idle", "do_idle_idle", "do_idler", "_idle", "a_n_nmi_b", "a_nmi",
+		"_raw_spin_lock", "_raw_spin", "lock_acquire", "lock_acquired", "bpf_trampoline_64",
+		"bpf_trampoline_get", "",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(names); j++)
+			expect(lbr_name__matches(names[j], patterns[i]) ==
+			       strglobmatch(names[j], patterns[i]));
+	}
+}
+
+static void test_listed_sites(void)
+{
+	struct lbr_origin found[] = { { .addr = TEXT }, { .addr = TEXT + 0x40 }, { .addr = MODULE } };
+	u64 listed[] = { TEXT, TEXT + 0x50, MODULE + LBR_ENDBR_LEN };
+	struct lbr_origins origins = { .all = { found, ARRAY_SIZE(found) } };
+	const struct lbr_ftrace_sites sites = { .all = { listed, ARRAY_SIZE(listed) } };
+
+	expect(lbr_origins__compare_sites(&origins, &sites));
+	expect(!found[0].lacks_site && found[1].lacks_site && !found[2].lacks_site);
+	expect(!lbr_origins__compare_sites(&origins, &sites) && origins.nr_without_site == 1);
 }
 
 void lbr_unit__ksyms(void)
@@ -103,9 +154,12 @@ void lbr_unit__ksyms(void)
 
 	if (expect(!load(&ksyms, kallsyms))) {
 		test_look_ups(&ksyms);
+		test_names(&ksyms);
 		test_new_code(&ksyms);
 	}
 	lbr_ksyms__exit(&ksyms);
+	test_patterns();
+	test_listed_sites();
 
 	/* Under kptr_restrict, every address reads as 0. */
 	expect(load(&ksyms, "0000000000000000 T _text\n0000000000000000 T f\n") == -ENODATA);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * One address without an ftrace site makes a whole kprobe.multi link fail, so the kernel is asked
- * for its list. That takes Linux 6.5, and the right to read tracefs, which CAP_BPF does not give.
- * Without it, a function counts if it begins like one with a site. A notrace function can do so
- * too, with a jump label, and then engine/deep.c finds it by halving the link that was refused.
+ * The list takes Linux 6.5, and the right to read tracefs, which CAP_BPF does not give. It is also
+ * slow: for each page of it, the kernel walks its sites again from the first. So it is read only
+ * when a function's first bytes are in doubt; see target/origins.c.
  */
 #include <stdio.h>
 #include <api/fs/tracing_path.h>
+#include "lbrsnap/util/arch/x86/decode.h"
 #include "ftrace.h"
 
 /* Each line is like "ffffffff81000a74 do_one_initcall". */
@@ -22,34 +22,33 @@ static int read_list(struct lbr_ftrace_sites *sites, FILE *list)
 	return ferror(list) ? -EIO : err;
 }
 
-static int scan_entries(struct lbr_ftrace_sites *sites, const struct lbr_ksyms *ksyms,
-			const struct lbr_kmem *kmem)
+static int compare_addresses(const void *a, const void *b)
 {
-	lbr_ksyms__for_each(ksyms, sym) {
-		u8 code[LBR_ENTRY_LEN];
-		u64 after;
-
-		if (!sym->size || lbr_kmem__read(kmem, sym->addr, code, sizeof(code)))
-			continue;
-		after = lbr_ksyms__after_ftrace_site(ksyms, sym->addr, code);
-		if (after && lbr_array__push(&sites->all, after - LBR_CALL_LEN))
-			return -ENOMEM;
-	}
-	return 0;
+	return lbr_compare(*(const u64 *)a, *(const u64 *)b);
 }
 
 /* Returns 0 or a negative errno. Free @sites in any case. */
-int lbr_ftrace_sites__read(struct lbr_ftrace_sites *sites, const struct lbr_ksyms *ksyms,
-			   const struct lbr_kmem *kmem)
+int lbr_ftrace_sites__read(struct lbr_ftrace_sites *sites)
 {
 	char *path = get_tracing_file("available_filter_functions_addrs");
 	FILE *list = path ? fopen(path, "re") : NULL;
-	int err;
+	int err = list ? read_list(sites, list) : -ENOENT;
 
 	put_tracing_file(path);
-	if (!list)
-		return scan_entries(sites, ksyms, kmem);
-	err = read_list(sites, list);
-	fclose(list);
+	if (list)
+		fclose(list);
+	lbr_array__sort(&sites->all, compare_addresses);
 	return err;
+}
+
+static bool is_listed(const struct lbr_ftrace_sites *sites, u64 addr)
+{
+	return sites->all.nr &&
+	       bsearch(&addr, sites->all.at, sites->all.nr, sizeof(addr), compare_addresses);
+}
+
+/* Does the function at the address @function begin with a site? */
+bool lbr_ftrace_sites__has(const struct lbr_ftrace_sites *sites, u64 function)
+{
+	return is_listed(sites, function) || is_listed(sites, function + LBR_ENDBR_LEN);
 }

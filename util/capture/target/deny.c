@@ -4,8 +4,8 @@
 #include <linux/kernel.h>
 #include "lbrsnap/util/arch/x86/layout.h"
 #include "lbrsnap/util/arch/x86/role.h"
+#include "lbrsnap/util/name_glob.h"
 #include "deny.h"
-#include "util/string2.h"
 
 static const char *const denied[] = {
 	/* What a trampoline itself runs, or runs under. */
@@ -42,15 +42,7 @@ static const char *const allowed[] = { LBR_ARCH_ALLOWED };
 static bool matches_any(const char *name, const char *const *patterns, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++) {
-		const char *pattern = patterns[i];
-
-		/* Deep tracing asks about thousands of names, so rule out most before the glob. */
-		if (*pattern != '*' && *pattern != *name)
-			continue;
-		if (*pattern == '*' &&
-		    !memmem(name, strlen(name), pattern + 1, strcspn(pattern + 1, "*")))
-			continue;
-		if (strglobmatch(name, pattern))
+		if (lbr_name__matches(name, patterns[i]))
 			return true;
 	}
 	return false;

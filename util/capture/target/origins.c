@@ -9,6 +9,10 @@
  * A false match costs a hook that stores nothing. A function that only passes an error on has no
  * match, and needs no hook.
  *
+ * The first bytes also show the ftrace site. A notrace function may seem to have one, if it begins
+ * with a jump label. The kernel refuses a link to that, and only then is its own list of sites
+ * worth reading: see lbr_origins__check_sites().
+ *
  * A link to a module's function takes a reference on the module, so lsmod would show it and rmmod
  * would fail. The first run therefore scans only vmlinux. A rerun may scan the modules that are in
  * use, which rmmod refuses anyway.
@@ -17,8 +21,8 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/arch/x86/errno_scan.h"
-#include "lbrsnap/util/capture/host/ftrace.h"
 #include "origins.h"
+#include "util/debug.h"
 
 /* Most functions are small, so read this much text at once and not each function by itself. */
 #define READ_AHEAD (256 << 10)
@@ -26,14 +30,14 @@
 struct origin_scan {
 	struct lbr_points	*points;
 	bool			*in_scope;	/* indexed by lbr_ksym.module; 0 is vmlinux */
-	struct hashmap		*cold;		/* functions with an errno in their .cold part */
-	struct hashmap		*name_counts;	/* how many functions of vmlinux have a name */
-	LBR_ARRAY(char *)	cold_names;	/* the keys of @cold */
+	struct hashmap		cold;		/* functions with an errno in their .cold part */
+	struct lbr_ftrace_sites	listed;		/* empty, except under -vv */
 	u8			*text;
 	u64			start, end;	/* the addresses that @text holds */
 };
 
-static bool has_errno(struct origin_scan *scan, const struct lbr_ksym *sym)
+/* The code of @sym, of which *@len bytes could be read; or NULL. Valid until the next call. */
+static const u8 *read_code(struct origin_scan *scan, const struct lbr_ksym *sym, size_t *len)
 {
 	const struct lbr_ksyms *ksyms = scan->points->ksyms;
 	u64 size = min_t(u64, sym->size, READ_AHEAD);
@@ -46,40 +50,18 @@ static bool has_errno(struct origin_scan *scan, const struct lbr_ksym *sym)
 		if (lbr_kmem__read(scan->points->kmem, scan->start, scan->text, ahead)) {
 			ahead = min_t(u64, ahead, LBR_PAGE_SIZE - scan->start % LBR_PAGE_SIZE);
 			if (lbr_kmem__read(scan->points->kmem, scan->start, scan->text, ahead))
-				return false;
+				return NULL;
 		}
 		scan->end += ahead;
 	}
-	return lbr_x86__has_errno_constant(scan->text + (sym->addr - scan->start),
-					   min(size, scan->end - sym->addr));
+	*len = min(size, scan->end - sym->addr);
+	return scan->text + (sym->addr - scan->start);
 }
 
 static bool is_in_scope(const struct origin_scan *scan, const struct lbr_ksym *sym)
 {
 	return sym->size && scan->in_scope[sym->module] &&
 	       (sym->module || sym->addr < scan->points->ksyms->text_end);
-}
-
-/* An error path that logs is moved to the .cold part, and its constant with it. */
-static int scan_cold_parts(struct origin_scan *scan)
-{
-	const struct lbr_ksyms *ksyms = scan->points->ksyms;
-
-	lbr_ksyms__for_each(ksyms, sym) {
-		const char *name = lbr_ksym__name(sym);
-		const char *suffix = strstr(name, ".cold");
-		char *parent;
-
-		if (!suffix || !is_in_scope(scan, sym) || !has_errno(scan, sym))
-			continue;
-		parent = strndup(name, suffix - name);
-		if (!parent || lbr_array__push(&scan->cold_names, parent)) {
-			free(parent);
-			return -ENOMEM;
-		}
-		hashmap__add(scan->cold, parent, 0);
-	}
-	return 0;
 }
 
 /*
@@ -98,7 +80,8 @@ bool lbr_origin__describe(struct lbr_origin *origin, struct lbr_points *points,
 	char base[128];
 	u32 id;
 
-	scnprintf(base, sizeof(base), "%.*s", (int)strcspn(name, "."), name);
+	strlcpy(base, name, sizeof(base));
+	*strchrnul(base, '.') = '\0';
 	id = btf ? lbr_btf__find_func(btf, base) : 0;
 	*origin = (struct lbr_origin){ .addr = sym->addr, .returns = LBR_RETURNS_INT };
 	if (!id)
@@ -130,49 +113,27 @@ static bool is_target(const struct lbr_points *points, const struct lbr_ksym *sy
 	return points->all.at[0]->constants.any_syscall && lbr_syscall__of_any(name);
 }
 
-static int add_if_origin(struct origin_scan *scan, struct lbr_origins *origins,
-			 const struct lbr_ksym *sym)
-{
-	const char *name = lbr_ksym__name(sym);
-	struct lbr_origin origin;
-
-	if (!has_errno(scan, sym) && !hashmap__find(scan->cold, name, NULL))
-		return 0;
-	if (!lbr_origin__describe(&origin, scan->points, sym) || is_target(scan->points, sym) ||
-	    lbr_is_denied(name))
-		return 0;
-	return lbr_array__push(&origins->all, origin);
-}
-
-/*
- * The kernel finds a BTF id's function by name, so a name that several functions share cannot take
- * a trampoline. Clear the btf_id of such origins.
- */
-static int forget_ambiguous_ids(struct origin_scan *scan, struct lbr_origins *origins)
+static int add_if_hookable(struct origin_scan *scan, struct lbr_origins *origins,
+			   const struct lbr_ksym *sym, const u8 *code, size_t len)
 {
 	const struct lbr_ksyms *ksyms = scan->points->ksyms;
+	const char *name = lbr_ksym__name(sym);
+	struct lbr_origin origin;
+	u8 entry[LBR_ENTRY_LEN] = {};
+	bool has_site;
 
-	lbr_array__for_each(&origins->all, origin) {
-		const char *name = lbr_ksym__name(lbr_ksyms__find(ksyms, origin->addr));
-
-		if (origin->btf_id && hashmap__set(scan->name_counts, name, 0, NULL, NULL))
-			return -ENOMEM;
-	}
-	lbr_ksyms__for_each(ksyms, sym) {
-		const char *name = lbr_ksym__name(sym);
-		long count;
-
-		if (!sym->module && hashmap__find(scan->name_counts, name, &count))
-			hashmap__update(scan->name_counts, name, count + 1, NULL, NULL);
-	}
-	lbr_array__for_each(&origins->all, origin) {
-		const char *name = lbr_ksym__name(lbr_ksyms__find(ksyms, origin->addr));
-		long count;
-
-		if (hashmap__find(scan->name_counts, name, &count) && count > 1)
-			origin->btf_id = 0;
-	}
-	return 0;
+	memcpy(entry, code, min(len, sizeof(entry)));
+	has_site = lbr_ksyms__after_ftrace_site(ksyms, sym->addr, entry);
+	if (scan->listed.all.nr && has_site != lbr_ftrace_sites__has(&scan->listed, sym->addr))
+		pr_debug2("deep: %s %s\n", name, has_site ? "only seems to have an ftrace site" :
+							   "has an ftrace site that does not show");
+	if (!has_site || !lbr_origin__describe(&origin, scan->points, sym) ||
+	    is_target(scan->points, sym) || lbr_is_denied(name))
+		return 0;
+	/* The kernel finds a BTF id's function by name, so a shared name takes no trampoline. */
+	if (lbr_ksyms__is_ambiguous(ksyms, sym))
+		origin.btf_id = 0;
+	return lbr_array__push(&origins->all, origin);
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -191,23 +152,41 @@ struct lbr_origin *lbr_origins__at(const struct lbr_origins *origins, u64 addr)
 	return bsearch(&key, origins->all.at, origins->all.nr, sizeof(key), compare_addresses);
 }
 
+/* An error path that logs is moved to the .cold part, and its constant with it. */
+static int scan_cold_parts(struct origin_scan *scan)
+{
+	const struct lbr_ksyms *ksyms = scan->points->ksyms;
+
+	lbr_ksyms__for_each(ksyms, sym) {
+		const char *name = lbr_ksym__name(sym), *suffix = strchr(name, '.');
+		const u8 *code;
+		size_t len;
+
+		suffix = suffix ? strstr(suffix, ".cold") : NULL;
+		code = suffix && is_in_scope(scan, sym) ? read_code(scan, sym, &len) : NULL;
+		if (!code || !lbr_x86__has_errno_constant(code, len))
+			continue;
+		lbr_ksyms__for_each_named(ksyms, parent, name, suffix - name) {
+			if (hashmap__set(&scan->cold, parent, 0, NULL, NULL))
+				return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
 static int scan_functions(struct origin_scan *scan, struct lbr_origins *origins)
 {
-	struct lbr_points *points = scan->points;
-	struct lbr_ftrace_sites sites = {};
-	int err = lbr_ftrace_sites__read(&sites, points->ksyms, points->kmem);
+	int err = scan_cold_parts(scan);
 
-	if (!err)
-		err = scan_cold_parts(scan);
-	for (size_t i = 0; !err && i < sites.all.nr; i++) {
-		const struct lbr_ksym *sym = lbr_ksyms__find(points->ksyms, sites.all.at[i]);
+	lbr_ksyms__for_each(scan->points->ksyms, sym) {
+		size_t len;
+		const u8 *code = !err && is_in_scope(scan, sym) ? read_code(scan, sym, &len) : NULL;
 
-		if (sym && sites.all.at[i] - sym->addr <= LBR_ENDBR_LEN && is_in_scope(scan, sym))
-			err = add_if_origin(scan, origins, sym);
+		if (code && (lbr_x86__has_errno_constant(code, len) ||
+			     hashmap__find(&scan->cold, sym, NULL)))
+			err = add_if_hookable(scan, origins, sym, code, len);
 	}
-	lbr_array__free(&sites.all);
-	lbr_array__sort(&origins->all, compare_addresses);
-	return err ?: forget_ambiguous_ids(scan, origins);
+	return err;
 }
 
 static bool is_in_use(const struct lbr_module *module)
@@ -221,7 +200,7 @@ static bool is_in_use(const struct lbr_module *module)
 
 /*
  * Add the origins of vmlinux, or with @in_modules those of the modules that are in use. Pointers
- * into @origins do not survive this. -ENOENT if the kernel does not list its ftrace sites.
+ * into @origins do not survive this.
  */
 int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points, bool in_modules)
 {
@@ -229,22 +208,53 @@ int lbr_origins__find(struct lbr_origins *origins, struct lbr_points *points, bo
 	struct origin_scan scan = {
 		.points = points, .text = malloc(READ_AHEAD),
 		.in_scope = calloc(ksyms->modules.nr + 1, sizeof(bool)),
-		.cold = lbr_hash__new_strings(), .name_counts = lbr_hash__new_strings(),
 	};
 	int err = -ENOMEM;
 
-	if (scan.text && scan.in_scope && scan.cold && scan.name_counts) {
+	lbr_hash__init(&scan.cold);
+	if (verbose >= 2 && !lbr_ftrace_sites__read(&scan.listed))
+		pr_debug2("deep: comparing with tracefs's %zu sites\n", scan.listed.all.nr);
+	if (scan.text && scan.in_scope) {
 		scan.in_scope[0] = !in_modules;
 		for (size_t i = 0; in_modules && i < ksyms->modules.nr; i++)
 			scan.in_scope[i + 1] = is_in_use(&ksyms->modules.at[i]);
 		err = scan_functions(&scan, origins);
 	}
-	lbr_array__for_each(&scan.cold_names, name)
-		free(*name);
-	lbr_array__free(&scan.cold_names);
-	hashmap__free(scan.cold);
-	hashmap__free(scan.name_counts);
+	if (in_modules)
+		lbr_array__sort(&origins->all, compare_addresses);
+	hashmap__clear(&scan.cold);
+	lbr_array__free(&scan.listed.all);
 	free(scan.in_scope);
 	free(scan.text);
 	return err;
+}
+
+/* Set lacks_site in each origin that is not among @sites. Returns true if any is new to that. */
+bool lbr_origins__compare_sites(struct lbr_origins *origins, const struct lbr_ftrace_sites *sites)
+{
+	size_t before = origins->nr_without_site;
+
+	lbr_array__for_each(&origins->all, origin) {
+		if (origin->lacks_site || lbr_ftrace_sites__has(sites, origin->addr))
+			continue;
+		origin->lacks_site = true;
+		origins->nr_without_site++;
+	}
+	return origins->nr_without_site > before;
+}
+
+/*
+ * Call this when the kernel has refused a link. True if the kernel's list of sites shows that some
+ * origins have none, so that the link is worth another try without them. The list is read only
+ * once for the same origins.
+ */
+bool lbr_origins__check_sites(struct lbr_origins *origins)
+{
+	struct lbr_ftrace_sites sites = {};
+	bool found = origins->nr_checked < origins->all.nr && !lbr_ftrace_sites__read(&sites) &&
+		     sites.all.nr && lbr_origins__compare_sites(origins, &sites);
+
+	origins->nr_checked = origins->all.nr;
+	lbr_array__free(&sites.all);
+	return found;
 }
