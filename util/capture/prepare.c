@@ -222,6 +222,7 @@ static int load(struct lbr_recorder *r)
 	ring_size = choose_ring_size(r);
 	setup->nr_rings = count_rings(ring_size);
 
+	r->bpf.kernel_btf = kernel_btf(r);
 	err = lbr_bpf__load(&r->bpf, ring_size, lbr_backlog__add, &r->backlog, r->problem);
 	if (err)
 		return err;

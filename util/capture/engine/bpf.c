@@ -14,6 +14,7 @@
 #include <bpf/btf.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/util/capture/host/core_types.h"
 #include "lbrsnap/util/capture/host/host.h"
 #include "bpf.h"
 #include "util/bpf_skel/lbrsnap.skel.h"
@@ -130,13 +131,21 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 
 static int open_and_load(struct lbr_bpf *bpf, size_t ring_size, bool ask_driver)
 {
+	LIBBPF_OPTS(bpf_object_open_opts, opts);
+	struct lbr_core_types types;
+	int err;
+
+	opts.btf_custom_path = lbr_core_types__open(&types, bpf->kernel_btf);
 	lbrsnap_bpf__destroy(bpf->skel);
-	bpf->skel = lbrsnap_bpf__open();
-	if (!bpf->skel)
-		return -errno;
-	bpf->asks_driver = ask_driver;
-	configure(bpf, ring_size);
-	return lbrsnap_bpf__load(bpf->skel);
+	bpf->skel = lbrsnap_bpf__open_opts(&opts);
+	err = bpf->skel ? lbr_core_types__fill(&types, bpf_object__btf(bpf->skel->obj)) : -errno;
+	if (!err) {
+		bpf->asks_driver = ask_driver;
+		configure(bpf, ring_size);
+		err = lbrsnap_bpf__load(bpf->skel);
+	}
+	lbr_core_types__close(&types);
+	return err;
 }
 
 /*

@@ -23,6 +23,7 @@ struct lbr_attachment {
 struct lbr_bpf {
 	struct lbrsnap_bpf	*skel;
 	struct lbrsnap_setup	setup;		/* fill in before lbr_bpf__load() */
+	const struct btf	*kernel_btf;	/* likewise; with NULL, loading is slower */
 	bool			asks_driver;	/* the programs read the LBR driver's state */
 	struct ring_buffer	*ring;		/* polls all of @ring_fds */
 	int			ring_fds[LBRSNAP_RINGS];
