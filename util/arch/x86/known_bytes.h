@@ -56,8 +56,9 @@ struct lbr_known {
 	u8		flags_marks;
 	u8		nr_pushed;	/* recent pushes, which may be stack arguments */
 	u32		nr_words;	/* in use; the rest of @stack is undefined */
-	/* By word. Nothing is known of one that is not @filled, not even a mark or a name. */
+	/* These are by word. One that is not @filled is unknown, and has no entry in @stack. */
 	DECLARE_BITMAP(filled, LBR_STACK_WORDS);
+	DECLARE_BITMAP(pointers, LBR_STACK_WORDS);	/* it has LBR_MARK_STACK */
 	DECLARE_BITMAP(exposed, LBR_STACK_WORDS);	/* its address has escaped */
 	struct lbr_word	stack[LBR_STACK_WORDS];	/* from the highest address down */
 };

@@ -15,7 +15,7 @@
 /* Loops over the stack words @i whose @bits are set, in element @n of a bitmap. */
 #define for_each_word(i, n, bits)							\
 	for (unsigned long left = (bits), i;						\
-	     left && (i = (n) * BITS_PER_LONG + __ffs(left), true); left &= left - 1)
+	     left && (i = (n) * BITS_PER_LONG + __builtin_ctzl(left), true); left &= left - 1)
 
 /* The index of @name, which is added if it is new. 0 if the table is full. */
 u8 lbr_world__name(struct lbr_world *w, struct lbr_name name)
@@ -48,12 +48,18 @@ static u32 words_from(u64 addr)
 
 static struct lbr_word stack_word(const struct lbr_known *m, u32 i)
 {
-	return test_bit(i, m->filled) ? m->stack[i] : (struct lbr_word){};
+	if (test_bit(i, m->filled))
+		return m->stack[i];
+	return lbr_word__unknown(test_bit(i, m->pointers) ? LBR_MARK_STACK : 0);
 }
 
 static void set_stack_word(struct lbr_known *m, u32 i, struct lbr_word word)
 {
-	if (!word.known && !word.marks && !word.name) {
+	if (word.marks & LBR_MARK_STACK)
+		__set_bit(i, m->pointers);
+	else
+		__clear_bit(i, m->pointers);
+	if (!word.known && !(word.marks & ~LBR_MARK_STACK) && !word.name) {
 		__clear_bit(i, m->filled);
 		return;
 	}
@@ -111,10 +117,8 @@ struct lbr_word lbr_known__load(const struct lbr_known *m, struct lbr_world *w,
 /* Forget every exposed word of the stack. A pointer may still be one into the stack. */
 void lbr_known__clobber(struct lbr_known *m)
 {
-	for (u32 n = 0; n < BITS_TO_LONGS(m->nr_words); n++) {
-		for_each_word(i, n, m->exposed[n] & m->filled[n])
-			set_stack_word(m, i, lbr_word__unknown(m->stack[i].marks));
-	}
+	for (u32 n = 0; n < ARRAY_SIZE(m->filled); n++)
+		m->filled[n] &= ~m->exposed[n];
 }
 
 /* The bits of element @n of a bitmap that stand for the first @nr words. */
@@ -141,8 +145,8 @@ void lbr_known__expose(struct lbr_known *m, const struct lbr_world *w, struct lb
 		unsigned long more = first_words(n, end) & ~first_words(n, first) & ~m->exposed[n];
 
 		m->exposed[n] |= more;
-		for_each_word(i, n, more & m->filled[n])
-			lbr_known__expose(m, w, m->stack[i]);
+		for_each_word(i, n, more & m->pointers[n])
+			lbr_known__expose(m, w, stack_word(m, i));
 	}
 }
 
@@ -244,6 +248,7 @@ void lbr_known__take_stack(struct lbr_known *m, const struct lbr_known *callee)
 	memcpy(m->stack, callee->stack, m->nr_words * sizeof(m->stack[0]));
 	for (u32 n = 0; n < ARRAY_SIZE(m->filled); n++) {
 		m->filled[n] = callee->filled[n] & first_words(n, nr);
+		m->pointers[n] = callee->pointers[n] & first_words(n, nr);
 		m->exposed[n] = callee->exposed[n] & first_words(n, nr);
 	}
 }
@@ -276,29 +281,32 @@ static bool merge_word(struct lbr_word *word, const struct lbr_word *other)
 static bool merge_stack(struct lbr_known *m, const struct lbr_known *other)
 {
 	u32 nr_words = max(m->nr_words, other->nr_words);
-	unsigned long newly_exposed = 0;
+	unsigned long new_bits = 0;
 	bool changed = false;
 
-	for (u32 n = 0; n < ARRAY_SIZE(m->exposed); n++) {
-		newly_exposed |= other->exposed[n] & ~m->exposed[n];
-		m->exposed[n] |= other->exposed[n];
-	}
 	for (u32 n = 0; n < BITS_TO_LONGS(nr_words); n++) {
+		const struct lbr_word *ours = &m->stack[n * BITS_PER_LONG];
+		const struct lbr_word *theirs = &other->stack[n * BITS_PER_LONG];
 		unsigned long differ = m->filled[n] ^ other->filled[n];
 
 		for_each_word(i, 0, m->filled[n] & other->filled[n]) {
-			if (!is_same_word(&m->stack[n * BITS_PER_LONG + i],
-					  &other->stack[n * BITS_PER_LONG + i]))
+			if (!is_same_word(&ours[i], &theirs[i]))
 				differ |= 1UL << i;
 		}
 		for_each_word(i, n, differ) {
-			struct lbr_word word = stack_word(m, i), theirs = stack_word(other, i);
+			struct lbr_word word = stack_word(m, i), their_word = stack_word(other, i);
 
-			changed |= merge_word(&word, &theirs);
+			changed |= merge_word(&word, &their_word);
 			set_stack_word(m, i, word);
 		}
 	}
-	return changed || newly_exposed;
+	for (u32 n = 0; n < ARRAY_SIZE(m->filled); n++) {
+		new_bits |= other->pointers[n] & ~m->pointers[n];
+		new_bits |= other->exposed[n] & ~m->exposed[n];
+		m->pointers[n] |= other->pointers[n];
+		m->exposed[n] |= other->exposed[n];
+	}
+	return changed || new_bits;
 }
 
 /* Keep what holds in both. True if @m has changed. */
