@@ -37,7 +37,7 @@ static size_t token_length(const char *at)
 		return len + !!at[len];
 	}
 	for (size_t i = 0; ispunct(at[1]) && i < ARRAY_SIZE(operators); i++) {
-		if (strstarts(at, operators[i]))
+		if (*at == *operators[i] && strstarts(at, operators[i]))
 			return strlen(operators[i]);
 	}
 	return 1;
@@ -48,6 +48,8 @@ static void match_bracket(struct lexer *l, size_t number)
 	struct lbr_token *tokens = l->list->all.at, *token = &tokens[number];
 	size_t open;
 
+	if (token->len > 1)
+		return;
 	if (strchr("([{", *token->text)) {
 		if (l->depth < MAX_NESTING)
 			l->open[l->depth] = number;
@@ -126,9 +128,12 @@ int lbr_token_list__init(struct lbr_token_list *list, char *const *lines, size_t
 bool lbr_token__is(const struct lbr_token *token, const char *words)
 {
 	while (*words) {
-		size_t len = strcspn(words, " ");
+		size_t len = 0;
 
-		if (len == token->len && !memcmp(words, token->text, len))
+		/* This runs for each token of a file, and strcspn() is slow on short words. */
+		while (words[len] && words[len] != ' ')
+			len++;
+		if (len == token->len && *words == *token->text && !memcmp(words, token->text, len))
 			return true;
 		words += len + !!words[len];
 	}
