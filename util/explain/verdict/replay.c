@@ -14,6 +14,9 @@
 /* More than the bases that a constant propagation uses in one function. */
 #define GAP_BASES	(1 << 17)
 
+/* Most states are asked for near a path's end, so a run is saved this many steps before it. */
+#define RESUME_DISTANCE	96
+
 struct replay_frame {
 	struct lbr_value saved[LBR_NR_REGS];
 	s64 exposed;			/* of the emulator, at its call */
@@ -26,6 +29,13 @@ struct replay_run {
 	struct lbr_emu *m;
 	struct replay_frame frames[LBR_MAX_PATH_DEPTH + 1];
 	int depth;
+};
+
+struct lbr_replay_checkpoint {
+	s32 step;
+	int depth;
+	struct lbr_emu m;
+	struct replay_frame frames[];
 };
 
 bool lbr_replay__is_before_gap(s32 def)
@@ -169,14 +179,46 @@ static void run_step(struct replay_run *p, s32 i)
 	}
 }
 
+/* Without memory there is no checkpoint, and states are only slower to find. */
+static void save_checkpoint(const struct replay_run *p, s32 step)
+{
+	size_t size = (p->depth + 1) * sizeof(*p->frames);
+	struct lbr_replay_checkpoint *saved = malloc(sizeof(*saved) + size);
+
+	free(p->r->checkpoint);
+	p->r->checkpoint = saved;
+	if (!saved)
+		return;
+	saved->step = step;
+	saved->depth = p->depth;
+	saved->m = *p->m;
+	memcpy(saved->frames, p->frames, size);
+}
+
+/* Set up a run from the checkpoint, if there is one by the step @end. Returns the first step. */
+static s32 begin(struct replay_run *p, s32 end)
+{
+	const struct lbr_replay_checkpoint *saved = p->r->checkpoint;
+
+	if (!saved || saved->step > end) {
+		p->depth = -1;
+		lbr_emu__init(p->m);
+		return 0;
+	}
+	p->depth = saved->depth;
+	*p->m = saved->m;
+	memcpy(p->frames, saved->frames, (p->depth + 1) * sizeof(*p->frames));
+	return saved->step;
+}
+
 /* Run up to, but not including, the step @end. With LBR_NO_STEP, run the whole path. */
 static void play(struct replay_run *p, s32 end)
 {
-	s32 nr = p->r->path->steps.nr;
+	s32 nr = p->r->path->steps.nr, save_at = (end == LBR_NO_STEP ? nr : end) - RESUME_DISTANCE;
 
-	p->depth = -1;
-	lbr_emu__init(p->m);
-	for (s32 i = 0; i < nr; i++) {
+	for (s32 i = begin(p, end); i < nr; i++) {
+		if (i == save_at)
+			save_checkpoint(p, i);
 		change_frames(p, i);
 		if (p->r->path->steps.at[i].gap)
 			cross_gap(p, i);
@@ -203,6 +245,7 @@ int lbr_replay__init(struct lbr_replay *replay, const struct lbr_path *path,
 void lbr_replay__exit(struct lbr_replay *replay)
 {
 	zfree(&replay->log);
+	zfree(&replay->checkpoint);
 	replay->path = NULL;
 }
 
@@ -214,11 +257,12 @@ void lbr_replay__run(struct lbr_replay *replay)
 
 	replay->contradictions = 0;
 	replay->loose = false;
+	zfree(&replay->checkpoint);
 	play(&p, LBR_NO_STEP);
 	replay->result = m.regs[LBR_REG_RESULT];
 }
 
-/* Fill in @state as it was just before @step. This runs the path again from its start. */
+/* Fill in @state as it was just before @step in the last run, which this repeats in part. */
 void lbr_replay__state(struct lbr_replay *replay, s32 step, struct lbr_emu *state)
 {
 	struct lbr_replay again = *replay;
@@ -226,4 +270,5 @@ void lbr_replay__state(struct lbr_replay *replay, s32 step, struct lbr_emu *stat
 
 	again.log = replay->log + replay->path->steps.nr;
 	play(&p, step);
+	replay->checkpoint = again.checkpoint;
 }

@@ -39,6 +39,7 @@ struct lbr_replay {
 	struct lbr_value	result;
 	u32			contradictions;	/* branches that known values forbid */
 	bool			loose;		/* an opaque callee went on after the error */
+	struct lbr_replay_checkpoint *checkpoint;	/* private; or NULL */
 };
 
 int lbr_replay__init(struct lbr_replay *replay, const struct lbr_path *path,
