@@ -6,7 +6,7 @@ corpus=$(dirname "$(realpath "$0")")/../corpus/data
 # shellcheck source=tests/shell/lib/lbrsnap.sh
 . "$(dirname "$0")/../shell/lib/lbrsnap.sh"
 
-# The unit suite starts three workers, however few CPUs there are.
+# The unit suite starts two workers, however few CPUs there are.
 suite=$(perf test list 2>&1 | awk -F : '$2 == " lbrsnap unit tests" { print $1 + 0 }')
 run 0 perf test -F -v "$suite"
 lacks err 'FAILED!' ThreadSanitizer

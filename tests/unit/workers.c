@@ -103,7 +103,7 @@ static int on_snapshot(struct lbr_recording *rec, const struct lbr_snapshot *sna
 	/* Workers must not depend on the file's name. */
 	if (!rec->nr_samples) {
 		unlink(r->path);
-		r->workers = lbr_workers__start(rec, &r->selection, 3);
+		r->workers = lbr_workers__start(rec, &r->selection, 2);
 	}
 	if (!expect(r->workers) || rec->nr_samples == r->stop_at)
 		return 1;

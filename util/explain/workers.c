@@ -18,8 +18,11 @@
 #include "util/mutex.h"
 #include "workers.h"
 
-/* The reader's own work, on lines and values, is about a fifth. More workers would only wait. */
-#define MAX_WORKERS		7
+/*
+ * The reader's own work, on lines and values, is a third or more. Further workers would only wait,
+ * and each decodes and holds a text of its own.
+ */
+#define MAX_WORKERS		2
 /* Workers wait for the reader once this many jobs are ahead of it. */
 #define MAX_JOBS		1024
 /* Whenever the reader has had to wait, workers leave it this many new snapshots to explain. */
