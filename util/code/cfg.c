@@ -218,6 +218,21 @@ static int mark_part(struct lbr_cfg *cfg, const struct lbr_func *part)
 	return 0;
 }
 
+/* The path search steps back over a whole run at once, and asks this at every step. */
+static void mark_runs(struct lbr_cfg *cfg)
+{
+	for (u32 i = 0; i < cfg->nr; i++) {
+		struct lbr_insn *insn = &cfg->insns[i];
+		bool goes_on = insn->follows && insn->first_jumper == LBR_NO_INSN &&
+			       insn[-1].flow != LBR_FLOW_CALL && !insn[-1].warns &&
+			       !lbr_cfg__may_be_case(cfg, i);
+
+		insn->top_of_run = goes_on ? insn[-1].top_of_run : i;
+		if (insn->jump != LBR_NO_INSN && (insn->flow != LBR_FLOW_JCC || insn->unprobed))
+			cfg->insns[insn->jump].has_silent_jumper = true;
+	}
+}
+
 static int mark_insns(struct lbr_cfg *cfg)
 {
 	if (mark_part(cfg, cfg->func) || (cfg->cold && mark_part(cfg, cfg->cold)))
@@ -229,6 +244,7 @@ static int mark_insns(struct lbr_cfg *cfg)
 		if (flow != LBR_FLOW_NEXT && flow != LBR_FLOW_JCC && flow != LBR_FLOW_CALL)
 			cfg->insns[i].follows = false;
 	}
+	mark_runs(cfg);
 	return 0;
 }
 
@@ -345,14 +361,6 @@ struct lbr_cfg *lbr_cfg__get(const struct lbr_text *text, struct lbr_func *func)
 	return b.cfg;
 }
 
-/* The symbol that holds @addr: the function itself, its .cold part, or NULL. */
-const struct lbr_func *lbr_cfg__part(const struct lbr_cfg *cfg, u64 addr)
-{
-	if (lbr_func__has(cfg->func, addr))
-		return cfg->func;
-	return cfg->cold && lbr_func__has(cfg->cold, addr) ? cfg->cold : NULL;
-}
-
 static int compare_addr(const void *addr, const void *insn)
 {
 	return lbr_compare(*(const u64 *)addr, ((const struct lbr_insn *)insn)->addr);
@@ -403,8 +411,8 @@ const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx)
 	return part->bytes + (cfg->insns[idx].addr - part->start);
 }
 
-/* The operands of the instruction at @idx, decoded on first use. Never NULL. */
-const struct lbr_op *lbr_cfg__op(struct lbr_cfg *cfg, u32 idx)
+/* For lbr_cfg__op(). */
+const struct lbr_op *lbr_cfg__decode_op(struct lbr_cfg *cfg, u32 idx)
 {
 	const struct lbr_insn *insn = &cfg->insns[idx];
 
@@ -412,9 +420,8 @@ const struct lbr_op *lbr_cfg__op(struct lbr_cfg *cfg, u32 idx)
 		cfg->ops = calloc(cfg->nr, sizeof(*cfg->ops));
 	if (!cfg->ops)
 		return &lbr_op__unknown;
-	if (!lbr_op__is_decoded(&cfg->ops[idx]))
-		lbr_x86__decode_op(lbr_cfg__bytes(cfg, idx), insn->len, insn->addr,
-				   insn->warns ? LBR_FLOW_STOP : insn->flow, &cfg->ops[idx]);
+	lbr_x86__decode_op(lbr_cfg__bytes(cfg, idx), insn->len, insn->addr,
+			   insn->warns ? LBR_FLOW_STOP : insn->flow, &cfg->ops[idx]);
 	return &cfg->ops[idx];
 }
 

@@ -27,11 +27,14 @@ struct lbr_insn {
 	u32	fixup;		/* where a fault in this instruction leads, or LBR_NO_INSN */
 	u32	first_jumper;	/* head of the list of instructions that jump here */
 	u32	next_jumper;	/* next in the list of @jump's jumpers */
+	/* The first of the straight run that ends here, which has no call and no other entry. */
+	u32	top_of_run;
 	u8	len;
 	u8	flow;		/* enum lbr_flow */
 	bool	follows:1;	/* the instruction before may fall through to it */
 	bool	reachable:1;	/* from the entry, in the text as it is now patched */
 	bool	near_exit:1;	/* it can reach an exit with no recorded jump */
+	bool	has_silent_jumper:1;	/* a jump that is not recorded leads here */
 	bool	hook:1;		/* the ftrace site */
 	bool	unprobed:1;	/* a conditional jump that no probe watches */
 	bool	warns:1;	/* the trap of a WARN(), after which the kernel goes on */
@@ -98,10 +101,9 @@ u32 lbr_cfg__index(const struct lbr_cfg *cfg, u64 addr);
 u32 lbr_cfg__call_before(const struct lbr_cfg *cfg, u64 return_addr);
 bool lbr_cfg__is_nop(struct lbr_cfg *cfg, u32 idx);
 bool lbr_cfg__is_orphan(struct lbr_cfg *cfg, u32 idx);
-const struct lbr_func *lbr_cfg__part(const struct lbr_cfg *cfg, u64 addr);
 const u8 *lbr_cfg__bytes(const struct lbr_cfg *cfg, u32 idx);
 
-const struct lbr_op *lbr_cfg__op(struct lbr_cfg *cfg, u32 idx);
+const struct lbr_op *lbr_cfg__decode_op(struct lbr_cfg *cfg, u32 idx);
 struct lbr_machine_insn lbr_cfg__machine_insn(struct lbr_cfg *cfg, u32 idx);
 u8 lbr_cfg__condition(const struct lbr_cfg *cfg, u32 idx);
 u64 lbr_cfg__disassemble(const struct lbr_cfg *cfg, u32 idx, char *buf, size_t size);
@@ -117,6 +119,22 @@ bool lbr_cfg__dominates(const struct lbr_cfg *cfg, u32 by, u32 idx);
 
 #define lbr_cfg__for_each_edge(cfg, idx, edge) \
 	for (struct lbr_cfg_edge edge = {}; lbr_cfg__next_edge(cfg, idx, &edge);)
+
+/* The symbol that holds @addr: the function itself, its .cold part, or NULL. */
+static inline const struct lbr_func *lbr_cfg__part(const struct lbr_cfg *cfg, u64 addr)
+{
+	if (lbr_func__has(cfg->func, addr))
+		return cfg->func;
+	return cfg->cold && lbr_func__has(cfg->cold, addr) ? cfg->cold : NULL;
+}
+
+/* The operands of the instruction at @idx, decoded on first use. Never NULL. */
+static inline const struct lbr_op *lbr_cfg__op(struct lbr_cfg *cfg, u32 idx)
+{
+	if (cfg->ops && lbr_op__is_decoded(&cfg->ops[idx]))
+		return &cfg->ops[idx];
+	return lbr_cfg__decode_op(cfg, idx);
+}
 
 static inline bool lbr_cfg__starts_block(const struct lbr_cfg *cfg, u32 idx)
 {

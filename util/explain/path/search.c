@@ -242,27 +242,22 @@ static u32 find_caller_frame(struct lbr_search *s, int level, u32 used)
 				 LBR_MAX_BUDGET);
 }
 
-/*
- * The first instruction of the straight run that ends at @idx, and has no call and no other entry.
- * The search steps back over such a run with one node.
- */
-static u32 top_of_run(const struct lbr_cfg *cfg, u32 idx)
-{
-	const struct lbr_insn *insn = &cfg->insns[idx];
-
-	while (insn->follows && insn->first_jumper == LBR_NO_INSN && !insn[-1].warns &&
-	       (insn[-1].flow == LBR_FLOW_NEXT || insn[-1].flow == LBR_FLOW_JCC) &&
-	       !lbr_cfg__may_be_case(cfg, insn - cfg->insns))
-		insn--;
-	return insn - cfg->insns;
-}
-
 /* Can @insn follow the one before? Not after a WARN(), whose handler would have filled the LBR. */
 static bool may_fall_through(const struct lbr_search *s, const struct lbr_insn *insn)
 {
 	if (!insn->follows)
 		return false;
 	return !insn[-1].warns || !lbr_engine__can_be_overwritten(s->query->engine);
+}
+
+/* A label that only recorded jumps lead to needs the function to have an edge that is left. */
+static bool may_be_jumped_to(const struct lbr_search *s, const struct lbr_node *at,
+			     const struct lbr_insn *insn)
+{
+	const struct lbr_frame *frame = &s->frames.at[at->frame];
+
+	return insn->has_silent_jumper ||
+	       (frame->level != LBR_LEVEL_EDGELESS && frame->reach->oldest > at->used);
 }
 
 /* Find everything that can have run just before a node. */
@@ -290,10 +285,9 @@ static void step_back(struct lbr_search *s, u32 id)
 	if (insn->follows && insn[-1].flow == LBR_FLOW_CALL)
 		step_over(s, at.frame, at.idx - 1, at.used, at.cost, id);
 	else if (may_fall_through(s, insn))
-		lbr_search__reach(s, at.frame, top_of_run(cfg, at.idx - 1), at.used, at.cost,
-				  straight);
-	for (u32 i = insn->first_jumper; i != LBR_NO_INSN && lbr_search__spend(s, 1);
-	     i = cfg->insns[i].next_jumper)
+		lbr_search__reach(s, at.frame, insn[-1].top_of_run, at.used, at.cost, straight);
+	for (u32 i = may_be_jumped_to(s, &at, insn) ? insn->first_jumper : LBR_NO_INSN;
+	     i != LBR_NO_INSN && lbr_search__spend(s, 1); i = cfg->insns[i].next_jumper)
 		take(s, at.frame, i, at.used, at.cost, link);
 	if (!lbr_cfg__may_be_case(cfg, at.idx) || !lbr_search__spend(s, cfg->nr))
 		return;
