@@ -253,38 +253,49 @@ static __always_inline struct mount___args *real_mount(struct vfsmount___args *m
 	return (void *)mnt - bpf_core_field_offset(struct mount___args, mnt);
 }
 
+/* Where a walk from a file up to the root has come to. */
+struct path_climb {
+	struct lbrsnap_path	*path;
+	struct mount___args	*mount;
+	struct dentry___args	*dentry;
+};
+
+/* Leave a mount, or add a name to the path. */
+static long climb_path(__u64 index, struct path_climb *climb)
+{
+	struct dentry___args *dentry = climb->dentry, *parent;
+	struct mount___args *mount = climb->mount;
+	struct lbrsnap_path *path = climb->path;
+	char *name;
+
+	if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+		climb->dentry = BPF_CORE_READ(mount, mnt_mountpoint);
+		climb->mount = BPF_CORE_READ(mount, mnt_parent);
+		if (climb->mount != mount)
+			return 0;
+		path->reaches_root = true;
+		return 1;
+	}
+	name = next_name(path);
+	bpf_probe_read_kernel_str(name, LBRSNAP_NAME_SIZE, BPF_CORE_READ(dentry, d_name.name));
+	parent = BPF_CORE_READ(dentry, d_parent);
+	/* A pipe has no name of its own. */
+	if (parent == dentry && !*name)
+		bpf_probe_read_kernel_str(name, LBRSNAP_NAME_SIZE,
+					  BPF_CORE_READ(dentry, d_sb, s_type, name));
+	climb->dentry = parent;
+	return ++path->nr_names == NR_NAMES || parent == dentry;
+}
+
 static __always_inline void store_names(struct lbrsnap_path *path, struct mount___args *mount,
 					struct dentry___args *dentry)
 {
-	struct dentry___args *parent;
-	char *name;
+	struct path_climb climb = { path, mount, dentry };
 
 	path->nr_names = 0;
 	path->reaches_root = false;
-	if (!dentry)
-		return;
-	/* The counts stay in memory, which keeps the verifier from following each apart. */
-	for (int i = 0; i < PATH_STEPS; i++) {
-		if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
-			path->reaches_root = mount == BPF_CORE_READ(mount, mnt_parent);
-			if (path->reaches_root)
-				return;
-			dentry = BPF_CORE_READ(mount, mnt_mountpoint);
-			mount = BPF_CORE_READ(mount, mnt_parent);
-			continue;
-		}
-		name = next_name(path);
-		bpf_probe_read_kernel_str(name, LBRSNAP_NAME_SIZE,
-					  BPF_CORE_READ(dentry, d_name.name));
-		parent = BPF_CORE_READ(dentry, d_parent);
-		/* A pipe has no name of its own. */
-		if (parent == dentry && !*name)
-			bpf_probe_read_kernel_str(name, LBRSNAP_NAME_SIZE,
-						  BPF_CORE_READ(dentry, d_sb, s_type, name));
-		if (++*(volatile __u8 *)&path->nr_names == NR_NAMES || parent == dentry)
-			return;
-		dentry = parent;
-	}
+	if (dentry)
+		bpf_loop(PATH_STEPS, climb_path, &climb, 0);
 }
 
 /* The recorder cannot ask /proc/PID/fd instead: by then the number may be another file's. */

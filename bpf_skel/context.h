@@ -23,6 +23,20 @@ static __always_inline __u64 is_zero(__u64 x)
 	return x ^ 1;
 }
 
+/*
+ * The verifier follows every turn of a "for" loop, on every path that leads to it, and does so
+ * again for each attach point. It follows a callback of bpf_loop() only once or twice. So all long
+ * loops are callbacks, of this type, which util/capture/engine/bpf.c finds by its name.
+ *
+ * Before Linux 6.7 the verifier sees only a callback's first turn, and removes what is dead in that
+ * one. So a callback must not branch on a member of its context that starts as a constant and is
+ * then changed.
+ */
+static __attribute__((used)) long loop_step(__u64 index, void *context)
+{
+	return 1;
+}
+
 /* Turn a pointer into a plain number. The verifier allows little arithmetic on a pointer. */
 static __always_inline __u64 as_number(const void *pointer)
 {

@@ -128,27 +128,39 @@ static __always_inline struct event_ring *lock_ring_of(__u32 owner)
 	return NULL;
 }
 
-/*
- * Returns a key made of a ring's claim time, with its number in the low bits. The least key is then
- * that of a free ring, or else of the oldest.
- */
+/* A ring's claim time, with its number in the low bits. A free ring has the least key. */
+static __always_inline __u64 key_of_ring(__u32 turn)
+{
+	__u32 number = turn % setup.nr_event_rings;
+	const struct event_ring *ring = bpf_map_lookup_elem(&event_rings, &number);
+	__u64 key = ring ? ring->claimed_at / LBRSNAP_EVENT_RINGS : -1;
+
+	return key * LBRSNAP_EVENT_RINGS + number;
+}
+
+struct ring_choice {
+	__u64 least_key;
+	__u32 first;
+};
+
+static long try_next_ring(__u64 index, struct ring_choice *choice)
+{
+	__u64 key = key_of_ring(choice->first + 1 + index);
+
+	if (key < choice->least_key)
+		choice->least_key = key;
+	return choice->least_key < LBRSNAP_EVENT_RINGS;
+}
+
+/* Returns the key of a free ring, or else of the oldest. */
 static __always_inline __u64 choose_ring(void)
 {
-	__u32 first = __sync_fetch_and_add(&next_ring, 1);
-	__u64 least = -1;
+	struct ring_choice choice = { .first = __sync_fetch_and_add(&next_ring, 1) };
 
-	for (__u32 i = 0; i < RINGS_TRIED; i++) {
-		__u32 number = (first + i) % setup.nr_event_rings;
-		const struct event_ring *ring = bpf_map_lookup_elem(&event_rings, &number);
-		__u64 key = ring ? ring->claimed_at / LBRSNAP_EVENT_RINGS : -1;
-
-		key = key * LBRSNAP_EVENT_RINGS + number;
-		if (key < least)
-			least = key;
-		if (least < LBRSNAP_EVENT_RINGS)
-			break;
-	}
-	return least;
+	choice.least_key = key_of_ring(choice.first);
+	if (choice.least_key >= LBRSNAP_EVENT_RINGS)
+		bpf_loop(RINGS_TRIED - 1, try_next_ring, &choice, 0);
+	return choice.least_key;
 }
 
 /* Choose a ring and return it locked. NULL if another task has claimed it meanwhile. */
@@ -249,27 +261,40 @@ static __always_inline void collect_fs_text(struct event_ring *ring)
 	ring->fs_text = 0;
 }
 
+struct event_copy {
+	const struct event_ring *ring;
+	__u64 since, time;
+	bool has_no_room;
+};
+
+static long copy_event(__u64 index, struct event_copy *copy)
+{
+	const struct pending_event *event = &copy->ring->events[index % LBRSNAP_EVENTS];
+	struct lbrsnap_raw_event *r;
+
+	if (event->raw.time < copy->since)
+		return 0;
+	r = reserve_event(own_ring());
+	if (!r) {
+		copy->has_no_room = true;
+		return 1;
+	}
+	bpf_probe_read_kernel(r, sizeof(*event), event);
+	r->key = copy->time;
+	r->cpu = bpf_get_smp_processor_id();
+	bpf_ringbuf_submit(r, BPF_RB_NO_WAKEUP);
+	return 0;
+}
+
 /* Send the ring's events, keyed by the delivery's @time and CPU. False if any is missing. */
 static __always_inline bool copy_events(struct event_ring *ring, __u64 since, __u64 time)
 {
+	struct event_copy copy = { .ring = ring, .since = since, .time = time };
 	__u32 nr = ring->nr;
 
 	collect_fs_text(ring);
-	for (__u32 i = 0; i < LBRSNAP_EVENTS && i < nr; i++) {
-		const struct pending_event *event = &ring->events[i];
-		struct lbrsnap_raw_event *r;
-
-		if (event->raw.time < since)
-			continue;
-		r = reserve_event(own_ring());
-		if (!r)
-			return false;
-		bpf_probe_read_kernel(r, sizeof(*event), event);
-		r->key = time;
-		r->cpu = bpf_get_smp_processor_id();
-		bpf_ringbuf_submit(r, BPF_RB_NO_WAKEUP);
-	}
-	return nr <= LBRSNAP_EVENTS;
+	bpf_loop(nr < LBRSNAP_EVENTS ? nr : LBRSNAP_EVENTS, copy_event, &copy, 0);
+	return !copy.has_no_room && nr <= LBRSNAP_EVENTS;
 }
 
 /*

@@ -44,19 +44,31 @@ static __always_inline struct history *own_history(void)
 	return history;
 }
 
+struct auxv_search {
+	__u64 auxv;
+	__u64 loader_base;	/* 0 for a static program */
+};
+
+static long match_at_base(__u64 index, struct auxv_search *search)
+{
+	struct {
+		__u64 type, value;
+	} pair;
+
+	bpf_probe_read_kernel(&pair, sizeof(pair), (void *)(search->auxv + index * sizeof(pair)));
+	if (pair.type != AT_BASE)
+		return 0;
+	search->loader_base = pair.value;
+	return 1;
+}
+
 static __always_inline bool called_by_loader(void)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
-	__u64 auxv = (__u64)BPF_CORE_READ(task, mm)->saved_auxv;
+	struct auxv_search search = { .auxv = (__u64)BPF_CORE_READ(task, mm)->saved_auxv };
 
-	for (int i = 0; i < AUXV_PAIRS; i++, auxv += 2 * sizeof(__u64)) {
-		if (read_word(auxv) == AT_BASE) {
-			__u64 base = read_word(auxv + sizeof(__u64));
-
-			return base && user_reg(REG_IP) - base < LOADER_SIZE;
-		}
-	}
-	return false;
+	bpf_loop(AUXV_PAIRS, match_at_base, &search, 0);
+	return search.loader_base && user_reg(REG_IP) - search.loader_base < LOADER_SIZE;
 }
 
 /* A path is the first argument, or the second after a descriptor. */

@@ -49,20 +49,24 @@ static __always_inline bool may_use_other_net(__u32 own)
 static __always_inline void note_namespaces(struct lbrsnap_namespaces *ns)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task_btf();
-	const struct cred___lbrsnap *cred = task->cred;
+	struct nsproxy___namespaces *nsproxy;
+	const struct cred___lbrsnap *cred;
 
 	*ns = (struct lbrsnap_namespaces){};
 	/* These can come in interrupts, and have nothing to do with the current task. */
 	if (point.job == LBRSNAP_JOB_SOCKET || point.job == LBRSNAP_JOB_DROP ||
 	    point.job == LBRSNAP_JOB_SIGNAL)
 		return;
+	/* For each pointer that is loaded from a task, the verifier searches all of BTF. */
+	nsproxy = task->nsproxy;
+	cred = task->cred;
 	if (bpf_core_type_exists(struct net___lbrsnap))
-		ns->net = task->nsproxy->net_ns->ns.inum;
+		ns->net = nsproxy->net_ns->ns.inum;
 	if (bpf_core_field_exists(struct sock___lbrsnap, __sk_common.skc_net.net) &&
 	    may_use_other_net(ns->net))
 		ns->net = 0;
 	if (bpf_core_type_exists(struct ipc_namespace___namespaces))
-		ns->ipc = task->nsproxy->ipc_ns->ns.inum;
+		ns->ipc = nsproxy->ipc_ns->ns.inum;
 	if (!cred || !cred->user_ns->level)
 		return;
 	bpf_core_read(&ns->nested_caps, sizeof(ns->nested_caps), &cred->cap_effective);

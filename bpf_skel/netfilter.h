@@ -59,17 +59,32 @@ static __always_inline __u32 drop_reason(void *ctx)
 	return read_arg(ctx, 2);
 }
 
+/* A search of the stack, from @start upwards, for the word @value. */
+struct stack_search {
+	__u64 start, value;
+	__u64 found_at;		/* 0 if it is not there */
+	__u32 netns;		/* of the pktinfo */
+};
+
+static long match_pktinfo(__u64 index, struct stack_search *search)
+{
+	__u64 at = search->start + index * sizeof(__u64);
+	struct nf_hook_state___netfilter *state = (void *)read_word(at + sizeof(__u64));
+
+	if (read_word(at) != search->value || (__u64)state - at >= STACK_REACH ||
+	    BPF_CORE_READ(state, net, ns.inum) != search->netns)
+		return 0;
+	search->found_at = at;
+	return 1;
+}
+
 /* The address of the pktinfo, or 0. */
 static __always_inline __u64 find_pktinfo(__u64 stack, __u64 skb, __u32 netns)
 {
-	for (int i = 0; i < STACK_WORDS; i++, stack += sizeof(__u64)) {
-		struct nf_hook_state___netfilter *state = (void *)read_word(stack + sizeof(__u64));
+	struct stack_search search = { .start = stack, .value = skb, .netns = netns };
 
-		if (read_word(stack) == skb && (__u64)state - stack < STACK_REACH &&
-		    BPF_CORE_READ(state, net, ns.inum) == netns)
-			return stack;
-	}
-	return 0;
+	bpf_loop(STACK_WORDS, match_pktinfo, &search, 0);
+	return search.found_at;
 }
 
 /* A struct nf_hook_entries is a count, and then pairs of a function and its private data. */
@@ -89,27 +104,47 @@ static __always_inline __u64 hook_entries(struct nf_hook_state___netfilter *stat
 	return 0;
 }
 
-/*
- * The base chain: the one hook entry whose data is on the stack below @end, or 0. The tests are
- * arithmetic, or the verifier would follow each combination.
- */
+static long match_word(__u64 index, struct stack_search *search)
+{
+	__u64 at = search->start + index * sizeof(__u64);
+
+	if (read_word(at) != search->value)
+		return 0;
+	search->found_at = at;
+	return 1;
+}
+
+struct chain_search {
+	__u64 entries, stack, nr_words;
+	__u64 found, nr_found;
+};
+
+static long match_hook_entry(__u64 index, struct chain_search *chains)
+{
+	__u64 data = read_word(chains->entries + (2 * index + 2) * sizeof(__u64));
+	struct stack_search search = { .start = chains->stack, .value = data };
+
+	bpf_loop(chains->nr_words, match_word, &search, 0);
+	if (data && search.found_at) {
+		chains->found = data;
+		chains->nr_found++;
+	}
+	return 0;
+}
+
+/* The base chain: the one hook entry whose data is on the stack below @end, or 0. */
 static __always_inline __u64 find_base_chain(__u64 entries, __u64 stack, __u64 end)
 {
-	__u64 nr = (__u16)read_word(entries), found = 0, nr_found = 0;
+	struct chain_search chains = {
+		.entries = entries, .stack = stack, .nr_words = (end - stack) / sizeof(__u64),
+	};
+	__u16 nr = read_word(entries);
 
-	for (__u64 n = 0; n < MAX_HOOK_ENTRIES && n < nr; n++) {
-		__u64 data = read_word(entries + (2 * n + 2) * sizeof(__u64)), is_there = 0;
-
-		for (__u64 i = 0; i < STACK_WORDS; i++) {
-			__u64 at = stack + i * sizeof(__u64);
-
-			is_there |= is_zero(read_word(at) ^ data) & (at - end) >> 63;
-		}
-		is_there &= is_zero(data) ^ 1;
-		found |= data & -is_there;
-		nr_found += is_there;
-	}
-	return nr_found == 1 && nr <= MAX_HOOK_ENTRIES ? found : 0;
+	if (nr > MAX_HOOK_ENTRIES)
+		return 0;
+	bpf_loop(nr, match_hook_entry, &chains, 0);
+	/* A branch on the count would make the verifier follow each value that it can take. */
+	return chains.found & -is_zero(chains.nr_found ^ 1);
 }
 
 static __always_inline void note_netfilter(void *ctx, struct lbrsnap_packet *packet)

@@ -92,6 +92,28 @@ static __always_inline void store_caller(struct lbrsnap_caller *caller)
 	bpf_core_read(&caller->inheritable, sizeof(caller->inheritable), &cred->cap_inheritable);
 }
 
+struct pids_search {
+	struct lbrsnap_objects *objects;
+	struct cgroup_subsys_state___signals *css;
+};
+
+static long match_full_cgroup(__u64 index, struct pids_search *search)
+{
+	struct cgroup_subsys_state___signals *css = search->css;
+	struct pids_cgroup___objects *pids = (void *)css;
+	__s64 limit;
+
+	if (!css || !bpf_core_type_exists(struct pids_cgroup___objects))
+		return 1;
+	limit = BPF_CORE_READ(pids, limit.counter);
+	if (BPF_CORE_READ(pids, counter.counter) >= limit) {
+		search->objects->pids.limit = limit;
+		return 1;
+	}
+	search->css = BPF_CORE_READ(css, parent);
+	return 0;
+}
+
 /*
  * Find the cgroup whose pids.max refused a fork, going up from the task's as pids_try_charge()
  * does.
@@ -99,8 +121,7 @@ static __always_inline void store_caller(struct lbrsnap_caller *caller)
 static __always_inline void store_full_cgroup(struct lbrsnap_objects *objects)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
-	struct cgroup_subsys_state___signals *css;
-	struct pids_cgroup___objects *pids;
+	struct pids_search search = { .objects = objects };
 	__u64 id, states;
 
 	objects->pids.limit = -1;
@@ -109,15 +130,9 @@ static __always_inline void store_full_cgroup(struct lbrsnap_objects *objects)
 	id = bpf_core_enum_value(enum cgroup_subsys_id___objects, pids_cgrp_id___objects);
 	states = (__u64)BPF_CORE_READ(task, cgroups) +
 		 bpf_core_field_offset(struct css_set, subsys);
-	css = (void *)read_word(states + id * sizeof(css));
-	for (int i = 0; i < MAX_CGROUP_LEVELS && css; i++, css = BPF_CORE_READ(css, parent)) {
-		pids = (void *)css;
-		if (BPF_CORE_READ(pids, counter.counter) >= BPF_CORE_READ(pids, limit.counter)) {
-			objects->pids.limit = BPF_CORE_READ(pids, limit.counter);
-			break;
-		}
-	}
-	store_cgroup(&objects->pids.cgroup, css);
+	search.css = (void *)read_word(states + id * sizeof(search.css));
+	bpf_loop(MAX_CGROUP_LEVELS, match_full_cgroup, &search, 0);
+	store_cgroup(&objects->pids.cgroup, search.css);
 }
 
 /* @fd_arg and @path_arg count from 1. */

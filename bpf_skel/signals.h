@@ -190,16 +190,34 @@ static __always_inline void store_fault(struct lbrsnap_signal *signal, __u64 add
 		fault->tid = 0;
 }
 
+/* Where a walk from a cgroup up to the root has come to. */
+struct cgroup_climb {
+	struct lbrsnap_path *path;
+	struct cgroup_subsys_state___signals *css;
+};
+
+static long add_cgroup_name(__u64 index, struct cgroup_climb *climb)
+{
+	struct cgroup_subsys_state___signals *css = climb->css;
+	struct cgroup_subsys_state___signals *parent = BPF_CORE_READ(css, parent);
+
+	if (!parent)
+		return 1;
+	bpf_probe_read_kernel_str(next_name(climb->path), LBRSNAP_NAME_SIZE,
+				  BPF_CORE_READ(css, cgroup, kn, name));
+	climb->path->nr_names++;
+	climb->css = parent;
+	return 0;
+}
+
 static __always_inline void store_cgroup(struct lbrsnap_path *path,
 					 struct cgroup_subsys_state___signals *css)
 {
+	struct cgroup_climb climb = { path, css };
+
 	path->nr_names = 0;
-	for (int i = 0; i < NR_NAMES && BPF_CORE_READ(css, parent); i++) {
-		bpf_probe_read_kernel_str(next_name(path), LBRSNAP_NAME_SIZE,
-					  BPF_CORE_READ(css, cgroup, kn, name));
-		path->nr_names++;
-		css = BPF_CORE_READ(css, parent);
-	}
+	bpf_loop(NR_NAMES, add_cgroup_name, &climb, 0);
+	css = climb.css;
 	path->reaches_root = !BPF_CORE_READ(css, parent);
 }
 

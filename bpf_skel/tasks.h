@@ -184,20 +184,32 @@ int learn_namespace(void *ctx)
 	return 0;
 }
 
+struct ancestor_search {
+	struct task_struct___lbrsnap *task;
+	bool is_named;
+};
+
+static long match_named_ancestor(__u64 index, struct ancestor_search *search)
+{
+	struct task_struct___lbrsnap *task = search->task;
+	struct task_struct___lbrsnap *leader = BPF_CORE_READ(task, group_leader);
+	__u32 process = visible_id(leader) | LBRSNAP_WHOLE_PROCESS;
+
+	if (bpf_map_lookup_elem(&named_tasks, &process)) {
+		search->is_named = true;
+		return 1;
+	}
+	search->task = BPF_CORE_READ(leader, real_parent);
+	return search->task == leader || BPF_CORE_READ(leader, pid) == recorder_pid;
+}
+
 /* Has -p named the task's process, or an ancestor? The recorder's own children never count. */
 static __always_inline bool is_in_named_process(struct task_struct___lbrsnap *task)
 {
-	for (int i = 0; i < MAX_GENERATIONS; i++) {
-		struct task_struct___lbrsnap *leader = BPF_CORE_READ(task, group_leader);
-		__u32 process = visible_id(leader) | LBRSNAP_WHOLE_PROCESS;
+	struct ancestor_search search = { .task = (void *)as_number(task) };
 
-		if (bpf_map_lookup_elem(&named_tasks, &process))
-			return true;
-		task = BPF_CORE_READ(leader, real_parent);
-		if (task == leader || BPF_CORE_READ(leader, pid) == recorder_pid)
-			return false;
-	}
-	return false;
+	bpf_loop(MAX_GENERATIONS, match_named_ancestor, &search, 0);
+	return search.is_named;
 }
 
 SEC("iter/task")

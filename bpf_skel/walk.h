@@ -370,7 +370,6 @@ static __always_inline void end_path(struct walker *w, struct lbrsnap_walk *walk
 	w->state = BEGIN_PATH;
 }
 
-/* The callback of bpf_loop(). util/capture/engine/bpf.c finds it by this name. */
 static long walk_step(__u64 step, struct walk_context *context)
 {
 	struct walker *w = context->walker;

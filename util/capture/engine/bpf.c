@@ -263,27 +263,51 @@ static int make_constants(const struct lbrsnap_point *point)
 	return err;
 }
 
+static int compare_funcs(const void *a, const void *b)
+{
+	const struct bpf_func_info *x = a, *y = b;
+
+	return lbr_compare(x->insn_off, y->insn_off);
+}
+
+static bool has_func(const struct lbr_program *program, u32 offset)
+{
+	lbr_array__for_each(&program->funcs, func) {
+		if (func->insn_off == offset)
+			return true;
+	}
+	return false;
+}
+
 /*
- * The verifier accepts a callback only with BTF func_info for it and for the main function. Our
- * only callback is walk_step() in bpf_skel/walk.h, which libbpf has appended to the program.
+ * The verifier accepts callbacks only with BTF func_info for each, and for the main function.
+ * libbpf has appended them to the template, but does not tell which is which. They all get the
+ * type of loop_step() in bpf_skel/context.h, and so that name in kallsyms.
  */
-static void describe_callback(const struct lbr_bpf *bpf, const struct bpf_program *template,
+static int describe_callbacks(const struct lbr_bpf *bpf, const struct bpf_program *template,
 			      struct lbr_program *copy)
 {
 	const struct btf *btf = bpf_object__btf(bpf->skel->obj);
+	struct bpf_func_info func = {
+		.type_id = btf__find_by_name_kind(btf, bpf_program__name(template), BTF_KIND_FUNC),
+	};
+	int err = lbr_array__push(&copy->funcs, func);
 
-	for (size_t i = 0; i < copy->nr_insns; i++) {
+	func.type_id = btf__find_by_name_kind(btf, "loop_step", BTF_KIND_FUNC);
+	for (size_t i = 0; !err && i < copy->nr_insns; i++) {
 		const struct bpf_insn *insn = &copy->insns[i];
 
-		if (insn->code != (BPF_LD | BPF_IMM | BPF_DW) || insn->src_reg != BPF_PSEUDO_FUNC)
-			continue;
-		copy->btf_fd = btf__fd(btf);
-		copy->nr_funcs = 2;
-		copy->funcs[0].type_id =
-			btf__find_by_name_kind(btf, bpf_program__name(template), BTF_KIND_FUNC);
-		copy->funcs[1].type_id = btf__find_by_name_kind(btf, "walk_step", BTF_KIND_FUNC);
-		copy->funcs[1].insn_off = i + 1 + insn->imm;
+		func.insn_off = i + 1 + insn->imm;
+		if (insn->code == (BPF_LD | BPF_IMM | BPF_DW) && insn->src_reg == BPF_PSEUDO_FUNC &&
+		    !has_func(copy, func.insn_off))
+			err = lbr_array__push(&copy->funcs, func);
 	}
+	lbr_array__sort(&copy->funcs, compare_funcs);
+	if (copy->funcs.nr > 1)
+		copy->btf_fd = btf__fd(btf);
+	else
+		lbr_array__free(&copy->funcs);
+	return err;
 }
 
 /* Load @template again, with @point as its constants. Returns an fd or a negative errno. */
@@ -313,8 +337,8 @@ static int load_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 	if (insns) {
 		struct lbr_program copy = { .insns = insns, .nr_insns = nr };
 
-		describe_callback(bpf, template, &copy);
-		fd = lbr_link__load(&copy, attach);
+		fd = describe_callbacks(bpf, template, &copy) ?: lbr_link__load(&copy, attach);
+		lbr_array__free(&copy.funcs);
 	}
 	free(insns);
 	close(new);

@@ -50,8 +50,9 @@ static int attach_type(const struct lbr_attach_target *where)
 int lbr_link__load(const struct lbr_program *program, const struct lbr_attach_target *where)
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach_type(where),
-		    .prog_btf_fd = program->btf_fd, .func_info_cnt = program->nr_funcs,
-		    .func_info = program->funcs, .func_info_rec_size = sizeof(*program->funcs));
+		    .prog_btf_fd = program->btf_fd, .func_info_cnt = program->funcs.nr,
+		    .func_info = program->funcs.at,
+		    .func_info_rec_size = sizeof(*program->funcs.at));
 	enum bpf_prog_type type = BPF_PROG_TYPE_TRACING;
 	int fd;
 

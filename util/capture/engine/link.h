@@ -17,8 +17,7 @@ struct lbr_program {
 	const struct bpf_insn	*insns;
 	size_t			nr_insns;
 	/* The kernel takes a callback only from a program that has types for its functions. */
-	struct bpf_func_info	funcs[2];
-	u32			nr_funcs;
+	LBR_ARRAY(struct bpf_func_info) funcs;
 	int			btf_fd;
 };
 
