@@ -206,6 +206,12 @@ static __always_inline __u16 read_pointee(void *to, __u64 from, __u64 size)
 	return len < 0 ? 0 : len;
 }
 
+/* To try a read at a descriptor or a small number would cost a page fault. */
+static __always_inline bool may_be_pointer(__u64 word)
+{
+	return word >= PAGE_BYTES && word != (__u32)AT_FDCWD;
+}
+
 /*
  * One program sees every system call, so it tries each argument as a pointer, up to a page's end.
  */
@@ -213,6 +219,8 @@ static __always_inline __u16 read_user_pointee(void *to, __u64 from)
 {
 	__u64 rest = -from % PAGE_BYTES % LBRSNAP_POINTEE_SIZE;
 
+	if (!may_be_pointer(from))
+		return 0;
 	if (!bpf_probe_read_user(to, LBRSNAP_POINTEE_SIZE, (void *)from))
 		return LBRSNAP_POINTEE_SIZE;
 	return bpf_probe_read_user(to, rest, (void *)from) ? 0 : rest;

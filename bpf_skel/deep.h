@@ -5,6 +5,7 @@
 
 #include "context.h"
 #include "events.h"
+#include "floods.h"
 #include "kernel_types.h"
 #include "lbrsnap_data.h"
 #include "lookup.h"
@@ -139,6 +140,8 @@ static __always_inline void snapshot_event(void *ctx, bool ask_driver, __u64 res
 		add_event(ctx, ring, s, result);
 		unlock_ring(ring);
 	}
+	if (setup.counts_floods && point.job != LBRSNAP_JOB_HANDOVER)
+		note_step(point.job == LBRSNAP_JOB_ORIGIN ? bpf_get_func_ip(ctx) : point.id, result);
 	__sync_lock_test_and_set(&s->busy, 0);
 }
 
@@ -162,6 +165,9 @@ static __always_inline int on_event(void *ctx, bool ask_driver)
 		/* The recorder knows the return type, and drops what only looks like an errno. */
 		result = read_result(ctx);
 		if (unlikely((__u32)result < (__u32)-4095))
+			return 0;
+		if (likely(setup.counts_floods) && unlikely(is_flooding()) &&
+		    skip_step(bpf_get_func_ip(ctx), result))
 			return 0;
 	}
 	if (unlikely(!running))

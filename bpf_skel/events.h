@@ -54,6 +54,7 @@ struct {
 /* The system call that a task is in, by its thread id. */
 static struct open_call {
 	__u64 since;		/* when the previous one ended */
+	__u64 digest;		/* of its events so far; see floods.h */
 	__u32 owner;
 	__u16 ring;		/* 1 more than its number, or 0 before the first event */
 	__u16 has_lost;

@@ -7,9 +7,11 @@
 #ifndef __LBRSNAP_BPF_EVIDENCE_H
 #define __LBRSNAP_BPF_EVIDENCE_H
 
+#include "args.h"
 #include "context.h"
 #include "kernel_types.h"
 #include "lbrsnap_data.h"
+#include "repeats.h"
 #include "snapshot.h"
 #include "syscall_numbers.h"
 
@@ -74,8 +76,13 @@ static __always_inline bool called_by_loader(void)
 /* A path is the first argument, or the second after a descriptor. */
 static __always_inline void read_path(char *text)
 {
-	if (bpf_probe_read_user_str(text, LBRSNAP_TEXT, (void *)user_reg(REG_DI)) < 0)
-		bpf_probe_read_user_str(text, LBRSNAP_TEXT, (void *)user_reg(REG_SI));
+	__u64 first = user_reg(REG_DI), second = user_reg(REG_SI);
+
+	text[0] = '\0';
+	if (may_be_pointer(first) && bpf_probe_read_user_str(text, LBRSNAP_TEXT, (void *)first) > 0)
+		return;
+	if (may_be_pointer(second))
+		bpf_probe_read_user_str(text, LBRSNAP_TEXT, (void *)second);
 }
 
 /* The recorder compares @text with later complaints, and does not store it. */
@@ -159,6 +166,7 @@ static __always_inline void note_call(__s32 syscall, bool failed)
 	    (__u32)user_reg(REG_DI) == STDERR) {
 		if (complaints_left > 0) {
 			complaints_left--;
+			end_flood();
 			note_complaint(history, syscall);
 		}
 		history->failed_syscall = -1;
@@ -168,7 +176,9 @@ static __always_inline void note_call(__s32 syscall, bool failed)
 	    history->calls - history->failed_at <= RETRY_WITHIN + 1 &&
 	    !is_unlock_or_query(syscall)) {
 		history->failed_syscall = -1;
-		note_recovery();
+		/* If the failure was only held, the recorder does not know of it. */
+		if (!count_held(held_repeat()))
+			note_recovery();
 	}
 }
 

@@ -26,6 +26,7 @@
 #include "evidence.h"
 #include "exec.h"
 #include "fields.h"
+#include "floods.h"
 #include "flows.h"
 #include "holders.h"
 #include "kernel_types.h"
@@ -85,7 +86,7 @@ static __always_inline void finish(void *ctx, struct scratch *s, __s64 retval,
 		call.hits = ring_of(call.frame);
 	if (setup.summary && delivers) {
 		known = find_path(ctx, s, call.hits, retval, call.request);
-		if (known && count_repeat(known))
+		if (known && count_known(known))
 			return;
 	}
 	if (store(ctx, s, &call, template)) {
@@ -121,6 +122,10 @@ static __always_inline bool consider(void *ctx, bool ask_driver, enum template t
 	if (template == FOR_SIGNALS)
 		wanted &= may_kill(ctx);
 	if (unlikely(!wanted))
+		return true;
+
+	if (template == FOR_TARGETS && likely(sees_floods()) && unlikely(is_flooding()) &&
+	    hold_repeat(ctx, retval))
 		return true;
 
 	group = cpu_group();

@@ -89,6 +89,9 @@
 #define LBRSNAP_TEXT_CHUNK	16384
 /* --summary stores so many snapshots of a path, and only counts the rest. */
 #define LBRSNAP_EXAMPLES	3
+/* 'why' stores so many failures of a flood (floods.h), in so many threads at once. */
+#define LBRSNAP_FLOOD_FROM	1000
+#define LBRSNAP_FLOODS		128
 /* The newest samples of other processes, with enough frames to get out of the function tracer. */
 #define LBRSNAP_TICKS		2048
 #define LBRSNAP_TICK_FRAMES	5
@@ -173,6 +176,7 @@ struct lbrsnap_setup {
 	__u8	deep, governed;
 	__u8	evidence;		/* note follow-ups of failures; see evidence.h */
 	__u8	story;			/* note forks, exits, signals, waits and drops */
+	__u8	counts_floods;		/* see floods.h */
 	__u8	follow_daemons;
 	__u8	slow_calls;		/* --min-latency wants those that succeed too */
 	__u8	frame_pointers;		/* the unwinder skips a traced function's caller */
@@ -191,6 +195,7 @@ enum lbrsnap_raw_flags {
 	LBRSNAP_OF_DAEMON	= 1 << 12,	/* the task is traced only through --follow */
 	LBRSNAP_HAS_OBJECTS	= 1 << 14,
 	LBRSNAP_KEYED		= 1 << 15,	/* @key is that of its path, for --summary */
+	LBRSNAP_REPEAT		= 1 << 16,	/* of a flood, and like the snapshot with @key */
 	/* Raw events with these flags are not snapshots. */
 	LBRSNAP_RECOVERED	= 64,	/* the call that last failed has now succeeded */
 	LBRSNAP_COMPLAINT	= 128,	/* the text was written to standard error */
@@ -224,7 +229,9 @@ struct lbrsnap_raw_event {
 	__u32	pid, tid, cpu, id;
 	__s32	request;		/* a system call's number, a netlink type, an opcode */
 	__u32	calls;			/* how many system calls the thread has made */
-	__u16	nr_branches, nr_frames, nr_user, flags;
+	__u32	flags;			/* enum lbrsnap_raw_flags */
+	__u16	nr_branches;
+	__u8	nr_frames, nr_user;
 	__u32	frame;			/* the low half of the trampoline's frame address */
 	__u32	task;			/* the running thread, in the initial PID namespace */
 	char	comm[16];

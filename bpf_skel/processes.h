@@ -8,6 +8,7 @@
 #include "evidence.h"
 #include "kernel_types.h"
 #include "lbrsnap_data.h"
+#include "repeats.h"
 #include "snapshot.h"
 #include "tasks.h"
 
@@ -107,6 +108,7 @@ static __always_inline void note_exit(void)
 {
 	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
 
+	end_flood();
 	if (!BPF_CORE_READ(task, signal, live.counter))
 		send_task_event(LBRSNAP_EXITED, 0, exit_status(task));
 }

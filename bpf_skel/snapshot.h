@@ -200,7 +200,7 @@ static __always_inline struct lbrsnap_flow *flow_of(struct lbrsnap_raw_event *r)
  * Begin a raw event that is not a snapshot. The caller reads the clock and then reserves @r. That
  * is not done here, as the verifier of Linux 6.1 cannot follow a second test for NULL.
  */
-static __always_inline void begin_notice(struct lbrsnap_raw_event *r, __u64 time, __u16 flags)
+static __always_inline void begin_notice(struct lbrsnap_raw_event *r, __u64 time, __u32 flags)
 {
 	r->time = time;
 	r->flags = flags;

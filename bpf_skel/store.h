@@ -9,6 +9,7 @@
 #include "deep.h"
 #include "events.h"
 #include "evidence.h"
+#include "floods.h"
 #include "flows.h"
 #include "kernel_types.h"
 #include "lbrsnap_data.h"
@@ -110,12 +111,15 @@ static __always_inline bool add_objects(struct lbrsnap_raw_event *r, const struc
 static __always_inline bool store(void *ctx, struct scratch *s, const struct call *call,
 				  enum template template)
 {
-	__u64 time = bpf_ktime_get_ns(), wakeup, since = 0;
 	bool delivers = point.job != LBRSNAP_JOB_ORIGIN;
+	__u64 time, wakeup, since = 0;
 	struct lbrsnap_raw_event *r;
 	char *text;
 	void *ring;
 
+	if (template == FOR_TARGETS && sees_floods())
+		end_flood();
+	time = bpf_ktime_get_ns();
 	if (setup.deep && delivers && has_pending_events(ctx, template))
 		s->flags |= flush_pending(ctx, &since, time);
 	else if (notes_calls() && delivers && has_pending_events(ctx, template))
@@ -157,6 +161,8 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 		r->flags |= LBRSNAP_WAITED;
 		store_wait(r);
 	}
+	if (template == FOR_TARGETS && sees_floods())
+		note_delivery(r);
 	if (setup.user_at)
 		r->nr_user = frames_in(bpf_get_stack(ctx, (void *)r + setup.user_at,
 						     LBRSNAP_FRAMES * sizeof(__u64),

@@ -8,6 +8,7 @@
 #include "kernel_types.h"
 #include "lbrsnap_data.h"
 #include "packets.h"
+#include "repeats.h"
 #include "snapshot.h"
 #include "tasks.h"
 
@@ -36,28 +37,11 @@ struct {
 /* Set by the recorder, for each file. No path is known from an earlier epoch. */
 __u16 summary_epoch;
 
-/* The recorder takes out the entries of each second once that has passed. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__type(key, struct lbrsnap_repeat);
-	__type(value, __u64);
-} repeats SEC(".maps");
-
 /* Snapshots that were stored because the table of repeats was full. */
 __u64 nr_uncounted;
 
 /* The branches of each pending event that are hashed. More would exhaust the verifier. */
 #define LBRSNAP_KEY_BRANCHES 16
-
-/* The first word must be mixed into a seed, or two keys whose words cancel would be one. */
-#define MIX_SEED 0x2545f4914f6cdd1dULL
-
-static __always_inline __u64 mix(__u64 hash, __u64 word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 29;
-}
 
 /*
  * Under deep tracing, the pending events tell paths apart: the delivery's own branch stack holds
@@ -130,31 +114,14 @@ static __always_inline struct known_path *find_path(void *ctx, struct scratch *s
 }
 
 /* False if the snapshot must be stored: its path is still new, or the table is full. */
-static __always_inline bool count_repeat(const struct known_path *known)
+static __always_inline bool count_known(const struct known_path *known)
 {
-	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task_btf();
-	struct lbrsnap_repeat repeat = { .key = known->key };
-	__u64 *count, zero = 0;
-
 	if (known->nr_stored < LBRSNAP_EXAMPLES)
 		return false;
-	repeat.second = bpf_ktime_get_ns() / 1000000000;
-	repeat.pid = bpf_get_current_pid_tgid() >> 32;
-	if (pid_level)
-		repeat.pid = visible_id(BPF_CORE_READ(task, group_leader));
-	bpf_get_current_comm(repeat.comm, sizeof(repeat.comm));
-
-	count = bpf_map_lookup_elem(&repeats, &repeat);
-	if (!count) {
-		bpf_map_update_elem(&repeats, &repeat, &zero, BPF_NOEXIST);
-		count = bpf_map_lookup_elem(&repeats, &repeat);
-	}
-	if (!count) {
-		__sync_fetch_and_add(&nr_uncounted, 1);
-		return false;
-	}
-	__sync_fetch_and_add(count, 1);
-	return true;
+	if (count_repeat(known->key))
+		return true;
+	__sync_fetch_and_add(&nr_uncounted, 1);
+	return false;
 }
 
 #endif /* __LBRSNAP_BPF_SUMMARY_H */

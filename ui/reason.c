@@ -148,6 +148,8 @@ bool lbr_say__reason(struct lbr_out *out, const struct lbr_explanation *expl)
 
 	if (expl->example.target->channel == LBR_CHANNEL_WAIT && verdict->headline.cfg)
 		lbr_out__add(out, "This is where it slept.");
+	else if (lbr_verdict__has(verdict, LBR_DOUBT_REPEAT) && verdict->confidence.route)
+		lbr_out__add(out, "Inferred from an earlier call: the program repeated this failure so often that it was only counted.");
 	else if (verdict->is_bad_address)
 		say_bad_address(out, expl);
 	else if (lbr_verdict__has(verdict, LBR_DOUBT_REPLACED))

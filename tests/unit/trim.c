@@ -89,7 +89,7 @@ static void test_chain(const struct lbr_ksyms *ksyms)
 	expect(lbr_trim__chain(ksyms, &raw, 0) == 0x48);
 	for (int i = 0; i < LBRSNAP_DEEP_FRAMES; i++)
 		raw.frames[i] = IN(CALLER);
-	raw.nr_frames = 1000;
+	raw.nr_frames = 255;
 	expect(lbr_trim__chain(ksyms, &raw, after_site) == ~0ULL);
 }
 

@@ -322,6 +322,8 @@ static void describe_delivery(struct lbr_recorder *r, const struct lbr_point *po
 		snap->flags |= LBR_SNAP_INCOMPLETE;
 	else if (raw->since && lbr_missed_hooks__of_hooks(&r->missed, raw))
 		mark_missed(r, snap);
+	if (raw->flags & LBRSNAP_REPEAT)
+		snap->flags |= LBR_SNAP_REPEAT;
 	if (raw->flags & LBRSNAP_BY_LOADER)
 		snap->flags |= LBR_SNAP_BY_LOADER;
 	if (r->bpf.setup.evidence)

@@ -187,6 +187,15 @@ static void locate_packet_pages(struct lbr_recorder *r)
 	lbr_bpf__set_page_map(&r->bpf, &map);
 }
 
+/* Only 'why' on a whole command, and not if an option asks for snapshots to be picked otherwise. */
+static bool wants_floods_counted(const struct lbr_recorder *r)
+{
+	const struct lbr_options *opts = r->opts;
+
+	return r->consumer && r->meta.has_evidence && r->bpf.setup.story && r->bpf.with_channels &&
+	       !opts->summary && !opts->filter && !opts->max_events && !opts->max_rate;
+}
+
 static int load(struct lbr_recorder *r)
 {
 	const struct lbr_options *opts = r->opts;
@@ -215,6 +224,7 @@ static int load(struct lbr_recorder *r)
 	/* Follow-ups make every system call slower, so a recording of a whole machine has none. */
 	setup->evidence = r->meta.has_evidence || setup->story ||
 			  (r->meta.has_routine && r->consumer);
+	setup->counts_floods = wants_floods_counted(r);
 	setup->frame_pointers = r->bpf.features.has[LBR_FEAT_FRAME_POINTERS];
 	lay_out_event(r, setup);
 	if (setup->deep)

@@ -130,10 +130,10 @@ static int drain_until(struct lbr_recorder *r, struct loop *loop, u64 until)
 	return min(nr, 0);
 }
 
-/* Write the counts of --summary and of losses. All before the time @before has been written. */
+/* Write the counts of repeats and of losses. All before the time @before has been written. */
 static int write_counts(struct lbr_recorder *r, u64 before)
 {
-	if (r->opts->summary)
+	if (r->opts->summary || r->bpf.setup.counts_floods)
 		lbr_recorder__write_repeats(r, before);
 	r->totals.overflows = lbr_bpf__losses(&r->bpf, r->totals.losses);
 	lbr_writer__losses(&r->output.writer, r->totals.losses, r->totals.overflows);
@@ -333,7 +333,7 @@ static int run_all(struct lbr_recorder *r, struct loop *loop)
 		 */
 		if (is_last)
 			lbr_bpf__set_running(&r->bpf, false);
-		err = drain_until(r, loop, ULLONG_MAX);
+		err = drain_until(r, loop, ULLONG_MAX) ?: lbr_recorder__end_floods(r);
 		lbr_writer__run(&r->output.writer, loop->nr_runs - 1, r->command.status);
 		if (err || lbr_stop || is_last || lbr_bpf__count_is_used_up(&r->bpf))
 			break;
@@ -353,7 +353,7 @@ static int finish(struct lbr_recorder *r, struct loop *loop)
 	if (lbr_stop && r->consumer)
 		r->consumer->on_stop(r->consumer->arg);
 	usleep(SETTLE_US);
-	err = drain_until(r, loop, ULLONG_MAX);
+	err = drain_until(r, loop, ULLONG_MAX) ?: lbr_recorder__end_floods(r);
 	if (!err)
 		err = lbr_live_text__advance_fully(&r->text);
 	lbr_tracer__stop(&r->tracer);

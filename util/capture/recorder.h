@@ -104,6 +104,7 @@ int lbr_recorder__take_snapshot(const struct lbrsnap_raw_event *raw, void *recor
 
 /* In repeats.c */
 void lbr_recorder__write_repeats(struct lbr_recorder *r, u64 before);
+int lbr_recorder__end_floods(struct lbr_recorder *r);
 
 /* In probing.c */
 int lbr_recorder__check_also(struct lbr_recorder *r);

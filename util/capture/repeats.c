@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* For --summary: moves what the kernel has counted into the recording, and frees its table. */
+/* Moves the repeats that the kernel has counted or held (bpf_skel/repeats.h) into the recording. */
+#include <errno.h>
 #include <bpf/bpf.h>
 #include <linux/time64.h>
 #include "recorder.h"
@@ -38,4 +39,30 @@ void lbr_recorder__write_repeats(struct lbr_recorder *r, u64 before)
 	lbr_array__for_each(&over, entry)
 		write_entry(r, fd, entry);
 	lbr_array__free(&over);
+}
+
+/*
+ * Count no more floods, and write the failures that are still held, for threads that have not
+ * ended. Call it when the rings have been emptied. Returns 0 or a negative errno.
+ */
+int lbr_recorder__end_floods(struct lbr_recorder *r)
+{
+	int fd = lbr_bpf__held_repeats_fd(&r->bpf), err = 0;
+	struct lbrsnap_raw_event *held;
+
+	if (!r->bpf.setup.counts_floods)
+		return 0;
+	held = malloc(r->bpf.setup.event_size);
+	if (!held)
+		return -ENOMEM;
+	lbr_bpf__stop_counting_floods(&r->bpf);
+	for (u32 slot = 0; !err && slot < LBRSNAP_FLOODS; slot++) {
+		if (bpf_map_lookup_elem(fd, &slot, held) || !held->time)
+			continue;
+		err = lbr_recorder__take_snapshot(held, r);
+		held->time = 0;
+		bpf_map_update_elem(fd, &slot, held, BPF_ANY);
+	}
+	free(held);
+	return err;
 }

@@ -11,7 +11,8 @@ struct lbr_trim_cache_slot {
 	struct lbr_trimmed	trimmed;
 	u64			epoch;
 	u32			target;
-	u16			flags, nr_branches, nr_frames;
+	u32			flags;
+	u16			nr_branches, nr_frames;
 	u64			speculation;
 	ends_t			ends[LBRSNAP_BRANCHES] __aligned(16);
 	u64			frames[LBRSNAP_DEEP_FRAMES];

@@ -147,6 +147,8 @@ static int explain(struct lbr_explanation *expl, const struct lbr_snapshot *snap
 	expl->chain.evidence = expl->chain.origin = &expl->example;
 	if (!err && !expl->input->report->limited)
 		err = find_chain(expl);
+	if (snap->flags & LBR_SNAP_REPEAT)
+		expl->verdict.confidence.doubts |= LBR_DOUBT_REPEAT;
 	pr_debug2("%s: explained in %llu us\n", snap->target->name,
 		  (unsigned long long)((cpu_time() - start) / NSEC_PER_USEC));
 	return err;
@@ -285,12 +287,36 @@ static int test_against_values(struct lbr_explanation *expl, const struct lbr_sn
 	       lbr_placed__doubt(&expl->placed, LBR_DOUBT_OTHER_VALUES) : 0;
 }
 
+/*
+ * The last failure of a flood has no branches. It gets the verdict of the snapshot whose key it has,
+ * with a doubt, in an explanation of its own.
+ */
+static struct lbr_explanation *explain_repeat(struct lbr_input *input,
+					      const struct lbr_snapshot *snap)
+{
+	const struct lbr_explanation *first;
+	struct lbr_snapshot like;
+
+	if (!hashmap__find(&input->repeats, snap->key, &first))
+		return find_or_explain(input, snap);
+	like = first->example;
+	like.flags |= LBR_SNAP_REPEAT;
+	like.args = snap->args;
+	like.saved = snap->saved;
+	like.saved_size = snap->saved_size;
+	like.time = snap->time;
+	return find_or_explain(input, &like);
+}
+
 /* The explanation of @snap, which the report owns. NULL if there is no memory. */
 struct lbr_explanation *lbr_input__explain(struct lbr_input *input, const struct lbr_snapshot *snap)
 {
-	struct lbr_explanation *probed = find_probed(input, snap);
-	struct lbr_explanation *expl = probed ?: find_or_explain(input, snap);
+	struct lbr_explanation *probed, *expl;
 
+	if (snap->flags & LBR_SNAP_REPEAT)
+		return explain_repeat(input, snap);
+	probed = find_probed(input, snap);
+	expl = probed ?: find_or_explain(input, snap);
 	return !expl || test_against_values(expl, snap, probed) ? NULL : expl;
 }
 

@@ -303,7 +303,8 @@ int lbr_tracer__add_calls(struct lbr_tracer *t, const struct lbrsnap_raw_event *
 {
 	int err;
 
-	if (!lbr_tracer__is_on(t) || snap->target->channel == LBR_CHANNEL_WAIT)
+	if (!lbr_tracer__is_on(t) || snap->target->channel == LBR_CHANNEL_WAIT ||
+	    snap->flags & LBR_SNAP_REPEAT)
 		return 0;
 	err = read_window(t, raw, snap);
 	if (err)

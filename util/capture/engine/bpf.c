@@ -32,6 +32,8 @@
 /* For --summary: distinct paths, and counters of their repeats. */
 #define MAX_PATHS	65536
 #define MAX_REPEATS	32768
+/* For floods: counters of the last few seconds. Past this, a repeat is lost. */
+#define MAX_FLOOD_REPEATS 4096
 /* Sizes of LRU maps. The errors of an evicted entry go unseen or unexplained. */
 #define MAX_SOCKETS	16384
 #define MAX_WORKERS	4096
@@ -88,7 +90,13 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_map__set_max_entries(skel->maps.entry_times, setup->min_latency ? MAX_TIMED_CALLS : 1);
 	bpf_map__set_max_entries(skel->maps.failures, setup->nested ? LBRSNAP_NESTED_SLOTS : 1);
 	bpf_map__set_max_entries(skel->maps.stored, setup->summary ? MAX_PATHS : 1);
-	bpf_map__set_max_entries(skel->maps.repeats, setup->summary ? MAX_REPEATS : 1);
+	if (setup->summary)
+		bpf_map__set_max_entries(skel->maps.repeats, MAX_REPEATS);
+	if (setup->counts_floods) {
+		bpf_map__set_max_entries(skel->maps.repeats, MAX_FLOOD_REPEATS);
+		bpf_map__set_max_entries(skel->maps.held_repeats, LBRSNAP_FLOODS);
+		bpf_map__set_value_size(skel->maps.held_repeats, setup->event_size);
+	}
 	bpf_map__set_max_entries(skel->maps.socket_owners, bpf->with_channels ? MAX_SOCKETS : 1);
 	bpf_map__set_max_entries(skel->maps.event_rings, setup->nr_event_rings ?: 1);
 	bpf_map__set_max_entries(skel->maps.events_aside, setup->fields_at ? MAX_EVENTS_ASIDE : 1);

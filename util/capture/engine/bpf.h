@@ -85,6 +85,8 @@ bool lbr_bpf__count_is_used_up(const struct lbr_bpf *bpf);
 u64 lbr_bpf__losses(const struct lbr_bpf *bpf, u64 losses[LBR_LOST__NR]);
 u64 lbr_bpf__nr_other_calls(const struct lbr_bpf *bpf);
 int lbr_bpf__repeats_fd(const struct lbr_bpf *bpf);
+int lbr_bpf__held_repeats_fd(const struct lbr_bpf *bpf);
+void lbr_bpf__stop_counting_floods(struct lbr_bpf *bpf);
 void lbr_bpf__set_summary_epoch(struct lbr_bpf *bpf, u16 epoch);
 u64 lbr_bpf__nr_uncounted(const struct lbr_bpf *bpf);
 void lbr_bpf__set_packet_filter(struct lbr_bpf *bpf, const struct lbrsnap_packet_insn *insns);

@@ -74,6 +74,17 @@ int lbr_bpf__repeats_fd(const struct lbr_bpf *bpf)
 	return bpf_map__fd(bpf->skel->maps.repeats);
 }
 
+int lbr_bpf__held_repeats_fd(const struct lbr_bpf *bpf)
+{
+	return bpf_map__fd(bpf->skel->maps.held_repeats);
+}
+
+/* From now on, each failure gets its snapshots again. */
+void lbr_bpf__stop_counting_floods(struct lbr_bpf *bpf)
+{
+	WRITE_ONCE(bpf->skel->bss->floods_are_stored, true);
+}
+
 void lbr_bpf__set_summary_epoch(struct lbr_bpf *bpf, u16 epoch)
 {
 	WRITE_ONCE(bpf->skel->bss->summary_epoch, epoch);

@@ -124,6 +124,8 @@ int lbr_main_cause__add(struct lbr_main_cause *main, struct lbr_cause *cause,
 		return err;
 	if (main->failures.all.nr > 1 && continues_search(failure, &failure[-1]))
 		failure->in_search = failure[-1].in_search = true;
+	/* The tries before it were only counted. */
+	failure->in_search |= snap->flags & LBR_SNAP_REPEAT && lbr_failure__is_lookup(failure);
 	mark_probing(main, main->failures.all.nr - 1);
 	return 0;
 }

@@ -84,6 +84,7 @@ const char *lbr_doubt__name(enum lbr_doubt doubt)
 	case LBR_DOUBT_NOT_IN_SOURCE:	return "not-in-source";
 	case LBR_DOUBT_OTHER_VARIABLE:	return "other-variable";
 	case LBR_DOUBT_OTHER_VALUES:	return "other-values";
+	case LBR_DOUBT_REPEAT:		return "repeat";
 	case LBR_DOUBT_UNPROVEN:
 	default:			return "unproven";
 	}

@@ -59,8 +59,10 @@ enum lbr_doubt {
 	LBR_DOUBT_NOT_IN_SOURCE		= 1 << 21,
 	LBR_DOUBT_OTHER_VARIABLE	= 1 << 22,
 	LBR_DOUBT_OTHER_VALUES		= 1 << 23,
+	/* The whole verdict is that of an earlier call. */
+	LBR_DOUBT_REPEAT		= 1 << 24,
 	/* Only lbr_confidence__doubts() gives this one, where no other explains the kind. */
-	LBR_DOUBT_UNPROVEN		= 1 << 24,
+	LBR_DOUBT_UNPROVEN		= 1 << 25,
 };
 
 #define LBR_DOUBTS_OF_LINE \
