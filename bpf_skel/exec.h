@@ -106,14 +106,4 @@ static __always_inline void note_file_caps(struct cpu_vfs_cap_data___exec *caps)
 	bpf_core_read(&exec->inheritable, sizeof(exec->inheritable), &caps->inheritable);
 }
 
-static __always_inline void note_exec(void *ctx)
-{
-	if (point.job == LBRSNAP_JOB_EXEC_HEAD)
-		note_exec_head((void *)read_arg(ctx, 0));
-	else if (point.job == LBRSNAP_JOB_EXEC_INTERPRETER)
-		note_interpreter((void *)read_arg(ctx, 1));
-	else if (!(__s32)read_result(ctx))
-		note_file_caps((void *)read_arg(ctx, 2));
-}
-
 #endif /* __LBRSNAP_BPF_EXEC_H */

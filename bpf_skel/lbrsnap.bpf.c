@@ -263,55 +263,81 @@ SNAPSHOT_PROGRAM(take_drop, on_drop)
 SNAPSHOT_PROGRAM(take_signal, on_signal)
 SNAPSHOT_PROGRAM(take_event, on_event)
 
-/* The jobs that take no snapshot. */
+/* The jobs that take no snapshot, and only add to what another program stores. */
 SEC("raw_tp")
 int assist(void *ctx)
 {
 	if (point.job == LBRSNAP_JOB_FIELDS)
 		return set_fields_aside(ctx);
-	if (!point.active || !running)
+	if (!point.active || !running || !task_wanted())
 		return 0;
-	if (point.job == LBRSNAP_JOB_SOCKET_OWNER)
-		note_socket_owner(ctx);
-	else if (!task_wanted())
-		return 0;
-	else if (point.job == LBRSNAP_JOB_WORKER)
-		note_worker(ctx);
-	else if (point.job == LBRSNAP_JOB_PRINTK_TEXT || point.job == LBRSNAP_JOB_VERIFIER_TEXT)
+	if (point.job != LBRSNAP_JOB_EXEC_CAPS)
 		add_text(ctx);
-	else
-		note_exec(ctx);
+	else if (!(__s32)read_result(ctx))
+		note_file_caps((void *)read_arg(ctx, 2));
 	return 0;
 }
 
-static __always_inline void track_event(void *ctx)
+static __always_inline void do_entry_job(void *ctx, enum lbrsnap_job job)
 {
-	if (point.job == LBRSNAP_JOB_OOM)
+	if (job == LBRSNAP_JOB_SOCKET_OWNER)
+		note_socket_owner(ctx);
+	else if (job == LBRSNAP_JOB_OOM)
 		note_oom(ctx);
-	else if (point.job == LBRSNAP_JOB_RESET)
+	else if (job == LBRSNAP_JOB_RESET)
 		note_reset(ctx);
-	else if (point.job == LBRSNAP_JOB_RECEIVE || point.job == LBRSNAP_JOB_UNIX_RECEIVE)
-		note_receive(ctx);
 	else if (!task_wanted())
 		return;
-	else if (point.job == LBRSNAP_JOB_EXIT)
-		note_exit();
-	else if (point.job == LBRSNAP_JOB_REAP)
+	else if (job == LBRSNAP_JOB_WORKER)
+		note_worker(ctx);
+	else if (job == LBRSNAP_JOB_EXEC_HEAD)
+		note_exec_head((void *)read_arg(ctx, 0));
+	else if (job == LBRSNAP_JOB_EXEC_INTERPRETER)
+		note_interpreter((void *)read_arg(ctx, 1));
+	/* Without a story, a raw event has no room for one, and the verifier would object. */
+	else if (!setup.story)
+		return;
+	else if (job == LBRSNAP_JOB_REAP)
 		note_reap(ctx);
-	else if (point.job == LBRSNAP_JOB_CONNECT)
+	else if (job == LBRSNAP_JOB_FAULT)
+		note_fault(ctx);
+	else if (job == LBRSNAP_JOB_CONNECT)
 		note_connect(ctx);
 	else
 		note_send(ctx);
 }
 
-/* The jobs that follow the traced processes and their connections. */
+/* The jobs of util/capture/entry_hooks.c. */
+SEC("raw_tp")
+int note_entry(void *ctx)
+{
+	__u64 job = point.job;
+
+	if (!point.active)
+		return 0;
+	if (point.job == LBRSNAP_JOB_BY_COOKIE)
+		job = bpf_get_attach_cookie(ctx);
+	if (job == LBRSNAP_JOB_SYSCTL) {
+		sysctl_written_at = bpf_ktime_get_ns();
+	} else if (running) {
+		hold_cpu();
+		do_entry_job(ctx, job);
+		release_cpu();
+	}
+	return 0;
+}
+
+/* The jobs that follow the traced processes' exits, and the daemons that read from them. */
 SEC("raw_tp")
 int track(void *ctx)
 {
 	if (!point.active || !running)
 		return 0;
 	hold_cpu();
-	track_event(ctx);
+	if (point.job != LBRSNAP_JOB_EXIT)
+		note_receive(ctx);
+	else if (task_wanted())
+		note_exit();
 	release_cpu();
 	return 0;
 }
@@ -341,14 +367,6 @@ SEC("raw_tp/module_load")
 int on_module_load(void *ctx)
 {
 	__sync_fetch_and_add(&nr_module_loads, 1);
-	return 0;
-}
-
-/* At the entry of proc_sys_write(), for any task. */
-SEC("raw_tp")
-int on_sysctl_write(void *ctx)
-{
-	sysctl_written_at = bpf_ktime_get_ns();
 	return 0;
 }
 

@@ -28,12 +28,14 @@ enum lbrsnap_job {
 	LBRSNAP_JOB_SYSCTL,	/* notes that some sysctl was written */
 	LBRSNAP_JOB_EXIT,	/* a traced process exits */
 	LBRSNAP_JOB_REAP,	/* a traced process reaps a child */
+	LBRSNAP_JOB_FAULT,	/* a traced process gets a signal for a fault */
 	LBRSNAP_JOB_OOM,	/* the OOM killer chooses a victim */
 	LBRSNAP_JOB_CONNECT,	/* a traced process connects a socket */
 	LBRSNAP_JOB_SEND,	/* a traced process sends on a socket */
 	LBRSNAP_JOB_RECEIVE,	/* any process reads from a TCP socket */
 	LBRSNAP_JOB_UNIX_RECEIVE,	/* any process reads from a Unix socket */
 	LBRSNAP_JOB_RESET,	/* TCP resets a connection */
+	LBRSNAP_JOB_BY_COOKIE,	/* each function of the link has its job as its cookie */
 };
 
 #ifndef __bpf__
@@ -47,8 +49,8 @@ enum lbrsnap_template {
 	LBRSNAP_TEMPLATE_DROP,		/* take_drop() */
 	LBRSNAP_TEMPLATE_PENDING,	/* take_event(), which makes pending events */
 	LBRSNAP_TEMPLATE_ASSIST,	/* assist(), which takes no snapshot */
-	LBRSNAP_TEMPLATE_SYSCTL,	/* on_sysctl_write() */
-	LBRSNAP_TEMPLATE_TRACK,		/* track(), which follows processes and connections */
+	LBRSNAP_TEMPLATE_ENTRY,		/* note_entry(), for entry_hooks.c */
+	LBRSNAP_TEMPLATE_TRACK,		/* track(), which follows exits and daemons */
 };
 
 struct lbrsnap_job_info {
@@ -80,21 +82,23 @@ static const struct lbrsnap_job_info lbrsnap_jobs[] = {
 	[LBRSNAP_JOB_HANDOVER]		= { LBRSNAP_TEMPLATE_PENDING },
 	[LBRSNAP_JOB_PRINTK_TEXT]	= { LBRSNAP_TEMPLATE_ASSIST },
 	[LBRSNAP_JOB_VERIFIER_TEXT]	= { LBRSNAP_TEMPLATE_ASSIST },
-	[LBRSNAP_JOB_SOCKET_OWNER]	= { LBRSNAP_TEMPLATE_ASSIST },
-	[LBRSNAP_JOB_WORKER]		= { LBRSNAP_TEMPLATE_ASSIST },
+	[LBRSNAP_JOB_SOCKET_OWNER]	= { LBRSNAP_TEMPLATE_ENTRY },
+	[LBRSNAP_JOB_WORKER]		= { LBRSNAP_TEMPLATE_ENTRY },
 	[LBRSNAP_JOB_FIELDS]		= { LBRSNAP_TEMPLATE_ASSIST },
-	[LBRSNAP_JOB_EXEC_HEAD]		= { LBRSNAP_TEMPLATE_ASSIST },
-	[LBRSNAP_JOB_EXEC_INTERPRETER]	= { LBRSNAP_TEMPLATE_ASSIST },
+	[LBRSNAP_JOB_EXEC_HEAD]		= { LBRSNAP_TEMPLATE_ENTRY },
+	[LBRSNAP_JOB_EXEC_INTERPRETER]	= { LBRSNAP_TEMPLATE_ENTRY },
 	[LBRSNAP_JOB_EXEC_CAPS]		= { LBRSNAP_TEMPLATE_ASSIST },
-	[LBRSNAP_JOB_SYSCTL]		= { LBRSNAP_TEMPLATE_SYSCTL },
+	[LBRSNAP_JOB_SYSCTL]		= { LBRSNAP_TEMPLATE_ENTRY },
 	[LBRSNAP_JOB_EXIT]		= { LBRSNAP_TEMPLATE_TRACK },
-	[LBRSNAP_JOB_REAP]		= { LBRSNAP_TEMPLATE_TRACK },
-	[LBRSNAP_JOB_OOM]		= { LBRSNAP_TEMPLATE_TRACK },
-	[LBRSNAP_JOB_CONNECT]		= { LBRSNAP_TEMPLATE_TRACK },
-	[LBRSNAP_JOB_SEND]		= { LBRSNAP_TEMPLATE_TRACK },
+	[LBRSNAP_JOB_REAP]		= { LBRSNAP_TEMPLATE_ENTRY },
+	[LBRSNAP_JOB_FAULT]		= { LBRSNAP_TEMPLATE_ENTRY },
+	[LBRSNAP_JOB_OOM]		= { LBRSNAP_TEMPLATE_ENTRY },
+	[LBRSNAP_JOB_CONNECT]		= { LBRSNAP_TEMPLATE_ENTRY },
+	[LBRSNAP_JOB_SEND]		= { LBRSNAP_TEMPLATE_ENTRY },
 	[LBRSNAP_JOB_RECEIVE]		= { LBRSNAP_TEMPLATE_TRACK },
 	[LBRSNAP_JOB_UNIX_RECEIVE]	= { LBRSNAP_TEMPLATE_TRACK },
-	[LBRSNAP_JOB_RESET]		= { LBRSNAP_TEMPLATE_TRACK },
+	[LBRSNAP_JOB_RESET]		= { LBRSNAP_TEMPLATE_ENTRY },
+	[LBRSNAP_JOB_BY_COOKIE]		= { LBRSNAP_TEMPLATE_ENTRY },
 };
 #endif /* __bpf__ */
 

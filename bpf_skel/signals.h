@@ -85,7 +85,7 @@ struct siginfo_head {
 static __u64 oom_control;
 static __u32 oom_tid;
 
-/* By thread id. on_fault() leaves the mapping here, for the signal that follows at once. */
+/* By thread id. note_fault() leaves the mapping here, for the signal that follows at once. */
 static struct fault {
 	__u32 tid;
 	struct lbrsnap_mapping mapping;
@@ -147,25 +147,17 @@ static long store_mapping(void *task, struct vm_area_struct___signals *vma, void
 	return 0;
 }
 
-/*
- * Find the mapping at a fault's address. This program is attached as it is, not as a copy, since
- * its callback needs BTF.
- */
-SEC("fentry/force_sig_fault")
-int on_fault(void *ctx)
+/* At force_sig_fault(sig, code, addr): find the mapping at that address. */
+static __always_inline void note_fault(void *ctx)
 {
 	__u32 tid = bpf_get_current_pid_tgid();
 	struct fault *fault = &faults[tid % NR_FAULTS];
 	long err;
 
-	if (!task_wanted())
-		return 0;
 	fault->mapping.start = 0;
 	fault->mapping.end = 0;
-	/* clang tags "void __user *addr" in BTF, and the verifier then refuses to load ctx[2]. */
 	err = bpf_find_vma(bpf_get_current_task_btf(), read_arg(ctx, 2), store_mapping, NULL, 0);
 	fault->tid = !err || err == -ENOENT ? tid : 0;
-	return 0;
 }
 
 static __always_inline void store_fault(struct lbrsnap_signal *signal, __u64 addr)

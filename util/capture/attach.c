@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Attaches BPF programs to the points that prepare.c has chosen, and detaches them. */
+/* Attaches BPF programs to the points that prepare.c has chosen. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -7,13 +7,12 @@
 #include <linux/kernel.h>
 #include "lbrsnap/util/capture/host/host.h"
 #include "lbrsnap/util/items.h"
+#include "entry_hooks.h"
 #include "objects/objects.h"
 #include "recorder.h"
 
 /* From this many targets on, they share tracing_multi links. Fewer attach quickly one by one. */
 #define LINK_TOGETHER_FROM	16
-/* Removing this many kprobes takes long enough that the user is told. */
-#define MANY_PROBES		20
 
 static int set_cgroup_at(struct lbr_recorder *r, const char *mount, const char *name)
 {
@@ -348,18 +347,6 @@ static void trace_calls(struct lbr_recorder *r)
 		r->meta.traces_calls = which;
 }
 
-/*
- * Note every write to /proc/sys. Only then is a sysctl's value known to be the one that a check
- * saw. Without the hook, a report gives its name alone.
- */
-static void watch_sysctls(struct lbr_recorder *r)
-{
-	u32 id = lbr_btf__find_func(lbr_btfs__get(&r->points.btfs, NULL), "proc_sys_write");
-
-	if (id && !lbr_stop)
-		lbr_bpf__watch_sysctls(&r->bpf, id);
-}
-
 int lbr_recorder__attach(struct lbr_recorder *r)
 {
 	int err = lbr_hotplug__init(&r->hotplug);
@@ -379,8 +366,8 @@ int lbr_recorder__attach(struct lbr_recorder *r)
 	if (err)
 		return err;
 	attach_implied(r);
-	watch_sysctls(r);
 	if (!lbr_stop) {
+		lbr_entry_hooks__attach(&r->bpf, &r->points);
 		lbr_story__attach(&r->story);
 		lbr_objects__attach(&r->story);
 	}
@@ -389,22 +376,4 @@ int lbr_recorder__attach(struct lbr_recorder *r)
 	if (!err && r->bpf.setup.deep)
 		trace_calls(r);
 	return err;
-}
-
-void lbr_recorder__detach(struct lbr_recorder *r)
-{
-	const struct lbr_observer *observer = r->opts->observer;
-	size_t total = r->bpf.attached.nr;
-
-	lbr_tracer__stop(&r->tracer);
-	lbr_story__detach(&r->story);
-	lbr_pmu__close(&r->pmu);
-	lbr_live_text__unhook(&r->text);
-	if (r->probes.kprobes.nr >= MANY_PROBES)
-		observer->notice("Removing %u probes.", r->probes.kprobes.nr);
-	lbr_probes__close(&r->probes);
-	lbr_watcher__remove(&r->probing.watcher);
-	do {
-		observer->progress("Detaching", total - r->bpf.attached.nr, total);
-	} while (lbr_bpf__detach_one(&r->bpf));
 }

@@ -14,7 +14,7 @@ struct lbr_consumer {
 	lbr_listener	record;
 	/* A signal has come, and the recorder is about to finish. */
 	void		(*on_stop)(void *arg);
-	/* All is recorded, and a wait follows: for a busy kernel to detach, or for the command. */
+	/* All is recorded. Another thread is detaching meanwhile. */
 	void		(*on_stopped)(void *arg);
 	/* Called last, if there is a file: the consumer may add records for its later readers. */
 	void		(*append)(void *arg, struct lbr_writer *writer);

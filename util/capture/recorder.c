@@ -356,7 +356,6 @@ static int finish(struct lbr_recorder *r, struct loop *loop)
 	err = drain_until(r, loop, ULLONG_MAX) ?: lbr_recorder__end_floods(r);
 	if (!err)
 		err = lbr_live_text__advance_fully(&r->text);
-	lbr_tracer__stop(&r->tracer);
 	write_counts(r, ULLONG_MAX);
 	return lbr_output__finish(&r->output) ?: err;
 }
@@ -484,10 +483,11 @@ int lbr_capture__record(const struct lbr_options *opts, const struct lbr_consume
 		err = lbr_recorder__attach(r);
 		if (!err && !lbr_stop)
 			err = record(r, &loop);
-		if (!err && (lbr_stop || r->command.pid) && consumer)
+		if (!err && consumer) {
+			lbr_recorder__begin_detaching(r);
 			consumer->on_stopped(consumer->arg);
-		if (!err && consumer)
 			lbr_output__append(&r->output, consumer);
+		}
 		lbr_recorder__detach(r);
 		end_command(r, &loop, err, ending);
 	}

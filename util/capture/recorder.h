@@ -47,6 +47,13 @@ struct lbr_probing {
 	size_t			nr_lasting;	/* attachments from before them, which stay */
 };
 
+/* Under 'why', a thread detaches while the answer is worked out. */
+struct lbr_detacher {
+	pthread_t		thread;
+	bool			has_thread;
+	bool			is_awaited;	/* the answer is out, so progress may be shown */
+};
+
 /* For the closing line. */
 struct lbr_totals {
 	u64			nr_repeats, nr_without_branches;
@@ -80,6 +87,7 @@ struct lbr_recorder {
 	struct lbr_missed_hooks	missed;
 	struct lbr_spare_prog	spare;
 	struct lbr_story	story;
+	struct lbr_detacher	detacher;
 
 	/* The stages from the kernel to the file, in their order. */
 	struct lbr_sideband	sideband;
@@ -94,8 +102,11 @@ struct lbr_recorder {
 int lbr_recorder__prepare(struct lbr_recorder *r, bool listing);
 int lbr_recorder__attach(struct lbr_recorder *r);
 int lbr_recorder__attach_point(struct lbr_recorder *r, struct lbr_point *point);
-void lbr_recorder__detach(struct lbr_recorder *r);
 void lbr_recorder__exit(struct lbr_recorder *r);
+
+/* In detach.c */
+void lbr_recorder__begin_detaching(struct lbr_recorder *r);
+void lbr_recorder__detach(struct lbr_recorder *r);
 
 /* In deliver.c */
 void lbr_recorder__init_converter(struct lbr_recorder *r);

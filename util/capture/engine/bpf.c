@@ -127,8 +127,6 @@ static void configure(struct lbr_bpf *bpf, size_t ring_size)
 	bpf_program__set_autoload(skel->progs.on_tick, bpf->with_calls);
 	bpf_program__set_autoload(skel->progs.survey_tasks, bpf->with_survey);
 	bpf_program__set_autoload(skel->progs.track, setup->story);
-	bpf_program__set_autoload(skel->progs.on_fault,
-				  setup->story && bpf->features.has[LBR_FEAT_FAULT_HOOK]);
 	bpf_program__set_autoload(skel->progs.on_nft_eval, setup->story);
 	bpf_program__set_autoload(skel->progs.on_switch, setup->story_at);
 	bpf_program__set_autoload(skel->progs.on_waking, setup->story_at);
@@ -175,7 +173,7 @@ static void unload_templates(struct lbrsnap_bpf *skel)
 	bpf_program__unload(skel->progs.assist);
 	bpf_program__unload(skel->progs.track);
 	bpf_program__unload(skel->progs.on_entry);
-	bpf_program__unload(skel->progs.on_sysctl_write);
+	bpf_program__unload(skel->progs.note_entry);
 	bpf_program__unload(skel->progs.try_chain);
 	bpf_program__unload(skel->progs.try_snapshot);
 	bpf_program__unload(skel->progs.learn_namespace);
@@ -376,8 +374,8 @@ static const struct bpf_program *template_for(const struct lbr_bpf *bpf,
 		return plain ? skel->progs.take_event_plain : skel->progs.take_event;
 	case LBRSNAP_TEMPLATE_ASSIST:
 		return skel->progs.assist;
-	case LBRSNAP_TEMPLATE_SYSCTL:
-		return skel->progs.on_sysctl_write;
+	case LBRSNAP_TEMPLATE_ENTRY:
+		return skel->progs.note_entry;
 	case LBRSNAP_TEMPLATE_TRACK:
 	default:
 		return skel->progs.track;
@@ -397,6 +395,8 @@ static int attach_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 	struct lbr_attachment added = {
 		.program = load_copy(bpf, template, attach, point),
 		.delivers = lbrsnap_jobs[point->job].delivers,
+		.is_busy = !point->compat &&
+			     (point->job == LBRSNAP_JOB_TARGET || point->job == LBRSNAP_JOB_ORIGIN),
 	};
 
 	if (added.program < 0)
@@ -445,6 +445,22 @@ bool lbr_bpf__detach_one(struct lbr_bpf *bpf)
 	close(bpf->attached.at[bpf->attached.nr].link);
 	close(bpf->attached.at[bpf->attached.nr].program);
 	return true;
+}
+
+/* Detach the last program that others can notice, and keep the rest. False if there is none. */
+bool lbr_bpf__detach_busy(struct lbr_bpf *bpf)
+{
+	for (size_t i = bpf->attached.nr; i--;) {
+		struct lbr_attachment *last = &bpf->attached.at[bpf->attached.nr - 1];
+		struct lbr_attachment found = bpf->attached.at[i];
+
+		if (!found.is_busy)
+			continue;
+		bpf->attached.at[i] = *last;
+		*last = found;
+		return lbr_bpf__detach_one(bpf);
+	}
+	return false;
 }
 
 /*
@@ -593,16 +609,10 @@ u64 lbr_bpf__nr_module_loads(const struct lbr_bpf *bpf)
 	return READ_ONCE(bpf->skel->bss->nr_module_loads);
 }
 
-/* Keep the time of the last write to /proc/sys. @btf_id is of the function that handles them. */
-int lbr_bpf__watch_sysctls(struct lbr_bpf *bpf, u32 btf_id)
+/* Call it once the hook that keeps the time of the last write to /proc/sys is attached. */
+void lbr_bpf__note_sysctls_watched(struct lbr_bpf *bpf)
 {
-	const struct lbr_attach_target attach = { .hook = LBR_HOOK_ENTRY, .btf_id = btf_id };
-	const struct lbrsnap_point point = { .job = LBRSNAP_JOB_SYSCTL };
-	int err = lbr_bpf__attach(bpf, &attach, &point);
-
-	if (!err)
-		bpf->sysctl_written_at = (const u64 *)&bpf->skel->bss->sysctl_written_at;
-	return err;
+	bpf->sysctl_written_at = (const u64 *)&bpf->skel->bss->sysctl_written_at;
 }
 
 /* The id of the BTF that all our programs share, or 0. */

@@ -17,6 +17,7 @@
 struct lbr_attachment {
 	int	program, link;
 	bool	delivers;	/* a skipped run of it is a lost snapshot */
+	bool	is_busy;	/* it may be on a busy function, or keep a module loaded */
 	u64	nr_spared;	/* skipped runs that the spare program handled */
 };
 
@@ -57,6 +58,8 @@ int lbr_bpf__attach(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
 int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
 		       const struct lbrsnap_point *point);
 bool lbr_bpf__detach_one(struct lbr_bpf *bpf);
+bool lbr_bpf__detach_busy(struct lbr_bpf *bpf);
+void lbr_bpf__detach_in_background(struct lbr_bpf *bpf);
 int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result);
 int lbr_bpf__load_chain_trial(struct lbr_bpf *bpf, const struct lbr_attach_target *attach);
 bool lbr_bpf__saw_branches(const struct lbr_bpf *bpf);
@@ -75,7 +78,7 @@ int lbr_bpf__survey_tasks(struct lbr_bpf *bpf, lbr_item_fn fn, void *arg);
 
 void lbr_bpf__count_module_loads(struct lbr_bpf *bpf);
 u64 lbr_bpf__nr_module_loads(const struct lbr_bpf *bpf);
-int lbr_bpf__watch_sysctls(struct lbr_bpf *bpf, u32 btf_id);
+void lbr_bpf__note_sysctls_watched(struct lbr_bpf *bpf);
 
 /* Accessors of variables and maps, in bpf_state.c. */
 void lbr_bpf__set_running(struct lbr_bpf *bpf, bool running);

@@ -20,7 +20,7 @@
 #define MAX_REFUSALS 24
 
 /*
- * The hooks other than origins: log calls, and handovers of errors or work to another task. A
+ * The hooks other than origins: log calls, and handovers of errors to another task. A
  * *_TEXT job adds a message's text to the pending event of a log call. It is listed first, so that
  * it is attached before any such event is made.
  */
@@ -33,7 +33,6 @@ static const struct lbr_fixed_hook fixed_hooks[] = {
 	{ "logfc", LBR_HOOK_ENTRY, LBRSNAP_JOB_FS_LOG, LBR_CHANNEL_LOG },
 	{ "netlink_extack", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_EXTACK, LBR_CHANNEL_LOG },
 	{ "tcp_done_with_error", LBR_HOOK_ENTRY, LBRSNAP_JOB_HANDOVER, LBR_CHANNEL_HANDOVER },
-	{ "io_wq_submit_work", LBR_HOOK_ENTRY, LBRSNAP_JOB_WORKER, 0 },
 };
 
 bool lbr_deep__is_possible(const struct lbr_links *links)

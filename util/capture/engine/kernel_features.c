@@ -19,7 +19,6 @@
 struct feature_probe {
 	const char *name;
 	const char *symbol;		/* kallsyms lists this function */
-	const char *func;		/* BTF describes this function, so fentry can attach */
 	const char *type, *member;	/* BTF has this member of this struct */
 	bool (*attempt)(void);
 	int major, minor;		/* the kernel is at least this version */
@@ -45,8 +44,6 @@ static const struct feature_probe probes[LBR_FEAT__NR] = {
 	[LBR_FEAT_TRACING_MULTI] = { "tracing_multi links", .attempt = has_tracing_multi },
 	/* It keeps a program from being preempted; see bpf_skel/preempt.h. */
 	[LBR_FEAT_IRQ_SAVE] = { "bpf_local_irq_save()", .symbol = "bpf_local_irq_save" },
-	/* At its entry a faulting task's mappings can be read; see bpf_skel/signals.h. */
-	[LBR_FEAT_FAULT_HOOK] = { "fentry on force_sig_fault()", .func = "force_sig_fault" },
 	/* Unlike ORC, this unwinder skips the caller of a function that is being entered. */
 	[LBR_FEAT_FRAME_POINTERS] = {
 		"frame pointer unwinder", .type = "unwind_state", .member = "next_bp",
@@ -77,8 +74,6 @@ bool lbr_feature__probe(enum lbr_feature feature, const struct btf *btf,
 
 	if (probe->symbol)
 		return lbr_ksyms__by_name(ksyms, probe->symbol);
-	if (probe->func)
-		return btf__find_by_name_kind(btf, probe->func, BTF_KIND_FUNC) > 0;
 	if (probe->type)
 		return lbr_btf__offset(btf, probe->type, probe->member) >= 0;
 	if (probe->attempt)

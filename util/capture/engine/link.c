@@ -120,6 +120,7 @@ int lbr_link__create(int program, const struct lbr_attach_target *where)
 		return create_tracing_multi(program, where);
 	opts.kprobe_multi.flags = where->hook == LBR_HOOK_EXIT ? BPF_F_KPROBE_MULTI_RETURN : 0;
 	opts.kprobe_multi.addrs = (const unsigned long *)where->addrs;
+	opts.kprobe_multi.cookies = (const __u64 *)where->cookies;
 	opts.kprobe_multi.cnt = where->nr;
 	return bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts);
 }

@@ -12,10 +12,8 @@
 #include "refusal.h"
 #include "util/bpf_skel/lbrsnap.skel.h"
 
-static const struct lbr_fixed_hook exec_hooks[] = {
-	{ "security_bprm_check", LBR_HOOK_ENTRY, LBRSNAP_JOB_EXEC_HEAD, 0 },
-	{ "do_open_execat", LBR_HOOK_ENTRY, LBRSNAP_JOB_EXEC_INTERPRETER, 0 },
-	{ "get_vfs_caps_from_disk", LBR_HOOK_EXIT, LBRSNAP_JOB_EXEC_CAPS, 0 },
+static const struct lbr_fixed_hook file_caps = {
+	"get_vfs_caps_from_disk", LBR_HOOK_EXIT, LBRSNAP_JOB_EXEC_CAPS, 0,
 };
 
 /*
@@ -48,8 +46,7 @@ void lbr_objects__attach(struct lbr_story *story)
 			.is_fork = op->need == LBR_NEEDS_TASK,
 		};
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(exec_hooks); i++)
-		lbr_story__attach_hook(story, &exec_hooks[i]);
+	lbr_story__attach_hook(story, &file_caps);
 }
 
 static void describe_full_cgroup(const struct lbr_refusal *r)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The story is what the recording says of how processes end. This file attaches the hooks that
- * follow exits, signals and connections without taking a snapshot, and starts the search for
- * threads that are asleep.
+ * follow exits, sleeps and daemons, and starts the search for threads that are asleep. Those at
+ * functions' entries are in entry_hooks.c.
  */
 #include <linux/kernel.h>
 #include <linux/time64.h>
@@ -13,13 +13,8 @@
 /* Of a process that was running before, a shorter wait is no sign that it is stuck. */
 #define STUCK_AFTER	NSEC_PER_SEC
 
-static const struct lbr_fixed_hook hooks[] = {
-	{ "sched_process_exit", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_EXIT, 0 },
-	{ "release_task", LBR_HOOK_ENTRY, LBRSNAP_JOB_REAP, 0 },
-	{ "out_of_memory", LBR_HOOK_ENTRY, LBRSNAP_JOB_OOM, 0 },
-	{ "tcp_connect", LBR_HOOK_ENTRY, LBRSNAP_JOB_CONNECT, 0 },
-	{ "security_socket_sendmsg", LBR_HOOK_ENTRY, LBRSNAP_JOB_SEND, 0 },
-	{ "tcp_send_active_reset", LBR_HOOK_ENTRY, LBRSNAP_JOB_RESET, 0 },
+static const struct lbr_fixed_hook exits = {
+	"sched_process_exit", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_EXIT, 0,
 };
 
 static const struct lbr_fixed_hook receive = {
@@ -79,7 +74,6 @@ void lbr_story__attach(struct lbr_story *story)
 	lbr_holders__init(&story->holders, story->bpf);
 	skel->links.on_switch = attach_program(story, skel->progs.on_switch);
 	skel->links.on_waking = attach_program(story, skel->progs.on_waking);
-	skel->links.on_fault = attach_program(story, skel->progs.on_fault);
 	if (!story->bpf->setup.story)
 		return;
 	skel->bss->survey_least = has_command(story) ? LBRSNAP_LEAST_WAIT : STUCK_AFTER;
@@ -87,8 +81,7 @@ void lbr_story__attach(struct lbr_story *story)
 	if (err)
 		story->opts->observer->notice("A wait's holder may not be named: no thread (%s).",
 					      strerror(-err));
-	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
-		lbr_story__attach_hook(story, &hooks[i]);
+	lbr_story__attach_hook(story, &exits);
 	lbr_story__each_round(story);
 	if (!story->opts->follow || lbr_story__attach_hook(story, &receive))
 		return;

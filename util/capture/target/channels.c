@@ -11,7 +11,6 @@ static const struct lbr_fixed_hook channels[] = {
 	{ "io_uring_complete", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_URING, LBR_CHANNEL_URING },
 	{ "__seccomp_filter", LBR_HOOK_EXIT, LBRSNAP_JOB_SECCOMP, LBR_CHANNEL_SECCOMP },
 	{ "inet_sk_error_report", LBR_HOOK_TRACEPOINT, LBRSNAP_JOB_SOCKET, LBR_CHANNEL_SOCKET },
-	{ "sock_alloc_file", LBR_HOOK_ENTRY, LBRSNAP_JOB_SOCKET_OWNER, 0 },
 };
 
 /* For a kernel in which the compiler has inlined or cloned __seccomp_filter(). */
@@ -84,8 +83,7 @@ int lbr_points__add_channels(struct lbr_points *points)
 		if (!point ||
 		    lbr_points__is_excluded(points, LBR_SPEC_FUNC, point->target.name, NULL))
 			continue;
-		if (channels[i].channel)
-			apply_filters(points, point);
+		apply_filters(points, point);
 		if (lbr_array__push(&points->implied, point))
 			return -ENOMEM;
 	}

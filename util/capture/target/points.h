@@ -30,6 +30,7 @@ struct lbr_attach_target {
 	/* For a multi link: kprobe.multi takes addresses, and tracing_multi takes BTF ids. */
 	const u64	*addrs;
 	const u32	*btf_ids;
+	const u64	*cookies;	/* optional, and only for kprobe.multi */
 	u32		nr;
 };
 
