@@ -52,6 +52,7 @@ static struct test_case parts[] = {
 	PART(secrets, "masking secrets"),
 #ifdef HAVE_BPF_SKEL
 	PART(budget, "the hooks' memory, and their misses"),
+	PART(dead_code, "the removal of a BPF program's dead code"),
 	PART(spec, "targets and lists of them"),
 	PART(filter, "the filter language"),
 	PART(recent, "records like recent ones"),

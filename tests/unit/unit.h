@@ -23,6 +23,7 @@ void lbr_unit__access(void);
 void lbr_unit__args(void);
 void lbr_unit__below(void);
 void lbr_unit__budget(void);
+void lbr_unit__dead_code(void);
 void lbr_unit__cfg(void);
 void lbr_unit__deadline(void);
 void lbr_unit__drop(void);

@@ -4,8 +4,8 @@
  *
  * The skeleton is loaded once, with struct lbrsnap_setup: the constants of the whole run. Most of
  * its programs are only templates. For each attach point, a template's instructions are loaded
- * again with a frozen map that holds the point's own constants, struct lbrsnap_point. The verifier
- * then removes the code that the constants turn off, so the program takes no branch before its
+ * again with a frozen map that holds the point's own constants, struct lbrsnap_point. The code
+ * that the constants turn off is removed (dead_code.c), so the program takes no branch before its
  * snapshot and wastes no LBR entry.
  */
 #include <errno.h>
@@ -17,6 +17,7 @@
 #include "lbrsnap/util/capture/host/core_types.h"
 #include "lbrsnap/util/capture/host/host.h"
 #include "bpf.h"
+#include "dead_code.h"
 #include "util/bpf_skel/lbrsnap.skel.h"
 #include "util/debug.h"
 #include "util/rlimit.h"
@@ -316,14 +317,36 @@ static int describe_callbacks(const struct lbr_bpf *bpf, const struct bpf_progra
 	return err;
 }
 
+/*
+ * Turn @insns, which are a template's, into those for the constants @point in the map @point_fd.
+ * Returns how many they now are, or a negative errno.
+ */
+static int specialize(const struct lbr_bpf *bpf, struct bpf_insn *insns, size_t nr, int point_fd,
+		      const struct lbrsnap_point *point)
+{
+	const struct lbrsnap_bpf *skel = bpf->skel;
+	const struct lbr_frozen_map constants[] = {
+		{ bpf_map__fd(skel->maps.rodata), skel->rodata, sizeof(*skel->rodata) },
+		{ point_fd, point, sizeof(*point) },
+	};
+	int template_fd = bpf_map__fd(skel->maps.rodata_point);
+
+	for (size_t i = 0; i < nr; i++) {
+		if (insns[i].code == (BPF_LD | BPF_IMM | BPF_DW) &&
+		    insns[i].src_reg == BPF_PSEUDO_MAP_VALUE && insns[i].imm == template_fd)
+			insns[i].imm = point_fd;
+	}
+	return lbr_dead_code__remove(insns, nr, constants, ARRAY_SIZE(constants));
+}
+
 /* Load @template again, with @point as its constants. Returns an fd or a negative errno. */
 static int load_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 		     const struct lbr_attach_target *attach, const struct lbrsnap_point *point)
 {
-	int old = bpf_map__fd(bpf->skel->maps.rodata_point), new, fd = -ENOMEM;
 	size_t nr = bpf_program__insn_cnt(template);
 	struct lbrsnap_point constants = *point;
 	struct bpf_insn *insns;
+	int point_fd, ret;
 
 	/*
 	 * See bpf_skel/preempt.h. A program on a kprobe or perf tracepoint is never preempted. With
@@ -331,24 +354,20 @@ static int load_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 	 */
 	constants.holds_cpu = bpf->features.has[LBR_FEAT_IRQ_SAVE] && !point->is_kprobe &&
 			      !point->late_filters && attach->link != LBR_LINK_PERF_TRACEPOINT;
-	new = make_constants(&constants);
-	if (new < 0)
-		return new;
+	point_fd = make_constants(&constants);
+	if (point_fd < 0)
+		return point_fd;
 	insns = memdup(bpf_program__insns(template), nr * sizeof(*insns));
-	for (size_t i = 0; insns && i < nr; i++) {
-		if (insns[i].code == (BPF_LD | BPF_IMM | BPF_DW) &&
-		    insns[i].src_reg == BPF_PSEUDO_MAP_VALUE && insns[i].imm == old)
-			insns[i].imm = new;
-	}
-	if (insns) {
-		struct lbr_program copy = { .insns = insns, .nr_insns = nr };
+	ret = insns ? specialize(bpf, insns, nr, point_fd, &constants) : -ENOMEM;
+	if (ret > 0) {
+		struct lbr_program copy = { .insns = insns, .nr_insns = ret };
 
-		fd = describe_callbacks(bpf, template, &copy) ?: lbr_link__load(&copy, attach);
+		ret = describe_callbacks(bpf, template, &copy) ?: lbr_link__load(&copy, attach);
 		lbr_array__free(&copy.funcs);
 	}
 	free(insns);
-	close(new);
-	return fd;
+	close(point_fd);
+	return ret;
 }
 
 static const struct bpf_program *template_for(const struct lbr_bpf *bpf,
