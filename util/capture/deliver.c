@@ -108,7 +108,7 @@ static int add_extras(struct lbr_recorder *r, struct lbr_point *point,
 		err = lbr_watcher__save(&r->probing.watcher, start + setup->seen_at, saved);
 	if (!err)
 		err = save_namespaces(r, point, raw);
-	if (!err)
+	if (setup->flow_at && !err)
 		err = lbr_facts__save(&r->conv.facts, saved);
 	snap->saved = saved->buf;
 	snap->saved_size = saved->len;
@@ -360,8 +360,6 @@ static void find_facts(struct lbr_recorder *r, const struct lbr_point *point,
 	struct lbr_facts *facts = &r->conv.facts;
 
 	lbr_facts__reset(facts);
-	if (!r->bpf.setup.flow_at)
-		return;
 	if (channel == LBR_CHANNEL_SIGNAL) {
 		lbr_story__describe_signal(&r->story, raw, snap, facts);
 	} else if (channel == LBR_CHANNEL_WAIT) {
@@ -394,7 +392,8 @@ static int write_snapshot(struct lbr_recorder *r, struct lbr_point *point,
 	describe_delivery(r, point, raw, &c.snap);
 	c.snap.below = below;
 	c.snap.nr_below = nr_below;
-	find_facts(r, point, raw, &c.snap);
+	if (r->bpf.setup.flow_at)
+		find_facts(r, point, raw, &c.snap);
 	err = add_extras(r, point, raw, &c.snap);
 	if (!err && point->constants.job == LBRSNAP_JOB_NETLINK)
 		err = add_message(r, raw, &c);
