@@ -135,7 +135,7 @@ static int save_check_values(struct lbr_recorder *r, const struct lbr_snapshot *
 		lbr_text_saver__security_hooks(&r->text.saver, snap);
 	if (!r->conv.sysctls)
 		r->conv.sysctls = lbr_sysctls__new(&r->bpf.kmem, &r->text.ksyms,
-						   lbr_btfs__get(&r->points.btfs, NULL)->btf,
+						   lbr_btfs__get(&r->points.btfs, NULL),
 						   &r->output.writer, r->bpf.sysctl_written_at);
 	if (!r->conv.sysctls)
 		return -ENOMEM;

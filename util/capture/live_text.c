@@ -200,7 +200,7 @@ int lbr_live_text__first_file(struct lbr_live_text *text)
 	int err;
 
 	lbr_breakpoints__read(&saver->breakpoints, saver->kmem, &text->ksyms,
-			      lbr_btfs__get(saver->specials.btfs, NULL)->btf);
+			      lbr_btfs__get(saver->specials.btfs, NULL));
 	lbr_sideband__describe_kernel(text->sideband, &text->ksyms);
 	/* Modules may have come between reading the symbols and counting the loads. */
 	err = follow_modules(text);

@@ -12,15 +12,15 @@
  * table cannot be read, @bytes is left as it is, and the saved text keeps the int3.
  */
 void lbr_breakpoints__read(struct hashmap *bytes, const struct lbr_kmem *kmem,
-			   const struct lbr_ksyms *ksyms, const struct btf *btf)
+			   const struct lbr_ksyms *ksyms, const struct lbr_btf *btf)
 {
 	u64 table = lbr_ksyms__landmark(ksyms, "kprobe_table", 0), heads[BUCKETS];
 	int addr_at, byte_at;
 
-	if (!table || lbr_btf__offset(btf, "kprobe", "hlist") != 0)
+	if (!table || lbr_btf__offset_of(btf, "kprobe", "hlist") != 0)
 		return;
-	addr_at = lbr_btf__offset(btf, "kprobe", "addr");
-	byte_at = lbr_btf__offset(btf, "kprobe", "opcode");
+	addr_at = lbr_btf__offset_of(btf, "kprobe", "addr");
+	byte_at = lbr_btf__offset_of(btf, "kprobe", "opcode");
 	if (addr_at < 0 || byte_at < 0 || lbr_kmem__read(kmem, table, heads, sizeof(heads)))
 		return;
 

@@ -6,8 +6,8 @@
 #include <linux/log2.h>
 #include <linux/string.h>
 #include "btfs.h"
+#include "lbrsnap/util/arch/x86/layout.h"
 #include "name_hash.h"
-#include "types.h"
 
 #define MODULE_NAME_LEN	64
 
@@ -53,34 +53,33 @@ static u32 first_own_id(const struct btf *btf)
 	return base ? btf__type_cnt(base) : 1;
 }
 
-/* The slot of btf->funcs that holds the function @name, or else the empty one where it belongs. */
-static u32 *slot_for(const struct lbr_btf *btf, const char *name)
+static u32 *slot_at(const struct lbr_btf *btf, u32 hash)
 {
-	for (u32 hash = lbr_name_hash(name, strlen(name));; hash++) {
-		u32 *slot = &btf->funcs[hash & (btf->nr_slots - 1)];
-
-		if (!*slot || !strcmp(name, lbr_btf__name(btf->btf, *slot)))
-			return slot;
-	}
+	return &btf->named[hash & (btf->nr_slots - 1)];
 }
 
-static int index_funcs(struct lbr_btf *btf)
+/* Indexing takes about as long as three searches by btf__find_by_name(). */
+static int index_names(struct lbr_btf *btf)
 {
 	u32 first = first_own_id(btf->btf), end = btf__type_cnt(btf->btf);
 
-	/* Most types are no functions, so the table stays sparse. */
+	/* Almost half of the types have no name, so the table stays sparse. */
 	btf->nr_slots = roundup_pow_of_two(end - first + 1);
-	btf->funcs = calloc(btf->nr_slots, sizeof(*btf->funcs));
-	if (!btf->funcs)
+	btf->named = calloc(btf->nr_slots, sizeof(*btf->named));
+	if (!btf->named)
 		return -ENOMEM;
 	for (u32 id = first; id < end; id++) {
 		const struct btf_type *type = btf__type_by_id(btf->btf, id);
-		u32 *slot;
+		const char *name;
+		u32 hash;
 
-		if (!btf_is_func(type))
+		/* Thousands of tags may have one name. */
+		if (!type->name_off || btf_is_decl_tag(type) || btf_is_type_tag(type))
 			continue;
-		slot = slot_for(btf, btf__name_by_offset(btf->btf, type->name_off));
-		*slot = *slot ?: id;
+		name = btf__name_by_offset(btf->btf, type->name_off);
+		for (hash = lbr_name_hash(name, strlen(name)); *slot_at(btf, hash);)
+			hash++;
+		*slot_at(btf, hash) = id;
 	}
 	return 0;
 }
@@ -105,7 +104,7 @@ struct lbr_btf *lbr_btfs__get(struct lbr_btfs *btfs, const char *module)
 	made->module = module ? strdup(module) : NULL;
 	made->btf = module ? btf__load_module_btf(module, btfs->all.at[0].btf) :
 			     btf__load_vmlinux_btf();
-	if (made->btf && index_funcs(made)) {
+	if (made->btf && index_names(made)) {
 		btf__free(made->btf);
 		made->btf = NULL;
 	}
@@ -132,7 +131,7 @@ void lbr_btfs__exit(struct lbr_btfs *btfs)
 
 		if (btf->fd > 0)
 			close(btf->fd);
-		free(btf->funcs);
+		free(btf->named);
 		btf__free(btf->btf);
 		free(btf->module);
 	}
@@ -140,12 +139,26 @@ void lbr_btfs__exit(struct lbr_btfs *btfs)
 }
 
 /*
- * The type id of the function @name, or 0. btf__find_by_name_kind() will not do: for a module, it
- * finds the functions of vmlinux too.
+ * The lowest id of a type with that name and kind, or 0. BTF_KIND_UNKN stands for any kind. Unlike
+ * btf__find_by_name_kind(), for a module this does not find the types of vmlinux.
  */
+u32 lbr_btf__find(const struct lbr_btf *btf, const char *name, u32 kind)
+{
+	u32 id;
+
+	for (u32 hash = lbr_name_hash(name, strlen(name)); (id = *slot_at(btf, hash)); hash++) {
+		const struct btf_type *type = btf__type_by_id(btf->btf, id);
+
+		if ((kind == BTF_KIND_UNKN || kind == btf_kind(type)) &&
+		    !strcmp(name, btf__name_by_offset(btf->btf, type->name_off)))
+			break;
+	}
+	return id;
+}
+
 u32 lbr_btf__find_func(struct lbr_btf *btf, const char *name)
 {
-	return *slot_for(btf, name);
+	return lbr_btf__find(btf, name, BTF_KIND_FUNC);
 }
 
 /*

@@ -17,8 +17,8 @@
 #include <internal/lib.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/util/array.h"
 #include "core_types.h"
-#include "types.h"
 
 /*
  * One struct from each part of the kernel whose types our programs name, and that can be built as a
@@ -116,7 +116,7 @@ static size_t essential_len(const char *name)
 
 static int want(struct type_copier *c, const struct btf *object, u32 id)
 {
-	const char *full = lbr_btf__name(object, id);
+	const char *full = btf__name_by_offset(object, btf__type_by_id(object, id)->name_off);
 	char *name = strndup(full, essential_len(full));
 	int err = name ? hashmap__add(c->wanted, name, name) : -ENOMEM;
 
@@ -132,9 +132,12 @@ static int copy_wanted(struct type_copier *c)
 
 	for (u32 id = 1; err >= 0 && id < end; id++) {
 		const struct btf_type *type = btf__type_by_id(c->from, id);
-		const char *name = is_root(type) ? lbr_btf__name(c->from, id) : NULL;
+		const char *name;
 
-		if (name && hashmap__find(c->wanted, name, NULL))
+		if (!is_root(type))
+			continue;
+		name = btf__name_by_offset(c->from, type->name_off);
+		if (hashmap__find(c->wanted, name, NULL))
 			err = copy_type(c, id);
 	}
 	return min(err, 0);
@@ -163,7 +166,7 @@ const char *lbr_core_types__open(struct lbr_core_types *types, const struct btf 
 	if (!vmlinux || getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur != RLIM_INFINITY)
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(may_be_modular); i++) {
-		if (lbr_btf__size(vmlinux, may_be_modular[i]) < 0)
+		if (btf__find_by_name_kind(vmlinux, may_be_modular[i], BTF_KIND_STRUCT) < 0)
 			return NULL;
 	}
 	types->fd = memfd_create("lbrsnap_btf", MFD_CLOEXEC);

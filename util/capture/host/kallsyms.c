@@ -82,17 +82,17 @@ int lbr_kallsyms__parse(const char *path, lbr_kallsym_fn fn, void *arg)
 	return err;
 }
 
-static bool find_layout(struct iter_layout *at, const struct btf *btf)
+static bool find_layout(struct iter_layout *at, const struct lbr_btf *btf)
 {
 	const int *numbers = (const int *)at;
 
 	*at = (struct iter_layout){
-		.value = lbr_btf__offset(btf, "kallsym_iter", "value"),
-		.type = lbr_btf__offset(btf, "kallsym_iter", "type"),
-		.name = lbr_btf__offset(btf, "kallsym_iter", "name"),
-		.module_name = lbr_btf__offset(btf, "kallsym_iter", "module_name"),
-		.exported = lbr_btf__offset(btf, "kallsym_iter", "exported"),
-		.show_value = lbr_btf__offset(btf, "kallsym_iter", "show_value"),
+		.value = lbr_btf__offset_of(btf, "kallsym_iter", "value"),
+		.type = lbr_btf__offset_of(btf, "kallsym_iter", "type"),
+		.name = lbr_btf__offset_of(btf, "kallsym_iter", "name"),
+		.module_name = lbr_btf__offset_of(btf, "kallsym_iter", "module_name"),
+		.exported = lbr_btf__offset_of(btf, "kallsym_iter", "exported"),
+		.show_value = lbr_btf__offset_of(btf, "kallsym_iter", "show_value"),
 	};
 	for (size_t i = 0; i < sizeof(*at) / sizeof(*numbers); i++) {
 		if (numbers[i] < 0)
@@ -174,7 +174,7 @@ static int open_iterator(struct lbr_btf *vmlinux)
 	struct iter_layout at;
 	int program, link, fd;
 
-	if (!target || !find_layout(&at, vmlinux->btf))
+	if (!target || !find_layout(&at, vmlinux))
 		return -EOPNOTSUPP;
 	program = load_program(&at, target);
 	if (program < 0)

@@ -35,7 +35,7 @@ static const struct table_spec table_specs[] = {
 };
 
 /* Find a table's @start and its @nr of entries. @module is the address of a struct module, or 0. */
-static bool locate(const struct lbr_specials *s, const struct btf *btf,
+static bool locate(const struct lbr_specials *s, const struct lbr_btf *btf,
 		   const struct table_spec *spec, u64 module, int entry_size, u64 *start, u32 *nr)
 {
 	int pointer_at, count_at;
@@ -45,8 +45,8 @@ static bool locate(const struct lbr_specials *s, const struct btf *btf,
 		*nr = (lbr_ksyms__landmark(s->ksyms, spec->stop, 0) - *start) / entry_size;
 		return *start;
 	}
-	pointer_at = lbr_btf__offset(btf, "module", spec->pointer);
-	count_at = lbr_btf__offset(btf, "module", spec->count);
+	pointer_at = lbr_btf__offset_of(btf, "module", spec->pointer);
+	count_at = lbr_btf__offset_of(btf, "module", spec->count);
 	return pointer_at >= 0 && count_at >= 0 &&
 	       !lbr_kmem__read(s->kmem, module + pointer_at, start, sizeof(*start)) &&
 	       !lbr_kmem__read(s->kmem, module + count_at, nr, sizeof(*nr));
@@ -67,9 +67,9 @@ static u64 relative(const u8 *entry, u64 addr, int field)
 static bool read_table(const struct lbr_specials *s, const struct table_spec *spec,
 		       struct lbr_special_table *table)
 {
-	const struct btf *btf = lbr_btfs__get(s->btfs, NULL)->btf;
+	const struct lbr_btf *btf = lbr_btfs__get(s->btfs, NULL);
 	int size = lbr_btf__size(btf, spec->entry);
-	int flags_at = lbr_btf__offset(btf, "bug_entry", "flags");
+	int flags_at = lbr_btf__offset_of(btf, "bug_entry", "flags");
 	bool good;
 	u64 start;
 	u8 *data;

@@ -96,10 +96,9 @@ struct sysctl_entry {
 
 struct lbr_sysctls {
 	const struct lbr_kmem	*kmem;
-	const struct btf	*btf;
+	struct lbr_btf		btf;		/* a copy, since the original may move */
 	struct lbr_writer	*writer;
 	struct sysctl_layout	at;
-	const struct btf_type	*types[LBR_NAMESPACE__NR];	/* each may be NULL */
 	struct { u64 start, size; } initial[LBR_NAMESPACE__NR];
 	struct { u64 start, size, offset; } devconf[ARRAY_SIZE(devconfs)];
 	u64			ucount_max;	/* the array's address, or 0 */
@@ -120,23 +119,23 @@ struct lbr_sysctls {
 	struct hashmap		scanned;
 };
 
-static bool find_layout(struct sysctl_layout *at, const struct btf *btf)
+static bool find_layout(struct sysctl_layout *at, const struct lbr_btf *btf)
 {
 	const int *numbers = (const int *)at;
 
 	*at = (struct sysctl_layout){
-		.root = lbr_btf__offset(btf, "ctl_dir", "root"),
-		.left = lbr_btf__offset(btf, "rb_node", "rb_left"),
-		.right = lbr_btf__offset(btf, "rb_node", "rb_right"),
-		.header = lbr_btf__offset(btf, "ctl_node", "header"),
+		.root = lbr_btf__offset_of(btf, "ctl_dir", "root"),
+		.left = lbr_btf__offset_of(btf, "rb_node", "rb_left"),
+		.right = lbr_btf__offset_of(btf, "rb_node", "rb_right"),
+		.header = lbr_btf__offset_of(btf, "ctl_node", "header"),
 		.node_size = lbr_btf__size(btf, "ctl_node"),
 		/* ctl_table_header.ctl_table comes first, in a union that has no name. */
 		.table = 0,
-		.nodes = lbr_btf__offset(btf, "ctl_table_header", "node"),
-		.name = lbr_btf__offset(btf, "ctl_table", "procname"),
-		.data = lbr_btf__offset(btf, "ctl_table", "data"),
-		.maxlen = lbr_btf__offset(btf, "ctl_table", "maxlen"),
-		.mode = lbr_btf__offset(btf, "ctl_table", "mode"),
+		.nodes = lbr_btf__offset_of(btf, "ctl_table_header", "node"),
+		.name = lbr_btf__offset_of(btf, "ctl_table", "procname"),
+		.data = lbr_btf__offset_of(btf, "ctl_table", "data"),
+		.maxlen = lbr_btf__offset_of(btf, "ctl_table", "maxlen"),
+		.mode = lbr_btf__offset_of(btf, "ctl_table", "mode"),
 		.entry_size = lbr_btf__size(btf, "ctl_table"),
 	};
 	for (size_t i = 0; i < sizeof(*at) / sizeof(*numbers); i++) {
@@ -251,8 +250,8 @@ static int walk_folder(struct lbr_sysctls *s, u64 dir, int folder, int depth)
 /* @owner is the address of a struct @type, or 0. Its @member is a struct ctl_table_set. */
 static int walk_set(struct lbr_sysctls *s, u64 owner, const char *type, const char *member)
 {
-	int set = member ? lbr_btf__offset(s->btf, type, member) : -1;
-	int dir = lbr_btf__offset(s->btf, "ctl_table_set", "dir");
+	int set = member ? lbr_btf__offset_of(&s->btf, type, member) : -1;
+	int dir = lbr_btf__offset_of(&s->btf, "ctl_table_set", "dir");
 
 	return owner && set >= 0 && dir >= 0 ? walk_folder(s, owner + set + dir, NO_FOLDER, 0) : 0;
 }
@@ -262,28 +261,26 @@ static void find_devconfs(struct lbr_sysctls *s)
 	u64 net = s->initial[LBR_NAMESPACE_NET].start;
 
 	for (size_t i = 0; net && i < ARRAY_SIZE(devconfs); i++) {
-		int owner = lbr_btf__offset(s->btf, "net", devconfs[i].member);
-		int all = lbr_btf__offset(s->btf, devconfs[i].owner, "devconf_all");
-		int cnf = lbr_btf__offset(s->btf, namespaces[LBR_DEVICE_IPV4 + i].type, "cnf");
+		int owner = lbr_btf__offset_of(&s->btf, "net", devconfs[i].member);
+		int all = lbr_btf__offset_of(&s->btf, devconfs[i].owner, "devconf_all");
+		int cnf = lbr_btf__offset_of(&s->btf, namespaces[LBR_DEVICE_IPV4 + i].type, "cnf");
 
 		if (owner < 0 || all < 0 || cnf < 0 ||
 		    lbr_kmem__read(s->kmem, net + owner + all, &s->devconf[i].start, sizeof(u64)) ||
 		    !s->devconf[i].start)
 			continue;
-		s->devconf[i].size = max(lbr_btf__size(s->btf, devconfs[i].type), 0);
+		s->devconf[i].size = max(lbr_btf__size(&s->btf, devconfs[i].type), 0);
 		s->devconf[i].offset = cnf;
 	}
 }
 
 static int walk_all(struct lbr_sysctls *s, const struct lbr_ksyms *ksyms)
 {
-	int err, ucount_max = lbr_btf__offset(s->btf, "user_namespace", "ucount_max");
+	int err, ucount_max = lbr_btf__offset_of(&s->btf, "user_namespace", "ucount_max");
 
-	for (int kind = LBR_NAMESPACE_NET; kind < LBR_NAMESPACE__NR; kind++)
-		s->types[kind] = lbr_btf__find_struct(s->btf, namespaces[kind].type);
 	for (int kind = LBR_NAMESPACE_NET; kind <= LBR_NAMESPACE_USER; kind++) {
 		s->initial[kind].start = lbr_ksyms__landmark(ksyms, namespaces[kind].initial, 0);
-		s->initial[kind].size = s->types[kind] ? s->types[kind]->size : 0;
+		s->initial[kind].size = max(lbr_btf__size(&s->btf, namespaces[kind].type), 0);
 	}
 	if (s->initial[LBR_NAMESPACE_USER].start && ucount_max >= 0)
 		s->ucount_max = s->initial[LBR_NAMESPACE_USER].start + ucount_max;
@@ -306,7 +303,7 @@ static void save_offsets(const struct lbr_sysctls *s)
 		char value[LBR_SYSCTL_VALUE_LEN];
 
 		scnprintf(value, sizeof(value), "%d",
-			  lbr_btf__offset(s->btf, member.structure, member.name));
+			  lbr_btf__offset_of(&s->btf, member.structure, member.name));
 		lbr_writer__sysctl(s->writer, lbr_offset__key(which), member.structure, value,
 				   member.name, "");
 	}
@@ -318,7 +315,7 @@ static void save_offsets(const struct lbr_sysctls *s)
  * trusted, and only names are saved.
  */
 struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct lbr_ksyms *ksyms,
-				     const struct btf *btf, struct lbr_writer *writer,
+				     const struct lbr_btf *btf, struct lbr_writer *writer,
 				     const u64 *written_at)
 {
 	struct lbr_sysctls *s = zalloc(sizeof(*s));
@@ -326,7 +323,7 @@ struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct l
 	if (!s)
 		return NULL;
 	s->kmem = kmem;
-	s->btf = btf;
+	s->btf = *btf;
 	s->writer = writer;
 	s->written_at = written_at;
 	lbr_hash__init(&s->by_data);
@@ -405,9 +402,12 @@ static void read_file(const char *name, char value[LBR_SYSCTL_VALUE_LEN])
 /* The name of the struct member that @key stands for, or "" if it is no member. */
 static const char *member_of(const struct lbr_sysctls *s, u64 key)
 {
-	if (key >= LBR_IMAGE_START || key >> 32 == LBR_NAMESPACE_USER || !s->types[key >> 32])
+	const struct btf_type *type;
+
+	if (key >= LBR_IMAGE_START || key >> 32 == LBR_NAMESPACE_USER)
 		return "";
-	return lbr_btf__member_at(s->btf, s->types[key >> 32], key) ?: "";
+	type = lbr_btf__find_struct(&s->btf, namespaces[key >> 32].type);
+	return (type ? lbr_btf__member_at(s->btf.btf, type, key) : NULL) ?: "";
 }
 
 /*

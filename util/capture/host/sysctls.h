@@ -3,17 +3,17 @@
 #ifndef __LBRSNAP_SYSCTLS_H
 #define __LBRSNAP_SYSCTLS_H
 
-#include <bpf/btf.h>
 #include "lbrsnap/util/code/text.h"
 #include "lbrsnap/util/recording/writer.h"
 #include "lbrsnap/util/saved.h"
+#include "btfs.h"
 #include "kmem.h"
 #include "ksyms.h"
 
 struct lbr_sysctls;
 
 struct lbr_sysctls *lbr_sysctls__new(const struct lbr_kmem *kmem, const struct lbr_ksyms *ksyms,
-				     const struct btf *btf, struct lbr_writer *writer,
+				     const struct lbr_btf *btf, struct lbr_writer *writer,
 				     const u64 *written_at);
 bool lbr_sysctls__may_have_changed(struct lbr_sysctls *s);
 void lbr_sysctls__free(struct lbr_sysctls *s);

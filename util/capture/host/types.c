@@ -12,11 +12,6 @@
 #define MAX_STRUCT_ARG	16
 #define SYSCALL_ARGS	6
 
-const char *lbr_btf__name(const struct btf *btf, u32 id)
-{
-	return btf__name_by_offset(btf, btf__type_by_id(btf, id)->name_off);
-}
-
 /* The type *@id without its typedefs and qualifiers. *@id is updated to match. */
 const struct btf_type *lbr_btf__resolve(const struct btf *btf, u32 *id)
 {
@@ -36,24 +31,35 @@ bool lbr_btf__is_signed(const struct btf_type *type)
 	return btf_is_int(type) && (btf_int_encoding(type) & BTF_INT_SIGNED);
 }
 
-/* NULL if there is none. This searches all types, so keep the result if it is needed often. */
-const struct btf_type *lbr_btf__find_struct(const struct btf *btf, const char *name)
+/* NULL if there is none. */
+const struct btf_type *lbr_btf__find_struct(const struct lbr_btf *btf, const char *name)
 {
-	int id = btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT);
+	u32 id = lbr_btf__find(btf, name, BTF_KIND_STRUCT);
 
-	return id > 0 ? btf__type_by_id(btf, id) : NULL;
+	return id ? btf__type_by_id(btf->btf, id) : NULL;
 }
 
-/* The offset of a struct's member in bytes, or -1 if this kernel has none of that name. */
-int lbr_btf__offset(const struct btf *btf, const char *structure, const char *member)
+static int offset_in(const struct btf *btf, const struct btf_type *type, const char *member)
 {
-	const struct btf_type *type = lbr_btf__find_struct(btf, structure);
-
 	for (int i = 0; type && i < btf_vlen(type); i++) {
 		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member))
 			return btf_member_bit_offset(type, i) / 8;
 	}
 	return -1;
+}
+
+/* The offset of a struct's member in bytes, or -1 if this kernel has none of that name. */
+int lbr_btf__offset_of(const struct lbr_btf *btf, const char *structure, const char *member)
+{
+	return offset_in(btf->btf, lbr_btf__find_struct(btf, structure), member);
+}
+
+/* The same without an index. It is slow, but for a module it finds the structs of vmlinux too. */
+int lbr_btf__offset(const struct btf *btf, const char *structure, const char *member)
+{
+	int id = btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT);
+
+	return id > 0 ? offset_in(btf, btf__type_by_id(btf, id), member) : -1;
 }
 
 /* The name of the innermost member of the struct @type that holds the byte at @offset, or NULL. */
@@ -76,7 +82,7 @@ const char *lbr_btf__member_at(const struct btf *btf, const struct btf_type *typ
 }
 
 /* The size of a struct, or -1. */
-int lbr_btf__size(const struct btf *btf, const char *structure)
+int lbr_btf__size(const struct lbr_btf *btf, const char *structure)
 {
 	const struct btf_type *type = lbr_btf__find_struct(btf, structure);
 
@@ -185,7 +191,7 @@ const char *lbr_signature__init(struct lbr_signature *sig, const struct btf *btf
 }
 
 /* The id of a type that is spelt as in C, such as "struct stat" or "size_t"; or 0. */
-static u32 find_type(const struct btf *btf, const char *spelling)
+static u32 find_type(const struct lbr_btf *btf, const char *spelling)
 {
 	static const struct {
 		const char	*prefix;
@@ -194,20 +200,18 @@ static u32 find_type(const struct btf *btf, const char *spelling)
 		{ "struct ", BTF_KIND_STRUCT }, { "union ", BTF_KIND_UNION },
 		{ "enum ", BTF_KIND_ENUM },
 	};
-	int id;
+	u32 id;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tags); i++) {
-		if (strstarts(spelling, tags[i].prefix)) {
-			id = btf__find_by_name_kind(btf, spelling + strlen(tags[i].prefix),
-						    tags[i].kind);
-			return max(id, 0);
-		}
+		if (strstarts(spelling, tags[i].prefix))
+			return lbr_btf__find(btf, spelling + strlen(tags[i].prefix), tags[i].kind);
 	}
-	id = btf__find_by_name(btf, strcmp(spelling, "unsigned") ? spelling : "unsigned int");
+	id = lbr_btf__find(btf, strcmp(spelling, "unsigned") ? spelling : "unsigned int",
+			   BTF_KIND_UNKN);
 	/* gcc calls it "long int", and clang "long". */
-	if (id < 0 && !strcmp(spelling, "long"))
-		id = btf__find_by_name(btf, "long int");
-	return max(id, 0);
+	if (!id && !strcmp(spelling, "long"))
+		id = lbr_btf__find(btf, "long int", BTF_KIND_UNKN);
+	return id;
 }
 
 /* NULL if tracefs has no such event. It lasts as long as the process. */
@@ -219,7 +223,7 @@ struct tep_event *lbr_tracepoint__format(const char *system, const char *event)
 }
 
 /* Describe @param by a tracepoint's @field, whose type is text such as "const struct foo *". */
-static void set_syscall_param(const struct btf *btf, struct lbr_param *param,
+static void set_syscall_param(const struct lbr_btf *btf, struct lbr_param *param,
 			      const struct tep_format_field *field)
 {
 	const char *type = field->type, *star = strchr(type, '*');
@@ -242,7 +246,8 @@ static void set_syscall_param(const struct btf *btf, struct lbr_param *param,
  * In a sys_enter_* event, the parameters follow __syscall_nr. Newer kernels add copies of strings
  * after them, as dynamic fields.
  */
-static void read_syscall_params(struct lbr_signature *sig, struct tep_event *format)
+static void read_syscall_params(struct lbr_signature *sig, const struct lbr_btf *btf,
+				struct tep_event *format)
 {
 	const struct tep_format_field *field = tep_find_field(format, "__syscall_nr");
 
@@ -252,7 +257,7 @@ static void read_syscall_params(struct lbr_signature *sig, struct tep_event *for
 	sig->has_names = true;
 	for (field = field->next; field && sig->nr_params < SYSCALL_ARGS; field = field->next) {
 		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
-			set_syscall_param(sig->btf, &sig->params[sig->nr_params++], field);
+			set_syscall_param(btf, &sig->params[sig->nr_params++], field);
 	}
 }
 
@@ -261,7 +266,8 @@ static void read_syscall_params(struct lbr_signature *sig, struct tep_event *for
  * system call's tracepoint; without that, or without @handler, they are six
  * plain words.
  */
-void lbr_signature__of_syscall(struct lbr_signature *sig, const char *handler)
+void lbr_signature__of_syscall(struct lbr_signature *sig, const struct lbr_btf *vmlinux,
+			       const char *handler)
 {
 	struct tep_event *format;
 	char event[128];
@@ -279,7 +285,7 @@ void lbr_signature__of_syscall(struct lbr_signature *sig, const char *handler)
 	scnprintf(event, sizeof(event), "sys_enter_%s", handler + strlen(LBR_SYSCALL_PREFIX));
 	format = lbr_tracepoint__format("syscalls", event);
 	if (format)
-		read_syscall_params(sig, format);
+		read_syscall_params(sig, vmlinux, format);
 }
 
 static __printf(2, 0) void print_to_strbuf(void *out, const char *fmt, va_list args)

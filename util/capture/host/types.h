@@ -10,6 +10,7 @@
 #include "lbrsnap/util/array.h"
 #include "lbrsnap/util/problem.h"
 #include "lbrsnap/util/snapshot.h"
+#include "btfs.h"
 #include "util/strbuf.h"
 
 struct lbr_param {
@@ -35,18 +36,19 @@ struct lbr_signature {
 	bool			return_is_signed;
 };
 
-const char *lbr_btf__name(const struct btf *btf, u32 id);
 const struct btf_type *lbr_btf__resolve(const struct btf *btf, u32 *id);
 bool lbr_btf__is_signed(const struct btf_type *type);
-const struct btf_type *lbr_btf__find_struct(const struct btf *btf, const char *name);
+const struct btf_type *lbr_btf__find_struct(const struct lbr_btf *btf, const char *name);
+int lbr_btf__offset_of(const struct lbr_btf *btf, const char *structure, const char *member);
 int lbr_btf__offset(const struct btf *btf, const char *structure, const char *member);
 const char *lbr_btf__member_at(const struct btf *btf, const struct btf_type *type, u32 offset);
-int lbr_btf__size(const struct btf *btf, const char *structure);
+int lbr_btf__size(const struct lbr_btf *btf, const char *structure);
 bool lbr_btf__enumerator(const struct btf *btf, const char *name, u64 *value);
 const char *lbr_signature__init(struct lbr_signature *sig, const struct btf *btf, u32 proto,
 				int skip);
 struct tep_event *lbr_tracepoint__format(const char *system, const char *event);
-void lbr_signature__of_syscall(struct lbr_signature *sig, const char *handler);
+void lbr_signature__of_syscall(struct lbr_signature *sig, const struct lbr_btf *vmlinux,
+			       const char *handler);
 int lbr_signature__print(const struct lbr_signature *sig, const char *name, struct strbuf *out);
 struct btf_dump *lbr_btf__dumper(const struct btf *btf, struct strbuf *out);
 

@@ -137,7 +137,8 @@ void lbr_points__fit(struct lbr_points *points, struct lbr_point *point, const s
 	constants->compat = lbr_syscall__of_compat(point->target.name) != NULL;
 	constants->nr_words = point->sig.nr_words;
 	if (point->target.syscall && (opts->args || opts->filter))
-		lbr_signature__of_syscall(&point->sig, point->target.name);
+		lbr_signature__of_syscall(&point->sig, lbr_btfs__get(&points->btfs, NULL),
+					  point->target.name);
 	constants->from_regs = point->sig.from_regs;
 	if (opts->args)
 		lbr_pointees__plan(&point->sig, constants);

@@ -8,7 +8,7 @@
 /* Make @point stand for every system call: its arguments are just the six registers. */
 static void cover_all(struct lbr_point *point, bool compat)
 {
-	lbr_signature__of_syscall(&point->sig, NULL);
+	lbr_signature__of_syscall(&point->sig, NULL, NULL);
 	point->constants.from_regs = true;
 	point->constants.any_syscall = true;
 	point->constants.compat = compat;
@@ -158,6 +158,6 @@ struct lbr_point *lbr_points__of_handler(struct lbr_points *points, const struct
 		point->constants.has_retval = false;
 	}
 	if (points->opts->args)
-		lbr_signature__of_syscall(&point->sig, name);
+		lbr_signature__of_syscall(&point->sig, lbr_btfs__get(&points->btfs, NULL), name);
 	return point;
 }
