@@ -138,7 +138,9 @@ static void test_patterns(void)
 
 static void test_listed_sites(void)
 {
-	struct lbr_origin found[] = { { .addr = TEXT }, { .addr = TEXT + 0x40 }, { .addr = MODULE } };
+	struct lbr_origin found[] = {
+		{ .addr = TEXT }, { .addr = TEXT + 0x40 }, { .addr = MODULE },
+	};
 	u64 listed[] = { TEXT, TEXT + 0x50, MODULE + LBR_ENDBR_LEN };
 	struct lbr_origins origins = { .all = { found, ARRAY_SIZE(found) } };
 	const struct lbr_ftrace_sites sites = { .all = { listed, ARRAY_SIZE(listed) } };

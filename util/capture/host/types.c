@@ -181,7 +181,7 @@ const char *lbr_signature__init(struct lbr_signature *sig, const struct btf *btf
 			.is_const = points_to_const(btf, from->type),
 		};
 		if (*name)
-			strlcpy(param->name, name, sizeof(param->name));
+			memcpy(param->name, name, strnlen(name, sizeof(param->name) - 1));
 		else
 			name_by_position(param, sig->nr_params);
 		sig->nr_params++;

@@ -77,11 +77,10 @@ bool lbr_origin__describe(struct lbr_origin *origin, struct lbr_points *points,
 		lbr_btfs__get(&points->btfs, lbr_ksyms__module_name(points->ksyms, sym));
 	struct lbr_signature sig;
 	bool attachable;
-	char base[128];
+	char base[128] = "";
 	u32 id;
 
-	strlcpy(base, name, sizeof(base));
-	*strchrnul(base, '.') = '\0';
+	memcpy(base, name, min(strcspn(name, "."), sizeof(base) - 1));
 	id = btf ? lbr_btf__find_func(btf, base) : 0;
 	*origin = (struct lbr_origin){ .addr = sym->addr, .returns = LBR_RETURNS_INT };
 	if (!id)
