@@ -3,7 +3,6 @@
 #include <unistd.h>
 #include <bpf/bpf.h>
 #include <linux/kernel.h>
-#include <linux/log2.h>
 #include <linux/string.h>
 #include "btfs.h"
 #include "lbrsnap/util/arch/x86/layout.h"
@@ -64,7 +63,8 @@ static int index_names(struct lbr_btf *btf)
 	u32 first = first_own_id(btf->btf), end = btf__type_cnt(btf->btf);
 
 	/* Almost half of the types have no name, so the table stays sparse. */
-	btf->nr_slots = roundup_pow_of_two(end - first + 1);
+	for (btf->nr_slots = 1; btf->nr_slots <= end - first;)
+		btf->nr_slots *= 2;
 	btf->named = calloc(btf->nr_slots, sizeof(*btf->named));
 	if (!btf->named)
 		return -ENOMEM;
