@@ -200,7 +200,7 @@ static __always_inline void clear_walk(struct lbrsnap_walk *walk)
 
 /* False if objects would not explain this failure. @w is only room to work in. */
 static __always_inline bool store_objects(struct lbrsnap_objects *objects, struct walker *w,
-					  const __u64 *words, __s64 retval)
+					  const __u64 *words, const struct lbrsnap_raw_event *r)
 {
 	__u64 nr = user_reg(REG_ORIG_AX);
 	const struct lbrsnap_operands *of;
@@ -210,7 +210,7 @@ static __always_inline bool store_objects(struct lbrsnap_objects *objects, struc
 		return false;
 	barrier_var(nr);
 	of = &operands[nr % LBRSNAP_SYSCALLS];
-	if (!is_about_objects(-retval, of)) {
+	if (!is_about_objects(-retval_in(r), of)) {
 		if (of->is_exec)
 			forget_exec();
 		return false;
@@ -235,7 +235,7 @@ static __always_inline bool store_objects(struct lbrsnap_objects *objects, struc
 	if (of->is_exec)
 		store_exec(&objects->exec, &w->starts[1]);
 	/* A search of PATH gets ENOENT at every turn, so that is not worth a walk. */
-	if (retval != -ENOENT)
+	if (retval_in(r) != -ENOENT)
 		walk_paths(w, objects->walks);
 	return true;
 }

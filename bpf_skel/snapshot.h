@@ -172,13 +172,25 @@ static __always_inline void fill(void *ctx, struct lbrsnap_raw_event *r, const s
 	if (setup.frame_pointers)
 		r->caller = skipped_caller(ctx);
 	describe_task(r);
-	if (setup.use_lbr)
+	/* The unrolled copy is quicker to run, and the helper to verify. */
+	if (setup.use_lbr && !setup.deep)
 		__builtin_memcpy(r->branches, s->branches, sizeof(r->branches));
+	else if (setup.use_lbr)
+		bpf_probe_read_kernel(r->branches, sizeof(r->branches), s->branches);
 }
 
 static __always_inline void fill_chain(void *ctx, struct lbrsnap_raw_event *r)
 {
 	r->nr_frames = frames_in(bpf_get_stack(ctx, r->frames, setup.nr_frames * sizeof(__u64), 0));
+}
+
+/*
+ * The verifier knows the range of a register that has been tested, and follows the rest of the
+ * program once for each range that a later test depends on. Of a value in a map it knows nothing.
+ */
+static __always_inline __s64 retval_in(const struct lbrsnap_raw_event *r)
+{
+	return *(const volatile __s64 *)&r->retval;
 }
 
 static __always_inline union lbrsnap_payload *payload_of(struct lbrsnap_raw_event *r)

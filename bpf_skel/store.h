@@ -96,8 +96,7 @@ static __always_inline bool add_objects(struct lbrsnap_raw_event *r, const struc
 
 	if (point.job != LBRSNAP_JOB_TARGET || !point.from_regs || point.compat ||
 	    r->flags & LBRSNAP_WAITED ||
-	    !store_objects((void *)r + setup.objects_at, (void *)r + setup.args_at, s->words,
-			   r->retval))
+	    !store_objects((void *)r + setup.objects_at, (void *)r + setup.args_at, s->words, r))
 		return false;
 	r->flags |= LBRSNAP_HAS_OBJECTS;
 	return true;
@@ -157,7 +156,7 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 		describe_channel(ctx, r, text);
 	else if (template == FOR_SIGNALS)
 		describe_signal(ctx, r);
-	if (template == FOR_TARGETS && has_waited(call->retval)) {
+	if (template == FOR_TARGETS && has_waited(retval_in(r))) {
 		r->flags |= LBRSNAP_WAITED;
 		store_wait(r);
 	}
@@ -169,7 +168,7 @@ static __always_inline bool store(void *ctx, struct scratch *s, const struct cal
 						     BPF_F_USER_STACK));
 	/* Wake the recorder, to look for a holder or at the free space before the program exits. */
 	if (setup.objects_at && template == FOR_TARGETS && add_objects(r, s) &&
-	    is_urgent(-call->retval))
+	    is_urgent(-retval_in(r)))
 		wakeup = BPF_RB_FORCE_WAKEUP;
 	if (setup.args_at && template == FOR_TARGETS && delivers)
 		store_args((void *)r + setup.args_at, s->words);
