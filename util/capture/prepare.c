@@ -420,7 +420,7 @@ static int check_host(struct lbr_recorder *r, bool attaches)
 		err = lbr_problem__set(r->problem, -EINVAL,
 			"The kernel's BTF in /sys/kernel/btf/vmlinux cannot be read. Check that nothing is mounted over it, and that memory is not capped.");
 	if (!err)
-		err = lbr_ksyms__load(&r->text.ksyms, r->problem);
+		err = lbr_ksyms__load_by_bpf(&r->text.ksyms, &r->points.btfs, r->problem);
 	if (err)
 		return err;
 

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "lbrsnap/util/name_glob.h"
 #include "role.h"
-#include "util/string2.h"
 
 #define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -72,15 +72,6 @@ static const struct {
 		"perf_pmu_sched_task", "*_pmu_lbr_sched_task", "*_pmu_lbr_reset*") },
 };
 
-/* This runs for every function of a recording, so a cheap test comes before the glob match. */
-static bool matches(const char *name, size_t len, const char *pattern)
-{
-	if (*pattern == '*' ? !memmem(name, len, pattern + 1, strcspn(pattern + 1, "*")) :
-			      *pattern != *name)
-		return false;
-	return strglobmatch(name, pattern);
-}
-
 enum lbr_role lbr_role__of(const char *name)
 {
 	char base[128];
@@ -91,7 +82,7 @@ enum lbr_role lbr_role__of(const char *name)
 	base[len] = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
 		for (const char *const *pattern = roles[i].patterns; *pattern; pattern++) {
-			if (matches(base, len, *pattern))
+			if (lbr_name__matches(base, *pattern))
 				return roles[i].role;
 		}
 	}

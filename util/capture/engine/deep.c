@@ -190,11 +190,13 @@ static int add_set(struct lbr_deep *deep, const struct lbr_planned_hook *plan, s
 	if (!set)
 		return -ENOMEM;
 	*set = (struct lbr_hook_set){ .kind = kind, .link = -1 };
-	for (size_t i = 0; !err && i < nr; i++)
-		err = lbr_array__push(&set->origins, plan[i].origin);
-	if (!err)
+	for (size_t i = 0; !err && i < nr; i++) {
+		if (!plan[i].origin->lacks_site)
+			err = lbr_array__push(&set->origins, plan[i].origin);
+	}
+	if (!err && set->origins.nr)
 		err = link_set(deep, set);
-	if (err) {
+	if (err || !set->origins.nr) {
 		close_set(deep, set);
 		deep->sets.nr--;
 	}
@@ -208,7 +210,12 @@ static int add_set(struct lbr_deep *deep, const struct lbr_planned_hook *plan, s
  */
 static void hook_or_bisect(struct lbr_deep *deep, const struct lbr_planned_hook *plan, size_t nr)
 {
-	if (!add_set(deep, plan, nr, plan->kind))
+	int err = add_set(deep, plan, nr, plan->kind);
+
+	/* A function may only have seemed to have an ftrace site. */
+	if (err && err != -ENOMEM && lbr_origins__check_sites(&deep->origins))
+		err = add_set(deep, plan, nr, plan->kind);
+	if (!err)
 		return;
 	if (plan->kind == LBR_LINK_TRACING_MULTI && deep->programs[LBR_LINK_KPROBE_MULTI][0] &&
 	    !add_set(deep, plan, nr, LBR_LINK_KPROBE_MULTI))
@@ -229,8 +236,8 @@ static int list_hooks(struct lbr_deep *deep, struct lbr_hook_plan *plan)
 
 		if (origin->btf_id && deep->programs[LBR_LINK_TRACING_MULTI][0])
 			planned.kind = LBR_LINK_TRACING_MULTI;
-		if (origin->state != LBR_HOOK_DROPPED && deep->programs[planned.kind][0] &&
-		    lbr_array__push(&plan->all, planned))
+		if (origin->state != LBR_HOOK_DROPPED && !origin->lacks_site &&
+		    deep->programs[planned.kind][0] && lbr_array__push(&plan->all, planned))
 			return -ENOMEM;
 	}
 	return 0;
@@ -363,8 +370,10 @@ size_t lbr_deep__nr_tried(const struct lbr_deep *deep)
 /* Might lbr_deep__hook() with @plan give a hook to a function that has had none? */
 bool lbr_deep__can_see_more(const struct lbr_deep *deep, const struct lbr_plan *plan)
 {
-	return needs_modules(deep, plan) || (deep->shortage == LBR_SHORT_OF_MEMORY &&
-					     lbr_deep__nr_tried(deep) < deep->origins.all.nr);
+	size_t nr = deep->origins.all.nr - deep->origins.nr_without_site;
+
+	return needs_modules(deep, plan) ||
+	       (deep->shortage == LBR_SHORT_OF_MEMORY && lbr_deep__nr_tried(deep) < nr);
 }
 
 /* How many calls the kprobe.multi links have missed, closed links included. */
