@@ -8,6 +8,7 @@ need_guest
 
 modprobe nf_tables
 lbrsnap list -v 'ksys_*' 'nft_rbtree_*'
+has err '^symbols: the BPF iterator returned 0'
 sed -En 's/^([^ (][^(]*[ *])?((ksys|nft_rbtree)_[a-z_0-9.]+)(\(| @|$).*/\2/p' out | sort >listed
 awk '$2 ~ /[tT]/ && $3 ~ /^(ksys|nft_rbtree)_/ && $3 !~ /\.cold/ { print $3 }' /proc/kallsyms |
 	sort >wanted
