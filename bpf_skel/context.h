@@ -85,6 +85,23 @@ static __always_inline __u64 user_reg(const int reg)
 	return ((__u64 *)bpf_task_pt_regs(bpf_get_current_task_btf()))[reg];
 }
 
+/* The lowest address of the current task's kernel stack. */
+static __always_inline __u64 task_stack(void)
+{
+	struct task_struct___lbrsnap *task = (void *)bpf_get_current_task();
+
+	return (__u64)BPF_CORE_READ(task, stack);
+}
+
+/* An interrupt has a stack of its own. */
+static __always_inline bool is_on_task_stack(__u64 addr)
+{
+	__u64 end = as_number((void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	__u64 start = task_stack();
+
+	return addr - start < end - start;
+}
+
 static __always_inline bool user_is_compat(void)
 {
 	return user_reg(REG_CS) == USER32_CS;

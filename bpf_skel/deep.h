@@ -141,7 +141,7 @@ static __always_inline void snapshot_event(void *ctx, bool ask_driver, __u64 res
 		unlock_ring(ring);
 	}
 	if (setup.counts_floods && point.job != LBRSNAP_JOB_HANDOVER)
-		note_step(point.job == LBRSNAP_JOB_ORIGIN ? bpf_get_func_ip(ctx) : point.id, result);
+		note_step(ctx, result);
 	__sync_lock_test_and_set(&s->busy, 0);
 }
 

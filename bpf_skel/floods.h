@@ -74,11 +74,14 @@ static __always_inline __u64 key_of_digest(__u64 digest)
 	return digest >> (64 - LBRSNAP_EPOCH_SHIFT);
 }
 
-/* Note that a hook has taken a snapshot. */
-static __always_inline void note_step(__u64 step, __s32 error)
+/* Note that a hook has taken a snapshot. What fails in an interrupt is no part of the call. */
+static __always_inline void note_step(void *ctx, __s32 error)
 {
+	__u64 step = point.job == LBRSNAP_JOB_ORIGIN ? bpf_get_func_ip(ctx) : point.id;
 	__u64 digest = next_digest(step, error);
 
+	if (!is_on_task_stack(as_number(ctx)))
+		return;
 	call_of(bpf_get_current_pid_tgid())->digest = digest;
 	add_to_tally(digest);
 }

@@ -35,11 +35,7 @@ struct {
 /* Which stack an address is on: the task's own, or else that of this CPU's interrupts. */
 static __always_inline __u64 stack_of(__u64 addr)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	__u64 start = (__u64)BPF_CORE_READ((struct task_struct___lbrsnap *)task, stack);
-	__u64 end = as_number((void *)bpf_task_pt_regs(task));
-
-	return addr - start < end - start ? start : bpf_get_smp_processor_id();
+	return is_on_task_stack(addr) ? task_stack() : bpf_get_smp_processor_id();
 }
 
 static __always_inline struct lbrsnap_hits *ring_of(__u64 stack_address)
