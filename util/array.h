@@ -42,6 +42,16 @@ static inline void *__lbr_array__add(void **at, size_t *nr, size_t *room, size_t
 	__slot ? 0 : -ENOMEM;				\
 })
 
+/* Give back the spare room of an array that is complete, and will be kept for long. */
+#define lbr_array__trim(a) ({								\
+	void *__less = (a)->nr ? realloc((a)->at, (a)->nr * sizeof(*(a)->at)) : NULL;	\
+											\
+	if (__less) {									\
+		(a)->at = __less;							\
+		(a)->room = (a)->nr;							\
+	}										\
+})
+
 #define lbr_array__free(a) (zfree(&(a)->at), (a)->nr = (a)->room = 0)
 
 #define lbr_array__for_each(a, pos) \

@@ -330,6 +330,7 @@ static int decode(struct cfg_builder *b)
 	cfg->nr_real = b->insns.nr;
 	if (!err)
 		err = link_jumps(b);
+	lbr_array__trim(&b->insns);
 	cfg->insns = b->insns.at;
 	cfg->nr = b->insns.nr;
 	if (err)

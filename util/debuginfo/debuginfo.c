@@ -137,8 +137,13 @@ int lbr_line_rows__least_column(const struct lbr_line_rows *rows, const char *fi
 	int least = INT_MAX;
 
 	for (size_t i = 0; i < rows->size; i++) {
-		struct lbr_line_row row = lbr_line_rows__get(rows, i);
+		struct lbr_line_row row = {};
 
+		/* A unit has tens of thousands of rows, so do not read the rest of each. */
+		dwarf_lineno(dwarf_onesrcline(rows->table, i), &row.line);
+		if (first > 0 && (row.line < first || row.line > last))
+			continue;
+		row = lbr_line_rows__get(rows, i);
 		if (row.line >= first && row.line <= last && row.column < least &&
 		    !strcmp(lbr_line_rows__file(rows, &row), file))
 			least = row.column;

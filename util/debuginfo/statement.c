@@ -27,8 +27,7 @@ static struct lbr_stmt *take(struct stmt_parser *p, enum lbr_stmt_kind kind,
 {
 	struct lbr_stmt *stmt = &p->syntax->stmts[p->syntax->nr++];
 
-	stmt->kind = kind;
-	stmt->head = (struct lbr_tokens){ p->at, end < p->end ? end : p->end };
+	*stmt = (struct lbr_stmt){ .kind = kind, .head = { p->at, end < p->end ? end : p->end } };
 	stmt->expr = stmt->head;
 	stmt->all = stmt->head;
 	p->at = stmt->head.end;
@@ -225,6 +224,27 @@ static void parse_file(struct stmt_parser *p)
 	}
 }
 
+/* Move the statements to an array of their size, which ends with an empty one. */
+static int trim(struct lbr_syntax *syntax)
+{
+	struct lbr_stmt *from = syntax->stmts, *to = calloc(syntax->nr + 1, sizeof(*to));
+
+	if (!to)
+		return -ENOMEM;
+	memcpy(to, from, syntax->nr * sizeof(*to));
+	for (struct lbr_stmt *stmt = to; stmt < to + syntax->nr; stmt++) {
+		struct lbr_stmt **links[] = {
+			&stmt->parent, &stmt->prev, &stmt->next, &stmt->body, &stmt->orelse,
+		};
+
+		for (size_t i = 0; i < ARRAY_SIZE(links); i++)
+			*links[i] = *links[i] ? to + (*links[i] - from) : NULL;
+	}
+	syntax->stmts = to;
+	free(from);
+	return 0;
+}
+
 /* NULL if there is no memory. The result points into @lines. */
 struct lbr_syntax *lbr_syntax__new(char *const *lines, size_t nr_lines)
 {
@@ -234,15 +254,18 @@ struct lbr_syntax *lbr_syntax__new(char *const *lines, size_t nr_lines)
 	if (!syntax)
 		return NULL;
 	if (!lbr_token_list__init(&syntax->tokens, lines, nr_lines))
-		syntax->stmts = calloc(syntax->tokens.all.nr, sizeof(*syntax->stmts));
-	if (!syntax->stmts) {
-		lbr_syntax__free(syntax);
-		return NULL;
-	}
+		syntax->stmts = reallocarray(NULL, syntax->tokens.all.nr, sizeof(*syntax->stmts));
+	if (!syntax->stmts)
+		goto out_free;
+	lbr_array__trim(&syntax->tokens.all);
 	p.at = syntax->tokens.all.at + 1;
 	p.end = syntax->tokens.all.at + syntax->tokens.all.nr - 1;
 	parse_file(&p);
-	return syntax;
+	if (!trim(syntax))
+		return syntax;
+out_free:
+	lbr_syntax__free(syntax);
+	return NULL;
 }
 
 void lbr_syntax__free(struct lbr_syntax *syntax)

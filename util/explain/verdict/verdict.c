@@ -111,6 +111,7 @@ static int judge_paths(struct lbr_verdict *v, const struct lbr_query *q, struct 
 		v->confidence.route = lbr_query__route(q);
 	if (path) {
 		v->path = *path;
+		lbr_array__trim(&v->path.steps);
 		paths->all.at[path - paths->all.at] = (struct lbr_path){};
 		/* The returned value shows that this step ran, even if other paths lack it. */
 		if (lbr_verdict__kind(v) == LBR_EXACT)
