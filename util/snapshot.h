@@ -80,7 +80,7 @@ enum lbr_snapshot_flags {
 	LBR_SNAP_FORBIDDEN	= 1 << 13,	/* ... or one that does not allow the access */
 	/* For any snapshot. */
 	LBR_SNAP_CALLS_LOST	= 1 << 14,	/* the function tracer's buffer overflowed */
-	/* The last failure of a flood. It has no branches, and is like the snapshot with its key. */
+	/* The last failure of a flood. It has no branches, but a key. */
 	LBR_SNAP_REPEAT		= 1 << 15,
 };
 

@@ -93,8 +93,10 @@ void lbr_entry_hooks__attach(struct lbr_bpf *bpf, struct lbr_points *points)
 		       !attach_together(bpf, &wanted);
 	for (size_t i = 0; i < wanted.nr; i++) {
 		const struct lbr_point *point = wanted.points[i];
-		int err = are_attached ? 0 : lbr_bpf__attach(bpf, &point->attach, &point->constants);
+		int err = 0;
 
+		if (!are_attached)
+			err = lbr_bpf__attach(bpf, &point->attach, &point->constants);
 		if (err)
 			points->opts->observer->notice("An answer may say less: no hook at %s (%s).",
 						       point->target.name, strerror(-err));

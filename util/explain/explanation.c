@@ -288,8 +288,8 @@ static int test_against_values(struct lbr_explanation *expl, const struct lbr_sn
 }
 
 /*
- * The last failure of a flood has no branches. It gets the verdict of the snapshot whose key it has,
- * with a doubt, in an explanation of its own.
+ * The last failure of a flood has no branches. It gets the verdict of the snapshot whose key it
+ * has, with a doubt, in an explanation of its own.
  */
 static struct lbr_explanation *explain_repeat(struct lbr_input *input,
 					      const struct lbr_snapshot *snap)
