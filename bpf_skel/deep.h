@@ -114,6 +114,18 @@ static __always_inline void count_hit(void *ctx, __u64 hit)
 	*count += hit & (*count >> 15 ^ 1);
 }
 
+/*
+ * 1 in the recorder, and in its child until that has become the command. The child's exec unmaps
+ * its copy of the recorder's memory, page by page, and would look like a busy process. This takes
+ * no branch.
+ */
+static __always_inline __u64 is_ours(void)
+{
+	__u32 pid = current_pid();
+
+	return is_zero(pid ^ recorder_pid) | (is_zero(pid ^ command_pid) & ~is_zero(pid));
+}
+
 /* As current_owner(), but without a branch. */
 static __always_inline __u32 owner_before_snapshot(void)
 {
@@ -153,10 +165,9 @@ static __always_inline int on_event(void *ctx, bool ask_driver)
 		return 0;
 	/* A socket gets its error in an interrupt, whichever task that lands on. */
 	wanted = likely(point.job == LBRSNAP_JOB_HANDOVER) ? 1 : task_wanted();
-	/* Count other processes' hits. With -a, that is every process but the recorder. */
+	/* Count other processes' hits. With -a, that is every process but ours. */
 	if (likely(point.job == LBRSNAP_JOB_ORIGIN) && likely(setup.governed))
-		count_hit(ctx, (is_zero(wanted) | setup.tasks_excluded) &
-			       ~is_zero(current_pid() ^ recorder_pid));
+		count_hit(ctx, (is_zero(wanted) | setup.tasks_excluded) & ~is_ours());
 	if (unlikely(!wanted))
 		return 0;
 	if (likely(point.job == LBRSNAP_JOB_ORIGIN)) {
