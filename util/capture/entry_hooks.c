@@ -57,20 +57,28 @@ static bool is_wanted(enum lbrsnap_job job, const struct lbrsnap_setup *setup,
 	}
 }
 
+/* Every process would pay more for a kprobe than for a trampoline, each time that it sends. */
+static bool may_share_link(const struct lbr_point *point)
+{
+	return point->constants.job != LBRSNAP_JOB_SEND;
+}
+
 static int attach_together(struct lbr_bpf *bpf, const struct wanted_hooks *wanted)
 {
 	const struct lbrsnap_point constants = {
 		.active = true, .job = LBRSNAP_JOB_BY_COOKIE, .is_kprobe = true,
 	};
 	u64 addrs[ARRAY_SIZE(hooks)], jobs[ARRAY_SIZE(hooks)];
-	const struct lbr_attach_target where = {
+	struct lbr_attach_target where = {
 		.hook = LBR_HOOK_ENTRY, .link = LBR_LINK_KPROBE_MULTI,
-		.addrs = addrs, .cookies = jobs, .nr = wanted->nr,
+		.addrs = addrs, .cookies = jobs,
 	};
 
 	for (size_t i = 0; i < wanted->nr; i++) {
-		addrs[i] = wanted->points[i]->target.addr;
-		jobs[i] = wanted->points[i]->constants.job;
+		if (!may_share_link(wanted->points[i]))
+			continue;
+		addrs[where.nr] = wanted->points[i]->target.addr;
+		jobs[where.nr++] = wanted->points[i]->constants.job;
 	}
 	return lbr_bpf__attach(bpf, &where, &constants);
 }
@@ -95,7 +103,7 @@ void lbr_entry_hooks__attach(struct lbr_bpf *bpf, struct lbr_points *points)
 		const struct lbr_point *point = wanted.points[i];
 		int err = 0;
 
-		if (!are_attached)
+		if (!are_attached || !may_share_link(point))
 			err = lbr_bpf__attach(bpf, &point->attach, &point->constants);
 		if (err)
 			points->opts->observer->notice("An answer may say less: no hook at %s (%s).",
