@@ -11,8 +11,8 @@
  *		return 0;
  *
  * likely() and unlikely() here only choose which side falls through; they predict nothing. An "if"
- * on a member of setup or point costs nothing, as those are constants, and the verifier removes the
- * dead side.
+ * on a member of setup or point costs nothing, as those are constants, and the dead side is
+ * removed.
  *
  * libbpf loads the programs as inactive templates. For each attach point, the recorder loads a copy
  * with a .rodata.point of its own; see util/capture/engine/bpf.c.

@@ -25,7 +25,7 @@ equal "the main cause" "$(jq -r '.causes[.main] | "\(.channel) \(.errno) \(.verd
 	'netlink EINVAL veth_validate'
 lbrsnap report --stdio --all -i module.data
 has out '^ENOENT from'
-nothing_attached || fail "hooks are left"
+await nothing_attached
 
 # Below a named target, and with the kernel's words.
 mkdir mnt
