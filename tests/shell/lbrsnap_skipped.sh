@@ -46,3 +46,7 @@ has sightings '^1$'
 lacks sightings '^[2-9]'
 # Only the call that was under way as the old link went can have lost its hook.
 lines 0-1 sightings '^0$'
+# The new link has a program of its own, whose branches are trimmed like the old one's.
+jq '.below[] | select(.function == "array_map_alloc_check") | .branches[0].from_symbol' governed >newest
+has newest array_map_alloc_check
+lines 0-2 newest '^null$'

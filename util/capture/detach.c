@@ -42,8 +42,9 @@ static void *detach(void *recorder)
 	lbr_live_text__unhook(&r->text);
 	lbr_probes__close(&r->probes);
 	lbr_watcher__remove(&r->probing.watcher);
-	while (detach_next(&r->bpf))
+	do {
 		show_progress(r, total);
+	} while (detach_next(&r->bpf));
 	lbr_bpf__detach_in_background(&r->bpf);
 	show_progress(r, total);
 	return NULL;

@@ -298,6 +298,8 @@ int lbr_live_text__govern(struct lbr_live_text *text, u64 now)
 
 	if (!lbr_governor__drop_hot(&text->governor, &text->deep.origins, now))
 		return 0;
+	/* The side band must tell a new program's address, or its branches would not be trimmed. */
+	lbr_deep__load_for_unhooking(&text->deep);
 	begin_patching(text);
 	err = lbr_deep__unhook_dropped(&text->deep);
 	return end_patching(text) ?: err ?: text->saver.writer->err;

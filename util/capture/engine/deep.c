@@ -334,17 +334,31 @@ static void replace_link(struct lbr_deep *deep, struct lbr_hook_set *old)
 	*old = new;
 }
 
+static bool has_dropped(const struct lbr_hook_set *set)
+{
+	lbr_array__for_each(&set->origins, origin) {
+		if ((*origin)->state != LBR_HOOK_ATTACHED)
+			return true;
+	}
+	return false;
+}
+
+/* Load the programs that lbr_deep__unhook_dropped() will need. That call meets any error again. */
+void lbr_deep__load_for_unhooking(struct lbr_deep *deep)
+{
+	lbr_array__for_each(&deep->sets, set) {
+		if (has_dropped(set))
+			get_program(deep, set->kind, !set->turn);
+	}
+}
+
 /* Take the hooks off the origins that the governor has marked. */
 int lbr_deep__unhook_dropped(struct lbr_deep *deep)
 {
 	int err = 0;
 
 	lbr_array__for_each(&deep->sets, set) {
-		size_t i = 0;
-
-		while (i < set->origins.nr && set->origins.at[i]->state == LBR_HOOK_ATTACHED)
-			i++;
-		if (i == set->origins.nr)
+		if (!has_dropped(set))
 			continue;
 		/*
 		 * The pool of the link that was replaced last may linger, which lowers the budget.

@@ -51,6 +51,7 @@ int lbr_deep__open(struct lbr_deep *deep, struct lbr_bpf *bpf, struct lbr_points
 		   struct lbr_point *point);
 bool lbr_deep__can_hook_all(struct lbr_bpf *bpf, struct lbr_points *points);
 int lbr_deep__hook(struct lbr_deep *deep, const struct lbr_plan *plan);
+void lbr_deep__load_for_unhooking(struct lbr_deep *deep);
 int lbr_deep__unhook_dropped(struct lbr_deep *deep);
 size_t lbr_deep__nr_tried(const struct lbr_deep *deep);
 bool lbr_deep__can_see_more(const struct lbr_deep *deep, const struct lbr_plan *plan);
