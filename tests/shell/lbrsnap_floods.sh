@@ -35,5 +35,5 @@ equal "the main cause" "$(jq -c '.causes[.main] | [.errno, .verdict.kind,
 lbrsnap script --json -i flood.data
 lines 1 out '"errno": "EINVAL".*/run/floods/file'
 equal "its branches" "$(jq -s 'map(select(.errno == "EINVAL" and (.function | test("readlink"))) |
-	.chain | length > 0)' -c out)" '[true]'
+	.branches | length > 0)' -c out)" '[true]'
 lacks out '"kind": "exact".*/run/floods/needed' '/run/floods/needed.*"kind": "exact"'

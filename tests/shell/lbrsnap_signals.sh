@@ -55,7 +55,7 @@ env --default-signal perf lbrsnap why --comm app 'syscall:[a-c]*' >answer 2>twic
 recorders[twice]=$!
 await says_or_ended $! twice.log 'lbrsnap: engine'
 kill -INT $!
-await says_or_ended $! twice.log '^Detaching: '
+await says_or_ended $! twice.log 'Detaching: '
 kill -STOP $!
 await says "/proc/$!/status" 'State:.T'
 has answer '^# 0 snapshots'

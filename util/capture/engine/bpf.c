@@ -408,14 +408,20 @@ int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *atta
 	return load_copy(bpf, template_for(bpf, point), attach, point);
 }
 
+/* Our own hooks are on rare or cheap events of vmlinux. So is the one for all 32-bit calls. */
+static bool is_busy(const struct lbrsnap_point *point)
+{
+	return (point->job == LBRSNAP_JOB_TARGET || point->job == LBRSNAP_JOB_ORIGIN) &&
+	       !(point->any_syscall && point->compat);
+}
+
 static int attach_copy(struct lbr_bpf *bpf, const struct bpf_program *template,
 		       const struct lbr_attach_target *attach, const struct lbrsnap_point *point)
 {
 	struct lbr_attachment added = {
 		.program = load_copy(bpf, template, attach, point),
 		.delivers = lbrsnap_jobs[point->job].delivers,
-		.is_busy = !point->compat &&
-			     (point->job == LBRSNAP_JOB_TARGET || point->job == LBRSNAP_JOB_ORIGIN),
+		.is_busy = is_busy(point),
 	};
 
 	if (added.program < 0)
