@@ -6,6 +6,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "bpf_attr.h"
+#include "compat.h"
 #include "util/string2.h"
 
 /* Only damaged BTF nests anonymous members this deep. */

@@ -18,6 +18,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "lbrsnap/util/array.h"
+#include "lbrsnap/util/compat.h"
 #include "core_types.h"
 
 /*

@@ -134,8 +134,8 @@ static struct lbr_fitted_path *add_fitted(struct trial_search *s, const struct l
 }
 
 /* Copy @outer. Unless @call is LBR_NO_STEP, insert @inner after the opaque call there. */
-static void splice(struct trial_search *s, struct lbr_path *to, const struct lbr_path *outer,
-		   s32 call, const struct lbr_path *inner)
+static void splice_path(struct trial_search *s, struct lbr_path *to, const struct lbr_path *outer,
+			s32 call, const struct lbr_path *inner)
 {
 	for (s32 i = 0; i < (s32)outer->steps.nr; i++) {
 		struct lbr_step step = outer->steps.at[i];
@@ -161,7 +161,7 @@ static void add_finding(struct trial_search *s, const struct lbr_finding *found,
 	struct lbr_fitted_path *added = add_fitted(s, &fitted);
 
 	if (added)
-		splice(s, &added->path, found->path, LBR_NO_STEP, NULL);
+		splice_path(s, &added->path, found->path, LBR_NO_STEP, NULL);
 }
 
 /* The oldest step on which @found depends. If it has no check, it depends on all. */
@@ -223,7 +223,7 @@ static void blame_both(struct trial_search *s, struct trial *t, s32 call,
 	struct lbr_findings findings;
 	struct lbr_path path = {};
 
-	splice(s, &path, &t->path, call, &inner->path);
+	splice_path(s, &path, &t->path, call, &inner->path);
 	blame(s, &path, &findings);
 	lbr_array__for_each(&findings.all, found) {
 		/* Up to @call, the steps are those of the trial. */
@@ -269,7 +269,7 @@ static void add_inner(struct trial_search *s, struct trial *t, const struct lbr_
 		fitted.step += deeper->step < 0 ? 0 : found->step + 1;
 		added = add_fitted(s, &fitted);
 		if (added)
-			splice(s, &added->path, &t->path, found->step, &deeper->path);
+			splice_path(s, &added->path, &t->path, found->step, &deeper->path);
 	}
 }
 
