@@ -26,7 +26,7 @@ static __always_inline __u64 is_zero(__u64 x)
 /*
  * The verifier follows every turn of a "for" loop, on every path that leads to it, and does so
  * again for each attach point. It follows a callback of bpf_loop() only once or twice. So all long
- * loops are callbacks, of this type, which util/capture/engine/bpf.c finds by its name.
+ * loops are callbacks, of this type, which util/capture/engine/copies.c finds by its name.
  *
  * Before Linux 6.7 the verifier sees only a callback's first turn, and removes what is dead in that
  * one. So a callback must not branch on a member of its context that starts as a constant and is

@@ -15,7 +15,7 @@
  * removed.
  *
  * libbpf loads the programs as inactive templates. For each attach point, the recorder loads a copy
- * with a .rodata.point of its own; see util/capture/engine/bpf.c.
+ * with a .rodata.point of its own; see util/capture/engine/copies.c.
  */
 #include "calls.h"
 #include "channels.h"

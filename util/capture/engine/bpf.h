@@ -53,6 +53,14 @@ void lbr_bpf__exit(struct lbr_bpf *bpf);
 
 u32 lbr_bpf__btf_id(const struct lbr_bpf *bpf);
 u64 lbr_bpf__kernel_bytes(const struct lbr_bpf *bpf);
+int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result);
+int lbr_bpf__load_chain_trial(struct lbr_bpf *bpf, const struct lbr_attach_target *attach);
+bool lbr_bpf__saw_branches(const struct lbr_bpf *bpf);
+bool lbr_bpf__filter_was_cleared(struct lbr_bpf *bpf, int cpu);
+
+/* In copies.c, and the last in linger.c. */
+int lbr_bpf__load_template(struct lbr_bpf *bpf, const struct bpf_program *template,
+			   const struct lbr_attach_target *attach, const struct lbrsnap_point *point);
 int lbr_bpf__attach(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
 		    const struct lbrsnap_point *point);
 int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
@@ -60,16 +68,12 @@ int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *atta
 bool lbr_bpf__detach_one(struct lbr_bpf *bpf);
 bool lbr_bpf__detach_busy(struct lbr_bpf *bpf);
 void lbr_bpf__detach_in_background(struct lbr_bpf *bpf);
-int lbr_bpf__try_snapshot(struct lbr_bpf *bpf, int cpu, u64 flags, int *result);
-int lbr_bpf__load_chain_trial(struct lbr_bpf *bpf, const struct lbr_attach_target *attach);
-bool lbr_bpf__saw_branches(const struct lbr_bpf *bpf);
-bool lbr_bpf__filter_was_cleared(struct lbr_bpf *bpf, int cpu);
 
+/* In bpf_tasks.c. */
 int lbr_bpf__name_task(struct lbr_bpf *bpf, u32 id);
 int lbr_bpf__follow_tasks(struct lbr_bpf *bpf, u32 command_pid);
 int lbr_bpf__follow_process(struct lbr_bpf *bpf, u32 pid);
 void lbr_bpf__follow_command(struct lbr_bpf *bpf, u32 command_pid);
-int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd);
 int lbr_bpf__iterate(struct bpf_program *program, void *item, size_t size, lbr_item_fn fn,
 		     void *arg);
 int lbr_bpf__visit_tasks(struct bpf_program *program);
@@ -81,6 +85,7 @@ u64 lbr_bpf__nr_module_loads(const struct lbr_bpf *bpf);
 void lbr_bpf__note_sysctls_watched(struct lbr_bpf *bpf);
 
 /* Accessors of variables and maps, in bpf_state.c. */
+int lbr_bpf__set_cgroup(struct lbr_bpf *bpf, int fd);
 void lbr_bpf__set_running(struct lbr_bpf *bpf, bool running);
 void lbr_bpf__allow_rate(struct lbr_bpf *bpf, s64 snapshots);
 void lbr_bpf__allow_count(struct lbr_bpf *bpf, s64 snapshots);
