@@ -190,10 +190,8 @@ static void locate_packet_pages(struct lbr_recorder *r)
 /* Only 'why' on a whole command, and not if an option asks for snapshots to be picked otherwise. */
 static bool wants_floods_counted(const struct lbr_recorder *r)
 {
-	const struct lbr_options *opts = r->opts;
-
 	return r->consumer && r->meta.has_evidence && r->bpf.setup.story && r->bpf.with_channels &&
-	       !opts->summary && !opts->filter && !opts->max_events && !opts->max_rate;
+	       !r->opts->filter && !r->opts->max_rate;
 }
 
 static int load(struct lbr_recorder *r)
