@@ -125,7 +125,7 @@ struct lbrsnap_pointee {
 	__u8	word;
 };
 
-/* The constants of one attached program. The verifier removes the code that they turn off. */
+/* The constants of one attached program. The code that they turn off is removed. */
 struct lbrsnap_point {
 	__u64	errnos[4096 / 64];	/* wanted, as bits; bit 0 is for NULL or false */
 	__s64	retvals[LBRSNAP_RETVALS];
