@@ -60,7 +60,8 @@ bool lbr_bpf__filter_was_cleared(struct lbr_bpf *bpf, int cpu);
 
 /* In copies.c, and the last in linger.c. */
 int lbr_bpf__load_template(struct lbr_bpf *bpf, const struct bpf_program *template,
-			   const struct lbr_attach_target *attach, const struct lbrsnap_point *point);
+			   const struct lbr_attach_target *attach,
+			   const struct lbrsnap_point *point);
 int lbr_bpf__attach(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,
 		    const struct lbrsnap_point *point);
 int lbr_bpf__load_copy(struct lbr_bpf *bpf, const struct lbr_attach_target *attach,

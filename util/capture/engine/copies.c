@@ -108,7 +108,8 @@ static int specialize(const struct lbr_bpf *bpf, struct bpf_insn *insns, size_t 
 
 /* Load @template again, with @point as its constants. Returns an fd or a negative errno. */
 int lbr_bpf__load_template(struct lbr_bpf *bpf, const struct bpf_program *template,
-			   const struct lbr_attach_target *attach, const struct lbrsnap_point *point)
+			   const struct lbr_attach_target *attach,
+			   const struct lbrsnap_point *point)
 {
 	size_t nr = bpf_program__insn_cnt(template);
 	struct lbrsnap_point constants = *point;
